@@ -1,0 +1,29 @@
+"""Fast, faithful synthesizers for SDV.
+
+Public names load on first use. That keeps `--help` instant, and lets SDV load this package as a
+plugin while either of the two is still being imported.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "NoGAN2Synthesizer": "synthesizers.nogan2",
+    "BetaIPFSynthesizer": "synthesizers.beta_ipf",
+    "InputError": "errors",
+    "Term": "nogan2.moments",
+    "Run": "nogan2.moments",
+    "beta_ipf": "ipf",
+    "compare": "comparison",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

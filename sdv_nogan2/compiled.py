@@ -1,0 +1,22 @@
+"""How every numba kernel is compiled."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first call, and cache on disk.
+
+    Kernels release the GIL, so plain threads run them side by side. Fast-math stays off, because it
+    would let rows differ between processors.
+    """
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        try:
+            compiled.enable_caching()
+        except RuntimeError:
+            # Neither the install nor the user's cache folder is writable: compile in each process.
+            return compiled
+    return compiled

@@ -1,0 +1,1 @@
+"""The NoGAN2 method: NumPy in, NumPy out."""

@@ -1,0 +1,150 @@
+"""Weights to whole counts, with an exact total and margins that stay put.
+
+Systematic sampling rounds each cell up with a probability equal to its fraction. Single units then move
+between cells until every constraint's count is its target rounded down or up. Moves are proposed in
+proportion to the weights, so that a cell's expected count stays near its weight.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.ipf.constraints import as_amounts, by_columns
+from sdv_nogan2.ipf.kernels import try_moves
+
+_POOL_SIZE = 50_000
+_SHORTLIST = 100
+_PATIENCE = 4
+_WHOLE = 1e-6
+
+
+def integerise(
+    weights: np.ndarray,
+    matrix: Any,
+    total: int,
+    rng: np.random.Generator,
+    *,
+    targets: np.ndarray | None = None,
+    importance: np.ndarray | None = None,
+) -> np.ndarray:
+    """Whole counts near `weights` that sum to `total`. A cell of weight zero gets none.
+
+    Args:
+        weights: One for each cell, on any scale.
+        matrix: Constraints by cells, as from `indicator_matrix`. The search aims at each target rounded
+            down or up, and failing that at within 1 of it.
+        total: The sum of the counts.
+        rng: The source of randomness.
+        targets: What `matrix @ counts` should be. By default, what the weights scaled to `total` give.
+        importance: For each constraint, the cost of a squared miss where not all can be met.
+    """
+    weights = as_amounts(weights, "The weights")
+    matrix = by_columns(matrix, len(weights))
+    if total < 0 or total != int(total):
+        raise InputError(f"The total is {total}. Give a whole number from 0 up.")
+    counts = np.zeros(len(weights), dtype=np.int64)
+    if total == 0:
+        return counts
+    support = np.flatnonzero(weights)
+    if not len(support):
+        raise InputError(f"Every weight is zero, so {total} rows cannot be placed. Give a positive weight.")
+    if len(support) < len(weights):
+        matrix = by_columns(matrix[:, support], len(support))
+    expected = weights[support] / weights.sum() * total
+    if targets is None:
+        targets = matrix @ expected
+    importance = np.ones(len(targets)) if importance is None else importance / np.min(importance)
+
+    search = _Search(matrix, expected, int(total), rng)
+    rounded = np.floor(targets + _WHOLE), np.ceil(targets - _WHOLE), importance
+    if not search.reach(rounded):
+        search.loosen()
+        if not search.reach(rounded) and np.ptp(importance) == 0:
+            search.reach((np.ceil(targets - 1 - _WHOLE), np.floor(targets + 1 + _WHOLE), importance))
+    counts[support] = search.cell_counts()
+    return counts
+
+
+class _Search:
+    """Counts as a fixed part for each cell, plus units that can move, each in a slot of its own."""
+
+    def __init__(
+        self, matrix: sparse.csc_array, expected: np.ndarray, total: int, rng: np.random.Generator
+    ) -> None:
+        self.matrix, self.expected, self.rng = matrix, expected, rng
+        self.fixed = np.floor(expected + _WHOLE / len(expected)).astype(np.int64)
+        self.pull = np.maximum(expected - self.fixed, 0)
+        self.stay = self.pull
+        self.holders = _systematic_sample(self.pull, total - int(self.fixed.sum()), rng)
+        self.room = (self.pull > 0) - np.bincount(self.holders, minlength=len(expected))
+        self.counts = matrix @ self.cell_counts().astype(np.float64)
+
+    def cell_counts(self) -> np.ndarray:
+        return self.fixed + np.bincount(self.holders, minlength=len(self.fixed))
+
+    def loosen(self) -> None:
+        """Let cells go beyond their weight rounded down or up, which three or more margins can require."""
+        freed = np.minimum(self.fixed, 2)
+        self.fixed -= freed
+        self.holders = np.concatenate([self.holders, np.repeat(np.arange(len(freed)), freed)])
+        self.room += 2 + self.fixed // 100
+        self.pull = np.minimum(self.expected, 1)
+        self.stay = np.zeros(len(freed))
+
+    def reach(self, windows: tuple[np.ndarray, np.ndarray, np.ndarray]) -> bool:
+        """Move units until every count is in its window, or progress stops. Returns whether all are."""
+        low, high, importance = windows
+        columns = self.matrix.indptr, self.matrix.indices, self.matrix.data
+        state = self.holders, self.room, self.counts
+        loss = float(np.sum(importance * (self.counts - np.clip(self.counts, low, high)) ** 2))
+        idle_rounds = 0
+        while loss > 0 and idle_rounds < _PATIENCE and len(self.holders):
+            before = loss
+            pool = self._draw_pool()
+            loss = try_moves(columns, windows, *self._random_moves(pool), state, loss)
+            if loss > before / 2:
+                pool = np.unique(pool) if len(self.pull) > _POOL_SIZE else np.flatnonzero(self.pull)
+                # Measured from the middle of each window, so that a count on an edge is not pushed over it.
+                excess = importance * (self.counts - (low + high) / 2)
+                loss = try_moves(columns, windows, *self._aimed_moves(pool, excess, idle_rounds), state, loss)
+            idle_rounds = idle_rounds + 1 if loss > before * (1 - 1e-3) else 0
+        return loss == 0
+
+    def _draw_pool(self) -> np.ndarray:
+        """Destinations, drawn in proportion to their pull."""
+        size = min(max(_POOL_SIZE, len(self.holders)), 1000 + 50 * len(self.holders))
+        return self.rng.permutation(_systematic_points(self.pull, size, self.rng))
+
+    def _random_moves(self, pool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Leaving in proportion to 1 - fraction and arriving in proportion to it keeps a cell's odds."""
+        slots = self.rng.integers(len(self.holders), size=len(pool))
+        leaves = self.rng.random(len(pool)) >= self.stay[self.holders[slots]]
+        return slots[leaves], pool[leaves]
+
+    def _aimed_moves(
+        self, pool: np.ndarray, excess: np.ndarray, idle_rounds: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Every move from the cells that add most to the excess to those that add least, likeliest first."""
+        blame = self.matrix.T @ excess
+        length = _SHORTLIST * 2**idle_rounds
+        pool = pool[self.room[pool] > 0]
+        pool = pool[np.argsort(-np.log(self.pull[pool]) - self.rng.gumbel(size=len(pool)))]
+        destinations = pool[np.sort(np.argsort(blame[pool], kind="stable")[:length])]
+        slots = self.rng.permutation(len(self.holders))
+        slots = slots[np.argsort(-blame[self.holders[slots]], kind="stable")[:length]]
+        return np.tile(slots, len(destinations)), np.repeat(destinations, len(slots))
+
+
+def _systematic_points(sizes: np.ndarray, n_points: int, rng: np.random.Generator) -> np.ndarray:
+    """The cells under evenly spaced points, with cells laid end to end."""
+    ends = np.cumsum(sizes)
+    points = (np.arange(n_points) + rng.random()) * (ends[-1] / max(n_points, 1))
+    return np.searchsorted(ends[:-1], points, side="right")
+
+
+def _systematic_sample(fractions: np.ndarray, n_units: int, rng: np.random.Generator) -> np.ndarray:
+    # In table order, the spacing could fall in step with an axis and miss whole categories.
+    order = rng.permutation(len(fractions))
+    return order[_systematic_points(fractions[order], n_units, rng)]

@@ -1,0 +1,161 @@
+"""The shapes that control totals come in, each flattened to labels and amounts."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.errors import InputError
+
+Columns = tuple[Hashable, ...]
+
+
+class Entries(NamedTuple):
+    """One margin in long form."""
+
+    columns: Columns
+    labels: list[pd.Series]
+    """For each column, the label of every entry."""
+    amounts: pd.Series
+
+
+def flatten(marginals: Any, known: pd.Index) -> Iterator[Entries]:
+    """Every margin in `marginals`. `known` holds the sample's column names."""
+    if isinstance(marginals, list | tuple):
+        for item in marginals:
+            yield from flatten(item, known)
+    elif isinstance(marginals, Mapping):
+        for key, item in marginals.items():
+            columns = key if isinstance(key, tuple) and key not in known else (key,)
+            require_columns(columns, known)
+            yield _entries(item, columns, known)
+    else:
+        yield _entries(marginals, None, known)
+
+
+def require_columns(columns: Columns, known: pd.Index, table: str = "the sample") -> None:
+    for column in columns:
+        if column not in known:
+            raise InputError(f"There is no column {column!r} in {table}. Choose from {some(known, 20)}.")
+
+
+def some(values: Any, limit: int = 8) -> str:
+    """The first few values, for a message."""
+    shown = [
+        repr(value.item() if isinstance(value, np.generic) else value) for value in list(values)[: limit + 1]
+    ]
+    return ", ".join(shown[:limit]) + (", …" if len(shown) > limit else "")
+
+
+def as_numbers(amounts: pd.Series, what: str, *, signed: bool = False) -> np.ndarray:
+    """`amounts` as floats. A bad one is named by `what` and its index label."""
+    numbers = pd.to_numeric(amounts, errors="coerce").astype("float64").to_numpy()
+    bad = np.flatnonzero(~np.isfinite(numbers) | ((numbers < 0) & (not signed)))
+    if len(bad):
+        raise InputError(
+            f"{what} {some(amounts.index[bad[:1]])} is {some(amounts.iloc[bad[:1]])}. "
+            f"Give a number{'' if signed else ' from 0 up'}."
+        )
+    return numbers
+
+
+def _entries(item: Any, columns: Columns | None, known: pd.Index) -> Entries:
+    if isinstance(item, pd.DataFrame):
+        entries = _from_frame(item, columns, known)
+    elif isinstance(item, pd.Series):
+        entries = _from_series(item, columns, known)
+    elif isinstance(item, Mapping) and columns:
+        entries = _from_mapping(item, columns)
+    else:
+        raise InputError(
+            f"The totals{f' for {some(columns)}' if columns else ''} are of type {type(item).__name__}. Give "
+            "a labelled Series, a DataFrame, or a dict such as {'sex': {'F': 510, 'M': 490}}."
+        )
+    require_columns(entries.columns, known)
+    if len(entries.labels) != len(entries.columns) or len(set(entries.columns)) != len(entries.columns):
+        raise InputError(
+            f"The totals for {some(entries.columns)} have {len(entries.labels)} label(s) each. "
+            "Name each column once, and give one label for each."
+        )
+    return entries
+
+
+def _levels(index: pd.Index) -> list[pd.Series]:
+    return [pd.Series(index.get_level_values(level)) for level in range(index.nlevels)]
+
+
+def _axis_columns(names: list[Hashable], columns: Columns | None) -> Columns:
+    """The names on an index decide the order, where they are the columns asked for."""
+    return tuple(names) if columns is None or set(names) == set(columns) else columns
+
+
+def _from_series(series: pd.Series, columns: Columns | None, known: pd.Index) -> Entries:
+    if columns is None and None in series.index.names:
+        if series.name is None or series.name not in known:
+            raise InputError(
+                f"The totals labelled {some(series.index)} name no column. Name the index, or give them "
+                "as {column: totals}."
+            )
+        columns = (series.name,)
+    columns = _axis_columns(list(series.index.names), columns)
+    # pandas turns (low, high) keys into two levels.
+    pairs = len(columns) == 1 and list(series.index.names) == [None, None]
+    return Entries(columns, _levels(series.index.to_flat_index() if pairs else series.index), series)
+
+
+def _from_mapping(mapping: Mapping[Any, Any], columns: Columns) -> Entries:
+    def walk(node: Any, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Any]]:
+        if isinstance(node, Mapping | pd.Series):
+            for label, child in node.items():
+                yield from walk(child, (*path, label))
+            return
+        if len(path) == 1 < len(columns) and isinstance(path[0], tuple):
+            path = path[0]
+        if len(path) != len(columns):
+            raise InputError(
+                f"The totals for {some(columns)} hold {some(path)}. Give one label for each column."
+            )
+        yield path, node
+
+    rows = list(walk(mapping, ()))
+    labels = [pd.Series([path[level] for path, _ in rows], dtype=object) for level in range(len(columns))]
+    return Entries(columns, labels, pd.Series([amount for _, amount in rows], dtype=object))
+
+
+def _from_frame(frame: pd.DataFrame, columns: Columns | None, known: pd.Index) -> Entries:
+    wanted = known if columns is None else columns
+    if all(name is not None and name in wanted for name in frame.columns.names):
+        return _from_cross_tab(frame, columns)
+    if any(name is not None and name in wanted and name not in frame for name in frame.index.names):
+        frame = frame.reset_index()
+    labelling = [name for name in frame.columns if name in wanted]
+    if columns is None and len(labelling) == frame.shape[1]:
+        labelling.pop()
+    if columns is not None and len(labelling) == len(columns) - 1 and labelling:
+        (across,) = set(columns) - set(labelling)
+        return _from_cross_tab(frame.set_index(labelling).rename_axis(columns=across), columns)
+    if columns is not None and not labelling:
+        if frame.shape[1] == 1 and len(columns) == frame.index.nlevels:
+            return _from_series(frame.iloc[:, 0], columns, known)
+        return _from_cross_tab(frame, columns)
+    counting = [name for name in frame.columns if name not in labelling]
+    if len(counting) != 1 or not labelling:
+        raise InputError(
+            f"A table of totals has the columns {some(frame.columns)}. Give columns named as in the sample "
+            "and one column of amounts, or name both axes of a cross-tab."
+        )
+    return Entries(tuple(labelling), [frame[name] for name in labelling], frame[counting[0]])
+
+
+def _from_cross_tab(frame: pd.DataFrame, columns: Columns | None) -> Entries:
+    names = [*frame.index.names, *frame.columns.names]
+    if columns is not None and len(names) == len(columns):
+        unnamed = iter(column for column in columns if column not in names)
+        names = [name if name in columns else next(unnamed) for name in names]
+    down, across = np.divmod(np.arange(frame.size), max(frame.shape[1], 1))
+    labels = [level.iloc[down] for level in _levels(frame.index)]
+    labels += [level.iloc[across] for level in _levels(frame.columns)]
+    # A pivot leaves a blank where a combination does not occur.
+    amounts = pd.Series(frame.to_numpy().ravel())
+    return Entries(_axis_columns(names, columns), labels, amounts.where(amounts.notna(), 0))

@@ -1,0 +1,154 @@
+"""Labels that stand for a range of numbers or dates: intervals, pairs, periods, and text such as "65+"."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.errors import InputError
+
+_NUMBER = r"-?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?(?:e[-+]?\d+)?|-?inf"
+_DATE = r"\d{4}(?:q[1-4]|-\d\d(?:-\d\d(?:[ t]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)?)?"
+# Each spelling, and whether it includes its low and its high end. None leaves that to the neighbours.
+_SPELLINGS = (
+    (r"LOW ?(?:-|–|—|to|\.\.|/) ?HIGH", None, None),
+    (r"\[LOW, ?HIGH\]", True, True),
+    (r"\[LOW, ?HIGH\)", True, False),
+    (r"\(LOW, ?HIGH\]", False, True),
+    (r"\(LOW, ?HIGH\)", False, False),
+    (r"LOW ?(?:\+|plus|(?:and|or) (?:over|more|above|older|up|later))", None, True),
+    (r"(?:>=|≥|at least|from) ?LOW", True, True),
+    (r"(?:>|over|above|more than|after) ?LOW", False, True),
+    (r"HIGH (?:and|or) (?:under|less|fewer|below|younger|earlier)", True, True),
+    (r"(?:<=|≤|at most|up to) ?HIGH", True, True),
+    (r"(?:<|under|below|less than|before) ?HIGH", True, False),
+)
+
+
+@dataclass
+class Span:
+    """A range whose ends may still be undecided, as in "20-30" next to "30-40"."""
+
+    low: Any
+    high: Any
+    has_low: bool | None = None
+    has_high: bool | None = None
+    shared_high: pd.Timestamp | None = None
+    """The start of the last day or month, where the range ends if the next one begins there."""
+
+
+def read_span(label: Any, dates: bool) -> Span | None:
+    """The range that `label` stands for on a column of numbers or of dates, if it stands for one."""
+    if isinstance(label, pd.Interval):
+        ends = label.left, label.right, label.closed_left, label.closed_right
+    elif isinstance(label, tuple) and len(label) == 2:
+        ends = *label, None, None
+    elif spelled := _read_text(label, dates):
+        ends = spelled
+    elif dates and _period(label) is not None:
+        ends = label, label, True, True
+    else:
+        return None
+    try:
+        span = (
+            _date_span(*ends)
+            if dates
+            else Span(_number(ends[0], -np.inf), _number(ends[1], np.inf), *ends[2:])
+        )
+    except (TypeError, ValueError):
+        return None
+    if span.low > span.high:
+        raise InputError(f"The range {label!r} runs backwards. Put its low end first.")
+    return span
+
+
+def settle(spans: list[Span], names: list[Any], column: Any) -> list[pd.Interval]:
+    """Decide the open questions between neighbours, and check that no two ranges overlap.
+
+    An end that two ranges share goes to the upper one. "18-24" before "25-34" reaches up to 25, so that
+    24.5 has a place.
+    """
+    order = sorted(range(len(spans)), key=lambda index: (spans[index].low, spans[index].high))
+    for below, above in zip(order, order[1:], strict=False):
+        lower, upper = spans[below], spans[above]
+        if lower.shared_high == upper.low:
+            lower.high = upper.low
+        if lower.high == upper.low:
+            if upper.has_low is None:
+                upper.has_low = not lower.has_high
+            if lower.has_high is None:
+                lower.has_high = not upper.has_low
+        elif (
+            lower.has_high is None and upper.has_low is not False and _are_consecutive(lower.high, upper.low)
+        ):
+            lower.high, lower.has_high = upper.low, False
+        if lower.high > upper.low or (lower.high == upper.low and lower.has_high and upper.has_low):
+            raise InputError(
+                f"The labels {names[below]!r} and {names[above]!r} of column {column!r} overlap. "
+                "Give ranges that share no value."
+            )
+    sides = {(True, True): "both", (True, False): "left", (False, True): "right", (False, False): "neither"}
+    return [
+        pd.Interval(span.low, span.high, sides[span.has_low is not False, span.has_high is not False])
+        for span in spans
+    ]
+
+
+def _are_consecutive(high: Any, low: Any) -> bool:
+    return isinstance(high, float) and high.is_integer() and low == high + 1
+
+
+def _read_text(label: Any, dates: bool) -> tuple[Any, Any, bool | None, bool | None] | None:
+    if not isinstance(label, str):
+        return None
+    text = " ".join(label.casefold().split())
+    end = _DATE if dates else _NUMBER
+    for spelling, has_low, has_high in _SPELLINGS:
+        pattern = spelling.replace("LOW", f"(?P<low>{end})").replace("HIGH", f"(?P<high>{end})")
+        if found := re.fullmatch(pattern, text):
+            return found.groupdict().get("low"), found.groupdict().get("high"), has_low, has_high
+    return None
+
+
+def _number(end: Any, unbounded: float) -> float:
+    if isinstance(end, str):
+        return float(re.sub("[$€£,]", "", end))
+    return unbounded if pd.isna(end) else float(end)
+
+
+def _period(label: Any) -> pd.Period | None:
+    """The year, quarter, month or day that a label names."""
+    if isinstance(label, pd.Period):
+        return label
+    text = str(label).strip().casefold()
+    if len(text) > len("2000-01-01") or not re.fullmatch(_DATE, text):
+        return None
+    try:
+        return pd.Period(text.upper())
+    except ValueError:
+        return None
+
+
+def _date_span(low: Any, high: Any, has_low: bool | None, has_high: bool | None) -> Span:
+    """A year, a month or a day that ends a range is in it, or out of it, as a whole."""
+
+    def instant(end: Any, at_close: bool, unbounded: pd.Timestamp) -> pd.Timestamp:
+        if pd.isna(end):
+            return unbounded
+        if (period := _period(end)) is not None:
+            return period.end_time if at_close else period.start_time
+        if isinstance(end, int | float):
+            raise TypeError(f"{end} is no date")
+        return pd.Timestamp(end).tz_localize(None)
+
+    span = Span(
+        instant(low, has_low is False, pd.Timestamp.min),
+        instant(high, has_high is not False, pd.Timestamp.max),
+        has_low,
+        has_high,
+    )
+    if has_high is None and (period := _period(high)) is not None:
+        span.shared_high = period.start_time
+    return span

@@ -1,0 +1,23 @@
+"""The `sdv-nogan2` command.
+
+Modules here import pandas, SDV and the synthesizers inside their functions, so that `--help` and
+mistakes in the arguments answer at once.
+"""
+
+from importlib import import_module
+from importlib.util import find_spec
+
+import click
+
+from sdv_nogan2.cli.messages import PlainErrorGroup
+
+
+@click.group(cls=PlainErrorGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sdv-nogan2")
+def main() -> None:
+    """Make and judge synthetic tables."""
+
+
+for name in ("compare", "population"):
+    if find_spec(f"{__name__}.{name}"):
+        main.add_command(getattr(import_module(f"{__name__}.{name}"), name))

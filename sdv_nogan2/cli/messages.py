@@ -1,0 +1,94 @@
+"""What the user sees when something is wrong or worth knowing: plain lines, and no traceback."""
+
+import logging
+import os
+import signal
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from sdv_nogan2.errors import InputError
+
+DEBUG_VARIABLE = "SDV_NOGAN2_DEBUG"
+INTERRUPTED = 130
+# SDV's advice to its Python callers, which a command has no way to follow.
+_PYTHON_ADVICE = "We strongly recommend saving the metadata"
+
+
+def say(message: str) -> None:
+    """Print to standard error, where all progress and notes go."""
+    click.echo(message, err=True)
+
+
+class PlainErrorGroup(click.Group):
+    """A group whose commands end every failure with a message and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with _plain_notes(), _termination_as_interrupt():
+                return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except (Exception, KeyboardInterrupt) as error:
+            if os.environ.get(DEBUG_VARIABLE):
+                raise
+            # Ctrl-C inside compiled code surfaces as the cause of another error.
+            if any(isinstance(cause, KeyboardInterrupt) for cause in _causes(error)):
+                say("\nInterrupted.")
+                ctx.exit(INTERRUPTED)
+            raise click.ClickException(_describe(error)) from error
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
+
+
+def _describe(error: BaseException) -> str:
+    # SDV raises sampling errors again under its own text, which hides ours.
+    for cause in _causes(error):
+        if isinstance(cause, InputError):
+            return str(cause)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use fewer rows or columns, or give the table as Parquet."
+    if isinstance(error, OSError):
+        return f"{error.strerror}: {error.filename}" if error.filename else str(error)
+    if type(error).__module__.partition(".")[0] in ("sdv", "rdt", "sdmetrics"):
+        return str(error).strip()
+    return f"Unexpected {type(error).__name__}: {error}\nSet {DEBUG_VARIABLE}=1 to see where it arose."
+
+
+class _NoteHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"Note: {record.getMessage()}")
+
+
+@contextmanager
+def _plain_notes() -> Iterator[None]:
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        say(f"Warning: {message}")
+
+    logger, handler = logging.getLogger("sdv_nogan2"), _NoteHandler(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = show
+            warnings.filterwarnings("ignore", _PYTHON_ADVICE)
+            warnings.simplefilter("ignore", FutureWarning)
+            yield
+    finally:
+        logger.removeHandler(handler)
+
+
+@contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """Unwind on SIGTERM as on Ctrl-C, so that partial output is removed."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,0 +1,73 @@
+"""Options that several commands share, and the functions that act on them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EXISTING_PATH = click.Path(exists=True, path_type=Path)
+NEW_PATH = click.Path(path_type=Path)
+
+_READING: dict[str, dict[str, Any]] = {
+    "encoding": {"metavar": "NAME", "help": "Encoding of a text file, such as cp1252.  [default: utf-8]"},
+    "separator": {"metavar": "CHAR", "help": "Field separator of a text file; 'tab' for a tab."},
+    "decimal": {"type": click.Choice([".", ","]), "help": "Decimal mark."},
+    "date_format": {"metavar": "FORMAT", "multiple": True, "help": "Such as %d/%m/%Y. Repeatable."},
+    "skip_rows": {"type": int, "metavar": "N", "help": "Rows above the header."},
+    "header_rows": {"type": int, "metavar": "N", "help": "Rows in the header.  [default: 1]"},
+    "skip_footer": {"type": int, "metavar": "N", "help": "Rows to leave out at the end."},
+    "sheet": {"metavar": "NAME", "help": "Sheet of a workbook."},
+    "missing": {"metavar": "TEXT", "multiple": True, "help": "Text that means a missing value. Repeatable."},
+    "text": {"metavar": "COLUMN", "multiple": True, "help": "Column to keep as text. Repeatable."},
+}
+
+metadata_option = click.option(
+    "--metadata",
+    "metadata_path",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="SDV metadata as JSON. Without it, metadata is detected and shown.",
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), metavar="S", help="Seed that fixes every output."
+)
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options of `read_table`. The command gets those that were given as one dict, `reading`."""
+
+    @wraps(command)
+    def with_reading(*args: Any, **values: Any) -> Any:
+        given = {name: values.pop(name) for name in _READING}
+        reading = {name: value for name, value in given.items() if value not in (None, ())}
+        return command(*args, reading=reading, **values)
+
+    for name, settings in reversed(_READING.items()):
+        click.option(f"--{name.replace('_', '-')}", **settings)(with_reading)
+    return with_reading
+
+
+def read_with_metadata(
+    path: Path, metadata_path: Path | None, reading: dict[str, Any]
+) -> tuple[pd.DataFrame, Any]:
+    """The table and its SDV `Metadata`: the given one, or else one that is detected and shown."""
+    from sdv_nogan2.cli import metadata
+    from sdv_nogan2.files import joined_name, read_table
+
+    def read(**extra: Any) -> pd.DataFrame:
+        frame = read_table(path, **{**reading, **extra})
+        if frame.columns.nlevels > 1:
+            frame.columns = frame.columns.map(joined_name)
+        return frame
+
+    if metadata_path is None:
+        frame = read()
+        return frame, metadata.detect_and_show(frame)
+    given = metadata.load(metadata_path)
+    return read(**metadata.reading_choices(given, reading)), given

@@ -1,0 +1,18 @@
+"""Tables on disk: read as people save them, written whole or not at all."""
+
+from sdv_nogan2.files.options import ReadOptions
+from sdv_nogan2.files.output import check_output, whole_or_nothing
+from sdv_nogan2.files.reading import is_parquet, joined_name, read_table
+from sdv_nogan2.files.writing import check_table_output, write_chunks, write_table
+
+__all__ = [
+    "ReadOptions",
+    "check_output",
+    "check_table_output",
+    "is_parquet",
+    "joined_name",
+    "read_table",
+    "whole_or_nothing",
+    "write_chunks",
+    "write_table",
+]

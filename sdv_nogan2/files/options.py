@@ -1,0 +1,41 @@
+"""The choices that settle a file which can be read in more than one way."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sdv_nogan2.errors import InputError
+
+# Whatever a reader skips or reinterprets is reported here, so that nothing happens unseen.
+notes = logging.getLogger("sdv_nogan2.files")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each field is the command-line option of the same name. None means "as the file shows"."""
+
+    encoding: str = "utf-8"
+    separator: str | None = None
+    decimal: str | None = None
+    date_format: Sequence[str] = ()
+    skip_rows: int | None = None
+    skip_footer: int | None = None
+    header_rows: int = 1
+    sheet: str | None = None
+    missing: Sequence[str] = ()
+    text: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("date_format", "missing", "text"):
+            if isinstance(getattr(self, name), str):
+                object.__setattr__(self, name, (getattr(self, name),))
+        if self.separator in ("tab", r"\t"):
+            object.__setattr__(self, "separator", "\t")
+        if self.separator is not None and (len(self.separator.encode()) != 1 or self.separator in '"\r\n'):
+            raise InputError(f"--separator must be one ASCII character, or 'tab', not {self.separator!r}.")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        for name, least in (("skip_rows", 0), ("skip_footer", 0), ("header_rows", 1)):
+            count = getattr(self, name)
+            if count is not None and count < least:
+                raise InputError(f"--{name.replace('_', '-')} must be {least} or more, not {count}.")

@@ -1,0 +1,45 @@
+"""Output that appears whole or not at all, and never over an input."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sdv_nogan2.errors import InputError
+
+
+def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
+    """Refuse a path that cannot or must not be written. Cheap, so call it before long work."""
+    target = Path(path).resolve()
+    for source in inputs:
+        if source is None or not Path(source).exists():
+            continue
+        if any(place.exists() and place.samefile(source) for place in (target, *target.parents)):
+            raise InputError(f"Writing {path} would change the input {source}. Choose another output.")
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {target.parent}. Create it first.")
+    if target.exists() and not target.is_file() and not (target.is_dir() and not any(target.iterdir())):
+        raise InputError(f"Cannot write {path}: it exists and is not a plain file. Choose another output.")
+    if not os.access(target.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: the folder {target.parent} is read-only. Choose another.")
+
+
+@contextmanager
+def whole_or_nothing(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> Iterator[Path]:
+    """Yield a temporary path, which becomes `path` if the block ends well and vanishes otherwise.
+
+    The temporary path has the same name and does not exist yet; make a file or a folder of it. A
+    folder that holds anything is never replaced.
+    """
+    check_output(path, inputs)
+    target = Path(path).resolve()
+    # Beside the target, because a rename is atomic only within one file system.
+    with TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
+        temporary = Path(folder) / Path(path).name
+        yield temporary
+        if target.is_file():
+            temporary.chmod(target.stat().st_mode)
+        elif target.is_dir():
+            target.rmdir()
+        temporary.replace(target)

@@ -1,0 +1,106 @@
+"""Excel workbooks, in and out."""
+
+import math
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.files.layout import HEAD_ROWS, count_title_rows
+from sdv_nogan2.files.options import ReadOptions
+
+SHEET_ROWS = 1_048_576
+SHEET_COLUMNS = 16_384
+CELL_CHARACTERS = 32_767
+EXACT_DIGITS = 15
+
+
+def read_workbook(path: Path, options: ReadOptions) -> list[pa.ChunkedArray]:
+    """The sheet's columns as text, from the header down.
+
+    People store numbers and dates as text as often as not, so cells take the same road as a CSV's.
+    """
+    try:
+        with CalamineWorkbook.from_path(path) as workbook:
+            sheet = workbook.get_sheet_by_name(_sheet_name(workbook, options.sheet))
+            rows = sheet.to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise InputError(f"It is not a readable workbook ({error}). Save it again as .xlsx.") from error
+    decimal = options.decimal or "."
+    texts = [[_as_text(cell, decimal) for cell in row] for row in rows]
+    start = count_title_rows(texts[:HEAD_ROWS], options)
+    return [pa.chunked_array([column], pa.string()) for column in zip(*texts[start:], strict=True)]
+
+
+def _sheet_name(workbook: CalamineWorkbook, wanted: str | None) -> str:
+    if wanted is not None:
+        if wanted not in workbook.sheet_names:
+            raise InputError(f"It has no sheet {wanted!r}. Give --sheet one of {workbook.sheet_names}.")
+        return wanted
+    visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    if len(visible) == 1:
+        return visible[0]
+    filled = [name for name in visible if workbook.get_sheet_by_name(name).height]
+    if len(filled) > 1:
+        raise InputError(f"It has several sheets, {filled}. Choose one with --sheet.")
+    return (filled or workbook.sheet_names)[0]
+
+
+def _as_text(cell: Any, decimal: str) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    return str(int(cell)) if cell.is_integer() and abs(cell) < 2**63 else repr(cell).replace(".", decimal)
+
+
+def write_workbook(tables: Iterator[pa.Table], path: Path) -> None:
+    """Write one sheet, in which no text becomes a formula and no long integer is rounded."""
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+
+    def as_cell(name: str, value: Any) -> Any:
+        if _fits_a_cell(value):
+            return value
+        text = str(value)
+        if len(text) > CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
+            raise InputError(
+                f"A workbook cannot hold {text[:40]!r} in column {name!r}. Write CSV or Parquet."
+            )
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type = "s"
+        return cell
+
+    n_rows = 1
+    try:
+        for number, table in enumerate(tables):
+            names = table.column_names
+            n_rows += len(table)
+            if n_rows > SHEET_ROWS or len(names) > SHEET_COLUMNS:
+                raise InputError(
+                    f"A sheet holds {SHEET_ROWS - 1:,} rows by {SHEET_COLUMNS:,} columns at most. "
+                    "Write CSV or Parquet."
+                )
+            if number == 0:
+                sheet.append([as_cell(name, name) for name in names])
+            for row in zip(*(column.to_pylist() for column in table.columns), strict=True):
+                sheet.append([as_cell(name, value) for name, value in zip(names, row, strict=True)])
+    finally:
+        # Only saving releases the scratch file that openpyxl keeps for the sheet.
+        workbook.save(path)
+
+
+def _fits_a_cell(value: Any) -> bool:
+    """Whether Excel has a type that holds the value exactly. Anything else is written as text."""
+    if isinstance(value, datetime):
+        return value.tzinfo is None and value.year >= 1900
+    if isinstance(value, float):
+        return math.isfinite(value)
+    if isinstance(value, int):
+        return abs(value) < 10**EXACT_DIGITS
+    return not isinstance(value, str | bytes)

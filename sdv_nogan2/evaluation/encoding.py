@@ -1,0 +1,137 @@
+"""Tables as float matrices, with one coding shared by real and synthetic rows."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.evaluation.schema import scored_columns
+
+# Infinities become this, so that differences and interpolations between values stay finite.
+_HUGE = 1e150
+
+
+@dataclass(frozen=True)
+class Column:
+    """One scored column. A category's code is its place in `categories`."""
+
+    name: str
+    sdtype: str
+    categories: list[Any] | None
+    datetime_format: str | None
+
+
+class Encoder:
+    """Turns a table into a (rows, columns) float matrix.
+
+    Numbers stay as they are, dates become seconds since 1970, and a null is NaN. Categories that the
+    real rows lack share one code, after all the others.
+    """
+
+    def __init__(self, real: list[pd.DataFrame], description: dict[str, Any]) -> None:
+        self._real = real
+        self.columns = [
+            Column(
+                name,
+                column["sdtype"],
+                None
+                if column["sdtype"] in ("numerical", "datetime")
+                else _sorted_categories(self._real_values(name)),
+                column.get("datetime_format"),
+            )
+            for name, column in scored_columns(description).items()
+        ]
+        self.names = [column.name for column in self.columns]
+        self.is_category = np.array([column.categories is not None for column in self.columns])
+
+    def encode(self, frame: pd.DataFrame, role: str) -> np.ndarray:
+        """The matrix, in column-major order. `role` names the table in errors."""
+        if absent := [name for name in self.names if name not in frame.columns]:
+            raise InputError(f"The {role} table lacks the columns {absent}. Give every table the same ones.")
+        matrix = np.empty((len(frame), len(self.columns)), order="F")
+        for place, column in enumerate(self.columns):
+            values = frame[column.name]
+            if column.categories is not None:
+                matrix[:, place] = _codes(values, column.categories)
+            elif column.sdtype == "datetime":
+                matrix[:, place] = _seconds(values, column.datetime_format, role)
+            elif values.dtype == np.float32 != self._real[0][column.name].dtype:
+                real = _numbers(self._real_values(column.name), "real")
+                matrix[:, place] = _restore_precision(values, real)
+            else:
+                matrix[:, place] = _numbers(values, role)
+        return np.clip(matrix, -_HUGE, _HUGE, out=matrix)
+
+    def _real_values(self, name: str) -> pd.Series:
+        present = [table[name].dropna().drop_duplicates() for table in self._real if name in table.columns]
+        return pd.concat([values for values in present if len(values)] or present[:1]).drop_duplicates()
+
+
+def nulls_lowest(matrix: np.ndarray) -> np.ndarray:
+    """A copy in which a null is an ordinary value, far below every other."""
+    return np.where(np.isnan(matrix), -(_HUGE**2), matrix)
+
+
+def at_most(rows: np.ndarray, limit: int, seed: int) -> np.ndarray:
+    """All the rows, or a random `limit` of them."""
+    if len(rows) <= limit:
+        return rows
+    return rows[np.random.default_rng(seed).choice(len(rows), limit, replace=False)]
+
+
+def _sorted_categories(values: pd.Series) -> list[Any]:
+    if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
+        return values.sort_values().tolist()
+    return sorted(
+        values.tolist(), key=lambda value: (0, value) if isinstance(value, Real) else (1, str(value))
+    )
+
+
+def _codes(values: pd.Series, categories: list[Any]) -> np.ndarray:
+    # Also matched as text, because a trip through a file turns 1 into "1" and True into "True".
+    code_of = {str(category): code for code, category in enumerate(categories)}
+    code_of |= {category: code for code, category in enumerate(categories)}
+    places, distinct = pd.factorize(values)
+    codes = [code_of.get(value, code_of.get(str(value), len(categories))) for value in distinct]
+    return np.array([*codes, np.nan])[places]
+
+
+def _numbers(values: pd.Series, role: str) -> np.ndarray:
+    if values.dtype.kind == "m":
+        values = values.dt.total_seconds()
+    elif values.dtype.kind not in "iufb":
+        values = _all_parsed(values, pd.to_numeric(values.astype(object), errors="coerce"), "number", role)
+    return values.to_numpy(float, na_value=np.nan)
+
+
+def _seconds(values: pd.Series, datetime_format: str | None, role: str) -> np.ndarray:
+    if values.dtype.kind == "M":
+        dates = pd.to_datetime(values, utc=True)
+    else:
+        dates = pd.to_datetime(
+            values.astype(object), format=datetime_format or "mixed", errors="coerce", utc=True
+        )
+        _all_parsed(values, dates, "date", role)
+    return (dates.dt.tz_localize(None).to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(
+        1, "s"
+    )
+
+
+def _all_parsed(values: pd.Series, parsed: pd.Series, kind: str, role: str) -> pd.Series:
+    unreadable = values[parsed.isna().to_numpy() & values.notna().to_numpy()]
+    if len(unreadable):
+        raise InputError(
+            f"Column {values.name!r} of the {role} table holds {unreadable.iloc[0]!r}, not a {kind}. "
+            "Correct the value, or the column's entry in the metadata."
+        )
+    return parsed
+
+
+def _restore_precision(single: pd.Series, real: np.ndarray) -> np.ndarray:
+    """Undo float32 rounding of real values, which would hide copies and alone give rows away."""
+    known = np.unique(np.append(real, np.inf))
+    places = np.searchsorted(known.astype(np.float32), single).clip(max=len(known) - 1)
+    return np.where(known[places].astype(np.float32) == single, known[places], single)

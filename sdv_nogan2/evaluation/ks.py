@@ -1,0 +1,123 @@
+"""The multivariate Kolmogorov-Smirnov distance of Granville (2023), section 2.5."""
+
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.evaluation.encoding import Encoder, nulls_lowest
+from sdv_nogan2.evaluation.kernels import count_under_nodes
+from sdv_nogan2.evaluation.schema import checked_table, describe
+
+# A block's bit sets take half a megabyte, so they stay in the processor's cache.
+_BLOCK_ROWS = 4096
+_BLOCK_NODES = 1024
+# genai-evaluation lifts every node by this much; the same lift gives the same distance.
+_LIFT = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class KSResult:
+    """The largest gap between two joint ECDFs. `float()` gives `distance`.
+
+    `base` is the distance of the training rows from the same real rows, if they were given: what a
+    perfect synthesizer would score. `ecdf` has a row for each node with a real row under it, indexed by
+    the order of drawing, and the columns real, synthetic and perhaps train.
+    """
+
+    distance: float
+    base: float | None
+    n_nodes: int
+    ecdf: pd.DataFrame = field(repr=False)
+
+    def __float__(self) -> float:
+        return self.distance
+
+    def convergence(self) -> pd.DataFrame:
+        """The distance, and the base, over the first 10, 20, 50, 100... nodes. It can only rise."""
+        steps = [digit * 10**power for power in range(1, 10) for digit in (1, 2, 5)]
+        n_nodes = pd.Index([step for step in steps if step < self.n_nodes] + [self.n_nodes], name="n_nodes")
+        so_far = _gaps(self.ecdf).cummax().reindex(n_nodes - 1, method="ffill")
+        return so_far.set_axis(n_nodes).rename(columns={"synthetic": "ks", "train": "ks_base"})
+
+
+def multivariate_ks(
+    real: pd.DataFrame,
+    synthetic: pd.DataFrame,
+    metadata: Any = None,
+    n_nodes: int = 1000,
+    random_state: int | None = 0,
+    *,
+    train: pd.DataFrame | None = None,
+) -> KSResult:
+    """Compare the joint ECDFs of two tables at `n_nodes` random quantiles of `real`.
+
+    For a fair score `real` is a holdout, and `train` the rows that the synthesizer saw. Categories are
+    ordered by value and nulls come first. Without `metadata`, the dtypes tell numbers, dates and
+    categories apart. Time grows with nodes x rows x columns, and memory with (nodes + rows) x columns.
+    """
+    real = checked_table(real, "real")
+    encoder = Encoder([real], describe(real, metadata))
+    others = {"synthetic": synthetic} | ({} if train is None else {"train": train})
+    matrices = {role: encoder.encode(checked_table(table, role), role) for role, table in others.items()}
+    return ks_of_matrices(encoder.encode(real, "real"), matrices, n_nodes, random_state)
+
+
+def ks_of_matrices(
+    real: np.ndarray, others: dict[str, np.ndarray], n_nodes: int, random_state: int | None
+) -> KSResult:
+    """`multivariate_ks` on encoded tables. `others` holds "synthetic", and perhaps "train"."""
+    check_whole_number("n_nodes", n_nodes, 1)
+    if random_state is not None:
+        check_whole_number("random_state", random_state, 0)
+    nodes = _draw_nodes(real, n_nodes, random_state)
+    ecdf = pd.DataFrame({role: joint_ecdf(rows, nodes) for role, rows in ({"real": real} | others).items()})
+    ecdf = ecdf[ecdf["real"] > 0]
+    if ecdf.empty:
+        raise InputError(f"No real row lies under any of the {n_nodes} nodes. Raise n_nodes.")
+    largest = _gaps(ecdf).max().to_dict()
+    return KSResult(largest["synthetic"], largest.get("train"), n_nodes, ecdf)
+
+
+def check_whole_number(name: str, value: Any, least: int) -> None:
+    """Refuse anything but a whole number from `least` up to what a 32-bit seed can hold."""
+    if not isinstance(value, Integral) or not least <= int(value) < 2**32:
+        raise InputError(f"{name} must be a whole number from {least} to {2**32 - 1}, not {value!r}.")
+
+
+def joint_ecdf(rows: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """The share of `rows` (rows, columns) at or under each of `nodes` (nodes, columns)."""
+    counts = np.zeros(len(nodes), np.int64)
+    spans = [slice(start, start + _BLOCK_NODES) for start in range(0, len(nodes), _BLOCK_NODES)]
+    node_blocks = [(_descending(nodes[span]), counts[span]) for span in spans]
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        block = nulls_lowest(rows[start : start + _BLOCK_ROWS])
+        ordered_rows = _descending(block)
+        scratch = np.empty((_BLOCK_NODES + 1, -(-len(block) // 64)), np.uint64)
+        for ordered_nodes, block_counts in node_blocks:
+            count_under_nodes(*ordered_rows, *ordered_nodes, scratch, block_counts)
+    return counts / len(rows)
+
+
+def _draw_nodes(real: np.ndarray, n_nodes: int, random_state: int | None) -> np.ndarray:
+    n_rows, n_columns = real.shape
+    # The legacy generator is genai-evaluation's. The root keeps rows under a node however wide the table.
+    nodes = np.random.RandomState(random_state).uniform(size=(n_nodes, n_columns)) ** (1 / n_columns)
+    for column in range(n_columns):
+        ordered = np.sort(nulls_lowest(real[:, column]))
+        nodes[:, column] = np.interp(nodes[:, column] * (n_rows - 1), np.arange(n_rows), ordered) + _LIFT
+    return nodes
+
+
+def _descending(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column sorted downwards and where its values came from, both (columns, rows)."""
+    columns = np.ascontiguousarray(block.T)
+    order = np.argsort(-columns, axis=1)
+    return np.take_along_axis(columns, order, axis=1), order.astype(np.int32)
+
+
+def _gaps(ecdf: pd.DataFrame) -> pd.DataFrame:
+    return ecdf.drop(columns="real").sub(ecdf["real"], axis=0).abs()

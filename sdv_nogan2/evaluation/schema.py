@@ -1,0 +1,75 @@
+"""Which columns of a table are scored, and as what."""
+
+from typing import Any
+
+import pandas as pd
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.sdv_versions import unwrap
+
+_STATISTICAL_SDTYPES = {"numerical", "datetime", "categorical", "boolean", "ordinal"}
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "timedelta64"}
+_DATES = {"datetime64", "datetime", "date"}
+
+
+def checked_table(data: Any, role: str) -> pd.DataFrame:
+    """The table with its column names as text, which is how SDV's metadata holds them."""
+    frame = unwrap(data)
+    if frame.empty:
+        raise InputError(f"The {role} table is empty (shape {frame.shape}). Pass one with rows and columns.")
+    names = pd.Index([str(name) for name in frame.columns])
+    if names.has_duplicates:
+        repeated = names[names.duplicated()][0]
+        raise InputError(f"The {role} table has two columns named {repeated!r}. Rename one.")
+    frame = frame.copy(deep=False)
+    frame.columns = names
+    return frame
+
+
+def single_table(metadata: Any) -> tuple[str, dict[str, Any]]:
+    """The name and description of the one table in SDV metadata, given as an object or a dict."""
+    content = metadata.to_dict() if hasattr(metadata, "to_dict") else metadata
+    if not isinstance(content, dict) or not {"tables", "columns"} & set(content):
+        raise InputError(f"metadata must be SDV Metadata or its dict, not {type(metadata).__name__}.")
+    tables = content.get("tables", {"table": content})
+    if len(tables) != 1:
+        raise InputError(f"The metadata describes the tables {list(tables)}. Pass metadata for exactly one.")
+    ((name, table),) = tables.items()
+    return name, table
+
+
+def describe(real: pd.DataFrame, metadata: Any) -> dict[str, Any]:
+    """Metadata for the columns of `real`, in its order; from the dtypes if `metadata` is None."""
+    if metadata is None:
+        return {"columns": {name: {"sdtype": _infer_sdtype(values)} for name, values in real.items()}}
+    _, table = single_table(metadata)
+    known = {str(name): column for name, column in table.get("columns", {}).items()}
+    if absent := [name for name in real.columns if name not in known]:
+        raise InputError(f"The metadata lacks the columns {absent}. Add them, or drop them from the table.")
+    description: dict[str, Any] = {"columns": {name: known[name] for name in real.columns}}
+    if table.get("primary_key") in list(real.columns):
+        description["primary_key"] = table["primary_key"]
+    if alternates := [name for name in table.get("alternate_keys", []) if name in real.columns]:
+        description["alternate_keys"] = alternates
+    return description
+
+
+def scored_columns(description: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Leave out keys and personal details: a synthesizer invents those, so they should not match."""
+    keys = [description.get("primary_key"), *description.get("alternate_keys", [])]
+    columns = {
+        name: column
+        for name, column in description["columns"].items()
+        if name not in keys and not column.get("pii", column.get("sdtype") not in _STATISTICAL_SDTYPES)
+    }
+    if not columns:
+        raise InputError(
+            f"Nothing to score: {list(description['columns'])} are all keys or personal details. "
+            "Give at least one column the sdtype numerical, datetime, categorical or boolean."
+        )
+    return columns
+
+
+def _infer_sdtype(values: pd.Series) -> str:
+    kind = pd.api.types.infer_dtype(values)
+    return "numerical" if kind in _NUMBERS else "datetime" if kind in _DATES else "categorical"

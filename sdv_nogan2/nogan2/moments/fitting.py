@@ -1,0 +1,87 @@
+"""Fitting: measure, on the training rows, the correlations that the terms name."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.nogan2.moments.blocks import lay_out, measure
+from sdv_nogan2.nogan2.moments.model import MomentsModel
+from sdv_nogan2.nogan2.moments.screening import SCREENING_ROWS, choose_blocks
+from sdv_nogan2.nogan2.moments.settings import BINS, Function, Run, Term, check_settings
+from sdv_nogan2.nogan2.moments.tuning import choose_runs
+from sdv_nogan2.nogan2.moments.views import View, compute_features, make_view
+
+DEFAULT_TERMS = (Term("identity"), Term(BINS), Term(BINS, k=BINS))
+# More rows would move a correlation by less than 0.003.
+MOST_ROWS = 131_072
+# Bounds the memory of a wide table's features.
+MOST_VALUES = 2**23
+TUNING_ROWS = 8192
+# The levels of all categories together. A pair's cells are the product of its levels.
+LEVEL_BUDGET = 2048
+FEWEST_LEVELS, MOST_LEVELS, MOST_BINS, MOST_LEVELS_IN_TRIPLE = 16, 256, 24, 6
+
+
+def fit_moments(
+    values: np.ndarray,
+    is_category: Sequence[bool] | np.ndarray,
+    names: Sequence[Hashable],
+    terms: Sequence[Term] | None = None,
+    runs: Sequence[Run] | None = None,
+) -> MomentsModel:
+    """Fit to `values`: float64 (rows, columns), NaN for null, categories as codes from 0."""
+    check_settings(terms, runs)
+    names, terms = tuple(names), tuple(terms or DEFAULT_TERMS)
+    for run in runs or ():
+        for name in (*(run.probabilities or ()), *(run.flags or ())):
+            if name not in names:
+                raise InputError(
+                    f"A run names the column {name!r}. Choose among those modelled: {list(names)}."
+                )
+    measured: list[tuple[Function, ...]] = []
+    for term in (term for run in runs or [Run()] for term in run.terms or terms):
+        if term.functions not in measured:
+            measured.append(term.functions)
+
+    values = _at_most(values, min(MOST_ROWS, MOST_VALUES // max(1, len(names))))
+    views, view_tables = _make_views(values, np.asarray(is_category, bool), measured)
+    sample = compute_features(_at_most(values, SCREENING_ROWS), views, names)
+    chosen = [choose_blocks(view_of, views, sample) for view_of in view_tables]
+    block_views, block_of = np.unique(np.vstack(chosen), axis=0, return_inverse=True)
+    coverage = np.zeros((len(measured), len(block_views)), bool)
+    coverage[np.repeat(np.arange(len(chosen)), [len(found) for found in chosen]), block_of.ravel()] = True
+    blocks = lay_out(block_views, views)
+    targets = measure(compute_features(values, views, names), blocks)
+    model = MomentsModel(names, terms, (), tuple(views), blocks, targets, tuple(measured), coverage)
+    return replace(model, runs=tuple(runs or choose_runs(model, _at_most(values, TUNING_ROWS))))
+
+
+def _at_most(values: np.ndarray, n_rows: int) -> np.ndarray:
+    if len(values) <= n_rows:
+        return values
+    # Drawn, since every k-th row could fall in step with a pattern in the table.
+    return values[np.sort(np.random.default_rng(0).choice(len(values), n_rows, replace=False))]
+
+
+def _make_views(
+    values: np.ndarray, is_category: np.ndarray, measured: list[tuple[Function, ...]]
+) -> tuple[list[View], list[np.ndarray]]:
+    """The views, and for each term a table of their numbers, (functions, varying columns)."""
+    most_levels = int(np.clip(LEVEL_BUDGET // max(1, is_category.sum()), FEWEST_LEVELS, MOST_LEVELS))
+    varying = [column for column in range(values.shape[1]) if len(np.unique(values[:, column])) > 1]
+    tables = [np.empty((len(functions), len(varying)), np.int64) for functions in measured]
+    views: list[View] = []
+    for position, column in enumerate(varying):
+        recipes: list[tuple[Function | None, int]] = []
+        for functions, table in zip(measured, tables, strict=True):
+            in_pair = most_levels if is_category[column] else MOST_BINS
+            levels = in_pair if len(functions) == 2 else MOST_LEVELS_IN_TRIPLE
+            for axis, function in enumerate(functions):
+                recipe = (None, levels) if is_category[column] else (function, levels * (function == BINS))
+                if recipe not in recipes:
+                    recipes.append(recipe)
+                table[axis, position] = len(views) + recipes.index(recipe)
+        views += [make_view(values[:, column], column, *recipe) for recipe in recipes]
+    return views, tables

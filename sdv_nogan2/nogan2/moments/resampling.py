@@ -1,0 +1,103 @@
+"""Step 2 of the paper, "deep resampling": swap values within columns, run after run."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sdv_nogan2.nogan2.moments.blocks import NO_VIEW, measure, sizes, sums_of_squares
+from sdv_nogan2.nogan2.moments.kernels import Proposals, State, try_swaps
+from sdv_nogan2.nogan2.moments.loss import RunLoss
+from sdv_nogan2.nogan2.moments.model import MomentsModel
+from sdv_nogan2.nogan2.moments.settings import LOSSES, Run, function_name
+from sdv_nogan2.nogan2.moments.views import compute_features
+from sdv_nogan2.nogan2.moments.wiring import wire
+
+PROPOSALS_PER_VALUE = 30
+# The end of a batch is left at temperature 0, to settle.
+WARM_SHARE = 0.9
+# Between slices the settings adapt, history is written, and Ctrl-C is heard.
+SLICES_PER_RUN = 48
+MOST_IN_SLICE = 2**17
+
+
+class Resampled(NamedTuple):
+    order: np.ndarray  # (rows, columns): column j of the result is initial[order[:, j], j]
+    history: dict[str, list[Any]]  # Run, Sweep (proposals a row so far), Swaps (so far), Loss
+    table: dict[str, list[Any]]  # Term, Column 1 to 3, Rho (training), Rho' (result), Delta
+
+
+def resample(model: MomentsModel, initial: np.ndarray, rng: np.random.Generator) -> Resampled:
+    """Reorder each column of `initial`, coded as at fit, to bring it to the model's correlations."""
+    n_rows, n_columns = initial.shape
+    order = np.tile(np.arange(n_rows), (n_columns, 1))
+    history: dict[str, list[Any]] = {"Run": [], "Sweep": [], "Swaps": [], "Loss": []}
+    if n_rows == 0:
+        return Resampled(order.T, history, _table(model, np.zeros_like(model.targets)))
+    features = compute_features(initial, model.views, model.names)
+    codes = np.array(np.nan_to_num(initial.T, nan=np.inf), order="C")
+    n_proposals = n_swaps = 0
+    for number, run in enumerate(model.runs, start=1):
+        # Measured afresh, since a run keeps up only the blocks that it counts.
+        errors = measure(features, model.blocks) - model.targets
+        state = State(
+            order, codes, features.lit, features.value, errors, sums_of_squares(errors, model.blocks)
+        )
+        for proposed, swapped, loss in _carry_out(run, model, state, rng):
+            n_proposals, n_swaps = n_proposals + proposed, n_swaps + swapped
+            for key, entry in zip(
+                history, (f"Run {number}", n_proposals / n_rows, n_swaps, loss), strict=True
+            ):
+                history[key].append(entry)
+    return Resampled(order.T, history, _table(model, measure(features, model.blocks)))
+
+
+def _carry_out(
+    run: Run, model: MomentsModel, state: State, rng: np.random.Generator
+) -> Iterator[tuple[int, int, float]]:
+    """Yield the proposals, swaps and loss of each slice, starting with an empty one."""
+    n_columns, n_rows = state.order.shape
+    loss = RunLoss(model, run)
+    yield 0, 0, loss.total(state.squares)
+    if loss.n_moving == 0:
+        return
+    wiring = wire(model.blocks, loss.is_counted, model.views, n_columns)
+    per_row = PROPOSALS_PER_VALUE * loss.n_moving if run.proposals_per_row is None else run.proposals_per_row
+    n_batches = max(1, min(run.batches, n_rows // 2))
+    for start, end in pairwise(n_rows * batch // n_batches for batch in range(n_batches + 1)):
+        total = round(per_row * (end - start))
+        size = int(np.clip(-(-total * n_batches // SLICES_PER_RUN), 1, MOST_IN_SLICE))
+        for done in range(0, total, size):
+            count = min(size, total - done)
+            temperatures = (
+                run.temperature * np.maximum(0, 1 - (done + np.arange(count)) / total / WARM_SHARE) ** 2
+            )
+            proposals = Proposals(
+                rng.choice(n_columns, count, p=loss.probabilities(state.squares)),
+                rng.integers(start, end, (count, 2)),
+                temperatures / n_rows * rng.standard_exponential(count),
+                start,
+                end,
+            )
+            swapped = try_swaps(state, wiring, loss.scales, LOSSES.index(run.loss), proposals)
+            loss.reweigh(state.squares)
+            yield count, swapped, loss.total(state.squares)
+
+
+def _table(model: MomentsModel, reached: np.ndarray) -> dict[str, list[Any]]:
+    """The paper's Table 1, a row for each term and set of columns."""
+    blocks = model.blocks
+    term, block = np.nonzero(model.coverage)
+    labels = [" * ".join(map(function_name, functions)) for functions in model.measured]
+    table: dict[str, list[Any]] = {"Term": [labels[number] for number in term]}
+    for axis in range(3):
+        columns = blocks.columns[block, axis]
+        table[f"Column {axis + 1}"] = [
+            None if column == NO_VIEW else model.names[column] for column in columns
+        ]
+    for key, cells in (("Rho", model.targets), ("Rho'", reached)):
+        is_single = np.diff(blocks.starts) == 1
+        table[key] = np.where(is_single, cells[blocks.starts[:-1]], sizes(cells, blocks))[block].tolist()
+    table["Delta"] = sizes(reached - model.targets, blocks)[block].tolist()
+    return table

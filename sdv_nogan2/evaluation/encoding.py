@@ -32,14 +32,11 @@ class Encoder:
     """
 
     def __init__(self, real: list[pd.DataFrame], description: dict[str, Any]) -> None:
-        self._real = real
         self.columns = [
             Column(
                 name,
                 column["sdtype"],
-                None
-                if column["sdtype"] in ("numerical", "datetime")
-                else _sorted_categories(self._real_values(name)),
+                None if column["sdtype"] in ("numerical", "datetime") else _sorted_categories(real, name),
                 column.get("datetime_format"),
             )
             for name, column in scored_columns(description).items()
@@ -58,16 +55,9 @@ class Encoder:
                 matrix[:, place] = _codes(values, column.categories)
             elif column.sdtype == "datetime":
                 matrix[:, place] = _seconds(values, column.datetime_format, role)
-            elif values.dtype == np.float32 != self._real[0][column.name].dtype:
-                real = _numbers(self._real_values(column.name), "real")
-                matrix[:, place] = _restore_precision(values, real)
             else:
                 matrix[:, place] = _numbers(values, role)
         return np.clip(matrix, -_HUGE, _HUGE, out=matrix)
-
-    def _real_values(self, name: str) -> pd.Series:
-        present = [table[name].dropna().drop_duplicates() for table in self._real if name in table.columns]
-        return pd.concat([values for values in present if len(values)] or present[:1]).drop_duplicates()
 
 
 def nulls_lowest(matrix: np.ndarray) -> np.ndarray:
@@ -82,7 +72,23 @@ def at_most(rows: np.ndarray, limit: int, seed: int) -> np.ndarray:
     return rows[np.random.default_rng(seed).choice(len(rows), limit, replace=False)]
 
 
-def _sorted_categories(values: pd.Series) -> list[Any]:
+def restore_precision(values: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """Undo a column's trip through float32, which would hide copies and alone give its rows away."""
+    with np.errstate(over="ignore"):
+        went_through, was_exact = (
+            np.array_equal(v.astype(np.float32), v, equal_nan=True) for v in (values, real)
+        )
+        if was_exact or not went_through:
+            return values
+        known = np.unique(real)
+        rounded = known.astype(np.float32)
+    places = np.searchsorted(rounded, values).clip(max=len(known) - 1)
+    return np.where(rounded[places] == values, known[places], values)
+
+
+def _sorted_categories(tables: list[pd.DataFrame], name: str) -> list[Any]:
+    present = [table[name].dropna().drop_duplicates() for table in tables if name in table.columns]
+    values = pd.concat([part for part in present if len(part)] or present[:1]).drop_duplicates()
     if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
         return values.sort_values().tolist()
     return sorted(
@@ -128,10 +134,3 @@ def _all_parsed(values: pd.Series, parsed: pd.Series, kind: str, role: str) -> p
             "Correct the value, or the column's entry in the metadata."
         )
     return parsed
-
-
-def _restore_precision(single: pd.Series, real: np.ndarray) -> np.ndarray:
-    """Undo float32 rounding of real values, which would hide copies and alone give rows away."""
-    known = np.unique(np.append(real, np.inf))
-    places = np.searchsorted(known.astype(np.float32), single).clip(max=len(known) - 1)
-    return np.where(known[places].astype(np.float32) == single, known[places], single)

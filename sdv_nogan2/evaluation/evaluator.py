@@ -9,7 +9,7 @@ import pandas as pd
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation import boosting, closeness, sdv_reports
-from sdv_nogan2.evaluation.encoding import Encoder
+from sdv_nogan2.evaluation.encoding import Encoder, restore_precision
 from sdv_nogan2.evaluation.ks import KSResult, check_whole_number, ks_of_matrices
 from sdv_nogan2.evaluation.marginals import relative_table_error
 from sdv_nogan2.evaluation.schema import checked_table, describe
@@ -64,7 +64,12 @@ class Evaluator:
 
     def encode(self, synthetic: pd.DataFrame) -> np.ndarray:
         """A synthetic table in the coding of `train` and `holdout`."""
-        return self.encoder.encode(checked_table(synthetic, "synthetic"), "synthetic")
+        rows = self.encoder.encode(checked_table(synthetic, "synthetic"), "synthetic")
+        for place, column in enumerate(self.encoder.columns):
+            if column.sdtype == "numerical":
+                real = np.concatenate([self.train[:, place], self.holdout[:, place]])
+                rows[:, place] = restore_precision(rows[:, place], real)
+        return rows
 
     def ks(self, rows: np.ndarray) -> KSResult:
         """The multivariate KS of encoded rows against the holdout, with its base."""

@@ -45,6 +45,7 @@ def test_a_copy_is_faithful_and_not_private(evaluator):
 def test_a_copy_hides_neither_in_single_precision_nor_in_noise(evaluator):
     single = people(0).astype({"age": "float32", "pay": "float32"})
     assert evaluator.score(single, "copies")["copies"] == 1
+    assert evaluator.score(single.astype({"age": float}), "copies")["copies"] == 1
     scores = evaluator.score(people(0).assign(age=people(0)["age"] + 1e-3), PRIVACY)
     assert scores["copies"] == 0
     assert scores[["nearer_train", "membership"]].min() > 0.98

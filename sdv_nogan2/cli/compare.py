@@ -1,0 +1,94 @@
+"""`sdv-nogan2 compare`: which synthesizer suits a table, as an HTML report."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sdv_nogan2.cli import options
+from sdv_nogan2.cli.messages import say
+
+_SHOWN = [
+    "status",
+    "detection",
+    "ks",
+    "pairs",
+    "utility_loss",
+    "nearer_train",
+    "membership",
+    "copies",
+    "seconds",
+]
+
+
+@click.command()
+@click.argument("table", type=options.EXISTING_PATH)
+@click.option("-o", "--output", required=True, type=options.NEW_PATH, help="The HTML report to write.")
+@click.option(
+    "-s",
+    "--synthesizer",
+    "names",
+    metavar="NAME",
+    multiple=True,
+    help="NoGAN2, BetaIPF, CTGAN, TVAE, CopulaGAN or GaussianCopula. Repeatable.  "
+    "[default: NoGAN2, CTGAN, GaussianCopula]",
+)
+@click.option(
+    "--target", metavar="COLUMN", help="Column to predict for the utility score.  [default: the last]"
+)
+@click.option("--repeats", type=click.IntRange(1), default=1, metavar="N", help="Splits to average over.")
+@click.option(
+    "--time-limit",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="Stop a synthesizer that takes longer to fit and sample.",
+)
+@click.option("--scores", type=options.NEW_PATH, help="Also write each run's scores to this table file.")
+@click.option(
+    "--points", is_flag=True, help="Draw single real rows in the report, which makes it confidential."
+)
+@options.metadata_option
+@options.seed_option
+@options.reading_options
+def compare(
+    table: Path,
+    output: Path,
+    names: tuple[str, ...],
+    scores: Path | None,
+    points: bool,
+    metadata_path: Path | None,
+    seed: int | None,
+    reading: dict[str, Any],
+    **choices: Any,
+) -> None:
+    """Compare synthesizers on TABLE, and write a report.
+
+    Each is fitted on half of the rows and scored against the other half. CTGAN trains for its usual 300
+    epochs, which can take many minutes.
+    """
+    from sdv_nogan2.files import check_output, check_table_output, write_table
+
+    # Checked now: the comparison may run for an hour.
+    check_output(output, [table, metadata_path])
+    if scores is not None:
+        check_table_output(scores, [table, metadata_path])
+        if scores.resolve() == output.resolve():
+            raise click.UsageError(f"--scores and --output are both {output}. Give each its own file.")
+
+    from sdv_nogan2 import comparison
+    from sdv_nogan2.comparison.entrants import DEFAULT_SYNTHESIZERS
+
+    data, metadata = options.read_with_metadata(table, metadata_path, reading)
+    result = comparison.compare(
+        data, metadata, names or DEFAULT_SYNTHESIZERS, random_state=seed or 0, **choices
+    )
+    result.save_report(output, title=f"Synthesizers compared on {table.name}", points=points)
+    if scores is not None:
+        write_table(result.runs, scores)
+
+    click.echo(f"{result[_SHOWN].round(3).to_string(na_rep='', index_names=False)}\n\n{result.verdict}")
+    for label, error in result["error"][result["error"] != ""].items():
+        say(f"{label}: {error}")
+    say(f"Wrote {output}")
+    if (result.loc[list(result.verdict.findings), "error"] != "").all():
+        raise click.ClickException("No synthesizer finished.")

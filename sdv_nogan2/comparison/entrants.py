@@ -1,0 +1,87 @@
+"""The synthesizers in a comparison, however the caller names them."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import cloudpickle
+
+from sdv_nogan2.errors import InputError
+
+REAL = "Real training half"
+SHUFFLED = "Shuffled columns"
+REFERENCES = (REAL, SHUFFLED)
+
+DEFAULT_SYNTHESIZERS = ("NoGAN2", "CTGAN", "GaussianCopula")
+_HOMES = {
+    "NoGAN2": "sdv_nogan2",
+    "BetaIPF": "sdv_nogan2",
+    "CTGAN": "sdv.single_table",
+    "TVAE": "sdv.single_table",
+    "CopulaGAN": "sdv.single_table",
+    "GaussianCopula": "sdv.single_table",
+}
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A label, and a synthesizer's class, instance, or function of the metadata."""
+
+    label: str
+    source: Any
+
+    def build(self, metadata: Any, seed: int) -> Any:
+        """A synthesizer of our own to fit. A class that takes a `random_state` gets the seed."""
+        if _is_instance(self.source):
+            # The way SDV saves one, so any synthesizer survives it, constraints and all.
+            return cloudpickle.loads(cloudpickle.dumps(self.source))
+        parameter = inspect.signature(self.source).parameters.get("random_state")
+        is_unseeded = parameter is not None and parameter.default in (None, parameter.empty)
+        return self.source(metadata, **({"random_state": seed} if is_unseeded else {}))
+
+
+def entrants_from(synthesizers: Any) -> list[Entrant]:
+    """From one synthesizer, a list of them, or a dict of label to synthesizer."""
+    if isinstance(synthesizers, Mapping):
+        labelled = [(str(label), _resolve(item)) for label, item in synthesizers.items()]
+    else:
+        items = synthesizers if isinstance(synthesizers, list | tuple) else [synthesizers]
+        labelled = [(_default_label(source), source) for source in map(_resolve, items)]
+    if not labelled:
+        raise InputError(
+            f"No synthesizers to compare. Pass at least one, such as {list(DEFAULT_SYNTHESIZERS)}."
+        )
+    entrants: dict[str, Entrant] = {}
+    for name, source in labelled:
+        label, copy = name, 1
+        while label in entrants or label in REFERENCES:
+            copy += 1
+            label = f"{name} ({copy})"
+        entrants[label] = Entrant(label, source)
+    return list(entrants.values())
+
+
+def _resolve(item: Any) -> Any:
+    if isinstance(item, str):
+        for name, home in _HOMES.items():
+            if item.lower().removesuffix("synthesizer") == name.lower():
+                return getattr(import_module(home), f"{name}Synthesizer")
+    elif callable(item) or _is_instance(item):
+        return item
+    shown = repr(item) if isinstance(item, str) else f"A {type(item).__name__}"
+    raise InputError(
+        f"{shown} is not a synthesizer. Pass an SDV class or instance, or one of {list(_HOMES)}."
+    )
+
+
+def _is_instance(source: Any) -> bool:
+    return not isinstance(source, type) and hasattr(source, "fit") and hasattr(source, "sample")
+
+
+def _default_label(source: Any) -> str:
+    source = source.func if isinstance(source, partial) else source
+    name = getattr(source, "__name__", type(source).__name__)
+    return name.removesuffix("Synthesizer") or name

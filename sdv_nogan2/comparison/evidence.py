@@ -1,0 +1,24 @@
+"""What a comparison keeps of its first split, for the report's pictures."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.comparison.attempt import Attempt
+from sdv_nogan2.evaluation import Evaluator
+
+
+@dataclass
+class Evidence:
+    """The real halves, and by label each finished synthesizer's encoded rows and losses."""
+
+    evaluator: Evaluator
+    rows: dict[str, np.ndarray] = field(default_factory=dict)
+    losses: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    def add(self, label: str, attempt: Attempt) -> None:
+        if attempt.synthetic is not None:
+            self.rows[label] = self.evaluator.encode(attempt.synthetic)
+        if attempt.losses is not None:
+            self.losses[label] = attempt.losses

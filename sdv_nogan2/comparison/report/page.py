@@ -1,0 +1,127 @@
+"""Fills the report's templates."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+import pandas as pd
+from plotly.offline import get_plotlyjs
+from plotly.utils import PlotlyJSONEncoder
+
+from sdv_nogan2.comparison.attempt import OK
+from sdv_nogan2.comparison.evidence import Evidence
+from sdv_nogan2.comparison.report import charts, score_table
+from sdv_nogan2.comparison.report.aggregates import MIN_GROUP, View, worst_views
+from sdv_nogan2.comparison.verdict import judge, nearness_limit
+from sdv_nogan2.evaluation.encoding import at_most
+
+_MAX_COLUMNS, _MAX_PAIRS, _MAX_POINTS = 24, 8, 2000
+
+
+class Panel(NamedTuple):
+    """One chart, under the name of whose rows it shows and a short note."""
+
+    label: str
+    note: str
+    figure: charts.Figure
+
+
+def render_summary(scores: pd.DataFrame, spread: pd.DataFrame, n_rows: int) -> str:
+    """The verdict and the score table, as a fragment for a notebook."""
+    return _templates().get_template("notebook.html").render(_summary(scores, spread, n_rows))
+
+
+def render_page(
+    scores: pd.DataFrame, spread: pd.DataFrame, repeats: int, evidence: Evidence, title: str, points: bool
+) -> str:
+    """The whole report, with Plotly inside it."""
+    evaluator = evidence.evaluator
+    content = _summary(scores, spread, len(evaluator.train))
+    finished = scores[scores["status"] == OK]
+    rows = {label: matrix for label, matrix in evidence.rows.items() if label in finished.index}
+    if rows:
+        content |= _pictures(finished, rows, evidence, content["colours"], points)
+    facts = {"n_columns": len(evaluator.encoder.names), "target": evaluator.target, "repeats": repeats}
+    page = _templates().get_template("page.html")
+    return page.render(
+        content | facts, title=title, points=points, min_group=MIN_GROUP, plotly=get_plotlyjs()
+    )
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.PackageLoader("sdv_nogan2.comparison.report", "")
+    templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    # Plotly's encoder writes NaN as null; `tojson` then escapes whatever could close the script tag.
+    templates.policies["json.dumps_kwargs"] = {"cls": PlotlyJSONEncoder}
+    return templates
+
+
+def _summary(scores: pd.DataFrame, spread: pd.DataFrame, n_rows: int) -> dict[str, Any]:
+    return {
+        "n_rows": n_rows,
+        "verdict": judge(scores, n_rows),
+        "measures": score_table.MEASURES,
+        "groups": pd.Series([measure.group for measure in score_table.MEASURES]).value_counts(sort=False),
+        "cells": score_table.cells(scores, spread, n_rows),
+        "status": scores["status"].to_dict(),
+        "colours": charts.colours_for(list(scores.index)),
+    }
+
+
+def _pictures(
+    scores: pd.DataFrame,
+    rows: dict[str, np.ndarray],
+    evidence: Evidence,
+    colours: dict[str, str],
+    points: bool,
+) -> dict[str, Any]:
+    evaluator = evidence.evaluator
+    columns, real = evaluator.encoder.columns, evaluator.holdout
+    ks = {label: evaluator.ks(matrix) for label, matrix in rows.items()}
+    losses = {
+        label: charts.loss_curves(table, colours[label])
+        for label, table in evidence.losses.items()
+        if label in rows
+    }
+
+    def note(view: View, label: str) -> str:
+        return f"{view.errors[label]:.0%} misplaced"
+
+    def histograms(view: View) -> list[Panel]:
+        return [
+            Panel(label, note(view, label), charts.histogram(view, label, colours[label])) for label in rows
+        ]
+
+    def pair_plot(view: View, label: str | None) -> charts.Figure:
+        colour, pair = charts.REAL_COLOUR if label is None else colours[label], list(view.columns)
+        if not points or evaluator.encoder.is_category[pair].any():
+            return charts.heatmap(view, label, colour)
+        shown = at_most((real if label is None else rows[label])[:, pair], _MAX_POINTS, seed=0)
+        is_date = [columns[place].sdtype == "datetime" for place in pair]
+        return charts.point_cloud(shown, real[:, pair], is_date, colour)
+
+    def pair_plots(view: View) -> list[Panel]:
+        made = [Panel(label, note(view, label), pair_plot(view, label)) for label in rows]
+        return [Panel("Real holdout", "", pair_plot(view, None)), *made]
+
+    def names(view: View) -> list[str]:
+        return [columns[place].name for place in view.columns]
+
+    return {
+        "privacy_chart": charts.fidelity_against_privacy(scores, colours, nearness_limit(len(real))),
+        "time_chart": charts.fidelity_against_time(scores, colours),
+        "ecdfs": [
+            Panel(label, f"KS {result.distance:.3f}", charts.ecdf_scatter(result, colours[label]))
+            for label, result in ks.items()
+        ]
+        + [Panel("How KS settles", "base in grey", charts.ks_convergence(ks, colours))],
+        "histograms": [
+            (names(view), histograms(view)) for view in worst_views(columns, real, rows, 1, _MAX_COLUMNS)
+        ],
+        "pairs": [
+            (names(view), pair_plots(view)) for view in worst_views(columns, real, rows, 2, _MAX_PAIRS)
+        ],
+        "losses": [Panel(label, "", figure) for label, figure in losses.items() if figure],
+    }

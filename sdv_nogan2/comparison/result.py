@@ -1,0 +1,74 @@
+"""The outcome of a comparison: a DataFrame of scores that can also explain itself."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sdv_nogan2.comparison.attempt import OK
+from sdv_nogan2.comparison.evidence import Evidence
+from sdv_nogan2.comparison.report import render_page, render_summary
+from sdv_nogan2.comparison.verdict import Verdict, judge
+from sdv_nogan2.evaluation import SCORES
+from sdv_nogan2.files import whole_or_nothing
+
+_TIMES = ["fit_seconds", "sample_seconds", "fit_cpu_seconds", "sample_cpu_seconds"]
+_FIGURES = [*SCORES, "seconds"]
+
+
+class Comparison(pd.DataFrame):
+    """A row for each synthesizer and reference: `status`, the mean of each score, `seconds` and `error`.
+
+    `runs` has a row for each synthesizer and seed, with fit and sample timed apart. A slice, copy or
+    pickle is a plain DataFrame, which leaves behind the real rows held for the report.
+    """
+
+    _internal_names_set = pd.DataFrame._internal_names_set | {"runs", "_evidence"}
+    runs: pd.DataFrame
+    _evidence: Evidence
+
+    @classmethod
+    def from_runs(cls, records: list[dict[str, Any]], evidence: Evidence) -> "Comparison":
+        runs = pd.DataFrame(records, columns=["synthesizer", "seed", "status", *SCORES, *_TIMES, "error"])
+        runs["seconds"] = runs["fit_seconds"] + runs["sample_seconds"]
+        # One bad run marks the synthesizer: a mean over only its good runs would flatter it.
+        worst = runs.sort_values("status", key=lambda status: status == OK, kind="stable")
+        outcome = worst.groupby("synthesizer")[["status", "error"]].first()
+        table = _by_synthesizer(runs).mean().join(outcome)
+        result = cls(table[["status", *_FIGURES, "error"]])
+        result.runs, result._evidence = runs, evidence
+        return result
+
+    @property
+    def spread(self) -> pd.DataFrame:
+        """The standard deviation of each score over the repeats; NaN after a single one."""
+        return _by_synthesizer(self.runs).std()
+
+    @property
+    def verdict(self) -> Verdict:
+        """Which synthesizer to use, and why. `print` it."""
+        return judge(self, len(self._evidence.evaluator.train))
+
+    def save_report(
+        self, path: str | Path, *, title: str = "Synthesizer comparison", points: bool = False
+    ) -> None:
+        """Write one HTML page that works offline.
+
+        Real rows appear only as counts of groups. `points=True` draws single rows in the pair plots of
+        numbers and dates, so such a report is as confidential as the data.
+        """
+        page = render_page(self, self.spread, self.runs["seed"].nunique(), self._evidence, title, points)
+        with whole_or_nothing(Path(path)) as temporary:
+            temporary.write_text(page, encoding="utf-8")
+
+    def _repr_html_(self) -> str:
+        if not set(_FIGURES) <= set(self.columns) or len(self) != len(self.spread):  # cut down in place
+            return super()._repr_html_()
+        return render_summary(self, self.spread, len(self._evidence.evaluator.train))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pd.DataFrame, (pd.DataFrame(self),)
+
+
+def _by_synthesizer(runs: pd.DataFrame) -> Any:
+    return runs.groupby("synthesizer", sort=False)[_FIGURES]

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sdv_nogan2.comparison.report.aggregates import MIN_GROUP, axis_for, worst_views
+from sdv_nogan2.evaluation.encoding import Column
+
+NUMBER, DATE = Column("x", "numerical", None, None), Column("x", "datetime", None, None)
+
+
+@given(
+    st.sampled_from([NUMBER, DATE]),
+    st.lists(st.floats(-4e9, 4e9) | st.integers(0, 3) | st.just(np.nan), min_size=1, max_size=30),
+    st.sampled_from([1, 7]),
+)
+def test_every_value_has_a_labelled_bin(column, values, copies):
+    values = np.array(values * copies, float)
+    axis = axis_for(column, values, 20)
+    places = axis.place(values)
+    assert len(set(axis.labels)) == len(axis.labels) < 50
+    np.testing.assert_array_equal(np.array(axis.labels)[places] == "(missing)", np.isnan(values))
+    assert (np.diff(axis.place(np.sort(values))) >= 0).all()
+
+
+def test_bins_are_round_and_ignore_an_extreme():
+    axis = axis_for(NUMBER, np.append(np.linspace(0.01, 0.49, 99), 987654), 5)
+    assert axis.labels == ["< 0.1", "0.1", "0.2", "0.3", "≥ 0.4", "(missing)"]
+    assert axis.place(np.array([0.3, 987654])).tolist() == [3, 4]
+
+
+def test_rare_categories_have_no_name():
+    column = Column("job", "categorical", ["clerk", "queen"], None)
+    axis = axis_for(column, np.repeat([0.0, 1.0], [50, MIN_GROUP - 1]), 10)
+    assert axis.labels == ["clerk", "(other)", "(missing)"]
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_views_come_worst_first_and_hide_small_groups(order):
+    generator = np.random.default_rng(0)
+    real, synthetic = generator.normal(size=(300, 3)), generator.normal(size=(300, 3)) + [0, 3, 0]
+    views = worst_views([NUMBER] * 3, real, {"made": synthetic}, order, limit=9)
+    errors = [view.errors["made"] for view in views]
+    assert 1 in views[0].columns and errors == sorted(errors, reverse=True)
+    counts = np.concatenate([np.ravel([view.real, view.synthetic["made"]]) for view in views]) * 300
+    assert counts[counts > 0].round().min() >= MIN_GROUP

@@ -1,0 +1,38 @@
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from sdv_nogan2.cli import main
+from tests.comparison.stand_ins import people
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    people(80).to_csv("people.csv", index=False)
+    return lambda arguments: CliRunner().invoke(main, ["compare", "people.csv", *arguments.split()])
+
+
+def test_writes_the_report_and_the_scores(run, tmp_path):
+    outcome = run("-o report.html -s GaussianCopula --scores scores.csv --repeats 2 --seed 5 --target age")
+    assert outcome.exit_code == 0, outcome.output
+    assert "- GaussianCopula:" in outcome.output
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "compared on people.csv" in page and "predicting <b>age</b>" in page
+    assert pd.read_csv("scores.csv")["seed"].tolist() == [5, 5, 5, 6, 6, 6]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-o people.csv", "would change the input"),
+        ("-o absent/report.html", "no folder"),
+        ("-o both.csv --scores both.csv", "its own file"),
+        ("-o report.html -s GAN", "'GAN' is not a synthesizer"),
+        ("-o report.html -s GaussianCopula --target wage", "'wage' is not a scored column"),
+    ],
+)
+def test_mistakes_get_a_message_and_no_file(run, tmp_path, arguments, message):
+    outcome = run(arguments)
+    assert outcome.exit_code != 0 and message in outcome.output
+    assert [path.name for path in tmp_path.iterdir()] == ["people.csv"]

@@ -1,7 +1,8 @@
 """Two concentric circles, after Granville (2023): a failure that SDV's quality score cannot see.
 
 Shuffling each column fills the square and erases both circles. Yet every histogram is intact and every
-correlation is still zero, which is all that the quality score looks at. KS and detection catch it.
+correlation is still zero, which is all that the quality score looks at. Detection catches it, and KS
+doubles against the real training half.
 """
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from sdv_nogan2 import compare
 
-N_ROWS = 6000
+N_ROWS = 40_000
 generator = np.random.default_rng(0)
 angle = generator.uniform(0, 2 * np.pi, N_ROWS)
 is_outer = generator.random(N_ROWS) < 0.5

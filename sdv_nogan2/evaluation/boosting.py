@@ -25,7 +25,7 @@ def detection(holdout: np.ndarray, synthetic: np.ndarray, is_category: np.ndarra
         return np.nan
     rows = _features(np.vstack([holdout, synthetic]), is_category)
     is_synthetic = np.arange(len(rows)) >= len(holdout)
-    model = HistGradientBoostingClassifier(learning_rate=0.15, **_settings(rows, is_category, seed))
+    model = HistGradientBoostingClassifier(max_iter=200, **_settings(rows, is_category, seed))
     folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=seed)
     # One thread: on a busy machine OpenMP's waiting makes these small fits many times slower.
     with threadpool_limits(1, "openmp"):
@@ -53,7 +53,7 @@ def utility(rows: np.ndarray, holdout: np.ndarray, is_category: np.ndarray, targ
     is_category = np.delete(is_category, target)
     inputs = _features(np.delete(np.vstack([rows, holdout]), target, axis=1), is_category)
     learner = HistGradientBoostingClassifier if categorical else HistGradientBoostingRegressor
-    model = learner(learning_rate=0.06, **_settings(inputs, is_category, seed))
+    model = learner(max_iter=100, learning_rate=0.06, **_settings(inputs, is_category, seed))
     with threadpool_limits(1, "openmp"):
         model.fit(inputs[: len(rows)], answers)
         predict = model.decision_function if categorical else model.predict
@@ -74,4 +74,4 @@ def _features(rows: np.ndarray, is_category: np.ndarray) -> np.ndarray:
 
 def _settings(rows: np.ndarray, is_category: np.ndarray, seed: int) -> dict[str, Any]:
     native = is_category & (rows.max(axis=0) < _MAX_CATEGORIES)
-    return {"max_iter": 100, "early_stopping": False, "categorical_features": native, "random_state": seed}
+    return {"early_stopping": False, "categorical_features": native, "random_state": seed}

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sdv_nogan2.comparison.report import charts
 from sdv_nogan2.comparison.report.aggregates import MIN_GROUP, axis_for, worst_views
 from sdv_nogan2.evaluation.encoding import Column
 
@@ -44,3 +45,12 @@ def test_views_come_worst_first_and_hide_small_groups(order):
     assert 1 in views[0].columns and errors == sorted(errors, reverse=True)
     counts = np.concatenate([np.ravel([view.real, view.synthetic["made"]]) for view in views]) * 300
     assert counts[counts > 0].round().min() >= MIN_GROUP
+
+
+@given(st.lists(st.floats(-1e9, 1e9) | st.integers(0, 3) | st.just(np.nan), min_size=1, max_size=40))
+def test_charts_label_only_bins_that_they_draw(values):
+    rows = np.repeat(np.transpose([values, values[::-1]]), 20, axis=0)
+    for order, draw in [(1, charts.histogram), (2, charts.heatmap)]:
+        view = worst_views([NUMBER, DATE], rows, {"made": rows}, order, limit=1)[0]
+        axis = draw(view, "made", "black")["layout"]["xaxis"]
+        assert axis["tickvals"] and set(axis["tickvals"]) <= set(range(len(view.real)))

@@ -24,7 +24,6 @@ _FAINT, _GRID = "#cbd5e1", "#eef2f6"
 _DASHED = {"color": "#94a3b8", "dash": "dot", "width": 1.5}
 _DETECTION = "Detection (0.5 is ideal)"
 _MAX_LOSS_POINTS = 500
-_AXIS_CHARACTERS = 32  # what fits side by side under a narrow panel
 
 
 def colours_for(labels: list[str]) -> dict[str, str]:
@@ -128,7 +127,7 @@ def histogram(view: View, label: str, colour: str) -> Figure:
     ]
     top = max(float(heights.max()) for heights in [view.real, *view.synthetic.values()]) * 1.05
     shares = _axis(range=[0, top], tickformat=".0%", nticks=4)
-    return _figure(traces, _bin_axis(bins), shares, barmode="overlay")
+    return _figure(traces, _bin_axis(bins, 48), shares, barmode="overlay")
 
 
 def heatmap(view: View, label: str | None, colour: str) -> Figure:
@@ -150,7 +149,7 @@ def heatmap(view: View, label: str | None, colour: str) -> Figure:
         "showscale": False,
     }
     frame = {"showline": True, "mirror": True, "linecolor": _FAINT}
-    return _figure([trace], _bin_axis(across) | frame, _bin_axis(up, upright=True) | frame)
+    return _figure([trace], _bin_axis(across, 34) | frame, _bin_axis(up, None) | frame)
 
 
 def point_cloud(rows: np.ndarray, real: np.ndarray, is_date: list[bool], colour: str) -> Figure:
@@ -210,7 +209,7 @@ def _labelled_points(
     heights: dict[str, float] = {}
     gap, width = 0.06 * (high - low), span[1] - span[0]
     for label in detection[x.index].dropna().sort_values(ascending=False).index:
-        is_near = (x - x[label]).abs() < 0.3 * width
+        is_near = (x - x[label]).abs() < 0.45 * width
         above = [height for other, height in heights.items() if is_near[other]]
         heights[label] = min([detection[label], *(height - gap for height in above)])
         # Clear of the whole cluster, and on the side that has room.
@@ -251,27 +250,28 @@ def _line(x: pd.Index, y: pd.Series, name: str, colour: str) -> Figure:
     return {"x": x.tolist(), "y": y.tolist(), "name": _plain(name), "mode": "lines", "line": style}
 
 
-def _bin_axis(bins: Bins, upright: bool = False) -> Figure:
-    """Every category's name, or a few of the roundest edges."""
+def _bin_axis(bins: Bins, characters: int | None) -> Figure:
+    """Every category's name, or a few round edges. `characters` fit along it; None for an upright axis."""
     names = bins.labels
     places, angle = list(range(len(names))), 0
     if bins.are_ranges and len(names) > 2:
         n_values = len(names) - (names[-1] == "(missing)")
-        room = 8 if upright else min(8, _AXIS_CHARACTERS // (len(names[1]) + 2))
-        stride = next(stride for stride in (1, 2, 5, 10, 20, 50) if n_values <= stride * room)
-        first = min(
-            places[1 : stride + 1],
-            key=lambda place: sum(
-                digit in "123456789" for name in names[place::stride][:3] for digit in name
-            ),
-        )
-        crowded = n_values < len(names) and not upright  # "(missing)" needs the end of the axis
-        places = [*range(first, n_values - crowded * (n_values // 4), stride), *places[n_values:]]
-    elif not upright and len(names) * max(map(len, names)) > _AXIS_CHARACTERS:
+        room = 8 if characters is None else min(8, characters // (len(names[1]) + 2))
+        clearance = 0 if n_values == len(names) else n_values // (10 if characters is None else 4)
+        places = [*_roundest(names[: n_values - clearance], max(room, 2)), *places[n_values:]]
+    elif characters is not None and len(names) * max(map(len, names)) > characters:
         angle = -40
     ticks: Figure = {"tickvals": places, "ticktext": [_plain(names[place]) for place in places]}
     ticks |= {"tickangle": angle, "tickfont": {"size": 10}, "ticklabeloverflow": "allow"}
     return _axis(showgrid=False, range=[-0.5, len(names) - 0.5], **ticks)
+
+
+def _roundest(names: list[str], room: int) -> range:
+    """At most `room` evenly spaced places whose edges have the fewest digits other than zero."""
+    digits = np.array([sum(character in "123456789" for character in name) for name in names])
+    strides = [stride for stride in (1, 2, 4, 5, 10, 20, 50) if len(names) <= stride * room][:2]
+    choices = [range(first, len(names), stride) for stride in strides for first in range(1, stride + 1)]
+    return min(filter(len, choices), key=lambda places: digits[list(places)].mean() + 1 / len(places))
 
 
 def _axis(title: str = "", **options: Any) -> Figure:

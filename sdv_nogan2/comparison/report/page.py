@@ -1,5 +1,6 @@
 """Fills the report's templates."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from plotly.offline import get_plotlyjs
 from plotly.utils import PlotlyJSONEncoder
 
 from sdv_nogan2.comparison.attempt import OK
+from sdv_nogan2.comparison.entrants import REAL
 from sdv_nogan2.comparison.evidence import Evidence
 from sdv_nogan2.comparison.report import charts, score_table
 from sdv_nogan2.comparison.report.aggregates import MIN_GROUP, View, worst_views
@@ -25,6 +27,14 @@ class Panel(NamedTuple):
     label: str
     note: str
     figure: charts.Figure
+
+
+class Section(NamedTuple):
+    """The panels of one column or pair. `chance` is the share that the real training half misplaces."""
+
+    names: list[str]
+    chance: float
+    panels: list[Panel]
 
 
 def render_summary(scores: pd.DataFrame, spread: pd.DataFrame, n_rows: int) -> str:
@@ -106,8 +116,12 @@ def _pictures(
         made = [Panel(label, note(view, label), pair_plot(view, label)) for label in rows]
         return [Panel("Real holdout", "", pair_plot(view, None)), *made]
 
-    def names(view: View) -> list[str]:
-        return [columns[place].name for place in view.columns]
+    def sections(order: int, limit: int, draw: Callable[[View], list[Panel]]) -> list[Section]:
+        views = worst_views(columns, real, rows | {REAL: evaluator.train}, order, limit)
+        return [
+            Section([columns[place].name for place in view.columns], view.errors[REAL], draw(view))
+            for view in views
+        ]
 
     return {
         "privacy_chart": charts.fidelity_against_privacy(scores, colours, nearness_limit(len(real))),
@@ -117,11 +131,7 @@ def _pictures(
             for label, result in ks.items()
         ]
         + [Panel("How KS settles", "base in grey", charts.ks_convergence(ks, colours))],
-        "histograms": [
-            (names(view), histograms(view)) for view in worst_views(columns, real, rows, 1, _MAX_COLUMNS)
-        ],
-        "pairs": [
-            (names(view), pair_plots(view)) for view in worst_views(columns, real, rows, 2, _MAX_PAIRS)
-        ],
+        "histograms": sections(1, _MAX_COLUMNS, histograms),
+        "pairs": sections(2, _MAX_PAIRS, pair_plots),
         "losses": [Panel(label, "", figure) for label, figure in losses.items() if figure],
     }

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 import click
 
 from sdv_nogan2.cli.messages import PlainErrorGroup
+from sdv_nogan2.cli.synthesis import fit, sample, synthesize
 
 
 @click.group(cls=PlainErrorGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -18,6 +19,8 @@ def main() -> None:
     """Make and judge synthetic tables."""
 
 
+for command in (synthesize, fit, sample):
+    main.add_command(command)
 for name in ("compare", "population"):
     if find_spec(f"{__name__}.{name}"):
         main.add_command(getattr(import_module(f"{__name__}.{name}"), name))

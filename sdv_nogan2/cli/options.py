@@ -37,6 +37,9 @@ metadata_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), metavar="S", help="Seed that fixes every output."
 )
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Threads.  [default: every core]"
+)
 
 
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -53,21 +56,24 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_reading
 
 
+def read_flat(path: Path, reading: dict[str, Any], most_cells: int | None = None) -> pd.DataFrame:
+    """`read_table`, with the rows of a tall header joined into one name a column."""
+    from sdv_nogan2.files import joined_name, read_table
+
+    frame = read_table(path, most_cells=most_cells, **reading)
+    if frame.columns.nlevels > 1:
+        frame.columns = frame.columns.map(joined_name)
+    return frame
+
+
 def read_with_metadata(
-    path: Path, metadata_path: Path | None, reading: dict[str, Any]
+    path: Path, metadata_path: Path | None, reading: dict[str, Any], most_cells: int | None = None
 ) -> tuple[pd.DataFrame, Any]:
     """The table and its SDV `Metadata`: the given one, or else one that is detected and shown."""
     from sdv_nogan2.cli import metadata
-    from sdv_nogan2.files import joined_name, read_table
-
-    def read(**extra: Any) -> pd.DataFrame:
-        frame = read_table(path, **{**reading, **extra})
-        if frame.columns.nlevels > 1:
-            frame.columns = frame.columns.map(joined_name)
-        return frame
 
     if metadata_path is None:
-        frame = read()
+        frame = read_flat(path, reading, most_cells)
         return frame, metadata.detect_and_show(frame)
     given = metadata.load(metadata_path)
-    return read(**metadata.reading_choices(given, reading)), given
+    return read_flat(path, metadata.guide_reading(given, reading), most_cells), given

@@ -2,13 +2,15 @@
 
 from sdv_nogan2.files.options import ReadOptions
 from sdv_nogan2.files.output import check_output, whole_or_nothing
-from sdv_nogan2.files.reading import is_parquet, joined_name, read_table
+from sdv_nogan2.files.parquet import count_parquet_rows, is_parquet
+from sdv_nogan2.files.reading import joined_name, read_table
 from sdv_nogan2.files.writing import check_table_output, write_chunks, write_table
 
 __all__ = [
     "ReadOptions",
     "check_output",
     "check_table_output",
+    "count_parquet_rows",
     "is_parquet",
     "joined_name",
     "read_table",

@@ -59,9 +59,16 @@ class _Typist:
             cells = _blank(cells, pc.is_in(cells, pa.array(self.options.missing)))
         if name in self.options.text or cells.null_count == len(cells):
             return cells.to_pandas()
-        plain = self._plain_numbers(name, cells)
+        # Under a format such as %Y%m%d, digits alone are a date.
+        could_be_dates = dates.in_given_format(
+            cells.drop_null()[:1].combine_chunks(), self.options.date_format
+        )
+        plain = self._plain_numbers(name, cells) if could_be_dates is None else None
         if plain is not None:
             return to_series(plain)
+        if name in self.options.labels:
+            truth = _as_booleans(cells)
+            return to_series(truth if truth.null_count == cells.null_count else cells)
         # From here on the work is done once for each distinct cell.
         distinct = pc.unique(cells).drop_null()
         is_mark = pc.is_in(pc.utf8_lower(distinct), _MISSING_MARKS)
@@ -76,10 +83,10 @@ class _Typist:
 
     def _plain_numbers(self, name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
         """The quick road, for numbers that need no judgement."""
-        values = None if self.options.date_format else numbers.cast_plain(cells)
+        values = numbers.cast_plain(cells)
         if values is None or numbers.has_codes(cells):
             return None
-        if pa.types.is_floating(values.type):
+        if pa.types.is_floating(values.type) and name not in self.options.labels:
             probe = cells[:_PROBE].drop_null()
             could_be_grouped = pc.all(numbers.are_numbers(probe, ","), min_count=0).as_py()
             if could_be_grouped or self.options.decimal == "," or pc.any(pc.is_nan(values)).as_py():
@@ -89,9 +96,8 @@ class _Typist:
 
     def _values(self, name: str, spellings: pa.Array, cells: pa.ChunkedArray) -> pa.Array | None:
         """What each distinct spelling stands for, or None for a column of text."""
-        truth = pc.index_in(pc.utf8_lower(spellings[:_PROBE]), _BOOLEANS)
-        if truth.null_count == 0:
-            return truth.cast(pa.bool_())
+        if _as_booleans(spellings[:_PROBE]).null_count == 0:
+            return _as_booleans(spellings)
         times = dates.in_given_format(spellings, self.options.date_format)
         if times is None and _share(dates.look_like_dates(spellings[:_PROBE])) > 0.5:
             if not _all_fit(name, "dates", dates.look_like_dates(spellings), spellings, cells):
@@ -124,6 +130,8 @@ class _Typist:
             self._see_mark(marks[0], name)
         elif len(marked):
             marks = [self._settle_mark(name, marked)]
+        if marks[0] == "," and len(marked) and self.is_point_usual and not self.options.decimal:
+            notes.warning("In column %r, read commas as decimal marks; --text keeps a column as it is.", name)
         if unit:
             notes.warning("In column %r, dropped the unit %r; --text keeps a column as it is.", name, unit)
         return numbers.to_numbers(tidy, marks[0])
@@ -163,6 +171,11 @@ def _all_fit(name: str, kind: str, fits: pa.Array, spellings: pa.Array, cells: p
             f"it with --missing, or keep the column as it is with --text {name!r}.{second_header}"
         )
     return False
+
+
+def _as_booleans(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Null where a cell is neither true nor false."""
+    return pc.index_in(pc.utf8_lower(cells), _BOOLEANS).cast(pa.bool_())
 
 
 def _share(flags: pa.Array) -> float:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.files.options import notes
 
 _ISO = r"\d{4}-\d\d-\d\d"
 _TIME = r"([ T,]+\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])? ?(Z|UTC|[-+]\d\d(:?\d\d)?)?)?"
@@ -19,7 +20,7 @@ _DAY = (
 )
 _ZONE = r":\d\d(?:[.,]\d+)?(?: ?[AaPp][Mm])? ?(?P<zone>Z|UTC|[-+]\d\d(?::?\d\d)?)$"
 _DAY_FORMATS = [
-    *(mark.join(("%Y", "%m", "%d")) for mark in "/.-"),
+    *(mark.join((year, "%m", "%d")) for mark, year in product("/.-", ("%Y", "%y"))),
     *(
         mark.join((*order, year))
         for mark, year, order in product("/.-", ("%Y", "%y"), (("%d", "%m"), ("%m", "%d")))
@@ -72,9 +73,11 @@ def to_dates(cells: pa.Array, name: str) -> pd.Series | None:
     if not all(first.equals(times) for times in whole.values()):
         choices = " or ".join(f"--date-format {date_format!r}" for date_format in whole)
         raise InputError(
-            f"In column {name!r}, dates such as {cells[0].as_py()!r} could have the day or the month first. "
+            f"In column {name!r}, dates such as {cells[0].as_py()!r} could be read in more than one order. "
             f"Give {choices}."
         )
+    if "%y" in next(iter(whole)):
+        notes.warning("In column %r, read years of two digits as 1969 to 2068.", name)
     return first
 
 

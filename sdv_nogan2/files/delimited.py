@@ -15,6 +15,7 @@ from sdv_nogan2.files.layout import HEAD_ROWS, count_title_rows
 from sdv_nogan2.files.options import ReadOptions
 
 SEPARATORS = ",;\t|"
+HEAD_CHARACTERS = 2**22
 
 
 def read_delimited(path: Path, options: ReadOptions) -> tuple[list[pa.ChunkedArray], str]:
@@ -28,9 +29,10 @@ def read_delimited(path: Path, options: ReadOptions) -> tuple[list[pa.ChunkedArr
         ) from error
     if "\0" in text:
         raise InputError("It holds NUL characters. If it is text, name its encoding with --encoding.")
-    lines = [line.decode(errors="ignore") for line in text[: 2**22].encode().splitlines(keepends=True)[:1000]]
-    separator = options.separator or _find_separator(lines)
-    head, line_ends = _split(lines, separator)
+    n_skipped = options.skip_rows or 0
+    lines = [line.decode() for line in text[:HEAD_CHARACTERS].encode().splitlines(keepends=True)]
+    separator = options.separator or _find_separator(lines[n_skipped:])
+    head, line_ends = _split(lines, separator, n_skipped + HEAD_ROWS)
     start = count_title_rows(head, options)
     if start >= len(head):
         return [], separator
@@ -42,12 +44,12 @@ def read_delimited(path: Path, options: ReadOptions) -> tuple[list[pa.ChunkedArr
     return [_unquoted(column, separator, header_width) for column in columns], separator
 
 
-def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+def _split(lines: list[str], separator: str, n_rows: int = HEAD_ROWS) -> tuple[list[list[str]], list[int]]:
     """The first rows, and how many lines come before each."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, line_ends = [], [0]
     try:
-        for row in islice(reader, HEAD_ROWS):
+        for row in islice(reader, n_rows):
             rows.append(row)
             line_ends.append(reader.line_num)
     except csv.Error as error:

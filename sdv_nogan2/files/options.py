@@ -24,9 +24,11 @@ class ReadOptions:
     sheet: str | None = None
     missing: Sequence[str] = ()
     text: Sequence[str] = ()
+    # Columns that metadata calls labels: text, unless all are plain numbers or booleans. Not an option.
+    labels: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for name in ("date_format", "missing", "text"):
+        for name in ("date_format", "missing", "text", "labels"):
             if isinstance(getattr(self, name), str):
                 object.__setattr__(self, name, (getattr(self, name),))
         if self.separator in ("tab", r"\t"):

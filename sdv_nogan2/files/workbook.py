@@ -32,7 +32,7 @@ def read_workbook(path: Path, options: ReadOptions) -> list[pa.ChunkedArray]:
         raise InputError(f"It is not a readable workbook ({error}). Save it again as .xlsx.") from error
     decimal = options.decimal or "."
     texts = [[_as_text(cell, decimal) for cell in row] for row in rows]
-    start = count_title_rows(texts[:HEAD_ROWS], options)
+    start = count_title_rows(texts[: HEAD_ROWS + (options.skip_rows or 0)], options)
     return [pa.chunked_array([column], pa.string()) for column in zip(*texts[start:], strict=True)]
 
 
@@ -56,6 +56,13 @@ def _as_text(cell: Any, decimal: str) -> str:
     return str(int(cell)) if cell.is_integer() and abs(cell) < 2**63 else repr(cell).replace(".", decimal)
 
 
+def check_sheet_size(n_rows: int, n_columns: int) -> None:
+    if n_rows >= SHEET_ROWS or n_columns > SHEET_COLUMNS:
+        raise InputError(
+            f"A sheet holds {SHEET_ROWS - 1:,} rows by {SHEET_COLUMNS:,} columns. Write CSV or Parquet."
+        )
+
+
 def write_workbook(tables: Iterator[pa.Table], path: Path) -> None:
     """Write one sheet, in which no text becomes a formula and no long integer is rounded."""
     from openpyxl import Workbook
@@ -76,16 +83,12 @@ def write_workbook(tables: Iterator[pa.Table], path: Path) -> None:
         cell.data_type = "s"
         return cell
 
-    n_rows = 1
+    n_rows = 0
     try:
         for number, table in enumerate(tables):
             names = table.column_names
             n_rows += len(table)
-            if n_rows > SHEET_ROWS or len(names) > SHEET_COLUMNS:
-                raise InputError(
-                    f"A sheet holds {SHEET_ROWS - 1:,} rows by {SHEET_COLUMNS:,} columns at most. "
-                    "Write CSV or Parquet."
-                )
+            check_sheet_size(n_rows, len(names))
             if number == 0:
                 sheet.append([as_cell(name, name) for name in names])
             for row in zip(*(column.to_pylist() for column in table.columns), strict=True):

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.output import check_output, whole_or_nothing
-from sdv_nogan2.files.workbook import write_workbook
+from sdv_nogan2.files.workbook import check_sheet_size, write_workbook
 
 
 def write_table(frame: pd.DataFrame, path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
@@ -34,9 +34,10 @@ def write_chunks(
         write(chain([first], tables), temporary)
 
 
-def check_table_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
-    """`check_output`, and that the suffix names a format."""
-    _writer(path)
+def check_table_output(path: str | Path, inputs: Iterable[str | Path | None] = (), n_rows: int = 0) -> None:
+    """`check_output`, and that the suffix names a format which holds `n_rows`."""
+    if _writer(path) is write_workbook:
+        check_sheet_size(n_rows, 0)
     check_output(path, inputs)
 
 

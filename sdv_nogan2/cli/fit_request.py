@@ -1,0 +1,132 @@
+"""The options that choose a synthesizer, and the fit that `synthesize` and `fit` share."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sdv_nogan2.cli import options
+from sdv_nogan2.cli.messages import say
+
+_OPTIONS = (
+    click.argument("table", type=options.EXISTING_PATH),
+    options.metadata_option,
+    click.option(
+        "--save-metadata", type=options.NEW_PATH, help="Write the metadata here as JSON, to edit and reuse."
+    ),
+    options.seed_option,
+    click.option(
+        "--method",
+        type=click.Choice(["nogan2", "beta-ipf"], case_sensitive=False),
+        default="nogan2",
+        show_default=True,
+        help="beta-ipf also meets given totals.",
+    ),
+    click.option(
+        "--privacy",
+        type=click.FloatRange(0, 1),
+        help="Higher keeps further from the real rows, at a cost in fidelity.  [default: 0.5]",
+    ),
+    click.option("--loss", type=click.Choice(["counts", "moments"]), help="For nogan2.  [default: counts]"),
+    click.option(
+        "--marginals",
+        type=options.EXISTING_PATH,
+        multiple=True,
+        help="For beta-ipf: a file of totals. Repeatable.",
+    ),
+    click.option("--beta", type=float, help="For beta-ipf.  [default: chosen from the data]"),
+    options.jobs_option,
+)
+# A Parquet table with more is sampled, so that one larger than memory can be fitted.
+MOST_CELLS = 20_000_000
+_ONLY_FOR = {"loss": "nogan2", "marginals": "beta-ipf", "beta": "beta-ipf"}
+
+
+@dataclass(frozen=True)
+class FitRequest:
+    """What the user asked to fit, and how."""
+
+    table: Path
+    metadata_path: Path | None
+    save_metadata: Path | None
+    seed: int | None
+    method: str
+    privacy: float | None
+    loss: str | None
+    marginals: tuple[Path, ...]
+    beta: float | None
+    jobs: int | None
+    reading: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        for name, method in _ONLY_FOR.items():
+            if getattr(self, name) not in (None, ()) and self.method != method:
+                raise click.UsageError(
+                    f"--{name} belongs to --method {method}. Choose that, or leave it out."
+                )
+
+    @property
+    def inputs(self) -> list[Path | None]:
+        return [self.table, self.metadata_path, *self.marginals]
+
+    def fit(self, output: Path) -> tuple[Any, int]:
+        """The fitted synthesizer, and the number of rows in the table."""
+        import sdv_nogan2
+        from sdv_nogan2.cli import metadata as metadata_files
+        from sdv_nogan2.files import check_output, count_parquet_rows, is_parquet
+
+        if self.save_metadata is not None:
+            check_output(self.save_metadata, self.inputs)
+            if self.save_metadata.resolve() == output.resolve():
+                raise click.UsageError(
+                    f"--save-metadata and --output are both {output}. Give each its own file."
+                )
+        # Files of totals share the table's spelling, but not its layout.
+        spelling = {name: value for name, value in self.reading.items() if name in ("encoding", "decimal")}
+        marginals = [options.read_flat(path, spelling) for path in self.marginals]
+        frame, metadata = options.read_with_metadata(self.table, self.metadata_path, self.reading, MOST_CELLS)
+        n_rows = count_parquet_rows(self.table) if is_parquet(self.table) else len(frame)
+        if len(frame) < n_rows:
+            say(f"Fitting on {len(frame):,} of the {n_rows:,} rows, drawn at random.")
+        if self.save_metadata is not None:
+            metadata_files.save(metadata, self.save_metadata)
+            say(f"Wrote {self.save_metadata}")
+
+        chosen = {
+            "privacy": self.privacy,
+            "loss": self.loss,
+            "marginals": marginals or None,
+            "beta": self.beta,
+        }
+        synthesizer_class = (
+            sdv_nogan2.NoGAN2Synthesizer if self.method == "nogan2" else sdv_nogan2.BetaIPFSynthesizer
+        )
+        synthesizer = synthesizer_class(
+            metadata,
+            random_state=self.seed,
+            n_jobs=self.jobs,
+            verbose=sys.stderr.isatty(),
+            **{name: value for name, value in chosen.items() if value is not None},
+        )
+        synthesizer.fit(frame)
+        return synthesizer, n_rows
+
+
+def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add TABLE and every option of fitting. The command gets them as one `FitRequest`, `request`."""
+
+    @wraps(command)
+    def with_request(**values: Any) -> Any:
+        request = FitRequest(**{field.name: values.pop(field.name) for field in fields(FitRequest)})
+        return command(request=request, **values)
+
+    decorated = options.reading_options(with_request)
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated

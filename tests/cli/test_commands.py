@@ -1,0 +1,150 @@
+import json
+import pickle
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from sdv_nogan2.cli import fit_request, main
+from sdv_nogan2.files import read_table, write_table
+
+N_ROWS = 300
+
+
+@pytest.fixture(autouse=True)
+def real(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    size = rng.normal(50, 10, N_ROWS).round(1)
+    frame = pd.DataFrame(
+        {
+            "customer_id": [f"C{number}" for number in range(N_ROWS)],
+            "region": rng.choice(["NA", "EU"], N_ROWS),
+            "zip": rng.choice(["01067", "50667"], N_ROWS),
+            "size": size,
+            "price": (3 * size + rng.normal(0, 10, N_ROWS)).round(2),
+            "joined": pd.to_datetime(rng.integers(19_000, 20_000, N_ROWS), unit="D"),
+        }
+    )
+    write_table(frame, "in.csv")
+    return frame
+
+
+def run(command, status=0):
+    result = CliRunner().invoke(main, command, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+@pytest.mark.parametrize("choice", ["", "--loss moments", "--method beta-ipf"])
+def test_synthesize_gives_a_table_like_the_input(real, choice):
+    output = run(f"synthesize in.csv -o out.csv {choice}")
+    assert "id (primary key, made up anew): customer_id" in output
+    assert "Warning" not in output
+    synthetic = read_table("out.csv")
+    assert len(synthetic) == N_ROWS
+    assert synthetic.dtypes.to_dict() == real.dtypes.to_dict()
+    assert not synthetic["customer_id"].isin(real["customer_id"]).any()
+    assert set(synthetic["region"]) | set(synthetic["zip"]) == {"NA", "EU", "01067", "50667"}
+    assert (synthetic["joined"] == synthetic["joined"].dt.normalize()).all()
+    assert synthetic["size"].corr(synthetic["price"]) > 0.8
+
+
+def test_fit_then_sample_equals_synthesize(tmp_path):
+    run("synthesize in.csv -o direct.csv --rows 50 --seed 3")
+    run("fit in.csv -o model.pkl --seed 3")
+    run("sample model.pkl -o same.csv --rows 50")
+    run("sample model.pkl -o other.csv --rows 50 --seed 4")
+    direct, same, other = ((tmp_path / f"{name}.csv").read_text() for name in ("direct", "same", "other"))
+    assert direct == same != other
+
+
+def test_saved_metadata_can_be_edited_and_given(tmp_path):
+    run("synthesize in.csv -o out.xlsx --rows 5 --save-metadata meta.json")
+    content = json.loads((tmp_path / "meta.json").read_text())
+    content["tables"]["table"]["columns"]["region"] = {"sdtype": "email", "pii": True}
+    (tmp_path / "meta.json").write_text(json.dumps(content))
+    assert "Detected" not in run("synthesize in.csv -o out.parquet --rows 5 --metadata meta.json")
+    assert read_table("out.parquet")["region"].str.contains("@").all()
+
+
+def test_given_metadata_settles_doubtful_columns(tmp_path):
+    (tmp_path / "in.csv").write_text("day,floor\n" + "01/02/2024,1\n03/04/2024,None\n" * 20)
+    columns = {
+        "day": {"sdtype": "datetime", "datetime_format": "%d/%m/%Y"},
+        "floor": {"sdtype": "categorical"},
+    }
+    (tmp_path / "meta.json").write_text(json.dumps({"columns": columns}))
+    run("synthesize in.csv -o out.csv --metadata meta.json")
+    synthetic = read_table("out.csv", text=["day", "floor"])
+    assert set(synthetic["floor"]) == {"1", "None"}
+    assert set(synthetic["day"]) == {"01/02/2024", "03/04/2024"}
+
+
+def test_totals_from_a_file_are_met(tmp_path):
+    (tmp_path / "totals.csv").write_text("Households by region\n\nregion;count\nNA;90\nEU;10\n")
+    output = run("synthesize in.csv -o out.csv --method beta-ipf --marginals totals.csv --rows 100")
+    assert "Note: Skipped ['Households by region']" in output
+    assert read_table("out.csv")["region"].value_counts().to_dict() == {"NA": 90, "EU": 10}
+
+
+def test_large_parquet_is_fitted_through_a_sample(real, monkeypatch):
+    monkeypatch.setattr(fit_request, "MOST_CELLS", 600)
+    write_table(real, "in.parquet")
+    assert "Fitting on 100 of the 300 rows" in run("synthesize in.parquet -o out.csv")
+    assert len(read_table("out.csv")) == N_ROWS
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "message"),
+    [
+        ("synthesize absent.csv -o out.csv", 2, "does not exist"),
+        ("synthesize in.csv -o out.csv --rows -1", 2, "--rows"),
+        ("synthesize in.csv -o out.csv --beta 2", 2, "--method beta-ipf"),
+        ("synthesize in.csv -o out.csv --save-metadata out.csv", 2, "its own file"),
+        ("synthesize in.csv -o in.csv", 1, "would change the input"),
+        ("synthesize in.csv -o out.txt", 1, "End its name in"),
+        ("synthesize in.csv -o out.xlsx --rows 2000000", 1, "A sheet holds"),
+        ("synthesize in.csv -o out.csv --text town", 1, "no column 'town'"),
+        ("synthesize in.csv -o out.csv --metadata in.csv", 1, "not usable SDV metadata"),
+        ("synthesize in.csv -o out.csv --metadata other.json", 1, "height"),
+        ("fit in.csv -o in.csv", 1, "would change the input"),
+        ("sample in.csv -o out.csv --rows 5", 1, "not a saved synthesizer"),
+        ("sample list.pkl -o out.csv --rows 5", 1, "list.pkl"),
+    ],
+)
+def test_bad_input_gets_a_message_and_changes_nothing(tmp_path, command, status, message):
+    (tmp_path / "other.json").write_text('{"columns": {"height": {"sdtype": "numerical"}}}')
+    (tmp_path / "list.pkl").write_bytes(pickle.dumps([1]))
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    output = run(command, status)
+    assert message in output
+    assert "Unexpected" not in output
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_help_loads_nothing_heavy():
+    heavy = "{'numpy', 'pandas', 'sdv', 'numba'} & set(sys.modules)"
+    code = f"import sys, sdv_nogan2.cli as cli; cli.main(['--help'], standalone_mode=False); print({heavy})"
+    output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "synthesize" in output
+    assert output.endswith("set()\n")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_a_stopped_command_removes_its_partial_output(tmp_path):
+    arguments = ["synthesize", "in.csv", "-o", "out.csv", "--rows", "200000000"]
+    command = [sys.executable, "-c", "from sdv_nogan2.cli import main; main()", *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not list(tmp_path.glob(".partial-*/out.csv")):
+            time.sleep(0.05)
+        process.send_signal(signal.SIGTERM)
+        message = process.communicate()[1]
+    assert process.returncode == 130
+    assert message.endswith("Interrupted.\n")
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]

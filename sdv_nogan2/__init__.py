@@ -10,10 +10,14 @@ from typing import Any
 _HOMES = {
     "NoGAN2Synthesizer": "synthesizers.nogan2",
     "BetaIPFSynthesizer": "synthesizers.beta_ipf",
+    "load": "synthesizers.storage",
     "InputError": "errors",
     "Term": "nogan2.moments",
     "Run": "nogan2.moments",
     "beta_ipf": "ipf",
+    "expand_households": "population",
+    "weight_households": "population",
+    "Control": "population",
     "compare": "comparison",
 }
 __all__ = list(_HOMES)

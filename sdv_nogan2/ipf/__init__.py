@@ -7,5 +7,6 @@ or households, and `integerise` rounds weights to whole counts. NumPy and SciPy 
 from sdv_nogan2.ipf.constraints import indicator_matrix
 from sdv_nogan2.ipf.rounding import integerise
 from sdv_nogan2.ipf.solver import Solution, solve
+from sdv_nogan2.ipf.table import TableFit, beta_ipf
 
-__all__ = ["Solution", "indicator_matrix", "integerise", "solve"]
+__all__ = ["Solution", "TableFit", "beta_ipf", "indicator_matrix", "integerise", "solve"]

@@ -26,8 +26,9 @@ def try_moves(
     destinations: np.ndarray,
     state: tuple[np.ndarray, np.ndarray, np.ndarray],
     loss: float,
+    most: float,
 ) -> float:
-    """Move the unit in each of `slots` to its destination cell, unless that raises the loss.
+    """Move the unit in each of `slots` to its destination cell, unless the loss changes by over `most`.
 
     `windows` is (low, high, importance) for each constraint, and the loss sums importance times the
     squared distance of a constraint's count from its window. `state` is updated in place: the cell that
@@ -49,7 +50,7 @@ def try_moves(
                 counts[row] += sign * values[entry]
                 after = max(low[row] - counts[row], counts[row] - high[row], 0.0)
                 change += importance[row] * (after * after - before * before)
-        if change > 1e-12:
+        if change > most:
             for cell, sign in ((source, 1.0), (destination, -1.0)):
                 for entry in range(starts[cell], starts[cell + 1]):
                     counts[rows[entry]] += sign * values[entry]
@@ -61,3 +62,56 @@ def try_moves(
         if loss < 1e-9:
             return 0.0
     return loss
+
+
+@kernel
+def settle_fractions(
+    columns: tuple[np.ndarray, np.ndarray, np.ndarray],
+    order: np.ndarray,
+    chances: np.ndarray,
+    fractions: np.ndarray,
+    transform: np.ndarray,
+    basis: np.ndarray,
+    column: np.ndarray,
+) -> None:
+    """Round `fractions` to 0 or 1, all but one for each constraint, changing no count and no expectation.
+
+    This is the flight phase of the cube method (Deville and Tillé, 2004), kept as a simplex tableau. The
+    sum of the fractions is an implied last constraint. `transform` starts as the identity, and turns a
+    cell's column into its make-up from the cells in `basis`, which starts as -1. `column` is scratch.
+    """
+    starts, rows, values = columns
+    size = len(basis)
+    for turn in range(len(order)):
+        cell = order[turn]
+        pivot, largest = -1, 1e-7
+        for row in range(size):
+            column[row] = transform[row, size - 1]
+            for entry in range(starts[cell], starts[cell + 1]):
+                column[row] += transform[row, rows[entry]] * values[entry]
+            if basis[row] < 0 and abs(column[row]) > largest:
+                pivot, largest = row, abs(column[row])
+        if pivot < 0:
+            # The cell can trade against the basis. Go up or down until one of them is whole.
+            up, down, stops_up, stops_down = 1 - fractions[cell], fractions[cell], -1, -1
+            for row in range(size):
+                if basis[row] >= 0 and abs(column[row]) > 1e-7:
+                    to_zero = fractions[basis[row]] / column[row]
+                    to_one = to_zero - 1 / column[row]
+                    if max(to_zero, to_one) < up:
+                        up, stops_up = max(to_zero, to_one), row
+                    if -min(to_zero, to_one) < down:
+                        down, stops_down = -min(to_zero, to_one), row
+            shift, pivot = (up, stops_up) if chances[turn] * (up + down) < down else (-down, stops_down)
+            fractions[cell] += shift
+            for row in range(size):
+                if basis[row] >= 0:
+                    fractions[basis[row]] -= shift * column[row]
+        if pivot >= 0:
+            basis[pivot] = cell
+            for other in range(size):
+                transform[pivot, other] /= column[pivot]
+            for row in range(size):
+                if row != pivot and abs(column[row]) > 1e-12:
+                    for other in range(size):
+                        transform[row, other] -= column[row] * transform[pivot, other]

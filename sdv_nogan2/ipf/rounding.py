@@ -1,8 +1,9 @@
 """Weights to whole counts, with an exact total and margins that stay put.
 
-Systematic sampling rounds each cell up with a probability equal to its fraction. Single units then move
-between cells until every constraint's count is its target rounded down or up. Moves are proposed in
-proportion to the weights, so that a cell's expected count stays near its weight.
+The cube method rounds all but a few cells without moving any margin, and systematic sampling rounds the
+rest; both keep every cell's expected count at its weight. Single units then move between cells until each
+constraint's count is its target rounded down or up. Those moves are few, and are proposed in proportion to
+the weights, so that expectations shift little.
 """
 
 from typing import Any
@@ -12,8 +13,9 @@ from scipy import sparse
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.constraints import as_amounts, by_columns
-from sdv_nogan2.ipf.kernels import try_moves
+from sdv_nogan2.ipf.kernels import settle_fractions, try_moves
 
+_MAX_CUBE_WORK = 5e7
 _POOL_SIZE = 50_000
 _SHORTLIST = 100
 _PATIENCE = 4
@@ -77,7 +79,9 @@ class _Search:
         self.fixed = np.floor(expected + _WHOLE / len(expected)).astype(np.int64)
         self.pull = np.maximum(expected - self.fixed, 0)
         self.stay = self.pull
-        self.holders = _systematic_sample(self.pull, total - int(self.fixed.sum()), rng)
+        self.holders = _systematic_sample(
+            _settled(self.pull, matrix, rng), total - int(self.fixed.sum()), rng
+        )
         self.room = (self.pull > 0) - np.bincount(self.holders, minlength=len(expected))
         self.counts = matrix @ self.cell_counts().astype(np.float64)
 
@@ -103,12 +107,15 @@ class _Search:
         while loss > 0 and idle_rounds < _PATIENCE and len(self.holders):
             before = loss
             pool = self._draw_pool()
-            loss = try_moves(columns, windows, *self._random_moves(pool), state, loss)
+            loss = try_moves(columns, windows, *self._random_moves(pool), state, loss, 1e-12)
             if loss > before / 2:
                 pool = np.unique(pool) if len(self.pull) > _POOL_SIZE else np.flatnonzero(self.pull)
                 # Measured from the middle of each window, so that a count on an edge is not pushed over it.
                 excess = importance * (self.counts - (low + high) / 2)
-                loss = try_moves(columns, windows, *self._aimed_moves(pool, excess, idle_rounds), state, loss)
+                # These moves ignore the weights, so they must gain something.
+                loss = try_moves(
+                    columns, windows, *self._aimed_moves(pool, excess, idle_rounds), state, loss, -1e-9
+                )
             idle_rounds = idle_rounds + 1 if loss > before * (1 - 1e-3) else 0
         return loss == 0
 
@@ -148,3 +155,17 @@ def _systematic_sample(fractions: np.ndarray, n_units: int, rng: np.random.Gener
     # In table order, the spacing could fall in step with an axis and miss whole categories.
     order = rng.permutation(len(fractions))
     return order[_systematic_points(fractions[order], n_units, rng)]
+
+
+def _settled(fractions: np.ndarray, matrix: sparse.csc_array, rng: np.random.Generator) -> np.ndarray:
+    """`fractions` after the cube method. On large problems it is slow, and the moves distort little."""
+    size = matrix.shape[0] + 1
+    if size * (matrix.nnz + len(fractions) + size * (size + fractions.sum())) > _MAX_CUBE_WORK:
+        return fractions
+    fractions = fractions.copy()
+    order = rng.permutation(np.flatnonzero(fractions))
+    columns = matrix.indptr, matrix.indices, matrix.data
+    settle_fractions(
+        columns, order, rng.random(len(order)), fractions, np.eye(size), np.full(size, -1), np.empty(size)
+    )
+    return np.where(fractions < 1e-9, 0, np.minimum(fractions, 1))

@@ -1,9 +1,4 @@
-"""One solver for every support: damped Newton steps on the dual of the beta divergence.
-
-The steps run in stages of an augmented Lagrangian, each stiffer than the last. Targets that can be met
-are met within a stage or two. Targets that cannot leave the weights at the nearest fit in weighted least
-squares, where plain Newton steps would run away and cyclic projection would favour the last margin.
-"""
+"""One solver for every support: the cells of a table, candidate rows, or households."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,9 +9,13 @@ from scipy import sparse
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.constraints import as_amounts, by_columns
 from sdv_nogan2.ipf.divergence import BetaDivergence
-from sdv_nogan2.ipf.newton_system import newton_step
+from sdv_nogan2.ipf.dual import DualNewton, Problem
+from sdv_nogan2.ipf.interior import fit_from_inside
 
-_SOFTNESS_BY_STAGE = (1e-3, 1e-5, 1e-7, 1e-9, 1e-11, 1e-13, 1e-15)
+MAX_MATRIX_ENTRIES = 200_000_000
+"""The most that callers should build. Solving takes about 30 bytes for each."""
+
+_STEEP_DUAL_STEPS = 20
 
 
 @dataclass(frozen=True)
@@ -76,22 +75,49 @@ def solve(
     row_scales[row_scales == 0] = 1
     allowed = tolerance * total * row_scales
     weights = np.zeros(len(seed))
-    iterations, infeasible = 0, True
+    iterations, settled = 0, True
     free = _free_cells(seed, matrix, targets, beta)
     if total > 0 and free.any():
         shares = seed / seed.sum() if seed.any() else np.full(len(seed), 1 / len(seed))
         # In units of a typical seed weight, levels and slopes are near 1 whatever beta is.
         unit = total * np.square(shares).sum()
-        slack = row_scales * np.maximum(np.abs(targets), 1e-6 * total * row_scales) / unit
-        start = shares[free] * (total / unit) * seed.any()
-        dual = _Dual(divergence, matrix if free.all() else matrix[:, free], targets / unit, start, nested)
+        sizes = np.abs(targets) / row_scales
+        slack = row_scales**2 * np.maximum(
+            sizes, 0.01 * np.median(sizes[sizes > 0]) if sizes.any() else total
+        )
+        problem = Problem(
+            seed=shares[free] * (total / unit) * seed.any(),
+            matrix=matrix if free.all() else matrix[:, free],
+            targets=targets / unit,
+            allowed=allowed / unit,
+            slack=slack / unit,
+            importance=np.ones(len(targets)) if importance is None else importance / np.min(importance),
+            nested=nested,
+        )
         with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
-            infeasible = dual.fit(slack, importance, allowed / unit, max_iterations)
-        weights[free] = dual.weights * unit
-        iterations = dual.iterations
+            fitted, settled, iterations = _minimise(problem, divergence, max_iterations)
+        weights[free] = fitted * unit
     residuals = matrix @ weights - targets
     converged = bool((np.abs(residuals) <= allowed).all())
-    return Solution(weights, residuals, converged, infeasible and not converged, iterations)
+    return Solution(weights, residuals, converged, settled and not converged, iterations)
+
+
+def _minimise(
+    problem: Problem, divergence: BetaDivergence, max_iterations: int
+) -> tuple[np.ndarray, bool, int]:
+    """The weights, whether no others come nearer to the targets, and the steps taken."""
+    steep = divergence.beta > 2
+    dual = DualNewton(problem, divergence)
+    settled = dual.fit(min(max_iterations, _STEEP_DUAL_STEPS) if steep else max_iterations)
+    if settled or not steep or dual.iterations == max_iterations:
+        return dual.weights, settled, dual.iterations
+    # Least squares has the same support, and quickly finds the nearest targets that can be met.
+    nearest = DualNewton(problem, BetaDivergence(2))
+    settled = nearest.fit(max_iterations - dual.iterations)
+    spent = dual.iterations + nearest.iterations
+    weights, steps = fit_from_inside(problem, divergence.beta, nearest.weights, max_iterations - spent)
+    unmet = np.abs(problem.matrix @ nearest.weights - problem.targets) > problem.allowed
+    return weights, settled and bool(unmet.any()), spent + steps
 
 
 def _free_cells(seed: np.ndarray, matrix: sparse.csc_array, targets: np.ndarray, beta: float) -> np.ndarray:
@@ -102,94 +128,3 @@ def _free_cells(seed: np.ndarray, matrix: sparse.csc_array, targets: np.ndarray,
         empty[matrix.indices[matrix.data < 0]] = False
         free &= matrix.T @ empty.astype(np.float64) == 0
     return free
-
-
-class _Dual:
-    """The state of the iteration.
-
-    It keeps the cells' levels and not the multipliers: above β = 2 a small weight has a level far below
-    the rounding error of a sum of multipliers.
-    """
-
-    def __init__(
-        self,
-        divergence: BetaDivergence,
-        matrix: sparse.csc_array,
-        targets: np.ndarray,
-        seed: np.ndarray,
-        nested: bool,
-    ) -> None:
-        self.divergence, self.matrix, self.nested = divergence, matrix, nested
-        self.transposed = matrix.T
-        # A constraint with no cell can be neither helped nor harmed.
-        self.reachable = np.bincount(matrix.indices, minlength=len(targets)) > 0
-        self.targets = targets * self.reachable
-        self.weights = seed
-        self.levels = divergence.levels(seed)
-        self.shortfall = self.targets - matrix @ seed
-        self.iterations = 0
-
-    def fit(
-        self, slack: np.ndarray, importance: np.ndarray | None, allowed: np.ndarray, max_iterations: int
-    ) -> bool:
-        """Run the stages. Returns whether the fit is as near as any can be."""
-        give = slack if importance is None else slack * (np.min(importance) / importance)
-        previous = np.inf
-        for softness in _SOFTNESS_BY_STAGE:
-            if not self._run_stage(softness * give, slack, allowed, max_iterations):
-                return False
-            distance = np.sum(self.shortfall**2 / give)
-            if (np.abs(self.shortfall) <= allowed / 2).all() or (
-                softness < 1e-6 and distance > 0.99 * previous
-            ):
-                return True
-            previous = distance
-        return False
-
-    def _run_stage(
-        self, ridge: np.ndarray, slack: np.ndarray, allowed: np.ndarray, max_iterations: int
-    ) -> bool:
-        """Minimise the dual plus a ridge on the multipliers' change. Returns False if out of iterations."""
-        excused = np.zeros(len(ridge))
-        damping = 1e-2
-        while True:
-            gradient = self.shortfall - excused
-            unsettled = np.sum(gradient**2 / slack)
-            if (np.abs(gradient) <= allowed / 4).all() or unsettled <= 1e-4 * np.sum(excused**2 / slack):
-                return True
-            if self.iterations >= max_iterations:
-                return False
-            self.iterations += 1
-            slopes = self.divergence.slopes(self.weights, self.levels)
-            # Damping that fades with the gradient bounds the step of a constraint whose cells are all empty.
-            damped = ridge + damping * slack * min(1.0, np.sqrt(unsettled / slack.sum()))
-            step = newton_step(self.matrix, slopes, damped, gradient, self.nested)
-            length = self._advance(step, np.sum(gradient * step), np.sum(ridge * step**2))
-            if length == 0:
-                return False
-            damping = damping / 10 if length >= 1 else min(damping * 4, 1.0)
-            excused += length * ridge * step
-            self.shortfall = self.targets - self.matrix @ self.weights
-
-    def _advance(self, step: np.ndarray, descent: float, curvature: float) -> float:
-        """Go along `step` to where the dual is nearly flat, and return how far that was.
-
-        The search reads the dual's derivative, which stays accurate long after differences in its value
-        have drowned in rounding.
-        """
-        direction = self.transposed @ step
-        short, long, length = 0.0, np.inf, 1.0
-        reached = self.levels, self.weights
-        for _ in range(60):
-            levels = self.levels + length * direction
-            weights = self.divergence.weights(levels)
-            derivative = np.einsum("i,i", direction, weights - self.weights) + length * curvature - descent
-            if derivative <= 0.25 * descent:
-                short, reached = length, (levels, weights)
-                if derivative >= -0.5 * descent or length >= 1:
-                    break
-            else:
-                long = length
-            length = (short + long) / 2 if short else long / 3
-        self.levels, self.weights = reached
-        return short

@@ -175,3 +175,15 @@ def _as_points(values: pd.Series, dates: bool) -> pd.Series:
     except (TypeError, ValueError):
         return pd.Series(pd.NaT, index=values.index)
     return pd.Series(times.tz_localize(None))
+
+
+def positions_in(ids: pd.Series | pd.Index, values: pd.Series | pd.Index) -> np.ndarray:
+    """The position of each of `values` among the distinct `ids`, or -1. Spellings may differ."""
+    positions = pd.Index(ids).get_indexer(values)
+    if (lost := positions < 0).any():
+        keys = pd.Series(
+            range(len(ids)), index=pd.Index([spelling_key(value) for value in ids], dtype=object)
+        )
+        by_key = keys[~keys.index.duplicated(keep=False)].to_dict()
+        positions[lost] = [by_key.get(spelling_key(value), -1) for value in pd.Index(values)[lost]]
+    return positions

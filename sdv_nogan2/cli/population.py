@@ -1,0 +1,144 @@
+"""`sdv-nogan2 population`: households for every zone, from a sample and control totals."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sdv_nogan2.cli import options
+from sdv_nogan2.cli.messages import say
+from sdv_nogan2.errors import InputError
+
+
+@click.command()
+@click.argument("sample", type=options.EXISTING_PATH)
+@click.option(
+    "-t",
+    "--totals",
+    type=(str, options.EXISTING_PATH),
+    metavar="ZONE_COLUMN FILE",
+    multiple=True,
+    required=True,
+    help="A table of control totals and its zone column. Repeatable, smallest zones first.",
+)
+@click.option(
+    "-o", "--output", required=True, type=options.NEW_PATH, help="The households or weights to write."
+)
+@click.option(
+    "--controls",
+    type=options.EXISTING_PATH,
+    help="What each column of the totals counts, if headers do not say.",
+)
+@click.option(
+    "--ignore", metavar="COLUMN", multiple=True, help="A column of the totals to leave out. Repeatable."
+)
+@click.option("--weight", metavar="COLUMN", help="The sample's design weights.")
+@click.option("--sample-area", metavar="COLUMN", help="Let a zone draw only on households of its own area.")
+@click.option("--persons", type=options.EXISTING_PATH, help="The members of the sample's households.")
+@click.option("--household-id", metavar="COLUMN", help="The column that joins persons to households.")
+@click.option("--persons-output", type=options.NEW_PATH, help="Also write the members of the households.")
+@click.option("--report", type=options.NEW_PATH, help="Also write the fit of every control in every zone.")
+@click.option("--survey-weights", is_flag=True, help="Write a weight for each household, and repeat none.")
+@click.option("--beta", type=float, metavar="B", help="1 is raking, 2 least squares.  [default: 1]")
+@click.option(
+    "--total-tolerance",
+    type=click.FloatRange(0),
+    metavar="SHARE",
+    help="How far a zone's totals may disagree.  [default: 0.02]",
+)
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Share the zones among the workers of this Dask scheduler."
+)
+@options.seed_option
+@click.option(
+    "--reading-for",
+    type=options.EXISTING_PATH,
+    metavar="FILE",
+    multiple=True,
+    help="Apply the options below to this file only. Repeatable. Without it, --header-rows applies to the "
+    "totals and the others to every file.",
+)
+@options.reading_options
+def population(
+    sample: Path,
+    totals: tuple[tuple[str, Path], ...],
+    output: Path,
+    controls: Path | None,
+    persons: Path | None,
+    persons_output: Path | None,
+    report: Path | None,
+    survey_weights: bool,
+    scheduler: str | None,
+    seed: int | None,
+    reading_for: tuple[Path, ...],
+    reading: dict[str, Any],
+    **choices: Any,
+) -> None:
+    """Fill zones with copies of SAMPLE's households, to meet control totals.
+
+    A table of totals has a row for each zone, and columns named like households, persons, size=2,
+    age=18-24 or sum(income). The output repeats real records, and is as confidential as the sample.
+    """
+    if persons_output and (survey_weights or not persons):
+        raise click.UsageError("--persons-output needs --persons, and does not go with --survey-weights.")
+    outputs = [path for path in (output, persons_output, report) if path]
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise click.UsageError("Two outputs have the same name. Give each its own file.")
+
+    from sdv_nogan2.files import check_table_output, read_table, whole_or_nothing, write_table
+    from sdv_nogan2.population import expand_households, weight_households
+
+    inputs = [sample, controls, persons, *(path for _, path in totals)]
+    for path in outputs:
+        check_table_output(path, inputs)
+
+    def read(path: Path, is_totals: bool = False) -> Any:
+        if reading_for:
+            return read_table(path, **(reading if any(map(path.samefile, reading_for)) else {}))
+        return read_table(
+            path, **{name: value for name, value in reading.items() if is_totals or name != "header_rows"}
+        )
+
+    households = read(sample)
+    tables: dict[str, list[Any]] = {}
+    for zone, path in totals:
+        tables.setdefault(zone, []).append(read(path, is_totals=True))
+    choices = {name: value for name, value in choices.items() if value is not None}
+    choices |= {name: read(path) for name, path in (("controls", controls), ("persons", persons)) if path}
+    with ExitStack() as cluster:
+        if scheduler:
+            choices["client"] = cluster.enter_context(_connect(scheduler))
+        if survey_weights:
+            weighted = weight_households(households, tables, **choices)
+            zones, written = weighted.zones, [(output, weighted.weights), (report, weighted.fit)]
+        else:
+            made = expand_households(households, tables, random_state=seed or 0, **choices)
+            zones, written = (
+                made.zones,
+                [(output, made.households), (persons_output, made.persons), (report, made.fit)],
+            )
+
+    # The files belong together, so none appears until all are written.
+    with ExitStack() as together:
+        for destination, table in written:
+            if destination:
+                write_table(table, together.enter_context(whole_or_nothing(destination, inputs)))
+    for geography, own in zones.groupby("geography", sort=False):
+        worst = own.loc[own["residual"].abs().idxmax()]
+        miss = f"; {geography} {worst['zone']} misses {worst['worst_control']!r} by {worst['residual']:+,.4g}"
+        say(
+            f"Weights meet every control in {own['converged'].sum():,} of {len(own):,} zones by {geography!r}"
+            f"{miss if abs(worst['residual']) >= 1 else ''}."
+        )
+    for destination, table in written:
+        if destination:
+            say(f"Wrote {len(table):,} rows to {destination}")
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install it with: pip install 'sdv-nogan2[dask]'") from None
+    return Client(address, set_as_default=False)

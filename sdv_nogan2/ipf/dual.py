@@ -1,0 +1,112 @@
+"""Damped Newton steps on the dual of the beta divergence.
+
+The steps run in stages of an augmented Lagrangian, each stiffer than the last. Targets that can be met
+are met within a stage or two. Targets that cannot leave the weights at the nearest fit in weighted least
+squares, where plain Newton steps would run away and cyclic projection would favour the last margin.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from sdv_nogan2.ipf.divergence import BetaDivergence
+from sdv_nogan2.ipf.newton_system import newton_step
+
+_SOFTNESS_BY_STAGE = (1e-3, 1e-5, 1e-7, 1e-9, 1e-11, 1e-13, 1e-15)
+
+
+class Problem(NamedTuple):
+    """A fit, in units of a typical seed weight. Every array but the seed has an entry for each constraint."""
+
+    seed: np.ndarray
+    matrix: sparse.csc_array
+    targets: np.ndarray
+    allowed: np.ndarray
+    """The largest residual that counts as met."""
+    slack: np.ndarray
+    """What a squared residual is divided by: the target, as in chi-square."""
+    importance: np.ndarray
+    nested: bool
+
+
+class DualNewton:
+    """The state of the iteration.
+
+    It keeps the cells' levels and not the multipliers: above β = 2 a small weight has a level far below
+    the rounding error of a sum of multipliers.
+    """
+
+    def __init__(self, problem: Problem, divergence: BetaDivergence) -> None:
+        self.problem, self.divergence = problem, divergence
+        self.matrix, self.transposed = problem.matrix, problem.matrix.T
+        # A constraint with no cell can be neither helped nor harmed.
+        self.targets = problem.targets * (
+            np.bincount(self.matrix.indices, minlength=len(problem.targets)) > 0
+        )
+        self.weights = problem.seed
+        self.levels = divergence.levels(problem.seed)
+        self.shortfall = self.targets - self.matrix @ problem.seed
+        self.iterations = 0
+
+    def fit(self, max_iterations: int) -> bool:
+        """Run the stages. Returns whether the fit is as near as any can be."""
+        allowed, give = self.problem.allowed, self.problem.slack / self.problem.importance
+        previous = np.inf
+        for softness in _SOFTNESS_BY_STAGE:
+            if not self._run_stage(softness * give, max_iterations):
+                return False
+            distance = np.sum(self.shortfall**2 / give)
+            if (np.abs(self.shortfall) <= allowed / 2).all() or (
+                softness < 1e-6 and distance > 0.99 * previous
+            ):
+                return True
+            previous = distance
+        return False
+
+    def _run_stage(self, ridge: np.ndarray, max_iterations: int) -> bool:
+        """Minimise the dual plus a ridge on the multipliers' change. Returns False if out of iterations."""
+        slack, allowed = self.problem.slack, self.problem.allowed
+        excused = np.zeros(len(ridge))
+        damping = 1e-2
+        while True:
+            gradient = self.shortfall - excused
+            unsettled = np.sum(gradient**2 / slack)
+            if (np.abs(gradient) <= allowed / 4).all() or unsettled <= 1e-4 * np.sum(excused**2 / slack):
+                return True
+            if self.iterations >= max_iterations:
+                return False
+            self.iterations += 1
+            slopes = self.divergence.slopes(self.weights, self.levels)
+            # Damping that fades with the gradient bounds the step of a constraint whose cells are all empty.
+            damped = ridge + damping * slack * min(1.0, np.sqrt(unsettled / slack.sum()))
+            step = newton_step(self.matrix, slopes, damped, gradient, self.problem.nested)
+            length = self._advance(step, np.sum(gradient * step), np.sum(ridge * step**2))
+            if length == 0:
+                return False
+            damping = damping / 10 if length >= 1 else min(damping * 4, 1.0)
+            excused += length * ridge * step
+            self.shortfall = self.targets - self.matrix @ self.weights
+
+    def _advance(self, step: np.ndarray, descent: float, curvature: float) -> float:
+        """Go along `step` to where the dual is nearly flat, and return how far that was.
+
+        The search reads the dual's derivative, which stays accurate long after differences in its value
+        have drowned in rounding.
+        """
+        direction = self.transposed @ step
+        short, long, length = 0.0, np.inf, 1.0
+        reached = self.levels, self.weights
+        for _ in range(60):
+            levels = self.levels + length * direction
+            weights = self.divergence.weights(levels)
+            derivative = np.einsum("i,i", direction, weights - self.weights) + length * curvature - descent
+            if derivative <= 0.25 * descent:
+                short, reached = length, (levels, weights)
+                if derivative >= -0.5 * descent or length >= 1:
+                    break
+            else:
+                long = length
+            length = (short + long) / 2 if short else long / 3
+        self.levels, self.weights = reached
+        return short

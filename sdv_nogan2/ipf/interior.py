@@ -1,0 +1,50 @@
+"""A primal-dual interior-point method, for β above 2.
+
+There a weight rises from zero with infinite slope, and Newton steps on the dual shrink to nothing once many
+cells sit near zero. A barrier rounds that corner off.
+"""
+
+import numpy as np
+
+from sdv_nogan2.ipf.dual import Problem
+from sdv_nogan2.ipf.newton_system import newton_step
+
+
+def fit_from_inside(
+    problem: Problem, beta: float, feasible: np.ndarray, max_iterations: int
+) -> tuple[np.ndarray, int]:
+    """The weights nearest to the seed that have the same margins as `feasible`, and the steps taken."""
+    matrix, transposed, allowed = problem.matrix, problem.matrix.T, problem.allowed
+    targets = matrix @ feasible
+    ridge = 1e-14 * np.abs(targets) + 1e-6 * allowed
+    levels = problem.seed ** (beta - 1) / (beta - 1)
+    weights = problem.seed + feasible.mean()
+    pressures = 1 / weights
+    length, steps = 1.0, 0
+    while steps < max_iterations:
+        steps += 1
+        barrier = np.mean(weights * pressures) * (0.1 if length > 0.9 else 0.5)
+        curvature = weights ** (beta - 2)
+        slopes = 1 / (curvature + pressures / weights)
+        imbalance = levels - curvature * weights / (beta - 1) + barrier / weights
+        gradient = targets - matrix @ (weights + slopes * imbalance)
+        level_change = transposed @ newton_step(matrix, slopes, ridge, gradient, problem.nested)
+        change = slopes * (level_change + imbalance)
+        if not np.isfinite(change).all():
+            break
+        pressure_change = (barrier - pressures * change) / weights - pressures
+        # A weight may at most double, since its level grows as a high power of it.
+        length = _longest_step(np.maximum(-change / weights, change / (weights + 1)))
+        weights = weights + length * change
+        levels = levels + length * level_change
+        pressures = pressures + _longest_step(-pressure_change / pressures) * pressure_change
+        if (
+            np.abs(change).max() <= allowed.min()
+            and (np.abs(targets - matrix @ weights) <= allowed / 4).all()
+        ):
+            break
+    return weights, steps
+
+
+def _longest_step(shares_of_room: np.ndarray) -> float:
+    return 0.99 / max(shares_of_room.max(), 0.99)

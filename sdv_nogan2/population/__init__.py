@@ -1,0 +1,10 @@
+"""Populations by zone, from one sample of households and tables of control totals.
+
+`expand_households` repeats whole sample records, and `weight_households` gives them survey weights. Neither
+makes up a record or protects one: the output is as confidential as the sample.
+"""
+
+from sdv_nogan2.population.controls import Control
+from sdv_nogan2.population.synthesis import Population, SurveyWeights, expand_households, weight_households
+
+__all__ = ["Control", "Population", "SurveyWeights", "expand_households", "weight_households"]

@@ -1,0 +1,210 @@
+"""What each column of a table of totals counts."""
+
+import re
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.population.expressions import evaluate
+from sdv_nogan2.population.geography import Geography, Labelled, header_name
+from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, Sample
+from sdv_nogan2.totals.forms import require_columns, some
+from sdv_nogan2.totals.labels import match_labels
+from sdv_nogan2.totals.margins import require_match
+
+MAX_CONTROLS = 2000
+_MAX_INCIDENCE_CELLS = 500_000_000
+_HEADER_FORMS = "'households', 'persons', 'size=2', 'age=18-24 & sex=F' or 'sum(income)'"
+
+
+@dataclass(frozen=True)
+class Control:
+    """What one column of a table of totals counts.
+
+    Attributes:
+        field: The column.
+        expression: A condition that selects the records to count, `sum(...)` of a number, or `households`
+            or `persons` to count them all.
+        table: "households" or "persons". By default, the one that has the expression's columns.
+        importance: How hard to hold it where not all controls can be met.
+        geography: Whose table has the column. By default, the finest that does.
+    """
+
+    field: Hashable
+    expression: str
+    table: str | None = None
+    importance: float = 1.0
+    geography: Hashable | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A control, worked out on the sample."""
+
+    name: str
+    geography: Geography
+    given: pd.Series
+    """The totals, for each zone of the geography."""
+    table: str
+    amounts: np.ndarray
+    """For each record of `table`: whether it counts, or the number that it adds."""
+    importance: float = 1.0
+    margin: tuple[Hashable, ...] | None = None
+    """The sample's columns, if this is one label of a margin over them."""
+
+
+def measure_controls(
+    sample: Sample, geographies: list[Geography], controls: Any, ignore: Collection[Hashable]
+) -> list[Measure]:
+    """Every control, finest geography first. Without `controls`, the headers say what they count."""
+    measures: list[Measure] = []
+    if controls is None:
+        for geography in geographies:
+            headers = [header for header in geography.columns if not _is_ignored(header, ignore)]
+            _check_size(len(measures) + len(headers), sample)
+            measures += _from_headers(sample, geography, headers)
+    else:
+        definitions = [control for control in _definitions(controls) if control.field not in ignore]
+        _check_size(len(definitions), sample)
+        measures = [_from_definition(sample, geographies, control) for control in definitions]
+    for geography in geographies:
+        if geography is geographies[0] or geography.columns:
+            _require_some(measures, geography)
+    return sorted(measures, key=lambda measure: geographies.index(measure.geography))
+
+
+def _require_some(measures: list[Measure], geography: Geography) -> None:
+    if not any(measure.geography is geography for measure in measures):
+        raise InputError(
+            f"No control uses the totals by {geography.name!r}. Add one, or leave the table out."
+        )
+
+
+def _check_size(n_controls: int, sample: Sample) -> None:
+    limit = min(MAX_CONTROLS, _MAX_INCIDENCE_CELLS // len(sample.weights))
+    if n_controls > limit:
+        raise InputError(
+            f"There are {n_controls:,} controls, and the limit for this sample is {limit:,}. Merge some."
+        )
+
+
+def _is_ignored(header: Hashable, ignore: Collection[Hashable]) -> bool:
+    columns = header.columns if isinstance(header, Labelled) else ()
+    return header_name(header) in ignore or header in ignore or any(column in ignore for column in columns)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Control {name!r}: {error}") from None
+
+
+def _definitions(controls: Any) -> list[Control]:
+    if isinstance(controls, Mapping):
+        return [Control(field, expression) for field, expression in controls.items()]
+    if isinstance(controls, pd.DataFrame):
+        # PopulationSim's controls.csv reads as it is.
+        frame = controls.rename(columns=lambda name: str(name).strip().lower())
+        frame = frame.rename(columns={"control_field": "field", "seed_table": "table"})
+        require_columns(("field", "expression"), frame.columns, "the definitions of the controls")
+        rows = frame.filter(["field", "expression", "table", "importance", "geography"]).to_dict("records")
+        return [Control(**{"field": None, "expression": "", **pd.Series(row).dropna()}) for row in rows]
+    if not isinstance(controls, list | tuple) or not all(isinstance(item, Control) for item in controls):
+        raise InputError("Give the controls as {column: expression}, a list of Control, or a DataFrame.")
+    return list(controls)
+
+
+def _from_definition(sample: Sample, geographies: list[Geography], control: Control) -> Measure:
+    with _naming(str(control.field)):
+        if not isinstance(control.importance, Real) or not 0 < float(control.importance) < np.inf:
+            raise InputError(f"Its importance is {control.importance!r}. Give a number above 0.")
+        table = control.table and str(control.table).lower()
+        if table not in (None, HOUSEHOLDS, PERSONS):
+            raise InputError(f"Its table is {control.table!r}. Give {HOUSEHOLDS!r} or {PERSONS!r}.")
+        holders = [geography for geography in geographies if control.field in geography.columns]
+        named = [geography for geography in geographies if geography.name == control.geography]
+        if not holders or (named and named[0] not in holders):
+            columns = map(header_name, (named or geographies)[0].columns)
+            raise InputError(
+                f"The totals have no such column, only {some(columns, 20)}. Add it, or ignore it."
+            )
+        geography = (named or holders)[0]
+        table, amounts = _evaluate(str(control.expression), sample, table)
+    given = geography.columns[control.field]
+    return Measure(str(control.field), geography, given, table, amounts, control.importance)
+
+
+def _evaluate(expression: str, sample: Sample, table: str | None) -> tuple[str, np.ndarray]:
+    table, amounts = evaluate(expression, sample, table)
+    if np.isinf(amounts).any():
+        raise InputError(f"{expression!r} is infinite for some {table}. Mend those records.")
+    # As in any sum, a missing amount adds nothing.
+    return table, np.nan_to_num(amounts)
+
+
+def _from_headers(sample: Sample, geography: Geography, headers: list[Hashable]) -> list[Measure]:
+    margins: dict[tuple[Hashable, ...], list[tuple[Hashable, Labelled]]] = {}
+    measures = {}
+    for header in headers:
+        if labelled := header if isinstance(header, Labelled) else _read_labels(str(header)):
+            margins.setdefault(labelled.columns, []).append((header, labelled))
+            continue
+        expression = str(header).strip()
+        if expression.lower() in (HOUSEHOLDS, PERSONS):
+            expression = expression.lower()
+        elif not re.search("[(<>=]| in ", expression):
+            raise InputError(
+                f"The totals by {geography.name!r} have a column {header!r} that does not say what it "
+                "counts. "
+                f"Name it like {_HEADER_FORMS}, define it in the controls, or ignore it."
+            )
+        with _naming(str(header)):
+            table, amounts = _evaluate(expression, sample, None)
+        measures[header] = Measure(str(header), geography, geography.columns[header], table, amounts)
+    for columns, members in margins.items():
+        with _naming(header_name(members[0][0])):
+            table, selections = _select(sample, columns, [labelled.labels for _, labelled in members])
+        for (header, _), selected in zip(members, selections, strict=True):
+            given = geography.columns[header]
+            measures[header] = Measure(header_name(header), geography, given, table, selected, margin=columns)
+    return [measures[header] for header in headers]
+
+
+def _read_labels(header: str) -> Labelled | None:
+    """Read `age=18-24 & sex=F`. An & with no `column=` after it is part of a label."""
+    column = r"[^=<>!&()]+"
+    parts = [re.fullmatch(f"({column})=(?!=)(.*)", part) for part in re.split(f"&(?={column}=)", header)]
+    if not all(parts):
+        return None
+    pairs = sorted((part[1].strip(), part[2].strip()) for part in parts if part)
+    return Labelled(tuple(name for name, _ in pairs), tuple(label for _, label in pairs))
+
+
+def _select(
+    sample: Sample, columns: tuple[Hashable, ...], combinations: list[tuple[Any, ...]]
+) -> tuple[str, list[np.ndarray]]:
+    """The table that a margin is about, and the records that fall under each combination of labels."""
+    if len(set(combinations)) < len(combinations):
+        raise InputError("Two columns of its margin have the same labels. Give each once.")
+    sources = [sample.locate(column) for column in columns]
+    table = PERSONS if any(owner == PERSONS for owner, _ in sources) else HOUSEHOLDS
+    selections = [np.ones(len(sample.table(table)), dtype=bool) for _ in combinations]
+    for axis, (owner, name) in enumerate(sources):
+        values = sample.column(owner, name, table)
+        wanted, names = pd.factorize(
+            pd.Series([labels[axis] for labels in combinations]), use_na_sentinel=False
+        )
+        labels = match_labels(list(names), values)
+        require_match(labels, values)
+        codes = labels.index_of(values)
+        for selected, code in zip(selections, wanted, strict=True):
+            selected &= codes == code
+    return table, selections

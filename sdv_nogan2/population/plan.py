@@ -1,0 +1,173 @@
+"""From a sample, controls and targets to independent blocks of arithmetic."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.ipf.solver import MAX_MATRIX_ENTRIES
+from sdv_nogan2.population.controls import Measure
+from sdv_nogan2.population.fitting import Block, Kinds, Setup
+from sdv_nogan2.population.geography import Geography
+from sdv_nogan2.population.sample import HOUSEHOLDS, Sample
+from sdv_nogan2.population.targets import Targets
+from sdv_nogan2.totals.forms import require_columns, some
+from sdv_nogan2.totals.labels import positions_in
+
+MAX_ROWS = 500_000_000
+_MAX_IMPORTANCE_RATIO = 1e4
+# A miss in a larger area is spread over many zones, so it costs less.
+_LARGER_AREA_IMPORTANCE = 0.01
+
+
+def plan(
+    sample: Sample,
+    geographies: list[Geography],
+    measures: list[Measure],
+    targets: Targets,
+    areas: tuple[Hashable, pd.Series] | None,
+    beta: float,
+    entropy: int | None,
+) -> tuple[list[Block], Setup]:
+    """The blocks of zones that hold anyone. A first control, held hardest, counts a zone's households."""
+    finest = geographies[0]
+    is_local = np.array([measure.geography is finest for measure in measures])
+    counted = targets.households is not None
+    sizes = np.full(len(finest.ids), np.nan) if targets.households is None else targets.households
+    local_targets = [targets.reconciled[measure] for measure in measures if measure.geography is finest]
+    zones = np.flatnonzero(sizes if counted else np.any(local_targets, axis=0))
+
+    incidence = np.array(
+        [np.full(len(sample.weights), counted), *(sample.per_household(m.table, m.amounts) for m in measures)]
+    )
+    household_areas, zone_areas = _areas(sample, areas, _listed(sample, measures), finest, zones)
+    members = pd.Series(household_areas).groupby(household_areas).indices
+    used, zone_areas = np.unique(zone_areas, return_inverse=True)
+    kinds = [_kinds(incidence, sample.weights, members[area]) for area in used]
+
+    importance = np.array([measure.importance for measure in measures], dtype=np.float64)
+    importance = np.minimum(importance / importance.min(), _MAX_IMPORTANCE_RATIO)
+    importance *= np.where(is_local, 1, _LARGER_AREA_IMPORTANCE)
+    units = np.array([1, *map(_unit, measures)])
+    setup = Setup(
+        kinds, np.append(_MAX_IMPORTANCE_RATIO, importance), units, np.append(True, is_local), beta, entropy
+    )
+
+    n_rows = sum(len(kinds[area].households) for area in zone_areas) if entropy is None else np.nansum(sizes)
+    if n_rows > MAX_ROWS:
+        raise InputError(
+            f"The output would have {n_rows:,.0f} rows, and the limit is {MAX_ROWS:,}. Take fewer zones."
+        )
+    rows, all_targets = _constraints(geographies, measures, targets, np.nan_to_num(sizes))
+    blocks = []
+    for block in _tied_zones(rows[zones][:, ~setup.is_local]):
+        if (
+            entries := sum(kinds[area].incidence.nnz for area in zone_areas[block])
+        ) > MAX_MATRIX_ENTRIES // 2:
+            raise InputError(
+                f"The controls by {geographies[-1].name!r} tie {len(block):,} zones into a problem of "
+                f"{entries:,} "
+                f"entries, and the limit is {MAX_MATRIX_ENTRIES // 2:,}. Give them for smaller areas."
+            )
+        own, positions = np.unique(rows[zones[block]], return_inverse=True)
+        positions = positions.reshape(len(block), -1)
+        blocks.append(
+            Block(zones[block], zone_areas[block], sizes[zones[block]], positions, all_targets[own])
+        )
+    return blocks, setup
+
+
+def _listed(sample: Sample, measures: list[Measure]) -> np.ndarray:
+    """The households that fall under a label of every margin. What a margin leaves out counts as zero."""
+    covered: dict[tuple[Any, ...], np.ndarray] = {}
+    for measure in measures:
+        if measure.margin is not None:
+            key = measure.table, measure.geography, measure.margin
+            covered[key] = covered.get(key, False) | measure.amounts
+    listed = np.ones(len(sample.weights), dtype=bool)
+    for (table, *_), records in covered.items():
+        listed &= sample.per_household(table, ~records) == 0
+    if not listed.any():
+        raise InputError(
+            "No household of the sample falls under the labels of every margin. Add the missing labels."
+        )
+    return listed
+
+
+def _areas(
+    sample: Sample,
+    areas: tuple[Hashable, pd.Series] | None,
+    listed: np.ndarray,
+    finest: Geography,
+    zones: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sample area of each household, or -1 if it is not to be used, and of each of `zones`."""
+    if areas is None:
+        return np.where(listed, 0, -1), np.zeros(len(zones), dtype=np.int64)
+    column, of_zones = areas
+    households = sample.table(HOUSEHOLDS)
+    require_columns((column,), households.columns, "the households")
+    codes = np.full(len(listed), -1)
+    codes[listed], names = pd.factorize(households[column][listed])
+    found = positions_in(names, of_zones.iloc[zones])
+    if len(lost := zones[found < 0]):
+        raise InputError(
+            f"{finest.zone_name(lost[0])} draws on {column} {some(of_zones.iloc[lost[:1]])}, "
+            "where the sample has "
+            f"no households. It has {some(names)}. Choose a larger sample area."
+        )
+    return codes, found
+
+
+def _kinds(incidence: np.ndarray, weights: np.ndarray, households: np.ndarray) -> Kinds:
+    profiles = pd.DataFrame(incidence[:, households].T)
+    kinds = profiles.groupby(list(profiles.columns), sort=False).ngroup().to_numpy()
+    order = np.argsort(kinds, kind="stable")
+    households, kinds = households[order], kinds[order]
+    kind_weights = np.bincount(kinds, weights[households])
+    shares = weights[households] / kind_weights[kinds]
+    lasts = np.cumsum(np.bincount(kinds)) - 1
+    ends = np.minimum(kinds + pd.Series(shares).groupby(kinds).cumsum().to_numpy(), kinds + 1)
+    ends[lasts] = kinds[lasts] + 1
+    return Kinds(
+        sparse.csc_array(incidence[:, households[lasts]]), kind_weights, households, kinds, shares, ends
+    )
+
+
+def _unit(measure: Measure) -> float:
+    """One for a count, and for a numeric total a tenth of what a typical record adds."""
+    sizes = np.abs(measure.amounts[measure.amounts != 0].astype(np.float64))
+    if not len(sizes) or (sizes.mean() <= 10 and not (sizes % 1).any()):
+        return 1.0
+    return float(sizes.mean() / 10)
+
+
+def _constraints(
+    geographies: list[Geography], measures: list[Measure], targets: Targets, sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Zones by controls, each an index into the targets. These run zone by zone, as the solver likes them."""
+    rows, values = [], []
+    start = 0
+    for geography in geographies:
+        columns = [targets.reconciled[measure] for measure in measures if measure.geography is geography]
+        if geography is geographies[0]:
+            columns.insert(0, sizes)
+        rows.append(start + geography.holder[:, None] * len(columns) + np.arange(len(columns)))
+        values.append(np.transpose(columns).ravel())
+        start += len(values[-1])
+    return np.hstack(rows), np.concatenate(values)
+
+
+def _tied_zones(shared_rows: np.ndarray) -> list[np.ndarray]:
+    """Groups of zones that are linked by a shared target."""
+    n_zones, n_shared = shared_rows.shape
+    size = n_zones + shared_rows.max(initial=0) + 1
+    ends = np.repeat(np.arange(n_zones), n_shared), n_zones + shared_rows.ravel()
+    _, groups = connected_components(
+        sparse.coo_array((np.ones(shared_rows.size), ends), (size, size)), directed=False
+    )
+    return list(pd.Series(groups[:n_zones]).groupby(groups[:n_zones]).indices.values())

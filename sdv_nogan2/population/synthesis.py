@@ -1,0 +1,162 @@
+"""The two operations: repeat households, or weight them."""
+
+import warnings
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.ipf.divergence import BetaDivergence
+from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
+from sdv_nogan2.population.cluster import fit_on_cluster
+from sdv_nogan2.population.controls import measure_controls
+from sdv_nogan2.population.fitting import fit_blocks
+from sdv_nogan2.population.geography import read_geographies
+from sdv_nogan2.population.plan import plan
+from sdv_nogan2.population.report import fit_report, zone_report
+from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, Sample
+from sdv_nogan2.population.targets import reconcile
+
+NEW_ID = "synthetic_id"
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Copies of sample households, placed in zones."""
+
+    households: pd.DataFrame
+    """`synthetic_id`, a column for each geography, and the sample's columns."""
+    persons: pd.DataFrame | None
+    """Every member of those households, under the same `synthetic_id`."""
+    fit: pd.DataFrame
+    """For each zone and control: `given`, the reconciled `target`, `fitted` by weights, and `result`."""
+    zones: pd.DataFrame
+    """For each zone: whether the weights `converged`, and the control with the worst relative miss."""
+
+
+@dataclass(frozen=True, eq=False)
+class SurveyWeights:
+    """Weights for the sample's households, which their persons share."""
+
+    weights: pd.DataFrame
+    """A column for each geography, the household's id (or its index as `sample_row`), and `weight`."""
+    fit: pd.DataFrame
+    zones: pd.DataFrame
+
+
+def expand_households(
+    households: pd.DataFrame, totals: Mapping[Any, Any], *, random_state: int | None = 0, **options: Any
+) -> Population:
+    """Repeat whole sample households until every zone has its number, and meets its controls.
+
+    Args:
+        households: The sample. Records of any other unit will do.
+        totals: For each geography, smallest first, the name of its zone column and a table of totals, or a
+            list of tables: `{"zone": by_zone, "tract": by_tract}`.
+        random_state: Fixes the rows. None draws a new seed.
+        **options: As for `weight_households`.
+    """
+    if random_state is not None and not (isinstance(random_state, Integral) and random_state >= 0):
+        raise InputError(f"random_state is {random_state!r}. Give a whole number from 0 up, or None.")
+    entropy = int(np.random.SeedSequence(random_state).generate_state(1, np.uint64)[0])
+    run = _Run(households, totals, entropy, **options)
+    places = run.places()
+    places.insert(0, NEW_ID, np.arange(1, len(places) + 1))
+    persons = None
+    if PERSONS in run.sample.tables:
+        members, owners = run.sample.members(run.chosen)
+        persons = _beside(places.take(owners), run.sample.table(PERSONS), members)
+    return Population(_beside(places, run.sample.table(HOUSEHOLDS), run.chosen), persons, run.fit, run.zones)
+
+
+def weight_households(households: pd.DataFrame, totals: Mapping[Any, Any], **options: Any) -> SurveyWeights:
+    """Weight the sample's households, zone by zone, to meet the controls.
+
+    Args:
+        households: The sample.
+        totals: As for `expand_households`.
+
+    Keyword Args:
+        controls: What each column of the totals counts: `{column: expression}`, a list of `Control`, or a
+            table such as PopulationSim's `controls.csv`. Without it, the headers must say.
+        persons: The members of the households.
+        household_id: The column that joins them.
+        weight: The households' column of design weights.
+        sample_area: A column of the households and of the totals. A zone then draws only on its own area.
+        ignore: Columns of the totals to leave out.
+        beta: 1 is raking, and 2 least squares, which can give a household no weight.
+        total_tolerance: How far, as a share, the totals that a zone's controls imply may differ.
+        client: A `dask.distributed.Client` to share the zones among. The result is the same.
+    """
+    run = _Run(households, totals, None, **options)
+    records, key = run.sample.table(HOUSEHOLDS), options.get("household_id")
+    ids = pd.DataFrame({"sample_row": records.index.to_flat_index()}) if key is None else records[[key]]
+    weights = np.concatenate([np.zeros(0), *(fit.weights for fit in run.fits if fit.weights is not None)])
+    return SurveyWeights(_beside(run.places(), ids, run.chosen).assign(weight=weights), run.fit, run.zones)
+
+
+class _Run:
+    """The work that both operations share."""
+
+    def __init__(
+        self,
+        households: pd.DataFrame,
+        totals: Mapping[Any, Any],
+        entropy: int | None,
+        *,
+        controls: Any = None,
+        persons: pd.DataFrame | None = None,
+        household_id: Hashable | None = None,
+        weight: Hashable | None = None,
+        sample_area: Hashable | None = None,
+        ignore: Collection[Hashable] = (),
+        beta: float = 1.0,
+        total_tolerance: float = TOTAL_TOLERANCE,
+        client: Any = None,
+    ) -> None:
+        BetaDivergence(beta)
+        ignore = {ignore} if isinstance(ignore, str) else set(ignore)
+        self.sample = Sample(households, persons, household_id, weight)
+        self.geographies, zone_areas = read_geographies(totals, self.sample, sample_area, ignore)
+        measures = measure_controls(self.sample, self.geographies, controls, ignore)
+        targets = reconcile(measures, self.geographies, total_tolerance)
+        areas = None if zone_areas is None else (sample_area, zone_areas)
+        blocks, setup = plan(self.sample, self.geographies, measures, targets, areas, beta, entropy)
+
+        fits = fit_blocks(blocks, setup) if client is None else fit_on_cluster(blocks, setup, client)
+        self.fits = sorted(fits, key=lambda fit: fit.zone)
+        self.chosen = np.concatenate([np.zeros(0, dtype=np.int64), *(fit.households for fit in self.fits)])
+        self.fit = fit_report(measures, targets, self.fits)
+        self.zones = zone_report(self.fit)
+        if len(unmet := self.zones[~self.zones["converged"]]):
+            first = unmet.iloc[0]
+            warnings.warn(
+                f"No weights on the sample met every control in {len(unmet):,} of {len(self.zones):,} "
+                "zones, such as "
+                f"{first['geography']} {first['zone']}. They have the nearest fit, "
+                "and the report has the residuals.",
+                stacklevel=3,
+            )
+
+    def places(self) -> pd.DataFrame:
+        """The zone, in every geography, of each row of the output."""
+        zones = np.repeat([fit.zone for fit in self.fits], [len(fit.households) for fit in self.fits]).astype(
+            np.int64
+        )
+        return pd.DataFrame({level.name: level.ids.take(level.holder[zones]) for level in self.geographies})
+
+
+def _beside(places: pd.DataFrame, table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    """`rows` of `table` after the columns of `places`. A sample column of the same name gets a prefix."""
+    records = table.take(rows).reset_index(drop=True)
+    for position, name in enumerate(places.columns):
+        renamed = name
+        while renamed in records.columns:
+            renamed = f"sample_{renamed}"
+        records.columns = pd.Index([renamed if column == name else column for column in records.columns])
+        records.insert(position, name, places[name].array)
+    return records

@@ -1,0 +1,229 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sdv_nogan2 import Control, InputError, expand_households, weight_households
+
+SAMPLE = pd.DataFrame({"size": [1, 1, 2, 3], "tenure": ["own", "rent", "own", "own"]})
+
+
+def by_zone(columns, zones=("A",)):
+    return {"zone": pd.DataFrame({"zone": zones, **columns})}
+
+
+def weights_of(sample, columns, **options):
+    return weight_households(sample, by_zone(columns), **options).weights["weight"].tolist()
+
+
+@pytest.mark.parametrize("beta", [1, 2])
+def test_nested_household_and_person_controls_are_met_together(town, beta):
+    made = expand_households(town.households, town.totals, beta=beta, **town.options)
+    zones = town.totals["zone"].set_index("zone").iloc[1:]
+    assert (
+        pd.crosstab(made.households["zone"], made.households["size"]).to_numpy() == zones.filter(like="size")
+    ).all(axis=None)
+    assert (
+        pd.crosstab(made.persons["zone"], made.persons["age"] >= 18).to_numpy() == zones.filter(like="age")
+    ).all(axis=None)
+    assert pd.crosstab(made.households["tract"], made.households["cars"]).equals(town.totals["tract"])
+    assert made.zones["converged"].all()
+    assert len(made.zones) == 24 + 6
+    assert (made.fit["result"] == made.fit["given"]).all()
+
+
+def test_households_are_whole_copies(town):
+    shuffled = town.persons.sample(frac=1, random_state=0)
+    made = expand_households(town.households, town.totals, persons=shuffled, household_id="id")
+    assert made.households["synthetic_id"].is_unique
+    originals = town.households.iloc[made.households["id"]].reset_index(drop=True)
+    pd.testing.assert_frame_equal(made.households[town.households.columns], originals)
+    expected = made.households[["synthetic_id", "zone", "tract", "id"]].merge(town.persons)
+    assert sorted(made.persons.to_numpy().tolist()) == sorted(expected.to_numpy().tolist())
+
+
+def test_survey_weights_meet_the_controls(town):
+    weights = weight_households(town.households, town.totals, **town.options).weights
+    children = weights.merge(town.persons[town.persons["age"] < 18]).groupby("zone")["weight"].sum()
+    assert children.to_numpy() == pytest.approx(town.totals["zone"]["age=0-17"][1:].to_numpy(), abs=1e-5)
+
+
+def test_the_seed_alone_fixes_the_rows(town):
+    state = np.random.get_state()[1].copy()  # noqa: NPY002
+    first, again, other = (
+        expand_households(town.households, town.totals, random_state=seed, **town.options).households
+        for seed in (1, 1, 2)
+    )
+    assert first.equals(again)
+    assert not first.equals(other)
+    assert (np.random.get_state()[1] == state).all()  # noqa: NPY002
+
+
+@pytest.mark.parametrize("beta", [0.5, 1, 2])
+def test_design_weights_keep_their_ratio_within_a_cell(beta):
+    sample = pd.DataFrame({"size": [1, 1, 2, 1], "w": [1, 3, 1, 0]})
+    assert weights_of(sample, {"size=1": 8, "size=2": 5}, weight="w", beta=beta) == pytest.approx([2, 6, 5])
+    made = expand_households(sample, by_zone({"size=1": 8, "size=2": 5}), weight="w", beta=beta)
+    assert made.households["w"].tolist() == [1] * 2 + [3] * 6 + [1] * 5
+
+
+def test_a_numeric_total():
+    sample = pd.DataFrame({"income": [10, 30]})
+    assert weights_of(sample, {"households": 10, "sum(income)": 250}) == pytest.approx([2.5, 7.5])
+
+
+def test_a_numeric_total_survives_rounding(town):
+    made = expand_households(town.households, by_zone({"cars=0": 100, "cars=1+": 200, "sum(income)": 10_000}))
+    assert (made.households["cars"] == 0).sum() == 100
+    assert made.households["income"].sum() == pytest.approx(10_000, abs=5)
+
+
+def test_person_controls_alone_set_the_number_of_households(town):
+    made = expand_households(town.households, by_zone({"age=0-17": 300, "age=18+": 700}), **town.options)
+    assert (made.persons["age"] < 18).value_counts().to_dict() == {True: 300, False: 700}
+
+
+@pytest.mark.parametrize("operation", [expand_households, weight_households])
+@pytest.mark.parametrize("other", [0, 4])
+def test_an_empty_zone_has_no_rows_and_no_nan(operation, other):
+    made = operation(SAMPLE, by_zone({"households": [0, other], "size=1+": [None, other]}, ["A", "B"]))
+    rows = made.households if operation is expand_households else made.weights
+    assert rows["zone"].tolist() == ["B"] * other
+    assert made.fit["result"].tolist() == pytest.approx([0, 0, other, other])
+    assert made.zones.notna().all(axis=None)
+
+
+def test_one_household_that_no_record_meets_is_the_nearest():
+    sample = SAMPLE.assign(cars=[0, 0, 1, 2])
+    controls = {"size=1-2": 0, "size=3": 1, "cars=0-1": 0, "cars=2": 1, "tenure=own": 0, "tenure=rent": 1}
+    with pytest.warns(UserWarning, match="zone A"):
+        made = expand_households(sample, by_zone(controls))
+    assert made.households[["size", "cars"]].to_numpy().tolist() == [[3, 2]]
+    assert made.fit["residual"].tolist() == [0, 0, 0, 0, 1, -1]
+    assert not made.zones["converged"].any()
+
+
+@pytest.mark.filterwarnings("ignore:No weights")
+@pytest.mark.parametrize("favoured", ["large", "renting"])
+def test_importance_decides_a_conflict(favoured):
+    expressions = {"all": "households", "large": "size > 1", "renting": "tenure == 'rent'"}
+    controls = [
+        Control(name, text, importance=1000 if name == favoured else 1) for name, text in expressions.items()
+    ]
+    totals = by_zone({"all": 20, "large": 10, "renting": 14})
+    sample = pd.DataFrame({"size": [1, 2], "tenure": ["own", "rent"]})
+    fit = expand_households(sample, totals, controls=controls).fit.set_index("control")
+    assert fit["residual"][["all", favoured]].tolist() == [0, 0]
+
+
+def test_rounded_totals_are_reconciled_and_both_reported():
+    with pytest.warns(UserWarning, match="zone 'A'.* 100 by 'size=1', 'size=2\\+' and 101"):
+        made = expand_households(
+            SAMPLE, by_zone({"size=1": 60, "size=2+": 40, "tenure=own": 71, "tenure=rent": 30})
+        )
+    assert len(made.households) == 100
+    assert made.fit[["given", "target"]][2:].sum().tolist() == pytest.approx([101, 100])
+
+
+def test_a_label_left_out_counts_as_zero():
+    assert set(expand_households(SAMPLE, by_zone({"size=1": 5, "size=3": 5})).households["size"]) == {1, 3}
+
+
+def test_shares_take_the_zones_total():
+    made = expand_households(SAMPLE, by_zone({"tenure=own": 0.75, "tenure=rent": 0.25, "households": 40}))
+    assert made.households["tenure"].value_counts().to_dict() == {"own": 30, "rent": 10}
+
+
+def test_a_zone_draws_on_its_own_sample_area():
+    sample = SAMPLE.assign(area=[1, 1, 2, 2], zone="home")
+    totals = by_zone({"households": 6, "area": ["2", "1"]}, ["A", "B"])
+    made = expand_households(sample, totals, sample_area="area").households
+    assert made["area"].tolist() == [2] * 6 + [1] * 6
+    assert list(made.columns) == ["synthetic_id", "zone", "size", "tenure", "area", "sample_zone"]
+
+
+def test_persons_without_a_household_are_left_out_with_a_warning():
+    persons = pd.DataFrame({"id": ["0", "1", "9"]})
+    with pytest.warns(UserWarning, match="1 persons.*'9'"):
+        made = expand_households(
+            pd.DataFrame({"id": [0, 1]}), by_zone({"persons": 2}), persons=persons, household_id="id"
+        )
+    assert made.persons["id"].tolist() == ["0", "1"]
+
+
+@pytest.mark.filterwarnings("ignore:No weights")
+@given(st.integers(0, 1000), st.sampled_from([0.5, 1, 2, 3.5]))
+def test_every_zone_has_its_exact_total_whatever_its_controls(seed, beta):
+    rng = np.random.default_rng(seed)
+    sample = pd.DataFrame({name: rng.permutation(8) % 3 for name in "abc"})
+    sizes = rng.choice([0, 1, 2, 30], size=5)
+    columns = {
+        f"{name}={label}": counts
+        for name in "abc"
+        for label, counts in enumerate(rng.multinomial(sizes, [1 / 3] * 3).T)
+    }
+    made = expand_households(sample, by_zone(columns, range(5)), beta=beta)
+    assert np.bincount(made.households["zone"], minlength=5).tolist() == sizes.tolist()
+    for row in made.fit.itertuples():
+        assert row.result == len(
+            made.households.query(f"zone == {row.zone} and {row.control.replace('=', '==')}")
+        )
+
+
+@pytest.mark.parametrize(
+    ("totals", "options", "message"),
+    [
+        (
+            by_zone({"households": [9, 10], "size=1": 6, "size=2+": [3, 6]}, ["A", "B"]),
+            {},
+            "zone 'B'.*10 by 'households' and 12 by 'size=1', 'size=2",
+        ),
+        (
+            by_zone({"n": 10, "a": 6, "b": 6}),
+            {"controls": {"n": "households", "a": "size == 1", "b": "size > 1"}},
+            "10 by 'n' and 12 by 'a', 'b'",
+        ),
+        (by_zone({"households": 10, "size > 1": 12}), {}, "10 by 'households' and 12"),
+        (by_zone({"size=1": 5, "size=7": 1}), {}, "'size=7' is 1 in zone 'A'"),
+        (by_zone({"size=1": [5, None], "size=2": 3}, ["A", "B"]), {}, "'size=1' of zone 'B' is nan"),
+        (by_zone({"size=1": -5}), {}, "is -5"),
+        (by_zone({"size=1": 0.5, "size=2": 0.5}), {}, "are shares"),
+        (by_zone({"rooms=1": 5}), {}, "no column 'rooms'"),
+        (by_zone({"tenure=1": 5}), {}, "labelled '1'.*holds 'own', 'rent'"),
+        (by_zone({"HHSIZE1": 5}), {}, "'HHSIZE1' that does not say"),
+        (by_zone({"persons": 5}), {}, "no table of persons"),
+        (by_zone({"households": 5}, ["A", "A"]), {}, "'A' has several rows"),
+        (by_zone({"households": 5}, ["A", None]), {}, "Row 2"),
+        (by_zone({"households": 5}, ["A", "Total"]), {}, "sum of the others"),
+        (by_zone({"households": 10**10}), {}, "limit"),
+        (by_zone({"households": 5}), {"controls": {"n": "households"}}, "Control 'n'.*no such column"),
+        (by_zone({"households": 5}), {"weight": "tenure"}, "'tenure'.* is 'own'"),
+        (by_zone({"households": 5}), {"household_id": "size"}, "repeated at 1"),
+        (by_zone({"households": 5}), {"persons": SAMPLE}, "household id"),
+        (by_zone({"households": 5}), {"sample_area": "tenure"}, "No table of totals has"),
+        (
+            by_zone({"households": 5, "tenure": "free"}),
+            {"sample_area": "tenure"},
+            "zone 'A' draws on tenure 'free'",
+        ),
+        (by_zone({"households": 5}), {"client": "cluster"}, "dask"),
+        (by_zone({"households": 5})["zone"], {}, "zone column: DataFrame"),
+        ({"taz": by_zone({"households": 5})["zone"]}, {}, "no column 'taz'"),
+    ],
+)
+def test_bad_input_is_named_before_fitting(totals, options, message):
+    with pytest.raises(InputError, match=message):
+        expand_households(SAMPLE, totals, **options)
+
+
+def test_larger_areas_must_agree_with_their_zones(town):
+    zones, tracts = town.totals.values()
+    for totals, message in [
+        ({"zone": zones, "tract": tracts * 2}, "In tract 0.*its zones"),
+        ({"zone": zones, "tract": tracts[1:]}, "zone 0 lies in tract 0"),
+        ({"zone": zones.drop(columns="tract"), "tract": tracts}, "which 'tract' each zone"),
+        ({"zone": [zones, zones[1:]], "tract": tracts}, "zone 0 is in some tables"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            expand_households(town.households, totals, **town.options)

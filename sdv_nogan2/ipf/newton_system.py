@@ -7,7 +7,7 @@ from scipy.sparse.linalg import LinearOperator, cg, splu
 from sdv_nogan2.ipf.kernels import add_lower_gram
 
 MAX_DENSE_CONSTRAINTS = 1500
-_MAX_DENSE_NESTED_CONSTRAINTS = 300
+_MAX_DENSE_NESTED_CONSTRAINTS = 700
 # Margins repeat each other's sums, so the matrix is singular but for the ridge. This share of the
 # diagonal keeps the ridge above rounding error.
 _JITTER = 1e-13
@@ -42,7 +42,8 @@ def _by_sparse_elimination(
     matrix: sparse.csc_array, slopes: np.ndarray, ridge: np.ndarray, gradient: np.ndarray
 ) -> np.ndarray:
     """Small blocks first and the rows that tie them last: eliminating in that order fills nothing in."""
-    gram = matrix @ sparse.diags(slopes) @ matrix.T
+    scaled = matrix.data * np.repeat(slopes, np.diff(matrix.indptr))
+    gram = sparse.csc_array((scaled, matrix.indices, matrix.indptr), matrix.shape) @ matrix.T
     gram = sparse.csc_array(gram + sparse.diags(ridge + _JITTER * gram.diagonal()))
     return splu(gram, permc_spec="NATURAL", diag_pivot_thresh=0).solve(gradient)
 

@@ -1,5 +1,6 @@
 """From a sample, controls and targets to independent blocks of arithmetic."""
 
+import warnings
 from collections.abc import Hashable
 from typing import Any
 
@@ -18,7 +19,7 @@ from sdv_nogan2.population.targets import Targets
 from sdv_nogan2.totals.forms import require_columns, some
 from sdv_nogan2.totals.labels import positions_in
 
-MAX_ROWS = 500_000_000
+MAX_OUTPUT_CELLS = 4_000_000_000
 _MAX_IMPORTANCE_RATIO = 1e4
 # A miss in a larger area is spread over many zones, so it costs less.
 _LARGER_AREA_IMPORTANCE = 0.01
@@ -57,11 +58,16 @@ def plan(
         kinds, np.append(_MAX_IMPORTANCE_RATIO, importance), units, np.append(True, is_local), beta, entropy
     )
 
-    n_rows = sum(len(kinds[area].households) for area in zone_areas) if entropy is None else np.nansum(sizes)
-    if n_rows > MAX_ROWS:
-        raise InputError(
-            f"The output would have {n_rows:,.0f} rows, and the limit is {MAX_ROWS:,}. Take fewer zones."
+    if entropy is None:
+        _check_output(sum(len(kinds[area].households) for area in zone_areas), len(geographies) + 2)
+    else:
+        n_households = (
+            np.sum(sizes) if counted else max(map(_fewest_households, local_targets, incidence[1:]))
         )
+        for table in sample.tables.values():
+            _check_output(
+                n_households * len(table) / len(sample.weights), len(geographies) + 1 + table.shape[1]
+            )
     rows, all_targets = _constraints(geographies, measures, targets, np.nan_to_num(sizes))
     blocks = []
     for block in _tied_zones(rows[zones][:, ~setup.is_local]):
@@ -81,6 +87,18 @@ def plan(
     return blocks, setup
 
 
+def _fewest_households(targets: np.ndarray, amounts: np.ndarray) -> float:
+    return float(np.abs(targets).sum() / (np.abs(amounts).max() or 1))
+
+
+def _check_output(n_rows: float, n_columns: int) -> None:
+    if n_rows * n_columns > MAX_OUTPUT_CELLS:
+        raise InputError(
+            f"The output would have {n_rows:,.0f} rows of {n_columns} columns, and the limit is "
+            f"{MAX_OUTPUT_CELLS:,} cells. Take fewer zones at a time, or fewer columns of the sample."
+        )
+
+
 def _listed(sample: Sample, measures: list[Measure]) -> np.ndarray:
     """The households that fall under a label of every margin. What a margin leaves out counts as zero."""
     covered: dict[tuple[Any, ...], np.ndarray] = {}
@@ -94,6 +112,16 @@ def _listed(sample: Sample, measures: list[Measure]) -> np.ndarray:
     if not listed.any():
         raise InputError(
             "No household of the sample falls under the labels of every margin. Add the missing labels."
+        )
+    if not listed.all():
+        columns = {
+            column for (_, _, margin), records in covered.items() if not records.all() for column in margin
+        }
+        warnings.warn(
+            f"{(~listed).sum():,} of {len(listed):,} sample households are not used. "
+            "The totals have no label "
+            f"for their values of {some(sorted(columns, key=str))}, so those count as zero.",
+            stacklevel=5,
         )
     return listed
 

@@ -25,6 +25,7 @@ DEFINITIONS = pd.DataFrame(
 )
 
 
+@pytest.mark.filterwarnings("ignore:1 of 3 sample households")
 @pytest.mark.parametrize(
     ("table", "options"),
     [

@@ -127,7 +127,9 @@ def test_rounded_totals_are_reconciled_and_both_reported():
 
 
 def test_a_label_left_out_counts_as_zero():
-    assert set(expand_households(SAMPLE, by_zone({"size=1": 5, "size=3": 5})).households["size"]) == {1, 3}
+    with pytest.warns(UserWarning, match="1 of 4 sample households are not used.*'size'"):
+        made = expand_households(SAMPLE, by_zone({"size=1": 5, "size=3": 5}))
+    assert set(made.households["size"]) == {1, 3}
 
 
 def test_shares_take_the_zones_total():

@@ -13,6 +13,8 @@ import os
 # Before NumPy, numba and torch load, which is when they read these.
 for _library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
     os.environ[f"{_library}_NUM_THREADS"] = "1"
+# CTGAN would otherwise prepare its data in child processes, whose CPU time goes uncounted.
+os.environ["JOBLIB_MULTIPROCESSING"] = "0"
 
 import argparse
 import platform

@@ -1,5 +1,6 @@
 """One synthesizer's fit and sample, timed, with an optional limit on the time."""
 
+import threading
 import time
 from concurrent.futures import TimeoutError as WaitExpired
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 from joblib.externals.loky import ProcessPoolExecutor
+from tqdm import tqdm
 
 from sdv_nogan2.comparison.entrants import Entrant
 from sdv_nogan2.evaluation.foreign_code import contained
@@ -48,8 +50,9 @@ class Runner:
             if self._time_limit is None:
                 return _fit_and_sample(entrant, train, metadata, seed)
             if self._worker is None:
-                self._worker = ProcessPoolExecutor(1)
-                self._worker.submit(_import_sdv).result()  # before the clock starts
+                # No pools inside the worker: killing it would strand their locks and shared memory.
+                self._worker = ProcessPoolExecutor(1, env={"JOBLIB_MULTIPROCESSING": "0"})
+                self._worker.submit(_prepare_worker).result()  # before the clock starts
             return self._worker.submit(_fit_and_sample, entrant, train, metadata, seed).result(
                 self._time_limit
             )
@@ -66,7 +69,8 @@ class Runner:
             self._worker = None
 
 
-def _import_sdv() -> None:
+def _prepare_worker() -> None:
+    tqdm.set_lock(threading.RLock())  # its default lock is a semaphore, which a kill would also strand
     import_module("sdv.single_table")
 
 

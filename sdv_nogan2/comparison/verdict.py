@@ -47,6 +47,10 @@ def judge(scores: pd.DataFrame, n_rows: int) -> Verdict:
         headline = f"Use {best}: its rows are the most realistic of those that show no sign of copying."
 
     caveats = ["The privacy scores catch copying. They do not prove privacy."]
+    if 0 < len(finished) < len(entrants):
+        caveats.insert(
+            0, f"Not judged, for want of a result: {', '.join(entrants.index.difference(finished.index))}."
+        )
     if len(leaders) > 1:
         caveats.insert(0, f"{' and '.join(leaders.index)} are level on detection, so pair error decided.")
     if n_rows < _FEW_ROWS:

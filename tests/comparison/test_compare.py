@@ -57,6 +57,7 @@ def test_repeats_give_means_and_spread(result):
 
 def test_the_verdict_passes_over_a_copier(result):
     assert result.verdict.choice == "Perfect"
+    assert "Not judged, for want of a result: Broken, ShortOfAColumn." in result.verdict.caveats
     assert "100% of its rows repeat a training row" in result.verdict.findings["Copier"]
     assert result.verdict.findings["Poor"].startswith("Easy to tell")
 

@@ -69,6 +69,9 @@ class _Typist:
         if name in self.options.labels:
             truth = _as_booleans(cells)
             return to_series(truth if truth.null_count == cells.null_count else cells)
+        times = None if self.options.date_format else numbers.cast_plain(cells, (pa.timestamp("ns"),))
+        if times is not None:
+            return times.to_pandas()
         # From here on the work is done once for each distinct cell.
         distinct = pc.unique(cells).drop_null()
         is_mark = pc.is_in(pc.utf8_lower(distinct), _MISSING_MARKS)

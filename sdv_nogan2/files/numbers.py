@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+_KINDS = (pa.int64(), pa.uint64(), pa.float64())
 _OTHER_MARK = {".": ",", ",": "."}
 _CURRENCY = r"[$€£¥₹]"
 _WITH_UNIT = (
@@ -19,9 +20,9 @@ def has_codes(cells: pa.Array) -> bool:
     return bool(pc.any(pc.match_substring_regex(cells.filter(suspect), _CODE)).as_py())
 
 
-def cast_plain(cells: pa.Array) -> pa.Array | None:
-    """Integers or floats, if every cell is spelled as a program would spell it."""
-    for kind in (pa.int64(), pa.uint64(), pa.float64()):
+def cast_plain(cells: pa.Array, kinds: tuple[pa.DataType, ...] = _KINDS) -> pa.Array | None:
+    """The cells as the first kind that takes them all, spelled as a program would spell them."""
+    for kind in kinds:
         try:
             # A failing cast still visits every cell, so a few go first.
             cells[:100].cast(kind)

@@ -26,7 +26,7 @@ def read_workbook(path: Path, options: ReadOptions) -> list[pa.ChunkedArray]:
     """
     try:
         with CalamineWorkbook.from_path(path) as workbook:
-            sheet = workbook.get_sheet_by_name(_sheet_name(workbook, options.sheet))
+            sheet = workbook.get_sheet_by_name(_sheet_name(workbook, options.sheet), load_merged_cells=False)
             rows = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"It is not a readable workbook ({error}). Save it again as .xlsx.") from error
@@ -44,7 +44,7 @@ def _sheet_name(workbook: CalamineWorkbook, wanted: str | None) -> str:
     visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     if len(visible) == 1:
         return visible[0]
-    filled = [name for name in visible if workbook.get_sheet_by_name(name).height]
+    filled = [name for name in visible if workbook.get_sheet_by_name(name, load_merged_cells=False).height]
     if len(filled) > 1:
         raise InputError(f"It has several sheets, {filled}. Choose one with --sheet.")
     return (filled or workbook.sheet_names)[0]

@@ -229,7 +229,12 @@ def test_a_workbook_reads_as_the_clean_file(tmp_path):
     path = tmp_path / "book.XLSX"
     workbook = openpyxl.Workbook()
     sheet = workbook.create_sheet("Prices")
-    for row in (["Prices"], [], list(EXPECTED), *EXPECTED.astype(object).fillna("#N/A").to_numpy().tolist()):
+    for row in (
+        ["Prices"],
+        [],
+        list(EXPECTED),
+        *EXPECTED.astype(object).where(EXPECTED.notna(), "#N/A").to_numpy().tolist(),
+    ):
         sheet.append([None, *row])
     workbook.save(path)
     assert_frame_equal(read_table(path), EXPECTED)

@@ -111,29 +111,38 @@ def population(
             choices["client"] = cluster.enter_context(_connect(scheduler))
         if survey_weights:
             weighted = weight_households(households, tables, **choices)
-            zones, written = weighted.zones, [(output, weighted.weights), (report, weighted.fit)]
+            zones, fit, written = weighted.zones, weighted.fit, [(output, weighted.weights)]
         else:
             made = expand_households(households, tables, random_state=seed or 0, **choices)
-            zones, written = (
+            zones, fit, written = (
                 made.zones,
-                [(output, made.households), (persons_output, made.persons), (report, made.fit)],
+                made.fit,
+                [(output, made.households), (persons_output, made.persons)],
             )
+    written.append((report, fit))
 
     # The files belong together, so none appears until all are written.
     with ExitStack() as together:
         for destination, table in written:
             if destination:
                 write_table(table, together.enter_context(whole_or_nothing(destination, inputs)))
-    for geography, own in zones.groupby("geography", sort=False):
-        worst = own.loc[own["residual"].abs().idxmax()]
-        miss = f"; {geography} {worst['zone']} misses {worst['worst_control']!r} by {worst['residual']:+,.4g}"
-        say(
-            f"Weights meet every control in {own['converged'].sum():,} of {len(own):,} zones by {geography!r}"
-            f"{miss if abs(worst['residual']) >= 1 else ''}."
-        )
+    _summarise(zones, fit)
     for destination, table in written:
         if destination:
             say(f"Wrote {len(table):,} rows to {destination}")
+
+
+def _summarise(zones: Any, fit: Any) -> None:
+    for geography, converged in zones.groupby("geography", sort=False)["converged"]:
+        say(
+            f"Weights meet every control in {converged.sum():,} of {len(converged):,} zones by {geography!r}."
+        )
+    worst = fit.loc[fit["residual"].abs().idxmax()]
+    if abs(worst["residual"]) >= 1:
+        say(
+            f"The largest miss is {worst['control']!r} in {worst['geography']} {worst['zone']}: "
+            f"{worst['result']:,.7g} for {worst['target']:,.7g}."
+        )
 
 
 def _connect(address: str) -> Any:

@@ -134,14 +134,18 @@ def _by_zone(
     if sums and zones.nunique() > 1:
         raise InputError(f"The {name} {sums[0]!r} looks like the sum of the others. Remove or rename it.")
     others = [header for header in table.columns if header not in keys and header not in ignore]
-    labelling = [header for header in others[:-1] if sample.table_of(header)]
-    if labelling and labelling == others[:-1] and not zones.is_unique:
-        return _from_long(table, name, labelling, others[-1], keys)
     if not zones.is_unique:
-        raise InputError(
-            f"{name} {some(zones[zones.duplicated()].unique())} has several rows of totals. "
-            "Give one row a zone, "
-            "or a long table: the zone, columns of the sample, and last the amount."
+        # The amounts are the column that the sample lacks, or else the last.
+        amounts = [header for header in others if not sample.table_of(header)] or others[-1:]
+        if len(amounts) != 1 or len(others) < 2:
+            raise InputError(
+                f"{name} {some(zones[zones.duplicated()].unique())} has several rows of totals. "
+                "Give one row a "
+                "zone, or a long table: the zone, columns of the sample and one column of amounts. "
+                f"Ignore any other of {some(map(header_name, amounts))}."
+            )
+        return _from_long(
+            table, name, [header for header in others if header != amounts[0]], amounts[0], keys
         )
     return pd.Index(zones), {header: table[header] for header in table.columns if header != name}
 
@@ -165,6 +169,10 @@ def _from_long(
         raise InputError(f"The totals give {row.to_dict()} twice. Give each combination once.")
     firsts = table.drop_duplicates(name)
     ids = pd.Index(firsts[name])
+    # One zone under two spellings would pass for two zones, each with half of its rows missing.
+    spellings = pd.Series([spelling_key(str(zone).rstrip(".")) for zone in ids])
+    if len(alike := ids[spellings.duplicated(keep=False) & spellings.map(lambda key: isinstance(key, str))]):
+        raise InputError(f"The totals spell one {name} as {some(alike)}. Use one spelling.")
     columns = {key: firsts[key] for key in keys if key != name and key in table}
     for labels, rows in table.groupby(labelling, dropna=False, sort=False, observed=True):
         columns[Labelled(tuple(labelling), labels)] = rows.set_index(name)[amount].reindex(ids, fill_value=0)

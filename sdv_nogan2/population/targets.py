@@ -110,7 +110,8 @@ def _require_records(given: dict[Measure, np.ndarray]) -> None:
                 f"The control {measure.name!r} is {numbers[zone]:,.10g} in "
                 f"{measure.geography.zone_name(zone)}, "
                 f"but none of the sample's {measure.table} count towards it. Check its label, merge it with "
-                "another, or add such records to the sample."
+                "another, or add such records to the sample. "
+                "If it counts blanks that a file spells NA, read the file with --missing NA."
             )
 
 

@@ -1,6 +1,7 @@
 """Which of a sample's values each label of a control total stands for."""
 
 import datetime
+import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
@@ -81,7 +82,7 @@ def match_labels(names: Sequence[Any], sample: pd.Series) -> Labels:
 
 def spelling_key(value: Any) -> Hashable:
     """Equal for values that differ only in type, case or spacing, such as 1, 1.0 and " 01"."""
-    text = " ".join(str(value).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
     try:
         number = Decimal(text)
     except InvalidOperation:

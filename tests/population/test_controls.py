@@ -30,6 +30,7 @@ DEFINITIONS = pd.DataFrame(
     ("table", "options"),
     [
         (LONG, {}),
+        (LONG[["count", "size", "zone"]].assign(note=""), {"ignore": "note"}),
         (LONG.set_index(["zone", "size"])["count"], {}),
         (WIDE, {}),
         (WIDE.set_axis(["size=1", "size = 2+"], axis=1), {}),

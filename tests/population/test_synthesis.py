@@ -196,6 +196,7 @@ def test_every_zone_has_its_exact_total_whatever_its_controls(seed, beta):
         (by_zone({"HHSIZE1": 5}), {}, "'HHSIZE1' that does not say"),
         (by_zone({"persons": 5}), {}, "no table of persons"),
         (by_zone({"households": 5}, ["A", "A"]), {}, "'A' has several rows"),
+        (by_zone({"size": [1, 2, 3], "n": 5}, ["A", "A", "a"]), {}, "one zone as 'A', 'a'"),
         (by_zone({"households": 5}, ["A", None]), {}, "Row 2"),
         (by_zone({"households": 5}, ["A", "Total"]), {}, "sum of the others"),
         (by_zone({"households": 10**10}), {}, "limit"),

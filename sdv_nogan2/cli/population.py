@@ -106,6 +106,7 @@ def population(
         tables.setdefault(zone, []).append(read(path, is_totals=True))
     choices = {name: value for name, value in choices.items() if value is not None}
     choices |= {name: read(path) for name, path in (("controls", controls), ("persons", persons)) if path}
+    written: list[tuple[Path | None, Any]]
     with ExitStack() as cluster:
         if scheduler:
             choices["client"] = cluster.enter_context(_connect(scheduler))

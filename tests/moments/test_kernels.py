@@ -7,7 +7,7 @@ import pytest
 
 from sdv_nogan2.nogan2.moments import Run, Term, fit_moments
 from sdv_nogan2.nogan2.moments.blocks import NO_VIEW, measure, sums_of_squares
-from sdv_nogan2.nogan2.moments.kernels import LOOK_AHEAD, Proposals, State, try_swaps
+from sdv_nogan2.nogan2.moments.kernels import LOOK_AHEAD, Proposals, State, blame, try_swaps
 from sdv_nogan2.nogan2.moments.loss import RunLoss
 from sdv_nogan2.nogan2.moments.settings import LOSSES
 from sdv_nogan2.nogan2.moments.views import compute_features
@@ -63,6 +63,21 @@ def test_measure_equals_dense_products():
     model, table = fitted(), mixed_table(1)
     cells = measure(compute_features(table, model.views, model.names), model.blocks)
     np.testing.assert_allclose(cells, np.concatenate(naive_blocks(model, table)), atol=1e-12)
+
+
+def test_blame_is_each_rows_products_times_the_errors():
+    model, table, rng = fitted(), mixed_table(1), np.random.default_rng(3)
+    features, blocks = compute_features(table, model.views, model.names), model.blocks
+    errors = rng.normal(size=len(model.targets))
+    expected = []
+    for lit, value in zip(features.lit, features.value, strict=True):
+        dense = [np.eye(view.width)[lit[number]] * value[number] for number, view in enumerate(model.views)]
+        products = [
+            reduce(np.kron, [dense[view] for view in views if view != NO_VIEW]) for views in blocks.views
+        ]
+        expected.append(np.concatenate(products) @ errors)
+    found = blame(features.lit, features.value, blocks.views, blocks.strides, blocks.starts, errors)
+    np.testing.assert_allclose(found, expected)
 
 
 @pytest.mark.parametrize("loss", LOSSES)

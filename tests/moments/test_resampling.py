@@ -95,7 +95,18 @@ def test_nulls_follow_the_other_columns(rng):
     group = rng.integers(3, size=500)
     values = np.column_stack([group, np.where(group == 0, np.nan, rng.normal(size=500))])
     _, result, _ = synthesize(values, IDENTITY, categories=[0])
-    assert np.mean(np.isnan(result[:, 1]) == (result[:, 0] == 0)) > 0.99
+    assert (np.isnan(result[:, 1]) == (result[:, 0] == 0)).all()
+
+
+def test_rare_nulls_find_each_other(rng):
+    values = rng.normal(size=(1000, 3))
+    values[:8, :2] = np.nan
+
+    def n_together(guided):
+        result = synthesize(values, IDENTITY, [Run(loss="squares", guided=guided)])[1]
+        return np.isnan(result[:, :2]).all(axis=1).sum()
+
+    assert n_together(True) == 8 > n_together(False)
 
 
 def test_probabilities_and_flags_limit_a_run(linear):

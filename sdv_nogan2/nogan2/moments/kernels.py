@@ -41,6 +41,18 @@ class Proposals(NamedTuple):
 
 
 @kernel
+def _lit_cell(
+    index: np.ndarray, value: np.ndarray, views: np.ndarray, strides: np.ndarray, row: int, block: int
+) -> tuple[int, float]:
+    """The one cell of a block that a row adds to, and the product that it adds."""
+    cell, product = 0, 1.0
+    for axis in range(3 if strides[block, 2] else 2):
+        cell += index[row, views[block, axis]] * strides[block, axis]
+        product *= value[row, views[block, axis]]
+    return cell, product
+
+
+@kernel
 def tally(
     index: np.ndarray,
     value: np.ndarray,
@@ -52,11 +64,26 @@ def tally(
     """Add to `cells` each row's product of features, in every block. O(rows * blocks)."""
     for row in range(len(index)):
         for block in range(len(views)):
-            cell, product = starts[block], 1.0
-            for axis in range(3 if strides[block, 2] else 2):
-                cell += index[row, views[block, axis]] * strides[block, axis]
-                product *= value[row, views[block, axis]]
-            cells[cell] += product
+            cell, product = _lit_cell(index, value, views, strides, row, block)
+            cells[starts[block] + cell] += product
+
+
+@kernel
+def blame(
+    index: np.ndarray,
+    value: np.ndarray,
+    views: np.ndarray,
+    strides: np.ndarray,
+    starts: np.ndarray,
+    errors: np.ndarray,
+) -> np.ndarray:
+    """The transpose of `tally`: how much each row adds to the cells, weighted by their `errors`."""
+    blames = np.zeros(len(index))
+    for row in range(len(index)):
+        for block in range(len(views)):
+            cell, product = _lit_cell(index, value, views, strides, row, block)
+            blames[row] += product * errors[starts[block] + cell]
+    return blames
 
 
 @kernel

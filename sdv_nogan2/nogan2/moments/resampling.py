@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sdv_nogan2.nogan2.moments.blocks import NO_VIEW, measure, sizes, sums_of_squares
+from sdv_nogan2.nogan2.moments.guidance import row_weights
 from sdv_nogan2.nogan2.moments.kernels import Proposals, State, try_swaps
 from sdv_nogan2.nogan2.moments.loss import RunLoss
 from sdv_nogan2.nogan2.moments.model import MomentsModel
@@ -73,9 +74,14 @@ def _carry_out(
             temperatures = (
                 run.temperature * np.maximum(0, 1 - (done + np.arange(count)) / total / WARM_SHARE) ** 2
             )
+            rows = np.arange(start, end)
+            if run.guided:
+                rows = rows.repeat(
+                    row_weights(state, slice(start, end), model.blocks, loss.scales, done / total)
+                )
             proposals = Proposals(
                 rng.choice(n_columns, count, p=loss.probabilities(state.squares)),
-                rng.integers(start, end, (count, 2)),
+                rows[rng.integers(len(rows), size=(count, 2))],
                 temperatures / n_rows * rng.standard_exponential(count),
                 start,
                 end,

@@ -79,6 +79,7 @@ class Run:
         temperature: Above 0, a swap that adds x / rows to the loss passes with probability
             exp(-x / temperature). It falls to 0 in the course of each batch.
         terms: This run's own terms. By default, the synthesizer's.
+        guided: Propose rare rows, and towards the end wrong ones, more often. The paper picks all alike.
     """
 
     probabilities: Mapping[Hashable, float] | Sequence[Hashable] | None = None
@@ -88,6 +89,7 @@ class Run:
     loss: str = "sum"
     temperature: float = 0.0
     terms: Sequence[Term] | None = None
+    guided: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.probabilities, Mapping):

@@ -17,7 +17,11 @@ from sdv_nogan2.nogan2.moments.settings import Run
 Plan = tuple[Run, ...]
 
 # The first is best on most tables.
-STYLES = (Run(loss="squares", temperature=0.01), Run(loss="squares"), Run(loss="sum"))
+STYLES = (
+    Run(loss="squares", temperature=0.01, guided=True),
+    Run(loss="squares", guided=True),
+    Run(loss="sum"),
+)
 # A column joins the first group if its strongest tie is at least this share of the table's strongest.
 CORE_SHARES = (0.5, 0.8)
 TRIAL_VALUES = 30_000

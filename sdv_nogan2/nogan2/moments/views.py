@@ -42,7 +42,13 @@ class Features(NamedTuple):
 def make_view(values: np.ndarray, column: int, function: Function | None, most_levels: int) -> View:
     """The view of a training column; `function` is None for a category. At most 256 levels."""
     if function is not None and function != BINS:
-        return View(column, function, 1 + int(np.isnan(values).any()), np.empty(0), np.empty(0, np.uint8))
+        return View(
+            column,
+            function,
+            1 + int(np.isnan(values).sum() >= FEWEST_IN_LEVEL),
+            np.empty(0),
+            np.empty(0, np.uint8),
+        )
     present = np.sort(values[~np.isnan(values)])
     if function is None:
         edges = np.unique(present) + 0.5

@@ -4,11 +4,9 @@ Modules here import pandas, SDV and the synthesizers inside their functions, so 
 mistakes in the arguments answer at once.
 """
 
-from importlib import import_module
-from importlib.util import find_spec
-
 import click
 
+from sdv_nogan2.cli import compare, population
 from sdv_nogan2.cli.messages import PlainErrorGroup
 from sdv_nogan2.cli.synthesis import fit, sample, synthesize
 
@@ -19,8 +17,5 @@ def main() -> None:
     """Make and judge synthetic tables."""
 
 
-for command in (synthesize, fit, sample):
+for command in (synthesize, fit, sample, compare.compare, population.population):
     main.add_command(command)
-for name in ("compare", "population"):
-    if find_spec(f"{__name__}.{name}"):
-        main.add_command(getattr(import_module(f"{__name__}.{name}"), name))

@@ -26,6 +26,15 @@ def say(message: str) -> None:
 class PlainErrorGroup(click.Group):
     """A group whose commands end every failure with a message and an exit status."""
 
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().__call__(*args, **kwargs)
+        except SystemExit as stop:
+            if stop.code == INTERRUPTED:
+                # Partial output is gone by now, and an orderly exit would wait for every busy thread.
+                os._exit(INTERRUPTED)
+            raise
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with _plain_notes(), _termination_as_interrupt():

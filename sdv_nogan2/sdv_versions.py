@@ -31,9 +31,14 @@ def unwrap(data: Any) -> pd.DataFrame:
     return data
 
 
-def output_file(location: str | Path, table_name: str) -> Path:
-    """The CSV file that SDV's sampling calls write for their output argument."""
-    return Path(location) / f"{table_name}.csv" if IS_SDV_2 else Path(location)
+def output_file(table_name: str, *location: Any, **named: Any) -> Path | None:
+    """The CSV file that SDV's sampling calls write for their last argument, by position or by its name."""
+    if len(location) + len(named) > 1 or named.keys() - {OUTPUT_ARGUMENT}:
+        raise TypeError(f"Unexpected arguments {[*location[1:], *named]}. The last one is {OUTPUT_ARGUMENT}.")
+    given = next(iter([*location, *named.values()]), None)
+    if not given:
+        return None
+    return Path(given) / f"{table_name}.csv" if IS_SDV_2 else Path(given)
 
 
 def detect_metadata(frame: pd.DataFrame, table_name: str = "table") -> Any:

@@ -4,7 +4,7 @@ from sdv_nogan2.files.options import ReadOptions
 from sdv_nogan2.files.output import check_output, whole_or_nothing
 from sdv_nogan2.files.parquet import count_parquet_rows, is_parquet
 from sdv_nogan2.files.reading import joined_name, read_table
-from sdv_nogan2.files.writing import check_table_output, write_chunks, write_table
+from sdv_nogan2.files.writing import check_table_output, write_chunks, write_part, write_table
 
 __all__ = [
     "ReadOptions",
@@ -16,5 +16,6 @@ __all__ = [
     "read_table",
     "whole_or_nothing",
     "write_chunks",
+    "write_part",
     "write_table",
 ]

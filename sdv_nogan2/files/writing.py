@@ -1,6 +1,6 @@
 """Write DataFrames as CSV, TSV, Parquet or a workbook, one chunk at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -32,6 +32,21 @@ def write_chunks(
         if first is None:
             raise InputError(f"There is no table to write to {path}. Give at least one chunk.")
         write(chain([first], tables), temporary)
+
+
+def write_part(frame: pd.DataFrame, folder: Path, number: int, examples: Mapping[str, pd.Series]) -> None:
+    """Write one file of a Parquet dataset. A retry after a crash writes it again under the same name.
+
+    Columns of objects take their type from `examples` of their values, so that all parts share a schema.
+    """
+    (table,) = _as_tables([frame])
+    schema = table.schema
+    for position, (name, dtype) in enumerate(zip(table.column_names, frame.dtypes, strict=True)):
+        if dtype == "object" and name in examples:
+            (example,) = _as_tables([examples[name].to_frame(name)])
+            schema = schema.set(position, example.schema.field(0))
+    with whole_or_nothing(folder / f"part-{number:07}.parquet") as temporary:
+        pq.write_table(_conform(table, schema), temporary)
 
 
 def check_table_output(path: str | Path, inputs: Iterable[str | Path | None] = (), n_rows: int = 0) -> None:

@@ -1,0 +1,140 @@
+"""The cells that may hold rows, and how much the sample and the model each put in them."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from sdv_nogan2.ipf import Solution, indicator_matrix, solve
+from sdv_nogan2.nogan2.counts.menus import label_columns
+
+MAX_DENSE_CELLS = 1_000_000
+MIN_CELL_ROWS = 3
+"""With smoothing, a cell of fewer sample rows is left to the model. Otherwise it would be a record's copy."""
+
+_FORCED_CANDIDATES = 30
+_FORCED_WEIGHT = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Control:
+    """One margin, in terms of levels."""
+
+    name: str
+    entry_names: list[str]
+    axes: list[int]  # which of the controlled columns
+    labels: list[np.ndarray]  # for each of those, each level's label, or -1
+    targets: np.ndarray  # an axis for each of `axes`
+
+    def entries(self, cells: np.ndarray) -> np.ndarray:
+        """Each of (columns, cells) levels' place in `targets.ravel()`, or -1."""
+        codes = np.array([labels[cells[axis]] for axis, labels in zip(self.axes, self.labels, strict=True)])
+        return np.where(
+            (codes >= 0).all(0), np.ravel_multi_index(tuple(codes), self.targets.shape, "clip"), -1
+        )
+
+
+def control_matrix(controls: list[Control], cells: np.ndarray) -> sparse.csc_array:
+    return indicator_matrix([one.entries(cells) for one in controls], [one.targets.size for one in controls])
+
+
+class Rows(NamedTuple):
+    levels: np.ndarray  # (controlled columns, rows)
+    weights: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        return Rows(self.levels[:, rows], self.weights[rows])
+
+
+class Problem(NamedTuple):
+    sizes: list[int]  # each controlled column's number of levels
+    controls: list[Control]
+    forbidden: list[dict[int, np.ndarray]]  # structural zeros: for some axes, a mark on each level
+
+    @property
+    def is_dense(self) -> bool:
+        return math.prod(self.sizes) <= MAX_DENSE_CELLS
+
+    def allows(self, cells: np.ndarray) -> np.ndarray:
+        allowed = np.all([control.entries(cells) >= 0 for control in self.controls], 0)
+        for marks in self.forbidden:
+            allowed &= ~np.all([mark[cells[axis]] for axis, mark in marks.items()], 0)
+        return allowed
+
+
+class Support:
+    """The cells of the sample and of a `pool` of model rows. With no pool, every cell, as in the paper."""
+
+    def __init__(self, problem: Problem, sample: Rows, pool: Rows | None, rng: np.random.Generator) -> None:
+        self.problem = problem
+        if pool is None:
+            everything = np.indices(problem.sizes).reshape(len(problem.sizes), -1)
+            pool = Rows(everything, np.zeros(everything.shape[1]))
+        else:
+            pool = _with_targets_forced_in(problem, pool, rng)
+        levels = np.hstack([sample.levels, pool.levels])
+        labels = label_columns(levels)
+        cells = np.empty((len(levels), labels.max() + 1), np.int32)
+        cells[:, labels] = levels
+        allowed = problem.allows(cells)
+        in_sample, in_pool = np.split(labels, [len(sample.weights)])
+        self.cells = cells[:, allowed]
+        self.n_seen = np.bincount(in_sample, minlength=len(allowed))[allowed]
+        self.seen = np.bincount(in_sample, sample.weights / sample.weights.sum(), len(allowed))[allowed]
+        self.modelled = np.bincount(in_pool, pool.weights / (pool.weights.sum() or 1), len(allowed))[allowed]
+        self.matrix = control_matrix(problem.controls, self.cells)
+        self.targets = np.concatenate([one.targets.ravel() / one.targets.sum() for one in problem.controls])
+
+    def seed(self, smoothing: float) -> np.ndarray:
+        """`smoothing` is the model's weight."""
+        if smoothing == 0:
+            return self.seen
+        shown = self.seen * (self.n_seen >= MIN_CELL_ROWS)
+        rest = self.modelled * (self.n_seen < MIN_CELL_ROWS)
+        shown = shown + rest * (self.seen.sum() - shown.sum()) / (rest.sum() or 1)
+        return (1 - smoothing) * shown + smoothing * self.modelled
+
+    def fit(self, beta: float, smoothing: float, tolerance: float = 1e-10) -> Solution:
+        """Shares for `cells`."""
+        seed = self.seed(smoothing)
+        # A cell that only a record or two put on the list must not be filled for that reason.
+        usable = (seed > 0) | (smoothing == 0)
+        solution = solve(
+            seed[usable], self.matrix[:, usable], self.targets, beta, total=1.0, tolerance=tolerance
+        )
+        shares = np.zeros(len(seed))
+        shares[usable] = solution.weights
+        return Solution(
+            shares, solution.residuals, solution.converged, solution.infeasible, solution.iterations
+        )
+
+    def find(self, levels: np.ndarray) -> np.ndarray:
+        """Each row's cell, or -1."""
+        labels = label_columns(np.hstack([self.cells, levels]))
+        places = np.full(labels.max() + 1, -1)
+        places[labels[: self.cells.shape[1]]] = np.arange(self.cells.shape[1])
+        return places[labels[self.cells.shape[1] :]]
+
+
+def _with_targets_forced_in(problem: Problem, pool: Rows, rng: np.random.Generator) -> Rows:
+    """Add light copies of pool rows, altered to fall in each entry that has a target and next to no candidates."""
+    for control in problem.controls:
+        entries = control.entries(pool.levels)[problem.allows(pool.levels)]
+        n_candidates = np.bincount(entries, minlength=control.targets.size)
+        lacking = np.flatnonzero((control.targets.ravel() > 0) & (n_candidates < 3))
+        lacking = np.repeat(
+            lacking,
+            max(min(_FORCED_CANDIDATES, 200_000 // max(len(lacking), 1)), 1) * (1 + 9 * (len(lacking) < 100)),
+        )
+        copies = pool.levels[:, rng.integers(pool.levels.shape[1], size=len(lacking))]
+        for axis, labels, wanted in zip(
+            control.axes, control.labels, np.unravel_index(lacking, control.targets.shape), strict=True
+        ):
+            order = np.argsort(labels)
+            first, last = (np.searchsorted(labels[order], wanted, side) for side in ("left", "right"))
+            copies[axis] = order[np.minimum(rng.integers(first, np.maximum(last, first + 1)), len(order) - 1)]
+        weights = np.full(len(lacking), _FORCED_WEIGHT * pool.weights.mean())
+        pool = Rows(np.hstack([pool.levels, copies]), np.r_[pool.weights, weights])
+    return pool

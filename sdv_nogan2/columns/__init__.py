@@ -1,0 +1,1 @@
+"""DataFrames to positions and back: the only layer that knows dtypes and nulls."""

@@ -1,0 +1,257 @@
+"""One column's values to positions in its marginal, and back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.numbers import NumberForm
+from sdv_nogan2.columns.segments import exact_segments, protected_segments, with_tails
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.nogan2.marginal import ALMOST_ONE, MIN_GROUP, Marginal
+
+MAX_CATEGORIES = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryCodec:
+    """The null, if there is one, is segment 0."""
+
+    name: str
+    dtype: Any
+    labels: np.ndarray  # objects, sorted: the order of first appearance would line records up across columns
+    counts: np.ndarray
+    has_null: bool
+    ordered: bool
+
+    @classmethod
+    def fit(cls, column: pd.Series, ordered: bool = False, order: list[Any] | None = None) -> "CategoryCodec":
+        try:
+            codes, distinct = pd.factorize(column)
+        except (TypeError, NotImplementedError) as error:
+            raise InputError(
+                f"Column {column.name!r} holds values such as {column.dropna().iloc[0]!r} that cannot be "
+                "categories. Convert them to text, or leave the column out."
+            ) from error
+        if len(distinct) > MAX_CATEGORIES:
+            raise InputError(
+                f"Column {column.name!r} has {len(distinct):,} categories; the limit is {MAX_CATEGORIES:,}. "
+                "Give it the sdtype 'id' or a PII sdtype, or leave it out."
+            )
+        counts = np.bincount(codes + 1, minlength=1).astype(float)
+        labels = np.asarray(distinct.astype(object))
+        if pd.api.types.infer_dtype(labels) in ("integer", "floating", "mixed-integer-float"):
+            rank = np.argsort(labels)
+        elif ordered and (order or isinstance(column.dtype, pd.CategoricalDtype)):
+            rank = np.argsort(pd.Index(order or column.dtype.categories).get_indexer(labels))
+        else:
+            rank = pd.Series(labels).astype(str).argsort().to_numpy()
+        labels, counts = labels[rank], np.r_[counts[0], counts[1:][rank]]
+        if counts[0]:
+            null = column.iloc[codes.argmin()] if column.dtype == object else None
+            return cls(
+                str(column.name), column.dtype, np.r_[np.array([null], object), labels], counts, True, ordered
+            )
+        return cls(str(column.name), column.dtype, labels, counts[1:], False, ordered)
+
+    @cached_property
+    def marginal(self) -> Marginal:
+        codes = np.arange(len(self.counts), dtype=float)
+        codes[: self.has_null] = np.nan
+        return Marginal(codes, codes, self.counts, self.ordered)
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.labels[self.has_null :], dtype=object)
+
+    def encode(self, column: pd.Series) -> np.ndarray:
+        """Positions; NaN for a null where training had none."""
+        codes, distinct = pd.factorize(column)
+        found = self._index.get_indexer(distinct.astype(object))
+        if (found < 0).any():
+            known = ", ".join(map(repr, self._index[np.argsort(-self.counts[self.has_null :])[:5]]))
+            raise InputError(
+                f"Column {self.name!r} has no category {distinct.astype(object)[found.argmin()]!r}. "
+                f"Use one from the training data, such as {known}."
+            )
+        return np.r_[found + self.has_null + 0.5, 0.5 if self.has_null else np.nan][codes]
+
+    def bound(self, interval: pd.Interval) -> tuple[float, float]:
+        """The positions between which values lie in `interval`."""
+        if not self.ordered or pd.api.types.infer_dtype(self._index) not in ("integer", "floating"):
+            raise InputError(
+                f"Column {self.name!r} is not numerical, so it cannot be held to the range {interval}. "
+                "Give one condition for each category."
+            )
+        inside = np.flatnonzero([label in interval for label in self._index]) + self.has_null
+        return (inside[0], inside[-1] + 1) if len(inside) else (0, 0)
+
+    def conform(self, column: pd.Series) -> pd.Series:
+        """The same values in the training column's dtype, or as they are if it cannot hold them."""
+        positions = self.encode(column)
+        return column if np.isnan(positions).any() else self.decode(positions)
+
+    def decode(self, positions: np.ndarray) -> pd.Series:
+        return pd.Series(self._values.take(positions.astype(np.intp)), dtype=self.dtype, copy=False)
+
+    @cached_property
+    def _values(self) -> Any:
+        values = pd.Series(self.labels, dtype=self.dtype)
+        return values.to_numpy() if self.dtype == object else values.array
+
+
+@dataclass(frozen=True, eq=False)
+class QuantityCodec:
+    """Numbers or dates. Whole ticks are counted in units of `step` from `origin`. The null is segment 0."""
+
+    name: str
+    form: NumberForm | DateForm
+    origin: int
+    step: int
+    low: np.ndarray
+    high: np.ndarray
+    counts: np.ndarray
+    n_nulls: int
+
+    @classmethod
+    def fit(cls, column: pd.Series, form: NumberForm | DateForm, style: str = "protected") -> "QuantityCodec":
+        """`style` is "protected", "tails" to reach past the observed range too, or "exact" to keep each value."""
+        ticks = form.read(column.dropna())
+        if style != "exact" and len(ticks) < 3 and len(column) >= 2 * MIN_GROUP:
+            # One or two numbers among many nulls could only be given back as they are.
+            ticks = ticks[:0]
+        origin, step = 0, 1
+        if ticks.dtype.kind == "i" and len(ticks) and np.ptp(ticks[:1000].astype(float)) < 2.0**62:
+            step = _common_step(ticks)
+            origin = int(ticks[0]) % step
+            ticks = ticks // step if step > 1 else ticks
+        segments = exact_segments(ticks) if style == "exact" else protected_segments(ticks)
+        if style == "tails" and len(ticks):
+            floor, ceiling = (limit / step for limit in form.limits)
+            is_size = isinstance(form, NumberForm) and ticks.min() >= 0
+            segments = with_tails(segments, 0 if is_size else floor + 1, ceiling - 1)
+        return cls(str(column.name), form, origin, step, *segments, len(column) - len(ticks))
+
+    @property
+    def has_null(self) -> bool:
+        return self.n_nulls > 0
+
+    @property
+    def _tick(self) -> int:
+        return int(self.low.dtype.kind == "i")
+
+    @cached_property
+    def _widths(self) -> np.ndarray:
+        return _distance(self.high, self.low) + self._tick
+
+    @cached_property
+    def marginal(self) -> Marginal:
+        starts = self.low.astype(float)
+        if len(starts) and (isinstance(self.form, DateForm) or np.abs(starts).min() > 1e6 * np.ptp(starts)):
+            # Measured from zero, timestamps and huge integers would lose their differences.
+            starts = _distance(self.low, self.low[0])
+        elif isinstance(self.form, NumberForm):
+            starts += self.origin / self.step
+        is_range = self.high > self.low
+        low = starts - is_range * self._tick / 2
+        unit = self.step / 10.0 ** (self.form.decimals or 0) if isinstance(self.form, NumberForm) else 1
+        null = np.full(int(self.has_null), np.nan)
+        counts = np.r_[[self.n_nulls] * self.has_null, self.counts]
+        return Marginal(
+            np.r_[null, low * unit], np.r_[null, (low + is_range * self._widths) * unit], counts, True
+        )
+
+    def _read(self, column: pd.Series) -> np.ndarray:
+        ticks = self.form.read(column)
+        return (ticks - self.origin) // self.step if self.step > 1 else ticks
+
+    def _locate(self, ticks: np.ndarray, through: float) -> np.ndarray:
+        """Positions `through` of the way across each tick. A tick between segments gets their border."""
+        index = np.clip(np.searchsorted(self.low, ticks, "right") - 1, 0, len(self.low) - 1)
+        passed = _distance(ticks, self.low[index]) + through * self._tick
+        widths = self._widths[index]
+        fractions = np.where(
+            widths > 0, passed / np.where(widths > 0, widths, 1), through + 2 * np.sign(passed)
+        )
+        return index + self.has_null + np.clip(fractions, 0, 1)
+
+    def encode(self, column: pd.Series) -> np.ndarray:
+        """Positions of the nearest values that the marginal holds; NaN for a null where training had none."""
+        present = column.notna().to_numpy()
+        positions = np.full(len(column), 0.5 if self.has_null else np.nan)
+        if len(self.low) and present.any():
+            ticks = self._read(column[present])
+            above = np.minimum(np.searchsorted(self.high, ticks), len(self.low) - 1)
+            below = np.maximum(above - 1, 0)
+            is_lower = _distance(ticks, self.high[below]) < _distance(self.low[above], ticks)
+            index = np.where(is_lower, below, above)
+            passed = _distance(ticks, self.low[index]) + self._tick / 2
+            fractions = np.clip(passed / np.where(self._widths > 0, self._widths, 1)[index], 0, ALMOST_ONE)
+            positions[present] = index + self.has_null + fractions
+        return positions
+
+    def bound(self, interval: pd.Interval) -> tuple[float, float]:
+        """The positions between which values lie in `interval`."""
+        if not len(self.low):
+            return 0, 0
+        limits = []
+        for end, is_closed, is_upper in (
+            (interval.left, interval.closed_left, 0),
+            (interval.right, interval.closed_right, 1),
+        ):
+            if end in (-np.inf, pd.Timestamp.min, np.inf, pd.Timestamp.max):
+                limits.append(self.has_null + is_upper * len(self.low))
+                continue
+            tick = self._read(pd.Series([end], name=self.name))
+            # The tick nearest to an end may lie on either side of it.
+            is_inside = self._compare(tick, end) * (1 - 2 * is_upper) + is_closed / 2 > 0
+            limits.append(self._locate(tick, float(is_inside == is_upper))[0])
+        return limits[0], limits[1]
+
+    def _compare(self, tick: np.ndarray, value: Any) -> int:
+        written = self.form.write(tick * self.step + self.origin, np.zeros(1, bool))
+        written, value = (self.form.exact(part)[0] for part in (written, pd.Series([value])))
+        return int(written > value) - int(written < value)
+
+    def conform(self, column: pd.Series) -> pd.Series:
+        """The same values in the training column's dtype and form, or as they are if that would change one."""
+        present = column.notna().to_numpy()
+        if column.dtype == self.form.dtype and column.dtype != object:
+            return column
+        ticks = np.zeros(len(column), self.low.dtype)
+        ticks[present] = self.form.read(column[present])
+        written = self.form.write(ticks, ~present)
+        return (
+            written
+            if (self.form.exact(written[present]) == self.form.exact(column[present])).all()
+            else column
+        )
+
+    def decode(self, positions: np.ndarray) -> pd.Series:
+        segments = positions.astype(np.intp)
+        is_null = segments < self.has_null
+        if not len(self.low):
+            return self.form.write(np.zeros(len(positions), self.low.dtype), is_null)
+        index = segments - self.has_null
+        offsets = ((positions - segments) * self._widths[index]).astype(self.low.dtype)
+        ticks = np.minimum(self.low[index] + offsets, self.high[index])
+        return self.form.write(ticks * self.step + self.origin, is_null)
+
+
+def _distance(to: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """`to` minus `start` as floats: exact between near integers, and without overflow between far ones."""
+    rough = to.astype(float) - start
+    return np.where(np.abs(rough) < 2.0**62, to - start, rough)
+
+
+def _common_step(ticks: np.ndarray) -> int:
+    step = int(np.gcd.reduce(ticks[:1000] - ticks[0]))
+    step = step if step == 1 else int(np.gcd.reduce(ticks - ticks[0]))
+    # A step seen between only a few values is chance, and would spell those values out.
+    return step if step > 1 and len(pd.unique(ticks[:100_000])) > MIN_GROUP else 1
+
+
+Codec = CategoryCodec | QuantityCodec

@@ -1,0 +1,134 @@
+"""Datetime columns as whole ticks, and back to the form they came in."""
+
+import datetime
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from sdv_nogan2.errors import InputError
+
+_MONDAY = np.datetime64("1970-01-05")
+_ISO = "%Y-%m-%d %H:%M:%S"
+
+
+@dataclass(frozen=True, eq=False)
+class DateForm:
+    dtype: Any
+    kind: str  # "stamp", "date" or "text"
+    pattern: str | None  # the strftime format of text
+    zone: Any
+    tick: str  # a NumPy unit, or "weekday" for dates that avoid weekends
+
+    @classmethod
+    def learn(cls, column: pd.Series, pattern: str | None) -> "DateForm":
+        present = column.dropna()
+        example = present.iloc[0] if len(present) else pd.Timestamp(0)
+        if isinstance(example, datetime.datetime | np.datetime64):
+            kind, pattern, zone = "stamp", None, getattr(example, "tzinfo", None)
+        elif isinstance(example, datetime.date):
+            kind, pattern, zone = "date", None, None
+        else:
+            kind, pattern = "text", pattern or guess_pattern(present)
+            zone = pd.to_datetime(_as_text(present[:1]), format=_readable(pattern), errors="coerce").dt.tz
+        stamps = _checked(present, pattern if kind == "text" else None)
+        return cls(column.dtype, kind, pattern, zone, _coarsest_tick(stamps))
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        bounds = self._ticks(np.array(["1678-01-01", "2262-01-01"], "datetime64[s]"))
+        return float(bounds[0]), float(bounds[1])
+
+    def read(self, column: pd.Series) -> np.ndarray:
+        """Ticks for values that are not null."""
+        return self._ticks(self.exact(column))
+
+    def exact(self, column: pd.Series) -> np.ndarray:
+        """Values that are not null, unrounded and comparable whatever their form."""
+        return _checked(column, self.pattern, self.zone)
+
+    def _ticks(self, stamps: np.ndarray) -> np.ndarray:
+        if self.tick == "weekday":
+            return np.busday_count(_MONDAY, stamps.astype("datetime64[D]"))
+        return stamps.astype(f"datetime64[{self.tick}]").view(np.int64)
+
+    def write(self, ticks: np.ndarray, is_null: np.ndarray) -> pd.Series:
+        # Dates repeat, and making text or objects is the slow part.
+        codes, distinct = pd.factorize(ticks)
+        stamps = (
+            np.busday_offset(_MONDAY, distinct)
+            if self.tick == "weekday"
+            else distinct.view(f"M8[{self.tick}]")
+        )
+        values = pd.Series(stamps.astype("datetime64[s]") if self.tick in ("M", "D", "weekday") else stamps)
+        if self.zone is not None:
+            values = values.dt.tz_localize("UTC").dt.tz_convert(self.zone)
+        if self.kind != "stamp":
+            values = values.dt.date if self.kind == "date" else values.dt.strftime(self.pattern or _ISO)
+        if self.kind == "text" and self.dtype.kind in "iuf":
+            values = pd.to_numeric(values)
+        if not isinstance(self.dtype, pd.CategoricalDtype):
+            values = values.astype(self.dtype)
+        return pd.Series(
+            values.array.take(np.where(is_null, -1, codes), allow_fill=True),
+            dtype=None if is_null.any() and self.dtype.kind in "iu" else values.dtype,
+        )
+
+
+def parse(column: pd.Series, pattern: str | None) -> pd.Series:
+    """Timestamps, in UTC if they have a zone, and NaT for whatever does not parse."""
+    if column.dtype.kind == "M" and not isinstance(column.dtype, pd.ArrowDtype):
+        return column if column.dt.tz is None else column.dt.tz_convert("UTC")
+    column = _as_text(column) if column.dtype.kind in "iuf" else column.astype(object)
+    has_zone = "%z" in (pattern or "").lower() or any(getattr(value, "tzinfo", None) for value in column[:1])
+    stamps = pd.to_datetime(column, format=_readable(pattern), errors="coerce", utc=True)
+    return stamps if has_zone else stamps.dt.tz_localize(None)
+
+
+def guess_pattern(present: pd.Series) -> str | None:
+    """The format of the first value, month first if every value allows that."""
+    text = _as_text(present)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        guesses = [guess_datetime_format(str(text.iloc[0]), dayfirst=first) for first in (False, True)]
+    distinct = text.drop_duplicates()
+    return next((guess for guess in guesses if guess and parse(distinct, guess).notna().all()), None)
+
+
+def _readable(pattern: str | None) -> str:
+    return pattern.replace("%-", "%").replace("%#", "%") if pattern else "mixed"
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    return column.astype("Int64").astype(str) if column.dtype.kind in "iuf" else column.astype(object)
+
+
+def _checked(column: pd.Series, pattern: str | None, zone: Any = None) -> np.ndarray:
+    """Naive NumPy timestamps. Those without a zone are taken to be in `zone`, and turned to UTC."""
+    stamps = parse(column, pattern)
+    if stamps.isna().any():
+        raise InputError(
+            f"Column {column.name!r} holds {column[stamps.isna()].iloc[0]!r}, which is not a date"
+            f"{f' in the format {pattern!r}' if pattern else ''} between the years 1678 and 2261. "
+            "Correct the value, or the column's datetime_format."
+        )
+    if stamps.dt.tz is None and zone is not None:
+        stamps = stamps.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward").dt.tz_convert("UTC")
+    return stamps.dt.tz_localize(None).to_numpy()
+
+
+def _coarsest_tick(stamps: np.ndarray) -> str:
+    def fits(unit: str) -> bool:
+        return all((part.astype(f"datetime64[{unit}]") == part).all() for part in (stamps[:100], stamps))
+
+    unit = next((unit for unit in ("M", "D", "s", "ms", "us") if fits(unit)), "ns")
+    if (
+        unit == "D"
+        and np.is_busday(days := stamps.astype("datetime64[D]")).all()
+        and len(np.unique(days)) > 20
+    ):
+        return "weekday"
+    return unit

@@ -1,0 +1,101 @@
+"""Numerical columns as plain numbers: whole ticks of their last decimal place where they have one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.errors import InputError
+
+_MAX_DECIMALS = 14
+_MAX_TICKS = 2.0**50
+
+
+@dataclass(frozen=True, eq=False)
+class NumberForm:
+    dtype: Any
+    decimals: int | None  # None for numbers that are not rounded
+    holds_integers: bool
+
+    @classmethod
+    def learn(cls, column: pd.Series, rounding: bool) -> "NumberForm":
+        numbers = _as_array(column.dropna())
+        if numbers.dtype.kind == "i":
+            return cls(column.dtype, 0, True)
+        return cls(column.dtype, _count_decimals(numbers) if rounding else None, False)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and greatest ticks that the dtype holds."""
+        dtype = getattr(self.dtype, "numpy_dtype", self.dtype)
+        if dtype.kind in "iu":
+            return max(np.iinfo(dtype).min, -(2.0**62)), min(np.iinfo(dtype).max, 2.0**62)
+        return (-1e300, 1e300) if self.decimals is None else (-(2.0**62), 2.0**62)
+
+    def read(self, column: pd.Series) -> np.ndarray:
+        """Ticks for values that are not null."""
+        numbers = _as_array(column)
+        if self.decimals is None:
+            return numbers.astype(float, copy=False)
+        if numbers.dtype.kind == "i" and self.decimals == 0:
+            return numbers
+        return np.clip(np.rint(numbers.astype(float) * 10.0**self.decimals), *self.limits).astype(np.int64)
+
+    def exact(self, column: pd.Series) -> np.ndarray:
+        """Values that are not null, unrounded and comparable whatever their form."""
+        return _as_array(column)
+
+    def write(self, ticks: np.ndarray, is_null: np.ndarray) -> pd.Series:
+        numbers = ticks if self.holds_integers else ticks / 10.0 ** (self.decimals or 0)
+        if isinstance(self.dtype, np.dtype) and self.dtype.kind in "iuf":
+            has_nulls = is_null.any()
+            return pd.Series(np.where(is_null, np.nan, numbers) if has_nulls else numbers, copy=False).astype(
+                float if has_nulls and self.holds_integers else self.dtype, copy=False
+            )
+        if self.dtype == object:
+            return pd.Series(np.where(is_null, None, numbers.astype(object)), dtype=object)
+        nullable = pd.arrays.IntegerArray if self.holds_integers else pd.arrays.FloatingArray
+        return pd.Series(nullable(numbers, is_null)).astype(self.dtype)
+
+
+def _as_array(column: pd.Series) -> np.ndarray:
+    """int64 for whole-number dtypes, otherwise floats at their own precision."""
+    if column.dtype.kind not in "iufb":
+        parsed = pd.to_numeric(column.astype(object), errors="coerce")
+        if parsed.isna().any():
+            raise InputError(
+                f"Column {column.name!r} is numerical but holds {column[parsed.isna()].iloc[0]!r}. "
+                "Make that a number or a null, or give the column the sdtype 'categorical'."
+            )
+        column = parsed
+    numbers = column.to_numpy(getattr(column.dtype, "numpy_dtype", None))
+    if numbers.dtype.kind in "iub" and (numbers.dtype != np.uint64 or numbers.max(initial=0) < 2**63):
+        return numbers.astype(np.int64, copy=False)
+    if numbers.dtype.kind != "f":
+        raise InputError(
+            f"Column {column.name!r} holds {numbers.max()}, which is past the limit of 2**63 - 1 for a "
+            "whole number. Convert it to floats, or give it the sdtype 'id' or 'categorical'."
+        )
+    if np.isinf(numbers).any():
+        raise InputError(
+            f"Column {column.name!r} holds {numbers[np.isinf(numbers)][0]}. "
+            "Replace infinities with a null or a finite number."
+        )
+    return numbers
+
+
+def _count_decimals(numbers: np.ndarray) -> int | None:
+    """The fewest decimal places that give back every number, at the column's own precision."""
+    largest = float(np.abs(numbers).max(initial=0))
+
+    def survive(part: np.ndarray, scale: float) -> bool:
+        return bool(((np.rint(part.astype(float) * scale) / scale).astype(part.dtype) == part).all())
+
+    for decimals in range(_MAX_DECIMALS + 1):
+        scale = 10.0**decimals
+        if largest * scale > _MAX_TICKS:
+            break
+        if survive(numbers[:100], scale) and survive(numbers, scale):
+            return decimals
+    return None

@@ -1,0 +1,1 @@
+"""`loss="counts"`: one run for each column, given the columns already placed."""

@@ -1,0 +1,58 @@
+"""The whole hierarchy, P(A) P(B|A) P(C|A,B) and so on, and drawing a block of rows from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts.dealing import Dealer
+from sdv_nogan2.nogan2.counts.menus import Menus
+from sdv_nogan2.nogan2.counts.run import ColumnRun
+from sdv_nogan2.nogan2.counts.scheme import Scheme
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.counts.swaps import Progress
+from sdv_nogan2.nogan2.marginal import Lookup, Strata
+
+Step = ColumnRun | Lookup
+
+
+def column_of(step: Step) -> int:
+    return step.dependent if isinstance(step, Lookup) else step.column
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    schemes: list[Scheme]
+    lookups: list[Lookup]
+    steps: list[Step]  # in order; a column that is always given has none
+
+    @property
+    def order(self) -> list[int]:
+        return [column_of(step) for step in self.steps]
+
+    def sample(
+        self, strata: Strata, rng: np.random.Generator, n_steps: int | None = None
+    ) -> tuple[dict[int, np.ndarray], list[Progress]]:
+        """One block's positions for each column of the first `n_steps` steps, and the history of its swaps."""
+        sheet = Sheet(self.schemes, strata.n_rows, {})
+        history: list[Progress] = []
+        for step in self.steps[:n_steps]:
+            if isinstance(step, Lookup):
+                sheet.positions[step.dependent] = step.segments[sheet.segments(step.determinant)] + 0.5
+                continue
+            dealer = Dealer(step, sheet, rng)
+            if menus := self.menus(step.column, sheet.positions):
+                dealer.restrict_to_menus(menus)
+            sheet.positions[step.column] = dealer.deal(strata)
+            history += dealer.history
+        return sheet.positions, history
+
+    def determines(self, column: int, other: int) -> bool:
+        return any((lookup.determinant, lookup.dependent) == (column, other) for lookup in self.lookups)
+
+    def menus(self, column: int, settled: dict[int, np.ndarray]) -> Menus | None:
+        """What the `settled` positions (NaN where open) of the columns that `column` determines leave to it."""
+        lookups = [one for one in self.lookups if one.determinant == column and one.dependent in settled]
+        if not lookups:
+            return None
+        values = np.nan_to_num([settled[lookup.dependent] for lookup in lookups], nan=-1).astype(np.intp)
+        return Menus.matching(np.array([lookup.segments for lookup in lookups]), values)

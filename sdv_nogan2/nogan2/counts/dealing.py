@@ -1,0 +1,158 @@
+"""Give every row a value of one column: draw bins, meet the marginal, swap, and deal the values out."""
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts import bin_kernels, swap_kernels
+from sdv_nogan2.nogan2.counts.location import Axis
+from sdv_nogan2.nogan2.counts.menus import Menus
+from sdv_nogan2.nogan2.counts.run import ColumnRun
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.counts.swaps import Progress, anneal
+from sdv_nogan2.nogan2.marginal import ALMOST_ONE, Strata, locate
+
+_SHARP = 1.0
+"""Past this `Location.sharpness`, a row moved to another bin would stand out, so values shift by rank instead."""
+
+
+class Dealer:
+    """One run on one sheet. Restrict it if need be, then call `deal`."""
+
+    def __init__(self, run: ColumnRun, sheet: Sheet, rng: np.random.Generator) -> None:
+        self.run, self.sheet, self.rng = run, sheet, rng
+        self.scheme = sheet.schemes[run.column]
+        self.probabilities, self.placement = run.weigh(sheet)
+        self.axis = Axis(self.scheme, run.location.regression.space) if run.location else None
+        self.menus: Menus | None = None
+        self.bounds: np.ndarray | None = None
+        self.history: list[Progress] = []
+        self._normalise()
+
+    def _normalise(self) -> None:
+        everyone = np.zeros(self.sheet.n_rows, np.intp)
+        bin_kernels.reweigh(self.probabilities, everyone, np.ones_like(self.probabilities[:1]))
+        # Known values that contradict each other can rule out every bin.
+        is_stuck = self.probabilities @ np.ones_like(self.probabilities[0]) < 0.5
+        self.probabilities[is_stuck, : self.scheme.n_bins] = self.scheme.shares
+
+    def _restrict(self, open_shares: np.ndarray) -> np.ndarray:
+        live = self.probabilities[:, : self.scheme.n_bins]
+        live += 1e-20 * self.scheme.shares.astype(np.float32)
+        live *= open_shares
+        likelihoods = live.sum(1)
+        self._normalise()
+        return likelihoods
+
+    def restrict_to_menus(self, menus: Menus) -> np.ndarray:
+        """Returns each row's probability of its menu."""
+        self.menus = menus
+        return self._restrict(menus.open_shares(self.scheme))
+
+    def restrict_to_bounds(self, bounds: np.ndarray) -> np.ndarray:
+        """Keep an ordered column within (2, rows) positions, NaN for none. Returns each row's probability."""
+        self.bounds = np.where(np.isnan(bounds), [[0], [1]], self.scheme.marginal.levels(bounds))
+        edges = np.r_[0, np.cumsum(self.scheme.shares)]
+        overlap = np.diff(np.clip(edges, self.bounds[0, :, None], self.bounds[1, :, None]))
+        return self._restrict(np.where(overlap > 1e-12, overlap, 0) / self.scheme.shares)
+
+    def likelihoods(self, rows: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """How likely these rows are to hold these values, up to a factor that depends on the value alone."""
+        bins = self.scheme.bins[positions.astype(np.intp)]
+        likelihoods = self.probabilities[rows, bins].astype(float)
+        if self.run.location and self.placement and self.axis:
+            points = Sheet([self.scheme], len(rows), {0: positions}).curve(
+                0, self.run.location.regression.space
+            )
+            in_line = ~self.scheme.apart[bins]
+            placement = self.placement.take(rows[in_line])
+            likelihoods[in_line] *= self.run.location.density(
+                self.axis, placement, bins[in_line], points[in_line]
+            )
+        return likelihoods
+
+    def deal(self, strata: Strata | None, swap: bool = True) -> np.ndarray:
+        """Each row's position. With `strata` they meet the marginal; without, each row's own draw stands."""
+        scheme, location = self.scheme, self.run.location
+        bins = np.empty(self.sheet.n_rows, np.uint8)
+        prices = np.ones(self.probabilities.shape[1], np.float32)
+        swap_kernels.draw(self.probabilities, prices, self.rng.random(len(bins)), bins)
+        is_sharp = location is not None and location.sharpness > _SHARP and self.menus is None
+        pools = np.arange(scheme.n_bins)
+        if is_sharp and strata:
+            pools[~scheme.apart] = pools[~scheme.apart][0]
+        line = _Line(self, pools)
+        if strata:
+            surplus = np.bincount(pools[bins], minlength=len(pools)) - line.quotas(strata)
+            budget = 500 * int(np.abs(surplus).sum()) + 100 * len(pools) + 5000
+            swap_kernels.meet_quotas(self.probabilities, pools, surplus, prices, bins, budget, self.rng)
+        if swap:
+            self.history = anneal(
+                self.sheet, self.run.column, self.run.balanced, self.probabilities, bins, self.rng
+            )
+        if location is None or self.axis is None or self.placement is None:
+            return self._within_bounds(line.deal(bins, None, strata), bins)
+        points = location.draw(self.axis, self.placement, bins, self.rng)
+        positions = line.deal(bins, np.clip(points, self.axis.starts[0] - 9, self.axis.ends[-1] + 9), strata)
+        if is_sharp and (location.is_exact or not strata):
+            positions = np.where(scheme.apart[bins], positions, self.axis.positions(points))
+        return self._within_bounds(positions, bins)
+
+    def _within_bounds(self, positions: np.ndarray, bins: np.ndarray) -> np.ndarray:
+        """Redraw values that a bound cuts off from their own bin, evenly over the part that is left."""
+        if self.bounds is None:
+            return positions
+        marginal, (low, high) = self.scheme.marginal, self.bounds
+        levels, edges = marginal.levels(positions), np.r_[0, np.cumsum(self.scheme.shares)]
+        start, stop = np.maximum(low, edges[:-1][bins]), np.minimum(high, edges[1:][bins])
+        redrawn = marginal.quantiles(start + (stop - start) * self.rng.uniform(0.001, 0.999, len(bins)))
+        return np.where((levels <= low) | (levels >= high), redrawn, positions)
+
+
+class _Line:
+    """The column's values laid out by menu and pool, so that each such group owns one stretch of levels."""
+
+    def __init__(self, dealer: Dealer, pools: np.ndarray) -> None:
+        scheme, self.rng, self.pools = dealer.scheme, dealer.rng, pools
+        self.marginal, self.segment_pools = scheme.marginal, pools[scheme.bins]
+        self.is_restricted = dealer.menus is not None
+        self.menus = dealer.menus or Menus.unrestricted(len(scheme.marginal), dealer.sheet.n_rows)
+        groups = self.menus.entry_menus * len(pools) + self.segment_pools[self.menus.entry_segments]
+        order = np.argsort(groups, kind="stable")
+        self.segments = self.menus.entry_segments[order]
+        self.edges = np.r_[0, np.cumsum(scheme.marginal.counts[self.segments])] / scheme.marginal.counts.sum()
+        self.firsts = np.searchsorted(
+            groups[order], np.arange((groups.max() // len(pools) + 1) * len(pools) + 1)
+        )
+
+    def _cuts(self, strata: Strata) -> np.ndarray:
+        """How many of the block's levels lie below the start of each group of the first, whole menu."""
+        places = self.edges[self.firsts[: len(self.pools) + 1]] * strata.total - strata.phase - strata.block
+        return np.clip(np.ceil(places / strata.n_blocks), 0, strata.n_rows).astype(np.int64)
+
+    def quotas(self, strata: Strata) -> np.ndarray:
+        return np.diff(self._cuts(strata))
+
+    def deal(self, bins: np.ndarray, points: np.ndarray | None, strata: Strata | None) -> np.ndarray:
+        """Within each group, hand out evenly spaced values: by rank of `points`, or else at random."""
+        groups = self.menus.rows * len(self.pools) + self.pools[bins]
+        if np.diff(self.firsts).max() == 1 and not self.marginal.is_range.any():
+            return self.segments[np.minimum(self.firsts[groups], len(self.segments) - 1)] + 0.5
+        ranks = self.rng.random(len(bins)) if points is None else points - points.min()
+        order = np.argsort(groups + ranks / (ranks.max() * 1.001 + 1e-300))
+        sizes = np.bincount(groups, minlength=len(self.firsts) - 1)
+        spacing = np.diff(self.edges[self.firsts]) / np.maximum(sizes, 1)
+        start = self.edges[self.firsts[:-1]] + spacing * self.rng.uniform(0.001, 0.999, len(sizes))
+        if strata and not self.is_restricted:
+            cuts = self._cuts(strata)
+            is_met = sizes == np.diff(cuts)
+            spacing[is_met] = strata.n_blocks / strata.total
+            start[is_met] = ((cuts[:-1] * strata.n_blocks + strata.block + strata.phase) / strata.total)[
+                is_met
+            ]
+        start -= spacing * (np.cumsum(sizes) - sizes)
+        places = locate(
+            self.edges, np.repeat(start, sizes) + np.arange(len(bins)) * np.repeat(spacing, sizes)
+        )
+        entries = places.astype(np.intp)
+        positions = np.empty(len(bins))
+        positions[order] = self.segments[entries] + np.minimum(places - entries, ALMOST_ONE)
+        return positions

@@ -1,0 +1,47 @@
+"""Combinations that never occur, too consistently for chance."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from sdv_nogan2.nogan2.marginal import MIN_GROUP
+
+IMPOSSIBLE = -200.0
+"""A log-weight that is zero in float32: never drawn, even if a count must give way."""
+
+UNSEEN = -14.0
+"""A log-weight that is drawn only where a count cannot be met otherwise."""
+
+_EVIDENCE = 15.0
+"""Rows that independence must expect where there are none. Chance does that once in three million."""
+
+
+def find_exclusions(
+    codes: np.ndarray, code_groups: np.ndarray, bins: np.ndarray, bin_groups: np.ndarray
+) -> np.ndarray | None:
+    """A (codes, bins) table of log-weights that rules such combinations out, or None if there are none.
+
+    Codes and bins are judged in the given groups, so that all ranges of a number count as one value.
+    """
+    n_codes, n_bins = code_groups.max() + 1, bin_groups.max() + 1
+    cells = np.bincount(code_groups[codes] * n_bins + bin_groups[bins], minlength=n_codes * n_bins)
+    table = cells.reshape(n_codes, n_bins)
+    code_sizes, bin_sizes = table.sum(1)[:, None], table.sum(0)
+    missed = (table == 0) * (code_sizes >= MIN_GROUP) * code_sizes * bin_sizes / len(bins)
+    if missed.sum() < _EVIDENCE:
+        return None
+    # Good and Turing: where no combination was seen just once, few are waiting to be seen.
+    once = table == 1
+    is_closed_code = ((missed.sum(1) >= _EVIDENCE) & ~once.any(1))[:, None]
+    is_closed_bin = (missed.sum(0) >= _EVIDENCE) & ~once.any(0) & (bin_sizes >= MIN_GROUP)
+    # Closing a code to a rare bin points at where its few rows are, unless the code has one value only.
+    is_safe = (bin_sizes >= MIN_GROUP) | ((table > 0).sum(1) == 1)[:, None]
+    excluded = (missed >= _EVIDENCE) | ((missed > 0) & is_safe & (is_closed_code | is_closed_bin))
+    if not excluded.any():
+        return None
+    # Where the table falls into separate blocks the rule runs both ways, and nothing may cross.
+    rows, columns = np.nonzero(table)
+    graph = coo_array((np.ones(len(rows)), (rows, n_codes + columns)), shape=(n_codes + n_bins,) * 2)
+    blocks = connected_components(graph, directed=False)[1]
+    crosses = (blocks[:n_codes, None] != blocks[n_codes:]) & (bin_sizes >= MIN_GROUP)
+    return (excluded * np.where(crosses, IMPOSSIBLE, UNSEEN))[np.ix_(code_groups, bin_groups)]

@@ -1,0 +1,111 @@
+"""What a run's trees may split on: earlier columns, and a few things computed from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts.regression import Regression
+from sdv_nogan2.nogan2.counts.scheme import Scheme
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.counts.trees import Inputs
+
+_GRID = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Plain:
+    column: int
+
+    @property
+    def columns(self) -> list[int]:
+        return [self.column]
+
+    def describe(self, schemes: list[Scheme]) -> tuple[int, bool]:
+        """The number of codes, and whether they are ordered."""
+        scheme = schemes[self.column]
+        return int(scheme.codes.max()) + 1, scheme.marginal.ordered
+
+    def codes(self, sheet: Sheet) -> np.ndarray:
+        return sheet.codes(self.column)
+
+
+@dataclass(frozen=True, eq=False)
+class Cross:
+    """Two columns' contexts as one category, for an effect that neither has alone."""
+
+    first: int
+    second: int
+
+    @property
+    def columns(self) -> list[int]:
+        return [self.first, self.second]
+
+    def describe(self, schemes: list[Scheme]) -> tuple[int, bool]:
+        return (int(schemes[self.first].contexts.max()) + 1) * (
+            int(schemes[self.second].contexts.max()) + 1
+        ), False
+
+    def codes(self, sheet: Sheet) -> np.ndarray:
+        n_second = sheet.schemes[self.second].contexts.max() + np.uint8(1)
+        return sheet.contexts(self.first) * n_second + sheet.contexts(self.second)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A regression's prediction or residual, in quantile bins.
+
+    An earlier column's residual is a ratio or a difference, such as rooms for each household, which
+    splits on single columns could only approach in steps.
+    """
+
+    regression: Regression
+    is_residual: bool
+    middle: float
+    spread: float
+    table: np.ndarray  # the code of each cell of a grid, which is quicker to read than a search
+
+    @classmethod
+    def fit(cls, sheet: Sheet, regression: Regression, is_residual: bool) -> "Fitted":
+        values = _fitted_values(sheet, regression, is_residual)
+        low, middle, high = np.quantile(values[:5000], [0.1, 0.5, 0.9])
+        spread = (high - low) / 2 + 1e-9
+        counts = np.bincount(_grid_cells(values, middle, spread), minlength=_GRID + 1)
+        n_codes = min(np.sqrt(len(values)), 64)
+        table = (np.cumsum(counts) - counts / 2) * (n_codes / (len(values) + 1))
+        return cls(regression, is_residual, float(middle), float(spread), table.astype(np.uint8))
+
+    @property
+    def columns(self) -> list[int]:
+        inputs = self.regression.terms[:, ::2]
+        return sorted({*inputs[inputs >= 0].tolist(), *([self.regression.column] * self.is_residual)})
+
+    def describe(self, schemes: list[Scheme]) -> tuple[int, bool]:
+        return int(self.table[-1]) + 1, True
+
+    def codes(self, sheet: Sheet) -> np.ndarray:
+        def compute() -> np.ndarray:
+            values = _fitted_values(sheet, self.regression, self.is_residual)
+            return self.table[_grid_cells(values, self.middle, self.spread)]
+
+        return sheet.derive(("fitted", self.is_residual, self.regression.key), compute)
+
+
+def _fitted_values(sheet: Sheet, regression: Regression, is_residual: bool) -> np.ndarray:
+    return regression.residuals(sheet) if is_residual else regression.predict(sheet)
+
+
+def _grid_cells(values: np.ndarray, middle: float, spread: float) -> np.ndarray:
+    gaps = values - middle
+    return ((gaps / (spread + np.abs(gaps)) + 1) * (_GRID / 2)).astype(np.intp)
+
+
+Feature = Plain | Cross | Fitted
+
+
+def gather(sheet: Sheet, features: list[Feature]) -> Inputs:
+    codes = np.empty((sheet.n_rows, len(features)), np.uint8)
+    for place, feature in enumerate(features):
+        codes[:, place] = feature.codes(sheet)
+    descriptions = [feature.describe(sheet.schemes) for feature in features]
+    starts = np.cumsum([0, *(n_codes for n_codes, _ in descriptions)])
+    return Inputs(codes, starts, np.array([ordered for _, ordered in descriptions], bool))

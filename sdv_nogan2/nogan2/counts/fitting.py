@@ -1,0 +1,123 @@
+"""Fit a chain: order the columns, choose what each may depend on, and fit the runs."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts.chain import Chain, Step
+from sdv_nogan2.nogan2.counts.features import Cross, Feature, Fitted, Plain
+from sdv_nogan2.nogan2.counts.location import choose_regression, ordinary_rows
+from sdv_nogan2.nogan2.counts.menus import label_columns
+from sdv_nogan2.nogan2.counts.regression import Regression, Trend
+from sdv_nogan2.nogan2.counts.run import fit_run
+from sdv_nogan2.nogan2.counts.scheme import Scheme, make_scheme
+from sdv_nogan2.nogan2.counts.screening import Screen
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION
+from sdv_nogan2.nogan2.marginal import Lookup, Marginal
+from sdv_nogan2.parallel import threaded_map
+
+_MAX_BALANCED = 12
+_MAX_PARENTS = 24
+_MAX_RESIDUALS = 4
+_MIN_CELLS_FOR_THREADS = 30_000
+
+
+def caution_for(privacy: float) -> float:
+    """How much evidence a pattern needs, for a `privacy` from 0 to 1."""
+    return DEFAULT_CAUTION * 9 ** (privacy - 0.5)
+
+
+def size_factor(n_rows: int) -> float:
+    """What to multiply caution by. The fewer the rows, the more of each one shows in whatever is learnt."""
+    return float(np.clip((2000 / n_rows) ** 0.35, 0.45, 2.3))
+
+
+def make_schemes(marginals: Sequence[Marginal], lookups: Sequence[Lookup], n_rows: int) -> list[Scheme]:
+    schemes = []
+    for column, marginal in enumerate(marginals):
+        implied = [lookup.segments for lookup in lookups if lookup.determinant == column]
+        families = label_columns(np.array(implied, np.intp).reshape(-1, len(marginal)))
+        schemes.append(make_scheme(marginal, n_rows, families))
+    return schemes
+
+
+def order_columns(schemes: Sequence[Scheme], lookups: Sequence[Lookup], first: Sequence[int]) -> list[int]:
+    """`first`, then the rest from the fewest values to the most, each followed by what it determines.
+
+    So groups come before their amounts, and parts before their total, which is the way round that a
+    conditional model has least to learn.
+    """
+    dependents = {lookup.dependent for lookup in lookups}
+    free = [column for column in range(len(schemes)) if column not in dependents]
+    order = dict.fromkeys(first)
+    for column in [*first, *sorted(free, key=lambda column: _count_values(schemes[column].marginal))]:
+        order[column] = None
+        order |= {lookup.dependent: None for lookup in lookups if lookup.determinant == column}
+    return list(order)
+
+
+def _count_values(marginal: Marginal) -> float:
+    """Each row of a range counts as a value of its own."""
+    return float(np.where(marginal.is_range, marginal.counts, 1).sum())
+
+
+def fit_chain(
+    sheet: Sheet,
+    lookups: list[Lookup],
+    order: list[int],
+    n_given: int,
+    caution: float,
+    seed: np.random.SeedSequence,
+    n_threads: int,
+    advance: Callable[[], object] = lambda: None,
+) -> Chain:
+    """Fit a step for each column of `order` after the first `n_given`. The sheet's rows must be shuffled."""
+    screen = Screen(sheet, order)
+    n_threads = n_threads if sheet.n_rows * len(order) >= _MIN_CELLS_FOR_THREADS else 1
+    looked_up = {
+        lookup.dependent: lookup
+        for lookup in sorted(lookups, key=lambda lookup: -_place(order, lookup.determinant))
+        if _place(order, lookup.determinant) < _place(order, lookup.dependent) < len(order)
+    }
+    candidates = {column: screen.rank(column, order[:place]) for place, column in enumerate(order)}
+    drawn = [column for column in order if column not in looked_up]
+
+    def regress(column: int) -> Trend | None:
+        return choose_regression(sheet, column, candidates[column][:_MAX_PARENTS], caution)
+
+    trends = dict(zip(drawn, threaded_map(regress, drawn, n_threads), strict=True))
+    residuals = {
+        column: Fitted.fit(sheet, trend.centre, is_residual=True)
+        for column, trend in trends.items()
+        if trend is not None and _is_telling(sheet, trend.centre)
+    }
+    seeds = dict(zip(order, seed.spawn(len(order)), strict=True))
+
+    def fit_step(column: int) -> Step:
+        if column in looked_up:
+            return looked_up[column]
+        parents = candidates[column][:_MAX_PARENTS]
+        features: list[Feature] = [Plain(parent) for parent in parents]
+        features += [Cross(*pair) for pair in screen.hidden_pairs(column, candidates[column])]
+        features += [residuals[parent] for parent in parents if parent in residuals][:_MAX_RESIDUALS]
+        rng = np.random.default_rng(seeds[column])
+        return fit_run(sheet, column, features, trends[column], parents[:_MAX_BALANCED], caution, rng)
+
+    # Late columns take longest, so they start first and no thread is left working alone at the end.
+    steps = []
+    for step in threaded_map(fit_step, order[n_given:][::-1], n_threads):
+        steps.append(step)
+        advance()
+    return Chain(list(sheet.schemes), lookups, steps[::-1])
+
+
+def _place(order: list[int], column: int) -> int:
+    return order.index(column) if column in order else len(order)
+
+
+def _is_telling(sheet: Sheet, regression: Regression) -> bool:
+    """Whether the residual differs enough from the column itself to be a feature of its own."""
+    rows = ordinary_rows(sheet, regression.column)[:5000]
+    spread = sheet.curve(regression.column, regression.space)[rows].std()
+    return 1e-5 * spread < regression.residuals(sheet)[rows].std() < 0.85 * spread

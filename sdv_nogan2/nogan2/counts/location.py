@@ -1,0 +1,194 @@
+"""Where a number is expected to fall, and how widely: centre + scale * residual.
+
+This gives each row its first probability of each bin, and its place within the bin that it draws.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts import bin_kernels
+from sdv_nogan2.nogan2.counts.bin_kernels import SHAPE_CELLS
+from sdv_nogan2.nogan2.counts.lanes import padded
+from sdv_nogan2.nogan2.counts.regression import Design, Regression, Trend
+from sdv_nogan2.nogan2.counts.scheme import SCORE, SPACES, Scheme
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.counts.trees import Forest, Grower, Inputs
+from sdv_nogan2.nogan2.marginal import ALMOST_ONE
+
+_MIN_ROWS, _MIN_BINS = 30, 10
+_MAX_TREES = 80
+_STEP = 0.3
+_CENTRE_PRIOR_ROWS, _SCALE_PRIOR_ROWS = 10, 40
+_SHAPE_SMOOTHING = 140
+_MAX_REGRESSION_ROWS = 20_000
+_MAX_TRIAL_ROWS = 1500
+_FAR = 1e9
+_MIN_SCALE = 1e-7
+
+
+class Placement(NamedTuple):
+    centres: np.ndarray
+    scales: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Placement":
+        return Placement(self.centres[rows], self.scales[rows])
+
+
+class Axis:
+    """A column's ordinary numbers, laid end to end along one of its curves."""
+
+    def __init__(self, scheme: Scheme, space: int) -> None:
+        self.scheme = scheme
+        self.segments = np.flatnonzero(~scheme.apart[scheme.bins])
+        self.starts, self.ends = scheme.curves[space][:, self.segments]
+        self.borders = np.r_[-_FAR, (self.ends[:-1] + self.starts[1:]) / 2, _FAR]
+        # A bin that stands apart gets no width.
+        self.edges = self.borders[np.searchsorted(scheme.bins[self.segments], np.arange(scheme.n_bins + 1))]
+
+    def positions(self, points: np.ndarray) -> np.ndarray:
+        """The position of the value nearest to each point."""
+        index = np.clip(np.searchsorted(self.borders, points) - 1, 0, len(self.segments) - 1)
+        fraction = (points - self.starts[index]) / np.maximum(self.ends - self.starts, 1e-300)[index]
+        return self.segments[index] + np.clip(fraction, 0, ALMOST_ONE)
+
+    def apply_masses(self, weights: np.ndarray, placement: Placement, shape: np.ndarray) -> None:
+        """Multiply the `weights` of the bins by each row's probability of landing in them."""
+        n_bins, width = self.scheme.n_bins, weights.shape[1]
+        edges, floors = np.full(width, _FAR, np.float32), np.zeros(width, np.float32)
+        edges[:n_bins] = self.edges[1:]
+        floors[:n_bins] = np.where(self.scheme.apart, 1, 1e-7) * self.scheme.shares
+        bin_kernels.multiply_by_masses(weights, *placement, edges, shape.astype(np.float32), floors)
+
+
+@dataclass(frozen=True, eq=False)
+class Location:
+    regression: Regression
+    spread: Regression
+    forest: Forest  # lane 0 adds to the centre; lane 1 to the logarithm of the scale
+    shape: np.ndarray  # the residual's distribution function, as `bin_kernels` tabulates it
+    sharpness: float  # the width of a typical bin, in units of a typical row's scale
+    is_exact: bool  # the regression leaves nothing but rounding
+
+    def place(self, sheet: Sheet, inputs: Inputs) -> Placement:
+        sums = self.forest.predict(inputs)
+        scales = np.maximum(np.exp(np.minimum(sums[:, 1] + self.spread.predict(sheet), 5)), _MIN_SCALE)
+        return Placement(self.regression.predict(sheet) + sums[:, 0], scales)
+
+    def draw(
+        self, axis: Axis, placement: Placement, bins: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """A point on `axis` within each row's bin."""
+        points = np.empty(len(bins))
+        lows, highs = axis.edges[:-1][bins], axis.edges[1:][bins]
+        bin_kernels.draw_between(*placement, lows, highs, self.shape, rng.random(len(bins)), points)
+        return points
+
+    def density(self, axis: Axis, placement: Placement, bins: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """Each row's density at its point given its bin, up to a factor that depends on the point alone."""
+        lows, highs = axis.edges[:-1][bins], axis.edges[1:][bins]
+        reach = (np.minimum(highs, axis.ends[-1]) - np.maximum(lows, axis.starts[0])) / 32
+        gaps = np.array([points - reach, points + reach, lows, highs]) - placement.centres
+        below = np.interp(gaps / (placement.scales + np.abs(gaps)), _SHAPE_GRID, self.shape[:-1])
+        return (below[1] - below[0] + 1e-12) / (below[3] - below[2] + 16e-12)
+
+
+_SHAPE_GRID = np.linspace(-1, 1, SHAPE_CELLS + 1)
+
+
+def _tabulate(standardised: np.ndarray) -> np.ndarray:
+    """The smoothed distribution function of residuals, with one spare entry for reading at its very end."""
+    cells = (standardised / (1 + np.abs(standardised)) + 1) * (SHAPE_CELLS / 2)
+    counts = np.bincount(np.minimum(cells.astype(np.intp), SHAPE_CELLS - 1), minlength=SHAPE_CELLS)
+    width = _SHAPE_SMOOTHING * len(cells) ** (-1 / 3)
+    # Far out a cell spans many scales, so there the smoothing must be narrow.
+    widths = np.maximum(width * (1 - np.abs(_SHAPE_GRID[1:] - 1 / SHAPE_CELLS)) ** 1.5, 0.3)
+    spread = np.exp(-0.5 * (_CELL_GAPS / widths[:, None]) ** 2)
+    density = counts / spread.sum(1) @ spread + 1e-7 * len(cells)
+    return np.r_[0, np.cumsum(density) / density.sum(), 1]
+
+
+_CELL_GAPS = np.subtract.outer(np.arange(SHAPE_CELLS), np.arange(SHAPE_CELLS))
+
+
+def ordinary_rows(sheet: Sheet, column: int) -> np.ndarray:
+    return np.flatnonzero(~sheet.schemes[column].apart[sheet.bins(column)])
+
+
+def choose_regression(sheet: Sheet, column: int, parents: list[int], caution: float) -> Trend | None:
+    """The regression, in whichever space best predicts the column's bins; None where there is no call for one."""
+    scheme = sheet.schemes[column]
+    rows = ordinary_rows(sheet, column)[:_MAX_REGRESSION_ROWS]
+    if not parents or len(rows) < _MIN_ROWS or np.count_nonzero(~scheme.apart) < _MIN_BINS:
+        return None
+    design = Design(sheet, column, parents, rows)
+    bins = sheet.bins(column)[rows[:_MAX_TRIAL_ROWS]]
+    trials = []
+    for space in SPACES:
+        chosen = design.select(space, caution)
+        _, residuals = design.fit(space, chosen)
+        centres = (design.targets[space] - residuals)[: len(bins)]
+        likelihood = _likelihood(Axis(scheme, space), bins, centres, residuals)
+        # Normal scores have no heavy tails, so they win a near tie.
+        trials.append((likelihood - len(chosen) / len(rows) + 0.01 * (space == SCORE), space, chosen))
+    _, space, chosen = max(trials)
+    centre, residuals = design.fit(space, chosen, caution)
+    return Trend(centre, design.fit_spread(space, residuals, caution))
+
+
+def _typical(residuals: np.ndarray) -> float:
+    sizes = np.abs(residuals)
+    return max(float(np.minimum(sizes, np.quantile(sizes, 0.95)).mean()), _MIN_SCALE)
+
+
+def _likelihood(axis: Axis, bins: np.ndarray, centres: np.ndarray, residuals: np.ndarray) -> float:
+    """Mean log-probability of `bins`, once each bin is weighted to its share."""
+    scale = _typical(residuals)
+    weights = np.ones((len(bins), padded(axis.scheme.n_bins)), np.float32)
+    axis.apply_masses(weights, Placement(centres, np.full(len(bins), scale)), _tabulate(residuals / scale))
+    counts = np.bincount(bins, minlength=weights.shape[1]).astype(np.float32)
+    factors = (counts > 0).astype(np.float32)
+    for _ in range(3):
+        factors = counts / (1 / (weights @ factors) @ weights + 1e-30)
+    return float(np.log(weights[np.arange(len(bins)), bins] * factors[bins] / (weights @ factors)).mean())
+
+
+def fit_location(
+    sheet: Sheet, trend: Trend, inputs: Inputs, caution: float, rng: np.random.Generator
+) -> tuple[Location, np.ndarray]:
+    """Boost the regression's centre and scale. Also returns the nats a row gains from each feature."""
+    regression, spread = trend
+    rows = ordinary_rows(sheet, regression.column)
+    residuals = regression.residuals(sheet)[rows]
+    first_scale = _typical(residuals)
+    scales = np.maximum(np.exp(spread.predict(sheet)[rows]), _MIN_SCALE)
+    grower = Grower(inputs._replace(codes=inputs.codes[rows]), caution, rng)
+    gains = np.zeros(len(inputs.ordered))
+    axis = Axis(sheet.schemes[regression.column], regression.space)
+    is_exact = first_scale < 1e-3 and np.quantile(np.abs(residuals), 0.98) < 5e-3
+    for _ in range(0 if is_exact else _MAX_TREES):
+        standardised = residuals / scales
+        pull = np.clip(standardised, -2, 2)
+        size = np.minimum(np.abs(standardised), 4)
+        grower.gradients[:, 0] = pull / (pull.std() + 1e-9)
+        grower.gradients[:, 1] = (size - size.mean()) / (size.std() + 1e-9)
+        tree = grower.grow(1.0)
+        if tree is not None:
+            precisions = np.bincount(tree.leaves, scales**-2)
+            sizes = np.bincount(tree.leaves)
+            trust = _STEP * sizes / (sizes + _CENTRE_PRIOR_ROWS)
+            shifts = trust * np.bincount(tree.leaves, pull / scales) / precisions
+            residuals = residuals - shifts[tree.leaves]
+            spreads = np.bincount(tree.leaves, np.minimum(np.abs(residuals / scales), 6)) / sizes
+            stretches = np.clip(spreads, 0.05, None) ** (_STEP * sizes / (sizes + _SCALE_PRIOR_ROWS))
+            scales = np.maximum(scales * stretches[tree.leaves], _MIN_SCALE)
+            grower.keep(tree, np.column_stack([shifts, np.log(stretches)]))
+            gains += tree.credit * max(-(sizes @ np.log(stretches)), 0) / sheet.n_rows
+        if grower.is_spent:
+            break
+    widths = np.diff(np.clip(axis.edges, axis.starts[0], axis.ends[-1]))
+    sharpness = float(np.median(widths[sheet.bins(regression.column)[rows]] / scales))
+    forest = grower.forest(np.zeros(2), {})
+    shape = _tabulate(residuals / scales)
+    return Location(regression, spread, forest, shape, sharpness, bool(is_exact)), gains

@@ -1,0 +1,179 @@
+"""Rake a weight for each (context, bin) cell, so that a row's weights multiply to its probabilities.
+
+A context is a leaf of a confirmed tree, or a stretch of one feature. Each set of contexts gets the
+smoothing and the pseudo-count under which one half of the rows best predicts the other.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts import bin_kernels
+from sdv_nogan2.nogan2.counts.contrasts import draw_directions, make_smoothers
+from sdv_nogan2.nogan2.counts.scheme import Scheme
+from sdv_nogan2.nogan2.counts.tree_kernels import COUNT
+from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION, Forest, Grower, Inputs, Tree
+from sdv_nogan2.nogan2.marginal import MIN_GROUP
+
+_MAX_TREES = 100
+_TREE_STEP, _TABLE_STEP, _TRIAL_STEP, _REVISIT_STEP = 0.45, 0.8, 0.7, 0.5
+_TREE_PSEUDO_COUNTS = (1, 4, 16)
+_TABLE_PSEUDO_COUNTS = (1, 4, 16, 64, 256)
+_TABLE_STRETCHES = 12
+_TABLE_EVIDENCE = 2.0
+"""Held-out nats that a table must gain, at the default caution."""
+
+
+class _Shrinkage(NamedTuple):
+    smoother: np.ndarray
+    pseudo_count: float
+    gain: float  # nats on the held-out rows
+    counts: np.ndarray  # (2, contexts, bins) observed and expected, over both halves
+
+    def ratios(self, counts: np.ndarray, weights: np.ndarray | float = 1) -> np.ndarray:
+        """The step from `weights` towards the posterior mode, under a gamma prior centred on 1."""
+        observed, expected = counts @ self.smoother
+        return (observed + self.pseudo_count) / (expected + self.pseudo_count * weights)
+
+
+class Raker:
+    """Fits one column's forest, changing `probabilities` in place as it goes."""
+
+    def __init__(
+        self,
+        scheme: Scheme,
+        bins: np.ndarray,
+        probabilities: np.ndarray,
+        inputs: Inputs,
+        caution: float,
+        rng: np.random.Generator,
+    ) -> None:
+        self.scheme, self.bins, self.probabilities, self.inputs, self.rng = (
+            scheme,
+            bins,
+            probabilities,
+            inputs,
+            rng,
+        )
+        self.grower = Grower(inputs, caution, rng)
+        self.strictness = caution / DEFAULT_CAUTION
+        self.counts = np.bincount(bins, minlength=scheme.n_bins)
+        # A bin of a few rows keeps one weight everywhere, so nothing ties it to those rows' other values.
+        self.is_common = self.counts >= MIN_GROUP
+        self.smoothers = make_smoothers(scheme) * np.outer(self.is_common, self.is_common)
+        self.intercept = np.zeros(scheme.n_bins)
+        self.gains = np.zeros(len(inputs.ordered))
+        """The nats credited to each feature, for each row."""
+
+    def fit(self, exclusions: dict[int, np.ndarray]) -> Forest:
+        """The forest of log-weights. `exclusions` are (codes, bins) log-weights for some of the features."""
+        self._match_shares(3)
+        for feature, table in exclusions.items():
+            before = self._likelihood()
+            self._apply(self.inputs.codes[:, feature].astype(np.intp), np.exp(table))
+            self.gains[feature] += max(self._likelihood() - before, 0)
+        tables = dict(exclusions)
+        if len(self.gains) and self.is_common.sum() > 1:
+            trees = self._grow_trees()
+            halves = self.rng.integers(2, size=len(self.bins))
+            for feature in range(len(self.gains)):
+                if (raked := self._rake_table(feature, halves)) is not None:
+                    tables[feature] = tables.get(feature, 0) + raked
+            # Small steps leave every tree short of its fit, so each gets a second turn.
+            for tree, weights, shrinkage in trees:
+                ratios = shrinkage.ratios(self._tally(tree.leaves, tree.n_leaves), weights) ** _REVISIT_STEP
+                self._apply(tree.leaves, ratios)
+                self.grower.keep(tree, np.log(weights * ratios))
+        self._match_shares(2)
+        return self.grower.forest(self.intercept, tables)
+
+    def _grow_trees(self) -> list[tuple[Tree, np.ndarray, _Shrinkage]]:
+        trees = []
+        shares, gradients = self.counts * self.is_common / len(self.bins), self.grower.gradients
+        is_stale = True
+        for _ in range(_MAX_TREES):
+            if is_stale or self.scheme.n_bins > COUNT:
+                directions = draw_directions(self.scheme, shares, self.rng)
+                bin_kernels.project_errors(self.probabilities, self.bins, directions, gradients)
+                noise = float(np.einsum("ij,ij->j", gradients[:2000], gradients[:2000])[:COUNT].max()) / len(
+                    gradients[:2000]
+                )
+            tree = self.grower.grow(noise)
+            is_stale = tree is not None
+            if tree is not None:
+                shrinkage = self._shrinkage(
+                    tree.leaves, tree.n_leaves, tree.halves, _TREE_PSEUDO_COUNTS, both_ways=False
+                )
+                weights = shrinkage.ratios(shrinkage.counts) ** _TREE_STEP
+                self._apply(tree.leaves, weights)
+                trees.append((tree, weights, shrinkage))
+                self.gains += tree.credit * max(2 * shrinkage.gain, 0) / len(self.bins)
+            if self.grower.is_spent:
+                break
+        return trees
+
+    def _rake_table(self, feature: int, halves: np.ndarray) -> np.ndarray | None:
+        """Log-weights for each code of a feature whose table with the column the trees have left amiss."""
+        codes, starts = self.inputs.codes[:, feature], self.inputs.starts
+        stretches = np.arange(starts[feature + 1] - starts[feature])
+        if self.inputs.ordered[feature] and len(stretches) > _TABLE_STRETCHES:
+            sizes = np.bincount(codes, minlength=len(stretches))
+            stretches = ((np.cumsum(sizes) - sizes / 2) / len(codes) * _TABLE_STRETCHES).astype(np.intp)
+        contexts = stretches[codes]
+        shrinkage = self._shrinkage(
+            contexts, stretches.max() + 1, halves, _TABLE_PSEUDO_COUNTS, both_ways=True
+        )
+        if shrinkage.gain < _TABLE_EVIDENCE * self.strictness:
+            return None
+        weights = shrinkage.ratios(shrinkage.counts) ** _TABLE_STEP
+        weights[np.bincount(contexts, minlength=len(weights)) < MIN_GROUP] = 1
+        self._apply(contexts, weights)
+        self.gains[feature] += shrinkage.gain / len(self.bins)
+        return np.log(weights)[stretches]
+
+    def _shrinkage(
+        self,
+        contexts: np.ndarray,
+        n_contexts: int,
+        halves: np.ndarray,
+        pseudo_counts: tuple[int, ...],
+        both_ways: bool,
+    ) -> _Shrinkage:
+        """Score each setting by the Poisson likelihood of half 1 under half 0's weights, and maybe the reverse."""
+        counts = self._tally(halves * np.intp(n_contexts) + contexts, 2 * n_contexts)
+        teachers = counts if both_ways else counts[:, :n_contexts]
+        judges = np.roll(counts, n_contexts, 1) if both_ways else counts[:, n_contexts:]
+        observed, expected = teachers[:, None] @ self.smoothers
+        priors = np.array(pseudo_counts, np.float32)[:, None, None, None]
+        steps = _TRIAL_STEP * np.log((observed + priors) / (expected + priors))
+        scores = (judges[0] * steps - judges[1] * np.expm1(steps)).sum((2, 3))
+        prior, smoother = divmod(int(scores.argmax()), len(self.smoothers))
+        pooled = counts[:, :n_contexts] + counts[:, n_contexts:]
+        return _Shrinkage(
+            self.smoothers[smoother], pseudo_counts[prior] * self.strictness, float(scores.max()), pooled
+        )
+
+    def _match_shares(self, passes: int) -> None:
+        everyone = np.zeros(len(self.bins), np.intp)
+        self._apply(everyone, np.ones((1, self.scheme.n_bins)))
+        # Half a row keeps a bin alive that a subsample of a large table has missed.
+        wanted = np.maximum(self.counts, np.minimum(self.scheme.shares * len(self.bins), 0.5))
+        for _ in range(passes):
+            ratios = np.clip(wanted / (self._tally(everyone, 1)[1] + 1e-30), 1e-3, 1e3)
+            self._apply(everyone, ratios)
+            self.intercept += np.log(ratios[0])
+
+    def _likelihood(self) -> float:
+        bins = self.bins[:4000]
+        return float(np.log(self.probabilities[np.arange(len(bins)), bins] + 1e-12).mean())
+
+    def _apply(self, contexts: np.ndarray, ratios: np.ndarray) -> None:
+        padded_ratios = np.zeros((len(ratios), self.probabilities.shape[1]), np.float32)
+        padded_ratios[:, : self.scheme.n_bins] = ratios
+        bin_kernels.reweigh(self.probabilities, contexts, padded_ratios)
+
+    def _tally(self, contexts: np.ndarray, n_contexts: int) -> np.ndarray:
+        """(2, contexts, bins): observed, then expected."""
+        counts = np.zeros((2, n_contexts, self.probabilities.shape[1]), np.float32)
+        bin_kernels.tally(self.probabilities, self.bins, contexts, counts[0], counts[1])
+        return counts[:, :, : self.scheme.n_bins]

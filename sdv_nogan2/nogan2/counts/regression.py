@@ -1,0 +1,164 @@
+"""A sparse regression of one number on the columns before it.
+
+Trees need many splits to follow a smooth or exact relation, and memorise rows on the way. A few
+terms follow it with a few numbers.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts.scheme import N_CURVES, SPACES
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.marginal import MIN_GROUP
+
+_MAX_TERMS = 40
+_MAX_MARKS = 24
+_PRODUCT_FACTORS = 6
+_NEGLIGIBLE_GAIN = 2e-4
+_NONE = (-1, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    column: int
+    space: int  # the curve of `column` that is predicted
+    terms: np.ndarray  # (terms, 4) column and curve of one factor, then of another or -1, -1
+    coefficients: np.ndarray  # (1 + terms,) the intercept first
+
+    @property
+    def key(self) -> tuple[int, bytes]:
+        return self.column, self.coefficients.tobytes()
+
+    def contribution(self, sheet: Sheet, terms: np.ndarray) -> np.ndarray:
+        """The sum of the terms that `terms` picks."""
+        total = np.zeros(sheet.n_rows)
+        for term, coefficient in zip(self.terms[terms].tolist(), self.coefficients[1:][terms], strict=True):
+            total += coefficient * _evaluate(sheet, term)
+        return total
+
+    def predict(self, sheet: Sheet) -> np.ndarray:
+        return sheet.derive(
+            ("prediction", self.key),
+            lambda: self.coefficients[0] + self.contribution(sheet, np.arange(len(self.terms))),
+        )
+
+    def residuals(self, sheet: Sheet) -> np.ndarray:
+        return sheet.curve(self.column, self.space) - self.predict(sheet)
+
+
+def _evaluate(sheet: Sheet, term: list[int] | tuple[int, ...]) -> np.ndarray:
+    first = sheet.curve(term[0], term[1])
+    return first if term[2] < 0 else first * sheet.curve(term[2], term[3])
+
+
+class Trend(NamedTuple):
+    centre: Regression
+    spread: Regression  # predicts the logarithm of the scale
+
+
+class Design:
+    """The candidate terms for one column, on the rows where it holds an ordinary number."""
+
+    def __init__(self, sheet: Sheet, column: int, parents: list[int], rows: np.ndarray) -> None:
+        self.sheet, self.column, self.rows = sheet, column, rows
+        self.terms = [(parent, curve, *_NONE) for parent in parents for curve in self._curves(parent)]
+        self.matrix = self._stack(self.terms)
+        self.targets = np.array([sheet.curve(column, space)[rows] for space in SPACES])
+        self.covariance = _covariance(np.vstack([self.matrix, self.targets]))
+
+    def _curves(self, parent: int) -> list[int]:
+        scheme = self.sheet.schemes[parent]
+        sizes = np.bincount(self.sheet.bins(parent)[self.rows], minlength=scheme.n_bins)
+        is_marked = scheme.apart & (sizes >= MIN_GROUP) & (sizes <= len(self.rows) - MIN_GROUP)
+        marks = (N_CURVES + np.flatnonzero(is_marked)[:_MAX_MARKS]).tolist()
+        return [*range(N_CURVES), *marks] if scheme.marginal.ordered else marks
+
+    def _stack(self, terms: Sequence[tuple[int, ...]]) -> np.ndarray:
+        matrix = np.empty((len(terms), len(self.rows)))
+        for place, term in enumerate(terms):
+            matrix[place] = _evaluate(self.sheet, term)[self.rows]
+        return matrix
+
+    def select(self, space: int, caution: float) -> list[int]:
+        """The terms that earn their place in predicting the column in `space`."""
+        keep = np.r_[np.arange(len(self.terms)), len(self.terms) + space]
+        return _select(self.covariance[np.ix_(keep, keep)], len(self.rows), caution)
+
+    def fit(
+        self, space: int, chosen: list[int], caution: float | None = None
+    ) -> tuple[Regression, np.ndarray]:
+        """The regression on the `chosen` terms, and its residuals. With `caution`, products may join."""
+        terms, matrix, target = [self.terms[i] for i in chosen], self.matrix[chosen], self.targets[space]
+        if caution is not None and terms:
+            pairs = [a[:2] + b[:2] for a, b in combinations(terms[:_PRODUCT_FACTORS], 2) if a[0] != b[0]]
+            products = self._stack(pairs)
+            # A product that is zero in all but a few rows would be a fact about those rows.
+            is_shared = np.count_nonzero(products, axis=1) >= 2 * MIN_GROUP
+            terms += [pair for pair, shared in zip(pairs, is_shared, strict=True) if shared]
+            matrix = np.vstack([matrix, products[is_shared]])
+            chosen = _select(_covariance(np.vstack([matrix, target])), len(target), caution, len(chosen))
+            terms, matrix = [terms[i] for i in chosen], matrix[chosen]
+        coefficients, residuals = _solve_robustly(matrix, target, 2 if caution is None else 6)
+        return self._regression(space, terms, coefficients), residuals
+
+    def _regression(
+        self, space: int, terms: Sequence[tuple[int, ...]], coefficients: np.ndarray
+    ) -> Regression:
+        return Regression(self.column, space, np.array(terms, np.int64).reshape(-1, 4), coefficients)
+
+    def fit_spread(self, space: int, residuals: np.ndarray, caution: float) -> Regression:
+        """A regression for the logarithm of the residuals' typical size, by a gamma model's scoring steps."""
+        sizes = np.abs(residuals) + 1e-12
+        target = np.log(sizes + 0.1 * sizes.mean())
+        target -= target.mean()
+        covariance = self.covariance[: len(self.terms) + 1, : len(self.terms) + 1].copy()
+        covariance[-1] = covariance[:, -1] = np.r_[self.matrix @ target, target @ target] / len(target)
+        chosen = _select(covariance, len(target), 2 * caution)
+        matrix = np.vstack([np.ones(len(target)), self.matrix[chosen]])
+        solver = np.linalg.pinv(matrix @ matrix.T, 1e-10)
+        coefficients = solver @ (matrix @ (target + np.log(sizes.mean())))
+        for _ in range(4):
+            coefficients += solver @ (matrix @ (np.minimum(sizes / np.exp(coefficients @ matrix), 5) - 1))
+        return self._regression(space, [self.terms[i] for i in chosen], coefficients)
+
+
+def _covariance(matrix: np.ndarray) -> np.ndarray:
+    means = matrix.mean(1)
+    return matrix @ matrix.T / matrix.shape[1] - np.outer(means, means)
+
+
+def _select(covariance: np.ndarray, n_rows: int, caution: float, n_forced: int = 0) -> list[int]:
+    """Forward selection by an information criterion. The target is the last row of `covariance`."""
+    covariance = covariance.copy()
+    floors = 1e-9 * covariance.diagonal()[:-1] + 1e-13
+    exact = 1e-12 * covariance[-1, -1]
+    threshold = max((1.2 + 4 * caution) * np.log(n_rows) / n_rows, _NEGLIGIBLE_GAIN)
+    chosen: list[int] = []
+    while len(chosen) < min(len(floors), _MAX_TERMS, max(n_rows // 10, n_forced)):
+        variances = covariance.diagonal()[:-1]
+        gains = np.where(variances > floors, covariance[-1, :-1] ** 2 / np.maximum(variances, floors), 0)
+        is_forced = len(chosen) < n_forced
+        best = len(chosen) if is_forced else int(gains.argmax())
+        if not is_forced and gains[best] <= threshold * covariance[-1, -1] + exact:
+            break
+        chosen.append(best)
+        covariance -= np.outer(covariance[best], covariance[best] / covariance[best, best])
+    return chosen
+
+
+def _solve_robustly(matrix: np.ndarray, target: np.ndarray, passes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Least squares with Cauchy weights, so that a few odd rows neither bend the fit nor show in it."""
+    matrix = np.vstack([np.ones(len(target)), matrix])
+    weighted = matrix
+    for _ in range(passes):
+        gram = weighted @ matrix.T
+        gram[np.diag_indices_from(gram)] *= 1 + 1e-12
+        coefficients = np.linalg.lstsq(gram, weighted @ target, rcond=1e-14)[0]
+        residuals = target - coefficients @ matrix
+        typical = np.abs(residuals).mean() + 1e-12
+        weighted = matrix / (1 + (residuals / (3 * typical)) ** 2)
+    return coefficients, residuals

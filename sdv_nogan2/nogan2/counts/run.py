@@ -1,0 +1,122 @@
+"""One run of the hierarchy: a column's distribution given the columns before it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts.exclusions import find_exclusions
+from sdv_nogan2.nogan2.counts.features import Cross, Feature, Fitted, Plain, gather
+from sdv_nogan2.nogan2.counts.lanes import padded
+from sdv_nogan2.nogan2.counts.location import Axis, Location, Placement, fit_location, ordinary_rows
+from sdv_nogan2.nogan2.counts.raking import Raker
+from sdv_nogan2.nogan2.counts.regression import Trend
+from sdv_nogan2.nogan2.counts.scheme import Scheme
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.counts.trees import Forest, Inputs
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnRun:
+    column: int
+    features: list[Feature]
+    location: Location | None
+    forest: Forest  # each bin's log-weight
+    balanced: list[int]  # the earlier columns whose joint counts with this one the swaps balance
+    parents: np.ndarray  # the earlier columns that were found to matter
+    gains: np.ndarray  # nats for each row, credited to each of `parents`
+
+    def weigh(self, sheet: Sheet) -> tuple[np.ndarray, Placement | None]:
+        """Each row's weight for each bin, in whole vectors and not yet summing to 1, and its placement."""
+        scheme = sheet.schemes[self.column]
+        inputs = gather(sheet, self.features)
+        weights = self.forest.predict(inputs)
+        np.exp(weights, out=weights)
+        if self.location is None:
+            weights *= _first_weights(scheme)
+            return weights, None
+        placement = self.location.place(sheet, inputs)
+        Axis(scheme, self.location.regression.space).apply_masses(weights, placement, self.location.shape)
+        return weights, placement
+
+
+def _first_weights(scheme: Scheme) -> np.ndarray:
+    weights = np.zeros(padded(scheme.n_bins), np.float32)
+    weights[: scheme.n_bins] = scheme.shares
+    return weights
+
+
+def fit_run(
+    sheet: Sheet,
+    column: int,
+    features: list[Feature],
+    trend: Trend | None,
+    balanced: list[int],
+    caution: float,
+    rng: np.random.Generator,
+) -> ColumnRun:
+    scheme = sheet.schemes[column]
+    features = [
+        *features,
+        *(Fitted.fit(sheet, one, is_residual=False) for one in trend or () if len(one.terms) > 1),
+    ]
+    inputs = gather(sheet, features)
+    gains = np.zeros(len(sheet.schemes))
+    location, location_gains = None, np.zeros(len(features))
+    if trend is None:
+        probabilities = np.tile(_first_weights(scheme), (sheet.n_rows, 1))
+    else:
+        location, location_gains = fit_location(sheet, trend, inputs, caution, rng)
+        probabilities = np.ones((sheet.n_rows, padded(scheme.n_bins)), np.float32)
+        Axis(scheme, trend.centre.space).apply_masses(
+            probabilities, location.place(sheet, inputs), location.shape
+        )
+        gains += _regression_gains(sheet, trend)
+    raker = Raker(scheme, sheet.bins(column), probabilities, inputs, caution, rng)
+    forest = raker.fit(_exclusion_tables(sheet, column, features, inputs))
+    for feature, gain in zip(features, raker.gains + location_gains, strict=True):
+        gains[feature.columns] += gain / len(feature.columns)
+    parents = np.flatnonzero(gains > 0)
+    return ColumnRun(column, features, location, forest, balanced, parents, gains[parents])
+
+
+def _regression_gains(sheet: Sheet, trend: Trend) -> np.ndarray:
+    """The regressions' nats for each row, shared out by the size of each column's terms."""
+    gains = np.zeros(len(sheet.schemes))
+    rows = ordinary_rows(sheet, trend.centre.column)
+    spread = sheet.curve(trend.centre.column, trend.centre.space)[rows].std() + 1e-12
+    centre_nats = -np.log(np.clip(trend.centre.residuals(sheet)[rows].std() / spread, 1e-3, 1))
+    for regression, nats in zip(trend, (centre_nats, trend.spread.predict(sheet)[rows].var()), strict=True):
+        factors = regression.terms[:, ::2]
+        parents = np.unique(factors[factors >= 0])
+        sizes = np.array(
+            [regression.contribution(sheet, (factors == one).any(1))[rows].var() for one in parents]
+        )
+        gains[parents] += sizes / (sizes.sum() + 1e-300) * nats * len(rows) / sheet.n_rows
+    return gains
+
+
+def _value_groups(scheme: Scheme, grouping: np.ndarray) -> np.ndarray:
+    """Number a grouping's bins so that those that span several numbers count as one."""
+    marginal = scheme.marginal
+    is_wide = (
+        (np.bincount(grouping) > 1) | (np.bincount(grouping, marginal.is_range) > 0)
+    ) & marginal.ordered
+    return np.unique(np.where(is_wide, -1, np.arange(len(is_wide))), return_inverse=True)[1]
+
+
+def _exclusion_tables(
+    sheet: Sheet, column: int, features: list[Feature], inputs: Inputs
+) -> dict[int, np.ndarray]:
+    bin_groups = _value_groups(sheet.schemes[column], sheet.schemes[column].bins)
+    tables = {}
+    for place, feature in enumerate(features if bin_groups.any() else []):
+        if isinstance(feature, Plain):
+            code_groups = _value_groups(sheet.schemes[feature.column], sheet.schemes[feature.column].codes)
+        elif isinstance(feature, Cross):
+            code_groups = np.arange(inputs.starts[place + 1] - inputs.starts[place])
+        else:
+            continue
+        table = find_exclusions(feature.codes(sheet), code_groups, sheet.bins(column), bin_groups)
+        if table is not None:
+            tables[place] = table
+    return tables

@@ -1,0 +1,75 @@
+"""Which earlier columns are worth showing to a run, so that wide tables stay cheap."""
+
+import numpy as np
+
+from sdv_nogan2.compiled import kernel
+from sdv_nogan2.nogan2.counts.scheme import MAX_CONTEXTS
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+
+_MAX_ROWS = 20_000
+_MAX_WORK = 5e8
+_MAX_CROSS_ROWS = 2048
+_MAX_CROSS_COLUMNS = 300
+
+
+@kernel
+def chi_squared(contexts: np.ndarray, out: np.ndarray) -> None:
+    """Write each pair's excess of chi-squared over chance, in standard deviations. Takes (columns, rows)."""
+    n_columns, n_rows = contexts.shape
+    table = np.empty((MAX_CONTEXTS, MAX_CONTEXTS), np.int32)
+    sizes = np.zeros((n_columns, MAX_CONTEXTS))
+    n_used = np.zeros(n_columns)
+    for first in range(n_columns):
+        for row in range(n_rows):
+            n_used[first] += sizes[first, contexts[first, row]] == 0
+            sizes[first, contexts[first, row]] += 1
+        for second in range(first):
+            table[:] = 0
+            for row in range(n_rows):
+                table[contexts[first, row], contexts[second, row]] += 1
+            statistic = -1.0
+            for a in range(MAX_CONTEXTS):
+                for b in range(MAX_CONTEXTS):
+                    if table[a, b]:
+                        statistic += table[a, b] / sizes[first, a] * table[a, b] / sizes[second, b]
+            freedom = (n_used[first] - 1) * (n_used[second] - 1)
+            out[first, second] = out[second, first] = (statistic * n_rows - freedom) / np.sqrt(
+                2 * freedom + 1
+            )
+
+
+class Screen:
+    """Cheap measures of association, from the leading rows of a shuffled sheet."""
+
+    def __init__(self, sheet: Sheet, columns: list[int]) -> None:
+        n_rows = int(np.clip(2 * _MAX_WORK / len(columns) ** 2, 2000, _MAX_ROWS))
+        contexts = np.zeros((len(sheet.schemes), min(n_rows, sheet.n_rows)), np.uint8)
+        for column in columns:
+            contexts[column] = sheet.contexts(column)[:n_rows]
+        self.strengths = np.zeros((len(contexts), len(contexts)))
+        chi_squared(contexts, self.strengths)
+        self.signs = np.array([_halve(row[:_MAX_CROSS_ROWS]) for row in contexts], np.float32)
+
+    def rank(self, column: int, candidates: list[int]) -> list[int]:
+        """`candidates`, the most associated with `column` first."""
+        return [candidates[i] for i in np.argsort(-self.strengths[column, candidates], kind="stable")]
+
+    def hidden_pairs(self, column: int, candidates: list[int]) -> list[tuple[int, int]]:
+        """Up to two pairs that bear on `column` together far more than singly, as in exclusive or."""
+        candidates = candidates[:_MAX_CROSS_COLUMNS]
+        signs, target = self.signs[candidates], self.signs[column]
+        weighted = signs * target
+        moments = np.triu(weighted @ signs.T, 1)
+        scores = np.abs(moments) / np.sqrt(np.square(weighted) @ np.square(signs).T + len(target) / 10)
+        singly = np.abs(weighted.sum(1)) / np.sqrt(len(target))
+        scores[scores < 1.5 * np.maximum.outer(singly, singly)] = 0
+        found = np.argwhere(scores > 5.5)
+        best = found[np.argsort(-scores[found[:, 0], found[:, 1]], kind="stable")[:2]]
+        return [(candidates[a], candidates[b]) for a, b in best]
+
+
+def _halve(contexts: np.ndarray) -> np.ndarray:
+    """A standardised mark of the contexts that hold about half of the rows."""
+    below = np.cumsum(np.bincount(contexts)) / len(contexts)
+    marks = contexts <= np.abs(below - 0.5).argmin()
+    return (marks - marks.mean()) / (marks.std() + 1e-9)

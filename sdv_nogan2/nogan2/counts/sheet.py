@@ -1,0 +1,49 @@
+"""A table of positions, with everything that the model derives from its columns."""
+
+from collections.abc import Callable, Hashable
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts.scheme import N_CURVES, Scheme
+
+
+class Sheet:
+    """Columns are placed one at a time. Each derived array is computed once, on first use."""
+
+    def __init__(self, schemes: list[Scheme], n_rows: int, positions: dict[int, np.ndarray]) -> None:
+        self.schemes = schemes
+        self.n_rows = n_rows
+        self.positions = positions
+        self._derived: dict[Hashable, np.ndarray] = {}
+
+    def take(self, rows: np.ndarray) -> "Sheet":
+        return Sheet(self.schemes, len(rows), {j: column[rows] for j, column in self.positions.items()})
+
+    def derive(self, key: Hashable, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        if key not in self._derived:
+            self._derived[key] = compute()
+        return self._derived[key]
+
+    def segments(self, column: int) -> np.ndarray:
+        return self.derive(("segments", column), lambda: self.positions[column].astype(np.intp))
+
+    def bins(self, column: int) -> np.ndarray:
+        return self.derive(("bins", column), lambda: self.schemes[column].bins[self.segments(column)])
+
+    def codes(self, column: int) -> np.ndarray:
+        return self.derive(("codes", column), lambda: self.schemes[column].codes[self.segments(column)])
+
+    def contexts(self, column: int) -> np.ndarray:
+        return self.derive(("contexts", column), lambda: self.schemes[column].contexts[self.segments(column)])
+
+    def curve(self, column: int, index: int) -> np.ndarray:
+        """One of the column's curves, as `scheme.N_CURVES` numbers them."""
+        if index >= N_CURVES:
+            return self.bins(column) == index - N_CURVES
+
+        def compute() -> np.ndarray:
+            start, end = self.schemes[column].curves[index]
+            segments = self.segments(column)
+            return start[segments] + (self.positions[column] - segments) * (end - start)[segments]
+
+        return self.derive(("curve", column, index), compute)

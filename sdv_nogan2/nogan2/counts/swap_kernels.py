@@ -1,0 +1,152 @@
+"""Compiled loops that give each row a bin, meet the marginal, and swap.
+
+`probabilities` is a (rows, whole vectors) float32 matrix, and `bins` a uint8 array that is changed in place.
+"""
+
+import numpy as np
+
+from sdv_nogan2.compiled import kernel
+from sdv_nogan2.nogan2.counts.lanes import WIDTH, load, store, total
+
+
+@kernel
+def pick(probabilities: np.ndarray, row: int, prices: np.ndarray, uniform: float) -> int:
+    """A bin drawn in proportion to probability times price. It never has probability zero."""
+    width = probabilities.shape[1]
+    whole = 0.0
+    for lane in range(0, width, WIDTH):
+        whole += total(load(probabilities, row * width + lane) * load(prices, lane))
+    rest, first = uniform * whole, 0
+    for lane in range(0, width, WIDTH):
+        part = total(load(probabilities, row * width + lane) * load(prices, lane))
+        if part > 0:
+            first = lane
+            if rest < part:
+                break
+            rest -= part
+    chosen = first
+    for bin_ in range(first, first + WIDTH):
+        part = probabilities[row, bin_] * prices[bin_]
+        chosen = bin_ if part > 0 and rest >= 0 else chosen
+        rest -= part
+    return chosen
+
+
+@kernel
+def draw(probabilities: np.ndarray, prices: np.ndarray, uniforms: np.ndarray, bins: np.ndarray) -> None:
+    for row in range(len(bins)):
+        bins[row] = pick(probabilities, row, prices, uniforms[row])
+
+
+@kernel
+def meet_quotas(
+    probabilities: np.ndarray,
+    pools: np.ndarray,
+    surplus: np.ndarray,
+    prices: np.ndarray,
+    bins: np.ndarray,
+    budget: int,
+    rng: np.random.Generator,
+) -> None:
+    """Redraw rows from overfull pools of bins until no `surplus` is left or the `budget` of draws is spent.
+
+    Prices fall for a pool that keeps its rows and rise for pools that are short. So rows move where
+    they fit best, by way of full pools if need be, and never to a bin of probability zero.
+    """
+    n_pools = len(surplus)
+    # Each pool's rows wait in a queue, so that all are asked before any is asked twice.
+    following = np.empty(len(bins) + n_pools, np.int64)
+    last = np.empty(n_pools, np.int64)
+    for pool in range(n_pools):
+        last[pool] = len(bins) + pool
+    for row in range(len(bins)):
+        pool = pools[bins[row]]
+        following[last[pool]] = row
+        last[pool] = row
+    while budget > 0:
+        n_asked = 0
+        for pool in range(n_pools):
+            for _ in range(min(surplus[pool], 4)):
+                n_asked += 1
+                head = len(bins) + pool
+                row = following[head]
+                following[head] = following[row]
+                if last[pool] == row:
+                    last[pool] = head
+                bins[row] = pick(probabilities, row, prices, rng.random())
+                joined = pools[bins[row]]
+                following[last[joined]] = row
+                last[joined] = row
+                surplus[pool] -= 1
+                surplus[joined] += 1
+        if n_asked == 0:
+            return
+        budget -= n_asked
+        for bin_ in range(len(pools)):
+            excess = surplus[pools[bin_]]
+            if excess:
+                prices[bin_] = min(max(prices[bin_] * (0.99 if excess > 0 else 1.01), 1e-12), 1e12)
+
+
+@kernel
+def count_cells(
+    shares: np.ndarray, cells: np.ndarray, groups: np.ndarray, wanted: np.ndarray, had: np.ndarray
+) -> None:
+    """For each of a row's `cells` (its context in each balanced column), add its `shares` and its group."""
+    for row in range(len(groups)):
+        lanes = load(shares, row * WIDTH)
+        for cell in cells[row]:
+            store(wanted, cell * WIDTH, load(wanted, cell * WIDTH) + lanes)
+            had[cell, groups[row]] += 1
+
+
+@kernel
+def swap(
+    probabilities: np.ndarray,
+    groups: np.ndarray,
+    cells: np.ndarray,
+    errors: np.ndarray,
+    weights: np.ndarray,
+    bins: np.ndarray,
+    n_proposals: int,
+    temperature: float,
+    rng: np.random.Generator,
+) -> int:
+    """Swap pairs of rows' bins to lower sum(weights * errors ** 2), and count the swaps made.
+
+    `errors` is had minus wanted for each (cell, group of bins), and is kept current. A swap must also
+    pass Metropolis's test on the two rows' own probabilities, so that it undoes no finer dependence.
+    """
+    n_rows, n_swaps = len(bins), 0
+    first = int(rng.random() * n_rows)
+    for _ in range(n_proposals):
+        # Rows are in random order, so near neighbours serve as random partners and stay in cache.
+        first = first + 1 if first + 1 < n_rows else 0
+        uniform = rng.random() * min(n_rows - 1, 512)
+        second = first + 1 + int(uniform)
+        second -= n_rows * (second >= n_rows)
+        ours, theirs = bins[first], bins[second]
+        gone, come = groups[ours], groups[theirs]
+        before = np.float64(probabilities[first, ours]) * probabilities[second, theirs]
+        after = np.float64(probabilities[first, theirs]) * probabilities[second, ours]
+        if gone == come or after <= before * (uniform - int(uniform)):
+            continue
+        change = 0.0
+        for place in range(cells.shape[1]):
+            a, b = cells[first, place], cells[second, place]
+            change += (a != b) * (
+                weights[a, gone] * (1 - 2 * errors[a, gone])
+                + weights[a, come] * (1 + 2 * errors[a, come])
+                + weights[b, come] * (1 - 2 * errors[b, come])
+                + weights[b, gone] * (1 + 2 * errors[b, gone])
+            )
+        if change < 0 or (temperature > 0 and rng.random() < np.exp(-change / temperature)):
+            for place in range(cells.shape[1]):
+                a, b = cells[first, place], cells[second, place]
+                errors[a, gone] -= 1
+                errors[a, come] += 1
+                errors[b, come] -= 1
+                errors[b, gone] += 1
+            bins[first], bins[second] = theirs, ours
+            n_swaps += 1
+    return n_swaps

@@ -1,0 +1,62 @@
+"""The paper's step 2, with a loss on bin counts.
+
+Rows drawn one by one miss each pair's table by sampling noise. Swaps within the column remove that
+noise, and cannot change its marginal. The counts they aim for are the model's, never the training rows'.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts import swap_kernels
+from sdv_nogan2.nogan2.counts.lanes import WIDTH
+from sdv_nogan2.nogan2.counts.scheme import MAX_CONTEXTS
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+
+_TEMPERATURES = (0.2, 0.06, 0.02, 0.0)
+_MAX_SWEEPS = 16
+_EFFORT = 45
+
+
+class Progress(NamedTuple):
+    column: int
+    sweep: float  # proposals so far, for each row
+    swaps: int
+    loss: float  # chi-squared for each cell: about 1 for independent draws
+
+
+def anneal(
+    sheet: Sheet,
+    column: int,
+    balanced: list[int],
+    probabilities: np.ndarray,
+    bins: np.ndarray,
+    rng: np.random.Generator,
+) -> list[Progress]:
+    """Swap `bins`, in place, towards the expected counts within each context of the `balanced` columns."""
+    groups = sheet.schemes[column].bin_contexts
+    if not balanced or not groups.any() or len(bins) < 2:
+        return [Progress(column, 0.0, 0, 0.0)]
+    cells = np.empty((len(bins), len(balanced)), np.uint16)
+    for place, other in enumerate(balanced):
+        cells[:, place] = sheet.contexts(other) + np.uint16(place * MAX_CONTEXTS)
+    grouping = np.zeros((probabilities.shape[1], WIDTH), np.float32)
+    grouping[np.arange(len(groups)), groups] = 1
+    wanted, errors = np.zeros((2, len(balanced) * MAX_CONTEXTS, WIDTH), np.float32)
+    swap_kernels.count_cells(probabilities @ grouping, cells, groups[bins], wanted, errors)
+    errors -= wanted
+    weights = 1 / (wanted + 1)
+    n_cells = max(int(np.count_nonzero(wanted > 0.1)), 1)
+    # The noise to be removed grows with the root of the rows, so large samples need few sweeps.
+    n_proposals = (
+        int(min(_MAX_SWEEPS * len(bins), _EFFORT * np.sqrt(len(bins) * n_cells)) / len(_TEMPERATURES)) + 1
+    )
+    unit = n_cells / len(bins)
+    history = [Progress(column, 0.0, 0, float((weights * errors**2).sum() / n_cells))]
+    for temperature in _TEMPERATURES:
+        n_swaps = swap_kernels.swap(
+            probabilities, groups, cells, errors, weights, bins, n_proposals, temperature * unit, rng
+        )
+        sweep, loss = history[-1].sweep + n_proposals / len(bins), (weights * errors**2).sum() / n_cells
+        history.append(Progress(column, sweep, history[-1].swaps + n_swaps, float(loss)))
+    return history

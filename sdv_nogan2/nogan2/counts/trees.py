@@ -1,0 +1,141 @@
+"""Trees whose every split is confirmed by rows that had no say in choosing it.
+
+Each tree is grown on a random half of the rows, and pruned back to what the other half repeats. A
+quirk of a few rows cannot pass, which is what keeps the model from memorising them.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts import tree_kernels
+from sdv_nogan2.nogan2.counts.lanes import WIDTH, padded
+from sdv_nogan2.nogan2.counts.scheme import MAX_CODES
+from sdv_nogan2.nogan2.counts.tree_kernels import COUNT, MAX_LEAVES
+
+DEFAULT_CAUTION = 0.3
+"""The part of a split's difference that the checking half must repeat. Other demands scale with it."""
+
+_PATIENCE = 5
+_MIN_CHOOSERS, _MIN_CHECKERS = 4, 2
+_MIN_LEAVES = 12
+_SKIPPED_FEATURES = 0.1
+_NEGLIGIBLE_GAIN = 3e-4  # for each row
+# These are in units of the gradients' variance.
+_ORDERED_TOLL, _CATEGORY_TOLL, _SPLIT_PRICE = 1.5, 1.2, 0.5
+_GAIN_TO_KEEP, _GAIN_TO_GO_ON = 3, 7
+
+
+class Inputs(NamedTuple):
+    """What trees split on."""
+
+    codes: np.ndarray  # (rows, features) uint8
+    starts: np.ndarray  # (features + 1,) running total of the features' numbers of codes
+    ordered: np.ndarray  # (features,) bool
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Trees and tables that add up to one vector for a row; `tree_kernels.sum_leaves` reads them."""
+
+    reach: np.ndarray  # (codes of all features, trees) uint32
+    first_leaves: np.ndarray  # (trees,) each tree's first row in `values`
+    tables: np.ndarray  # (tables, 2) a feature, and its first row in `values`
+    values: np.ndarray  # (1 + leaves + table rows, whole vectors) float32
+
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        out = np.empty((len(inputs.codes), self.values.shape[1]), np.float32)
+        tree_kernels.sum_leaves(
+            inputs.codes, inputs.starts, self.reach, self.first_leaves, self.values, self.tables, out
+        )
+        return out
+
+
+class Tree(NamedTuple):
+    reach: np.ndarray
+    leaves: np.ndarray  # each row's leaf
+    n_leaves: int
+    halves: np.ndarray  # 0 for a row that chose the splits, 1 for a row that checked them
+    credit: np.ndarray  # each feature's share of the confirmed gain
+
+
+class Grower:
+    """Grows the trees of one forest, and knows when further ones have stopped finding anything."""
+
+    def __init__(self, inputs: Inputs, caution: float, rng: np.random.Generator) -> None:
+        self.inputs, self.caution, self.rng = inputs, caution, rng
+        self.n_rows = len(inputs.codes)
+        self.gradients = np.zeros((self.n_rows, WIDTH), np.float32)
+        self.gradients[:, COUNT] = 1
+        self._size = min(MAX_LEAVES, max(4, self.n_rows // 40))
+        self._histograms = np.empty((MAX_LEAVES, inputs.starts[-1], WIDTH), np.float32)
+        self._failures = 0
+        self._reaches: list[np.ndarray] = []
+        self._values: list[np.ndarray] = []
+
+    @property
+    def is_spent(self) -> bool:
+        return self._failures >= _PATIENCE
+
+    def grow(self, noise: float) -> Tree | None:
+        """A pruned tree for `self.gradients`, whose directions have a variance of about `noise` or less."""
+        codes, starts, ordered = self.inputs
+        halves = np.unpackbits(np.frombuffer(self.rng.bytes(self.n_rows // 8 + 1), np.uint8))[: self.n_rows]
+        rows = np.argsort(halves, kind="stable")
+        n_choosers = self.n_rows - np.count_nonzero(halves)
+        spans = np.empty((MAX_LEAVES, 2, 2), np.int64)
+        spans[0] = (0, n_choosers), (n_choosers, self.n_rows)
+        tolls = np.where(ordered, _ORDERED_TOLL, _CATEGORY_TOLL) * noise
+        if len(tolls) > 3:
+            tolls[self.rng.random(len(tolls)) < _SKIPPED_FEATURES] = -1
+        splits = np.empty((MAX_LEAVES, 2), np.int64)
+        sides = np.empty((MAX_LEAVES, MAX_CODES), np.uint8)
+        sums = np.empty((MAX_LEAVES, 2, 2, WIDTH), np.float32)
+        n_splits = tree_kernels.grow(
+            codes, starts, ordered, tolls, self.gradients, rows, spans, _MIN_CHOOSERS,
+            self._histograms[: self._size], splits, sides, sums,
+        )  # fmt: skip
+        gains = _confirmed_gains(sums[:n_splits], self.caution) - _SPLIT_PRICE * noise
+        reach = np.full(starts[-1], 0xFFFFFFFF, np.uint32)
+        leaves = np.empty(self.n_rows, np.intp)
+        n_leaves = tree_kernels.prune(starts, rows, spans, splits[:n_splits], sides, gains, reach, leaves)
+        self._size = min(MAX_LEAVES, max(_MIN_LEAVES, (self._size + 3 * n_leaves) // 2))
+        gain = gains.sum()
+        if gain < max(_GAIN_TO_GO_ON * noise, _NEGLIGIBLE_GAIN * self.n_rows):
+            self._failures += 1
+            if gain < _GAIN_TO_KEEP * noise or n_leaves == 1:
+                return None
+        else:
+            self._failures = max(self._failures - 1, 0)
+        credit = np.bincount(splits[:n_splits, 1], np.maximum(gains, 0), len(ordered))
+        return Tree(reach, leaves, n_leaves, halves, credit / credit.sum())
+
+    def keep(self, tree: Tree, values: np.ndarray) -> None:
+        self._reaches.append(tree.reach)
+        self._values.append(values)
+
+    def forest(self, intercept: np.ndarray, tables: dict[int, np.ndarray]) -> Forest:
+        """The trees kept, with a vector for all rows and, for some features, a vector for each code."""
+        blocks = [intercept[None], *self._values, *tables.values()]
+        firsts = np.cumsum([len(block) for block in blocks])
+        values = np.zeros((firsts[-1], padded(len(intercept))), np.float32)
+        values[:, : len(intercept)] = np.concatenate(blocks)
+        n_trees = len(self._reaches)
+        reach = np.zeros((self.inputs.starts[-1], -(-n_trees // 8) * 8), np.uint32)
+        for tree, words in enumerate(self._reaches):
+            reach[:, tree] = words
+        table_rows = np.column_stack([list(tables), firsts[n_trees:-1]])
+        return Forest(reach, firsts[:n_trees], table_rows.astype(np.int64), values)
+
+
+def _confirmed_gains(sums: np.ndarray, caution: float) -> np.ndarray:
+    """Each split's gain on the checking half: positive if it repeats over `caution` of the difference."""
+    counts = sums[..., COUNT].astype(float)
+    means = sums[..., :COUNT] / np.maximum(counts, 1)[..., None]
+    differences = means[:, :, 1] - means[:, :, 0]
+    claimed, repeated = differences[:, 0], differences[:, 1]
+    n_left, n_right = counts[:, 1].T
+    weights = n_left * n_right / np.maximum(n_left + n_right, 1)
+    gains = weights * (claimed * (repeated - caution * claimed)).sum(1)
+    return np.where(np.minimum(n_left, n_right) >= _MIN_CHECKERS, gains, -1e30)

@@ -1,0 +1,95 @@
+"""Threads whose number never shows in a result."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """`n_jobs`, or else what numba would use: every core, unless NUMBA_NUM_THREADS says otherwise."""
+    from numba import config
+
+    return n_jobs if n_jobs and n_jobs > 0 else config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any of our threads is inside.
+
+    BLAS sums in an order that depends on its threads, and its idle threads spin against ours.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._n_inside = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._n_inside == 0:
+                self._limit = _controller().limit(limits=1, user_api="blas")
+            self._n_inside += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            if self._n_inside == 0:
+                self._limit.restore_original_limits()
+
+
+SERIAL_BLAS = _SerialBlas()
+
+
+def in_order(
+    submit: Callable[[Item], Future[Result]], items: Iterable[Item], window: int
+) -> Iterator[Result]:
+    """Results in the order of `items`, with at most `window` in flight so that memory stays flat."""
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(submit(item))
+            if len(pending) >= window:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def threaded_map(
+    function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
+) -> Iterator[Result]:
+    """`map`, with `n_threads` items at work at a time.
+
+    An executor's threads would keep the interpreter alive after Ctrl-C until their work was done.
+    """
+    if n_threads <= 1:
+        return map(function, items)
+    turns = threading.Semaphore(n_threads)
+
+    def work(item: Item, future: Future[Result]) -> None:
+        with turns:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(function(item))
+                except BaseException as error:
+                    future.set_exception(error)
+
+    def submit(item: Item) -> Future[Result]:
+        future: Future[Result] = Future()
+        threading.Thread(target=work, args=(item, future), daemon=True).start()
+        return future
+
+    return in_order(submit, items, 3 * n_threads)

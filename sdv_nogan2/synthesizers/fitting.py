@@ -1,0 +1,222 @@
+"""The part of both synthesizers that sets up, validates, fits and saves."""
+
+import inspect
+from collections.abc import Hashable
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sdv.errors import NotFittedError
+from sdv.single_table.base import BaseSingleTableSynthesizer
+
+from sdv_nogan2 import sdv_versions
+from sdv_nogan2.columns.table import Formatting
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.files import read_table, whole_or_nothing
+from sdv_nogan2.nogan2.counts.fitting import caution_for
+from sdv_nogan2.parallel import SERIAL_BLAS, count_threads
+from sdv_nogan2.synthesizers import arguments, storage
+from sdv_nogan2.synthesizers.processor import MODELLED_SDTYPES, Processor
+from sdv_nogan2.synthesizers.scrubbing import protect_constraint, scrub_metadata
+from sdv_nogan2.synthesizers.table_model import FitOptions, TableModel
+from sdv_nogan2.synthesizers.validation import check_size, validate_table
+
+_UNSAVED = ("_declared_metadata", "_input_metadata", "_scratch")
+
+
+class FittingSynthesizer(BaseSingleTableSynthesizer):
+    _model_sdtype_transformers = dict.fromkeys(MODELLED_SDTYPES)
+    _model: TableModel | None
+
+    def __init__(
+        self,
+        metadata: Any,
+        enforce_min_max_values: bool,
+        enforce_rounding: bool,
+        locales: list[str] | None,
+        privacy: float,
+        random_state: int | None,
+        n_jobs: int | None,
+        verbose: bool,
+        network_arguments: dict[str, Any],
+    ) -> None:
+        arguments.ignore_network_arguments(type(self).__name__, network_arguments, self._parameter_names())
+        if not hasattr(metadata, "validate"):
+            raise InputError(f"metadata is a {type(metadata).__name__}. Give an sdv.metadata.Metadata.")
+        arguments.check_between("privacy", privacy, 0, 1)
+        arguments.check_whole("random_state", random_state, 0, optional=True)
+        arguments.check_whole("n_jobs", n_jobs, -1, optional=True)
+        super().__init__(metadata, enforce_min_max_values, enforce_rounding, locales or ["en_US"])
+        self.privacy, self.random_state, self.n_jobs, self.verbose = privacy, random_state, n_jobs, verbose
+        # Tables are checked against the metadata as given. Everything that is saved sees a scrubbed copy.
+        self._declared_metadata: Any = self._original_metadata  # type: ignore[has-type]
+        self.metadata, self._original_metadata = (scrub_metadata(self._declared_metadata) for _ in range(2))
+        self._labels: dict[str, Hashable] = {}
+        self._n_calls = 0
+        self._scratch: dict[Hashable, Any] = {}
+        self._install_processor()
+
+    def _install_processor(self) -> None:
+        self._data_processor = Processor(
+            self.metadata._convert_to_single_table(),
+            enforce_rounding=self.enforce_rounding,
+            enforce_min_max_values=self.enforce_min_max_values,
+            locales=self.locales,
+        )
+
+    def _parameter_names(self) -> list[str]:
+        parameters = inspect.signature(type(self)).parameters.values()
+        return [one.name for one in parameters if one.name != "metadata" and one.kind != one.VAR_KEYWORD]
+
+    def get_parameters(self) -> dict[str, Any]:
+        """The arguments that this synthesizer was made with."""
+        return {name: getattr(self, name) for name in self._parameter_names()}
+
+    def get_metadata(self, version: str = "original") -> Any:
+        """The metadata as given, or with `version="modified"` as the constraints rewrote it."""
+        return deepcopy(self._declared_metadata) if version == "original" else super().get_metadata(version)
+
+    def add_constraints(self, constraints: list[Any]) -> None:
+        """Add `sdv.cag` constraints. They take effect at the next fit, which must come before sampling."""
+        super().add_constraints(constraints)
+        self._install_processor()
+        self._fitted = False
+
+    @property
+    def _constraints(self) -> list[Any]:
+        return self._chained_constraints + self._reject_sampling_constraints
+
+    @property
+    def _seed(self) -> int:
+        return int(self.random_state or 0)
+
+    @property
+    def _n_threads(self) -> int:
+        return count_threads(self.n_jobs)
+
+    def _tidy(self, data: Any) -> Any:
+        """The table as SDV's hooks need it, sharing its memory with the caller's and leaving that unchanged."""
+        frame = sdv_versions.unwrap(data)
+        if isinstance(data, dict):
+            self._validate_name(next(iter(data)))
+        check_size(frame)
+        frame = frame.copy(deep=False)
+        frame.columns, frame.index = frame.columns.map(str), pd.RangeIndex(len(frame))
+        for name, column in self._original_metadata.tables[self._table_name].columns.items():
+            # A category dtype would carry every real name or key into the saved file.
+            if column["sdtype"] not in MODELLED_SDTYPES and name in frame and frame[name].dtype == "category":
+                frame[name] = np.asarray(frame[name])
+        return sdv_versions.wrap(frame, self._table_name)
+
+    def _validate_name(self, table_name: str) -> None:
+        if table_name != self._table_name:
+            raise InputError(
+                f"The data's table is {table_name!r}, but the metadata's is {self._table_name!r}. Use one name."
+            )
+
+    def _store_and_convert_original_cols(self, data: pd.DataFrame) -> bool:
+        """SDV would rename the caller's own columns; `_tidy` renames a copy's."""
+        return False
+
+    def validate(self, data: Any) -> None:
+        """Raise if the table breaks the metadata or a constraint."""
+        frame = sdv_versions.unwrap(self._tidy(data))
+        validate_table(frame, self._declared_metadata, self._table_name)
+        transformed = self._validate_transform_constraints(frame, enforce_constraint_fitting=True)
+        for constraint in self._reject_sampling_constraints:
+            protect_constraint(constraint, frame)
+        for constraint in self._chained_constraints:
+            protect_constraint(constraint, frame)
+            frame = (
+                transformed if constraint is self._chained_constraints[-1] else constraint.transform(frame)
+            )
+
+    def auto_assign_transformers(self, data: Any) -> None:
+        """Choose each column's transformer, so that `update_transformers` can change it."""
+        super().auto_assign_transformers(self._tidy(data))
+
+    def preprocess(self, data: Any) -> Any:
+        """The table that the model is fitted to, after constraints and transformers, without its keys."""
+        processed = super().preprocess(self._tidy(data))
+        self._labels = {str(label): label for label in sdv_versions.unwrap(data).columns}
+        return processed
+
+    def fit(self, data: Any) -> None:
+        """Fit to a DataFrame, or to {table name: DataFrame}. If that fails, an earlier fit stands."""
+        earlier = dict(self.__dict__)
+        if self._fitted:
+            for name in ("_data_processor", "_chained_constraints", "_reject_sampling_constraints"):
+                earlier[name] = deepcopy(earlier[name])
+        frame = sdv_versions.unwrap(data)
+        try:
+            super().fit(
+                data
+                if sdv_versions.IS_SDV_2 and isinstance(data, dict)
+                else sdv_versions.wrap(frame, self._table_name)
+            )
+        except BaseException:
+            self.__dict__ = earlier
+            raise
+
+    def fit_parquet(self, path: str | Path, most_cells: int = 20_000_000) -> None:
+        """Fit to a Parquet file or folder of any size, through a uniform sample of at most `most_cells`."""
+        arguments.check_whole("most_cells", most_cells, 1)
+        frame = read_table(path, most_cells=most_cells)
+        self.fit(frame.filter(self._original_metadata.tables[self._table_name].columns))
+
+    def fit_processed_data(self, processed_data: Any) -> None:
+        """Fit to what `preprocess` returned."""
+        if not self._data_processor.fitted:
+            raise NotFittedError("Call preprocess, and pass what it returns to fit_processed_data.")
+        frame = sdv_versions.unwrap(processed_data)
+        with SERIAL_BLAS:
+            super().fit_processed_data(sdv_versions.wrap(frame, self._table_name))
+        if frame.empty:
+            self._model = None
+        self._scratch = {}
+        self.reset_sampling()
+
+    def _fit_options(self) -> FitOptions:
+        formatting = Formatting(self.enforce_rounding, self.enforce_min_max_values)
+        descriptions = self._data_processor.untouched
+        return FitOptions(
+            descriptions, formatting, caution_for(self.privacy), self._seed, self._n_threads, self.verbose
+        )
+
+    def _fitted_model(self) -> TableModel:
+        if not self._fitted:
+            raise NotFittedError("This synthesizer has not been fitted. Call fit first.")
+        if self._model is None:
+            raise InputError("Every column of this table is an id or PII, so there is no model to use.")
+        return self._model
+
+    def reset_sampling(self) -> None:
+        """Start again from the first rows, and the first keys, that this synthesizer gave."""
+        self._n_calls = 0
+        self._data_processor.restart_ids(np.random.SeedSequence([self._seed, 0]))
+
+    def set_random_state(self, random_state: int | None) -> None:
+        """Sample from another seed from now on. The fitted model stays as it is."""
+        arguments.check_whole("random_state", random_state, 0, optional=True)
+        self.random_state = random_state
+        self.reset_sampling()
+
+    def _next_seed(self) -> np.random.SeedSequence:
+        self._n_calls += 1
+        return np.random.SeedSequence([self._seed, self._n_calls])
+
+    def save(self, filepath: str | Path) -> None:
+        """Write a file for `sdv.utils.load_synthesizer`, whole or not at all."""
+        with whole_or_nothing(filepath) as temporary:
+            super().save(temporary)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {name: storage.pack(value) for name, value in self.__dict__.items() if name not in _UNSAVED}
+        return storage.begin_loading, (storage.FORMAT_VERSION, type(self)), state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = {name: storage.unpack(value) for name, value in state.items()}
+        self._declared_metadata = self._input_metadata = self._original_metadata
+        self._scratch = {}

@@ -1,0 +1,88 @@
+"""`NoGAN2Synthesizer`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.nogan2.moment_model import MomentModel
+from sdv_nogan2.nogan2.moments import Run, Term, check_settings
+from sdv_nogan2.synthesizers.base import SWAP_RECORD, BaseSynthesizer
+from sdv_nogan2.synthesizers.sampling import Block
+from sdv_nogan2.synthesizers.table_model import TableModel, encode, fit_counts
+
+
+class NoGAN2Synthesizer(BaseSynthesizer):
+    """Draws each column from its own distribution, then arranges the values by swaps that keep it.
+
+    Args:
+        metadata: SDV's description of one table.
+        enforce_min_max_values: If False, numbers and dates may reach past the observed range.
+        enforce_rounding: If False, floats are not rounded to the training data's decimal places.
+        locales: For anonymised columns. By default, ["en_US"].
+        loss: "counts", which tunes itself, or "moments", the method of Granville (2023).
+        privacy: From 0 to 1. Higher keeps further from the training rows, at a cost in fidelity.
+        terms: For "moments", the terms of the loss. By default they are chosen from the data.
+        runs: For "moments", the rounds of swaps. By default they are chosen from the data.
+        random_state: Fixes every output. None is the same as 0, since SDV's sampling is repeatable too.
+        n_jobs: Threads to use; by default, every core. The rows do not depend on it.
+        verbose: Show progress bars.
+        **network_arguments: CTGAN's settings, such as `epochs`. They are ignored, with a warning.
+    """
+
+    def __init__(
+        self,
+        metadata: Any,
+        enforce_min_max_values: bool = True,
+        enforce_rounding: bool = True,
+        locales: list[str] | None = None,
+        *,
+        loss: str = "counts",
+        privacy: float = 0.5,
+        terms: Sequence[Term] | None = None,
+        runs: Sequence[Run] | None = None,
+        random_state: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        **network_arguments: Any,
+    ) -> None:
+        if loss not in ("counts", "moments"):
+            raise InputError(f"loss is {loss!r}. Give 'counts' or 'moments'.")
+        if loss == "counts" and (terms is not None or runs is not None):
+            raise InputError(
+                "terms and runs belong to the paper's loss. Add loss='moments', or leave them out."
+            )
+        check_settings(terms, runs)
+        super().__init__(
+            metadata, enforce_min_max_values, enforce_rounding, locales,
+            privacy, random_state, n_jobs, verbose, network_arguments,
+        )  # fmt: skip
+        self.loss, self.terms, self.runs = loss, terms, runs
+
+    def _fit(self, processed_data: pd.DataFrame) -> None:
+        options = self._fit_options()
+        codec, sheet, _ = encode(processed_data, options)
+        engine = (
+            MomentModel.fit(sheet.schemes, sheet.positions, codec.names, self.terms, self.runs)
+            if self.loss == "moments"
+            else fit_counts(codec, sheet, options)
+        )
+        self._model = TableModel(codec, engine, len(processed_data))
+
+    def _draw(
+        self, plan: None, block: Block, rows: np.ndarray | None, rng: np.random.Generator
+    ) -> pd.DataFrame:
+        model = self._fitted_model()
+        strata = block.strata if rows is None else block.strata.afresh(len(rows), rng)
+        positions, record = model.draw(strata, rng)
+        if rows is None and strata.block == 0:
+            self._scratch[SWAP_RECORD] = record
+        return model.codec.decode(positions)
+
+    def get_moments_table(self) -> pd.DataFrame:
+        """For loss="moments", each term's correlation in training (Rho), in the latest sample (Rho'), and Delta."""
+        if self.loss != "moments":
+            raise InputError("Only loss='moments' has a table of correlations. Use get_dependencies instead.")
+        return pd.DataFrame(self._swap_record().table)

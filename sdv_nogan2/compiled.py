@@ -12,7 +12,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     Kernels release the GIL, so plain threads run them side by side. Fast-math stays off, because it
     would let rows differ between processors.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(**options)(function)
     if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         try:
             compiled.enable_caching()

@@ -99,7 +99,8 @@ class Calibrator:
             marks[list(examples).index(str(column))] = mark = labels.index_of(values) >= 0
             if not mark.any():
                 raise InputError(
-                    f"structural_zeros names {names!r} in column {column!r}, which has no such label. Use a label of its totals."
+                    f"structural_zeros names {names!r} in column {column!r}, which has no such label. "
+                    "Use a label of its totals."
                 )
         return marks
 
@@ -147,7 +148,8 @@ def _report_failure(support: Support, residuals: np.ndarray, beta: float, smooth
     worst = np.argsort(-np.abs(residuals))[:3]
     misses = "; ".join(f"{names[i][1]!r} of {names[i][0]!r} by {residuals[i]:+.2%}" for i in worst)
     warnings.warn(
-        f"The fit did not converge: the totals conflict, or the seed cannot reach them. It misses {misses} of all rows.",
+        "The fit did not converge: the totals conflict, or the seed cannot reach them. "
+        f"It misses {misses} of all rows.",
         stacklevel=2,
     )
 

@@ -54,7 +54,9 @@ class NumberForm:
                 float if has_nulls and self.holds_integers else self.dtype, copy=False
             )
         if self.dtype == object:
-            return pd.Series(np.where(is_null, None, numbers.astype(object)), dtype=object)
+            objects = numbers.astype(object)
+            objects[is_null] = None
+            return pd.Series(objects, dtype=object)
         nullable = pd.arrays.IntegerArray if self.holds_integers else pd.arrays.FloatingArray
         return pd.Series(nullable(numbers, is_null)).astype(self.dtype)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sdv.sampling import Condition, DataFrameCondition
 
 from sdv_nogan2 import sdv_versions
 from sdv_nogan2.columns.requests import read_wish
@@ -36,7 +37,7 @@ class ConditioningSynthesizer(SamplingSynthesizer):
         self._validate_fit_before_sample()
         path = sdv_versions.output_file(self._table_name, *output, **named_output)
         self._check_new_file(path)
-        requests = self._make_condition_dfs(conditions)
+        requests = self._make_condition_dfs([_with_ranges_as_objects(one) for one in conditions])
         if not requests:
             raise InputError("conditions is empty. Give at least one Condition, or call sample.")
         parts = [self._answer(request, max_tries_per_batch, strict_nulls=True) for request in requests]
@@ -120,6 +121,9 @@ class ConditioningSynthesizer(SamplingSynthesizer):
                 return self._impose(modelled, ids.iloc[rows], given, rows, rng)
 
             frame = self._until_valid(len(request), attempt, max_tries)
+        if fill and len(frame) < len(request):
+            # The user's rows are never dropped: those that no draw could make valid come back as they were.
+            frame = pd.concat([frame, request.drop(frame.index).rename(columns=self._labels)]).sort_index()
         return frame.set_axis(index[frame.index])
 
     def _check_request(self, request: pd.DataFrame, allow_key: bool) -> None:
@@ -202,6 +206,18 @@ class ConditioningSynthesizer(SamplingSynthesizer):
         )
         codec, sheet, _ = encode(bridged.join(modelled), options)
         return TableModel(codec, fit_counts(codec, sheet, options, list(bridged)), n_rows)
+
+
+def _with_ranges_as_objects(condition: Any) -> Any:
+    """pandas cannot repeat an interval from a whole number to infinity in an interval dtype."""
+    if not isinstance(condition, Condition):
+        return condition
+    values = condition.get_column_values().items()
+    columns = {
+        name: pd.Series([value], dtype=object if isinstance(value, pd.Interval) else None)
+        for name, value in values
+    }
+    return DataFrameCondition(pd.DataFrame(columns).iloc[np.zeros(condition.get_num_rows(), int)])
 
 
 def overlay(drawn: pd.Series, values: pd.Series, rows: np.ndarray) -> pd.Series:

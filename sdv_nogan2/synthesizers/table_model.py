@@ -14,7 +14,7 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.conditions import Conditioner
 from sdv_nogan2.nogan2.counts.chain import Chain
 from sdv_nogan2.nogan2.counts.completion import Bounds
-from sdv_nogan2.nogan2.counts.fitting import fit_chain, make_schemes, order_columns, size_factor
+from sdv_nogan2.nogan2.counts.fitting import fit_chain, make_sheet, order_columns, size_factor
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.marginal import Strata
 from sdv_nogan2.nogan2.moment_model import MomentModel
@@ -70,7 +70,7 @@ def encode(frame: pd.DataFrame, options: FitOptions) -> tuple[TableCodec, Sheet,
     n_learning = min(len(frame), int(np.clip(_LEARNING_CELLS // frame.shape[1], 10_000, 200_000)))
     rows = np.random.default_rng(options.seed).choice(len(frame), n_learning, replace=False)
     codec, positions = fit_table(frame, options.descriptions, options.formatting, rows, options.n_threads)
-    return codec, Sheet(make_schemes(codec.marginals, codec.lookups, n_learning), n_learning, positions), rows
+    return codec, make_sheet(codec.marginals, codec.lookups, positions), rows
 
 
 def fit_counts(codec: TableCodec, sheet: Sheet, options: FitOptions, first: Sequence[str] = ()) -> Chain:

@@ -1,10 +1,12 @@
 """The whole hierarchy, P(A) P(B|A) P(C|A,B) and so on, and drawing a block of rows from it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from sdv_nogan2.nogan2.counts.dealing import Dealer
+from sdv_nogan2.nogan2.counts.exact import bring_into_range
 from sdv_nogan2.nogan2.counts.menus import Menus
 from sdv_nogan2.nogan2.counts.run import ColumnRun
 from sdv_nogan2.nogan2.counts.scheme import Scheme
@@ -39,12 +41,31 @@ class Chain:
             if isinstance(step, Lookup):
                 sheet.positions[step.dependent] = step.segments[sheet.segments(step.determinant)] + 0.5
                 continue
+            sheet = self.made_ready(step, sheet, (), rng)
             dealer = Dealer(step, sheet, rng)
             if menus := self.menus(step.column, sheet.positions):
                 dealer.restrict_to_menus(menus)
             sheet.positions[step.column] = dealer.deal(strata)
             history += dealer.history
         return sheet.positions, history
+
+    def made_ready(self, step: Step, sheet: Sheet, fixed: Collection[int], rng: np.random.Generator) -> Sheet:
+        """The sheet, mended for an exact relation by swaps in columns other than the `fixed` ones."""
+        if isinstance(step, Lookup) or step.location is None or not step.location.is_exact:
+            return sheet
+        return bring_into_range(
+            sheet, step.location, [part for part in self._loose_parts(step) if part not in fixed], rng
+        )
+
+    def _loose_parts(self, run: ColumnRun) -> list[int]:
+        """The numbers that `run` is computed from, and that no lookup or other exact relation ties down."""
+        tied = {column for lookup in self.lookups for column in (lookup.determinant, lookup.dependent)}
+        parts: set[int] = set()
+        for step in self.steps[: self.steps.index(run) + 1]:
+            if isinstance(step, ColumnRun) and step.location and step.location.is_exact:
+                tied |= parts
+                parts = {step.column, *step.location.regression.inputs}
+        return sorted(part for part in parts - tied - {run.column} if self.schemes[part].marginal.ordered)
 
     def determines(self, column: int, other: int) -> bool:
         return any((lookup.determinant, lookup.dependent) == (column, other) for lookup in self.lookups)

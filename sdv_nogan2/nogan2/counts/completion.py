@@ -59,6 +59,7 @@ def complete(
         positions = {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
     sheet = Sheet(chain.schemes, n_rows, positions)
     for step in steps[n_weighed:]:
+        sheet = chain.made_ready(step, sheet, bounds, rng) if strata else sheet
         _place(chain, step, sheet, bounds, rng, swap=True, strata=strata)
     return sheet.positions
 

@@ -76,8 +76,7 @@ class Fitted:
 
     @property
     def columns(self) -> list[int]:
-        inputs = self.regression.terms[:, ::2]
-        return sorted({*inputs[inputs >= 0].tolist(), *([self.regression.column] * self.is_residual)})
+        return self.regression.inputs + [self.regression.column] * self.is_residual
 
     def describe(self, schemes: list[Scheme]) -> tuple[int, bool]:
         return int(self.table[-1]) + 1, True

@@ -7,7 +7,7 @@ import numpy as np
 from sdv_nogan2.nogan2.counts.chain import Chain, Step
 from sdv_nogan2.nogan2.counts.features import Cross, Feature, Fitted, Plain
 from sdv_nogan2.nogan2.counts.location import choose_regression, ordinary_rows
-from sdv_nogan2.nogan2.counts.menus import label_columns
+from sdv_nogan2.nogan2.counts.families import find_families
 from sdv_nogan2.nogan2.counts.regression import Regression, Trend
 from sdv_nogan2.nogan2.counts.run import fit_run
 from sdv_nogan2.nogan2.counts.scheme import Scheme, make_scheme
@@ -33,13 +33,15 @@ def size_factor(n_rows: int) -> float:
     return float(np.clip((2000 / n_rows) ** 0.35, 0.45, 2.3))
 
 
-def make_schemes(marginals: Sequence[Marginal], lookups: Sequence[Lookup], n_rows: int) -> list[Scheme]:
-    schemes = []
-    for column, marginal in enumerate(marginals):
-        implied = [lookup.segments for lookup in lookups if lookup.determinant == column]
-        families = label_columns(np.array(implied, np.intp).reshape(-1, len(marginal)))
-        schemes.append(make_scheme(marginal, n_rows, families))
-    return schemes
+def make_sheet(
+    marginals: Sequence[Marginal], lookups: Sequence[Lookup], positions: dict[int, np.ndarray]
+) -> Sheet:
+    n_rows = len(positions[0])
+    schemes = [
+        make_scheme(marginal, n_rows, find_families(column, marginals, lookups, positions))
+        for column, marginal in enumerate(marginals)
+    ]
+    return Sheet(schemes, n_rows, positions)
 
 
 def order_columns(schemes: Sequence[Scheme], lookups: Sequence[Lookup], first: Sequence[int]) -> list[int]:

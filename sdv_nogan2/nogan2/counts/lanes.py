@@ -118,6 +118,16 @@ def interpolate(_: Any, table: Any, places: Any) -> Any:
     return _LANES(table, _LANES), generate
 
 
+@_instruction
+def trailing_zeros(_: Any, word: Any) -> Any:
+    """The place of the lowest set bit of a uint32."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return types.uint32(types.uint32), generate
+
+
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     @type_callable(operation)
     def infer(context: Any) -> Any:

@@ -26,6 +26,7 @@ _MAX_REGRESSION_ROWS = 20_000
 _MAX_TRIAL_ROWS = 1500
 _FAR = 1e9
 _MIN_SCALE = 1e-7
+_EXACT_SCALE = 0.005
 
 
 class Placement(NamedTuple):
@@ -69,7 +70,7 @@ class Location:
     forest: Forest  # lane 0 adds to the centre; lane 1 to the logarithm of the scale
     shape: np.ndarray  # the residual's distribution function, as `bin_kernels` tabulates it
     sharpness: float  # the width of a typical bin, in units of a typical row's scale
-    is_exact: bool  # the regression leaves nothing but rounding
+    is_exact: bool  # so little is left over that even meeting the marginal would blur the relation
 
     def place(self, sheet: Sheet, inputs: Inputs) -> Placement:
         sums = self.forest.predict(inputs)
@@ -161,13 +162,11 @@ def fit_location(
     regression, spread = trend
     rows = ordinary_rows(sheet, regression.column)
     residuals = regression.residuals(sheet)[rows]
-    first_scale = _typical(residuals)
     scales = np.maximum(np.exp(spread.predict(sheet)[rows]), _MIN_SCALE)
     grower = Grower(inputs._replace(codes=inputs.codes[rows]), caution, rng)
     gains = np.zeros(len(inputs.ordered))
     axis = Axis(sheet.schemes[regression.column], regression.space)
-    is_exact = first_scale < 1e-3 and np.quantile(np.abs(residuals), 0.98) < 5e-3
-    for _ in range(0 if is_exact else _MAX_TREES):
+    for _ in range(_MAX_TREES):
         standardised = residuals / scales
         pull = np.clip(standardised, -2, 2)
         size = np.minimum(np.abs(standardised), 4)
@@ -191,4 +190,6 @@ def fit_location(
     sharpness = float(np.median(widths[sheet.bins(regression.column)[rows]] / scales))
     forest = grower.forest(np.zeros(2), {})
     shape = _tabulate(residuals / scales)
-    return Location(regression, spread, forest, shape, sharpness, bool(is_exact)), gains
+    return Location(
+        regression, spread, forest, shape, sharpness, bool(np.quantile(scales, 0.9) < _EXACT_SCALE)
+    ), gains

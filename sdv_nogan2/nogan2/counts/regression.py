@@ -33,6 +33,10 @@ class Regression:
     def key(self) -> tuple[int, bytes]:
         return self.column, self.coefficients.tobytes()
 
+    @property
+    def inputs(self) -> list[int]:
+        return sorted(set(self.terms[:, ::2].ravel().tolist()) - {-1})
+
     def contribution(self, sheet: Sheet, terms: np.ndarray) -> np.ndarray:
         """The sum of the terms that `terms` picks."""
         total = np.zeros(sheet.n_rows)

@@ -86,8 +86,7 @@ def _regression_gains(sheet: Sheet, trend: Trend) -> np.ndarray:
     spread = sheet.curve(trend.centre.column, trend.centre.space)[rows].std() + 1e-12
     centre_nats = -np.log(np.clip(trend.centre.residuals(sheet)[rows].std() / spread, 1e-3, 1))
     for regression, nats in zip(trend, (centre_nats, trend.spread.predict(sheet)[rows].var()), strict=True):
-        factors = regression.terms[:, ::2]
-        parents = np.unique(factors[factors >= 0])
+        factors, parents = regression.terms[:, ::2], regression.inputs
         sizes = np.array(
             [regression.contribution(sheet, (factors == one).any(1))[rows].var() for one in parents]
         )

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from sdv_nogan2.nogan2.marginal import MIN_GROUP, Marginal
 
 MAX_CODES = 256
+MAX_FAMILIES = MAX_CODES // 2
 MAX_CONTEXTS = 16
 _ORDERED_BINS = 64
 RAW, LOGARITHM, SCORE = SPACES = range(3)
@@ -63,8 +64,7 @@ class Scheme:
 def make_scheme(marginal: Marginal, n_rows: int, families: np.ndarray) -> Scheme:
     """Group a column for a model of `n_rows` rows.
 
-    `families` labels each segment by the values that it determines in other columns. Rare categories
-    are pooled only within a family.
+    `families` labels each segment as `families.find_families` does. Categories share a bin only within a family.
     """
     counts = marginal.counts * (n_rows / marginal.counts.sum())
     if not marginal.ordered:
@@ -98,7 +98,7 @@ def _as_bytes(
 
 def _pool_categories(counts: np.ndarray, families: np.ndarray) -> np.ndarray:
     """Bins numbered from the commonest down: one for each common category, one for each family's rest."""
-    families = np.minimum(_rank(np.bincount(families, counts))[families], MAX_CODES // 2 - 1)
+    families = np.minimum(_rank(np.bincount(families, counts))[families], MAX_FAMILIES - 1)
     rank = _rank(counts)
     is_alone = (counts >= MIN_GROUP) & (rank < MAX_CODES - families.max() - 1)
     _, bins = np.unique(np.where(is_alone, rank, -1 - families), return_inverse=True)

@@ -5,10 +5,9 @@ A histogram holds one such sum for each code of each feature; `starts[f]` is whe
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.nogan2.counts.lanes import WIDTH, load, splat, store, total
+from sdv_nogan2.nogan2.counts.lanes import WIDTH, load, splat, store, total, trailing_zeros
 
 COUNT = WIDTH - 1
 MAX_LEAVES = 32

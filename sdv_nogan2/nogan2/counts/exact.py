@@ -1,0 +1,40 @@
+"""Keep an exact relation, such as total = a + b, where the parts would add up to more than the total's range."""
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts.location import Axis, Location, ordinary_rows
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+
+_PARTNERS = 200
+_MAX_ROWS = 200
+
+
+def bring_into_range(sheet: Sheet, location: Location, parts: list[int], rng: np.random.Generator) -> Sheet:
+    """Swap one of the `parts` of each such row with another row's: the least swap that leaves both in range."""
+    regression = location.regression
+    axis = Axis(sheet.schemes[regression.column], regression.space)
+
+    def excess(predictions: np.ndarray) -> np.ndarray:
+        return np.maximum(np.maximum(axis.starts[0] - predictions, predictions - axis.ends[-1]), 0)
+
+    outside = np.flatnonzero(excess(regression.predict(sheet)) > 0.01)
+    if not len(outside) or not parts or len(outside) > max(_MAX_ROWS * sheet.n_rows // 20_000, 20):
+        return sheet
+    positions = sheet.positions | {part: sheet.positions[part].copy() for part in parts}
+    mended = Sheet(sheet.schemes, sheet.n_rows, positions)
+    ordinary = {part: ordinary_rows(sheet, part) for part in parts}
+    for row in outside:
+        options = []
+        for part in (part for part in parts if row in ordinary[part]):
+            partners = rng.choice(ordinary[part], _PARTNERS)
+            trial = mended.take(np.r_[np.full(_PARTNERS, row), partners])
+            trial.positions[part] = np.roll(trial.positions[part], _PARTNERS)
+            moved = np.abs(
+                np.subtract(*sheet.schemes[part].marginal.levels(trial.positions[part]).reshape(2, -1))
+            )
+            costs = 1000 * excess(regression.predict(trial)).reshape(2, -1).sum(0) + moved
+            options.append((costs.min(), part, partners[costs.argmin()]))
+        if options and min(options)[0] < 1:
+            _, part, partner = min(options)
+            positions[part][[row, partner]] = positions[part][[partner, row]]
+    return mended

@@ -1,0 +1,124 @@
+"""Every constraint holds, with conditions and nulls, and spoils nothing else."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sdv import cag
+
+from sdv_nogan2 import InputError
+from sdv_nogan2.sdv_versions import unwrap
+from tests.synthesizers.support import describe, fit, given, people, remaining, sample
+
+
+class Total(cag.ProgrammableConstraint):
+    """Drops `total`, and adds it up again."""
+
+    _is_single_table = True
+
+    def get_updated_metadata(self, metadata):
+        metadata.remove_column("total")
+        return metadata
+
+    def transform(self, data):
+        return {"table": data["table"].drop(columns="total")}
+
+    def reverse_transform(self, data):
+        return {"table": data["table"].assign(total=data["table"].low + data["table"].packs)}
+
+    def is_valid(self, data):
+        return {"table": data["table"].total == data["table"].low + data["table"].packs}
+
+
+class Even(cag.ProgrammableConstraint):
+    """Changes nothing, so it can hold only by rejection."""
+
+    _is_single_table = True
+
+    def get_updated_metadata(self, metadata):
+        return metadata
+
+    def transform(self, data):
+        return data
+
+    def reverse_transform(self, data):
+        return data
+
+    def is_valid(self, data):
+        return {"table": (data["table"].low + data["table"].high) % 2 == 0}
+
+
+@pytest.fixture
+def frame(rng):
+    table = people()
+    low = table.age + rng.integers(10, size=1500)
+    middle = low + rng.integers(1, 20, size=1500)
+    hot = pd.get_dummies(table.group, prefix="is", dtype=int)
+    start = pd.to_datetime(low * 30, unit="D")
+    return (
+        table.join(hot)
+        .assign(
+            low=low,
+            middle=middle,
+            high=middle + 2 * rng.integers(1, 9, size=1500) + (middle + low) % 2,
+            cap=(table.pay + rng.exponential(900, 1500)).round(2).mask(rng.random(1500) < 0.2),
+            town=table.group + rng.choice(list("12"), 1500),
+            tier=rng.choice(["x", "y", None], 1500),
+            packs=rng.integers(40, size=1500) * 6,
+            start=start,
+            end=(start + pd.to_timedelta(rng.integers(90, size=1500), "D")).mask(rng.random(1500) < 0.1),
+        )
+        .eval("total = low + packs")
+    )
+
+
+CASES = {
+    "inequality": (lambda: [cag.Inequality("pay", "cap")], {"cap": 50_000.0}),
+    "null high": (lambda: [cag.Inequality("pay", "cap")], {"cap": None}),
+    "dates": (lambda: [cag.Inequality("start", "end")], {"end": pd.Timestamp("1974-01-01")}),
+    "range": (lambda: [cag.Range("low", "middle", "high")], {"middle": 60}),
+    "combinations": (lambda: [cag.FixedCombinations(["town", "tier"])], {"town": "b1"}),
+    "increments": (lambda: [cag.FixedIncrements("packs", 6)], {"packs": 36}),
+    "one hot": (lambda: [cag.OneHotEncoding(["is_a", "is_b", "is_c"])], {"is_b": 1}),
+    "total": (lambda: [Total()], {"total": 150}),
+    "rejection": (lambda: [Even()], {"low": 41}),
+    "overlapping": (
+        lambda: [cag.Inequality("low", "middle"), cag.Inequality("middle", "high")],
+        {"group": "c"},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_constraints_hold(cls, frame, case):
+    constraints, values = CASES[case]
+    synthesizer = fit(cls, frame, constraints=constraints())
+    rows, asked = sample(synthesizer, 1500), given(synthesizer, 100, **values)
+    assert (len(rows), len(asked)) == (1500, 100)
+    for table in (rows, asked):
+        synthesizer.validate_constraints(table)
+        pd.testing.assert_series_equal(table.dtypes, frame.dtypes)
+        assert (table.bonus.isna() == (table.group == "c")).all()
+    for name, value in values.items():
+        assert (asked[name].isna() if value is None else asked[name] == value).all()
+    assert rows.age.corr(rows.pay) == pytest.approx(frame.age.corr(frame.pay), abs=0.04)
+    assert (rows.isna().mean() - frame.isna().mean()).abs().max() < 0.03
+
+
+def test_other_columns_follow_a_replaced_one(cls, frame):
+    synthesizer = fit(cls, frame, constraints=[cag.Inequality("pay", "cap")])
+    rows = remaining(synthesizer, pd.DataFrame({"cap": np.linspace(30_000, 70_000, 400).round()}))
+    assert (rows.cap >= rows.pay).all() and (rows.cap - rows.pay).median() == pytest.approx(624, abs=150)
+    assert rows.age.corr(rows.cap) > 0.5
+    holes = frame.query("pay > 25_000")[:200].assign(pay=lambda table: table.pay.mask(table.index % 2 == 0))
+    filled = unwrap(synthesizer.fill_missing(holes))
+    assert len(filled) == 200 and (filled.pay <= filled.cap).all()
+
+
+def test_impossible_conditions_say_so(cls, frame):
+    table = frame[["low", "high"]]
+    synthesizer = fit(cls, table, describe(table), [cag.Inequality("low", "high")])
+    with pytest.raises(InputError, match="Unable to sample any rows"):
+        given(synthesizer, 3, low=60, high=30)
+    with pytest.warns(UserWarning, match="1 of 2 rows"):
+        filled = unwrap(synthesizer.fill_missing(pd.DataFrame({"low": np.nan, "high": [70, -5]})))
+    assert filled.high.tolist() == [70, -5] and filled.low.isna().tolist() == [False, True]

@@ -1,0 +1,107 @@
+"""Planted records must not come back, in samples or in the saved file."""
+
+import pickle
+import struct
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial import KDTree
+from sdv import cag
+
+from sdv_nogan2 import NoGAN2Synthesizer
+from sdv_nogan2.sdv_versions import detect_metadata
+from tests.synthesizers.support import describe, fit, given, people, sample, twin
+
+EXTREME = 9_876_543.21
+
+
+def planted():
+    frame = people(1000)
+    frame.loc[500] = ["astronaut", 64, EXTREME, 4321.9, True]
+    return frame
+
+
+def traces(number):
+    cents = round(number * 100)
+    forms = [struct.pack(order, number) for order in ("<d", ">d")]
+    return [*forms, struct.pack("<q", cents), struct.pack("<d", cents), str(number).encode()]
+
+
+def test_a_unique_category_keeps_its_share_and_loses_its_record(cls):
+    frame = planted()
+    synthesizer = fit(cls, frame)
+    rows = sample(synthesizer, 100_000)
+    assert rows.pay.max() < frame.pay.nlargest(2).iloc[1]
+    for astronauts in (rows[rows.group == "astronaut"], given(synthesizer, 100, group="astronaut")):
+        assert len(astronauts) == 100
+        assert astronauts.age.mean() == pytest.approx(frame.age.mean(), abs=5)
+        assert (astronauts.pay > frame.pay.quantile(0.95)).mean() < 0.12
+        assert astronauts.member.mean() < 0.75
+
+
+@pytest.mark.parametrize("constrained", [False, True])
+def test_the_saved_file_holds_no_extreme_key_or_name(cls, tmp_path, constrained):
+    frame = planted().assign(
+        id=pd.Categorical([f"real-key-{i}" for i in range(1000)]),
+        account=[f"real-account-{i}" for i in range(1000)],
+        email=[f"real-name-{i}@example.org" for i in range(1000)],
+    )
+    metadata = detect_metadata(frame.astype({"id": object}))
+    metadata.update_column("account", sdtype="id")
+    constraints = [cag.Inequality("age", "pay")] if constrained else None
+    synthesizer = fit(cls, frame, metadata, constraints)
+    assert not sample(synthesizer, 50).account.astype(str).str.startswith("real").any()
+    synthesizer.save(tmp_path / "model.pkl")
+    saved = (tmp_path / "model.pkl").read_bytes()
+    assert not [trace for trace in [*traces(EXTREME), b"real-"] if trace in saved]
+
+
+@pytest.mark.parametrize("options", [{}, {"enforce_min_max_values": False}, {"loss": "moments"}])
+def test_the_size_of_an_extreme_leaves_no_trace(options):
+    frame = planted()
+    other = frame.assign(pay=frame.pay.replace(EXTREME, 123_456.78))
+    models = [fit(NoGAN2Synthesizer, table, **options).__reduce__()[2]["_model"] for table in (frame, other)]
+    assert pickle.dumps(models[0]) == pickle.dumps(models[1])
+
+
+def test_lone_values_among_zeros_or_nulls_are_not_replayed(cls):
+    frame = people(300).assign(gain=0.0, claim=np.nan)
+    frame.loc[7, ["gain", "claim"]] = 5432.1
+    rows = twin(cls, frame, 3000)
+    assert (rows.gain == 0).all() and rows.claim.isna().all()
+
+
+def test_unique_labels_are_not_paired_up(cls, rng):
+    frame = pd.DataFrame(
+        {"first": [f"f{i}" for i in rng.permutation(500)], "last": [f"l{i}" for i in range(500)]}
+    )
+    assert len(twin(cls, frame).merge(frame)) <= 5
+
+
+def test_rows_are_no_nearer_to_training_than_to_fresh_data(cls):
+    tables = [people(1500, seed) for seed in (0, 1)]
+    synthetic = twin(cls, tables[0], 4000)
+
+    def points(table):
+        return pd.get_dummies(table).fillna(0).to_numpy(float) / [13, 16_000, 1000, 1, 1, 1, 1]
+
+    to_training, to_fresh = (KDTree(points(table)).query(points(synthetic))[0] for table in tables)
+    assert (to_training < to_fresh).mean() < 0.55
+    assert to_training.min() > 0
+
+
+def test_privacy_trades_detail_for_distance(rng):
+    x = rng.random((1500, 2))
+    frame = pd.DataFrame(
+        {
+            "a": x[:, 0],
+            "b": x[:, 1],
+            "y": np.sin(9 * x[:, 0]) * np.cos(7 * x[:, 1]) + rng.normal(0, 0.1, 1500),
+        }
+    )
+    learnt = [
+        fit(NoGAN2Synthesizer, frame, describe(frame), privacy=level).get_dependencies().Information.sum()
+        for level in (0, 0.5, 1)
+    ]
+    assert learnt[0] > learnt[1] > learnt[2]

@@ -4,8 +4,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from contextlib import AbstractContextManager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -25,30 +26,9 @@ def _controller() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-class _SerialBlas:
-    """Holds BLAS to one thread while any of our threads is inside.
-
-    BLAS sums in an order that depends on its threads, and its idle threads spin against ours.
-    """
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._n_inside = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._n_inside == 0:
-                self._limit = _controller().limit(limits=1, user_api="blas")
-            self._n_inside += 1
-
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._n_inside -= 1
-            if self._n_inside == 0:
-                self._limit.restore_original_limits()
-
-
-SERIAL_BLAS = _SerialBlas()
+def serial_blas() -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread: it sums in an order that depends on its threads, which spin against ours."""
+    return _controller().limit(limits=1, user_api="blas")
 
 
 def in_order(

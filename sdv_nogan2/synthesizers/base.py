@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 
 from sdv_nogan2.nogan2.marginal import Lookup, Strata, block_rows
 from sdv_nogan2.nogan2.moments import Resampled
-from sdv_nogan2.parallel import SERIAL_BLAS
 from sdv_nogan2.synthesizers.conditioning import ConditioningSynthesizer
 
 SWAP_RECORD = "swap record"
@@ -22,8 +21,7 @@ class BaseSynthesizer(ConditioningSynthesizer):
         model = self._fitted_model()
         if SWAP_RECORD not in self._scratch:
             strata = Strata(min(model.n_rows, block_rows(len(model.codec.codecs))), 1, 0, 0.5)
-            with SERIAL_BLAS:
-                self._scratch[SWAP_RECORD] = model.draw(strata, np.random.default_rng(self._seed))[1]
+            self._scratch[SWAP_RECORD] = model.draw(strata, np.random.default_rng(self._seed))[1]
         return self._scratch[SWAP_RECORD]
 
     def get_loss_values(self) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.counts.completion import take
 from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION
 from sdv_nogan2.nogan2.marginal import Strata, block_rows
-from sdv_nogan2.parallel import SERIAL_BLAS
+from sdv_nogan2.parallel import serial_blas
 from sdv_nogan2.synthesizers import arguments
 from sdv_nogan2.synthesizers.processor import RDT_LOCK
 from sdv_nogan2.synthesizers.sampling import DEFAULT_TRIES, Block, SamplingSynthesizer
@@ -104,7 +104,7 @@ class ConditioningSynthesizer(SamplingSynthesizer):
         asked = [name for name in request if name not in generated]
         seed = self._next_seed()
         rng = np.random.default_rng(seed)
-        with SERIAL_BLAS:
+        with serial_blas():
             model, places = self._model_for(asked)
             bounds = {}
             for name, place in places.items():

@@ -16,7 +16,7 @@ from sdv_nogan2.columns.table import Formatting
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import read_table, whole_or_nothing
 from sdv_nogan2.nogan2.counts.fitting import caution_for
-from sdv_nogan2.parallel import SERIAL_BLAS, count_threads
+from sdv_nogan2.parallel import count_threads, serial_blas
 from sdv_nogan2.synthesizers import arguments, storage
 from sdv_nogan2.synthesizers.processor import MODELLED_SDTYPES, Processor
 from sdv_nogan2.synthesizers.scrubbing import protect_constraint, scrub_metadata
@@ -171,7 +171,7 @@ class FittingSynthesizer(BaseSingleTableSynthesizer):
         if not self._data_processor.fitted:
             raise NotFittedError("Call preprocess, and pass what it returns to fit_processed_data.")
         frame = sdv_versions.unwrap(processed_data)
-        with SERIAL_BLAS:
+        with serial_blas():
             super().fit_processed_data(sdv_versions.wrap(frame, self._table_name))
         if frame.empty:
             self._model = None

@@ -18,7 +18,7 @@ from tqdm import tqdm
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import check_table_output, whole_or_nothing, write_chunks, write_part
 from sdv_nogan2.nogan2.marginal import Strata, block_rows
-from sdv_nogan2.parallel import SERIAL_BLAS, in_order, threaded_map
+from sdv_nogan2.parallel import in_order, threaded_map
 from sdv_nogan2.synthesizers import arguments
 from sdv_nogan2.synthesizers.fitting import FittingSynthesizer
 from sdv_nogan2.synthesizers.processor import RDT_LOCK
@@ -60,8 +60,7 @@ class SamplingSynthesizer(FittingSynthesizer):
             Block(one, (*entropy, one.block), self._data_processor.next_ids(one.n_rows))
             for one in every_strata
         )
-        with SERIAL_BLAS:
-            return (self._plan(total, rng) if self._model else None), blocks
+        return (self._plan(total, rng) if self._model else None), blocks
 
     def _make_block(self, plan: Any, block: Block, max_tries: int) -> pd.DataFrame:
         rng = np.random.default_rng(block.seed)
@@ -72,8 +71,7 @@ class SamplingSynthesizer(FittingSynthesizer):
                 modelled = self._draw(plan, block, None if is_first else rows, rng)
             return self._finish(modelled, block.ids if is_first else block.ids.iloc[rows], rng)
 
-        with SERIAL_BLAS:
-            return self._until_valid(block.strata.n_rows, attempt, max_tries).reset_index(drop=True)
+        return self._until_valid(block.strata.n_rows, attempt, max_tries).reset_index(drop=True)
 
     def _finish(self, modelled: pd.DataFrame, ids: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         """Undo the transformers and the constraints. Rows that break a constraint drop out of the index."""
@@ -147,7 +145,11 @@ class SamplingSynthesizer(FittingSynthesizer):
             )
         self._check_new_file(output_file_path)
         chunks = list(self._chunks(num_rows, max_tries_per_batch, show_progress_bar or self.verbose))
-        frame = pd.concat(chunks, ignore_index=True) if len(chunks) > 1 else chunks[0].copy()
+        # Column by column, since joining whole frames tests every object for being null.
+        columns = {
+            name: pd.concat([chunk[name] for chunk in chunks], ignore_index=True) for name in chunks[0]
+        }
+        frame = pd.DataFrame(columns, copy=False)
         return self._write_as_sdv_does(frame, output_file_path)
 
     @staticmethod

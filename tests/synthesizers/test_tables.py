@@ -78,7 +78,7 @@ def test_a_determined_column_holds_for_rare_values_too(cls, rng):
     )
     rows = twin(cls, frame, 4321)
     assert (frame.zone.value_counts() == 1).any()
-    assert set(zip(rows.zone, rows.borough, rows.code)) == set(zip(frame.zone, frame.borough, frame.code))
+    assert set(rows.iloc[:, :3].value_counts().index) == set(frame.iloc[:, :3].value_counts().index)
 
 
 def test_two_columns_that_determine_a_third_agree_on_it(cls, rng):

@@ -1,5 +1,7 @@
 """Compiled loops over a (rows, whole vectors) float32 matrix of each row's probability of each bin."""
 
+from typing import Any
+
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
@@ -82,17 +84,27 @@ def reweigh(probabilities: np.ndarray, leaves: np.ndarray, ratios: np.ndarray) -
 
 
 @kernel
+def project(probabilities: np.ndarray, row: int, directions: np.ndarray) -> Any:
+    """The lanes of one row times (an even number of bins, WIDTH) `directions`."""
+    # Two running sums, so that neither addition waits for the one before it.
+    even = odd = splat(0)
+    for bin_ in range(0, len(directions), 2):
+        even = even + load(directions, bin_ * WIDTH) * splat(probabilities[row, bin_])
+        odd = odd + load(directions, (bin_ + 1) * WIDTH) * splat(probabilities[row, bin_ + 1])
+    return even + odd
+
+
+@kernel
 def project_errors(
     probabilities: np.ndarray, bins: np.ndarray, directions: np.ndarray, gradients: np.ndarray
 ) -> None:
     """Write each row's observed-minus-expected along the (bins, WIDTH) `directions`, then a count of 1."""
-    n_bins = len(directions)
     for row in range(len(bins)):
-        even = odd = splat(0)
-        for bin_ in range(0, n_bins, 2):
-            even = even + load(directions, bin_ * WIDTH) * splat(probabilities[row, bin_])
-            odd = odd + load(directions, (bin_ + 1) * WIDTH) * splat(probabilities[row, bin_ + 1])
-        store(gradients, row * WIDTH, load(directions, bins[row] * WIDTH) - even - odd)
+        store(
+            gradients,
+            row * WIDTH,
+            load(directions, bins[row] * WIDTH) - project(probabilities, row, directions),
+        )
         gradients[row, WIDTH - 1] = 1
 
 

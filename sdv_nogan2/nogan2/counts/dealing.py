@@ -31,7 +31,7 @@ class Dealer:
         everyone = np.zeros(self.sheet.n_rows, np.intp)
         bin_kernels.reweigh(self.probabilities, everyone, np.ones_like(self.probabilities[:1]))
         # Known values that contradict each other can rule out every bin.
-        is_stuck = self.probabilities @ np.ones_like(self.probabilities[0]) < 0.5
+        is_stuck = np.einsum("ij->i", self.probabilities) < 0.5
         self.probabilities[is_stuck, : self.scheme.n_bins] = self.scheme.shares
 
     def _restrict(self, open_shares: np.ndarray) -> np.ndarray:
@@ -82,11 +82,17 @@ class Dealer:
         line = _Line(self, pools)
         if strata:
             surplus = np.bincount(pools[bins], minlength=len(pools)) - line.quotas(strata)
-            budget = 500 * int(np.abs(surplus).sum()) + 100 * len(pools) + 5000
+            budget = 300 * int(np.abs(surplus).sum()) + 100 * len(pools) + 5000
             swap_kernels.meet_quotas(self.probabilities, pools, surplus, prices, bins, budget, self.rng)
         if swap:
             self.history = anneal(
-                self.sheet, self.run.column, self.run.balanced, self.probabilities, bins, self.rng
+                self.sheet,
+                self.run.column,
+                self.run.balanced,
+                self.probabilities,
+                bins,
+                strata.n_blocks if strata else 1,
+                self.rng,
             )
         if location is None or self.axis is None or self.placement is None:
             return self._within_bounds(line.deal(bins, None, strata), bins)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from sdv_nogan2.nogan2.counts.chain import Chain, Step
-from sdv_nogan2.nogan2.counts.features import Cross, Feature, Fitted, Plain
-from sdv_nogan2.nogan2.counts.location import choose_regression, ordinary_rows
 from sdv_nogan2.nogan2.counts.families import find_families
+from sdv_nogan2.nogan2.counts.features import Cross, Feature, Fitted, Plain
+from sdv_nogan2.nogan2.counts.location import choose_trend, ordinary_rows
 from sdv_nogan2.nogan2.counts.regression import Regression, Trend
 from sdv_nogan2.nogan2.counts.run import fit_run
 from sdv_nogan2.nogan2.counts.scheme import Scheme, make_scheme
@@ -20,6 +20,7 @@ from sdv_nogan2.parallel import threaded_map
 _MAX_BALANCED = 12
 _MAX_PARENTS = 24
 _MAX_RESIDUALS = 4
+_REGRESSION_ROWS = 20_000
 _MIN_CELLS_FOR_THREADS = 30_000
 
 
@@ -85,14 +86,16 @@ def fit_chain(
     candidates = {column: screen.rank(column, order[:place]) for place, column in enumerate(order)}
     drawn = [column for column in order if column not in looked_up]
 
-    def regress(column: int) -> Trend | None:
-        return choose_regression(sheet, column, candidates[column][:_MAX_PARENTS], caution)
+    head = sheet.take(np.arange(_REGRESSION_ROWS)) if sheet.n_rows > _REGRESSION_ROWS else sheet
 
-    trends = dict(zip(drawn, threaded_map(regress, drawn, n_threads), strict=True))
+    def regress(column: int) -> Trend | None:
+        return choose_trend(head, column, candidates[column][:_MAX_PARENTS], caution)
+
+    trends = dict(zip(drawn[::-1], threaded_map(regress, drawn[::-1], n_threads), strict=True))
     residuals = {
-        column: Fitted.fit(sheet, trend.centre, is_residual=True)
+        column: Fitted.fit(head, trend.centre, is_residual=True)
         for column, trend in trends.items()
-        if trend is not None and _is_telling(sheet, trend.centre)
+        if trend is not None and _is_telling(head, trend.centre)
     }
     seeds = dict(zip(order, seed.spawn(len(order)), strict=True))
 

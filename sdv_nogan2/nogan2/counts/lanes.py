@@ -119,6 +119,16 @@ def interpolate(_: Any, table: Any, places: Any) -> Any:
 
 
 @_instruction
+def common_bits(_: Any, left: Any, right: Any) -> Any:
+    """Bitwise AND, for lanes loaded from an array of uint32."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(builder.and_(*(builder.bitcast(one, _INDEXES) for one in arguments)), _VECTOR)
+
+    return _LANES(_LANES, _LANES), generate
+
+
+@_instruction
 def trailing_zeros(_: Any, word: Any) -> Any:
     """The place of the lowest set bit of a uint32."""
 

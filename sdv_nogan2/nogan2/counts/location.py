@@ -11,6 +11,7 @@ import numpy as np
 from sdv_nogan2.nogan2.counts import bin_kernels
 from sdv_nogan2.nogan2.counts.bin_kernels import SHAPE_CELLS
 from sdv_nogan2.nogan2.counts.lanes import padded
+from sdv_nogan2.nogan2.counts.location_kernels import MIN_SCALE, step_leaves, write_gradients
 from sdv_nogan2.nogan2.counts.regression import Design, Regression, Trend
 from sdv_nogan2.nogan2.counts.scheme import SCORE, SPACES, Scheme
 from sdv_nogan2.nogan2.counts.sheet import Sheet
@@ -19,13 +20,9 @@ from sdv_nogan2.nogan2.marginal import ALMOST_ONE
 
 _MIN_ROWS, _MIN_BINS = 30, 10
 _MAX_TREES = 80
-_STEP = 0.3
-_CENTRE_PRIOR_ROWS, _SCALE_PRIOR_ROWS = 10, 40
 _SHAPE_SMOOTHING = 140
-_MAX_REGRESSION_ROWS = 20_000
 _MAX_TRIAL_ROWS = 1500
 _FAR = 1e9
-_MIN_SCALE = 1e-7
 _EXACT_SCALE = 0.005
 
 
@@ -74,7 +71,7 @@ class Location:
 
     def place(self, sheet: Sheet, inputs: Inputs) -> Placement:
         sums = self.forest.predict(inputs)
-        scales = np.maximum(np.exp(np.minimum(sums[:, 1] + self.spread.predict(sheet), 5)), _MIN_SCALE)
+        scales = np.maximum(np.exp(np.minimum(sums[:, 1] + self.spread.predict(sheet), 5)), MIN_SCALE)
         return Placement(self.regression.predict(sheet) + sums[:, 0], scales)
 
     def draw(
@@ -117,10 +114,10 @@ def ordinary_rows(sheet: Sheet, column: int) -> np.ndarray:
     return np.flatnonzero(~sheet.schemes[column].apart[sheet.bins(column)])
 
 
-def choose_regression(sheet: Sheet, column: int, parents: list[int], caution: float) -> Trend | None:
-    """The regression, in whichever space best predicts the column's bins; None where there is no call for one."""
+def choose_trend(sheet: Sheet, column: int, parents: list[int], caution: float) -> Trend | None:
+    """The trend, in whichever space best predicts the column's bins; None where there is no call for one."""
     scheme = sheet.schemes[column]
-    rows = ordinary_rows(sheet, column)[:_MAX_REGRESSION_ROWS]
+    rows = ordinary_rows(sheet, column)
     if not parents or len(rows) < _MIN_ROWS or np.count_nonzero(~scheme.apart) < _MIN_BINS:
         return None
     design = Design(sheet, column, parents, rows)
@@ -140,7 +137,7 @@ def choose_regression(sheet: Sheet, column: int, parents: list[int], caution: fl
 
 def _typical(residuals: np.ndarray) -> float:
     sizes = np.abs(residuals)
-    return max(float(np.minimum(sizes, np.quantile(sizes, 0.95)).mean()), _MIN_SCALE)
+    return max(float(np.minimum(sizes, np.quantile(sizes, 0.95)).mean()), MIN_SCALE)
 
 
 def _likelihood(axis: Axis, bins: np.ndarray, centres: np.ndarray, residuals: np.ndarray) -> float:
@@ -162,30 +159,21 @@ def fit_location(
     regression, spread = trend
     rows = ordinary_rows(sheet, regression.column)
     residuals = regression.residuals(sheet)[rows]
-    scales = np.maximum(np.exp(spread.predict(sheet)[rows]), _MIN_SCALE)
+    scales = np.maximum(np.exp(spread.predict(sheet)[rows]), MIN_SCALE)
     grower = Grower(inputs._replace(codes=inputs.codes[rows]), caution, rng)
-    gains = np.zeros(len(inputs.ordered))
+    credit, nats = np.zeros(len(inputs.ordered)), np.log(scales).sum()
     axis = Axis(sheet.schemes[regression.column], regression.space)
     for _ in range(_MAX_TREES):
-        standardised = residuals / scales
-        pull = np.clip(standardised, -2, 2)
-        size = np.minimum(np.abs(standardised), 4)
-        grower.gradients[:, 0] = pull / (pull.std() + 1e-9)
-        grower.gradients[:, 1] = (size - size.mean()) / (size.std() + 1e-9)
-        tree = grower.grow(1.0)
-        if tree is not None:
-            precisions = np.bincount(tree.leaves, scales**-2)
-            sizes = np.bincount(tree.leaves)
-            trust = _STEP * sizes / (sizes + _CENTRE_PRIOR_ROWS)
-            shifts = trust * np.bincount(tree.leaves, pull / scales) / precisions
-            residuals = residuals - shifts[tree.leaves]
-            spreads = np.bincount(tree.leaves, np.minimum(np.abs(residuals / scales), 6)) / sizes
-            stretches = np.clip(spreads, 0.05, None) ** (_STEP * sizes / (sizes + _SCALE_PRIOR_ROWS))
-            scales = np.maximum(scales * stretches[tree.leaves], _MIN_SCALE)
-            grower.keep(tree, np.column_stack([shifts, np.log(stretches)]))
-            gains += tree.credit * max(-(sizes @ np.log(stretches)), 0) / sheet.n_rows
+        write_gradients(residuals, scales, grower.gradients)
+        if tree := grower.grow(1.0):
+            steps = np.empty((tree.n_leaves, 2))
+            step_leaves(tree.leaves, residuals, scales, steps)
+            steps[:, 1] = np.log(steps[:, 1])
+            grower.keep(tree, steps)
+            credit += tree.credit
         if grower.is_spent:
             break
+    gains = credit / (credit.sum() or 1) * max(nats - np.log(scales).sum(), 0) / sheet.n_rows
     widths = np.diff(np.clip(axis.edges, axis.starts[0], axis.ends[-1]))
     sharpness = float(np.median(widths[sheet.bins(regression.column)[rows]] / scales))
     forest = grower.forest(np.zeros(2), {})

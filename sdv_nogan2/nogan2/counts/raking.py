@@ -107,7 +107,7 @@ class Raker:
                 weights = shrinkage.ratios(shrinkage.counts) ** _TREE_STEP
                 self._apply(tree.leaves, weights)
                 trees.append((tree, weights, shrinkage))
-                self.gains += tree.credit * max(2 * shrinkage.gain, 0) / len(self.bins)
+                self.gains += tree.credit / tree.credit.sum() * max(2 * shrinkage.gain, 0) / len(self.bins)
             if self.grower.is_spent:
                 break
         return trees

@@ -6,6 +6,7 @@
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
+from sdv_nogan2.nogan2.counts.bin_kernels import project
 from sdv_nogan2.nogan2.counts.lanes import WIDTH, load, store, total
 
 
@@ -90,13 +91,22 @@ def meet_quotas(
 
 @kernel
 def count_cells(
-    shares: np.ndarray, cells: np.ndarray, groups: np.ndarray, wanted: np.ndarray, had: np.ndarray
+    probabilities: np.ndarray,
+    grouping: np.ndarray,
+    cells: np.ndarray,
+    groups: np.ndarray,
+    wanted: np.ndarray,
+    had: np.ndarray,
 ) -> None:
-    """For each of a row's `cells` (its context in each balanced column), add its `shares` and its group."""
+    """Add each row's expected and actual group to each of its `cells`: its context in each balanced column.
+
+    `grouping` marks each bin's group, and has an even number of rows.
+    """
     for row in range(len(groups)):
-        lanes = load(shares, row * WIDTH)
-        for cell in cells[row]:
-            store(wanted, cell * WIDTH, load(wanted, cell * WIDTH) + lanes)
+        shares = project(probabilities, row, grouping)
+        for place in range(cells.shape[1]):
+            cell = cells[row, place]
+            store(wanted, cell * WIDTH, load(wanted, cell * WIDTH) + shares)
             had[cell, groups[row]] += 1
 
 

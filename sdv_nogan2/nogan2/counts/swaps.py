@@ -31,6 +31,7 @@ def anneal(
     balanced: list[int],
     probabilities: np.ndarray,
     bins: np.ndarray,
+    n_blocks: int,
     rng: np.random.Generator,
 ) -> list[Progress]:
     """Swap `bins`, in place, towards the expected counts within each context of the `balanced` columns."""
@@ -40,16 +41,20 @@ def anneal(
     cells = np.empty((len(bins), len(balanced)), np.uint16)
     for place, other in enumerate(balanced):
         cells[:, place] = sheet.contexts(other) + np.uint16(place * MAX_CONTEXTS)
-    grouping = np.zeros((probabilities.shape[1], WIDTH), np.float32)
+    grouping = np.zeros((len(groups) + len(groups) % 2, WIDTH), np.float32)
     grouping[np.arange(len(groups)), groups] = 1
     wanted, errors = np.zeros((2, len(balanced) * MAX_CONTEXTS, WIDTH), np.float32)
-    swap_kernels.count_cells(probabilities @ grouping, cells, groups[bins], wanted, errors)
+    swap_kernels.count_cells(probabilities, grouping, cells, groups[bins], wanted, errors)
     errors -= wanted
     weights = 1 / (wanted + 1)
     n_cells = max(int(np.count_nonzero(wanted > 0.1)), 1)
-    # The noise to be removed grows with the root of the rows, so large samples need few sweeps.
+    # Sampling noise grows only with the root of the rows, and in a sample of many blocks hardly shows.
     n_proposals = (
-        int(min(_MAX_SWEEPS * len(bins), _EFFORT * np.sqrt(len(bins) * n_cells)) / len(_TEMPERATURES)) + 1
+        int(
+            min(_MAX_SWEEPS * len(bins), _EFFORT * np.sqrt(len(bins) * n_cells) / n_blocks)
+            / len(_TEMPERATURES)
+        )
+        + 1
     )
     unit = n_cells / len(bins)
     history = [Progress(column, 0.0, 0, float((weights * errors**2).sum() / n_cells))]

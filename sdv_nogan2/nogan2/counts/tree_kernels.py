@@ -7,7 +7,7 @@ A histogram holds one such sum for each code of each feature; `starts[f]` is whe
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.nogan2.counts.lanes import WIDTH, load, splat, store, total, trailing_zeros
+from sdv_nogan2.nogan2.counts.lanes import WIDTH, common_bits, load, splat, store, total, trailing_zeros
 
 COUNT = WIDTH - 1
 MAX_LEAVES = 32
@@ -261,12 +261,13 @@ def sum_leaves(
     alive = np.empty(reach.shape[1], np.uint32)
     chosen = np.empty(n_trees + len(tables), np.int64)
     for row in range(len(codes)):
-        for tree in range(len(alive)):
-            alive[tree] = 0xFFFFFFFF
-        for feature in range(codes.shape[1]):
-            words = reach[starts[feature] + codes[row, feature]]
-            for tree in range(len(alive)):
-                alive[tree] &= words[tree]
+        for tree in range(0, n_trees, WIDTH):
+            words = load(reach, codes[row, 0] * len(alive) + tree)
+            for feature in range(1, codes.shape[1]):
+                words = common_bits(
+                    words, load(reach, (starts[feature] + codes[row, feature]) * len(alive) + tree)
+                )
+            store(alive, tree, words)
         for tree in range(n_trees):
             chosen[tree] = (first_leaves[tree] + trailing_zeros(alive[tree])) * width
         for table in range(len(tables)):

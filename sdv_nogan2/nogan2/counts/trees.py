@@ -39,7 +39,7 @@ class Inputs(NamedTuple):
 class Forest:
     """Trees and tables that add up to one vector for a row; `tree_kernels.sum_leaves` reads them."""
 
-    reach: np.ndarray  # (codes of all features, trees) uint32
+    reach: np.ndarray  # (codes of all features, trees in whole vectors) uint32
     first_leaves: np.ndarray  # (trees,) each tree's first row in `values`
     tables: np.ndarray  # (tables, 2) a feature, and its first row in `values`
     values: np.ndarray  # (1 + leaves + table rows, whole vectors) float32
@@ -57,7 +57,7 @@ class Tree(NamedTuple):
     leaves: np.ndarray  # each row's leaf
     n_leaves: int
     halves: np.ndarray  # 0 for a row that chose the splits, 1 for a row that checked them
-    credit: np.ndarray  # each feature's share of the confirmed gain
+    credit: np.ndarray  # the confirmed gain of each feature's splits
 
 
 class Grower:
@@ -109,7 +109,7 @@ class Grower:
         else:
             self._failures = max(self._failures - 1, 0)
         credit = np.bincount(splits[:n_splits, 1], np.maximum(gains, 0), len(ordered))
-        return Tree(reach, leaves, n_leaves, halves, credit / credit.sum())
+        return Tree(reach, leaves, n_leaves, halves, credit)
 
     def keep(self, tree: Tree, values: np.ndarray) -> None:
         self._reaches.append(tree.reach)
@@ -122,7 +122,7 @@ class Grower:
         values = np.zeros((firsts[-1], padded(len(intercept))), np.float32)
         values[:, : len(intercept)] = np.concatenate(blocks)
         n_trees = len(self._reaches)
-        reach = np.zeros((self.inputs.starts[-1], -(-n_trees // 8) * 8), np.uint32)
+        reach = np.zeros((self.inputs.starts[-1], padded(n_trees)), np.uint32)
         for tree, words in enumerate(self._reaches):
             reach[:, tree] = words
         table_rows = np.column_stack([list(tables), firsts[n_trees:-1]])

@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sdv_nogan2.columns.codecs import QuantityCodec
+from sdv_nogan2.columns.lookups import find_functions
+from sdv_nogan2.columns.numbers import NumberForm
+from sdv_nogan2.columns.segments import protected_segments
+from sdv_nogan2.nogan2.marginal import Strata
+
+whole_numbers = st.lists(st.integers(-20, 20) | st.integers(-(2**62), 2**62), min_size=5, max_size=200)
+floats = st.lists(st.floats(-1e12, 1e12), min_size=5, max_size=200)
+
+
+@given(whole_numbers | floats)
+def test_segments_cover_every_row_and_stop_short_of_a_lone_extreme(numbers):
+    ordered = np.sort(numbers)
+    low, high, counts = protected_segments(np.array(numbers))
+    assert counts.sum() == len(numbers)
+    assert (low <= high).all() and (high[:-1] <= low[1:] + 1e-3).all()
+    assert ordered[1] <= low[0] and high[-1] <= ordered[-2]
+
+
+@given(st.lists(st.integers(-300, 300), min_size=20, max_size=200), st.sampled_from([1, 0.01, 25]))
+def test_inner_values_survive_encoding(numbers, unit):
+    column = (pd.Series(numbers, name="x") * unit).round(2)
+    codec = QuantityCodec.fit(column, NumberForm.learn(column, rounding=True))
+    inner = column.sort_values(ignore_index=True)[2:-2]
+    assert codec.decode(codec.encode(inner)).tolist() == inner.tolist()
+
+
+@given(st.integers(0, 2**32))
+def test_functions_against_groupby(seed):
+    rng = np.random.default_rng(seed)
+    key = rng.integers(12, size=40)
+    codes = np.array([key, key // 3, key % 2, rng.integers(3, size=40), 11 - key], np.int32)
+    holds = np.ones((5, 5), bool)
+    find_functions(codes, codes, np.full(12, -1), holds)
+    assert holds.tolist() == [[pd.Series(b).groupby(a).nunique().max() == 1 for b in codes] for a in codes]
+
+
+@given(st.integers(1, 500), st.integers(1, 7))
+def test_blocks_share_out_the_levels(total, n_blocks):
+    levels = np.concatenate([Strata(total, n_blocks, block, 0.25).levels() for block in range(n_blocks)])
+    np.testing.assert_allclose(np.sort(levels), (np.arange(total) + 0.25) / total)

@@ -32,7 +32,10 @@ def test_masses(seed):
     rng, weights, _ = problem(seed)
     shape, below = shape_and_distribution(rng)
     centres, scales = rng.normal(size=200), rng.uniform(0.1, 2, 200)
-    edges, floors = np.r_[np.sort(rng.normal(size=31)), 1e9].astype(np.float32), rng.random(32, np.float32) / 100
+    edges, floors = (
+        np.r_[np.sort(rng.normal(size=31)), 1e9].astype(np.float32),
+        rng.random(32, np.float32) / 100,
+    )
     expected = weights * (np.diff(below((edges - centres[:, None]) / scales[:, None]), prepend=0) + floors)
     bin_kernels.multiply_by_masses(weights, centres, scales, edges, shape.astype(np.float32), floors)
     np.testing.assert_allclose(weights, expected, atol=1e-6)
@@ -42,7 +45,12 @@ def test_masses(seed):
 def test_truncated_draws_invert_the_distribution(seed):
     rng = np.random.default_rng(seed)
     shape, below = shape_and_distribution(rng)
-    centres, scales, uniforms, out = rng.normal(size=50), rng.uniform(0.1, 2, 50), rng.random(50), np.empty(50)
+    centres, scales, uniforms, out = (
+        rng.normal(size=50),
+        rng.uniform(0.1, 2, 50),
+        rng.random(50),
+        np.empty(50),
+    )
     lows, highs = np.sort(rng.normal(size=(2, 50)), 0)
     bin_kernels.draw_between(centres, scales, lows, highs, shape, uniforms, out)
     low, high, drawn = below((np.array([lows, highs, out]) - centres) / scales)
@@ -57,9 +65,15 @@ def test_reweigh_project_and_tally(seed):
     bin_kernels.reweigh(probabilities, leaves, ratios)
     np.testing.assert_allclose(probabilities, expected / expected.sum(1, keepdims=True), atol=1e-6)
 
-    marks, directions, gradients = np.eye(32)[bins], rng.random((22, 16), np.float32), np.empty((200, 16), np.float32)
+    marks, directions, gradients = (
+        np.eye(32)[bins],
+        rng.random((22, 16), np.float32),
+        np.empty((200, 16), np.float32),
+    )
     bin_kernels.project_errors(probabilities, bins, directions, gradients)
-    np.testing.assert_allclose(gradients[:, :15], ((marks - probabilities)[:, :22] @ directions)[:, :15], atol=1e-5)
+    np.testing.assert_allclose(
+        gradients[:, :15], ((marks - probabilities)[:, :22] @ directions)[:, :15], atol=1e-5
+    )
     assert (gradients[:, 15] == 1).all()
 
     counts = np.zeros((2, 5, 32), np.float32)
@@ -74,7 +88,9 @@ def test_a_round_of_location_boosting(seed):
     gradients, steps = np.zeros((99, 16), np.float32), np.empty((3, 2))
     location_kernels.write_gradients(residuals, scales, gradients)
     pulls, sizes = np.clip(residuals / scales, -2, 2), np.minimum(np.abs(residuals / scales), 4)
-    np.testing.assert_allclose(gradients[:, :2].T, [pulls / pulls.std(), (sizes - sizes.mean()) / sizes.std()], atol=1e-5)
+    np.testing.assert_allclose(
+        gradients[:, :2].T, [pulls / pulls.std(), (sizes - sizes.mean()) / sizes.std()], atol=1e-5
+    )
 
     shifts = 0.3 * 33 / 43 * np.bincount(leaves, pulls / scales) / np.bincount(leaves, scales**-2)
     left = residuals - shifts[leaves]
@@ -100,7 +116,9 @@ def test_quotas_are_met_without_an_impossible_bin(seed):
     rng, probabilities, bins = problem(seed)
     quotas = np.bincount(problem(seed + 1)[2], minlength=22)
     surplus = np.bincount(bins, minlength=22) - quotas
-    swap_kernels.meet_quotas(probabilities, np.arange(22), surplus, np.ones(32, np.float32), bins, 50_000, rng)
+    swap_kernels.meet_quotas(
+        probabilities, np.arange(22), surplus, np.ones(32, np.float32), bins, 50_000, rng
+    )
     assert (np.bincount(bins, minlength=22) == quotas).all() and not surplus.any()
     assert (probabilities[np.arange(200), bins] > 0).all()
 
@@ -125,7 +143,10 @@ def test_swaps_keep_the_marginal_and_their_running_counts(seed, temperature):
 
 @given(seeds)
 def test_chi_squared(seed):
-    contexts, scores = np.random.default_rng(seed).integers([[3], [5]], size=(2, 200)).astype(np.uint8), np.zeros((2, 2))
+    contexts, scores = (
+        np.random.default_rng(seed).integers([[3], [5]], size=(2, 200)).astype(np.uint8),
+        np.zeros((2, 2)),
+    )
     screening.chi_squared(contexts, scores)
     statistic = chi2_contingency(np.histogram2d(*contexts, bins=(3, 5))[0]).statistic
     assert scores[0, 1] == scores[1, 0] == pytest.approx((statistic - 8) / np.sqrt(17))

@@ -16,7 +16,9 @@ def problem(seed, n_rows=300):
     sizes = rng.integers(2, 12, size=4)
     codes = rng.integers(sizes, size=(n_rows, 4)).astype(np.uint8)
     gradients = np.ones((n_rows, 16), np.float32)
-    gradients[:, :15] = rng.normal(size=(n_rows, 15)) + rng.normal(size=(12, 15))[codes[:, 0]] * (codes[:, 1:2] > 0)
+    gradients[:, :15] = rng.normal(size=(n_rows, 15)) + rng.normal(size=(12, 15))[codes[:, 0]] * (
+        codes[:, 1:2] > 0
+    )
     return rng, Inputs(codes, np.r_[0, np.cumsum(sizes)], rng.random(4) < 0.5), gradients
 
 
@@ -73,9 +75,16 @@ def test_categorical_split_finds_a_planted_set(seed):
 @given(seeds)
 def test_partition(seed):
     rng, inputs, gradients = problem(seed)
-    sides, rows, sums = rng.integers(2, size=256).astype(np.uint8), np.arange(300), np.empty((2, 16), np.float32)
+    sides, rows, sums = (
+        rng.integers(2, size=256).astype(np.uint8),
+        np.arange(300),
+        np.empty((2, 16), np.float32),
+    )
     is_right = sides[inputs.codes[:, 1]] > 0
-    assert tree_kernels.partition(inputs.codes, 1, sides, gradients, rows, np.empty(301, int), sums) == (~is_right).sum()
+    assert (
+        tree_kernels.partition(inputs.codes, 1, sides, gradients, rows, np.empty(301, int), sums)
+        == (~is_right).sum()
+    )
     assert rows.tolist() == [*np.flatnonzero(~is_right), *np.flatnonzero(is_right)]
     np.testing.assert_allclose(sums, [gradients[~is_right].sum(0), gradients[is_right].sum(0)], atol=1e-2)
 
@@ -85,9 +94,15 @@ def test_grow_and_prune_against_walking_the_splits(seed):
     rng, inputs, gradients = problem(seed)
     rows, spans = np.arange(300), np.zeros((8, 2, 2), np.int64)
     spans[0] = (0, 150), (150, 300)
-    splits, sides, sums = np.empty((8, 2), np.int64), np.empty((8, 256), np.uint8), np.empty((8, 2, 2, 16), np.float32)
+    splits, sides, sums = (
+        np.empty((8, 2), np.int64),
+        np.empty((8, 256), np.uint8),
+        np.empty((8, 2, 2, 16), np.float32),
+    )
     scratch = np.empty((8, inputs.starts[-1], 16), np.float32)
-    n_splits = tree_kernels.grow(*inputs, np.zeros(4), gradients, rows, spans, 5, scratch, splits, sides, sums)
+    n_splits = tree_kernels.grow(
+        *inputs, np.zeros(4), gradients, rows, spans, 5, scratch, splits, sides, sums
+    )
     walked, is_second = np.zeros(300, int), np.arange(300) >= 150
     for split, (leaf, feature) in enumerate(splits[:n_splits]):
         moved = (walked == leaf) & (sides[split, inputs.codes[:, feature]] > 0)
@@ -107,9 +122,13 @@ def test_grow_and_prune_against_walking_the_splits(seed):
 
     total, parts = best(0, 0)
     leaves, reach = np.empty(300, np.intp), np.full(inputs.starts[-1], 0xFFFFFFFF, np.uint32)
-    assert tree_kernels.prune(inputs.starts, rows, spans, splits[:n_splits], sides, gains, reach, leaves) == len(parts)
+    assert tree_kernels.prune(
+        inputs.starts, rows, spans, splits[:n_splits], sides, gains, reach, leaves
+    ) == len(parts)
     assert gains.sum() == pytest.approx(total)
-    assert sorted(sorted(set(walked[leaves == leaf])) for leaf in range(len(parts))) == sorted(map(sorted, parts))
+    assert sorted(sorted(set(walked[leaves == leaf])) for leaf in range(len(parts))) == sorted(
+        map(sorted, parts)
+    )
 
 
 @given(seeds, st.sampled_from([3, 40]))
@@ -123,7 +142,9 @@ def test_a_forest_adds_up_the_leaves_that_rows_were_grown_in(seed, width):
         values = rng.normal(size=(tree.n_leaves, width))
         grower.keep(tree, values)
         expected += values[tree.leaves]
-    np.testing.assert_allclose(grower.forest(intercept, {2: table}).predict(inputs)[:, :width], expected, atol=1e-4)
+    np.testing.assert_allclose(
+        grower.forest(intercept, {2: table}).predict(inputs)[:, :width], expected, atol=1e-4
+    )
 
 
 def test_pure_noise_is_given_up_on():

@@ -10,7 +10,7 @@ _SLOW_WAVES = 7
 _RARE_SHARE = 0.005
 """Added to a bin's share before scaling by it, so that a handful of rows does not steer a tree."""
 
-_WIDTHS = (0.03, 0.1)
+_WIDTHS = (0.015, 0.04, 0.1)
 
 
 def draw_directions(scheme: Scheme, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:

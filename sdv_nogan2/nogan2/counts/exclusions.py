@@ -15,6 +15,8 @@ UNSEEN = -14.0
 _EVIDENCE = 15.0
 """Rows that independence must expect where there are none. Chance does that once in three million."""
 
+_DOUBT = 3
+
 
 def find_exclusions(
     codes: np.ndarray, code_groups: np.ndarray, bins: np.ndarray, bin_groups: np.ndarray
@@ -31,12 +33,14 @@ def find_exclusions(
     if missed.sum() < _EVIDENCE:
         return None
     # Good and Turing: where no combination was seen just once, few are waiting to be seen.
-    once = table == 1
-    is_closed_code = ((missed.sum(1) >= _EVIDENCE) & ~once.any(1))[:, None]
-    is_closed_bin = (missed.sum(0) >= _EVIDENCE) & ~once.any(0) & (bin_sizes >= MIN_GROUP)
+    once, seen = table == 1, table > 0
+    # A value that goes with just one other is the plainest of rules, and needs the least evidence.
+    code_evidence, bin_evidence = (np.where(seen.sum(axis) == 1, 1, _DOUBT) * _EVIDENCE for axis in (1, 0))
+    is_closed_code = ((missed.sum(1) >= code_evidence) & ~once.any(1))[:, None]
+    is_closed_bin = (missed.sum(0) >= bin_evidence) & ~once.any(0) & (bin_sizes >= MIN_GROUP)
     # Closing a code to a rare bin points at where its few rows are, unless the code has one value only.
-    is_safe = (bin_sizes >= MIN_GROUP) | ((table > 0).sum(1) == 1)[:, None]
-    excluded = (missed >= _EVIDENCE) | ((missed > 0) & is_safe & (is_closed_code | is_closed_bin))
+    is_safe = (bin_sizes >= MIN_GROUP) | (seen.sum(1) == 1)[:, None]
+    excluded = (missed >= _DOUBT * _EVIDENCE) | ((missed > 0) & is_safe & (is_closed_code | is_closed_bin))
     if not excluded.any():
         return None
     # Where the table falls into separate blocks the rule runs both ways, and nothing may cross.

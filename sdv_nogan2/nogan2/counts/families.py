@@ -23,7 +23,7 @@ def find_families(
         return families
     segments = positions[column].astype(np.intp)
     sizes = np.bincount(segments, minlength=len(marginal))
-    common = np.flatnonzero(sizes >= MIN_GROUP)
+    common = np.flatnonzero(sizes >= 2 * MIN_GROUP)
     others = [other for other in positions if other != column][:_MAX_DESCRIBERS]
     if len(common) < MAX_CODES or not others:
         return families

@@ -23,7 +23,7 @@ _MAX_TREES = 80
 _SHAPE_SMOOTHING = 140
 _MAX_TRIAL_ROWS = 1500
 _FAR = 1e9
-_EXACT_SCALE = 0.005
+_EXACT_SCALE = 0.008
 
 
 class Placement(NamedTuple):
@@ -44,6 +44,13 @@ class Axis:
         self.borders = np.r_[-_FAR, (self.ends[:-1] + self.starts[1:]) / 2, _FAR]
         # A bin that stands apart gets no width.
         self.edges = self.borders[np.searchsorted(scheme.bins[self.segments], np.arange(scheme.n_bins + 1))]
+
+    def clearances(self) -> np.ndarray:
+        """For each of the column's segments that is one value, the distance to the nearer of its borders."""
+        clearances = np.zeros(len(self.scheme.marginal))
+        nearest = np.minimum(self.starts - self.borders[:-1], self.borders[1:] - self.ends)
+        clearances[self.segments] = np.where(self.starts == self.ends, np.minimum(nearest, 1), 0)
+        return clearances
 
     def positions(self, points: np.ndarray) -> np.ndarray:
         """The position of the value nearest to each point."""
@@ -158,11 +165,18 @@ def fit_location(
     """Boost the regression's centre and scale. Also returns the nats a row gains from each feature."""
     regression, spread = trend
     rows = ordinary_rows(sheet, regression.column)
-    residuals = regression.residuals(sheet)[rows]
+    axis = Axis(sheet.schemes[regression.column], regression.space)
+    values, residuals = (
+        sheet.curve(regression.column, regression.space)[rows],
+        regression.residuals(sheet)[rows],
+    )
+    # A repeated value would let the scale shrink to nothing, so each is blurred a little towards its neighbours.
+    residuals += axis.clearances()[sheet.segments(regression.column)[rows]] * rng.uniform(
+        -0.3, 0.3, len(rows)
+    )
     scales = np.maximum(np.exp(spread.predict(sheet)[rows]), MIN_SCALE)
     grower = Grower(inputs._replace(codes=inputs.codes[rows]), caution, rng)
     credit, nats = np.zeros(len(inputs.ordered)), np.log(scales).sum()
-    axis = Axis(sheet.schemes[regression.column], regression.space)
     for _ in range(_MAX_TREES):
         write_gradients(residuals, scales, grower.gradients)
         if tree := grower.grow(1.0):
@@ -174,10 +188,9 @@ def fit_location(
         if grower.is_spent:
             break
     gains = credit / (credit.sum() or 1) * max(nats - np.log(scales).sum(), 0) / sheet.n_rows
+    is_exact = np.abs(residuals).mean() < _EXACT_SCALE * np.abs(values - np.median(values)).mean()
     widths = np.diff(np.clip(axis.edges, axis.starts[0], axis.ends[-1]))
     sharpness = float(np.median(widths[sheet.bins(regression.column)[rows]] / scales))
     forest = grower.forest(np.zeros(2), {})
     shape = _tabulate(residuals / scales)
-    return Location(
-        regression, spread, forest, shape, sharpness, bool(np.quantile(scales, 0.9) < _EXACT_SCALE)
-    ), gains
+    return Location(regression, spread, forest, shape, sharpness, bool(is_exact)), gains

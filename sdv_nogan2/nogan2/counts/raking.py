@@ -16,10 +16,11 @@ from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION, Forest, Grower, Inpu
 from sdv_nogan2.nogan2.marginal import MIN_GROUP
 
 _MAX_TREES = 100
-_TREE_STEP, _TABLE_STEP, _TRIAL_STEP, _REVISIT_STEP = 0.45, 0.8, 0.7, 0.5
-_TREE_PSEUDO_COUNTS = (1, 4, 16)
+_TREE_STEP, _TABLE_STEP, _TRIAL_STEP, _REVISIT_STEP = 0.38, 0.8, 0.7, 0.5
+_TREE_PSEUDO_COUNTS = (1, 4, 16, 64)
 _TABLE_PSEUDO_COUNTS = (1, 4, 16, 64, 256)
-_TABLE_STRETCHES = 12
+_TABLE_STRETCHES = 20
+_MEMORY_COST = 0.1
 _TABLE_EVIDENCE = 2.0
 """Held-out nats that a table must gain, at the default caution."""
 
@@ -146,6 +147,8 @@ class Raker:
         observed, expected = teachers[:, None] @ self.smoothers
         priors = np.array(pseudo_counts, np.float32)[:, None, None, None]
         steps = _TRIAL_STEP * np.log((observed + priors) / (expected + priors))
+        # A setting is charged for what it gains on its own rows beyond what it gains on the others.
+        judges = judges + _MEMORY_COST * self.strictness * (judges - teachers)
         scores = (judges[0] * steps - judges[1] * np.expm1(steps)).sum((2, 3))
         prior, smoother = divmod(int(scores.argmax()), len(self.smoothers))
         pooled = counts[:, :n_contexts] + counts[:, n_contexts:]

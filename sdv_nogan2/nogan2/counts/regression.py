@@ -158,11 +158,11 @@ def _solve_robustly(matrix: np.ndarray, target: np.ndarray, passes: int) -> tupl
     """Least squares with Cauchy weights, so that a few odd rows neither bend the fit nor show in it."""
     matrix = np.vstack([np.ones(len(target)), matrix])
     weighted = matrix
-    for _ in range(passes):
+    for left in range(passes - 1, -1, -1):
         gram = weighted @ matrix.T
         gram[np.diag_indices_from(gram)] *= 1 + 1e-12
         coefficients = np.linalg.lstsq(gram, weighted @ target, rcond=1e-14)[0]
         residuals = target - coefficients @ matrix
-        typical = np.abs(residuals).mean() + 1e-12
-        weighted = matrix / (1 + (residuals / (3 * typical)) ** 2)
+        if left:
+            weighted = matrix * (1 / (1 + (residuals / (3 * np.abs(residuals).mean() + 1e-12)) ** 2))
     return coefficients, residuals

@@ -85,11 +85,10 @@ def _regression_gains(sheet: Sheet, trend: Trend) -> np.ndarray:
     rows = ordinary_rows(sheet, trend.centre.column)
     spread = sheet.curve(trend.centre.column, trend.centre.space)[rows].std() + 1e-12
     centre_nats = -np.log(np.clip(trend.centre.residuals(sheet)[rows].std() / spread, 1e-3, 1))
+    head = sheet.take(rows[:1000])
     for regression, nats in zip(trend, (centre_nats, trend.spread.predict(sheet)[rows].var()), strict=True):
         factors, parents = regression.terms[:, ::2], regression.inputs
-        sizes = np.array(
-            [regression.contribution(sheet, (factors == one).any(1))[rows].var() for one in parents]
-        )
+        sizes = np.array([regression.contribution(head, (factors == one).any(1)).var() for one in parents])
         gains[parents] += sizes / (sizes.sum() + 1e-300) * nats * len(rows) / sheet.n_rows
     return gains
 

@@ -11,7 +11,7 @@ from sdv_nogan2.nogan2.marginal import MIN_GROUP, Marginal
 MAX_CODES = 256
 MAX_FAMILIES = MAX_CODES // 2
 MAX_CONTEXTS = 16
-_ORDERED_BINS = 64
+_ORDERED_BINS = 80
 RAW, LOGARITHM, SCORE = SPACES = range(3)
 N_CURVES = 6
 """Curves 0 to 2 are the spaces above, 3 to 5 bend the score, and N_CURVES + k marks bin k."""

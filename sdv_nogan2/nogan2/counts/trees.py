@@ -17,14 +17,14 @@ from sdv_nogan2.nogan2.counts.tree_kernels import COUNT, MAX_LEAVES
 DEFAULT_CAUTION = 0.3
 """The part of a split's difference that the checking half must repeat. Other demands scale with it."""
 
-_PATIENCE = 5
+_PATIENCE = 6
 _MIN_CHOOSERS, _MIN_CHECKERS = 4, 2
 _MIN_LEAVES = 12
 _SKIPPED_FEATURES = 0.1
 _NEGLIGIBLE_GAIN = 3e-4  # for each row
 # These are in units of the gradients' variance.
 _ORDERED_TOLL, _CATEGORY_TOLL, _SPLIT_PRICE = 1.5, 1.2, 0.5
-_GAIN_TO_KEEP, _GAIN_TO_GO_ON = 3, 7
+_GAIN_TO_KEEP, _GAIN_TO_GO_ON = 3, 6
 
 
 class Inputs(NamedTuple):

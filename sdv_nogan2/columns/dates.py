@@ -1,6 +1,7 @@
 """Datetime columns as whole ticks, and back to the form they came in."""
 
 import datetime
+import re
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ class DateForm:
     kind: str  # "stamp", "date" or "text"
     pattern: str | None  # the strftime format of text
     zone: Any
+    zone_text: str  # how text spells its offset: "Z", "+02:00" or "+0200"
     tick: str  # a NumPy unit, or "weekday" for dates that avoid weekends
 
     @classmethod
@@ -35,7 +37,8 @@ class DateForm:
             kind, pattern = "text", pattern or guess_pattern(present)
             zone = pd.to_datetime(_as_text(present[:1]), format=_readable(pattern), errors="coerce").dt.tz
         stamps = _checked(present, pattern if kind == "text" else None)
-        return cls(column.dtype, kind, pattern, zone, _coarsest_tick(stamps))
+        offset = re.search(r"(Z|[+-]\d\d:?\d\d)$", str(example))
+        return cls(column.dtype, kind, pattern, zone, offset[0] if offset else "%z", _coarsest_tick(stamps))
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -67,7 +70,11 @@ class DateForm:
         if self.zone is not None:
             values = values.dt.tz_localize("UTC").dt.tz_convert(self.zone)
         if self.kind != "stamp":
-            values = values.dt.date if self.kind == "date" else values.dt.strftime(self.pattern or _ISO)
+            values = (
+                values.dt.date
+                if self.kind == "date"
+                else values.dt.strftime((self.pattern or _ISO).replace("%z", self.zone_text))
+            )
         if self.kind == "text" and self.dtype.kind in "iuf":
             values = pd.to_numeric(values)
         if not isinstance(self.dtype, pd.CategoricalDtype):

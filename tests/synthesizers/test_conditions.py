@@ -40,6 +40,12 @@ def test_a_rare_class(cls, rng):
     assert rows.pay.nunique() > 1800
 
 
+def test_a_rare_class_far_out_in_the_tail(cls, rng):
+    frame = people(20_000).assign(kind=np.r_[["rare"] * 20, rng.choice(list("pqrstu"), 19_980)])
+    frame.loc[:19, "pay"] += 200_000
+    assert (given(fit(cls, frame), 500, kind="rare").pay > 150_000).mean() > 0.6
+
+
 def test_nulls_and_mostly_null_numbers(cls):
     frame = people(3000)
     frame["prize"] = (frame.pay / 100).round().where(frame.age > 60)

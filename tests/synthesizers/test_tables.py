@@ -108,8 +108,42 @@ def test_a_total_stays_close_to_its_parts(cls, rng, shape):
     frame["total"] = frame.sum(axis=1).round(2)
     rows = twin(cls, frame.assign(g=rng.choice(list("xy"), 3000)))
     errors = (rows.a + rows.b + rows.c - rows.total).abs() / frame.total.std()
-    # The total's own largest values are withheld, which a heavy-tailed part can exceed on its own.
-    assert errors.nlargest(3).iloc[-1] < 0.05 and errors.max() < (0.05 if shape == "normal" else 0.2)
+    assert errors.max() < 0.05
+
+
+@pytest.mark.parametrize("top", [5, 100])
+def test_a_total_of_whole_numbers_and_zeros_is_exact(cls, rng, top):
+    frame = pd.DataFrame(
+        rng.integers(top, size=(3000, 3)) * (rng.random((3000, 3)) < 0.6), columns=list("abc")
+    )
+    rows = twin(cls, frame.assign(total=frame.sum(axis=1)))
+    errors = (rows.a + rows.b + rows.c - rows.total).abs()
+    assert (errors > 0.02 * top).sum() <= 1
+
+
+def test_a_rule_on_a_threshold(cls, rng):
+    age = rng.integers(5, 90, 3000)
+    frame = pd.DataFrame(
+        {
+            "age": age,
+            "pay": np.where(age < 18, np.nan, rng.random(3000)),
+            "job": np.where(age < 18, "none", rng.choice(list("abc"), 3000)),
+        }
+    )
+    rows = twin(cls, frame)
+    assert ((rows.age < 18) == rows.pay.isna()).all() and ((rows.age < 18) == (rows.job == "none")).all()
+
+
+def test_a_rule_is_learnt_from_sixty_rows(cls):
+    rows = twin(cls, people(60), 2000)
+    assert (rows.bonus.isna() == (rows.group == "c")).all()
+
+
+def test_a_count_that_is_nearly_always_zero_keeps_its_marginal(cls, rng):
+    frame = people(4000).assign(
+        wait=lambda table: rng.integers(1, 12, 4000) * (rng.random(4000) < table.age / 1200)
+    )
+    assert (twin(cls, frame).wait == 0).sum() == (frame.wait == 0).sum()
 
 
 def test_dtypes_come_back(cls, rng):
@@ -163,7 +197,7 @@ def test_dates_keep_their_form(cls, rng):
             .dt.tz_convert("Europe/Paris"),
             "text": days.dt.strftime("%d/%m/%Y").mask(rng.random(300) < 0.1),
             "guessed": days.dt.strftime("%d.%m.%Y"),
-            "offset": days.dt.strftime("%Y-%m-%d 09:30:00+0200"),
+            "offset": days.dt.strftime("%Y-%m-%d 09:30:00+02:00"),
             "date": days.dt.date,
             "number": days.dt.strftime("%Y%m%d").astype(int),
             "month": days.dt.to_period("M").dt.start_time,
@@ -177,7 +211,7 @@ def test_dates_keep_their_form(cls, rng):
     assert pd.to_datetime(rows.text, format="%d/%m/%Y").dropna().between(days.min(), days.max()).all()
     assert pd.to_datetime(rows.guessed, format="%d.%m.%Y").between(days.min(), days.max()).all()
     assert pd.to_datetime(rows.number.astype(str)).between(days.min(), days.max()).all()
-    assert rows.offset.str.endswith("09:30:00+0200").all()
+    assert rows.offset.str.endswith("09:30:00+02:00").all()
     assert {type(value) for value in rows.date} == {datetime.date}
     assert (rows.month.dt.day == 1).all() and (rows.weekday.dt.dayofweek < 5).all()
 

@@ -98,8 +98,17 @@ class Dealer:
             return self._within_bounds(line.deal(bins, None, strata), bins)
         points = location.draw(self.axis, self.placement, bins, self.rng)
         positions = line.deal(bins, np.clip(points, self.axis.starts[0] - 9, self.axis.ends[-1] + 9), strata)
-        if is_sharp and (location.is_exact or not strata):
-            positions = np.where(scheme.apart[bins], positions, self.axis.positions(points))
+        if self.menus is None and (location.is_exact or not strata):
+            # Where a row's place within its bin is telling, its own point stands, whatever the others drew.
+            stands = ~scheme.apart[bins] & (
+                location.is_exact | (2 * self.axis.widths[bins] > self.placement.scales)
+            )
+            positions = np.where(stands, self.axis.positions(points), positions)
+        if location.is_formula and self.menus is None:
+            computed = Axis(scheme, location.regression.space, with_heaps=True).positions(
+                location.regression.predict(self.sheet)
+            )
+            positions = np.where(np.isnan(scheme.marginal.values(positions)), positions, computed)
         return self._within_bounds(positions, bins)
 
     def _within_bounds(self, positions: np.ndarray, bins: np.ndarray) -> np.ndarray:

@@ -1,8 +1,6 @@
 """Combinations that never occur, too consistently for chance."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from sdv_nogan2.nogan2.marginal import MIN_GROUP
 
@@ -41,11 +39,22 @@ def find_exclusions(
     # Closing a code to a rare bin points at where its few rows are, unless the code has one value only.
     is_safe = (bin_sizes >= MIN_GROUP) | (seen.sum(1) == 1)[:, None]
     excluded = (missed >= _DOUBT * _EVIDENCE) | ((missed > 0) & is_safe & (is_closed_code | is_closed_bin))
+    # Where the table falls into separate blocks the rule runs both ways, and nothing may cross.
+    crosses = _crosses_blocks(seen) & (bin_sizes >= MIN_GROUP)
+    if not once.any() and missed[crosses].sum() >= _EVIDENCE:
+        excluded |= crosses & (missed > 0)
     if not excluded.any():
         return None
-    # Where the table falls into separate blocks the rule runs both ways, and nothing may cross.
-    rows, columns = np.nonzero(table)
-    graph = coo_array((np.ones(len(rows)), (rows, n_codes + columns)), shape=(n_codes + n_bins,) * 2)
-    blocks = connected_components(graph, directed=False)[1]
-    crosses = (blocks[:n_codes, None] != blocks[n_codes:]) & (bin_sizes >= MIN_GROUP)
     return (excluded * np.where(crosses, IMPOSSIBLE, UNSEEN))[np.ix_(code_groups, bin_groups)]
+
+
+def _crosses_blocks(seen: np.ndarray) -> np.ndarray:
+    """Whether no path of seen cells joins each cell's code to its bin."""
+    n_bins = seen.shape[1]
+    bin_blocks = np.arange(n_bins)
+    while True:
+        code_blocks = np.where(seen, bin_blocks, n_bins).min(1)
+        merged = np.minimum(bin_blocks, np.where(seen, code_blocks[:, None], n_bins).min(0))
+        if (merged == bin_blocks).all():
+            return code_blocks[:, None] != bin_blocks
+        bin_blocks = merged

@@ -23,7 +23,7 @@ _MAX_TREES = 80
 _SHAPE_SMOOTHING = 140
 _MAX_TRIAL_ROWS = 1500
 _FAR = 1e9
-_EXACT_SCALE = 0.008
+_EXACT_SCALE, _FORMULA_ERROR = 0.008, 1e-4
 
 
 class Placement(NamedTuple):
@@ -37,9 +37,11 @@ class Placement(NamedTuple):
 class Axis:
     """A column's ordinary numbers, laid end to end along one of its curves."""
 
-    def __init__(self, scheme: Scheme, space: int) -> None:
+    def __init__(self, scheme: Scheme, space: int, with_heaps: bool = False) -> None:
         self.scheme = scheme
-        self.segments = np.flatnonzero(~scheme.apart[scheme.bins])
+        self.segments = np.flatnonzero(
+            ~np.isnan(scheme.marginal.low) if with_heaps else ~scheme.apart[scheme.bins]
+        )
         self.starts, self.ends = scheme.curves[space][:, self.segments]
         self.borders = np.r_[-_FAR, (self.ends[:-1] + self.starts[1:]) / 2, _FAR]
         # A bin that stands apart gets no width.
@@ -51,6 +53,10 @@ class Axis:
         nearest = np.minimum(self.starts - self.borders[:-1], self.borders[1:] - self.ends)
         clearances[self.segments] = np.where(self.starts == self.ends, np.minimum(nearest, 1), 0)
         return clearances
+
+    @property
+    def widths(self) -> np.ndarray:
+        return np.diff(np.clip(self.edges, self.starts[0], self.ends[-1]))
 
     def positions(self, points: np.ndarray) -> np.ndarray:
         """The position of the value nearest to each point."""
@@ -75,6 +81,7 @@ class Location:
     shape: np.ndarray  # the residual's distribution function, as `bin_kernels` tabulates it
     sharpness: float  # the width of a typical bin, in units of a typical row's scale
     is_exact: bool  # so little is left over that even meeting the marginal would blur the relation
+    is_formula: bool  # the regression alone gives every value
 
     def place(self, sheet: Sheet, inputs: Inputs) -> Placement:
         sums = self.forest.predict(inputs)
@@ -159,6 +166,13 @@ def _likelihood(axis: Axis, bins: np.ndarray, centres: np.ndarray, residuals: np
     return float(np.log(weights[np.arange(len(bins)), bins] * factors[bins] / (weights @ factors)).mean())
 
 
+def _is_formula(sheet: Sheet, regression: Regression) -> bool:
+    """Whether it gives every number, heaps included, but for as many as were pulled in as extremes."""
+    is_judged = ~np.isnan(sheet.schemes[regression.column].marginal.low)[sheet.segments(regression.column)]
+    is_wrong = is_judged & (np.abs(regression.residuals(sheet)) > _FORMULA_ERROR)
+    return bool(is_wrong.sum() <= min(4 * (len(regression.inputs) + 1), 0.1 * is_judged.sum()))
+
+
 def fit_location(
     sheet: Sheet, trend: Trend, inputs: Inputs, caution: float, rng: np.random.Generator
 ) -> tuple[Location, np.ndarray]:
@@ -171,9 +185,8 @@ def fit_location(
         regression.residuals(sheet)[rows],
     )
     # A repeated value would let the scale shrink to nothing, so each is blurred a little towards its neighbours.
-    residuals += axis.clearances()[sheet.segments(regression.column)[rows]] * rng.uniform(
-        -0.3, 0.3, len(rows)
-    )
+    blur = axis.clearances()[sheet.segments(regression.column)[rows]] * rng.uniform(-0.3, 0.3, len(rows))
+    residuals += blur
     scales = np.maximum(np.exp(spread.predict(sheet)[rows]), MIN_SCALE)
     grower = Grower(inputs._replace(codes=inputs.codes[rows]), caution, rng)
     credit, nats = np.zeros(len(inputs.ordered)), np.log(scales).sum()
@@ -188,9 +201,11 @@ def fit_location(
         if grower.is_spent:
             break
     gains = credit / (credit.sum() or 1) * max(nats - np.log(scales).sum(), 0) / sheet.n_rows
-    is_exact = np.abs(residuals).mean() < _EXACT_SCALE * np.abs(values - np.median(values)).mean()
-    widths = np.diff(np.clip(axis.edges, axis.starts[0], axis.ends[-1]))
-    sharpness = float(np.median(widths[sheet.bins(regression.column)[rows]] / scales))
+    is_formula = _is_formula(sheet, regression)
+    is_exact = np.abs(residuals - blur).mean() < _EXACT_SCALE * np.abs(values - np.median(values)).mean()
+    sharpness = float(np.median(axis.widths[sheet.bins(regression.column)[rows]] / scales))
     forest = grower.forest(np.zeros(2), {})
     shape = _tabulate(residuals / scales)
-    return Location(regression, spread, forest, shape, sharpness, bool(is_exact)), gains
+    return Location(
+        regression, spread, forest, shape, sharpness, bool(is_exact or is_formula), is_formula
+    ), gains

@@ -11,7 +11,7 @@ from sdv_nogan2.nogan2.marginal import MIN_GROUP, Marginal
 MAX_CODES = 256
 MAX_FAMILIES = MAX_CODES // 2
 MAX_CONTEXTS = 16
-_ORDERED_BINS = 80
+_ORDERED_BINS, _OWN_BINS = 80, 112
 RAW, LOGARITHM, SCORE = SPACES = range(3)
 N_CURVES = 6
 """Curves 0 to 2 are the spaces above, 3 to 5 bend the score, and N_CURVES + k marks bin k."""
@@ -82,8 +82,12 @@ def make_scheme(marginal: Marginal, n_rows: int, families: np.ndarray) -> Scheme
     neighbours = np.maximum(np.r_[0, share[:-1]], np.r_[share[1:], 0])
     apart = is_null | (is_heap & (share > 2.5 * neighbours))
     root = np.sqrt(counts[~apart].sum())
-    bins = _cut(counts, apart, ~marginal.is_range, min(root, _ORDERED_BINS - 4), _ORDERED_BINS)
-    codes = _cut(counts, apart, ~marginal.is_range, min(1.25 * root, 200), MAX_CODES)
+    if len(counts) <= _OWN_BINS and marginal.is_range.mean() < 0.2:
+        # Ages, say: a rule may turn on any one value.
+        bins = codes = np.arange(len(counts))
+    else:
+        bins = _cut(counts, apart, ~marginal.is_range, min(root, _ORDERED_BINS - 4), _ORDERED_BINS)
+        codes = _cut(counts, apart, ~marginal.is_range, min(1.25 * root, 200), MAX_CODES)
     bin_apart = np.bincount(bins, apart) > 0
     is_single = np.bincount(bins) == 1
     contexts = _cut(np.bincount(bins, counts), bin_apart, is_single, MAX_CONTEXTS - 4, MAX_CONTEXTS)[bins]

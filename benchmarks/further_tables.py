@@ -27,7 +27,7 @@ TARGETS = {
 SDTYPES = {"hotel_rates": {"datetime": ["arrival_date"]}, "flchain": {"categorical": ["death"]}}
 
 
-def main():
+def main() -> None:
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
     catalog = {}

@@ -13,7 +13,9 @@ import sys
 import tempfile
 import time
 import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,9 +28,10 @@ from sdv_nogan2 import BetaIPFSynthesizer, NoGAN2Synthesizer
 from sdv_nogan2.sdv_versions import unwrap, wrap
 
 RESULTS = Path(__file__).parent / "results" / "scale.csv"
+Figures = Iterator[tuple[str, float]]
 
 
-def generated(n_rows, n_columns):
+def generated(n_rows: int, n_columns: int) -> pd.DataFrame:
     """Amounts, counts, words and flags, each depending on two earlier columns."""
     rng, columns = np.random.default_rng(0), {}
     latents = [rng.standard_normal(n_rows, np.float32) for _ in range(2)]
@@ -51,33 +54,33 @@ def generated(n_rows, n_columns):
     return pd.DataFrame(columns, copy=False)
 
 
-def new(frame, cls=NoGAN2Synthesizer, **options):
+def new(frame: pd.DataFrame, cls: type = NoGAN2Synthesizer, **options: Any) -> Any:
     kinds = {"f": "numerical", "i": "numerical", "b": "boolean"}
     columns = {name: {"sdtype": kinds.get(frame[name].dtype.kind, "categorical")} for name in frame}
     return cls(Metadata.load_from_dict({"tables": {"table": {"columns": columns}}}), **options)
 
 
-def fitted(frame, cls=NoGAN2Synthesizer, **options):
+def fitted(frame: pd.DataFrame, cls: type = NoGAN2Synthesizer, **options: Any) -> Any:
     synthesizer = new(frame, cls, **options)
     synthesizer.fit(wrap(frame, "table"))
     return synthesizer
 
 
-def seconds(work, clock=time.process_time):
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
     start = clock()
     work()
     return clock() - start
 
 
-def wall(work):
+def wall(work: Callable[[], object]) -> float:
     return seconds(work, time.perf_counter)
 
 
-def peak_megabytes():
+def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def tall(_):
+def tall(_: str | None) -> Figures:
     before = peak_megabytes()
     frame = generated(5_000_000, 20)
     size = frame.memory_usage().sum() / 2**20
@@ -85,7 +88,7 @@ def tall(_):
     yield "its peak memory, table included, over the table's", (peak_megabytes() - before) / size
 
 
-def wide(_):
+def wide(_: str | None) -> Figures:
     frame = generated(10_000, 300)
     for cls in (NoGAN2Synthesizer, BetaIPFSynthesizer):
         yield f"{cls.__name__}: fit 10,000 x 300, wall s", wall(lambda cls=cls: fitted(frame, cls))
@@ -93,7 +96,7 @@ def wide(_):
     yield "fit and sample 100 x 500, wall s", wall(lambda: fitted(frame).sample(100))
 
 
-def growth(_):
+def growth(_: str | None) -> Figures:
     tables = [generated(n_rows, 15) for n_rows in (1000, 10_000, 100_000, 1_000_000)]
     fits = [seconds(lambda table=table: fitted(table, n_jobs=1)) for table in tables]
     synthesizer = fitted(tables[1], n_jobs=1)
@@ -103,7 +106,7 @@ def growth(_):
             yield f"{name}: {len(table):,} rows over a tenth as many", after / before
 
 
-def threads(_):
+def threads(_: str | None) -> Figures:
     frame = generated(100_000, 15)
     pair = [new(frame, n_jobs=n_jobs) for n_jobs in (1, 2)]
     one, two = (min(wall(lambda one=one: one.fit(frame)) for _ in range(2)) for one in pair)
@@ -114,7 +117,7 @@ def threads(_):
     yield "the rows are identical", float(rows[0].equals(rows[1]))
 
 
-def stream(_):
+def stream(_: str | None) -> Figures:
     frame = generated(10_000, 15).assign(key=np.arange(10_000))
     metadata = new(frame).get_metadata()
     metadata.update_column("key", sdtype="id")
@@ -141,7 +144,7 @@ def stream(_):
             yield "CPU s of its client and scheduler", time.process_time() - start
 
 
-def against_ctgan(adult):
+def against_ctgan(adult: str) -> Figures:
     """CTGAN samples as fast after a few epochs as after 300. How often it hits a rare class depends on them."""
     frame = pd.read_csv(adult)
     with threadpool_limits(1):
@@ -158,7 +161,7 @@ def against_ctgan(adult):
             )
 
 
-def known_rows(adult):
+def known_rows(adult: str) -> Figures:
     frame = pd.read_csv(adult)
     synthesizer = fitted(frame)
     known = unwrap(synthesizer.sample(120_000))[["age", "fnlwgt", "occupation", "income"]].drop_duplicates()[
@@ -172,7 +175,7 @@ def known_rows(adult):
     yield "adult: fill a tenth of its cells, wall s", wall(lambda: synthesizer.fill_missing(holes))
 
 
-def start_up(_):
+def start_up(_: str | None) -> Figures:
     script = (
         "import sys, time; sys.path.insert(0, sys.argv[1]); import scale; table = scale.generated(1000, 10); "
         "work = lambda: scale.fitted(table).sample(1000); print(scale.seconds(work) - scale.seconds(work))"
@@ -189,7 +192,7 @@ CASES = {
 }
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--adult", help="the UCI adult table, with a header")

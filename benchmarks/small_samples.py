@@ -19,7 +19,7 @@ from sdv_nogan2 import BetaIPFSynthesizer, beta_ipf
 RESULTS = Path(__file__).parent / "results"
 
 
-def populations(folder):
+def populations(folder: Path) -> dict[str, pd.DataFrame]:
     homes = pd.read_csv(folder / "calm" / "seed_households.csv")
     calm = {
         "size": homes.NP.clip(upper=4),
@@ -37,13 +37,13 @@ def populations(folder):
     }
 
 
-def joint(codes, weights, shape):
+def joint(codes: pd.DataFrame, weights: np.ndarray | float, shape: tuple[int, ...]) -> np.ndarray:
     table = np.zeros(shape)
     np.add.at(table, tuple(np.asarray(codes).T), weights)
     return table / table.sum()
 
 
-def distances(population, n_rows, seed):
+def distances(population: pd.DataFrame, n_rows: int, seed: int) -> dict[str, float]:
     shape = tuple(population.max() + 1)
     truth = joint(population, 1, shape)
     sample = population.sample(n_rows, random_state=seed)
@@ -62,7 +62,7 @@ def distances(population, n_rows, seed):
     return {name: np.abs(fit / fit.sum() - truth).sum() / 2 for name, fit in fits.items()}
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--repeats", type=int, default=30)

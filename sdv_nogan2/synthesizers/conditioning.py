@@ -67,10 +67,8 @@ class ConditioningSynthesizer(SamplingSynthesizer):
     ) -> Any:
         """Rows in which the values (or ranges) of `column` have these relative `shares`, each to within a row."""
         arguments.check_whole("num_rows", num_rows, 0)
-        labels, weights = (
-            list(shares.keys()),
-            pd.to_numeric(pd.Series([*dict(shares).values()]), errors="coerce").to_numpy(float),
-        )
+        labels, amounts = list(shares.keys()), pd.Series(list(dict(shares).values()), dtype=object)
+        weights = pd.to_numeric(amounts, errors="coerce").to_numpy(float)
         if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.sum() > 0):
             raise InputError(
                 f"The shares of column {column!r} are {dict(shares)}. Give numbers of 0 or more, not all 0."

@@ -84,6 +84,11 @@ class FittingSynthesizer(BaseSingleTableSynthesizer):
         self._install_processor()
         self._fitted = False
 
+    def update_transformers(self, *transformers: Any, **named: Any) -> None:
+        """Give columns RDT transformers. They take effect at the next fit, which must come before sampling."""
+        super().update_transformers(*transformers, **named)
+        self._fitted = False
+
     @property
     def _constraints(self) -> list[Any]:
         return self._chained_constraints + self._reject_sampling_constraints

@@ -23,7 +23,7 @@ class NoGAN2Synthesizer(BaseSynthesizer):
         enforce_rounding: If False, floats are not rounded to the training data's decimal places.
         locales: For anonymised columns. By default, ["en_US"].
         loss: "counts", which tunes itself, or "moments", the method of Granville (2023).
-        privacy: From 0 to 1. Higher keeps further from the training rows, at a cost in fidelity.
+        privacy: For "counts", from 0 to 1. Higher keeps further from the training rows, at a cost in fidelity.
         terms: For "moments", the terms of the loss. By default they are chosen from the data.
         runs: For "moments", the rounds of swaps. By default they are chosen from the data.
         random_state: Fixes every output. None is the same as 0, since SDV's sampling is repeatable too.

@@ -71,7 +71,9 @@ class SamplingSynthesizer(FittingSynthesizer):
                 modelled = self._draw(plan, block, None if is_first else rows, rng)
             return self._finish(modelled, block.ids if is_first else block.ids.iloc[rows], rng)
 
-        return self._until_valid(block.strata.n_rows, attempt, max_tries).reset_index(drop=True)
+        frame = self._until_valid(block.strata.n_rows, attempt, max_tries)
+        frame.index = pd.RangeIndex(len(frame))
+        return frame
 
     def _finish(self, modelled: pd.DataFrame, ids: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         """Undo the transformers and the constraints. Rows that break a constraint drop out of the index."""
@@ -121,7 +123,7 @@ class SamplingSynthesizer(FittingSynthesizer):
                 for chunk in threaded_map(
                     lambda block: self._make_block(plan, block, max_tries), blocks, n_threads
                 ):
-                    yield chunk[:num_rows]
+                    yield chunk if num_rows else chunk[:0].copy()
                     bar.update(len(chunk))
 
         return generate()

@@ -12,6 +12,7 @@ from sdv.errors import InvalidDataError, NotFittedError, SamplingError
 from sdv.single_table.base import BaseSingleTableSynthesizer
 
 from sdv_nogan2 import InputError, NoGAN2Synthesizer, Run, Term, sdv_versions
+from sdv_nogan2.columns import codecs
 from sdv_nogan2.sdv_versions import unwrap, wrap
 from sdv_nogan2.synthesizers import validation
 from tests.synthesizers.support import describe, fit, given, people, sample, twin
@@ -124,6 +125,9 @@ def test_limits_refuse_at_once(cls, monkeypatch):
     frame = people(100)
     with pytest.raises(InputError, match="sample_to_file"):
         fit(cls, frame).sample(10**12)
+    monkeypatch.setattr(codecs, "MAX_CATEGORIES", 2)
+    with pytest.raises(InputError, match="'group' has 3 categories; the limit is 2"):
+        fit(cls, frame)
     monkeypatch.setattr(validation, "MAX_COLUMNS", 3)
     with pytest.raises(InputError, match="5 columns; the limit is 3"):
         fit(cls, frame)

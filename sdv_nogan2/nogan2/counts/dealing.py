@@ -3,7 +3,7 @@
 import numpy as np
 
 from sdv_nogan2.nogan2.counts import bin_kernels, swap_kernels
-from sdv_nogan2.nogan2.counts.location import Axis
+from sdv_nogan2.nogan2.counts.axis import Axis
 from sdv_nogan2.nogan2.counts.menus import Menus
 from sdv_nogan2.nogan2.counts.run import ColumnRun
 from sdv_nogan2.nogan2.counts.sheet import Sheet

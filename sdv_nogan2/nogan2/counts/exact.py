@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sdv_nogan2.nogan2.counts.location import Axis, Location, ordinary_rows
+from sdv_nogan2.nogan2.counts.axis import Axis
+from sdv_nogan2.nogan2.counts.location import Location, ordinary_rows
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 
 _PARTNERS, _ROUNDS = 200, 3

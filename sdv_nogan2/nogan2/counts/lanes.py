@@ -1,8 +1,8 @@
 """Sixteen float32 values as one number, for use inside kernels.
 
 The hot loops add short vectors, too short for numba to vectorise unaided. LLVM maps this type to
-whatever vector registers the processor has. Indexes count from the start of a C-contiguous float32
-array of any shape, and are not checked.
+whatever vector registers the processor has. Indexes count from the start of a C-contiguous array
+of 4-byte items and any shape, and are not checked.
 """
 
 import operator

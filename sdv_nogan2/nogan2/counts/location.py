@@ -4,73 +4,26 @@ This gives each row its first probability of each bin, and its place within the 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from sdv_nogan2.nogan2.counts import bin_kernels
+from sdv_nogan2.nogan2.counts.axis import Axis, Placement
 from sdv_nogan2.nogan2.counts.bin_kernels import SHAPE_CELLS
 from sdv_nogan2.nogan2.counts.lanes import padded
 from sdv_nogan2.nogan2.counts.location_kernels import MIN_SCALE, step_leaves, write_gradients
 from sdv_nogan2.nogan2.counts.regression import Design, Regression, Trend
-from sdv_nogan2.nogan2.counts.scheme import SCORE, SPACES, Scheme
+from sdv_nogan2.nogan2.counts.scheme import SCORE, SPACES
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.counts.trees import Forest, Grower, Inputs
-from sdv_nogan2.nogan2.marginal import ALMOST_ONE
 
 _MIN_ROWS, _MIN_BINS = 30, 10
 _MAX_TREES = 80
 _SHAPE_SMOOTHING = 140
 _MAX_TRIAL_ROWS = 1500
-_FAR = 1e9
-_EXACT_SCALE, _FORMULA_ERROR = 0.008, 1e-4
-
-
-class Placement(NamedTuple):
-    centres: np.ndarray
-    scales: np.ndarray
-
-    def take(self, rows: np.ndarray) -> "Placement":
-        return Placement(self.centres[rows], self.scales[rows])
-
-
-class Axis:
-    """A column's ordinary numbers, laid end to end along one of its curves."""
-
-    def __init__(self, scheme: Scheme, space: int, with_heaps: bool = False) -> None:
-        self.scheme = scheme
-        self.segments = np.flatnonzero(
-            ~np.isnan(scheme.marginal.low) if with_heaps else ~scheme.apart[scheme.bins]
-        )
-        self.starts, self.ends = scheme.curves[space][:, self.segments]
-        self.borders = np.r_[-_FAR, (self.ends[:-1] + self.starts[1:]) / 2, _FAR]
-        # A bin that stands apart gets no width.
-        self.edges = self.borders[np.searchsorted(scheme.bins[self.segments], np.arange(scheme.n_bins + 1))]
-
-    def clearances(self) -> np.ndarray:
-        """For each of the column's segments that is one value, the distance to the nearer of its borders."""
-        clearances = np.zeros(len(self.scheme.marginal))
-        nearest = np.minimum(self.starts - self.borders[:-1], self.borders[1:] - self.ends)
-        clearances[self.segments] = np.where(self.starts == self.ends, np.minimum(nearest, 1), 0)
-        return clearances
-
-    @property
-    def widths(self) -> np.ndarray:
-        return np.diff(np.clip(self.edges, self.starts[0], self.ends[-1]))
-
-    def positions(self, points: np.ndarray) -> np.ndarray:
-        """The position of the value nearest to each point."""
-        index = np.clip(np.searchsorted(self.borders, points) - 1, 0, len(self.segments) - 1)
-        fraction = (points - self.starts[index]) / np.maximum(self.ends - self.starts, 1e-300)[index]
-        return self.segments[index] + np.clip(fraction, 0, ALMOST_ONE)
-
-    def apply_masses(self, weights: np.ndarray, placement: Placement, shape: np.ndarray) -> None:
-        """Multiply the `weights` of the bins by each row's probability of landing in them."""
-        n_bins, width = self.scheme.n_bins, weights.shape[1]
-        edges, floors = np.full(width, _FAR, np.float32), np.zeros(width, np.float32)
-        edges[:n_bins] = self.edges[1:]
-        floors[:n_bins] = np.where(self.scheme.apart, 1, 1e-7) * self.scheme.shares
-        bin_kernels.multiply_by_masses(weights, *placement, edges, shape.astype(np.float32), floors)
+_EXACT_SCALE, _FORMULA_ERROR = 0.008, 2e-4
+_SHAPE_GRID = np.linspace(-1, 1, SHAPE_CELLS + 1)
+_CELL_GAPS = np.subtract.outer(np.arange(SHAPE_CELLS), np.arange(SHAPE_CELLS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,9 +59,6 @@ class Location:
         return (below[1] - below[0] + 1e-12) / (below[3] - below[2] + 16e-12)
 
 
-_SHAPE_GRID = np.linspace(-1, 1, SHAPE_CELLS + 1)
-
-
 def _tabulate(standardised: np.ndarray) -> np.ndarray:
     """The smoothed distribution function of residuals, with one spare entry for reading at its very end."""
     cells = (standardised / (1 + np.abs(standardised)) + 1) * (SHAPE_CELLS / 2)
@@ -119,9 +69,6 @@ def _tabulate(standardised: np.ndarray) -> np.ndarray:
     spread = np.exp(-0.5 * (_CELL_GAPS / widths[:, None]) ** 2)
     density = counts / spread.sum(1) @ spread + 1e-7 * len(cells)
     return np.r_[0, np.cumsum(density) / density.sum(), 1]
-
-
-_CELL_GAPS = np.subtract.outer(np.arange(SHAPE_CELLS), np.arange(SHAPE_CELLS))
 
 
 def ordinary_rows(sheet: Sheet, column: int) -> np.ndarray:
@@ -166,10 +113,10 @@ def _likelihood(axis: Axis, bins: np.ndarray, centres: np.ndarray, residuals: np
     return float(np.log(weights[np.arange(len(bins)), bins] * factors[bins] / (weights @ factors)).mean())
 
 
-def _is_formula(sheet: Sheet, regression: Regression) -> bool:
+def _is_formula(sheet: Sheet, regression: Regression, tolerance: float) -> bool:
     """Whether it gives every number, heaps included, but for as many as were pulled in as extremes."""
     is_judged = ~np.isnan(sheet.schemes[regression.column].marginal.low)[sheet.segments(regression.column)]
-    is_wrong = is_judged & (np.abs(regression.residuals(sheet)) > _FORMULA_ERROR)
+    is_wrong = is_judged & (np.abs(regression.residuals(sheet)) > tolerance)
     return bool(is_wrong.sum() <= min(4 * (len(regression.inputs) + 1), 0.1 * is_judged.sum()))
 
 
@@ -180,10 +127,8 @@ def fit_location(
     regression, spread = trend
     rows = ordinary_rows(sheet, regression.column)
     axis = Axis(sheet.schemes[regression.column], regression.space)
-    values, residuals = (
-        sheet.curve(regression.column, regression.space)[rows],
-        regression.residuals(sheet)[rows],
-    )
+    values = sheet.curve(regression.column, regression.space)[rows]
+    deviations, residuals = np.abs(values - np.median(values)), regression.residuals(sheet)[rows]
     # A repeated value would let the scale shrink to nothing, so each is blurred a little towards its neighbours.
     blur = axis.clearances()[sheet.segments(regression.column)[rows]] * rng.uniform(-0.3, 0.3, len(rows))
     residuals += blur
@@ -201,11 +146,9 @@ def fit_location(
         if grower.is_spent:
             break
     gains = credit / (credit.sum() or 1) * max(nats - np.log(scales).sum(), 0) / sheet.n_rows
-    is_formula = _is_formula(sheet, regression)
-    is_exact = np.abs(residuals - blur).mean() < _EXACT_SCALE * np.abs(values - np.median(values)).mean()
+    is_formula = _is_formula(sheet, regression, _FORMULA_ERROR * np.quantile(deviations, 0.75))
+    is_exact = is_formula or bool(np.abs(residuals - blur).mean() < _EXACT_SCALE * deviations.mean())
     sharpness = float(np.median(axis.widths[sheet.bins(regression.column)[rows]] / scales))
     forest = grower.forest(np.zeros(2), {})
     shape = _tabulate(residuals / scales)
-    return Location(
-        regression, spread, forest, shape, sharpness, bool(is_exact or is_formula), is_formula
-    ), gains
+    return Location(regression, spread, forest, shape, sharpness, is_exact, is_formula), gains

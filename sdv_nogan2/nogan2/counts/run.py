@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sdv_nogan2.nogan2.counts.axis import Axis, Placement
 from sdv_nogan2.nogan2.counts.exclusions import find_exclusions
 from sdv_nogan2.nogan2.counts.features import Cross, Feature, Fitted, Plain, gather
 from sdv_nogan2.nogan2.counts.lanes import padded
-from sdv_nogan2.nogan2.counts.location import Axis, Location, Placement, fit_location, ordinary_rows
+from sdv_nogan2.nogan2.counts.location import Location, fit_location, ordinary_rows
 from sdv_nogan2.nogan2.counts.raking import Raker
 from sdv_nogan2.nogan2.counts.regression import Trend
 from sdv_nogan2.nogan2.counts.scheme import Scheme

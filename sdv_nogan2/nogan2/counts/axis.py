@@ -1,0 +1,58 @@
+"""A number's bins as stretches of a line, on which a regression can place a row."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts import bin_kernels
+from sdv_nogan2.nogan2.counts.scheme import Scheme
+from sdv_nogan2.nogan2.marginal import ALMOST_ONE
+
+_FAR = 1e9
+
+
+class Placement(NamedTuple):
+    centres: np.ndarray
+    scales: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Placement":
+        return Placement(self.centres[rows], self.scales[rows])
+
+
+class Axis:
+    """A column's ordinary numbers, laid end to end along one of its curves."""
+
+    def __init__(self, scheme: Scheme, space: int, with_heaps: bool = False) -> None:
+        self.scheme = scheme
+        self.segments = np.flatnonzero(
+            ~np.isnan(scheme.marginal.low) if with_heaps else ~scheme.apart[scheme.bins]
+        )
+        self.starts, self.ends = scheme.curves[space][:, self.segments]
+        self.borders = np.r_[-_FAR, (self.ends[:-1] + self.starts[1:]) / 2, _FAR]
+        # A bin that stands apart gets no width.
+        self.edges = self.borders[np.searchsorted(scheme.bins[self.segments], np.arange(scheme.n_bins + 1))]
+
+    def clearances(self) -> np.ndarray:
+        """For each of the column's segments that is one value, the distance to the nearer of its borders."""
+        clearances = np.zeros(len(self.scheme.marginal))
+        nearest = np.minimum(self.starts - self.borders[:-1], self.borders[1:] - self.ends)
+        clearances[self.segments] = np.where(self.starts == self.ends, np.minimum(nearest, 1), 0)
+        return clearances
+
+    @property
+    def widths(self) -> np.ndarray:
+        return np.diff(np.clip(self.edges, self.starts[0], self.ends[-1]))
+
+    def positions(self, points: np.ndarray) -> np.ndarray:
+        """The position of the value nearest to each point."""
+        index = np.clip(np.searchsorted(self.borders, points) - 1, 0, len(self.segments) - 1)
+        fraction = (points - self.starts[index]) / np.maximum(self.ends - self.starts, 1e-300)[index]
+        return self.segments[index] + np.clip(fraction, 0, ALMOST_ONE)
+
+    def apply_masses(self, weights: np.ndarray, placement: Placement, shape: np.ndarray) -> None:
+        """Multiply the `weights` of the bins by each row's probability of landing in them."""
+        n_bins, width = self.scheme.n_bins, weights.shape[1]
+        edges, floors = np.full(width, _FAR, np.float32), np.zeros(width, np.float32)
+        edges[:n_bins] = self.edges[1:]
+        floors[:n_bins] = np.where(self.scheme.apart, 1, 1e-7) * self.scheme.shares
+        bin_kernels.multiply_by_masses(weights, *placement, edges, shape.astype(np.float32), floors)

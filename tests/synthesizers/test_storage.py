@@ -1,0 +1,72 @@
+"""Saved files. Those in `saved/` are never remade: every later version must load them."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sdv.utils import load_synthesizer
+
+from sdv_nogan2 import InputError, load, sdv_versions
+from sdv_nogan2.synthesizers import storage
+from tests.synthesizers.support import describe, fit, given, people, sample
+
+SAVED = Path(__file__).parent / "saved"
+
+
+@pytest.mark.skipif(not sdv_versions.IS_SDV_2, reason="SDV 1.38 cannot read what SDV 2 saved")
+@pytest.mark.filterwarnings("ignore::sdv.errors.SDVVersionWarning")
+@pytest.mark.parametrize("name", ["nogan2", "moments", "beta_ipf"])
+def test_format_1_loads_and_samples(name):
+    """Each was fitted to `people(600)`, with a key, a date 10 days apart for each year of age, and a code."""
+    synthesizer = load_synthesizer(SAVED / f"{name}_format_1.pkl")
+    rows = sample(synthesizer, 600)
+    totals = (
+        {"a": 100, "b": 300, "c": 200} if name == "beta_ipf" else people(600).group.value_counts().to_dict()
+    )
+    assert rows.group.value_counts().to_dict() == totals
+    assert rows.id.is_unique and synthesizer.get_parameters()["random_state"] == 7
+    assert (rows.pay - 1000 * rows.age - 20_000 * (rows.group == "b")).std() < 6000
+    assert ((pd.to_datetime(rows.day).astype("int64") // 864e12 - rows.age).abs() <= 2).mean() > 0.95
+    assert (rows.code == rows.group.str.upper()).mean() > 0.98
+    assert (given(synthesizer, 50, bonus=None).group == "c").mean() > 0.9
+
+
+def test_a_loaded_synthesizer_goes_on_where_it_left_off(cls, tmp_path):
+    frame = people(300).assign(id=range(300), email="u@example.org")
+    synthesizer = fit(cls, frame, describe(frame, "id", id="id", email="email"))
+    sample(synthesizer, 10)
+    synthesizer.save(tmp_path / "model.pkl")
+    loaded = load_synthesizer(tmp_path / "model.pkl")
+    pd.testing.assert_frame_equal(sample(loaded, 300), sample(synthesizer, 300))
+    pd.testing.assert_frame_equal(given(loaded, 9, age=30), given(synthesizer, 9, age=30))
+    loaded.fit(frame[:100])
+    assert sample(loaded, 100).group.value_counts().equals(frame.group[:100].value_counts())
+
+
+def test_the_model_is_plain_data(cls):
+    def leaves(value):
+        if isinstance(value, dict | list | tuple):
+            for part in value.values() if isinstance(value, dict) else value:
+                yield from leaves(part)
+        else:
+            yield value
+
+    state = fit(cls, people()).__reduce__()[2]
+    plain = (np.ndarray, np.generic, np.dtype, str, int, float, type(None))
+    assert all(isinstance(leaf, plain) for leaf in leaves([state["_model"], state.get("_calibrated")]))
+
+
+def test_damaged_and_later_files(cls, tmp_path, monkeypatch):
+    synthesizer, path = fit(cls, people(100)), tmp_path / "model.pkl"
+    whole = pickle.dumps(synthesizer)
+    for damaged in (b"", whole[:50], whole[: len(whole) // 2], whole[:-1], b"a,b\n1,2\n"):
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match="cut short"):
+            load(path)
+    with monkeypatch.context() as later:
+        later.setattr(storage, "FORMAT_VERSION", 2)
+        synthesizer.save(path)
+    with pytest.raises(InputError, match="format 2.*Upgrade"):
+        load_synthesizer(path)

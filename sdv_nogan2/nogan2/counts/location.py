@@ -93,6 +93,12 @@ def choose_trend(sheet: Sheet, column: int, parents: list[int], caution: float) 
         trials.append((likelihood - len(chosen) / len(rows) + 0.01 * (space == SCORE), space, chosen))
     _, space, chosen = max(trials)
     centre, residuals = design.fit(space, chosen, caution)
+    typical = np.median(np.abs(residuals))
+    is_inlier = np.abs(residuals) <= 30 * typical + MIN_SCALE
+    if typical < _EXACT_SCALE / 4 and 0.98 < is_inlier.mean() < 1:
+        # In an all but exact relation, rows whose extremes were pulled in are what the later terms would fit.
+        design = Design(sheet, column, parents, rows[is_inlier])
+        centre, residuals = design.fit(space, design.select(space, caution), caution)
     return Trend(centre, design.fit_spread(space, residuals, caution))
 
 

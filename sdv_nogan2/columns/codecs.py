@@ -236,7 +236,11 @@ class QuantityCodec:
         if not len(self.low):
             return self.form.write(np.zeros(len(positions), self.low.dtype), is_null)
         index = segments - self.has_null
-        offsets = ((positions - segments) * self._widths[index]).astype(self.low.dtype)
+        offsets = (positions - segments) * self._widths[index]
+        if self._tick:
+            # A range can be wider than int64 holds. Read as signed, its offsets wrap round to the right sum.
+            spans = (self.high - self.low).view(np.uint64)[index]
+            offsets = np.minimum(offsets.astype(np.uint64), spans).view(np.int64)
         ticks = np.minimum(self.low[index] + offsets, self.high[index])
         return self.form.write(ticks * self.step + self.origin, is_null)
 

@@ -44,3 +44,10 @@ def test_functions_against_groupby(seed):
 def test_blocks_share_out_the_levels(total, n_blocks):
     levels = np.concatenate([Strata(total, n_blocks, block, 0.25).levels() for block in range(n_blocks)])
     np.testing.assert_allclose(np.sort(levels), (np.arange(total) + 0.25) / total)
+
+
+def test_a_range_wider_than_int64_is_filled_evenly():
+    column = pd.Series(np.linspace(-9e18, 9e18, 9).astype(np.int64), name="x")
+    low, high = np.array([-8 * 10**18]), np.array([8 * 10**18])
+    codec = QuantityCodec("x", NumberForm.learn(column, True), 0, 1, low, high, np.array([9.0]), 0)
+    assert codec.decode(np.array([0, 0.25, 0.75])).tolist() == [-8 * 10**18, -4 * 10**18, 4 * 10**18]

@@ -116,7 +116,7 @@ class Calibrator:
 
     def _pool(self, chain: Chain, n_rows: int) -> tuple[Rows, np.ndarray | None]:
         """Rows of the model, each with the mean sample weight of its class, and those classes."""
-        positions = chain.sample(Strata(n_rows, 1, 0, 0.5), self.rng, self._n_leading)[0]
+        positions = chain.head(self._n_leading).sample(Strata(n_rows, 1, 0, 0.5), self.rng)[0]
         levels = np.array([one.of_positions(positions[one.column]) for one in self.levels])
         if WEIGHT_CLASS not in self.codec.names:
             return Rows(levels, np.ones(n_rows)), None

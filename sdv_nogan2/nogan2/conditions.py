@@ -12,10 +12,10 @@ from sdv_nogan2.nogan2.counts.chain import Chain
 from sdv_nogan2.nogan2.counts.completion import Bounds, complete, is_known, take
 from sdv_nogan2.nogan2.counts.fitting import fit_chain, order_columns
 from sdv_nogan2.nogan2.counts.menus import label_columns
-from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION
-from sdv_nogan2.nogan2.marginal import Strata, block_rows
+from sdv_nogan2.nogan2.marginal import block_rows
 from sdv_nogan2.nogan2.moment_model import MomentModel
+from sdv_nogan2.nogan2.pool import draw_pool
 from sdv_nogan2.parallel import threaded_map
 
 _OWN_CHAIN_ROWS = 1000
@@ -24,8 +24,6 @@ _OWN_CHAIN_ROWS = 1000
 _MAX_OWN_CHAINS = 4
 _MAX_CACHED = 16
 _CANDIDATE_CELLS = 3e7
-_FIT_CELLS = 1_500_000
-_POOL_CELLS = 3_000_000
 
 
 class Conditioner:
@@ -100,45 +98,15 @@ class Conditioner:
         engine, leading = self.engine, [*known, *ranged]
         if isinstance(engine, Chain):
             n_steps = max(map(engine.order.index, leading)) + 1
-            columns, tail = engine.order[:n_steps], engine.steps[n_steps:]
+            engine, tail = engine.head(n_steps), engine.steps[n_steps:]
+            columns = engine.order
         else:
             columns, tail = order_columns(engine.schemes, [], []), []
         seed = np.random.SeedSequence([len(known), *leading])
-        sheet = self._pool(columns, known, seed.spawn(1)[0], n_threads)
+        sheet = draw_pool(engine, known, self.n_trained, seed.spawn(1)[0], n_threads)
         order = list(dict.fromkeys([*leading, *columns]))
         head = fit_chain(sheet, engine.lookups, order, len(known), DEFAULT_CAUTION / 2, seed, n_threads)
         return Chain(engine.schemes, engine.lookups, head.steps + tail)
-
-    def _pool(
-        self, columns: list[int], known: tuple[int, ...], seed: np.random.SeedSequence, n_threads: int
-    ) -> Sheet:
-        """Synthetic rows to learn from, rich in the rare values of the `known` columns.
-
-        Choosing rows by those columns alone leaves the distribution of the others, given them, as it is.
-        """
-        schemes = self.engine.schemes
-        n_kept = int(np.clip(_FIT_CELLS // len(columns), 8_000, 40_000))
-        total = int(np.clip(20 * self.n_trained, n_kept, max(_POOL_CELLS // len(columns), n_kept)))
-        if not isinstance(self.engine, Chain):
-            total = n_kept
-        n_blocks = -(-total // block_rows(len(columns)))
-        rng, *block_rngs = map(np.random.default_rng, seed.spawn(n_blocks + 1))
-
-        def draw(block: int) -> dict[int, np.ndarray]:
-            return self.engine.sample(Strata(total, n_blocks, block, 0.5), block_rngs[block], len(columns))[0]
-
-        blocks = list(threaded_map(draw, range(n_blocks), n_threads))
-        sheet = Sheet(
-            schemes,
-            total,
-            {column: np.concatenate([block[column] for block in blocks]) for column in columns},
-        )
-        appeal = np.ones(total)
-        for column in known:
-            appeal = np.maximum(
-                appeal, (1 / schemes[column].shares / schemes[column].n_bins)[sheet.bins(column)]
-            )
-        return sheet.take(rng.permutation(np.argsort(rng.exponential(size=total) / appeal)[:n_kept]))
 
 
 def _group_by_pattern(bounds: Bounds, n_rows: int) -> list[np.ndarray]:

@@ -32,10 +32,8 @@ class MomentModel:
         """The paper's method knows a dependent column only by its correlations."""
         return []
 
-    def sample(
-        self, strata: Strata, rng: np.random.Generator, n_steps: int | None = None
-    ) -> tuple[dict[int, np.ndarray], Resampled]:
-        """One block's positions, and the record of its swaps. Columns move together, so `n_steps` saves nothing."""
+    def sample(self, strata: Strata, rng: np.random.Generator) -> tuple[dict[int, np.ndarray], Resampled]:
+        """One block's positions, and the record of its swaps."""
         levels = strata.levels()
         initial = {
             j: rng.permutation(scheme.marginal.quantiles(levels)) for j, scheme in enumerate(self.schemes)

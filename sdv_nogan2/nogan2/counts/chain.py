@@ -31,13 +31,16 @@ class Chain:
     def order(self) -> list[int]:
         return [column_of(step) for step in self.steps]
 
+    def head(self, n_steps: int) -> "Chain":
+        return Chain(self.schemes, self.lookups, self.steps[:n_steps])
+
     def sample(
-        self, strata: Strata, rng: np.random.Generator, n_steps: int | None = None
+        self, strata: Strata, rng: np.random.Generator
     ) -> tuple[dict[int, np.ndarray], list[Progress]]:
-        """One block's positions for each column of the first `n_steps` steps, and the history of its swaps."""
+        """One block's positions for each column, and the history of its swaps."""
         sheet = Sheet(self.schemes, strata.n_rows, {})
         history: list[Progress] = []
-        for step in self.steps[:n_steps]:
+        for step in self.steps:
             if isinstance(step, Lookup):
                 sheet.positions[step.dependent] = step.segments[sheet.segments(step.determinant)] + 0.5
                 continue

@@ -80,12 +80,12 @@ def _resample(
         weights /= weights.sum(1, keepdims=True)
         is_thin = (weights**2).sum(1) > 3 / n_candidates
         if is_thin.mean() > 0.25 and step is not steps[-1]:
-            sheet = sheet.take(_systematic(weights, n_candidates, rng))
+            sheet = sheet.take(systematic(weights, n_candidates, rng))
             weights[:] = 1
-    return sheet.take(_systematic(weights, 1, rng)).positions
+    return sheet.take(systematic(weights, 1, rng)).positions
 
 
-def _systematic(weights: np.ndarray, n_kept: int, rng: np.random.Generator) -> np.ndarray:
+def systematic(weights: np.ndarray, n_kept: int, rng: np.random.Generator) -> np.ndarray:
     """Flat indexes of `n_kept` candidates for each row, evenly spaced through its weights."""
     n_rows, n_candidates = weights.shape
     rows = np.arange(n_rows)[:, None]

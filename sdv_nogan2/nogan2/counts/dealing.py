@@ -34,10 +34,11 @@ class Dealer:
         is_stuck = np.einsum("ij->i", self.probabilities) < 0.5
         self.probabilities[is_stuck, : self.scheme.n_bins] = self.scheme.shares
 
-    def _restrict(self, open_shares: np.ndarray) -> np.ndarray:
+    def tilt(self, factors: np.ndarray) -> np.ndarray:
+        """Multiply each bin's probability by its factor. Returns each row's expected factor."""
         live = self.probabilities[:, : self.scheme.n_bins]
         live += 1e-20 * self.scheme.shares.astype(np.float32)
-        live *= open_shares
+        live *= factors
         likelihoods = live.sum(1)
         self._normalise()
         return likelihoods
@@ -45,14 +46,14 @@ class Dealer:
     def restrict_to_menus(self, menus: Menus) -> np.ndarray:
         """Returns each row's probability of its menu."""
         self.menus = menus
-        return self._restrict(menus.open_shares(self.scheme))
+        return self.tilt(menus.open_shares(self.scheme))
 
     def restrict_to_bounds(self, bounds: np.ndarray) -> np.ndarray:
         """Keep an ordered column within (2, rows) positions, NaN for none. Returns each row's probability."""
         self.bounds = np.where(np.isnan(bounds), [[0], [1]], self.scheme.marginal.levels(bounds))
         edges = np.r_[0, np.cumsum(self.scheme.shares)]
         overlap = np.diff(np.clip(edges, self.bounds[0, :, None], self.bounds[1, :, None]))
-        return self._restrict(np.where(overlap > 1e-12, overlap, 0) / self.scheme.shares)
+        return self.tilt(np.where(overlap > 1e-12, overlap, 0) / self.scheme.shares)
 
     def likelihoods(self, rows: np.ndarray, positions: np.ndarray) -> np.ndarray:
         """How likely these rows are to hold these values, up to a factor that depends on the value alone."""

@@ -135,6 +135,7 @@ def stream(_: str | None) -> Figures:
         yield "bytes a row on disk", os.path.getsize(path) / n_rows
         from dask.distributed import Client
 
+        os.environ |= {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
         with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
             start = time.process_time()
             yield (

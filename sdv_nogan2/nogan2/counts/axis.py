@@ -46,8 +46,9 @@ class Axis:
     def positions(self, points: np.ndarray) -> np.ndarray:
         """The position of the value nearest to each point."""
         index = np.clip(np.searchsorted(self.borders, points) - 1, 0, len(self.segments) - 1)
-        fraction = (points - self.starts[index]) / np.maximum(self.ends - self.starts, 1e-300)[index]
-        return self.segments[index] + np.clip(fraction, 0, ALMOST_ONE)
+        widths = np.maximum(self.ends - self.starts, 1e-300)[index]
+        fraction = np.clip(points - self.starts[index], 0, widths) / widths
+        return self.segments[index] + np.minimum(fraction, ALMOST_ONE)
 
     def apply_masses(self, weights: np.ndarray, placement: Placement, shape: np.ndarray) -> None:
         """Multiply the `weights` of the bins by each row's probability of landing in them."""

@@ -88,15 +88,15 @@ def fit_chain(
 
     head = sheet.take(np.arange(_REGRESSION_ROWS)) if sheet.n_rows > _REGRESSION_ROWS else sheet
 
-    def regress(column: int) -> Trend | None:
-        return choose_trend(head, column, candidates[column][:_MAX_PARENTS], caution)
+    def regress(column: int) -> tuple[Trend | None, Fitted | None]:
+        trend = choose_trend(head, column, candidates[column][:_MAX_PARENTS], caution)
+        if trend is None or not _is_telling(head, trend.centre):
+            return trend, None
+        return trend, Fitted.fit(head, trend.centre, is_residual=True)
 
-    trends = dict(zip(drawn[::-1], threaded_map(regress, drawn[::-1], n_threads), strict=True))
-    residuals = {
-        column: Fitted.fit(head, trend.centre, is_residual=True)
-        for column, trend in trends.items()
-        if trend is not None and _is_telling(head, trend.centre)
-    }
+    regressed = dict(zip(drawn[::-1], threaded_map(regress, drawn[::-1], n_threads), strict=True))
+    trends = {column: trend for column, (trend, _) in regressed.items()}
+    residuals = {column: residual for column, (_, residual) in regressed.items() if residual is not None}
     seeds = dict(zip(order, seed.spawn(len(order)), strict=True))
 
     def fit_step(column: int) -> Step:

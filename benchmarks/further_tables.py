@@ -1,4 +1,4 @@
-"""Write ten more real tables, on which no default was chosen, for `compare_tables.py` to read.
+"""Write ten more real tables for `compare_tables.py` to read.
 
     python benchmarks/further_tables.py FOLDER
 

@@ -4,7 +4,6 @@ SDV is imported inside the functions: importing it loads this package's plugin c
 this module whole.
 """
 
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -48,8 +47,3 @@ def detect_metadata(frame: pd.DataFrame, table_name: str = "table") -> Any:
     if IS_SDV_2:
         return Metadata.detect_from_dataframes({table_name: frame})
     return Metadata.detect_from_dataframe(frame, table_name)
-
-
-def evaluation_module() -> Any:
-    """The module that holds `evaluate_quality` and `run_diagnostic`."""
-    return import_module("sdv.evaluation" if IS_SDV_2 else "sdv.evaluation.single_table")

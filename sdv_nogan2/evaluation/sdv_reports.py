@@ -9,7 +9,6 @@ import pandas as pd
 from sdv_nogan2.evaluation.encoding import at_most
 from sdv_nogan2.evaluation.foreign_code import contained
 from sdv_nogan2.evaluation.schema import describe, scored_columns
-from sdv_nogan2.sdv_versions import evaluation_module
 
 # The quality report visits every pair of columns, which takes many minutes on a wide or long table.
 _MAX_COLUMNS = 40
@@ -34,6 +33,7 @@ def diagnostic(real: pd.DataFrame, synthetic: pd.DataFrame, description: dict[st
 def _report_score(
     report: str, real: pd.DataFrame, synthetic: pd.DataFrame, description: dict[str, Any], seed: int
 ) -> float:
+    from sdv import evaluation
     from sdv.metadata import Metadata
 
     with contained(seed):
@@ -41,4 +41,4 @@ def _report_score(
         metadata = Metadata.load_from_dict({"tables": {"table": describe(real, description)}})
         # Fresh frames, because the reports convert dates in place and align on the index.
         tables = (table.reset_index(drop=True) for table in (real, synthetic))
-        return float(getattr(evaluation_module(), report)(*tables, metadata, verbose=False).get_score())
+        return float(getattr(evaluation, report)(*tables, metadata, verbose=False).get_score())

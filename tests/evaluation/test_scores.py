@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sdv.evaluation import evaluate_quality, run_diagnostic
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation import SCORES, Evaluator, evaluate
 from sdv_nogan2.evaluation.closeness import nearest_distances
 from sdv_nogan2.evaluation.marginals import column_groups
-from sdv_nogan2.sdv_versions import detect_metadata, evaluation_module
+from sdv_nogan2.sdv_versions import detect_metadata
 
 PRIVACY = ["nearer_train", "membership", "copies"]
 
@@ -120,11 +121,10 @@ def test_nearest_kernel_equals_all_distances(n_queries, n_rows, is_category):
 def test_sdv_scores_are_those_of_its_reports():
     train, synthetic = (people(seed, 100).assign(row_id=range(100)) for seed in (0, 2))
     synthetic = synthetic.assign(age=synthetic["age"] + 9, row_id=1)
-    metadata, sdv = detect_metadata(train), evaluation_module()
+    metadata = detect_metadata(train)
     scores = evaluate(train, train, synthetic, metadata, scores=["sdv_quality", "sdv_diagnostic"])
     reports = [
-        report(train, synthetic, metadata, verbose=False)
-        for report in (sdv.evaluate_quality, sdv.run_diagnostic)
+        report(train, synthetic, metadata, verbose=False) for report in (evaluate_quality, run_diagnostic)
     ]
     assert scores.tolist() == pytest.approx([report.get_score() for report in reports])
     assert scores.max() < 0.99

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from rdt.transformers import FloatFormatter, LabelEncoder, OneHotEncoder, UniformEncoder
 from sdv.errors import InvalidDataError, NotFittedError, SamplingError
+from sdv.evaluation import run_diagnostic
 from sdv.single_table.base import BaseSingleTableSynthesizer
 
 from sdv_nogan2 import InputError, NoGAN2Synthesizer, Run, Term, sdv_versions
@@ -51,8 +52,7 @@ def test_sdv_finds_nothing_wrong(cls):
     metadata = sdv_versions.detect_metadata(frame)
     rows = twin(cls, frame, metadata=metadata)
     assert issubclass(cls, BaseSingleTableSynthesizer)
-    diagnose = sdv_versions.evaluation_module().run_diagnostic
-    assert diagnose(wrap(frame, "table"), wrap(rows, "table"), metadata, verbose=False).get_score() == 1
+    assert run_diagnostic(wrap(frame, "table"), wrap(rows, "table"), metadata, verbose=False).get_score() == 1
 
 
 def test_network_arguments_get_one_warning_and_others_an_error(cls):

@@ -290,6 +290,18 @@ def test_more_columns_than_rows(cls, rng):
     assert twin(cls, frame).corr().loc["c3", "c149"] > 0.95
 
 
+@pytest.mark.parametrize("null_share", [0, 0.15])
+def test_a_rule_survives_typing_errors_and_gaps(cls, rng, null_share):
+    zone = (rng.random(8000) ** 2 * 1500).astype(int)
+    state = np.where(rng.random(8000) < 0.005, rng.integers(12, size=8000), zone % 12)
+    frame = pd.DataFrame({"zone": zone.astype(str), "state": state.astype(str)})
+    frame = frame.mask(rng.random(frame.shape) < null_share).assign(x=rng.normal(state % 3))
+    rows = twin(cls, frame)
+    assert rows.state.value_counts().to_dict() == frame.state.value_counts().to_dict()
+    rows = rows.dropna()
+    assert (rows.zone.astype(int) % 12 == rows.state.astype(int)).mean() > 0.9
+
+
 def test_many_common_categories_keep_their_effect(cls, rng):
     shop = rng.integers(800, size=24_000)
     frame = pd.DataFrame(

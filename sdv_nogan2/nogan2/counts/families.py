@@ -10,12 +10,16 @@ from sdv_nogan2.nogan2.marginal import MIN_GROUP, Lookup, Marginal
 
 _MAX_DESCRIBERS = 50
 _SIGNAL_TO_NOISE = 2.0
+_DEPTH = 6
+_MIN_RULE_ROWS, _MIN_RULE_SHARE = 50, 0.1
+_MAX_EXCEPTIONS = 0.05
+"""A near rule's misses, over those of always guessing the commonest value."""
 
 
 def find_families(
     column: int, marginals: Sequence[Marginal], lookups: Sequence[Lookup], positions: dict[int, np.ndarray]
 ) -> np.ndarray:
-    """A label for each segment: shared by those that determine the same values, and whose rows look alike."""
+    """A label for each segment: shared by those that (nearly) determine the same values, and whose rows look alike."""
     marginal = marginals[column]
     implied = [lookup.segments for lookup in lookups if lookup.determinant == column]
     families = label_columns(np.array(implied, np.intp).reshape(-1, len(marginal)))
@@ -23,8 +27,15 @@ def find_families(
         return families
     segments = positions[column].astype(np.intp)
     sizes = np.bincount(segments, minlength=len(marginal))
-    common = np.flatnonzero(sizes >= 2 * MIN_GROUP)
     others = [other for other in positions if other != column][:_MAX_DESCRIBERS]
+    for other in sorted(others, key=lambda other: len(marginals[other])):
+        if len(marginals[other]) < MAX_FAMILIES:
+            values = positions[other].astype(np.intp)
+            present = ~np.isnan(marginal.low[segments] + marginals[other].low[values])
+            usual = _nearly_implied(segments[present], values[present], len(marginal))
+            finer = families if usual is None else label_columns(np.array([families, usual]))
+            families = finer if finer.max() < MAX_FAMILIES else families
+    common = np.flatnonzero(sizes >= 2 * MIN_GROUP)
     if len(common) < MAX_CODES or not others:
         return families
     # Scaled so that chance alone gives each category's mean a variance of 1.
@@ -34,10 +45,27 @@ def find_families(
     profiles = scores @ axes[:, variances > 1 + _SIGNAL_TO_NOISE] / np.sqrt(sizes[common, None])
     if profiles.shape[1] == 0:
         return families
-    kinds = np.zeros(len(marginal), np.intp)
-    kinds[common] = 1 + _bisect(profiles, 6)
-    both = label_columns(np.array([families, kinds]))
-    return both if both.max() < MAX_FAMILIES else kinds
+    kinds = np.full(len(marginal), -1)
+    kinds[common] = _bisect(profiles, _DEPTH)
+    for halvings in range(_DEPTH):
+        both = label_columns(np.array([families, kinds >> halvings]))
+        if both.max() < MAX_FAMILIES:
+            return both
+    return families if families.max() < MAX_FAMILIES else kinds + 1
+
+
+def _nearly_implied(keys: np.ndarray, values: np.ndarray, n_keys: int) -> np.ndarray | None:
+    """Each key's usual value, if the common keys show a rule with few exceptions, such as typing errors."""
+    is_common = np.bincount(keys)[keys] >= MIN_GROUP
+    blind_misses = is_common.sum() - np.bincount(values[is_common], minlength=1).max()
+    if blind_misses < _MIN_RULE_ROWS or is_common.mean() < _MIN_RULE_SHARE:
+        return None
+    n_values = values.max() + 1
+    pairs, counts = np.unique(keys * n_values + values, return_counts=True)
+    best = np.zeros(n_keys, np.intp)
+    np.maximum.at(best, pairs // n_values, counts * n_values + pairs % n_values)
+    usual = best % n_values
+    return usual if (usual[keys] != values)[is_common].sum() <= _MAX_EXCEPTIONS * blind_misses else None
 
 
 def _standard_levels(marginal: Marginal, positions: np.ndarray) -> np.ndarray:

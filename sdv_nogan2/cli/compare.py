@@ -75,10 +75,11 @@ def compare(
         if scores.resolve() == output.resolve():
             raise click.UsageError(f"--scores and --output are both {output}. Give each its own file.")
 
+    data, metadata = options.read_with_metadata(table, metadata_path, reading)
+
     from sdv_nogan2 import comparison
     from sdv_nogan2.comparison.entrants import DEFAULT_SYNTHESIZERS
 
-    data, metadata = options.read_with_metadata(table, metadata_path, reading)
     result = comparison.compare(
         data, metadata, names or DEFAULT_SYNTHESIZERS, random_state=seed or 0, **choices
     )

@@ -10,12 +10,14 @@ import pandas as pd
 
 from sdv_nogan2.cli.detection import MODELLED_SDTYPES, detect
 from sdv_nogan2.cli.messages import say
+from sdv_nogan2.cli.startup import import_sdv
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import whole_or_nothing
 
 
 def load(path: Path) -> Any:
     """The metadata of one table, from SDV's JSON."""
+    import_sdv()
     from sdv.metadata import Metadata
 
     try:
@@ -56,6 +58,10 @@ def guide_reading(metadata: Any, reading: dict[str, Any]) -> dict[str, Any]:
 
 def detect_and_show(frame: pd.DataFrame) -> Any:
     """Detect metadata, and print it so that a wrong guess is seen."""
+    import_sdv()
+    from sdv_nogan2.synthesizers.validation import check_size
+
+    check_size(frame)
     metadata = detect(frame)
     (table,) = metadata.tables.values()
     groups = defaultdict(list)

@@ -9,6 +9,7 @@ import click
 from sdv_nogan2.cli import options
 from sdv_nogan2.cli.fit_request import FitRequest, fit_options
 from sdv_nogan2.cli.messages import say
+from sdv_nogan2.cli.startup import import_sdv
 from sdv_nogan2.errors import InputError
 
 _table_output = click.option(
@@ -68,6 +69,7 @@ def sample(model: Path, output: Path, rows: int, seed: int | None, jobs: int | N
 
     check_table_output(output, [model], rows)
 
+    import_sdv()
     from sdv_nogan2.synthesizers.base import BaseSynthesizer
     from sdv_nogan2.synthesizers.storage import load
 

@@ -231,18 +231,22 @@ class QuantityCodec:
         )
 
     def decode(self, positions: np.ndarray) -> pd.Series:
-        segments = positions.astype(np.intp)
-        is_null = segments < self.has_null
+        return self.form.write(self._ticks(positions), positions < self.has_null)
+
+    def measure(self, positions: np.ndarray) -> np.ndarray:
+        return np.where(positions < self.has_null, np.nan, self.form.amounts(self._ticks(positions)))
+
+    def _ticks(self, positions: np.ndarray) -> np.ndarray:
         if not len(self.low):
-            return self.form.write(np.zeros(len(positions), self.low.dtype), is_null)
+            return np.zeros(len(positions), self.low.dtype)
+        segments = positions.astype(np.intp)
         index = segments - self.has_null
         offsets = (positions - segments) * self._widths[index]
         if self._tick:
             # A range can be wider than int64 holds. Read as signed, its offsets wrap round to the right sum.
             spans = (self.high - self.low).view(np.uint64)[index]
             offsets = np.minimum(offsets.astype(np.uint64), spans).view(np.int64)
-        ticks = np.minimum(self.low[index] + offsets, self.high[index])
-        return self.form.write(ticks * self.step + self.origin, is_null)
+        return np.minimum(self.low[index] + offsets, self.high[index]) * self.step + self.origin
 
 
 def _distance(to: np.ndarray, start: np.ndarray) -> np.ndarray:

@@ -58,15 +58,20 @@ class DateForm:
             return np.busday_count(_MONDAY, stamps.astype("datetime64[D]"))
         return stamps.astype(f"datetime64[{self.tick}]").view(np.int64)
 
+    def _stamps(self, ticks: np.ndarray) -> np.ndarray:
+        if self.tick == "weekday":
+            return np.busday_offset(_MONDAY, ticks).astype("datetime64[s]")
+        stamps = ticks.view(f"M8[{self.tick}]")
+        return stamps.astype("datetime64[s]") if self.tick in ("M", "D") else stamps
+
+    def amounts(self, ticks: np.ndarray) -> np.ndarray:
+        """Microseconds since 1970."""
+        return self._stamps(ticks).astype("datetime64[us]").view(np.int64).astype(float)
+
     def write(self, ticks: np.ndarray, is_null: np.ndarray) -> pd.Series:
         # Dates repeat, and making text or objects is the slow part.
         codes, distinct = pd.factorize(ticks)
-        stamps = (
-            np.busday_offset(_MONDAY, distinct)
-            if self.tick == "weekday"
-            else distinct.view(f"M8[{self.tick}]")
-        )
-        values = pd.Series(stamps.astype("datetime64[s]") if self.tick in ("M", "D", "weekday") else stamps)
+        values = pd.Series(self._stamps(distinct))
         if self.zone is not None:
             values = values.dt.tz_localize("UTC").dt.tz_convert(self.zone)
         if self.kind != "stamp":

@@ -46,8 +46,11 @@ class NumberForm:
         """Values that are not null, unrounded and comparable whatever their form."""
         return _as_array(column)
 
+    def amounts(self, ticks: np.ndarray) -> np.ndarray:
+        return ticks / 10.0 ** (self.decimals or 0)
+
     def write(self, ticks: np.ndarray, is_null: np.ndarray) -> pd.Series:
-        numbers = ticks if self.holds_integers else ticks / 10.0 ** (self.decimals or 0)
+        numbers = ticks if self.holds_integers else self.amounts(ticks)
         if isinstance(self.dtype, np.dtype) and self.dtype.kind in "iuf":
             has_nulls = is_null.any()
             return pd.Series(np.where(is_null, np.nan, numbers) if has_nulls else numbers, copy=False).astype(

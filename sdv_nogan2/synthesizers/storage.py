@@ -31,6 +31,7 @@ from sdv_nogan2.nogan2.moment_model import MomentModel
 from sdv_nogan2.nogan2.moments import MomentsModel, Run, Term
 from sdv_nogan2.nogan2.moments.blocks import Blocks
 from sdv_nogan2.nogan2.moments.views import View
+from sdv_nogan2.nogan2.order import Order
 from sdv_nogan2.synthesizers.table_model import TableModel
 
 FORMAT_VERSION = 1
@@ -40,7 +41,7 @@ _RECORDS: dict[str, Any] = {
     record.__name__: record
     for family in (
         (TableModel, TableCodec, CategoryCodec, QuantityCodec, NumberForm, DateForm, Marginal, Lookup),
-        (Chain, Scheme, ColumnRun, Plain, Cross, Fitted, Location, Regression, Forest),
+        (Chain, Scheme, Order, ColumnRun, Plain, Cross, Fitted, Location, Regression, Forest),
         (Calibrated, Levels, Control),
         (MomentModel, MomentsModel, Blocks, View, Run, Term),
     )

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from sdv_nogan2.columns.orders import find_orders
 from sdv_nogan2.columns.table import Formatting, TableCodec, fit_table
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.conditions import Conditioner
@@ -70,7 +71,8 @@ def encode(frame: pd.DataFrame, options: FitOptions) -> tuple[TableCodec, Sheet,
     n_learning = min(len(frame), int(np.clip(_LEARNING_CELLS // frame.shape[1], 10_000, 200_000)))
     rows = np.random.default_rng(options.seed).choice(len(frame), n_learning, replace=False)
     codec, positions = fit_table(frame, options.descriptions, options.formatting, rows, options.n_threads)
-    return codec, make_sheet(codec.marginals, codec.lookups, positions), rows
+    orders = find_orders(frame, codec.codecs, rows)
+    return codec, make_sheet(codec.marginals, codec.lookups, orders, positions), rows
 
 
 def fit_counts(codec: TableCodec, sheet: Sheet, options: FitOptions, first: Sequence[str] = ()) -> Chain:

@@ -19,7 +19,9 @@ SAVED = Path(__file__).parent / "saved"
 @pytest.mark.filterwarnings("ignore::sdv.errors.SDVVersionWarning")
 @pytest.mark.parametrize("name", ["nogan2", "moments", "beta_ipf"])
 def test_format_1_loads_and_samples(name):
-    """Each was fitted to `people(600)`, with a key, a date 10 days apart for each year of age, and a code."""
+    """Each was fitted to `people(600)`, with a key, a date 10 days apart for each year of age, a code, and
+    an age of joining.
+    """
     synthesizer = load_synthesizer(SAVED / f"{name}_format_1.pkl")
     rows = sample(synthesizer, 600)
     totals = (
@@ -30,9 +32,10 @@ def test_format_1_loads_and_samples(name):
     assert (rows.pay - 1000 * rows.age - 20_000 * (rows.group == "b")).std() < 6000
     years = pd.to_datetime(rows.day).astype("int64") // 864e12
     assert years.corr(rows.age) > 0.98
-    # The paper's loss keeps the correlation alone.
-    assert name == "moments" or ((years - rows.age).abs() <= 2).mean() > 0.95
-    assert (rows.code == rows.group.str.upper()).mean() > 0.98
+    if name != "moments":  # the paper's loss keeps correlations alone
+        assert ((years - rows.age).abs() <= 2).mean() > 0.95
+        assert (rows.joined <= rows.age).all() and (rows.code == rows.group.str.upper()).all()
+    assert (rows.code == rows.group.str.upper()).mean() > 0.95
     assert (given(synthesizer, 50, bonus=None).group == "c").mean() > 0.9
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from sdv_nogan2.nogan2.counts import bin_kernels, swap_kernels
 from sdv_nogan2.nogan2.counts.axis import Axis
 from sdv_nogan2.nogan2.counts.menus import Menus
+from sdv_nogan2.nogan2.counts.ordering import keep_orders
 from sdv_nogan2.nogan2.counts.run import ColumnRun
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.counts.swaps import Progress, anneal
@@ -96,7 +97,7 @@ class Dealer:
                 self.rng,
             )
         if location is None or self.axis is None or self.placement is None:
-            return self._within_bounds(line.deal(bins, None, strata), bins)
+            return self._within_bounds(self._in_order(line.deal(bins, None, strata)), bins)
         points = location.draw(self.axis, self.placement, bins, self.rng)
         positions = line.deal(bins, np.clip(points, self.axis.starts[0] - 9, self.axis.ends[-1] + 9), strata)
         if self.menus is None and (location.is_exact or not strata):
@@ -110,7 +111,16 @@ class Dealer:
                 location.regression.predict(self.sheet)
             )
             positions = np.where(np.isnan(scheme.marginal.values(positions)), positions, computed)
-        return self._within_bounds(positions, bins)
+        return self._within_bounds(self._in_order(positions), bins)
+
+    def _in_order(self, positions: np.ndarray) -> np.ndarray:
+        """A menu or a formula settles the value. Under bounds, or an exact relation, rows cannot trade values."""
+        location = self.run.location
+        if self.menus or (location and location.is_formula):
+            return positions
+        may_swap = self.bounds is None and not (location and location.is_exact)
+        probabilities = self.probabilities if may_swap else None
+        return keep_orders(self.sheet, self.run.column, positions, probabilities, self.rng)
 
     def _within_bounds(self, positions: np.ndarray, bins: np.ndarray) -> np.ndarray:
         """Redraw values that a bound cuts off from their own bin, evenly over the part that is left."""

@@ -15,6 +15,7 @@ from sdv_nogan2.nogan2.counts.screening import Screen
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION
 from sdv_nogan2.nogan2.marginal import Lookup, Marginal
+from sdv_nogan2.nogan2.order import Order
 from sdv_nogan2.parallel import threaded_map
 
 _MAX_BALANCED = 12
@@ -35,11 +36,19 @@ def size_factor(n_rows: int) -> float:
 
 
 def make_sheet(
-    marginals: Sequence[Marginal], lookups: Sequence[Lookup], positions: dict[int, np.ndarray]
+    marginals: Sequence[Marginal],
+    lookups: Sequence[Lookup],
+    orders: Sequence[Order],
+    positions: dict[int, np.ndarray],
 ) -> Sheet:
     n_rows = len(positions[0])
     schemes = [
-        make_scheme(marginal, n_rows, find_families(column, marginals, lookups, positions))
+        make_scheme(
+            marginal,
+            n_rows,
+            find_families(column, marginals, lookups, positions),
+            [order for order in orders if column in (order.lesser, order.greater)],
+        )
         for column, marginal in enumerate(marginals)
     ]
     return Sheet(schemes, n_rows, positions)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from sdv_nogan2.nogan2.marginal import MIN_GROUP, Marginal
+from sdv_nogan2.nogan2.order import Order
 
 MAX_CODES = 256
 MAX_FAMILIES = MAX_CODES // 2
@@ -26,6 +27,7 @@ class Scheme:
     codes: np.ndarray  # what later columns' trees split on
     contexts: np.ndarray  # the coarse groups whose counts the swaps balance
     apart: np.ndarray  # (bins,) a category, a null or a heap: no regression places it
+    orders: list[Order]  # those that this column is part of
 
     @property
     def n_bins(self) -> int:
@@ -61,7 +63,7 @@ class Scheme:
         return curves / np.where(spread > 0, spread, 1)[:, None, None] * known
 
 
-def make_scheme(marginal: Marginal, n_rows: int, families: np.ndarray) -> Scheme:
+def make_scheme(marginal: Marginal, n_rows: int, families: np.ndarray, orders: list[Order]) -> Scheme:
     """Group a column for a model of `n_rows` rows.
 
     `families` labels each segment as `families.find_families` does. Categories share a bin only within a family.
@@ -73,7 +75,7 @@ def make_scheme(marginal: Marginal, n_rows: int, families: np.ndarray) -> Scheme
         # A bin of a few rows takes the commonest one's code, so that no later column can tell them apart.
         codes = np.where(sizes >= MIN_GROUP, np.arange(len(sizes)), 0)[bins]
         contexts = np.minimum(bins, MAX_CONTEXTS - 1)
-        return Scheme(marginal, *_as_bytes(bins, codes, contexts), np.ones(len(sizes), bool))
+        return Scheme(marginal, *_as_bytes(bins, codes, contexts), np.ones(len(sizes), bool), orders)
 
     is_null = np.isnan(marginal.low)
     share = counts / max(counts[~is_null].sum(), 1e-9)
@@ -91,7 +93,7 @@ def make_scheme(marginal: Marginal, n_rows: int, families: np.ndarray) -> Scheme
     bin_apart = np.bincount(bins, apart) > 0
     is_single = np.bincount(bins) == 1
     contexts = _cut(np.bincount(bins, counts), bin_apart, is_single, MAX_CONTEXTS - 4, MAX_CONTEXTS)[bins]
-    return Scheme(marginal, *_as_bytes(bins, codes, contexts), bin_apart)
+    return Scheme(marginal, *_as_bytes(bins, codes, contexts), bin_apart, orders)
 
 
 def _as_bytes(

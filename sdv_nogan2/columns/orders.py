@@ -1,6 +1,7 @@
 """Find pairs of numbers, or of dates, that keep one order in every row."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from sdv_nogan2.columns.codecs import Codec, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.nogan2.order import Order
+from sdv_nogan2.parallel import threaded_map
 
 _EVIDENCE = 15.0
 """Rows that would break the order if the columns were independent. Chance gives none once in three million."""
@@ -18,10 +20,12 @@ _NEAREST = 5
 
 _MAX_WORK = 2e8
 _FIRST_ROWS = 64
+_MIN_ROWS_FOR_THREADS = 50_000
 
 
-def find_orders(frame: pd.DataFrame, codecs: list[Codec], rows: np.ndarray) -> list[Order]:
+def find_orders(frame: pd.DataFrame, codecs: list[Codec], rows: np.ndarray, n_threads: int) -> list[Order]:
     """The orders that hold in these shuffled `rows`."""
+    n_threads = n_threads if len(rows) >= _MIN_ROWS_FOR_THREADS else 1
     orders = []
     for kind in (NumberForm, DateForm):
         rulers = {
@@ -33,15 +37,22 @@ def find_orders(frame: pd.DataFrame, codecs: list[Codec], rows: np.ndarray) -> l
             continue
         columns = list(rulers)
         amounts = np.array([_amounts(frame.iloc[rows, column], ruler) for column, ruler in rulers.items()])
-        for pair in sorted(set(_candidates(amounts))):
-            both = amounts[list(pair)]
-            low, high = both[:, ~np.isnan(both).any(0)]
-            if (low <= high).all() and np.searchsorted(np.sort(high), np.sort(low)).sum() > _EVIDENCE * len(
-                low
-            ):
+        pairs = sorted(set(_candidates(amounts)))
+        ties = threaded_map(partial(_share_tied_if_ordered, amounts), pairs, n_threads)
+        for pair, share_tied in zip(pairs, ties, strict=True):
+            if share_tied is not None:
                 a, b = (columns[place] for place in pair)
-                orders.append(Order(a, b, float((low == high).mean()), rulers[a], rulers[b]))
+                orders.append(Order(a, b, share_tied, rulers[a], rulers[b]))
     return orders
+
+
+def _share_tied_if_ordered(amounts: np.ndarray, pair: tuple[int, int]) -> float | None:
+    """None where a row breaks the order, or where the two ranges overlap too little for it to mean anything."""
+    both = amounts[list(pair)]
+    low, high = both[:, ~np.isnan(both).any(0)]
+    if (low <= high).all() and np.searchsorted(np.sort(high), np.sort(low)).sum() > _EVIDENCE * len(low):
+        return float((low == high).mean())
+    return None
 
 
 def _amounts(column: pd.Series, codec: QuantityCodec) -> np.ndarray:

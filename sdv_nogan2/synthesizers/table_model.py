@@ -71,7 +71,7 @@ def encode(frame: pd.DataFrame, options: FitOptions) -> tuple[TableCodec, Sheet,
     n_learning = min(len(frame), int(np.clip(_LEARNING_CELLS // frame.shape[1], 10_000, 200_000)))
     rows = np.random.default_rng(options.seed).choice(len(frame), n_learning, replace=False)
     codec, positions = fit_table(frame, options.descriptions, options.formatting, rows, options.n_threads)
-    orders = find_orders(frame, codec.codecs, rows)
+    orders = find_orders(frame, codec.codecs, rows, options.n_threads)
     return codec, make_sheet(codec.marginals, codec.lookups, orders, positions), rows
 
 

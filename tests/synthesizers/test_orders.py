@@ -87,7 +87,7 @@ def test_finding_against_every_pair(seed):
     )
     frame = frame.mask(rng.random(frame.shape) < 0.1)
     rows = np.arange(400)
-    found = find_orders(frame, fit_table(frame, {}, Formatting(), rows, 1)[0].codecs, rows)
+    found = find_orders(frame, fit_table(frame, {}, Formatting(), rows, 1)[0].codecs, rows, 2)
     expected = {
         (a, b) for a, b in permutations(range(5), 2) if not (frame.iloc[:, a] > frame.iloc[:, b]).any()
     }

@@ -109,7 +109,8 @@ def growth(_: str | None) -> Figures:
 def threads(_: str | None) -> Figures:
     frame = generated(100_000, 15)
     pair = [new(frame, n_jobs=n_jobs) for n_jobs in (1, 2)]
-    one, two = (min(wall(lambda one=one: one.fit(frame)) for _ in range(2)) for one in pair)
+    # In turns, so that a busy spell on a shared machine falls on both.
+    one, two = np.min([[wall(lambda one=one: one.fit(frame)) for one in pair] for _ in range(5)], axis=0)
     yield "fit 100,000 x 15: two threads against one", one / two
     rows = []
     one, two = (wall(lambda one=one: rows.append(unwrap(one.sample(2_000_000)))) for one in pair)

@@ -20,12 +20,10 @@ _NEAREST = 5
 
 _MAX_WORK = 2e8
 _FIRST_ROWS = 64
-_MIN_ROWS_FOR_THREADS = 50_000
 
 
 def find_orders(frame: pd.DataFrame, codecs: list[Codec], rows: np.ndarray, n_threads: int) -> list[Order]:
     """The orders that hold in these shuffled `rows`."""
-    n_threads = n_threads if len(rows) >= _MIN_ROWS_FOR_THREADS else 1
     orders = []
     for kind in (NumberForm, DateForm):
         rulers = {

@@ -56,7 +56,7 @@ def fit_table(
         part = column.iloc[rows]
         return codec, codec.encode(part), (pd.factorize(part)[0] + 1).astype(np.int32)
 
-    fitted = list(threaded_map(fit_column, columns, n_threads if len(frame) > 50_000 else 1))
+    fitted = list(threaded_map(fit_column, columns, n_threads))
     codecs, positions = [codec for codec, _, _ in fitted], {j: part[1] for j, part in enumerate(fitted)}
     segments = np.array(list(positions.values()), np.int32)
     preference = sorted(positions, key=lambda j: isinstance(codecs[j], QuantityCodec))

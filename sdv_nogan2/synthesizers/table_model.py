@@ -20,6 +20,7 @@ from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.marginal import Strata
 from sdv_nogan2.nogan2.moment_model import MomentModel
 
+_MAX_ROWS_ON_ONE_THREAD = 50_000
 _LEARNING_CELLS = 3_000_000
 MIN_BLOCK = 256
 
@@ -70,8 +71,9 @@ def encode(frame: pd.DataFrame, options: FitOptions) -> tuple[TableCodec, Sheet,
     """A codec with every row's marginals, and a shuffled sheet of enough rows to learn from, with their numbers."""
     n_learning = min(len(frame), int(np.clip(_LEARNING_CELLS // frame.shape[1], 10_000, 200_000)))
     rows = np.random.default_rng(options.seed).choice(len(frame), n_learning, replace=False)
-    codec, positions = fit_table(frame, options.descriptions, options.formatting, rows, options.n_threads)
-    orders = find_orders(frame, codec.codecs, rows, options.n_threads)
+    n_threads = options.n_threads if len(frame) > _MAX_ROWS_ON_ONE_THREAD else 1
+    codec, positions = fit_table(frame, options.descriptions, options.formatting, rows, n_threads)
+    orders = find_orders(frame, codec.codecs, rows, n_threads)
     return codec, make_sheet(codec.marginals, codec.lookups, orders, positions), rows
 
 

@@ -16,7 +16,10 @@ _SHOWN = [
     "utility_loss",
     "nearer_train",
     "membership",
+    "calibrated",
     "copies",
+    "replayed",
+    "rebuilt",
     "seconds",
 ]
 
@@ -48,6 +51,7 @@ _SHOWN = [
     "--points", is_flag=True, help="Draw single real rows in the report, which makes it confidential."
 )
 @options.metadata_option
+@options.people_options
 @options.seed_option
 @options.reading_options
 def compare(
@@ -63,8 +67,8 @@ def compare(
 ) -> None:
     """Compare synthesizers on TABLE, and write a report.
 
-    Each is fitted on half of the rows and scored against the other half. CTGAN trains for its usual 300
-    epochs, which can take many minutes.
+    Each is fitted on half of the rows and scored against the other half, with no person in both. CTGAN
+    trains for its usual 300 epochs, which can take many minutes.
     """
     from sdv_nogan2.files import check_output, check_table_output, write_table
 
@@ -87,7 +91,8 @@ def compare(
     if scores is not None:
         write_table(result.runs, scores)
 
-    click.echo(f"{result[_SHOWN].round(3).to_string(na_rep='', index_names=False)}\n\n{result.verdict}")
+    shown = result[_SHOWN].round(dict.fromkeys(_SHOWN, 3) | {"rebuilt": 0})
+    click.echo(f"{shown.to_string(na_rep='', index_names=False)}\n\n{result.verdict}")
     for label, error in result["error"][result["error"] != ""].items():
         say(f"{label}: {error}")
     say(f"Wrote {output}")

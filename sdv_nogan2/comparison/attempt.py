@@ -78,7 +78,7 @@ def _fit_and_sample(entrant: Entrant, train: pd.DataFrame, metadata: Any, seed: 
     with contained(seed):
         try:
             synthesizer = entrant.build(metadata, seed)
-            data = wrap(train.copy(), single_table(getattr(synthesizer, "metadata", metadata))[0])
+            data = wrap(_own_copy(train), single_table(getattr(synthesizer, "metadata", metadata))[0])
             seconds: dict[str, float] = {}
             _timed(seconds, "fit", synthesizer.fit, data)
             synthetic = unwrap(_timed(seconds, "sample", synthesizer.sample, len(train)))
@@ -88,6 +88,14 @@ def _fit_and_sample(entrant: Entrant, train: pd.DataFrame, metadata: Any, seed: 
         with suppress(Exception):  # most synthesizers have no losses, and each says so in its own way
             losses = pd.DataFrame(synthesizer.get_loss_values())
     return Attempt(synthetic, seconds=seconds, losses=losses)
+
+
+def _own_copy(train: pd.DataFrame) -> pd.DataFrame:
+    """A categorical dtype still lists the holdout's labels, which is a leak, and SDV fails on unused ones."""
+    copy = train.copy()
+    for name in copy.select_dtypes("category"):
+        copy[name] = copy[name].cat.remove_unused_categories()
+    return copy
 
 
 def _timed(seconds: dict[str, float], step: str, call: Any, argument: Any) -> Any:

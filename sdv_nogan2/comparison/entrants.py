@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -28,19 +28,21 @@ _HOMES = {
 
 @dataclass(frozen=True)
 class Entrant:
-    """A label, and a synthesizer's class, instance, or function of the metadata."""
+    """A label, and a synthesizer's class, instance, or function of the metadata, with `options` for it."""
 
     label: str
     source: Any
+    options: Mapping[str, Any] = field(default_factory=dict)
 
     def build(self, metadata: Any, seed: int) -> Any:
-        """A synthesizer of our own to fit. A class that takes a `random_state` gets the seed."""
+        """A synthesizer of our own to fit. A class gets the seed and each option, if it takes them and has none."""
         if _is_instance(self.source):
             # The way SDV saves one, so any synthesizer survives it, constraints and all.
             return cloudpickle.loads(cloudpickle.dumps(self.source))
-        parameter = inspect.signature(self.source).parameters.get("random_state")
-        is_unseeded = parameter is not None and parameter.default in (None, parameter.empty)
-        return self.source(metadata, **({"random_state": seed} if is_unseeded else {}))
+        parameters = inspect.signature(self.source).parameters.values()
+        unset = {one.name for one in parameters if one.default is None or one.default is one.empty}
+        offered = {"random_state": seed, **self.options}
+        return self.source(metadata, **{name: value for name, value in offered.items() if name in unset})
 
 
 def entrants_from(synthesizers: Any) -> list[Entrant]:

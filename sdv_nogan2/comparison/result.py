@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from sdv_nogan2.comparison.attempt import OK
+from sdv_nogan2.comparison.basis import Basis
 from sdv_nogan2.comparison.evidence import Evidence
 from sdv_nogan2.comparison.report import render_page, render_summary
 from sdv_nogan2.comparison.verdict import Verdict, judge
@@ -14,11 +15,13 @@ from sdv_nogan2.files import whole_or_nothing
 
 _TIMES = ["fit_seconds", "sample_seconds", "fit_cpu_seconds", "sample_cpu_seconds"]
 _FIGURES = [*SCORES, "seconds"]
+_LEAKING_COLUMNS = {"replayed": "replayed_in", "rebuilt": "rebuilt_from"}
 
 
 class Comparison(pd.DataFrame):
     """A row for each synthesizer and reference: `status`, the mean of each score, `seconds` and `error`.
 
+    `replayed_in` and `rebuilt_from` name the columns behind those two scores, in the worst run.
     `runs` has a row for each synthesizer and seed, with fit and sample timed apart. A slice, copy or
     pickle is a plain DataFrame, which leaves behind the real rows held for the report.
     """
@@ -29,13 +32,18 @@ class Comparison(pd.DataFrame):
 
     @classmethod
     def from_runs(cls, records: list[dict[str, Any]], evidence: Evidence) -> "Comparison":
-        runs = pd.DataFrame(records, columns=["synthesizer", "seed", "status", *SCORES, *_TIMES, "error"])
+        texts = [*_LEAKING_COLUMNS.values(), "error"]
+        runs = pd.DataFrame(records, columns=["synthesizer", "seed", "status", *SCORES, *_TIMES, *texts])
+        runs[texts] = runs[texts].astype(object).where(runs[texts].notna(), "")
         runs["seconds"] = runs["fit_seconds"] + runs["sample_seconds"]
         # One bad run marks the synthesizer: a mean over only its good runs would flatter it.
         worst = runs.sort_values("status", key=lambda status: status == OK, kind="stable")
         outcome = worst.groupby("synthesizer")[["status", "error"]].first()
         table = _by_synthesizer(runs).mean().join(outcome)
-        result = cls(table[["status", *_FIGURES, "error"]])
+        for score, columns in _LEAKING_COLUMNS.items():
+            by_excess = (runs[score] - runs[f"{score}_limit"]).sort_values(ascending=False, kind="stable")
+            table[columns] = runs.loc[by_excess.index].groupby("synthesizer")[columns].first()
+        result = cls(table[["status", *_FIGURES, *texts]])
         result.runs, result._evidence = runs, evidence
         return result
 
@@ -47,7 +55,7 @@ class Comparison(pd.DataFrame):
     @property
     def verdict(self) -> Verdict:
         """Which synthesizer to use, and why. `print` it."""
-        return judge(self, len(self._evidence.evaluator.train))
+        return judge(self, Basis.of(self._evidence.evaluator))
 
     def save_report(
         self, path: str | Path, *, title: str = "Synthesizer comparison", points: bool = False
@@ -55,16 +63,18 @@ class Comparison(pd.DataFrame):
         """Write one HTML page that works offline.
 
         Real rows appear only as counts of groups. `points=True` draws single rows in the pair plots of
-        numbers and dates, so such a report is as confidential as the data.
+        numbers and dates, so such a report is as confidential as the data. Personal columns are never drawn.
         """
         page = render_page(self, self.spread, self.runs["seed"].nunique(), self._evidence, title, points)
         with whole_or_nothing(Path(path)) as temporary:
             temporary.write_text(page, encoding="utf-8")
 
     def _repr_html_(self) -> str:
-        if not set(_FIGURES) <= set(self.columns) or len(self) != len(self.spread):  # cut down in place
+        if not {*_FIGURES, *_LEAKING_COLUMNS.values()} <= set(self.columns) or len(self) != len(
+            self.spread
+        ):  # cut down in place
             return super()._repr_html_()
-        return render_summary(self, self.spread, len(self._evidence.evaluator.train))
+        return render_summary(self, self.spread, Basis.of(self._evidence.evaluator))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pd.DataFrame, (pd.DataFrame(self),)

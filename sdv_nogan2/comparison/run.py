@@ -1,7 +1,8 @@
 """`compare`: split the table, then fit, sample, time and score each synthesizer."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from contextlib import closing
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -13,14 +14,17 @@ from sdv_nogan2.comparison.attempt import Attempt, Runner
 from sdv_nogan2.comparison.entrants import DEFAULT_SYNTHESIZERS, REAL, REFERENCES, SHUFFLED, entrants_from
 from sdv_nogan2.comparison.evidence import Evidence
 from sdv_nogan2.comparison.result import Comparison
+from sdv_nogan2.comparison.split import split_in_half
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation import Evaluator
 from sdv_nogan2.evaluation.foreign_code import contained
 from sdv_nogan2.evaluation.ks import check_whole_number
+from sdv_nogan2.evaluation.personal import people_in
 from sdv_nogan2.evaluation.schema import checked_table, single_table
+from sdv_nogan2.people import People
 from sdv_nogan2.sdv_versions import detect_metadata
 
-_MIN_ROWS = 20
+_MIN_UNITS = 20
 
 
 def compare(
@@ -29,6 +33,8 @@ def compare(
     synthesizers: Any = DEFAULT_SYNTHESIZERS,
     *,
     target: Hashable | None = None,
+    unit: Any = None,
+    public_columns: Collection[Any] | None = None,
     repeats: int = 1,
     time_limit: float | None = None,
     random_state: int = 0,
@@ -36,7 +42,7 @@ def compare(
 ) -> Comparison:
     """Find out which synthesizer to trust on this table.
 
-    Each synthesizer is fitted on one half of the rows and draws as many. The other half scores them.
+    Each synthesizer is fitted on the rows of half of the units, and draws as many. The other half scores them.
 
     Args:
         data: The real table.
@@ -44,6 +50,9 @@ def compare(
         synthesizers: A list, or a dict by label, of names such as "CTGAN", SDV classes, functions of the
             metadata, or instances. An instance is copied, so the caller's stays as it was.
         target: The column that `utility_loss` predicts. By default the last one scored.
+        unit: The column, or list of them, that tells whom a row is about. False if every row is about
+            someone else, and None to detect it. If given, it also goes to each class that takes a `unit`.
+        public_columns: Columns that need no protection. They go to each class that takes them, too.
         repeats: How many splits to run, with seeds counting up from `random_state`.
         time_limit: Seconds allowed for each fit plus sample. They then run in a separate process.
         random_state: Seeds the split, the scores, and each class that takes a `random_state`.
@@ -54,21 +63,35 @@ def compare(
         A synthesizer that failed or ran out of time has a row that says so.
     """
     data = checked_table(data, "real")
-    if len(data) < _MIN_ROWS:
-        raise InputError(f"The table has {len(data)} rows. A comparison needs at least {_MIN_ROWS}.")
+    if len(data) < _MIN_UNITS:
+        raise InputError(f"The table has {len(data)} rows. A comparison needs at least {_MIN_UNITS}.")
     check_whole_number("repeats", repeats, 1)
     check_whole_number("random_state", random_state, 0)
     if time_limit is not None and not (isinstance(time_limit, Real) and 0 < time_limit < 1e9):
         raise InputError(f"time_limit must be a positive number of seconds or None, not {time_limit!r}.")
-    entrants = {entrant.label: entrant for entrant in entrants_from(synthesizers)}
+    choices = {"unit": unit, "public_columns": public_columns}
+    given = {name: value for name, value in choices.items() if value is not None}
+    entrants = {entrant.label: replace(entrant, options=given) for entrant in entrants_from(synthesizers)}
     metadata = _checked_metadata(data, metadata)
+    people = people_in(data, metadata, unit, public_columns)
+    _check_people(data, people)
 
     runs, labels = [], [*entrants, *REFERENCES]
     progress = tqdm(total=repeats * len(labels), disable=not verbose, bar_format="{l_bar}{bar}| [{elapsed}]")
     with closing(Runner(time_limit)) as runner, progress:
         for seed in range(random_state, random_state + repeats):
-            train, holdout = split_in_half(data, seed)
-            evaluator = Evaluator(train, holdout, metadata, target=target, random_state=seed)
+            halves = split_in_half(people.units, seed)
+            train, holdout = (data.iloc[rows].reset_index(drop=True) for rows in halves)
+            in_halves = replace(people, units=people.units.take(np.concatenate(halves)))
+            evaluator = Evaluator(
+                train,
+                holdout,
+                metadata,
+                target=target,
+                public_columns=public_columns,
+                random_state=seed,
+                people=in_halves,
+            )
             if seed == random_state:
                 evidence = Evidence(evaluator)
             references = {REAL: train, SHUFFLED: _shuffle_columns(train, seed)}
@@ -94,10 +117,18 @@ def compare(
     return Comparison.from_runs(runs, evidence)
 
 
-def split_in_half(data: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Training and holdout rows. The privacy scores need equal sizes, so an odd row is left out."""
-    shuffled, half = data.sample(frac=1, random_state=seed), len(data) // 2
-    return shuffled.iloc[:half].reset_index(drop=True), shuffled.iloc[half : 2 * half].reset_index(drop=True)
+def _check_people(data: pd.DataFrame, people: People) -> None:
+    if len(people.units) < _MIN_UNITS:
+        raise InputError(
+            f"The table's {len(data):,} rows are about {len(people.units)} units, told by {people.unit_columns} "
+            f"({people.unit_reason}). A comparison needs at least {_MIN_UNITS}, as no unit may be in both halves. "
+            "If that is not whom the rows are about, give unit (--unit), or unit=False (--no-unit)."
+        )
+    if all(name in people.personal and people.personal[name].is_whole for name in data.columns):
+        raise InputError(
+            f"Nothing to score: {list(data.columns)} are all ids or personal details. "
+            "List any that are not in public_columns (--public)."
+        )
 
 
 def _checked_metadata(data: pd.DataFrame, metadata: Any) -> Any:
@@ -125,11 +156,11 @@ def _shuffle_columns(train: pd.DataFrame, seed: int) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _score(attempt: Attempt, evaluator: Evaluator) -> tuple[Attempt, dict[str, float]]:
+def _score(attempt: Attempt, evaluator: Evaluator) -> tuple[Attempt, dict[str, Any]]:
     """Output that cannot be scored, such as a table short of a column, counts as a failure."""
     if attempt.synthetic is None:
         return attempt, {}
     try:
-        return attempt, evaluator.score(attempt.synthetic).to_dict()
+        return attempt, evaluator.examine(attempt.synthetic)
     except InputError as error:
         return Attempt.failed(error), {}

@@ -5,11 +5,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from sdv_nogan2.comparison.attempt import OK, TIMED_OUT
+from sdv_nogan2.comparison.basis import Basis
 from sdv_nogan2.comparison.entrants import REFERENCES, SHUFFLED
 from sdv_nogan2.evaluation.closeness import MAX_QUERIES
 
 HARD_TO_TELL, EASY_TO_TELL = 0.6, 0.8
-_FEW_ROWS = 1000
+PRIVACY_TESTS = ("nearer_train", "membership", "calibrated", "copies", "replayed", "rebuilt")
+_FEW_UNITS = 1000
 
 
 class Verdict(NamedTuple):
@@ -25,59 +27,74 @@ class Verdict(NamedTuple):
         return "\n".join([self.headline, *findings, *self.caveats])
 
 
-def judge(scores: pd.DataFrame, n_rows: int) -> Verdict:
-    """Choose the hardest to detect of those that show no copying. `n_rows` is the size of each half."""
+def judge(scores: pd.DataFrame, basis: Basis) -> Verdict:
+    """Choose the hardest to detect of those that pass every privacy test."""
     entrants = scores.drop(index=list(REFERENCES))
     finished = entrants[entrants["status"] == OK]
-    safe = finished.loc[[label for label, row in finished.iterrows() if not copying_signs(row, n_rows)]]
+    safe = finished.loc[[label for label, row in finished.iterrows() if not copying_signs(row, basis)]]
     # Detection is noisy, and stuck near 1 for all poor tables, so pair error settles near ties.
-    noise = 0.5 / n_rows**0.5
-    detection = safe["detection"].fillna(1)
+    noise = 0.5 / basis.n_units**0.5
+    # Under 0.5 is no better than 0.5: it only shows values spread more evenly than chance would.
+    detection = safe["detection"].fillna(1).clip(lower=0.5)
     leaders = safe[detection <= detection.min() + noise].sort_values(["pairs", "detection"])
 
     choice = None
     if finished.empty:
         headline = "No synthesizer finished, so there is nothing to choose from."
     elif leaders.empty:
-        headline = "Trust none of these: each one that finished stays too close to its training rows."
+        headline = "Trust none of these: each one that finished gives away some of its training data."
     elif detection[best := leaders.index[0]] >= EASY_TO_TELL:
         headline = f"No synthesizer here is both realistic and free of copying. {best} comes closest."
     else:
         choice = best
         headline = f"Use {best}: its rows are the most realistic of those that show no sign of copying."
 
-    caveats = ["The privacy scores catch copying. They do not prove privacy."]
+    caveats = [*basis.sentences(), "The privacy scores catch copying. They do not prove privacy."]
     if 0 < len(finished) < len(entrants):
         caveats.insert(
             0, f"Not judged, for want of a result: {', '.join(entrants.index.difference(finished.index))}."
         )
     if len(leaders) > 1:
         caveats.insert(0, f"{' and '.join(leaders.index)} are level on detection, so pair error decided.")
-    if n_rows < _FEW_ROWS:
+    if basis.n_units < _FEW_UNITS:
         caveats.append(
-            f"With {n_rows:,} rows in each half, detection moves by about {2 * noise:.2f} by chance."
+            f"With {basis.n_units:,} {basis.noun} in each half, detection moves by about {2 * noise:.2f} by chance."
         )
     shuffled_pairs = scores.loc[SHUFFLED, "pairs"]
-    findings = {str(label): _finding(row, n_rows, shuffled_pairs) for label, row in entrants.iterrows()}
+    findings = {str(label): _finding(row, basis, shuffled_pairs) for label, row in entrants.iterrows()}
     return Verdict(choice, headline, findings, caveats)
 
 
-def nearness_limit(n_rows: int) -> float:
-    """Where `nearer_train` and `membership` signal copying: 0.55 plus two standard errors."""
-    return 0.55 + 1 / min(n_rows, MAX_QUERIES) ** 0.5
+def nearness_limit(n_units: int) -> float:
+    """Where `nearer_train`, `membership` and `calibrated` signal copying: 0.55 plus two standard errors."""
+    return 0.55 + 1 / min(n_units, MAX_QUERIES) ** 0.5
 
 
-def copying_signs(row: pd.Series, n_rows: int) -> dict[str, str]:
+def copying_signs(row: pd.Series, basis: Basis) -> dict[str, str]:
     """The privacy scores that chance does not explain, each with its meaning."""
-    signs = {}
-    if row["copies"] > 0.01 + 3 * (2 * row["copies_base"] / n_rows) ** 0.5:
+    signs, limit = {}, nearness_limit(basis.n_units)
+    if row["replayed"] > row["replayed_limit"]:
+        signs["replayed"] = (
+            f"real values of {row['replayed_in']} come back ({_percent(row['replayed'])} of those that only "
+            "the training half holds, beyond chance)"
+        )
+    if row["rebuilt"] > row["rebuilt_limit"]:
+        signs["rebuilt"] = (
+            f"{row['rebuilt']:,.0f} of the {basis.n_units:,} real {basis.noun} it learned from come back, "
+            f"recognisable by {row['rebuilt_from']}"
+        )
+    if row["copies"] > 0.01 + 3 * (2 * row["copies_base"] / basis.n_units) ** 0.5:
         signs["copies"] = f"{row['copies']:.0%} of its rows repeat a training row, beyond chance"
-    if row["nearer_train"] > nearness_limit(n_rows):
+    if row["nearer_train"] > limit:
         signs["nearer_train"] = (
             f"{row['nearer_train']:.0%} of its rows lie nearer to training rows than to unseen ones"
         )
-    if row["membership"] > nearness_limit(n_rows):
+    if row["membership"] > limit:
         signs["membership"] = f"its rows hint at who was in the training half (AUC {row['membership']:.2f})"
+    if row["calibrated"] > limit:
+        signs["calibrated"] = (
+            f"its values crowd round the training half's, which shows who was in it (AUC {row['calibrated']:.2f})"
+        )
     return signs
 
 
@@ -88,7 +105,11 @@ def duration(seconds: float) -> str:
     return f"{seconds:.{0 if seconds >= 10 else 1 if seconds >= 1 else 2}f} s"
 
 
-def _finding(row: pd.Series, n_rows: int, shuffled_pairs: float) -> str:
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"
+
+
+def _finding(row: pd.Series, basis: Basis, shuffled_pairs: float) -> str:
     if row["status"] != OK:
         # Only the kind of error: its text may quote real values.
         return row["error"] if row["status"] == TIMED_OUT else f"Failed with {row['error'].split(':')[0]}."
@@ -99,8 +120,8 @@ def _finding(row: pd.Series, n_rows: int, shuffled_pairs: float) -> str:
         sentences = ["Too few rows to judge how real they look."]
     if row["pairs"] > max(shuffled_pairs, 1.5):
         sentences.append("Pairs of columns match worse than if each real column were shuffled.")
-    signs = copying_signs(row, n_rows)
-    sentences.append(f"Stays too close: {'; '.join(signs.values())}." if signs else "No sign of copying.")
+    signs = copying_signs(row, basis)
+    sentences.append(f"Leaks: {'; '.join(signs.values())}." if signs else "No sign of copying.")
     if row["sdv_diagnostic"] < 0.999:
         sentences.append("SDV's diagnostic finds invalid values or changed types.")
     return " ".join([*sentences, f"Took {duration(row['seconds'])}."])

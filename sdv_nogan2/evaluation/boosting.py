@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import r2_score, roc_auc_score
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_predict
 from threadpoolctl import threadpool_limits
 
 from sdv_nogan2.evaluation.encoding import at_most
+from sdv_nogan2.evaluation.rows import Rows
+from sdv_nogan2.nogan2.units import Units
 
 _FOLDS = 3
 # Rows and cells taken from each table. Beyond them a score barely moves, and only the wait grows.
@@ -18,15 +20,15 @@ _MAX_CELLS = 2_000_000
 _MAX_CATEGORIES = 255
 
 
-def detection(holdout: np.ndarray, synthetic: np.ndarray, is_category: np.ndarray, seed: int) -> float:
-    """Cross-validated AUC of telling synthetic rows from the holdout. NaN with too few rows to fold."""
-    holdout, synthetic = _affordable(holdout, seed), _affordable(synthetic, seed)
-    if min(len(holdout), len(synthetic)) < _FOLDS:
+def detection(holdout: Rows, synthetic: Rows, is_category: np.ndarray, seed: int) -> float:
+    """Cross-validated AUC of telling synthetic rows from the holdout. NaN with too few units to fold."""
+    holdout, synthetic = (table.thinned(_most_rows(len(is_category)), seed) for table in (holdout, synthetic))
+    if min(len(holdout.units), len(synthetic.units)) < _FOLDS:
         return np.nan
-    rows = _features(np.vstack([holdout, synthetic]), is_category)
+    rows = _features(np.vstack([holdout.values, synthetic.values]), is_category)
     is_synthetic = np.arange(len(rows)) >= len(holdout)
     model = HistGradientBoostingClassifier(max_iter=200, **_settings(rows, is_category, seed))
-    folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=seed)
+    folds = PredefinedSplit(_folds(holdout.units, synthetic.units, seed))
     # One thread: on a busy machine OpenMP's waiting makes these small fits many times slower.
     with threadpool_limits(1, "openmp"):
         odds = cross_val_predict(model, rows, is_synthetic, cv=folds, method="decision_function")
@@ -38,7 +40,10 @@ def utility(rows: np.ndarray, holdout: np.ndarray, is_category: np.ndarray, targ
 
     NaN when the holdout offers nothing to predict, or nothing to predict from.
     """
-    rows, holdout = (_affordable(table[~np.isnan(table[:, target])], seed) for table in (rows, holdout))
+    rows, holdout = (
+        at_most(table[~np.isnan(table[:, target])], _most_rows(len(is_category)), seed)
+        for table in (rows, holdout)
+    )
     truth, answers = holdout[:, target], rows[:, target]
     if len(is_category) == 1 or len(np.unique(truth)) < 2:
         return np.nan
@@ -60,8 +65,18 @@ def utility(rows: np.ndarray, holdout: np.ndarray, is_category: np.ndarray, targ
         return float(metric(truth, predict(inputs[len(rows) :])))
 
 
-def _affordable(rows: np.ndarray, seed: int) -> np.ndarray:
-    return at_most(rows, min(_MAX_ROWS, _MAX_CELLS // rows.shape[1]), seed)
+def _most_rows(n_columns: int) -> int:
+    return min(_MAX_ROWS, _MAX_CELLS // n_columns)
+
+
+def _folds(real: Units, synthetic: Units, seed: int) -> np.ndarray:
+    """Each row's fold. A unit stays in one, or the trees would know it again by its other rows."""
+    is_synthetic = np.repeat([False, True], [len(real), len(synthetic)])
+    folds = np.empty(len(is_synthetic), int)
+    splits = StratifiedKFold(_FOLDS, shuffle=True, random_state=seed).split(is_synthetic, is_synthetic)
+    for fold, (_, tested) in enumerate(splits):
+        folds[tested] = fold
+    return folds[np.concatenate([real.of_rows, len(real) + synthetic.of_rows])]
 
 
 def _features(rows: np.ndarray, is_category: np.ndarray) -> np.ndarray:

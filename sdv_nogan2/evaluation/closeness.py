@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from sdv_nogan2.evaluation.encoding import at_most, nulls_lowest
+from sdv_nogan2.evaluation.encoding import at_most, fingerprints, nulls_lowest
 from sdv_nogan2.evaluation.kernels import lower_to_nearest
+from sdv_nogan2.evaluation.rows import Rows, equally_long
 
 # Rows whose nearest neighbour is looked up. The rows searched are never thinned: that would hide copies.
 MAX_QUERIES = 4000
@@ -13,24 +14,25 @@ _BLOCK_ROWS = 1024
 
 
 def nearness(
-    train: np.ndarray, holdout: np.ndarray, synthetic: np.ndarray, is_category: np.ndarray, seed: int
+    train: Rows, holdout: Rows, synthetic: np.ndarray, is_category: np.ndarray, seed: int
 ) -> dict[str, float]:
     """`nearer_train` and `membership`.
 
     Two rows differ by the sum of their gaps in rank, as shares of the real rows, plus 1 for each
     category that differs. Whole-number ranks keep ties exact, and a tie counts half.
     """
-    train, holdout = _equal_sizes(train, holdout, seed)
+    train, holdout = equally_long(train, holdout, seed)
     n_real = len(train) + len(holdout)
-    ranks = _ranks(np.vstack([train, holdout, synthetic]), n_real, is_category)
-    train, holdout, synthetic = np.split(ranks, [len(train), n_real])
+    ranks = _ranks(np.vstack([train.values, holdout.values, synthetic]), n_real, is_category)
+    seen, unseen, made = np.split(ranks, [len(train), n_real])
     mismatch = (is_category * n_real).astype(ranks.dtype)
 
     def distances(queries: np.ndarray, among: np.ndarray) -> np.ndarray:
         return nearest_distances(at_most(queries, MAX_QUERIES, seed), among, mismatch)
 
-    lean = np.sign(distances(synthetic, holdout) - distances(synthetic, train))
-    members, strangers = distances(train, synthetic), distances(holdout, synthetic)
+    lean = np.sign(distances(made, unseen) - distances(made, seen))
+    members = distances(seen[train.one_of_each_unit(MAX_QUERIES, seed)], made)
+    strangers = distances(unseen[holdout.one_of_each_unit(MAX_QUERIES, seed)], made)
     is_stranger = np.repeat([False, True], [len(members), len(strangers)])
     return {
         "nearer_train": float(lean.mean() + 1) / 2,
@@ -38,10 +40,10 @@ def nearness(
     }
 
 
-def copies(train: np.ndarray, holdout: np.ndarray, synthetic: np.ndarray, seed: int) -> dict[str, float]:
+def copies(train: Rows, holdout: Rows, synthetic: np.ndarray, seed: int) -> dict[str, float]:
     """The share of rows equal to a holdout row, `copies_base`, and the excess for training rows."""
-    train, holdout = _equal_sizes(train, holdout, seed)
-    seen, unseen, made = (_fingerprints(table) for table in (train, holdout, synthetic))
+    train, holdout = equally_long(train, holdout, seed)
+    seen, unseen, made = (pd.Index(fingerprints(rows)) for rows in (train.values, holdout.values, synthetic))
     by_chance = float(made.isin(unseen).mean())
     return {"copies": float(made.isin(seen).mean()) - by_chance, "copies_base": by_chance}
 
@@ -56,11 +58,6 @@ def nearest_distances(queries: np.ndarray, among: np.ndarray, mismatch: np.ndarr
     return nearest
 
 
-def _equal_sizes(train: np.ndarray, holdout: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """The larger table would be nearer by size alone."""
-    return at_most(train, len(holdout), seed), at_most(holdout, len(train), seed)
-
-
 def _ranks(rows: np.ndarray, n_real: int, is_category: np.ndarray) -> np.ndarray:
     """For a number, how many of the first `n_real` rows lie below it; for a category, its code."""
     ranks = np.empty(rows.shape, np.int32 if n_real * rows.shape[1] < 2**31 else np.int64)
@@ -73,8 +70,3 @@ def _ranks(rows: np.ndarray, n_real: int, is_category: np.ndarray) -> np.ndarray
             order = np.argsort(values)  # searching in order is several times faster on long columns
             ranks[order, column] = np.searchsorted(np.sort(values[:n_real]), values[order])
     return ranks
-
-
-def _fingerprints(rows: np.ndarray) -> pd.Series:
-    # Adding zero turns -0.0 into 0.0, whose bits differ.
-    return pd.util.hash_pandas_object(pd.DataFrame(nulls_lowest(rows) + 0.0), index=False)

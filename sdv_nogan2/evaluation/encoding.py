@@ -1,5 +1,6 @@
 """Tables as float matrices, with one coding shared by real and synthetic rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.evaluation.schema import scored_columns
+from sdv_nogan2.evaluation.schema import check_columns, scored_columns
 
 # Infinities become this, so that differences and interpolations between values stay finite.
 _HUGE = 1e150
@@ -23,20 +24,38 @@ class Column:
     categories: list[Any] | None
     datetime_format: str | None
 
+    def pool(self, values: pd.Series, stand_in: Any) -> pd.Series:
+        """`values`, with `stand_in` for each label that is not one of `categories`."""
+        kept = self.categories or []
+        values = values.astype(object) if isinstance(values.dtype, pd.CategoricalDtype) else values
+        is_pooled = category_codes(values, kept) == len(kept)
+        try:
+            return values.mask(is_pooled, stand_in)
+        except TypeError:  # a synthesizer changed the column's type, which the diagnostic will say
+            return values.astype(object).mask(is_pooled, stand_in)
+
 
 class Encoder:
     """Turns a table into a (rows, columns) float matrix.
 
     Numbers stay as they are, dates become seconds since 1970, and a null is NaN. Categories that the
-    real rows lack share one code, after all the others.
+    real rows lack share one code, after all the others, with those that `pooled` lists for their column.
     """
 
-    def __init__(self, real: list[pd.DataFrame], description: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        real: list[pd.DataFrame],
+        description: dict[str, Any],
+        pooled: Mapping[str, pd.Index] | None = None,
+    ) -> None:
+        pooled = pooled or {}
         self.columns = [
             Column(
                 name,
                 column["sdtype"],
-                None if column["sdtype"] in ("numerical", "datetime") else _sorted_categories(real, name),
+                None
+                if column["sdtype"] in ("numerical", "datetime")
+                else _sorted_categories(real, name, pooled.get(name, [])),
                 column.get("datetime_format"),
             )
             for name, column in scored_columns(description).items()
@@ -46,13 +65,12 @@ class Encoder:
 
     def encode(self, frame: pd.DataFrame, role: str) -> np.ndarray:
         """The matrix, in column-major order. `role` names the table in errors."""
-        if absent := [name for name in self.names if name not in frame.columns]:
-            raise InputError(f"The {role} table lacks the columns {absent}. Give every table the same ones.")
+        check_columns(frame, self.names, role)
         matrix = np.empty((len(frame), len(self.columns)), order="F")
         for place, column in enumerate(self.columns):
             values = frame[column.name]
             if column.categories is not None:
-                matrix[:, place] = _codes(values, column.categories)
+                matrix[:, place] = category_codes(values, column.categories)
             elif column.sdtype == "datetime":
                 matrix[:, place] = _seconds(values, column.datetime_format, role)
             else:
@@ -63,6 +81,12 @@ class Encoder:
 def nulls_lowest(matrix: np.ndarray) -> np.ndarray:
     """A copy in which a null is an ordinary value, far below every other."""
     return np.where(np.isnan(matrix), -(_HUGE**2), matrix)
+
+
+def fingerprints(rows: np.ndarray) -> np.ndarray:
+    """A uint64 for each row, equal for equal rows."""
+    # Adding zero turns -0.0 into 0.0, whose bits differ.
+    return pd.util.hash_pandas_object(pd.DataFrame(nulls_lowest(rows) + 0.0), index=False).to_numpy()
 
 
 def at_most(rows: np.ndarray, limit: int, seed: int) -> np.ndarray:
@@ -86,9 +110,10 @@ def restore_precision(values: np.ndarray, real: np.ndarray) -> np.ndarray:
     return np.where(rounded[places] == values, known[places], values)
 
 
-def _sorted_categories(tables: list[pd.DataFrame], name: str) -> list[Any]:
+def _sorted_categories(tables: list[pd.DataFrame], name: str, pooled: Any) -> list[Any]:
     present = [table[name].dropna().drop_duplicates() for table in tables if name in table.columns]
     values = pd.concat([part for part in present if len(part)] or present[:1]).drop_duplicates()
+    values = values[~values.isin(pooled)]
     if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
         return values.sort_values().tolist()
     return sorted(
@@ -96,7 +121,8 @@ def _sorted_categories(tables: list[pd.DataFrame], name: str) -> list[Any]:
     )
 
 
-def _codes(values: pd.Series, categories: list[Any]) -> np.ndarray:
+def category_codes(values: pd.Series, categories: list[Any]) -> np.ndarray:
+    """Each value's place in `categories`; their number for any other value, and NaN for a null."""
     # Also matched as text, because a trip through a file turns 1 into "1" and True into "True".
     code_of = {str(category): code for code, category in enumerate(categories)}
     code_of |= {category: code for code, category in enumerate(categories)}

@@ -1,6 +1,6 @@
 """Every score of a synthetic table, against the rows a synthesizer saw and rows it did not."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,11 +8,15 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.evaluation import boosting, closeness, sdv_reports
+from sdv_nogan2.evaluation import boosting, closeness, leaks, personal, sdv_reports
+from sdv_nogan2.evaluation.calibrated import calibrated_membership
 from sdv_nogan2.evaluation.encoding import Encoder, restore_precision
+from sdv_nogan2.evaluation.identity import Identity, finest
 from sdv_nogan2.evaluation.ks import KSResult, check_whole_number, ks_of_matrices
 from sdv_nogan2.evaluation.marginals import relative_table_error
-from sdv_nogan2.evaluation.schema import checked_table, describe
+from sdv_nogan2.evaluation.rows import Rows
+from sdv_nogan2.evaluation.schema import checked_table, describe, scored_columns, stacked
+from sdv_nogan2.people import People
 
 SCORES = (
     "detection",
@@ -23,8 +27,13 @@ SCORES = (
     "utility_loss",
     "nearer_train",
     "membership",
+    "calibrated",
     "copies",
     "copies_base",
+    "replayed",
+    "replayed_limit",
+    "rebuilt",
+    "rebuilt_limit",
     "sdv_quality",
     "sdv_diagnostic",
 )
@@ -33,8 +42,10 @@ SCORES = (
 class Evaluator:
     """Scores any number of synthetic tables against one split of the real rows.
 
-    `target` is the column that `utility_loss` predicts; by default the last one scored. `train` and
-    `holdout` are kept as the matrices that `encoder` makes.
+    `target` is the column that `utility_loss` predicts; by default the last one scored. `unit` and
+    `public_columns` are as for the synthesizers. `people` spares the search for them, where it has been made:
+    its units are those of the training rows followed by the holdout's. `train` and `holdout` are kept as the
+    `Rows` that `encoder` makes.
     """
 
     def __init__(
@@ -44,55 +55,86 @@ class Evaluator:
         metadata: Any = None,
         *,
         target: Hashable | None = None,
+        unit: Any = None,
+        public_columns: Collection[Any] | None = None,
         n_nodes: int = 1000,
         random_state: int = 0,
+        people: People | None = None,
     ) -> None:
         check_whole_number("n_nodes", n_nodes, 1)
         check_whole_number("random_state", random_state, 0)
         train, holdout = checked_table(train, "training"), checked_table(holdout, "holdout")
-        self._train_frame = train
-        self._description = describe(train, metadata)
-        self._n_nodes, self._seed = n_nodes, random_state
-        self.encoder = Encoder([train, holdout], self._description)
-        self.train = self.encoder.encode(train, "training")
-        self.holdout = self.encoder.encode(holdout, "holdout")
+        self._train_frame, self._n_nodes, self._seed = train, n_nodes, random_state
+        description = describe(train, metadata)
+        self._real_frame = real = stacked(train, holdout, list(scored_columns(description)))
+        if people is None:
+            people = personal.people_in(
+                real, description if metadata is None else metadata, unit, public_columns
+            )
+            personal.warn_of_shared_units(people, len(train))
+        self.people = people
+        self._description = personal.description_to_score(description, people)
+        self._pooled = {
+            name: personal.pooled_labels(people, name, real[name], len(train))
+            for name in scored_columns(self._description)
+            if name in people.personal and people.personal[name].withheld.any()
+        }
+        self.encoder = Encoder([train, holdout], self._description, self._pooled)
         self.target = self.encoder.names[-1] if target is None else str(target)
         if self.target not in self.encoder.names:
             raise InputError(
                 f"The target {target!r} is not a scored column. Choose from {self.encoder.names}."
             )
 
-    def encode(self, synthetic: pd.DataFrame) -> np.ndarray:
+        halves = self.encoder.encode(train, "training"), self.encoder.encode(holdout, "holdout")
+        self._real = Rows(np.concatenate(halves), people.units)
+        self.train, self.holdout = (
+            Rows(self._real.values[half], people.units.take(np.arange(len(real))[half]))
+            for half in (slice(len(train)), slice(len(train), None))
+        )
+        self._identity = Identity(self._real, people.unit_columns)
+        public = personal.names_in(public_columns)
+        self._private = [place for place, name in enumerate(self.encoder.names) if name not in public]
+
+    def encode(self, synthetic: pd.DataFrame) -> Rows:
         """A synthetic table in the coding of `train` and `holdout`."""
-        rows = self.encoder.encode(checked_table(synthetic, "synthetic"), "synthetic")
+        frame = checked_table(synthetic, "synthetic")
+        values = self.encoder.encode(frame, "synthetic")
         for place, column in enumerate(self.encoder.columns):
             if column.sdtype == "numerical":
-                real = np.concatenate([self.train[:, place], self.holdout[:, place]])
-                rows[:, place] = restore_precision(rows[:, place], real)
-        return rows
+                values[:, place] = restore_precision(values[:, place], self._real.values[:, place])
+        return Rows(values, self._identity.units_of(frame, values))
 
-    def ks(self, rows: np.ndarray) -> KSResult:
+    def ks(self, rows: Rows) -> KSResult:
         """The multivariate KS of encoded rows against the holdout, with its base."""
-        return ks_of_matrices(
-            self.holdout, {"synthetic": rows, "train": self.train}, self._n_nodes, self._seed
-        )
+        others = {"synthetic": rows.values, "train": self.train.values}
+        return ks_of_matrices(self.holdout.values, others, self._n_nodes, self._seed)
 
     def score(self, synthetic: pd.DataFrame, scores: Iterable[str] = SCORES) -> pd.Series:
         """The chosen scores, by name. NaN where a table has none, as for triples of two columns."""
         scores = [scores] if isinstance(scores, str) else list(scores)
+        found = self.examine(synthetic, scores)
+        return pd.Series({name: found[name] for name in scores}, dtype=float)
+
+    def examine(self, synthetic: pd.DataFrame, scores: Collection[str] = SCORES) -> dict[str, Any]:
+        """The chosen scores and their by-products, such as `replayed_in` and `rebuilt_from`, which name columns."""
         if unknown := [name for name in scores if name not in SCORES]:
             raise InputError(f"There are no scores named {unknown}. Choose from {list(SCORES)}.")
         frame = checked_table(synthetic, "synthetic")
         rows = self.encode(frame)
-        found: dict[str, float] = {}
+        found: dict[str, Any] = {}
         for name in scores:
             if name not in found:
                 found |= self._measure(name, frame, rows)
-        return pd.Series({name: found[name] for name in scores}, dtype=float)
+        return found
 
-    def _measure(self, name: str, frame: pd.DataFrame, rows: np.ndarray) -> dict[str, Any]:
+    def _measure(self, name: str, frame: pd.DataFrame, rows: Rows) -> dict[str, Any]:
         """The score `name`, and any other that the same work yields."""
-        tables, is_category, seed = (self.train, self.holdout, rows), self.encoder.is_category, self._seed
+        tables, is_category, seed = (
+            (self.train, self.holdout, rows.values),
+            self.encoder.is_category,
+            self._seed,
+        )
         match name:
             case "detection":
                 return {name: boosting.detection(self.holdout, rows, is_category, seed)}
@@ -100,24 +142,77 @@ class Evaluator:
                 result = self.ks(rows)
                 return {"ks": result.distance, "ks_base": result.base}
             case "pairs" | "triples":
-                return {name: relative_table_error(*tables, is_category, 2 if name == "pairs" else 3, seed)}
+                matrices = self.train.values, self.holdout.values, rows.values
+                return {name: relative_table_error(*matrices, is_category, 2 if name == "pairs" else 3, seed)}
             case "utility_loss":
                 return {name: self._real_utility - self._utility(rows)}
             case "nearer_train" | "membership":
                 return closeness.nearness(*tables, is_category, seed)
+            case "calibrated":
+                return {name: calibrated_membership(*tables, is_category, self._private, seed)}
             case "copies" | "copies_base":
                 return closeness.copies(*tables, seed)
+            case "replayed" | "replayed_limit":
+                leak = leaks.worst(self._replayed_values(frame))
+                share, limit = (count / max(leak.n_at_risk, 1) for count in (leak.excess, leak.limit))
+                return {"replayed": share, "replayed_limit": limit, "replayed_in": ", ".join(leak.columns)}
+            case "rebuilt" | "rebuilt_limit":
+                leak = leaks.worst(self._rebuilt_people(frame, rows))
+                facts = ", ".join(leak.columns)
+                return {"rebuilt": leak.excess, "rebuilt_limit": leak.limit, "rebuilt_from": facts}
             case _:
                 report = sdv_reports.quality if name == "sdv_quality" else sdv_reports.diagnostic
-                return {name: report(self._train_frame, frame, self._description, seed)}
+                real, made = (self._with_labels_pooled(table) for table in (self._train_frame, frame))
+                return {name: report(real, made, self._description, seed)}
 
     @cached_property
     def _real_utility(self) -> float:
         return self._utility(self.train)
 
-    def _utility(self, rows: np.ndarray) -> float:
+    def _utility(self, rows: Rows) -> float:
         target = self.encoder.names.index(self.target)
-        return boosting.utility(rows, self.holdout, self.encoder.is_category, target, self._seed)
+        return boosting.utility(
+            rows.values, self.holdout.values, self.encoder.is_category, target, self._seed
+        )
+
+    @cached_property
+    def _real_withheld(self) -> dict[str, np.ndarray]:
+        return personal.withheld_codes(self.people, self._real_frame)
+
+    def _replayed_values(self, frame: pd.DataFrame) -> Iterator[leaks.Leak]:
+        for name, made in personal.withheld_codes(self.people, frame).items():
+            train, holdout = np.split(self._real_withheld[name], [len(self.train)])
+            yield leaks.replayed(name, train, holdout, made)
+
+    def _rebuilt_people(self, frame: pd.DataFrame, rows: Rows) -> Iterator[leaks.Leak]:
+        for columns in self._identifying_facts:
+            names = [self.encoder.names[column] for column in columns]
+            real = Rows(self._real.values[:, columns], self._real.units)
+            yield from leaks.rebuilt(names, real, len(self.train), rows.values[:, columns], self._seed)
+        # A given name and a family name may each be common, and yet name one person together.
+        if len(names := list(self._real_withheld)) > 1:
+            known, made = (
+                np.column_stack(list(codes.values()))
+                for codes in (self._real_withheld, personal.withheld_codes(self.people, frame))
+            )
+            columns = finest(known, list(range(len(names))), leaks.MAX_FACTS)
+            real, names = Rows(known[:, columns], self._real.units), [names[column] for column in columns]
+            yield from leaks.rebuilt(names, real, len(self.train), made[:, columns], self._seed)
+
+    @cached_property
+    def _identifying_facts(self) -> list[list[int]]:
+        """The finest of the columns that stay the same within a unit, and the finest of all."""
+        constant = [column for column in self._identity.constant if column in self._private]
+        families = [constant] if constant == self._private else [constant, self._private]
+        return [finest(self._real.values, family, leaks.MAX_FACTS) for family in families if len(family) > 1]
+
+    def _with_labels_pooled(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """For SDV's reports. A real label stands for the pool, so that the column keeps its type."""
+        frame = frame.copy(deep=False)
+        for column in self.encoder.columns:
+            if column.name in self._pooled:
+                frame[column.name] = column.pool(frame[column.name], self._pooled[column.name][0])
+        return frame
 
 
 def evaluate(
@@ -127,13 +222,25 @@ def evaluate(
     metadata: Any = None,
     *,
     target: Hashable | None = None,
+    unit: Any = None,
+    public_columns: Collection[Any] | None = None,
     scores: Iterable[str] = SCORES,
     n_nodes: int = 1000,
     random_state: int = 0,
 ) -> pd.Series:
     """Score one synthetic table. `train` is what its synthesizer saw, and `holdout` real rows it did not.
 
-    The ideal values hold when the three tables are about the same size.
+    The ideal values hold when the three tables are about the same size, and each unit is in `train` or in
+    `holdout` at random. `unit` and `public_columns` are as for the synthesizers.
     """
-    evaluator = Evaluator(train, holdout, metadata, target=target, n_nodes=n_nodes, random_state=random_state)
+    evaluator = Evaluator(
+        train,
+        holdout,
+        metadata,
+        target=target,
+        unit=unit,
+        public_columns=public_columns,
+        n_nodes=n_nodes,
+        random_state=random_state,
+    )
     return evaluator.score(synthetic, scores)

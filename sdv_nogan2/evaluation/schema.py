@@ -1,5 +1,6 @@
 """Which columns of a table are scored, and as what."""
 
+import warnings
 from typing import Any
 
 import pandas as pd
@@ -24,6 +25,19 @@ def checked_table(data: Any, role: str) -> pd.DataFrame:
     frame = frame.copy(deep=False)
     frame.columns = names
     return frame
+
+
+def check_columns(frame: pd.DataFrame, names: list[str], role: str) -> None:
+    if absent := [name for name in names if name not in frame.columns]:
+        raise InputError(f"The {role} table lacks the columns {absent}. Give every table the same ones.")
+
+
+def stacked(train: pd.DataFrame, holdout: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
+    """The training rows and then the holdout's, which may lack any column that is not `needed`."""
+    check_columns(holdout, needed, "holdout")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)  # about the dtype of a column that is empty in one
+        return pd.concat([train, holdout], ignore_index=True)[train.columns]
 
 
 def single_table(metadata: Any) -> tuple[str, dict[str, Any]]:

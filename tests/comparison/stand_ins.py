@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import pandas as pd
+from faker import Faker
 
 from sdv_nogan2.sdv_versions import unwrap
 
@@ -63,3 +64,45 @@ class Stuck(Copier):
 class Crashing(Copier):
     def fit(self, data):
         os._exit(1)
+
+
+PERSON = ["born", "salary", "diagnosis"]
+
+
+def visits(n_people=600, seed=0):
+    """A row for each visit. Half of the people come several times, and half of the notes are free text."""
+    generator, fake = np.random.default_rng(seed), Faker("en_GB")
+    fake.seed_instance(seed)
+    persons = pd.DataFrame(
+        {
+            "patient_id": [f"P{number}" for number in generator.choice(9 * 10**8, n_people, False) + 10**8],
+            "name": [fake.unique.name() for _ in range(n_people)],
+            "born": pd.Timestamp("1940-01-01")
+            + pd.to_timedelta(generator.integers(25_000, size=n_people), "D"),
+            "salary": generator.lognormal(10.5, 0.5, n_people).round(2),
+            "diagnosis": generator.choice(["asthma", "diabetes", "migraine"], n_people),
+        }
+    )
+    times = np.where(generator.random(n_people) < 0.5, 1 + generator.geometric(0.25, n_people), 1)
+    rows = persons.loc[persons.index.repeat(times)].reset_index(drop=True)
+    rows["notes"] = [fake.sentence() if generator.random() < 0.5 else "routine" for _ in range(len(rows))]
+    return rows.assign(charge=generator.lognormal(5, 1, len(rows)).round(2))
+
+
+def by_dtype(table):
+    """Metadata that declares nothing personal."""
+    sdtypes = {"i": "numerical", "f": "numerical", "M": "datetime"}
+    return {
+        "columns": {name: {"sdtype": sdtypes.get(table[name].dtype.kind, "categorical")} for name in table}
+    }
+
+
+class Strangers(Copier):
+    """Visits of other people, but for the columns in `keeps`, which come from the training rows."""
+
+    def __init__(self, metadata=None, keeps=(), unit=None, public_columns=None):
+        self.keeps, self.options = list(keeps), (unit, public_columns)
+
+    def sample(self, n_rows):
+        made = visits(n_rows, seed=99)[:n_rows][self.rows.columns]
+        return made.assign(**self.rows[self.keeps])

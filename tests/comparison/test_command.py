@@ -36,3 +36,14 @@ def test_mistakes_get_a_message_and_no_file(run, tmp_path, arguments, message):
     outcome = run(arguments)
     assert outcome.exit_code != 0 and message in outcome.output
     assert [path.name for path in tmp_path.iterdir()] == ["people.csv"]
+
+
+def test_the_unit_and_the_leaks_are_printed(run):
+    table = people(80).assign(household=[f"H{row // 2}" for row in range(80)])
+    table.to_csv("people.csv", index=False)
+    outcome = run("-o report.html -s GaussianCopula --unit household --public job")
+    assert outcome.exit_code == 0, outcome.output
+    assert all(
+        word in outcome.output for word in ["calibrated", "replayed", "rebuilt", "Each half has 20 units"]
+    )
+    assert "Each row was taken" in run("-o report.html -s GaussianCopula --no-unit").output

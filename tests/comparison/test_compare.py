@@ -8,8 +8,9 @@ import pytest
 from sdv.single_table import GaussianCopulaSynthesizer
 
 from sdv_nogan2 import InputError, compare
+from sdv_nogan2.comparison.basis import Basis
 from sdv_nogan2.comparison.entrants import DEFAULT_SYNTHESIZERS, REAL, SHUFFLED, entrants_from
-from sdv_nogan2.comparison.run import split_in_half
+from sdv_nogan2.comparison.verdict import judge
 from sdv_nogan2.evaluation import SCORES
 from sdv_nogan2.sdv_versions import detect_metadata
 from tests.comparison.stand_ins import (
@@ -72,6 +73,16 @@ def test_the_verdict_may_choose_nothing(synthesizers, headline):
     assert headline in verdict.headline
 
 
+def test_limits_count_units_and_detection_under_a_half_is_no_merit(result):
+    scores = pd.DataFrame(result).loc[["Perfect", "Poor", REAL, SHUFFLED]]
+    scores.loc[["Perfect", "Poor"], ["detection", "nearer_train", "membership", "calibrated"]] = [
+        [0.5, 0.5, 0.5, 0.6],
+        [0.35, 0.5, 0.5, 0.5],
+    ]
+    choices = [judge(scores, Basis(5000, n_units, ["id"], "", [], [])).choice for n_units in (200, 5000)]
+    assert choices == ["Perfect", "Poor"]
+
+
 def test_notebook_view_and_pickle_hold_no_data(result):
     view = result._repr_html_()
     assert "Use Perfect" in view and "±" in view and "secret" not in view
@@ -111,12 +122,6 @@ def test_a_hang_or_a_crash_costs_only_its_own_row():
     assert result["status"].iloc[:3].tolist() == ["timed out", "ok", "failed"]
     assert result.verdict.findings["Stuck"] == "Stopped at the time limit of 1.5 s."
     assert set(multiprocessing.active_children()) <= set(before)
-
-
-def test_halves_are_equal_and_share_no_row():
-    train, holdout = split_in_half(people(41), seed=0)
-    assert len(train) == len(holdout) == 20
-    assert not set(train["age"]) & set(holdout["age"])
 
 
 @pytest.mark.parametrize(

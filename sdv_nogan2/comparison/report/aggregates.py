@@ -1,9 +1,10 @@
-"""Counts of rows by bin, coarse enough that no single record shows.
+"""Counts of rows by bin, coarse enough that no single person shows.
 
 Synthetic rows get the same care as real ones, since a synthesizer under test may be copying.
 """
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
@@ -13,9 +14,9 @@ import pandas as pd
 
 from sdv_nogan2.evaluation.encoding import Column
 from sdv_nogan2.evaluation.marginals import column_groups, shares, total_variation
+from sdv_nogan2.evaluation.rows import Rows
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
-# No category is named, and no count shown, for fewer rows than this.
-MIN_GROUP = 5
 _MAX_PAIRS_SCREENED = 2000
 _LABEL_LENGTH = 18
 
@@ -52,7 +53,7 @@ class Bins(NamedTuple):
 class View:
     """One or two columns, as shares of rows: the real table's and each synthesizer's.
 
-    Shares of groups under MIN_GROUP rows are zero. `errors` is each synthesizer's total variation.
+    Shares of groups under MIN_GROUP units are zero. `errors` is each synthesizer's total variation.
     """
 
     columns: tuple[int, ...]
@@ -63,23 +64,46 @@ class View:
 
 
 def worst_views(
-    columns: list[Column], real: np.ndarray, synthetic: dict[str, np.ndarray], order: int, limit: int
+    columns: list[Column],
+    real: Rows,
+    synthetic: dict[str, Rows],
+    order: int,
+    limit: int,
+    copied_from: Mapping[str, Rows] | None = None,
 ) -> list[View]:
-    """The `limit` columns (order 1) or pairs (order 2) that some synthesizer gets most wrong, worst first."""
-    # Fewer bins for fewer rows, or most groups would be too small to show.
-    n_bins = int(np.clip((len(real) / (4 * MIN_GROUP)) ** (1 / order) * order, 5, 30 if order == 1 else 20))
-    axes = [axis_for(column, real[:, place], n_bins) for place, column in enumerate(columns)]
-    tables = [real, *synthetic.values()]
-    binned = [
-        [axis.place(rows[:, place]).astype(np.int16) for place, axis in enumerate(axes)] for rows in tables
+    """The `limit` columns (order 1) or pairs (order 2) that some synthesizer gets most wrong, worst first.
+
+    `copied_from` gives the real rows behind each synthesizer that copies. It may pass one person off as many,
+    so a group of its rows is shown only if enough of those real units are in it too.
+    """
+    # Fewer bins for fewer units, or most groups would be too small to show.
+    n_bins = int(
+        np.clip((len(real.units) / (4 * MIN_GROUP)) ** (1 / order) * order, 5, 30 if order == 1 else 20)
+    )
+    axes = [
+        axis_for(column, real.values[:, place], real.units, n_bins) for place, column in enumerate(columns)
     ]
+    tables = [real, *synthetic.values()]
+    sources = [real, *((copied_from or {}).get(label, rows) for label, rows in synthetic.items())]
+    binned = {
+        rows: [axis.place(rows.values[:, place]).astype(np.int16) for place, axis in enumerate(axes)]
+        for rows in {*tables, *sources}
+    }
 
     def view(group: tuple[int, ...]) -> View:
         shape = [len(axes[column].labels) for column in group]
-        cells = [np.ravel_multi_index([table[column] for column in group], shape) for table in binned]
-        exact = [shares(part, int(np.prod(shape))).reshape(shape) for part in cells]
+        n_cells = int(np.prod(shape))
+        cells = {
+            rows: np.ravel_multi_index([bins[column] for column in group], shape)
+            for rows, bins in binned.items()
+        }
+        is_crowd = {
+            rows: rows.units.count(part, n_cells).reshape(shape) >= MIN_GROUP for rows, part in cells.items()
+        }
+        exact = [shares(cells[rows], n_cells).reshape(shape) for rows in tables]
         shown = [
-            np.where(np.rint(s * len(rows)) < MIN_GROUP, 0, s) for s, rows in zip(exact, tables, strict=True)
+            np.where(is_crowd[rows] & is_crowd[source], share, 0)
+            for share, rows, source in zip(exact, tables, sources, strict=True)
         ]
         errors = {
             label: total_variation(exact[0], made) for label, made in zip(synthetic, exact[1:], strict=True)
@@ -99,24 +123,30 @@ def worst_views(
     return chosen[:limit]
 
 
-def axis_for(column: Column, real: np.ndarray, n_bins: int) -> Axis:
+def axis_for(column: Column, real: np.ndarray, units: Units, n_bins: int) -> Axis:
     """About `n_bins` bins, chosen without revealing a rare category or an extreme value."""
-    values = np.sort(real[~np.isnan(real)])
-    distinct, counts = np.unique(values, return_counts=True)
+    values, units = real[~np.isnan(real)], units.take(~np.isnan(real))
+    distinct, codes = np.unique(values, return_inverse=True)
+    counts = units.count(codes)
+    if column.categories is not None:
+        counts[distinct == len(column.categories)] = 0  # pooled labels have no name
     is_few_numbers = column.sdtype == "numerical" and len(distinct) <= n_bins and (counts >= MIN_GROUP).all()
     if column.categories is not None or is_few_numbers and (distinct != distinct.round()).any():
         commonest = np.argsort(-counts, kind="stable")[: min(n_bins, 12) if column.categories else n_bins]
         kept = np.sort(distinct[commonest[counts[commonest] >= MIN_GROUP]])
         names = [column.categories[int(code)] if column.categories else f"{code:g}" for code in kept]
         return Axis([*(_shorten(str(name)) for name in names), "(other)", "(missing)"], kept=kept)
-    if len(values) < 2 * MIN_GROUP:
+    if len(units) < 2 * MIN_GROUP:
         return Axis(["(any)", "(missing)"], edges=np.empty(0))
 
     # The end bins are open, so the axis stops short of the extremes, at round numbers.
-    tail = max(MIN_GROUP - 1, len(values) // 200)
-    low, high = values[tail], values[-1 - tail]
+    tail = max(MIN_GROUP - 1, len(units) // 200)
+    by_unit = pd.Series(values).groupby(units.of_rows)
+    low, high = np.sort(by_unit.min())[tail], np.sort(by_unit.max())[-1 - tail]
     if column.sdtype == "datetime":
         edges, names = _date_edges(low, high, n_bins)
+        if (column.datetime_format or "").startswith(("%H", "%I")):  # a time of day, read as one in 1900
+            names = [name.rpartition(" ")[2] for name in names]
     else:
         edges = _round_edges(low, high, n_bins, whole=bool((distinct == distinct.round()).all()))
         names = [_number_label(edge) for edge in edges]

@@ -5,18 +5,20 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import jinja2
-import numpy as np
 import pandas as pd
 from plotly.offline import get_plotlyjs
 from plotly.utils import PlotlyJSONEncoder
 
 from sdv_nogan2.comparison.attempt import OK
+from sdv_nogan2.comparison.basis import Basis
 from sdv_nogan2.comparison.entrants import REAL
 from sdv_nogan2.comparison.evidence import Evidence
 from sdv_nogan2.comparison.report import charts, score_table
-from sdv_nogan2.comparison.report.aggregates import MIN_GROUP, View, worst_views
-from sdv_nogan2.comparison.verdict import judge, nearness_limit
+from sdv_nogan2.comparison.report.aggregates import View, worst_views
+from sdv_nogan2.comparison.verdict import copying_signs, judge, nearness_limit
 from sdv_nogan2.evaluation.encoding import at_most
+from sdv_nogan2.evaluation.rows import Rows
+from sdv_nogan2.nogan2.units import MIN_GROUP
 
 _MAX_COLUMNS, _MAX_PAIRS, _MAX_POINTS = 24, 8, 2000
 
@@ -37,9 +39,9 @@ class Section(NamedTuple):
     panels: list[Panel]
 
 
-def render_summary(scores: pd.DataFrame, spread: pd.DataFrame, n_rows: int) -> str:
+def render_summary(scores: pd.DataFrame, spread: pd.DataFrame, basis: Basis) -> str:
     """The verdict and the score table, as a fragment for a notebook."""
-    return _templates().get_template("notebook.html").render(_summary(scores, spread, n_rows))
+    return _templates().get_template("notebook.html").render(_summary(scores, spread, basis))
 
 
 def render_page(
@@ -47,12 +49,17 @@ def render_page(
 ) -> str:
     """The whole report, with Plotly inside it."""
     evaluator = evidence.evaluator
-    content = _summary(scores, spread, len(evaluator.train))
+    content = _summary(scores, spread, Basis.of(evaluator))
     finished = scores[scores["status"] == OK]
-    rows = {label: matrix for label, matrix in evidence.rows.items() if label in finished.index}
+    rows = {label: made for label, made in evidence.rows.items() if label in finished.index}
     if rows:
         content |= _pictures(finished, rows, evidence, content["colours"], points)
-    facts = {"n_columns": len(evaluator.encoder.names), "target": evaluator.target, "repeats": repeats}
+    facts = {
+        "n_columns": len(evaluator.encoder.names),
+        "target": evaluator.target,
+        "repeats": repeats,
+        "n_holdout": len(evaluator.holdout),
+    }
     page = _templates().get_template("page.html")
     return page.render(
         content | facts, title=title, points=points, min_group=MIN_GROUP, plotly=get_plotlyjs()
@@ -68,13 +75,13 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
-def _summary(scores: pd.DataFrame, spread: pd.DataFrame, n_rows: int) -> dict[str, Any]:
+def _summary(scores: pd.DataFrame, spread: pd.DataFrame, basis: Basis) -> dict[str, Any]:
     return {
-        "n_rows": n_rows,
-        "verdict": judge(scores, n_rows),
+        "basis": basis,
+        "verdict": judge(scores, basis),
         "measures": score_table.MEASURES,
         "groups": pd.Series([measure.group for measure in score_table.MEASURES]).value_counts(sort=False),
-        "cells": score_table.cells(scores, spread, n_rows),
+        "cells": score_table.cells(scores, spread, basis),
         "status": scores["status"].to_dict(),
         "colours": charts.colours_for(list(scores.index)),
     }
@@ -82,14 +89,21 @@ def _summary(scores: pd.DataFrame, spread: pd.DataFrame, n_rows: int) -> dict[st
 
 def _pictures(
     scores: pd.DataFrame,
-    rows: dict[str, np.ndarray],
+    rows: dict[str, Rows],
     evidence: Evidence,
     colours: dict[str, str],
     points: bool,
 ) -> dict[str, Any]:
     evaluator = evidence.evaluator
     columns, real = evaluator.encoder.columns, evaluator.holdout
-    ks = {label: evaluator.ks(matrix) for label, matrix in rows.items()}
+    basis = Basis.of(evaluator)
+    # Replayed names are in no picture. Any other leak means that the rows drawn may be real people's.
+    copiers = {
+        label: evaluator.train
+        for label in rows
+        if set(copying_signs(scores.loc[label], basis)) - {"replayed"}
+    }
+    ks = {label: evaluator.ks(made) for label, made in rows.items()}
     losses = {
         label: charts.loss_curves(table, colours[label])
         for label, table in evidence.losses.items()
@@ -108,23 +122,23 @@ def _pictures(
         colour, pair = charts.REAL_COLOUR if label is None else colours[label], list(view.columns)
         if not points or evaluator.encoder.is_category[pair].any():
             return charts.heatmap(view, label, colour)
-        shown = at_most((real if label is None else rows[label])[:, pair], _MAX_POINTS, seed=0)
+        shown = at_most((real if label is None else rows[label]).values[:, pair], _MAX_POINTS, seed=0)
         is_date = [columns[place].sdtype == "datetime" for place in pair]
-        return charts.point_cloud(shown, real[:, pair], is_date, colour)
+        return charts.point_cloud(shown, real.values[:, pair], is_date, colour)
 
     def pair_plots(view: View) -> list[Panel]:
         made = [Panel(label, note(view, label), pair_plot(view, label)) for label in rows]
         return [Panel("Real holdout", "", pair_plot(view, None)), *made]
 
     def sections(order: int, limit: int, draw: Callable[[View], list[Panel]]) -> list[Section]:
-        views = worst_views(columns, real, rows | {REAL: evaluator.train}, order, limit)
+        views = worst_views(columns, real, rows | {REAL: evaluator.train}, order, limit, copiers)
         return [
             Section([columns[place].name for place in view.columns], view.errors[REAL], draw(view))
             for view in views
         ]
 
     return {
-        "privacy_chart": charts.fidelity_against_privacy(scores, colours, nearness_limit(len(real))),
+        "privacy_chart": charts.fidelity_against_privacy(scores, colours, nearness_limit(basis.n_units)),
         "time_chart": charts.fidelity_against_time(scores, colours),
         "ecdfs": [
             Panel(label, f"KS {result.distance:.3f}", charts.ecdf_scatter(result, colours[label]))

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from sdv_nogan2.comparison.attempt import OK
+from sdv_nogan2.comparison.basis import Basis
 from sdv_nogan2.comparison.entrants import REFERENCES
-from sdv_nogan2.comparison.verdict import EASY_TO_TELL, HARD_TO_TELL, copying_signs, duration
+from sdv_nogan2.comparison.verdict import EASY_TO_TELL, HARD_TO_TELL, PRIVACY_TESTS, copying_signs, duration
 
 
 class Measure(NamedTuple):
@@ -40,8 +41,17 @@ MEASURES = [
         "The share of synthetic rows nearer to a training row than to any holdout row. Copying gives 1."),
     Measure("membership", "Privacy", "Membership", "0.5", 3,
         "How well closeness to the synthetic rows reveals who was in the training half (AUC)."),
+    Measure("calibrated", "Privacy", "Calibrated", "0.5", 3,
+        "The same, from how much more the sample crowds round each of a person's values than other real rows "
+        "do (AUC). It catches real numbers that come back one at a time."),
     Measure("copies", "Privacy", "Copies", "0", 3,
         "The share of rows equal to a training row, less the share equal to a holdout row."),
+    Measure("replayed", "Privacy", "Replayed", "0", 3,
+        "In the worst id or personal column, the share of the training half's own values that come back, less "
+        "that of the holdout's."),
+    Measure("rebuilt", "Privacy", "Rebuilt", "0", 0,
+        "How many people of the training half come back with facts that together single them out, beyond "
+        "chance."),
     Measure("sdv_quality", "SDV's reports", "Quality", "1", 3,
         "SDV's score for column shapes and pair trends. Shuffled columns often do well on it."),
     Measure("sdv_diagnostic", "SDV's reports", "Diagnostic", "1", 3,
@@ -51,11 +61,11 @@ MEASURES = [
 ]  # fmt: skip
 
 
-def cells(scores: pd.DataFrame, spread: pd.DataFrame, n_rows: int) -> dict[str, list[Cell]]:
+def cells(scores: pd.DataFrame, spread: pd.DataFrame, basis: Basis) -> dict[str, list[Cell]]:
     """By label, a cell for each measure. A synthesizer that did not finish has none."""
     table = {}
     for label, row in scores.iterrows():
-        tones = {} if label in REFERENCES else _tones(row, n_rows)
+        tones = {} if label in REFERENCES else _tones(row, basis)
         table[str(label)] = [
             Cell(
                 _text(row[measure.name], measure) or "–",
@@ -67,10 +77,10 @@ def cells(scores: pd.DataFrame, spread: pd.DataFrame, n_rows: int) -> dict[str, 
     return table
 
 
-def _tones(row: pd.Series, n_rows: int) -> dict[str, str]:
+def _tones(row: pd.Series, basis: Basis) -> dict[str, str]:
     """Colour only the figures that the verdict rests on."""
-    detection, signs = row["detection"], copying_signs(row, n_rows)
-    tones = {name: "bad" if name in signs else "good" for name in ("nearer_train", "membership", "copies")}
+    detection, signs = row["detection"], copying_signs(row, basis)
+    tones = {name: "bad" if name in signs else "good" for name in PRIVACY_TESTS}
     return tones | {
         "detection": "good" if detection < HARD_TO_TELL else "fair" if detection < EASY_TO_TELL else "bad"
     }
@@ -82,5 +92,5 @@ def _text(value: float, measure: Measure) -> str:
     return (
         duration(value)
         if measure.name == "seconds"
-        else f"{round(value, measure.digits) + 0.0:.{measure.digits}f}"
+        else f"{round(value, measure.digits) + 0.0:,.{measure.digits}f}"
     )

@@ -1,0 +1,99 @@
+"""Real values and real people that come back in a sample, beyond what the holdout shows to be chance."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.evaluation.encoding import fingerprints
+from sdv_nogan2.evaluation.rows import Rows
+
+# Every combination of two or more of this many facts is tried, 26 in all.
+MAX_FACTS = 5
+_STANDARD_ERRORS = 3
+# A model that has learned the population still fits its training rows a little better than others. At even
+# chances this lets a match tell members from strangers at an AUC of 0.55; where chance gives none, at no AUC.
+_OVERFIT = 0.4
+
+
+class Leak(NamedTuple):
+    """Of `n_at_risk` values or people of the training rows, `n_found` came back, in `columns`."""
+
+    columns: list[str]
+    n_at_risk: int
+    n_found: int
+    by_chance: float  # how many of them would have, going by the controls
+    limit: float  # the largest `excess` that is no sign of a leak
+
+    @classmethod
+    def weigh(cls, columns: list[str], found: np.ndarray, controls: Iterable[np.ndarray]) -> "Leak":
+        """`found` marks which came back. Each of `controls` does so where nothing leaked; the highest counts."""
+        control = max(controls, key=lambda marks: marks.mean() if len(marks) else 0)
+        n, n_found = len(found), int(found.sum())
+        if not n or not len(control):
+            return cls(columns, n, n_found, n_found, 0.0)
+        chance, pooled = control.mean(), np.concatenate([found, control]).mean()
+        error = (pooled * (1 - pooled) * (1 / n + 1 / len(control))) ** 0.5
+        limit = _STANDARD_ERRORS * error + _OVERFIT * chance * (1 - chance)
+        return cls(columns, n, n_found, float(n * chance), float(n * limit))
+
+    @property
+    def excess(self) -> float:
+        return max(self.n_found - self.by_chance, 0.0)
+
+
+NO_LEAK = Leak([], 0, 0, 0.0, 0.0)
+
+
+def worst(leaks: Iterable[Leak]) -> Leak:
+    """The largest of those past their limit. Failing that, the one that looks least like noise."""
+    return max(
+        [NO_LEAK, *leaks],
+        key=lambda leak: (
+            (True, leak.excess) if leak.excess > leak.limit else (False, leak.excess / (1 + leak.by_chance))
+        ),
+    )
+
+
+def replayed(name: str, train: np.ndarray, holdout: np.ndarray, synthetic: np.ndarray) -> Leak:
+    """One column's values that only training rows hold, against those that only the holdout does.
+
+    A made-up value is as likely to hit one kind as the other. The arrays hold codes, and NaN for no value.
+    """
+    seen, unseen, made = (pd.Index(codes).dropna().unique() for codes in (train, holdout, synthetic))
+    members, strangers = seen[~seen.isin(unseen)], unseen[~unseen.isin(seen)]
+    return Leak.weigh([name], members.isin(made), [strangers.isin(made)])
+
+
+def rebuilt(names: list[str], real: Rows, n_train: int, synthetic: np.ndarray, seed: int) -> Iterator[Leak]:
+    """For each two or more columns, the units whose values in them no other unit has, and a synthetic row does.
+
+    `real` is `n_train` training rows and then the holdout. Besides the holdout, the sample with its columns
+    shuffled is a control: facts that meet there too have come back, but not together.
+    """
+    generator = np.random.default_rng(seed)
+    # The salt keeps a sum of hashes from depending only on the set of values.
+    salts = generator.integers(2**62, size=len(names), dtype=np.uint64) * np.uint64(2) + np.uint64(1)
+    real_hashes, made_hashes = (
+        np.array([fingerprints(values[:, [column]]) * salt for column, salt in enumerate(salts)])
+        for values in (real.values, synthetic)
+    )
+    shuffled_hashes = generator.permuted(made_hashes, axis=1)
+    is_member = real.units.first_rows < n_train
+
+    def units_in(keys: pd.Index, is_telling: np.ndarray, codes: np.ndarray, made: np.ndarray) -> np.ndarray:
+        is_found = (keys.isin(made) & is_telling)[codes]
+        return np.bincount(real.units.of_rows[is_found], minlength=len(real.units)) > 0
+
+    for size in range(len(names), 1, -1):
+        for columns in map(list, combinations(range(len(names)), size)):
+            codes, keys = pd.factorize(real_hashes[columns].sum(axis=0))
+            is_telling = real.units.count(codes) == 1
+            found, apart = (
+                units_in(pd.Index(keys), is_telling, codes, hashes[columns].sum(axis=0))
+                for hashes in (made_hashes, shuffled_hashes)
+            )
+            chosen = [names[column] for column in columns]
+            yield Leak.weigh(chosen, found[is_member], [found[~is_member], apart[is_member]])

@@ -1,0 +1,49 @@
+"""Encoded rows with their units, and the ways of thinning them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sdv_nogan2.evaluation.encoding import at_most
+from sdv_nogan2.nogan2.units import Units
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A (rows, columns) matrix, and whom each row is about."""
+
+    values: np.ndarray
+    units: Units
+
+    @classmethod
+    def unrelated(cls, values: np.ndarray) -> "Rows":
+        """Each row is a unit of its own."""
+        return cls(values, Units.single(len(values)))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, places: np.ndarray) -> "Rows":
+        return Rows(self.values[places], self.units.take(places))
+
+    def thinned(self, limit: int, seed: int) -> "Rows":
+        """At most `limit` random rows, from as many units as chance gives."""
+        return self if len(self) <= limit else self.take(at_most(np.arange(len(self)), limit, seed))
+
+    def with_fewer_units(self, limit: int, seed: int) -> "Rows":
+        """At most `limit` rows, as if the table had fewer units: those that stay keep all their rows."""
+        if len(self) <= limit or not self.units.repeat:
+            return self.thinned(limit, seed)
+        turns = self.units.spread(np.random.default_rng(seed).permutation(len(self.units)))
+        return self.take(np.argsort(turns, kind="stable")[:limit])
+
+    def one_of_each_unit(self, limit: int, seed: int) -> np.ndarray:
+        """The places of a row each from at most `limit` units, so that no one counts many times."""
+        offsets = np.random.default_rng(seed).integers(self.units.sizes)
+        starts = np.cumsum(self.units.sizes) - self.units.sizes
+        return at_most(self.units.by_unit[starts + offsets], limit, seed)
+
+
+def equally_long(train: Rows, holdout: Rows, seed: int) -> tuple[Rows, Rows]:
+    """The longer table cut down to the shorter, since it would be nearer to anything by size alone."""
+    return train.with_fewer_units(len(holdout), seed), holdout.with_fewer_units(len(train), seed)

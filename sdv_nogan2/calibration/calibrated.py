@@ -26,6 +26,11 @@ class Calibrated:
     def matrix(self) -> sparse.csc_array:
         return control_matrix(self.controls, self.cells)
 
+    def bounds(self, cells: np.ndarray) -> dict[int, np.ndarray]:
+        """What to ask of the model for a row in each of these cells."""
+        levels = zip(self.levels, self.cells[:, cells], strict=True)
+        return {one.column: one.bounds[:, level] for one, level in levels}
+
     def counts(self, n_rows: int, rng: np.random.Generator) -> np.ndarray:
         """Whole rows for each cell. One-way counts are held to within 1 first, then the other margins."""
         one_way = [

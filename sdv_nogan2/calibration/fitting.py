@@ -36,6 +36,7 @@ class Calibrator:
     caution: float
     margins: list[Margin]
     rng: np.random.Generator
+    constant: list[int]  # the columns that are constant within a unit
 
     def fit(
         self, given_beta: float | None, smoothing: float | None, structural_zeros: Sequence[Mapping[Any, Any]]
@@ -57,7 +58,7 @@ class Calibrator:
             for one, levels in zip(codecs, self.levels, strict=True)
         ]
         self.rows = np.flatnonzero((np.array(found) >= 0).all(0))
-        sample = Rows(np.array(found), self.weights).take(self.rows)
+        sample = Rows(np.array(found), self.weights, self.sheet.units).take(self.rows)
         is_paper = smoothing == 0 and problem.is_dense
 
         def support_without(is_held: np.ndarray) -> Support:
@@ -112,7 +113,16 @@ class Calibrator:
         """A chain of the controlled columns alone. Their cells hold many rows each, so it can be bolder."""
         seed = np.random.SeedSequence(self.rng.integers(2**32))
         order = self.chain.order[: self._n_leading]
-        return fit_chain(self.sheet.take(rows), self.chain.lookups, order, 0, self.caution * 0.6, seed, 1)
+        return fit_chain(
+            self.sheet.take(rows),
+            self.chain.lookups,
+            order,
+            0,
+            self.caution * 0.6,
+            seed,
+            1,
+            constant=self.constant,
+        )
 
     def _pool(self, chain: Chain, n_rows: int) -> tuple[Rows, np.ndarray | None]:
         """Rows of the model, each with the mean sample weight of its class, and those classes."""

@@ -40,15 +40,15 @@ def weight_classes(weights: np.ndarray) -> np.ndarray:
     return ((np.cumsum(sizes) - sizes / 2) * _WEIGHT_CLASSES).astype(np.int64)[codes]
 
 
-def own_margins(codec: TableCodec, frame: pd.DataFrame, weights: np.ndarray) -> list[Margin]:
+def own_margins(
+    codec: TableCodec, frame: pd.DataFrame, weights: np.ndarray, made_up: list[str]
+) -> list[Margin]:
     """The one-way totals of the categorical columns, fewest categories first, while the rows can fill their table.
 
     In a sparser table most cells would be single records.
     """
-    dependents = {codec.names[lookup.dependent] for lookup in codec.lookups}
-    categories = [
-        one for one in codec.codecs if isinstance(one, CategoryCodec) and one.name not in dependents
-    ]
+    left_out = {*made_up, *(codec.names[lookup.dependent] for lookup in codec.lookups)}
+    categories = [one for one in codec.codecs if isinstance(one, CategoryCodec) and one.name not in left_out]
     margins: list[Margin] = []
     n_cells = 1
     for one in sorted(categories, key=lambda one: (one.name == WEIGHT_CLASS, len(one.counts))):

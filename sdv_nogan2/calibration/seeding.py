@@ -9,10 +9,11 @@ from scipy import sparse
 
 from sdv_nogan2.ipf import Solution, indicator_matrix, solve
 from sdv_nogan2.nogan2.counts.menus import label_columns
+from sdv_nogan2.nogan2.units import Units
 
 MAX_DENSE_CELLS = 1_000_000
-MIN_CELL_ROWS = 3
-"""With smoothing, a cell of fewer sample rows is left to the model. Otherwise it would be a record's copy."""
+MIN_CELL_UNITS = 3
+"""With smoothing, a cell of fewer units is left to the model. Otherwise it would be a record's copy."""
 
 _FORCED_CANDIDATES = 30
 _FORCED_WEIGHT = 0.02
@@ -43,9 +44,14 @@ def control_matrix(controls: list[Control], cells: np.ndarray) -> sparse.csc_arr
 class Rows(NamedTuple):
     levels: np.ndarray  # (controlled columns, rows)
     weights: np.ndarray
+    units: Units | None = None  # of real rows
+
+    @property
+    def holders(self) -> Units:
+        return Units.single(len(self.weights)) if self.units is None else self.units
 
     def take(self, rows: np.ndarray) -> "Rows":
-        return Rows(self.levels[:, rows], self.weights[rows])
+        return Rows(self.levels[:, rows], self.weights[rows], self.holders.take(rows))
 
 
 class Problem(NamedTuple):
@@ -81,7 +87,7 @@ class Support:
         allowed = problem.allows(cells)
         in_sample, in_pool = np.split(labels, [len(sample.weights)])
         self.cells = cells[:, allowed]
-        self.n_seen = np.bincount(in_sample, minlength=len(allowed))[allowed]
+        self.n_seen = sample.holders.count(in_sample, len(allowed))[allowed]
         self.seen = np.bincount(in_sample, sample.weights / sample.weights.sum(), len(allowed))[allowed]
         self.modelled = np.bincount(in_pool, pool.weights / (pool.weights.sum() or 1), len(allowed))[allowed]
         self.matrix = control_matrix(problem.controls, self.cells)
@@ -91,8 +97,8 @@ class Support:
         """`smoothing` is the model's weight."""
         if smoothing == 0:
             return self.seen
-        shown = self.seen * (self.n_seen >= MIN_CELL_ROWS)
-        rest = self.modelled * (self.n_seen < MIN_CELL_ROWS)
+        shown = self.seen * (self.n_seen >= MIN_CELL_UNITS)
+        rest = self.modelled * (self.n_seen < MIN_CELL_UNITS)
         shown = shown + rest * (self.seen.sum() - shown.sum()) / (rest.sum() or 1)
         return (1 - smoothing) * shown + smoothing * self.modelled
 

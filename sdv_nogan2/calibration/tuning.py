@@ -1,4 +1,4 @@
-"""Choose beta and the smoothing weight by the Brier score of held-out rows."""
+"""Choose beta and the smoothing weight by the Brier score of held-out units."""
 
 from collections.abc import Callable
 
@@ -26,9 +26,9 @@ def cross_validate(
     `support_without` builds a support from all but the marked rows of `sample`.
     """
     betas = list(BETAS) if beta is None else [beta]
-    if (beta is not None and smoothing is not None) or len(sample.weights) < 2 * _N_FOLDS:
+    if (beta is not None and smoothing is not None) or len(sample.holders) < 2 * _N_FOLDS:
         return betas, 1.0 if smoothing is None else smoothing
-    folds = rng.permutation(len(sample.weights)) % _N_FOLDS
+    folds = sample.holders.spread(rng.permutation(len(sample.holders)) % _N_FOLDS)
     trials: list[tuple[Support, np.ndarray, np.ndarray]] = []
     for fold in range(_N_FOLDS):
         support, held = support_without(folds == fold), sample.take(np.flatnonzero(folds == fold))

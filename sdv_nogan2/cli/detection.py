@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.sdv_versions import detect_metadata
 
-MODELLED_SDTYPES = ("numerical", "datetime", "boolean", "categorical", "ordinal")
 # So few values, each held by several rows, are codes or answers.
 _FEW_VALUES = 10
 _ROWS_PER_VALUE = 5

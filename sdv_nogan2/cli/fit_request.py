@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import wraps
@@ -58,6 +59,8 @@ class FitRequest:
     seed: int | None
     method: str
     privacy: float | None
+    unit: Any
+    public_columns: list[str] | None
     loss: str | None
     marginals: tuple[Path, ...]
     beta: float | None
@@ -100,6 +103,8 @@ class FitRequest:
 
         chosen = {
             "privacy": self.privacy,
+            "unit": self.unit,
+            "public_columns": self.public_columns,
             "loss": self.loss,
             "marginals": marginals or None,
             "beta": self.beta,
@@ -115,7 +120,16 @@ class FitRequest:
             **{name: value for name, value in chosen.items() if value is not None},
         )
         synthesizer.fit(frame)
+        _show_summary(synthesizer.get_column_summary())
         return synthesizer, n_rows
+
+
+def _show_summary(summary: Any) -> None:
+    """Columns that were treated alike, for one reason, share a line."""
+    say(f"Protected: {summary.attrs['unit']} (override with --unit or --no-unit, and --public).")
+    for (treatment, reason), names in summary.groupby(["Treatment", "Reason"])["Column"]:
+        line = f"{treatment}: {', '.join(map(str, names))} ({reason})"
+        say(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))
 
 
 def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -126,7 +140,7 @@ def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:
         request = FitRequest(**{field.name: values.pop(field.name) for field in fields(FitRequest)})
         return command(request=request, **values)
 
-    decorated = options.reading_options(with_request)
+    decorated = options.people_options(options.reading_options(with_request))
     for option in reversed(_OPTIONS):
         decorated = option(decorated)
     return decorated

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from sdv_nogan2.cli.detection import MODELLED_SDTYPES, detect
+from sdv_nogan2.cli.detection import detect
 from sdv_nogan2.cli.messages import say
 from sdv_nogan2.cli.startup import import_sdv
 from sdv_nogan2.errors import InputError
@@ -66,11 +66,7 @@ def detect_and_show(frame: pd.DataFrame) -> Any:
     (table,) = metadata.tables.values()
     groups = defaultdict(list)
     for name, column in table.columns.items():
-        sdtype = column["sdtype"]
-        role = ["primary key"] * (name == table.primary_key) + ["made up anew"] * (
-            sdtype not in MODELLED_SDTYPES
-        )
-        groups[f"{sdtype} ({', '.join(role)})" if role else sdtype].append(name)
+        groups[column["sdtype"] + " (primary key)" * (name == table.primary_key)].append(name)
     say(f"Detected in {frame.shape[1]:,} columns (override with --metadata):")
     for kind, names in groups.items():
         say(textwrap.fill(f"{kind}: {', '.join(names)}", 100, initial_indent="  ", subsequent_indent="    "))

@@ -42,6 +42,31 @@ jobs_option = click.option(
 )
 
 
+def people_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add --unit, --no-unit and --public. The command gets `unit` and `public_columns`, as Python takes them."""
+
+    @click.option(
+        "--unit",
+        metavar="COLUMN",
+        multiple=True,
+        help="Column that tells whom a row is about. Repeatable, for several together.  [default: detected]",
+    )
+    @click.option("--no-unit", is_flag=True, help="Every row is about someone else.")
+    @click.option(
+        "--public", metavar="COLUMN", multiple=True, help="Column that needs no protection. Repeatable."
+    )
+    @wraps(command)
+    def with_people(
+        *args: Any, unit: tuple[str, ...], no_unit: bool, public: tuple[str, ...], **values: Any
+    ) -> Any:
+        if unit and no_unit:
+            raise click.UsageError("--unit and --no-unit contradict each other. Give one of them.")
+        chosen = False if no_unit else list(unit) or None
+        return command(*args, unit=chosen, public_columns=list(public) or None, **values)
+
+    return with_people
+
+
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options of `read_table`. The command gets those that were given as one dict, `reading`."""
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,16 @@ from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.segments import exact_segments, protected_segments, with_tails
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.nogan2.marginal import ALMOST_ONE, MIN_GROUP, Marginal
+from sdv_nogan2.nogan2.marginal import ALMOST_ONE, Marginal
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 MAX_CATEGORIES = 1_000_000
+
+
+class Formatting(NamedTuple):
+    rounding: bool = True
+    within_range: bool = True
+    strictness: float = 1.0  # how much evidence the detail of a marginal needs
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,23 +124,26 @@ class QuantityCodec:
     n_nulls: int
 
     @classmethod
-    def fit(cls, column: pd.Series, form: NumberForm | DateForm, style: str = "protected") -> "QuantityCodec":
-        """`style` is "protected", "tails" to reach past the observed range too, or "exact" to keep each value."""
-        ticks = form.read(column.dropna())
-        if style != "exact" and len(ticks) < 3 and len(column) >= 2 * MIN_GROUP:
-            # One or two numbers among many nulls could only be given back as they are.
+    def fit(
+        cls, column: pd.Series, form: NumberForm | DateForm, units: Units, formatting: Formatting
+    ) -> "QuantityCodec":
+        ticks, holders = form.read(column.dropna()), units.take(column.notna().to_numpy())
+        if len(holders) < 3 and len(units) >= 2 * MIN_GROUP:
+            # One or two units' numbers among many nulls could only be given back as they are.
             ticks = ticks[:0]
-        origin, step = 0, 1
-        if ticks.dtype.kind == "i" and len(ticks) and np.ptp(ticks[:1000].astype(float)) < 2.0**62:
-            step = _common_step(ticks)
-            origin = int(ticks[0]) % step
-            ticks = ticks // step if step > 1 else ticks
-        segments = exact_segments(ticks) if style == "exact" else protected_segments(ticks)
-        if style == "tails" and len(ticks):
+        origin, step, ticks = _on_grid(ticks)
+        segments = protected_segments(ticks, holders, formatting.strictness)
+        if not formatting.within_range and len(ticks):
             floor, ceiling = (limit / step for limit in form.limits)
             is_size = isinstance(form, NumberForm) and ticks.min() >= 0
             segments = with_tails(segments, 0 if is_size else floor + 1, ceiling - 1)
         return cls(str(column.name), form, origin, step, *segments, len(column) - len(ticks))
+
+    @classmethod
+    def exact(cls, column: pd.Series, form: NumberForm | DateForm) -> "QuantityCodec":
+        """Keeps every value, so it is only for those that are public, made up or shared by many."""
+        origin, step, ticks = _on_grid(form.read(column.dropna()))
+        return cls(str(column.name), form, origin, step, *exact_segments(ticks), len(column) - len(ticks))
 
     @property
     def has_null(self) -> bool:
@@ -253,6 +263,14 @@ def _distance(to: np.ndarray, start: np.ndarray) -> np.ndarray:
     """`to` minus `start` as floats: exact between near integers, and without overflow between far ones."""
     rough = to.astype(float) - start
     return np.where(np.abs(rough) < 2.0**62, to - start, rough)
+
+
+def _on_grid(ticks: np.ndarray) -> tuple[int, int, np.ndarray]:
+    """An origin and a step that all ticks share, and the ticks counted in those steps."""
+    if ticks.dtype.kind != "i" or not len(ticks) or np.ptp(ticks[:1000].astype(float)) >= 2.0**62:
+        return 0, 1, ticks
+    step = _common_step(ticks)
+    return int(ticks[0]) % step, step, ticks // step if step > 1 else ticks
 
 
 def _common_step(ticks: np.ndarray) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.nogan2.marginal import MIN_GROUP
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 _EVIDENCE = 25.0
 """Nats by which the common values must speak for a rule before it is extended to the rare ones."""
@@ -26,14 +26,16 @@ def find_functions(keys: np.ndarray, values: np.ndarray, seen: np.ndarray, out: 
                 seen[keys[key, visited]] = -1
 
 
-def find_determinants(keys: np.ndarray, values: np.ndarray, preference: list[int]) -> list[tuple[int, int]]:
+def find_determinants(
+    keys: np.ndarray, values: np.ndarray, preference: list[int], units: Units
+) -> list[tuple[int, int]]:
     """Pairs (determinant, dependent), from (columns, rows) codes of segments and of exact values.
 
     No determinant is itself a dependent. Of two columns that determine each other, the earlier in
     `preference` is the determinant.
     """
     sizes = [np.bincount(codes) for codes in keys]
-    is_common = [size >= MIN_GROUP for size in sizes]
+    is_common = [units.count(codes) >= MIN_GROUP for codes in keys]
     can_rule = [
         common.sum() > 1 and size[common].sum() >= _MIN_COMMON_SHARE * size.sum()
         for size, common in zip(sizes, is_common, strict=True)
@@ -41,7 +43,7 @@ def find_determinants(keys: np.ndarray, values: np.ndarray, preference: list[int
     holds = np.outer(can_rule, values.min(1) < values.max(1)) & ~np.eye(len(keys), dtype=bool)
     find_functions(keys, values, np.full(keys.max() + 1, -1), holds)
     for key, value in np.argwhere(holds):
-        holds[key, value] = _evidence(keys[key], values[value], is_common[key]) >= _EVIDENCE
+        holds[key, value] = _evidence(keys[key], values[value], is_common[key], units) >= _EVIDENCE
     is_dependent = np.zeros(len(keys), bool)
     pairs: list[tuple[int, int]] = []
     for key in sorted(preference, key=lambda column: -holds[column].sum()):
@@ -54,9 +56,12 @@ def find_determinants(keys: np.ndarray, values: np.ndarray, preference: list[int
     return pairs
 
 
-def _evidence(keys: np.ndarray, values: np.ndarray, is_common: np.ndarray) -> float:
+def _evidence(keys: np.ndarray, values: np.ndarray, is_common: np.ndarray, units: Units) -> float:
     """Minus the log-probability that, among common keys, every repeat agrees with the first by chance."""
-    rows = is_common[keys]
+    rows = np.flatnonzero(is_common[keys])
+    if units.repeat:
+        # A unit that agrees with itself shows nothing.
+        rows = rows[np.unique(units.of_rows[rows] * len(is_common) + keys[rows], return_index=True)[1]]
     keys, values = keys[rows], values[rows]
     surprises = -np.log(np.bincount(values)[values] / len(values))
     return float(surprises @ (1 - 1 / np.bincount(keys)[keys]))

@@ -1,12 +1,28 @@
-"""Cut a column's numbers into segments that keep its distribution and describe no single record."""
+"""Cut a column's numbers into segments that keep its distribution and describe no single unit."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import xlogy
 
-from sdv_nogan2.nogan2.marginal import MIN_GROUP
+from sdv_nogan2.columns.extremes import protected_range
+from sdv_nogan2.columns.smoothing import Curve, smooth
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
-_RANGES = 1024
+_MAX_POINT_MASSES = 8192
+_FEW_VALUES = 12
+"""A column of no more is like a set of categories: there is no curve to draw through it."""
+
+_MANY_UNITS = 40
+"""So many that one more or less says little."""
+
+_SPIKE_DEVIANCE, _NEIGHBOURS = 14, 3
+"""The Poisson deviance that makes a spike, against this many values on either side."""
+
+_OPEN_SHARE, _LUCK = 0.05, 2
+"""Where this share of units hold a value alone, a point mass takes this many times as many of them."""
+
 _TAIL_SHARES = np.array([0.5, 0.3, 0.2])
 
 
@@ -18,78 +34,136 @@ class Segments(NamedTuple):
     counts: np.ndarray
 
 
-def protected_range(ordered: np.ndarray) -> tuple[Any, Any]:
-    """Bounds that owe nothing to the lowest and the highest of sorted numbers.
-
-    Each lies halfway between the second and third from its end, so it is a real value only where
-    several records share it.
-    """
-    if len(ordered) <= 4:
-        low, high = (
-            _halfway(ordered[0], ordered[-1]),
-            _halfway(ordered[len(ordered) // 3], ordered[-1 - len(ordered) // 3]),
-        )
-        return (low, high) if len(ordered) < 3 else (high, high)
-    return _halfway(ordered[2], ordered[1]), _halfway(ordered[-3], ordered[-2])
-
-
-def _halfway(start: Any, end: Any) -> Any:
-    if isinstance(start, np.integer):
-        return np.int64(int(start) + int((int(end) - int(start)) / 2))
-    return start / 2 + end / 2
-
-
 def exact_segments(numbers: np.ndarray) -> Segments:
     values, counts = np.unique(numbers, return_counts=True)
     return Segments(values, values, counts.astype(float))
 
 
-def protected_segments(numbers: np.ndarray) -> Segments:
-    """A common value is a segment of its own. The others are spread over ranges of a few rows each."""
+def protected_segments(numbers: np.ndarray, units: Units, strictness: float = 1.0) -> Segments:
+    """A point mass for each value that many units make, and narrow ranges along a smooth curve for the rest.
+
+    A higher `strictness` asks more evidence of both.
+    """
     if len(numbers) == 0:
         return exact_segments(numbers)
-    ordered = np.sort(numbers)
-    np.clip(ordered, *protected_range(ordered), out=ordered)
-    starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
-    values, counts = ordered[starts], np.diff(np.r_[starts, len(ordered)])
-    is_common = counts >= max(MIN_GROUP, len(ordered) // (8 * _RANGES))
-    parts = np.searchsorted(_range_starts(len(ordered)), starts, "right")
-    gaps = np.diff(values.astype(float))
-    opens = np.r_[
-        True, (np.diff(parts) > 0) | is_common[1:] | is_common[:-1] | _are_chasms(ordered, starts, gaps)
-    ]
-    first = np.flatnonzero(opens)
-    last = np.r_[first[1:], len(values)] - 1
-    # A range reaches a little past its outermost values, so that its ends are nobody's.
-    margins = (values[last].astype(float) - values[first]) / (2 * np.maximum(last - first, 1))
-    below, above = (
-        np.minimum(margins, np.r_[0, gaps][first] / 2),
-        np.minimum(margins, np.r_[gaps, 0][last] / 2),
+    bounds = protected_range(numbers, units)
+    numbers = np.clip(numbers, *bounds)
+    values, _, rows = exact_segments(numbers)
+    holders, design_effect = rows, 1.0
+    if units.repeat:
+        codes = np.searchsorted(values, numbers)
+        holders = units.count(codes).astype(float)
+        # Counting holders has already taken out the rows that repeat a unit's value exactly.
+        design_effect = max(
+            units.design_effect(units.persistence(codes, True)) * holders.sum() / len(codes), 1
+        )
+    is_mass = _are_point_masses(values, holders, strictness)
+    if holders[~is_mass].sum() < MIN_GROUP:
+        # With no curve to carry it, a bound that three units reach stays as a value.
+        is_mass |= np.isin(values, bounds) & (holders >= 3)
+    masses, counts = values[is_mass], rows[is_mass]
+    values, holders, rows = values[~is_mass], holders[~is_mass], rows[~is_mass]
+    if len(masses) and holders.sum() < MIN_GROUP:
+        # Too few to hide among each other.
+        nearest = np.abs(values.astype(float)[:, None] - masses).argmin(1)
+        return Segments(masses, masses, counts + np.bincount(nearest, rows, len(masses)))
+    parts = [Segments(masses, masses, counts)]
+    for start, stop in pairwise([0, *_chasms(values, holders), len(values)]):
+        stretch = _with_ends_pulled_in(values[start:stop], holders[start:stop], bounds)
+        is_border = np.r_[True, stretch[1:] != stretch[:-1], True]
+        held, filled = (np.r_[0, np.cumsum(part[start:stop])][is_border] for part in (holders, rows))
+        line = _Line(stretch[is_border[1:]], masses)
+        parts.append(line.cut(smooth(line.borders, held, filled, design_effect, strictness), len(numbers)))
+    low, high, counts = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(low, kind="stable")
+    return Segments(low[order], high[order], counts[order])
+
+
+def _are_point_masses(values: np.ndarray, holders: np.ndarray, strictness: float) -> np.ndarray:
+    """Values that many units hold, or far more or fewer than hold the ticks around them."""
+    # Where many values are held once, some reach a handful of holders by luck, and those would be marked by it.
+    is_open = len(values) > _FEW_VALUES and np.count_nonzero(holders == 1) > _OPEN_SHARE * holders.sum()
+    least = MIN_GROUP * max(_LUCK * strictness**0.5 * is_open, 1)
+    is_shared = holders >= max(least, holders.sum() // _MAX_POINT_MASSES)
+    if values.dtype.kind == "f" or len(values) <= _FEW_VALUES:
+        return is_shared | (len(values) == 1)
+    shared = np.flatnonzero(is_shared)
+    first, last = np.maximum(shared - _NEIGHBOURS, 0), np.minimum(shared + _NEIGHBOURS, len(values) - 1)
+    below, held = np.r_[0, np.cumsum(holders)], holders[shared]
+    expected = (below[last + 1] - below[first] - held) / np.maximum(
+        values[last].astype(float) - values[first], 1
     )
-    if values.dtype.kind == "i":
-        below, above = np.floor(below).astype(np.int64), np.ceil(above - 1).clip(0).astype(np.int64)
-    return Segments(values[first] - below, values[last] + above, np.add.reduceat(counts, first).astype(float))
+    deviance = 2 * (xlogy(held, held / expected) - held + expected)
+    is_shared[shared] = (held >= _MANY_UNITS * strictness) | (deviance > _SPIKE_DEVIANCE * strictness**0.5)
+    return is_shared
 
 
-def _range_starts(n_rows: int) -> np.ndarray:
-    """The ranks at which ranges begin.
+def _chasms(values: np.ndarray, holders: np.ndarray) -> list[int]:
+    """The values above gaps that dwarf the spread of several units on either side: no curve should bridge them."""
+    reach, places = 2 * MIN_GROUP, values.astype(float)
+    tick = values.dtype.kind == "i"
+    gaps, above = np.diff(places) - tick, np.cumsum(holders)
+    # Such a gap is wider than the next ones too, which rules out most at little cost.
+    wide = np.flatnonzero(gaps > 2 * np.maximum(np.r_[gaps[1:], 0], np.r_[0, gaps[:-1]]))
+    wide = wide[(above[wide] >= reach) & (above[wide] <= above[-1] - reach)]
+    lower = places[wide] - places[np.searchsorted(above, above[wide] - reach, "right")]
+    upper = places[np.searchsorted(above, above[wide] + reach)] - places[wide + 1]
+    return (wide[gaps[wide] > 2 * (np.maximum(lower, upper) + tick)] + 1).tolist()
 
-    Ranges are wide in the middle, where finer detail would be the training rows' own noise, and
-    narrow in the tails, where values spread fast.
-    """
-    n_ranges = int(min(3 * np.sqrt(n_rows), _RANGES)) + 1
-    ranks = n_rows * np.sin(np.linspace(0, np.pi / 2, n_ranges + 1)) ** 2
-    starts = np.unique(ranks // MIN_GROUP).astype(np.int64) * MIN_GROUP
-    return starts[starts <= n_rows - MIN_GROUP]
+
+def _with_ends_pulled_in(values: np.ndarray, holders: np.ndarray, bounds: tuple[Any, Any]) -> np.ndarray:
+    """The end of a stretch beside a chasm or a point mass is someone's extreme too."""
+    n_below = np.cumsum(holders)
+    ends = values[np.searchsorted(n_below, [1, 2, 3, *(n_below[-1] - [2, 1, 0])]).clip(max=len(values) - 1)]
+    low, high = protected_range(ends, Units.single(len(ends)))
+    low, high = (
+        end if end == bound else pulled
+        for end, bound, pulled in zip(values[[0, -1]], bounds, (low, high), strict=True)
+    )
+    return np.clip(values, low, max(low, high))
 
 
-def _are_chasms(ordered: np.ndarray, starts: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """Gaps that dwarf the spread of several rows on either side: no range should bridge them."""
-    reach = 2 * MIN_GROUP
-    after = starts[1:]
-    below = ordered[after - 1].astype(float) - ordered[np.maximum(after - reach, 0)]
-    above = ordered[np.minimum(after + reach, len(ordered)) - 1].astype(float) - ordered[after]
-    return (gaps > 2 * np.maximum(below, above)) & (after >= reach) & (after <= len(ordered) - reach)
+class _Line:
+    """The stretch that some distinct values span, as floats from its middle, without the ticks of point masses."""
+
+    def __init__(self, values: np.ndarray, masses: np.ndarray) -> None:
+        self.tick = int(values.dtype.kind == "i")
+        self.ends = values[0], values[-1]
+        self.middle = values[0] // 2 + values[-1] // 2 if self.tick else 0.0
+        self.masses = masses[(masses > values[0]) & (masses < values[-1])]
+        places = self._places(values)
+        self.borders = np.r_[
+            places[0], (places[:-1] + self.tick) / 2 + places[1:] / 2, places[-1] + self.tick
+        ]
+
+    def _places(self, values: np.ndarray) -> np.ndarray:
+        """Where each value's tick starts."""
+        return (values - self.middle - self.tick * np.searchsorted(self.masses, values)).astype(float)
+
+    def cut(self, curve: Curve, n_rows: int) -> Segments:
+        """Ranges between the curve's points and the point masses, with whole numbers of rows."""
+        if self.ends[0] == self.ends[1]:
+            return Segments(np.array(self.ends[:1]), np.array(self.ends[1:]), curve.rows[-1:])
+        holes = self._places(self.masses)
+        cuts = np.union1d(np.rint(curve.places) if self.tick else curve.places, holes)
+        if self.tick and cuts[-1] - cuts[0] < curve.rows[-1]:
+            # Ages, say: a rule may turn on any one value, so a tick with several rows stands alone.
+            ticks = np.arange(cuts[0], cuts[-1] + 1)
+            is_full = np.diff(np.interp(ticks, *curve)) >= max(MIN_GROUP / 2, n_rows / _MAX_POINT_MASSES)
+            cuts = np.union1d(cuts, np.r_[ticks[:-1][is_full], ticks[1:][is_full]])
+        counts = np.diff(np.rint(np.r_[0, np.interp(cuts[1:-1], *curve), curve.rows[-1]]))
+        if self.tick:
+            inner = self.middle + cuts[1:-1].astype(np.int64)
+            low, high = (inner + np.searchsorted(holes, cuts[1:-1], side) for side in ("right", "left"))
+            high -= 1
+        else:
+            is_hole = np.isin(cuts[1:-1], holes)
+            low, high = (
+                np.where(is_hole, np.nextafter(cuts[1:-1], end), cuts[1:-1]) for end in (np.inf, -np.inf)
+            )
+        low, high = np.r_[self.ends[0], low], np.r_[high, self.ends[1]]
+        is_used = (counts > 0) & (low <= high)
+        return Segments(low[is_used], high[is_used], counts[is_used] * (counts.sum() / counts[is_used].sum()))
 
 
 def with_tails(segments: Segments, floor: float, ceiling: float) -> Segments:

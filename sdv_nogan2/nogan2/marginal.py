@@ -1,15 +1,15 @@
 """One column's distribution: the quantile function that the paper's step 1 draws from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-MIN_GROUP = 5
-"""Fewest rows that may give a value a pattern of its own. Anything rarer describes a person."""
-
 ALMOST_ONE = 1 - 1e-9
+
+Positions = dict[int, np.ndarray]
+"""The positions of some rows, by column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +88,20 @@ class Lookup:
     determinant: int
     dependent: int
     segments: np.ndarray  # the dependent's segment for each of the determinant's
+    strays: np.ndarray = field(
+        default_factory=lambda: np.empty(0, np.intp)
+    )  # labels too rare for a rule to pass on
+
+    def apply(
+        self, keys: np.ndarray, counts: np.ndarray, strata: Strata | None, rng: np.random.Generator
+    ) -> np.ndarray:
+        """The dependent's positions. With `strata`, the strays keep their share of `counts`, in random rows."""
+        positions = self.segments[keys] + 0.5
+        if strata and len(self.strays):
+            found = np.searchsorted(np.cumsum(counts[self.strays]) / counts.sum(), strata.levels())
+            found = self.strays[found[found < len(self.strays)]]
+            positions[rng.choice(len(keys), len(found), replace=False)] = found + 0.5
+        return positions
 
 
 def block_rows(n_columns: int) -> int:

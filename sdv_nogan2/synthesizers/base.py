@@ -6,16 +6,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from sdv.errors import NotFittedError
 
 from sdv_nogan2.nogan2.marginal import Lookup, Strata, block_rows
 from sdv_nogan2.nogan2.moments import Resampled
 from sdv_nogan2.synthesizers.conditioning import ConditioningSynthesizer
-
-SWAP_RECORD = "swap record"
-"""Where `_scratch` holds the engine's record of the latest sample."""
+from sdv_nogan2.synthesizers.sampling import SWAP_RECORD
+from sdv_nogan2.synthesizers.summary import summarise
 
 
 class BaseSynthesizer(ConditioningSynthesizer):
+    def get_column_summary(self) -> pd.DataFrame:
+        """Each Column's Treatment and the Reason for it. `attrs["unit"]` says whom the rows were taken to be about.
+
+        A column is "modelled", "made up", "fixed by a rule", or has its "labels kept" or its "rare labels made up".
+        """
+        if not self._fitted:
+            raise NotFittedError("This synthesizer has not been fitted. Call fit first.")
+        columns = {name: self._columns[name] for name in self._labels}
+        summary = summarise(columns, self._model, self._protection, self._data_processor, self._public)
+        summary["Column"] = list(self._labels.values())
+        return summary
+
     def _swap_record(self) -> Any:
         """Swaps happen in sampling, so before any sample this makes one of its own."""
         model = self._fitted_model()

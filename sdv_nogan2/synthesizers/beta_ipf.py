@@ -1,8 +1,9 @@
 """`BetaIPFSynthesizer`."""
 
 import html
+import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,15 @@ from sdv_nogan2 import sdv_versions
 from sdv_nogan2.calibration.calibrated import Calibrated
 from sdv_nogan2.calibration.fitting import WEIGHT_CLASS, Calibrator
 from sdv_nogan2.calibration.inputs import own_margins, read_weights, weight_classes
+from sdv_nogan2.calibration.seeding import control_matrix
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.counts.completion import complete
-from sdv_nogan2.synthesizers import arguments
+from sdv_nogan2.nogan2.marginal import Strata, block_rows
+from sdv_nogan2.people import People
+from sdv_nogan2.synthesizers import arguments, regrouping
 from sdv_nogan2.synthesizers.base import BaseSynthesizer
 from sdv_nogan2.synthesizers.conditioning import overlay
-from sdv_nogan2.synthesizers.sampling import Block
+from sdv_nogan2.synthesizers.sampling import Block, Retry
 from sdv_nogan2.synthesizers.table_model import MIN_BLOCK, TableModel, encode, fit_counts
 from sdv_nogan2.totals import parse_marginals
 
@@ -53,6 +57,8 @@ class BetaIPFSynthesizer(BaseSynthesizer):
         smoothing: float | str = "auto",
         structural_zeros: Sequence[Mapping[Any, Any]] | None = None,
         privacy: float = 0.5,
+        unit: Any = None,
+        public_columns: Sequence[Any] | None = None,
         random_state: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -65,8 +71,9 @@ class BetaIPFSynthesizer(BaseSynthesizer):
         if not all(isinstance(zero, Mapping) and zero for zero in structural_zeros or []):
             raise InputError(f"structural_zeros is {structural_zeros!r}. Give a list of {{column: label}}.")
         super().__init__(
-            metadata, enforce_min_max_values, enforce_rounding, locales,
-            privacy, random_state, n_jobs, verbose, network_arguments,
+            metadata, enforce_min_max_values, enforce_rounding, locales, privacy=privacy, unit=unit,
+            public_columns=public_columns, random_state=random_state, n_jobs=n_jobs, verbose=verbose,
+            network_arguments=network_arguments,
         )  # fmt: skip
         self.marginals, self.beta, self.smoothing, self.structural_zeros = (
             marginals,
@@ -86,10 +93,7 @@ class BetaIPFSynthesizer(BaseSynthesizer):
             return super().fit(data)
         frame = sdv_versions.unwrap(data)
         weights = read_weights(frame, sample_weight)
-        if (
-            pd.api.types.is_scalar(sample_weight)
-            and str(sample_weight) not in self._original_metadata.tables[self._table_name].columns
-        ):
+        if pd.api.types.is_scalar(sample_weight) and str(sample_weight) not in self._columns:
             frame = frame.drop(columns=sample_weight)
         self._scratch[_WEIGHTS] = weights[weights > 0]
         try:
@@ -106,31 +110,48 @@ class BetaIPFSynthesizer(BaseSynthesizer):
             options = options._replace(
                 descriptions={**options.descriptions, WEIGHT_CLASS: {"sdtype": "ordinal"}}
             )
-        codec, sheet, rows = encode(frame, options)
+        encoded = encode(frame, options)
+        codec, sheet, rows, constant, grouping = encoded
+        self._is_reweighted = self.marginals is not None or is_weighted or bool(self.structural_zeros)
         if margins is None:
-            margins = own_margins(codec, frame, weights)
+            margins = own_margins(codec, frame, weights, [one.name for one in self._protection.made_up])
         controlled = {str(labels.column) for margin in margins for labels in margin.labels} - {WEIGHT_CLASS}
         marginals = dict(zip(codec.names, codec.marginals, strict=True))
         # Known values lead, so that only the ranges have anything to draw.
         first = sorted(
             controlled, key=lambda name: (marginals[name].is_range.any(), len(marginals[name]), name)
         )
-        chain = fit_counts(codec, sheet, options, [WEIGHT_CLASS] * is_weighted + first)
+        # The table's own totals are met by drawing whole units, whose columns then lead.
+        first = [WEIGHT_CLASS] * is_weighted + first if self._is_reweighted or grouping is None else []
+        chain = fit_counts(encoded, options, first)
         calibrated = None
         if margins:
             rng = np.random.default_rng([options.seed, 1])
             calibrator = Calibrator(
-                frame.iloc[rows], weights[rows], codec, sheet, chain, options.caution, margins, rng
+                frame.iloc[rows], weights[rows], codec, sheet, chain, options.caution, margins, rng, constant
             )
             beta, smoothing = (
                 None if value == "auto" else float(value) for value in (self.beta, self.smoothing)
             )
             calibrated = calibrator.fit(beta, smoothing, self.structural_zeros or [])
-        self._model, self._calibrated = TableModel(codec, chain, len(frame)), calibrated
-        self._is_reweighted = self.marginals is not None or is_weighted or bool(self.structural_zeros)
+        self._model, self._calibrated = TableModel(codec, chain, len(frame), grouping), calibrated
+
+    def _find_people(self, frame: pd.DataFrame, public: list[str]) -> People:
+        """Labels that have totals are public: the user has them from outside the table."""
+        people = super()._find_people(frame, public)
+        found = {name for name, one in people.personal.items() if not one.profile.is_declared} | {
+            *people.quantities
+        }
+        if self.marginals is None or not found:
+            return people
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            margins = parse_marginals(self.marginals, frame.rename(columns=self._labels))
+        controlled = found & {str(labels.column) for margin in margins for labels in margin.labels}
+        return super()._find_people(frame, [*public, *controlled]) if controlled else people
 
     def _read_margins(self, frame: pd.DataFrame) -> list[Any]:
-        columns = self._original_metadata.tables[self._table_name].columns
+        columns = self._columns
         untouched = self._data_processor.untouched
         usable = {self._labels.get(name, name): frame[name] for name in columns if name in untouched}
         try:
@@ -145,33 +166,55 @@ class BetaIPFSynthesizer(BaseSynthesizer):
 
     def _plan(self, num_rows: int, rng: np.random.Generator) -> np.ndarray | None:
         """The running total of rows over the cells."""
-        if self._calibrated is None:
+        if self._calibrated is None or self._draws_units_freely:
             return None
         counts = self._scratch[_LATEST_COUNTS] = self._calibrated.counts(num_rows, rng)
         return np.cumsum(counts)
 
-    def _draw(
-        self, plan: Any, block: Block, rows: np.ndarray | None, rng: np.random.Generator
-    ) -> pd.DataFrame:
-        model, calibrated, strata = self._fitted_model(), self._calibrated, block.strata
-        if calibrated is None:
-            return model.codec.decode(
-                model.draw(strata if rows is None else strata.afresh(len(rows), rng), rng)[0]
-            )
-        cells = np.searchsorted(plan, np.arange(strata.block, strata.total, strata.n_blocks), "right")
-        cells = np.random.default_rng([*block.seed, 1]).permutation(cells)[
-            slice(None) if rows is None else rows
-        ]
-        asked = list(zip(calibrated.levels, calibrated.cells[:, cells], strict=True))
-        bounds = {levels.column: levels.bounds[:, level] for levels, level in asked}
+    @property
+    def _draws_units_freely(self) -> bool:
+        return self._fitted_model().grouping is not None and not self._is_reweighted
+
+    def _lay_out(
+        self, plan: np.ndarray, strata: Strata, seed: tuple[int, ...]
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """Each row's cell, and the sizes of the block's units."""
+        model, rng = self._fitted_model(), np.random.default_rng([*seed, 1])
+        cells = rng.permutation(
+            np.searchsorted(plan, np.arange(strata.block, strata.total, strata.n_blocks), "right")
+        )
+        return (
+            regrouping.lay_out(model, self._fitted_cells(), cells, rng) if model.grouping else (cells, None)
+        )
+
+    def _unit_sizes(self, plan: Any, strata: Strata, seed: tuple[int, ...]) -> np.ndarray | None:
+        if plan is None or self._fitted_model().grouping is None:
+            return super()._unit_sizes(plan, strata, seed)
+        return self._lay_out(plan, strata, seed)[1]
+
+    def _draw(self, plan: Any, block: Block, retry: Retry | None, rng: np.random.Generator) -> pd.DataFrame:
+        if plan is None:
+            return super()._draw(plan, block, retry, rng)
+        model, calibrated, strata = self._fitted_model(), self._fitted_cells(), block.strata
+        cells = self._lay_out(plan, strata, block.seed)[0]
+        shared: dict[int, np.ndarray] = {}
+        if block.sizes is not None:
+            unit_rng = block.rng_for_units(retry.tried if retry else 0)
+            drawn = complete(model.chain, calibrated.bounds(cells), len(cells), _CANDIDATES, unit_rng)
+            cells, shared = regrouping.regroup(model, calibrated, cells, block.sizes, drawn)
+        rows = retry.rows if retry else slice(None)
+        cells = cells[rows]
+        bounds = calibrated.bounds(cells) | {
+            column: np.tile(values[rows], (2, 1)) for column, values in shared.items()
+        }
         # Under the table's own totals, the other columns can meet their marginals as well.
         keeps_marginals = (
-            rows is None and not self._is_reweighted and strata.total >= min(model.n_rows, MIN_BLOCK)
+            not retry and not self._is_reweighted and strata.total >= min(model.n_rows, MIN_BLOCK)
         )
         frame = model.codec.decode(
             complete(model.chain, bounds, len(cells), _CANDIDATES, rng, strata if keeps_marginals else None)
         )
-        for levels, level in asked:
+        for levels, level in zip(calibrated.levels, calibrated.cells[:, cells], strict=True):
             if len(novel := np.flatnonzero(level >= levels.n_own)):
                 name = model.codec.names[levels.column]
                 values = pd.Series(levels.novelties[level[novel] - levels.n_own], index=novel).infer_objects()
@@ -216,8 +259,16 @@ class BetaIPFSynthesizer(BaseSynthesizer):
         """Each total: its Target, the Fitted value, and the latest sample's count scaled to the same total."""
         fitted = self._fitted_cells()
         total = fitted.controls[0].targets.sum()
-        counts = self._scratch.get(_LATEST_COUNTS)
-        if counts is None:
+        counts, matrix = self._scratch.get(_LATEST_COUNTS), fitted.matrix
+        if self._draws_units_freely:
+            # No cells are laid out then, so a block of such units is drawn and counted.
+            model, rng = self._fitted_model(), np.random.default_rng(self._seed)
+            strata = Strata.afresh(min(model.n_rows, block_rows(len(model.codec.codecs))), rng)
+            given = model.draw_units(cast(np.ndarray, self._unit_sizes(None, strata, (self._seed,))), rng)
+            positions = model.draw(strata, rng, given)[0]
+            levels = np.array([one.of_positions(positions[one.column]) for one in fitted.levels])
+            counts, matrix = np.ones(levels.shape[1]), control_matrix(fitted.controls, levels)
+        elif counts is None:
             counts = fitted.counts(
                 round(total) if total > 1.5 else self._fitted_model().n_rows,
                 np.random.default_rng(self._seed),
@@ -228,7 +279,7 @@ class BetaIPFSynthesizer(BaseSynthesizer):
         )
         table["Target"] = np.concatenate([one.targets.ravel() for one in fitted.controls])
         table["Fitted"] = fitted.matrix @ fitted.shares * total
-        table["Sampled"] = fitted.matrix @ counts * (total / counts.sum())
+        table["Sampled"] = matrix @ counts * (total / counts.sum())
         table.attrs.update(self.get_fit_summary())
         return table
 

@@ -8,13 +8,14 @@ import pandas as pd
 from sdv.sampling import Condition, DataFrameCondition
 
 from sdv_nogan2 import sdv_versions
+from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.columns.requests import read_wish
-from sdv_nogan2.columns.table import Formatting
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.counts.completion import take
 from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION
 from sdv_nogan2.nogan2.marginal import Strata, block_rows
 from sdv_nogan2.parallel import serial_blas
+from sdv_nogan2.people.protection import FRESH
 from sdv_nogan2.synthesizers import arguments
 from sdv_nogan2.synthesizers.processor import RDT_LOCK
 from sdv_nogan2.synthesizers.sampling import DEFAULT_TRIES, Block, SamplingSynthesizer
@@ -83,7 +84,9 @@ class ConditioningSynthesizer(SamplingSynthesizer):
     def _deliver(self, frame: pd.DataFrame, path: Any) -> Any:
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
-        return sdv_versions.wrap(self._write_as_sdv_does(frame, path), self._table_name)
+        return sdv_versions.wrap(
+            self._write_as_sdv_does(self._with_categories(frame), path), self._table_name
+        )
 
     def _answer(
         self, request: pd.DataFrame, max_tries: int, strict_nulls: bool = False, fill: bool = False
@@ -96,33 +99,66 @@ class ConditioningSynthesizer(SamplingSynthesizer):
         index, request = request.index, request.rename(columns=str).reset_index(drop=True)
         self._check_request(request, fill)
         generated = self._data_processor.generated
-        given = {
-            name: request[name].dropna() if fill else request[name] for name in request if name in generated
+        # The user's own ids, names and notes are written over the finished rows. The model sees their stand-ins.
+        own = {
+            name: request[name].dropna() if fill else request[name]
+            for name in request
+            if name in generated or self._protection[name]
         }
-        asked = [name for name in request if name not in generated]
+        given = {name: values for name, values in own.items() if name in generated}
+        asked = {name: request[name] for name in request if name not in own}
+        asked |= {
+            one.name: one.stand_in_for(request[one.name])
+            for one in self._protection.made_up
+            if one.name in own and one.has_stand_in
+        }
         seed = self._next_seed()
         rng = np.random.default_rng(seed)
         with serial_blas():
-            model, places = self._model_for(asked)
+            model, places = self._model_for(list(asked))
             bounds = {}
             for name, place in places.items():
-                wish = read_wish(model.codec.codecs[place], request[name], name, strict_nulls, fill)  # type: ignore[union-attr]
-                bounds[place], given[name] = wish.bounds, wish.values
-            ids = self._data_processor.next_ids(len(request))
+                codec, values = model.codec.codecs[place], asked[name]  # type: ignore[union-attr]
+                is_unknown = self._unknown_labels(values, request[name], strict_nulls)
+                wish = read_wish(
+                    codec, values.mask(is_unknown) if is_unknown.any() else values, name, strict_nulls, fill
+                )
+                bounds[place] = np.where(is_unknown, np.nan, wish.bounds)
+                given.setdefault(name, wish.values[~is_unknown[wish.values.index]])
+            ids = self._next_ids(len(request), None, rng)
 
-            def attempt(rows: np.ndarray, is_first: bool) -> pd.DataFrame:
+            def attempt(rows: np.ndarray, tried: int) -> pd.DataFrame:
                 modelled = pd.DataFrame(index=range(len(rows)))
                 if model:
                     modelled = model.codec.decode(
                         model.complete(take(bounds, rows), len(rows), seed.spawn(1)[0], self._n_threads)
                     )
-                return self._impose(modelled, ids.iloc[rows], given, rows, rng)
+                fresh = ids.iloc[rows].reset_index(drop=True)
+                frame = self._reveal(
+                    self._impose(modelled, fresh, given, rows, rng), fresh, are_declared=False
+                )
+                for name in own.keys() - generated:
+                    frame[name] = overlay(frame[name], own[name], rows[frame.index])
+                return frame
 
             frame = self._until_valid(len(request), attempt, max_tries)
         if fill and len(frame) < len(request):
             # The user's rows are never dropped: those that no draw could make valid come back as they were.
             frame = pd.concat([frame, request.drop(frame.index).rename(columns=self._labels)]).sort_index()
         return frame.set_axis(index[frame.index])
+
+    def _unknown_labels(self, stand_in: pd.Series, values: pd.Series, is_strict: bool) -> np.ndarray:
+        """Marks on the values of a relabelled column that are none of its made-up labels, and so say nothing."""
+        made_up = self._protection[str(values.name)]
+        if made_up is None or FRESH in made_up.labels:
+            return np.zeros(len(values), bool)
+        is_unknown = (stand_in == FRESH).to_numpy(bool, na_value=False)
+        if is_strict and is_unknown.any():
+            raise InputError(
+                f"Column {made_up.name!r} has no label {values[is_unknown].iloc[0]!r}, since its labels are made up. "
+                f"Use one from a sample, or fit with public_columns=[{made_up.name!r}]."
+            )
+        return is_unknown
 
     def _check_request(self, request: pd.DataFrame, allow_key: bool) -> None:
         table = self._original_metadata.tables[self._table_name]
@@ -178,7 +214,8 @@ class ConditioningSynthesizer(SamplingSynthesizer):
         model = self._model
         if model is None:
             return None, {}
-        replaced = tuple(name for name in names if name not in self._data_processor.untouched)
+        stand_ins = [one.name for one in self._protection.made_up if one.is_declared]
+        replaced = tuple(name for name in names if name not in [*self._data_processor.untouched, *stand_ins])
         if replaced or not self._samples_follow_model:
             if replaced not in self._scratch:
                 self._scratch[replaced] = self._fit_bridge(model, replaced)
@@ -193,17 +230,21 @@ class ConditioningSynthesizer(SamplingSynthesizer):
         n_rows = int(
             np.clip(model.n_rows, _BRIDGE_ROWS, max(block_rows(len(model.codec.codecs)), _BRIDGE_ROWS))
         )
-        block = Block(Strata.afresh(n_rows, rng), (0,), pd.DataFrame(index=range(n_rows)))
+        # Only the columns that were replaced are kept, so no made-up value is spent on these rows.
+        blanks = {
+            one.name: one.issue(0, 1, 0).repeat(n_rows).array for one in self._protection.made_up if one.maker
+        }
+        block = Block(Strata.afresh(n_rows, rng), (0,), pd.DataFrame(blanks, index=range(n_rows)))
         modelled = self._draw(self._plan(n_rows, rng), block, None, rng)
         bridged = self._finish(modelled, block.ids, rng)[list(replaced)].add_prefix(_BRIDGE_PREFIX)
         options = self._fit_options()
-        columns = self._original_metadata.tables[self._table_name].columns
+        columns = {**self._columns, **{one.name: {} for one in self._protection.made_up}}
         descriptions = {**options.descriptions, **{_BRIDGE_PREFIX + name: columns[name] for name in replaced}}
         options = options._replace(
             descriptions=descriptions, formatting=Formatting(), caution=DEFAULT_CAUTION, seed=0, verbose=False
         )
-        codec, sheet, _ = encode(bridged.join(modelled), options)
-        return TableModel(codec, fit_counts(codec, sheet, options, list(bridged)), n_rows)
+        encoded = encode(bridged.join(modelled), options)
+        return TableModel(encoded.codec, fit_counts(encoded, options, list(bridged)), n_rows)
 
 
 def _with_ranges_as_objects(condition: Any) -> Any:

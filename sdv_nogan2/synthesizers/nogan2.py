@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.moment_model import MomentModel
 from sdv_nogan2.nogan2.moments import Run, Term, check_settings
-from sdv_nogan2.synthesizers.base import SWAP_RECORD, BaseSynthesizer
-from sdv_nogan2.synthesizers.sampling import Block
+from sdv_nogan2.synthesizers.base import BaseSynthesizer
 from sdv_nogan2.synthesizers.table_model import TableModel, encode, fit_counts
 
 
@@ -21,9 +19,12 @@ class NoGAN2Synthesizer(BaseSynthesizer):
         metadata: SDV's description of one table.
         enforce_min_max_values: If False, numbers and dates may reach past the observed range.
         enforce_rounding: If False, floats are not rounded to the training data's decimal places.
-        locales: For anonymised columns. By default, ["en_US"].
+        locales: For made-up names. By default, ["en_US"], or for names that were detected, their own language.
         loss: "counts", which tunes itself, or "moments", the method of Granville (2023).
-        privacy: For "counts", from 0 to 1. Higher keeps further from the training rows, at a cost in fidelity.
+        privacy: From 0 to 1. Higher keeps further from the training rows, at a cost in fidelity.
+        unit: The column, or list of columns, that tells whom a row is about. False if every row is about someone
+            else. By default it is detected.
+        public_columns: Columns that need no protection: their labels and values appear as they are.
         terms: For "moments", the terms of the loss. By default they are chosen from the data.
         runs: For "moments", the rounds of swaps. By default they are chosen from the data.
         random_state: Fixes every output. None is the same as 0, since SDV's sampling is repeatable too.
@@ -41,6 +42,8 @@ class NoGAN2Synthesizer(BaseSynthesizer):
         *,
         loss: str = "counts",
         privacy: float = 0.5,
+        unit: Any = None,
+        public_columns: Sequence[Any] | None = None,
         terms: Sequence[Term] | None = None,
         runs: Sequence[Run] | None = None,
         random_state: int | None = None,
@@ -56,30 +59,21 @@ class NoGAN2Synthesizer(BaseSynthesizer):
             )
         check_settings(terms, runs)
         super().__init__(
-            metadata, enforce_min_max_values, enforce_rounding, locales,
-            privacy, random_state, n_jobs, verbose, network_arguments,
+            metadata, enforce_min_max_values, enforce_rounding, locales, privacy=privacy, unit=unit,
+            public_columns=public_columns, random_state=random_state, n_jobs=n_jobs, verbose=verbose,
+            network_arguments=network_arguments,
         )  # fmt: skip
         self.loss, self.terms, self.runs = loss, terms, runs
 
     def _fit(self, processed_data: pd.DataFrame) -> None:
         options = self._fit_options()
-        codec, sheet, _ = encode(processed_data, options)
+        encoded = encode(processed_data, options)
         engine = (
-            MomentModel.fit(sheet.schemes, sheet.positions, codec.names, self.terms, self.runs)
+            MomentModel.fit(encoded.sheet, encoded.codec.names, self.terms, self.runs, self.privacy)
             if self.loss == "moments"
-            else fit_counts(codec, sheet, options)
+            else fit_counts(encoded, options)
         )
-        self._model = TableModel(codec, engine, len(processed_data))
-
-    def _draw(
-        self, plan: None, block: Block, rows: np.ndarray | None, rng: np.random.Generator
-    ) -> pd.DataFrame:
-        model = self._fitted_model()
-        strata = block.strata if rows is None else block.strata.afresh(len(rows), rng)
-        positions, record = model.draw(strata, rng)
-        if rows is None and strata.block == 0:
-            self._scratch[SWAP_RECORD] = record
-        return model.codec.decode(positions)
+        self._model = TableModel(encoded.codec, engine, len(processed_data), encoded.grouping)
 
     def get_moments_table(self) -> pd.DataFrame:
         """For loss="moments", each term's correlation in training (Rho), in the latest sample (Rho'), and Delta."""

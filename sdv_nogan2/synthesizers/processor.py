@@ -13,27 +13,37 @@ import numpy as np
 import pandas as pd
 from sdv.data_processing.data_processor import DataProcessor
 
+from sdv_nogan2.columns.constants import SIZE
+from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.synthesizers.keys import UniqueKeys
-
-MODELLED_SDTYPES = ("categorical", "boolean", "ordinal", "numerical", "datetime")
 
 RDT_LOCK = threading.RLock()
 """RDT's transformers borrow NumPy's global generator while they run, so only one may run at a time."""
 
 
 class Processor(DataProcessor):
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
+    def __init__(self, metadata: Any, public: list[str], **options: Any) -> None:
+        super().__init__(metadata, **options)
+        self.public = public
         for sdtype in MODELLED_SDTYPES:
             self._update_transformers_by_sdtypes(sdtype, None)
 
-    def _get_id_column_config(self, column: str, sdtype: str, data: pd.DataFrame) -> tuple[str, Any]:
-        """An id that few rows share names a record, whether or not it was declared a key."""
-        if not self.metadata.columns[column].get("regex_format") and (
-            column in self._keys or data[column].nunique() > data[column].count() / 2
-        ):
-            return "id", UniqueKeys()
-        return super()._get_id_column_config(column, sdtype, data)
+    def _get_column_config(self, column: str, data: pd.DataFrame) -> tuple[str, Any]:
+        """SDV would replay an id that is no key, as a category."""
+        sdtype = self.metadata.columns[column]["sdtype"]
+        if sdtype not in MODELLED_SDTYPES and column in self.public:
+            return "categorical", None
+        if sdtype in ("id", "unknown") and column not in self._get_grouped_columns():
+            return "id" if sdtype == "id" else "pii", UniqueKeys()
+        return super()._get_column_config(column, data)
+
+    def fit(self, data: pd.DataFrame) -> None:
+        """An id is made up even if an earlier configuration left it alone. Only `public` keeps one."""
+        chosen = self._hyper_transformer.field_transformers
+        for name, column in self.metadata.columns.items():
+            if column["sdtype"] == "id" and name not in self.public and chosen.get(name, "unset") is None:
+                chosen[name] = UniqueKeys()
+        super().fit(data)
 
     def _transformer_of(self) -> dict[str, Any]:
         transformers = self._hyper_transformer.field_transformers.items()
@@ -53,6 +63,11 @@ class Processor(DataProcessor):
     @property
     def generated(self) -> list[str]:
         return [name for name, transformer in self._transformer_of().items() if transformer.is_generator()]
+
+    @property
+    def own_keys(self) -> dict[str, Any]:
+        """The generated columns whose values this package makes up, and their transformers."""
+        return {name: one for name, one in self._transformer_of().items() if isinstance(one, UniqueKeys)}
 
     @property
     def ids(self) -> list[str]:
@@ -89,9 +104,10 @@ class Processor(DataProcessor):
             transformer.random_seed = transformer._faker_random_seed = int(state >> 1)
         self.reset_sampling()
 
-    def next_ids(self, n_rows: int) -> pd.DataFrame:
+    def next_values(self, name: str, count: int) -> pd.Series:
+        """More values of a generated column, going on from the last."""
         with RDT_LOCK:
-            return self._generate(self.ids, n_rows)
+            return self._generate([name], count)[name]
 
     def _generate(self, names: list[str], n_rows: int) -> pd.DataFrame:
         if not names:
@@ -112,7 +128,7 @@ class Processor(DataProcessor):
     def restore(self, modelled: pd.DataFrame, ids: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         """The table that `modelled` columns and `ids` stand for. It depends on `rng`, not on earlier calls."""
         untouched, transformers = self.untouched, self._transformer_of()
-        columns = {name: modelled[name] for name in untouched} | dict(ids.items())
+        columns = dict(ids.items()) | {name: modelled[name] for name in untouched}
         if remaining := [name for name in transformers if name not in columns]:
             with RDT_LOCK:
                 for name in remaining:
@@ -124,7 +140,7 @@ class Processor(DataProcessor):
                 columns |= dict(
                     self._generate([name for name in remaining if name in generated], len(ids)).items()
                 )
-                if outputs := [name for name in modelled.columns if name not in untouched]:
+                if outputs := [name for name in modelled.columns if name not in columns and name != SIZE]:
                     restored = self._hyper_transformer.reverse_transform_subset(modelled[outputs])
                     columns |= dict(self._cast(restored).items())
         return pd.DataFrame({name: columns[name] for name in self.metadata.columns}, copy=False)

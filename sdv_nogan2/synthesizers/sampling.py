@@ -17,33 +17,66 @@ from tqdm import tqdm
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import check_table_output, whole_or_nothing, write_chunks, write_part
-from sdv_nogan2.nogan2.marginal import Strata, block_rows
+from sdv_nogan2.nogan2.marginal import Positions, Strata, block_rows
 from sdv_nogan2.parallel import in_order, threaded_map
 from sdv_nogan2.synthesizers import arguments
-from sdv_nogan2.synthesizers.fitting import FittingSynthesizer
+from sdv_nogan2.synthesizers.issuing import IssuingSynthesizer
 from sdv_nogan2.synthesizers.processor import RDT_LOCK
 from sdv_nogan2.synthesizers.validation import MAX_CELLS
 
+SWAP_RECORD = "swap record"
+"""Where `_scratch` holds the engine's record of the latest sample."""
+
 DEFAULT_TRIES = 100
 _RETRY_ROWS = 50_000
+_TRIES_FOR_A_UNIT = 6
 
 
 class Block(NamedTuple):
     strata: Strata
     seed: tuple[int, ...]
     ids: pd.DataFrame  # made in order by the caller, since they must not repeat between blocks
+    sizes: np.ndarray | None = None  # of its units, whose rows come together; None if each row is one
+
+    def rng_for_units(self, tried: int) -> np.random.Generator:
+        """A row that broke a constraint is drawn again within its unit, and only after some tries with a new one."""
+        return np.random.default_rng([*self.seed, 2, tried // _TRIES_FOR_A_UNIT])
 
 
-class SamplingSynthesizer(FittingSynthesizer):
+class Retry(NamedTuple):
+    rows: np.ndarray  # of the block; one may be listed many times
+    tried: int
+
+
+class SamplingSynthesizer(IssuingSynthesizer):
     def _plan(self, num_rows: int, rng: np.random.Generator) -> Any:
         """Whatever all the blocks of one sample must agree on."""
         return None
 
-    def _draw(
-        self, plan: Any, block: Block, rows: np.ndarray | None, rng: np.random.Generator
-    ) -> pd.DataFrame:
-        """The modelled columns of the block, or new ones for those of its `rows` that broke a constraint."""
-        raise NotImplementedError
+    def _unit_sizes(self, plan: Any, strata: Strata, seed: tuple[int, ...]) -> np.ndarray | None:
+        if self._model is None or self._model.grouping is None:
+            return None
+        return self._model.grouping.split(
+            strata.n_rows, self._model.n_rows, np.random.default_rng([*seed, 1])
+        )
+
+    def _draw(self, plan: Any, block: Block, retry: Retry | None, rng: np.random.Generator) -> pd.DataFrame:
+        """The modelled columns of the block, or new ones for those of its rows that broke a constraint."""
+        return self._fitted_model().codec.decode(self._draw_positions(block, retry, rng))
+
+    def _draw_positions(self, block: Block, retry: Retry | None, rng: np.random.Generator) -> Positions:
+        model, given = self._fitted_model(), None
+        if block.sizes is not None:
+            given = model.draw_units(block.sizes, block.rng_for_units(retry.tried if retry else 0))
+        if retry is None:
+            positions, record = model.draw(block.strata, rng, given)
+            if block.strata.block == 0:
+                self._scratch[SWAP_RECORD] = record
+            return positions
+        if given is None:
+            return model.draw(Strata.afresh(len(retry.rows), rng), rng)[0]
+        bounds = {column: np.tile(values[retry.rows], (2, 1)) for column, values in given.items()}
+        return model.complete(bounds, len(retry.rows), np.random.SeedSequence(rng.integers(2**32)))
 
     def _start(self, num_rows: int) -> tuple[Any, Iterator[Block]]:
         self._validate_fit_before_sample()
@@ -55,21 +88,25 @@ class SamplingSynthesizer(FittingSynthesizer):
         total = max(int(num_rows), 1)
         n_blocks = -(-total // block_rows(len(self._model.codec.codecs) if self._model else 1))
         whole = Strata.afresh(total, rng)
-        every_strata = (whole._replace(n_blocks=n_blocks, block=number) for number in range(n_blocks))
-        blocks = (
-            Block(one, (*entropy, one.block), self._data_processor.next_ids(one.n_rows))
-            for one in every_strata
-        )
-        return (self._plan(total, rng) if self._model else None), blocks
+        plan = self._plan(total, rng) if self._model else None
+
+        def lay_out(number: int) -> Block:
+            strata, seed = whole._replace(n_blocks=n_blocks, block=number), (*entropy, number)
+            sizes = self._unit_sizes(plan, strata, seed)
+            ids = self._next_ids(strata.n_rows, sizes, np.random.default_rng([*seed, 3]))
+            return Block(strata, seed, ids, sizes)
+
+        return plan, map(lay_out, range(n_blocks))
 
     def _make_block(self, plan: Any, block: Block, max_tries: int) -> pd.DataFrame:
         rng = np.random.default_rng(block.seed)
 
-        def attempt(rows: np.ndarray, is_first: bool) -> pd.DataFrame:
+        def attempt(rows: np.ndarray, tried: int) -> pd.DataFrame:
             modelled = pd.DataFrame(index=range(len(rows)))
             if self._model:
-                modelled = self._draw(plan, block, None if is_first else rows, rng)
-            return self._finish(modelled, block.ids if is_first else block.ids.iloc[rows], rng)
+                modelled = self._draw(plan, block, Retry(rows, tried) if tried else None, rng)
+            ids = block.ids.iloc[rows].reset_index(drop=True) if tried else block.ids
+            return self._reveal(self._finish(modelled, ids, rng), ids, are_declared=False)
 
         frame = self._until_valid(block.strata.n_rows, attempt, max_tries)
         frame.index = pd.RangeIndex(len(frame))
@@ -77,17 +114,19 @@ class SamplingSynthesizer(FittingSynthesizer):
 
     def _finish(self, modelled: pd.DataFrame, ids: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         """Undo the transformers and the constraints. Rows that break a constraint drop out of the index."""
-        frame = self._data_processor.restore(modelled, ids.reset_index(drop=True), rng)
+        declared = [one.name for one in self._protection.made_up if one.is_declared and one.has_stand_in]
+        revealed = self._reveal(modelled[declared], ids, are_declared=True)
+        frame = self._data_processor.restore(modelled, ids.assign(**dict(revealed.items())), rng)
         if self._constraints:
             with RDT_LOCK:
                 frame = self.reverse_transform_constraints(frame)
         return frame
 
     def _until_valid(
-        self, n_rows: int, attempt: Callable[[np.ndarray, bool], pd.DataFrame], max_tries: int
+        self, n_rows: int, attempt: Callable[[np.ndarray, int], pd.DataFrame], max_tries: int
     ) -> pd.DataFrame:
         """Ask `attempt` again for the rows that it leaves out, ever more times each. The index is the row."""
-        parts = [attempt(np.arange(n_rows), True)]
+        parts = [attempt(np.arange(n_rows), 0)]
         is_pending = np.ones(n_rows, bool)
         is_pending[parts[0].index] = False
         for tried in range(1, max_tries):
@@ -95,7 +134,7 @@ class SamplingSynthesizer(FittingSynthesizer):
             if len(pending) == 0:
                 break
             rows = np.repeat(pending, min(2 ** min(tried, 8), max(_RETRY_ROWS // len(pending), 1)))
-            valid = attempt(rows, False)
+            valid = attempt(rows, tried)
             valid.index = pd.Index(rows[valid.index])
             parts.append(valid[~valid.index.duplicated()])
             is_pending[valid.index] = False
@@ -151,7 +190,7 @@ class SamplingSynthesizer(FittingSynthesizer):
         columns = {
             name: pd.concat([chunk[name] for chunk in chunks], ignore_index=True) for name in chunks[0]
         }
-        frame = pd.DataFrame(columns, copy=False)
+        frame = self._with_categories(pd.DataFrame(columns, copy=False))
         return self._write_as_sdv_does(frame, output_file_path)
 
     @staticmethod
@@ -209,5 +248,6 @@ def _write_block(job: tuple[SamplingSynthesizer, Any, Path, int], block: Block) 
     frame = synthesizer._make_block(plan, block, DEFAULT_TRIES)[:num_rows]
     codecs = synthesizer._model.codec.codecs if synthesizer._model else []
     examples = {codec.name: codec.decode(np.arange(len(codec.marginal)) + 0.5) for codec in codecs}
+    examples |= {one.name: one.issue(0, 1, 0) for one in synthesizer._protection.made_up if one.maker}
     write_part(frame, folder, block.strata.block, examples)
     return len(frame)

@@ -19,6 +19,10 @@ from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.table import TableCodec
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.made_up.numbering import Numbering
+from sdv_nogan2.made_up.phrases import Phrases
+from sdv_nogan2.made_up.serials import Serials
+from sdv_nogan2.made_up.shapes import Codes, Shape
 from sdv_nogan2.nogan2.counts.chain import Chain
 from sdv_nogan2.nogan2.counts.features import Cross, Fitted, Plain
 from sdv_nogan2.nogan2.counts.location import Location
@@ -26,15 +30,18 @@ from sdv_nogan2.nogan2.counts.regression import Regression
 from sdv_nogan2.nogan2.counts.run import ColumnRun
 from sdv_nogan2.nogan2.counts.scheme import Scheme
 from sdv_nogan2.nogan2.counts.trees import Forest
+from sdv_nogan2.nogan2.grouping import Grouping
 from sdv_nogan2.nogan2.marginal import Lookup, Marginal
 from sdv_nogan2.nogan2.moment_model import MomentModel
 from sdv_nogan2.nogan2.moments import MomentsModel, Run, Term
 from sdv_nogan2.nogan2.moments.blocks import Blocks
 from sdv_nogan2.nogan2.moments.views import View
 from sdv_nogan2.nogan2.order import Order
+from sdv_nogan2.people.protection import MadeUp, Protection
 from sdv_nogan2.synthesizers.table_model import TableModel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+LOADING = "_format_being_loaded"
 
 _TAG = "__record__"
 _RECORDS: dict[str, Any] = {
@@ -42,6 +49,7 @@ _RECORDS: dict[str, Any] = {
     for family in (
         (TableModel, TableCodec, CategoryCodec, QuantityCodec, NumberForm, DateForm, Marginal, Lookup),
         (Chain, Scheme, Order, ColumnRun, Plain, Cross, Fitted, Location, Regression, Forest),
+        (Grouping, Protection, MadeUp, Numbering, Serials, Shape, Codes, Phrases),
         (Calibrated, Levels, Control),
         (MomentModel, MomentsModel, Blocks, View, Run, Term),
     )
@@ -69,7 +77,9 @@ def begin_loading(format_version: int, synthesizer_class: type) -> Any:
             f"This synthesizer was saved in format {format_version}, and this version of sdv_nogan2 reads "
             f"formats up to {FORMAT_VERSION}. Upgrade sdv_nogan2 to load it."
         )
-    return object.__new__(synthesizer_class)
+    synthesizer: Any = object.__new__(synthesizer_class)
+    setattr(synthesizer, LOADING, format_version)
+    return synthesizer
 
 
 def load(path: str | Path) -> Any:

@@ -6,9 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdv_nogan2.nogan2.counts import tree_kernels
-from sdv_nogan2.nogan2.counts.trees import Grower, Inputs
+from sdv_nogan2.nogan2.counts.trees import Grower, Inputs, Scrutiny
+from sdv_nogan2.nogan2.units import Units
 
 seeds = st.integers(0, 2**32)
+
+
+def row_by_row(inputs):
+    return Scrutiny(0.3, Units.single(len(inputs.codes)), np.ones(len(inputs.ordered)))
 
 
 def problem(seed, n_rows=300):
@@ -134,7 +139,7 @@ def test_grow_and_prune_against_walking_the_splits(seed):
 @given(seeds, st.sampled_from([3, 40]))
 def test_a_forest_adds_up_the_leaves_that_rows_were_grown_in(seed, width):
     rng, inputs, gradients = problem(seed)
-    grower, intercept = Grower(inputs, 0.3, rng), rng.normal(size=width)
+    grower, intercept = Grower(inputs, row_by_row(inputs), rng), rng.normal(size=width)
     grower.gradients[:] = gradients
     table = rng.normal(size=(np.diff(inputs.starts)[2], width))
     expected = intercept + table[inputs.codes[:, 2]]
@@ -149,6 +154,6 @@ def test_a_forest_adds_up_the_leaves_that_rows_were_grown_in(seed, width):
 
 def test_pure_noise_is_given_up_on():
     rng, inputs, _ = problem(1, 3000)
-    grower = Grower(inputs, 0.3, rng)
+    grower = Grower(inputs, row_by_row(inputs), rng)
     grower.gradients[:, :15] = rng.normal(size=(3000, 15))
     assert sum(tree.n_leaves - 1 for tree in filter(None, (grower.grow(1.0) for _ in range(5)))) <= 6

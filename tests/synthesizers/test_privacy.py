@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial import KDTree
+from scipy.stats import norm
 from sdv import cag
+from sklearn.metrics import roc_auc_score
 
 from sdv_nogan2 import NoGAN2Synthesizer
 from sdv_nogan2.sdv_versions import detect_metadata
@@ -51,10 +53,11 @@ def test_the_saved_file_holds_no_extreme_key_or_name(cls, tmp_path, constrained)
     metadata.update_column("account", sdtype="id")
     constraints = [cag.Inequality("age", "pay")] if constrained else None
     synthesizer = fit(cls, frame, metadata, constraints)
-    assert not sample(synthesizer, 50).account.astype(str).str.startswith("real").any()
+    assert not sample(synthesizer, 1000).account.isin(frame.account).any()
     synthesizer.save(tmp_path / "model.pkl")
     saved = (tmp_path / "model.pkl").read_bytes()
-    assert not [trace for trace in [*traces(EXTREME), b"real-"] if trace in saved]
+    names = [value.encode() for value in frame[["id", "account", "email"]].to_numpy().ravel()]
+    assert not [trace for trace in [*traces(EXTREME), *names] if trace in saved]
 
 
 @pytest.mark.parametrize("options", [{}, {"enforce_min_max_values": False}, {"loss": "moments"}])
@@ -89,6 +92,26 @@ def test_rows_are_no_nearer_to_training_than_to_fresh_data(cls):
     to_training, to_fresh = (KDTree(points(table)).query(points(synthetic))[0] for table in tables)
     assert (to_training < to_fresh).mean() < 0.55
     assert to_training.min() > 0
+
+
+@pytest.mark.parametrize("loss", ["counts", "moments"])
+def test_fine_marginals_say_little_of_who_was_in(loss):
+    """A value is suspect if a sample has more rows near it than the population has."""
+
+    def membership(privacy):
+        found = []
+        for seed in range(6):
+            members, strangers = np.random.default_rng(seed).normal(size=(2, 250, 6)).round(3)
+            rows = twin(NoGAN2Synthesizer, pd.DataFrame(members), 5000, loss=loss, privacy=privacy).to_numpy()
+            counts = [np.histogram(norm.cdf(column), 25, (0, 1))[0] for column in rows.T]
+            bins = (norm.cdf(np.vstack([members, strangers])) * 25).astype(int)
+            found.append(
+                roc_auc_score(np.repeat([1, 0], 250), np.take_along_axis(np.array(counts), bins.T, 1).sum(0))
+            )
+        return np.mean(found)
+
+    bold, default, strict = map(membership, (0, 0.5, 1))
+    assert default < 0.62 and strict < default - 0.01 and default < bold - 0.01
 
 
 def test_privacy_trades_detail_for_distance(rng):

@@ -44,10 +44,20 @@ def test_what_every_sample_keeps(frame, cls):
     loaded = pickle.loads(pickle.dumps(synthesizer))
     rows = sample(synthesizer, len(frame))
     pd.testing.assert_frame_equal(sample(loaded, len(frame)), rows)
-    pd.testing.assert_series_equal(rows.dtypes, frame.dtypes)
+    treatments = synthesizer.get_column_summary().set_index("Column").Treatment
     for name, column in frame.items():
         assert abs(rows[name].isna().sum() - column.isna().sum()) <= 2
-        if column.dtype.kind in "Ob":
+        if "made up" in treatments[name]:
+            counts = column.value_counts()
+            assert (
+                rows[name].dtype.name == column.dtype.name
+                and not rows[name].isin(counts.index[counts.between(1, 4)]).any()
+            )
+            continue
+        assert rows[name].dtype == column.dtype
+        if treatments[name] == "fixed by a rule" and column.dtype.kind in "Ob":
+            assert set(rows[name].dropna()) == set(column.dropna())
+        elif column.dtype.kind in "Ob":
             assert (
                 rows[name].value_counts().sub(column.value_counts(), fill_value=0).abs().fillna(0).le(1).all()
             )

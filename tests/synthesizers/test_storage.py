@@ -10,6 +10,7 @@ from sdv.utils import load_synthesizer
 
 from sdv_nogan2 import InputError, load, sdv_versions
 from sdv_nogan2.synthesizers import storage
+from tests.people.tables import accounts
 from tests.synthesizers.support import describe, fit, given, people, sample
 
 SAVED = Path(__file__).parent / "saved"
@@ -37,6 +38,31 @@ def test_format_1_loads_and_samples(name):
         assert (rows.joined <= rows.age).all() and (rows.code == rows.group.str.upper()).all()
     assert (rows.code == rows.group.str.upper()).mean() > 0.95
     assert (given(synthesizer, 50, bonus=None).group == "c").mean() > 0.9
+
+
+@pytest.mark.skipif(not sdv_versions.IS_SDV_2, reason="SDV 1.38 cannot read what SDV 2 saved")
+@pytest.mark.filterwarnings("ignore::sdv.errors.SDVVersionWarning")
+def test_format_1_keeps_its_ids_and_protects_people_once_fitted_again():
+    """It was fitted to this table. Format 1 took the repeated id for a category."""
+    frame = accounts(60, 1)[["c0", "c3", "plan", "paid"]]
+    numbers = range(len(frame))
+    frame = frame.assign(
+        row=numbers, ticket=[f"T{i:05}" for i in numbers], receipt=[f"r{i}" for i in numbers]
+    )
+    synthesizer = load_synthesizer(SAVED / "ids_format_1.pkl")
+    rows = sample(synthesizer, len(frame))
+    pd.testing.assert_series_equal(rows.dtypes, frame.dtypes)
+    assert rows.row.is_unique and rows.receipt.is_unique and rows.c3.str.contains("@").all()
+    assert (
+        rows.receipt.str.fullmatch("sdv-id-[A-Za-z]{6}").all() and rows.ticket.str.fullmatch(r"T\d{5}").all()
+    )
+    assert sorted(rows.c0.value_counts()) == sorted(frame.c0.value_counts())
+    treatments = synthesizer.get_column_summary().set_index("Column").Treatment
+    assert treatments[["c0", "c3", "row"]].tolist() == ["labels kept", "made up", "made up"]
+
+    synthesizer.fit(frame)
+    rows = sample(synthesizer, len(frame))
+    assert rows.c0.nunique() == pytest.approx(60, rel=0.1) and not rows.c0.isin(frame.c0).any()
 
 
 def test_a_loaded_synthesizer_goes_on_where_it_left_off(cls, tmp_path):
@@ -72,7 +98,7 @@ def test_damaged_and_later_files(cls, tmp_path, monkeypatch):
         with pytest.raises(InputError, match="cut short"):
             load(path)
     with monkeypatch.context() as later:
-        later.setattr(storage, "FORMAT_VERSION", 2)
+        later.setattr(storage, "FORMAT_VERSION", 99)
         synthesizer.save(path)
-    with pytest.raises(InputError, match="format 2.*Upgrade"):
+    with pytest.raises(InputError, match="format 99.*Upgrade"):
         load_synthesizer(path)

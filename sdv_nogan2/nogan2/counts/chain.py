@@ -12,7 +12,7 @@ from sdv_nogan2.nogan2.counts.run import ColumnRun
 from sdv_nogan2.nogan2.counts.scheme import Scheme
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.counts.swaps import Progress
-from sdv_nogan2.nogan2.marginal import Lookup, Strata
+from sdv_nogan2.nogan2.marginal import Lookup, Positions, Strata
 
 Step = ColumnRun | Lookup
 
@@ -35,20 +35,34 @@ class Chain:
         return Chain(self.schemes, self.lookups, self.steps[:n_steps])
 
     def sample(
-        self, strata: Strata, rng: np.random.Generator
-    ) -> tuple[dict[int, np.ndarray], list[Progress]]:
-        """One block's positions for each column, and the history of its swaps."""
-        sheet = Sheet(self.schemes, strata.n_rows, {})
+        self, strata: Strata, rng: np.random.Generator, given: Positions | None = None
+    ) -> tuple[Positions, list[Progress]]:
+        """One block's positions for each column, and the history of its swaps. `given` columns must lead."""
+        return self._walk(strata, rng, given or {}, {})
+
+    def sample_units(
+        self, strata: Strata, rng: np.random.Generator, given: Positions, counts: dict[int, np.ndarray]
+    ) -> Positions:
+        """A row for each unit, of the leading columns that have `counts` of units."""
+        return self.head(len(counts))._walk(strata, rng, given, counts)[0]
+
+    def _walk(
+        self, strata: Strata, rng: np.random.Generator, given: Positions, counts: dict[int, np.ndarray]
+    ) -> tuple[Positions, list[Progress]]:
+        sheet = Sheet(self.schemes, strata.n_rows, dict(given))
         history: list[Progress] = []
-        for step in self.steps:
+        for step in self.steps[len(given) :]:
             if isinstance(step, Lookup):
-                sheet.positions[step.dependent] = step.segments[sheet.segments(step.determinant)] + 0.5
+                own = counts.get(step.dependent, self.schemes[step.dependent].marginal.counts)
+                sheet.positions[step.dependent] = step.apply(
+                    sheet.segments(step.determinant), own, strata, rng
+                )
                 continue
-            sheet = self.made_ready(step, sheet, (), rng)
+            sheet = self.made_ready(step, sheet, given, rng)
             dealer = Dealer(step, sheet, rng)
             if menus := self.menus(step.column, sheet.positions):
                 dealer.restrict_to_menus(menus)
-            sheet.positions[step.column] = dealer.deal(strata)
+            sheet.positions[step.column] = dealer.deal(strata, counts=counts.get(step.column))
             history += dealer.history
         return sheet.positions, history
 

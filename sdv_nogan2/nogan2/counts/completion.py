@@ -109,7 +109,9 @@ def _place(
     known = is_known(limits)
     likelihoods = np.ones(sheet.n_rows)
     if isinstance(step, Lookup):
-        positions = step.segments[sheet.segments(step.determinant)] + 0.5
+        positions = step.apply(
+            sheet.segments(step.determinant), chain.schemes[column].marginal.counts, strata, rng
+        )
         likelihoods[(limits[0] < limits[1]) & ((positions < limits[0]) | (positions > limits[1]))] = 0
     else:
         dealer = Dealer(step, sheet, rng)

@@ -71,8 +71,11 @@ class Dealer:
             )
         return likelihoods
 
-    def deal(self, strata: Strata | None, swap: bool = True) -> np.ndarray:
-        """Each row's position. With `strata` they meet the marginal; without, each row's own draw stands."""
+    def deal(self, strata: Strata | None, swap: bool = True, counts: np.ndarray | None = None) -> np.ndarray:
+        """Each row's position. With `strata` they meet the marginal; without, each row's own draw stands.
+
+        `counts` replace the marginal's, where the sheet has a row for each unit.
+        """
         scheme, location = self.scheme, self.run.location
         bins = np.empty(self.sheet.n_rows, np.uint8)
         prices = np.ones(self.probabilities.shape[1], np.float32)
@@ -81,7 +84,7 @@ class Dealer:
         pools = np.arange(scheme.n_bins)
         if is_sharp and strata:
             pools[~scheme.apart] = pools[~scheme.apart][0]
-        line = _Line(self, pools)
+        line = _Line(self, pools, scheme.marginal.counts if counts is None else counts)
         if strata:
             surplus = np.bincount(pools[bins], minlength=len(pools)) - line.quotas(strata)
             budget = 300 * int(np.abs(surplus).sum()) + 100 * len(pools) + 5000
@@ -136,7 +139,7 @@ class Dealer:
 class _Line:
     """The column's values laid out by menu and pool, so that each such group owns one stretch of levels."""
 
-    def __init__(self, dealer: Dealer, pools: np.ndarray) -> None:
+    def __init__(self, dealer: Dealer, pools: np.ndarray, counts: np.ndarray) -> None:
         scheme, self.rng, self.pools = dealer.scheme, dealer.rng, pools
         self.marginal, self.segment_pools = scheme.marginal, pools[scheme.bins]
         self.is_restricted = dealer.menus is not None
@@ -144,7 +147,7 @@ class _Line:
         groups = self.menus.entry_menus * len(pools) + self.segment_pools[self.menus.entry_segments]
         order = np.argsort(groups, kind="stable")
         self.segments = self.menus.entry_segments[order]
-        self.edges = np.r_[0, np.cumsum(scheme.marginal.counts[self.segments])] / scheme.marginal.counts.sum()
+        self.edges = np.r_[0, np.cumsum(counts[self.segments])] / counts.sum()
         self.firsts = np.searchsorted(
             groups[order], np.arange((groups.max() // len(pools) + 1) * len(pools) + 1)
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sdv_nogan2.nogan2.marginal import MIN_GROUP
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 IMPOSSIBLE = -200.0
 """A log-weight that is zero in float32: never drawn, even if a count must give way."""
@@ -11,23 +11,26 @@ UNSEEN = -14.0
 """A log-weight that is drawn only where a count cannot be met otherwise."""
 
 _EVIDENCE = 15.0
-"""Rows that independence must expect where there are none. Chance does that once in three million."""
+"""Units that independence must expect where there are none. Chance does that once in three million."""
 
 _DOUBT = 3
 
 
 def find_exclusions(
-    codes: np.ndarray, code_groups: np.ndarray, bins: np.ndarray, bin_groups: np.ndarray
+    codes: np.ndarray, code_groups: np.ndarray, bins: np.ndarray, bin_groups: np.ndarray, units: Units
 ) -> np.ndarray | None:
     """A (codes, bins) table of log-weights that rules such combinations out, or None if there are none.
 
     Codes and bins are judged in the given groups, so that all ranges of a number count as one value.
     """
     n_codes, n_bins = code_groups.max() + 1, bin_groups.max() + 1
-    cells = np.bincount(code_groups[codes] * n_bins + bin_groups[bins], minlength=n_codes * n_bins)
-    table = cells.reshape(n_codes, n_bins)
+    codes, bins = code_groups[codes], bin_groups[bins]
+    table = units.count(codes * n_bins + bins, n_codes * n_bins).reshape(n_codes, n_bins)
     code_sizes, bin_sizes = table.sum(1)[:, None], table.sum(0)
-    missed = (table == 0) * (code_sizes >= MIN_GROUP) * code_sizes * bin_sizes / len(bins)
+    expected = code_sizes * bin_sizes / table.sum()
+    if units.repeat:
+        code_sizes, bin_sizes = units.count(codes, n_codes)[:, None], units.count(bins, n_bins)
+    missed = (table == 0) * (code_sizes >= MIN_GROUP) * expected
     if missed.sum() < _EVIDENCE:
         return None
     # Good and Turing: where no combination was seen just once, few are waiting to be seen.

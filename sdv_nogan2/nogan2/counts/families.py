@@ -6,7 +6,8 @@ import numpy as np
 
 from sdv_nogan2.nogan2.counts.menus import label_columns
 from sdv_nogan2.nogan2.counts.scheme import MAX_CODES, MAX_FAMILIES
-from sdv_nogan2.nogan2.marginal import MIN_GROUP, Lookup, Marginal
+from sdv_nogan2.nogan2.marginal import Lookup, Marginal
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 _MAX_DESCRIBERS = 50
 _SIGNAL_TO_NOISE = 2.0
@@ -17,7 +18,11 @@ _MAX_EXCEPTIONS = 0.05
 
 
 def find_families(
-    column: int, marginals: Sequence[Marginal], lookups: Sequence[Lookup], positions: dict[int, np.ndarray]
+    column: int,
+    marginals: Sequence[Marginal],
+    lookups: Sequence[Lookup],
+    positions: dict[int, np.ndarray],
+    units: Units,
 ) -> np.ndarray:
     """A label for each segment: shared by those that (nearly) determine the same values, and whose rows look alike."""
     marginal = marginals[column]
@@ -25,6 +30,12 @@ def find_families(
     families = label_columns(np.array(implied, np.intp).reshape(-1, len(marginal)))
     if marginal.ordered or len(marginal) < MAX_CODES:
         return families
+    if units.repeat:
+        # A unit that agrees with itself shows nothing.
+        rows = np.unique(
+            units.of_rows * len(marginal) + positions[column].astype(np.intp), return_index=True
+        )[1]
+        positions = {other: values[rows] for other, values in positions.items()}
     segments = positions[column].astype(np.intp)
     sizes = np.bincount(segments, minlength=len(marginal))
     others = [other for other in positions if other != column][:_MAX_DESCRIBERS]
@@ -65,6 +76,7 @@ def _nearly_implied(keys: np.ndarray, values: np.ndarray, n_keys: int) -> np.nda
     best = np.zeros(n_keys, np.intp)
     np.maximum.at(best, pairs // n_values, counts * n_values + pairs % n_values)
     usual = best % n_values
+    usual[np.bincount(values)[usual] < MIN_GROUP] = np.bincount(values).argmax()
     return usual if (usual[keys] != values)[is_common].sum() <= _MAX_EXCEPTIONS * blind_misses else None
 
 

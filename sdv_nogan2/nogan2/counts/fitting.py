@@ -1,6 +1,6 @@
 """Fit a chain: order the columns, choose what each may depend on, and fit the runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION
 from sdv_nogan2.nogan2.marginal import Lookup, Marginal
 from sdv_nogan2.nogan2.order import Order
+from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.parallel import threaded_map
 
 _MAX_BALANCED = 12
@@ -30,9 +31,9 @@ def caution_for(privacy: float) -> float:
     return DEFAULT_CAUTION * 9 ** (privacy - 0.5)
 
 
-def size_factor(n_rows: int) -> float:
-    """What to multiply caution by. The fewer the rows, the more of each one shows in whatever is learnt."""
-    return float(np.clip((2000 / n_rows) ** 0.35, 0.45, 2.3))
+def size_factor(n_units: int) -> float:
+    """What to multiply caution by. The fewer the units, the more of each one shows in whatever is learnt."""
+    return float(np.clip((2000 / n_units) ** (0.35 if n_units > 2000 else 0.8), 0.45, 1.8))
 
 
 def make_sheet(
@@ -40,18 +41,19 @@ def make_sheet(
     lookups: Sequence[Lookup],
     orders: Sequence[Order],
     positions: dict[int, np.ndarray],
+    units: Units,
 ) -> Sheet:
-    n_rows = len(positions[0])
     schemes = [
         make_scheme(
             marginal,
-            n_rows,
-            find_families(column, marginals, lookups, positions),
+            positions[column].astype(np.intp),
+            units,
+            find_families(column, marginals, lookups, positions, units),
             [order for order in orders if column in (order.lesser, order.greater)],
         )
         for column, marginal in enumerate(marginals)
     ]
-    return Sheet(schemes, n_rows, positions)
+    return Sheet(schemes, len(positions[0]), positions, units)
 
 
 def order_columns(schemes: Sequence[Scheme], lookups: Sequence[Lookup], first: Sequence[int]) -> list[int]:
@@ -83,8 +85,12 @@ def fit_chain(
     seed: np.random.SeedSequence,
     n_threads: int,
     advance: Callable[[], object] = lambda: None,
+    constant: Collection[int] = (),
 ) -> Chain:
-    """Fit a step for each column of `order` after the first `n_given`. The sheet's rows must be shuffled."""
+    """Fit a step for each column of `order` after the first `n_given`. The sheet's rows must be shuffled.
+
+    The columns that are `constant` within a unit are learnt from one row of each.
+    """
     screen = Screen(sheet, order)
     n_threads = n_threads if sheet.n_rows * len(order) >= _MIN_CELLS_FOR_THREADS else 1
     looked_up = {
@@ -95,9 +101,13 @@ def fit_chain(
     candidates = {column: screen.rank(column, order[:place]) for place, column in enumerate(order)}
     drawn = [column for column in order if column not in looked_up]
 
-    head = sheet.take(np.arange(_REGRESSION_ROWS)) if sheet.n_rows > _REGRESSION_ROWS else sheet
+    sheets = [sheet, sheet.take(sheet.units.first_rows)] if constant else [sheet]
+    heads = [
+        one.take(np.arange(_REGRESSION_ROWS)) if one.n_rows > _REGRESSION_ROWS else one for one in sheets
+    ]
 
     def regress(column: int) -> tuple[Trend | None, Fitted | None]:
+        head = heads[column in constant]
         trend = choose_trend(head, column, candidates[column][:_MAX_PARENTS], caution)
         if trend is None or not _is_telling(head, trend.centre):
             return trend, None
@@ -116,7 +126,15 @@ def fit_chain(
         features += [Cross(*pair) for pair in screen.hidden_pairs(column, candidates[column])]
         features += [residuals[parent] for parent in parents if parent in residuals][:_MAX_RESIDUALS]
         rng = np.random.default_rng(seeds[column])
-        return fit_run(sheet, column, features, trends[column], parents[:_MAX_BALANCED], caution, rng)
+        return fit_run(
+            sheets[column in constant],
+            column,
+            features,
+            trends[column],
+            parents[:_MAX_BALANCED],
+            caution,
+            rng,
+        )
 
     # Late columns take longest, so they start first and no thread is left working alone at the end.
     steps = []

@@ -15,7 +15,8 @@ from sdv_nogan2.nogan2.counts.location_kernels import MIN_SCALE, step_leaves, wr
 from sdv_nogan2.nogan2.counts.regression import Design, Regression, Trend
 from sdv_nogan2.nogan2.counts.scheme import SCORE, SPACES
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.counts.trees import Forest, Grower, Inputs
+from sdv_nogan2.nogan2.counts.trees import Forest, Grower, Inputs, Scrutiny
+from sdv_nogan2.nogan2.units import MIN_GROUP
 
 _MIN_ROWS, _MIN_BINS = 30, 10
 _MAX_TREES = 80
@@ -82,6 +83,8 @@ def choose_trend(sheet: Sheet, column: int, parents: list[int], caution: float) 
     if not parents or len(rows) < _MIN_ROWS or np.count_nonzero(~scheme.apart) < _MIN_BINS:
         return None
     design = Design(sheet, column, parents, rows)
+    if len(design.units) < MIN_GROUP:
+        return None
     bins = sheet.bins(column)[rows[:_MAX_TRIAL_ROWS]]
     trials = []
     for space in SPACES:
@@ -127,7 +130,7 @@ def _is_formula(sheet: Sheet, regression: Regression, tolerance: float) -> bool:
 
 
 def fit_location(
-    sheet: Sheet, trend: Trend, inputs: Inputs, caution: float, rng: np.random.Generator
+    sheet: Sheet, trend: Trend, inputs: Inputs, scrutiny: Scrutiny, rng: np.random.Generator
 ) -> tuple[Location, np.ndarray]:
     """Boost the regression's centre and scale. Also returns the nats a row gains from each feature."""
     regression, spread = trend
@@ -139,7 +142,9 @@ def fit_location(
     blur = axis.clearances()[sheet.segments(regression.column)[rows]] * rng.uniform(-0.3, 0.3, len(rows))
     residuals += blur
     scales = np.maximum(np.exp(spread.predict(sheet)[rows]), MIN_SCALE)
-    grower = Grower(inputs._replace(codes=inputs.codes[rows]), caution, rng)
+    grower = Grower(
+        inputs._replace(codes=inputs.codes[rows]), scrutiny._replace(units=sheet.units.take(rows)), rng
+    )
     credit, nats = np.zeros(len(inputs.ordered)), np.log(scales).sum()
     for _ in range(_MAX_TREES):
         write_gradients(residuals, scales, grower.gradients)

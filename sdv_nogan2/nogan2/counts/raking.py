@@ -1,7 +1,7 @@
 """Rake a weight for each (context, bin) cell, so that a row's weights multiply to its probabilities.
 
 A context is a leaf of a confirmed tree, or a stretch of one feature. Each set of contexts gets the
-smoothing and the pseudo-count under which one half of the rows best predicts the other.
+smoothing and the pseudo-count under which one half of the units best predicts the other.
 """
 
 from typing import NamedTuple
@@ -12,13 +12,13 @@ from sdv_nogan2.nogan2.counts import bin_kernels
 from sdv_nogan2.nogan2.counts.contrasts import draw_directions, make_smoothers
 from sdv_nogan2.nogan2.counts.scheme import Scheme
 from sdv_nogan2.nogan2.counts.tree_kernels import COUNT
-from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION, Forest, Grower, Inputs, Tree
-from sdv_nogan2.nogan2.marginal import MIN_GROUP
+from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION, Forest, Grower, Inputs, Scrutiny, Tree
+from sdv_nogan2.nogan2.units import MIN_GROUP
 
 _MAX_TREES = 100
 _TREE_STEP, _TABLE_STEP, _TRIAL_STEP, _REVISIT_STEP = 0.38, 0.8, 0.7, 0.5
-_TREE_PSEUDO_COUNTS = (1, 4, 16, 64)
-_TABLE_PSEUDO_COUNTS = (1, 4, 16, 64, 256)
+_TREE_PSEUDO_COUNTS = np.array([1, 4, 16, 64])
+_TABLE_PSEUDO_COUNTS = np.array([1, 4, 16, 64, 256])
 _TABLE_STRETCHES = 20
 _MEMORY_COST = 0.1
 _TABLE_EVIDENCE = 2.0
@@ -46,7 +46,7 @@ class Raker:
         bins: np.ndarray,
         probabilities: np.ndarray,
         inputs: Inputs,
-        caution: float,
+        scrutiny: Scrutiny,
         rng: np.random.Generator,
     ) -> None:
         self.scheme, self.bins, self.probabilities, self.inputs, self.rng = (
@@ -56,11 +56,12 @@ class Raker:
             inputs,
             rng,
         )
-        self.grower = Grower(inputs, caution, rng)
+        self.grower = Grower(inputs, scrutiny, rng)
+        caution, self.units, self.design_effects = scrutiny
         self.strictness = caution / DEFAULT_CAUTION
         self.counts = np.bincount(bins, minlength=scheme.n_bins)
-        # A bin of a few rows keeps one weight everywhere, so nothing ties it to those rows' other values.
-        self.is_common = self.counts >= MIN_GROUP
+        # A bin of a few units keeps one weight everywhere, so nothing ties it to their other values.
+        self.is_common = self.units.count(bins, scheme.n_bins) >= MIN_GROUP
         self.smoothers = make_smoothers(scheme) * np.outer(self.is_common, self.is_common)
         self.intercept = np.zeros(scheme.n_bins)
         self.gains = np.zeros(len(inputs.ordered))
@@ -76,7 +77,7 @@ class Raker:
         tables = dict(exclusions)
         if len(self.gains) and self.is_common.sum() > 1:
             trees = self._grow_trees()
-            halves = self.rng.integers(2, size=len(self.bins))
+            halves = self.units.halves(self.rng)
             for feature in range(len(self.gains)):
                 if (raked := self._rake_table(feature, halves)) is not None:
                     tables[feature] = tables.get(feature, 0) + raked
@@ -102,8 +103,9 @@ class Raker:
             tree = self.grower.grow(noise)
             is_stale = tree is not None
             if tree is not None:
+                pseudo_counts = _TREE_PSEUDO_COUNTS * np.average(self.design_effects, weights=tree.credit)
                 shrinkage = self._shrinkage(
-                    tree.leaves, tree.n_leaves, tree.halves, _TREE_PSEUDO_COUNTS, both_ways=False
+                    tree.leaves, tree.n_leaves, tree.halves, pseudo_counts, both_ways=False
                 )
                 weights = shrinkage.ratios(shrinkage.counts) ** _TREE_STEP
                 self._apply(tree.leaves, weights)
@@ -120,14 +122,14 @@ class Raker:
         if self.inputs.ordered[feature] and len(stretches) > _TABLE_STRETCHES:
             sizes = np.bincount(codes, minlength=len(stretches))
             stretches = ((np.cumsum(sizes) - sizes / 2) / len(codes) * _TABLE_STRETCHES).astype(np.intp)
-        contexts = stretches[codes]
+        contexts, design_effect = stretches[codes], self.design_effects[feature]
         shrinkage = self._shrinkage(
-            contexts, stretches.max() + 1, halves, _TABLE_PSEUDO_COUNTS, both_ways=True
+            contexts, stretches.max() + 1, halves, _TABLE_PSEUDO_COUNTS * design_effect, both_ways=True
         )
-        if shrinkage.gain < _TABLE_EVIDENCE * self.strictness:
+        if shrinkage.gain < _TABLE_EVIDENCE * self.strictness * design_effect:
             return None
         weights = shrinkage.ratios(shrinkage.counts) ** _TABLE_STEP
-        weights[np.bincount(contexts, minlength=len(weights)) < MIN_GROUP] = 1
+        weights[self.units.count(contexts, len(weights)) < MIN_GROUP] = 1
         self._apply(contexts, weights)
         self.gains[feature] += shrinkage.gain / len(self.bins)
         return np.log(weights)[stretches]
@@ -137,7 +139,7 @@ class Raker:
         contexts: np.ndarray,
         n_contexts: int,
         halves: np.ndarray,
-        pseudo_counts: tuple[int, ...],
+        pseudo_counts: np.ndarray,
         both_ways: bool,
     ) -> _Shrinkage:
         """Score each setting by the Poisson likelihood of half 1 under half 0's weights, and maybe the reverse."""
@@ -153,7 +155,10 @@ class Raker:
         prior, smoother = divmod(int(scores.argmax()), len(self.smoothers))
         pooled = counts[:, :n_contexts] + counts[:, n_contexts:]
         return _Shrinkage(
-            self.smoothers[smoother], pseudo_counts[prior] * self.strictness, float(scores.max()), pooled
+            self.smoothers[smoother],
+            float(pseudo_counts[prior] * self.strictness),
+            float(scores.max()),
+            pooled,
         )
 
     def _match_shares(self, passes: int) -> None:

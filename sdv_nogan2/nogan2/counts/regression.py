@@ -13,7 +13,7 @@ import numpy as np
 
 from sdv_nogan2.nogan2.counts.scheme import N_CURVES, SPACES
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.marginal import MIN_GROUP
+from sdv_nogan2.nogan2.units import MIN_GROUP
 
 _MAX_TERMS = 40
 _MAX_MARKS = 24
@@ -69,6 +69,7 @@ class Design:
 
     def __init__(self, sheet: Sheet, column: int, parents: list[int], rows: np.ndarray) -> None:
         self.sheet, self.column, self.rows = sheet, column, rows
+        self.units = sheet.units.take(rows)
         self.terms = [(parent, curve, *_NONE) for parent in parents for curve in self._curves(parent)]
         self.matrix = self._stack(self.terms)
         self.targets = np.array([sheet.curve(column, space)[rows] for space in SPACES])
@@ -76,8 +77,8 @@ class Design:
 
     def _curves(self, parent: int) -> list[int]:
         scheme = self.sheet.schemes[parent]
-        sizes = np.bincount(self.sheet.bins(parent)[self.rows], minlength=scheme.n_bins)
-        is_marked = scheme.apart & (sizes >= MIN_GROUP) & (sizes <= len(self.rows) - MIN_GROUP)
+        sizes = self.units.count(self.sheet.bins(parent)[self.rows], scheme.n_bins)
+        is_marked = scheme.apart & (sizes >= MIN_GROUP) & (sizes.sum() - sizes >= MIN_GROUP)
         marks = (N_CURVES + np.flatnonzero(is_marked)[:_MAX_MARKS]).tolist()
         return [*range(N_CURVES), *marks] if scheme.marginal.ordered else marks
 
@@ -87,10 +88,17 @@ class Design:
             matrix[place] = _evaluate(self.sheet, term)[self.rows]
         return matrix
 
+    def _n_independent(self, terms: Sequence[tuple[int, ...]]) -> np.ndarray:
+        """What the rows are worth as evidence of each term."""
+        if not self.units.repeat:
+            return np.full(len(terms), len(self.rows))
+        persistences = np.array([self.sheet.persistence(term[0]) for term in terms])
+        return len(self.rows) / self.units.design_effect(persistences * self.sheet.persistence(self.column))
+
     def select(self, space: int, caution: float) -> list[int]:
         """The terms that earn their place in predicting the column in `space`."""
         keep = np.r_[np.arange(len(self.terms)), len(self.terms) + space]
-        return _select(self.covariance[np.ix_(keep, keep)], len(self.rows), caution)
+        return _select(self.covariance[np.ix_(keep, keep)], self._n_independent(self.terms), caution)
 
     def fit(
         self, space: int, chosen: list[int], caution: float | None = None
@@ -100,11 +108,14 @@ class Design:
         if caution is not None and terms:
             pairs = [a[:2] + b[:2] for a, b in combinations(terms[:_PRODUCT_FACTORS], 2) if a[0] != b[0]]
             products = self._stack(pairs)
-            # A product that is zero in all but a few rows would be a fact about those rows.
-            is_shared = np.count_nonzero(products, axis=1) >= 2 * MIN_GROUP
+            # A product that is zero in all but a few units would be a fact about those units.
+            is_shared = np.array(
+                [self.units.count(one != 0, 2)[1] >= 2 * MIN_GROUP for one in products], bool
+            )
             terms += [pair for pair, shared in zip(pairs, is_shared, strict=True) if shared]
             matrix = np.vstack([matrix, products[is_shared]])
-            chosen = _select(_covariance(np.vstack([matrix, target])), len(target), caution, len(chosen))
+            covariance = _covariance(np.vstack([matrix, target]))
+            chosen = _select(covariance, self._n_independent(terms), caution, len(chosen))
             terms, matrix = [terms[i] for i in chosen], matrix[chosen]
         coefficients, residuals = _solve_robustly(matrix, target, 2 if caution is None else 6)
         return self._regression(space, terms, coefficients), residuals
@@ -121,7 +132,7 @@ class Design:
         target -= target.mean()
         covariance = self.covariance[: len(self.terms) + 1, : len(self.terms) + 1].copy()
         covariance[-1] = covariance[:, -1] = np.r_[self.matrix @ target, target @ target] / len(target)
-        chosen = _select(covariance, len(target), 2 * caution)
+        chosen = _select(covariance, self._n_independent(self.terms), 2 * caution)
         matrix = np.vstack([np.ones(len(target)), self.matrix[chosen]])
         solver = np.linalg.pinv(matrix @ matrix.T, 1e-10)
         coefficients = solver @ (matrix @ (target + np.log(sizes.mean())))
@@ -135,19 +146,23 @@ def _covariance(matrix: np.ndarray) -> np.ndarray:
     return matrix @ matrix.T / matrix.shape[1] - np.outer(means, means)
 
 
-def _select(covariance: np.ndarray, n_rows: int, caution: float, n_forced: int = 0) -> list[int]:
-    """Forward selection by an information criterion. The target is the last row of `covariance`."""
+def _select(covariance: np.ndarray, n_rows: np.ndarray, caution: float, n_forced: int = 0) -> list[int]:
+    """Forward selection by an information criterion. The target is the last row of `covariance`.
+
+    `n_rows` is the number of independent rows behind each term.
+    """
     covariance = covariance.copy()
     floors = 1e-9 * covariance.diagonal()[:-1] + 1e-13
     exact = 1e-12 * covariance[-1, -1]
-    threshold = max((1.2 + 4 * caution) * np.log(n_rows) / n_rows, _NEGLIGIBLE_GAIN)
+    thresholds = np.maximum((1.2 + 4 * caution) * np.log(n_rows + 1) / n_rows, _NEGLIGIBLE_GAIN)
     chosen: list[int] = []
-    while len(chosen) < min(len(floors), _MAX_TERMS, max(n_rows // 10, n_forced)):
+    while len(chosen) < min(len(floors), _MAX_TERMS, max(n_rows.max(initial=0) // 10, n_forced)):
         variances = covariance.diagonal()[:-1]
         gains = np.where(variances > floors, covariance[-1, :-1] ** 2 / np.maximum(variances, floors), 0)
+        gains[gains <= thresholds * covariance[-1, -1] + exact] = 0
         is_forced = len(chosen) < n_forced
         best = len(chosen) if is_forced else int(gains.argmax())
-        if not is_forced and gains[best] <= threshold * covariance[-1, -1] + exact:
+        if not is_forced and gains[best] == 0:
             break
         chosen.append(best)
         covariance -= np.outer(covariance[best], covariance[best] / covariance[best, best])

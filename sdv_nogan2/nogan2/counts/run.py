@@ -13,7 +13,7 @@ from sdv_nogan2.nogan2.counts.raking import Raker
 from sdv_nogan2.nogan2.counts.regression import Trend
 from sdv_nogan2.nogan2.counts.scheme import Scheme
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.counts.trees import Forest, Inputs
+from sdv_nogan2.nogan2.counts.trees import Forest, Inputs, Scrutiny
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,18 +61,22 @@ def fit_run(
         *(Fitted.fit(sheet, one, is_residual=False) for one in trend or () if len(one.terms) > 1),
     ]
     inputs = gather(sheet, features)
+    persistences = np.array([*map(sheet.units.persistence, inputs.codes.T, inputs.ordered)])
+    scrutiny = Scrutiny(
+        caution, sheet.units, sheet.units.design_effect(persistences * sheet.persistence(column))
+    )
     gains = np.zeros(len(sheet.schemes))
     location, location_gains = None, np.zeros(len(features))
     if trend is None:
         probabilities = np.tile(_first_weights(scheme), (sheet.n_rows, 1))
     else:
-        location, location_gains = fit_location(sheet, trend, inputs, caution, rng)
+        location, location_gains = fit_location(sheet, trend, inputs, scrutiny, rng)
         probabilities = np.ones((sheet.n_rows, padded(scheme.n_bins)), np.float32)
         Axis(scheme, trend.centre.space).apply_masses(
             probabilities, location.place(sheet, inputs), location.shape
         )
         gains += _regression_gains(sheet, trend)
-    raker = Raker(scheme, sheet.bins(column), probabilities, inputs, caution, rng)
+    raker = Raker(scheme, sheet.bins(column), probabilities, inputs, scrutiny, rng)
     forest = raker.fit(_exclusion_tables(sheet, column, features, inputs))
     for feature, gain in zip(features, raker.gains + location_gains, strict=True):
         gains[feature.columns] += gain / len(feature.columns)
@@ -115,7 +119,9 @@ def _exclusion_tables(
             code_groups = np.arange(inputs.starts[place + 1] - inputs.starts[place])
         else:
             continue
-        table = find_exclusions(feature.codes(sheet), code_groups, sheet.bins(column), bin_groups)
+        table = find_exclusions(
+            feature.codes(sheet), code_groups, sheet.bins(column), bin_groups, sheet.units
+        )
         if table is not None:
             tables[place] = table
     return tables

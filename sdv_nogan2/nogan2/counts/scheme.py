@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from sdv_nogan2.nogan2.marginal import MIN_GROUP, Marginal
+from sdv_nogan2.nogan2.marginal import Marginal
 from sdv_nogan2.nogan2.order import Order
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 MAX_CODES = 256
 MAX_FAMILIES = MAX_CODES // 2
@@ -63,16 +64,18 @@ class Scheme:
         return curves / np.where(spread > 0, spread, 1)[:, None, None] * known
 
 
-def make_scheme(marginal: Marginal, n_rows: int, families: np.ndarray, orders: list[Order]) -> Scheme:
-    """Group a column for a model of `n_rows` rows.
+def make_scheme(
+    marginal: Marginal, segments: np.ndarray, units: Units, families: np.ndarray, orders: list[Order]
+) -> Scheme:
+    """Group a column for a model of the rows that lie in `segments`.
 
     `families` labels each segment as `families.find_families` does. Categories share a bin only within a family.
     """
-    counts = marginal.counts * (n_rows / marginal.counts.sum())
+    counts = marginal.counts * (len(segments) / marginal.counts.sum())
     if not marginal.ordered:
-        bins = _pool_categories(counts, families)
-        sizes = np.bincount(bins, counts)
-        # A bin of a few rows takes the commonest one's code, so that no later column can tell them apart.
+        bins = _pool_categories(counts, units.count(segments, len(counts)), families)
+        sizes = units.count(bins[segments], bins.max() + 1)
+        # A bin of a few units takes the commonest one's code, so that no later column can tell them apart.
         codes = np.where(sizes >= MIN_GROUP, np.arange(len(sizes)), 0)[bins]
         contexts = np.minimum(bins, MAX_CONTEXTS - 1)
         return Scheme(marginal, *_as_bytes(bins, codes, contexts), np.ones(len(sizes), bool), orders)
@@ -102,11 +105,11 @@ def _as_bytes(
     return bins.astype(np.uint8), codes.astype(np.uint8), contexts.astype(np.uint8)
 
 
-def _pool_categories(counts: np.ndarray, families: np.ndarray) -> np.ndarray:
+def _pool_categories(counts: np.ndarray, holders: np.ndarray, families: np.ndarray) -> np.ndarray:
     """Bins numbered from the commonest down: one for each common category, one for each family's rest."""
     families = np.minimum(_rank(np.bincount(families, counts))[families], MAX_FAMILIES - 1)
     rank = _rank(counts)
-    is_alone = (counts >= MIN_GROUP) & (rank < MAX_CODES - families.max() - 1)
+    is_alone = (holders >= MIN_GROUP) & (rank < MAX_CODES - families.max() - 1)
     _, bins = np.unique(np.where(is_alone, rank, -1 - families), return_inverse=True)
     return _rank(np.bincount(bins, counts))[bins]
 

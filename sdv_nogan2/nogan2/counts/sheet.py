@@ -5,19 +5,24 @@ from collections.abc import Callable, Hashable
 import numpy as np
 
 from sdv_nogan2.nogan2.counts.scheme import N_CURVES, Scheme
+from sdv_nogan2.nogan2.units import Units
 
 
 class Sheet:
     """Columns are placed one at a time. Each derived array is computed once, on first use."""
 
-    def __init__(self, schemes: list[Scheme], n_rows: int, positions: dict[int, np.ndarray]) -> None:
+    def __init__(
+        self, schemes: list[Scheme], n_rows: int, positions: dict[int, np.ndarray], units: Units | None = None
+    ) -> None:
         self.schemes = schemes
         self.n_rows = n_rows
         self.positions = positions
+        self.units = Units.single(n_rows) if units is None else units
         self._derived: dict[Hashable, np.ndarray] = {}
 
     def take(self, rows: np.ndarray) -> "Sheet":
-        return Sheet(self.schemes, len(rows), {j: column[rows] for j, column in self.positions.items()})
+        positions = {j: column[rows] for j, column in self.positions.items()}
+        return Sheet(self.schemes, len(rows), positions, self.units.take(rows) if self.units.repeat else None)
 
     def derive(self, key: Hashable, compute: Callable[[], np.ndarray]) -> np.ndarray:
         if key not in self._derived:
@@ -35,6 +40,12 @@ class Sheet:
 
     def contexts(self, column: int) -> np.ndarray:
         return self.derive(("contexts", column), lambda: self.schemes[column].contexts[self.segments(column)])
+
+    def persistence(self, column: int) -> np.ndarray:
+        ordered = self.schemes[column].marginal.ordered
+        return self.derive(
+            ("persistence", column), lambda: np.array(self.units.persistence(self.codes(column), ordered))
+        )
 
     def curve(self, column: int, index: int) -> np.ndarray:
         """One of the column's curves, as `scheme.N_CURVES` numbers them."""

@@ -1,7 +1,7 @@
-"""Trees whose every split is confirmed by rows that had no say in choosing it.
+"""Trees whose every split is confirmed by units that had no say in choosing it.
 
-Each tree is grown on a random half of the rows, and pruned back to what the other half repeats. A
-quirk of a few rows cannot pass, which is what keeps the model from memorising them.
+Each tree is grown on a random half of the units, and pruned back to what the other half repeats. A
+quirk of a few units cannot pass, which is what keeps the model from memorising them.
 """
 
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from sdv_nogan2.nogan2.counts import tree_kernels
 from sdv_nogan2.nogan2.counts.lanes import WIDTH, padded
 from sdv_nogan2.nogan2.counts.scheme import MAX_CODES
 from sdv_nogan2.nogan2.counts.tree_kernels import COUNT, MAX_LEAVES
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 DEFAULT_CAUTION = 0.3
 """The part of a split's difference that the checking half must repeat. Other demands scale with it."""
@@ -33,6 +34,16 @@ class Inputs(NamedTuple):
     codes: np.ndarray  # (rows, features) uint8
     starts: np.ndarray  # (features + 1,) running total of the features' numbers of codes
     ordered: np.ndarray  # (features,) bool
+
+
+class Scrutiny(NamedTuple):
+    """What a pattern in one column has to pass."""
+
+    caution: float
+    units: Units
+    design_effects: (
+        np.ndarray
+    )  # (features,) the rows that are worth one, as evidence of each feature's effect
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +74,8 @@ class Tree(NamedTuple):
 class Grower:
     """Grows the trees of one forest, and knows when further ones have stopped finding anything."""
 
-    def __init__(self, inputs: Inputs, caution: float, rng: np.random.Generator) -> None:
-        self.inputs, self.caution, self.rng = inputs, caution, rng
+    def __init__(self, inputs: Inputs, scrutiny: Scrutiny, rng: np.random.Generator) -> None:
+        self.inputs, self.scrutiny, self.rng = inputs, scrutiny, rng
         self.n_rows = len(inputs.codes)
         self.gradients = np.zeros((self.n_rows, WIDTH), np.float32)
         self.gradients[:, COUNT] = 1
@@ -81,12 +92,13 @@ class Grower:
     def grow(self, noise: float) -> Tree | None:
         """A pruned tree for `self.gradients`, whose directions have a variance of about `noise` or less."""
         codes, starts, ordered = self.inputs
-        halves = np.unpackbits(np.frombuffer(self.rng.bytes(self.n_rows // 8 + 1), np.uint8))[: self.n_rows]
+        caution, units, design_effects = self.scrutiny
+        halves = units.halves(self.rng)
         rows = np.argsort(halves, kind="stable")
         n_choosers = self.n_rows - np.count_nonzero(halves)
         spans = np.empty((MAX_LEAVES, 2, 2), np.int64)
         spans[0] = (0, n_choosers), (n_choosers, self.n_rows)
-        tolls = np.where(ordered, _ORDERED_TOLL, _CATEGORY_TOLL) * noise
+        tolls = np.where(ordered, _ORDERED_TOLL, _CATEGORY_TOLL) * noise * design_effects
         if len(tolls) > 3:
             tolls[self.rng.random(len(tolls)) < _SKIPPED_FEATURES] = -1
         splits = np.empty((MAX_LEAVES, 2), np.int64)
@@ -96,13 +108,16 @@ class Grower:
             codes, starts, ordered, tolls, self.gradients, rows, spans, _MIN_CHOOSERS,
             self._histograms[: self._size], splits, sides, sums,
         )  # fmt: skip
-        gains = _confirmed_gains(sums[:n_splits], self.caution) - _SPLIT_PRICE * noise
+        gains = _confirmed_gains(sums[:n_splits], caution) / design_effects[splits[:n_splits, 1]]
+        gains -= _SPLIT_PRICE * noise
+        if units.repeat:
+            gains[smaller_sides(units, rows, spans, splits[:n_splits]) < MIN_GROUP] = -1e30
         reach = np.full(starts[-1], 0xFFFFFFFF, np.uint32)
         leaves = np.empty(self.n_rows, np.intp)
         n_leaves = tree_kernels.prune(starts, rows, spans, splits[:n_splits], sides, gains, reach, leaves)
         self._size = min(MAX_LEAVES, max(_MIN_LEAVES, (self._size + 3 * n_leaves) // 2))
         gain = gains.sum()
-        if gain < max(_GAIN_TO_GO_ON * noise, _NEGLIGIBLE_GAIN * self.n_rows):
+        if gain < max(_GAIN_TO_GO_ON * noise, _NEGLIGIBLE_GAIN * len(units)):
             self._failures += 1
             if gain < _GAIN_TO_KEEP * noise or n_leaves == 1:
                 return None
@@ -127,6 +142,22 @@ class Grower:
             reach[:, tree] = words
         table_rows = np.column_stack([list(tables), firsts[n_trees:-1]])
         return Forest(reach, firsts[:n_trees], table_rows.astype(np.int64), values)
+
+
+def smaller_sides(units: Units, rows: np.ndarray, spans: np.ndarray, splits: np.ndarray) -> np.ndarray:
+    """The number of units on the side of each split that has fewer. The arrays are as `tree_kernels.grow` left them."""
+    below = 1 << np.arange(len(splits) + 1)
+    marks = np.empty(len(rows), np.int64)
+    for mark, halves in zip(below, spans, strict=False):
+        for start, stop in halves:
+            marks[rows[start:stop]] = mark
+    visited = np.bitwise_or.reduceat(marks[units.by_unit], np.cumsum(units.sizes) - units.sizes)
+    visited, counts = np.unique(visited, return_counts=True)
+    smaller = np.empty(len(splits), np.int64)
+    for split, leaf in reversed(list(enumerate(splits[:, 0]))):
+        smaller[split] = min(counts[visited & below[side] > 0].sum() for side in (leaf, split + 1))
+        below[leaf] |= below[split + 1]
+    return smaller
 
 
 def _confirmed_gains(sums: np.ndarray, caution: float) -> np.ndarray:

@@ -10,6 +10,7 @@ from sdv_nogan2.nogan2.moments.blocks import lay_out, measure
 from sdv_nogan2.nogan2.moments.model import MomentsModel
 from sdv_nogan2.nogan2.moments.screening import SCREENING_ROWS, choose_blocks
 from sdv_nogan2.nogan2.moments.settings import BINS, Function, Run, Term, check_settings
+from sdv_nogan2.nogan2.moments.shrinkage import Shrinkage
 from sdv_nogan2.nogan2.moments.tuning import choose_runs
 from sdv_nogan2.nogan2.moments.views import View, compute_features, make_view
 
@@ -30,6 +31,7 @@ def fit_moments(
     names: Sequence[Hashable],
     terms: Sequence[Term] | None = None,
     runs: Sequence[Run] | None = None,
+    shrinkage: Shrinkage | None = None,
 ) -> MomentsModel:
     """Fit to `values`: float64 (rows, columns), NaN for null, categories as codes from 0."""
     check_settings(terms, runs)
@@ -54,6 +56,8 @@ def fit_moments(
     coverage[np.repeat(np.arange(len(chosen)), [len(found) for found in chosen]), block_of.ravel()] = True
     blocks = lay_out(block_views, views)
     targets = measure(compute_features(values, views, names), blocks)
+    if shrinkage is not None:
+        targets = shrinkage.apply(targets, blocks, len(values))
     model = MomentsModel(names, terms, (), tuple(views), blocks, targets, tuple(measured), coverage)
     return replace(model, runs=tuple(runs or choose_runs(model, _at_most(values, TUNING_ROWS))))
 

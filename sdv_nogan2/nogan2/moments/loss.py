@@ -3,7 +3,7 @@
 Weights and probabilities that the user left out adapt as section 2.4 of the paper suggests.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -20,7 +20,7 @@ WEIGHT_RANGE = 3
 class RunLoss:
     """A run's settings as arrays. Methods take `squares`, each block's sum of squared errors."""
 
-    def __init__(self, model: MomentsModel, run: Run) -> None:
+    def __init__(self, model: MomentsModel, run: Run, fixed: Sequence[int] = ()) -> None:
         self._run, self._blocks = run, model.blocks
         terms = [term for term in run.terms or model.terms if term.weight != 0]
         is_flagged = np.array([run.flags is None or name in run.flags for name in model.names] + [True])
@@ -44,6 +44,7 @@ class RunLoss:
             [shares.get(name, moving is None or name in moving) for name in model.names], float
         )
         self._shares *= self._by_column(self.is_counted) > 0
+        self._shares[list(fixed)] = 0
         self.n_moving = int(np.count_nonzero(self._shares))
 
     def total(self, squares: np.ndarray) -> float:

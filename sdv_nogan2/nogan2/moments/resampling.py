@@ -1,6 +1,6 @@
 """Step 2 of the paper, "deep resampling": swap values within columns, run after run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -29,8 +29,10 @@ class Resampled(NamedTuple):
     table: dict[str, list[Any]]  # Term, Column 1 to 3, Rho (training), Rho' (result), Delta
 
 
-def resample(model: MomentsModel, initial: np.ndarray, rng: np.random.Generator) -> Resampled:
-    """Reorder each column of `initial`, coded as at fit, to bring it to the model's correlations."""
+def resample(
+    model: MomentsModel, initial: np.ndarray, rng: np.random.Generator, fixed: Sequence[int] = ()
+) -> Resampled:
+    """Reorder each column of `initial`, coded as at fit, but the `fixed` ones, towards the model's correlations."""
     n_rows, n_columns = initial.shape
     order = np.tile(np.arange(n_rows), (n_columns, 1))
     history: dict[str, list[Any]] = {"Run": [], "Sweep": [], "Swaps": [], "Loss": []}
@@ -45,7 +47,7 @@ def resample(model: MomentsModel, initial: np.ndarray, rng: np.random.Generator)
         state = State(
             order, codes, features.lit, features.value, errors, sums_of_squares(errors, model.blocks)
         )
-        for proposed, swapped, loss in _carry_out(run, model, state, rng):
+        for proposed, swapped, loss in _carry_out(run, model, state, rng, fixed):
             n_proposals, n_swaps = n_proposals + proposed, n_swaps + swapped
             for key, entry in zip(
                 history, (f"Run {number}", n_proposals / n_rows, n_swaps, loss), strict=True
@@ -55,11 +57,11 @@ def resample(model: MomentsModel, initial: np.ndarray, rng: np.random.Generator)
 
 
 def _carry_out(
-    run: Run, model: MomentsModel, state: State, rng: np.random.Generator
+    run: Run, model: MomentsModel, state: State, rng: np.random.Generator, fixed: Sequence[int]
 ) -> Iterator[tuple[int, int, float]]:
     """Yield the proposals, swaps and loss of each slice, starting with an empty one."""
     n_columns, n_rows = state.order.shape
-    loss = RunLoss(model, run)
+    loss = RunLoss(model, run, fixed)
     yield 0, 0, loss.total(state.squares)
     if loss.n_moving == 0:
         return

@@ -13,9 +13,7 @@ import numpy as np
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.moments.settings import BINS, FUNCTIONS, Function, function_name
-
-# A level with fewer rows would have the model store little more than those rows.
-FEWEST_IN_LEVEL = 5
+from sdv_nogan2.nogan2.units import MIN_GROUP
 
 
 class View(NamedTuple):
@@ -45,7 +43,7 @@ def make_view(values: np.ndarray, column: int, function: Function | None, most_l
         return View(
             column,
             function,
-            1 + int(np.isnan(values).sum() >= FEWEST_IN_LEVEL),
+            1 + int(np.isnan(values).sum() >= MIN_GROUP),
             np.empty(0),
             np.empty(0, np.uint8),
         )
@@ -57,7 +55,7 @@ def make_view(values: np.ndarray, column: int, function: Function | None, most_l
     edges = np.append(edges, np.inf)
     counts = np.bincount(np.searchsorted(edges, values), minlength=len(edges) + 1)
     commonest = np.argsort(-counts, kind="stable")
-    n_own = min(int((counts >= FEWEST_IN_LEVEL).sum()), most_levels - 1)
+    n_own = min(int((counts >= MIN_GROUP).sum()), most_levels - 1)
     has_rest = counts[commonest[n_own:]].any()
     levels = np.full(len(counts), n_own if has_rest else 0, np.uint8)
     levels[commonest[:n_own]] = np.arange(n_own)

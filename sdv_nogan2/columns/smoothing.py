@@ -1,0 +1,83 @@
+"""A distribution function through a few knots.
+
+The sample's own has a step for each unit, and those steps tell who was in it. This one starts from a few
+quantiles, and gains a knot only where the units stray from it by more than chance would.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+from scipy.special import ndtri
+
+from sdv_nogan2.nogan2.units import MIN_GROUP
+
+_KNOTS = 0.6
+"""First knots, for each cube root of the units."""
+
+_UNITS_FOR_A_KNOT = 250
+"""A large table starts with more, since each says less of any one unit."""
+
+_STRAY = 2.5
+"""Standard errors by which the units between two knots must stray from the curve to earn another."""
+
+_END_RANK = 2
+"""The protected range ends about this many units short of the sample's."""
+
+_MAX_RANGES = 1024
+
+
+class Curve(NamedTuple):
+    """A distribution function, straight between its points."""
+
+    places: np.ndarray
+    rows: np.ndarray  # how many lie below each place
+
+
+def smooth(
+    borders: np.ndarray, holders: np.ndarray, rows: np.ndarray, design_effect: float, strictness: float
+) -> Curve:
+    """`borders` lie around each distinct value; `holders` and `rows` count the units and rows below each."""
+    total = holders[-1]
+    n_independent = total / design_effect
+    ranks = _spaced_ranks(total, min(3 * np.sqrt(total), _MAX_RANGES))
+    candidates = _reaching(holders, ranks)
+    borders, holders, rows = borders[candidates], holders[candidates], rows[candidates]
+    n_first = max(_KNOTS * np.cbrt(n_independent), n_independent / _UNITS_FOR_A_KNOT) / strictness**0.5
+    knots = _reaching(holders, _spaced_ranks(total, n_first))
+
+    def scores(counts: np.ndarray) -> np.ndarray:
+        return ndtri((counts + _END_RANK) / (total + 2 * _END_RANK))
+
+    while True:
+        points = np.union1d(ranks, holders[knots])
+        # Against normal scores a quantile function is nearly straight, in its tails too.
+        places = PchipInterpolator(scores(holders[knots]), borders[knots])(scores(points))
+        places = np.maximum.accumulate(np.clip(places, borders[0], borders[-1]))
+        places[-1] = borders[-1]
+        stretches = np.minimum(np.searchsorted(knots, np.arange(len(borders)), "right"), len(knots) - 1)
+        before, after = holders - holders[knots[stretches - 1]], holders[knots[stretches]] - holders
+        misses = np.interp(borders, places, points) - holders
+        strays = np.abs(misses) / np.sqrt(_chance_variance(before, after, misses))
+        strays[np.minimum(before, after) < MIN_GROUP] = 0
+        worst = np.lexsort((-strays, stretches))[knots[:-1]]
+        worst = worst[strays[worst] > _STRAY * strictness**0.25 * np.sqrt(design_effect)]
+        if not len(worst):
+            return Curve(places, np.interp(points, holders[knots], rows[knots]))
+        knots = np.union1d(knots, worst)
+
+
+def _chance_variance(before: np.ndarray, after: np.ndarray, misses: np.ndarray) -> np.ndarray:
+    """Of the count below a point, between two knots: a binomial's, halfway between the seen and the expected."""
+    return np.maximum((before + misses / 2) * (after - misses / 2) / (before + after), 1)
+
+
+def _spaced_ranks(total: int, n_ranges: float) -> np.ndarray:
+    """From 0 to `total`: far apart in the middle, and near in the tails, where values spread fast."""
+    ranks = total * np.sin(np.linspace(0, np.pi / 2, int(min(n_ranges, _MAX_RANGES)) + 2)) ** 2
+    ranks = np.unique(ranks // MIN_GROUP) * MIN_GROUP
+    return np.r_[0, ranks[(ranks > 0) & (ranks <= total - MIN_GROUP)], total]
+
+
+def _reaching(holders: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    return np.unique(np.searchsorted(holders, ranks))

@@ -1,0 +1,172 @@
+"""What stays the same across the rows of a group, and how much of that is separate facts."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from sdv_nogan2.people.profile import Profile, factorize
+
+_MAX_CELLS, _MIN_ROWS, _MAX_ROWS = 1_000_000, 10_000, 100_000
+_MAX_GROUPS, _MANY_PAIRS = 2000, 20
+_FIXED, _SMOOTH = 0.8, 0.6
+"""Agreement beyond chance (Cohen's kappa): of a group's rows, and of groups that are neighbours in a number."""
+
+_EVIDENCE = 12.0
+"""Nats by which the agreement must be unlikely."""
+
+_FINE_VALUES = 100
+
+
+class Facts(NamedTuple):
+    """The columns that a grouping fixes."""
+
+    fixed: list[int]
+    separate: list[int]  # those of them that follow from no other
+    fine: list[int]  # those of these that are numbers or dates which few groups share
+    weight: int  # the fine ones, a date counting twice: things have prices, but people have birthdays
+
+
+NO_FACTS = Facts([], [], [], 0)
+
+
+class Sample:
+    """Random rows of the columns that could hold facts, as codes."""
+
+    def __init__(self, profiles: Sequence[Profile], rows: np.ndarray) -> None:
+        size = int(np.clip(_MAX_CELLS // max(len(profiles), 1), _MIN_ROWS, _MAX_ROWS))
+        self.profiles = profiles
+        self.rows = (
+            rows if len(rows) <= size else np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
+        )
+        self.codes = np.empty((len(profiles), len(self.rows)), np.int32)
+        self.chances = np.ones(len(profiles))
+        """The probability that two rows agree, where neither is null."""
+        for place, profile in enumerate(profiles):
+            is_whole = profile.is_label or len(self.rows) == len(profile.values)
+            self.codes[place] = (
+                profile.codes[self.rows] if is_whole else factorize(profile.values.iloc[self.rows])[0]
+            )
+            self.chances[place] = collision_chance(self.codes[place])
+        self.amounts = cache(lambda column: profiles[column].amounts(self.rows))
+
+    def fixed_by(self, groups: np.ndarray) -> list[int]:
+        """The columns on which each group's first and last rows agree. A negative group is none."""
+        first, last = ends_of_groups(groups)
+        pairs = np.flatnonzero(first != last)
+        pairs = pairs[:: len(pairs) // _MAX_GROUPS + 1]
+        first, last = self.codes[:, first[pairs]], self.codes[:, last[pairs]]
+        present = (first >= 0) & (last >= 0)
+        n_pairs, n_agreeing = present.sum(1), (present & (first == last)).sum(1)
+        chances = self.chances.copy()
+        for column in np.flatnonzero(n_agreeing > _FIXED * n_pairs) if len(pairs) >= _MANY_PAIRS else ():
+            # The groups that have pairs may be more alike than rows at large.
+            chances[column] = max(chances[column], collision_chance(first[column]))
+        is_usual = n_agreeing - n_pairs * chances >= _FIXED * n_pairs * (1 - chances)
+        return np.flatnonzero(is_usual & (-np.log(chances) * n_agreeing >= _EVIDENCE)).tolist()
+
+    def facts_of(self, groups: np.ndarray, owners: Sequence[Profile], is_measure: bool = False) -> Facts:
+        """What the `owners` fix, given every row's group. What merely rises with a measure is no fact about anyone."""
+        groups = groups[self.rows]
+        own = [column for column, profile in enumerate(self.profiles) if profile in owners]
+        fixed = [column for column in self.fixed_by(groups) if column not in own]
+        if fixed and is_measure:
+            rows = ends_of_groups(groups)[0][:_MAX_GROUPS]
+            fixed = [column for column in fixed if not self._follows(column, own[0], rows)]
+        return self.facts(groups, fixed) if fixed else NO_FACTS
+
+    def listed(self, columns: Sequence[int]) -> str:
+        names = [self.profiles[column].name for column in columns]
+        return ", ".join(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4)
+
+    def ranks(self, column: int, rows: np.ndarray) -> np.ndarray:
+        return rankdata(np.nan_to_num(self.amounts(column)[rows], nan=-np.inf))
+
+    def facts(self, groups: np.ndarray, columns: Sequence[int]) -> Facts:
+        """Sort out `columns`, which the groups fix. Of two that say the same, the finer is kept."""
+        first, last = ends_of_groups(groups)
+        rows = first[np.argsort(first == last, kind="stable")[:_MAX_GROUPS]]
+        n_values = {column: len(np.unique(self.codes[column, rows])) for column in columns}
+        is_fine = {
+            column: self.profiles[column].is_quantity
+            and not self.profiles[column].is_of_things
+            and n_values[column] >= max(min(len(rows) / 2, _FINE_VALUES), 4)
+            for column in columns
+        }
+        separate: list[int] = []
+        for column in sorted(columns, key=lambda column: (not is_fine[column], -n_values[column])):
+            is_synonym = not self.profiles[column].is_quantity and n_values[column] > 0.9 * len(rows)
+            if (
+                n_values[column] > 1
+                and not is_synonym
+                and not any(self._follows(column, one, rows) for one in separate[:8])
+            ):
+                separate.append(column)
+        fine = [column for column in separate if is_fine[column]]
+        return Facts(list(columns), separate, fine, sum(1 + self.profiles[column].is_date for column in fine))
+
+    def _follows(self, column: int, other: int, rows: np.ndarray) -> bool:
+        """Whether groups that are alike in `other` are alike in `column`, as with a date and its month."""
+        codes = self.codes[column, rows]
+        shares = np.bincount(codes + 1) / len(codes)
+        first = ends_of_groups(self.codes[other, rows])[0]
+        parts = self.profiles[other].calendar_parts(self.rows[rows]) if self.profiles[other].is_date else []
+        if any(_is_function(keys, codes) for keys in (self.codes[other, rows], *parts)):
+            return True
+        if not self.profiles[other].is_quantity or len(first) < 4:
+            return False
+        in_order = first[np.argsort(self.amounts(other)[rows[first]])]
+        if not self.profiles[column].is_quantity:
+            return bool(
+                np.mean(codes[in_order[1:]] != codes[in_order[:-1]]) < (1 - _SMOOTH) * (1 - shares @ shares)
+            )
+        ranks = self.ranks(column, rows[in_order])
+        by_chance = np.abs(ranks - np.random.default_rng(0).permutation(ranks)).mean()
+        return bool(np.abs(np.diff(ranks)).mean() <= (1 - _SMOOTH) * by_chance)
+
+
+def _is_function(keys: np.ndarray, codes: np.ndarray) -> bool:
+    """Whether repeated keys nearly always come with the same code."""
+    sizes, n_codes = np.bincount(keys + 1), len(np.unique(codes))
+    n_keys = int(np.count_nonzero(sizes))
+    by_chance = (1 - collision_chance(codes + 1)) * np.clip(sizes - 1, 0, n_codes / 2).sum()
+    n_misses = combine([keys, codes]).max() + 1 - n_keys
+    return len(keys) - n_keys >= _MANY_PAIRS / 2 and n_misses <= (1 - _FIXED) * by_chance
+
+
+def collision_chance(codes: np.ndarray) -> float:
+    """The probability that two codes, neither negative, are the same."""
+    counts = np.bincount(codes + 1, minlength=1)[1:]
+    return float((counts @ (counts - 1) + 1) / (counts.sum() * (counts.sum() - 1) + 1))
+
+
+def typical_size(groups: np.ndarray) -> float:
+    """The size of the median row's group."""
+    present = groups[groups >= 0]
+    return float(np.median(np.bincount(present)[present])) if len(present) else 0.0
+
+
+def ends_of_groups(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row and the last row of each group."""
+    first, last = np.full((2, groups.max(initial=-1) + 2), -1)
+    rows = np.arange(len(groups))
+    first[groups[::-1]], last[groups] = rows[::-1], rows
+    is_used = last[:-1] >= 0
+    return first[:-1][is_used], last[:-1][is_used]
+
+
+def fingerprints(codes: np.ndarray) -> np.ndarray:
+    """(columns, rows) hashes, whose sum over some columns tells whether two rows agree on those."""
+    salts = np.random.default_rng(0).integers(2**62, size=(len(codes), 1))
+    return pd.util.hash_array((codes + salts).ravel()).reshape(codes.shape)
+
+
+def combine(codes: Sequence[np.ndarray]) -> np.ndarray:
+    """A code from 0 up for each combination."""
+    combined = np.zeros(len(codes[0]), np.int64)
+    for part in codes:
+        combined = pd.factorize(combined * (int(part.max(initial=0)) + 2) + part + 1)[0]
+    return combined

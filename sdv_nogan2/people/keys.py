@@ -1,0 +1,131 @@
+"""Among the groupings of the rows that may be by person, choose the unit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.people.facts import Facts, Sample, combine, ends_of_groups, typical_size
+from sdv_nogan2.people.hints import Hint
+from sdv_nogan2.people.identifiers import PERSONAL_LOOKS, Verdict
+from sdv_nogan2.people.looks import NAME_PARTS, Look
+from sdv_nogan2.people.profile import Profile
+from sdv_nogan2.people.twins import CROWD
+
+_NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Key:
+    columns: list[str]
+    groups: np.ndarray  # each row's, or -1
+    facts: Facts
+    reason: str
+    is_personal: bool = False  # its values, or its name, are plainly a person's
+    is_named_so: bool = False  # its name is
+
+    @cached_property
+    def first_rows(self) -> np.ndarray:
+        return ends_of_groups(self.groups)[0]
+
+    @property
+    def repeats(self) -> bool:
+        return len(self.first_rows) < int(np.sum(self.groups >= 0))
+
+    def is_crowd(self, finer: "Key | None" = None) -> bool:
+        """Whether its groups are few, or hold many rows or `finer` groups, with little to show a person."""
+        members = self.groups if finer is None else self.groups[finer.first_rows]
+        is_large = typical_size(members) > CROWD or len(self.first_rows) < 2 * MIN_GROUP
+        return is_large and not self.is_named_so and self.facts.weight + self.is_personal < 2
+
+
+def make_keys(identifiers: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
+    """The finest come first."""
+    keys = []
+    for profile, (reason, facts) in identifiers.items():
+        is_named_so = profile.hint is Hint.PERSON
+        is_personal = is_named_so or profile.look in PERSONAL_LOOKS
+        # Strangers share a given name, a city or a job, though the metadata may have these made up.
+        is_detail = profile.look in NAME_PARTS or (
+            profile.is_declared
+            and profile.sdtype not in ("id", "unknown")
+            and profile.look in (Look.WORDS, Look.CODE)
+        )
+        if not profile.is_of_things and (not is_detail or facts.weight >= 2):
+            keys.append(Key([profile.name], profile.identities, facts, reason, is_personal, is_named_so))
+    parts = [profile for profile in identifiers if profile.look in NAME_PARTS]
+    if len(parts) > 1:
+        groups = np.where(parts[0].identities < 0, -1, combine([part.identities for part in parts]))
+        facts = sample.facts_of(groups, parts)
+        if facts.fine or len(facts.separate) >= 2:
+            keys.append(Key([part.name for part in parts], groups, facts, "a full name", True))
+    keys = [key for key in keys if len(key.first_rows) > 1]
+    return sorted(keys, key=lambda key: -len(key.first_rows) - np.count_nonzero(key.groups < 0))
+
+
+def choose_key(keys: Sequence[Key]) -> Key | None:
+    """Go from the finest key to coarser ones, as from orders to customers, for as long as a group can be a person."""
+    chosen = None
+    for key in keys:
+        if (
+            (not key.is_crowd() and (key.repeats or key.is_personal))
+            if chosen is None
+            else _is_better(key, chosen)
+        ):
+            chosen = key
+    return chosen
+
+
+def _is_better(key: Key, finer: Key) -> bool:
+    if not is_nested(finer.groups, key.groups):
+        standings = [(one.is_named_so, one.is_personal, one.facts.weight) for one in (key, finer)]
+        return standings[0] > standings[1] and not key.is_crowd()
+    if is_alias(finer.groups, key.groups):
+        # A few namesakes do not make a name better than an id, but a few repeats in it can be one person's.
+        return (
+            not finer.repeats and key.repeats and not finer.is_named_so
+        ) or key.is_named_so > finer.is_named_so
+    if key.is_crowd(finer):
+        return False
+    # A patient's doctor is not the unit, but the patient behind each row's own e-mail address is.
+    return (
+        not finer.is_personal
+        or key.is_named_so > finer.is_named_so
+        or (not finer.repeats and key.facts.weight >= 2)
+    )
+
+
+def completed(key: Key, keys: Sequence[Key]) -> np.ndarray:
+    """Its groups. Rows that lack the key go by another name of the same person, such as a phone number."""
+    groups = key.groups
+    for other in keys:
+        if (
+            (groups < 0).any()
+            and other is not key
+            and (is_nested(other.groups, key.groups) or is_alias(other.groups, key.groups))
+        ):
+            implied = groups.max() + 1 + np.arange(other.groups.max() + 1)
+            both = (groups >= 0) & (other.groups >= 0)
+            implied[other.groups[both]] = groups[both]
+            groups = np.where((groups < 0) & (other.groups >= 0), implied[other.groups], groups)
+    return groups
+
+
+def is_nested(finer: np.ndarray, coarser: np.ndarray) -> bool:
+    """Whether nearly every group of `finer` lies within one of `coarser`, in the rows that have both."""
+    both = (finer >= 0) & (coarser >= 0)
+    first, last = ends_of_groups(finer[both])
+    pairs = first != last
+    return not pairs.any() or bool(
+        np.mean(coarser[both][first[pairs]] == coarser[both][last[pairs]]) >= _NEARLY_ALL
+    )
+
+
+def is_alias(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two groupings are nearly the same, as are people's ids and their names."""
+    both = (first >= 0) & (second >= 0)
+    sizes = [len(ends_of_groups(groups[both])[0]) for groups in (first, second)]
+    is_close = 0 < _NEARLY_ALL * max(sizes) <= min(sizes)
+    return is_close and min(sizes) >= _NEARLY_ALL * (combine([first[both], second[both]]).max() + 1)

@@ -1,0 +1,40 @@
+"""Choose how a column's values are made up, by what the real ones look like."""
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.made_up import phrases
+from sdv_nogan2.made_up.phrases import Phrases
+from sdv_nogan2.made_up.regexes import regex_alphabets
+from sdv_nogan2.made_up.serials import Serials
+from sdv_nogan2.made_up.shapes import Codes, Shape
+from sdv_nogan2.people.findings import Personal
+from sdv_nogan2.people.looks import NAME_PARTS, Look, as_text, look_of
+
+Maker = Serials | Codes | Phrases
+
+
+def learn_maker(personal: Personal, locale: str | None) -> Maker:
+    """Without a `locale`, names are in the language of the real ones."""
+    profile = personal.profile
+    real = profile.labels[personal.withheld]
+    if pattern := profile.description.get("regex_format"):
+        return Codes.of_shape(Shape.scattered(regex_alphabets(pattern), as_text(real)))
+    if not len(real):
+        return Serials.learn(pd.Index([0]), np.dtype(np.int64))
+    if (real := real.infer_objects()).dtype.kind in "iuf":
+        dtype = getattr(profile.values.dtype, "numpy_dtype", profile.values.dtype)
+        return Serials.learn(real, dtype if dtype.kind in "iuf" else real.dtype)
+    real = as_text(real)
+    look = profile.look if personal.is_whole else look_of(real)
+    if look is Look.EMAIL:
+        return phrases.emails(real)
+    if look is Look.FULL_NAME:
+        return phrases.full_names(real, locale)
+    if look in NAME_PARTS:
+        return phrases.name_parts(real, locale, look is Look.GIVEN_NAME)
+    first = real[:200]
+    # Keys of letters alone, such as sdv-id-xKqBte, are told from words by their one length.
+    if look is not Look.WORDS or (first.str.len().nunique() == 1 and first.str.fullmatch(r"[!-~]+").all()):
+        return Codes.learn(real)
+    return phrases.free_text(real, locale, is_key=personal.is_whole)

@@ -1,0 +1,171 @@
+"""One column, as the search for people sees it."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.dates import parse
+from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.people.hints import Hint, read_name
+from sdv_nogan2.people.looks import Look, examples_of, look_of, quantity_description
+
+_PERSONAL_SDTYPES = {
+    "name": Look.FULL_NAME,
+    "first_name": Look.GIVEN_NAME,
+    "last_name": Look.FAMILY_NAME,
+    "email": Look.EMAIL,
+    "phone_number": Look.PHONE,
+    **dict.fromkeys(
+        ("ssn", "iban", "bban", "credit_card_number", "user_name", "passport_number"), Look.ACCOUNT
+    ),
+}
+_NAME_HINTS = {
+    Hint.FULL_NAME: Look.FULL_NAME,
+    Hint.GIVEN_NAME: Look.GIVEN_NAME,
+    Hint.FAMILY_NAME: Look.FAMILY_NAME,
+}
+_BLANK = re.compile(
+    r"[\W0]*|9{3,}|-\d+|n/?a|none|null|nan|unknown|missing|other|guest|anonymous|walk.?in|cash|withheld|redacted|"
+    r"not \w+|no \w+|unbekannt|anonym\w*|gast|inconnu|desconocido|sconosciuto|desconhecido|onbekend",
+    re.IGNORECASE,
+)
+
+
+class Profile:
+    """Everything is worked out on first use, since most columns need little of it."""
+
+    def __init__(self, values: pd.Series, description: Mapping[str, Any], is_key: bool) -> None:
+        self.name, self.values, self.description, self.is_key = str(values.name), values, description, is_key
+        self.sdtype = description["sdtype"]
+
+    @property
+    def is_declared(self) -> bool:
+        """Whether the metadata has it made up: an id, a key or personal information."""
+        return (
+            self.is_key
+            or self.sdtype == "id"
+            or (self.sdtype not in MODELLED_SDTYPES and self.description.get("pii", True))
+        )
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.sdtype in ("numerical", "datetime") or (self.is_label and self.as_quantity is not None)
+
+    @property
+    def is_label(self) -> bool:
+        return not self.is_declared and self.sdtype not in ("numerical", "datetime", "boolean", "ordinal")
+
+    @cached_property
+    def as_quantity(self) -> dict[str, str] | None:
+        return quantity_description(self.labels) if len(self.labels) >= MIN_GROUP else None
+
+    @cached_property
+    def _factors(self) -> tuple[np.ndarray, pd.Index]:
+        codes, labels = factorize(self.values)
+        return codes, pd.Index(np.asarray(labels), tupleize_cols=False)
+
+    @property
+    def codes(self) -> np.ndarray:
+        """Each row's place in `labels`; -1 for a null."""
+        return self._factors[0]
+
+    @property
+    def labels(self) -> pd.Index:
+        return self._factors[1]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes + 1, minlength=1)[1:]
+
+    @cached_property
+    def hint(self) -> Hint:
+        """From the column's name, or else from a word that begins every label, as in "Zone 12"."""
+        hint = read_name(self.name)[0]
+        if hint is Hint.NONE and self.is_label and len(self.labels) > 1:
+            openings = {re.split(r"[\W\d_]", example)[0] for example in examples_of(self.labels)}
+            return read_name(openings.pop())[0] if len(openings) == 1 else hint
+        return hint
+
+    @cached_property
+    def is_named_id(self) -> bool:
+        return read_name(self.name)[1]
+
+    @property
+    def is_of_things(self) -> bool:
+        return self.hint in (Hint.THING, Hint.REGION)
+
+    @cached_property
+    def look(self) -> Look:
+        if self.sdtype in _PERSONAL_SDTYPES:
+            return _PERSONAL_SDTYPES[self.sdtype]
+        look = look_of(self.labels)
+        if (
+            look is Look.ACCOUNT
+            and len(self.labels) < MIN_GROUP
+            or self.values.dtype.kind in "iuf"
+            and look is not Look.ACCOUNT
+        ):
+            return Look.CODE
+        if look is Look.WORDS and len(self.labels) >= MIN_GROUP:
+            return _NAME_HINTS.get(self.hint, look)
+        # Cities and brands are often named after people.
+        return Look.WORDS if self.is_of_things and look in (Look.GIVEN_NAME, Look.FAMILY_NAME) else look
+
+    @cached_property
+    def is_blank(self) -> np.ndarray:
+        """The labels of a personal column that stand for nobody, such as "guest" or 0."""
+        is_blank = np.zeros(len(self.labels), bool)
+        largest: Any = (
+            np.argsort(-self.counts, kind="stable")[: 2 * MIN_GROUP] if self.counts.max(initial=0) > 1 else []
+        )
+        for place in largest:
+            text = examples_of(self.labels[[place]])[0]
+            stands_out = not text.isdecimal() or self.counts[place] > 3 * self.counts[largest[-1]]
+            is_blank[place] = self.counts[place] >= MIN_GROUP and stands_out and bool(_BLANK.fullmatch(text))
+        return is_blank
+
+    @cached_property
+    def identities(self) -> np.ndarray:
+        """`codes`, with -1 for a blank too."""
+        return np.where(np.r_[self.is_blank, True][self.codes], -1, self.codes)
+
+    def amounts(self, rows: np.ndarray) -> np.ndarray:
+        """A quantity's values as floats; NaN for a null, or for what validation will refuse."""
+        if self.is_date:
+            stamps = self._stamps(rows)
+            return (stamps - stamps.min()).dt.total_seconds().to_numpy(float, na_value=np.nan)
+        return pd.to_numeric(self.values.iloc[rows], errors="coerce").to_numpy(float, na_value=np.nan)
+
+    def calendar_parts(self, rows: np.ndarray) -> list[np.ndarray]:
+        stamps = self._stamps(rows).dt
+        return [
+            part.fillna(-1).to_numpy(int) for part in (stamps.month, stamps.day, stamps.weekday, stamps.hour)
+        ]
+
+    def _stamps(self, rows: np.ndarray) -> pd.Series:
+        guessed = {} if self.values.dtype.kind == "M" else self.as_quantity or {}
+        return parse(
+            self.values.iloc[rows], self.description.get("datetime_format") or guessed.get("datetime_format")
+        )
+
+    @property
+    def is_date(self) -> bool:
+        return self.sdtype == "datetime" or (
+            self.is_label and (self.as_quantity or {}).get("sdtype") == "datetime"
+        )
+
+
+def factorize(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    try:
+        return pd.factorize(values)
+    except (TypeError, NotImplementedError) as error:
+        raise InputError(
+            f"Column {values.name!r} holds values such as {values.dropna().iloc[0]!r} that cannot be "
+            "categories. Convert them to text, or leave the column out."
+        ) from error

@@ -1,0 +1,137 @@
+"""What a model sees in place of personal values, and how made-up ones replace that in its rows.
+
+A column's *stand-in* holds nulls, the labels that may be kept, and a mark wherever a fresh value belongs. So the
+model learns where these go, and never sees a withheld value.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.people.findings import Personal
+from sdv_nogan2.people.makers import Maker, learn_maker
+
+FRESH = "(made up)"
+_MAX_RELABELLED = 200_000
+_SHARED_LABELS = 0.8
+"""With fewer labels than this for each unit that holds one, units share them, as customers do a shop."""
+
+
+@dataclass(frozen=True, eq=False)
+class MadeUp:
+    """One column. Without a `maker`, an RDT transformer generates its values."""
+
+    name: str
+    reason: str
+    maker: Maker | None = None
+    renewal: float = 1.0  # the chance that a unit's next row has another value
+    dtype: Any = None
+    is_declared: bool = (
+        True  # SDV's processor drops it; otherwise the stand-in takes its place from the start
+    )
+    labels: np.ndarray = field(
+        default_factory=lambda: np.empty(0, object)
+    )  # of the stand-in, if it is no constant
+    is_whole: bool = True
+
+    @property
+    def has_stand_in(self) -> bool:
+        return len(self.labels) > 0
+
+    def groups(self, sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """For the rows of units of these sizes, numbers from 0 up: one for each value."""
+        is_new = rng.random(sizes.sum()) < self.renewal
+        is_new[np.cumsum(sizes) - sizes] = True
+        return np.cumsum(is_new) - 1
+
+    def issue(self, first: int, count: int, seed: int) -> pd.Series:
+        """The values for these counters, which never repeat."""
+        assert self.maker is not None
+        if first + count > self.maker.capacity:
+            raise InputError(
+                f"Key column {self.name!r} can hold only {self.maker.capacity:,} distinct keys, and "
+                f"{first + count:,} were asked for. Fit on a wider dtype, or call reset_sampling()."
+            )
+        return self._cast(pd.Series(self.maker.make(np.arange(first, first + count), seed)))
+
+    def _cast(self, values: pd.Series) -> pd.Series:
+        is_plain = self.dtype.kind in "iuf" or isinstance(self.dtype, pd.StringDtype | pd.ArrowDtype)
+        return values.astype(self.dtype) if is_plain else values.astype(object)
+
+    def stand_in_for(self, values: pd.Series) -> pd.Series:
+        """A user's values, as the model would have seen them."""
+        values = values.astype(object)
+        return values.where(values.isna() | values.isin(self.labels), FRESH)
+
+    def reveal(self, stand_in: pd.Series, fresh: np.ndarray) -> pd.Series:
+        """`stand_in`, with each mark replaced by its row's `fresh` value."""
+        values = np.where((stand_in == FRESH).to_numpy(bool, na_value=False), fresh.astype(object), stand_in)
+        return self._cast(pd.Series(values, stand_in.index, object))
+
+
+@dataclass(frozen=True, eq=False)
+class Protection:
+    """What a fitted synthesizer keeps of `People`. It holds no withheld value."""
+
+    made_up: list[MadeUp] = field(default_factory=list)
+    quantities: dict[str, dict[str, str]] = field(default_factory=dict)
+    unit_columns: list[str] = field(default_factory=list)
+    unit_reason: str = ""
+    n_units: int = 0
+    categoricals: list[str] = field(default_factory=list)  # made-up columns that came as pandas categories
+
+    def __getitem__(self, name: str) -> MadeUp | None:
+        return next((one for one in self.made_up if one.name == name), None)
+
+
+def make_up(personal: Personal, units: Units, locale: str | None) -> tuple[MadeUp, pd.Series]:
+    """How to make up a column, and its stand-in."""
+    profile, maker = personal.profile, learn_maker(personal, locale)
+    dtype = profile.values.dtype
+    dtype = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
+    made_up = MadeUp(
+        profile.name, personal.reason, maker, renewal(personal, units), dtype, profile.is_declared
+    )
+    withheld = np.flatnonzero(personal.withheld)
+    shown = np.full(len(profile.labels) + 1, FRESH, object)
+    shown[np.flatnonzero(~personal.withheld)] = profile.labels[~personal.withheld]
+    shown[-1] = None
+    reason = personal.reason
+    if not personal.is_whole:
+        share = profile.counts[withheld].sum() / len(profile.codes)
+        reason += f": labels that under {MIN_GROUP} units hold are withheld ({share:.1%} of rows), and the others kept"
+    elif _are_shared(personal, units):
+        # By size, so that the order in which the real labels came does not show.
+        by_size = withheld[np.argsort(-profile.counts[withheld], kind="stable")]
+        shown[by_size] = made_up.issue(0, len(withheld), 0).to_numpy(object)
+        reason += ", which several units share: each is replaced by one made-up label"
+    stand_in = pd.Series(shown[profile.codes], name=profile.name, dtype=object)
+    labels = pd.unique(shown[:-1])
+    is_constant = labels.tolist() == [FRESH] and profile.codes.min() >= 0
+    labels = labels[:0] if is_constant else np.array(sorted(labels, key=str) or [FRESH], object)
+    return MadeUp(
+        **{**vars(made_up), "reason": reason, "labels": labels, "is_whole": personal.is_whole}
+    ), stand_in
+
+
+def _holders(personal: Personal, units: Units) -> tuple[np.ndarray, int]:
+    """The rows that hold a withheld label, and how many pairs of such a label and a unit there are."""
+    rows = np.flatnonzero(np.r_[personal.withheld, False][personal.profile.codes])
+    return rows, int(units.take(rows).count(personal.profile.codes[rows]).sum())
+
+
+def _are_shared(personal: Personal, units: Units) -> bool:
+    return int(personal.withheld.sum()) < min(_SHARED_LABELS * _holders(personal, units)[1], _MAX_RELABELLED)
+
+
+def renewal(personal: Personal, units: Units) -> float:
+    """0 for a unit's own name, 1 for a key of rows, and between them for the number of a customer's order."""
+    if not units.repeat or personal.profile.is_key:
+        return 1.0
+    rows, n_pairs = _holders(personal, units)
+    n_units = len(units.take(rows))
+    return (n_pairs - n_units) / (len(rows) - n_units) if len(rows) > n_units else 1.0

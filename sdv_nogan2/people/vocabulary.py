@@ -1,0 +1,43 @@
+"""Which labels of a column of categories would give someone away."""
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.made_up.name_lists import UNSPACED
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.people.hints import Hint
+from sdv_nogan2.people.looks import EMAIL, PHONE, Look, look_of
+from sdv_nogan2.people.profile import Profile
+
+_OPEN_SHARE, _OPEN_SHARE_OF_THINGS = 0.1, 0.5
+"""The share of units that hold a label which no other does. It is the chance that a stranger's is new (Good, 1953)."""
+
+_PROSE_WORDS, _PROSE_CHARACTERS = 3, 8
+_LONE_TO_PAIRED = 5
+"""Among the labels of a fixed list, those held once are not many times as many as those held twice."""
+
+
+def withheld_labels(profile: Profile, units: Units) -> np.ndarray:
+    """Marks on `profile.labels`. A closed vocabulary has none; in an open one, the rare labels have."""
+    holders = units.count(profile.codes + 1, len(profile.labels) + 1)[1:]
+    is_rare, is_lone = holders < MIN_GROUP, holders == 1
+    if not is_rare.any() or profile.hint is Hint.REGION:
+        return np.zeros(len(holders), bool)
+    least = _OPEN_SHARE_OF_THINGS if profile.is_of_things else _OPEN_SHARE
+    n_lone = np.count_nonzero(is_lone)
+    if n_lone >= least * holders.sum() and n_lone >= MIN_GROUP * (1 if 2 * n_lone > holders.sum() else 2):
+        return is_rare
+    if profile.is_quantity or profile.values.dtype.kind != "O":
+        return np.zeros(len(holders), bool)
+    # Free text and names also come as a few entries among ordinary labels, as in an answer "Other: ...".
+    text = pd.Series(profile.labels[is_rare].astype(str))
+    is_prose = (text.str.count(r"\S+") >= _PROSE_WORDS) | (text.str.count(UNSPACED) >= _PROSE_CHARACTERS)
+    n_lone_prose, n_paired = (np.count_nonzero(is_prose & (holders[is_rare] == count)) for count in (1, 2))
+    is_written = n_lone_prose >= _LONE_TO_PAIRED * (n_paired + 1)
+    if not profile.is_of_things and (is_written or look_of(profile.labels[is_lone]) is Look.FULL_NAME):
+        return is_rare
+    withheld = np.zeros(len(holders), bool)
+    withheld[is_rare] = text.str.contains(EMAIL) | is_prose & text.str.contains(r"[a-z]{4}[.!?]$|[。！？]$")
+    # A band such as "100000 - 150000" has as many digits as a phone number.
+    withheld[is_rare] |= text.str.contains(PHONE) & ~text.str.contains(r"000\b")
+    return withheld & (not profile.is_of_things)

@@ -1,0 +1,188 @@
+"""Who the rows are about, and which labels are withheld."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from faker import Faker
+
+from sdv_nogan2 import InputError
+from sdv_nogan2.people import find_people
+from tests.people.tables import FACTS, accounts
+from tests.synthesizers.support import describe, people
+
+LOCALES = [
+    "en_IN",
+    "de_DE",
+    "fr_FR",
+    "es_MX",
+    "pt_BR",
+    "pl_PL",
+    "tr_TR",
+    "ru_RU",
+    "ar_AA",
+    "ja_JP",
+    "zh_CN",
+    "ko_KR",
+]
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)
+
+
+def find(frame, unit=None, public=None, **sdtypes):
+    return find_people(frame, describe(frame, **sdtypes).tables["table"].to_dict(), unit, public)
+
+
+def assert_units_are(found, column):
+    assert found.units.of_rows.tolist() == pd.factorize(column)[0].tolist()
+
+
+@pytest.mark.parametrize("locale", LOCALES)
+def test_names_phones_and_emails_in_any_language_under_any_heading(locale):
+    frame = accounts(300, locale=locale).drop(columns=FACTS)
+    for name in ("c0", "c1", "c2", "c3"):
+        found = find(frame[[name, "channel", "paid"]])
+        assert list(found.personal) == [name] and found.personal[name].withheld.all()
+        assert_units_are(found, frame[name])
+
+
+@pytest.mark.parametrize("returning", [0.02, 0.4, 1])
+@pytest.mark.parametrize("facts", [FACTS, ["birthday", "income"]])
+def test_rows_that_agree_too_well(returning, facts):
+    frame = accounts(returning=returning)
+    assert_units_are(find(frame[[*facts, "channel", "paid"]]), frame.c0)
+
+
+@pytest.mark.parametrize("facts", [["birthday", "plan"], ["income", "plan"]])
+def test_one_fine_fact_and_a_coarse_one(facts):
+    frame = accounts()
+    assert len(find(frame[[*facts, "channel"]]).units) == pytest.approx(500, abs=3)
+
+
+def test_one_frequent_visitor_among_strangers():
+    frame = accounts(returning=0)[[*FACTS, "paid"]]
+    frame = pd.concat([frame, frame.iloc[[7] * 20].assign(paid=np.arange(20.0))], ignore_index=True)
+    assert sorted(find(frame).units.sizes)[-2:] == [1, 21]
+
+
+def test_a_join_of_coarse_columns(rng):
+    left = pd.DataFrame(rng.integers(5, size=(1000, 12))).add_prefix("q")
+    joined = left.loc[left.index.repeat(3)].assign(item=rng.choice(list("abcd"), 3000), cost=rng.random(3000))
+    assert len(find(joined).units) == pytest.approx(1000, abs=5)
+
+
+def test_chance_agreement_makes_no_units(rng):
+    coarse = pd.DataFrame(rng.integers(3, size=(5000, 6))).add_prefix("q")
+    amount, rate = (
+        rng.choice([1, 2, 5, 10, 12, 20, 35], 5000) * 1000,
+        rng.choice(rng.uniform(4, 25, 40).round(2), 5000),
+    )
+    loans = pd.DataFrame(
+        {"amount": amount, "rate": rate, "instalment": (amount * (1 + rate / 100) / 36).round(2)}
+    )
+    angle = rng.uniform(0, 2 * np.pi, 1000)
+    circle = pd.DataFrame({"x": np.cos(angle), "y": np.sin(angle)}).round(2)
+    day = rng.integers(700, size=5000)
+    weather = pd.DataFrame(rng.normal(10, 5, (700, 2)).round(1)[day], columns=["wind", "heat"])
+    weather = weather.assign(day=pd.to_datetime(day, unit="D"), sold=rng.random(5000))[
+        ["day", "heat", "sold"]
+    ]
+    for frame in (coarse, loans, circle, weather, people()):
+        found = find(frame)
+        assert not found.units.repeat and not found.personal
+
+
+@pytest.mark.parametrize("labels", ["numbers", "nicknames"])
+def test_a_label_that_only_acts_as_an_id(labels):
+    frame = accounts(returning=1)
+    codes = pd.factorize(frame.c0)[0]
+    words = Faker().get_words_list()
+    key = codes + 1 if labels == "numbers" else [words[code] + "ish" for code in codes]
+    found = find(frame[["income", "plan", "paid"]].assign(k=key))
+    assert found.personal["k"].reason == "acts as an id: it fixes income, plan"
+    assert_units_are(found, frame.c0)
+
+
+def test_the_customer_is_the_unit_among_orders_shops_and_products(rng):
+    frame = accounts(returning=1)[["c0", "paid"]]
+    frame["a"] = frame.c0 + "/" + rng.integers(3, size=len(frame)).astype(str)
+    frame["b"] = (pd.factorize(frame.c0)[0] % 4).astype(str)
+    frame["product_id"] = rng.integers(900, size=len(frame))
+    assert_units_are(find(frame, a="id", b="id", c0="id", product_id="id"), frame.c0)
+
+
+def test_rows_without_the_id_go_by_name_and_guests_are_strangers():
+    frame = accounts(returning=1)[["c0", "c1", "paid"]]
+    assert_units_are(find(frame.assign(c0=frame.c0.mask(frame.index % 4 == 0))), frame.c0)
+    found = find(frame[["c0", "paid"]].assign(c0=frame.c0.mask(frame.index < 800, "guest")))
+    assert (found.units.sizes[:800] == 1).all()
+    assert found.personal["c0"].profile.labels[~found.personal["c0"].withheld].tolist() == ["guest"]
+
+
+def test_closed_vocabularies_are_left_alone(rng):
+    product, zone = rng.integers(120, size=3000), rng.zipf(1.3, 3000) % 200
+    words = Faker().get_words_list()
+    frame = pd.DataFrame(
+        {
+            "k": [f"{words[one]} {words[-one]}" for one in product],
+            "v": rng.uniform(1, 90, 120).round(2)[product],
+            "z": [f"Z{one}" for one in zone],
+            "b": zone % 6,
+            "band": rng.choice(
+                ["0-10000", "10000-25000", "25000-50000", "50000-100000", "100000-150000"], 3000
+            ),
+            "group": np.r_[
+                rng.choice(["White", "Black"], 2999), ["Native Hawaiian or Other Pacific Islander"]
+            ],
+        }
+    )
+    found = find(frame)
+    assert not found.units.repeat and not found.personal
+
+
+@pytest.mark.parametrize("n_written", [6, 600])
+def test_free_text_among_ordinary_labels(rng, n_written):
+    fake = Faker("de_DE")
+    written = [fake.unique.sentence() for _ in range(n_written)]
+    frame = pd.DataFrame({"t": [*written, *rng.choice(["none", "see file"], 2000 - n_written)]})
+    personal = find(frame).personal["t"]
+    assert set(personal.profile.labels[personal.withheld]) == set(written) and not personal.is_whole
+
+
+def test_a_lone_address_among_ordinary_labels(rng):
+    personal = find(pd.DataFrame({"t": [*rng.choice(["web", "post"], 500), "ask a.b@example.org"]})).personal[
+        "t"
+    ]
+    assert personal.profile.labels[personal.withheld].tolist() == ["ask a.b@example.org"]
+
+
+def test_one_persons_note_on_many_rows_is_still_rare():
+    frame = accounts(returning=1)[["c0", "paid"]]
+    codes = pd.factorize(frame.c0)[0]
+    personal = find(frame.assign(t=np.where(codes < 100, [f"w{code}" for code in codes], "none"))).personal[
+        "t"
+    ]
+    assert np.count_nonzero(personal.withheld) == 100
+
+
+def test_dates_and_times_held_as_categories_are_quantities(rng):
+    stamps = pd.Series(pd.to_datetime(rng.integers(10**9, size=500), unit="s"))
+    found = find(pd.DataFrame({"d": stamps.dt.strftime("%d/%m/%Y"), "t": stamps.dt.strftime("%H:%M:%S")}))
+    assert {name: one["datetime_format"] for name, one in found.quantities.items()} == {
+        "d": "%d/%m/%Y",
+        "t": "%H:%M:%S",
+    }
+
+
+def test_the_user_has_the_last_word():
+    frame = accounts()[["c0", "plan", "channel", "paid"]]
+    assert not find(frame, unit=False).units.repeat
+    assert not find(frame, public=["c0"]).personal
+    assert len(find(frame, unit=["plan", "channel"]).units) == 15
+    assert find(frame, unit="plan").personal["plan"].reason == "given as the unit"
+    with pytest.raises(InputError, match="unit names 'who', which is not a column"):
+        find(frame, unit="who")
+    with pytest.raises(InputError, match="'row', a key"):
+        find(frame.assign(row=frame.index), public=["row"], key="row", row="id")

@@ -128,7 +128,7 @@ class QuantityCodec:
         cls, column: pd.Series, form: NumberForm | DateForm, units: Units, formatting: Formatting
     ) -> "QuantityCodec":
         ticks, holders = form.read(column.dropna()), units.take(column.notna().to_numpy())
-        if len(holders) < 3 and len(units) >= 2 * MIN_GROUP:
+        if len(holders) < (3 if len(units) >= 2 * MIN_GROUP else min(len(units), 2)):
             # One or two units' numbers among many nulls could only be given back as they are.
             ticks = ticks[:0]
         origin, step, ticks = _on_grid(ticks)

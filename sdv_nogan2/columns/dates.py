@@ -28,7 +28,7 @@ class DateForm:
     @classmethod
     def learn(cls, column: pd.Series, pattern: str | None) -> "DateForm":
         present = column.dropna()
-        example = present.iloc[0] if len(present) else pd.Timestamp(0)
+        example = present.iloc[0] if len(present) else pd.Timestamp(0, tz=getattr(column.dtype, "tz", None))
         if isinstance(example, datetime.datetime | np.datetime64):
             kind, pattern, zone = "stamp", None, getattr(example, "tzinfo", None)
         elif isinstance(example, datetime.date):

@@ -1,6 +1,7 @@
 """Numerical columns as plain numbers: whole ticks of their last decimal place where they have one."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,15 @@ class NumberForm:
     dtype: Any
     decimals: int | None  # None for numbers that are not rounded
     holds_integers: bool
+    holds_decimals: bool = False  # as `decimal.Decimal` objects
 
     @classmethod
     def learn(cls, column: pd.Series, rounding: bool) -> "NumberForm":
         numbers = _as_array(column.dropna())
+        holds_decimals = column.dtype == object and pd.api.types.infer_dtype(column) == "decimal"
         if numbers.dtype.kind == "i":
-            return cls(column.dtype, 0, True)
-        return cls(column.dtype, _count_decimals(numbers) if rounding else None, False)
+            return cls(column.dtype, 0, True, holds_decimals)
+        return cls(column.dtype, _count_decimals(numbers) if rounding else None, False, holds_decimals)
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -56,8 +59,15 @@ class NumberForm:
             return pd.Series(np.where(is_null, np.nan, numbers) if has_nulls else numbers, copy=False).astype(
                 float if has_nulls and self.holds_integers else self.dtype, copy=False
             )
+        if self.dtype.kind == "m":
+            return pd.Series(ticks.view("m8[ns]")).mask(is_null).astype(self.dtype)
         if self.dtype == object:
             objects = numbers.astype(object)
+            if self.holds_decimals:
+                objects[:] = [
+                    Decimal(str(one) if self.decimals is None else f"{one:.{self.decimals}f}")
+                    for one in objects
+                ]
             objects[is_null] = None
             return pd.Series(objects, dtype=object)
         nullable = pd.arrays.IntegerArray if self.holds_integers else pd.arrays.FloatingArray
@@ -65,7 +75,9 @@ class NumberForm:
 
 
 def _as_array(column: pd.Series) -> np.ndarray:
-    """int64 for whole-number dtypes, otherwise floats at their own precision."""
+    """int64 for whole-number dtypes and durations, otherwise floats at their own precision."""
+    if column.dtype.kind == "m":
+        return column.to_numpy("m8[ns]").view(np.int64)
     if column.dtype.kind not in "iufb":
         parsed = pd.to_numeric(column.astype(object), errors="coerce")
         if parsed.isna().any():

@@ -52,7 +52,7 @@ class Shape:
             np.ascontiguousarray(part).view(f"U{part.shape[1]}").ravel()
             for part in np.split(characters, [self.serial_place + 1], axis=1)
         )
-        if self.serial_width or serials.any():
+        if len(numbers) and (self.serial_width or serials.any()):
             written = np.char.zfill(serials.astype(str), self.serial_width)
             head = np.char.add(head, np.where((serials > 0) | (self.serial_width > 0), written, ""))
         return np.char.add(head, tail).astype(object)

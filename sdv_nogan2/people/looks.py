@@ -105,10 +105,12 @@ def _name_look(examples: list[str]) -> Look:
 
 
 def quantity_description(labels: pd.Index) -> dict[str, str] | None:
-    """SDV's description of labels that are all fractions, dates or times of day, and None for any others."""
+    """SDV's description of labels that are all fractions, durations, dates or times, and None for any others."""
     kind = pd.api.types.infer_dtype(labels)
     if kind in ("datetime64", "datetime", "date"):
         return {"sdtype": "datetime"}
+    if kind in ("timedelta64", "decimal"):
+        return {"sdtype": "numerical"}
     if kind in ("floating", "mixed-integer-float"):
         numbers = labels.to_numpy(float)
         return {"sdtype": "numerical"} if np.isfinite(numbers).all() and (numbers % 1).any() else None

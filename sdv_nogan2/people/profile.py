@@ -59,7 +59,15 @@ class Profile:
 
     @property
     def is_label(self) -> bool:
-        return not self.is_declared and self.sdtype not in ("numerical", "datetime", "boolean", "ordinal")
+        return (
+            not self.is_declared
+            and self.sdtype not in ("numerical", "datetime", "boolean", "ordinal")
+            and not self._holds_bands
+        )
+
+    @cached_property
+    def _holds_bands(self) -> bool:
+        return pd.api.types.infer_dtype(self.labels) in ("interval", "period", "time")
 
     @cached_property
     def as_quantity(self) -> dict[str, str] | None:
@@ -140,7 +148,9 @@ class Profile:
         if self.is_date:
             stamps = self._stamps(rows)
             return (stamps - stamps.min()).dt.total_seconds().to_numpy(float, na_value=np.nan)
-        return pd.to_numeric(self.values.iloc[rows], errors="coerce").to_numpy(float, na_value=np.nan)
+        part = self.values.iloc[rows]
+        part = part.dt.total_seconds() if part.dtype.kind == "m" else pd.to_numeric(part, errors="coerce")
+        return part.to_numpy(float, na_value=np.nan)
 
     def calendar_parts(self, rows: np.ndarray) -> list[np.ndarray]:
         stamps = self._stamps(rows).dt

@@ -1,5 +1,7 @@
 """Nobody comes out of a table whose people have several rows."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -257,4 +259,19 @@ def test_parquet_parts_agree_on_a_sparse_id(cls, real, tmp_path):
     fit(cls, frame, describe(frame, slip="id")).sample_to_file(tmp_path / "parts", 5)
     assert str(pd.read_parquet(tmp_path / "parts", dtype_backend="pyarrow").slip.dtype).endswith(
         "string[pyarrow]"
+    )
+
+
+def test_durations_and_decimals_held_as_categories_are_smoothed(cls, rng):
+    frame = pd.DataFrame(
+        {
+            "wait": pd.to_timedelta(rng.integers(10**6, size=400), "s"),
+            "owed": [Decimal(int(cents)).scaleb(-2) for cents in rng.integers(10**6, size=400)],
+        }
+    )
+    rows = twin(cls, frame)
+    assert rows.wait.dtype == frame.wait.dtype and {one.as_tuple().exponent for one in rows.owed} == {-2}
+    assert rows.isin(frame.to_dict("list")).mean().max() < 0.02
+    assert (rows.wait.dt.microseconds == 0).all() and rows.wait.mean() / frame.wait.mean() == pytest.approx(
+        1, abs=0.03
     )

@@ -70,7 +70,8 @@ def large() -> None:
 
 
 def every_score() -> None:
-    names = [name for name in SCORES if name not in ("ks_base", "membership", "copies_base")]  # by-products
+    by_products = ("ks_base", "membership", "copies_base", "replayed_limit", "rebuilt_limit")
+    names = [name for name in SCORES if name not in by_products]
     seconds = {}
     for shape in [SHAPES[0], *SHAPES]:  # the first once more, to warm up
         train, holdout, synthetic = (generated(*shape, seed, with_categories=True) for seed in range(3))

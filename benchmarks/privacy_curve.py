@@ -1,4 +1,6 @@
-"""Mean scores over a folder of tables, for several values of `privacy`.
+"""Mean scores over a folder of tables, for several values of `privacy` under each loss.
+
+Tables are cut short, since it is a small table that shows its members.
 
 python benchmarks/privacy_curve.py FOLDER
 """
@@ -6,7 +8,9 @@ python benchmarks/privacy_curve.py FOLDER
 import argparse
 import warnings
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from tables import Table, load_tables
@@ -16,18 +20,20 @@ from sdv_nogan2.evaluation import Evaluator
 
 RESULTS = Path(__file__).parent / "results" / "privacy_curve.csv"
 LEVELS = (0, 0.25, 0.5, 0.75, 1)
-SCORES = ["detection", "pairs", "utility_loss", "nearer_train", "membership"]
+SCORES = ["detection", "pairs", "utility_loss", "nearer_train", "membership", "calibrated"]
+MOST_ROWS = 2000
 
 
-def measure(table: Table, seed: int) -> Iterator[dict[str, float]]:
-    shuffled = table.data.sample(frac=1, random_state=seed)
+def measure(table: Table, seed: int) -> Iterator[dict[str, Any]]:
+    shuffled = table.data.sample(frac=1, random_state=seed)[:MOST_ROWS]
     half = len(shuffled) // 2
     train, holdout = shuffled[:half], shuffled[half : 2 * half]
     evaluator = Evaluator(train, holdout, table.metadata, target=table.target)
-    for privacy in LEVELS:
-        synthesizer = NoGAN2Synthesizer(table.metadata, privacy=privacy)
+    for loss, privacy in product(("counts", "moments"), LEVELS):
+        synthesizer = NoGAN2Synthesizer(table.metadata, loss=loss, privacy=privacy)
         synthesizer.fit(train)
-        yield {"privacy": privacy, **evaluator.score(pd.concat(synthesizer.sample_chunks(half)), SCORES)}
+        scores = evaluator.score(pd.concat(synthesizer.sample_chunks(half)), SCORES)
+        yield {"loss": loss, "privacy": privacy, **scores}
 
 
 def main() -> None:
@@ -38,7 +44,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     seeds = range(100, 100 + options.repeats)
     runs = [run for table in load_tables(options.folder) for seed in seeds for run in measure(table, seed)]
-    means = pd.DataFrame(runs).groupby("privacy")[SCORES].mean().round(3)
+    means = pd.DataFrame(runs).groupby(["loss", "privacy"])[SCORES].mean().round(3)
     means.to_csv(RESULTS)
     print(means.to_string())
 

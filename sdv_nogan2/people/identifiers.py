@@ -15,8 +15,10 @@ _CROWD_UNDER_A_WORD = 12
 """A word is likelier a thing's than a code is."""
 
 PERSONAL_LOOKS = (Look.FULL_NAME, Look.EMAIL, Look.PHONE)
-_YEARS = (1800, 2100)
-_SMALLEST_RANDOM_ID = 100_000
+_TIMES = ((1800, 2100), (1800_01, 2100_12), (1800_01_01, 2100_12_31), (6e8, 2.2e9), (6e11, 2.2e12))
+"""Whole numbers that are likelier years, months, days, or seconds or milliseconds since 1970."""
+
+_SMALLEST_RANDOM_ID, _SMALLEST_LONG_ID = 1e5, 1e9
 
 
 class Verdict(NamedTuple):
@@ -53,6 +55,8 @@ def _why_an_id(profile: Profile, facts: Facts, sample: Sample) -> str:
         least = 3 if facts.fine or (is_code and profile.is_label) else MIN_LEVELS if is_code else 50
         if n_labels >= least and not is_measure:
             return "named as a person"
+    if profile.look is Look.ACCOUNT and profile.counts.max() >= MIN_GROUP and n_labels >= MIN_LEVELS:
+        return f"looks like {profile.look.value}"
     if n_labels < 2 * MIN_GROUP or not (facts.separate or profile.is_named_id):
         return ""
     is_small = n_labels >= MIN_LEVELS and typical_size(profile.identities) <= (
@@ -86,11 +90,11 @@ def _could_be_ids(profile: Profile, sample: Sample) -> bool:
     low, high, n_values = amounts.min(), amounts.max(), codes.max() + 1
     if (
         n_values < MIN_LEVELS / 2
-        or (_YEARS[0] <= low and high <= _YEARS[1])
+        or any(start <= low and high <= end for start, end in _TIMES)
         or np.mean(amounts % 5 == 0) > 0.5
     ):
         return False
     # A measure is commonest in its middle, or at one end.
     is_even = np.histogram(amounts, 5)[0].min() > 0.08 * len(amounts)
     is_dense = n_values > (0.02 if low < high / 10 else 0.3) * (high - low)
-    return bool(is_even and (is_dense or low >= _SMALLEST_RANDOM_ID))
+    return bool(low >= _SMALLEST_LONG_ID or is_even and (is_dense or low >= _SMALLEST_RANDOM_ID))

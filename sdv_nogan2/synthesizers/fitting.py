@@ -185,15 +185,16 @@ class FittingSynthesizer(BaseSingleTableSynthesizer):
 
         Where units repeat, a last column numbers them.
         """
-        screened, transformed = self._screen(self._tidy(data))
+        frame, dtypes = self._tidy(data), sdv_versions.unwrap(data).dtypes
+        self._labels = {str(label): label for label in dtypes.index}
+        screened, transformed = self._screen(frame)
         if self._fitted:
             warnings.warn(
                 "Call fit_processed_data on the result before sampling again.", RefitWarning, stacklevel=2
             )
-        processed, dtypes = self._preprocess(transformed), sdv_versions.unwrap(data).dtypes
+        processed = self._preprocess(transformed)
         categoricals = [str(label) for label, dtype in dtypes.items() if dtype == "category"]
         self._protection = screened.complete(processed, self._data_processor, categoricals)
-        self._labels = {str(label): label for label in dtypes.index}
         return sdv_versions.wrap(processed, self._table_name)
 
     def fit(self, data: Any) -> None:

@@ -105,6 +105,19 @@ def test_a_label_that_only_acts_as_an_id(labels):
     assert_units_are(found, frame.c0)
 
 
+def test_account_numbers_typed_as_numbers_but_not_times(rng):
+    codes = pd.factorize(accounts().c0)[0]
+    card, seconds = (rng.integers(low, high, 500)[codes] for low, high in ((4e15, 5e15), (1.6e9, 1.7e9)))
+    assert_units_are(find(pd.DataFrame({"n": card, "x": rng.random(len(codes))})), card)
+    assert not find(pd.DataFrame({"n": seconds, "x": rng.random(len(codes))})).personal
+
+
+def test_a_sequence_key_is_the_unit():
+    frame = accounts()[["plan", "paid"]]
+    table = describe(frame, plan="id").tables["table"].to_dict() | {"sequence_key": "plan"}
+    assert_units_are(find_people(frame, table), frame.plan)
+
+
 def test_the_customer_is_the_unit_among_orders_shops_and_products(rng):
     frame = accounts(returning=1)[["c0", "paid"]]
     frame["a"] = frame.c0 + "/" + rng.integers(3, size=len(frame)).astype(str)

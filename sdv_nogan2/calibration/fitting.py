@@ -110,7 +110,7 @@ class Calibrator:
         return max(self.chain.order.index(levels.column) for levels in self.levels) + 1
 
     def _refit(self, rows: np.ndarray) -> Chain:
-        """A chain of the controlled columns alone. Their cells hold many rows each, so it can be bolder."""
+        """A chain of the controlled columns alone."""
         seed = np.random.SeedSequence(self.rng.integers(2**32))
         order = self.chain.order[: self._n_leading]
         return fit_chain(
@@ -118,7 +118,7 @@ class Calibrator:
             self.chain.lookups,
             order,
             0,
-            self.caution * 0.6,
+            self.caution,
             seed,
             1,
             constant=self.constant,

@@ -8,11 +8,11 @@ from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 
 def fit_dependent(
-    keys: np.ndarray, n_keys: int, column: pd.Series, codec: Codec, units: Units | None
+    keys: np.ndarray, n_keys: int, column: pd.Series, codec: Codec, units: Units, least: int
 ) -> tuple[Codec, np.ndarray, np.ndarray] | None:
     """A codec for `column`, its segment for each key, and the labels that no key is left with.
 
-    None unless `keys` determine it in every row. Without `units`, the column is public.
+    None unless `keys` determine it in every row. A value is passed on if at `least` so many units hold it.
     """
     codes = pd.factorize(column, use_na_sentinel=False)[0]
     witnesses = np.full(n_keys, -1)
@@ -23,12 +23,11 @@ def fit_dependent(
     seen = np.flatnonzero(witnesses >= 0)
     witnesses = witnesses[seen[np.searchsorted(seen, np.arange(n_keys)).clip(max=len(seen) - 1)]]
     values = column.iloc[witnesses].reset_index(drop=True)
-    if units is not None:
-        is_rare = (units.count(codes) < MIN_GROUP)[codes[witnesses]] & values.notna().to_numpy()
-        if is_rare.all():
-            return None
-        if is_rare.any():
-            values.iloc[np.flatnonzero(is_rare)] = _stand_ins(values[is_rare], values[~is_rare], codec).array
+    is_rare = (units.count(codes) < least)[codes[witnesses]] & values.notna().to_numpy()
+    if is_rare.all():
+        return None
+    if is_rare.any():
+        values.iloc[np.flatnonzero(is_rare)] = _stand_ins(values[is_rare], values[~is_rare], codec).array
     if isinstance(codec, QuantityCodec):
         codec = QuantityCodec.exact(
             values.iloc[np.r_[keys, np.setdiff1d(np.arange(n_keys), seen)]], codec.form

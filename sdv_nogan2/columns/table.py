@@ -13,7 +13,7 @@ from sdv_nogan2.columns.dependents import fit_dependent
 from sdv_nogan2.columns.lookups import find_determinants
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.nogan2.marginal import Lookup, Marginal
-from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.parallel import threaded_map
 
 _MAX_PUBLIC_VALUES = 100_000
@@ -47,8 +47,8 @@ def fit_table(
 ) -> tuple[TableCodec, dict[int, np.ndarray]]:
     """A codec fitted to all of `frame`, and the positions of its `rows`.
 
-    `descriptions` holds each column's SDV metadata, and `"public": True` for one that needs no protection.
-    A column without any is read by its dtype.
+    `descriptions` holds each column's SDV metadata, with `"public": True` for one that needs no protection and
+    `"things": True` for one of products or places. A column without any is read by its dtype.
     """
     columns = [frame[name] for name in frame.columns]
     described = [descriptions.get(str(name), {}) for name in frame.columns]
@@ -65,8 +65,9 @@ def fit_table(
     lookups = []
     for key, value in find_determinants(segments, values, preference, units.take(rows)):
         keys = codecs[key].encode(columns[key]).astype(np.intp)
-        holders = None if described[value].get("public") else units
-        found = fit_dependent(keys, len(codecs[key].marginal), columns[value], codecs[value], holders)
+        # A product's price is no fact about its buyers, though with only one it tells what they paid.
+        least = 1 if described[value].get("public") else 2 if described[key].get("things") else MIN_GROUP
+        found = fit_dependent(keys, len(codecs[key].marginal), columns[value], codecs[value], units, least)
         if found is not None:
             codecs[value], table, strays = found
             positions[value] = table[keys[rows]] + 0.5

@@ -1,5 +1,6 @@
 """Made-up names, e-mail addresses and free text: a stock of phrases, none of them a real value."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -10,12 +11,16 @@ import numpy as np
 import pandas as pd
 from faker import Faker
 
+from sdv_nogan2.columns.codecs import Formatting, QuantityCodec
+from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.made_up import name_lists
 from sdv_nogan2.made_up.numbering import UNLIMITED, scramble, secret_generator
-from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 _FEWEST, _MOST = 5000, 200_000
-_MOST_WORDS = 30
+_FAKED = (1000, 20_000)
+_STREET_ENDING = r"(?i)(stra(ß|ss)e|str\.|weg|platz|gasse|allee|ring|straat|laan)\b|[\d/-]"
+_MOST_WORDS, _MOST_DECIMALS = 30, 6
 _MAX_EXAMPLES = 5000
 _MIN_VOCABULARY = 30
 _STOCKED_SHARE = 0.25
@@ -117,13 +122,36 @@ def name_parts(real: pd.Index, locale: str | None, is_given: bool) -> Phrases:
     return Phrases.stock([drafts.draw(names)], real, len(names), 1)
 
 
-def emails(real: pd.Index) -> Phrases:
-    """At the domains that are reserved for examples, so that no mail reaches anyone."""
+def logins(real: pd.Index, are_emails: bool) -> Phrases:
+    """User names, or addresses at the domains that are reserved for examples, so that no mail reaches anyone."""
     drafts = _Drafts(real)
     given, family = ([_plain(name) for name in names] for names in _names_for(drafts, "en_US"))
-    domains = [f"@example.{ending}" for ending in ("com", "net", "org")]
+    domains = [f"@example.{ending}" * are_emails for ending in ("com", "net", "org")]
     parts = [drafts.draw(words) for words in (given, [".", "_", ""], family, domains)]
     return Phrases.stock(parts, real, len(given) * len(family), 3)
+
+
+def addresses(real: pd.Index, locale: str | None, are_ips: bool) -> Phrases:
+    """Faker's street addresses, or its IP addresses."""
+    drafts = _Drafts(real)
+    streets = [re.sub(_STREET_ENDING, " ", text) for text in drafts.examples[:300]]
+    faker = Faker(locale or ("en_US" if are_ips else name_lists.likeliest_locale(streets)))
+    faker.seed_instance(int(drafts.rng.integers(2**62)))
+    make = faker.ipv4 if are_ips else faker.street_address
+    made = [make().replace("\n", ", ") for _ in range(np.clip(2 * len(real), *_FAKED))]
+    # Cut in two, so that a search of the saved file for a real address does not find part of a longer one.
+    parts = [np.array([text[cut] for text in made], object) for cut in (slice(6), slice(6, None))]
+    return Phrases.stock(parts, real, len(made) / _STOCKED_SHARE, -1)
+
+
+def numerals(real: pd.Index) -> Phrases:
+    """Numbers that are held as text, from their smoothed distribution."""
+    numbers = pd.Series(pd.to_numeric(real, errors="coerce")).dropna().round(_MOST_DECIMALS)
+    form = NumberForm.learn(numbers, rounding=True)
+    codec = QuantityCodec.fit(numbers, form, Units.single(len(numbers)), Formatting())
+    drawn = codec.decode(codec.marginal.quantiles((np.arange(_FEWEST) + 0.5) / _FEWEST))
+    codes, words = pd.factorize(drawn.astype(str).to_numpy(object))
+    return Phrases(words, codes.astype(np.int32)[:, None], -1)
 
 
 def _plain(name: str) -> str:

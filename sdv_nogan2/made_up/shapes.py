@@ -114,8 +114,10 @@ class Codes:
 
 def _shared_prefixes(examples: list[str]) -> list[str]:
     """The letters that nearly all values begin with, such as ORD and INV, the longest first."""
+    # A few codes such as S1 and S2 may keep the prefix that they all have.
+    least = max(min(MIN_GROUP, len(examples)), 2)
     commonest = Counter(_PREFIX.findall(example)[0] for example in examples).most_common(_MAX_PREFIXES)
-    shared = {prefix: count for prefix, count in commonest if count >= MIN_GROUP}
+    shared = {prefix: count for prefix, count in commonest if count >= least}
     return (
         sorted(shared, key=len, reverse=True)
         if sum(shared.values()) >= _PREFIXED_SHARE * len(examples)

@@ -19,6 +19,7 @@ _EVIDENCE = 12.0
 """Nats by which the agreement must be unlikely."""
 
 _FINE_VALUES = 100
+_NEARLY_ALL = 0.9
 
 
 class Facts(NamedTuple):
@@ -58,7 +59,14 @@ class Sample:
         first, last = ends_of_groups(groups)
         pairs = np.flatnonzero(first != last)
         pairs = pairs[:: len(pairs) // _MAX_GROUPS + 1]
-        first, last = self.codes[:, first[pairs]], self.codes[:, last[pairs]]
+        first, last = first[pairs], last[pairs]
+        if len(pairs) < _MANY_PAIRS and groups.max(initial=0) < _MANY_PAIRS:
+            # A few large groups have more to show than one pair each.
+            members = [np.flatnonzero(groups == group) for group in groups[first]] or [first]
+            members = [rows[:: len(rows) // (4 * _MANY_PAIRS) + 1] for rows in members]
+            first = np.concatenate([rows[: len(rows) // 2] for rows in members])
+            last = np.concatenate([rows[len(rows) - len(rows) // 2 :] for rows in members])
+        first, last = self.codes[:, first], self.codes[:, last]
         present = (first >= 0) & (last >= 0)
         n_pairs, n_agreeing = present.sum(1), (present & (first == last)).sum(1)
         chances = self.chances.copy()
@@ -78,6 +86,14 @@ class Sample:
             fixed = [column for column in fixed if not self._follows(column, own[0], rows)]
         return self.facts(groups, fixed) if fixed else NO_FACTS
 
+    def runs_with(self, profile: Profile, column: int) -> bool:
+        """Whether codes that sort side by side agree in `column`, as postcodes do in their state."""
+        first = ends_of_groups(profile.codes[self.rows])[0]
+        codes = self.codes[
+            column, first[np.argsort(profile.labels[profile.codes[self.rows[first]]].astype(str))]
+        ]
+        return bool(np.mean(codes[1:] != codes[:-1]) < (1 - _SMOOTH) * (1 - collision_chance(codes + 1)))
+
     def listed(self, columns: Sequence[int]) -> str:
         names = [self.profiles[column].name for column in columns]
         return ", ".join(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4)
@@ -93,7 +109,7 @@ class Sample:
         is_fine = {
             column: self.profiles[column].is_quantity
             and not self.profiles[column].is_of_things
-            and n_values[column] >= max(min(len(rows) / 2, _FINE_VALUES), 4)
+            and n_values[column] >= max(min(len(rows) / 2, _FINE_VALUES), min(len(rows), 4), 2)
             for column in columns
         }
         separate: list[int] = []
@@ -102,19 +118,21 @@ class Sample:
             if (
                 n_values[column] > 1
                 and not is_synonym
-                and not any(self._follows(column, one, rows) for one in separate[:8])
+                and not any(self._follows(column, one, rows, is_fine[column]) for one in separate[:8])
             ):
                 separate.append(column)
         fine = [column for column in separate if is_fine[column]]
         return Facts(list(columns), separate, fine, sum(1 + self.profiles[column].is_date for column in fine))
 
-    def _follows(self, column: int, other: int, rows: np.ndarray) -> bool:
+    def _follows(self, column: int, other: int, rows: np.ndarray, is_fine: bool = False) -> bool:
         """Whether groups that are alike in `other` are alike in `column`, as with a date and its month."""
         codes = self.codes[column, rows]
         shares = np.bincount(codes + 1) / len(codes)
         first = ends_of_groups(self.codes[other, rows])[0]
         parts = self.profiles[other].calendar_parts(self.rows[rows]) if self.profiles[other].is_date else []
-        if any(_is_function(keys, codes) for keys in (self.codes[other, rows], *parts)):
+        # Two fine columns match one to one whether or not either follows from the other.
+        own = [] if is_fine else [self.codes[other, rows]]
+        if any(_is_function(keys, codes) for keys in (*own, *parts)):
             return True
         if not self.profiles[other].is_quantity or len(first) < 4:
             return False
@@ -170,3 +188,21 @@ def combine(codes: Sequence[np.ndarray]) -> np.ndarray:
     for part in codes:
         combined = pd.factorize(combined * (int(part.max(initial=0)) + 2) + part + 1)[0]
     return combined
+
+
+def is_nested(finer: np.ndarray, coarser: np.ndarray) -> bool:
+    """Whether nearly every group of `finer` lies within one of `coarser`, in the rows that have both."""
+    both = (finer >= 0) & (coarser >= 0)
+    first, last = ends_of_groups(finer[both])
+    pairs = first != last
+    return not pairs.any() or bool(
+        np.mean(coarser[both][first[pairs]] == coarser[both][last[pairs]]) >= _NEARLY_ALL
+    )
+
+
+def is_alias(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two groupings are nearly the same, as are people's ids and their names."""
+    both = (first >= 0) & (second >= 0)
+    sizes = [len(ends_of_groups(groups[both])[0]) for groups in (first, second)]
+    is_close = 0 < _NEARLY_ALL * max(sizes) <= min(sizes)
+    return is_close and min(sizes) >= _NEARLY_ALL * (combine([first[both], second[both]]).max() + 1)

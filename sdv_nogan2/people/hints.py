@@ -8,7 +8,7 @@ _PERSONS = """
 person people individual customer cust client patient subject participant respondent user
 username login member employee emp worker staff student pupil child applicant borrower holder
 policyholder account acct donor voter player driver rider passenger guest visitor buyer owner
-tenant resident author caller subscriber mrn ssn nhs kunde kunden mitarbeiter benutzer nutzer
+tenant resident author caller subscriber badge mrn ssn nhs kunde kunden mitarbeiter benutzer nutzer
 mitglied konto patienten teilnehmer schuler personal personen personne utilisateur employe
 salarie eleve compte cliente paciente usuario empleado alumno cuenta persona socio paziente
 utente dipendente funcionario pessoa conta klant gebruiker medewerker klient pacjent pracownik
@@ -19,13 +19,16 @@ _THINGS = """
 product prod item sku article model brand category plan service drug medication ndc icd dx
 diagnosis procedure test course movie film book song track game team store shop branch outlet
 site warehouse supplier vendor merchant company firm department dept school hospital clinic ward
+station stop route line airport origin dest destination carrier flight species variety breed
+color colour ean upc gtin isbn barcode produkt artikel ware filiale produit magasin producto
+articulo tienda prodotto articolo negozio produto loja winkel sklep urun товар продукт магазин
+商品 产品 製品 店舗 상품
+"""
+_PLACES = """
 zone area district neighborhood neighbourhood borough city town village county municipality zip
-zipcode postcode postal fips tract location place station stop route line airport origin dest
-destination carrier flight street species variety breed color colour ean upc gtin isbn barcode
-produkt artikel ware filiale stadt ort plz postleitzahl bezirk kreis gemeinde produit magasin
-ville commune quartier producto articulo tienda ciudad zona barrio municipio prodotto articolo
-negozio citta comune produto loja cidade bairro winkel stad gemeente miasto sklep urun товар
-продукт город магазин 商品 产品 製品 店舗 城市 상품
+zipcode postcode postal fips tract location place street stadt ort plz postleitzahl bezirk kreis
+gemeinde ville commune quartier ciudad zona barrio municipio citta comune cidade bairro stad
+gemeente miasto город 城市
 """
 _REGIONS = """
 country nation nationality state province region language currency land staat bundesland pays
@@ -38,6 +41,9 @@ _FAMILY_NAMES = """
 lastname familyname surname lname maidenname nachname familienname apellido apellidos cognome
 sobrenome achternaam nazwisko фамилия
 """
+_ADDRESSES = (
+    "address addr adresse anschrift direccion domicilio indirizzo endereco adres адрес 住所 地址 주소"
+)
 _FULL_NAMES = "fullname фио 氏名 姓名"
 
 
@@ -45,10 +51,12 @@ class Hint(Enum):
     NONE = ""
     PERSON = _PERSONS
     THING = _THINGS
+    PLACE = _PLACES
     REGION = _REGIONS  # so few exist that none is a secret
     GIVEN_NAME = _GIVEN_NAMES
     FAMILY_NAME = _FAMILY_NAMES
     FULL_NAME = _FULL_NAMES
+    ADDRESS = _ADDRESSES
 
 
 _MEANINGS = {word: hint for hint in Hint for word in hint.value.split()}

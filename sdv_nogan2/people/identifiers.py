@@ -1,20 +1,26 @@
 """Whether a column's values name someone: by the metadata, by their look, or by what each of them fixes."""
 
+import re
+from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people.facts import NO_FACTS, Facts, Sample, typical_size
+from sdv_nogan2.people.facts import NO_FACTS, Facts, Sample, is_alias, typical_size
 from sdv_nogan2.people.hints import Hint
-from sdv_nogan2.people.looks import NAME_PARTS, Look
+from sdv_nogan2.people.looks import NAME_PARTS, Look, examples_of
 from sdv_nogan2.people.profile import Profile
 from sdv_nogan2.people.twins import CROWD, MIN_LEVELS
 
 _CROWD_UNDER_A_WORD = 12
 """A word is likelier a thing's than a code is."""
 
-PERSONAL_LOOKS = (Look.FULL_NAME, Look.EMAIL, Look.PHONE)
+PERSONAL_LOOKS = (Look.FULL_NAME, Look.EMAIL, Look.PHONE, Look.USER_NAME)
+_PRIVATE_LOOKS = (*PERSONAL_LOOKS, *NAME_PARTS, Look.ACCOUNT, Look.ADDRESS, Look.IP_ADDRESS)
+_MANY_LEVELS = 50
+_SERIAL = re.compile(r"[^\W\d]+\W?\d{3,}|\d{5,}")
 _TIMES = ((1800, 2100), (1800_01, 2100_12), (1800_01_01, 2100_12_31), (6e8, 2.2e9), (6e11, 2.2e12))
 """Whole numbers that are likelier years, months, days, or seconds or milliseconds since 1970."""
 
@@ -26,66 +32,114 @@ class Verdict(NamedTuple):
     facts: Facts
 
 
-def judge_column(profile: Profile, sample: Sample) -> Verdict:
+def judge_columns(profiles: Sequence[Profile], sample: Sample) -> dict[Profile, Verdict]:
+    _spread_hints(profiles)
+    verdicts = {profile: _judge(profile, sample) for profile in profiles}
+    found = [profile for profile in profiles if verdicts[profile].reason]
+    guesses = [
+        one for one in found if one.sdtype == "numerical" and not one.is_named_id and one.hint is Hint.NONE
+    ]
+    for guess in (one for one in guesses if one.labels.min() < _SMALLEST_LONG_ID):
+        # A salary in whole pounds acts as an id too. It is none where a plainer column names the same people.
+        if any(is_alias(one.identities, guess.identities) for one in found if one not in guesses):
+            verdicts[guess] = Verdict("", NO_FACTS)
+    return verdicts
+
+
+def _spread_hints(profiles: Sequence[Profile]) -> None:
+    """Text that matches a product's code one to one is that product's name, whatever its heading."""
+    labelled = [one for one in profiles if one.is_label or one.is_declared or one.is_named_id]
+    things = [
+        one for one in labelled if one.is_of_things and MIN_LEVELS <= len(one.labels) < len(one.codes) / 2
+    ]
+    for thing, other in product(things, labelled):
+        is_near = other.hint is Hint.NONE and abs(len(other.labels) / len(thing.labels) - 1) <= 0.1
+        if is_near and other.look in (Look.WORDS, Look.CODE) and is_alias(thing.codes, other.codes):
+            other.hint = thing.hint
+
+
+def _judge(profile: Profile, sample: Sample) -> Verdict:
     is_number = profile.sdtype == "numerical" and not profile.is_declared
     is_text = profile.is_label and not profile.is_quantity and len(profile.labels) > 0
     if not (profile.is_declared or is_text or (is_number and _could_be_ids(profile, sample))):
         return Verdict("", NO_FACTS)
     facts = NO_FACTS
-    if len(profile.labels) > 2 and profile.counts.max() > 1:
+    if len(profile.labels) > 1 and profile.counts.max() > 1:
         facts = sample.facts_of(
             profile.identities, [profile], is_measure=is_number and not profile.is_named_id
         )
     if profile.is_declared:
-        return Verdict(
-            "declared an id" if profile.sdtype == "id" or profile.is_key else "declared personal", facts
-        )
-    if profile.look in (Look.EMAIL, Look.PHONE) or (
-        not profile.is_of_things and is_text and profile.look in (*PERSONAL_LOOKS, *NAME_PARTS, Look.ACCOUNT)
+        is_id = profile.sdtype == "id" or profile.is_key
+        return Verdict(f"{'an id' if is_id else 'personal'} in the metadata", facts)
+    if profile.look in (Look.EMAIL, Look.PHONE):
+        return Verdict(f"looks like {profile.look.value}", facts)
+    if profile.is_of_things:
+        return Verdict("", facts)
+    is_named = _is_named_so(profile, facts)
+    is_long_number = (
+        profile.look is Look.ACCOUNT
+        and profile.counts.max() >= MIN_GROUP
+        and len(profile.labels) >= MIN_LEVELS
+    )
+    if (is_text and profile.look in _PRIVATE_LOOKS or is_long_number) and not (
+        is_named and profile.look is Look.ACCOUNT
     ):
         return Verdict(f"looks like {profile.look.value}", facts)
-    return Verdict("" if profile.is_of_things else _why_an_id(profile, facts, sample), facts)
+    if is_named:
+        return Verdict(
+            f"its name says that it is {'a person' if profile.hint is Hint.PERSON else 'an id'}", facts
+        )
+    if _acts_as_an_id(profile, facts, sample):
+        return Verdict(f"acts as an id: it fixes {sample.listed(facts.separate)}", facts)
+    return Verdict("", facts)
 
 
-def _why_an_id(profile: Profile, facts: Facts, sample: Sample) -> str:
+def _has_small_groups(profile: Profile) -> bool:
+    largest = _CROWD_UNDER_A_WORD if profile.look is Look.WORDS else CROWD
+    return len(profile.labels) >= MIN_LEVELS and typical_size(profile.identities) <= largest
+
+
+def _is_named_so(profile: Profile, facts: Facts) -> bool:
+    """Whether the values bear out a name such as "patient" or "case_no"."""
     n_labels, is_code = len(profile.labels), profile.look is not Look.WORDS
-    if profile.hint is Hint.PERSON:
-        # Not a count of children, nor a "customer" who is either new or returning.
-        is_measure = profile.sdtype == "numerical" and not (facts.separate or profile.is_named_id)
-        least = 3 if facts.fine or (is_code and profile.is_label) else MIN_LEVELS if is_code else 50
-        if n_labels >= least and not is_measure:
-            return "named as a person"
-    if profile.look is Look.ACCOUNT and profile.counts.max() >= MIN_GROUP and n_labels >= MIN_LEVELS:
-        return f"looks like {profile.look.value}"
-    if n_labels < 2 * MIN_GROUP or not (facts.separate or profile.is_named_id):
-        return ""
-    is_small = n_labels >= MIN_LEVELS and typical_size(profile.identities) <= (
-        CROWD if is_code else _CROWD_UNDER_A_WORD
-    )
-    if (
-        is_small
-        and is_code
-        and profile.is_named_id
-        and (facts.separate or profile.is_label or "id" in profile.name.lower())
-    ):
-        return "named as an id"
-    if facts.weight >= (2 if n_labels >= MIN_LEVELS else 3) or (
-        is_small and (facts.fine or len(facts.separate) >= 2)
-    ):
-        return f"acts as an id: it fixes {sample.listed(facts.separate)}"
-    return ""
+    if profile.hint is not Hint.PERSON:
+        # A whole number under "no" or "num" is as often a count.
+        is_count = not (facts.separate or profile.is_label or "id" in profile.name.lower())
+        return profile.is_named_id and is_code and not is_count and _has_small_groups(profile)
+    if facts.fine or not is_code:
+        # Not a "customer" who is either new or returning.
+        return bool(facts.fine) or n_labels >= _MANY_LEVELS
+    # Nor a "child" who is the first, second or third.
+    is_even = profile.counts.max() <= 2 * profile.counts.mean()
+    return n_labels >= (3 if profile.is_label else MIN_GROUP if is_even else MIN_LEVELS)
+
+
+def _acts_as_an_id(profile: Profile, facts: Facts, sample: Sample) -> bool:
+    n_labels, n_facts = len(profile.labels), len(facts.separate)
+    if n_labels < 2 * MIN_GROUP or not n_facts:
+        return False
+    if facts.weight >= (2 if n_labels >= MIN_LEVELS else 3) or (n_facts >= 3 and n_labels >= _MANY_LEVELS):
+        return True
+    if not _has_small_groups(profile):
+        return False
+    if facts.fine or n_facts >= 2:
+        return True
+    # One coarse fact is a zone's borough, unless the labels are serial numbers that say nothing of it.
+    is_serial = not profile.is_label or all(map(_SERIAL.fullmatch, examples_of(profile.labels)))
+    return is_serial and n_labels >= _MANY_LEVELS and not sample.runs_with(profile, facts.separate[0])
 
 
 def _could_be_ids(profile: Profile, sample: Sample) -> bool:
     """Whole numbers that repeat, and are named as ids or spread evenly: serial numbers, or long random ones."""
     column = sample.profiles.index(profile)
-    codes, is_named = sample.codes[column], profile.is_named_id or profile.hint is Hint.PERSON
+    codes = sample.codes[column]
     if not 2 <= codes.max() < np.count_nonzero(codes >= 0) - 1:
         return False
     amounts = sample.amounts(column)[codes >= 0]
     if not np.isfinite(amounts).all() or (amounts % 1).any():
         return False
-    if is_named:
+    counts = np.bincount(codes[codes >= 0])
+    if profile.is_named_id or (profile.hint is Hint.PERSON and counts.max() <= 2 * counts.min()):
         return True
     low, high, n_values = amounts.min(), amounts.max(), codes.max() + 1
     if (
@@ -96,5 +150,7 @@ def _could_be_ids(profile: Profile, sample: Sample) -> bool:
         return False
     # A measure is commonest in its middle, or at one end.
     is_even = np.histogram(amounts, 5)[0].min() > 0.08 * len(amounts)
-    is_dense = n_values > (0.02 if low < high / 10 else 0.3) * (high - low)
+    is_dense = n_values > 0.3 * (high - low)
+    if profile.hint is Hint.PERSON:
+        return bool(is_even or is_dense)
     return bool(low >= _SMALLEST_LONG_ID or is_even and (is_dense or low >= _SMALLEST_RANDOM_ID))

@@ -6,15 +6,25 @@ from functools import cached_property
 
 import numpy as np
 
-from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people.facts import Facts, Sample, combine, ends_of_groups, typical_size
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.people.facts import (
+    NO_FACTS,
+    Facts,
+    Sample,
+    combine,
+    ends_of_groups,
+    is_alias,
+    is_nested,
+    typical_size,
+)
 from sdv_nogan2.people.hints import Hint
 from sdv_nogan2.people.identifiers import PERSONAL_LOOKS, Verdict
 from sdv_nogan2.people.looks import NAME_PARTS, Look
 from sdv_nogan2.people.profile import Profile
-from sdv_nogan2.people.twins import CROWD
+from sdv_nogan2.people.twins import CROWD, find_twins, is_telling
 
-_NEARLY_ALL = 0.9
+_SPELLINGS = 3
+"""So few finer groups to each may be one person's name, spelt in several ways."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +51,9 @@ class Key:
         return is_large and not self.is_named_so and self.facts.weight + self.is_personal < 2
 
 
-def make_keys(identifiers: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
+def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
     """The finest come first."""
+    identifiers = {profile: verdict for profile, verdict in verdicts.items() if verdict.reason}
     keys = []
     for profile, (reason, facts) in identifiers.items():
         is_named_so = profile.hint is Hint.PERSON
@@ -89,6 +100,8 @@ def _is_better(key: Key, finer: Key) -> bool:
         ) or key.is_named_so > finer.is_named_so
     if key.is_crowd(finer):
         return False
+    if finer.repeats and len(finer.first_rows) < _SPELLINGS * len(key.first_rows):
+        return True
     # A patient's doctor is not the unit, but the patient behind each row's own e-mail address is.
     return (
         not finer.is_personal
@@ -113,19 +126,33 @@ def completed(key: Key, keys: Sequence[Key]) -> np.ndarray:
     return groups
 
 
-def is_nested(finer: np.ndarray, coarser: np.ndarray) -> bool:
-    """Whether nearly every group of `finer` lies within one of `coarser`, in the rows that have both."""
-    both = (finer >= 0) & (coarser >= 0)
-    first, last = ends_of_groups(finer[both])
-    pairs = first != last
-    return not pairs.any() or bool(
-        np.mean(coarser[both][first[pairs]] == coarser[both][last[pairs]]) >= _NEARLY_ALL
+def named_key(profiles: Sequence[Profile]) -> Key:
+    identities = [profile.identities if len(profiles) == 1 else profile.codes for profile in profiles]
+    groups = np.where(np.max(identities, 0) < 0, -1, combine(identities))
+    return Key([profile.name for profile in profiles], groups, NO_FACTS, "given as the unit")
+
+
+def past_key(key: Key | None, sample: Sample, verdicts: Mapping[Profile, Verdict], n_rows: int) -> Key | None:
+    """Look past the best key, as past an order's or a misspelt name, for rows that agree too well."""
+    is_spelt = key is not None and any(
+        one.name in key.columns and one.look is Look.FULL_NAME for one in verdicts
     )
-
-
-def is_alias(first: np.ndarray, second: np.ndarray) -> bool:
-    """Whether two groupings are nearly the same, as are people's ids and their names."""
-    both = (first >= 0) & (second >= 0)
-    sizes = [len(ends_of_groups(groups[both])[0]) for groups in (first, second)]
-    is_close = 0 < _NEARLY_ALL * max(sizes) <= min(sizes)
-    return is_close and min(sizes) >= _NEARLY_ALL * (combine([first[both], second[both]]).max() + 1)
+    if key is not None and key.is_named_so and not is_spelt:
+        return key
+    # Rows agree on a price because they agree on a product.
+    of_things = {column for reason, facts in verdicts.values() if not reason for column in facts.fixed}
+    usable = [j for j, one in enumerate(sample.profiles) if j not in of_things and not verdicts[one].reason]
+    units = Units.single(n_rows) if key is None else Units.labelled(key.groups)
+    if key is not None and key.repeats:
+        sample = Sample(sample.profiles, units.first_rows)
+        usable = [column for column in usable if column in key.facts.fixed]
+    facts = find_twins(sample, usable)
+    if facts is None or (key is not None and key.is_personal and facts.weight < 2):
+        return key
+    profiles = [sample.profiles[column] for column in facts.fixed]
+    twins = combine([profile.codes[units.first_rows] for profile in profiles])
+    twins[np.isin(twins, twins[units.of_rows[sample.rows[~is_telling(sample, facts.fixed)]]])] = -1
+    groups = units.spread(Units.labelled(twins).of_rows)
+    if key is not None and key.repeats and not is_spelt and is_alias(key.groups, groups):
+        return key
+    return Key([one.name for one in profiles], groups, facts, "they agree too well to be different people")

@@ -1,14 +1,13 @@
 """What a column's labels look like."""
 
 import re
-from collections import Counter
 from enum import Enum
 
 import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.dates import guess_pattern, parse
-from sdv_nogan2.made_up import name_lists
+from sdv_nogan2.people import names
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w{2,}")
 _NO_DATE = r"(?!(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})\b)"
@@ -21,11 +20,14 @@ _ACCOUNT = re.compile(
     + r"(?!\d+[.,]\d+$)(?=(?:\D*\d){6}|(?:\D*\d){3}[\w-]*$(?<=[\w-]{12}))"  # six digits, or a long code with some
     + r"[^\W_]+(?:[-_/.][^\W_]+| [A-Z\d]+)*"
 )
+_IP_ADDRESS = re.compile(r"(\d{1,3}\.){3}\d{1,3}")
 _RANGE = re.compile(r"(0|\d*0[01]) ?- ?\d*(00|99)|(19|20)\d\d[-/]((19|20)\d)?\d\d?")
 _CODE = re.compile(r"\S*\d\S*(?: [A-Z\d]+)*")
 _UNGUESSED_PATTERNS = ("%H:%M:%S", "%H:%M", "%I:%M %p", "%I:%M:%S %p", "%m/%d/%y", "%d/%m/%y", "%d.%m.%y")
 _N_EXAMPLES = 200
-_MIN_NAME_PARTS = 15
+_MIN_GIVEN_NAMES, _MIN_OTHERS = 5, 12
+"""Fewer labels could all be places or words that happen to be names."""
+
 _MOSTLY = 0.6
 
 
@@ -37,6 +39,9 @@ class Look(Enum):
     ACCOUNT = "account numbers"
     PHONE = "phone numbers"
     EMAIL = "e-mail addresses"
+    IP_ADDRESS = "IP addresses"
+    ADDRESS = "addresses"
+    USER_NAME = "user names"
     FULL_NAME = "names"
     GIVEN_NAME = "given names"
     FAMILY_NAME = "family names"
@@ -64,53 +69,42 @@ def look_of(labels: pd.Index) -> Look:
 
     if mostly(EMAIL):
         return Look.EMAIL
+    if mostly(_IP_ADDRESS) and len(labels) >= _MIN_OTHERS:
+        return Look.IP_ADDRESS
     if mostly(_RANGE):
         return Look.WORDS
     if mostly(PHONE) and len(labels) > 1 and not all(map(str.isdecimal, examples)):
         return Look.PHONE
     if mostly(_ACCOUNT):
         return Look.ACCOUNT
-    return Look.CODE if mostly(_CODE) else _name_look(examples)
-
-
-def _name_look(examples: list[str]) -> Look:
-    """Many places and things bear a person's name, so the given name is what counts, and most labels must have one."""
-    plain = [example for example in examples if len(example) < 70 and not re.search(r"[\d_/&:+<>=]", example)]
-    is_spaced = sum(bool(re.search(r"\w[ ,.]+\w", one) or name_lists.UNSPACED.match(one)) for one in plain)
-    if len(plain) <= _MOSTLY * len(examples) or len(plain) < (
-        3 if is_spaced > len(plain) / 2 else _MIN_NAME_PARTS
-    ):
-        return Look.WORDS
-    given, family = name_lists.anywhere()
-    names = [name_lists.words_of(example.lower()) for example in plain]
-    usual, count = Counter(words[-1] for words in names if words).most_common(1)[0] if any(names) else ("", 0)
-    # As in "Jackson County": the word that they share says what they are.
-    shares_a_noun = count > max(len(names) / 2, 2) and usual not in family
-
-    def score(words: list[str]) -> float:
-        if not 2 <= len(words) <= 6:
-            return 0
-        has_given, has_family = (any(word in part for word in words) for part in (given, family))
-        n_known = sum(word in given or word in family or len(word) == 1 for word in words)
-        if name_lists.UNSPACED.match(words[0]):
-            return (words[0] in family) * (1 + (words[1] in given)) / 2 * 1.3
-        return 1 if (has_given or has_family) and n_known >= 2 else 0.6 * has_given
-
-    if not shares_a_noun and sum(map(score, names)) > _MOSTLY * len(examples):
+    if len(examples) >= _MIN_OTHERS and names.address_share(examples) > _MOSTLY:
+        return Look.ADDRESS
+    if len(examples) >= _MIN_OTHERS and names.user_name_share(examples) > _MOSTLY:
+        return Look.USER_NAME
+    if mostly(_CODE):
+        return Look.CODE
+    if len(examples) > 1 and names.full_name_share(examples) > (_MOSTLY if len(examples) > 2 else 0.9):
         return Look.FULL_NAME
-    shares = [sum(example.lower() in part for example in plain) / len(examples) for part in (given, family)]
-    if len(plain) >= _MIN_NAME_PARTS and max(shares) > 0.7:
-        return NAME_PARTS[int(np.argmax(shares))]
+    if len(examples) >= _MIN_OTHERS or (
+        len(examples) >= _MIN_GIVEN_NAMES and all(map(str.istitle, examples))
+    ):
+        given, family = names.name_part_shares(examples)
+        if given > (0.7 if len(examples) >= _MIN_OTHERS else 0.9) and given >= family:
+            return Look.GIVEN_NAME
+        if family > 0.7 and len(examples) >= _MIN_OTHERS:
+            return Look.FAMILY_NAME
     return Look.WORDS
 
 
 def quantity_description(labels: pd.Index) -> dict[str, str] | None:
-    """SDV's description of labels that are all fractions, durations, dates or times, and None for any others."""
+    """SDV's description of labels that are all numbers, durations, dates or times, and None for any others."""
     kind = pd.api.types.infer_dtype(labels)
     if kind in ("datetime64", "datetime", "date"):
         return {"sdtype": "datetime"}
     if kind in ("timedelta64", "decimal"):
         return {"sdtype": "numerical"}
+    if kind == "integer":
+        return {"sdtype": "numerical"} if look_of(labels) is Look.CODE else None
     if kind in ("floating", "mixed-integer-float"):
         numbers = labels.to_numpy(float)
         return {"sdtype": "numerical"} if np.isfinite(numbers).all() and (numbers % 1).any() else None

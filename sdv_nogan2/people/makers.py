@@ -8,7 +8,8 @@ from sdv_nogan2.made_up.phrases import Phrases
 from sdv_nogan2.made_up.regexes import regex_alphabets
 from sdv_nogan2.made_up.serials import Serials
 from sdv_nogan2.made_up.shapes import Codes, Shape
-from sdv_nogan2.people.findings import Personal
+from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.people.findings import OPEN, Personal
 from sdv_nogan2.people.looks import NAME_PARTS, Look, as_text, look_of
 
 Maker = Serials | Codes | Phrases
@@ -27,8 +28,13 @@ def learn_maker(personal: Personal, locale: str | None) -> Maker:
         return Serials.learn(real, dtype if dtype.kind in "iuf" else real.dtype)
     real = as_text(real)
     look = profile.look if personal.is_whole else look_of(real)
-    if look is Look.EMAIL:
-        return phrases.emails(real)
+    if look in (Look.EMAIL, Look.USER_NAME):
+        return phrases.logins(real, look is Look.EMAIL)
+    if look in (Look.ADDRESS, Look.IP_ADDRESS) and not profile.is_key:
+        return phrases.addresses(real, locale, look is Look.IP_ADDRESS)
+    is_number = real[:1000].str.fullmatch(r"-?(0|[1-9]\d{0,9})(\.\d+)?")
+    if personal.reason == OPEN and look is Look.CODE and len(real) >= MIN_GROUP and is_number.mean() > 0.9:
+        return phrases.numerals(real)
     if look is Look.FULL_NAME:
         return phrases.full_names(real, locale)
     if look in NAME_PARTS:

@@ -20,16 +20,17 @@ _PERSONAL_SDTYPES = {
     "first_name": Look.GIVEN_NAME,
     "last_name": Look.FAMILY_NAME,
     "email": Look.EMAIL,
+    "user_name": Look.USER_NAME,
     "phone_number": Look.PHONE,
-    **dict.fromkeys(
-        ("ssn", "iban", "bban", "credit_card_number", "user_name", "passport_number"), Look.ACCOUNT
-    ),
+    **dict.fromkeys(("ssn", "iban", "bban", "credit_card_number", "passport_number"), Look.ACCOUNT),
 }
 _NAME_HINTS = {
     Hint.FULL_NAME: Look.FULL_NAME,
     Hint.GIVEN_NAME: Look.GIVEN_NAME,
     Hint.FAMILY_NAME: Look.FAMILY_NAME,
+    Hint.ADDRESS: Look.ADDRESS,
 }
+_MANY_LABELS = 20
 _BLANK = re.compile(
     r"[\W0]*|9{3,}|-\d+|n/?a|none|null|nan|unknown|missing|other|guest|anonymous|walk.?in|cash|withheld|redacted|"
     r"not \w+|no \w+|unbekannt|anonym\w*|gast|inconnu|desconocido|sconosciuto|desconhecido|onbekend",
@@ -55,7 +56,9 @@ class Profile:
 
     @property
     def is_quantity(self) -> bool:
-        return self.sdtype in ("numerical", "datetime") or (self.is_label and self.as_quantity is not None)
+        return self.sdtype in ("numerical", "datetime") or (
+            self.is_label and self.as_quantity is not None and self.labels.dtype.kind not in "iu"
+        )
 
     @property
     def is_label(self) -> bool:
@@ -95,7 +98,7 @@ class Profile:
     def hint(self) -> Hint:
         """From the column's name, or else from a word that begins every label, as in "Zone 12"."""
         hint = read_name(self.name)[0]
-        if hint is Hint.NONE and self.is_label and len(self.labels) > 1:
+        if hint is Hint.NONE and self.is_label and len(self.labels) >= _MANY_LABELS:
             openings = {re.split(r"[\W\d_]", example)[0] for example in examples_of(self.labels)}
             return read_name(openings.pop())[0] if len(openings) == 1 else hint
         return hint
@@ -106,13 +109,18 @@ class Profile:
 
     @property
     def is_of_things(self) -> bool:
-        return self.hint in (Hint.THING, Hint.REGION)
+        return self.hint in (Hint.THING, Hint.PLACE, Hint.REGION)
 
     @cached_property
     def look(self) -> Look:
         if self.sdtype in _PERSONAL_SDTYPES:
             return _PERSONAL_SDTYPES[self.sdtype]
         look = look_of(self.labels)
+        if look is Look.WORDS and len(usual := self.labels[self.counts > 1]) in range(
+            MIN_GROUP, len(self.labels)
+        ):
+            # Misspellings can outnumber the names.
+            look = Look.FULL_NAME if look_of(usual) is Look.FULL_NAME else look
         if (
             look is Look.ACCOUNT
             and len(self.labels) < MIN_GROUP
@@ -140,8 +148,11 @@ class Profile:
 
     @cached_property
     def identities(self) -> np.ndarray:
-        """`codes`, with -1 for a blank too."""
-        return np.where(np.r_[self.is_blank, True][self.codes], -1, self.codes)
+        """`codes`, with -1 for a blank too. A name is the same in any case, and with any spacing."""
+        same = np.arange(len(self.labels))
+        if self.look in (Look.FULL_NAME, Look.EMAIL, Look.USER_NAME) and self.counts.max(initial=0) > 1:
+            same = pd.factorize(self.labels.astype(str).str.casefold().str.replace(" ", ""))[0]
+        return np.r_[np.where(self.is_blank, -1, same), -1][self.codes]
 
     def amounts(self, rows: np.ndarray) -> np.ndarray:
         """A quantity's values as floats; NaN for a null, or for what validation will refuse."""

@@ -13,6 +13,7 @@ import pandas as pd
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.findings import Personal
+from sdv_nogan2.people.identifiers import PERSONAL_LOOKS
 from sdv_nogan2.people.makers import Maker, learn_maker
 
 FRESH = "(made up)"
@@ -82,6 +83,7 @@ class Protection:
     unit_columns: list[str] = field(default_factory=list)
     unit_reason: str = ""
     n_units: int = 0
+    things: list[str] = field(default_factory=list)
     categoricals: list[str] = field(default_factory=list)  # made-up columns that came as pandas categories
 
     def __getitem__(self, name: str) -> MadeUp | None:
@@ -133,5 +135,11 @@ def renewal(personal: Personal, units: Units) -> float:
     if not units.repeat or personal.profile.is_key:
         return 1.0
     rows, n_pairs = _holders(personal, units)
-    n_units = len(units.take(rows))
+    holders = units.take(rows)
+    n_units = len(holders)
+    if (
+        personal.profile.look in PERSONAL_LOOKS
+        and holders.persistence(personal.profile.codes[rows], False) > 0.5
+    ):
+        return 0.0  # the others are slips of the pen
     return (n_pairs - n_units) / (len(rows) - n_units) if len(rows) > n_units else 1.0

@@ -11,6 +11,7 @@ import pandas as pd
 
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people.facts import Facts, Sample, collision_chance, ends_of_groups, fingerprints
+from sdv_nogan2.people.hints import Hint
 
 MIN_LEVELS = 20
 CROWD = 60
@@ -107,7 +108,13 @@ def _judge(sample: Sample, hashes: np.ndarray, columns: list[int]) -> Facts | No
     sizes = np.bincount(groups)[groups]
     # So many rows share their county's figures, but no birthday.
     is_crowd = np.median(sizes) > CROWD and facts.weight == len(facts.fine)
-    if is_crowd or _twins_are_ordinary(sample, columns, records, is_twinned):
+    # And the rows of one scheduled flight share its number.
+    is_a_thing = facts.weight == len(facts.fine) and any(
+        sample.profiles[column].hint is Hint.THING
+        and len(np.unique(sample.codes[column])) > max(len(records) / 20, 100)
+        for column in columns
+    )
+    if is_crowd or is_a_thing or _twins_are_ordinary(sample, columns, records, is_twinned):
         return None
     if len(facts.fine) >= 2:
         return facts if n_twinned > _count_close_pairs(sample, facts.fine, records) else None

@@ -1,17 +1,21 @@
 """Which labels of a column of categories would give someone away."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from sdv_nogan2.made_up.name_lists import UNSPACED
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.hints import Hint
-from sdv_nogan2.people.looks import EMAIL, PHONE, Look, look_of
+from sdv_nogan2.people.looks import EMAIL, PHONE, Look, as_text, look_of
+from sdv_nogan2.people.names import holds_a_name
 from sdv_nogan2.people.profile import Profile
 
 _OPEN_SHARE, _OPEN_SHARE_OF_THINGS = 0.1, 0.5
 """The share of units that hold a label which no other does. It is the chance that a stranger's is new (Good, 1953)."""
 
+_MAX_LABELS, _ALIKE = 1000, 0.01
 _PROSE_WORDS, _PROSE_CHARACTERS = 3, 8
 _LONE_TO_PAIRED = 5
 """Among the labels of a fixed list, those held once are not many times as many as those held twice."""
@@ -37,7 +41,19 @@ def withheld_labels(profile: Profile, units: Units) -> np.ndarray:
     if not profile.is_of_things and (is_written or look_of(profile.labels[is_lone]) is Look.FULL_NAME):
         return is_rare
     withheld = np.zeros(len(holders), bool)
-    withheld[is_rare] = text.str.contains(EMAIL) | is_prose & text.str.contains(r"[a-z]{4}[.!?]$|[。！？]$")
-    # A band such as "100000 - 150000" has as many digits as a phone number.
-    withheld[is_rare] |= text.str.contains(PHONE) & ~text.str.contains(r"000\b")
-    return withheld & (not profile.is_of_things)
+    if not profile.is_of_things:
+        withheld[is_rare] = text.str.contains(EMAIL) | is_prose & text.str.contains(
+            r"[a-z]{4}[.!?]$|[。！？]$"
+        )
+        # These stand out only where the shared labels are not of their kind, as districts named after people are.
+        shared = as_text(profile.labels[~is_rare][:_MAX_LABELS])
+        for is_telling in (_holds_a_number, holds_a_name):
+            if sum(map(is_telling, shared)) <= _ALIKE * len(shared):
+                withheld[is_rare] |= np.array([*map(is_telling, text)])
+    return withheld
+
+
+def _holds_a_number(label: str) -> bool:
+    """A phone's or an account's. A band such as "100000 - 150000" has as many digits."""
+    is_long = PHONE.search(label) or re.search(r"(?<![.,\d])\d{7}", label)
+    return bool(is_long and not re.search(r"000\b", label))

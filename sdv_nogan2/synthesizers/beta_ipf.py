@@ -16,6 +16,7 @@ from sdv_nogan2.calibration.inputs import own_margins, read_weights, weight_clas
 from sdv_nogan2.calibration.seeding import control_matrix
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.counts.completion import complete
+from sdv_nogan2.nogan2.counts.fitting import size_factor
 from sdv_nogan2.nogan2.marginal import Strata, block_rows
 from sdv_nogan2.people import People
 from sdv_nogan2.synthesizers import arguments, regrouping
@@ -127,8 +128,10 @@ class BetaIPFSynthesizer(BaseSynthesizer):
         calibrated = None
         if margins:
             rng = np.random.default_rng([options.seed, 1])
+            # Cells hold many rows each, so a seed can be bolder. With no totals to reach, that would only show more.
+            caution = options.caution * (0.6 if self._is_reweighted else size_factor(len(sheet.units)))
             calibrator = Calibrator(
-                frame.iloc[rows], weights[rows], codec, sheet, chain, options.caution, margins, rng, constant
+                frame.iloc[rows], weights[rows], codec, sheet, chain, caution, margins, rng, constant
             )
             beta, smoothing = (
                 None if value == "auto" else float(value) for value in (self.beta, self.smoothing)
@@ -160,7 +163,8 @@ class BetaIPFSynthesizer(BaseSynthesizer):
             if withheld := [name for name in columns if name not in untouched and repr(name) in str(error)]:
                 raise InputError(
                     f"Column {withheld[0]!r} cannot have totals: it is an id or PII, or a constraint or transformer "
-                    "replaces it. Drop its totals, or use structural_zeros in place of the constraint."
+                    "replaces it. Drop its totals, add it to public_columns, or use structural_zeros in place "
+                    "of the constraint."
                 ) from error
             raise
 

@@ -240,6 +240,8 @@ class FittingSynthesizer(BaseSingleTableSynthesizer):
             is_modelled = descriptions[name]["sdtype"] in (*MODELLED_SDTYPES, "id")
             descriptions[name] = {**(descriptions[name] if is_modelled else {}), "public": True}
         descriptions |= {one.name: {"sdtype": "categorical"} for one in protection.made_up}
+        for name in descriptions.keys() & protection.things:
+            descriptions[name] = {**descriptions[name], "things": True}
         have_names = any(one.renewal < 1 and one.is_whole for one in protection.made_up)
         return FitOptions(
             descriptions, formatting, caution, self._seed, self._n_threads, self.verbose, have_names

@@ -22,7 +22,7 @@ def from_format_1(state: dict[str, Any]) -> dict[str, Any]:
             maker = Serials(Numbering.of_range(0, min(keys.capacity, 2**24), min(keys.capacity, 2**62)))
         else:
             maker = Codes.of_shape(Shape.scattered([*"sdv-id-", *[string.ascii_letters] * 6], pd.Index([])))
-        made_up.append(MadeUp(name, "declared an id", maker, dtype=processor._dtypes[name]))
+        made_up.append(MadeUp(name, "an id in the metadata", maker, dtype=processor._dtypes[name]))
         n_issued[name] = keys.n_made
     return state | {
         "unit": None,

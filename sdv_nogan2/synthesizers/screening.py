@@ -54,5 +54,6 @@ class Screened:
             people.unit_columns,
             people.unit_reason,
             len(people.units),
+            people.things,
             categoricals,
         )

@@ -53,7 +53,7 @@ def summarise(
 
 def _describe_unit(protection: Protection) -> str:
     if not protection.unit_columns:
-        return "each row"
+        return "each row, as nobody was found to have several"
     columns = ", ".join(protection.unit_columns[:4]) + " and more" * (len(protection.unit_columns) > 4)
     return f"{protection.n_units:,} units, each the rows with the same {columns} ({protection.unit_reason})"
 
@@ -63,7 +63,8 @@ def _in_model(name: str, model: TableModel, protection: Protection, is_public: b
     column = names.index(name)
     for lookup in model.engine.lookups:
         if lookup.dependent == column:
-            exception = "" if is_public else f", wherever {MIN_GROUP} units share the value"
+            least = 2 if names[lookup.determinant] in protection.things else MIN_GROUP
+            exception = "" if is_public else f", wherever {least} units share the value"
             return BY_RULE, f"follows from {names[lookup.determinant]}{exception}"
     for step in model.engine.steps if isinstance(model.engine, Chain) else ():
         if (

@@ -44,7 +44,7 @@ def run(command, status=0):
 @pytest.mark.parametrize("choice", ["", "--loss moments", "--method beta-ipf"])
 def test_synthesize_gives_a_table_like_the_input(real, choice):
     output = run(f"synthesize in.csv -o out.csv {choice}")
-    assert "made up: customer_id (declared an id)" in output
+    assert "made up: customer_id (an id in the metadata)" in output
     assert "Warning" not in output
     synthetic = read_table("out.csv")
     assert len(synthetic) == N_ROWS

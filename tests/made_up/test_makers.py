@@ -102,7 +102,7 @@ def test_names_are_new_and_in_the_same_language(locale, pattern):
 
 
 def test_a_short_stock_goes_round_again_without_repeating():
-    made = make(phrases.emails(pd.Index([f"u{n}@corp.test" for n in range(9)])), 30_000)
+    made = make(phrases.logins(pd.Index([f"u{n}@corp.test" for n in range(9)]), are_emails=True), 30_000)
     assert made.is_unique and made.str.fullmatch(r"[a-z._]+\d*@example\.(com|net|org)").all()
 
 

@@ -112,6 +112,61 @@ def test_account_numbers_typed_as_numbers_but_not_times(rng):
     assert not find(pd.DataFrame({"n": seconds, "x": rng.random(len(codes))})).personal
 
 
+@pytest.mark.parametrize("kind", ["user_name", "street_address", "ipv4", "joined", "badge", "number"])
+@pytest.mark.parametrize("locale", ["en_US", "de_DE"])
+def test_other_ways_of_naming_someone_beside_one_coarse_fact(kind, locale):
+    frame, fake = accounts(200, 1), Faker(locale)
+    fake.seed_instance(0)
+    own = {
+        "joined": lambda: f"{fake.first_name()}_{fake.unique.last_name()}",
+        "badge": lambda: fake.unique.bothify("B####"),
+        "number": lambda: float(fake.unique.random_int(100_000, 999_999)),
+    }.get(kind) or getattr(fake.unique, kind)
+    found = find(frame[["plan", "paid"]].assign(v=frame.c0.map({key: own() for key in frame.c0.unique()})))
+    assert found.personal["v"].withheld.all()
+    assert_units_are(found, frame.c0)
+
+
+def test_postcodes_that_run_with_their_state_are_kept(rng):
+    code = rng.choice(rng.choice(90_000, 300) + 10_000, 2000)
+    assert not find(pd.DataFrame({"v": code.astype(str), "w": (code // 9000).astype(str)})).personal
+
+
+def test_misspelt_names_are_one_person(rng):
+    frame = (
+        accounts(200, 0).loc[np.arange(200).repeat(30)].reset_index(drop=True).assign(paid=rng.random(6000))
+    )
+    slips = [
+        name[:cut] + name[cut + 1 :] for name, cut in zip(frame.c1, rng.integers(9, size=6000), strict=True)
+    ]
+    found = find(frame[[*FACTS, "paid"]].assign(v=frame.c1.mask(rng.random(6000) < 0.1, pd.Series(slips))))
+    assert found.personal["v"].withheld.all()
+    assert_units_are(found, frame.c0)
+
+
+@pytest.mark.parametrize("n_people", [2, 3, 5])
+def test_a_handful_of_people_with_many_rows(rng, n_people):
+    frame = accounts(n_people, 0).loc[np.arange(n_people).repeat(100)].reset_index(drop=True)
+    login = frame.c1.str.lower().str.replace(" ", ".")
+    found = find(frame[["c1", "birthday", "income"]].assign(v=login, paid=rng.random(len(frame))))
+    assert set(found.personal) == {"c1", "v"}
+    assert_units_are(found, frame.c0)
+
+
+def test_a_whole_number_that_is_one_for_each_person_is_no_id(rng):
+    frame = accounts(returning=1)[["c0", "plan", "birthday"]]
+    frame["v"] = rng.integers(100_000, 200_000, 500)[pd.factorize(frame.c0)[0]]
+    assert list(find(frame).personal) == ["c0"]
+
+
+def test_a_name_or_an_account_inside_a_rare_label(rng):
+    written = ["call Hans Zimmermann", "IBAN DE02120300000000202051"]
+    personal = find(pd.DataFrame({"t": [*rng.choice(["ok", "no show"], 500), "late", *written]})).personal[
+        "t"
+    ]
+    assert personal.profile.labels[personal.withheld].tolist() == written
+
+
 def test_a_sequence_key_is_the_unit():
     frame = accounts()[["plan", "paid"]]
     table = describe(frame, plan="id").tables["table"].to_dict() | {"sequence_key": "plan"}

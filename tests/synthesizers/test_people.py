@@ -275,3 +275,23 @@ def test_durations_and_decimals_held_as_categories_are_smoothed(cls, rng):
     assert (rows.wait.dt.microseconds == 0).all() and rows.wait.mean() / frame.wait.mean() == pytest.approx(
         1, abs=0.03
     )
+
+
+def test_a_products_price_holds_once_two_have_bought_it(cls, rng):
+    item = rng.zipf(1.3, 3000) % 300
+    frame = pd.DataFrame(
+        {"product": [f"no. {n}" for n in item], "price": rng.uniform(1, 90, 300).round(2)[item]}
+    )
+    rows, sold = twin(cls, frame), frame["product"].value_counts()
+    is_right = rows.price == rows["product"].map(frame.groupby("product").price.first())
+    assert set(rows["product"]) == set(sold.index)
+    assert (
+        is_right[rows["product"].map(sold) > 1].all()
+        and is_right[rows["product"].map(sold) == 1].mean() < 0.1
+    )
+
+
+def test_numbers_held_as_text_keep_their_distribution(cls, rng):
+    level = rng.lognormal(2, 0.7, 800).round(3)
+    rows = twin(cls, pd.DataFrame({"level": np.where(rng.random(800) < 0.2, ".", level.astype(str))}))
+    assert ks_2samp(rows.level[rows.level != "."].astype(float), level).statistic < 0.06

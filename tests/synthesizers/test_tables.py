@@ -79,8 +79,8 @@ def test_a_determined_column_holds_for_rare_values_too(cls, rng):
     rows = twin(cls, frame, 4321)
     assert (frame.zone.value_counts() == 1).any()
     assert set(rows.iloc[:, :2].value_counts().index) == set(frame.iloc[:, :2].value_counts().index)
-    # A zone's code is as rare as the zone, so it is passed on only where several rows share it.
-    is_common = rows.zone.map(frame.zone.value_counts()) >= 5
+    # A zone's code is as rare as the zone, so it is not passed on where one row holds it.
+    is_common = rows.zone.map(frame.zone.value_counts()) > 1
     assert (rows.code == rows.zone.astype(int) * 3 + 1)[is_common].all()
     public = twin(cls, frame, 4321, public_columns=["code"])
     assert set(public.iloc[:, :3].value_counts().index) == set(frame.iloc[:, :3].value_counts().index)

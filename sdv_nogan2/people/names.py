@@ -1,0 +1,101 @@
+"""How much a label looks like a person's name, or like something made from one. Scores run from 0 to 1."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from sdv_nogan2.made_up import name_lists
+
+_PLACE_WORDS = frozenset(
+    {*("san", "santa", "são", "sao", "saint", "st", "los", "las", "new", "fort", "port", "lake", "mount"),
+     *("north", "south", "east", "west", "upper", "lower", "united", "the")}
+)  # fmt: skip
+_STREET = re.compile(
+    r"\b(street|st|road|rd|avenue|ave|av|lane|drive|close|court|way|suite|apt|flat|boulevard|rue|chemin|calle|avenida"
+    r"|paseo|via|viale|piazza|rua|ul|ulica|aleja|plac|ул|пер|пр)\b"
+    r"|(stra(ß|ss)e|str\.|weg|platz|gasse|allee|ring|straat|laan|gatan|vägen|vej|veien|katu)\b|[路街로길]|丁目"
+)
+_NOT_IN_A_NAME = re.compile(r"[\d/&:+<>=]")
+
+
+def _words(label: str) -> list[str]:
+    is_plain = len(label) < 70 and not _NOT_IN_A_NAME.search(label)
+    return name_lists.words_of(label.lower().replace("_", " ")) if is_plain else []
+
+
+def full_name_share(labels: list[str]) -> float:
+    """Many places and things bear a family name, so one known word is not enough."""
+    names = [words for words in map(_words, labels) if 2 <= len(words) <= 6 and words[0] not in _PLACE_WORDS]
+    if len(names) <= len(labels) / 2:
+        return 0
+    given, family = name_lists.anywhere()
+    usual, count = Counter(words[-1] for words in names).most_common(1)[0]
+    if count > max(len(names) / 2, 2) and usual not in family:
+        return 0  # as in "Jackson County", the word that they share says what they are
+
+    def score(words: list[str]) -> float:
+        if name_lists.UNSPACED.match(words[0]):
+            return max(
+                0.65 * (first in family) + 0.35 * (last in given) for first, last in (words[:2], words[1::-1])
+            )
+        n_known = sum(word in given or word in family for word in words)
+        n_initials = sum(len(word) == 1 for word in words)
+        return 1 if n_known and n_known + n_initials >= 2 else 0.6 * any(word in given for word in words)
+
+    return sum(map(score, names)) / len(labels)
+
+
+def name_part_shares(labels: list[str]) -> list[float]:
+    """The shares that are given names, and that are family names."""
+    return [sum(label.lower() in part for label in labels) / len(labels) for part in name_lists.anywhere()]
+
+
+def holds_a_name(label: str) -> bool:
+    """Whether a given name and a family name stand side by side in it."""
+    given, family = name_lists.anywhere()
+    return any(
+        first.istitle()
+        and last.istitle()
+        and first.lower() in given
+        and first.lower() not in _PLACE_WORDS
+        and last.lower() in family
+        for first, last in pairwise(name_lists.WORD.findall(label))
+    )
+
+
+def user_name_share(labels: list[str]) -> float:
+    """As in jsmith, anna.berg or wolf88. A name alone does not count, since many plain words are names."""
+    matches = [re.fullmatch(r"@?([a-z]{3,}|[a-z]+[._-][a-z]+)[._-]?(\d{0,4})", label) for label in labels]
+    found = [match.groups() for match in matches if match]
+    if len({stem for stem, _ in found}) <= len(labels) / 2:
+        return 0
+    given, family = name_lists.anywhere()
+
+    def is_made_of_names(stem: str) -> bool:
+        parts = re.split("[._-]", stem)
+        cuts = [parts] if len(parts) == 2 else [[stem[:cut], stem[cut:]] for cut in range(1, len(stem) - 2)]
+        return any(
+            (last in family and (len(first) == 1 or first in given)) or (first in family and last in given)
+            for first, last in cuts
+            if len(first) != 2 and len(last) > 3
+        )
+
+    return sum(len(digits) > 1 or is_made_of_names(stem) for stem, digits in found) / len(labels)
+
+
+def address_share(labels: list[str]) -> float:
+    """A house number, with a word for a street or else with a name."""
+    numbered = [label for label in labels if re.search(r"\d", label) and re.search(r"[^\W\d_]{3}", label)]
+    if len({re.sub(r"\d", "", label) for label in numbered}) <= len(labels) / 2:
+        return 0
+    given, family = name_lists.anywhere()
+
+    def is_address(label: str) -> bool:
+        named = re.match(r"\d{1,5},? ([A-Z]\w+) \w", label)
+        return bool(
+            _STREET.search(label.lower())
+            or named
+            and (named[1].lower() in given or named[1].lower() in family)
+        )
+
+    return sum(map(is_address, numbered)) / len(labels)

@@ -23,6 +23,7 @@ _SPIKE_DEVIANCE, _NEIGHBOURS = 14, 3
 _OPEN_SHARE, _LUCK = 0.05, 2
 """Where this share of units hold a value alone, a point mass takes this many times as many of them."""
 
+_STRAY_SHARE = 0.02
 _TAIL_SHARES = np.array([0.5, 0.3, 0.2])
 
 
@@ -61,12 +62,14 @@ def protected_segments(numbers: np.ndarray, units: Units, strictness: float = 1.
     if holders[~is_mass].sum() < MIN_GROUP:
         # With no curve to carry it, a bound that three units reach stays as a value.
         is_mass |= np.isin(values, bounds) & (holders >= 3)
-    masses, counts = values[is_mass], rows[is_mass]
-    values, holders, rows = values[~is_mass], holders[~is_mass], rows[~is_mass]
-    if len(masses) and holders.sum() < MIN_GROUP:
-        # Too few to hide among each other.
-        nearest = np.abs(values.astype(float)[:, None] - masses).argmin(1)
-        return Segments(masses, masses, counts + np.bincount(nearest, rows, len(masses)))
+    masses, is_moved = values[is_mass], _are_moved(values, holders, is_mass)
+    counts = rows[is_mass]
+    if is_moved.any():
+        middles = masses[:-1].astype(float) / 2 + masses[1:] / 2
+        counts = counts + np.bincount(np.searchsorted(middles, values[is_moved]), rows[is_moved], len(masses))
+    values, holders, rows = (part[~is_mass & ~is_moved] for part in (values, holders, rows))
+    if not len(values):
+        return Segments(masses, masses, counts)
     parts = [Segments(masses, masses, counts)]
     for start, stop in pairwise([0, *_chasms(values, holders), len(values)]):
         stretch = _with_ends_pulled_in(values[start:stop], holders[start:stop], bounds)
@@ -96,6 +99,17 @@ def _are_point_masses(values: np.ndarray, holders: np.ndarray, strictness: float
     deviance = 2 * (xlogy(held, held / expected) - held + expected)
     is_shared[shared] = (held >= _MANY_UNITS * strictness) | (deviance > _SPIKE_DEVIANCE * strictness**0.5)
     return is_shared
+
+
+def _are_moved(values: np.ndarray, holders: np.ndarray, is_mass: np.ndarray) -> np.ndarray:
+    """Rare values that take the nearest point mass: too few to hide among each other, or strays in a list of codes."""
+    is_moved = np.zeros(len(values), bool)
+    masses = values[is_mass].astype(float)
+    if len(masses) > _FEW_VALUES and (values.dtype.kind == "f" or np.median(np.diff(masses)) > 1):
+        is_stray = ~is_mass & (values > masses[0]) & (values < masses[-1])
+        is_moved = is_stray & (holders[is_stray].sum() < _STRAY_SHARE * holders.sum())
+    is_left = ~is_mass & ~is_moved
+    return is_moved | is_left & (len(masses) > 0 and holders[is_left].sum() < MIN_GROUP)
 
 
 def _chasms(values: np.ndarray, holders: np.ndarray) -> list[int]:

@@ -64,6 +64,8 @@ def fit_table(
     preference = sorted(positions, key=lambda j: isinstance(codecs[j], QuantityCodec))
     lookups = []
     for key, value in find_determinants(segments, values, preference, units.take(rows)):
+        if codecs[key].marginal.is_range.any() and isinstance(codecs[value], QuantityCodec):
+            continue  # such a number may be a part of its key, as an hour is of a time, and a formula needs it first
         keys = codecs[key].encode(columns[key]).astype(np.intp)
         # A product's price is no fact about its buyers, though with only one it tells what they paid.
         least = 1 if described[value].get("public") else 2 if described[key].get("things") else MIN_GROUP

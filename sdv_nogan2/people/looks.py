@@ -79,7 +79,7 @@ def look_of(labels: pd.Index) -> Look:
         return Look.ACCOUNT
     if len(examples) >= _MIN_OTHERS and names.address_share(examples) > _MOSTLY:
         return Look.ADDRESS
-    if len(examples) >= _MIN_OTHERS and names.user_name_share(examples) > _MOSTLY:
+    if len(examples) >= _MIN_OTHERS and names.user_name_share(examples) > _MOSTLY / 2:
         return Look.USER_NAME
     if mostly(_CODE):
         return Look.CODE

@@ -15,6 +15,7 @@ _STREET = re.compile(
     r"|paseo|via|viale|piazza|rua|ul|ulica|aleja|plac|ул|пер|пр)\b"
     r"|(stra(ß|ss)e|str\.|weg|platz|gasse|allee|ring|straat|laan|gatan|vägen|vej|veien|katu)\b|[路街로길]|丁目"
 )
+_MAX_ADDRESS_WORDS, _MIN_ADDRESSES = 14, 20
 _NOT_IN_A_NAME = re.compile(r"[\d/&:+<>=]")
 
 
@@ -65,7 +66,7 @@ def holds_a_name(label: str) -> bool:
 
 def user_name_share(labels: list[str]) -> float:
     """As in jsmith, anna.berg or wolf88. A name alone does not count, since many plain words are names."""
-    matches = [re.fullmatch(r"@?([a-z]{3,}|[a-z]+[._-][a-z]+)[._-]?(\d{0,4})", label) for label in labels]
+    matches = [re.fullmatch(r"@?([a-z]{3,}|[a-z]+[._-][a-z]+)[._-]{0,2}(\d{0,4})", label) for label in labels]
     found = [match.groups() for match in matches if match]
     if len({stem for stem, _ in found}) <= len(labels) / 2:
         return 0
@@ -84,10 +85,16 @@ def user_name_share(labels: list[str]) -> float:
 
 
 def address_share(labels: list[str]) -> float:
-    """A house number, with a word for a street or else with a name."""
+    """A house number among words that differ from label to label."""
     numbered = [label for label in labels if re.search(r"\d", label) and re.search(r"[^\W\d_]{3}", label)]
     if len({re.sub(r"\d", "", label) for label in numbered}) <= len(labels) / 2:
         return 0
+    # In any language, house numbers differ in value and in length, as sizes, years and codes do not.
+    numbers = [re.findall(r"\d+", label)[0] for label in numbered]
+    is_varied = len(set(numbers)) > len(numbers) / 3 and len(set(map(len, numbers))) > 1
+    n_short = sum(2 <= len(label.split()) <= _MAX_ADDRESS_WORDS for label in numbered)
+    if is_varied and n_short >= max(0.9 * len(labels), _MIN_ADDRESSES):
+        return 1
     given, family = name_lists.anywhere()
 
     def is_address(label: str) -> bool:

@@ -74,7 +74,7 @@ class Profile:
 
     @cached_property
     def as_quantity(self) -> dict[str, str] | None:
-        return quantity_description(self.labels) if len(self.labels) >= MIN_GROUP else None
+        return quantity_description(self.labels) if len(self.labels) > 1 else None
 
     @cached_property
     def _factors(self) -> tuple[np.ndarray, pd.Index]:

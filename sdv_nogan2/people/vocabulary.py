@@ -27,6 +27,8 @@ def withheld_labels(profile: Profile, units: Units) -> np.ndarray:
     is_rare, is_lone = holders < MIN_GROUP, holders == 1
     if not is_rare.any() or profile.hint is Hint.REGION:
         return np.zeros(len(holders), bool)
+    if profile.is_quantity and is_lone.all():
+        return is_rare
     least = _OPEN_SHARE_OF_THINGS if profile.is_of_things else _OPEN_SHARE
     n_lone = np.count_nonzero(is_lone)
     if n_lone >= least * holders.sum() and n_lone >= MIN_GROUP * (1 if 2 * n_lone > holders.sum() else 2):

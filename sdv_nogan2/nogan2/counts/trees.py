@@ -18,7 +18,7 @@ from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 DEFAULT_CAUTION = 0.3
 """The part of a split's difference that the checking half must repeat. Other demands scale with it."""
 
-_PATIENCE = 6
+_PATIENCE = 4
 _MIN_CHOOSERS, _MIN_CHECKERS = 4, 2
 _MIN_LEAVES = 12
 _SKIPPED_FEATURES = 0.1

@@ -126,7 +126,7 @@ class FitRequest:
 
 def _show_summary(summary: Any) -> None:
     """Columns that were treated alike, for one reason, share a line."""
-    say(f"The unit: {summary.attrs['unit']} (override with --unit or --no-unit, and --public).")
+    say(f"Protecting {summary.attrs['unit']}.\nColumns (override with --unit, --no-unit or --public):")
     for (treatment, reason), names in summary.groupby(["Treatment", "Reason"])["Column"]:
         line = f"{treatment}: {', '.join(map(str, names))} ({reason})"
         say(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))

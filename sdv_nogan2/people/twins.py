@@ -159,7 +159,7 @@ def _twins_are_ordinary(
     if sizes.min() < 2:
         return False
     codes = sample.codes[columns][:, records] + 1
-    popularity = np.sum([np.log(np.bincount(one))[one] for one in codes], 0)
+    popularity = np.sum([np.log(np.bincount(one)[one]) for one in codes], 0)
     margin = max(_ORDINARY, 3 * np.sqrt((1 / sizes).sum())) * popularity.std()
     return bool(popularity[is_twinned].mean() - popularity[~is_twinned].mean() > margin)
 

@@ -15,6 +15,7 @@ from sdv_nogan2.people.profile import Profile
 _OPEN_SHARE, _OPEN_SHARE_OF_THINGS = 0.1, 0.5
 """The share of units that hold a label which no other does. It is the chance that a stranger's is new (Good, 1953)."""
 
+_MOSTLY_NEW = 0.3
 _MAX_LABELS, _ALIKE = 1000, 0.01
 _PROSE_WORDS, _PROSE_CHARACTERS = 3, 8
 _LONE_TO_PAIRED = 5
@@ -31,6 +32,9 @@ def withheld_labels(profile: Profile, units: Units) -> np.ndarray:
         return is_rare
     least = _OPEN_SHARE_OF_THINGS if profile.is_of_things else _OPEN_SHARE
     n_lone = np.count_nonzero(is_lone)
+    if n_lone <= 2 * np.count_nonzero(holders == 2):
+        # A long list that the table has nearly run through, as a fleet's aircraft, has about as many pairs.
+        least = max(least, _MOSTLY_NEW)
     if n_lone >= least * holders.sum() and n_lone >= MIN_GROUP * (1 if 2 * n_lone > holders.sum() else 2):
         return is_rare
     if profile.is_quantity or profile.values.dtype.kind != "O":

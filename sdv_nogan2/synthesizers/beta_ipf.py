@@ -22,8 +22,9 @@ from sdv_nogan2.people import People
 from sdv_nogan2.synthesizers import arguments, regrouping
 from sdv_nogan2.synthesizers.base import BaseSynthesizer
 from sdv_nogan2.synthesizers.conditioning import overlay
+from sdv_nogan2.synthesizers.learning import encode, fit_counts
 from sdv_nogan2.synthesizers.sampling import Block, Retry
-from sdv_nogan2.synthesizers.table_model import MIN_BLOCK, TableModel, encode, fit_counts
+from sdv_nogan2.synthesizers.table_model import MIN_BLOCK, TableModel
 from sdv_nogan2.totals import parse_marginals
 
 _CANDIDATES = 8

@@ -17,9 +17,10 @@ from sdv_nogan2.nogan2.marginal import Strata, block_rows
 from sdv_nogan2.parallel import serial_blas
 from sdv_nogan2.people.protection import FRESH
 from sdv_nogan2.synthesizers import arguments
+from sdv_nogan2.synthesizers.learning import encode, fit_counts
 from sdv_nogan2.synthesizers.processor import RDT_LOCK
 from sdv_nogan2.synthesizers.sampling import DEFAULT_TRIES, Block, SamplingSynthesizer
-from sdv_nogan2.synthesizers.table_model import TableModel, encode, fit_counts
+from sdv_nogan2.synthesizers.table_model import TableModel
 
 _BRIDGE_ROWS = 30_000
 _BRIDGE_PREFIX = "final value of "

@@ -24,10 +24,11 @@ from sdv_nogan2.people import People, find_people
 from sdv_nogan2.people.findings import column_names
 from sdv_nogan2.people.protection import Protection
 from sdv_nogan2.synthesizers import arguments, migration, storage
+from sdv_nogan2.synthesizers.learning import FitOptions
 from sdv_nogan2.synthesizers.processor import Processor
 from sdv_nogan2.synthesizers.screening import Screened
 from sdv_nogan2.synthesizers.scrubbing import protect_constraint, scrub_metadata
-from sdv_nogan2.synthesizers.table_model import FitOptions, TableModel
+from sdv_nogan2.synthesizers.table_model import TableModel
 from sdv_nogan2.synthesizers.validation import check_size, validate_table
 
 _UNSAVED = ("_declared_metadata", "_input_metadata", "_scratch")

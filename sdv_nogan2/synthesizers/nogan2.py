@@ -9,7 +9,8 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.moment_model import MomentModel
 from sdv_nogan2.nogan2.moments import Run, Term, check_settings
 from sdv_nogan2.synthesizers.base import BaseSynthesizer
-from sdv_nogan2.synthesizers.table_model import TableModel, encode, fit_counts
+from sdv_nogan2.synthesizers.learning import encode, fit_counts
+from sdv_nogan2.synthesizers.table_model import TableModel
 
 
 class NoGAN2Synthesizer(BaseSynthesizer):

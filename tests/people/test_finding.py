@@ -167,6 +167,10 @@ def test_a_name_or_an_account_inside_a_rare_label(rng):
     assert personal.profile.labels[personal.withheld].tolist() == written
 
 
+def test_a_long_list_that_is_nearly_run_through_is_closed(rng):
+    assert not find(pd.DataFrame({"v": [f"k{n}" for n in rng.integers(1000, size=2000)]})).personal
+
+
 def test_a_sequence_key_is_the_unit():
     frame = accounts()[["plan", "paid"]]
     table = describe(frame, plan="id").tables["table"].to_dict() | {"sequence_key": "plan"}

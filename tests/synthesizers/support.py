@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from sdv import cag
 from sdv.metadata import Metadata
 from sdv.sampling import Condition
 
@@ -51,3 +52,18 @@ def people(n_rows=1500, seed=0):
     return pd.DataFrame(
         {"group": group, "age": age, "pay": pay, "bonus": bonus, "member": rng.random(n_rows) < age / 80}
     )
+
+
+class Rejecting(cag.ProgrammableConstraint):
+    """Changes nothing, so it can hold only by rejection."""
+
+    _is_single_table = True
+
+    def get_updated_metadata(self, metadata):
+        return metadata
+
+    def transform(self, data):
+        return data
+
+    def reverse_transform(self, data):
+        return data

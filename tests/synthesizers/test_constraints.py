@@ -7,7 +7,7 @@ from sdv import cag
 
 from sdv_nogan2 import InputError
 from sdv_nogan2.sdv_versions import unwrap
-from tests.synthesizers.support import describe, fit, given, people, remaining, sample
+from tests.synthesizers.support import Rejecting, describe, fit, given, people, remaining, sample
 
 
 class Total(cag.ProgrammableConstraint):
@@ -29,20 +29,7 @@ class Total(cag.ProgrammableConstraint):
         return {"table": data["table"].total == data["table"].low + data["table"].packs}
 
 
-class Even(cag.ProgrammableConstraint):
-    """Changes nothing, so it can hold only by rejection."""
-
-    _is_single_table = True
-
-    def get_updated_metadata(self, metadata):
-        return metadata
-
-    def transform(self, data):
-        return data
-
-    def reverse_transform(self, data):
-        return data
-
+class Even(Rejecting):
     def is_valid(self, data):
         return {"table": (data["table"].low + data["table"].high) % 2 == 0}
 

@@ -11,7 +11,7 @@ from sdv import cag
 from sdv_nogan2 import BetaIPFSynthesizer, InputError, NoGAN2Synthesizer, load
 from sdv_nogan2.sdv_versions import detect_metadata, unwrap, wrap
 from tests.people.tables import FACTS, accounts, shared
-from tests.synthesizers.support import describe, fit, given, people, remaining, sample, twin
+from tests.synthesizers.support import Rejecting, describe, fit, given, people, remaining, sample, twin
 
 NAMING = ["c0", "c1", "c2", "c3"]
 TOTALS = {
@@ -201,20 +201,7 @@ def test_public_columns_keep_their_values(cls, real):
         cls(describe(frame), public_columns=["zone"])
 
 
-class Cheap(cag.ProgrammableConstraint):
-    """Holds only by rejection."""
-
-    _is_single_table = True
-
-    def get_updated_metadata(self, metadata):
-        return metadata
-
-    def transform(self, data):
-        return data
-
-    def reverse_transform(self, data):
-        return data
-
+class Cheap(Rejecting):
     def is_valid(self, data):
         return {"table": (data["table"].paid * 100).round() % 7 > 0}
 
@@ -295,3 +282,10 @@ def test_numbers_held_as_text_keep_their_distribution(cls, rng):
     level = rng.lognormal(2, 0.7, 800).round(3)
     rows = twin(cls, pd.DataFrame({"level": np.where(rng.random(800) < 0.2, ".", level.astype(str))}))
     assert ks_2samp(rows.level[rows.level != "."].astype(float), level).statistic < 0.06
+
+
+def test_three_people_come_out_as_three_others(cls, rng):
+    frame = accounts(3, 0).loc[np.arange(3).repeat(100)].assign(paid=rng.random(300)).reset_index(drop=True)
+    rows = twin(cls, frame, metadata=describe(frame, birthday="categorical"))
+    assert rows.c1.value_counts().tolist() == [100] * 3
+    assert not rows[[*NAMING, "birthday", "income"]].isin(frame.to_dict("list")).any(axis=None)

@@ -73,9 +73,9 @@ def measure(study: Study, terms: list[Term] | None, runs: list[Run] | None, spli
         name: {"sdtype": "categorical" if name in study.categories else "numerical"} for name in training
     }
     metadata = Metadata.load_from_dict({"tables": {study.name: {"columns": columns}}})
-    synthesizer = NoGAN2Synthesizer(
-        metadata, loss="moments", terms=terms, runs=runs, random_state=split, n_jobs=1
-    )
+    # The paper matches its correlations as they are.
+    settings = {} if terms is None else {"terms": terms, "runs": runs, "privacy": 0}
+    synthesizer = NoGAN2Synthesizer(metadata, loss="moments", random_state=split, n_jobs=1, **settings)
     started = time.process_time()
     synthesizer.fit(training)
     fitted = time.process_time()

@@ -36,13 +36,7 @@ class CategoryCodec:
 
     @classmethod
     def fit(cls, column: pd.Series, ordered: bool = False, order: list[Any] | None = None) -> "CategoryCodec":
-        try:
-            codes, distinct = pd.factorize(column)
-        except (TypeError, NotImplementedError) as error:
-            raise InputError(
-                f"Column {column.name!r} holds values such as {column.dropna().iloc[0]!r} that cannot be "
-                "categories. Convert them to text, or leave the column out."
-            ) from error
+        codes, distinct = factorize(column)
         if len(distinct) > MAX_CATEGORIES:
             raise InputError(
                 f"Column {column.name!r} has {len(distinct):,} categories; the limit is {MAX_CATEGORIES:,}. "
@@ -257,6 +251,17 @@ class QuantityCodec:
             spans = (self.high - self.low).view(np.uint64)[index]
             offsets = np.minimum(offsets.astype(np.uint64), spans).view(np.int64)
         return np.minimum(self.low[index] + offsets, self.high[index]) * self.step + self.origin
+
+
+def factorize(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """`pd.factorize`, with a plain error for values such as lists."""
+    try:
+        return pd.factorize(values)
+    except (TypeError, NotImplementedError) as error:
+        raise InputError(
+            f"Column {values.name!r} holds values such as {values.dropna().iloc[0]!r} that cannot be "
+            "categories. Convert them to text, or leave the column out."
+        ) from error
 
 
 def _distance(to: np.ndarray, start: np.ndarray) -> np.ndarray:

@@ -17,8 +17,7 @@ def protected_range(numbers: np.ndarray, units: Units) -> tuple[Any, Any]:
     if len(units) < MIN_GROUP:
         lows = highs = np.unique(numbers)
     elif units.repeat:
-        starts = np.cumsum(units.sizes) - units.sizes
-        lows, highs = (end.reduceat(numbers[units.by_unit], starts) for end in (np.minimum, np.maximum))
+        lows, highs = (end.reduceat(numbers[units.by_unit], units.starts) for end in (np.minimum, np.maximum))
     if len(lows) < MIN_GROUP:
         return (_round_number(numbers.min(), numbers.max(), len(units)),) * 2
     lows, highs = np.partition(lows, [1, 2]), np.partition(highs, [-3, -2])

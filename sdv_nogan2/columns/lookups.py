@@ -58,10 +58,8 @@ def find_determinants(
 
 def _evidence(keys: np.ndarray, values: np.ndarray, is_common: np.ndarray, units: Units) -> float:
     """Minus the log-probability that, among common keys, every repeat agrees with the first by chance."""
-    rows = np.flatnonzero(is_common[keys])
-    if units.repeat:
-        # A unit that agrees with itself shows nothing.
-        rows = rows[np.unique(units.of_rows[rows] * len(is_common) + keys[rows], return_index=True)[1]]
+    rows = units.one_row_each(keys) if units.repeat else np.arange(len(keys))
+    rows = rows[is_common[keys[rows]]]
     keys, values = keys[rows], values[rows]
     surprises = -np.log(np.bincount(values)[values] / len(values))
     return float(surprises @ (1 - 1 / np.bincount(keys)[keys]))

@@ -40,8 +40,7 @@ class Rows:
     def one_of_each_unit(self, limit: int, seed: int) -> np.ndarray:
         """The places of a row each from at most `limit` units, so that no one counts many times."""
         offsets = np.random.default_rng(seed).integers(self.units.sizes)
-        starts = np.cumsum(self.units.sizes) - self.units.sizes
-        return at_most(self.units.by_unit[starts + offsets], limit, seed)
+        return at_most(self.units.by_unit[self.units.starts + offsets], limit, seed)
 
 
 def equally_long(train: Rows, holdout: Rows, seed: int) -> tuple[Rows, Rows]:

@@ -53,8 +53,13 @@ class Units:
         return np.argsort(self.of_rows, kind="stable")
 
     @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each unit begins in `by_unit`."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
     def first_rows(self) -> np.ndarray:
-        return self.by_unit[np.cumsum(self.sizes) - self.sizes]
+        return self.by_unit[self.starts]
 
     def take(self, rows: np.ndarray) -> "Units":
         """The units of some rows, given by number or by mask."""
@@ -68,6 +73,10 @@ class Units:
         counts = np.zeros(max(n_groups, int(groups.max()) + 1), np.int64)
         count_holders(groups.astype(np.int64), self.of_rows, self.by_unit, counts)
         return counts
+
+    def one_row_each(self, groups: np.ndarray) -> np.ndarray:
+        """Each unit's first row in each group. As evidence of a rule, a unit that agrees with itself shows nothing."""
+        return np.unique(self.of_rows * (int(groups.max()) + 1) + groups, return_index=True)[1]
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Each row's entry of `values`, which has one for each unit."""

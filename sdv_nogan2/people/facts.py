@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from sdv_nogan2.people.profile import Profile, factorize
+from sdv_nogan2.columns.codecs import factorize
+from sdv_nogan2.people.profile import Profile
 
 _MAX_CELLS, _MIN_ROWS, _MAX_ROWS = 1_000_000, 10_000, 100_000
 _MAX_GROUPS, _MANY_PAIRS = 2000, 20

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.codecs import factorize
 from sdv_nogan2.columns.dates import parse
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
-from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people.hints import Hint, read_name
 from sdv_nogan2.people.looks import Look, examples_of, look_of, quantity_description
@@ -180,13 +180,3 @@ class Profile:
         return self.sdtype == "datetime" or (
             self.is_label and (self.as_quantity or {}).get("sdtype") == "datetime"
         )
-
-
-def factorize(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    try:
-        return pd.factorize(values)
-    except (TypeError, NotImplementedError) as error:
-        raise InputError(
-            f"Column {values.name!r} holds values such as {values.dropna().iloc[0]!r} that cannot be "
-            "categories. Convert them to text, or leave the column out."
-        ) from error

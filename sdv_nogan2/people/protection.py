@@ -4,7 +4,7 @@ A column's *stand-in* holds nulls, the labels that may be kept, and a mark where
 model learns where these go, and never sees a withheld value.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -31,12 +31,10 @@ class MadeUp:
     maker: Maker | None = None
     renewal: float = 1.0  # the chance that a unit's next row has another value
     dtype: Any = None
-    is_declared: bool = (
-        True  # SDV's processor drops it; otherwise the stand-in takes its place from the start
-    )
-    labels: np.ndarray = field(
-        default_factory=lambda: np.empty(0, object)
-    )  # of the stand-in, if it is no constant
+    # SDV's processor drops a declared column. In any other, the stand-in takes its place from the start.
+    is_declared: bool = True
+    # The stand-in's labels; none if it is a constant.
+    labels: np.ndarray = field(default_factory=lambda: np.empty(0, object))
     is_whole: bool = True
 
     @property
@@ -115,9 +113,7 @@ def make_up(personal: Personal, units: Units, locale: str | None) -> tuple[MadeU
     labels = pd.unique(shown[:-1])
     is_constant = labels.tolist() == [FRESH] and profile.codes.min() >= 0
     labels = labels[:0] if is_constant else np.array(sorted(labels, key=str) or [FRESH], object)
-    return MadeUp(
-        **{**vars(made_up), "reason": reason, "labels": labels, "is_whole": personal.is_whole}
-    ), stand_in
+    return replace(made_up, reason=reason, labels=labels, is_whole=personal.is_whole), stand_in
 
 
 def _holders(personal: Personal, units: Units) -> tuple[np.ndarray, int]:

@@ -78,9 +78,7 @@ def _learning_rows(units: Units, n_columns: int, rng: np.random.Generator) -> np
         return rows
     chosen = units.take(rows)
     turns = np.empty(len(rows), np.int64)
-    turns[chosen.by_unit] = np.arange(len(rows)) - np.repeat(
-        np.cumsum(chosen.sizes) - chosen.sizes, chosen.sizes
-    )
+    turns[chosen.by_unit] = np.arange(len(rows)) - np.repeat(chosen.starts, chosen.sizes)
     return rows[turns < np.sort(chosen.sizes)[-MIN_GROUP:][0]]
 
 

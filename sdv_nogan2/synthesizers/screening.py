@@ -32,13 +32,14 @@ class Screened:
     def complete(self, processed: pd.DataFrame, processor: Processor, categoricals: list[str]) -> Protection:
         """Add to `processed` what the model needs of the columns that `processor` dropped, and each row's unit."""
         people, made_up = self.people, list(self._made_up)
+        own_keys, generated = processor.own_keys, processor.generated
         for name, personal in people.personal.items():
-            if personal.profile.is_declared and name in processor.own_keys:
+            if personal.profile.is_declared and name in own_keys:
                 one, stand_in = make_up(personal, people.units, self._locale)
                 made_up.append(one)
                 if one.has_stand_in:
                     processed[name] = stand_in
-            elif personal.profile.is_declared and name in processor.generated:
+            elif personal.profile.is_declared and name in generated:
                 made_up.append(MadeUp(name, personal.reason, renewal=renewal(personal, people.units)))
         descriptions: Mapping[str, Any] = processor.untouched | people.quantities
         for groups, names in people.others:

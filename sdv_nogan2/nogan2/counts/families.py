@@ -31,10 +31,7 @@ def find_families(
     if marginal.ordered or len(marginal) < MAX_CODES:
         return families
     if units.repeat:
-        # A unit that agrees with itself shows nothing.
-        rows = np.unique(
-            units.of_rows * len(marginal) + positions[column].astype(np.intp), return_index=True
-        )[1]
+        rows = units.one_row_each(positions[column].astype(np.intp))
         positions = {other: values[rows] for other, values in positions.items()}
     segments = positions[column].astype(np.intp)
     sizes = np.bincount(segments, minlength=len(marginal))

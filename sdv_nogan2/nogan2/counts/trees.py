@@ -151,7 +151,7 @@ def smaller_sides(units: Units, rows: np.ndarray, spans: np.ndarray, splits: np.
     for mark, halves in zip(below, spans, strict=False):
         for start, stop in halves:
             marks[rows[start:stop]] = mark
-    visited = np.bitwise_or.reduceat(marks[units.by_unit], np.cumsum(units.sizes) - units.sizes)
+    visited = np.bitwise_or.reduceat(marks[units.by_unit], units.starts)
     visited, counts = np.unique(visited, return_counts=True)
     smaller = np.empty(len(splits), np.int64)
     for split, leaf in reversed(list(enumerate(splits[:, 0]))):

@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from sdv_nogan2.calibration.levels import Levels
-from sdv_nogan2.calibration.seeding import Control, control_matrix
+from sdv_nogan2.calibration.seeding import CellMargin, control_matrix
 from sdv_nogan2.ipf import integerise
 
 
 @dataclass(frozen=True, eq=False)
 class Calibrated:
     levels: list[Levels]  # the controlled columns, then the class of sample weight if there is one
-    controls: list[Control]
+    controls: list[CellMargin]
     cells: np.ndarray  # (len(levels), cells)
     shares: np.ndarray
     beta: float
@@ -34,7 +34,7 @@ class Calibrated:
     def counts(self, n_rows: int, rng: np.random.Generator) -> np.ndarray:
         """Whole rows for each cell. One-way counts are held to within 1 first, then the other margins."""
         one_way = [
-            Control("", [], [axis], [labels], np.zeros(size))
+            CellMargin("", [], [axis], [labels], np.zeros(size))
             for control in self.controls
             if len(control.axes) > 1
             for axis, labels, size in zip(control.axes, control.labels, control.targets.shape, strict=True)

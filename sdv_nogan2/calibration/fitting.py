@@ -10,13 +10,13 @@ import pandas as pd
 
 from sdv_nogan2.calibration.calibrated import Calibrated
 from sdv_nogan2.calibration.levels import make_levels
-from sdv_nogan2.calibration.seeding import Control, Problem, Rows, Support
+from sdv_nogan2.calibration.seeding import CellMargin, CellSpace, LevelRows, Support
 from sdv_nogan2.calibration.tuning import cross_validate
 from sdv_nogan2.columns.table import TableCodec
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.counts.chain import Chain
+from sdv_nogan2.nogan2.counts.domains import label_columns
 from sdv_nogan2.nogan2.counts.fitting import fit_chain
-from sdv_nogan2.nogan2.counts.menus import label_columns
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.marginal import Strata
 from sdv_nogan2.totals import Labels, Margin, match_labels
@@ -33,7 +33,7 @@ class Calibrator:
     codec: TableCodec
     sheet: Sheet
     chain: Chain  # led by the controlled columns
-    caution: float
+    regularisation: float
     margins: list[Margin]
     rng: np.random.Generator
     constant: list[int]  # the columns that are constant within a unit
@@ -52,13 +52,13 @@ class Calibrator:
         examples = {one.name: levels.examples(one) for one, levels in zip(codecs, self.levels, strict=True)}
         controls = [_control(margin, examples) for margin in self.margins]
         forbidden = [self._marks(zero, examples) for zero in structural_zeros]
-        problem = Problem([len(levels) for levels in self.levels], controls, forbidden)
+        problem = CellSpace([len(levels) for levels in self.levels], controls, forbidden)
         found = [
             levels.of_values(one, self.frame[one.name], labellings[one.name])
             for one, levels in zip(codecs, self.levels, strict=True)
         ]
         self.rows = np.flatnonzero((np.array(found) >= 0).all(0))
-        sample = Rows(np.array(found), self.weights, self.sheet.units).take(self.rows)
+        sample = LevelRows(np.array(found), self.weights, self.sheet.units).take(self.rows)
         is_paper = smoothing == 0 and problem.is_dense
 
         def support_without(is_held: np.ndarray) -> Support:
@@ -118,32 +118,32 @@ class Calibrator:
             self.chain.lookups,
             order,
             0,
-            self.caution,
+            self.regularisation,
             seed,
             1,
             constant=self.constant,
         )
 
-    def _pool(self, chain: Chain, n_rows: int) -> tuple[Rows, np.ndarray | None]:
+    def _pool(self, chain: Chain, n_rows: int) -> tuple[LevelRows, np.ndarray | None]:
         """Rows of the model, each with the mean sample weight of its class, and those classes."""
         positions = chain.head(self._n_leading).sample(Strata(n_rows, 1, 0, 0.5), self.rng)[0]
         levels = np.array([one.of_positions(positions[one.column]) for one in self.levels])
         if WEIGHT_CLASS not in self.codec.names:
-            return Rows(levels, np.ones(n_rows)), None
+            return LevelRows(levels, np.ones(n_rows)), None
         column = self.codec.names.index(WEIGHT_CLASS)
         classes, n_classes = self.sheet.segments(column), len(self.codec.marginals[column])
         means = np.bincount(classes, self.weights, n_classes) / np.maximum(
             np.bincount(classes, minlength=n_classes), 1
         )
         drawn = positions[column].astype(np.intp)
-        return Rows(levels, means[drawn]), drawn
+        return LevelRows(levels, means[drawn]), drawn
 
 
-def _control(margin: Margin, examples: dict[str, pd.Series]) -> Control:
+def _control(margin: Margin, examples: dict[str, pd.Series]) -> CellMargin:
     axes = [list(examples).index(str(column)) for column in margin.columns]
     labels = [one.index_of(examples[str(one.column)]) for one in margin.labels]
     names = pd.MultiIndex.from_product([list(map(str, one.names)) for one in margin.labels])
-    return Control(margin.name, [", ".join(name) for name in names], axes, labels, margin.targets)
+    return CellMargin(margin.name, [", ".join(name) for name in names], axes, labels, margin.targets)
 
 
 def _report_failure(support: Support, residuals: np.ndarray, beta: float, smoothing: float) -> None:
@@ -165,7 +165,7 @@ def _report_failure(support: Support, residuals: np.ndarray, beta: float, smooth
 
 
 def _split_by_weight(
-    cells: np.ndarray, shares: np.ndarray, pool: Rows, classes: np.ndarray
+    cells: np.ndarray, shares: np.ndarray, pool: LevelRows, classes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Part each cell between the classes of sample weight, so that columns without totals are weighted too."""
     labels = label_columns(np.hstack([cells, pool.levels]))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
-from sdv_nogan2.nogan2.counts.menus import label_columns
+from sdv_nogan2.nogan2.counts.domains import label_columns
 from sdv_nogan2.totals import Labels
 
 

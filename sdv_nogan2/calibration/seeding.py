@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from sdv_nogan2.ipf import Solution, indicator_matrix, solve
-from sdv_nogan2.nogan2.counts.menus import label_columns
+from sdv_nogan2.nogan2.counts.domains import label_columns
 from sdv_nogan2.nogan2.units import Units
 
 MAX_DENSE_CELLS = 1_000_000
@@ -20,7 +20,7 @@ _FORCED_WEIGHT = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Control:
+class CellMargin:
     """One margin, in terms of levels."""
 
     name: str
@@ -37,11 +37,11 @@ class Control:
         )
 
 
-def control_matrix(controls: list[Control], cells: np.ndarray) -> sparse.csc_array:
+def control_matrix(controls: list[CellMargin], cells: np.ndarray) -> sparse.csc_array:
     return indicator_matrix([one.entries(cells) for one in controls], [one.targets.size for one in controls])
 
 
-class Rows(NamedTuple):
+class LevelRows(NamedTuple):
     levels: np.ndarray  # (controlled columns, rows)
     weights: np.ndarray
     units: Units | None = None  # of real rows
@@ -50,13 +50,13 @@ class Rows(NamedTuple):
     def holders(self) -> Units:
         return Units.single(len(self.weights)) if self.units is None else self.units
 
-    def take(self, rows: np.ndarray) -> "Rows":
-        return Rows(self.levels[:, rows], self.weights[rows], self.holders.take(rows))
+    def take(self, rows: np.ndarray) -> "LevelRows":
+        return LevelRows(self.levels[:, rows], self.weights[rows], self.holders.take(rows))
 
 
-class Problem(NamedTuple):
+class CellSpace(NamedTuple):
     sizes: list[int]  # each controlled column's number of levels
-    controls: list[Control]
+    controls: list[CellMargin]
     forbidden: list[dict[int, np.ndarray]]  # structural zeros: for some axes, a mark on each level
 
     @property
@@ -73,11 +73,13 @@ class Problem(NamedTuple):
 class Support:
     """The cells of the sample and of a `pool` of model rows. With no pool, every cell, as in the paper."""
 
-    def __init__(self, problem: Problem, sample: Rows, pool: Rows | None, rng: np.random.Generator) -> None:
+    def __init__(
+        self, problem: CellSpace, sample: LevelRows, pool: LevelRows | None, rng: np.random.Generator
+    ) -> None:
         self.problem = problem
         if pool is None:
             everything = np.indices(problem.sizes).reshape(len(problem.sizes), -1)
-            pool = Rows(everything, np.zeros(everything.shape[1]))
+            pool = LevelRows(everything, np.zeros(everything.shape[1]))
         else:
             pool = _with_targets_forced_in(problem, pool, rng)
         levels = np.hstack([sample.levels, pool.levels])
@@ -124,7 +126,7 @@ class Support:
         return places[labels[self.cells.shape[1] :]]
 
 
-def _with_targets_forced_in(problem: Problem, pool: Rows, rng: np.random.Generator) -> Rows:
+def _with_targets_forced_in(problem: CellSpace, pool: LevelRows, rng: np.random.Generator) -> LevelRows:
     """Add light copies of pool rows, altered to fall in each entry that has a target and next to no candidates."""
     for control in problem.controls:
         entries = control.entries(pool.levels)[problem.allows(pool.levels)]
@@ -142,5 +144,5 @@ def _with_targets_forced_in(problem: Problem, pool: Rows, rng: np.random.Generat
             first, last = (np.searchsorted(labels[order], wanted, side) for side in ("left", "right"))
             copies[axis] = order[np.minimum(rng.integers(first, np.maximum(last, first + 1)), len(order) - 1)]
         weights = np.full(len(lacking), _FORCED_WEIGHT * pool.weights.mean())
-        pool = Rows(np.hstack([pool.levels, copies]), np.r_[pool.weights, weights])
+        pool = LevelRows(np.hstack([pool.levels, copies]), np.r_[pool.weights, weights])
     return pool

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sdv_nogan2.calibration.seeding import Rows, Support
+from sdv_nogan2.calibration.seeding import LevelRows, Support
 
 BETAS = (1.0, 1.2, 1.5, 2.0)
 SMOOTHINGS = (1.0, 0.75, 0.5, 0.25)
@@ -15,7 +15,7 @@ _TOLERANCE = 1e-6
 
 
 def cross_validate(
-    sample: Rows,
+    sample: LevelRows,
     support_without: Callable[[np.ndarray], Support],
     beta: float | None,
     smoothing: float | None,

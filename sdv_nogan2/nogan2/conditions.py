@@ -10,11 +10,11 @@ import numpy as np
 
 from sdv_nogan2.nogan2.counts.chain import Chain
 from sdv_nogan2.nogan2.counts.completion import Bounds, complete, is_known, take
+from sdv_nogan2.nogan2.counts.domains import label_columns
 from sdv_nogan2.nogan2.counts.fitting import fit_chain, order_columns
-from sdv_nogan2.nogan2.counts.menus import label_columns
-from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION
+from sdv_nogan2.nogan2.counts.trees import DEFAULT_REGULARISATION
 from sdv_nogan2.nogan2.marginal import block_rows
-from sdv_nogan2.nogan2.moment_model import MomentModel
+from sdv_nogan2.nogan2.moment_model import MomentsEngine
 from sdv_nogan2.nogan2.pool import draw_pool
 from sdv_nogan2.parallel import threaded_map
 
@@ -27,7 +27,7 @@ _CANDIDATE_CELLS = 3e7
 
 
 class Conditioner:
-    def __init__(self, engine: Chain | MomentModel, n_trained: int) -> None:
+    def __init__(self, engine: Chain | MomentsEngine, n_trained: int) -> None:
         self.engine, self.n_trained = engine, n_trained
         self._chains: dict[tuple[tuple[int, ...], tuple[int, ...]], Chain] = {}
         self._lock = threading.Lock()
@@ -43,8 +43,8 @@ class Conditioner:
                 column: limits for column, limits in take(bounds, rows).items() if not np.isnan(limits).all()
             }
             chain = self._chain_for(part, n_threads)
-            n_candidates = int(np.clip(_CANDIDATE_CELLS / len(rows) / len(chain.schemes), 24, 200))
-            n_blocks = -(-len(rows) * 4 // block_rows(len(chain.schemes)))
+            n_candidates = int(np.clip(_CANDIDATE_CELLS / len(rows) / len(chain.binnings), 24, 200))
+            n_blocks = -(-len(rows) * 4 // block_rows(len(chain.binnings)))
             jobs += [(chain, list(part), block, n_candidates) for block in np.array_split(rows, n_blocks)]
         seeds = seed.spawn(len(jobs))
 
@@ -53,7 +53,7 @@ class Conditioner:
             limits = {column: bounds[column][:, rows] for column in columns}
             return complete(chain, limits, len(rows), n_candidates, np.random.default_rng(seeds[job]))
 
-        positions = {column: np.empty(n_rows) for column in range(len(self.engine.schemes))}
+        positions = {column: np.empty(n_rows) for column in range(len(self.engine.binnings))}
         results = threaded_map(run, range(len(jobs)), n_threads if len(jobs) > 1 else 1)
         for (_, _, rows, _), result in zip(jobs, results, strict=True):
             for column, values in result.items():
@@ -101,12 +101,14 @@ class Conditioner:
             engine, tail = engine.head(n_steps), engine.steps[n_steps:]
             columns = engine.order
         else:
-            columns, tail = order_columns(engine.schemes, [], []), []
+            columns, tail = order_columns(engine.binnings, [], []), []
         seed = np.random.SeedSequence([len(known), *leading])
         sheet = draw_pool(engine, known, self.n_trained, seed.spawn(1)[0], n_threads)
         order = list(dict.fromkeys([*leading, *columns]))
-        head = fit_chain(sheet, engine.lookups, order, len(known), DEFAULT_CAUTION / 2, seed, n_threads)
-        return Chain(engine.schemes, engine.lookups, head.steps + tail)
+        head = fit_chain(
+            sheet, engine.lookups, order, len(known), DEFAULT_REGULARISATION / 2, seed, n_threads
+        )
+        return Chain(engine.binnings, engine.lookups, head.steps + tail)
 
 
 def _group_by_pattern(bounds: Bounds, n_rows: int) -> list[np.ndarray]:

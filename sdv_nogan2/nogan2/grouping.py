@@ -23,7 +23,7 @@ class Grouping:
     @classmethod
     def fit(cls, sheet: Sheet, columns: list[int], sizes: np.ndarray, ruler: Ruler) -> "Grouping":
         """`sizes` are those of each row's unit."""
-        marginals = [sheet.schemes[column].marginal for column in columns]
+        marginals = [sheet.binnings[column].marginal for column in columns]
         counts = [
             _count_units(marginal, sheet.segments(column), 1 / sizes)
             for column, marginal in zip(columns, marginals, strict=True)

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sdv_nogan2.nogan2.counts.scheme import Scheme
+from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.marginal import Lookup, Positions, Strata
-from sdv_nogan2.nogan2.moments import MomentsModel, Resampled, Run, Term, fit_moments, resample
+from sdv_nogan2.nogan2.moments import Correlations, Resampled, Run, Term, fit_moments, resample
 from sdv_nogan2.nogan2.moments.shrinkage import Shrinkage
 
 
 @dataclass(frozen=True, eq=False)
-class MomentModel:
-    schemes: list[Scheme]
-    moments: MomentsModel
+class MomentsEngine:
+    binnings: list[Binning]
+    moments: Correlations
 
     @classmethod
     def fit(
@@ -25,12 +25,12 @@ class MomentModel:
         terms: Sequence[Term] | None,
         runs: Sequence[Run] | None,
         privacy: float,
-    ) -> "MomentModel":
-        is_category = np.array([not scheme.marginal.ordered for scheme in sheet.schemes])
+    ) -> "MomentsEngine":
+        is_category = np.array([not binning.marginal.ordered for binning in sheet.binnings])
         persistences = np.array([sheet.persistence(column) for column in range(len(names))])
         shrinkage = Shrinkage(privacy, sheet.units.design_effect(np.outer(persistences, persistences)))
-        values = _values(sheet.schemes, sheet.positions)
-        return cls(sheet.schemes, fit_moments(values, is_category, names, terms, runs, shrinkage))
+        values = _values(sheet.binnings, sheet.positions)
+        return cls(sheet.binnings, fit_moments(values, is_category, names, terms, runs, shrinkage))
 
     @property
     def lookups(self) -> list[Lookup]:
@@ -54,21 +54,21 @@ class MomentModel:
         self, strata: Strata, rng: np.random.Generator, given: Positions, counts: dict[int, np.ndarray]
     ) -> tuple[Positions, Resampled]:
         levels, initial = strata.levels(), dict(given)
-        for column, scheme in enumerate(self.schemes):
+        for column, binning in enumerate(self.binnings):
             if column not in given:
-                marginal = replace(scheme.marginal, counts=counts.get(column, scheme.marginal.counts))
+                marginal = replace(binning.marginal, counts=counts.get(column, binning.marginal.counts))
                 initial[column] = rng.permutation(marginal.quantiles(levels))
-        resampled = resample(self.moments, _values(self.schemes, initial), rng, list(given))
+        resampled = resample(self.moments, _values(self.binnings, initial), rng, list(given))
         return {j: column[resampled.order[:, j]] for j, column in initial.items()}, resampled
 
 
-def _values(schemes: list[Scheme], positions: dict[int, np.ndarray]) -> np.ndarray:
+def _values(binnings: list[Binning], positions: dict[int, np.ndarray]) -> np.ndarray:
     """Numbers as they are, and categories as codes in their labels' order, the rare ones pooled."""
-    values = np.empty((len(positions[0]), len(schemes)))
-    for j, scheme in enumerate(schemes):
-        if scheme.marginal.ordered:
-            values[:, j] = scheme.marginal.values(positions[j])
+    values = np.empty((len(positions[0]), len(binnings)))
+    for j, binning in enumerate(binnings):
+        if binning.marginal.ordered:
+            values[:, j] = binning.marginal.values(positions[j])
         else:
-            _, firsts, codes = np.unique(scheme.codes, return_index=True, return_inverse=True)
+            _, firsts, codes = np.unique(binning.codes, return_index=True, return_inverse=True)
             values[:, j] = np.argsort(np.argsort(firsts))[codes][positions[j].astype(np.intp)]
     return values

@@ -130,9 +130,11 @@ class BetaIPFSynthesizer(BaseSynthesizer):
         if margins:
             rng = np.random.default_rng([options.seed, 1])
             # Cells hold many rows each, so a seed can be bolder. With no totals to reach, that would only show more.
-            caution = options.caution * (0.6 if self._is_reweighted else size_factor(len(sheet.units)))
+            regularisation = options.regularisation * (
+                0.6 if self._is_reweighted else size_factor(len(sheet.units))
+            )
             calibrator = Calibrator(
-                frame.iloc[rows], weights[rows], codec, sheet, chain, caution, margins, rng, constant
+                frame.iloc[rows], weights[rows], codec, sheet, chain, regularisation, margins, rng, constant
             )
             beta, smoothing = (
                 None if value == "auto" else float(value) for value in (self.beta, self.smoothing)

@@ -12,7 +12,7 @@ from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.columns.requests import read_wish
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.counts.completion import take
-from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION
+from sdv_nogan2.nogan2.counts.trees import DEFAULT_REGULARISATION
 from sdv_nogan2.nogan2.marginal import Strata, block_rows
 from sdv_nogan2.parallel import serial_blas
 from sdv_nogan2.people.protection import FRESH
@@ -242,7 +242,11 @@ class ConditioningSynthesizer(SamplingSynthesizer):
         columns = {**self._columns, **{one.name: {} for one in self._protection.made_up}}
         descriptions = {**options.descriptions, **{_BRIDGE_PREFIX + name: columns[name] for name in replaced}}
         options = options._replace(
-            descriptions=descriptions, formatting=Formatting(), caution=DEFAULT_CAUTION, seed=0, verbose=False
+            descriptions=descriptions,
+            formatting=Formatting(),
+            regularisation=DEFAULT_REGULARISATION,
+            seed=0,
+            verbose=False,
         )
         encoded = encode(bridged.join(modelled), options)
         return TableModel(encoded.codec, fit_counts(encoded, options, list(bridged)), n_rows)

@@ -17,8 +17,8 @@ from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import read_table, whole_or_nothing
-from sdv_nogan2.nogan2.counts.fitting import caution_for
-from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION
+from sdv_nogan2.nogan2.counts.fitting import regularisation_for
+from sdv_nogan2.nogan2.counts.trees import DEFAULT_REGULARISATION
 from sdv_nogan2.parallel import count_threads, serial_blas
 from sdv_nogan2.people import People, find_people
 from sdv_nogan2.people.findings import column_names
@@ -234,8 +234,10 @@ class FittingSynthesizer(BaseSingleTableSynthesizer):
         self.reset_sampling()
 
     def _fit_options(self) -> FitOptions:
-        caution, protection = caution_for(self.privacy), self._protection
-        formatting = Formatting(self.enforce_rounding, self.enforce_min_max_values, caution / DEFAULT_CAUTION)
+        regularisation, protection = regularisation_for(self.privacy), self._protection
+        formatting = Formatting(
+            self.enforce_rounding, self.enforce_min_max_values, regularisation / DEFAULT_REGULARISATION
+        )
         descriptions: dict[str, Any] = self._data_processor.untouched | protection.quantities
         for name in descriptions.keys() & self._public:
             is_modelled = descriptions[name]["sdtype"] in (*MODELLED_SDTYPES, "id")
@@ -245,7 +247,7 @@ class FittingSynthesizer(BaseSingleTableSynthesizer):
             descriptions[name] = {**descriptions[name], "things": True}
         have_names = any(one.renewal < 1 and one.is_whole for one in protection.made_up)
         return FitOptions(
-            descriptions, formatting, caution, self._seed, self._n_threads, self.verbose, have_names
+            descriptions, formatting, regularisation, self._seed, self._n_threads, self.verbose, have_names
         )
 
     def _fitted_model(self) -> TableModel:

@@ -25,7 +25,7 @@ _FEW_SIBLINGS = 0.05
 class FitOptions(NamedTuple):
     descriptions: Mapping[str, Mapping[str, Any]]  # SDV's metadata for each column that has any
     formatting: Formatting
-    caution: float
+    regularisation: float
     seed: int
     n_threads: int
     verbose: bool
@@ -59,7 +59,7 @@ def encode(frame: pd.DataFrame, options: FitOptions) -> Encoded:
     orders = find_orders(frame, codec.codecs, rows, n_threads)
     sheet = make_sheet(codec.marginals, codec.lookups, orders, positions, units.take(rows))
     constant = [
-        one for one in order_columns(sheet.schemes, codec.lookups, []) if codec.names[one] in constant_names
+        one for one in order_columns(sheet.binnings, codec.lookups, []) if codec.names[one] in constant_names
     ]
     grouping = None
     if is_grouped and isinstance(ruler := codec.codecs[-1], QuantityCodec):
@@ -86,10 +86,10 @@ def fit_counts(encoded: Encoded, options: FitOptions, first: Sequence[str] = ())
     """A chain that starts with the columns in `first`, and then has those of the unit."""
     codec, sheet, _, constant, grouping = encoded
     leading = [*map(codec.names.index, first), *(grouping.columns if grouping else [])]
-    order = order_columns(sheet.schemes, codec.lookups, leading)
+    order = order_columns(sheet.binnings, codec.lookups, leading)
     seed = np.random.SeedSequence(options.seed)
-    caution = options.caution * size_factor(len(sheet.units))
+    regularisation = options.regularisation * size_factor(len(sheet.units))
     with tqdm(total=len(order), desc="Fitting columns", disable=not options.verbose) as bar:
         return fit_chain(
-            sheet, codec.lookups, order, 0, caution, seed, options.n_threads, bar.update, constant
+            sheet, codec.lookups, order, 0, regularisation, seed, options.n_threads, bar.update, constant
         )

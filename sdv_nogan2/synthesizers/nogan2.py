@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.nogan2.moment_model import MomentModel
+from sdv_nogan2.nogan2.moment_model import MomentsEngine
 from sdv_nogan2.nogan2.moments import Run, Term, check_settings
 from sdv_nogan2.synthesizers.base import BaseSynthesizer
 from sdv_nogan2.synthesizers.learning import encode, fit_counts
@@ -70,7 +70,7 @@ class NoGAN2Synthesizer(BaseSynthesizer):
         options = self._fit_options()
         encoded = encode(processed_data, options)
         engine = (
-            MomentModel.fit(encoded.sheet, encoded.codec.names, self.terms, self.runs, self.privacy)
+            MomentsEngine.fit(encoded.sheet, encoded.codec.names, self.terms, self.runs, self.privacy)
             if self.loss == "moments"
             else fit_counts(encoded, options)
         )

@@ -6,7 +6,7 @@ The rows are drawn one by one. Those that are most alike then become a unit, and
 import numpy as np
 
 from sdv_nogan2.calibration.calibrated import Calibrated
-from sdv_nogan2.nogan2.counts.menus import label_columns
+from sdv_nogan2.nogan2.counts.domains import label_columns
 from sdv_nogan2.nogan2.marginal import Positions
 from sdv_nogan2.synthesizers.table_model import TableModel
 

@@ -13,7 +13,7 @@ from sdv.utils import load_synthesizer
 
 from sdv_nogan2.calibration.calibrated import Calibrated
 from sdv_nogan2.calibration.levels import Levels
-from sdv_nogan2.calibration.seeding import Control
+from sdv_nogan2.calibration.seeding import CellMargin
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.numbers import NumberForm
@@ -23,17 +23,17 @@ from sdv_nogan2.made_up.numbering import Numbering
 from sdv_nogan2.made_up.phrases import Phrases
 from sdv_nogan2.made_up.serials import Serials
 from sdv_nogan2.made_up.shapes import Codes, Shape
+from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.chain import Chain
+from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
 from sdv_nogan2.nogan2.counts.features import Cross, Fitted, Plain
 from sdv_nogan2.nogan2.counts.location import Location
 from sdv_nogan2.nogan2.counts.regression import Regression
-from sdv_nogan2.nogan2.counts.run import ColumnRun
-from sdv_nogan2.nogan2.counts.scheme import Scheme
 from sdv_nogan2.nogan2.counts.trees import Forest
 from sdv_nogan2.nogan2.grouping import Grouping
 from sdv_nogan2.nogan2.marginal import Lookup, Marginal
-from sdv_nogan2.nogan2.moment_model import MomentModel
-from sdv_nogan2.nogan2.moments import MomentsModel, Run, Term
+from sdv_nogan2.nogan2.moment_model import MomentsEngine
+from sdv_nogan2.nogan2.moments import Correlations, Run, Term
 from sdv_nogan2.nogan2.moments.blocks import Blocks
 from sdv_nogan2.nogan2.moments.views import View
 from sdv_nogan2.nogan2.order import Order
@@ -44,14 +44,22 @@ FORMAT_VERSION = 2
 LOADING = "_format_being_loaded"
 
 _TAG = "__record__"
+_RENAMED = {
+    "ColumnRun": "ConditionalModel",
+    "Scheme": "Binning",
+    "schemes": "binnings",
+    "Control": "CellMargin",
+    "MomentModel": "MomentsEngine",
+    "MomentsModel": "Correlations",
+}
 _RECORDS: dict[str, Any] = {
     record.__name__: record
     for family in (
         (TableModel, TableCodec, CategoryCodec, QuantityCodec, NumberForm, DateForm, Marginal, Lookup),
-        (Chain, Scheme, Order, ColumnRun, Plain, Cross, Fitted, Location, Regression, Forest),
+        (Chain, Binning, Order, ConditionalModel, Plain, Cross, Fitted, Location, Regression, Forest),
         (Grouping, Protection, MadeUp, Numbering, Serials, Shape, Codes, Phrases),
-        (Calibrated, Levels, Control),
-        (MomentModel, MomentsModel, Blocks, View, Run, Term),
+        (Calibrated, Levels, CellMargin),
+        (MomentsEngine, Correlations, Blocks, View, Run, Term),
     )
     for record in family
 }
@@ -66,7 +74,8 @@ def pack(value: Any) -> Any:
 
 def unpack(value: Any) -> Any:
     if type(value) is dict and _TAG in value:
-        return _RECORDS[value[_TAG]](**{name: unpack(part) for name, part in value.items() if name != _TAG})
+        fields = {_RENAMED.get(name, name): unpack(part) for name, part in value.items() if name != _TAG}
+        return _RECORDS[_RENAMED.get(value[_TAG], value[_TAG])](**fields)
     return type(value)(map(unpack, value)) if type(value) in (list, tuple) else value
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec
 from sdv_nogan2.nogan2.counts.chain import Chain
-from sdv_nogan2.nogan2.counts.run import ColumnRun
+from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people.protection import Protection
 from sdv_nogan2.synthesizers.processor import Processor
@@ -68,7 +68,7 @@ def _in_model(name: str, model: TableModel, protection: Protection, is_public: b
             return BY_RULE, f"follows from {names[lookup.determinant]}{exception}"
     for step in model.engine.steps if isinstance(model.engine, Chain) else ():
         if (
-            isinstance(step, ColumnRun)
+            isinstance(step, ConditionalModel)
             and step.column == column
             and step.location
             and step.location.is_formula

@@ -15,7 +15,7 @@ from sdv_nogan2.nogan2.counts.chain import Chain
 from sdv_nogan2.nogan2.counts.completion import Bounds
 from sdv_nogan2.nogan2.grouping import Grouping
 from sdv_nogan2.nogan2.marginal import Positions, Strata
-from sdv_nogan2.nogan2.moment_model import MomentModel
+from sdv_nogan2.nogan2.moment_model import MomentsEngine
 
 MIN_BLOCK = 256
 
@@ -23,7 +23,7 @@ MIN_BLOCK = 256
 @dataclass(frozen=True, eq=False)
 class TableModel:
     codec: TableCodec
-    engine: Chain | MomentModel
+    engine: Chain | MomentsEngine
     n_rows: int
     grouping: Grouping | None = None
 

@@ -8,7 +8,7 @@ in proportion to how likely they make it (sequential importance resampling).
 import numpy as np
 
 from sdv_nogan2.nogan2.counts.chain import Chain, Step, column_of
-from sdv_nogan2.nogan2.counts.dealing import Dealer
+from sdv_nogan2.nogan2.counts.sampler import Sampler
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.marginal import Lookup, Strata
 
@@ -53,11 +53,11 @@ def complete(
         for start in range(0, n_rows, size):
             rows = np.repeat(np.arange(start, min(start + size, n_rows)), n_candidates)
             sheet = Sheet(
-                chain.schemes, len(rows), {column: values[rows] for column, values in positions.items()}
+                chain.binnings, len(rows), {column: values[rows] for column, values in positions.items()}
             )
             parts.append(_resample(chain, steps[:n_weighed], sheet, take(bounds, rows), n_candidates, rng))
         positions = {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
-    sheet = Sheet(chain.schemes, n_rows, positions)
+    sheet = Sheet(chain.binnings, n_rows, positions)
     for step in steps[n_weighed:]:
         sheet = chain.made_ready(step, sheet, bounds, rng) if strata else sheet
         _place(chain, step, sheet, bounds, rng, swap=True, strata=strata)
@@ -65,7 +65,7 @@ def complete(
 
 
 def _has_say(step: Step, bounds: Bounds) -> bool:
-    """A known dependent has had its say through its determinant's menu."""
+    """A known dependent has had its say through its determinant's domain."""
     limits = bounds.get(column_of(step))
     return limits is not None and not (isinstance(step, Lookup) and is_known(limits).all())
 
@@ -110,26 +110,26 @@ def _place(
     likelihoods = np.ones(sheet.n_rows)
     if isinstance(step, Lookup):
         positions = step.apply(
-            sheet.segments(step.determinant), chain.schemes[column].marginal.counts, strata, rng
+            sheet.segments(step.determinant), chain.binnings[column].marginal.counts, strata, rng
         )
         likelihoods[(limits[0] < limits[1]) & ((positions < limits[0]) | (positions > limits[1]))] = 0
     else:
-        dealer = Dealer(step, sheet, rng)
-        known_likelihoods = dealer.likelihoods(np.flatnonzero(known), limits[0, known])
+        sampler = Sampler(step, sheet, rng)
+        known_likelihoods = sampler.likelihoods(np.flatnonzero(known), limits[0, known])
         settled = {
             other: np.where(is_known(ends), ends[0], np.nan)
             for other, ends in bounds.items()
             if chain.determines(column, other)
         }
-        if menus := chain.menus(column, settled | sheet.positions):
-            likelihoods *= dealer.restrict_to_menus(menus)
+        if domains := chain.domains(column, settled | sheet.positions):
+            likelihoods *= sampler.restrict_to_domains(domains)
         if (limits[0] < limits[1]).any():
-            likelihoods *= dealer.restrict_to_bounds(np.where(known, np.nan, limits))
+            likelihoods *= sampler.restrict_to_bounds(np.where(known, np.nan, limits))
         likelihoods[known] = known_likelihoods
         positions = (
             limits[0]
             if known.all()
-            else dealer.deal(*((None, False) if column in bounds else (strata, swap)))
+            else sampler.deal(*((None, False) if column in bounds else (strata, swap)))
         )
     sheet.positions[column] = np.where(known, limits[0], positions)
     return likelihoods

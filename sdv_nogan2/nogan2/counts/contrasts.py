@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.lanes import WIDTH
-from sdv_nogan2.nogan2.counts.scheme import Scheme
 from sdv_nogan2.nogan2.counts.tree_kernels import COUNT
 
 _SLOW_WAVES = 7
@@ -13,20 +13,20 @@ _RARE_SHARE = 0.005
 _WIDTHS = (0.015, 0.04, 0.1)
 
 
-def draw_directions(scheme: Scheme, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def draw_directions(binning: Binning, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """(bins, WIDTH): up to 15 contrasts, each of variance 1 or less. A bin of zero share is left out.
 
     Bins that stand apart have a lane each, or share lanes at random if there are too many. Ordered bins
     are contrasted by cosine waves.
     """
-    apart = np.flatnonzero(scheme.apart & (shares > 0))
-    directions = np.zeros((scheme.n_bins + scheme.n_bins % 2, WIDTH), np.float32)
+    apart = np.flatnonzero(binning.apart & (shares > 0))
+    directions = np.zeros((binning.n_bins + binning.n_bins % 2, WIDTH), np.float32)
     if len(apart) > COUNT:
         lanes, signs = rng.permutation(len(apart)) % COUNT, rng.choice([-1, 1], len(apart))
         directions[apart, lanes] = signs / np.sqrt(np.bincount(lanes, shares[apart]))[lanes]
         return directions
     directions[apart, np.arange(len(apart))] = (shares[apart] * (1 - shares[apart]) + _RARE_SHARE) ** -0.5
-    in_line = ~scheme.apart * shares
+    in_line = ~binning.apart * shares
     n_in_line = int(np.count_nonzero(in_line))
     if (n_waves := min(COUNT - len(apart), n_in_line - 1)) > 0:
         frequencies = np.arange(1.0, n_in_line)
@@ -36,14 +36,14 @@ def draw_directions(scheme: Scheme, shares: np.ndarray, rng: np.random.Generator
         levels = (np.cumsum(in_line) - in_line / 2) / in_line.sum()
         waves = np.cos(np.pi * np.outer(levels, frequencies)) * (in_line > 0)[:, None]
         scales = np.sqrt(2 / in_line.sum()) * frequencies**-0.1
-        directions[: scheme.n_bins, len(apart) : len(apart) + n_waves] = waves * scales
+        directions[: binning.n_bins, len(apart) : len(apart) + n_waves] = waves * scales
     return directions
 
 
-def make_smoothers(scheme: Scheme) -> np.ndarray:
+def make_smoothers(binning: Binning) -> np.ndarray:
     """(widths, bins, bins): how much of each bin's count every other bin may borrow. The first borrows none."""
-    in_line = ~scheme.apart
-    alone = np.eye(scheme.n_bins, dtype=np.float32)
+    in_line = ~binning.apart
+    alone = np.eye(binning.n_bins, dtype=np.float32)
     if in_line.sum() < 4:
         return alone[None]
     places = np.cumsum(in_line)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sdv_nogan2.nogan2.counts.menus import label_columns
-from sdv_nogan2.nogan2.counts.scheme import MAX_CODES, MAX_FAMILIES
+from sdv_nogan2.nogan2.counts.binning import MAX_CODES, MAX_FAMILIES
+from sdv_nogan2.nogan2.counts.domains import label_columns
 from sdv_nogan2.nogan2.marginal import Lookup, Marginal
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.regression import Regression
-from sdv_nogan2.nogan2.counts.scheme import Scheme
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.counts.trees import Inputs
 
@@ -20,10 +20,10 @@ class Plain:
     def columns(self) -> list[int]:
         return [self.column]
 
-    def describe(self, schemes: list[Scheme]) -> tuple[int, bool]:
+    def describe(self, binnings: list[Binning]) -> tuple[int, bool]:
         """The number of codes, and whether they are ordered."""
-        scheme = schemes[self.column]
-        return int(scheme.codes.max()) + 1, scheme.marginal.ordered
+        binning = binnings[self.column]
+        return int(binning.codes.max()) + 1, binning.marginal.ordered
 
     def codes(self, sheet: Sheet) -> np.ndarray:
         return sheet.codes(self.column)
@@ -40,13 +40,13 @@ class Cross:
     def columns(self) -> list[int]:
         return [self.first, self.second]
 
-    def describe(self, schemes: list[Scheme]) -> tuple[int, bool]:
-        return (int(schemes[self.first].contexts.max()) + 1) * (
-            int(schemes[self.second].contexts.max()) + 1
+    def describe(self, binnings: list[Binning]) -> tuple[int, bool]:
+        return (int(binnings[self.first].contexts.max()) + 1) * (
+            int(binnings[self.second].contexts.max()) + 1
         ), False
 
     def codes(self, sheet: Sheet) -> np.ndarray:
-        n_second = sheet.schemes[self.second].contexts.max() + np.uint8(1)
+        n_second = sheet.binnings[self.second].contexts.max() + np.uint8(1)
         return sheet.contexts(self.first) * n_second + sheet.contexts(self.second)
 
 
@@ -78,7 +78,7 @@ class Fitted:
     def columns(self) -> list[int]:
         return self.regression.inputs + [self.regression.column] * self.is_residual
 
-    def describe(self, schemes: list[Scheme]) -> tuple[int, bool]:
+    def describe(self, binnings: list[Binning]) -> tuple[int, bool]:
         return int(self.table[-1]) + 1, True
 
     def codes(self, sheet: Sheet) -> np.ndarray:
@@ -105,6 +105,6 @@ def gather(sheet: Sheet, features: list[Feature]) -> Inputs:
     codes = np.empty((sheet.n_rows, len(features)), np.uint8)
     for place, feature in enumerate(features):
         codes[:, place] = feature.codes(sheet)
-    descriptions = [feature.describe(sheet.schemes) for feature in features]
+    descriptions = [feature.describe(sheet.binnings) for feature in features]
     starts = np.cumsum([0, *(n_codes for n_codes, _ in descriptions)])
     return Inputs(codes, starts, np.array([ordered for _, ordered in descriptions], bool))

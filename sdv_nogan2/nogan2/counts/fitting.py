@@ -4,16 +4,16 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
+from sdv_nogan2.nogan2.counts.binning import Binning, make_binning
 from sdv_nogan2.nogan2.counts.chain import Chain, Step
+from sdv_nogan2.nogan2.counts.conditional import fit_conditional
 from sdv_nogan2.nogan2.counts.families import find_families
 from sdv_nogan2.nogan2.counts.features import Cross, Feature, Fitted, Plain
 from sdv_nogan2.nogan2.counts.location import choose_trend, ordinary_rows
 from sdv_nogan2.nogan2.counts.regression import Regression, Trend
-from sdv_nogan2.nogan2.counts.run import fit_run
-from sdv_nogan2.nogan2.counts.scheme import Scheme, make_scheme
 from sdv_nogan2.nogan2.counts.screening import Screen
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION
+from sdv_nogan2.nogan2.counts.trees import DEFAULT_REGULARISATION
 from sdv_nogan2.nogan2.marginal import Lookup, Marginal
 from sdv_nogan2.nogan2.order import Order
 from sdv_nogan2.nogan2.units import Units
@@ -26,13 +26,13 @@ _REGRESSION_ROWS = 20_000
 _MIN_CELLS_FOR_THREADS = 30_000
 
 
-def caution_for(privacy: float) -> float:
+def regularisation_for(privacy: float) -> float:
     """How much evidence a pattern needs, for a `privacy` from 0 to 1."""
-    return DEFAULT_CAUTION * 9 ** (privacy - 0.5)
+    return DEFAULT_REGULARISATION * 9 ** (privacy - 0.5)
 
 
 def size_factor(n_units: int) -> float:
-    """What to multiply caution by. The fewer the units, the more of each one shows in whatever is learnt."""
+    """What to multiply regularisation by. The fewer the units, the more of each one shows in whatever is learnt."""
     return float(np.clip((2000 / n_units) ** (0.35 if n_units > 2000 else 0.8), 0.45, 1.8))
 
 
@@ -43,8 +43,8 @@ def make_sheet(
     positions: dict[int, np.ndarray],
     units: Units,
 ) -> Sheet:
-    schemes = [
-        make_scheme(
+    binnings = [
+        make_binning(
             marginal,
             positions[column].astype(np.intp),
             units,
@@ -53,19 +53,19 @@ def make_sheet(
         )
         for column, marginal in enumerate(marginals)
     ]
-    return Sheet(schemes, len(positions[0]), positions, units)
+    return Sheet(binnings, len(positions[0]), positions, units)
 
 
-def order_columns(schemes: Sequence[Scheme], lookups: Sequence[Lookup], first: Sequence[int]) -> list[int]:
+def order_columns(binnings: Sequence[Binning], lookups: Sequence[Lookup], first: Sequence[int]) -> list[int]:
     """`first`, then the rest from the fewest values to the most, each followed by what it determines.
 
     So groups come before their amounts, and parts before their total, which is the way round that a
     conditional model has least to learn.
     """
     dependents = {lookup.dependent for lookup in lookups}
-    free = [column for column in range(len(schemes)) if column not in dependents]
+    free = [column for column in range(len(binnings)) if column not in dependents]
     order = dict.fromkeys(first)
-    for column in [*first, *sorted(free, key=lambda column: _count_values(schemes[column].marginal))]:
+    for column in [*first, *sorted(free, key=lambda column: _count_values(binnings[column].marginal))]:
         order[column] = None
         order |= {lookup.dependent: None for lookup in lookups if lookup.determinant == column}
     return list(order)
@@ -81,7 +81,7 @@ def fit_chain(
     lookups: list[Lookup],
     order: list[int],
     n_given: int,
-    caution: float,
+    regularisation: float,
     seed: np.random.SeedSequence,
     n_threads: int,
     advance: Callable[[], object] = lambda: None,
@@ -108,7 +108,7 @@ def fit_chain(
 
     def regress(column: int) -> tuple[Trend | None, Fitted | None]:
         head = heads[column in constant]
-        trend = choose_trend(head, column, candidates[column][:_MAX_PARENTS], caution)
+        trend = choose_trend(head, column, candidates[column][:_MAX_PARENTS], regularisation)
         if trend is None or not _is_telling(head, trend.centre):
             return trend, None
         return trend, Fitted.fit(head, trend.centre, is_residual=True)
@@ -126,13 +126,13 @@ def fit_chain(
         features += [Cross(*pair) for pair in screen.hidden_pairs(column, candidates[column])]
         features += [residuals[parent] for parent in parents if parent in residuals][:_MAX_RESIDUALS]
         rng = np.random.default_rng(seeds[column])
-        return fit_run(
+        return fit_conditional(
             sheets[column in constant],
             column,
             features,
             trends[column],
             parents[:_MAX_BALANCED],
-            caution,
+            regularisation,
             rng,
         )
 
@@ -141,7 +141,7 @@ def fit_chain(
     for step in threaded_map(fit_step, order[n_given:][::-1], n_threads):
         steps.append(step)
         advance()
-    return Chain(list(sheet.schemes), lookups, steps[::-1])
+    return Chain(list(sheet.binnings), lookups, steps[::-1])
 
 
 def _place(order: list[int], column: int) -> int:

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sdv_nogan2.nogan2.counts import bin_kernels
-from sdv_nogan2.nogan2.counts.axis import Axis, Placement
 from sdv_nogan2.nogan2.counts.bin_kernels import SHAPE_CELLS
+from sdv_nogan2.nogan2.counts.binning import SCORE, SPACES
 from sdv_nogan2.nogan2.counts.lanes import padded
 from sdv_nogan2.nogan2.counts.location_kernels import MIN_SCALE, step_leaves, write_gradients
+from sdv_nogan2.nogan2.counts.number_line import NumberLine, Placement
 from sdv_nogan2.nogan2.counts.regression import Design, Regression, Trend
-from sdv_nogan2.nogan2.counts.scheme import SCORE, SPACES
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.counts.trees import Forest, Grower, Inputs, Scrutiny
 from sdv_nogan2.nogan2.units import MIN_GROUP
@@ -43,7 +43,7 @@ class Location:
         return Placement(self.regression.predict(sheet) + sums[:, 0], scales)
 
     def draw(
-        self, axis: Axis, placement: Placement, bins: np.ndarray, rng: np.random.Generator
+        self, axis: NumberLine, placement: Placement, bins: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         """A point on `axis` within each row's bin."""
         points = np.empty(len(bins))
@@ -51,7 +51,9 @@ class Location:
         bin_kernels.draw_between(*placement, lows, highs, self.shape, rng.random(len(bins)), points)
         return points
 
-    def density(self, axis: Axis, placement: Placement, bins: np.ndarray, points: np.ndarray) -> np.ndarray:
+    def density(
+        self, axis: NumberLine, placement: Placement, bins: np.ndarray, points: np.ndarray
+    ) -> np.ndarray:
         """Each row's density at its point given its bin, up to a factor that depends on the point alone."""
         lows, highs = axis.edges[:-1][bins], axis.edges[1:][bins]
         reach = (np.minimum(highs, axis.ends[-1]) - np.maximum(lows, axis.starts[0])) / 32
@@ -73,14 +75,14 @@ def _tabulate(standardised: np.ndarray) -> np.ndarray:
 
 
 def ordinary_rows(sheet: Sheet, column: int) -> np.ndarray:
-    return np.flatnonzero(~sheet.schemes[column].apart[sheet.bins(column)])
+    return np.flatnonzero(~sheet.binnings[column].apart[sheet.bins(column)])
 
 
-def choose_trend(sheet: Sheet, column: int, parents: list[int], caution: float) -> Trend | None:
+def choose_trend(sheet: Sheet, column: int, parents: list[int], regularisation: float) -> Trend | None:
     """The trend, in whichever space best predicts the column's bins; None where there is no call for one."""
-    scheme = sheet.schemes[column]
+    binning = sheet.binnings[column]
     rows = ordinary_rows(sheet, column)
-    if not parents or len(rows) < _MIN_ROWS or np.count_nonzero(~scheme.apart) < _MIN_BINS:
+    if not parents or len(rows) < _MIN_ROWS or np.count_nonzero(~binning.apart) < _MIN_BINS:
         return None
     design = Design(sheet, column, parents, rows)
     if len(design.units) < MIN_GROUP:
@@ -88,21 +90,21 @@ def choose_trend(sheet: Sheet, column: int, parents: list[int], caution: float) 
     bins = sheet.bins(column)[rows[:_MAX_TRIAL_ROWS]]
     trials = []
     for space in SPACES:
-        chosen = design.select(space, caution)
+        chosen = design.select(space, regularisation)
         _, residuals = design.fit(space, chosen)
         centres = (design.targets[space] - residuals)[: len(bins)]
-        likelihood = _likelihood(Axis(scheme, space), bins, centres, residuals)
+        likelihood = _likelihood(NumberLine(binning, space), bins, centres, residuals)
         # Normal scores have no heavy tails, so they win a near tie.
         trials.append((likelihood - len(chosen) / len(rows) + 0.01 * (space == SCORE), space, chosen))
     _, space, chosen = max(trials)
-    centre, residuals = design.fit(space, chosen, caution)
+    centre, residuals = design.fit(space, chosen, regularisation)
     typical = np.median(np.abs(residuals))
     is_inlier = np.abs(residuals) <= 30 * typical + MIN_SCALE
     if typical < _EXACT_SCALE / 4 and 0.98 < is_inlier.mean() < 1:
         # In an all but exact relation, rows whose extremes were pulled in are what the later terms would fit.
         design = Design(sheet, column, parents, rows[is_inlier])
-        centre, residuals = design.fit(space, design.select(space, caution), caution)
-    return Trend(centre, design.fit_spread(space, residuals, caution))
+        centre, residuals = design.fit(space, design.select(space, regularisation), regularisation)
+    return Trend(centre, design.fit_spread(space, residuals, regularisation))
 
 
 def _typical(residuals: np.ndarray) -> float:
@@ -110,10 +112,10 @@ def _typical(residuals: np.ndarray) -> float:
     return max(float(np.minimum(sizes, np.quantile(sizes, 0.95)).mean()), MIN_SCALE)
 
 
-def _likelihood(axis: Axis, bins: np.ndarray, centres: np.ndarray, residuals: np.ndarray) -> float:
+def _likelihood(axis: NumberLine, bins: np.ndarray, centres: np.ndarray, residuals: np.ndarray) -> float:
     """Mean log-probability of `bins`, once each bin is weighted to its share."""
     scale = _typical(residuals)
-    weights = np.ones((len(bins), padded(axis.scheme.n_bins)), np.float32)
+    weights = np.ones((len(bins), padded(axis.binning.n_bins)), np.float32)
     axis.apply_masses(weights, Placement(centres, np.full(len(bins), scale)), _tabulate(residuals / scale))
     counts = np.bincount(bins, minlength=weights.shape[1]).astype(np.float32)
     factors = (counts > 0).astype(np.float32)
@@ -124,7 +126,7 @@ def _likelihood(axis: Axis, bins: np.ndarray, centres: np.ndarray, residuals: np
 
 def _is_formula(sheet: Sheet, regression: Regression, tolerance: float) -> bool:
     """Whether it gives every number, heaps included, but for as many as were pulled in as extremes."""
-    is_judged = ~np.isnan(sheet.schemes[regression.column].marginal.low)[sheet.segments(regression.column)]
+    is_judged = ~np.isnan(sheet.binnings[regression.column].marginal.low)[sheet.segments(regression.column)]
     is_wrong = is_judged & (np.abs(regression.residuals(sheet)) > tolerance)
     return bool(is_wrong.sum() <= min(4 * (len(regression.inputs) + 1), 0.1 * is_judged.sum()))
 
@@ -135,7 +137,7 @@ def fit_location(
     """Boost the regression's centre and scale. Also returns the nats a row gains from each feature."""
     regression, spread = trend
     rows = ordinary_rows(sheet, regression.column)
-    axis = Axis(sheet.schemes[regression.column], regression.space)
+    axis = NumberLine(sheet.binnings[regression.column], regression.space)
     values = sheet.curve(regression.column, regression.space)[rows]
     deviations, residuals = np.abs(values - np.median(values)), regression.residuals(sheet)[rows]
     # A repeated value would let the scale shrink to nothing, so each is blurred a little towards its neighbours.

@@ -18,8 +18,8 @@ def keep_orders(
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Positions that keep the orders: by swaps, given the bins' `probabilities`, and failing that by new values."""
-    scheme = sheet.schemes[column]
-    orders = [one for one in scheme.orders if one.lesser + one.greater - column in sheet.positions]
+    binning = sheet.binnings[column]
+    orders = [one for one in binning.orders if one.lesser + one.greater - column in sheet.positions]
     if not orders:
         return positions
     lows, highs = np.full(sheet.n_rows, -np.inf), np.full(sheet.n_rows, np.inf)
@@ -40,12 +40,12 @@ def keep_orders(
         room = np.maximum(highs - lows, 0) / 2
         targets += np.clip(targets - values, -room, room)
     if probabilities is not None:
-        bins = scheme.bins[positions.astype(np.intp)]
+        bins = binning.bins[positions.astype(np.intp)]
         sources = _swap(values, targets, lows, highs, bins, probabilities, rng)
         positions, values = positions[sources], values[sources]
     for is_outside, side in ((values < lows, 1), (values > highs, 0)):
         if is_outside.any():
-            positions[is_outside] = _reach(scheme.marginal, ruler, targets[is_outside], side)
+            positions[is_outside] = _reach(binning.marginal, ruler, targets[is_outside], side)
     return positions
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.nogan2.counts import bin_kernels
+from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.contrasts import draw_directions, make_smoothers
-from sdv_nogan2.nogan2.counts.scheme import Scheme
 from sdv_nogan2.nogan2.counts.tree_kernels import COUNT
-from sdv_nogan2.nogan2.counts.trees import DEFAULT_CAUTION, Forest, Grower, Inputs, Scrutiny, Tree
+from sdv_nogan2.nogan2.counts.trees import DEFAULT_REGULARISATION, Forest, Grower, Inputs, Scrutiny, Tree
 from sdv_nogan2.nogan2.units import MIN_GROUP
 
 _MAX_TREES = 100
@@ -22,7 +22,7 @@ _TABLE_PSEUDO_COUNTS = np.array([1, 4, 16, 64, 256])
 _TABLE_STRETCHES = 20
 _MEMORY_COST = 0.1
 _TABLE_EVIDENCE = 2.0
-"""Held-out nats that a table must gain, at the default caution."""
+"""Held-out nats that a table must gain, at the default regularisation."""
 
 
 class _Shrinkage(NamedTuple):
@@ -42,28 +42,28 @@ class Raker:
 
     def __init__(
         self,
-        scheme: Scheme,
+        binning: Binning,
         bins: np.ndarray,
         probabilities: np.ndarray,
         inputs: Inputs,
         scrutiny: Scrutiny,
         rng: np.random.Generator,
     ) -> None:
-        self.scheme, self.bins, self.probabilities, self.inputs, self.rng = (
-            scheme,
+        self.binning, self.bins, self.probabilities, self.inputs, self.rng = (
+            binning,
             bins,
             probabilities,
             inputs,
             rng,
         )
         self.grower = Grower(inputs, scrutiny, rng)
-        caution, self.units, self.design_effects = scrutiny
-        self.strictness = caution / DEFAULT_CAUTION
-        self.counts = np.bincount(bins, minlength=scheme.n_bins)
+        regularisation, self.units, self.design_effects = scrutiny
+        self.strictness = regularisation / DEFAULT_REGULARISATION
+        self.counts = np.bincount(bins, minlength=binning.n_bins)
         # A bin of a few units keeps one weight everywhere, so nothing ties it to their other values.
-        self.is_common = self.units.count(bins, scheme.n_bins) >= MIN_GROUP
-        self.smoothers = make_smoothers(scheme) * np.outer(self.is_common, self.is_common)
-        self.intercept = np.zeros(scheme.n_bins)
+        self.is_common = self.units.count(bins, binning.n_bins) >= MIN_GROUP
+        self.smoothers = make_smoothers(binning) * np.outer(self.is_common, self.is_common)
+        self.intercept = np.zeros(binning.n_bins)
         self.gains = np.zeros(len(inputs.ordered))
         """The nats credited to each feature, for each row."""
 
@@ -94,8 +94,8 @@ class Raker:
         shares, gradients = self.counts * self.is_common / len(self.bins), self.grower.gradients
         is_stale = True
         for _ in range(_MAX_TREES):
-            if is_stale or self.scheme.n_bins > COUNT:
-                directions = draw_directions(self.scheme, shares, self.rng)
+            if is_stale or self.binning.n_bins > COUNT:
+                directions = draw_directions(self.binning, shares, self.rng)
                 bin_kernels.project_errors(self.probabilities, self.bins, directions, gradients)
                 noise = float(np.einsum("ij,ij->j", gradients[:2000], gradients[:2000])[:COUNT].max()) / len(
                     gradients[:2000]
@@ -163,9 +163,9 @@ class Raker:
 
     def _match_shares(self, passes: int) -> None:
         everyone = np.zeros(len(self.bins), np.intp)
-        self._apply(everyone, np.ones((1, self.scheme.n_bins)))
+        self._apply(everyone, np.ones((1, self.binning.n_bins)))
         # Half a row keeps a bin alive that a subsample of a large table has missed.
-        wanted = np.maximum(self.counts, np.minimum(self.scheme.shares * len(self.bins), 0.5))
+        wanted = np.maximum(self.counts, np.minimum(self.binning.shares * len(self.bins), 0.5))
         for _ in range(passes):
             ratios = np.clip(wanted / (self._tally(everyone, 1)[1] + 1e-30), 1e-3, 1e3)
             self._apply(everyone, ratios)
@@ -177,11 +177,11 @@ class Raker:
 
     def _apply(self, contexts: np.ndarray, ratios: np.ndarray) -> None:
         padded_ratios = np.zeros((len(ratios), self.probabilities.shape[1]), np.float32)
-        padded_ratios[:, : self.scheme.n_bins] = ratios
+        padded_ratios[:, : self.binning.n_bins] = ratios
         bin_kernels.reweigh(self.probabilities, contexts, padded_ratios)
 
     def _tally(self, contexts: np.ndarray, n_contexts: int) -> np.ndarray:
         """(2, contexts, bins): observed, then expected."""
         counts = np.zeros((2, n_contexts, self.probabilities.shape[1]), np.float32)
         bin_kernels.tally(self.probabilities, self.bins, contexts, counts[0], counts[1])
-        return counts[:, :, : self.scheme.n_bins]
+        return counts[:, :, : self.binning.n_bins]

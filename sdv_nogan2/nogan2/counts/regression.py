@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdv_nogan2.nogan2.counts.scheme import N_CURVES, SPACES
+from sdv_nogan2.nogan2.counts.binning import N_CURVES, SPACES
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.units import MIN_GROUP
 
@@ -76,11 +76,11 @@ class Design:
         self.covariance = _covariance(np.vstack([self.matrix, self.targets]))
 
     def _curves(self, parent: int) -> list[int]:
-        scheme = self.sheet.schemes[parent]
-        sizes = self.units.count(self.sheet.bins(parent)[self.rows], scheme.n_bins)
-        is_marked = scheme.apart & (sizes >= MIN_GROUP) & (sizes.sum() - sizes >= MIN_GROUP)
+        binning = self.sheet.binnings[parent]
+        sizes = self.units.count(self.sheet.bins(parent)[self.rows], binning.n_bins)
+        is_marked = binning.apart & (sizes >= MIN_GROUP) & (sizes.sum() - sizes >= MIN_GROUP)
         marks = (N_CURVES + np.flatnonzero(is_marked)[:_MAX_MARKS]).tolist()
-        return [*range(N_CURVES), *marks] if scheme.marginal.ordered else marks
+        return [*range(N_CURVES), *marks] if binning.marginal.ordered else marks
 
     def _stack(self, terms: Sequence[tuple[int, ...]]) -> np.ndarray:
         matrix = np.empty((len(terms), len(self.rows)))
@@ -95,17 +95,17 @@ class Design:
         persistences = np.array([self.sheet.persistence(term[0]) for term in terms])
         return len(self.rows) / self.units.design_effect(persistences * self.sheet.persistence(self.column))
 
-    def select(self, space: int, caution: float) -> list[int]:
+    def select(self, space: int, regularisation: float) -> list[int]:
         """The terms that earn their place in predicting the column in `space`."""
         keep = np.r_[np.arange(len(self.terms)), len(self.terms) + space]
-        return _select(self.covariance[np.ix_(keep, keep)], self._n_independent(self.terms), caution)
+        return _select(self.covariance[np.ix_(keep, keep)], self._n_independent(self.terms), regularisation)
 
     def fit(
-        self, space: int, chosen: list[int], caution: float | None = None
+        self, space: int, chosen: list[int], regularisation: float | None = None
     ) -> tuple[Regression, np.ndarray]:
-        """The regression on the `chosen` terms, and its residuals. With `caution`, products may join."""
+        """The regression on the `chosen` terms, and its residuals. With `regularisation`, products may join."""
         terms, matrix, target = [self.terms[i] for i in chosen], self.matrix[chosen], self.targets[space]
-        if caution is not None and terms:
+        if regularisation is not None and terms:
             pairs = [a[:2] + b[:2] for a, b in combinations(terms[:_PRODUCT_FACTORS], 2) if a[0] != b[0]]
             products = self._stack(pairs)
             # A product that is zero in all but a few units would be a fact about those units.
@@ -115,9 +115,9 @@ class Design:
             terms += [pair for pair, shared in zip(pairs, is_shared, strict=True) if shared]
             matrix = np.vstack([matrix, products[is_shared]])
             covariance = _covariance(np.vstack([matrix, target]))
-            chosen = _select(covariance, self._n_independent(terms), caution, len(chosen))
+            chosen = _select(covariance, self._n_independent(terms), regularisation, len(chosen))
             terms, matrix = [terms[i] for i in chosen], matrix[chosen]
-        coefficients, residuals = _solve_robustly(matrix, target, 2 if caution is None else 6)
+        coefficients, residuals = _solve_robustly(matrix, target, 2 if regularisation is None else 6)
         return self._regression(space, terms, coefficients), residuals
 
     def _regression(
@@ -125,14 +125,14 @@ class Design:
     ) -> Regression:
         return Regression(self.column, space, np.array(terms, np.int64).reshape(-1, 4), coefficients)
 
-    def fit_spread(self, space: int, residuals: np.ndarray, caution: float) -> Regression:
+    def fit_spread(self, space: int, residuals: np.ndarray, regularisation: float) -> Regression:
         """A regression for the logarithm of the residuals' typical size, by a gamma model's scoring steps."""
         sizes = np.abs(residuals) + 1e-12
         target = np.log(sizes + 0.1 * sizes.mean())
         target -= target.mean()
         covariance = self.covariance[: len(self.terms) + 1, : len(self.terms) + 1].copy()
         covariance[-1] = covariance[:, -1] = np.r_[self.matrix @ target, target @ target] / len(target)
-        chosen = _select(covariance, self._n_independent(self.terms), 2 * caution)
+        chosen = _select(covariance, self._n_independent(self.terms), 2 * regularisation)
         matrix = np.vstack([np.ones(len(target)), self.matrix[chosen]])
         solver = np.linalg.pinv(matrix @ matrix.T, 1e-10)
         coefficients = solver @ (matrix @ (target + np.log(sizes.mean())))
@@ -146,7 +146,9 @@ def _covariance(matrix: np.ndarray) -> np.ndarray:
     return matrix @ matrix.T / matrix.shape[1] - np.outer(means, means)
 
 
-def _select(covariance: np.ndarray, n_rows: np.ndarray, caution: float, n_forced: int = 0) -> list[int]:
+def _select(
+    covariance: np.ndarray, n_rows: np.ndarray, regularisation: float, n_forced: int = 0
+) -> list[int]:
     """Forward selection by an information criterion. The target is the last row of `covariance`.
 
     `n_rows` is the number of independent rows behind each term.
@@ -154,7 +156,7 @@ def _select(covariance: np.ndarray, n_rows: np.ndarray, caution: float, n_forced
     covariance = covariance.copy()
     floors = 1e-9 * covariance.diagonal()[:-1] + 1e-13
     exact = 1e-12 * covariance[-1, -1]
-    thresholds = np.maximum((1.2 + 4 * caution) * np.log(n_rows + 1) / n_rows, _NEGLIGIBLE_GAIN)
+    thresholds = np.maximum((1.2 + 4 * regularisation) * np.log(n_rows + 1) / n_rows, _NEGLIGIBLE_GAIN)
     chosen: list[int] = []
     while len(chosen) < min(len(floors), _MAX_TERMS, max(n_rows.max(initial=0) // 10, n_forced)):
         variances = covariance.diagonal()[:-1]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.nogan2.counts.scheme import MAX_CONTEXTS
+from sdv_nogan2.nogan2.counts.binning import MAX_CONTEXTS
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 
 _MAX_ROWS = 20_000
@@ -43,7 +43,7 @@ class Screen:
 
     def __init__(self, sheet: Sheet, columns: list[int]) -> None:
         n_rows = int(np.clip(2 * _MAX_WORK / len(columns) ** 2, 2000, _MAX_ROWS))
-        contexts = np.zeros((len(sheet.schemes), min(n_rows, sheet.n_rows)), np.uint8)
+        contexts = np.zeros((len(sheet.binnings), min(n_rows, sheet.n_rows)), np.uint8)
         for column in columns:
             contexts[column] = sheet.contexts(column)[:n_rows]
         self.strengths = np.zeros((len(contexts), len(contexts)))

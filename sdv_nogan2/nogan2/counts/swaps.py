@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.nogan2.counts import swap_kernels
+from sdv_nogan2.nogan2.counts.binning import MAX_CONTEXTS
 from sdv_nogan2.nogan2.counts.lanes import WIDTH
-from sdv_nogan2.nogan2.counts.scheme import MAX_CONTEXTS
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 
 _TEMPERATURES = (0.2, 0.06, 0.02, 0.0)
@@ -35,7 +35,7 @@ def anneal(
     rng: np.random.Generator,
 ) -> list[Progress]:
     """Swap `bins`, in place, towards the expected counts within each context of the `balanced` columns."""
-    groups = sheet.schemes[column].bin_contexts
+    groups = sheet.binnings[column].bin_contexts
     if not balanced or not groups.any() or len(bins) < 2:
         return [Progress(column, 0.0, 0, 0.0)]
     cells = np.empty((len(bins), len(balanced)), np.uint16)

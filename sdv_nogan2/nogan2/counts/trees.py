@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.nogan2.counts import tree_kernels
+from sdv_nogan2.nogan2.counts.binning import MAX_CODES
 from sdv_nogan2.nogan2.counts.lanes import WIDTH, padded
-from sdv_nogan2.nogan2.counts.scheme import MAX_CODES
 from sdv_nogan2.nogan2.counts.tree_kernels import COUNT, MAX_LEAVES
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
-DEFAULT_CAUTION = 0.3
+DEFAULT_REGULARISATION = 0.3
 """The part of a split's difference that the checking half must repeat. Other demands scale with it."""
 
 _PATIENCE = 4
@@ -39,7 +39,7 @@ class Inputs(NamedTuple):
 class Scrutiny(NamedTuple):
     """What a pattern in one column has to pass."""
 
-    caution: float
+    regularisation: float
     units: Units
     design_effects: (
         np.ndarray
@@ -92,7 +92,7 @@ class Grower:
     def grow(self, noise: float) -> Tree | None:
         """A pruned tree for `self.gradients`, whose directions have a variance of about `noise` or less."""
         codes, starts, ordered = self.inputs
-        caution, units, design_effects = self.scrutiny
+        regularisation, units, design_effects = self.scrutiny
         halves = units.halves(self.rng)
         rows = np.argsort(halves, kind="stable")
         n_choosers = self.n_rows - np.count_nonzero(halves)
@@ -108,7 +108,7 @@ class Grower:
             codes, starts, ordered, tolls, self.gradients, rows, spans, _MIN_CHOOSERS,
             self._histograms[: self._size], splits, sides, sums,
         )  # fmt: skip
-        gains = _confirmed_gains(sums[:n_splits], caution) / design_effects[splits[:n_splits, 1]]
+        gains = _confirmed_gains(sums[:n_splits], regularisation) / design_effects[splits[:n_splits, 1]]
         gains -= _SPLIT_PRICE * noise
         if units.repeat:
             gains[smaller_sides(units, rows, spans, splits[:n_splits]) < MIN_GROUP] = -1e30
@@ -160,13 +160,13 @@ def smaller_sides(units: Units, rows: np.ndarray, spans: np.ndarray, splits: np.
     return smaller
 
 
-def _confirmed_gains(sums: np.ndarray, caution: float) -> np.ndarray:
-    """Each split's gain on the checking half: positive if it repeats over `caution` of the difference."""
+def _confirmed_gains(sums: np.ndarray, regularisation: float) -> np.ndarray:
+    """Each split's gain on the checking half: positive if it repeats over `regularisation` of the difference."""
     counts = sums[..., COUNT].astype(float)
     means = sums[..., :COUNT] / np.maximum(counts, 1)[..., None]
     differences = means[:, :, 1] - means[:, :, 0]
     claimed, repeated = differences[:, 0], differences[:, 1]
     n_left, n_right = counts[:, 1].T
     weights = n_left * n_right / np.maximum(n_left + n_right, 1)
-    gains = weights * (claimed * (repeated - caution * claimed)).sum(1)
+    gains = weights * (claimed * (repeated - regularisation * claimed)).sum(1)
     return np.where(np.minimum(n_left, n_right) >= _MIN_CHECKERS, gains, -1e30)

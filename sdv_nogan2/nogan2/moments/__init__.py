@@ -5,8 +5,8 @@ a table until it has them too.
 """
 
 from sdv_nogan2.nogan2.moments.fitting import fit_moments
-from sdv_nogan2.nogan2.moments.model import MomentsModel
+from sdv_nogan2.nogan2.moments.model import Correlations
 from sdv_nogan2.nogan2.moments.resampling import Resampled, resample
 from sdv_nogan2.nogan2.moments.settings import Run, Term, check_settings
 
-__all__ = ["MomentsModel", "Resampled", "Run", "Term", "check_settings", "fit_moments", "resample"]
+__all__ = ["Correlations", "Resampled", "Run", "Term", "check_settings", "fit_moments", "resample"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.moments.blocks import lay_out, measure
-from sdv_nogan2.nogan2.moments.model import MomentsModel
+from sdv_nogan2.nogan2.moments.model import Correlations
 from sdv_nogan2.nogan2.moments.screening import SCREENING_ROWS, choose_blocks
 from sdv_nogan2.nogan2.moments.settings import BINS, Function, Run, Term, check_settings
 from sdv_nogan2.nogan2.moments.shrinkage import Shrinkage
@@ -32,7 +32,7 @@ def fit_moments(
     terms: Sequence[Term] | None = None,
     runs: Sequence[Run] | None = None,
     shrinkage: Shrinkage | None = None,
-) -> MomentsModel:
+) -> Correlations:
     """Fit to `values`: float64 (rows, columns), NaN for null, categories as codes from 0."""
     check_settings(terms, runs)
     names, terms = tuple(names), tuple(terms or DEFAULT_TERMS)
@@ -58,7 +58,7 @@ def fit_moments(
     targets = measure(compute_features(values, views, names), blocks)
     if shrinkage is not None:
         targets = shrinkage.apply(targets, blocks, len(values))
-    model = MomentsModel(names, terms, (), tuple(views), blocks, targets, tuple(measured), coverage)
+    model = Correlations(names, terms, (), tuple(views), blocks, targets, tuple(measured), coverage)
     return replace(model, runs=tuple(runs or choose_runs(model, _at_most(values, TUNING_ROWS))))
 
 

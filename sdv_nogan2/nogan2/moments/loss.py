@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from sdv_nogan2.nogan2.moments.blocks import NO_VIEW
-from sdv_nogan2.nogan2.moments.model import MomentsModel
+from sdv_nogan2.nogan2.moments.model import Correlations
 from sdv_nogan2.nogan2.moments.settings import Run
 from sdv_nogan2.nogan2.moments.wiring import group_blocks
 
@@ -20,7 +20,7 @@ WEIGHT_RANGE = 3
 class RunLoss:
     """A run's settings as arrays. Methods take `squares`, each block's sum of squared errors."""
 
-    def __init__(self, model: MomentsModel, run: Run, fixed: Sequence[int] = ()) -> None:
+    def __init__(self, model: Correlations, run: Run, fixed: Sequence[int] = ()) -> None:
         self._run, self._blocks = run, model.blocks
         terms = [term for term in run.terms or model.terms if term.weight != 0]
         is_flagged = np.array([run.flags is None or name in run.flags for name in model.names] + [True])

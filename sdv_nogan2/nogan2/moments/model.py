@@ -11,7 +11,7 @@ from sdv_nogan2.nogan2.moments.views import View
 
 
 @dataclass(frozen=True)
-class MomentsModel:
+class Correlations:
     """The training table's correlations, with the user's settings. It holds no row."""
 
     names: tuple[Hashable, ...]

@@ -10,7 +10,7 @@ from sdv_nogan2.nogan2.moments.blocks import NO_VIEW, measure, sizes, sums_of_sq
 from sdv_nogan2.nogan2.moments.guidance import row_weights
 from sdv_nogan2.nogan2.moments.kernels import Proposals, State, try_swaps
 from sdv_nogan2.nogan2.moments.loss import RunLoss
-from sdv_nogan2.nogan2.moments.model import MomentsModel
+from sdv_nogan2.nogan2.moments.model import Correlations
 from sdv_nogan2.nogan2.moments.settings import LOSSES, Run, function_name
 from sdv_nogan2.nogan2.moments.views import compute_features
 from sdv_nogan2.nogan2.moments.wiring import wire
@@ -30,7 +30,7 @@ class Resampled(NamedTuple):
 
 
 def resample(
-    model: MomentsModel, initial: np.ndarray, rng: np.random.Generator, fixed: Sequence[int] = ()
+    model: Correlations, initial: np.ndarray, rng: np.random.Generator, fixed: Sequence[int] = ()
 ) -> Resampled:
     """Reorder each column of `initial`, coded as at fit, but the `fixed` ones, towards the model's correlations."""
     n_rows, n_columns = initial.shape
@@ -57,7 +57,7 @@ def resample(
 
 
 def _carry_out(
-    run: Run, model: MomentsModel, state: State, rng: np.random.Generator, fixed: Sequence[int]
+    run: Run, model: Correlations, state: State, rng: np.random.Generator, fixed: Sequence[int]
 ) -> Iterator[tuple[int, int, float]]:
     """Yield the proposals, swaps and loss of each slice, starting with an empty one."""
     n_columns, n_rows = state.order.shape
@@ -93,7 +93,7 @@ def _carry_out(
             yield count, swapped, loss.total(state.squares)
 
 
-def _table(model: MomentsModel, reached: np.ndarray) -> dict[str, list[Any]]:
+def _table(model: Correlations, reached: np.ndarray) -> dict[str, list[Any]]:
     """The paper's Table 1, a row for each term and set of columns."""
     blocks = model.blocks
     term, block = np.nonzero(model.coverage)

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from sdv_nogan2.nogan2.moments.blocks import NO_VIEW, sizes
-from sdv_nogan2.nogan2.moments.model import MomentsModel
+from sdv_nogan2.nogan2.moments.model import Correlations
 from sdv_nogan2.nogan2.moments.resampling import resample
 from sdv_nogan2.nogan2.moments.settings import Run
 
@@ -31,7 +31,7 @@ N_NODES = 1000
 MARGIN = 0.8
 
 
-def choose_runs(model: MomentsModel, values: np.ndarray) -> Plan:
+def choose_runs(model: Correlations, values: np.ndarray) -> Plan:
     """Choose the kind of loss and cooling, and then the grouping of columns into runs."""
     best: Plan = (STYLES[0],)
     n_rows = min(MOST_TRIAL_ROWS, TRIAL_VALUES // max(1, values.shape[1]))
@@ -47,7 +47,7 @@ def choose_runs(model: MomentsModel, values: np.ndarray) -> Plan:
     return best
 
 
-def _cores(model: MomentsModel) -> list[tuple[Hashable, ...]]:
+def _cores(model: Correlations) -> list[tuple[Hashable, ...]]:
     """Groups of closely tied columns, to be placed first and then held while the rest follow."""
     is_pair = model.blocks.views[:, 2] == NO_VIEW
     strongest = np.zeros(len(model.names))
@@ -66,7 +66,7 @@ def _cores(model: MomentsModel) -> list[tuple[Hashable, ...]]:
 class _Trial:
     """Every plan starts from the same shuffled columns, and is judged at the same nodes."""
 
-    def __init__(self, model: MomentsModel, values: np.ndarray, n_rows: int) -> None:
+    def __init__(self, model: Correlations, values: np.ndarray, n_rows: int) -> None:
         rng = np.random.default_rng(0)
         n_real, n_columns = values.shape
         ordered = np.sort(values, axis=0)

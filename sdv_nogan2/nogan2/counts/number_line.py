@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.nogan2.counts import bin_kernels
-from sdv_nogan2.nogan2.counts.scheme import Scheme
+from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.marginal import ALMOST_ONE
 
 _FAR = 1e9
@@ -19,22 +19,22 @@ class Placement(NamedTuple):
         return Placement(self.centres[rows], self.scales[rows])
 
 
-class Axis:
+class NumberLine:
     """A column's ordinary numbers, laid end to end along one of its curves."""
 
-    def __init__(self, scheme: Scheme, space: int, with_heaps: bool = False) -> None:
-        self.scheme = scheme
+    def __init__(self, binning: Binning, space: int, with_heaps: bool = False) -> None:
+        self.binning = binning
         self.segments = np.flatnonzero(
-            ~np.isnan(scheme.marginal.low) if with_heaps else ~scheme.apart[scheme.bins]
+            ~np.isnan(binning.marginal.low) if with_heaps else ~binning.apart[binning.bins]
         )
-        self.starts, self.ends = scheme.curves[space][:, self.segments]
+        self.starts, self.ends = binning.curves[space][:, self.segments]
         self.borders = np.r_[-_FAR, (self.ends[:-1] + self.starts[1:]) / 2, _FAR]
         # A bin that stands apart gets no width.
-        self.edges = self.borders[np.searchsorted(scheme.bins[self.segments], np.arange(scheme.n_bins + 1))]
+        self.edges = self.borders[np.searchsorted(binning.bins[self.segments], np.arange(binning.n_bins + 1))]
 
     def clearances(self) -> np.ndarray:
         """For each of the column's segments that is one value, the distance to the nearer of its borders."""
-        clearances = np.zeros(len(self.scheme.marginal))
+        clearances = np.zeros(len(self.binning.marginal))
         nearest = np.minimum(self.starts - self.borders[:-1], self.borders[1:] - self.ends)
         clearances[self.segments] = np.where(self.starts == self.ends, np.minimum(nearest, 1), 0)
         return clearances
@@ -52,8 +52,8 @@ class Axis:
 
     def apply_masses(self, weights: np.ndarray, placement: Placement, shape: np.ndarray) -> None:
         """Multiply the `weights` of the bins by each row's probability of landing in them."""
-        n_bins, width = self.scheme.n_bins, weights.shape[1]
+        n_bins, width = self.binning.n_bins, weights.shape[1]
         edges, floors = np.full(width, _FAR, np.float32), np.zeros(width, np.float32)
         edges[:n_bins] = self.edges[1:]
-        floors[:n_bins] = np.where(self.scheme.apart, 1, 1e-7) * self.scheme.shares
+        floors[:n_bins] = np.where(self.binning.apart, 1, 1e-7) * self.binning.shares
         bin_kernels.multiply_by_masses(weights, *placement, edges, shape.astype(np.float32), floors)

@@ -4,49 +4,49 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdv_nogan2.nogan2.counts.scheme import Scheme
+from sdv_nogan2.nogan2.counts.binning import Binning
 
 UNSETTLED = -1
 
 
-class Menus(NamedTuple):
+class Domains(NamedTuple):
     """Numbered sets of segments, as parallel arrays of entries, and the set that each row orders from."""
 
-    entry_menus: np.ndarray
+    entry_domains: np.ndarray
     entry_segments: np.ndarray
     rows: np.ndarray
 
     @classmethod
-    def unrestricted(cls, n_segments: int, n_rows: int) -> "Menus":
+    def unrestricted(cls, n_segments: int, n_rows: int) -> "Domains":
         return cls(np.zeros(n_segments, np.intp), np.arange(n_segments), np.zeros(n_rows, np.intp))
 
     @classmethod
-    def matching(cls, implied: np.ndarray, settled: np.ndarray) -> "Menus":
+    def matching(cls, implied: np.ndarray, settled: np.ndarray) -> "Domains":
         """Give each row the segments whose `implied` (dependents, segments) equal its `settled` (dependents, rows).
 
         A dependent that is UNSETTLED in a row restricts nothing there, nor does a combination that no
         segment implies.
         """
         n_segments = implied.shape[1]
-        menus, segments, rows = ([part] for part in cls.unrestricted(n_segments, settled.shape[1]))
+        domains, segments, rows = ([part] for part in cls.unrestricted(n_segments, settled.shape[1]))
         patterns = label_columns(settled != UNSETTLED)
         for pattern in range(patterns.max() + 1):
             members = np.flatnonzero(patterns == pattern)
             is_settled = settled[:, members[0]] != UNSETTLED
             labels = label_columns(np.hstack([implied[is_settled], settled[is_settled][:, members]]))
             offered, asked = labels[:n_segments], labels[n_segments:]
-            first = menus[-1].max() + 1
+            first = domains[-1].max() + 1
             rows[0][members] = np.where(np.isin(asked, offered), first + asked, 0)
-            menus.append(first + offered)
+            domains.append(first + offered)
             segments.append(np.arange(n_segments))
-        return cls(np.concatenate(menus), np.concatenate(segments), rows[0])
+        return cls(np.concatenate(domains), np.concatenate(segments), rows[0])
 
-    def open_shares(self, scheme: Scheme) -> np.ndarray:
-        """(rows, bins): the part of each bin that is on each row's menu."""
-        cells = self.entry_menus * scheme.n_bins + scheme.bins[self.entry_segments]
-        size = (self.entry_menus.max() + 1) * scheme.n_bins
-        shares = np.bincount(cells, np.diff(scheme.marginal.edges)[self.entry_segments], size)
-        return (shares.reshape(-1, scheme.n_bins) / scheme.shares).astype(np.float32)[self.rows]
+    def open_shares(self, binning: Binning) -> np.ndarray:
+        """(rows, bins): the part of each bin that is on each row's domain."""
+        cells = self.entry_domains * binning.n_bins + binning.bins[self.entry_segments]
+        size = (self.entry_domains.max() + 1) * binning.n_bins
+        shares = np.bincount(cells, np.diff(binning.marginal.edges)[self.entry_segments], size)
+        return (shares.reshape(-1, binning.n_bins) / binning.shares).astype(np.float32)[self.rows]
 
 
 def label_columns(matrix: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ N_CURVES = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Scheme:
+class Binning:
     """Three groupings of the segments, each an array with one entry for a segment."""
 
     marginal: Marginal
@@ -64,9 +64,9 @@ class Scheme:
         return curves / np.where(spread > 0, spread, 1)[:, None, None] * known
 
 
-def make_scheme(
+def make_binning(
     marginal: Marginal, segments: np.ndarray, units: Units, families: np.ndarray, orders: list[Order]
-) -> Scheme:
+) -> Binning:
     """Group a column for a model of the rows that lie in `segments`.
 
     `families` labels each segment as `families.find_families` does. Categories share a bin only within a family.
@@ -78,7 +78,7 @@ def make_scheme(
         # A bin of a few units takes the commonest one's code, so that no later column can tell them apart.
         codes = np.where(sizes >= MIN_GROUP, np.arange(len(sizes)), 0)[bins]
         contexts = np.minimum(bins, MAX_CONTEXTS - 1)
-        return Scheme(marginal, *_as_bytes(bins, codes, contexts), np.ones(len(sizes), bool), orders)
+        return Binning(marginal, *_as_bytes(bins, codes, contexts), np.ones(len(sizes), bool), orders)
 
     is_null = np.isnan(marginal.low)
     share = counts / max(counts[~is_null].sum(), 1e-9)
@@ -96,7 +96,7 @@ def make_scheme(
     bin_apart = np.bincount(bins, apart) > 0
     is_single = np.bincount(bins) == 1
     contexts = _cut(np.bincount(bins, counts), bin_apart, is_single, MAX_CONTEXTS - 4, MAX_CONTEXTS)[bins]
-    return Scheme(marginal, *_as_bytes(bins, codes, contexts), bin_apart, orders)
+    return Binning(marginal, *_as_bytes(bins, codes, contexts), bin_apart, orders)
 
 
 def _as_bytes(

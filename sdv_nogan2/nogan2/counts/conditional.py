@@ -4,20 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdv_nogan2.nogan2.counts.axis import Axis, Placement
+from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.exclusions import find_exclusions
 from sdv_nogan2.nogan2.counts.features import Cross, Feature, Fitted, Plain, gather
 from sdv_nogan2.nogan2.counts.lanes import padded
 from sdv_nogan2.nogan2.counts.location import Location, fit_location, ordinary_rows
+from sdv_nogan2.nogan2.counts.number_line import NumberLine, Placement
 from sdv_nogan2.nogan2.counts.raking import Raker
 from sdv_nogan2.nogan2.counts.regression import Trend
-from sdv_nogan2.nogan2.counts.scheme import Scheme
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.counts.trees import Forest, Inputs, Scrutiny
 
 
 @dataclass(frozen=True, eq=False)
-class ColumnRun:
+class ConditionalModel:
     column: int
     features: list[Feature]
     location: Location | None
@@ -28,34 +28,36 @@ class ColumnRun:
 
     def weigh(self, sheet: Sheet) -> tuple[np.ndarray, Placement | None]:
         """Each row's weight for each bin, in whole vectors and not yet summing to 1, and its placement."""
-        scheme = sheet.schemes[self.column]
+        binning = sheet.binnings[self.column]
         inputs = gather(sheet, self.features)
         weights = self.forest.predict(inputs)
         np.exp(weights, out=weights)
         if self.location is None:
-            weights *= _first_weights(scheme)
+            weights *= _first_weights(binning)
             return weights, None
         placement = self.location.place(sheet, inputs)
-        Axis(scheme, self.location.regression.space).apply_masses(weights, placement, self.location.shape)
+        NumberLine(binning, self.location.regression.space).apply_masses(
+            weights, placement, self.location.shape
+        )
         return weights, placement
 
 
-def _first_weights(scheme: Scheme) -> np.ndarray:
-    weights = np.zeros(padded(scheme.n_bins), np.float32)
-    weights[: scheme.n_bins] = scheme.shares
+def _first_weights(binning: Binning) -> np.ndarray:
+    weights = np.zeros(padded(binning.n_bins), np.float32)
+    weights[: binning.n_bins] = binning.shares
     return weights
 
 
-def fit_run(
+def fit_conditional(
     sheet: Sheet,
     column: int,
     features: list[Feature],
     trend: Trend | None,
     balanced: list[int],
-    caution: float,
+    regularisation: float,
     rng: np.random.Generator,
-) -> ColumnRun:
-    scheme = sheet.schemes[column]
+) -> ConditionalModel:
+    binning = sheet.binnings[column]
     features = [
         *features,
         *(Fitted.fit(sheet, one, is_residual=False) for one in trend or () if len(one.terms) > 1),
@@ -63,30 +65,30 @@ def fit_run(
     inputs = gather(sheet, features)
     persistences = np.array([*map(sheet.units.persistence, inputs.codes.T, inputs.ordered)])
     scrutiny = Scrutiny(
-        caution, sheet.units, sheet.units.design_effect(persistences * sheet.persistence(column))
+        regularisation, sheet.units, sheet.units.design_effect(persistences * sheet.persistence(column))
     )
-    gains = np.zeros(len(sheet.schemes))
+    gains = np.zeros(len(sheet.binnings))
     location, location_gains = None, np.zeros(len(features))
     if trend is None:
-        probabilities = np.tile(_first_weights(scheme), (sheet.n_rows, 1))
+        probabilities = np.tile(_first_weights(binning), (sheet.n_rows, 1))
     else:
         location, location_gains = fit_location(sheet, trend, inputs, scrutiny, rng)
-        probabilities = np.ones((sheet.n_rows, padded(scheme.n_bins)), np.float32)
-        Axis(scheme, trend.centre.space).apply_masses(
+        probabilities = np.ones((sheet.n_rows, padded(binning.n_bins)), np.float32)
+        NumberLine(binning, trend.centre.space).apply_masses(
             probabilities, location.place(sheet, inputs), location.shape
         )
         gains += _regression_gains(sheet, trend)
-    raker = Raker(scheme, sheet.bins(column), probabilities, inputs, scrutiny, rng)
+    raker = Raker(binning, sheet.bins(column), probabilities, inputs, scrutiny, rng)
     forest = raker.fit(_exclusion_tables(sheet, column, features, inputs))
     for feature, gain in zip(features, raker.gains + location_gains, strict=True):
         gains[feature.columns] += gain / len(feature.columns)
     parents = np.flatnonzero(gains > 0)
-    return ColumnRun(column, features, location, forest, balanced, parents, gains[parents])
+    return ConditionalModel(column, features, location, forest, balanced, parents, gains[parents])
 
 
 def _regression_gains(sheet: Sheet, trend: Trend) -> np.ndarray:
     """The regressions' nats for each row, shared out by the size of each column's terms."""
-    gains = np.zeros(len(sheet.schemes))
+    gains = np.zeros(len(sheet.binnings))
     rows = ordinary_rows(sheet, trend.centre.column)
     spread = sheet.curve(trend.centre.column, trend.centre.space)[rows].std() + 1e-12
     centre_nats = -np.log(np.clip(trend.centre.residuals(sheet)[rows].std() / spread, 1e-3, 1))
@@ -98,9 +100,9 @@ def _regression_gains(sheet: Sheet, trend: Trend) -> np.ndarray:
     return gains
 
 
-def _value_groups(scheme: Scheme, grouping: np.ndarray) -> np.ndarray:
+def _value_groups(binning: Binning, grouping: np.ndarray) -> np.ndarray:
     """Number a grouping's bins so that those that span several numbers count as one."""
-    marginal = scheme.marginal
+    marginal = binning.marginal
     is_wide = (
         (np.bincount(grouping) > 1) | (np.bincount(grouping, marginal.is_range) > 0)
     ) & marginal.ordered
@@ -110,11 +112,11 @@ def _value_groups(scheme: Scheme, grouping: np.ndarray) -> np.ndarray:
 def _exclusion_tables(
     sheet: Sheet, column: int, features: list[Feature], inputs: Inputs
 ) -> dict[int, np.ndarray]:
-    bin_groups = _value_groups(sheet.schemes[column], sheet.schemes[column].bins)
+    bin_groups = _value_groups(sheet.binnings[column], sheet.binnings[column].bins)
     tables = {}
     for place, feature in enumerate(features if bin_groups.any() else []):
         if isinstance(feature, Plain):
-            code_groups = _value_groups(sheet.schemes[feature.column], sheet.schemes[feature.column].codes)
+            code_groups = _value_groups(sheet.binnings[feature.column], sheet.binnings[feature.column].codes)
         elif isinstance(feature, Cross):
             code_groups = np.arange(inputs.starts[place + 1] - inputs.starts[place])
         else:

@@ -40,6 +40,15 @@ def output_file(table_name: str, *location: Any, **named: Any) -> Path | None:
     return Path(given) / f"{table_name}.csv" if IS_SDV_2 else Path(given)
 
 
+def new_file(path: Any) -> Path | None:
+    """The file to write, if any. SDV 1.38 takes "disable" for none."""
+    if not path or (not IS_SDV_2 and str(path) == "disable"):
+        return None
+    if Path(path).exists():
+        raise InputError(f"{path} already exists. Remove it, or give another path.")
+    return Path(path)
+
+
 def detect_metadata(frame: pd.DataFrame, table_name: str = "table") -> Any:
     """SDV's own detection of sdtypes and keys."""
     from sdv.metadata import Metadata

@@ -1,74 +1,49 @@
-"""From margins in the user's words, and an encoded table, to fitted cells."""
+"""From margins over levels, and the sample's rows in those levels, to fitted cells."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from sdv_nogan2.calibration.calibrated import Calibrated
-from sdv_nogan2.calibration.levels import make_levels
-from sdv_nogan2.calibration.seeding import CellMargin, CellSpace, LevelRows, Support
+from sdv_nogan2.calibration.calibration import Calibration
+from sdv_nogan2.calibration.levels import Levels
+from sdv_nogan2.calibration.seeding import CellSpace, LevelRows, Support
 from sdv_nogan2.calibration.tuning import cross_validate
-from sdv_nogan2.columns.table import TableCodec
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.nogan2.counts.chain import Chain
-from sdv_nogan2.nogan2.counts.domains import label_columns
-from sdv_nogan2.nogan2.counts.fitting import fit_chain
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.marginal import Strata
-from sdv_nogan2.totals import Labels, Margin, match_labels
+from sdv_nogan2.nogan2.engine import Engine
+from sdv_nogan2.nogan2.labelling import label_columns
 
-WEIGHT_CLASS = "class of sample weight"
 _POOL_ROWS = 60_000
 _TRIAL_POOL_ROWS = 12_000
 
 
 @dataclass
 class Calibrator:
-    frame: pd.DataFrame  # the rows of `sheet`
+    sheet: Sheet  # the sample
     weights: np.ndarray
-    codec: TableCodec
-    sheet: Sheet
-    chain: Chain  # led by the controlled columns
-    regularisation: float
-    margins: list[Margin]
+    levels: list[Levels]  # of the controlled columns
+    weight_levels: Levels | None  # of the class of sample weight, if the weights differ
+    refit: Callable[[Sheet], Engine]  # an engine of those columns alone
     rng: np.random.Generator
-    constant: list[int]  # the columns that are constant within a unit
 
     def fit(
-        self, given_beta: float | None, smoothing: float | None, structural_zeros: Sequence[Mapping[Any, Any]]
-    ) -> Calibrated:
-        labellings: dict[str, list[Labels]] = {}
-        for labels in (labels for margin in self.margins for labels in margin.labels):
-            labellings.setdefault(str(labels.column), []).append(labels)
-        names = list(labellings)
-        codecs = [self.codec.codecs[self.codec.names.index(name)] for name in names]
-        self.levels = [
-            make_levels(self.codec.names.index(one.name), one, labellings[one.name]) for one in codecs
-        ]
-        examples = {one.name: levels.examples(one) for one, levels in zip(codecs, self.levels, strict=True)}
-        controls = [_control(margin, examples) for margin in self.margins]
-        forbidden = [self._marks(zero, examples) for zero in structural_zeros]
-        problem = CellSpace([len(levels) for levels in self.levels], controls, forbidden)
-        found = [
-            levels.of_values(one, self.frame[one.name], labellings[one.name])
-            for one, levels in zip(codecs, self.levels, strict=True)
-        ]
-        self.rows = np.flatnonzero((np.array(found) >= 0).all(0))
-        sample = LevelRows(np.array(found), self.weights, self.sheet.units).take(self.rows)
-        is_paper = smoothing == 0 and problem.is_dense
+        self, space: CellSpace, found: np.ndarray, given_beta: float | None, smoothing: float | None
+    ) -> Calibration:
+        """`found` is (controlled columns, rows): each row's level, or -1."""
+        rows = np.flatnonzero((found >= 0).all(0))
+        sample = LevelRows(found, self.weights, self.sheet.units).take(rows)
+        is_paper = smoothing == 0 and space.is_dense
 
         def support_without(is_held: np.ndarray) -> Support:
             kept = np.flatnonzero(~is_held)
-            pool = None if is_paper else self._pool(self._refit(self.rows[kept]), _TRIAL_POOL_ROWS)[0]
-            return Support(problem, sample.take(kept), pool, self.rng)
+            pool = None if is_paper else self._pool(self.sheet.take(rows[kept]), _TRIAL_POOL_ROWS)[0]
+            return Support(space, sample.take(kept), pool, self.rng)
 
         betas, smoothing = cross_validate(sample, support_without, given_beta, smoothing, self.rng)
-        pool, weight_classes = self._pool(self._refit(np.arange(self.sheet.n_rows)), _POOL_ROWS)
-        support = Support(problem, sample, None if is_paper else pool, self.rng)
+        pool, weight_classes = self._pool(self.sheet, _POOL_ROWS)
+        support = Support(space, sample, None if is_paper else pool, self.rng)
         # Of betas that cross-validation ranked, the first that can meet the totals wins.
         for beta in betas:
             solution = support.fit(beta, smoothing)
@@ -78,72 +53,24 @@ class Calibrator:
             _report_failure(support, solution.residuals, beta, smoothing)
         is_used = solution.weights > 0
         cells, shares = support.cells[:, is_used], solution.weights[is_used] / solution.weights.sum()
-        unseen = float(shares[support.n_seen[is_used] == 0].sum())
-        levels = self.levels
-        if weight_classes is not None and WEIGHT_CLASS not in names:
-            column = self.codec.names.index(WEIGHT_CLASS)
-            levels = [*levels, make_levels(column, self.codec.codecs[column], [])]
+        unseen, levels = float(shares[support.n_seen[is_used] == 0].sum()), self.levels
+        if self.weight_levels and all(one.column != self.weight_levels.column for one in levels):
+            levels = [*levels, self.weight_levels]
             cells, shares = _split_by_weight(cells, shares, pool, weight_classes)
-        return Calibrated(
-            levels, controls, cells, shares, float(beta), float(smoothing), solution.converged, unseen
+        return Calibration(
+            levels, space.controls, cells, shares, float(beta), float(smoothing), solution.converged, unseen
         )
 
-    def _marks(self, zero: Mapping[Any, Any], examples: dict[str, pd.Series]) -> dict[int, np.ndarray]:
-        marks = {}
-        for column, names in zero.items():
-            if str(column) not in examples:
-                raise InputError(
-                    f"structural_zeros names column {column!r}, which has no totals. Use one of {list(examples)}."
-                )
-            values = examples[str(column)].infer_objects().rename(column)
-            labels = match_labels(names if isinstance(names, list) else [names], values)
-            marks[list(examples).index(str(column))] = mark = labels.index_of(values) >= 0
-            if not mark.any():
-                raise InputError(
-                    f"structural_zeros names {names!r} in column {column!r}, which has no such label. "
-                    "Use a label of its totals."
-                )
-        return marks
-
-    @property
-    def _n_leading(self) -> int:
-        return max(self.chain.order.index(levels.column) for levels in self.levels) + 1
-
-    def _refit(self, rows: np.ndarray) -> Chain:
-        """A chain of the controlled columns alone."""
-        seed = np.random.SeedSequence(self.rng.integers(2**32))
-        order = self.chain.order[: self._n_leading]
-        return fit_chain(
-            self.sheet.take(rows),
-            self.chain.lookups,
-            order,
-            0,
-            self.regularisation,
-            seed,
-            1,
-            constant=self.constant,
-        )
-
-    def _pool(self, chain: Chain, n_rows: int) -> tuple[LevelRows, np.ndarray | None]:
-        """Rows of the model, each with the mean sample weight of its class, and those classes."""
-        positions = chain.head(self._n_leading).sample(Strata(n_rows, 1, 0, 0.5), self.rng)[0]
+    def _pool(self, sheet: Sheet, n_rows: int) -> tuple[LevelRows, np.ndarray]:
+        """Rows of a model of `sheet`, each with the mean sample weight of its class, and those classes."""
+        positions = self.refit(sheet).sample(n_rows, self.rng).positions
         levels = np.array([one.of_positions(positions[one.column]) for one in self.levels])
-        if WEIGHT_CLASS not in self.codec.names:
-            return LevelRows(levels, np.ones(n_rows)), None
-        column = self.codec.names.index(WEIGHT_CLASS)
-        classes, n_classes = self.sheet.segments(column), len(self.codec.marginals[column])
-        means = np.bincount(classes, self.weights, n_classes) / np.maximum(
-            np.bincount(classes, minlength=n_classes), 1
-        )
-        drawn = positions[column].astype(np.intp)
-        return LevelRows(levels, means[drawn]), drawn
-
-
-def _control(margin: Margin, examples: dict[str, pd.Series]) -> CellMargin:
-    axes = [list(examples).index(str(column)) for column in margin.columns]
-    labels = [one.index_of(examples[str(one.column)]) for one in margin.labels]
-    names = pd.MultiIndex.from_product([list(map(str, one.names)) for one in margin.labels])
-    return CellMargin(margin.name, [", ".join(name) for name in names], axes, labels, margin.targets)
+        if self.weight_levels is None:
+            return LevelRows(levels, np.ones(n_rows)), np.zeros(n_rows, np.intp)
+        classes, n_classes = self.sheet.segments(self.weight_levels.column), len(self.weight_levels)
+        sums, sizes = (np.bincount(classes, amounts, n_classes) for amounts in (self.weights, None))
+        drawn = positions[self.weight_levels.column].astype(np.intp)
+        return LevelRows(levels, (sums / np.maximum(sizes, 1))[drawn]), drawn
 
 
 def _report_failure(support: Support, residuals: np.ndarray, beta: float, smoothing: float) -> None:

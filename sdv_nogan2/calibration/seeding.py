@@ -8,13 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from sdv_nogan2.ipf import Solution, indicator_matrix, solve
-from sdv_nogan2.nogan2.counts.domains import label_columns
-from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.nogan2.labelling import label_columns
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 MAX_DENSE_CELLS = 1_000_000
-MIN_CELL_UNITS = 3
-"""With smoothing, a cell of fewer units is left to the model. Otherwise it would be a record's copy."""
-
 _FORCED_CANDIDATES = 30
 _FORCED_WEIGHT = 0.02
 
@@ -99,8 +96,9 @@ class Support:
         """`smoothing` is the model's weight."""
         if smoothing == 0:
             return self.seen
-        shown = self.seen * (self.n_seen >= MIN_CELL_UNITS)
-        rest = self.modelled * (self.n_seen < MIN_CELL_UNITS)
+        # A cell of few units is left to the model. Otherwise it would be a record's copy.
+        shown = self.seen * (self.n_seen >= MIN_GROUP)
+        rest = self.modelled * (self.n_seen < MIN_GROUP)
         shown = shown + rest * (self.seen.sum() - shown.sum()) / (rest.sum() or 1)
         return (1 - smoothing) * shown + smoothing * self.modelled
 

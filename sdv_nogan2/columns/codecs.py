@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.numbers import NumberForm
@@ -44,7 +45,7 @@ class CategoryCodec:
             )
         counts = np.bincount(codes + 1, minlength=1).astype(float)
         labels = np.asarray(distinct.astype(object))
-        if pd.api.types.infer_dtype(labels) in ("integer", "floating", "mixed-integer-float"):
+        if infer_dtype(labels) in ("integer", "floating", "mixed-integer-float"):
             rank = np.argsort(labels)
         elif ordered and (order or isinstance(column.dtype, pd.CategoricalDtype)):
             rank = np.argsort(pd.Index(order or column.dtype.categories).get_indexer(labels))
@@ -68,21 +69,21 @@ class CategoryCodec:
     def _index(self) -> pd.Index:
         return pd.Index(self.labels[self.has_null :], dtype=object)
 
-    def encode(self, column: pd.Series) -> np.ndarray:
-        """Positions; NaN for a null where training had none."""
+    def encode(self, column: pd.Series, takes_any_label: bool = False) -> np.ndarray:
+        """Positions; NaN for a null where training had none, and with `takes_any_label` for a new label."""
         codes, distinct = pd.factorize(column)
         found = self._index.get_indexer(distinct.astype(object))
-        if (found < 0).any():
+        if (found < 0).any() and not takes_any_label:
             known = ", ".join(map(repr, self._index[np.argsort(-self.counts[self.has_null :])[:5]]))
             raise InputError(
                 f"Column {self.name!r} has no category {distinct.astype(object)[found.argmin()]!r}. "
                 f"Use one from the training data, such as {known}."
             )
-        return np.r_[found + self.has_null + 0.5, 0.5 if self.has_null else np.nan][codes]
+        return np.r_[np.where(found < 0, np.nan, found + self.has_null), 0 if self.has_null else np.nan][codes] + 0.5
 
     def bound(self, interval: pd.Interval) -> tuple[float, float]:
         """The positions between which values lie in `interval`."""
-        if not self.ordered or pd.api.types.infer_dtype(self._index) not in ("integer", "floating"):
+        if not self.ordered or infer_dtype(self._index) not in ("integer", "floating"):
             raise InputError(
                 f"Column {self.name!r} is not numerical, so it cannot be held to the range {interval}. "
                 "Give one condition for each category."
@@ -92,10 +93,10 @@ class CategoryCodec:
 
     def conform(self, column: pd.Series) -> pd.Series:
         """The same values in the training column's dtype, or as they are if it cannot hold them."""
-        positions = self.encode(column)
+        positions = self.encode(column, takes_any_label=True)
         return column if np.isnan(positions).any() else self.decode(positions)
 
-    def decode(self, positions: np.ndarray) -> pd.Series:
+    def decode(self, positions: np.ndarray, exact: None = None) -> pd.Series:
         return pd.Series(self._values.take(positions.astype(np.intp)), dtype=self.dtype, copy=False)
 
     @cached_property
@@ -125,7 +126,7 @@ class QuantityCodec:
         if len(holders) < (3 if len(units) >= 2 * MIN_GROUP else min(len(units), 2)):
             # One or two units' numbers among many nulls could only be given back as they are.
             ticks = ticks[:0]
-        origin, step, ticks = _on_grid(ticks)
+        origin, step, ticks = _on_grid(ticks, form.step)
         segments = protected_segments(ticks, holders, formatting.strictness)
         if not formatting.within_range and len(ticks):
             floor, ceiling = (limit / step for limit in form.limits)
@@ -136,7 +137,7 @@ class QuantityCodec:
     @classmethod
     def exact(cls, column: pd.Series, form: NumberForm | DateForm) -> "QuantityCodec":
         """Keeps every value, so it is only for those that are public, made up or shared by many."""
-        origin, step, ticks = _on_grid(form.read(column.dropna()))
+        origin, step, ticks = _on_grid(form.read(column.dropna()), form.step)
         return cls(str(column.name), form, origin, step, *exact_segments(ticks), len(column) - len(ticks))
 
     @property
@@ -187,15 +188,41 @@ class QuantityCodec:
         present = column.notna().to_numpy()
         positions = np.full(len(column), 0.5 if self.has_null else np.nan)
         if len(self.low) and present.any():
-            ticks = self._read(column[present])
-            above = np.minimum(np.searchsorted(self.high, ticks), len(self.low) - 1)
-            below = np.maximum(above - 1, 0)
-            is_lower = _distance(ticks, self.high[below]) < _distance(self.low[above], ticks)
-            index = np.where(is_lower, below, above)
-            passed = _distance(ticks, self.low[index]) + self._tick / 2
-            fractions = np.clip(passed / np.where(self._widths > 0, self._widths, 1)[index], 0, ALMOST_ONE)
-            positions[present] = index + self.has_null + fractions
+            positions[present] = self._nearest(self._read(column[present]))
         return positions
+
+    def _nearest(self, ticks: np.ndarray) -> np.ndarray:
+        above = np.minimum(np.searchsorted(self.high, ticks), len(self.low) - 1)
+        below = np.maximum(above - 1, 0)
+        is_lower = _distance(ticks, self.high[below]) < _distance(self.low[above], ticks)
+        index = np.where(is_lower, below, above)
+        passed = _distance(ticks, self.low[index]) + self._tick / 2
+        fractions = np.clip(passed / np.where(self._widths > 0, self._widths, 1)[index], 0, ALMOST_ONE)
+        return index + self.has_null + fractions
+
+    def amounts(self, column: pd.Series) -> np.ndarray:
+        """The values as plain numbers, or as microseconds; NaN for a null."""
+        present, amounts = column.notna().to_numpy(), np.full(len(column), np.nan)
+        amounts[present] = self.form.amounts(self.form.read(column[present]))
+        return amounts
+
+    def _steps(self, amounts: np.ndarray) -> np.ndarray:
+        ticks = self.form.ticks(np.nan_to_num(amounts))
+        return (ticks - self.origin + self.step // 2) // self.step if self.step > 1 else ticks
+
+    def locate(self, amounts: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(amounts), np.nan, self._nearest(self._steps(amounts)))
+
+    def snap(self, amounts: np.ndarray) -> np.ndarray:
+        """The nearest amounts on the column's grid, within its range or not."""
+        snapped = self.form.amounts(self._steps(amounts) * self.step + self.origin)
+        return np.where(np.isnan(amounts), np.nan, snapped)
+
+    @cached_property
+    def extent(self) -> tuple[float, float]:
+        """The least and greatest amounts."""
+        low, high = self.form.amounts(np.r_[self.low[0], self.high[-1]] * self.step + self.origin)
+        return low, high
 
     def bound(self, interval: pd.Interval) -> tuple[float, float]:
         """The positions between which values lie in `interval`."""
@@ -223,7 +250,8 @@ class QuantityCodec:
     def conform(self, column: pd.Series) -> pd.Series:
         """The same values in the training column's dtype and form, or as they are if that would change one."""
         present = column.notna().to_numpy()
-        if column.dtype == self.form.dtype and column.dtype != object:
+        is_text = isinstance(self.form, DateForm) and self.form.pattern and infer_dtype(column) == "string"
+        if column.dtype == self.form.dtype and (column.dtype != object or is_text):
             return column
         ticks = np.zeros(len(column), self.low.dtype)
         ticks[present] = self.form.read(column[present])
@@ -234,8 +262,13 @@ class QuantityCodec:
             else column
         )
 
-    def decode(self, positions: np.ndarray) -> pd.Series:
-        return self.form.write(self._ticks(positions), positions < self.has_null)
+    def decode(self, positions: np.ndarray, exact: np.ndarray | None = None) -> pd.Series:
+        """`exact` amounts, where they are not NaN, stand in place of the positions."""
+        ticks, is_null = self._ticks(positions), positions < self.has_null
+        if exact is not None:
+            is_exact = ~np.isnan(exact)
+            ticks[is_exact], is_null[is_exact] = self.form.ticks(exact[is_exact]), False
+        return self.form.write(ticks, is_null)
 
     def measure(self, positions: np.ndarray) -> np.ndarray:
         return np.where(positions < self.has_null, np.nan, self.form.amounts(self._ticks(positions)))
@@ -270,11 +303,11 @@ def _distance(to: np.ndarray, start: np.ndarray) -> np.ndarray:
     return np.where(np.abs(rough) < 2.0**62, to - start, rough)
 
 
-def _on_grid(ticks: np.ndarray) -> tuple[int, int, np.ndarray]:
+def _on_grid(ticks: np.ndarray, known_step: int) -> tuple[int, int, np.ndarray]:
     """An origin and a step that all ticks share, and the ticks counted in those steps."""
     if ticks.dtype.kind != "i" or not len(ticks) or np.ptp(ticks[:1000].astype(float)) >= 2.0**62:
         return 0, 1, ticks
-    step = _common_step(ticks)
+    step = max(_common_step(ticks), known_step)
     return int(ticks[0]) % step, step, ticks // step if step > 1 else ticks
 
 

@@ -4,16 +4,9 @@ import pandas as pd
 
 from sdv_nogan2.nogan2.units import Units
 
-UNIT = "number of the unit"
-SIZE = "rows of the unit"
-
 _NEARLY_CONSTANT = 0.95
 """A few corrections or typing errors do not make a date of birth vary from visit to visit."""
 
 
-def find_constants(frame: pd.DataFrame, units: Units) -> list[str]:
-    return [
-        str(name)
-        for name, column in frame.items()
-        if units.persistence(pd.factorize(column)[0] + 1, ordered=False) >= _NEARLY_CONSTANT
-    ]
+def is_constant(column: pd.Series, units: Units) -> bool:
+    return units.repeat and units.persistence(pd.factorize(column)[0] + 1, ordered=False) >= _NEARLY_CONSTANT

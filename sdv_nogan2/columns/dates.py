@@ -25,6 +25,8 @@ class DateForm:
     zone_text: str  # how text spells its offset: "Z", "+02:00" or "+0200"
     tick: str  # a NumPy unit, or "weekday" for dates that avoid weekends
 
+    step = 1
+
     @classmethod
     def learn(cls, column: pd.Series, pattern: str | None) -> "DateForm":
         present = column.dropna()
@@ -67,6 +69,10 @@ class DateForm:
     def amounts(self, ticks: np.ndarray) -> np.ndarray:
         """Microseconds since 1970."""
         return self._stamps(ticks).astype("datetime64[us]").view(np.int64).astype(float)
+
+    def ticks(self, amounts: np.ndarray) -> np.ndarray:
+        """The tick in which each amount lies."""
+        return self._ticks(np.rint(amounts).astype(np.int64).view("M8[us]"))
 
     def write(self, ticks: np.ndarray, is_null: np.ndarray) -> pd.Series:
         # Dates repeat, and making text or objects is the slow part.

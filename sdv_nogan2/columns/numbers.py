@@ -19,6 +19,8 @@ class NumberForm:
     decimals: int | None  # None for numbers that are not rounded
     holds_integers: bool
     holds_decimals: bool = False  # as `decimal.Decimal` objects
+    increment: int = 0  # every value is a multiple of it, unless it is 0
+    representation: str = "float"  # or an integer type whose range the values must keep to
 
     @classmethod
     def learn(cls, column: pd.Series, rounding: bool) -> "NumberForm":
@@ -31,19 +33,21 @@ class NumberForm:
     @property
     def limits(self) -> tuple[float, float]:
         """The least and greatest ticks that the dtype holds."""
-        dtype = getattr(self.dtype, "numpy_dtype", self.dtype)
-        if dtype.kind in "iu":
-            return max(np.iinfo(dtype).min, -(2.0**62)), min(np.iinfo(dtype).max, 2.0**62)
-        return (-1e300, 1e300) if self.decimals is None else (-(2.0**62), 2.0**62)
+        most, scale = 1e300 if self.decimals is None else 2.0**62, 10.0 ** (self.decimals or 0)
+        dtypes = (getattr(self.dtype, "numpy_dtype", self.dtype), np.dtype(self.representation))
+        ranges = [np.iinfo(dtype) for dtype in dtypes if dtype.kind in "iu"]
+        return max([-most, *(one.min * scale for one in ranges)]), min([most, *(one.max * scale for one in ranges)])
+
+    @property
+    def step(self) -> int:
+        """Ticks that every value is known to be a multiple of."""
+        return max(self.increment * 10 ** (self.decimals or 0), 1)
 
     def read(self, column: pd.Series) -> np.ndarray:
         """Ticks for values that are not null."""
         numbers = _as_array(column)
-        if self.decimals is None:
-            return numbers.astype(float, copy=False)
-        if numbers.dtype.kind == "i" and self.decimals == 0:
-            return numbers
-        return np.clip(np.rint(numbers.astype(float) * 10.0**self.decimals), *self.limits).astype(np.int64)
+        is_whole = numbers.dtype.kind == "i" and self.decimals == 0
+        return numbers if is_whole else self.ticks(numbers.astype(float, copy=False))
 
     def exact(self, column: pd.Series) -> np.ndarray:
         """Values that are not null, unrounded and comparable whatever their form."""
@@ -51,6 +55,12 @@ class NumberForm:
 
     def amounts(self, ticks: np.ndarray) -> np.ndarray:
         return ticks / 10.0 ** (self.decimals or 0)
+
+    def ticks(self, amounts: np.ndarray) -> np.ndarray:
+        """The nearest to each amount."""
+        if self.decimals is None:
+            return amounts
+        return np.clip(np.rint(amounts * 10.0**self.decimals), *self.limits).astype(np.int64)
 
     def write(self, ticks: np.ndarray, is_null: np.ndarray) -> pd.Series:
         numbers = ticks if self.holds_integers else self.amounts(ticks)

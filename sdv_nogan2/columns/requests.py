@@ -1,6 +1,6 @@
 """What a user asks of each cell, as bounds on its position."""
 
-from dataclasses import replace
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
@@ -10,26 +10,32 @@ from sdv_nogan2.columns.codecs import CategoryCodec, Codec
 from sdv_nogan2.errors import InputError
 
 
+class Nulls(Enum):
+    """What a request means by a null."""
+
+    ARE_VALUES = "the cell is null; if training had none, that says nothing about the row"
+    MUST_BE_KNOWN = "the cell is null; if training had none, that is an error"
+    ARE_OPEN = "draw any value but a null"
+
+
 class Wish(NamedTuple):
     """One column of a request. A cell is known, held to a range, or open."""
 
     values: pd.Series  # the known cells only, indexed by row
     bounds: np.ndarray  # (2, rows) positions
+    amounts: np.ndarray | None  # of a quantity's known cells
 
 
-def read_wish(codec: Codec, column: pd.Series, name: str, strict_nulls: bool, fill: bool) -> Wish:
+def read_wish(codec: Codec, column: pd.Series, nulls: Nulls, takes_any_label: bool) -> Wish:
     """Read a column with a RangeIndex. A `pd.Interval` is a range, unless intervals are its categories.
 
-    With `fill`, a null asks for any value but a null. Otherwise it is itself the known value; if
-    training had none it says nothing about the row, or with `strict_nulls` is an error.
+    With `takes_any_label`, a label that training lacked is kept, and says nothing about the row.
     """
-    codec = codec if codec.name == name else replace(codec, name=name)
-    is_null = column.isna().to_numpy()
-    if strict_nulls and is_null.any() and not codec.has_null:
+    is_null, bounds = column.isna().to_numpy(), np.full((2, len(column)), np.nan)
+    if nulls is Nulls.MUST_BE_KNOWN and is_null.any() and not codec.has_null:
         raise InputError(
-            f"Column {name!r} has no nulls in the training data. Give a value in place of the null."
+            f"Column {codec.name!r} has no nulls in the training data. Give a value in place of the null."
         )
-    bounds = np.full((2, len(column)), np.nan)
     has_interval_labels = isinstance(codec, CategoryCodec) and isinstance(codec.labels[-1], pd.Interval)
     if column.dtype.kind == "O" and not has_interval_labels:
         codes, distinct = pd.factorize(column)
@@ -37,11 +43,16 @@ def read_wish(codec: Codec, column: pd.Series, name: str, strict_nulls: bool, fi
             if isinstance(interval, pd.Interval):
                 low, high = codec.bound(interval)
                 if high <= low:
-                    raise InputError(f"Column {name!r} has no values in {interval}. Widen the range.")
+                    raise InputError(f"Column {codec.name!r} has no values in {interval}. Widen the range.")
                 bounds[:, codes == code] = [[low], [high]]
-    is_known = np.isnan(bounds[0]) & ~(is_null & fill)
+    is_open = is_null & (nulls is Nulls.ARE_OPEN)
+    is_known = np.isnan(bounds[0]) & ~is_open
     values = (column if np.isnan(bounds).all() else column.astype(object))[is_known]
-    bounds[:, is_known] = codec.encode(values)
-    if fill and codec.has_null and len(codec.marginal) > 1:
-        bounds[:, is_null] = [[1], [len(codec.marginal)]]
-    return Wish(codec.conform(values.reset_index(drop=True)).set_axis(values.index), bounds)
+    if codec.has_null and len(codec.marginal) > 1:
+        bounds[:, is_open] = [[1], [len(codec.marginal)]]
+    if isinstance(codec, CategoryCodec):
+        bounds[:, is_known], amounts = codec.encode(values, takes_any_label), None
+    else:
+        amounts = np.full(len(column), np.nan)
+        bounds[:, is_known], amounts[is_known] = codec.encode(values), codec.amounts(values)
+    return Wish(codec.conform(values.reset_index(drop=True)).set_axis(values.index), bounds, amounts)

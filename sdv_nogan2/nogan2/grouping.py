@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.marginal import Marginal, Strata
-from sdv_nogan2.nogan2.order import Ruler
+from sdv_nogan2.nogan2.marginal import Marginal, Ruler, Strata
 
 _OWN_RATIO_UNITS = 30
 _SIZE_DRIFT = 0.05
@@ -19,6 +18,7 @@ class Grouping:
     counts: list[np.ndarray]  # for each of them, the units in each segment, where the marginal has the rows
     sizes: Marginal
     ruler: Ruler  # from positions to sizes
+    n_rows: float
 
     @classmethod
     def fit(cls, sheet: Sheet, columns: list[int], sizes: np.ndarray, ruler: Ruler) -> "Grouping":
@@ -33,7 +33,7 @@ class Grouping:
         n_units = counts[0].sum()
         counts[0] = marginals[0].counts / middles
         counts[0] *= np.clip(n_units / counts[0].sum(), 1 - _SIZE_DRIFT, 1 + _SIZE_DRIFT)
-        return cls(columns, counts, replace(marginals[0], counts=counts[0]), ruler)
+        return cls(columns, counts, replace(marginals[0], counts=counts[0]), ruler, marginals[0].counts.sum())
 
     @property
     def n_units(self) -> int:
@@ -43,9 +43,9 @@ class Grouping:
         positions = self.sizes.quantiles(Strata.afresh(n_units, rng).levels())
         return rng.permutation(self.ruler.measure(positions).astype(np.int64))
 
-    def split(self, n_rows: int, n_trained: int, rng: np.random.Generator) -> np.ndarray:
+    def split(self, n_rows: int, rng: np.random.Generator) -> np.ndarray:
         """Sizes that add up to `n_rows`."""
-        sizes = self.draw_sizes(max(round(n_rows * self.counts[0].sum() / n_trained), 1), rng)
+        sizes = self.draw_sizes(max(round(n_rows * self.counts[0].sum() / self.n_rows), 1), rng)
         least, most = sizes.min(), sizes.max()
         while gap := n_rows - sizes.sum():
             movable = np.flatnonzero(sizes < most if gap > 0 else sizes > least)

@@ -1,8 +1,8 @@
 """One column's distribution: the quantile function that the paper's step 1 draws from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -49,6 +49,15 @@ class Marginal:
         return locate(self.edges, levels)
 
 
+class Ruler(Protocol):
+    """Between a column's positions and its *amounts*: the numbers as they will be written, NaN for a null."""
+
+    def measure(self, positions: np.ndarray) -> np.ndarray: ...
+
+    def locate(self, amounts: np.ndarray) -> np.ndarray:
+        """The positions of the nearest values that the marginal holds; NaN for NaN."""
+
+
 def locate(edges: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The index of the interval that holds each point, plus the fraction of it passed."""
     index = np.clip(np.searchsorted(edges, points, "right") - 1, 0, len(edges) - 2)
@@ -79,29 +88,6 @@ class Strata(NamedTuple):
 
     def levels(self) -> np.ndarray:
         return (np.arange(self.block, self.total, self.n_blocks) + self.phase) / self.total
-
-
-@dataclass(frozen=True, eq=False)
-class Lookup:
-    """A column that another determines, as a zone does its borough."""
-
-    determinant: int
-    dependent: int
-    segments: np.ndarray  # the dependent's segment for each of the determinant's
-    strays: np.ndarray = field(
-        default_factory=lambda: np.empty(0, np.intp)
-    )  # labels too rare for a rule to pass on
-
-    def apply(
-        self, keys: np.ndarray, counts: np.ndarray, strata: Strata | None, rng: np.random.Generator
-    ) -> np.ndarray:
-        """The dependent's positions. With `strata`, the strays keep their share of `counts`, in random rows."""
-        positions = self.segments[keys] + 0.5
-        if strata and len(self.strays):
-            found = np.searchsorted(np.cumsum(counts[self.strays]) / counts.sum(), strata.levels())
-            found = self.strays[found[found < len(self.strays)]]
-            positions[rng.choice(len(keys), len(found), replace=False)] = found + 0.5
-        return positions
 
 
 def block_rows(n_columns: int) -> int:

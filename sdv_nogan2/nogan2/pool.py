@@ -6,57 +6,44 @@ Choosing rows by those columns alone leaves the distribution of the others, give
 import numpy as np
 
 from sdv_nogan2.nogan2.counts.binning import Binning
-from sdv_nogan2.nogan2.counts.chain import Chain
-from sdv_nogan2.nogan2.counts.completion import systematic
-from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
+from sdv_nogan2.nogan2.counts.chain import systematic
 from sdv_nogan2.nogan2.counts.sampler import Sampler
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.marginal import Strata, block_rows
-from sdv_nogan2.nogan2.moment_model import MomentsEngine
+from sdv_nogan2.nogan2.engine import Engine
+from sdv_nogan2.nogan2.marginal import block_rows
+from sdv_nogan2.nogan2.rule import intersection
 from sdv_nogan2.parallel import threaded_map
 
-_KEPT_CELLS = 1_500_000
-_DRAWN_CELLS = 3_000_000
+_KEPT_CELLS, _DRAWN_CELLS = 1_500_000, 3_000_000
+_FEWEST_KEPT, _MOST_KEPT = 8_000, 40_000
+_MOST_FOR_A_TRAINING_ROW = 20
 _TILTED_SHARE = 0.7
 """Rows chosen by weight can repeat, and fewer do when fewer are chosen."""
 
 
-def draw_pool(
-    engine: Chain | MomentsEngine,
-    known: tuple[int, ...],
-    n_trained: int,
-    seed: np.random.SeedSequence,
-    n_threads: int,
-) -> Sheet:
+def draw_pool(engine: Engine, known: tuple[int, ...], seed: np.random.SeedSequence, n_threads: int) -> Sheet:
     """Shuffled rows of the columns that `engine` draws."""
-    n_columns = len(engine.steps if isinstance(engine, Chain) else engine.binnings)
-    n_kept = int(np.clip(_KEPT_CELLS // n_columns, 8_000, 40_000))
+    n_columns, last = len(engine.order), engine.order[-1]
+    n_kept = int(np.clip(_KEPT_CELLS // n_columns, _FEWEST_KEPT, _MOST_KEPT))
     rng = np.random.default_rng(seed.spawn(1)[0])
-    if not isinstance(engine, Chain):
-        return _draw(engine, n_kept, n_columns, seed, n_threads)
-
-    last = engine.steps[-1]
-    tilted = (
-        last
-        if isinstance(last, ConditionalModel) and last.column in known and last.location is None
-        else None
-    )
-    stem = engine.head(n_columns - 1) if tilted else engine
+    # Drawing a rare category more often, in the rows likeliest to hold it, is quicker than sifting for it.
+    model = engine.models.get(last) if n_columns > engine.n_joint and last in known else None
+    is_solved = any(last in rule.columns and rule.solves(last, engine.order[:-1]) for rule in engine.rules)
+    is_tilted = model is not None and model.location is None and not is_solved
+    stem = engine.head(n_columns - 1) if is_tilted else engine
     sifted = [column for column in known if column in stem.order]
     surplus = max((_appeal(engine.binnings[column]).max() for column in sifted), default=1)
-    total = max(int(min(surplus * n_kept, 20 * n_trained, _DRAWN_CELLS // n_columns)), n_kept)
-    sheet = _draw(stem, total, n_columns, seed, n_threads)
-    appeal = np.ones(total)
-    for column in sifted:
-        appeal = np.maximum(appeal, _appeal(engine.binnings[column])[sheet.bins(column)])
+    total = int(min(surplus * n_kept, _MOST_FOR_A_TRAINING_ROW * engine.n_trained, _DRAWN_CELLS // n_columns))
+    sheet = _draw(stem, max(total, n_kept), seed, n_threads)
     if sifted:
-        sheet = sheet.take(rng.permutation(np.argsort(rng.exponential(size=total) / appeal)[:n_kept]))
-    if tilted:
-        # Drawing a rare category more often, in the rows likeliest to hold it, is quicker than sifting for it.
-        _, weights = _tilted_sampler(engine, tilted, sheet, rng)
+        appeal = np.max([_appeal(engine.binnings[column])[sheet.bins(column)] for column in sifted], axis=0)
+        sheet = sheet.take(rng.permutation(np.argsort(rng.exponential(size=len(appeal)) / appeal)[:n_kept]))
+    if is_tilted:
+        _, weights = _tilted_sampler(engine, sheet, rng)
         chosen = systematic(weights[None] / weights.sum(), int(n_kept * _TILTED_SHARE), rng)
         sheet = sheet.take(rng.permutation(chosen))
-        sheet.positions[tilted.column] = _tilted_sampler(engine, tilted, sheet, rng)[0].deal(None)
+        limits = intersection(rule.limits(last, sheet) for rule in engine.rules if last in rule.columns)
+        sheet.positions[last] = _tilted_sampler(engine, sheet, rng)[0].draw(None, limits)
     return sheet
 
 
@@ -65,25 +52,17 @@ def _appeal(binning: Binning) -> np.ndarray:
     return np.maximum(1 / binning.shares / binning.n_bins, 1)
 
 
-def _tilted_sampler(
-    chain: Chain, run: ConditionalModel, sheet: Sheet, rng: np.random.Generator
-) -> tuple[Sampler, np.ndarray]:
-    """A sampler that favours rare bins, and each row's expected appeal."""
-    sampler = Sampler(run, sheet, rng)
-    if domains := chain.domains(run.column, sheet.positions):
-        sampler.restrict_to_domains(domains)
+def _tilted_sampler(engine: Engine, sheet: Sheet, rng: np.random.Generator) -> tuple[Sampler, np.ndarray]:
+    """A sampler of the last column that favours its rare bins, and each row's expected appeal."""
+    last = engine.order[-1]
+    sampler = Sampler(engine.models[last], sheet, engine.binnings[last].marginal.counts, rng)
+    sampler.restrict(intersection(rule.domains(last, sheet) for rule in engine.rules if last in rule.columns))
     return sampler, sampler.tilt(_appeal(sampler.binning)).astype(float)
 
 
-def _draw(
-    engine: Chain | MomentsEngine, n_rows: int, n_columns: int, seed: np.random.SeedSequence, n_threads: int
-) -> Sheet:
-    n_blocks = -(-n_rows // block_rows(n_columns))
-    rngs = [np.random.default_rng(one) for one in seed.spawn(n_blocks)]
-
-    def draw(block: int) -> dict[int, np.ndarray]:
-        return engine.sample(Strata(n_rows, n_blocks, block, 0.5), rngs[block])[0]
-
-    blocks = list(threaded_map(draw, range(n_blocks), n_threads))
-    positions = {column: np.concatenate([block[column] for block in blocks]) for column in blocks[0]}
-    return Sheet(engine.binnings, n_rows, positions)
+def _draw(engine: Engine, n_rows: int, seed: np.random.SeedSequence, n_threads: int) -> Sheet:
+    n_blocks = -(-n_rows // block_rows(len(engine.order)))
+    rngs = map(np.random.default_rng, seed.spawn(n_blocks))
+    sheet = Sheet.joined(list(threaded_map(lambda rng: engine.sample(n_rows // n_blocks, rng), rngs, n_threads)))
+    sheet.bounds = {}
+    return sheet

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import Formatting, QuantityCodec
-from sdv_nogan2.columns.table import fit_codec
+from sdv_nogan2.columns.fitting import fit_codec
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 _DRIFT = 0.1

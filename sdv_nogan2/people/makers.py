@@ -1,9 +1,13 @@
 """Choose how a column's values are made up, by what the real ones look like."""
 
+from typing import Protocol
+
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.made_up import phrases
+from sdv_nogan2.made_up.faked import Faked
 from sdv_nogan2.made_up.phrases import Phrases
 from sdv_nogan2.made_up.regexes import regex_alphabets
 from sdv_nogan2.made_up.serials import Serials
@@ -12,12 +16,22 @@ from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people.findings import OPEN, Personal
 from sdv_nogan2.people.looks import NAME_PARTS, Look, as_text, look_of
 
-Maker = Serials | Codes | Phrases
+
+class Maker(Protocol):
+    @property
+    def capacity(self) -> int: ...
+
+    def make(self, counters: np.ndarray, seed: int) -> np.ndarray:
+        """A value for each of some consecutive counters."""
 
 
-def learn_maker(personal: Personal, locale: str | None) -> Maker:
-    """Without a `locale`, names are in the language of the real ones."""
-    profile = personal.profile
+def learn_maker(personal: Personal, locales: list[str]) -> Maker:
+    """Under the default `locales`, names that were detected are in the language of the real ones."""
+    profile, locale = personal.profile, None if locales == ["en_US"] else locales[0]
+    if profile.is_declared and profile.sdtype not in ("id", "unknown", *MODELLED_SDTYPES):
+        faked = Faked(profile.sdtype, locales, profile.is_key)
+        faked.functions(0)
+        return faked
     real = profile.labels[personal.withheld]
     if pattern := profile.description.get("regex_format"):
         return Codes.of_shape(Shape.scattered(regex_alphabets(pattern), as_text(real)))

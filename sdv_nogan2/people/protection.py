@@ -4,6 +4,8 @@ A column's *stand-in* holds nulls, the labels that may be kept, and a mark where
 model learns where these go, and never sees a withheld value.
 """
 
+import contextlib
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,12 +13,14 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.made_up.faked import Faked
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.findings import Personal
 from sdv_nogan2.people.identifiers import PERSONAL_LOOKS
 from sdv_nogan2.people.makers import Maker, learn_maker
 
 FRESH = "(made up)"
+UNIT = "(number of the unit)"
 _MAX_RELABELLED = 200_000
 _SHARED_LABELS = 0.8
 """With fewer labels than this for each unit that holds one, units share them, as customers do a shop."""
@@ -24,18 +28,20 @@ _SHARED_LABELS = 0.8
 
 @dataclass(frozen=True, eq=False)
 class MadeUp:
-    """One column. Without a `maker`, an RDT transformer generates its values."""
+    """One column."""
 
     name: str
     reason: str
-    maker: Maker | None = None
+    maker: Maker
     renewal: float = 1.0  # the chance that a unit's next row has another value
     dtype: Any = None
-    # SDV's processor drops a declared column. In any other, the stand-in takes its place from the start.
+    # Constraints see the values of a declared column, and the stand-in of any other.
     is_declared: bool = True
     # The stand-in's labels; none if it is a constant.
     labels: np.ndarray = field(default_factory=lambda: np.empty(0, object))
     is_whole: bool = True
+    is_unique: bool = False
+    is_sequential: bool = False  # its maker remembers what it has made, so only one thread may ask it
 
     @property
     def has_stand_in(self) -> bool:
@@ -47,19 +53,28 @@ class MadeUp:
         is_new[np.cumsum(sizes) - sizes] = True
         return np.cumsum(is_new) - 1
 
-    def issue(self, first: int, count: int, seed: int) -> pd.Series:
-        """The values for these counters, which never repeat."""
-        assert self.maker is not None
-        if first + count > self.maker.capacity:
+    def check_capacity(self, count: int) -> None:
+        if count > self.maker.capacity:
             raise InputError(
                 f"Key column {self.name!r} can hold only {self.maker.capacity:,} distinct keys, and "
-                f"{first + count:,} were asked for. Fit on a wider dtype, or call reset_sampling()."
+                f"{count:,} were asked for. Fit on a wider dtype, or call reset_sampling()."
             )
+
+    def issue(self, first: int, count: int, seed: int) -> pd.Series:
+        """The values for these counters."""
+        self.check_capacity(first + count)
         return self._cast(pd.Series(self.maker.make(np.arange(first, first + count), seed)))
+
+    def example(self) -> Any:
+        """A value that costs none of the column's own."""
+        return (deepcopy(self) if self.is_sequential else self).issue(0, 1, 0).iloc[0]
 
     def _cast(self, values: pd.Series) -> pd.Series:
         is_plain = self.dtype.kind in "iuf" or isinstance(self.dtype, pd.StringDtype | pd.ArrowDtype)
-        return values.astype(self.dtype) if is_plain else values.astype(object)
+        # Faker's phone numbers, say, do not fit a column that held them as integers.
+        with contextlib.suppress(ValueError, TypeError, OverflowError):
+            return values.astype(self.dtype if is_plain or self.dtype.kind == "M" else object)
+        return values
 
     def stand_in_for(self, values: pd.Series) -> pd.Series:
         """A user's values, as the model would have seen them."""
@@ -82,20 +97,27 @@ class Protection:
     unit_reason: str = ""
     n_units: int = 0
     things: list[str] = field(default_factory=list)
-    categoricals: list[str] = field(default_factory=list)  # made-up columns that came as pandas categories
+    categoricals: list[str] = field(default_factory=list)  # columns that came as pandas categories, and get new ones
 
     def __getitem__(self, name: str) -> MadeUp | None:
         return next((one for one in self.made_up if one.name == name), None)
 
 
-def make_up(personal: Personal, units: Units, locale: str | None) -> tuple[MadeUp, pd.Series]:
-    """How to make up a column, and its stand-in."""
-    profile, maker = personal.profile, learn_maker(personal, locale)
+def make_up(
+    personal: Personal, units: Units, locales: list[str], given: Maker | None = None
+) -> tuple[MadeUp, pd.Series]:
+    """How to make up a column, and its stand-in. A `given` maker is the user's, and makes its own nulls."""
+    profile, maker = personal.profile, given or learn_maker(personal, locales)
+    is_faked = isinstance(maker, Faked)
     dtype = profile.values.dtype
     dtype = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
     made_up = MadeUp(
         profile.name, personal.reason, maker, renewal(personal, units), dtype, profile.is_declared
     )
+    made_up = replace(made_up, is_unique=profile.is_key or profile.sdtype == "id")
+    if given:
+        return replace(made_up, reason="by its transformer", is_sequential=True), profile.values
+    made_up = replace(made_up, is_sequential=is_faked and profile.is_key)
     withheld = np.flatnonzero(personal.withheld)
     shown = np.full(len(profile.labels) + 1, FRESH, object)
     shown[np.flatnonzero(~personal.withheld)] = profile.labels[~personal.withheld]
@@ -104,7 +126,7 @@ def make_up(personal: Personal, units: Units, locale: str | None) -> tuple[MadeU
     if not personal.is_whole:
         share = profile.counts[withheld].sum() / len(profile.codes)
         reason += f": labels that under {MIN_GROUP} units hold are withheld ({share:.1%} of rows), and the others kept"
-    elif _are_shared(personal, units):
+    elif not is_faked and _are_shared(personal, units):
         # By size, so that the order in which the real labels came does not show.
         by_size = withheld[np.argsort(-profile.counts[withheld], kind="stable")]
         shown[by_size] = made_up.issue(0, len(withheld), 0).to_numpy(object)

@@ -1,12 +1,9 @@
-"""Checks on what the user passes to a synthesizer."""
+"""CTGAN's arguments, which a synthesizer here accepts and ignores."""
 
 import difflib
-import numbers
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
-
-from sdv_nogan2.errors import InputError
 
 _NETWORK_ARGUMENTS = frozenset(
     {
@@ -25,17 +22,3 @@ def ignore_network_arguments(class_name: str, given: Mapping[str, Any], own: Ite
         raise TypeError(f"{class_name} has no argument {name!r}. {hint}")
     if given:
         warnings.warn(f"{class_name} has no neural network, so it ignores {', '.join(given)}.", stacklevel=4)
-
-
-def check_whole(name: str, value: Any, least: int, optional: bool = False) -> None:
-    if optional and value is None:
-        return
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(
-            f"{name} is {value!r}. Give a whole number of {least} or more{', or None' * optional}."
-        )
-
-
-def check_between(name: str, value: Any, low: float, high: float, others: str = "") -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= float(value) <= high:
-        raise InputError(f"{name} is {value!r}. Give {others}a number from {low} to {high}.")

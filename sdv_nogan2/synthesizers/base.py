@@ -1,59 +1,334 @@
-"""The part of both synthesizers that shows what was learnt. It is their common base class."""
+"""SDV's calls, answered by a `TableModel`."""
 
-import html
+import inspect
+import warnings
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from sdv.errors import NotFittedError
+from sdv.errors import NotFittedError, RefitWarning, SamplingError
 
-from sdv_nogan2.nogan2.marginal import Lookup, Strata, block_rows
-from sdv_nogan2.nogan2.moments import Resampled
-from sdv_nogan2.synthesizers.conditioning import ConditioningSynthesizer
-from sdv_nogan2.synthesizers.sampling import SWAP_RECORD
-from sdv_nogan2.synthesizers.summary import summarise
+from sdv_nogan2 import sdv_versions
+from sdv_nogan2.arguments import check_between, check_whole
+from sdv_nogan2.columns.requests import Nulls
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.files import read_table, whole_or_nothing
+from sdv_nogan2.model import summary
+from sdv_nogan2.model.completion import complete
+from sdv_nogan2.model.encoding import Protected
+from sdv_nogan2.model.finishing import DEFAULT_TRIES
+from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.sampling import Stream
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.model.streaming import write_sample
+from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.marginal import block_rows
+from sdv_nogan2.parallel import count_threads
+from sdv_nogan2.people.findings import column_names
+from sdv_nogan2.people.screening import Screened
+from sdv_nogan2.synthesizers import plots, requests, storage, validation
+from sdv_nogan2.synthesizers.arguments import ignore_network_arguments
+from sdv_nogan2.synthesizers.constraints import Constraints
+from sdv_nogan2.synthesizers.scrubbing import scrub_metadata
+from sdv_nogan2.synthesizers.sdv_private import ConstraintNotMetError, HookedSynthesizer
+from sdv_nogan2.synthesizers.transformers import check_choice, names_in
+from sdv_nogan2.synthesizers.wrapping import SDVWrapper
 
 
-class BaseSynthesizer(ConditioningSynthesizer):
+class BaseSynthesizer(HookedSynthesizer):
+    """A subclass sets its arguments as attributes of the same names, and gives the `Method`."""
+
+    privacy: float
+    unit: Any
+    public_columns: Any
+    random_state: int | None
+    n_jobs: int | None
+    verbose: bool
+
+    def __init__(
+        self, metadata: Any, within_range: bool, rounding: bool, locales: Any, network_arguments: dict[str, Any]
+    ) -> None:
+        ignore_network_arguments(type(self).__name__, network_arguments, self._parameter_names())
+        if not hasattr(metadata, "validate"):
+            raise InputError(f"metadata is a {type(metadata).__name__}. Give sdv_nogan2.detect_metadata(data).")
+        check_between("privacy", self.privacy, 0, 1)
+        check_whole("random_state", self.random_state, 0, optional=True)
+        check_whole("n_jobs", self.n_jobs, -1, optional=True)
+        super().__init__(metadata, within_range, rounding, locales or ["en_US"])
+        self._network_arguments, self._declared = network_arguments, self.get_metadata()
+        ((self._name, self._table),) = self._declared.to_dict()["tables"].items()
+        for argument in ("unit", "public_columns"):
+            column_names(argument, getattr(self, argument), self._table["columns"])
+        self._constraints = Constraints(scrub_metadata(self._declared))
+        self._transformers: dict[Any, Any] = {}
+        self._labels: dict[str, Hashable] = {}  # the user's own label for each column
+        self._prepared: tuple[Protected, SDVWrapper] | None = None  # between preprocess and fit_processed_data
+        self._stream: Stream | None = None
+
+    def _method(self, labels: dict[str, Hashable], replaced: list[str]) -> Method:
+        raise NotImplementedError
+
+    def _settings(self) -> Settings:
+        return Settings(
+            privacy=self.privacy,
+            unit=self.unit,
+            public=column_names("public_columns", self.public_columns, self._table["columns"]),
+            locales=[self.locales] if isinstance(self.locales, str) else self.locales,
+            rounding=self.enforce_rounding,
+            within_range=self.enforce_min_max_values,
+            seed=int(self.random_state or 0),
+            n_threads=count_threads(self.n_jobs),
+            verbose=self.verbose,
+        )
+
+    def _parameter_names(self) -> list[str]:
+        parameters = inspect.signature(type(self)).parameters.values()
+        return [one.name for one in parameters if one.name != "metadata" and one.kind != one.VAR_KEYWORD]
+
+    def get_parameters(self) -> dict[str, Any]:
+        """The arguments that this synthesizer was made with."""
+        return {name: getattr(self, name) for name in self._parameter_names()} | self._network_arguments
+
+    # Constraints and transformers
+
+    def add_constraints(self, constraints: list[Any]) -> None:
+        """Add `sdv.cag` constraints. They take effect at the next fit, which must come before sampling."""
+        self._constraints = self._constraints.adding(constraints)
+        self.metadata = self._constraints.modified
+        self._require_refit()
+
+    def _given_constraints(self) -> list[Any]:
+        return self._constraints.given()
+
+    def validate_constraints(self, synthetic_data: Any) -> None:
+        """Raise if any of these rows breaks a constraint."""
+        frame = sdv_versions.unwrap(synthetic_data).rename(columns=str)
+        for one in self._fitted_stream().model.protection.made_up:
+            frame = frame if one.is_declared else frame.assign(**{one.name: one.stand_in_for(frame[one.name])})
+        for constraint, rows in self._constraints.breaches(frame, with_chained=True):
+            kind = type(getattr(constraint, "programmable_constraint", constraint)).__name__
+            raise ConstraintNotMetError(f"The {kind} requirement is not met for row indices: {rows[:5].tolist()}.")
+
+    def auto_assign_transformers(self, data: Any) -> None:
+        """Only checks the table: no column needs a transformer."""
+        self.validate(data)
+
+    def get_transformers(self, table_name: str | None = None) -> dict[Any, Any]:
+        """Those given to `update_transformers`, and None for every other column."""
+        chosen = {name for key in self._transformers for name in names_in(key)}
+        columns = self.metadata.tables[table_name or self._name].columns
+        return dict.fromkeys(name for name in columns if name not in chosen) | self._transformers
+
+    def update_transformers(self, column_name_to_transformer: Mapping[Any, Any], table_name: str | None = None) -> None:
+        """Give columns RDT transformers. They take effect at the next fit, which must come before sampling."""
+        for key, transformer in column_name_to_transformer.items():
+            check_choice(key, transformer, self.metadata.to_dict()["tables"][table_name or self._name])
+        chosen = self._transformers | dict(column_name_to_transformer)
+        self._transformers = {key: transformer for key, transformer in chosen.items() if transformer is not None}
+        self._require_refit()
+
+    def _require_refit(self) -> None:
+        if self._is_fitted:
+            warnings.warn("For this change to take effect, fit the synthesizer again.", RefitWarning, stacklevel=3)
+        self._mark_fitted(False)
+        self._stream = None
+
+    # Fitting
+
+    def _checked(self, data: Any) -> tuple[pd.DataFrame, dict[str, Hashable]]:
+        """The table with text labels, sharing the caller's memory; and its own labels."""
+        frame = sdv_versions.unwrap(data)
+        if isinstance(data, dict) and (name := next(iter(data))) != self._name:
+            raise InputError(f"The data's table is {name!r}, but the metadata's is {self._name!r}. Use one name.")
+        validation.check_size(frame)
+        labels, frame = {str(label): label for label in frame.columns}, frame.copy(deep=False)
+        frame.columns, frame.index = pd.Index(labels), pd.RangeIndex(len(frame))
+        self._warn_of_metadata({self._name: validation.validate_table(frame, self._declared)})
+        return frame, labels
+
+    def _protect(self, frame: pd.DataFrame, method: Method, transformers: Any) -> tuple[Protected, SDVWrapper]:
+        settings, wrapper = self._settings(), SDVWrapper(self._constraints.adding([]))
+        screened = Screened(frame, method.find_people(frame, self._table, settings), list(settings.locales))
+        return wrapper.fit_transform(screened, transformers, settings), wrapper
+
+    def validate(self, data: Any) -> None:
+        """Raise if the table breaks the metadata or a constraint."""
+        frame, labels = self._checked(data)
+        if self._constraints.to_payload():
+            self._protect(frame, self._method(labels, []), {})
+
+    def preprocess(self, data: Any) -> Any:
+        """The table that the model is fitted to, after constraints and transformers, with no personal value.
+
+        Where units repeat, a last column numbers them.
+        """
+        if self._is_fitted:
+            warnings.warn("Call fit_processed_data on the result to fit it.", RefitWarning, stacklevel=2)
+        frame, self._labels = self._checked(data)
+        table, wrapper = self._protect(frame, self._method(self._labels, []), self._transformers)
+        self._prepared = table._replace(frame=table.frame[:0]), wrapper
+        return sdv_versions.wrap(table.frame, self._name)
+
+    def fit_processed_data(self, processed_data: Any) -> None:
+        """Fit to what `preprocess` returned."""
+        if self._prepared is None:
+            raise NotFittedError("Call preprocess, and pass what it returns to fit_processed_data.")
+        frame, (table, wrapper) = sdv_versions.unwrap(processed_data).reset_index(drop=True), self._prepared
+        self._learn(table._replace(frame=frame), wrapper, self._method(self._labels, wrapper.replaced_names))
+
+    def fit(self, data: Any) -> None:
+        """Fit to a DataFrame, or to {table name: DataFrame}. If that fails, an earlier fit stands."""
+        self._fit_table(data)
+
+    def _fit_table(self, data: Any, **changes: Any) -> None:
+        """`changes` are to the method."""
+        frame, labels = self._checked(data)
+        self._log("Fit", frame)
+        validation.warn_of_noise(frame, self._table, [*self._settings().public, *self._transformers])
+        table, wrapper = self._protect(frame, self._method(labels, []), self._transformers)
+        method = self._method(labels, wrapper.replaced_names)
+        self._learn(table, wrapper, replace(method, **changes) if changes else method)  # type: ignore[type-var]
+        self._labels = labels
+
+    def _learn(self, table: Protected, wrapper: SDVWrapper, method: Method) -> None:
+        self._log("Fit processed data", table.frame)
+        settings = self._settings()
+        self._stream = Stream(TableModel.learn(table, settings, method), settings.seed, wrapper)
+        self._constraints = wrapper.constraints
+        self._mark_fitted(True)
+
+    def fit_parquet(self, path: str | Path, most_cells: int = 20_000_000) -> None:
+        """Fit to a Parquet file or folder of any size, through a uniform sample of at most `most_cells`."""
+        check_whole("most_cells", most_cells, 1)
+        self.fit(read_table(path, most_cells=most_cells).filter(self._table["columns"]))
+
+    # Sampling
+
+    def _fitted_stream(self, error: type[Exception] = NotFittedError) -> Stream:
+        if self._stream is None:
+            raise error("This synthesizer has not been fitted. Call fit first.")
+        self._stream.n_threads = count_threads(self.n_jobs)
+        return self._stream
+
+    def reset_sampling(self) -> None:
+        """Start again from the first rows, and the first keys, that this synthesizer gave."""
+        if self._stream:
+            self._stream.restart(int(self.random_state or 0))
+
+    def set_random_state(self, random_state: int | None) -> None:
+        """Sample from another seed from now on. The fitted model stays as it is."""
+        check_whole("random_state", random_state, 0, optional=True)
+        self.random_state = random_state
+        self.reset_sampling()
+
+    def _sample_table(self, num_rows: int, max_tries: int, batch_size: Any, path: Any, verbose: bool) -> pd.DataFrame:
+        """Beneath SDV's `sample`. The rows are the same for any `batch_size`, so marginals hold overall."""
+        check_whole("batch_size", batch_size, 1, optional=True)
+        check_whole("max_tries_per_batch", max_tries, 1)
+        validation.check_sample_size(num_rows, len(self._labels))
+        path = sdv_versions.new_file(path)
+        frame = self._fitted_stream().sample(num_rows, max_tries, verbose or self.verbose)
+        return self._written(frame, path)
+
+    def _written(self, frame: pd.DataFrame, path: Path | None = None) -> pd.DataFrame:
+        frame.columns = pd.Index([self._labels[name] for name in frame.columns])
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with whole_or_nothing(path) as temporary:
+                frame.to_csv(temporary, index=False)
+        return frame
+
+    def sample_chunks(self, num_rows: int) -> Iterator[pd.DataFrame]:
+        """The rows that `sample` would give, as DataFrames of up to 65,536 rows, in flat memory."""
+        return map(self._written, self._fitted_stream(SamplingError).chunks(num_rows, verbose=self.verbose))
+
+    def sample_to_file(self, path: str | Path, num_rows: int, client: Any = None) -> None:
+        """Stream the rows that `sample` would give to a file, whole or not at all.
+
+        The suffix names the format. A path with none becomes a folder of Parquet files, and so does any
+        path when a `dask.distributed` client is given; its workers must see the same file system.
+        """
+        write_sample(self._fitted_stream(SamplingError), path, num_rows, client, self.verbose)
+
+    def _answer(self, tables: list[pd.DataFrame], nulls: Nulls, max_tries: int, path: Path | None = None) -> Any:
+        stream, path = self._fitted_stream(SamplingError), sdv_versions.new_file(path)
+        check_whole("max_tries_per_batch", max_tries, 1)
+        for table in tables:
+            requests.check_columns(table, self._table, allows_key=nulls is Nulls.ARE_OPEN)
+        parts = [complete(stream, table, nulls, max_tries) for table in tables]
+        frame = pd.concat(parts, ignore_index=nulls is Nulls.MUST_BE_KNOWN)
+        self._log("Sample", frame)
+        return sdv_versions.wrap(self._written(stream.with_categories(frame), path), self._name)
+
+    def sample_from_conditions(
+        self,
+        conditions: list[Any],
+        max_tries_per_batch: int = DEFAULT_TRIES,
+        batch_size: int | None = None,
+        *output: Any,
+        **named_output: Any,
+    ) -> Any:
+        """Rows for SDV's `Condition`s. A value may be null, or a `pd.Interval` for a range."""
+        path = sdv_versions.output_file(self._name, *output, **named_output)
+        return self._answer(requests.from_conditions(conditions), Nulls.MUST_BE_KNOWN, max_tries_per_batch, path)
+
+    def sample_remaining_columns(
+        self,
+        known_columns: Any,
+        max_tries_per_batch: int = DEFAULT_TRIES,
+        batch_size: int | None = None,
+        *output: Any,
+        **named_output: Any,
+    ) -> Any:
+        """One row for each row of `known_columns`, in order and with its index, the known values intact."""
+        path = sdv_versions.output_file(self._name, *output, **named_output)
+        return self._answer([sdv_versions.unwrap(known_columns)], Nulls.ARE_VALUES, max_tries_per_batch, path)
+
+    def fill_missing(self, data: Any) -> Any:
+        """`data` with a draw in place of each null, given the rest of its row. Absent columns are added."""
+        return self._answer([sdv_versions.unwrap(data)], Nulls.ARE_OPEN, DEFAULT_TRIES)
+
+    def sample_with_shares(self, num_rows: int, column: Hashable, shares: Mapping[Any, float] | pd.Series) -> Any:
+        """Rows in which the values (or ranges) of `column` have these relative `shares`, each to within a row."""
+        check_whole("num_rows", num_rows, 0)
+        rng = np.random.default_rng(self._fitted_stream(SamplingError).next_seed())
+        return self._answer([requests.from_shares(num_rows, column, shares, rng)], Nulls.MUST_BE_KNOWN, DEFAULT_TRIES)
+
+    # What was learnt
+
     def get_column_summary(self) -> pd.DataFrame:
         """Each Column's Treatment and the Reason for it. `attrs["unit"]` says whom the rows were taken to be about.
 
         A column is "modelled", "made up", "fixed by a rule", or has its "labels kept" or its "rare labels made up".
         """
-        if not self._fitted:
-            raise NotFittedError("This synthesizer has not been fitted. Call fit first.")
-        columns = {name: self._columns[name] for name in self._labels}
-        summary = summarise(columns, self._model, self._protection, self._data_processor, self._public)
-        summary["Column"] = list(self._labels.values())
-        return summary
+        stream = self._fitted_stream()
+        table = summary.summarise(stream.model, self._labels, stream.wrapper.replaced, self._settings().public)
+        table["Column"] = list(self._labels.values())
+        return table
 
-    def _swap_record(self) -> Any:
+    def _latest_sheet(self) -> Sheet:
         """Swaps happen in sampling, so before any sample this makes one of its own."""
-        model = self._fitted_model()
-        if SWAP_RECORD not in self._scratch:
-            strata = Strata(min(model.n_rows, block_rows(len(model.codec.codecs))), 1, 0, 0.5)
-            self._scratch[SWAP_RECORD] = model.draw(strata, np.random.default_rng(self._seed))[1]
-        return self._scratch[SWAP_RECORD]
+        stream = self._fitted_stream()
+        if stream.latest_sheet is None:
+            n_rows = min(stream.model.engine.n_trained, block_rows(len(stream.model.codecs)))
+            sheet = stream.model.engine.sample(max(n_rows, 1), np.random.default_rng(stream.seed))
+            stream.latest_sheet = sheet.take(np.arange(0))
+        return stream.latest_sheet
 
     def get_loss_values(self) -> pd.DataFrame:
         """The loss as swaps went on: for each Run, the Sweep (proposals for each row), Swaps and Loss."""
-        record = self._swap_record()
-        if isinstance(record, Resampled):
-            return pd.DataFrame(record.history)
-        names = self._fitted_model().codec.names
-        rows = [(names[column], *rest) for column, *rest in record]
+        history, names = self._latest_sheet().history, self._fitted_stream().model.names
+        rows = [(run if isinstance(run, str) else names[run], *rest) for run, *rest in history]
         return pd.DataFrame(rows, columns=["Run", "Sweep", "Swaps", "Loss"])
 
     def get_loss_values_plot(self, title: str = "NoGAN2 loss function") -> go.Figure:
         """`get_loss_values` as a Plotly figure, one line for each run."""
-        runs = self.get_loss_values().groupby("Run", sort=False)
-        lines = [
-            go.Scatter(x=run.Sweep, y=run.Loss, name=html.escape(str(name)), mode="lines")
-            for name, run in runs
-        ]
-        layout = {"title": title, "xaxis_title": "Proposals for each row", "yaxis_title": "Loss"}
-        return go.Figure(lines).update_layout(template="plotly_white", **layout)
+        return plots.loss_plot(self.get_loss_values(), title)
 
     def get_dependencies(self) -> pd.DataFrame:
         """What each column was made to depend on, in the model's order.
@@ -61,30 +336,22 @@ class BaseSynthesizer(ConditioningSynthesizer):
         Information is the gain in log-likelihood for a row, in nats, that is credited to the pair.
         Strength is the correlation of two normal variables that share as much; 1 is an exact rule.
         """
-        model = self._fitted_model()
-        names, rows = model.codec.names, []
-        for step in model.chain.steps:
-            if isinstance(step, Lookup):
-                shares = np.diff(model.codec.marginals[step.dependent].edges)
-                rows.append((names[step.dependent], names[step.determinant], 1.0, -shares @ np.log(shares)))
-                continue
-            for gain, parent in sorted(zip(step.gains, step.parents, strict=True), reverse=True):
-                rows.append((names[step.column], names[parent], np.sqrt(-np.expm1(-2 * gain)), gain))
-        return pd.DataFrame(rows, columns=["Column", "Depends on", "Strength", "Information"])
+        return summary.dependencies(self._fitted_stream().model)
 
     def get_dependencies_plot(self, title: str = "What each column depends on") -> go.Figure:
         """`get_dependencies` as a Plotly heat map."""
-        strengths = self.get_dependencies().pivot(index="Column", columns="Depends on", values="Strength")
-        model = self._fitted_model()
-        order = [model.codec.names[column] for column in model.chain.order]
-        labels = [html.escape(name) for name in order]
-        heat = go.Heatmap(
-            z=strengths.reindex(index=order, columns=order).to_numpy(float),
-            x=labels, y=labels, zmin=0, zmax=1, colorscale="Blues", colorbar_title="Strength", hoverongaps=False,
-        )  # fmt: skip
-        return go.Figure(heat).update_layout(
-            template="plotly_white",
-            title=title,
-            xaxis={"title": "Depends on", "type": "category"},
-            yaxis={"title": "Column", "type": "category", "autorange": "reversed"},
-        )
+        table, model = self.get_dependencies(), self._fitted_stream().model
+        return plots.dependencies_plot(table, [model.names[column] for column in model.engine.order], title)
+
+    # Saving
+
+    def save(self, filepath: str | Path) -> None:
+        """Write a file for `sdv.utils.load_synthesizer`, whole or not at all."""
+        with whole_or_nothing(filepath) as temporary:
+            super().save(temporary)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return storage.begin_loading, (storage.FORMAT_VERSION, type(self)), storage.to_payload(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        storage.finish_loading(self, state)

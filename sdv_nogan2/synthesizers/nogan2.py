@@ -1,16 +1,14 @@
 """`NoGAN2Synthesizer`."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.nogan2.moment_model import MomentsEngine
+from sdv_nogan2.model.methods import Method, Moments
 from sdv_nogan2.nogan2.moments import Run, Term, check_settings
 from sdv_nogan2.synthesizers.base import BaseSynthesizer
-from sdv_nogan2.synthesizers.learning import encode, fit_counts
-from sdv_nogan2.synthesizers.table_model import TableModel
 
 
 class NoGAN2Synthesizer(BaseSynthesizer):
@@ -59,25 +57,21 @@ class NoGAN2Synthesizer(BaseSynthesizer):
                 "terms and runs belong to the paper's loss. Add loss='moments', or leave them out."
             )
         check_settings(terms, runs)
-        super().__init__(
-            metadata, enforce_min_max_values, enforce_rounding, locales, privacy=privacy, unit=unit,
-            public_columns=public_columns, random_state=random_state, n_jobs=n_jobs, verbose=verbose,
-            network_arguments=network_arguments,
-        )  # fmt: skip
         self.loss, self.terms, self.runs = loss, terms, runs
+        self.privacy, self.unit, self.public_columns = privacy, unit, public_columns
+        self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
+        super().__init__(metadata, enforce_min_max_values, enforce_rounding, locales, network_arguments)
 
-    def _fit(self, processed_data: pd.DataFrame) -> None:
-        options = self._fit_options()
-        encoded = encode(processed_data, options)
-        engine = (
-            MomentsEngine.fit(encoded.sheet, encoded.codec.names, self.terms, self.runs, self.privacy)
-            if self.loss == "moments"
-            else fit_counts(encoded, options)
-        )
-        self._model = TableModel(encoded.codec, engine, len(processed_data), encoded.grouping)
+    def _method(self, labels: dict[str, Hashable], replaced: list[str]) -> Method:
+        return Moments(self.terms, self.runs) if self.loss == "moments" else Method()
+
+    def get_dependencies(self) -> pd.DataFrame:
+        if self.loss == "moments":
+            raise InputError("With loss='moments' all columns move together. Use get_moments_table instead.")
+        return super().get_dependencies()
 
     def get_moments_table(self) -> pd.DataFrame:
         """For loss="moments", each term's correlation in training (Rho), in the latest sample (Rho'), and Delta."""
         if self.loss != "moments":
             raise InputError("Only loss='moments' has a table of correlations. Use get_dependencies instead.")
-        return pd.DataFrame(self._swap_record().table)
+        return pd.DataFrame(self._latest_sheet().correlations)

@@ -1,94 +1,80 @@
-"""The saved form of a fitted model: dictionaries, lists and arrays, under a format version.
+"""A synthesizer as a payload of plain data, from which SDV's objects are built again at load.
 
-SDV saves by pickling, which would make every class's module path part of the format. Here a class
-is known by its name alone, and only its declared fields are kept.
+Only what the user supplied is pickled as it is: constraints, transformers, totals and functions.
 """
 
-import dataclasses
 import pickle
+import warnings
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from sdv.metadata import Metadata
 from sdv.utils import load_synthesizer
 
-from sdv_nogan2.calibration.calibrated import Calibrated
-from sdv_nogan2.calibration.levels import Levels
-from sdv_nogan2.calibration.seeding import CellMargin
-from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
-from sdv_nogan2.columns.dates import DateForm
-from sdv_nogan2.columns.numbers import NumberForm
-from sdv_nogan2.columns.table import TableCodec
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.made_up.numbering import Numbering
-from sdv_nogan2.made_up.phrases import Phrases
-from sdv_nogan2.made_up.serials import Serials
-from sdv_nogan2.made_up.shapes import Codes, Shape
-from sdv_nogan2.nogan2.counts.binning import Binning
-from sdv_nogan2.nogan2.counts.chain import Chain
-from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
-from sdv_nogan2.nogan2.counts.features import Cross, Fitted, Plain
-from sdv_nogan2.nogan2.counts.location import Location
-from sdv_nogan2.nogan2.counts.regression import Regression
-from sdv_nogan2.nogan2.counts.trees import Forest
-from sdv_nogan2.nogan2.grouping import Grouping
-from sdv_nogan2.nogan2.marginal import Lookup, Marginal
-from sdv_nogan2.nogan2.moment_model import MomentsEngine
-from sdv_nogan2.nogan2.moments import Correlations, Run, Term
-from sdv_nogan2.nogan2.moments.blocks import Blocks
-from sdv_nogan2.nogan2.moments.views import View
-from sdv_nogan2.nogan2.order import Order
-from sdv_nogan2.people.protection import MadeUp, Protection
-from sdv_nogan2.synthesizers.table_model import TableModel
+from sdv_nogan2.model.sampling import Stream
+from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.saved.records import FORMAT_VERSION, check_version, pack, unpack
+from sdv_nogan2.synthesizers import format_1, sdv_private
+from sdv_nogan2.synthesizers.constraints import Constraints
+from sdv_nogan2.synthesizers.scrubbing import scrub_metadata
+from sdv_nogan2.synthesizers.transformers import Transformers
+from sdv_nogan2.synthesizers.wrapping import SDVWrapper
 
-FORMAT_VERSION = 2
-LOADING = "_format_being_loaded"
-
-_TAG = "__record__"
-_RENAMED = {
-    "ColumnRun": "ConditionalModel",
-    "Scheme": "Binning",
-    "schemes": "binnings",
-    "Control": "CellMargin",
-    "MomentModel": "MomentsEngine",
-    "MomentsModel": "Correlations",
-}
-_RECORDS: dict[str, Any] = {
-    record.__name__: record
-    for family in (
-        (TableModel, TableCodec, CategoryCodec, QuantityCodec, NumberForm, DateForm, Marginal, Lookup),
-        (Chain, Binning, Order, ConditionalModel, Plain, Cross, Fitted, Location, Regression, Forest),
-        (Grouping, Protection, MadeUp, Numbering, Serials, Shape, Codes, Phrases),
-        (Calibrated, Levels, CellMargin),
-        (MomentsEngine, Correlations, Blocks, View, Run, Term),
-    )
-    for record in family
-}
+if TYPE_CHECKING:
+    from sdv_nogan2.synthesizers.base import BaseSynthesizer
 
 
-def pack(value: Any) -> Any:
-    if _RECORDS.get(type(value).__name__) is type(value):
-        names = getattr(value, "_fields", None) or [field.name for field in dataclasses.fields(value)]
-        return {_TAG: type(value).__name__} | {name: pack(getattr(value, name)) for name in names}
-    return type(value)(map(pack, value)) if type(value) in (list, tuple) else value
-
-
-def unpack(value: Any) -> Any:
-    if type(value) is dict and _TAG in value:
-        fields = {_RENAMED.get(name, name): unpack(part) for name, part in value.items() if name != _TAG}
-        return _RECORDS[_RENAMED.get(value[_TAG], value[_TAG])](**fields)
-    return type(value)(map(unpack, value)) if type(value) in (list, tuple) else value
+def to_payload(synthesizer: "BaseSynthesizer") -> dict[str, Any]:
+    fit, listed = None, set()
+    if stream := synthesizer._stream:
+        protection, wrapper = stream.model.protection, stream.wrapper
+        assert isinstance(wrapper, SDVWrapper)
+        listed = set(synthesizer._labels) - {*protection.quantities, *(one.name for one in protection.made_up)}
+        fit = {
+            "model": stream.model.to_payload(),
+            "labels": synthesizer._labels,
+            "transformers": pack(vars(wrapper.transformers)),
+            "replaced": wrapper.replaced_names,
+            "n_calls": stream.n_calls,
+            "n_issued": dict(stream.n_issued),
+        }
+    return {
+        "metadata": scrub_metadata(synthesizer._declared, listed).to_dict(),
+        "parameters": pack(synthesizer.get_parameters()),
+        "info": sdv_private.info_of(vars(synthesizer)),
+        "constraints": synthesizer._constraints.to_payload(),
+        "transformers": synthesizer._transformers,
+        "fit": fit,
+    }
 
 
 def begin_loading(format_version: int, synthesizer_class: type) -> Any:
     """The first thing that a saved file calls, so that a later format is refused before any of it is read."""
-    if format_version > FORMAT_VERSION:
-        raise InputError(
-            f"This synthesizer was saved in format {format_version}, and this version of sdv_nogan2 reads "
-            f"formats up to {FORMAT_VERSION}. Upgrade sdv_nogan2 to load it."
-        )
+    check_version(format_version)
+    if format_version == 1:
+        format_1.provide_classes()
     synthesizer: Any = object.__new__(synthesizer_class)
-    setattr(synthesizer, LOADING, format_version)
+    synthesizer.format_being_loaded = format_version
     return synthesizer
+
+
+def finish_loading(synthesizer: "BaseSynthesizer", payload: dict[str, Any]) -> None:
+    if vars(synthesizer).pop("format_being_loaded") == 1:
+        payload = format_1.to_payload(payload)
+    if "fit" not in payload:
+        raise InputError("This synthesizer was saved by a build of sdv_nogan2 that was never released. Fit it again.")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # they were given when it was first made
+        type(synthesizer).__init__(synthesizer, Metadata.load_from_dict(payload["metadata"]), **unpack(payload["parameters"]))
+    sdv_private.set_info(synthesizer, payload["info"])
+    synthesizer._constraints = constraints = Constraints(synthesizer._constraints.metadata, payload["constraints"])
+    synthesizer.metadata, synthesizer._transformers = constraints.modified, payload["transformers"]
+    if fit := payload["fit"]:
+        wrapper = SDVWrapper(constraints, Transformers(**unpack(fit["transformers"])), fit["replaced"])
+        model, seed = TableModel.from_payload(fit["model"]), int(synthesizer.random_state or 0)
+        synthesizer._stream = Stream(model, seed, wrapper, fit["n_calls"], fit["n_issued"])
+        synthesizer._labels = fit["labels"]
 
 
 def load(path: str | Path) -> Any:
@@ -99,6 +85,6 @@ def load(path: str | Path) -> Any:
         return load_synthesizer(path)
     except (EOFError, pickle.UnpicklingError, UnicodeDecodeError, ImportError, AttributeError) as error:
         raise InputError(
-            f"{path} is cut short, is not a saved synthesizer, or was saved under another version of SDV "
+            f"{path} is cut short, is not a saved synthesizer, or needs a module that is not installed "
             f"({error}). Copy the file again, or fit and save anew."
         ) from error

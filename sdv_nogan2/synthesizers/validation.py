@@ -5,15 +5,18 @@ those, so the verdict and its wording are still SDV's.
 """
 
 import contextlib
-from collections.abc import Mapping
+import warnings
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.dates import guess_pattern, parse
+from sdv_nogan2.arguments import check_whole
+from sdv_nogan2.columns.detection import needlessly_made_up
+from sdv_nogan2.datetimes import guess_pattern, parse
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.synthesizers.processor import RDT_LOCK
+from sdv_nogan2.synthesizers.transformers import RDT_LOCK
 
 MAX_COLUMNS = 2000
 MAX_CELLS = 1_000_000_000
@@ -38,17 +41,54 @@ def check_size(frame: pd.DataFrame) -> None:
         raise InputError(f"The column name {names[names.duplicated()][0]!r} repeats. Rename one of them.")
 
 
-def validate_table(frame: pd.DataFrame, metadata: Any, table_name: str) -> None:
-    table = metadata.tables[table_name]
-    keys = {table.primary_key, *table.alternate_keys}
-    size = min(len(frame), _N_WITNESSES)
-    witnesses = {}
-    for name in frame.columns:
-        suspects = _suspects(frame[name], table.columns.get(name, {}), name in keys)
-        rows = list(dict.fromkeys([*suspects, *range(size)]))[:size]
-        witnesses[name] = frame[name].iloc[rows].reset_index(drop=True)
+def check_sample_size(n_rows: int, n_columns: int) -> None:
+    check_whole("num_rows", n_rows, 0)
+    if n_rows * n_columns > MAX_CELLS:
+        raise InputError(
+            f"{n_rows:,} rows of {n_columns} columns are past the limit of {MAX_CELLS:,} cells "
+            "in memory. Use sample_to_file or sample_chunks, which take any number."
+        )
+
+
+def validate_table(frame: pd.DataFrame, metadata: Any) -> pd.DataFrame:
+    """Returns a few rows that cover as much of the metadata's ranges as the whole table does."""
+    ((table_name, table),) = metadata.tables.items()
+    keys, size = {table.primary_key, *table.alternate_keys}, min(len(frame), _N_WITNESSES)
+    witnesses, covering = {}, {}
+    for name, column in frame.items():
+        description = table.columns.get(name, {})
+        if description.get("sdtype") == "numerical" and column.dtype.kind not in "iuf":
+            column = _as_numbers(column)
+        suspects = list(dict.fromkeys([*_suspects(column, description, name in keys), *range(size)]))
+        witnesses[name] = column.iloc[suspects[:size]].reset_index(drop=True)
+        if description.get("range_values") is not None:
+            covering[name] = column.drop_duplicates()
+        else:
+            covering[name] = column.iloc[[*suspects, *_first(column.isna() if description.get("range_is_nullable") else [])]]
     with _global_generator_kept():
         metadata.validate_data({table_name: pd.DataFrame(witnesses)})
+    rows = np.arange(max(map(len, covering.values())))
+    return pd.DataFrame({name: part.array[rows % len(part)] for name, part in covering.items()})
+
+
+def _as_numbers(column: pd.Series) -> pd.Series:
+    """SDV takes neither durations nor decimals for numbers."""
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds()
+    column = column.astype(object)
+    return column.astype(float) if pd.api.types.infer_dtype(column) == "decimal" else column
+
+
+def warn_of_noise(frame: pd.DataFrame, table: Mapping[str, Any], chosen: Collection[Any]) -> None:
+    """Say which columns the metadata has made up for no good reason, unless the user has `chosen` their treatment."""
+    found = {name: one for name, one in needlessly_made_up(frame, dict(table)).items() if name not in chosen}
+    if found:
+        named = ", ".join(f"{name!r} ({table['columns'][name]['sdtype']}, not {one})" for name, one in found.items())
+        warnings.warn(
+            f"The metadata has these columns replaced by made-up values, though they look like plain data: {named}. "
+            "To keep their patterns, change their sdtypes, or use sdv_nogan2.detect_metadata(data).",
+            stacklevel=4,
+        )
 
 
 @contextlib.contextmanager
@@ -83,10 +123,11 @@ def _suspects(column: pd.Series, description: Mapping[str, Any], is_key: bool) -
             floats = numbers.astype(float)
             rows += _first((floats.round(description["decimal_places"]) != floats) & floats.notna())
         rows += _extremes(numbers)
-    if sdtype == "datetime" and has_range and column.notna().any():
-        is_text = isinstance(column.dropna().iloc[0], str)
-        pattern = description.get("datetime_format") or (guess_pattern(column.dropna()) if is_text else None)
-        rows += _extremes(parse(column, pattern))
+    if sdtype == "datetime" and (has_range or column.dtype.kind != "M") and column.notna().any():
+        distinct = column.dropna().drop_duplicates()
+        is_text = isinstance(distinct.iloc[0], str)
+        stamps = parse(distinct, description.get("datetime_format") or (guess_pattern(distinct) if is_text else None))
+        rows += distinct.index[[*_first(stamps.isna(), 2), *_extremes(stamps)]].tolist()
     return rows
 
 

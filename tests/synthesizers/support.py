@@ -67,3 +67,45 @@ class Rejecting(cag.ProgrammableConstraint):
 
     def reverse_transform(self, data):
         return data
+
+
+class Total(cag.ProgrammableConstraint):
+    """Drops `total`, and adds it up again."""
+
+    _is_single_table = True
+
+    def get_updated_metadata(self, metadata):
+        metadata.remove_column("total")
+        return metadata
+
+    def transform(self, data):
+        return {"table": data["table"].drop(columns="total")}
+
+    def reverse_transform(self, data):
+        return {"table": data["table"].assign(total=data["table"].low + data["table"].packs)}
+
+    def is_valid(self, data):
+        return {"table": data["table"].total == data["table"].low + data["table"].packs}
+
+
+def ruled(n_rows=1500):
+    """`people`, with columns for every kind of constraint."""
+    rng, table = np.random.default_rng(2024), people(n_rows)
+    low = table.age + rng.integers(10, size=n_rows)
+    middle = low + rng.integers(1, 20, size=n_rows)
+    start = pd.to_datetime(low * 30, unit="D")
+    return (
+        table.join(pd.get_dummies(table.group, prefix="is", dtype=int))
+        .assign(
+            low=low,
+            middle=middle,
+            high=middle + 2 * rng.integers(1, 9, size=n_rows) + (middle + low) % 2,
+            cap=(table.pay + rng.exponential(900, n_rows)).round(2).mask(rng.random(n_rows) < 0.2),
+            town=table.group + rng.choice(list("12"), n_rows),
+            tier=rng.choice(["x", "y", None], n_rows),
+            packs=rng.integers(40, size=n_rows) * 6,
+            start=start,
+            end=(start + pd.to_timedelta(rng.integers(90, size=n_rows), "D")).mask(rng.random(n_rows) < 0.1),
+        )
+        .eval("total = low + packs")
+    )

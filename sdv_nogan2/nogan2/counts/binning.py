@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from sdv_nogan2.nogan2.marginal import Marginal
-from sdv_nogan2.nogan2.order import Order
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 MAX_CODES = 256
@@ -28,7 +27,6 @@ class Binning:
     codes: np.ndarray  # what later columns' trees split on
     contexts: np.ndarray  # the coarse groups whose counts the swaps balance
     apart: np.ndarray  # (bins,) a category, a null or a heap: no regression places it
-    orders: list[Order]  # those that this column is part of
 
     @property
     def n_bins(self) -> int:
@@ -65,7 +63,7 @@ class Binning:
 
 
 def make_binning(
-    marginal: Marginal, segments: np.ndarray, units: Units, families: np.ndarray, orders: list[Order]
+    marginal: Marginal, segments: np.ndarray, units: Units, families: np.ndarray
 ) -> Binning:
     """Group a column for a model of the rows that lie in `segments`.
 
@@ -78,7 +76,7 @@ def make_binning(
         # A bin of a few units takes the commonest one's code, so that no later column can tell them apart.
         codes = np.where(sizes >= MIN_GROUP, np.arange(len(sizes)), 0)[bins]
         contexts = np.minimum(bins, MAX_CONTEXTS - 1)
-        return Binning(marginal, *_as_bytes(bins, codes, contexts), np.ones(len(sizes), bool), orders)
+        return Binning(marginal, *_as_bytes(bins, codes, contexts), np.ones(len(sizes), bool))
 
     is_null = np.isnan(marginal.low)
     share = counts / max(counts[~is_null].sum(), 1e-9)
@@ -96,7 +94,7 @@ def make_binning(
     bin_apart = np.bincount(bins, apart) > 0
     is_single = np.bincount(bins) == 1
     contexts = _cut(np.bincount(bins, counts), bin_apart, is_single, MAX_CONTEXTS - 4, MAX_CONTEXTS)[bins]
-    return Binning(marginal, *_as_bytes(bins, codes, contexts), bin_apart, orders)
+    return Binning(marginal, *_as_bytes(bins, codes, contexts), bin_apart)
 
 
 def _as_bytes(

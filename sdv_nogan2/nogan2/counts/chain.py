@@ -1,96 +1,141 @@
-"""The whole hierarchy, P(A) P(B|A) P(C|A,B) and so on, and drawing a block of rows from it."""
+"""The whole hierarchy, P(A) P(B|A) P(C|A,B) and so on, and the one walk down it.
 
-from collections.abc import Collection
-from dataclasses import dataclass
+The walk serves samples, conditions and units alike. Where the given columns lead the chain, each later one is
+simply drawn. A given cell further down has a say in the cells above it: each row then carries several candidates,
+and keeps them in proportion to how likely they make it (sequential importance resampling; Gordon et al., 1993).
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
-from sdv_nogan2.nogan2.counts.domains import Domains
-from sdv_nogan2.nogan2.counts.exact import bring_into_range
 from sdv_nogan2.nogan2.counts.sampler import Sampler
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.counts.swaps import Progress
-from sdv_nogan2.nogan2.marginal import Lookup, Positions, Strata
+from sdv_nogan2.nogan2.engine import Engine
+from sdv_nogan2.nogan2.marginal import Strata
+from sdv_nogan2.nogan2.rule import Rule, intersection, propagate, settle
 
-Step = ConditionalModel | Lookup
-
-
-def column_of(step: Step) -> int:
-    return step.dependent if isinstance(step, Lookup) else step.column
+_CANDIDATE_ROWS = 1 << 15
+_FEW_CANDIDATES = 8
+_THIN_WEIGHTS, _THIN_ROWS = 3, 0.25
+"""Candidates are resampled once they are worth a third of their number, in a quarter of the rows."""
 
 
 @dataclass(frozen=True, eq=False)
-class Chain:
+class Chain(Engine):
     binnings: list[Binning]
-    lookups: list[Lookup]
-    steps: list[Step]  # in order; a column that is always given has none
+    rules: list[Rule]
+    order: list[int]
+    models: dict[int, ConditionalModel]  # a column without one is fixed by a rule, or always given
+    counts: dict[int, np.ndarray] = field(default_factory=dict)
 
     @property
-    def order(self) -> list[int]:
-        return [column_of(step) for step in self.steps]
+    def segment_counts(self) -> Mapping[int, np.ndarray]:
+        return self.counts
 
-    def head(self, n_steps: int) -> "Chain":
-        return Chain(self.binnings, self.lookups, self.steps[:n_steps])
+    def head(self, n_columns: int) -> "Chain":
+        return replace(self, order=self.order[:n_columns])
 
-    def sample(
-        self, strata: Strata, rng: np.random.Generator, given: Positions | None = None
-    ) -> tuple[Positions, list[Progress]]:
-        """One block's positions for each column, and the history of its swaps. `given` columns must lead."""
-        return self._walk(strata, rng, given or {}, {})
+    def counting(self, counts: dict[int, np.ndarray]) -> "Chain":
+        return replace(self.head(len(counts)), counts=counts)
 
-    def sample_units(
-        self, strata: Strata, rng: np.random.Generator, given: Positions, counts: dict[int, np.ndarray]
-    ) -> Positions:
-        """A row for each unit, of the leading columns that have `counts` of units."""
-        return self.head(len(counts))._walk(strata, rng, given, counts)[0]
+    @cached_property
+    def _rules_of(self) -> dict[int, list[Rule]]:
+        rules: dict[int, list[Rule]] = {column: [] for column in range(len(self.binnings))}
+        for rule in self.rules:
+            for column in rule.columns:
+                rules[column].append(rule)
+        return rules
 
-    def _walk(
-        self, strata: Strata, rng: np.random.Generator, given: Positions, counts: dict[int, np.ndarray]
-    ) -> tuple[Positions, list[Progress]]:
-        sheet = Sheet(self.binnings, strata.n_rows, dict(given))
-        history: list[Progress] = []
-        for step in self.steps[len(given) :]:
-            if isinstance(step, Lookup):
-                own = counts.get(step.dependent, self.binnings[step.dependent].marginal.counts)
-                sheet.positions[step.dependent] = step.apply(
-                    sheet.segments(step.determinant), own, strata, rng
-                )
-                continue
-            sheet = self.made_ready(step, sheet, given, rng)
-            sampler = Sampler(step, sheet, rng)
-            if domains := self.domains(step.column, sheet.positions):
-                sampler.restrict_to_domains(domains)
-            sheet.positions[step.column] = sampler.deal(strata, counts=counts.get(step.column))
-            history += sampler.history
-        return sheet.positions, history
+    def fill(
+        self,
+        sheet: Sheet,
+        strata: Strata | None,
+        rng: np.random.Generator,
+        n_candidates: int = _FEW_CANDIDATES,
+    ) -> Sheet:
+        pending = list(self.order)
+        while pending and pending[0] in sheet.bounds and not np.isnan(known := sheet.settled(pending[0])).any():
+            sheet.positions[pending.pop(0)] = known
+        n_weighed = max((n + 1 for n, column in enumerate(pending) if n and column in sheet.bounds), default=0)
+        if n_weighed:
+            propagate(self.rules, sheet)
+            n_parts = min(-(-sheet.n_rows * n_candidates // _CANDIDATE_ROWS), sheet.n_rows)
+            parts = map(sheet.take, np.array_split(np.arange(sheet.n_rows), n_parts))
+            sheet = Sheet.joined([self._weigh(pending[:n_weighed], part, n_candidates, rng) for part in parts])
+        for column in pending[n_weighed:]:
+            is_free = column not in sheet.bounds
+            self._place(column, sheet, rng, strata if is_free else None, swap=is_free)
+        return sheet
 
-    def made_ready(self, step: Step, sheet: Sheet, fixed: Collection[int], rng: np.random.Generator) -> Sheet:
-        """The sheet, mended for an exact relation by swaps in columns other than the `fixed` ones."""
-        if isinstance(step, Lookup) or step.location is None or not step.location.is_exact:
-            return sheet
-        return bring_into_range(
-            sheet, step.location, [part for part in self._loose_parts(step) if part not in fixed], rng
-        )
+    def _weigh(self, columns: list[int], sheet: Sheet, n_candidates: int, rng: np.random.Generator) -> Sheet:
+        """Place `columns` in several candidates for each row, and keep one of them."""
+        weights = np.ones((sheet.n_rows, n_candidates))
+        sheet = sheet.take(np.repeat(np.arange(sheet.n_rows), n_candidates))
+        for column in columns:
+            weights *= self._place(column, sheet, rng, None, swap=False).reshape(weights.shape) + 1e-100
+            weights /= weights.sum(1, keepdims=True)
+            is_thin = (weights**2).sum(1) > _THIN_WEIGHTS / n_candidates
+            if is_thin.mean() > _THIN_ROWS and column != columns[-1]:
+                sheet = sheet.take(systematic(weights, n_candidates, rng))
+                weights[:] = 1
+        return sheet.take(systematic(weights, 1, rng))
 
-    def _loose_parts(self, run: ConditionalModel) -> list[int]:
-        """The numbers that `run` is computed from, and that no lookup or other exact relation ties down."""
-        tied = {column for lookup in self.lookups for column in (lookup.determinant, lookup.dependent)}
-        parts: set[int] = set()
-        for step in self.steps[: self.steps.index(run) + 1]:
-            if isinstance(step, ConditionalModel) and step.location and step.location.is_exact:
-                tied |= parts
-                parts = {step.column, *step.location.regression.inputs}
-        return sorted(part for part in parts - tied - {run.column} if self.binnings[part].marginal.ordered)
+    def _place(
+        self, column: int, sheet: Sheet, rng: np.random.Generator, strata: Strata | None, *, swap: bool
+    ) -> np.ndarray:
+        """Add a column to the sheet, and return how likely each row made what was asked of it."""
+        rules, asked = self._rules_of[column], sheet.bounds.get(column)
+        settle(rules, column, sheet)
+        positions = sheet.settled(column)
+        is_known, likelihoods = ~np.isnan(positions), np.ones(sheet.n_rows)
+        if column in self.models:
+            sampler = self.sampler(column, sheet, rng)
+            likelihoods = sampler.likelihoods(positions)
+            if not is_known.all():
+                is_ranged = asked is not None and (asked[0] < asked[1]).any()
+                ranges = np.where(is_known, np.nan, asked) if is_ranged else None
+                chances = sampler.restrict(intersection(rule.domains(column, sheet) for rule in rules), ranges)
+                limits = intersection(rule.limits(column, sheet) for rule in rules)
+                positions = np.where(is_known, positions, sampler.draw(strata, limits, swap=swap))
+                likelihoods = np.where(is_known, likelihoods, chances)
+        else:
+            positions = self._without_model(column, positions, strata, rng)
+        if asked is not None:
+            likelihoods[(positions < asked[0]) | (positions > asked[1])] = 0
+        sheet.positions[column] = positions
+        return likelihoods
 
-    def determines(self, column: int, other: int) -> bool:
-        return any((lookup.determinant, lookup.dependent) == (column, other) for lookup in self.lookups)
+    def sampler(self, column: int, sheet: Sheet, rng: np.random.Generator) -> Sampler:
+        return Sampler(self.models[column], sheet, self._counts_of(column), rng)
 
-    def domains(self, column: int, settled: dict[int, np.ndarray]) -> Domains | None:
-        """What the `settled` positions (NaN where open) of the columns that `column` determines leave to it."""
-        lookups = [one for one in self.lookups if one.determinant == column and one.dependent in settled]
-        if not lookups:
-            return None
-        values = np.nan_to_num([settled[lookup.dependent] for lookup in lookups], nan=-1).astype(np.intp)
-        return Domains.matching(np.array([lookup.segments for lookup in lookups]), values)
+    def _counts_of(self, column: int) -> np.ndarray:
+        return self.counts.get(column, self.binnings[column].marginal.counts)
+
+    def _without_model(
+        self, column: int, positions: np.ndarray, strata: Strata | None, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Where a rule has nothing to give, the cell is null or, in a column without nulls, drawn at random."""
+        marginal, counts = self.binnings[column].marginal, self._counts_of(column)
+        if (is_open := np.isnan(positions)).any():
+            is_nullable = np.isnan(marginal.low[0])
+            positions[is_open] = 0.5 if is_nullable else marginal.quantiles(rng.random(is_open.sum()))
+        strays = np.array([one for rule in self._rules_of[column] for one in rule.strays(column)], np.intp)
+        if strata and len(strays):
+            found = np.searchsorted(np.cumsum(counts[strays]) / counts.sum(), strata.levels())
+            found = strays[found[found < len(strays)]]
+            positions[rng.choice(len(positions), len(found), replace=False)] = found + 0.5
+        return positions
+
+
+def systematic(weights: np.ndarray, n_kept: int, rng: np.random.Generator) -> np.ndarray:
+    """Flat indexes of `n_kept` candidates for each row, evenly spaced through its weights (Kitagawa, 1996)."""
+    n_rows, n_candidates = weights.shape
+    rows = np.arange(n_rows)[:, None]
+    points = rows + (np.arange(n_kept) + rng.random((n_rows, 1))) / n_kept
+    found = np.searchsorted((rows + weights.cumsum(1)).ravel(), points)
+    return np.clip(found, rows * n_candidates, (rows + 1) * n_candidates - 1).ravel()

@@ -1,19 +1,19 @@
-"""One run of the hierarchy: a column's distribution given the columns before it."""
+"""A conditional model: one column's distribution given the columns before it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from sdv_nogan2.nogan2.counts.binning import Binning
-from sdv_nogan2.nogan2.counts.exclusions import find_exclusions
-from sdv_nogan2.nogan2.counts.features import Cross, Feature, Fitted, Plain, gather
+from sdv_nogan2.nogan2.counts.features import Feature, Fitted, gather
 from sdv_nogan2.nogan2.counts.lanes import padded
 from sdv_nogan2.nogan2.counts.location import Location, fit_location, ordinary_rows
 from sdv_nogan2.nogan2.counts.number_line import NumberLine, Placement
 from sdv_nogan2.nogan2.counts.raking import Raker
 from sdv_nogan2.nogan2.counts.regression import Trend
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.counts.trees import Forest, Inputs, Scrutiny
+from sdv_nogan2.nogan2.counts.trees import Forest, Scrutiny
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +48,19 @@ def _first_weights(binning: Binning) -> np.ndarray:
     return weights
 
 
+class Predictors(NamedTuple):
+    """What a column's model may use."""
+
+    features: list[Feature]
+    trend: Trend | None
+    balanced: list[int]
+    exclusions: dict[int, np.ndarray]  # for some places in `features`, (codes, bins) log-weights
+
+
 def fit_conditional(
-    sheet: Sheet,
-    column: int,
-    features: list[Feature],
-    trend: Trend | None,
-    balanced: list[int],
-    regularisation: float,
-    rng: np.random.Generator,
+    sheet: Sheet, column: int, predictors: Predictors, regularisation: float, rng: np.random.Generator
 ) -> ConditionalModel:
+    features, trend, balanced, exclusions = predictors
     binning = sheet.binnings[column]
     features = [
         *features,
@@ -79,7 +83,7 @@ def fit_conditional(
         )
         gains += _regression_gains(sheet, trend)
     raker = Raker(binning, sheet.bins(column), probabilities, inputs, scrutiny, rng)
-    forest = raker.fit(_exclusion_tables(sheet, column, features, inputs))
+    forest = raker.fit(exclusions)
     for feature, gain in zip(features, raker.gains + location_gains, strict=True):
         gains[feature.columns] += gain / len(feature.columns)
     parents = np.flatnonzero(gains > 0)
@@ -98,32 +102,3 @@ def _regression_gains(sheet: Sheet, trend: Trend) -> np.ndarray:
         sizes = np.array([regression.contribution(head, (factors == one).any(1)).var() for one in parents])
         gains[parents] += sizes / (sizes.sum() + 1e-300) * nats * len(rows) / sheet.n_rows
     return gains
-
-
-def _value_groups(binning: Binning, grouping: np.ndarray) -> np.ndarray:
-    """Number a grouping's bins so that those that span several numbers count as one."""
-    marginal = binning.marginal
-    is_wide = (
-        (np.bincount(grouping) > 1) | (np.bincount(grouping, marginal.is_range) > 0)
-    ) & marginal.ordered
-    return np.unique(np.where(is_wide, -1, np.arange(len(is_wide))), return_inverse=True)[1]
-
-
-def _exclusion_tables(
-    sheet: Sheet, column: int, features: list[Feature], inputs: Inputs
-) -> dict[int, np.ndarray]:
-    bin_groups = _value_groups(sheet.binnings[column], sheet.binnings[column].bins)
-    tables = {}
-    for place, feature in enumerate(features if bin_groups.any() else []):
-        if isinstance(feature, Plain):
-            code_groups = _value_groups(sheet.binnings[feature.column], sheet.binnings[feature.column].codes)
-        elif isinstance(feature, Cross):
-            code_groups = np.arange(inputs.starts[place + 1] - inputs.starts[place])
-        else:
-            continue
-        table = find_exclusions(
-            feature.codes(sheet), code_groups, sheet.bins(column), bin_groups, sheet.units
-        )
-        if table is not None:
-            tables[place] = table
-    return tables

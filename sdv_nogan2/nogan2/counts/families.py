@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from sdv_nogan2.nogan2.counts.binning import MAX_CODES, MAX_FAMILIES
-from sdv_nogan2.nogan2.counts.domains import label_columns
-from sdv_nogan2.nogan2.marginal import Lookup, Marginal
+from sdv_nogan2.nogan2.labelling import label_columns
+from sdv_nogan2.nogan2.marginal import Marginal
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 _MAX_DESCRIBERS = 50
@@ -20,13 +20,12 @@ _MAX_EXCEPTIONS = 0.05
 def find_families(
     column: int,
     marginals: Sequence[Marginal],
-    lookups: Sequence[Lookup],
+    implied: Sequence[np.ndarray],
     positions: dict[int, np.ndarray],
     units: Units,
 ) -> np.ndarray:
     """A label for each segment: shared by those that (nearly) determine the same values, and whose rows look alike."""
     marginal = marginals[column]
-    implied = [lookup.segments for lookup in lookups if lookup.determinant == column]
     families = label_columns(np.array(implied, np.intp).reshape(-1, len(marginal)))
     if marginal.ordered or len(marginal) < MAX_CODES:
         return families

@@ -1,12 +1,13 @@
-"""Fit a chain: order the columns, choose what each may depend on, and fit the runs."""
+"""Fit a chain: choose what each column may depend on, and fit its conditional model."""
 
 from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from sdv_nogan2.nogan2.counts.binning import Binning, make_binning
-from sdv_nogan2.nogan2.counts.chain import Chain, Step
-from sdv_nogan2.nogan2.counts.conditional import fit_conditional
+from sdv_nogan2.nogan2.counts.chain import Chain
+from sdv_nogan2.nogan2.counts.conditional import ConditionalModel, Predictors, fit_conditional
 from sdv_nogan2.nogan2.counts.families import find_families
 from sdv_nogan2.nogan2.counts.features import Cross, Feature, Fitted, Plain
 from sdv_nogan2.nogan2.counts.location import choose_trend, ordinary_rows
@@ -14,8 +15,8 @@ from sdv_nogan2.nogan2.counts.regression import Regression, Trend
 from sdv_nogan2.nogan2.counts.screening import Screen
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.counts.trees import DEFAULT_REGULARISATION
-from sdv_nogan2.nogan2.marginal import Lookup, Marginal
-from sdv_nogan2.nogan2.order import Order
+from sdv_nogan2.nogan2.marginal import Marginal, Positions
+from sdv_nogan2.nogan2.rule import Rule
 from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.parallel import threaded_map
 
@@ -24,6 +25,19 @@ _MAX_PARENTS = 24
 _MAX_RESIDUALS = 4
 _REGRESSION_ROWS = 20_000
 _MIN_CELLS_FOR_THREADS = 30_000
+
+RuleFinder = Callable[[Sheet, int, list[Feature]], list[Rule]]
+"""Finds the rules between a column and the features that were chosen for it."""
+
+
+class ChainOptions(NamedTuple):
+    regularisation: float
+    seed: np.random.SeedSequence
+    find_rules: RuleFinder
+    n_threads: int = 1
+    n_given: int = 0  # leading columns that will be known in every row, and so need no model
+    constant: Collection[int] = ()  # the columns that are constant within a unit are learnt from one row of each
+    advance: Callable[[], object] = lambda: None
 
 
 def regularisation_for(privacy: float) -> float:
@@ -36,116 +50,57 @@ def size_factor(n_units: int) -> float:
     return float(np.clip((2000 / n_units) ** (0.35 if n_units > 2000 else 0.8), 0.45, 1.8))
 
 
-def make_sheet(
-    marginals: Sequence[Marginal],
-    lookups: Sequence[Lookup],
-    orders: Sequence[Order],
-    positions: dict[int, np.ndarray],
-    units: Units,
-) -> Sheet:
-    binnings = [
-        make_binning(
-            marginal,
-            positions[column].astype(np.intp),
-            units,
-            find_families(column, marginals, lookups, positions, units),
-            [order for order in orders if column in (order.lesser, order.greater)],
-        )
-        for column, marginal in enumerate(marginals)
-    ]
-    return Sheet(binnings, len(positions[0]), positions, units)
+def bin_column(
+    column: int, marginals: Sequence[Marginal], rules: Sequence[Rule], positions: Positions, units: Units
+) -> Binning:
+    implied = [labels for rule in rules for labels in rule.implied(column)]
+    families = find_families(column, marginals, implied, positions, units)
+    return make_binning(marginals[column], positions[column].astype(np.intp), units, families)
 
 
-def order_columns(binnings: Sequence[Binning], lookups: Sequence[Lookup], first: Sequence[int]) -> list[int]:
-    """`first`, then the rest from the fewest values to the most, each followed by what it determines.
-
-    So groups come before their amounts, and parts before their total, which is the way round that a
-    conditional model has least to learn.
-    """
-    dependents = {lookup.dependent for lookup in lookups}
-    free = [column for column in range(len(binnings)) if column not in dependents]
-    order = dict.fromkeys(first)
-    for column in [*first, *sorted(free, key=lambda column: _count_values(binnings[column].marginal))]:
-        order[column] = None
-        order |= {lookup.dependent: None for lookup in lookups if lookup.determinant == column}
-    return list(order)
-
-
-def _count_values(marginal: Marginal) -> float:
-    """Each row of a range counts as a value of its own."""
-    return float(np.where(marginal.is_range, marginal.counts, 1).sum())
-
-
-def fit_chain(
-    sheet: Sheet,
-    lookups: list[Lookup],
-    order: list[int],
-    n_given: int,
-    regularisation: float,
-    seed: np.random.SeedSequence,
-    n_threads: int,
-    advance: Callable[[], object] = lambda: None,
-    constant: Collection[int] = (),
-) -> Chain:
-    """Fit a step for each column of `order` after the first `n_given`. The sheet's rows must be shuffled.
-
-    The columns that are `constant` within a unit are learnt from one row of each.
-    """
-    screen = Screen(sheet, order)
-    n_threads = n_threads if sheet.n_rows * len(order) >= _MIN_CELLS_FOR_THREADS else 1
-    looked_up = {
-        lookup.dependent: lookup
-        for lookup in sorted(lookups, key=lambda lookup: -_place(order, lookup.determinant))
-        if _place(order, lookup.determinant) < _place(order, lookup.dependent) < len(order)
+def fit_chain(sheet: Sheet, rules: list[Rule], order: list[int], options: ChainOptions) -> Chain:
+    """The sheet's rows must be shuffled."""
+    screen, regularisation = Screen(sheet, order), options.regularisation
+    n_threads = options.n_threads if sheet.n_rows * len(order) >= _MIN_CELLS_FOR_THREADS else 1
+    candidates = {
+        column: screen.rank(column, order[:place])
+        for place, column in enumerate(order)
+        if not any(column in rule.columns and rule.fixes(column, order[:place]) for rule in rules)
     }
-    candidates = {column: screen.rank(column, order[:place]) for place, column in enumerate(order)}
-    drawn = [column for column in order if column not in looked_up]
-
-    sheets = [sheet, sheet.take(sheet.units.first_rows)] if constant else [sheet]
-    heads = [
-        one.take(np.arange(_REGRESSION_ROWS)) if one.n_rows > _REGRESSION_ROWS else one for one in sheets
-    ]
+    sheets = [sheet, sheet.take(sheet.units.first_rows)] if options.constant else [sheet]
+    heads = [one.take(np.arange(_REGRESSION_ROWS)) if one.n_rows > _REGRESSION_ROWS else one for one in sheets]
 
     def regress(column: int) -> tuple[Trend | None, Fitted | None]:
-        head = heads[column in constant]
+        head = heads[column in options.constant]
         trend = choose_trend(head, column, candidates[column][:_MAX_PARENTS], regularisation)
         if trend is None or not _is_telling(head, trend.centre):
             return trend, None
         return trend, Fitted.fit(head, trend.centre, is_residual=True)
 
-    regressed = dict(zip(drawn[::-1], threaded_map(regress, drawn[::-1], n_threads), strict=True))
-    trends = {column: trend for column, (trend, _) in regressed.items()}
+    # Late columns take longest, so they start first and no thread is left working alone at the end.
+    drawn = list(candidates)[::-1]
+    regressed = dict(zip(drawn, threaded_map(regress, drawn, n_threads), strict=True))
     residuals = {column: residual for column, (_, residual) in regressed.items() if residual is not None}
-    seeds = dict(zip(order, seed.spawn(len(order)), strict=True))
+    seeds = dict(zip(order, options.seed.spawn(len(order)), strict=True))
 
-    def fit_step(column: int) -> Step:
-        if column in looked_up:
-            return looked_up[column]
-        parents = candidates[column][:_MAX_PARENTS]
+    def fit_column(column: int) -> tuple[ConditionalModel, list[Rule]]:
+        own, parents = sheets[column in options.constant], candidates[column][:_MAX_PARENTS]
         features: list[Feature] = [Plain(parent) for parent in parents]
         features += [Cross(*pair) for pair in screen.hidden_pairs(column, candidates[column])]
+        found = options.find_rules(own, column, features)
+        exclusions = {features.index(one): table for rule in found for one, table in rule.exclusions(column)}
         features += [residuals[parent] for parent in parents if parent in residuals][:_MAX_RESIDUALS]
+        predictors = Predictors(features, regressed[column][0], parents[:_MAX_BALANCED], exclusions)
         rng = np.random.default_rng(seeds[column])
-        return fit_conditional(
-            sheets[column in constant],
-            column,
-            features,
-            trends[column],
-            parents[:_MAX_BALANCED],
-            regularisation,
-            rng,
-        )
+        return fit_conditional(own, column, predictors, regularisation, rng), found
 
-    # Late columns take longest, so they start first and no thread is left working alone at the end.
-    steps = []
-    for step in threaded_map(fit_step, order[n_given:][::-1], n_threads):
-        steps.append(step)
-        advance()
-    return Chain(list(sheet.binnings), lookups, steps[::-1])
-
-
-def _place(order: list[int], column: int) -> int:
-    return order.index(column) if column in order else len(order)
+    models, rules = {}, list(rules)
+    modelled = [column for column in drawn if column not in order[: options.n_given]]
+    for model, found in threaded_map(fit_column, modelled, n_threads):
+        models[model.column] = model
+        rules += found
+        options.advance()
+    return Chain(list(sheet.binnings), rules, order, models)
 
 
 def _is_telling(sheet: Sheet, regression: Regression) -> bool:

@@ -1,34 +1,87 @@
 """A table of positions, with everything that the model derives from its columns."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 import numpy as np
 
 from sdv_nogan2.nogan2.counts.binning import N_CURVES, Binning
+from sdv_nogan2.nogan2.marginal import Positions, Ruler
 from sdv_nogan2.nogan2.units import Units
 
 
 class Sheet:
-    """Columns are placed one at a time. Each derived array is computed once, on first use."""
+    """Columns are placed one at a time. Each derived array is computed once, on first use.
+
+    A cell that is not placed yet may be *known*, or held to a range. A placed or known cell is *settled*.
+    """
 
     def __init__(
         self,
         binnings: list[Binning],
         n_rows: int,
-        positions: dict[int, np.ndarray],
+        positions: Positions | None = None,
         units: Units | None = None,
     ) -> None:
-        self.binnings = binnings
-        self.n_rows = n_rows
-        self.positions = positions
+        self.binnings, self.n_rows, self.positions = binnings, n_rows, positions or {}
         self.units = Units.single(n_rows) if units is None else units
+        self.bounds: dict[int, np.ndarray] = {}
+        """(2, rows) lowest and highest positions: equal for a known cell, NaN for an open one."""
+        self.exact: dict[int, np.ndarray] = {}
+        """Amounts that were given or computed, and so may lie between positions; NaN elsewhere."""
+        self.novel: dict[int, np.ndarray] = {}
+        """For a cell whose value only the totals know of, its place in `Engine.novelties`; -1 elsewhere."""
+        self.history: list[Any] = []
+        self.correlations: dict[str, list[Any]] = {}
         self._derived: dict[Hashable, np.ndarray] = {}
 
     def take(self, rows: np.ndarray) -> "Sheet":
-        positions = {j: column[rows] for j, column in self.positions.items()}
-        return Sheet(
-            self.binnings, len(rows), positions, self.units.take(rows) if self.units.repeat else None
+        part = Sheet(self.binnings, len(rows), None, self.units.take(rows) if self.units.repeat else None)
+        part.positions, part.bounds, part.exact, part.novel = (
+            {column: values[..., rows] for column, values in columns.items()}
+            for columns in (self.positions, self.bounds, self.exact, self.novel)
         )
+        part.history, part.correlations = list(self.history), self.correlations
+        return part
+
+    @staticmethod
+    def joined(parts: Sequence["Sheet"]) -> "Sheet":
+        """The rows of sheets that have placed the same columns, one after another."""
+        whole = Sheet(parts[0].binnings, sum(part.n_rows for part in parts))
+        for name in ("positions", "bounds", "exact", "novel"):
+            for column in dict.fromkeys(column for part in parts for column in getattr(part, name)):
+                shape = (2,) * (name == "bounds")
+                pieces = [getattr(one, name).get(column, np.full((*shape, one.n_rows), np.nan)) for one in parts]
+                getattr(whole, name)[column] = np.concatenate(pieces, axis=-1)
+        return whole
+
+    def know(self, column: int, positions: np.ndarray, amounts: np.ndarray | None = None) -> None:
+        """Make these cells known, but for NaNs and those that already are."""
+        is_new = np.isnan(self.settled(column)) & ~np.isnan(positions)
+        self.bounds[column] = np.where(is_new, positions, self.bounds.get(column, np.full((2, 1), np.nan)))
+        if amounts is not None:
+            self.exact[column] = np.where(is_new, amounts, self.exact.get(column, np.nan))
+
+    def may_be_settled(self, column: int) -> bool:
+        return column in self.positions or column in self.bounds
+
+    def settled(self, column: int) -> np.ndarray:
+        """Positions, NaN where there is none yet."""
+        if column in self.positions:
+            return self.positions[column]
+        low, high = self.bounds.get(column, (np.full(self.n_rows, np.nan), np.nan))
+        return np.where(low == high, low, np.nan)
+
+    def amounts(self, column: int, ruler: Ruler) -> np.ndarray:
+        """NaN for a null, and for a cell that is not settled."""
+
+        def compute() -> np.ndarray:
+            positions = self.settled(column)
+            amounts = np.where(np.isnan(positions), np.nan, ruler.measure(np.nan_to_num(positions)))
+            exact = self.exact.get(column)
+            return amounts if exact is None else np.where(np.isnan(exact), amounts, exact)
+
+        return self.derive(("amounts", column), compute) if column in self.positions else compute()
 
     def derive(self, key: Hashable, compute: Callable[[], np.ndarray]) -> np.ndarray:
         if key not in self._derived:

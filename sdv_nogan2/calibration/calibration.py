@@ -1,0 +1,56 @@
+"""The fitted shares of the cells, and the way from them to rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from sdv_nogan2.calibration.levels import Levels
+from sdv_nogan2.calibration.seeding import CellMargin, control_matrix
+from sdv_nogan2.ipf import integerise
+from sdv_nogan2.nogan2.counts.binning import Binning
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    levels: list[Levels]  # the controlled columns, then the class of sample weight if there is one
+    controls: list[CellMargin]
+    cells: np.ndarray  # (len(levels), cells)
+    shares: np.ndarray
+    beta: float
+    smoothing: float
+    converged: bool
+    unseen_share: float  # in combinations that no training row has
+
+    @cached_property
+    def matrix(self) -> sparse.csc_array:
+        return control_matrix(self.controls, self.cells)
+
+    def ask(self, binnings: list[Binning], cells: np.ndarray) -> Sheet:
+        """What to ask of the model for a row in each of these cells."""
+        sheet = Sheet(binnings, len(cells))
+        for one, levels in zip(self.levels, self.cells[:, cells], strict=True):
+            sheet.bounds[one.column] = one.bounds[:, levels]
+            if len(one.novelties):
+                sheet.novel[one.column] = np.maximum(levels - one.n_own, -1)
+        return sheet
+
+    def counts(self, n_rows: int, rng: np.random.Generator) -> np.ndarray:
+        """Whole rows for each cell. One-way counts are held to within 1 first, then the other margins."""
+        one_way = [
+            CellMargin("", [], [axis], [labels], np.zeros(size))
+            for control in self.controls
+            if len(control.axes) > 1
+            for axis, labels, size in zip(control.axes, control.labels, control.targets.shape, strict=True)
+        ]
+        if not one_way:
+            return integerise(self.shares, self.matrix, n_rows, rng)
+        controls = [*one_way, *self.controls]
+        importance = np.concatenate(
+            [np.full(one.targets.size, 1 if len(one.axes) > 1 else 100) for one in controls]
+        )
+        return integerise(
+            self.shares, control_matrix(controls, self.cells), n_rows, rng, importance=importance
+        )

@@ -1,0 +1,94 @@
+"""An engine whose rows meet totals: each is given a cell, and a chain draws it within that cell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sdv_nogan2.calibration.calibration import Calibration
+from sdv_nogan2.nogan2.counts.chain import Chain
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.engine import MIN_BLOCK, Engine, Layout
+from sdv_nogan2.nogan2.grouping import Grouping
+from sdv_nogan2.nogan2.labelling import label_columns
+from sdv_nogan2.nogan2.marginal import Strata
+
+
+@dataclass(eq=False)
+class CalibratedEngine(Engine):
+    chain: Chain  # led by the controlled columns, unless the totals are the table's own
+    calibration: Calibration
+    is_reweighted: bool  # if not, the totals are the table's own, and every other column keeps its marginal too
+
+    def __post_init__(self) -> None:
+        chain = self.chain
+        self.binnings, self.rules, self.order, self.models = chain.binnings, chain.rules, chain.order, chain.models
+
+    @property
+    def n_joint(self) -> int:
+        return len(self.calibration.levels) * self.is_reweighted
+
+    @property
+    def segment_counts(self) -> Mapping[int, np.ndarray]:
+        counts = {}
+        for one, levels in zip(self.calibration.levels[: self.n_joint], self.calibration.cells, strict=False):
+            marginal = self.binnings[one.column].marginal
+            fitted = np.bincount(levels, self.calibration.shares, len(one))[: one.n_own]
+            ratios = fitted / np.diff(marginal.levels(one.borders)) + 1e-9
+            counts[one.column] = marginal.counts * ratios[one.of_positions(np.arange(len(marginal)) + 0.5)]
+        return counts
+
+    @property
+    def novelties(self) -> Mapping[int, np.ndarray]:
+        return {one.column: one.novelties for one in self.calibration.levels if len(one.novelties)}
+
+    def head(self, n_columns: int) -> Engine:
+        chain = self.chain.head(n_columns)
+        return replace(self, chain=chain) if self.is_reweighted else chain
+
+    def counting(self, counts: dict[int, np.ndarray]) -> Engine:
+        return self.chain.counting(counts)
+
+    def fill(self, sheet: Sheet, strata: Strata | None, rng: np.random.Generator) -> Sheet:
+        keeps_marginals = strata and not self.is_reweighted and strata.total >= min(self.n_trained, MIN_BLOCK)
+        return self.chain.fill(sheet, strata if keeps_marginals else None, rng)
+
+    def plan(self, n_rows: int, rng: np.random.Generator) -> np.ndarray:
+        """The rows of each cell."""
+        return self.calibration.counts(n_rows, rng)
+
+    def lay_out(
+        self, plan: np.ndarray | None, strata: Strata, grouping: Grouping | None, rng: np.random.Generator
+    ) -> Layout:
+        rows = np.arange(strata.block, strata.total, strata.n_blocks)
+        cells = rng.permutation(np.searchsorted(np.cumsum(np.asarray(plan)), rows, "right"))
+        if grouping is None:
+            return Layout(strata, None, cells)
+        kinds = self._kinds(grouping, cells)
+        sizes = np.concatenate([grouping.split(n_rows, rng) for n_rows in np.bincount(kinds)])
+        turns = rng.permutation(len(sizes))
+        rows = np.argsort(kinds, kind="stable")[np.argsort(np.repeat(turns, sizes), kind="stable")]
+        return Layout(strata, sizes[np.argsort(turns)], cells[rows])
+
+    def _kinds(self, grouping: Grouping, cells: np.ndarray) -> np.ndarray:
+        """A label for each row, shared by those that agree on every controlled column that is constant in a unit."""
+        is_constant = [levels.column in grouping.columns for levels in self.calibration.levels]
+        return label_columns(self.calibration.cells[is_constant][:, cells])
+
+    def ask(self, layout: Layout, grouping: Grouping | None, rng: np.random.Generator) -> Sheet:
+        """For units, rows are drawn one by one. The most alike become a unit, with one member's constant columns."""
+        cells, sizes = np.asarray(layout.cells), layout.sizes
+        sheet = self.calibration.ask(self.binnings, cells)
+        if grouping is None or sizes is None:
+            return sheet
+        drawn = self.chain.head(max(map(self.order.index, grouping.columns)) + 1).fill(sheet, None, rng)
+        kinds, units = self._kinds(grouping, cells), np.repeat(np.arange(len(sizes)), sizes)
+        sources = np.empty(len(cells), np.intp)
+        alike = np.lexsort([*(drawn.segments(column) for column in grouping.columns[::-1]), kinds])
+        sources[np.lexsort((units, sizes[units], kinds))] = alike
+        shared = drawn.take(sources[np.cumsum(sizes) - 1 - sizes // 2][units])
+        sheet = self.calibration.ask(self.binnings, cells[sources])
+        sheet.know(grouping.columns[0], grouping.ruler.locate(sizes[units].astype(float)))
+        for column in grouping.columns[1:]:
+            sheet.know(column, shared.positions[column], shared.exact.get(column))
+        return sheet

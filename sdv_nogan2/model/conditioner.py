@@ -1,0 +1,134 @@
+"""Answer conditions, wherever the given columns stand in the model's order.
+
+A chain draws well only what comes after the given columns. So a second chain, with those first, is fitted to a
+pool of synthetic rows. No training row is needed, and the chain is kept for next time. A column that the model
+lacks, because the caller replaced it before the fit, is added to the pool and is then like any other.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.codecs import Codec, Formatting
+from sdv_nogan2.columns.fitting import fit_codec
+from sdv_nogan2.model.finishing import Wrapper, reveal
+from sdv_nogan2.nogan2.counts.chain import Chain
+from sdv_nogan2.nogan2.counts.fitting import ChainOptions, bin_column, fit_chain, regularisation_for
+from sdv_nogan2.nogan2.counts.ordering import order_columns
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.engine import Engine
+from sdv_nogan2.nogan2.labelling import label_columns
+from sdv_nogan2.nogan2.marginal import block_rows
+from sdv_nogan2.nogan2.pool import draw_pool
+from sdv_nogan2.nogan2.rule import propagate
+from sdv_nogan2.parallel import threaded_map
+from sdv_nogan2.rules.exclusions import find_exclusions
+
+if TYPE_CHECKING:
+    from sdv_nogan2.model.table import TableModel
+
+_OWN_CHAIN_ROWS, _MAX_OWN_CHAINS = 1000, 4
+"""Rows that must share a pattern of given cells to earn a chain of their own, and the most such patterns."""
+
+_MAX_CACHED = 16
+_CANDIDATE_CELLS, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 3e7, 24, 200
+_POOL_PRIVACY = 0.185
+"""A pool holds nobody, so it is learnt with half the usual regularisation."""
+
+
+class Conditioner:
+    """`codecs` are the model's, then those of any columns that were added to the `pool`."""
+
+    def __init__(self, engine: Engine, codecs: list[Codec], pool: Sheet | None = None) -> None:
+        self.engine, self.codecs, self._pool = engine, codecs, pool
+        self.binnings = engine.binnings if pool is None else pool.binnings
+        self._chains: dict[tuple[tuple[int, ...], tuple[int, ...]], Chain] = {}
+
+    def complete(self, sheet: Sheet, seed: np.random.SeedSequence, n_threads: int) -> Sheet:
+        """Place every column within the sheet's bounds."""
+        jobs = []
+        for rows in _group_by_pattern(sheet):
+            part = sheet.take(rows)
+            propagate(self.engine.rules, part)
+            chain, n_columns = self._chain_for(part, n_threads), max(len(self.binnings), 1)
+            n_candidates = int(np.clip(_CANDIDATE_CELLS / len(rows) / n_columns, _FEWEST_CANDIDATES, _MOST_CANDIDATES))
+            for block in np.array_split(np.arange(len(rows)), -(-len(rows) * 4 // block_rows(n_columns))):
+                jobs.append((rows[block], chain, part.take(block), n_candidates, seed.spawn(1)[0]))
+
+        def run(job: tuple[np.ndarray, Chain, Sheet, int, np.random.SeedSequence]) -> Sheet:
+            _, chain, part, n_candidates, own_seed = job
+            return chain.fill(part, None, np.random.default_rng(own_seed), n_candidates)
+
+        whole = Sheet.joined(list(threaded_map(run, jobs, n_threads if len(jobs) > 1 else 1)))
+        return whole.take(np.argsort(np.concatenate([job[0] for job in jobs])))
+
+    def _chain_for(self, sheet: Sheet, n_threads: int) -> Chain:
+        known = tuple(sorted(column for column, (low, high) in sheet.bounds.items() if (low == high).all()))
+        ranged = tuple(sorted({j for j, ends in sheet.bounds.items() if not np.isnan(ends).any()} - {*known}))
+        engine, n_leading = self.engine, len(known + ranged)
+        leads = {*engine.order[:n_leading]} == {*known, *ranged} and {*engine.order[: engine.n_joint]} <= {*known}
+        if leads and self._pool is None:
+            return Chain(engine.binnings, engine.rules, engine.order, engine.models)
+        if (known, ranged) not in self._chains:
+            if len(self._chains) >= _MAX_CACHED:
+                del self._chains[next(iter(self._chains))]
+            self._chains[known, ranged] = self._reorder(known, ranged, n_threads)
+        return self._chains[known, ranged]
+
+    def _reorder(self, known: tuple[int, ...], ranged: tuple[int, ...], n_threads: int) -> Chain:
+        """A chain led by these columns. The models after the last of them are right as they are."""
+        engine, leading, pool = self.engine, [*known, *ranged], self._pool
+        seed = np.random.SeedSequence([len(known), *leading])
+        if pool is None:
+            head = engine.head(max(engine.n_joint, *(engine.order.index(j) + 1 for j in leading), 1))
+            pool = draw_pool(head, known, seed.spawn(1)[0], n_threads)
+        order = order_columns(engine.rules, leading, list(pool.positions))
+        options = ChainOptions(regularisation_for(_POOL_PRIVACY), seed, find_exclusions, n_threads, len(known))
+        chain = fit_chain(pool, engine.rules, order, options)
+        tail = [column for column in engine.order if column not in pool.positions]
+        models = {column: engine.models[column] for column in tail if column in engine.models}
+        return Chain(self.binnings, engine.rules, order + tail, chain.models | models, dict(engine.segment_counts))
+
+
+class Conditioners:
+    """A model's conditioners, by the columns that had to be added."""
+
+    def __init__(self, model: "TableModel", wrapper: Wrapper) -> None:
+        self._model, self._wrapper = model, wrapper
+        self._made: dict[tuple[str, ...], Conditioner] = {(): Conditioner(model.engine, model.codecs)}
+
+    def having(self, names: Sequence[str], n_threads: int) -> Conditioner:
+        """One that has all these finished columns. Only a pool holds the values that totals brought in."""
+        novel = [self._model.names[column] for column in self._model.engine.novelties]
+        added = tuple(sorted({*novel, *(name for name in names if name in self._wrapper.replaced)}))
+        if added not in self._made:
+            self._made[added] = self._adding(added, n_threads)
+        return self._made[added]
+
+    def _adding(self, names: tuple[str, ...], n_threads: int) -> Conditioner:
+        model, wrapper = self._model, self._wrapper
+        pool = draw_pool(model.engine, (), np.random.SeedSequence(0), n_threads)
+        # Only the added columns are kept, so no made-up value is spent on these rows.
+        blanks = {one.name: one.example() for one in model.protection.made_up}
+        fresh = pd.DataFrame(blanks, index=[0]).iloc[np.zeros(pool.n_rows, int)].reset_index(drop=True)
+        frame = reveal(model.decode(pool), model.protection, fresh, are_declared=True)[model.columns]
+        frame = wrapper.keep_valid(wrapper.restore(frame, np.random.default_rng(0)), is_edited=False)
+        pool, codecs = pool.take(frame.index.to_numpy()), list(model.codecs)
+        for name in names:
+            codecs.append(fit_codec(frame[name], wrapper.replaced.get(name, {}), pool.units, Formatting()))
+            pool.positions[len(codecs) - 1] = codecs[-1].encode(frame[name])
+            binning = bin_column(len(codecs) - 1, [one.marginal for one in codecs], [], pool.positions, pool.units)
+            pool.binnings = [*pool.binnings, binning]
+        return Conditioner(model.engine, codecs, pool)
+
+
+def _group_by_pattern(sheet: Sheet) -> list[np.ndarray]:
+    """The rows of each of the commonest patterns of given cells, then all the others together."""
+    are_open = np.array([np.isnan(ends[0]) for ends in sheet.bounds.values()]).reshape(-1, sheet.n_rows)
+    patterns = label_columns(are_open)
+    sizes = np.bincount(patterns)
+    common = [one for one in np.argsort(-sizes, kind="stable")[:_MAX_OWN_CHAINS] if sizes[one] >= _OWN_CHAIN_ROWS]
+    groups = [*(patterns == one for one in common), ~np.isin(patterns, common)]
+    return [np.flatnonzero(is_member) for is_member in groups if is_member.any()]

@@ -1,0 +1,106 @@
+"""From a screened table to what an engine learns from: its model columns, their rules, and their positions."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.constants import is_constant
+from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.nogan2.counts.fitting import bin_column
+from sdv_nogan2.nogan2.counts.ordering import order_columns, simplest_first
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.grouping import Grouping
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.people.protection import UNIT, Protection
+from sdv_nogan2.rules.declared import Declared
+from sdv_nogan2.rules.draft import Column, Draft
+
+_MAX_ROWS_ON_ONE_THREAD = 50_000
+_LEARNING_CELLS, _FEWEST_LEARNING_ROWS, _MOST_LEARNING_ROWS = 3_000_000, 10_000, 200_000
+_FEW_SIBLINGS = 0.05
+
+
+class Protected(NamedTuple):
+    """A table with no personal value in it."""
+
+    frame: pd.DataFrame  # its column UNIT, if there is one, numbers each row's unit
+    columns: Mapping[str, Description]  # of a sample's columns, in order; those that are made up too
+    protection: Protection
+    declared: Sequence[Declared] = ()
+
+    def description(self, name: str, public: Sequence[str]) -> Description:
+        description = self.protection.quantities.get(name) or self.columns.get(name, {})
+        if self.protection[name]:
+            description = {"sdtype": "categorical"}
+        elif name in public:
+            is_modelled = description.get("sdtype") in (*MODELLED_SDTYPES, "id")
+            description = {**(description if is_modelled else {}), "public": True}
+        for rule in self.declared:
+            description = rule.described(description) if name in rule.names else description
+        return {**description, "things": name in self.protection.things}
+
+
+def make_draft(table: Protected, helpers: Sequence[Column], settings: Settings) -> tuple[Draft, int | None]:
+    """The table's columns, then the `helpers`. If samples are to have units, their size is last: its number."""
+    frame, units = table.frame.copy(deep=False), Units.single(len(table.frame))
+    if UNIT in frame:
+        units = Units.labelled(frame.pop(UNIT).to_numpy())
+    columns = [Column(frame[name], table.description(name, settings.public)) for name in frame]
+    is_grouped = units.repeat and _are_worth_keeping(units, frame, table.protection)
+    columns += helpers
+    if is_grouped:
+        columns.append(Column(pd.Series(units.spread(units.sizes), name="rows of the unit"), {}))
+    rows = _learning_rows(units, len(columns), np.random.default_rng(settings.seed))
+    n_threads = settings.n_threads if len(frame) > _MAX_ROWS_ON_ONE_THREAD else 1
+    return Draft(columns, units, rows, settings.formatting, n_threads), len(columns) - 1 if is_grouped else None
+
+
+def _are_worth_keeping(units: Units, frame: pd.DataFrame, protection: Protection) -> bool:
+    """Rows that only repeat each other, or do so only here and there, are not worth repeating in a sample."""
+    if frame.empty:
+        return True
+    have_names = any(one.renewal < 1 and one.is_whole for one in protection.made_up)
+    is_common = len(units) < (1 - _FEW_SIBLINGS) * len(frame)
+    several_repeat = np.count_nonzero(units.sizes > 1) >= min(MIN_GROUP, len(units))
+    return several_repeat and (have_names or is_common and not all(is_constant(frame[n], units) for n in frame))
+
+
+def _learning_rows(units: Units, n_columns: int, rng: np.random.Generator) -> np.ndarray:
+    """Shuffled rows. No unit has more of them than several others do, or it would pass for a pattern."""
+    n_rows = len(units.of_rows)
+    most = int(np.clip(_LEARNING_CELLS // max(n_columns, 1), _FEWEST_LEARNING_ROWS, _MOST_LEARNING_ROWS))
+    rows = rng.choice(n_rows, min(n_rows, most), replace=False)
+    if not units.repeat:
+        return rows
+    chosen = units.take(rows)
+    turns = np.empty(len(rows), np.int64)
+    turns[chosen.by_unit] = np.arange(len(rows)) - np.repeat(chosen.starts, chosen.sizes)
+    return rows[turns < np.sort(chosen.sizes)[-MIN_GROUP:][0]]
+
+
+class Encoded(NamedTuple):
+    draft: Draft
+    sheet: Sheet
+    constant: list[int]  # the columns that are constant within a unit
+    grouping: Grouping | None
+
+    @classmethod
+    def of(cls, draft: Draft, size: int | None) -> "Encoded":
+        marginals = [codec.marginal for codec in draft.codecs]
+        binnings = [bin_column(j, marginals, draft.rules, draft.positions, draft.units) for j in draft.positions]
+        sheet = Sheet(binnings, len(draft.rows), draft.positions, draft.units)
+        constant = [j for j in simplest_first(binnings) if is_constant(draft.values[j], draft.units)]
+        grouping = None
+        if size is not None:
+            columns = order_columns(draft.rules, [size], constant)
+            grouping = Grouping.fit(sheet, columns, draft.values[size].to_numpy(), draft.rulers[size])
+        return cls(draft, sheet, constant, grouping)
+
+    def order(self, first: Sequence[int] = ()) -> list[int]:
+        """The columns in `first`, then those of the unit, then the rest."""
+        leading = list(dict.fromkeys([*first, *(self.grouping.columns if self.grouping else [])]))
+        return order_columns(self.draft.rules, leading, simplest_first(self.sheet.binnings))

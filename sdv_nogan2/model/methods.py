@@ -1,0 +1,77 @@
+"""The ways to fit an engine to a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from sdv_nogan2.calibration.calibration import Calibration
+from sdv_nogan2.model.encoding import Encoded, Protected
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.nogan2.counts.chain import Chain
+from sdv_nogan2.nogan2.counts.fitting import ChainOptions, fit_chain, size_factor
+from sdv_nogan2.nogan2.engine import Engine
+from sdv_nogan2.nogan2.moments import Run, Term
+from sdv_nogan2.nogan2.moments_engine import MomentsEngine, fit_correlations
+from sdv_nogan2.people import People, find_people
+from sdv_nogan2.rules.draft import Column, Draft
+from sdv_nogan2.rules.exclusions import find_exclusions
+from sdv_nogan2.rules.lookups import find_lookups
+from sdv_nogan2.rules.orders import find_orders
+
+
+class Method:
+    """`loss="counts"`: a chain of conditional models. The other methods change some of its stages."""
+
+    def find_people(self, frame: pd.DataFrame, table: Mapping[str, Any], settings: Settings) -> People:
+        return find_people(frame, table, settings.unit, settings.public)
+
+    def helpers(self) -> list[Column]:
+        """Further columns for the engine to model."""
+        return []
+
+    def find_rules(self, draft: Draft, table: Protected) -> None:
+        find_lookups(draft)
+        for declared in table.declared:
+            declared.add_to(draft)
+        find_orders(draft)
+
+    def learn(self, encoded: Encoded, table: Protected, settings: Settings) -> tuple[Engine, Calibration | None]:
+        return learn_chain(encoded, encoded.order(), settings), None
+
+
+def learn_chain(encoded: Encoded, order: list[int], settings: Settings) -> Chain:
+    regularisation = settings.regularisation * size_factor(len(encoded.sheet.units))
+    with tqdm(total=len(order), desc="Fitting columns", disable=not settings.verbose) as bar:
+        options = ChainOptions(
+            regularisation,
+            np.random.SeedSequence(settings.seed),
+            find_exclusions,
+            settings.n_threads,
+            constant=encoded.constant,
+            advance=bar.update,
+        )
+        chain = fit_chain(encoded.sheet, encoded.draft.rules, order, options)
+        bar.update(len(order) - len(chain.models))
+    return chain
+
+
+@dataclass(frozen=True)
+class Moments(Method):
+    """`loss="moments"`: the method of Granville (2023)."""
+
+    terms: Sequence[Term] | None = None
+    runs: Sequence[Run] | None = None
+
+    def find_rules(self, draft: Draft, table: Protected) -> None:
+        """The paper knows a relation only by its correlations, so only declared rules are imposed."""
+        for declared in table.declared:
+            declared.add_to(draft)
+
+    def learn(self, encoded: Encoded, table: Protected, settings: Settings) -> tuple[Engine, None]:
+        draft, sheet = encoded.draft, encoded.sheet
+        correlations = fit_correlations(sheet, draft.names, self.terms, self.runs, settings.privacy)
+        return MomentsEngine(sheet.binnings, draft.rules, encoded.order(), correlations), None

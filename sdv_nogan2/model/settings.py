@@ -1,0 +1,29 @@
+"""How a table is to be fitted, whichever method fits it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sdv_nogan2.columns.codecs import Formatting
+from sdv_nogan2.nogan2.counts.fitting import regularisation_for
+
+
+@dataclass(frozen=True)
+class Settings:
+    privacy: float = 0.5
+    unit: Any = None  # the columns that tell whom a row is about; False for none, None to detect them
+    public: Sequence[str] = ()
+    locales: Sequence[str] = ("en_US",)
+    rounding: bool = True
+    within_range: bool = True
+    seed: int = 0
+    n_threads: int = 1
+    verbose: bool = False
+
+    @property
+    def regularisation(self) -> float:
+        return regularisation_for(self.privacy)
+
+    @property
+    def formatting(self) -> Formatting:
+        return Formatting(self.rounding, self.within_range, self.regularisation / regularisation_for(0.5))

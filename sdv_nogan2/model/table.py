@@ -1,0 +1,114 @@
+"""A fitted table."""
+
+import pickle
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import pandas as pd
+
+from sdv_nogan2.calibration.calibration import Calibration
+from sdv_nogan2.columns.codecs import Codec
+from sdv_nogan2.columns.detection import detect_table
+from sdv_nogan2.files import whole_or_nothing
+from sdv_nogan2.columns.requests import Nulls
+from sdv_nogan2.model.completion import complete
+from sdv_nogan2.model.encoding import Encoded, Protected, make_draft
+from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.sampling import Stream
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.nogan2.counts.chain import Chain
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.engine import Engine
+from sdv_nogan2.nogan2.grouping import Grouping
+from sdv_nogan2.parallel import serial_blas
+from sdv_nogan2.people.protection import UNIT, Protection
+from sdv_nogan2.people.screening import Screened
+from sdv_nogan2.rules.declared import Declared
+from sdv_nogan2.saved import records
+
+
+@dataclass(frozen=True, eq=False)
+class TableModel:
+    """It never changes. A `Stream` remembers how many samples and keys it has given."""
+
+    columns: list[str]  # of a sample, those that are made up too
+    codecs: list[Codec]  # of the model columns: those that samples show, then the helpers
+    n_shown: int
+    engine: Engine
+    protection: Protection
+    grouping: Grouping | None = None
+    calibration: Calibration | None = None
+
+    @classmethod
+    def fit(
+        cls,
+        frame: pd.DataFrame,
+        table: Mapping[str, Any] | None = None,
+        settings: Settings | None = None,
+        method: Method | None = None,
+        declared: Sequence[Declared] = (),
+    ) -> "TableModel":
+        """`table` describes `frame` as SDV's metadata would, in a dict. By default it is detected."""
+        frame, settings, method = frame.rename(columns=str), settings or Settings(), method or Method()
+        frame, table = frame.reset_index(drop=True), table or detect_table(frame)
+        screened = Screened(frame, method.find_people(frame, table, settings), list(settings.locales))
+        frame, protection = screened.complete(screened.frame, table["columns"])
+        return cls.learn(Protected(frame, table["columns"], protection, declared), settings, method)
+
+    @classmethod
+    def learn(cls, table: Protected, settings: Settings, method: Method) -> "TableModel":
+        """The part of `fit` that comes once the people are taken out."""
+        n_shown = len(table.frame.columns.drop(UNIT, errors="ignore"))
+        with serial_blas():
+            draft, size = make_draft(table, method.helpers(), settings)
+            if not draft.codecs:
+                return cls(list(table.columns), [], 0, Chain([], [], [], {}), table.protection)
+            method.find_rules(draft, table)
+            encoded = Encoded.of(draft, size)
+            engine, calibration = method.learn(encoded, table, settings)
+        columns = list(table.columns)
+        return cls(columns, draft.codecs, n_shown, engine, table.protection, encoded.grouping, calibration)
+
+    @property
+    def names(self) -> list[str]:
+        return [codec.name for codec in self.codecs]
+
+    def decode(self, sheet: Sheet) -> pd.DataFrame:
+        """The columns that samples show, with stand-ins in place of made-up values."""
+        columns = {}
+        for column, codec in enumerate(self.codecs[: self.n_shown]):
+            values = codec.decode(sheet.positions[column], sheet.exact.get(column))  # type: ignore[arg-type]
+            if (codes := sheet.novel.get(column)) is not None and (is_novel := codes >= 0).any():
+                novel = pd.Series(self.engine.novelties[column][codes[is_novel]], values.index[is_novel])
+                values = pd.concat([novel.infer_objects(), values[~is_novel]]).sort_index()
+            columns[codec.name] = values
+        return pd.DataFrame(columns, index=pd.RangeIndex(sheet.n_rows), copy=False)
+
+    def sample(self, n_rows: int, seed: int = 0) -> pd.DataFrame:
+        return Stream(self, seed).sample(n_rows)
+
+    def complete(self, given: pd.DataFrame, seed: int = 0, nulls: Nulls = Nulls.ARE_VALUES) -> pd.DataFrame:
+        """A whole row for each row of `given`, whose cells are known values or `pd.Interval`s."""
+        return complete(Stream(self, seed), given, nulls)
+
+    def to_payload(self) -> dict[str, Any]:
+        """Plain data, but for whatever functions and transformers the user supplied."""
+        return records.pack({field.name: getattr(self, field.name) for field in fields(self)})
+
+    @classmethod
+    def from_payload(cls, payload: dict[str, Any]) -> "TableModel":
+        return cls(**records.unpack(payload))
+
+    def save(self, path: str | Path) -> None:
+        with whole_or_nothing(path) as temporary:
+            temporary.write_bytes(cloudpickle.dumps((records.FORMAT_VERSION, self.to_payload())))
+
+    @classmethod
+    def load(cls, path: str | Path) -> "TableModel":
+        """Like any pickle, load only a file that you trust."""
+        version, payload = pickle.loads(Path(path).read_bytes())
+        records.check_version(version)
+        return cls.from_payload(payload)

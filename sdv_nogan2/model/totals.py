@@ -1,0 +1,166 @@
+"""The method that fits a table to totals, which come in the user's words."""
+
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.calibration.calibration import Calibration
+from sdv_nogan2.calibration.engine import CalibratedEngine
+from sdv_nogan2.calibration.fitting import Calibrator
+from sdv_nogan2.calibration.seeding import CellMargin, CellSpace
+from sdv_nogan2.columns.codecs import CategoryCodec
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.model.encoding import Encoded, Protected
+from sdv_nogan2.model.levels import examples_of, levels_of, make_levels
+from sdv_nogan2.model.methods import Method, learn_chain
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.model.weights import weight_classes
+from sdv_nogan2.nogan2.counts.fitting import ChainOptions, fit_chain, size_factor
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.engine import Engine
+from sdv_nogan2.people import People
+from sdv_nogan2.people.protection import UNIT
+from sdv_nogan2.rules.draft import Column, Draft
+from sdv_nogan2.rules.exclusions import find_exclusions
+from sdv_nogan2.totals import Labels, Margin, match_labels, parse_marginals
+
+_WEIGHT_CLASS = "(class of sample weight)"
+_MAX_OWN_CELLS, _ROWS_FOR_A_CELL = 2000, 20
+_SEED_REGULARISATION = 0.6
+"""Cells hold many rows each, so a seed can be bolder. With no totals to reach, that would only show more."""
+
+
+@dataclass(frozen=True)
+class Totals(Method):
+    marginals: Any = None  # by default, the table's own
+    beta: float | None = None  # None cross-validates, here and for `smoothing`
+    smoothing: float | None = None
+    structural_zeros: Sequence[Mapping[Any, Any]] = ()
+    weights: np.ndarray | None = None  # of the rows
+    labels: Mapping[str, Hashable] = field(default_factory=dict)  # the user's own label for each column
+    replaced: Sequence[str] = ()  # the user's columns that do not reach the model as they are
+
+    def find_people(self, frame: pd.DataFrame, table: Mapping[str, Any], settings: Settings) -> People:
+        """Labels that have totals are public: the user has them from outside the table."""
+        people = super().find_people(frame, table, settings)
+        found = {*people.quantities, *(name for name, one in people.personal.items() if not one.profile.is_declared)}
+        if self.marginals is None or not found:
+            return people
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            margins = parse_marginals(self.marginals, frame.rename(columns=self.labels))
+        if controlled := found & {str(labels.column) for margin in margins for labels in margin.labels}:
+            return super().find_people(frame, table, replace(settings, public=[*settings.public, *controlled]))
+        return people
+
+    def helpers(self) -> list[Column]:
+        if self.weights is None or np.ptp(self.weights) == 0:
+            return []
+        return [Column(pd.Series(weight_classes(self.weights), name=_WEIGHT_CLASS), {"sdtype": "ordinal"})]
+
+    def learn(self, encoded: Encoded, table: Protected, settings: Settings) -> tuple[Engine, Calibration | None]:
+        draft, sheet, names = encoded.draft, encoded.sheet, encoded.draft.names
+        weights = np.ones(len(table.frame)) if self.weights is None else self.weights
+        weighted = [names.index(_WEIGHT_CLASS)] if _WEIGHT_CLASS in names else []
+        is_reweighted = self.marginals is not None or bool(weighted or self.structural_zeros)
+        margins = _own_margins(draft, weights, table) if self.marginals is None else self._read_margins(table)
+        labellings: dict[int, list[Labels]] = {}
+        for labels in (labels for margin in margins for labels in margin.labels):
+            labellings.setdefault(names.index(str(labels.column)), []).append(labels)
+        # Known values lead, so that only the ranges have anything to draw.
+        marginals = {column: draft.codecs[column].marginal for column in labellings}
+        first = sorted(marginals, key=lambda j: (marginals[j].is_range.any(), len(marginals[j]), names[j]))
+        # The table's own totals are met by drawing whole units, whose columns then lead.
+        draws_units = encoded.grouping is not None and not is_reweighted
+        chain = learn_chain(encoded, encoded.order([] if draws_units else [*weighted, *first]), settings)
+        if not margins:
+            return chain, None
+
+        rng = np.random.default_rng([settings.seed, 1])
+        factor = _SEED_REGULARISATION if is_reweighted else size_factor(len(sheet.units))
+        leading = chain.order[: max(map(chain.order.index, labellings)) + 1]
+
+        def refit(rows: Sheet) -> Engine:
+            seed = np.random.SeedSequence(rng.integers(2**32))
+            options = ChainOptions(settings.regularisation * factor, seed, find_exclusions, constant=encoded.constant)
+            return fit_chain(rows, draft.rules, leading, options)
+
+        levels = [make_levels(j, draft.codecs[j], labellings[j]) for j in labellings]
+        examples = {names[one.column]: examples_of(one, draft.codecs[one.column]) for one in levels}
+        space = CellSpace(
+            [len(one) for one in levels],
+            [_over_levels(margin, examples) for margin in margins],
+            [_marks(zero, examples) for zero in self.structural_zeros],
+        )
+        pairs = zip(labellings, levels, strict=True)
+        found = np.array([levels_of(draft.values[j], one, draft.codecs[j], labellings[j]) for j, one in pairs])
+        weight_levels = make_levels(weighted[0], draft.codecs[weighted[0]], []) if weighted else None
+        calibrator = Calibrator(sheet, weights[draft.rows], levels, weight_levels, refit, rng)
+        calibration = calibrator.fit(space, found, self.beta, self.smoothing)
+        return chain if draws_units else CalibratedEngine(chain, calibration, is_reweighted), calibration
+
+    def _read_margins(self, table: Protected) -> list[Margin]:
+        withheld = [*self.replaced, *(one.name for one in table.protection.made_up if one.is_declared)]
+        usable = table.frame.drop(columns=[*withheld, UNIT], errors="ignore")
+        try:
+            return parse_marginals(self.marginals, usable.rename(columns=self.labels))
+        except InputError as error:
+            if named := [name for name in withheld if repr(name) in str(error)]:
+                raise InputError(
+                    f"Column {named[0]!r} cannot have totals: it is an id or PII, or a programmable constraint or a "
+                    "transformer replaces it. Drop its totals, or add it to public_columns."
+                ) from error
+            raise
+
+
+def _own_margins(draft: Draft, weights: np.ndarray, table: Protected) -> list[Margin]:
+    """The one-way totals of the categorical columns, fewest categories first, while the rows can fill their table.
+
+    In a sparser table most cells would be single records.
+    """
+    results = {column for rule in draft.rules for column in rule.results}
+    categories = [
+        (codec, column.values)
+        for place, (codec, column) in enumerate(zip(draft.codecs, draft.columns, strict=False))
+        if isinstance(codec, CategoryCodec) and place not in results and not table.protection[codec.name]
+    ]
+    margins: list[Margin] = []
+    n_cells, most = 1, min(len(weights) / _ROWS_FOR_A_CELL, _MAX_OWN_CELLS)
+    for codec, column in sorted(categories, key=lambda one: (one[0].name == _WEIGHT_CLASS, len(one[0].counts))):
+        n_cells *= len(codec.counts)
+        if margins and (n_cells > most or codec.name == _WEIGHT_CLASS):
+            break
+        targets = np.bincount(codec.encode(column).astype(np.intp), weights)
+        values = (*[None] * codec.has_null, *codec.labels[codec.has_null :])
+        margins.append(Margin((Labels(codec.name, values, values),), targets, float(targets.sum())))
+    return margins
+
+
+def _over_levels(margin: Margin, examples: dict[str, pd.Series]) -> CellMargin:
+    axes = [list(examples).index(str(column)) for column in margin.columns]
+    labels = [one.index_of(examples[str(one.column)]) for one in margin.labels]
+    names = pd.MultiIndex.from_product([list(map(str, one.names)) for one in margin.labels])
+    return CellMargin(margin.name, [", ".join(name) for name in names], axes, labels, margin.targets)
+
+
+def _marks(zero: Mapping[Any, Any], examples: dict[str, pd.Series]) -> dict[int, np.ndarray]:
+    """For each column of a structural zero, its place and a mark on each level that it names."""
+    marks = {}
+    for column, names in zero.items():
+        if str(column) not in examples:
+            raise InputError(
+                f"structural_zeros names column {column!r}, which has no totals. Use one of {list(examples)}."
+            )
+        values = examples[str(column)].infer_objects().rename(column)
+        labels = match_labels(names if isinstance(names, list) else [names], values)
+        marks[list(examples).index(str(column))] = mark = labels.index_of(values) >= 0
+        if not mark.any():
+            raise InputError(
+                f"structural_zeros names {names!r} in column {column!r}, which has no such label. "
+                "Use a label of its totals."
+            )
+    return marks

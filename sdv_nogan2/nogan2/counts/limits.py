@@ -1,0 +1,100 @@
+"""Mend the rows of a freshly drawn column whose amounts break the limits that rules set."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts.binning import Binning
+from sdv_nogan2.nogan2.marginal import ALMOST_ONE, Marginal, Ruler
+
+_SWAP_ROUNDS = 64
+
+
+class Limits(NamedTuple):
+    """The least and greatest amount for each row, both allowed. NaN sets none."""
+
+    low: np.ndarray
+    high: np.ndarray
+    ruler: Ruler
+    is_met_often: bool = False  # real rows gather at the limit
+
+    def intersect(self, other: "Limits") -> "Limits":
+        low, high = np.fmax(self.low, other.low), np.fmin(self.high, other.high)
+        return Limits(low, high, self.ruler, self.is_met_often or other.is_met_often)
+
+    def exclude(self, amounts: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return (amounts < self.low[rows]) | (amounts > self.high[rows])
+
+
+def keep_within(
+    limits: Limits,
+    binning: Binning,
+    positions: np.ndarray,
+    probabilities: np.ndarray | None,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Positions within the limits: by swaps, given the bins' `probabilities`, and failing that by new values."""
+    amounts = limits.ruler.measure(positions)
+    if not limits.exclude(amounts).any():
+        return positions
+    targets = np.where(np.isnan(amounts), np.nan, np.fmin(np.fmax(amounts, limits.low), limits.high))
+    if not limits.is_met_often:
+        # A value aims as far inside as it was outside.
+        room = np.nan_to_num(np.maximum(limits.high - limits.low, 0) / 2, nan=np.inf)
+        targets += np.clip(targets - amounts, -room, room)
+    if probabilities is not None:
+        sources = _swap(amounts, targets, limits, binning.bins[positions.astype(np.intp)], probabilities, rng)
+        positions, amounts = positions[sources], amounts[sources]
+    for is_outside, side in ((amounts < limits.low, 1), (amounts > limits.high, 0)):
+        if is_outside.any():
+            positions[is_outside] = _reach(binning.marginal, limits.ruler, targets[is_outside], side)
+    return positions
+
+
+def _swap(
+    values: np.ndarray,
+    targets: np.ndarray,
+    limits: Limits,
+    bins: np.ndarray,
+    probabilities: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """The row whose value each row ends with. Partners are sought ever further from its target."""
+    origins = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+    ascending, holders, sources = values[origins], origins.copy(), np.arange(len(values))
+    ranks = np.empty(len(values), np.intp)
+    ranks[origins] = np.arange(len(origins))
+
+    def likelihoods(rows: np.ndarray, given: np.ndarray) -> np.ndarray:
+        return ~limits.exclude(values[given], rows) * probabilities[rows, bins[given]].astype(float)
+
+    rows = np.flatnonzero(limits.exclude(values))
+    for reach in np.geomspace(2, len(origins) / 3 + 2, _SWAP_ROUNDS).astype(int):
+        first, beyond = (np.searchsorted(ascending, targets[rows], side) for side in ("left", "right"))
+        aims = np.where(values[rows] < limits.low[rows], first, beyond - 1)
+        sought = (aims + rng.integers(-reach, reach + 1, len(rows))).clip(0, len(origins) - 1)
+        partners = holders[sought]
+        # Metropolis's test, as for any other swap, so that no finer dependence is undone.
+        before = probabilities[rows, bins[rows]] * likelihoods(partners, sources[partners])
+        after = likelihoods(rows, sources[partners]) * likelihoods(partners, rows)
+        fits = np.flatnonzero((after > before * rng.random(len(rows))) & ~np.isin(partners, rows))
+        fits = fits[np.unique(partners[fits], return_index=True)[1]]
+        ours, theirs = rows[fits], partners[fits]
+        sources[ours], sources[theirs] = sources[theirs], ours
+        holders[sought[fits]], holders[ranks[ours]] = ours, theirs
+        rows = np.delete(rows, fits)
+        if not len(rows):
+            break
+    return sources
+
+
+def _reach(marginal: Marginal, ruler: Ruler, targets: np.ndarray, side: int) -> np.ndarray:
+    """The position of the nearest value at or above (side 1), or at or below (side 0), each target."""
+    ends = np.repeat([[np.isnan(marginal.low[0])], [len(marginal) - 1 + ALMOST_ONE]], len(targets), 1)
+    # Stopping well short of float precision keeps the result clear of rounding at a segment's border.
+    for _ in range(int(np.log2(len(marginal))) + 26):
+        middles = ends.mean(0)
+        values = ruler.measure(middles)
+        is_past = values >= targets if side else values > targets
+        ends[is_past.astype(np.intp), np.arange(len(targets))] = middles
+    return ends[side]

@@ -1,0 +1,91 @@
+"""`loss="moments"` on the same marginals as the chain: the paper's step 1, then its step 2."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts.binning import Binning
+from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
+from sdv_nogan2.nogan2.counts.limits import keep_within
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.engine import MIN_BLOCK, Engine
+from sdv_nogan2.nogan2.marginal import Positions, Strata
+from sdv_nogan2.nogan2.moments import Correlations, Run, Term, fit_moments, resample
+from sdv_nogan2.nogan2.moments.shrinkage import Shrinkage
+from sdv_nogan2.nogan2.rule import Rule, intersection, settle
+
+
+def fit_correlations(
+    sheet: Sheet, names: list[str], terms: Sequence[Term] | None, runs: Sequence[Run] | None, privacy: float
+) -> Correlations:
+    is_category = np.array([not binning.marginal.ordered for binning in sheet.binnings])
+    persistences = np.array([sheet.persistence(column) for column in range(len(names))])
+    shrinkage = Shrinkage(privacy, sheet.units.design_effect(np.outer(persistences, persistences)))
+    return fit_moments(_values(sheet.binnings, sheet.positions), is_category, names, terms, runs, shrinkage)
+
+
+@dataclass(frozen=True, eq=False)
+class MomentsEngine(Engine):
+    """All columns move together. The rules are then imposed on the result, column by column."""
+
+    binnings: list[Binning]
+    rules: list[Rule]
+    order: list[int]
+    moments: Correlations
+    counts: dict[int, np.ndarray] = field(default_factory=dict)
+    models: dict[int, ConditionalModel] = field(default_factory=dict)
+
+    @property
+    def n_joint(self) -> int:
+        return len(self.order)
+
+    @property
+    def segment_counts(self) -> Mapping[int, np.ndarray]:
+        return self.counts
+
+    def head(self, n_columns: int) -> "MomentsEngine":
+        return self
+
+    def counting(self, counts: dict[int, np.ndarray]) -> "MomentsEngine":
+        return replace(self, counts=counts)
+
+    def fill(self, sheet: Sheet, strata: Strata | None, rng: np.random.Generator) -> Sheet:
+        """A column with bounds must be known in every row. It does not move."""
+        if strata is None:
+            rows = np.arange(max(sheet.n_rows, MIN_BLOCK)) % sheet.n_rows
+            return self.fill(sheet.take(rows), Strata.afresh(len(rows), rng), rng).take(rows[: sheet.n_rows])
+        levels, initial = strata.levels(), {column: sheet.settled(column) for column in sheet.bounds}
+        for column, binning in enumerate(self.binnings):
+            if column not in initial:
+                marginal = replace(binning.marginal, counts=self.counts.get(column, binning.marginal.counts))
+                initial[column] = rng.permutation(marginal.quantiles(levels))
+        resampled = resample(self.moments, _values(self.binnings, initial), rng, list(sheet.bounds))
+        sheet.history, sheet.correlations = list(zip(*resampled.history.values(), strict=True)), resampled.table
+        for column in self.order:
+            sheet.positions[column] = self._ruled(column, initial[column][resampled.order[:, column]], sheet, rng)
+        return sheet
+
+    def _ruled(self, column: int, positions: np.ndarray, sheet: Sheet, rng: np.random.Generator) -> np.ndarray:
+        binning, rules = self.binnings[column], [rule for rule in self.rules if column in rule.columns]
+        settle(rules, column, sheet)
+        if domains := intersection(rule.domains(column, sheet) for rule in rules):
+            redrawn = domains.draw(binning.marginal.counts, rng) + 0.5
+            positions = np.where(domains.allow(positions.astype(np.intp)), positions, redrawn)
+        elif limits := intersection(rule.limits(column, sheet) for rule in rules):
+            anywhere = np.broadcast_to(np.ones(binning.n_bins), (sheet.n_rows, binning.n_bins))
+            positions = keep_within(limits, binning, positions, anywhere, rng)
+        known = sheet.settled(column)
+        return np.where(np.isnan(known), positions, known)
+
+
+def _values(binnings: list[Binning], positions: Positions) -> np.ndarray:
+    """Numbers as they are, and categories as codes in their labels' order, the rare ones pooled."""
+    values = np.empty((len(positions[0]), len(binnings)))
+    for j, binning in enumerate(binnings):
+        if binning.marginal.ordered:
+            values[:, j] = binning.marginal.values(positions[j])
+        else:
+            _, firsts, codes = np.unique(binning.codes, return_index=True, return_inverse=True)
+            values[:, j] = np.argsort(np.argsort(firsts))[codes][positions[j].astype(np.intp)]
+    return values

@@ -1,0 +1,92 @@
+"""The one interface through which engines keep rules. The rules themselves are in `sdv_nogan2.rules`."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts.domains import Domains
+from sdv_nogan2.nogan2.counts.features import Feature
+from sdv_nogan2.nogan2.counts.limits import Limits
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+
+
+class Solved(NamedTuple):
+    positions: np.ndarray  # NaN in the rows that the rule leaves open
+    amounts: np.ndarray | None = None
+
+
+class Rule:
+    """A relation between model columns. It acts on whichever of them is being drawn, given those already settled.
+
+    So it holds in any order of the columns, and under any conditions. Each kind overrides what it needs.
+    """
+
+    @property
+    def columns(self) -> Sequence[int]:
+        raise NotImplementedError
+
+    @property
+    def results(self) -> Sequence[int]:
+        """The columns that it would rather compute than have drawn."""
+        return ()
+
+    def describe(self, names: Sequence[str]) -> str:
+        raise NotImplementedError
+
+    def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
+        """The columns to draw before this one."""
+        return ()
+
+    def solves(self, column: int, placed: Collection[int]) -> bool:
+        """Whether the `placed` columns give this one, in some rows at least."""
+        return False
+
+    def fixes(self, column: int, placed: Collection[int]) -> bool:
+        """Whether they give it in every row, so that it needs no model."""
+        return self.solves(column, placed)
+
+    def solve(self, column: int, sheet: Sheet) -> Solved | None:
+        return None
+
+    def strays(self, column: int) -> Sequence[int]:
+        """Segments that it never gives, and that keep their share in random rows."""
+        return ()
+
+    def implied(self, column: int) -> Sequence[np.ndarray]:
+        """Labels for the column's segments, which differ where the rule tells them apart."""
+        return ()
+
+    def domains(self, column: int, sheet: Sheet) -> Domains | None:
+        return None
+
+    def limits(self, column: int, sheet: Sheet) -> Limits | None:
+        return None
+
+    def exclusions(self, column: int) -> Sequence[tuple[Feature, np.ndarray]]:
+        """Features, each with (codes, bins) log-weights for the column's model to start from."""
+        return ()
+
+
+def settle(rules: Iterable[Rule], column: int, sheet: Sheet) -> None:
+    """Make known the cells of a column that follow from settled ones."""
+    for rule in rules:
+        if (solved := rule.solve(column, sheet)) is not None:
+            sheet.know(column, *solved)
+
+
+def propagate(rules: Sequence[Rule], sheet: Sheet) -> None:
+    """Make known all that follows from the known cells, as a borough does from its zone."""
+    n_known = -1
+    while n_known < (n_known := sum(np.count_nonzero(low == high) for low, high in sheet.bounds.values())):
+        for rule in rules if n_known else ():
+            for column in rule.columns:
+                settle([rule], column, sheet)
+    sheet.bounds = {column: ends for column, ends in sheet.bounds.items() if not np.isnan(ends).all()}
+
+
+def intersection(restrictions: Iterable[Any]) -> Any:
+    """Of some `Domains`, or some `Limits`. None restricts nothing."""
+    given = [one for one in restrictions if one is not None]
+    return reduce(lambda a, b: a.intersect(b), given) if given else None

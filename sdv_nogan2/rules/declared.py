@@ -1,0 +1,62 @@
+"""Rules that the user states, by column name. The rows that a model is fitted to must keep them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.rules.combinations import Combinations
+from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.rules.gaps import add_gap
+from sdv_nogan2.rules.orders import Order
+
+
+@dataclass(frozen=True)
+class Declared:
+    names: Sequence[str]
+
+    def described(self, description: Description) -> Description:
+        """The description that one of its columns needs."""
+        return description
+
+    def add_to(self, draft: Draft) -> None:
+        """Add the rules that keep it."""
+
+
+@dataclass(frozen=True)
+class Ascending(Declared):
+    """Each column is at most the next, or if `is_strict` below it."""
+
+    is_strict: bool = False
+
+    def add_to(self, draft: Draft) -> None:
+        columns = [column for column in map(draft.names.index, self.names) if column in draft.rulers]
+        for low, high in [*pairwise(columns), *zip(columns, columns[2:], strict=False)]:
+            ties = np.mean(draft.amounts(low) == draft.amounts(high)) + np.finfo(float).eps
+            ties = 0.0 if self.is_strict else float(ties)
+            draft.rules.append(Order(low, high, ties, draft.rulers[low], draft.rulers[high]))
+        for low, high in pairwise(columns):
+            add_gap(draft, low, high)
+
+
+@dataclass(frozen=True)
+class Multiples(Declared):
+    increment: int = 1
+
+    def described(self, description: Description) -> Description:
+        return {**description, "increment": np.lcm(int(self.increment), description.get("increment", 1))}
+
+
+@dataclass(frozen=True)
+class RealCombinations(Declared):
+    """The columns take only the combinations that they have in the real rows."""
+
+    def described(self, description: Description) -> Description:
+        return {**description, "sdtype": "ordinal"} if description.get("sdtype") == "numerical" else description
+
+    def add_to(self, draft: Draft) -> None:
+        members = [draft.names.index(name) for name in self.names]
+        segments = np.array([draft.codecs[j].encode(draft.columns[j].values) for j in members], np.intp)
+        draft.rules.append(Combinations(members, np.unique(segments, axis=1)))

@@ -1,0 +1,109 @@
+"""Combinations that never occur, too consistently for chance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sdv_nogan2.nogan2.counts.binning import Binning
+from sdv_nogan2.nogan2.counts.features import Feature, Plain
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.rule import Rule
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+
+IMPOSSIBLE = -200.0
+"""A log-weight that is zero in float32: never drawn, even if a count must give way."""
+
+UNSEEN = -14.0
+"""A log-weight that is drawn only where a count cannot be met otherwise."""
+
+_EVIDENCE = 15.0
+"""Units that independence must expect where there are none. Chance does that once in three million."""
+
+_DOUBT = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Exclusion(Rule):
+    column: int
+    feature: Feature  # one earlier column, or two
+    log_weights: np.ndarray  # (the feature's codes, the column's bins)
+
+    @property
+    def columns(self) -> Sequence[int]:
+        return self.column, *self.feature.columns
+
+    def describe(self, names: Sequence[str]) -> str:
+        others = " and ".join(names[other] for other in self.feature.columns)
+        return f"some values of {names[self.column]} never occur with some of {others}"
+
+    def exclusions(self, column: int) -> Sequence[tuple[Feature, np.ndarray]]:
+        return [(self.feature, self.log_weights.astype(float))] if column == self.column else []
+
+
+def find_exclusions(sheet: Sheet, column: int, features: list[Feature]) -> list[Rule]:
+    bin_groups = _value_groups(sheet.binnings[column], sheet.binnings[column].bins)
+    found: list[Rule] = []
+    for feature in features if bin_groups.any() else []:
+        if isinstance(feature, Plain):
+            code_groups = _value_groups(sheet.binnings[feature.column], sheet.binnings[feature.column].codes)
+        else:
+            code_groups = np.arange(feature.describe(sheet.binnings)[0])
+        table = _excluded(feature.codes(sheet), code_groups, sheet.bins(column), bin_groups, sheet.units)
+        if table is not None:
+            found.append(Exclusion(column, feature, table.astype(np.int16)))
+    return found
+
+
+def _value_groups(binning: Binning, grouping: np.ndarray) -> np.ndarray:
+    """Number a grouping's bins so that those that span several numbers count as one."""
+    marginal = binning.marginal
+    is_wide = ((np.bincount(grouping) > 1) | (np.bincount(grouping, marginal.is_range) > 0)) & marginal.ordered
+    return np.unique(np.where(is_wide, -1, np.arange(len(is_wide))), return_inverse=True)[1]
+
+
+def _excluded(
+    codes: np.ndarray, code_groups: np.ndarray, bins: np.ndarray, bin_groups: np.ndarray, units: Units
+) -> np.ndarray | None:
+    """A (codes, bins) table of log-weights that rules such combinations out, or None if there are none.
+
+    Codes and bins are judged in the given groups, so that all ranges of a number count as one value.
+    """
+    n_codes, n_bins = code_groups.max() + 1, bin_groups.max() + 1
+    codes, bins = code_groups[codes], bin_groups[bins]
+    table = units.count(codes * n_bins + bins, n_codes * n_bins).reshape(n_codes, n_bins)
+    code_sizes, bin_sizes = table.sum(1)[:, None], table.sum(0)
+    expected = code_sizes * bin_sizes / table.sum()
+    if units.repeat:
+        code_sizes, bin_sizes = units.count(codes, n_codes)[:, None], units.count(bins, n_bins)
+    missed = (table == 0) * (code_sizes >= MIN_GROUP) * expected
+    if missed.sum() < _EVIDENCE:
+        return None
+    # Good and Turing: where no combination was seen just once, few are waiting to be seen.
+    once, seen = table == 1, table > 0
+    # A value that goes with just one other is the plainest of rules, and needs the least evidence.
+    code_evidence, bin_evidence = (np.where(seen.sum(axis) == 1, 1, _DOUBT) * _EVIDENCE for axis in (1, 0))
+    is_closed_code = ((missed.sum(1) >= code_evidence) & ~once.any(1))[:, None]
+    is_closed_bin = (missed.sum(0) >= bin_evidence) & ~once.any(0) & (bin_sizes >= MIN_GROUP)
+    # Closing a code to a rare bin points at where its few rows are, unless the code has one value only.
+    is_safe = (bin_sizes >= MIN_GROUP) | (seen.sum(1) == 1)[:, None]
+    excluded = (missed >= _DOUBT * _EVIDENCE) | ((missed > 0) & is_safe & (is_closed_code | is_closed_bin))
+    # Where the table falls into separate blocks the rule runs both ways, and nothing may cross.
+    crosses = _crosses_blocks(seen) & (bin_sizes >= MIN_GROUP)
+    if not once.any() and missed[crosses].sum() >= _EVIDENCE:
+        excluded |= crosses & (missed > 0)
+    if not excluded.any():
+        return None
+    return (excluded * np.where(crosses, IMPOSSIBLE, UNSEEN))[np.ix_(code_groups, bin_groups)]
+
+
+def _crosses_blocks(seen: np.ndarray) -> np.ndarray:
+    """Whether no path of seen cells joins each cell's code to its bin."""
+    n_bins = seen.shape[1]
+    bin_blocks = np.arange(n_bins)
+    while True:
+        code_blocks = np.where(seen, bin_blocks, n_bins).min(1)
+        merged = np.minimum(bin_blocks, np.where(seen, code_blocks[:, None], n_bins).min(0))
+        if (merged == bin_blocks).all():
+            return code_blocks[:, None] != bin_blocks
+        bin_blocks = merged

@@ -1,0 +1,92 @@
+"""Pairs of numbers, or of dates, of which one is never above the other, as a start and its end."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.numbers import NumberForm
+from sdv_nogan2.nogan2.counts.limits import Limits
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.marginal import Ruler
+from sdv_nogan2.nogan2.rule import Rule
+from sdv_nogan2.parallel import threaded_map
+from sdv_nogan2.rules.draft import Draft
+
+_EVIDENCE = 15.0
+"""Rows that would break the order if the columns were independent. Chance gives none once in three million."""
+
+_NEAREST = 5
+"""Columns kept on each side of one. The others mostly follow from these, and all pairs would be too many."""
+
+_MAX_WORK = 2e8
+_FIRST_ROWS = 64
+_COMMON_TIES = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Order(Rule):
+    lesser: int
+    greater: int
+    ties: float  # the share of rows in which the two are equal
+    lesser_ruler: Ruler
+    greater_ruler: Ruler
+
+    @property
+    def columns(self) -> Sequence[int]:
+        return self.lesser, self.greater
+
+    def describe(self, names: Sequence[str]) -> str:
+        return f"{names[self.lesser]} {'<=' if self.ties else '<'} {names[self.greater]}"
+
+    def limits(self, column: int, sheet: Sheet) -> Limits | None:
+        is_greater, rulers = column == self.greater, (self.lesser_ruler, self.greater_ruler)
+        other = self.columns[not is_greater]
+        if not sheet.may_be_settled(other):
+            return None
+        limit, none = sheet.amounts(other, rulers[not is_greater]), np.full(sheet.n_rows, np.nan)
+        limit = limit if self.ties else np.nextafter(limit, np.inf if is_greater else -np.inf)
+        low, high = (limit, none) if is_greater else (none, limit)
+        return Limits(low, high, rulers[is_greater], self.ties >= _COMMON_TIES)
+
+
+def find_orders(draft: Draft) -> None:
+    known = {tuple(rule.columns) for rule in draft.rules if isinstance(rule, Order)}
+    for kind in (NumberForm, DateForm):
+        rulers = {j: one for j, one in draft.rulers.items() if isinstance(one.form, kind) and len(one.low) > 1}
+        if len(rulers) < 2:
+            continue
+        columns, amounts = list(rulers), np.array([draft.amounts(column) for column in rulers])
+        pairs = sorted(set(_candidates(amounts)))
+        ties = threaded_map(partial(_share_tied_if_ordered, amounts), pairs, draft.n_threads)
+        for pair, share_tied in zip(pairs, ties, strict=True):
+            a, b = (columns[place] for place in pair)
+            if share_tied is not None and (a, b) not in known:
+                draft.rules.append(Order(a, b, share_tied, rulers[a], rulers[b]))
+
+
+def _share_tied_if_ordered(amounts: np.ndarray, pair: tuple[int, int]) -> float | None:
+    """None where a row breaks the order, or where the two ranges overlap too little for it to mean anything."""
+    both = amounts[list(pair)]
+    low, high = both[:, ~np.isnan(both).any(0)]
+    if (low <= high).all() and np.searchsorted(np.sort(high), np.sort(low)).sum() > _EVIDENCE * len(low):
+        return float((low == high).mean())
+    return None
+
+
+def _candidates(amounts: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Pairs (lesser, greater) of the rows of `amounts`: for each, the nearest that keep to one side at first."""
+    head = amounts[:, : max(int(_MAX_WORK / len(amounts) ** 2), _FIRST_ROWS)]
+    gaps = np.full((len(head), len(head)), np.inf)
+    for lesser, values in enumerate(head):
+        above = np.flatnonzero(~(head[:, :_FIRST_ROWS] < values[:_FIRST_ROWS]).any(1))
+        differences = head[above] - values
+        n_shared = np.count_nonzero(~np.isnan(differences), 1)
+        holds = ~(differences < 0).any(1) & (n_shared > 0) & (above != lesser)
+        gaps[lesser, above[holds]] = np.nansum(differences[holds], 1) / n_shared[holds]
+    for column in range(len(gaps)):
+        pairs = [(column, other) for other in np.argsort(gaps[column], kind="stable")[:_NEAREST].tolist()]
+        pairs += [(other, column) for other in np.argsort(gaps[:, column], kind="stable")[:_NEAREST].tolist()]
+        yield from (pair for pair in pairs if np.isfinite(gaps[pair]))

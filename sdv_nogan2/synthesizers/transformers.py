@@ -1,0 +1,121 @@
+"""The RDT transformers that a user chose. No column has one otherwise."""
+
+import threading
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rdt.transformers import PseudoAnonymizedFaker
+from sdv.data_processing.datetime_formatter import DatetimeFormatter
+from sdv.data_processing.numerical_formatter import NumericalFormatter
+from sdv.errors import SynthesizerInputError
+
+from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.made_up.numbering import UNLIMITED
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.synthesizers.scrubbing import without_extremes
+
+RDT_LOCK = threading.RLock()
+"""RDT's transformers borrow NumPy's global generator while they run, so only one may run at a time."""
+
+
+def names_in(key: Any) -> list[str]:
+    """A transformer of several columns is listed under a tuple of them."""
+    return list(key) if isinstance(key, tuple) else [key]
+
+
+def is_generator(transformer: Any) -> bool:
+    """Whether it makes values from nothing. Pseudonyms claim to, but stand one for one for the real values."""
+    return transformer.is_generator() and not isinstance(transformer, PseudoAnonymizedFaker)
+
+
+def check_choice(key: Any, transformer: Any, table: Mapping[str, Any]) -> None:
+    for name in names_in(key):
+        if name not in table["columns"]:
+            raise SynthesizerInputError(f"There is no column {name!r}. Choose from {list(table['columns'])}.")
+        if transformer is None:
+            continue
+        kind, sdtype = type(transformer).__name__, table["columns"][name]["sdtype"]
+        if name in (table.get("primary_key"), *table.get("alternate_keys", [])) and not is_generator(transformer):
+            raise SynthesizerInputError(f"Column {name!r} is a key, which {kind} cannot make. Give a generator.")
+        supported = transformer.get_supported_sdtypes()
+        if sdtype not in supported and (sdtype in ("numerical", "datetime") or "categorical" not in supported):
+            if sdtype in ("numerical", "datetime", "categorical", "boolean") or "pii" not in supported:
+                raise SynthesizerInputError(f"Column {name!r} is {sdtype}, but {kind} takes {supported}. Give another.")
+
+
+@dataclass(eq=False)
+class Generated:
+    """A fitted generator, as a maker of made-up values."""
+
+    transformer: Any
+    capacity = UNLIMITED
+
+    def make(self, counters: np.ndarray, seed: int) -> np.ndarray:
+        with RDT_LOCK:
+            if counters[0] == 0:
+                self.transformer.random_seed = seed % 2**31
+                self.transformer.reset_randomization()
+                if hasattr(self.transformer, "faker"):
+                    self.transformer.faker.seed_instance(seed)
+            made = self.transformer.reverse_transform(pd.DataFrame(index=range(len(counters))))
+        return made[self.transformer.get_input_column()].to_numpy()
+
+
+@dataclass(eq=False)
+class Transformers:
+    """Those that are no generators, fitted."""
+
+    sequence: list[Any] = field(default_factory=list)
+    formatters: dict[str, Any] = field(default_factory=dict)
+    dtypes: dict[str, Any] = field(default_factory=dict)
+
+    def fit_transform(
+        self, chosen: Mapping[Any, Any], frame: pd.DataFrame, columns: dict[str, Description], units: Units, settings: Settings
+    ) -> tuple[pd.DataFrame, dict[str, Generated]]:
+        """Also gives the generators, and changes `columns` to describe the result."""
+        makers = {}
+        for key, transformer in chosen.items():
+            names = names_in(key)
+            if is_generator(transformer):
+                # It needs to know only which rows repeat and which are null, and hashes the rest for its seed.
+                codes = pd.Series(pd.factorize(frame[key])[0]).astype(str).mask(frame[key].isna())
+                transformer.fit(codes.to_frame(key), key)
+                makers[key] = Generated(deepcopy(transformer))
+                continue
+            seen = pd.DataFrame({name: without_extremes(frame[name], columns[name], units) for name in names})
+            sdtypes = {name: columns[name]["sdtype"] for name in names}
+            transformer.fit(seen, sdtypes if isinstance(key, tuple) else key)
+            outputs = transformer.transform(seen)
+            transformer.random_seed = 0
+            self.sequence.append(deepcopy(transformer))
+            for name in names:
+                self._learn_format(seen[name], columns.pop(name), settings)
+            kinds = transformer.get_output_sdtypes()
+            columns |= {name: {"sdtype": "categorical"} if kinds.get(name) == "categorical" else {} for name in outputs}
+            frame = frame.drop(columns=names).join(outputs)
+        return frame, makers
+
+    def _learn_format(self, column: pd.Series, description: Description, settings: Settings) -> None:
+        name = str(column.name)
+        if description["sdtype"] == "numerical":
+            self.formatters[name] = NumericalFormatter(settings.rounding, settings.within_range)
+        elif description["sdtype"] == "datetime":
+            self.formatters[name] = DatetimeFormatter(description.get("datetime_format"))
+        elif description["sdtype"] in ("categorical", "ordinal", "boolean"):
+            self.dtypes[name] = column.dtype
+        if name in self.formatters:
+            self.formatters[name].learn_format(column)
+
+    def restore(self, frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+        """It depends on `rng`, not on earlier calls."""
+        for transformer in reversed(self.sequence):
+            transformer.set_random_state(np.random.RandomState(rng.integers(2**31)), "reverse_transform")
+            outputs = transformer.get_output_columns()
+            frame = frame.drop(columns=outputs).join(transformer.reverse_transform(frame[outputs]))
+        formatted = {name: one.format_data(frame[name]) for name, one in self.formatters.items()}
+        return frame.astype(self.dtypes).assign(**formatted) if self.sequence else frame

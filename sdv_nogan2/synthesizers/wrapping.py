@@ -1,0 +1,57 @@
+"""What a user's constraints and transformers do to a table before the model sees it, and how that is undone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.model.encoding import Protected
+from sdv_nogan2.model.finishing import Wrapper
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.people.screening import Screened
+from sdv_nogan2.synthesizers.constraints import Constraints
+from sdv_nogan2.synthesizers.transformers import RDT_LOCK, Transformers
+
+
+def columns_of(metadata: Any) -> dict[str, Description]:
+    (table,) = metadata.tables.values()
+    return dict(table.columns)
+
+
+@dataclass(eq=False)
+class SDVWrapper(Wrapper):
+    constraints: Constraints
+    transformers: Transformers = field(default_factory=Transformers)
+    replaced_names: list[str] = field(default_factory=list)
+
+    def fit_transform(self, screened: Screened, chosen: Mapping[Any, Any], settings: Settings) -> Protected:
+        """`chosen` are the user's transformers."""
+        units, columns = screened.people.units, columns_of(self.constraints.modified)
+        with RDT_LOCK:
+            frame = self.constraints.fit_transform(screened.frame, units)[list(columns)]
+            frame, makers = self.transformers.fit_transform(chosen, frame, columns, units, settings)
+        is_changed = self.transformers.sequence or self.constraints.modified is not self.constraints.metadata
+        self.replaced_names = [
+            name for name, column in screened.frame.items() if is_changed and not column.equals(frame.get(name))
+        ]
+        frame, protection = screened.complete(frame, columns, makers)
+        return Protected(frame, columns, protection, self.constraints.rules(set(frame) - {*self.replaced_names}))
+
+    @property
+    def replaced(self) -> Mapping[str, Description]:
+        columns = columns_of(self.constraints.metadata)
+        return {name: columns[name] for name in self.replaced_names}
+
+    def restore(self, frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+        with RDT_LOCK:
+            frame = self.constraints.restore(self.transformers.restore(frame, rng))
+        return pd.DataFrame({name: frame[name] for name in columns_of(self.constraints.metadata)}, copy=False)
+
+    def keep_valid(self, frame: pd.DataFrame, is_edited: bool) -> pd.DataFrame:
+        with RDT_LOCK:
+            for _, rows in self.constraints.breaches(frame, with_chained=is_edited):
+                frame = frame.drop(rows, errors="ignore")
+        return frame

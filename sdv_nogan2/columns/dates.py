@@ -2,14 +2,13 @@
 
 import datetime
 import re
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
+from sdv_nogan2.datetimes import guess_pattern, parse, zone_of
 from sdv_nogan2.errors import InputError
 
 _MONDAY = np.datetime64("1970-01-05")
@@ -35,7 +34,7 @@ class DateForm:
             kind, pattern, zone = "date", None, None
         else:
             kind, pattern = "text", pattern or guess_pattern(present)
-            zone = pd.to_datetime(_as_text(present[:1]), format=_readable(pattern), errors="coerce").dt.tz
+            zone = zone_of(present, pattern)
         stamps = _checked(present, pattern if kind == "text" else None)
         offset = re.search(r"(Z|[+-]\d\d:?\d\d)$", str(example))
         return cls(column.dtype, kind, pattern, zone, offset[0] if offset else "%z", _coarsest_tick(stamps))
@@ -88,34 +87,6 @@ class DateForm:
             values.array.take(np.where(is_null, -1, codes), allow_fill=True),
             dtype=None if is_null.any() and self.dtype.kind in "iu" else values.dtype,
         )
-
-
-def parse(column: pd.Series, pattern: str | None) -> pd.Series:
-    """Timestamps, in UTC if they have a zone, and NaT for whatever does not parse."""
-    if column.dtype.kind == "M" and not isinstance(column.dtype, pd.ArrowDtype):
-        return column if column.dt.tz is None else column.dt.tz_convert("UTC")
-    column = _as_text(column) if column.dtype.kind in "iuf" else column.astype(object)
-    has_zone = "%z" in (pattern or "").lower() or any(getattr(value, "tzinfo", None) for value in column[:1])
-    stamps = pd.to_datetime(column, format=_readable(pattern), errors="coerce", utc=True)
-    return stamps if has_zone else stamps.dt.tz_localize(None)
-
-
-def guess_pattern(present: pd.Series) -> str | None:
-    """The format of the first value, month first if every value allows that."""
-    text = _as_text(present)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)
-        guesses = [guess_datetime_format(str(text.iloc[0]), dayfirst=first) for first in (False, True)]
-    distinct = text.drop_duplicates()
-    return next((guess for guess in guesses if guess and parse(distinct, guess).notna().all()), None)
-
-
-def _readable(pattern: str | None) -> str:
-    return pattern.replace("%-", "%").replace("%#", "%") if pattern else "mixed"
-
-
-def _as_text(column: pd.Series) -> pd.Series:
-    return column.astype("Int64").astype(str) if column.dtype.kind in "iuf" else column.astype(object)
 
 
 def _checked(column: pd.Series, pattern: str | None, zone: Any = None) -> np.ndarray:

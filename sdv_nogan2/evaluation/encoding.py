@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.datetimes import parse
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.schema import check_columns, scored_columns
 
@@ -140,16 +141,8 @@ def _numbers(values: pd.Series, role: str) -> np.ndarray:
 
 
 def _seconds(values: pd.Series, datetime_format: str | None, role: str) -> np.ndarray:
-    if values.dtype.kind == "M":
-        dates = pd.to_datetime(values, utc=True)
-    else:
-        dates = pd.to_datetime(
-            values.astype(object), format=datetime_format or "mixed", errors="coerce", utc=True
-        )
-        _all_parsed(values, dates, "date", role)
-    return (dates.dt.tz_localize(None).to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(
-        1, "s"
-    )
+    dates = _all_parsed(values, parse(values, datetime_format), "date", role).dt.tz_localize(None)
+    return (dates.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
 
 
 def _all_parsed(values: pd.Series, parsed: pd.Series, kind: str, role: str) -> pd.Series:

@@ -6,7 +6,7 @@ from enum import Enum
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.dates import guess_pattern, parse
+from sdv_nogan2.datetimes import detect_pattern
 from sdv_nogan2.people import names
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w{2,}")
@@ -23,7 +23,6 @@ _ACCOUNT = re.compile(
 _IP_ADDRESS = re.compile(r"(\d{1,3}\.){3}\d{1,3}")
 _RANGE = re.compile(r"(0|\d*0[01]) ?- ?\d*(00|99)|(19|20)\d\d[-/]((19|20)\d)?\d\d?")
 _CODE = re.compile(r"\S*\d\S*(?: [A-Z\d]+)*")
-_UNGUESSED_PATTERNS = ("%H:%M:%S", "%H:%M", "%I:%M %p", "%I:%M:%S %p", "%m/%d/%y", "%d/%m/%y", "%d.%m.%y")
 _N_EXAMPLES = 200
 _MIN_GIVEN_NAMES, _MIN_OTHERS = 5, 12
 """Fewer labels could all be places or words that happen to be names."""
@@ -108,13 +107,5 @@ def quantity_description(labels: pd.Index) -> dict[str, str] | None:
     if kind in ("floating", "mixed-integer-float"):
         numbers = labels.to_numpy(float)
         return {"sdtype": "numerical"} if np.isfinite(numbers).all() and (numbers % 1).any() else None
-    if kind != "string" or not re.search(
-        r"\d[-/.:]\d\d?[-/.:]\d|\d:\d\d|\d.* (19|20)\d\d\b|^\d{4}-\d\d$", labels[0]
-    ):
-        return None
-    text = labels.to_series(index=range(len(labels)))
-    for pattern in (*_UNGUESSED_PATTERNS, guess_pattern(text[:_N_EXAMPLES]), None):
-        pattern = pattern or guess_pattern(text)
-        if pattern and all(parse(part, pattern).notna().all() for part in (text[:20], text)):
-            return {"sdtype": "datetime", "datetime_format": pattern}
-    return None
+    pattern = detect_pattern(labels.to_series()) if kind == "string" else None
+    return {"sdtype": "datetime", "datetime_format": pattern} if pattern else None

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.datetimes import clock_times
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.totals.ranges import Span, read_span, settle
 
@@ -169,13 +170,7 @@ def _as_points(values: pd.Series, dates: bool) -> pd.Series:
     """Floats, or times as the clock shows them. Null where a value is neither."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(object)
-    if not dates:
-        return pd.to_numeric(values, errors="coerce").astype("float64")
-    try:
-        times = pd.DatetimeIndex(pd.to_datetime(values, errors="coerce", format="ISO8601"))
-    except (TypeError, ValueError):
-        return pd.Series(pd.NaT, index=values.index)
-    return pd.Series(times.tz_localize(None))
+    return clock_times(values) if dates else pd.to_numeric(values, errors="coerce").astype("float64")
 
 
 def positions_in(ids: pd.Series | pd.Index, values: pd.Series | pd.Index) -> np.ndarray:

@@ -1,0 +1,110 @@
+"""Reading dates and times, in whatever form a column holds them."""
+
+import re
+import warnings
+from datetime import datetime, tzinfo
+from itertools import product
+
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+ISO = "ISO8601"
+"""A pattern for every spelling of ISO 8601."""
+
+OFFSET_REGEX = r"Z|UTC|[-+]\d\d(?::?\d\d)?"
+TIME_REGEX = rf"([ T,]+\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])? ?({OFFSET_REGEX})?)?"
+DAY_REGEX = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
+    r"|\d\d?[- ][A-Za-z]{3,9}[- ](\d\d)?\d\d|[A-Za-z]{3,9} \d\d?,? \d{4}"
+)
+# Digits alone, a month's name or a range of numbers would parse too, and are more often something else.
+_UNMISTAKABLE = re.compile(rf"{DAY_REGEX}|\d:\d\d|\d.* (19|20)\d\d\b|^(19|20)\d\d-\d\d$")
+
+_YEARS = ("%Y", "%y")
+_DAY_PATTERNS = [
+    *(
+        mark.join((*order, year))
+        for mark, year, order in product("/.-", _YEARS, (("%m", "%d"), ("%d", "%m")))
+        # Nobody who writes dots puts the month first.
+        if (mark, order[0]) != (".", "%m")
+    ),
+    *(mark.join((year, "%m", "%d")) for mark, year in product("/.-", _YEARS)),
+    *(mark.join(("%d", month, year)) for mark, month, year in product(" -", ("%b", "%B"), _YEARS)),
+    *(f"{month} %d{comma} %Y" for month, comma in product(("%b", "%B"), (",", ""))),
+]
+_CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
+_TIME_PATTERNS = ["", *map("".join, product((" ", "T", ", "), _CLOCKS, ("", "%z", " %z", " %Z")))]
+_N_PROBED = 20
+
+
+def parse(column: pd.Series, pattern: str | None, keep_zone: bool = False) -> pd.Series:
+    """Timestamps, and NaT for whatever does not parse. Without a strftime `pattern`, each value has its own.
+
+    If the first value has a zone, all are in UTC, or with `keep_zone` in that zone.
+    """
+    stamps = _to_datetime(column, pattern, utc=True)
+    if (zone := zone_of(column, pattern)) is None:
+        return stamps.dt.tz_localize(None)
+    return stamps.dt.tz_convert(zone) if keep_zone else stamps
+
+
+def zone_of(column: pd.Series, pattern: str | None) -> tzinfo | None:
+    """The time zone, or the offset, of the first value that is not null."""
+    return _to_datetime(column.dropna().iloc[:1], pattern, utc=False).dt.tz
+
+
+def clock_times(column: pd.Series) -> pd.Series:
+    """Timestamps or ISO 8601 text as the clock showed them, each in its own zone."""
+    if column.dtype.kind != "M":
+        column = column.astype(str).str.replace(rf"(:[\d.]+) ?({OFFSET_REGEX})$", r"\1", regex=True)
+    return parse(column, ISO, keep_zone=True).dt.tz_localize(None)
+
+
+def patterns_of(text: str) -> list[str]:
+    """Every usual pattern that fits one value, the month first before the day first."""
+
+    def fitting(part: str, patterns: list[str]) -> list[str]:
+        return [pattern for pattern in patterns if _fits(part, pattern)]
+
+    day = re.sub(f"{TIME_REGEX}$", "", text)
+    times = fitting(text[len(day) :], _TIME_PATTERNS)[:1]
+    return [*map("".join, product(fitting(day, _DAY_PATTERNS), times))] or fitting(text, [*_CLOCKS])
+
+
+def guess_pattern(present: pd.Series) -> str | None:
+    """A pattern that fits all of these values, none of them null. The month comes first if all allow that."""
+    text = _as_objects(present).drop_duplicates()
+    first = str(text.iloc[0])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        unusual = [guess_datetime_format(first, dayfirst=day_first) for day_first in (False, True)]
+    for pattern in dict.fromkeys([*patterns_of(first), *filter(None, unusual)]):
+        if all(parse(part, pattern).notna().all() for part in (text.iloc[:_N_PROBED], text)):
+            return pattern
+    return None
+
+
+def detect_pattern(present: pd.Series) -> str | None:
+    """`guess_pattern` for text that nobody has said is dates."""
+    return guess_pattern(present) if _UNMISTAKABLE.search(present.iloc[0][:100]) else None
+
+
+def _fits(text: str, pattern: str) -> bool:
+    try:
+        datetime.strptime(text, pattern)
+    except ValueError:
+        return False
+    return True
+
+
+def _to_datetime(column: pd.Series, pattern: str | None, utc: bool) -> pd.Series:
+    if column.dtype.kind != "M" or isinstance(column.dtype, pd.ArrowDtype):
+        column = _as_objects(column)
+    # A flag that drops the padding, as in %-d, means something only for writing.
+    readable = pattern.replace("%-", "%").replace("%#", "%") if pattern else "mixed"
+    return pd.to_datetime(column, format=readable, errors="coerce", utc=utc)
+
+
+def _as_objects(column: pd.Series) -> pd.Series:
+    """Numbers such as 20240131 become text, or they would be read as nanoseconds."""
+    return (column.astype("Int64").astype("string") if column.dtype.kind in "iuf" else column).astype(object)

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from sdv_nogan2.cli.metadata import detect
+from sdv_nogan2 import detect_metadata
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import read_table
 
@@ -56,7 +56,7 @@ def _load(name: str, folder: Path, entry: dict[str, Any]) -> Table:
     data = pd.read_csv(path, na_values=[" "]) if is_described and path.suffix == ".csv" else read_table(path)
     data = data[[column for column in data.columns if column in entry.get("columns", data.columns)]]
     if not is_described:
-        return Table(name, data, detect(data), entry.get("target"))
+        return Table(name, data, detect_metadata(data), entry.get("target"))
 
     sdtypes = {
         column: "numerical" if dtype.kind in "iuf" else "categorical" for column, dtype in data.dtypes.items()

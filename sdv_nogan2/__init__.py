@@ -10,6 +10,7 @@ from typing import Any
 _HOMES = {
     "NoGAN2Synthesizer": "synthesizers.nogan2",
     "BetaIPFSynthesizer": "synthesizers.beta_ipf",
+    "detect_metadata": "sdv_versions",
     "load": "synthesizers.storage",
     "InputError": "errors",
     "Term": "nogan2.moments",

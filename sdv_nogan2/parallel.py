@@ -1,15 +1,20 @@
-"""Threads whose number never shows in a result."""
+"""Threads and clusters whose size never shows in a result."""
 
+import pickle
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
+import cloudpickle
 from threadpoolctl import ThreadpoolController
 
+from sdv_nogan2.errors import InputError
+
+Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -73,3 +78,22 @@ def threaded_map(
         return future
 
     return in_order(submit, items, 3 * n_threads)
+
+
+def map_on_cluster(
+    function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item], client: Any
+) -> Iterator[Result]:
+    """`function(shared, item)` for each item in order, on a `dask.distributed` cluster. `shared` is sent once.
+
+    A call is made again if its worker dies, so it must be safe to repeat.
+    """
+    if not hasattr(client, "nthreads"):
+        raise InputError(f"The client is {client!r}. Give a dask.distributed.Client.")
+    # A task and not `scatter`, whose data dies with its worker. As bytes, or Dask would search lists for tasks.
+    job = client.submit(pickle.loads, cloudpickle.dumps(partial(function, shared)), pure=False)
+    window = 3 * max(sum(client.nthreads().values()), 1)
+    return in_order(lambda item: client.submit(_run, job, cloudpickle.dumps(item), pure=False), items, window)
+
+
+def _run(job: Callable[[Any], Result], pickled_item: bytes) -> Result:
+    return job(pickle.loads(pickled_item))

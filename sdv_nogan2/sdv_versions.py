@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.errors import InputError
 
 IS_SDV_2 = int(version("sdv").split(".")[0]) >= 2
@@ -40,10 +41,24 @@ def output_file(table_name: str, *location: Any, **named: Any) -> Path | None:
     return Path(given) / f"{table_name}.csv" if IS_SDV_2 else Path(given)
 
 
-def detect_metadata(frame: pd.DataFrame, table_name: str = "table") -> Any:
-    """SDV's own detection of sdtypes and keys."""
+def detect_metadata(data: Any, table_name: str = "table") -> Any:
+    """SDV `Metadata` for one table, from its values and, where they bear them out, its column names.
+
+    Unlike SDV's own detection it leaves latitudes, states and distinct amounts to be modelled, and records no
+    real extremes. Look the result over: nothing can tell that whole numbers with many values are codes.
+
+    Args:
+        data: A DataFrame, or a dict of one, whose key names the table.
+        table_name: The name of a bare DataFrame.
+
+    Example:
+        >>> shops = pd.DataFrame({"shop_id": [7, 9], "latitude": [48.1, 52.5]})
+        >>> detect_metadata({"shops": shops}).tables["shops"].columns
+        {'shop_id': {'sdtype': 'id'}, 'latitude': {'sdtype': 'numerical'}}
+    """
     from sdv.metadata import Metadata
 
-    if IS_SDV_2:
-        return Metadata.detect_from_dataframes({table_name: frame})
-    return Metadata.detect_from_dataframe(frame, table_name)
+    table = detect_table(unwrap(data))
+    return Metadata.load_from_dict(
+        {"tables": {next(iter(data)) if isinstance(data, dict) else table_name: table}}
+    )

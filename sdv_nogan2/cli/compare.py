@@ -55,6 +55,7 @@ _SHOWN = [
 @options.seed_option
 @options.reading_options
 def compare(
+    *,
     table: Path,
     output: Path,
     names: tuple[str, ...],

@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from sdv_nogan2.cli.detection import detect
 from sdv_nogan2.cli.messages import say
 from sdv_nogan2.cli.startup import import_sdv
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import whole_or_nothing
+from sdv_nogan2.sdv_versions import detect_metadata
 
 
 def load(path: Path) -> Any:
@@ -62,7 +62,7 @@ def detect_and_show(frame: pd.DataFrame) -> Any:
     from sdv_nogan2.synthesizers.validation import check_size
 
     check_size(frame)
-    metadata = detect(frame)
+    metadata = detect_metadata(frame)
     (table,) = metadata.tables.values()
     groups = defaultdict(list)
     for name, column in table.columns.items():

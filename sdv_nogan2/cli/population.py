@@ -61,6 +61,7 @@ from sdv_nogan2.errors import InputError
 )
 @options.reading_options
 def population(
+    *,
     sample: Path,
     totals: tuple[tuple[str, Path], ...],
     output: Path,

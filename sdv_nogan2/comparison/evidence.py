@@ -6,7 +6,7 @@ import pandas as pd
 
 from sdv_nogan2.comparison.attempt import Attempt
 from sdv_nogan2.evaluation import Evaluator
-from sdv_nogan2.evaluation.rows import Rows
+from sdv_nogan2.evaluation.rows import EncodedRows
 
 
 @dataclass
@@ -14,7 +14,7 @@ class Evidence:
     """The real halves, and by label each finished synthesizer's encoded rows and losses."""
 
     evaluator: Evaluator
-    rows: dict[str, Rows] = field(default_factory=dict)
+    rows: dict[str, EncodedRows] = field(default_factory=dict)
     losses: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     def add(self, label: str, attempt: Attempt) -> None:

@@ -9,7 +9,7 @@ from sdv_nogan2.comparison.attempt import OK
 from sdv_nogan2.comparison.basis import Basis
 from sdv_nogan2.comparison.evidence import Evidence
 from sdv_nogan2.comparison.report import render_page, render_summary
-from sdv_nogan2.comparison.verdict import Verdict, judge
+from sdv_nogan2.comparison.verdict import Recommendation, judge
 from sdv_nogan2.evaluation import SCORES
 from sdv_nogan2.files import whole_or_nothing
 
@@ -53,7 +53,7 @@ class Comparison(pd.DataFrame):
         return _by_synthesizer(self.runs).std()
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Recommendation:
         """Which synthesizer to use, and why. `print` it."""
         return judge(self, Basis.of(self._evidence.evaluator))
 

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Hashable
 from contextlib import closing
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
+from sdv_nogan2.arguments import MAX_SEED, check_between, check_whole
 from sdv_nogan2.comparison.attempt import Attempt, Runner
 from sdv_nogan2.comparison.entrants import DEFAULT_SYNTHESIZERS, REAL, REFERENCES, SHUFFLED, entrants_from
 from sdv_nogan2.comparison.evidence import Evidence
@@ -18,7 +18,6 @@ from sdv_nogan2.comparison.split import split_in_half
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation import Evaluator
 from sdv_nogan2.evaluation.foreign_code import contained
-from sdv_nogan2.evaluation.ks import check_whole_number
 from sdv_nogan2.evaluation.personal import people_in
 from sdv_nogan2.evaluation.schema import checked_table, single_table
 from sdv_nogan2.people import People
@@ -65,10 +64,10 @@ def compare(
     data = checked_table(data, "real")
     if len(data) < _MIN_UNITS:
         raise InputError(f"The table has {len(data)} rows. A comparison needs at least {_MIN_UNITS}.")
-    check_whole_number("repeats", repeats, 1)
-    check_whole_number("random_state", random_state, 0)
-    if time_limit is not None and not (isinstance(time_limit, Real) and 0 < time_limit < 1e9):
-        raise InputError(f"time_limit must be a positive number of seconds or None, not {time_limit!r}.")
+    check_whole("repeats", repeats, 1)
+    check_whole("random_state", random_state, 0, most=MAX_SEED)
+    if time_limit is not None:
+        check_between("time_limit", time_limit, 0.001, 10**9, "None or ")
     choices = {"unit": unit, "public_columns": public_columns}
     given = {name: value for name, value in choices.items() if value is not None}
     entrants = {entrant.label: replace(entrant, options=given) for entrant in entrants_from(synthesizers)}
@@ -137,9 +136,9 @@ def _checked_metadata(data: pd.DataFrame, metadata: Any) -> Any:
     from sdv.metadata import Metadata
     from sdv.metadata.errors import InvalidMetadataError
 
+    if metadata is None:
+        return detect_metadata(data)
     with contained(0):
-        if metadata is None:
-            return detect_metadata(data)
         name, table = single_table(metadata)
         try:
             metadata = Metadata.load_from_dict({"tables": {name: table}})

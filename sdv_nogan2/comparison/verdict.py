@@ -14,7 +14,7 @@ PRIVACY_TESTS = ("nearer_train", "membership", "calibrated", "copies", "replayed
 _FEW_UNITS = 1000
 
 
-class Verdict(NamedTuple):
+class Recommendation(NamedTuple):
     """`choice` is the label to use, if any deserves it. `findings` has a sentence or two for each label."""
 
     choice: str | None
@@ -27,7 +27,7 @@ class Verdict(NamedTuple):
         return "\n".join([self.headline, *findings, *self.caveats])
 
 
-def judge(scores: pd.DataFrame, basis: Basis) -> Verdict:
+def judge(scores: pd.DataFrame, basis: Basis) -> Recommendation:
     """Choose the hardest to detect of those that pass every privacy test."""
     entrants = scores.drop(index=list(REFERENCES))
     finished = entrants[entrants["status"] == OK]
@@ -62,7 +62,7 @@ def judge(scores: pd.DataFrame, basis: Basis) -> Verdict:
         )
     shuffled_pairs = scores.loc[SHUFFLED, "pairs"]
     findings = {str(label): _finding(row, basis, shuffled_pairs) for label, row in entrants.iterrows()}
-    return Verdict(choice, headline, findings, caveats)
+    return Recommendation(choice, headline, findings, caveats)
 
 
 def nearness_limit(n_units: int) -> float:

@@ -9,7 +9,7 @@ from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_
 from threadpoolctl import threadpool_limits
 
 from sdv_nogan2.evaluation.encoding import at_most
-from sdv_nogan2.evaluation.rows import Rows
+from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.nogan2.units import Units
 
 _FOLDS = 3
@@ -20,7 +20,7 @@ _MAX_CELLS = 2_000_000
 _MAX_CATEGORIES = 255
 
 
-def detection(holdout: Rows, synthetic: Rows, is_category: np.ndarray, seed: int) -> float:
+def detection(holdout: EncodedRows, synthetic: EncodedRows, is_category: np.ndarray, seed: int) -> float:
     """Cross-validated AUC of telling synthetic rows from the holdout. NaN with too few units to fold."""
     holdout, synthetic = (table.thinned(_most_rows(len(is_category)), seed) for table in (holdout, synthetic))
     if min(len(holdout.units), len(synthetic.units)) < _FOLDS:

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from sdv_nogan2.evaluation.closeness import MAX_QUERIES
 from sdv_nogan2.evaluation.encoding import nulls_lowest
-from sdv_nogan2.evaluation.rows import Rows, equally_long
+from sdv_nogan2.evaluation.rows import EncodedRows, equally_long
 
 # How many real values a window reaches on each side. 0 catches exact values, and the rest a fine histogram.
 _REACHES = np.array([0, 1, 3, 10, 30])
@@ -19,7 +19,12 @@ _FOLDS = 10
 
 
 def calibrated_membership(
-    train: Rows, holdout: Rows, synthetic: np.ndarray, is_category: np.ndarray, columns: list[int], seed: int
+    train: EncodedRows,
+    holdout: EncodedRows,
+    synthetic: np.ndarray,
+    is_category: np.ndarray,
+    columns: list[int],
+    seed: int,
 ) -> float:
     """The AUC of telling training units from holdout units by their values in `columns`.
 

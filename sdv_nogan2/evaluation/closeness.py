@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from sdv_nogan2.evaluation.encoding import at_most, fingerprints, nulls_lowest
+from sdv_nogan2.evaluation.encoding import at_most, nulls_lowest
 from sdv_nogan2.evaluation.kernels import lower_to_nearest
-from sdv_nogan2.evaluation.rows import Rows, equally_long
+from sdv_nogan2.evaluation.rows import EncodedRows, equally_long
+from sdv_nogan2.fingerprints import fingerprints
 
 # Rows whose nearest neighbour is looked up. The rows searched are never thinned: that would hide copies.
 MAX_QUERIES = 4000
@@ -14,7 +15,7 @@ _BLOCK_ROWS = 1024
 
 
 def nearness(
-    train: Rows, holdout: Rows, synthetic: np.ndarray, is_category: np.ndarray, seed: int
+    train: EncodedRows, holdout: EncodedRows, synthetic: np.ndarray, is_category: np.ndarray, seed: int
 ) -> dict[str, float]:
     """`nearer_train` and `membership`.
 
@@ -40,7 +41,7 @@ def nearness(
     }
 
 
-def copies(train: Rows, holdout: Rows, synthetic: np.ndarray, seed: int) -> dict[str, float]:
+def copies(train: EncodedRows, holdout: EncodedRows, synthetic: np.ndarray, seed: int) -> dict[str, float]:
     """The share of rows equal to a holdout row, `copies_base`, and the excess for training rows."""
     train, holdout = equally_long(train, holdout, seed)
     seen, unseen, made = (pd.Index(fingerprints(rows)) for rows in (train.values, holdout.values, synthetic))

@@ -84,12 +84,6 @@ def nulls_lowest(matrix: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(matrix), -(_HUGE**2), matrix)
 
 
-def fingerprints(rows: np.ndarray) -> np.ndarray:
-    """A uint64 for each row, equal for equal rows."""
-    # Adding zero turns -0.0 into 0.0, whose bits differ.
-    return pd.util.hash_pandas_object(pd.DataFrame(nulls_lowest(rows) + 0.0), index=False).to_numpy()
-
-
 def at_most(rows: np.ndarray, limit: int, seed: int) -> np.ndarray:
     """All the rows, or a random `limit` of them."""
     if len(rows) <= limit:

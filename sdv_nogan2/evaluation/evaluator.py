@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.arguments import MAX_SEED, check_whole
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation import boosting, closeness, leaks, personal, sdv_reports
 from sdv_nogan2.evaluation.calibrated import calibrated_membership
 from sdv_nogan2.evaluation.encoding import Encoder, restore_precision
 from sdv_nogan2.evaluation.identity import Identity, finest
-from sdv_nogan2.evaluation.ks import KSResult, check_whole_number, ks_of_matrices
+from sdv_nogan2.evaluation.ks import KSResult, ks_of_matrices
 from sdv_nogan2.evaluation.marginals import relative_table_error
-from sdv_nogan2.evaluation.rows import Rows
+from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.evaluation.schema import checked_table, describe, scored_columns, stacked
 from sdv_nogan2.people import People
+from sdv_nogan2.people.findings import column_names
 
 SCORES = (
     "detection",
@@ -61,8 +63,8 @@ class Evaluator:
         random_state: int = 0,
         people: People | None = None,
     ) -> None:
-        check_whole_number("n_nodes", n_nodes, 1)
-        check_whole_number("random_state", random_state, 0)
+        check_whole("n_nodes", n_nodes, 1)
+        check_whole("random_state", random_state, 0, most=MAX_SEED)
         train, holdout = checked_table(train, "training"), checked_table(holdout, "holdout")
         self._train_frame, self._n_nodes, self._seed = train, n_nodes, random_state
         description = describe(train, metadata)
@@ -87,25 +89,25 @@ class Evaluator:
             )
 
         halves = self.encoder.encode(train, "training"), self.encoder.encode(holdout, "holdout")
-        self._real = Rows(np.concatenate(halves), people.units)
+        self._real = EncodedRows(np.concatenate(halves), people.units)
         self.train, self.holdout = (
-            Rows(self._real.values[half], people.units.take(np.arange(len(real))[half]))
+            EncodedRows(self._real.values[half], people.units.take(np.arange(len(real))[half]))
             for half in (slice(len(train)), slice(len(train), None))
         )
         self._identity = Identity(self._real, people.unit_columns)
-        public = personal.names_in(public_columns)
+        public = column_names("public_columns", public_columns, train.columns)
         self._private = [place for place, name in enumerate(self.encoder.names) if name not in public]
 
-    def encode(self, synthetic: pd.DataFrame) -> Rows:
+    def encode(self, synthetic: pd.DataFrame) -> EncodedRows:
         """A synthetic table in the coding of `train` and `holdout`."""
         frame = checked_table(synthetic, "synthetic")
         values = self.encoder.encode(frame, "synthetic")
         for place, column in enumerate(self.encoder.columns):
             if column.sdtype == "numerical":
                 values[:, place] = restore_precision(values[:, place], self._real.values[:, place])
-        return Rows(values, self._identity.units_of(frame, values))
+        return EncodedRows(values, self._identity.units_of(frame, values))
 
-    def ks(self, rows: Rows) -> KSResult:
+    def ks(self, rows: EncodedRows) -> KSResult:
         """The multivariate KS of encoded rows against the holdout, with its base."""
         others = {"synthetic": rows.values, "train": self.train.values}
         return ks_of_matrices(self.holdout.values, others, self._n_nodes, self._seed)
@@ -128,7 +130,7 @@ class Evaluator:
                 found |= self._measure(name, frame, rows)
         return found
 
-    def _measure(self, name: str, frame: pd.DataFrame, rows: Rows) -> dict[str, Any]:
+    def _measure(self, name: str, frame: pd.DataFrame, rows: EncodedRows) -> dict[str, Any]:
         """The score `name`, and any other that the same work yields."""
         tables, is_category, seed = (
             (self.train, self.holdout, rows.values),
@@ -169,7 +171,7 @@ class Evaluator:
     def _real_utility(self) -> float:
         return self._utility(self.train)
 
-    def _utility(self, rows: Rows) -> float:
+    def _utility(self, rows: EncodedRows) -> float:
         target = self.encoder.names.index(self.target)
         return boosting.utility(
             rows.values, self.holdout.values, self.encoder.is_category, target, self._seed
@@ -184,10 +186,10 @@ class Evaluator:
             train, holdout = np.split(self._real_withheld[name], [len(self.train)])
             yield leaks.replayed(name, train, holdout, made)
 
-    def _rebuilt_people(self, frame: pd.DataFrame, rows: Rows) -> Iterator[leaks.Leak]:
+    def _rebuilt_people(self, frame: pd.DataFrame, rows: EncodedRows) -> Iterator[leaks.Leak]:
         for columns in self._identifying_facts:
             names = [self.encoder.names[column] for column in columns]
-            real = Rows(self._real.values[:, columns], self._real.units)
+            real = EncodedRows(self._real.values[:, columns], self._real.units)
             yield from leaks.rebuilt(names, real, len(self.train), rows.values[:, columns], self._seed)
         # A given name and a family name may each be common, and yet name one person together.
         if len(names := list(self._real_withheld)) > 1:
@@ -196,7 +198,10 @@ class Evaluator:
                 for codes in (self._real_withheld, personal.withheld_codes(self.people, frame))
             )
             columns = finest(known, list(range(len(names))), leaks.MAX_FACTS)
-            real, names = Rows(known[:, columns], self._real.units), [names[column] for column in columns]
+            real, names = (
+                EncodedRows(known[:, columns], self._real.units),
+                [names[column] for column in columns],
+            )
             yield from leaks.rebuilt(names, real, len(self.train), made[:, columns], self._seed)
 
     @cached_property

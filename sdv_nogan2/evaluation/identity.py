@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.evaluation.encoding import fingerprints
-from sdv_nogan2.evaluation.rows import Rows
+from sdv_nogan2.evaluation.rows import EncodedRows
+from sdv_nogan2.fingerprints import fingerprints
 from sdv_nogan2.nogan2.units import Units
 
 # Of the agreement between a unit's rows that chance leaves open. Real records hold a few typos and moves.
@@ -18,7 +18,7 @@ _DISTINCT = 0.9
 class Identity:
     """Learned from the `real` rows. `unit_columns` name their units, and need not be among the encoded."""
 
-    def __init__(self, real: Rows, unit_columns: list[str]) -> None:
+    def __init__(self, real: EncodedRows, unit_columns: list[str]) -> None:
         self._real, self._unit_columns = real, unit_columns
 
     @cached_property

@@ -1,12 +1,12 @@
 """The multivariate Kolmogorov-Smirnov distance of Granville (2023), section 2.5."""
 
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.arguments import MAX_SEED, check_whole
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.encoding import Encoder, nulls_lowest
 from sdv_nogan2.evaluation.kernels import count_under_nodes
@@ -70,9 +70,8 @@ def ks_of_matrices(
     real: np.ndarray, others: dict[str, np.ndarray], n_nodes: int, random_state: int | None
 ) -> KSResult:
     """`multivariate_ks` on encoded tables. `others` holds "synthetic", and perhaps "train"."""
-    check_whole_number("n_nodes", n_nodes, 1)
-    if random_state is not None:
-        check_whole_number("random_state", random_state, 0)
+    check_whole("n_nodes", n_nodes, 1)
+    check_whole("random_state", random_state, 0, optional=True, most=MAX_SEED)
     nodes = _draw_nodes(real, n_nodes, random_state)
     ecdf = pd.DataFrame({role: joint_ecdf(rows, nodes) for role, rows in ({"real": real} | others).items()})
     ecdf = ecdf[ecdf["real"] > 0]
@@ -80,12 +79,6 @@ def ks_of_matrices(
         raise InputError(f"No real row lies under any of the {n_nodes} nodes. Raise n_nodes.")
     largest = _gaps(ecdf).max().to_dict()
     return KSResult(largest["synthetic"], largest.get("train"), n_nodes, ecdf)
-
-
-def check_whole_number(name: str, value: Any, least: int) -> None:
-    """Refuse anything but a whole number from `least` up to what a 32-bit seed can hold."""
-    if not isinstance(value, Integral) or not least <= int(value) < 2**32:
-        raise InputError(f"{name} must be a whole number from {least} to {2**32 - 1}, not {value!r}.")
 
 
 def joint_ecdf(rows: np.ndarray, nodes: np.ndarray) -> np.ndarray:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.evaluation.encoding import fingerprints
-from sdv_nogan2.evaluation.rows import Rows
+from sdv_nogan2.evaluation.rows import EncodedRows
+from sdv_nogan2.fingerprints import cell_fingerprints
 
 # Every combination of two or more of this many facts is tried, 26 in all.
 MAX_FACTS = 5
@@ -67,20 +67,16 @@ def replayed(name: str, train: np.ndarray, holdout: np.ndarray, synthetic: np.nd
     return Leak.weigh([name], members.isin(made), [strangers.isin(made)])
 
 
-def rebuilt(names: list[str], real: Rows, n_train: int, synthetic: np.ndarray, seed: int) -> Iterator[Leak]:
+def rebuilt(
+    names: list[str], real: EncodedRows, n_train: int, synthetic: np.ndarray, seed: int
+) -> Iterator[Leak]:
     """For each two or more columns, the units whose values in them no other unit has, and a synthetic row does.
 
     `real` is `n_train` training rows and then the holdout. Besides the holdout, the sample with its columns
     shuffled is a control: facts that meet there too have come back, but not together.
     """
-    generator = np.random.default_rng(seed)
-    # The salt keeps a sum of hashes from depending only on the set of values.
-    salts = generator.integers(2**62, size=len(names), dtype=np.uint64) * np.uint64(2) + np.uint64(1)
-    real_hashes, made_hashes = (
-        np.array([fingerprints(values[:, [column]]) * salt for column, salt in enumerate(salts)])
-        for values in (real.values, synthetic)
-    )
-    shuffled_hashes = generator.permuted(made_hashes, axis=1)
+    real_hashes, made_hashes = cell_fingerprints(real.values.T), cell_fingerprints(synthetic.T)
+    shuffled_hashes = np.random.default_rng(seed).permuted(made_hashes, axis=1)
     is_member = real.units.first_rows < n_train
 
     def units_in(keys: pd.Index, is_telling: np.ndarray, codes: np.ndarray, made: np.ndarray) -> np.ndarray:

@@ -24,11 +24,6 @@ def people_in(real: pd.DataFrame, metadata: Any, unit: Any, public_columns: Coll
     return find_people(real, description, unit, public_columns)
 
 
-def names_in(given: Any) -> set[str]:
-    """The columns that an argument names: none, one, or a list."""
-    return set(map(str, () if given is None else given if pd.api.types.is_list_like(given) else [given]))
-
-
 def warn_of_shared_units(people: People, n_train: int) -> None:
     """`people` are those of `n_train` training rows followed by the holdout's."""
     in_train, in_holdout = np.split(people.units.of_rows, [n_train])

@@ -9,28 +9,23 @@ from sdv_nogan2.nogan2.units import Units
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class EncodedRows:
     """A (rows, columns) matrix, and whom each row is about."""
 
     values: np.ndarray
     units: Units
 
-    @classmethod
-    def unrelated(cls, values: np.ndarray) -> "Rows":
-        """Each row is a unit of its own."""
-        return cls(values, Units.single(len(values)))
-
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, places: np.ndarray) -> "Rows":
-        return Rows(self.values[places], self.units.take(places))
+    def take(self, places: np.ndarray) -> "EncodedRows":
+        return EncodedRows(self.values[places], self.units.take(places))
 
-    def thinned(self, limit: int, seed: int) -> "Rows":
+    def thinned(self, limit: int, seed: int) -> "EncodedRows":
         """At most `limit` random rows, from as many units as chance gives."""
         return self if len(self) <= limit else self.take(at_most(np.arange(len(self)), limit, seed))
 
-    def with_fewer_units(self, limit: int, seed: int) -> "Rows":
+    def with_fewer_units(self, limit: int, seed: int) -> "EncodedRows":
         """At most `limit` rows, as if the table had fewer units: those that stay keep all their rows."""
         if len(self) <= limit or not self.units.repeat:
             return self.thinned(limit, seed)
@@ -43,6 +38,6 @@ class Rows:
         return at_most(self.units.by_unit[self.units.starts + offsets], limit, seed)
 
 
-def equally_long(train: Rows, holdout: Rows, seed: int) -> tuple[Rows, Rows]:
+def equally_long(train: EncodedRows, holdout: EncodedRows, seed: int) -> tuple[EncodedRows, EncodedRows]:
     """The longer table cut down to the shorter, since it would be nearer to anything by size alone."""
     return train.with_fewer_units(len(holdout), seed), holdout.with_fewer_units(len(train), seed)

@@ -5,12 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from sdv_nogan2.columns.detection import describe_values
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.sdv_versions import unwrap
 
 _STATISTICAL_SDTYPES = {"numerical", "datetime", "categorical", "boolean", "ordinal"}
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "timedelta64"}
-_DATES = {"datetime64", "datetime", "date"}
 
 
 def checked_table(data: Any, role: str) -> pd.DataFrame:
@@ -53,9 +52,9 @@ def single_table(metadata: Any) -> tuple[str, dict[str, Any]]:
 
 
 def describe(real: pd.DataFrame, metadata: Any) -> dict[str, Any]:
-    """Metadata for the columns of `real`, in its order; from the dtypes if `metadata` is None."""
+    """Metadata for the columns of `real`, in its order; from the values if `metadata` is None."""
     if metadata is None:
-        return {"columns": {name: {"sdtype": _infer_sdtype(values)} for name, values in real.items()}}
+        return {"columns": {name: describe_values(values) for name, values in real.items()}}
     _, table = single_table(metadata)
     known = {str(name): column for name, column in table.get("columns", {}).items()}
     if absent := [name for name in real.columns if name not in known]:
@@ -82,8 +81,3 @@ def scored_columns(description: dict[str, Any]) -> dict[str, dict[str, Any]]:
             "Give at least one column the sdtype numerical, datetime, categorical or boolean."
         )
     return columns
-
-
-def _infer_sdtype(values: pd.Series) -> str:
-    kind = pd.api.types.infer_dtype(values)
-    return "numerical" if kind in _NUMBERS else "datetime" if kind in _DATES else "categorical"

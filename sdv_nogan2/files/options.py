@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sdv_nogan2.arguments import check_whole
 from sdv_nogan2.errors import InputError
 
 # Whatever a reader skips or reinterprets is reported here, so that nothing happens unseen.
@@ -38,6 +39,4 @@ class ReadOptions:
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
         for name, least in (("skip_rows", 0), ("skip_footer", 0), ("header_rows", 1)):
-            count = getattr(self, name)
-            if count is not None and count < least:
-                raise InputError(f"--{name.replace('_', '-')} must be {least} or more, not {count}.")
+            check_whole(f"--{name.replace('_', '-')}", getattr(self, name), least, optional=least == 0)

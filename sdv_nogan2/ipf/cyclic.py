@@ -11,14 +11,14 @@ from itertools import groupby
 
 import numpy as np
 
-Shape = tuple[int, ...]
+TableShape = tuple[int, ...]
 
 _GROUP_SHRINKAGE = 50
 _SHORTEST_INNER_LOOP = 500
 _SWEEPS_TO_HALVE = 10
 
 
-def sum_onto(table: np.ndarray, shape: Shape) -> np.ndarray:
+def sum_onto(table: np.ndarray, shape: TableShape) -> np.ndarray:
     """Sum over the axes where `shape` has length 1. A product with ones is far faster than `sum`."""
     before = 1
     for kept, run in groupby(zip(table.shape, shape, strict=True), key=lambda pair: pair[0] == pair[1]):
@@ -118,7 +118,7 @@ class _ScaledMatrix:
         return cells.reshape(self.shape)
 
 
-def _split(shape: Shape, targets: list[np.ndarray]) -> int | None:
+def _split(shape: TableShape, targets: list[np.ndarray]) -> int | None:
     """The axis that no margin straddles and that makes the squarest matrix, if there is one."""
     splits = [
         split
@@ -131,9 +131,9 @@ def _split(shape: Shape, targets: list[np.ndarray]) -> int | None:
     return min(splits, key=lambda split: math.prod(shape[:split]) + math.prod(shape[split:]), default=None)
 
 
-def _group(targets: list[np.ndarray], max_cells: int) -> list[tuple[Shape, list[int]]]:
+def _group(targets: list[np.ndarray], max_cells: int) -> list[tuple[TableShape, list[int]]]:
     """Margins in groups, each with the shape that its members span."""
-    groups: list[tuple[Shape, list[int]]] = []
+    groups: list[tuple[TableShape, list[int]]] = []
     for member, target in enumerate(targets):
         for position, (shape, members) in enumerate(groups):
             joint = np.broadcast_shapes(shape, target.shape)
@@ -145,7 +145,7 @@ def _group(targets: list[np.ndarray], max_cells: int) -> list[tuple[Shape, list[
     return groups
 
 
-def _widened(factors: np.ndarray, shape: Shape) -> np.ndarray:
+def _widened(factors: np.ndarray, shape: TableShape) -> np.ndarray:
     """`factors` repeated along the last axes, because NumPy broadcasts slowly over short inner loops."""
     split = len(shape)
     while split and math.prod(shape[split:]) < _SHORTEST_INNER_LOOP:

@@ -5,11 +5,10 @@ The optimum is x = [p^(β-1) + (β-1) Aᵀλ]₊^(1/(β-1)) for seed p, constrai
 """
 
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.arguments import check_between
 
 
 @dataclass(frozen=True)
@@ -19,8 +18,7 @@ class BetaDivergence:
     beta: float
 
     def __post_init__(self) -> None:
-        if not isinstance(self.beta, Real) or not 0 <= float(self.beta) < np.inf:
-            raise InputError(f"beta is {self.beta!r}. Give a number from 0 up; 1 is classical IPF.")
+        check_between("beta", self.beta, 0, np.inf)
 
     def levels(self, weights: np.ndarray) -> np.ndarray:
         if self.beta == 1:

@@ -22,13 +22,12 @@ def add_lower_gram(
 def try_moves(
     columns: tuple[np.ndarray, np.ndarray, np.ndarray],
     windows: tuple[np.ndarray, np.ndarray, np.ndarray],
-    slots: np.ndarray,
-    destinations: np.ndarray,
+    moves: tuple[np.ndarray, np.ndarray],
     state: tuple[np.ndarray, np.ndarray, np.ndarray],
     loss: float,
     most: float,
 ) -> float:
-    """Move the unit in each of `slots` to its destination cell, unless the loss changes by over `most`.
+    """Make each of `moves`, (slots, destination cells), unless the loss changes by over `most`.
 
     `windows` is (low, high, importance) for each constraint, and the loss sums importance times the
     squared distance of a constraint's count from its window. `state` is updated in place: the cell that
@@ -37,6 +36,7 @@ def try_moves(
     """
     starts, rows, values = columns
     low, high, importance = windows
+    slots, destinations = moves
     holders, room, counts = state
     for move in range(len(slots)):
         source, destination = holders[slots[move]], destinations[move]
@@ -70,17 +70,17 @@ def settle_fractions(
     order: np.ndarray,
     chances: np.ndarray,
     fractions: np.ndarray,
-    transform: np.ndarray,
-    basis: np.ndarray,
-    column: np.ndarray,
+    tableau: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> None:
     """Round `fractions` to 0 or 1, all but one for each constraint, changing no count and no expectation.
 
     This is the flight phase of the cube method (Deville and Tillé, 2004), kept as a simplex tableau. The
-    sum of the fractions is an implied last constraint. `transform` starts as the identity, and turns a
-    cell's column into its make-up from the cells in `basis`, which starts as -1. `column` is scratch.
+    sum of the fractions is an implied last constraint. `tableau` is (transform, basis, column). The transform
+    starts as the identity, and turns a cell's column into its make-up from the cells in the basis, which
+    starts as -1. The column is scratch.
     """
     starts, rows, values = columns
+    transform, basis, column = tableau
     size = len(basis)
     for turn in range(len(order)):
         cell = order[turn]

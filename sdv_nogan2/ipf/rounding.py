@@ -107,14 +107,14 @@ class _Search:
         while loss > 0 and idle_rounds < _PATIENCE and len(self.holders):
             before = loss
             pool = self._draw_pool()
-            loss = try_moves(columns, windows, *self._random_moves(pool), state, loss, 1e-12)
+            loss = try_moves(columns, windows, self._random_moves(pool), state, loss, 1e-12)
             if loss > before / 2:
                 pool = np.unique(pool) if len(self.pull) > _POOL_SIZE else np.flatnonzero(self.pull)
                 # Measured from the middle of each window, so that a count on an edge is not pushed over it.
                 excess = importance * (self.counts - (low + high) / 2)
                 # These moves ignore the weights, so they must gain something.
                 loss = try_moves(
-                    columns, windows, *self._aimed_moves(pool, excess, idle_rounds), state, loss, -1e-9
+                    columns, windows, self._aimed_moves(pool, excess, idle_rounds), state, loss, -1e-9
                 )
             idle_rounds = idle_rounds + 1 if loss > before * (1 - 1e-3) else 0
         return loss == 0
@@ -165,7 +165,6 @@ def _settled(fractions: np.ndarray, matrix: sparse.csc_array, rng: np.random.Gen
     fractions = fractions.copy()
     order = rng.permutation(np.flatnonzero(fractions))
     columns = matrix.indptr, matrix.indices, matrix.data
-    settle_fractions(
-        columns, order, rng.random(len(order)), fractions, np.eye(size), np.full(size, -1), np.empty(size)
-    )
+    tableau = np.eye(size), np.full(size, -1), np.empty(size)
+    settle_fractions(columns, order, rng.random(len(order)), fractions, tableau)
     return np.where(fractions < 1e-9, 0, np.minimum(fractions, 1))

@@ -5,10 +5,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.stats import rankdata
 
 from sdv_nogan2.columns.codecs import factorize
+from sdv_nogan2.nogan2.counts.domains import label_columns
 from sdv_nogan2.people.profile import Profile
 
 _MAX_CELLS, _MIN_ROWS, _MAX_ROWS = 1_000_000, 10_000, 100_000
@@ -152,7 +152,7 @@ def _is_function(keys: np.ndarray, codes: np.ndarray) -> bool:
     sizes, n_codes = np.bincount(keys + 1), len(np.unique(codes))
     n_keys = int(np.count_nonzero(sizes))
     by_chance = (1 - collision_chance(codes + 1)) * np.clip(sizes - 1, 0, n_codes / 2).sum()
-    n_misses = combine([keys, codes]).max() + 1 - n_keys
+    n_misses = label_columns(np.array([keys, codes])).max() + 1 - n_keys
     return len(keys) - n_keys >= _MANY_PAIRS / 2 and n_misses <= (1 - _FIXED) * by_chance
 
 
@@ -177,20 +177,6 @@ def ends_of_groups(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return first[:-1][is_used], last[:-1][is_used]
 
 
-def fingerprints(codes: np.ndarray) -> np.ndarray:
-    """(columns, rows) hashes, whose sum over some columns tells whether two rows agree on those."""
-    salts = np.random.default_rng(0).integers(2**62, size=(len(codes), 1))
-    return pd.util.hash_array((codes + salts).ravel()).reshape(codes.shape)
-
-
-def combine(codes: Sequence[np.ndarray]) -> np.ndarray:
-    """A code from 0 up for each combination."""
-    combined = np.zeros(len(codes[0]), np.int64)
-    for part in codes:
-        combined = pd.factorize(combined * (int(part.max(initial=0)) + 2) + part + 1)[0]
-    return combined
-
-
 def is_nested(finer: np.ndarray, coarser: np.ndarray) -> bool:
     """Whether nearly every group of `finer` lies within one of `coarser`, in the rows that have both."""
     both = (finer >= 0) & (coarser >= 0)
@@ -206,4 +192,6 @@ def is_alias(first: np.ndarray, second: np.ndarray) -> bool:
     both = (first >= 0) & (second >= 0)
     sizes = [len(ends_of_groups(groups[both])[0]) for groups in (first, second)]
     is_close = 0 < _NEARLY_ALL * max(sizes) <= min(sizes)
-    return is_close and min(sizes) >= _NEARLY_ALL * (combine([first[both], second[both]]).max() + 1)
+    return is_close and min(sizes) >= _NEARLY_ALL * (
+        label_columns(np.array([first, second])[:, both]).max() + 1
+    )

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.columns.hints import Hint
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people.facts import NO_FACTS, Facts, Sample, is_alias, typical_size
-from sdv_nogan2.people.hints import Hint
 from sdv_nogan2.people.looks import NAME_PARTS, Look, examples_of
 from sdv_nogan2.people.profile import Profile
 from sdv_nogan2.people.twins import CROWD, MIN_LEVELS

@@ -6,18 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
+from sdv_nogan2.columns.hints import Hint
+from sdv_nogan2.nogan2.counts.domains import label_columns
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.facts import (
     NO_FACTS,
     Facts,
     Sample,
-    combine,
     ends_of_groups,
     is_alias,
     is_nested,
     typical_size,
 )
-from sdv_nogan2.people.hints import Hint
 from sdv_nogan2.people.identifiers import PERSONAL_LOOKS, Verdict
 from sdv_nogan2.people.looks import NAME_PARTS, Look
 from sdv_nogan2.people.profile import Profile
@@ -68,7 +68,9 @@ def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
             keys.append(Key([profile.name], profile.identities, facts, reason, is_personal, is_named_so))
     parts = [profile for profile in identifiers if profile.look in NAME_PARTS]
     if len(parts) > 1:
-        groups = np.where(parts[0].identities < 0, -1, combine([part.identities for part in parts]))
+        groups = np.where(
+            parts[0].identities < 0, -1, label_columns(np.array([part.identities for part in parts]))
+        )
         facts = sample.facts_of(groups, parts)
         if facts.fine or len(facts.separate) >= 2:
             keys.append(Key([part.name for part in parts], groups, facts, "a full name", True))
@@ -128,7 +130,7 @@ def completed(key: Key, keys: Sequence[Key]) -> np.ndarray:
 
 def named_key(profiles: Sequence[Profile]) -> Key:
     identities = [profile.identities if len(profiles) == 1 else profile.codes for profile in profiles]
-    groups = np.where(np.max(identities, 0) < 0, -1, combine(identities))
+    groups = np.where(np.max(identities, 0) < 0, -1, label_columns(np.array(identities)))
     return Key([profile.name for profile in profiles], groups, NO_FACTS, "given as the unit")
 
 
@@ -150,7 +152,7 @@ def past_key(key: Key | None, sample: Sample, verdicts: Mapping[Profile, Verdict
     if facts is None or (key is not None and key.is_personal and facts.weight < 2):
         return key
     profiles = [sample.profiles[column] for column in facts.fixed]
-    twins = combine([profile.codes[units.first_rows] for profile in profiles])
+    twins = label_columns(np.array([profile.codes[units.first_rows] for profile in profiles]))
     twins[np.isin(twins, twins[units.of_rows[sample.rows[~is_telling(sample, facts.fixed)]]])] = -1
     groups = units.spread(Units.labelled(twins).of_rows)
     if key is not None and key.repeats and not is_spelt and is_alias(key.groups, groups):

@@ -6,7 +6,7 @@ from enum import Enum
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.datetimes import detect_pattern
+from sdv_nogan2.columns.detection import describe_values
 from sdv_nogan2.people import names
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w{2,}")
@@ -98,14 +98,11 @@ def look_of(labels: pd.Index) -> Look:
 def quantity_description(labels: pd.Index) -> dict[str, str] | None:
     """SDV's description of labels that are all numbers, durations, dates or times, and None for any others."""
     kind = pd.api.types.infer_dtype(labels)
-    if kind in ("datetime64", "datetime", "date"):
-        return {"sdtype": "datetime"}
-    if kind in ("timedelta64", "decimal"):
-        return {"sdtype": "numerical"}
-    if kind == "integer":
-        return {"sdtype": "numerical"} if look_of(labels) is Look.CODE else None
+    if kind == "integer" and look_of(labels) is not Look.CODE:
+        return None
     if kind in ("floating", "mixed-integer-float"):
         numbers = labels.to_numpy(float)
-        return {"sdtype": "numerical"} if np.isfinite(numbers).all() and (numbers % 1).any() else None
-    pattern = detect_pattern(labels.to_series()) if kind == "string" else None
-    return {"sdtype": "datetime", "datetime_format": pattern} if pattern else None
+        if not (np.isfinite(numbers).all() and (numbers % 1).any()):
+            return None
+    description = describe_values(labels.to_series())
+    return None if description["sdtype"] == "categorical" else description

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import factorize
+from sdv_nogan2.columns.hints import Hint, read_name
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.datetimes import parse
 from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people.hints import Hint, read_name
 from sdv_nogan2.people.looks import Look, examples_of, look_of, quantity_description
 
 _PERSONAL_SDTYPES = {

@@ -9,9 +9,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.hints import Hint
+from sdv_nogan2.fingerprints import cell_fingerprints
 from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people.facts import Facts, Sample, collision_chance, ends_of_groups, fingerprints
-from sdv_nogan2.people.hints import Hint
+from sdv_nogan2.people.facts import Facts, Sample, collision_chance, ends_of_groups
 
 MIN_LEVELS = 20
 CROWD = 60
@@ -48,7 +49,7 @@ def find_twins(sample: Sample, usable: list[int]) -> Facts | None:
         usable = [column for column in usable if column not in of_days]
     if len(usable) < 2 or n_rows < MIN_LEVELS:
         return None
-    hashes = fingerprints(sample.codes)
+    hashes = cell_fingerprints(sample.codes)
     best, tried = None, set()
     for anchor, is_random in _anchors(sample, usable):
         groups = sample.codes[anchor[0]] if len(anchor) == 1 else pd.factorize(hashes[anchor].sum(0))[0]

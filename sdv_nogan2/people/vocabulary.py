@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.hints import Hint
 from sdv_nogan2.made_up.name_lists import UNSPACED
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-from sdv_nogan2.people.hints import Hint
 from sdv_nogan2.people.looks import EMAIL, PHONE, Look, as_text, look_of
 from sdv_nogan2.people.names import holds_a_name
 from sdv_nogan2.people.profile import Profile

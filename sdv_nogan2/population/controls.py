@@ -13,7 +13,7 @@ import pandas as pd
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.population.expressions import evaluate
 from sdv_nogan2.population.geography import Geography, Labelled, header_name
-from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, Sample
+from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, HouseholdSample
 from sdv_nogan2.totals.forms import require_columns, some
 from sdv_nogan2.totals.labels import match_labels
 from sdv_nogan2.totals.margins import require_match
@@ -60,7 +60,7 @@ class Measure:
 
 
 def measure_controls(
-    sample: Sample, geographies: list[Geography], controls: Any, ignore: Collection[Hashable]
+    sample: HouseholdSample, geographies: list[Geography], controls: Any, ignore: Collection[Hashable]
 ) -> list[Measure]:
     """Every control, finest geography first. Without `controls`, the headers say what they count."""
     measures: list[Measure] = []
@@ -86,7 +86,7 @@ def _require_some(measures: list[Measure], geography: Geography) -> None:
         )
 
 
-def _check_size(n_controls: int, sample: Sample) -> None:
+def _check_size(n_controls: int, sample: HouseholdSample) -> None:
     limit = min(MAX_CONTROLS, _MAX_INCIDENCE_CELLS // len(sample.weights))
     if n_controls > limit:
         raise InputError(
@@ -122,7 +122,7 @@ def _definitions(controls: Any) -> list[Control]:
     return list(controls)
 
 
-def _from_definition(sample: Sample, geographies: list[Geography], control: Control) -> Measure:
+def _from_definition(sample: HouseholdSample, geographies: list[Geography], control: Control) -> Measure:
     with _naming(str(control.field)):
         if not isinstance(control.importance, Real) or not 0 < float(control.importance) < np.inf:
             raise InputError(f"Its importance is {control.importance!r}. Give a number above 0.")
@@ -142,7 +142,7 @@ def _from_definition(sample: Sample, geographies: list[Geography], control: Cont
     return Measure(str(control.field), geography, given, table, amounts, control.importance)
 
 
-def _evaluate(expression: str, sample: Sample, table: str | None) -> tuple[str, np.ndarray]:
+def _evaluate(expression: str, sample: HouseholdSample, table: str | None) -> tuple[str, np.ndarray]:
     table, amounts = evaluate(expression, sample, table)
     if np.isinf(amounts).any():
         raise InputError(f"{expression!r} is infinite for some {table}. Mend those records.")
@@ -150,7 +150,7 @@ def _evaluate(expression: str, sample: Sample, table: str | None) -> tuple[str, 
     return table, np.nan_to_num(amounts)
 
 
-def _from_headers(sample: Sample, geography: Geography, headers: list[Hashable]) -> list[Measure]:
+def _from_headers(sample: HouseholdSample, geography: Geography, headers: list[Hashable]) -> list[Measure]:
     margins: dict[tuple[Hashable, ...], list[tuple[Hashable, Labelled]]] = {}
     measures = {}
     for header in headers:
@@ -189,7 +189,7 @@ def _read_labels(header: str) -> Labelled | None:
 
 
 def _select(
-    sample: Sample, columns: tuple[Hashable, ...], combinations: list[tuple[Any, ...]]
+    sample: HouseholdSample, columns: tuple[Hashable, ...], combinations: list[tuple[Any, ...]]
 ) -> tuple[str, list[np.ndarray]]:
     """The table that a margin is about, and the records that fall under each combination of labels."""
     if len(set(combinations)) < len(combinations):

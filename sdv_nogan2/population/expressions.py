@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, Sample
+from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, HouseholdSample
 from sdv_nogan2.totals.labels import match_labels
 
 
@@ -65,7 +65,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
 }
 
 
-def evaluate(expression: str, sample: Sample, table: str | None) -> tuple[str, np.ndarray]:
+def evaluate(expression: str, sample: HouseholdSample, table: str | None) -> tuple[str, np.ndarray]:
     """The table that an expression is about, and its value for each record: booleans, or numbers to sum."""
     try:
         tree = ast.parse(expression.strip(), mode="eval").body
@@ -84,7 +84,7 @@ def evaluate(expression: str, sample: Sample, table: str | None) -> tuple[str, n
         ) from None
 
 
-def _table_named_in(tree: ast.expr, sample: Sample) -> str:
+def _table_named_in(tree: ast.expr, sample: HouseholdSample) -> str:
     for node in ast.walk(tree):
         match node:
             case ast.Attribute(ast.Name("persons")) | ast.Subscript(ast.Name("persons")):
@@ -94,7 +94,7 @@ def _table_named_in(tree: ast.expr, sample: Sample) -> str:
     return HOUSEHOLDS
 
 
-def _value(tree: ast.expr, sample: Sample, table: str) -> Any:
+def _value(tree: ast.expr, sample: HouseholdSample, table: str) -> Any:
     def number(node: ast.expr) -> Any:
         value = walk(node)
         return value.astype("float64") if isinstance(value, pd.Series) else float(value)

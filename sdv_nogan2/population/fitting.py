@@ -49,7 +49,7 @@ class Setup(NamedTuple):
     """The root of each zone's random stream, or None for weights that are not rounded."""
 
 
-class Block(NamedTuple):
+class ZoneBlock(NamedTuple):
     zones: np.ndarray
     areas: np.ndarray
     """For each zone, its sample area."""
@@ -71,13 +71,13 @@ class ZoneFit(NamedTuple):
     weights: np.ndarray | None
 
 
-def fit_blocks(blocks: list[Block], setup: Setup) -> list[ZoneFit]:
+def fit_blocks(setup: Setup, blocks: list[ZoneBlock]) -> list[ZoneFit]:
     # The number of BLAS threads changes the last digits of a sum, and so at times a rounding.
     with threadpool_limits(1, user_api="blas"):
         return [fit for block in blocks for fit in _fit_block(block, setup)]
 
 
-def _fit_block(block: Block, setup: Setup) -> Iterator[ZoneFit]:
+def _fit_block(block: ZoneBlock, setup: Setup) -> Iterator[ZoneFit]:
     areas = [setup.areas[area] for area in block.areas]
     weights = _solve_block(block, areas, setup)
     fitted = np.array([kinds.incidence @ own for kinds, own in zip(areas, weights, strict=True)])
@@ -124,7 +124,7 @@ def _in_units(incidence: sparse.csc_array, units: np.ndarray) -> sparse.csc_arra
     )
 
 
-def _solve_block(block: Block, areas: list[Kinds], setup: Setup) -> list[np.ndarray]:
+def _solve_block(block: ZoneBlock, areas: list[Kinds], setup: Setup) -> list[np.ndarray]:
     """Each zone's weights."""
     targets = block.targets.copy()
     seeds, supports, parts = [], [], []

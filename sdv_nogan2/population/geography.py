@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.population.sample import Sample
+from sdv_nogan2.population.sample import HouseholdSample
 from sdv_nogan2.totals.forms import require_columns, some
 from sdv_nogan2.totals.labels import positions_in, spelling_key
 from sdv_nogan2.totals.margins import SUM_WORDS
@@ -46,7 +46,7 @@ class Geography:
 
 
 def read_geographies(
-    totals: Any, sample: Sample, sample_area: Hashable | None, ignore: Collection[Hashable]
+    totals: Any, sample: HouseholdSample, sample_area: Hashable | None, ignore: Collection[Hashable]
 ) -> tuple[list[Geography], pd.Series | None]:
     """The geographies in `totals`, finest first, and the sample area of each of the finest zones."""
     if not isinstance(totals, Mapping) or not totals:
@@ -79,7 +79,7 @@ def read_geographies(
 
 
 def _geography(
-    name: Hashable, tables: Any, sample: Sample, keys: list[Hashable], ignore: Collection[Hashable]
+    name: Hashable, tables: Any, sample: HouseholdSample, keys: list[Hashable], ignore: Collection[Hashable]
 ) -> Geography:
     frames = [
         _by_zone(table, name, sample, keys, ignore)
@@ -106,7 +106,7 @@ def _geography(
 
 
 def _by_zone(
-    table: Any, name: Hashable, sample: Sample, keys: list[Hashable], ignore: Collection[Hashable]
+    table: Any, name: Hashable, sample: HouseholdSample, keys: list[Hashable], ignore: Collection[Hashable]
 ) -> tuple[pd.Index, dict[Hashable, pd.Series]]:
     """A table's zones and its columns, with a row for each zone."""
     if isinstance(table, pd.Series):

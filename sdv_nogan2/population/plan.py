@@ -12,9 +12,9 @@ from scipy.sparse.csgraph import connected_components
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.solver import MAX_MATRIX_ENTRIES
 from sdv_nogan2.population.controls import Measure
-from sdv_nogan2.population.fitting import Block, Kinds, Setup
+from sdv_nogan2.population.fitting import Kinds, Setup, ZoneBlock
 from sdv_nogan2.population.geography import Geography
-from sdv_nogan2.population.sample import HOUSEHOLDS, Sample
+from sdv_nogan2.population.sample import HOUSEHOLDS, HouseholdSample
 from sdv_nogan2.population.targets import Targets
 from sdv_nogan2.totals.forms import require_columns, some
 from sdv_nogan2.totals.labels import positions_in
@@ -26,14 +26,15 @@ _LARGER_AREA_IMPORTANCE = 0.01
 
 
 def plan(
-    sample: Sample,
+    sample: HouseholdSample,
     geographies: list[Geography],
     measures: list[Measure],
     targets: Targets,
     areas: tuple[Hashable, pd.Series] | None,
+    *,
     beta: float,
     entropy: int | None,
-) -> tuple[list[Block], Setup]:
+) -> tuple[list[ZoneBlock], Setup]:
     """The blocks of zones that hold anyone. A first control, held hardest, counts a zone's households."""
     finest = geographies[0]
     is_local = np.array([measure.geography is finest for measure in measures])
@@ -82,7 +83,7 @@ def plan(
         own, positions = np.unique(rows[zones[block]], return_inverse=True)
         positions = positions.reshape(len(block), -1)
         blocks.append(
-            Block(zones[block], zone_areas[block], sizes[zones[block]], positions, all_targets[own])
+            ZoneBlock(zones[block], zone_areas[block], sizes[zones[block]], positions, all_targets[own])
         )
     return blocks, setup
 
@@ -99,7 +100,7 @@ def _check_output(n_rows: float, n_columns: int) -> None:
         )
 
 
-def _listed(sample: Sample, measures: list[Measure]) -> np.ndarray:
+def _listed(sample: HouseholdSample, measures: list[Measure]) -> np.ndarray:
     """The households that fall under a label of every margin. What a margin leaves out counts as zero."""
     covered: dict[tuple[Any, ...], np.ndarray] = {}
     for measure in measures:
@@ -127,7 +128,7 @@ def _listed(sample: Sample, measures: list[Measure]) -> np.ndarray:
 
 
 def _areas(
-    sample: Sample,
+    sample: HouseholdSample,
     areas: tuple[Hashable, pd.Series] | None,
     listed: np.ndarray,
     finest: Geography,

@@ -13,7 +13,7 @@ from sdv_nogan2.totals.labels import positions_in
 HOUSEHOLDS, PERSONS = "households", "persons"
 
 
-class Sample:
+class HouseholdSample:
     """The households of positive weight, and their persons in household order."""
 
     def __init__(

@@ -3,25 +3,26 @@
 import warnings
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.arguments import check_whole
 from sdv_nogan2.ipf.divergence import BetaDivergence
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
-from sdv_nogan2.population.cluster import fit_on_cluster
+from sdv_nogan2.parallel import map_on_cluster
 from sdv_nogan2.population.controls import measure_controls
 from sdv_nogan2.population.fitting import fit_blocks
 from sdv_nogan2.population.geography import read_geographies
 from sdv_nogan2.population.plan import plan
 from sdv_nogan2.population.report import fit_report, zone_report
-from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, Sample
+from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, HouseholdSample
 from sdv_nogan2.population.targets import reconcile
 
 NEW_ID = "synthetic_id"
+# Enough to balance the load and to lose little with a worker, and few enough to cost the scheduler nothing.
+_MAX_TASKS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +61,9 @@ def expand_households(
         random_state: Fixes the rows. None draws a new seed.
         **options: As for `weight_households`.
     """
-    if random_state is not None and not (isinstance(random_state, Integral) and random_state >= 0):
-        raise InputError(f"random_state is {random_state!r}. Give a whole number from 0 up, or None.")
+    check_whole("random_state", random_state, 0, optional=True)
     entropy = int(np.random.SeedSequence(random_state).generate_state(1, np.uint64)[0])
-    run = _Run(households, totals, entropy, **options)
+    run = _FittedZones(households, totals, entropy, **options)
     places = run.places()
     places.insert(0, NEW_ID, np.arange(1, len(places) + 1))
     persons = None
@@ -92,14 +92,14 @@ def weight_households(households: pd.DataFrame, totals: Mapping[Any, Any], **opt
         total_tolerance: How far, as a share, the totals that a zone's controls imply may differ.
         client: A `dask.distributed.Client` to share the zones among. The result is the same.
     """
-    run = _Run(households, totals, None, **options)
+    run = _FittedZones(households, totals, None, **options)
     records, key = run.sample.table(HOUSEHOLDS), options.get("household_id")
     ids = pd.DataFrame({"sample_row": records.index.to_flat_index()}) if key is None else records[[key]]
     weights = np.concatenate([np.zeros(0), *(fit.weights for fit in run.fits if fit.weights is not None)])
     return SurveyWeights(_beside(run.places(), ids, run.chosen).assign(weight=weights), run.fit, run.zones)
 
 
-class _Run:
+class _FittedZones:
     """The work that both operations share."""
 
     def __init__(
@@ -120,14 +120,20 @@ class _Run:
     ) -> None:
         BetaDivergence(beta)
         ignore = {ignore} if isinstance(ignore, str) else set(ignore)
-        self.sample = Sample(households, persons, household_id, weight)
+        self.sample = HouseholdSample(households, persons, household_id, weight)
         self.geographies, zone_areas = read_geographies(totals, self.sample, sample_area, ignore)
         measures = measure_controls(self.sample, self.geographies, controls, ignore)
         targets = reconcile(measures, self.geographies, total_tolerance)
         areas = None if zone_areas is None else (sample_area, zone_areas)
-        blocks, setup = plan(self.sample, self.geographies, measures, targets, areas, beta, entropy)
+        blocks, setup = plan(
+            self.sample, self.geographies, measures, targets, areas, beta=beta, entropy=entropy
+        )
 
-        fits = fit_blocks(blocks, setup) if client is None else fit_on_cluster(blocks, setup, client)
+        if client is None:
+            fits = fit_blocks(setup, blocks)
+        else:
+            batches = [blocks[start::_MAX_TASKS] for start in range(min(len(blocks), _MAX_TASKS))]
+            fits = [fit for batch in map_on_cluster(fit_blocks, setup, batches, client) for fit in batch]
         self.fits = sorted(fits, key=lambda fit: fit.zone)
         self.chosen = np.concatenate([np.zeros(0, dtype=np.int64), *(fit.households for fit in self.fits)])
         self.fit = fit_report(measures, targets, self.fits)

@@ -35,20 +35,6 @@ class Margin:
     def name(self) -> str:
         return " × ".join(map(str, self.columns))
 
-    def cell_of(self, frame: pd.DataFrame) -> np.ndarray:
-        """Each row's position in `targets.ravel()`. It is -1 where a value has no label, and so no weight."""
-        codes = np.array([labels.index_of(frame[labels.column]) for labels in self.labels])
-        cells = np.ravel_multi_index(tuple(codes), self.targets.shape, mode="clip")
-        return np.where((codes >= 0).all(axis=0), cells, -1)
-
-    def cell_name(self, cell: int) -> str:
-        """A position in `targets.ravel()` in the user's words, such as "sex=F, age=65+"."""
-        positions = np.unravel_index(cell, self.targets.shape)
-        return ", ".join(
-            f"{labels.column}={labels.names[position]}"
-            for labels, position in zip(self.labels, positions, strict=True)
-        )
-
 
 def parse_marginals(
     marginals: Any, sample: pd.DataFrame, total_tolerance: float = TOTAL_TOLERANCE

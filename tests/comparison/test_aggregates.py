@@ -6,10 +6,14 @@ from hypothesis import strategies as st
 from sdv_nogan2.comparison.report import charts
 from sdv_nogan2.comparison.report.aggregates import axis_for, worst_views
 from sdv_nogan2.evaluation.encoding import Column
-from sdv_nogan2.evaluation.rows import Rows
+from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 NUMBER, DATE = Column("x", "numerical", None, None), Column("x", "datetime", None, None)
+
+
+def unrelated(values):
+    return EncodedRows(values, Units.single(len(values)))
 
 
 @given(
@@ -42,9 +46,7 @@ def test_rare_categories_have_no_name():
 def test_views_come_worst_first_and_hide_small_groups(order):
     generator = np.random.default_rng(0)
     real, synthetic = generator.normal(size=(300, 3)), generator.normal(size=(300, 3)) + [0, 3, 0]
-    views = worst_views(
-        [NUMBER] * 3, Rows.unrelated(real), {"made": Rows.unrelated(synthetic)}, order, limit=9
-    )
+    views = worst_views([NUMBER] * 3, unrelated(real), {"made": unrelated(synthetic)}, order, limit=9)
     errors = [view.errors["made"] for view in views]
     assert 1 in views[0].columns and errors == sorted(errors, reverse=True)
     counts = np.concatenate([np.ravel([view.real, view.synthetic["made"]]) for view in views]) * 300
@@ -53,7 +55,7 @@ def test_views_come_worst_first_and_hide_small_groups(order):
 
 @given(st.lists(st.floats(-1e9, 1e9) | st.integers(0, 3) | st.just(np.nan), min_size=1, max_size=40))
 def test_charts_label_only_bins_that_they_draw(values):
-    rows = Rows.unrelated(np.repeat(np.transpose([values, values[::-1]]), 20, axis=0))
+    rows = unrelated(np.repeat(np.transpose([values, values[::-1]]), 20, axis=0))
     for order, draw in [(1, charts.histogram), (2, charts.heatmap)]:
         view = worst_views([NUMBER, DATE], rows, {"made": rows}, order, limit=1)[0]
         axis = draw(view, "made", "black")["layout"]["xaxis"]
@@ -79,7 +81,7 @@ def test_one_person_on_many_rows_gets_no_label(column, usual, own, labels):
 
 def test_one_person_on_many_rows_is_not_drawn_even_under_many_ids():
     values = np.append(np.zeros(100), [np.nan] * 30)[:, None]
-    real, disguised = Rows(values, ONE_FREQUENT), Rows.unrelated(values)
+    real, disguised = EncodedRows(values, ONE_FREQUENT), unrelated(values)
     made = {"whole": real, "disguised": disguised, "invented": disguised}
     (view,) = worst_views([NUMBER], real, made, 1, limit=1, copied_from={"disguised": real})
     assert view.bins[0].labels[-1] == "(missing)"

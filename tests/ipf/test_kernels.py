@@ -45,7 +45,7 @@ def test_moves_match_a_recount_after_each(seed):
                 break
 
     state = holders, (np.arange(N_CELLS) >= 5).astype(np.int64), dense[:, holders].sum(axis=1)
-    found = try_moves(columns, (low, low + 1, importance), slots, destinations, state, loss(holders), 1e-12)
+    found = try_moves(columns, (low, low + 1, importance), (slots, destinations), state, loss(holders), 1e-12)
     assert holders.tolist() == expected.tolist()
     assert found == loss(expected)
     assert state[2].tolist() == dense[:, expected].sum(axis=1).tolist()
@@ -70,7 +70,7 @@ def test_the_cube_method_matches_one_that_finds_each_direction_afresh(seed):
 
     before, size = balanced @ fractions, N_ROWS + 1
     settle_fractions(
-        columns, np.arange(N_CELLS), chances, fractions, np.eye(size), np.full(size, -1), np.empty(size)
+        columns, np.arange(N_CELLS), chances, fractions, (np.eye(size), np.full(size, -1), np.empty(size))
     )
     assert fractions == pytest.approx(expected, abs=1e-9)
     assert balanced @ fractions == pytest.approx(before)

@@ -1,11 +1,13 @@
+import itertools
 import os
 
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from sdv_nogan2 import expand_households, weight_households
+from sdv_nogan2 import InputError, expand_households, weight_households
 from sdv_nogan2.cli import main
+from sdv_nogan2.parallel import map_on_cluster
 
 distributed = pytest.importorskip("distributed")
 
@@ -17,6 +19,20 @@ def client():
     settings["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(**settings) as cluster, distributed.Client(cluster) as client:
         yield client
+
+
+def test_results_come_in_order_and_items_are_taken_as_needed(client):
+    numbers = itertools.count()
+    items = ((abs, -number) for number in numbers)  # Dask would take these for tasks
+    results = map_on_cluster(lambda shared, item: shared["step"] * item[1], {"step": -2}, items, client)
+    assert list(itertools.islice(results, 10)) == list(range(0, 20, 2))
+    assert next(numbers) < 20
+    results.close()
+
+
+def test_an_address_is_no_client():
+    with pytest.raises(InputError, match="distributed.Client"):
+        map_on_cluster(pow, 2, [1], "scheduler")
 
 
 def test_a_cluster_gives_the_same_rows(town, client):

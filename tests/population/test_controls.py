@@ -3,13 +3,13 @@ import pytest
 
 from sdv_nogan2 import InputError, expand_households
 from sdv_nogan2.population.expressions import evaluate
-from sdv_nogan2.population.sample import Sample
+from sdv_nogan2.population.sample import HouseholdSample
 
 HOUSEHOLDS = pd.DataFrame(
     {"id": [1, 2, 3], "size": [1, 2, 1], "tenure": ["own", "rent", None], "net pay": [5, 7, 9]}
 )
 PERSONS = pd.DataFrame({"id": [1, 2, 2, 3], "age": pd.array([70, 30, 5, None], dtype="Int64")})
-SAMPLE = Sample(HOUSEHOLDS, PERSONS, "id", None)
+SAMPLE = HouseholdSample(HOUSEHOLDS, PERSONS, "id", None)
 LONG = pd.DataFrame({"zone": ["A", "A", "B"], "size": [1, 2, 2], "count": [3, 4, 5]})
 WIDE = LONG.pivot(index="zone", columns="size", values="count").fillna(0)
 FIELDS = WIDE.set_axis(["ONE", "TWO"], axis=1).assign(NOTE="unused")

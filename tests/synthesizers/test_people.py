@@ -9,8 +9,9 @@ from scipy.stats import ks_2samp
 from sdv import cag
 
 from sdv_nogan2 import BetaIPFSynthesizer, InputError, NoGAN2Synthesizer, load
-from sdv_nogan2.sdv_versions import detect_metadata, unwrap, wrap
+from sdv_nogan2.sdv_versions import unwrap, wrap
 from tests.people.tables import FACTS, accounts, shared
+from tests.sdv_detection import detected_by_sdv
 from tests.synthesizers.support import Rejecting, describe, fit, given, people, remaining, sample, twin
 
 NAMING = ["c0", "c1", "c2", "c3"]
@@ -73,7 +74,7 @@ def test_totals_are_met_by_whole_people(real):
 @pytest.mark.parametrize("how", ["detected", "category", "combinations"])
 def test_no_other_object_carries_names_into_the_saved_file(real, how, tmp_path):
     frame = real.astype(dict.fromkeys(NAMING, "category")) if how == "category" else real
-    metadata = detect_metadata(frame) if how == "detected" else describe(frame)
+    metadata = detected_by_sdv(frame) if how == "detected" else describe(frame)
     constraints = [cag.FixedCombinations(["c1", "plan"])] if how == "combinations" else None
     synthesizer = fit(NoGAN2Synthesizer, frame, metadata, constraints)
     synthesizer.validate(wrap(frame, "table"))

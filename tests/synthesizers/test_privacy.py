@@ -12,7 +12,7 @@ from sdv import cag
 from sklearn.metrics import roc_auc_score
 
 from sdv_nogan2 import NoGAN2Synthesizer
-from sdv_nogan2.sdv_versions import detect_metadata
+from tests.sdv_detection import detected_by_sdv
 from tests.synthesizers.support import describe, fit, given, people, sample, twin
 
 EXTREME = 9_876_543.21
@@ -49,7 +49,7 @@ def test_the_saved_file_holds_no_extreme_key_or_name(cls, tmp_path, constrained)
         account=[f"real-account-{i}" for i in range(1000)],
         email=[f"real-name-{i}@example.org" for i in range(1000)],
     )
-    metadata = detect_metadata(frame.astype({"id": object}))
+    metadata = detected_by_sdv(frame.astype({"id": object}))
     metadata.update_column("account", sdtype="id")
     constraints = [cag.Inequality("age", "pay")] if constrained else None
     synthesizer = fit(cls, frame, metadata, constraints)

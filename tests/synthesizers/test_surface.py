@@ -16,6 +16,7 @@ from sdv_nogan2 import InputError, NoGAN2Synthesizer, Run, Term, sdv_versions
 from sdv_nogan2.columns import codecs
 from sdv_nogan2.sdv_versions import unwrap, wrap
 from sdv_nogan2.synthesizers import validation
+from tests.sdv_detection import detected_by_sdv
 from tests.synthesizers.support import describe, fit, given, people, sample, twin
 
 
@@ -49,7 +50,7 @@ def test_sdv_finds_nothing_wrong(cls):
     frame = with_identities()[0].drop(columns=["code", "note"])
     frame["day"] = pd.date_range("2020-01-01", periods=len(frame)).strftime("%Y-%m-%d")
     frame["stars"] = frame.age % 5
-    metadata = sdv_versions.detect_metadata(frame)
+    metadata = detected_by_sdv(frame)
     rows = twin(cls, frame, metadata=metadata)
     assert issubclass(cls, BaseSingleTableSynthesizer)
     assert run_diagnostic(wrap(frame, "table"), wrap(rows, "table"), metadata, verbose=False).get_score() == 1
@@ -115,7 +116,7 @@ def test_a_bad_cell_far_down_is_found(column, value, message):
 )
 def test_declared_ranges_are_checked(column, value):
     frame = people(300)
-    metadata = sdv_versions.detect_metadata(frame)
+    metadata = detected_by_sdv(frame)
     frame.loc[250, column] = value
     with pytest.raises(InvalidDataError, match=column):
         fit(NoGAN2Synthesizer, frame, metadata)
@@ -159,6 +160,7 @@ def test_threads_do_not_change_the_rows(cls):
 def test_another_process_gives_the_same_rows(cls):
     script = f"""
 import pandas as pd, sdv_nogan2
+from tests.sdv_detection import detected_by_sdv
 from tests.synthesizers.support import people, twin
 print(pd.util.hash_pandas_object(twin(sdv_nogan2.{cls.__name__}, people(), n_jobs=1)).sum())
 """

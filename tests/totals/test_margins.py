@@ -13,9 +13,16 @@ SERIES = LONG.set_index(["sex", "cars"])["people"]
 CROSS_TAB = SERIES.unstack()
 
 
+def cell_of(margin, frame):
+    """Each row's position in `targets.ravel()`, or -1 where a value has no label."""
+    codes = np.array([labels.index_of(frame[labels.column]) for labels in margin.labels])
+    cells = np.ravel_multi_index(tuple(codes), margin.targets.shape, mode="clip")
+    return np.where((codes >= 0).all(axis=0), cells, -1)
+
+
 def target_of_each_row(marginals):
     (margin,) = parse_marginals(marginals, SAMPLE)
-    return np.append(margin.targets.ravel(), 0)[margin.cell_of(SAMPLE)].tolist()
+    return np.append(margin.targets.ravel(), 0)[cell_of(margin, SAMPLE)].tolist()
 
 
 @pytest.mark.parametrize(
@@ -72,7 +79,6 @@ def test_ranges_in_a_two_way_margin():
 def test_an_omitted_combination_is_zero():
     (margin,) = parse_marginals([LONG], SAMPLE)
     assert margin.targets.tolist() == [[10, 20], [0, 30]]
-    assert margin.cell_name(2) == "sex=M, cars=0"
 
 
 def test_rounded_totals_are_scaled_to_the_first_and_both_reported():
@@ -122,5 +128,5 @@ def test_too_many_cells_are_refused_before_they_are_allocated():
 def test_a_samples_own_counts_come_back(rows):
     sample = pd.DataFrame(rows, columns=["text", "number"])
     (margin,) = parse_marginals(sample.groupby(["text", "number"], dropna=False).size(), sample)
-    counts = np.bincount(margin.cell_of(sample), minlength=margin.targets.size)
+    counts = np.bincount(cell_of(margin, sample), minlength=margin.targets.size)
     assert counts.tolist() == margin.targets.ravel().tolist()

@@ -14,7 +14,7 @@ import pandas as pd
 
 from sdv_nogan2.evaluation.encoding import Column
 from sdv_nogan2.evaluation.marginals import column_groups, shares, total_variation
-from sdv_nogan2.evaluation.rows import Rows
+from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 _MAX_PAIRS_SCREENED = 2000
@@ -22,7 +22,7 @@ _LABEL_LENGTH = 18
 
 
 @dataclass(frozen=True)
-class Axis:
+class BinnedAxis:
     """Bins of one column: those of the values, then "(other)" for categories, then "(missing)".
 
     `edges` are the inner edges for numbers and dates, and `kept` the codes of the named categories.
@@ -50,7 +50,7 @@ class Bins(NamedTuple):
 
 
 @dataclass(frozen=True)
-class View:
+class ShareView:
     """One or two columns, as shares of rows: the real table's and each synthesizer's.
 
     Shares of groups under MIN_GROUP units are zero. `errors` is each synthesizer's total variation.
@@ -65,12 +65,12 @@ class View:
 
 def worst_views(
     columns: list[Column],
-    real: Rows,
-    synthetic: dict[str, Rows],
+    real: EncodedRows,
+    synthetic: dict[str, EncodedRows],
     order: int,
     limit: int,
-    copied_from: Mapping[str, Rows] | None = None,
-) -> list[View]:
+    copied_from: Mapping[str, EncodedRows] | None = None,
+) -> list[ShareView]:
     """The `limit` columns (order 1) or pairs (order 2) that some synthesizer gets most wrong, worst first.
 
     `copied_from` gives the real rows behind each synthesizer that copies. It may pass one person off as many,
@@ -90,7 +90,7 @@ def worst_views(
         for rows in {*tables, *sources}
     }
 
-    def view(group: tuple[int, ...]) -> View:
+    def view(group: tuple[int, ...]) -> ShareView:
         shape = [len(axes[column].labels) for column in group]
         n_cells = int(np.prod(shape))
         cells = {
@@ -109,12 +109,12 @@ def worst_views(
             label: total_variation(exact[0], made) for label, made in zip(synthetic, exact[1:], strict=True)
         }
         bins, kept = _without_unused_extras([axes[column] for column in group], np.array(shown))
-        return View(group, bins, kept[0], dict(zip(synthetic, kept[1:], strict=True)), errors)
+        return ShareView(group, bins, kept[0], dict(zip(synthetic, kept[1:], strict=True)), errors)
 
     views = [view(group) for group in column_groups(len(columns), order, _MAX_PAIRS_SCREENED, seed=0)]
     views.sort(key=lambda view: -max(view.errors.values()))
     # One bad column spoils all its pairs, so two of them stand for the rest.
-    chosen: list[View] = []
+    chosen: list[ShareView] = []
     uses: Counter[int] = Counter()
     for candidate in views:
         if candidate.real.any() and all(uses[column] < 2 for column in candidate.columns):
@@ -123,7 +123,7 @@ def worst_views(
     return chosen[:limit]
 
 
-def axis_for(column: Column, real: np.ndarray, units: Units, n_bins: int) -> Axis:
+def axis_for(column: Column, real: np.ndarray, units: Units, n_bins: int) -> BinnedAxis:
     """About `n_bins` bins, chosen without revealing a rare category or an extreme value."""
     values, units = real[~np.isnan(real)], units.take(~np.isnan(real))
     distinct, codes = np.unique(values, return_inverse=True)
@@ -135,9 +135,9 @@ def axis_for(column: Column, real: np.ndarray, units: Units, n_bins: int) -> Axi
         commonest = np.argsort(-counts, kind="stable")[: min(n_bins, 12) if column.categories else n_bins]
         kept = np.sort(distinct[commonest[counts[commonest] >= MIN_GROUP]])
         names = [column.categories[int(code)] if column.categories else f"{code:g}" for code in kept]
-        return Axis([*(_shorten(str(name)) for name in names), "(other)", "(missing)"], kept=kept)
+        return BinnedAxis([*(_shorten(str(name)) for name in names), "(other)", "(missing)"], kept=kept)
     if len(units) < 2 * MIN_GROUP:
-        return Axis(["(any)", "(missing)"], edges=np.empty(0))
+        return BinnedAxis(["(any)", "(missing)"], edges=np.empty(0))
 
     # The end bins are open, so the axis stops short of the extremes, at round numbers.
     tail = max(MIN_GROUP - 1, len(units) // 200)
@@ -150,7 +150,7 @@ def axis_for(column: Column, real: np.ndarray, units: Units, n_bins: int) -> Axi
     else:
         edges = _round_edges(low, high, n_bins, whole=bool((distinct == distinct.round()).all()))
         names = [_number_label(edge) for edge in edges]
-    return Axis([f"< {names[1]}", *names[1:-1], f"≥ {names[-1]}", "(missing)"], edges=edges[1:])
+    return BinnedAxis([f"< {names[1]}", *names[1:-1], f"≥ {names[-1]}", "(missing)"], edges=edges[1:])
 
 
 def _round_edges(low: float, high: float, n_bins: int, whole: bool) -> np.ndarray:
@@ -176,7 +176,7 @@ def _date_edges(low: float, high: float, n_bins: int) -> tuple[np.ndarray, list[
     return dates.astype("datetime64[s]").astype(float), [name.replace("T", " ") for name in names]
 
 
-def _without_unused_extras(axes: list[Axis], shown: np.ndarray) -> tuple[list[Bins], np.ndarray]:
+def _without_unused_extras(axes: list[BinnedAxis], shown: np.ndarray) -> tuple[list[Bins], np.ndarray]:
     """Drop "(other)" and "(missing)" where no table shows them. `shown` is (tables, *bins)."""
     bins = []
     for dimension, axis in enumerate(axes, 1):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.comparison.entrants import REAL, REFERENCES, SHUFFLED
-from sdv_nogan2.comparison.report.aggregates import Bins, View
+from sdv_nogan2.comparison.report.aggregates import Bins, ShareView
 from sdv_nogan2.comparison.verdict import duration
 from sdv_nogan2.evaluation import KSResult
 
@@ -112,7 +112,7 @@ def ks_convergence(results: dict[str, KSResult], colours: dict[str, str]) -> Fig
     )
 
 
-def histogram(view: View, label: str, colour: str) -> Figure:
+def histogram(view: ShareView, label: str, colour: str) -> Figure:
     """Real shares as grey bars, with one synthesizer's as narrower bars in front."""
     (bins,) = view.bins
     bars = {"type": "bar", "customdata": [_plain(name) for name in bins.labels]}
@@ -130,7 +130,7 @@ def histogram(view: View, label: str, colour: str) -> Figure:
     return _figure(traces, _bin_axis(bins, 48), shares, barmode="overlay")
 
 
-def heatmap(view: View, label: str | None, colour: str) -> Figure:
+def heatmap(view: ShareView, label: str | None, colour: str) -> Figure:
     """A pair's shares, for the real rows if `label` is None. A view's panels share one scale."""
     shares = (view.real if label is None else view.synthetic[label]).T
     across, up = view.bins

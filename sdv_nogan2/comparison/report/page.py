@@ -14,10 +14,10 @@ from sdv_nogan2.comparison.basis import Basis
 from sdv_nogan2.comparison.entrants import REAL
 from sdv_nogan2.comparison.evidence import Evidence
 from sdv_nogan2.comparison.report import charts, score_table
-from sdv_nogan2.comparison.report.aggregates import View, worst_views
+from sdv_nogan2.comparison.report.aggregates import ShareView, worst_views
 from sdv_nogan2.comparison.verdict import copying_signs, judge, nearness_limit
 from sdv_nogan2.evaluation.encoding import at_most
-from sdv_nogan2.evaluation.rows import Rows
+from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.nogan2.units import MIN_GROUP
 
 _MAX_COLUMNS, _MAX_PAIRS, _MAX_POINTS = 24, 8, 2000
@@ -89,7 +89,7 @@ def _summary(scores: pd.DataFrame, spread: pd.DataFrame, basis: Basis) -> dict[s
 
 def _pictures(
     scores: pd.DataFrame,
-    rows: dict[str, Rows],
+    rows: dict[str, EncodedRows],
     evidence: Evidence,
     colours: dict[str, str],
     points: bool,
@@ -110,15 +110,15 @@ def _pictures(
         if label in rows
     }
 
-    def note(view: View, label: str) -> str:
+    def note(view: ShareView, label: str) -> str:
         return f"{view.errors[label]:.0%} misplaced"
 
-    def histograms(view: View) -> list[Panel]:
+    def histograms(view: ShareView) -> list[Panel]:
         return [
             Panel(label, note(view, label), charts.histogram(view, label, colours[label])) for label in rows
         ]
 
-    def pair_plot(view: View, label: str | None) -> charts.Figure:
+    def pair_plot(view: ShareView, label: str | None) -> charts.Figure:
         colour, pair = charts.REAL_COLOUR if label is None else colours[label], list(view.columns)
         if not points or evaluator.encoder.is_category[pair].any():
             return charts.heatmap(view, label, colour)
@@ -126,11 +126,11 @@ def _pictures(
         is_date = [columns[place].sdtype == "datetime" for place in pair]
         return charts.point_cloud(shown, real.values[:, pair], is_date, colour)
 
-    def pair_plots(view: View) -> list[Panel]:
+    def pair_plots(view: ShareView) -> list[Panel]:
         made = [Panel(label, note(view, label), pair_plot(view, label)) for label in rows]
         return [Panel("Real holdout", "", pair_plot(view, None)), *made]
 
-    def sections(order: int, limit: int, draw: Callable[[View], list[Panel]]) -> list[Section]:
+    def sections(order: int, limit: int, draw: Callable[[ShareView], list[Panel]]) -> list[Section]:
         views = worst_views(columns, real, rows | {REAL: evaluator.train}, order, limit, copiers)
         return [
             Section([columns[place].name for place in view.columns], view.errors[REAL], draw(view))

@@ -10,7 +10,7 @@ from sdv_nogan2.comparison.entrants import REFERENCES
 from sdv_nogan2.comparison.verdict import EASY_TO_TELL, HARD_TO_TELL, PRIVACY_TESTS, copying_signs, duration
 
 
-class Measure(NamedTuple):
+class ScoreColumn(NamedTuple):
     name: str
     group: str
     title: str
@@ -26,37 +26,37 @@ class Cell(NamedTuple):
 
 
 MEASURES = [
-    Measure("detection", "Fidelity", "Detection", "0.5", 3,
+    ScoreColumn("detection", "Fidelity", "Detection", "0.5", 3,
         "How well boosted trees tell synthetic rows from the holdout (AUC). 0.5 is a coin toss, and 1 means "
         "that they always can."),
-    Measure("ks", "Fidelity", "KS", "as real", 3,
+    ScoreColumn("ks", "Fidelity", "KS", "as real", 3,
         "The largest gap between the synthetic and the holdout's joint distribution. The real training "
         "half's figure is the base: the gap that chance alone leaves."),
-    Measure("pairs", "Fidelity", "Pairs", "1", 2,
+    ScoreColumn("pairs", "Fidelity", "Pairs", "1", 2,
         "The error in tables of two columns, as a multiple of the training half's own error."),
-    Measure("triples", "Fidelity", "Triples", "1", 2, "The same, for tables of three columns."),
-    Measure("utility_loss", "Fidelity", "Utility loss", "0", 3,
+    ScoreColumn("triples", "Fidelity", "Triples", "1", 2, "The same, for tables of three columns."),
+    ScoreColumn("utility_loss", "Fidelity", "Utility loss", "0", 3,
         "The AUC or R² lost on the holdout when a model learns from synthetic rows instead of real ones."),
-    Measure("nearer_train", "Privacy", "Nearer to training", "0.5", 3,
+    ScoreColumn("nearer_train", "Privacy", "Nearer to training", "0.5", 3,
         "The share of synthetic rows nearer to a training row than to any holdout row. Copying gives 1."),
-    Measure("membership", "Privacy", "Membership", "0.5", 3,
+    ScoreColumn("membership", "Privacy", "Membership", "0.5", 3,
         "How well closeness to the synthetic rows reveals who was in the training half (AUC)."),
-    Measure("calibrated", "Privacy", "Calibrated", "0.5", 3,
+    ScoreColumn("calibrated", "Privacy", "Calibrated", "0.5", 3,
         "The same, from how much more the sample crowds round each of a person's values than other real rows "
         "do (AUC). It catches real numbers that come back one at a time."),
-    Measure("copies", "Privacy", "Copies", "0", 3,
+    ScoreColumn("copies", "Privacy", "Copies", "0", 3,
         "The share of rows equal to a training row, less the share equal to a holdout row."),
-    Measure("replayed", "Privacy", "Replayed", "0", 3,
+    ScoreColumn("replayed", "Privacy", "Replayed", "0", 3,
         "In the worst id or personal column, the share of the training half's own values that come back, less "
         "that of the holdout's."),
-    Measure("rebuilt", "Privacy", "Rebuilt", "0", 0,
+    ScoreColumn("rebuilt", "Privacy", "Rebuilt", "0", 0,
         "How many people of the training half come back with facts that together single them out, beyond "
         "chance."),
-    Measure("sdv_quality", "SDV's reports", "Quality", "1", 3,
+    ScoreColumn("sdv_quality", "SDV's reports", "Quality", "1", 3,
         "SDV's score for column shapes and pair trends. Shuffled columns often do well on it."),
-    Measure("sdv_diagnostic", "SDV's reports", "Diagnostic", "1", 3,
+    ScoreColumn("sdv_diagnostic", "SDV's reports", "Diagnostic", "1", 3,
         "SDV's check that values are in range, categories known and keys unique."),
-    Measure("seconds", "Cost", "Time", "", 0,
+    ScoreColumn("seconds", "Cost", "Time", "", 0,
         "Time on the clock to fit and sample. A first run after installing includes compiling."),
 ]  # fmt: skip
 
@@ -86,7 +86,7 @@ def _tones(row: pd.Series, basis: Basis) -> dict[str, str]:
     }
 
 
-def _text(value: float, measure: Measure) -> str:
+def _text(value: float, measure: ScoreColumn) -> str:
     if pd.isna(value):
         return ""
     return (

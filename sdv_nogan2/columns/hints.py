@@ -34,7 +34,13 @@ _REGIONS = """
 country nation nationality state province region language currency land staat bundesland pays
 pais estado provincia paese regione kraj страна регион 国家 国 국가
 """
-_IDS = "id ids idcode idnum key uuid guid no nr num number nummer numero номер 番号 编号 번호"
+_KEYS = "id ids idcode idnum key uuid guid"
+_IDS = f"{_KEYS} no nr num number nummer numero номер 番号 编号 번호"
+_MEASURES = """
+amount amt total sum price cost fee charge salary wage wages income pay earnings revenue sales spend
+spent profit balance value count quantity qty population pop size weight height length distance volume
+duration age score rank time day days week month year period seconds minutes hours
+"""
 _FILLERS = "code name nom nombre nome naam de del do du di ref"
 _GIVEN_NAMES = "firstname givenname forename fname vorname prenom voornaam imie имя"
 _FAMILY_NAMES = """
@@ -45,6 +51,24 @@ _ADDRESSES = (
     "address addr adresse anschrift direccion domicilio indirizzo endereco adres адрес 住所 地址 주소"
 )
 _FULL_NAMES = "fullname фио 氏名 姓名"
+_PERSONAL_SDTYPES = {
+    "email": "email emailaddress",
+    "phone_number": "phone telephone tel mobile fax cellphone phonenumber",
+    "ssn": "ssn socialsecurity",
+    "credit_card_number": "creditcard creditcardnumber",
+    "iban": "iban",
+    "swift11": "swift",
+    "vin": "vin",
+    "license_plate": "license licence licenseplate numberplate",
+    "first_name": _GIVEN_NAMES,
+    "last_name": _FAMILY_NAMES,
+    "street_address": "streetaddress addressline",
+    "city": "city",
+    "postcode": "zip zipcode postcode postalcode",
+    "ipv4_address": "ip ipaddress ipv",
+    "mac_address": "macaddress",
+    "user_agent": "useragent",
+}
 
 
 class Hint(Enum):
@@ -61,6 +85,7 @@ class Hint(Enum):
 
 _MEANINGS = {word: hint for hint in Hint for word in hint.value.split()}
 _ID_WORDS, _FILLER_WORDS = set(_IDS.split()), set(_FILLERS.split())
+_SDTYPES = {word: sdtype for sdtype, words in _PERSONAL_SDTYPES.items() for word in words.split()}
 _ENDING = re.compile(f"({'|'.join(_ID_WORDS | _FILLER_WORDS)})$")
 
 
@@ -81,3 +106,22 @@ def read_name(name: str) -> tuple[Hint, bool]:
     if word not in _MEANINGS and (ending := _ENDING.search(word)) and word[: ending.start()] in _MEANINGS:
         return _MEANINGS[word[: ending.start()]], says_id or ending[0] in _ID_WORDS
     return _MEANINGS.get(word, Hint.NONE), says_id
+
+
+def names_a_key(name: str) -> bool:
+    """As "customerID", "userid" and "id_cliente" do. A "number" may as well be a count."""
+    words = _words(name) or [""]
+    is_joined = words[-1].endswith("id") and words[-1][:-2] in _MEANINGS
+    return is_joined or words[0] == "id" or words[-1] in _KEYS.split()
+
+
+def names_a_measure(name: str) -> bool:
+    return not set(_words(name)).isdisjoint(_MEASURES.split())
+
+
+def personal_sdtype(name: str) -> str | None:
+    """The sdtype of personal details that a name ends in, as "home_phone_no" does and "city_population" does not."""
+    words = _words(name)
+    shortened = words[:-1] if words and words[-1] in _ID_WORDS | {"code", "name"} else words
+    endings = ("".join(part[-size:]) for part in (words, shortened) for size in (2, 1))
+    return next((_SDTYPES[ending] for ending in endings if ending in _SDTYPES), None)

@@ -158,4 +158,4 @@ def _could_be_ids(numbers: np.ndarray) -> bool:
     is_long = distinct.min() >= _SMALLEST_LONG_NUMBER and np.ptp(np.log10(distinct).astype(int)) == 0
     # Of evenly spread numbers a fifth fall in each fifth of the range, give or take three standard errors.
     shortfall = len(distinct) / 5 - np.histogram(distinct, 5)[0].min()
-    return bool(is_in_order or is_long or shortfall <= len(distinct) / 10 + 1.2 * len(distinct) ** 0.5)
+    return bool(is_in_order or is_long or shortfall <= max(len(distinct) / 10, 1.2 * len(distinct) ** 0.5))

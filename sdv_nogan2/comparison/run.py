@@ -17,6 +17,7 @@ from sdv_nogan2.comparison.result import Comparison
 from sdv_nogan2.comparison.split import split_in_half
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation import Evaluator
+from sdv_nogan2.evaluation.encoding import as_numbers
 from sdv_nogan2.evaluation.foreign_code import contained
 from sdv_nogan2.evaluation.personal import people_in
 from sdv_nogan2.evaluation.schema import checked_table, single_table
@@ -71,6 +72,8 @@ def compare(
     choices = {"unit": unit, "public_columns": public_columns}
     given = {name: value for name, value in choices.items() if value is not None}
     entrants = {entrant.label: replace(entrant, options=given) for entrant in entrants_from(synthesizers)}
+    metadata = detect_metadata(data) if metadata is None else metadata
+    data = _with_plain_numbers(data, metadata)
     metadata = _checked_metadata(data, metadata)
     people = people_in(data, metadata, unit, public_columns)
     _check_people(data, people)
@@ -130,14 +133,22 @@ def _check_people(data: pd.DataFrame, people: People) -> None:
         )
 
 
+def _with_plain_numbers(data: pd.DataFrame, metadata: Any) -> pd.DataFrame:
+    """Numerical columns of decimals and durations as floats, since SDV's own synthesizers refuse them."""
+    columns, data = single_table(metadata)[1].get("columns", {}), data.copy(deep=False)
+    for name, values in data.items():
+        is_numerical = columns.get(name, {}).get("sdtype") == "numerical"
+        if is_numerical and pd.api.types.infer_dtype(values) in ("decimal", "timedelta64"):
+            data[name] = as_numbers(values, "real")
+    return data
+
+
 def _checked_metadata(data: pd.DataFrame, metadata: Any) -> Any:
     """Metadata that fits the table. Found out now, not by every synthesizer in turn."""
     from sdv.errors import InvalidDataError
     from sdv.metadata import Metadata
     from sdv.metadata.errors import InvalidMetadataError
 
-    if metadata is None:
-        return detect_metadata(data)
     with contained(0):
         name, table = single_table(metadata)
         try:

@@ -75,7 +75,7 @@ class Encoder:
             elif column.sdtype == "datetime":
                 matrix[:, place] = _seconds(values, column.datetime_format, role)
             else:
-                matrix[:, place] = _numbers(values, role)
+                matrix[:, place] = as_numbers(values, role)
         return np.clip(matrix, -_HUGE, _HUGE, out=matrix)
 
 
@@ -126,7 +126,8 @@ def category_codes(values: pd.Series, categories: list[Any]) -> np.ndarray:
     return np.array([*codes, np.nan])[places]
 
 
-def _numbers(values: pd.Series, role: str) -> np.ndarray:
+def as_numbers(values: pd.Series, role: str) -> np.ndarray:
+    """Floats, with durations in seconds. `role` names the table in errors."""
     if values.dtype.kind == "m":
         values = values.dt.total_seconds()
     elif values.dtype.kind not in "iufb":

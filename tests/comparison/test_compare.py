@@ -1,5 +1,6 @@
 import multiprocessing
 import pickle
+from decimal import Decimal
 from functools import partial
 
 import numpy as np
@@ -133,10 +134,20 @@ def test_a_hang_or_a_crash_costs_only_its_own_row():
         ({"synthesizers": ["GAN"]}, "'GAN' is not a synthesizer.*CTGAN"),
         ({"synthesizers": []}, "No synthesizers"),
         ({"target": "wage"}, "'wage' is not a scored column"),
-        ({"repeats": 0}, "repeats.*not 0"),
-        ({"time_limit": -1}, "time_limit.*not -1"),
+        ({"repeats": 0}, "repeats is 0"),
+        ({"time_limit": -1}, "time_limit is -1"),
     ],
 )
 def test_bad_input(change, message):
     with pytest.raises(InputError, match=message):
         quietly(**{"data": people(), "synthesizers": [Copier]} | change)
+
+
+def test_detected_latitudes_decimals_and_durations_are_scored():
+    numbers = np.random.default_rng(0).integers(1000, size=(3, 60)).tolist()
+    data = pd.DataFrame({"latitude": np.divide(numbers[0], 17), "price": map(Decimal, numbers[1])})
+    data["wait"] = pd.to_timedelta(numbers[2], unit="s")
+    result = compare(data, synthesizers=["GaussianCopula"], target="latitude", verbose=False)
+    assert result.loc["GaussianCopula", "status"] == "ok"
+    assert result.loc["GaussianCopula", "triples"] > 0
+    assert data["wait"].dtype.kind == "m"

@@ -10,6 +10,7 @@ from typing import Any
 _HOMES = {
     "NoGAN2Synthesizer": "synthesizers.nogan2",
     "BetaIPFSynthesizer": "synthesizers.beta_ipf",
+    "detect_metadata": "sdv_versions",
     "load": "synthesizers.storage",
     "InputError": "errors",
     "Term": "nogan2.moments",
@@ -24,6 +25,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "evaluation":
+        return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.datetimes import parse
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.schema import check_columns, scored_columns
 
@@ -74,19 +75,13 @@ class Encoder:
             elif column.sdtype == "datetime":
                 matrix[:, place] = _seconds(values, column.datetime_format, role)
             else:
-                matrix[:, place] = _numbers(values, role)
+                matrix[:, place] = as_numbers(values, role)
         return np.clip(matrix, -_HUGE, _HUGE, out=matrix)
 
 
 def nulls_lowest(matrix: np.ndarray) -> np.ndarray:
     """A copy in which a null is an ordinary value, far below every other."""
     return np.where(np.isnan(matrix), -(_HUGE**2), matrix)
-
-
-def fingerprints(rows: np.ndarray) -> np.ndarray:
-    """A uint64 for each row, equal for equal rows."""
-    # Adding zero turns -0.0 into 0.0, whose bits differ.
-    return pd.util.hash_pandas_object(pd.DataFrame(nulls_lowest(rows) + 0.0), index=False).to_numpy()
 
 
 def at_most(rows: np.ndarray, limit: int, seed: int) -> np.ndarray:
@@ -131,7 +126,8 @@ def category_codes(values: pd.Series, categories: list[Any]) -> np.ndarray:
     return np.array([*codes, np.nan])[places]
 
 
-def _numbers(values: pd.Series, role: str) -> np.ndarray:
+def as_numbers(values: pd.Series, role: str) -> np.ndarray:
+    """Floats, with durations in seconds. `role` names the table in errors."""
     if values.dtype.kind == "m":
         values = values.dt.total_seconds()
     elif values.dtype.kind not in "iufb":
@@ -140,16 +136,8 @@ def _numbers(values: pd.Series, role: str) -> np.ndarray:
 
 
 def _seconds(values: pd.Series, datetime_format: str | None, role: str) -> np.ndarray:
-    if values.dtype.kind == "M":
-        dates = pd.to_datetime(values, utc=True)
-    else:
-        dates = pd.to_datetime(
-            values.astype(object), format=datetime_format or "mixed", errors="coerce", utc=True
-        )
-        _all_parsed(values, dates, "date", role)
-    return (dates.dt.tz_localize(None).to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(
-        1, "s"
-    )
+    dates = _all_parsed(values, parse(values, datetime_format), "date", role).dt.tz_localize(None)
+    return (dates.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
 
 
 def _all_parsed(values: pd.Series, parsed: pd.Series, kind: str, role: str) -> pd.Series:

@@ -6,7 +6,7 @@ from enum import Enum
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.dates import guess_pattern, parse
+from sdv_nogan2.columns.detection import describe_values
 from sdv_nogan2.people import names
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w{2,}")
@@ -23,7 +23,6 @@ _ACCOUNT = re.compile(
 _IP_ADDRESS = re.compile(r"(\d{1,3}\.){3}\d{1,3}")
 _RANGE = re.compile(r"(0|\d*0[01]) ?- ?\d*(00|99)|(19|20)\d\d[-/]((19|20)\d)?\d\d?")
 _CODE = re.compile(r"\S*\d\S*(?: [A-Z\d]+)*")
-_UNGUESSED_PATTERNS = ("%H:%M:%S", "%H:%M", "%I:%M %p", "%I:%M:%S %p", "%m/%d/%y", "%d/%m/%y", "%d.%m.%y")
 _N_EXAMPLES = 200
 _MIN_GIVEN_NAMES, _MIN_OTHERS = 5, 12
 """Fewer labels could all be places or words that happen to be names."""
@@ -99,22 +98,11 @@ def look_of(labels: pd.Index) -> Look:
 def quantity_description(labels: pd.Index) -> dict[str, str] | None:
     """SDV's description of labels that are all numbers, durations, dates or times, and None for any others."""
     kind = pd.api.types.infer_dtype(labels)
-    if kind in ("datetime64", "datetime", "date"):
-        return {"sdtype": "datetime"}
-    if kind in ("timedelta64", "decimal"):
-        return {"sdtype": "numerical"}
-    if kind == "integer":
-        return {"sdtype": "numerical"} if look_of(labels) is Look.CODE else None
+    if kind == "integer" and look_of(labels) is not Look.CODE:
+        return None
     if kind in ("floating", "mixed-integer-float"):
         numbers = labels.to_numpy(float)
-        return {"sdtype": "numerical"} if np.isfinite(numbers).all() and (numbers % 1).any() else None
-    if kind != "string" or not re.search(
-        r"\d[-/.:]\d\d?[-/.:]\d|\d:\d\d|\d.* (19|20)\d\d\b|^\d{4}-\d\d$", labels[0]
-    ):
-        return None
-    text = labels.to_series(index=range(len(labels)))
-    for pattern in (*_UNGUESSED_PATTERNS, guess_pattern(text[:_N_EXAMPLES]), None):
-        pattern = pattern or guess_pattern(text)
-        if pattern and all(parse(part, pattern).notna().all() for part in (text[:20], text)):
-            return {"sdtype": "datetime", "datetime_format": pattern}
-    return None
+        if not (np.isfinite(numbers).all() and (numbers % 1).any()):
+            return None
+    description = describe_values(labels.to_series())
+    return None if description["sdtype"] == "categorical" else description

@@ -18,15 +18,22 @@ from sdv_nogan2.nogan2.marginal import Strata
 class CalibratedEngine(Engine):
     chain: Chain  # led by the controlled columns, unless the totals are the table's own
     calibration: Calibration
-    is_reweighted: bool  # if not, the totals are the table's own, and every other column keeps its marginal too
+    is_reweighted: (
+        bool  # if not, the totals are the table's own, and every other column keeps its marginal too
+    )
 
     def __post_init__(self) -> None:
         chain = self.chain
-        self.binnings, self.rules, self.order, self.models = chain.binnings, chain.rules, chain.order, chain.models
+        self.binnings, self.rules, self.order, self.models = (
+            chain.binnings,
+            chain.rules,
+            chain.order,
+            chain.models,
+        )
 
     @property
     def n_joint(self) -> int:
-        return len(self.calibration.levels) * self.is_reweighted
+        return (max(self.order.index(one.column) for one in self.calibration.levels) + 1) * self.is_reweighted
 
     @property
     def segment_counts(self) -> Mapping[int, np.ndarray]:

@@ -79,7 +79,10 @@ class CategoryCodec:
                 f"Column {self.name!r} has no category {distinct.astype(object)[found.argmin()]!r}. "
                 f"Use one from the training data, such as {known}."
             )
-        return np.r_[np.where(found < 0, np.nan, found + self.has_null), 0 if self.has_null else np.nan][codes] + 0.5
+        return (
+            np.r_[np.where(found < 0, np.nan, found + self.has_null), 0 if self.has_null else np.nan][codes]
+            + 0.5
+        )
 
     def bound(self, interval: pd.Interval) -> tuple[float, float]:
         """The positions between which values lie in `interval`."""
@@ -201,7 +204,7 @@ class QuantityCodec:
         return index + self.has_null + fractions
 
     def amounts(self, column: pd.Series) -> np.ndarray:
-        """The values as plain numbers, or as microseconds; NaN for a null."""
+        """The values as plain numbers, or as days; NaN for a null."""
         present, amounts = column.notna().to_numpy(), np.full(len(column), np.nan)
         amounts[present] = self.form.amounts(self.form.read(column[present]))
         return amounts
@@ -217,6 +220,14 @@ class QuantityCodec:
         """The nearest amounts on the column's grid, within its range or not."""
         snapped = self.form.amounts(self._steps(amounts) * self.step + self.origin)
         return np.where(np.isnan(amounts), np.nan, snapped)
+
+    def tolerance(self, amounts: np.ndarray) -> np.ndarray:
+        """How far rounding to the column's grid may have moved each amount."""
+        ticks = np.array([0, self.step], self.low.dtype) * self._tick
+        precision = (
+            1e-6 if getattr(self.form.dtype, "itemsize", 8) == 4 and self.form.dtype.kind == "f" else 1e-12
+        )
+        return 0.5001 * np.ptp(self.form.amounts(ticks)) + precision * np.abs(amounts)
 
     @cached_property
     def extent(self) -> tuple[float, float]:

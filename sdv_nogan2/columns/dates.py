@@ -12,6 +12,7 @@ from sdv_nogan2.datetimes import guess_pattern, parse, zone_of
 from sdv_nogan2.errors import InputError
 
 _MONDAY = np.datetime64("1970-01-05")
+_MICROSECONDS_IN_A_DAY = 86_400e6
 _ISO = "%Y-%m-%d %H:%M:%S"
 
 
@@ -66,12 +67,16 @@ class DateForm:
         return stamps.astype("datetime64[s]") if self.tick in ("M", "D") else stamps
 
     def amounts(self, ticks: np.ndarray) -> np.ndarray:
-        """Microseconds since 1970."""
-        return self._stamps(ticks).astype("datetime64[us]").view(np.int64).astype(float)
+        """Days since 1970."""
+        return self._stamps(ticks).astype("datetime64[us]").view(np.int64) / _MICROSECONDS_IN_A_DAY
 
     def ticks(self, amounts: np.ndarray) -> np.ndarray:
         """The tick in which each amount lies."""
-        return self._ticks(np.rint(amounts).astype(np.int64).view("M8[us]"))
+        # A float of days is a microsecond out at most.
+        slack = 0 if self.tick in ("us", "ns") else 4
+        return self._ticks(
+            (np.rint(amounts * _MICROSECONDS_IN_A_DAY).astype(np.int64) + slack).view("M8[us]")
+        )
 
     def write(self, ticks: np.ndarray, is_null: np.ndarray) -> pd.Series:
         # Dates repeat, and making text or objects is the slow part.

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, Formatting, QuantityCodec
@@ -24,8 +23,6 @@ def fit_codec(column: pd.Series, description: Description, units: Units, formatt
     sdtype = description.get("sdtype") or sdtype_of(column)
     if sdtype not in ("numerical", "datetime"):
         return CategoryCodec.fit(column, sdtype == "ordinal", description.get("range_values"))
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        column = pd.Series(np.asarray(column), name=column.name)
     form: NumberForm | DateForm
     if sdtype == "datetime":
         form = DateForm.learn(column, description.get("datetime_format"))

@@ -36,7 +36,9 @@ class NumberForm:
         most, scale = 1e300 if self.decimals is None else 2.0**62, 10.0 ** (self.decimals or 0)
         dtypes = (getattr(self.dtype, "numpy_dtype", self.dtype), np.dtype(self.representation))
         ranges = [np.iinfo(dtype) for dtype in dtypes if dtype.kind in "iu"]
-        return max([-most, *(one.min * scale for one in ranges)]), min([most, *(one.max * scale for one in ranges)])
+        return max([-most, *(one.min * scale for one in ranges)]), min(
+            [most, *(one.max * scale for one in ranges)]
+        )
 
     @property
     def step(self) -> int:

@@ -31,7 +31,9 @@ class Faked:
             faker.seed_instance(seed)
         if found := [getattr(faker, name) for faker in fakers if hasattr(faker, name)]:
             return found
-        raise InputError(f"No locale of {self.locales} has the sdtype {self.sdtype!r}. Add one, such as 'en_US'.")
+        raise InputError(
+            f"No locale of {self.locales} has the sdtype {self.sdtype!r}. Add one, such as 'en_US'."
+        )
 
     def _values(self, seed: int) -> Iterator[Any]:
         functions, rng = self.functions(seed), np.random.default_rng(seed)

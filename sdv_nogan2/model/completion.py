@@ -8,11 +8,14 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.finishing import DEFAULT_TRIES, reveal, until_valid
 from sdv_nogan2.model.sampling import Stream
 from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.rule import Rule
 from sdv_nogan2.parallel import serial_blas
 from sdv_nogan2.people.protection import FRESH, MadeUp
 
 
-def complete(stream: Stream, request: pd.DataFrame, nulls: Nulls, max_tries: int = DEFAULT_TRIES) -> pd.DataFrame:
+def complete(
+    stream: Stream, request: pd.DataFrame, nulls: Nulls, max_tries: int = DEFAULT_TRIES
+) -> pd.DataFrame:
     """A row for each of the request's, under its index. One that no draw can make valid is left out.
 
     With `Nulls.ARE_OPEN` such a row comes back as it was, since it is the user's own.
@@ -25,7 +28,9 @@ def complete(stream: Stream, request: pd.DataFrame, nulls: Nulls, max_tries: int
     own = {name: request[name] for name in request if protection[name]}
     own = {name: values.dropna() if nulls is Nulls.ARE_OPEN else values for name, values in own.items()}
     asked = {name: request[name] for name in request if name not in own}
-    asked |= {one.name: _stand_in(one, request[one.name], nulls) for one in protection.made_up if one.name in own}
+    asked |= {
+        one.name: _stand_in(one, request[one.name], nulls) for one in protection.made_up if one.name in own
+    }
     asked = {name: values for name, values in asked.items() if name in {*model.names, *wrapper.replaced}}
     seed = stream.next_seed()
     rng = np.random.default_rng(seed)
@@ -52,14 +57,14 @@ def complete(stream: Stream, request: pd.DataFrame, nulls: Nulls, max_tries: int
             for name, values in given.items():
                 if not (made_up := protection[name]) or not made_up.is_declared:
                     frame[name] = _overlay(frame[name], values, rows[frame.index])
-            frame = frame[_are_within(wanted.take(rows), sheet)[frame.index]]
+            frame = frame[_keep_declared_rules(model.engine.rules, sheet)[frame.index]]
             frame = reveal(wrapper.keep_valid(frame, is_edited=True), protection, fresh, are_declared=False)
             return frame.assign(**{name: _overlay(frame[name], own[name], rows[frame.index]) for name in own})
 
         frame = until_valid(len(request), attempt, max_tries)
     if nulls is Nulls.ARE_OPEN and len(frame) < len(request):
         frame = pd.concat([frame, request.drop(frame.index)]).sort_index()
-    return stream.with_categories(frame.set_axis(index[frame.index]))
+    return frame.set_axis(index[frame.index])
 
 
 def _stand_in(made_up: MadeUp, values: pd.Series, nulls: Nulls) -> pd.Series:
@@ -88,12 +93,9 @@ def _fresh(stream: Stream, made_up: MadeUp, own: pd.Series | None, n_rows: int) 
     return values.sort_index()
 
 
-def _are_within(wanted: Sheet, drawn: Sheet) -> np.ndarray:
-    """A rule may have computed a value outside the range that was asked for."""
-    is_outside = np.zeros(wanted.n_rows, bool)
-    for column, (low, high) in wanted.bounds.items():
-        is_outside |= (drawn.positions[column] < low) | (drawn.positions[column] > high)
-    return ~is_outside
+def _keep_declared_rules(rules: list[Rule], sheet: Sheet) -> np.ndarray:
+    broken = [rule.breaks(sheet) for rule in rules if rule.is_declared]
+    return ~np.any([np.zeros(sheet.n_rows, bool), *(one for one in broken if one is not None)], axis=0)
 
 
 def _overlay(drawn: pd.Series, values: pd.Series, rows: np.ndarray) -> pd.Series:

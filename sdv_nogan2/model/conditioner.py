@@ -16,7 +16,7 @@ from sdv_nogan2.columns.fitting import fit_codec
 from sdv_nogan2.model.finishing import Wrapper, reveal
 from sdv_nogan2.nogan2.counts.chain import Chain
 from sdv_nogan2.nogan2.counts.fitting import ChainOptions, bin_column, fit_chain, regularisation_for
-from sdv_nogan2.nogan2.counts.ordering import order_columns
+from sdv_nogan2.nogan2.counts.ordering import order_columns, with_inputs
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
 from sdv_nogan2.nogan2.labelling import label_columns
@@ -53,7 +53,9 @@ class Conditioner:
             part = sheet.take(rows)
             propagate(self.engine.rules, part)
             chain, n_columns = self._chain_for(part, n_threads), max(len(self.binnings), 1)
-            n_candidates = int(np.clip(_CANDIDATE_CELLS / len(rows) / n_columns, _FEWEST_CANDIDATES, _MOST_CANDIDATES))
+            n_candidates = int(
+                np.clip(_CANDIDATE_CELLS / len(rows) / n_columns, _FEWEST_CANDIDATES, _MOST_CANDIDATES)
+            )
             for block in np.array_split(np.arange(len(rows)), -(-len(rows) * 4 // block_rows(n_columns))):
                 jobs.append((rows[block], chain, part.take(block), n_candidates, seed.spawn(1)[0]))
 
@@ -68,7 +70,9 @@ class Conditioner:
         known = tuple(sorted(column for column, (low, high) in sheet.bounds.items() if (low == high).all()))
         ranged = tuple(sorted({j for j, ends in sheet.bounds.items() if not np.isnan(ends).any()} - {*known}))
         engine, n_leading = self.engine, len(known + ranged)
-        leads = {*engine.order[:n_leading]} == {*known, *ranged} and {*engine.order[: engine.n_joint]} <= {*known}
+        leads = {*engine.order[:n_leading]} == {*known, *ranged} and {*engine.order[: engine.n_joint]} <= {
+            *known
+        }
         if leads and self._pool is None:
             return Chain(engine.binnings, engine.rules, engine.order, engine.models)
         if (known, ranged) not in self._chains:
@@ -79,17 +83,25 @@ class Conditioner:
 
     def _reorder(self, known: tuple[int, ...], ranged: tuple[int, ...], n_threads: int) -> Chain:
         """A chain led by these columns. The models after the last of them are right as they are."""
-        engine, leading, pool = self.engine, [*known, *ranged], self._pool
+        engine, leading, pool = (
+            self.engine,
+            [*known, *with_inputs(self.engine.rules, ranged, known)],
+            self._pool,
+        )
         seed = np.random.SeedSequence([len(known), *leading])
         if pool is None:
             head = engine.head(max(engine.n_joint, *(engine.order.index(j) + 1 for j in leading), 1))
             pool = draw_pool(head, known, seed.spawn(1)[0], n_threads)
         order = order_columns(engine.rules, leading, list(pool.positions))
-        options = ChainOptions(regularisation_for(_POOL_PRIVACY), seed, find_exclusions, n_threads, len(known))
+        options = ChainOptions(
+            regularisation_for(_POOL_PRIVACY), seed, find_exclusions, n_threads, len(known)
+        )
         chain = fit_chain(pool, engine.rules, order, options)
         tail = [column for column in engine.order if column not in pool.positions]
         models = {column: engine.models[column] for column in tail if column in engine.models}
-        return Chain(self.binnings, engine.rules, order + tail, chain.models | models, dict(engine.segment_counts))
+        return Chain(
+            self.binnings, engine.rules, order + tail, chain.models | models, dict(engine.segment_counts)
+        )
 
 
 class Conditioners:
@@ -119,7 +131,9 @@ class Conditioners:
         for name in names:
             codecs.append(fit_codec(frame[name], wrapper.replaced.get(name, {}), pool.units, Formatting()))
             pool.positions[len(codecs) - 1] = codecs[-1].encode(frame[name])
-            binning = bin_column(len(codecs) - 1, [one.marginal for one in codecs], [], pool.positions, pool.units)
+            binning = bin_column(
+                len(codecs) - 1, [one.marginal for one in codecs], [], pool.positions, pool.units
+            )
             pool.binnings = [*pool.binnings, binning]
         return Conditioner(model.engine, codecs, pool)
 
@@ -129,6 +143,8 @@ def _group_by_pattern(sheet: Sheet) -> list[np.ndarray]:
     are_open = np.array([np.isnan(ends[0]) for ends in sheet.bounds.values()]).reshape(-1, sheet.n_rows)
     patterns = label_columns(are_open)
     sizes = np.bincount(patterns)
-    common = [one for one in np.argsort(-sizes, kind="stable")[:_MAX_OWN_CHAINS] if sizes[one] >= _OWN_CHAIN_ROWS]
+    common = [
+        one for one in np.argsort(-sizes, kind="stable")[:_MAX_OWN_CHAINS] if sizes[one] >= _OWN_CHAIN_ROWS
+    ]
     groups = [*(patterns == one for one in common), ~np.isin(patterns, common)]
     return [np.flatnonzero(is_member) for is_member in groups if is_member.any()]

@@ -14,12 +14,19 @@ from sdv_nogan2.nogan2.marginal import block_rows
 def fitted_table(model: TableModel, calibration: Calibration) -> pd.Series:
     """With no controlled column to show, the one entry is the whole table."""
     keys = [
-        pd.Series(examples_of(one, model.codecs[one.column]).infer_objects().array[levels], name=model.names[one.column])
+        pd.Series(
+            examples_of(one, model.codecs[one.column]).infer_objects().array[levels],
+            name=model.names[one.column],
+        )
         for one, levels in zip(calibration.levels, calibration.cells, strict=True)
         if one.column < model.n_shown
     ]
     shares = pd.Series(calibration.shares, name="share")
-    return shares.groupby(keys, dropna=False, sort=False).sum() if keys else pd.Series([1.0], ["all"], name="share")
+    return (
+        shares.groupby(keys, dropna=False, sort=False).sum()
+        if keys
+        else pd.Series([1.0], ["all"], name="share")
+    )
 
 
 def diagnostics(stream: Stream, calibration: Calibration) -> pd.DataFrame:

@@ -40,7 +40,7 @@ class Protected(NamedTuple):
             is_modelled = description.get("sdtype") in (*MODELLED_SDTYPES, "id")
             description = {**(description if is_modelled else {}), "public": True}
         for rule in self.declared:
-            description = rule.described(description) if name in rule.names else description
+            description = rule.described(name, description) if name in rule.names else description
         return {**description, "things": name in self.protection.things}
 
 
@@ -56,7 +56,9 @@ def make_draft(table: Protected, helpers: Sequence[Column], settings: Settings) 
         columns.append(Column(pd.Series(units.spread(units.sizes), name="rows of the unit"), {}))
     rows = _learning_rows(units, len(columns), np.random.default_rng(settings.seed))
     n_threads = settings.n_threads if len(frame) > _MAX_ROWS_ON_ONE_THREAD else 1
-    return Draft(columns, units, rows, settings.formatting, n_threads), len(columns) - 1 if is_grouped else None
+    return Draft(columns, units, rows, settings.formatting, n_threads), len(
+        columns
+    ) - 1 if is_grouped else None
 
 
 def _are_worth_keeping(units: Units, frame: pd.DataFrame, protection: Protection) -> bool:
@@ -65,8 +67,10 @@ def _are_worth_keeping(units: Units, frame: pd.DataFrame, protection: Protection
         return True
     have_names = any(one.renewal < 1 and one.is_whole for one in protection.made_up)
     is_common = len(units) < (1 - _FEW_SIBLINGS) * len(frame)
-    several_repeat = np.count_nonzero(units.sizes > 1) >= min(MIN_GROUP, len(units))
-    return several_repeat and (have_names or is_common and not all(is_constant(frame[n], units) for n in frame))
+    several_repeat = int(np.sum(units.sizes > 1)) >= min(MIN_GROUP, len(units))
+    return several_repeat and (
+        have_names or is_common and not all(is_constant(frame[n], units) for n in frame)
+    )
 
 
 def _learning_rows(units: Units, n_columns: int, rng: np.random.Generator) -> np.ndarray:
@@ -91,7 +95,9 @@ class Encoded(NamedTuple):
     @classmethod
     def of(cls, draft: Draft, size: int | None) -> "Encoded":
         marginals = [codec.marginal for codec in draft.codecs]
-        binnings = [bin_column(j, marginals, draft.rules, draft.positions, draft.units) for j in draft.positions]
+        binnings = [
+            bin_column(j, marginals, draft.rules, draft.positions, draft.units) for j in draft.positions
+        ]
         sheet = Sheet(binnings, len(draft.rows), draft.positions, draft.units)
         constant = [j for j in simplest_first(binnings) if is_constant(draft.values[j], draft.units)]
         grouping = None

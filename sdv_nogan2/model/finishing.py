@@ -31,7 +31,9 @@ class Wrapper:
         return frame
 
 
-def reveal(frame: pd.DataFrame, protection: Protection, fresh: pd.DataFrame, are_declared: bool) -> pd.DataFrame:
+def reveal(
+    frame: pd.DataFrame, protection: Protection, fresh: pd.DataFrame, are_declared: bool
+) -> pd.DataFrame:
     """Replace stand-ins by `fresh` values, for the columns that the metadata declared personal or for the others."""
     frame = frame.copy(deep=False)
     for one in protection.made_up:
@@ -41,7 +43,9 @@ def reveal(frame: pd.DataFrame, protection: Protection, fresh: pd.DataFrame, are
     return frame
 
 
-def until_valid(n_rows: int, attempt: Callable[[np.ndarray, int], pd.DataFrame], max_tries: int) -> pd.DataFrame:
+def until_valid(
+    n_rows: int, attempt: Callable[[np.ndarray, int], pd.DataFrame], max_tries: int
+) -> pd.DataFrame:
     """Ask `attempt` again for the rows that it leaves out, ever more times each. The index is the row."""
     parts = [attempt(np.arange(n_rows), 0)]
     is_pending = np.ones(n_rows, bool)
@@ -59,5 +63,7 @@ def until_valid(n_rows: int, attempt: Callable[[np.ndarray, int], pd.DataFrame],
         advice = f"in {max_tries} tries. Loosen the conditions or constraints, or raise max_tries_per_batch."
         if is_pending.all():
             raise InputError(f"Unable to sample any rows for the given conditions and constraints {advice}")
-        warnings.warn(f"Only able to sample {n_rows - is_pending.sum()} of {n_rows} rows {advice}", stacklevel=2)
+        warnings.warn(
+            f"Only able to sample {n_rows - is_pending.sum()} of {n_rows} rows {advice}", stacklevel=2
+        )
     return pd.concat([part for part in parts if len(part)]).sort_index() if len(parts) > 1 else parts[0]

@@ -23,7 +23,9 @@ def levels_of(values: pd.Series, levels: Levels, codec: Codec, labellings: list[
     if isinstance(codec, CategoryCodec):
         return codec.encode(values).astype(np.intp)
     examples = examples_of(levels, codec)
-    keys = label_columns(np.array([np.r_[one.index_of(examples), one.index_of(values)] for one in labellings]))
+    keys = label_columns(
+        np.array([np.r_[one.index_of(examples), one.index_of(values)] for one in labellings])
+    )
     found = np.full(keys.max() + 1, -1)
     found[keys[: len(levels)]] = np.arange(len(levels))
     return found[keys[len(levels) :]]

@@ -17,6 +17,7 @@ from sdv_nogan2.nogan2.engine import Engine
 from sdv_nogan2.nogan2.moments import Run, Term
 from sdv_nogan2.nogan2.moments_engine import MomentsEngine, fit_correlations
 from sdv_nogan2.people import People, find_people
+from sdv_nogan2.people.screening import Screened
 from sdv_nogan2.rules.draft import Column, Draft
 from sdv_nogan2.rules.exclusions import find_exclusions
 from sdv_nogan2.rules.lookups import find_lookups
@@ -29,6 +30,11 @@ class Method:
     def find_people(self, frame: pd.DataFrame, table: Mapping[str, Any], settings: Settings) -> People:
         return find_people(frame, table, settings.unit, settings.public)
 
+    def screen(self, frame: pd.DataFrame, table: Mapping[str, Any], settings: Settings) -> Screened:
+        return Screened(
+            frame, table["columns"], self.find_people(frame, table, settings), list(settings.locales)
+        )
+
     def helpers(self) -> list[Column]:
         """Further columns for the engine to model."""
         return []
@@ -39,8 +45,11 @@ class Method:
             declared.add_to(draft)
         find_orders(draft)
 
-    def learn(self, encoded: Encoded, table: Protected, settings: Settings) -> tuple[Engine, Calibration | None]:
-        return learn_chain(encoded, encoded.order(), settings), None
+    def learn(
+        self, encoded: Encoded, table: Protected, settings: Settings
+    ) -> tuple[Engine, Calibration | None]:
+        given = [encoded.draft.names.index(name) for name in settings.given]
+        return learn_chain(encoded, encoded.order(given), settings), None
 
 
 def learn_chain(encoded: Encoded, order: list[int], settings: Settings) -> Chain:

@@ -31,7 +31,9 @@ class Block(NamedTuple):
     layout: Layout
     n_rows: int
     seed: tuple[int, ...]
-    fresh: dict[str, tuple[Callable[[], pd.Series], np.ndarray]]  # made-up values, and which one each row takes
+    fresh: dict[
+        str, tuple[Callable[[], pd.Series], np.ndarray]
+    ]  # made-up values, and which one each row takes
 
 
 class BlockMaker(NamedTuple):
@@ -116,7 +118,9 @@ class Stream:
 
         return map(lay_out, range(n_blocks))
 
-    def chunks(self, n_rows: int, max_tries: int = DEFAULT_TRIES, verbose: bool = False) -> Iterator[pd.DataFrame]:
+    def chunks(
+        self, n_rows: int, max_tries: int = DEFAULT_TRIES, verbose: bool = False
+    ) -> Iterator[pd.DataFrame]:
         blocks, maker = self.blocks(n_rows), BlockMaker(self.model, self.wrapper, max_tries)
         n_threads = self.n_threads if n_rows > block_rows(len(self.model.codecs)) else 1
 
@@ -132,8 +136,11 @@ class Stream:
     def sample(self, n_rows: int, max_tries: int = DEFAULT_TRIES, verbose: bool = False) -> pd.DataFrame:
         chunks = list(self.chunks(n_rows, max_tries, verbose))
         # Column by column, since joining whole frames tests every object for being null.
-        columns = {name: pd.concat([chunk[name] for chunk in chunks], ignore_index=True) for name in chunks[0]}
-        return self.with_categories(pd.DataFrame(columns, copy=False))
+        columns = {
+            name: pd.concat([chunk[name] for chunk in chunks], ignore_index=True) for name in chunks[0]
+        }
+        frame, sorting = pd.DataFrame(columns, copy=False), self.model.sorting
+        return self.with_categories(sorting.apply(frame, self.model.codecs) if sorting else frame)
 
     def with_categories(self, frame: pd.DataFrame) -> pd.DataFrame:
         """New values of a column that came as a category get categories of their own, once all rows are there."""

@@ -13,6 +13,7 @@ class Settings:
     privacy: float = 0.5
     unit: Any = None  # the columns that tell whom a row is about; False for none, None to detect them
     public: Sequence[str] = ()
+    given: Sequence[str] = ()  # columns that `complete` will be given, and that therefore lead the chain
     locales: Sequence[str] = ("en_US",)
     rounding: bool = True
     within_range: bool = True

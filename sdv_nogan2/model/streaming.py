@@ -24,7 +24,10 @@ def write_sample(stream: Stream, path: str | Path, n_rows: int, client: Any, ver
     if Path(path).suffix not in ("", ".parquet"):
         raise InputError(f"A cluster writes a folder of Parquet files, not {path}. End the name in .parquet.")
     blocks = stream.blocks(n_rows)
-    with whole_or_nothing(path) as folder, tqdm(total=n_rows, desc="Sampling rows", disable=not verbose) as bar:
+    with (
+        whole_or_nothing(path) as folder,
+        tqdm(total=n_rows, desc="Sampling rows", disable=not verbose) as bar,
+    ):
         folder.mkdir()
         job = BlockMaker(stream.model, stream.wrapper), folder, n_rows
         if client is None:

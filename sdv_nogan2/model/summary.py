@@ -56,7 +56,10 @@ def _in_model(model: TableModel, column: int, is_public: bool) -> tuple[str, str
     if is_public:
         return MODELLED, "declared public"
     if codec.name in model.protection.quantities:
-        return MODELLED, "its labels are nearly all different, so they are read as numbers or times, and smoothed"
+        return (
+            MODELLED,
+            "its labels are nearly all different, so they are read as numbers or times, and smoothed",
+        )
     return MODELLED, "smoothed, with lone extremes withheld"
 
 
@@ -64,11 +67,22 @@ def dependencies(model: TableModel) -> pd.DataFrame:
     engine, names, rows = model.engine, model.names, []
     for place, column in enumerate(engine.order):
         if conditional := engine.models.get(column):
-            for gain, parent in sorted(zip(conditional.gains, conditional.parents, strict=True), reverse=True):
+            for gain, parent in sorted(
+                zip(conditional.gains, conditional.parents, strict=True), reverse=True
+            ):
                 rows.append((names[column], names[parent], np.sqrt(-np.expm1(-2 * gain)), gain))
             continue
-        rule = next(one for one in engine.rules if column in one.columns and one.fixes(column, engine.order[:place]))
+        rule = next(
+            one for one in engine.rules if column in one.columns and one.fixes(column, engine.order[:place])
+        )
         shares, parents = np.diff(engine.binnings[column].marginal.edges), set(rule.columns) - {column}
         entropy = -shares @ np.log(shares)
         rows += [(names[column], names[parent], 1.0, entropy / len(parents)) for parent in sorted(parents)]
     return pd.DataFrame(rows, columns=["Column", "Depends on", "Strength", "Information"])
+
+
+def rules(model: TableModel) -> pd.DataFrame:
+    rows = [
+        (rule.describe(model.names), type(rule).__name__.lower(), rule.share) for rule in model.engine.rules
+    ]
+    return pd.DataFrame(rows, columns=["Rule", "Kind", "Share"]).drop_duplicates(ignore_index=True)

@@ -12,22 +12,24 @@ import pandas as pd
 from sdv_nogan2.calibration.calibration import Calibration
 from sdv_nogan2.columns.codecs import Codec
 from sdv_nogan2.columns.detection import detect_table
-from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.columns.requests import Nulls
+from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.model.completion import complete
 from sdv_nogan2.model.encoding import Encoded, Protected, make_draft
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.sampling import Stream
 from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.model.sorting import Sorting, find_sorting
 from sdv_nogan2.nogan2.counts.chain import Chain
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
 from sdv_nogan2.nogan2.grouping import Grouping
 from sdv_nogan2.parallel import serial_blas
 from sdv_nogan2.people.protection import UNIT, Protection
-from sdv_nogan2.people.screening import Screened
 from sdv_nogan2.rules.declared import Declared
 from sdv_nogan2.saved import records
+
+records.register(Sorting)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,7 @@ class TableModel:
     protection: Protection
     grouping: Grouping | None = None
     calibration: Calibration | None = None
+    sorting: Sorting | None = None
 
     @classmethod
     def fit(
@@ -54,7 +57,7 @@ class TableModel:
         """`table` describes `frame` as SDV's metadata would, in a dict. By default it is detected."""
         frame, settings, method = frame.rename(columns=str), settings or Settings(), method or Method()
         frame, table = frame.reset_index(drop=True), table or detect_table(frame)
-        screened = Screened(frame, method.find_people(frame, table, settings), list(settings.locales))
+        screened = method.screen(frame, table, settings)
         frame, protection = screened.complete(screened.frame, table["columns"])
         return cls.learn(Protected(frame, table["columns"], protection, declared), settings, method)
 
@@ -69,8 +72,8 @@ class TableModel:
             method.find_rules(draft, table)
             encoded = Encoded.of(draft, size)
             engine, calibration = method.learn(encoded, table, settings)
-        columns = list(table.columns)
-        return cls(columns, draft.codecs, n_shown, engine, table.protection, encoded.grouping, calibration)
+        parts = encoded.grouping, calibration, find_sorting(draft)
+        return cls(list(table.columns), draft.codecs, n_shown, engine, table.protection, *parts)
 
     @property
     def names(self) -> list[str]:
@@ -92,7 +95,8 @@ class TableModel:
 
     def complete(self, given: pd.DataFrame, seed: int = 0, nulls: Nulls = Nulls.ARE_VALUES) -> pd.DataFrame:
         """A whole row for each row of `given`, whose cells are known values or `pd.Interval`s."""
-        return complete(Stream(self, seed), given, nulls)
+        stream = Stream(self, seed)
+        return stream.with_categories(complete(stream, given, nulls))
 
     def to_payload(self) -> dict[str, Any]:
         """Plain data, but for whatever functions and transformers the user supplied."""

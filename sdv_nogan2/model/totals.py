@@ -20,6 +20,7 @@ from sdv_nogan2.model.methods import Method, learn_chain
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.weights import weight_classes
 from sdv_nogan2.nogan2.counts.fitting import ChainOptions, fit_chain, size_factor
+from sdv_nogan2.nogan2.counts.ordering import with_inputs
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
 from sdv_nogan2.people import People
@@ -47,14 +48,19 @@ class Totals(Method):
     def find_people(self, frame: pd.DataFrame, table: Mapping[str, Any], settings: Settings) -> People:
         """Labels that have totals are public: the user has them from outside the table."""
         people = super().find_people(frame, table, settings)
-        found = {*people.quantities, *(name for name, one in people.personal.items() if not one.profile.is_declared)}
+        found = {
+            *people.quantities,
+            *(name for name, one in people.personal.items() if not one.profile.is_declared),
+        }
         if self.marginals is None or not found:
             return people
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             margins = parse_marginals(self.marginals, frame.rename(columns=self.labels))
         if controlled := found & {str(labels.column) for margin in margins for labels in margin.labels}:
-            return super().find_people(frame, table, replace(settings, public=[*settings.public, *controlled]))
+            return super().find_people(
+                frame, table, replace(settings, public=[*settings.public, *controlled])
+            )
         return people
 
     def helpers(self) -> list[Column]:
@@ -62,7 +68,9 @@ class Totals(Method):
             return []
         return [Column(pd.Series(weight_classes(self.weights), name=_WEIGHT_CLASS), {"sdtype": "ordinal"})]
 
-    def learn(self, encoded: Encoded, table: Protected, settings: Settings) -> tuple[Engine, Calibration | None]:
+    def learn(
+        self, encoded: Encoded, table: Protected, settings: Settings
+    ) -> tuple[Engine, Calibration | None]:
         draft, sheet, names = encoded.draft, encoded.sheet, encoded.draft.names
         weights = np.ones(len(table.frame)) if self.weights is None else self.weights
         weighted = [names.index(_WEIGHT_CLASS)] if _WEIGHT_CLASS in names else []
@@ -74,6 +82,7 @@ class Totals(Method):
         # Known values lead, so that only the ranges have anything to draw.
         marginals = {column: draft.codecs[column].marginal for column in labellings}
         first = sorted(marginals, key=lambda j: (marginals[j].is_range.any(), len(marginals[j]), names[j]))
+        first = with_inputs(draft.rules, first)
         # The table's own totals are met by drawing whole units, whose columns then lead.
         draws_units = encoded.grouping is not None and not is_reweighted
         chain = learn_chain(encoded, encoded.order([] if draws_units else [*weighted, *first]), settings)
@@ -86,7 +95,9 @@ class Totals(Method):
 
         def refit(rows: Sheet) -> Engine:
             seed = np.random.SeedSequence(rng.integers(2**32))
-            options = ChainOptions(settings.regularisation * factor, seed, find_exclusions, constant=encoded.constant)
+            options = ChainOptions(
+                settings.regularisation * factor, seed, find_exclusions, constant=encoded.constant
+            )
             return fit_chain(rows, draft.rules, leading, options)
 
         levels = [make_levels(j, draft.codecs[j], labellings[j]) for j in labellings]
@@ -97,7 +108,9 @@ class Totals(Method):
             [_marks(zero, examples) for zero in self.structural_zeros],
         )
         pairs = zip(labellings, levels, strict=True)
-        found = np.array([levels_of(draft.values[j], one, draft.codecs[j], labellings[j]) for j, one in pairs])
+        found = np.array(
+            [levels_of(draft.values[j], one, draft.codecs[j], labellings[j]) for j, one in pairs]
+        )
         weight_levels = make_levels(weighted[0], draft.codecs[weighted[0]], []) if weighted else None
         calibrator = Calibrator(sheet, weights[draft.rows], levels, weight_levels, refit, rng)
         calibration = calibrator.fit(space, found, self.beta, self.smoothing)
@@ -130,7 +143,9 @@ def _own_margins(draft: Draft, weights: np.ndarray, table: Protected) -> list[Ma
     ]
     margins: list[Margin] = []
     n_cells, most = 1, min(len(weights) / _ROWS_FOR_A_CELL, _MAX_OWN_CELLS)
-    for codec, column in sorted(categories, key=lambda one: (one[0].name == _WEIGHT_CLASS, len(one[0].counts))):
+    for codec, column in sorted(
+        categories, key=lambda one: (one[0].name == _WEIGHT_CLASS, len(one[0].counts))
+    ):
         n_cells *= len(codec.counts)
         if margins and (n_cells > most or codec.name == _WEIGHT_CLASS):
             break

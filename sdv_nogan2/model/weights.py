@@ -5,11 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.calibration.fitting import WEIGHT_CLASS
-from sdv_nogan2.columns.codecs import CategoryCodec
-from sdv_nogan2.columns.table import TableCodec
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.totals import Labels, Margin
 from sdv_nogan2.totals.forms import as_numbers, require_columns
 
 _WEIGHT_CLASSES = 12

@@ -61,12 +61,19 @@ class MomentsEngine(Engine):
                 marginal = replace(binning.marginal, counts=self.counts.get(column, binning.marginal.counts))
                 initial[column] = rng.permutation(marginal.quantiles(levels))
         resampled = resample(self.moments, _values(self.binnings, initial), rng, list(sheet.bounds))
-        sheet.history, sheet.correlations = list(zip(*resampled.history.values(), strict=True)), resampled.table
+        sheet.history, sheet.correlations = (
+            list(zip(*resampled.history.values(), strict=True)),
+            resampled.table,
+        )
         for column in self.order:
-            sheet.positions[column] = self._ruled(column, initial[column][resampled.order[:, column]], sheet, rng)
+            sheet.positions[column] = self._ruled(
+                column, initial[column][resampled.order[:, column]], sheet, rng
+            )
         return sheet
 
-    def _ruled(self, column: int, positions: np.ndarray, sheet: Sheet, rng: np.random.Generator) -> np.ndarray:
+    def _ruled(
+        self, column: int, positions: np.ndarray, sheet: Sheet, rng: np.random.Generator
+    ) -> np.ndarray:
         binning, rules = self.binnings[column], [rule for rule in self.rules if column in rule.columns]
         settle(rules, column, sheet)
         if domains := intersection(rule.domains(column, sheet) for rule in rules):

@@ -63,6 +63,8 @@ def _tilted_sampler(engine: Engine, sheet: Sheet, rng: np.random.Generator) -> t
 def _draw(engine: Engine, n_rows: int, seed: np.random.SeedSequence, n_threads: int) -> Sheet:
     n_blocks = -(-n_rows // block_rows(len(engine.order)))
     rngs = map(np.random.default_rng, seed.spawn(n_blocks))
-    sheet = Sheet.joined(list(threaded_map(lambda rng: engine.sample(n_rows // n_blocks, rng), rngs, n_threads)))
+    sheet = Sheet.joined(
+        list(threaded_map(lambda rng: engine.sample(n_rows // n_blocks, rng), rngs, n_threads))
+    )
     sheet.bounds = {}
     return sheet

@@ -23,6 +23,12 @@ class Rule:
     So it holds in any order of the columns, and under any conditions. Each kind overrides what it needs.
     """
 
+    share = 1.0
+    """Of the real rows, those in which it holds."""
+
+    is_declared = False
+    """If so, a row that breaks it is never given out."""
+
     @property
     def columns(self) -> Sequence[int]:
         raise NotImplementedError
@@ -37,6 +43,10 @@ class Rule:
 
     def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
         """The columns to draw before this one."""
+        return ()
+
+    def inputs(self, column: int) -> Sequence[int]:
+        """The columns to draw first where this one is held to a range: it can be computed, but not drawn as well."""
         return ()
 
     def solves(self, column: int, placed: Collection[int]) -> bool:
@@ -64,6 +74,10 @@ class Rule:
     def limits(self, column: int, sheet: Sheet) -> Limits | None:
         return None
 
+    def breaks(self, sheet: Sheet) -> np.ndarray | None:
+        """The rows that break it, once all of its columns are placed. Only conditions can make one do so."""
+        return None
+
     def exclusions(self, column: int) -> Sequence[tuple[Feature, np.ndarray]]:
         """Features, each with (codes, bins) log-weights for the column's model to start from."""
         return ()
@@ -79,7 +93,7 @@ def settle(rules: Iterable[Rule], column: int, sheet: Sheet) -> None:
 def propagate(rules: Sequence[Rule], sheet: Sheet) -> None:
     """Make known all that follows from the known cells, as a borough does from its zone."""
     n_known = -1
-    while n_known < (n_known := sum(np.count_nonzero(low == high) for low, high in sheet.bounds.values())):
+    while n_known < (n_known := sum(int((low == high).sum()) for low, high in sheet.bounds.values())):
         for rule in rules if n_known else ():
             for column in rule.columns:
                 settle([rule], column, sheet)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from sdv_nogan2.columns.codecs import factorize
-from sdv_nogan2.nogan2.counts.domains import label_columns
+from sdv_nogan2.nogan2.labelling import label_columns
 from sdv_nogan2.people.profile import Profile
 
 _MAX_CELLS, _MIN_ROWS, _MAX_ROWS = 1_000_000, 10_000, 100_000

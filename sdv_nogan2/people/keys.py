@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from sdv_nogan2.columns.hints import Hint
-from sdv_nogan2.nogan2.counts.domains import label_columns
+from sdv_nogan2.nogan2.labelling import label_columns
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.facts import (
     NO_FACTS,

@@ -8,7 +8,6 @@ import pandas as pd
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.made_up import phrases
 from sdv_nogan2.made_up.faked import Faked
-from sdv_nogan2.made_up.phrases import Phrases
 from sdv_nogan2.made_up.regexes import regex_alphabets
 from sdv_nogan2.made_up.serials import Serials
 from sdv_nogan2.made_up.shapes import Codes, Shape

@@ -97,7 +97,9 @@ class Protection:
     unit_reason: str = ""
     n_units: int = 0
     things: list[str] = field(default_factory=list)
-    categoricals: list[str] = field(default_factory=list)  # columns that came as pandas categories, and get new ones
+    categoricals: list[str] = field(
+        default_factory=list
+    )  # columns that came as pandas categories, and get new ones
 
     def __getitem__(self, name: str) -> MadeUp | None:
         return next((one for one in self.made_up if one.name == name), None)

@@ -20,16 +20,23 @@ class Screened:
     `frame` has a stand-in for each personal column that the metadata does not declare so.
     """
 
-    def __init__(self, frame: pd.DataFrame, people: People, locales: list[str]) -> None:
+    def __init__(
+        self, frame: pd.DataFrame, columns: Mapping[str, Any], people: People, locales: list[str]
+    ) -> None:
         self.people, self.frame, self._locales = people, frame.copy(deep=False), locales
-        self._categories = [name for name, dtype in frame.dtypes.items() if dtype == "category"]
+        # A category dtype would carry every real name or number into the saved file.
+        kept_apart = {*people.personal, *people.quantities}
+        kept_apart |= {name for name, one in columns.items() if one["sdtype"] in ("numerical", "datetime")}
+        self._categories = [
+            name for name in columns if name in kept_apart and frame[name].dtype == "category"
+        ]
+        for name in self._categories:
+            self.frame[name] = np.asarray(frame[name])
         self._made_up: list[MadeUp] = []
         for name, personal in people.personal.items():
             if not personal.profile.is_declared:
                 made_up, self.frame[name] = make_up(personal, people.units, locales)
                 self._made_up.append(made_up)
-        for name in set(self._categories) & set(people.quantities):
-            self.frame[name] = np.asarray(frame[name])
 
     def complete(
         self, frame: pd.DataFrame, columns: Mapping[str, Any], makers: Mapping[str, Maker] | None = None
@@ -42,23 +49,25 @@ class Screened:
         made_up = [one for one in self._made_up if one.name not in makers]
         personal = {name: one for name, one in people.personal.items() if one.profile.is_declared}
         added = {name: columns[name] for name in frame if name not in self.frame}
-        unseen = {name: one for name, one in added.items() if one.get("sdtype") not in MODELLED_SDTYPES}
+        unseen = {name: one for name, one in added.items() if one["sdtype"] not in MODELLED_SDTYPES}
         unseen |= {name: {"sdtype": "id"} for name in makers if name not in personal}
         if unseen:
             personal |= find_people(frame[list(unseen)], {"columns": unseen}, unit=False).personal
         for name, one in personal.items():
-            if name in frame and (one.profile.is_key or columns[name].get("sdtype") not in MODELLED_SDTYPES or name in makers):
+            if name in frame and (
+                one.profile.is_key or columns[name]["sdtype"] not in MODELLED_SDTYPES or name in makers
+            ):
                 declared, frame[name] = make_up(one, people.units, self._locales, makers.get(name))
                 made_up.append(declared)
         frame = frame.drop(columns=[one.name for one in made_up if one.is_declared and not one.has_stand_in])
         descriptions: Mapping[str, Any] = {**columns, **people.quantities}
         for groups, names in people.others:
             for name in (name for name in names if name in frame and name not in people.personal):
-                frame[name] = blur(frame[name], descriptions[name], groups, secret_generator(pd.Index(frame[name])))
+                frame[name] = blur(
+                    frame[name], descriptions[name], groups, secret_generator(pd.Index(frame[name]))
+                )
         if people.units.repeat:
             frame[UNIT] = people.units.of_rows
-        kept_apart = {*people.personal, *people.quantities}
-        kept_apart |= {name for name, one in columns.items() if one.get("sdtype") in ("numerical", "datetime")}
         return frame, Protection(
             made_up,
             people.quantities,
@@ -66,5 +75,5 @@ class Screened:
             people.unit_reason,
             len(people.units),
             people.things,
-            [name for name in self._categories if name in kept_apart],
+            self._categories,
         )

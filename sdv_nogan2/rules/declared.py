@@ -17,7 +17,7 @@ from sdv_nogan2.rules.orders import Order
 class Declared:
     names: Sequence[str]
 
-    def described(self, description: Description) -> Description:
+    def described(self, name: str, description: Description) -> Description:
         """The description that one of its columns needs."""
         return description
 
@@ -45,7 +45,7 @@ class Ascending(Declared):
 class Multiples(Declared):
     increment: int = 1
 
-    def described(self, description: Description) -> Description:
+    def described(self, name: str, description: Description) -> Description:
         return {**description, "increment": np.lcm(int(self.increment), description.get("increment", 1))}
 
 
@@ -53,8 +53,10 @@ class Multiples(Declared):
 class RealCombinations(Declared):
     """The columns take only the combinations that they have in the real rows."""
 
-    def described(self, description: Description) -> Description:
-        return {**description, "sdtype": "ordinal"} if description.get("sdtype") == "numerical" else description
+    def described(self, name: str, description: Description) -> Description:
+        return (
+            {**description, "sdtype": "ordinal"} if description.get("sdtype") == "numerical" else description
+        )
 
     def add_to(self, draft: Draft) -> None:
         members = [draft.names.index(name) for name in self.names]

@@ -1,6 +1,6 @@
 """A table's model columns while its rules are being found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,12 @@ class Draft:
     """
 
     def __init__(
-        self, columns: Sequence[Column], units: Units, rows: np.ndarray, formatting: Formatting, n_threads: int
+        self,
+        columns: Sequence[Column],
+        units: Units,
+        rows: np.ndarray,
+        formatting: Formatting,
+        n_threads: int,
     ) -> None:
         self.columns, self.all_units, self.rows = list(columns), units, rows
         self.formatting, self.n_threads, self.units = formatting, n_threads, units.take(rows)
@@ -56,6 +61,18 @@ class Draft:
         if column not in self._amounts:
             self._amounts[column] = self.rulers[column].amounts(self.values[column])
         return self._amounts[column]
+
+    def is_computed(self, column: int) -> bool:
+        return any(column in rule.results for rule in self.rules)
+
+    def depends_on(self, columns: Iterable[int], target: int) -> bool:
+        """Whether any of them is the target, or is computed from it."""
+        pending, seen = list(columns), set()
+        while pending and target not in seen:
+            seen.add(column := pending.pop())
+            sources = [rule.columns for rule in self.rules if column in rule.results]
+            pending += [j for one in sources for j in one if j not in seen]
+        return target in seen
 
     def add(self, values: pd.Series, codec: Codec) -> int:
         """Add a helper, given its values in `rows`, and return its number."""

@@ -58,7 +58,9 @@ def find_exclusions(sheet: Sheet, column: int, features: list[Feature]) -> list[
 def _value_groups(binning: Binning, grouping: np.ndarray) -> np.ndarray:
     """Number a grouping's bins so that those that span several numbers count as one."""
     marginal = binning.marginal
-    is_wide = ((np.bincount(grouping) > 1) | (np.bincount(grouping, marginal.is_range) > 0)) & marginal.ordered
+    is_wide = (
+        (np.bincount(grouping) > 1) | (np.bincount(grouping, marginal.is_range) > 0)
+    ) & marginal.ordered
     return np.unique(np.where(is_wide, -1, np.arange(len(is_wide))), return_inverse=True)[1]
 
 

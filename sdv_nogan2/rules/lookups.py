@@ -48,7 +48,9 @@ class Lookup(Rule):
         if column != self.dependent or not sheet.may_be_settled(self.determinant):
             return None
         keys = sheet.settled(self.determinant)
-        return Solved(np.where(np.isnan(keys), np.nan, self.segments[np.nan_to_num(keys).astype(np.intp)] + 0.5))
+        return Solved(
+            np.where(np.isnan(keys), np.nan, self.segments[np.nan_to_num(keys).astype(np.intp)] + 0.5)
+        )
 
     def strays(self, column: int) -> Sequence[int]:
         return self.rare if column == self.dependent else ()
@@ -72,6 +74,8 @@ def find_lookups(draft: Draft) -> None:
     for key, value in find_determinants(segments, values, preference, draft.units):
         if codecs[key].marginal.is_range.any() and isinstance(codecs[value], QuantityCodec):
             continue  # such a number may be a part of its key, as an hour is of a time, and a formula needs it first
+        if draft.columns[value].description.get("computed"):
+            continue
         determinant, dependent = draft.columns[key], draft.columns[value]
         keys = codecs[key].encode(determinant.values).astype(np.intp)
         # A product's price is no fact about its buyers, though with only one it tells what they paid.

@@ -55,7 +55,9 @@ class Order(Rule):
 def find_orders(draft: Draft) -> None:
     known = {tuple(rule.columns) for rule in draft.rules if isinstance(rule, Order)}
     for kind in (NumberForm, DateForm):
-        rulers = {j: one for j, one in draft.rulers.items() if isinstance(one.form, kind) and len(one.low) > 1}
+        rulers = {
+            j: one for j, one in draft.rulers.items() if isinstance(one.form, kind) and len(one.low) > 1
+        }
         if len(rulers) < 2:
             continue
         columns, amounts = list(rulers), np.array([draft.amounts(column) for column in rulers])

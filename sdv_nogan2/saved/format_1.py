@@ -14,17 +14,29 @@ _RENAMED = {
 }
 
 
-def model_payload(old: dict[str, Any] | None, calibration: dict[str, Any] | None, is_reweighted: bool) -> dict[str, Any]:
+def model_payload(
+    old: dict[str, Any] | None, calibration: dict[str, Any] | None, is_reweighted: bool
+) -> dict[str, Any]:
     """All of a `TableModel`'s payload but its `columns` and `protection`. `old` is None if nothing was modelled."""
     if old is None:
-        return {"codecs": [], "n_shown": 0, "engine": {TAG: "Chain", "binnings": [], "rules": [], "order": [], "models": {}}}
+        return {
+            "codecs": [],
+            "n_shown": 0,
+            "engine": {TAG: "Chain", "binnings": [], "rules": [], "order": [], "models": {}},
+        }
     old, calibration = _renamed(old), _renamed(calibration)
     codecs, source = old["codec"]["codecs"], old["engine"]
     binnings = source["schemes"]
     orders = {(one["lesser"], one["greater"]): one for binning in binnings for one in binning.pop("orders")}
     if source[TAG] == "MomentModel":
         order = list(range(len(codecs)))
-        engine = {TAG: "MomentsEngine", "binnings": binnings, "rules": [], "order": order, "moments": source["moments"]}
+        engine = {
+            TAG: "MomentsEngine",
+            "binnings": binnings,
+            "rules": [],
+            "order": order,
+            "moments": source["moments"],
+        }
     else:
         engine = {
             TAG: "Chain",
@@ -34,7 +46,12 @@ def model_payload(old: dict[str, Any] | None, calibration: dict[str, Any] | None
             "models": {step["column"]: step for step in source["steps"] if "column" in step},
         }
     if calibration:
-        engine = {TAG: "CalibratedEngine", "chain": engine, "calibration": calibration, "is_reweighted": is_reweighted}
+        engine = {
+            TAG: "CalibratedEngine",
+            "chain": engine,
+            "calibration": calibration,
+            "is_reweighted": is_reweighted,
+        }
     n_shown = len(codecs) - (codecs[-1]["name"] == _WEIGHT_CLASS)
     return {"codecs": codecs, "n_shown": n_shown, "engine": engine, "calibration": calibration}
 

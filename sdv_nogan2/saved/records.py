@@ -61,11 +61,19 @@ _RECORDS: dict[str, Any] = {
     for record in family
 }
 _BUILDERS: dict[str, Callable[..., Any]] = _RECORDS | {
-    "categories": lambda labels, dtype, ordered: pd.CategoricalDtype(pd.Index(labels, dtype, tupleize_cols=False), ordered),
+    "categories": lambda labels, dtype, ordered: pd.CategoricalDtype(
+        pd.Index(labels, dtype, tupleize_cols=False), ordered
+    ),
     "dtype": lambda name: pd.api.types.pandas_dtype(name),
     "zoned dtype": pd.DatetimeTZDtype,
     "zone": lambda name: pd.Timestamp(0, tz=name).tzinfo,
 }
+
+
+def register(*classes: type) -> None:
+    """For the dataclasses and named tuples of the layers above this one."""
+    for table in (_RECORDS, _BUILDERS):
+        table.update({record.__name__: record for record in classes})
 
 
 def _fields(value: Any) -> dict[str, Any] | None:
@@ -76,10 +84,17 @@ def _fields(value: Any) -> dict[str, Any] | None:
         return {TAG: kind} | {name: getattr(value, name) for name in names}
     if isinstance(value, pd.CategoricalDtype):
         labels = np.asarray(value.categories.astype(object))
-        return {TAG: "categories", "labels": labels, "dtype": value.categories.dtype, "ordered": value.ordered}
+        return {
+            TAG: "categories",
+            "labels": labels,
+            "dtype": value.categories.dtype,
+            "ordered": value.ordered,
+        }
     if isinstance(value, pd.DatetimeTZDtype):
         return {TAG: "zoned dtype", "unit": value.unit, "tz": value.tz}
-    if isinstance(value, datetime.tzinfo) and (name := getattr(value, "zone", None) or getattr(value, "key", None)):
+    if isinstance(value, datetime.tzinfo) and (
+        name := getattr(value, "zone", None) or getattr(value, "key", None)
+    ):
         return {TAG: "zone", "name": name}
     if isinstance(value, pd.api.extensions.ExtensionDtype) and not isinstance(value, pd.ArrowDtype):
         return {TAG: "dtype", "name": repr(value) if isinstance(value, pd.StringDtype) else value.name}
@@ -110,7 +125,9 @@ def unpack(value: Any) -> Any:
     def unpacked(part: Any) -> Any:
         if id(part) not in done:
             plain = _rebuilt(part, unpacked)
-            done[id(part)] = _BUILDERS[plain.pop(TAG)](**plain) if type(part) is dict and TAG in part else plain
+            done[id(part)] = (
+                _BUILDERS[plain.pop(TAG)](**plain) if type(part) is dict and TAG in part else plain
+            )
         return done[id(part)]
 
     return unpacked(value)

@@ -30,7 +30,8 @@ from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.marginal import block_rows
 from sdv_nogan2.parallel import count_threads
 from sdv_nogan2.people.findings import column_names
-from sdv_nogan2.people.screening import Screened
+from sdv_nogan2.rules.equations import read_equations
+from sdv_nogan2.saved import records
 from sdv_nogan2.synthesizers import plots, requests, storage, validation
 from sdv_nogan2.synthesizers.arguments import ignore_network_arguments
 from sdv_nogan2.synthesizers.constraints import Constraints
@@ -46,16 +47,24 @@ class BaseSynthesizer(HookedSynthesizer):
     privacy: float
     unit: Any
     public_columns: Any
+    rules: Any
     random_state: int | None
     n_jobs: int | None
     verbose: bool
 
     def __init__(
-        self, metadata: Any, within_range: bool, rounding: bool, locales: Any, network_arguments: dict[str, Any]
+        self,
+        metadata: Any,
+        within_range: bool,
+        rounding: bool,
+        locales: Any,
+        network_arguments: dict[str, Any],
     ) -> None:
         ignore_network_arguments(type(self).__name__, network_arguments, self._parameter_names())
         if not hasattr(metadata, "validate"):
-            raise InputError(f"metadata is a {type(metadata).__name__}. Give sdv_nogan2.detect_metadata(data).")
+            raise InputError(
+                f"metadata is a {type(metadata).__name__}. Give sdv_nogan2.detect_metadata(data)."
+            )
         check_between("privacy", self.privacy, 0, 1)
         check_whole("random_state", self.random_state, 0, optional=True)
         check_whole("n_jobs", self.n_jobs, -1, optional=True)
@@ -64,10 +73,13 @@ class BaseSynthesizer(HookedSynthesizer):
         ((self._name, self._table),) = self._declared.to_dict()["tables"].items()
         for argument in ("unit", "public_columns"):
             column_names(argument, getattr(self, argument), self._table["columns"])
+        read_equations(self.rules, self._table["columns"])
         self._constraints = Constraints(scrub_metadata(self._declared))
         self._transformers: dict[Any, Any] = {}
         self._labels: dict[str, Hashable] = {}  # the user's own label for each column
-        self._prepared: tuple[Protected, SDVWrapper] | None = None  # between preprocess and fit_processed_data
+        self._prepared: tuple[Protected, SDVWrapper] | None = (
+            None  # between preprocess and fit_processed_data
+        )
         self._stream: Stream | None = None
 
     def _method(self, labels: dict[str, Hashable], replaced: list[str]) -> Method:
@@ -109,10 +121,14 @@ class BaseSynthesizer(HookedSynthesizer):
         """Raise if any of these rows breaks a constraint."""
         frame = sdv_versions.unwrap(synthetic_data).rename(columns=str)
         for one in self._fitted_stream().model.protection.made_up:
-            frame = frame if one.is_declared else frame.assign(**{one.name: one.stand_in_for(frame[one.name])})
+            frame = (
+                frame if one.is_declared else frame.assign(**{one.name: one.stand_in_for(frame[one.name])})
+            )
         for constraint, rows in self._constraints.breaches(frame, with_chained=True):
             kind = type(getattr(constraint, "programmable_constraint", constraint)).__name__
-            raise ConstraintNotMetError(f"The {kind} requirement is not met for row indices: {rows[:5].tolist()}.")
+            raise ConstraintNotMetError(
+                f"The {kind} requirement is not met for row indices: {rows[:5].tolist()}."
+            )
 
     def auto_assign_transformers(self, data: Any) -> None:
         """Only checks the table: no column needs a transformer."""
@@ -124,17 +140,23 @@ class BaseSynthesizer(HookedSynthesizer):
         columns = self.metadata.tables[table_name or self._name].columns
         return dict.fromkeys(name for name in columns if name not in chosen) | self._transformers
 
-    def update_transformers(self, column_name_to_transformer: Mapping[Any, Any], table_name: str | None = None) -> None:
+    def update_transformers(
+        self, column_name_to_transformer: Mapping[Any, Any], table_name: str | None = None
+    ) -> None:
         """Give columns RDT transformers. They take effect at the next fit, which must come before sampling."""
         for key, transformer in column_name_to_transformer.items():
             check_choice(key, transformer, self.metadata.to_dict()["tables"][table_name or self._name])
         chosen = self._transformers | dict(column_name_to_transformer)
-        self._transformers = {key: transformer for key, transformer in chosen.items() if transformer is not None}
+        self._transformers = {
+            key: transformer for key, transformer in chosen.items() if transformer is not None
+        }
         self._require_refit()
 
     def _require_refit(self) -> None:
         if self._is_fitted:
-            warnings.warn("For this change to take effect, fit the synthesizer again.", RefitWarning, stacklevel=3)
+            warnings.warn(
+                "For this change to take effect, fit the synthesizer again.", RefitWarning, stacklevel=3
+            )
         self._mark_fitted(False)
         self._stream = None
 
@@ -144,17 +166,23 @@ class BaseSynthesizer(HookedSynthesizer):
         """The table with text labels, sharing the caller's memory; and its own labels."""
         frame = sdv_versions.unwrap(data)
         if isinstance(data, dict) and (name := next(iter(data))) != self._name:
-            raise InputError(f"The data's table is {name!r}, but the metadata's is {self._name!r}. Use one name.")
+            raise InputError(
+                f"The data's table is {name!r}, but the metadata's is {self._name!r}. Use one name."
+            )
         validation.check_size(frame)
         labels, frame = {str(label): label for label in frame.columns}, frame.copy(deep=False)
         frame.columns, frame.index = pd.Index(labels), pd.RangeIndex(len(frame))
         self._warn_of_metadata({self._name: validation.validate_table(frame, self._declared)})
         return frame, labels
 
-    def _protect(self, frame: pd.DataFrame, method: Method, transformers: Any) -> tuple[Protected, SDVWrapper]:
+    def _protect(
+        self, frame: pd.DataFrame, method: Method, transformers: Any
+    ) -> tuple[Protected, SDVWrapper]:
         settings, wrapper = self._settings(), SDVWrapper(self._constraints.adding([]))
-        screened = Screened(frame, method.find_people(frame, self._table, settings), list(settings.locales))
-        return wrapper.fit_transform(screened, transformers, settings), wrapper
+        screened = method.screen(frame, self._table, settings)
+        table = wrapper.fit_transform(screened, transformers, settings)
+        equations = read_equations(self.rules, self._table["columns"])
+        return table._replace(declared=[*equations, *table.declared]), wrapper
 
     def validate(self, data: Any) -> None:
         """Raise if the table breaks the metadata or a constraint."""
@@ -226,7 +254,9 @@ class BaseSynthesizer(HookedSynthesizer):
         self.random_state = random_state
         self.reset_sampling()
 
-    def _sample_table(self, num_rows: int, max_tries: int, batch_size: Any, path: Any, verbose: bool) -> pd.DataFrame:
+    def _sample_table(
+        self, num_rows: int, max_tries: int, batch_size: Any, path: Any, verbose: bool
+    ) -> pd.DataFrame:
         """Beneath SDV's `sample`. The rows are the same for any `batch_size`, so marginals hold overall."""
         check_whole("batch_size", batch_size, 1, optional=True)
         check_whole("max_tries_per_batch", max_tries, 1)
@@ -255,7 +285,9 @@ class BaseSynthesizer(HookedSynthesizer):
         """
         write_sample(self._fitted_stream(SamplingError), path, num_rows, client, self.verbose)
 
-    def _answer(self, tables: list[pd.DataFrame], nulls: Nulls, max_tries: int, path: Path | None = None) -> Any:
+    def _answer(
+        self, tables: list[pd.DataFrame], nulls: Nulls, max_tries: int, path: Path | None = None
+    ) -> Any:
         stream, path = self._fitted_stream(SamplingError), sdv_versions.new_file(path)
         check_whole("max_tries_per_batch", max_tries, 1)
         for table in tables:
@@ -275,7 +307,9 @@ class BaseSynthesizer(HookedSynthesizer):
     ) -> Any:
         """Rows for SDV's `Condition`s. A value may be null, or a `pd.Interval` for a range."""
         path = sdv_versions.output_file(self._name, *output, **named_output)
-        return self._answer(requests.from_conditions(conditions), Nulls.MUST_BE_KNOWN, max_tries_per_batch, path)
+        return self._answer(
+            requests.from_conditions(conditions), Nulls.MUST_BE_KNOWN, max_tries_per_batch, path
+        )
 
     def sample_remaining_columns(
         self,
@@ -293,11 +327,15 @@ class BaseSynthesizer(HookedSynthesizer):
         """`data` with a draw in place of each null, given the rest of its row. Absent columns are added."""
         return self._answer([sdv_versions.unwrap(data)], Nulls.ARE_OPEN, DEFAULT_TRIES)
 
-    def sample_with_shares(self, num_rows: int, column: Hashable, shares: Mapping[Any, float] | pd.Series) -> Any:
+    def sample_with_shares(
+        self, num_rows: int, column: Hashable, shares: Mapping[Any, float] | pd.Series
+    ) -> Any:
         """Rows in which the values (or ranges) of `column` have these relative `shares`, each to within a row."""
         check_whole("num_rows", num_rows, 0)
         rng = np.random.default_rng(self._fitted_stream(SamplingError).next_seed())
-        return self._answer([requests.from_shares(num_rows, column, shares, rng)], Nulls.MUST_BE_KNOWN, DEFAULT_TRIES)
+        return self._answer(
+            [requests.from_shares(num_rows, column, shares, rng)], Nulls.MUST_BE_KNOWN, DEFAULT_TRIES
+        )
 
     # What was learnt
 
@@ -307,9 +345,15 @@ class BaseSynthesizer(HookedSynthesizer):
         A column is "modelled", "made up", "fixed by a rule", or has its "labels kept" or its "rare labels made up".
         """
         stream = self._fitted_stream()
-        table = summary.summarise(stream.model, self._labels, stream.wrapper.replaced, self._settings().public)
+        table = summary.summarise(
+            stream.model, self._labels, stream.wrapper.replaced, self._settings().public
+        )
         table["Column"] = list(self._labels.values())
         return table
+
+    def get_rules(self) -> pd.DataFrame:
+        """Each Rule that samples keep, in plain words, with its Kind and the Share of real rows in which it holds."""
+        return summary.rules(self._fitted_stream().model)
 
     def _latest_sheet(self) -> Sheet:
         """Swaps happen in sampling, so before any sample this makes one of its own."""
@@ -351,7 +395,7 @@ class BaseSynthesizer(HookedSynthesizer):
             super().save(temporary)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return storage.begin_loading, (storage.FORMAT_VERSION, type(self)), storage.to_payload(self)
+        return storage.begin_loading, (records.FORMAT_VERSION, type(self)), storage.to_payload(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         storage.finish_loading(self, state)

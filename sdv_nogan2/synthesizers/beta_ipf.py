@@ -46,6 +46,7 @@ class BetaIPFSynthesizer(BaseSynthesizer):
         privacy: float = 0.5,
         unit: Any = None,
         public_columns: Sequence[Any] | None = None,
+        rules: Sequence[str] | None = None,
         random_state: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -59,7 +60,7 @@ class BetaIPFSynthesizer(BaseSynthesizer):
             raise InputError(f"structural_zeros is {structural_zeros!r}. Give a list of {{column: label}}.")
         self.marginals, self.structural_zeros = marginals, structural_zeros
         self.beta, self.smoothing = beta, smoothing
-        self.privacy, self.unit, self.public_columns = privacy, unit, public_columns
+        self.privacy, self.unit, self.public_columns, self.rules = privacy, unit, public_columns, rules
         self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
         super().__init__(metadata, enforce_min_max_values, enforce_rounding, locales, network_arguments)
 

@@ -26,14 +26,22 @@ class Role(Enum):
 
 def as_rule(constraint: Any) -> Declared | None:
     kind = type(constraint)
-    if kind not in (cag.Inequality, cag.Range, cag.FixedIncrements, cag.FixedCombinations, cag.OneHotEncoding):
+    if kind not in (
+        cag.Inequality,
+        cag.Range,
+        cag.FixedIncrements,
+        cag.FixedCombinations,
+        cag.OneHotEncoding,
+    ):
         return None
     given = constraint.get_constraint_dict()["parameters"]
     if kind is cag.FixedIncrements:
         return Multiples([given["column_name"]], given["increment_value"])
     if "column_names" in given:
         return RealCombinations(given["column_names"])
-    names = [given[key] for key in ("low_column_name", "middle_column_name", "high_column_name") if key in given]
+    names = [
+        given[key] for key in ("low_column_name", "middle_column_name", "high_column_name") if key in given
+    ]
     return Ascending(names, given["strict_boundaries"])
 
 
@@ -59,7 +67,9 @@ class Constraints:
         """These and the new ones, none of them fitted."""
         kinds = (BaseConstraint, cag.ProgrammableConstraint)
         if not isinstance(constraints, list) or not all(isinstance(one, kinds) for one in constraints):
-            raise SynthesizerInputError(f"constraints is {constraints!r}. Give a list of sdv.cag constraints.")
+            raise SynthesizerInputError(
+                f"constraints is {constraints!r}. Give a list of sdv.cag constraints."
+            )
         result = Constraints(self.metadata)
         for constraint in [*self.given(), *deepcopy(constraints)]:
             if isinstance(constraint, cag.ProgrammableConstraint):
@@ -91,7 +101,10 @@ class Constraints:
             if type(constraint) is cag.FixedCombinations:
                 # Sorted, since the order in which they came would line records up across columns.
                 rows = frame[constraint.column_names].drop_duplicates()
-                constraint.fit(rows.iloc[rows.astype(str).agg("\0".join, axis=1).argsort()].reset_index(drop=True), self.metadata)
+                constraint.fit(
+                    rows.iloc[rows.astype(str).agg("\0".join, axis=1).argsort()].reset_index(drop=True),
+                    self.metadata,
+                )
             elif not (is_valid := self._is_valid(constraint, frame)).all():
                 constraint.validate(self._comparable(constraint, frame[~is_valid]), self.metadata)
         for constraint in self._having(Role.CHECKED):
@@ -112,7 +125,11 @@ class Constraints:
 
     def breaches(self, frame: pd.DataFrame, with_chained: bool) -> list[tuple[Any, pd.Index]]:
         """Each constraint that finished rows break, and those rows."""
-        found = [(one, frame.index[~self._is_valid(one, frame)]) for role, one in self._all if role is not Role.CHAINED]
+        found = [
+            (one, frame.index[~self._is_valid(one, frame)])
+            for role, one in self._all
+            if role is not Role.CHAINED
+        ]
         chained = self._having(Role.CHAINED) if with_chained else []
         for constraint in chained:
             is_valid = np.asarray(constraint.is_valid(frame))
@@ -140,5 +157,7 @@ class Constraints:
             elif column.dtype.kind == "m":
                 columns[name] = column.dt.total_seconds()
             elif not isinstance(column.dtype, np.dtype) or column.dtype.kind not in "iuf":
-                columns[name] = pd.to_numeric(column.astype(object).where(column.notna(), np.nan)).astype(float)
+                columns[name] = pd.to_numeric(column.astype(object).where(column.notna(), np.nan)).astype(
+                    float
+                )
         return pd.DataFrame(columns)

@@ -20,7 +20,15 @@ from sdv_nogan2.synthesizers.sdv_private import info_of
 from sdv_nogan2.synthesizers.transformers import Generated, is_generator
 
 _PARAMETERS = (
-    *("enforce_min_max_values", "enforce_rounding", "locales", "privacy", "random_state", "n_jobs", "verbose"),
+    *(
+        "enforce_min_max_values",
+        "enforce_rounding",
+        "locales",
+        "privacy",
+        "random_state",
+        "n_jobs",
+        "verbose",
+    ),
     *("loss", "terms", "runs", "marginals", "beta", "smoothing", "structural_zeros"),
 )
 
@@ -65,10 +73,15 @@ def _fit(state: dict[str, Any]) -> dict[str, Any]:
         maker = _key_maker(transformer) if is_plain else Generated(transformer)
         reason = "an id in the metadata" if is_plain else "by its transformer"
         is_unique, dtype = is_plain or name in processor._keys, processor._dtypes[name]
-        made_up.append(MadeUp(name, reason, maker, dtype=dtype, is_unique=is_unique, is_sequential=not is_plain))
+        made_up.append(
+            MadeUp(name, reason, maker, dtype=dtype, is_unique=is_unique, is_sequential=not is_plain)
+        )
         n_issued[name] = transformer.n_made if is_plain else state["_n_calls"]
     model = model_payload(state["_model"], state.get("_calibrated"), state.get("_is_reweighted", False))
-    columns = [*(codec["name"] for codec in model["codecs"][: model["n_shown"]]), *(one.name for one in made_up)]
+    columns = [
+        *(codec["name"] for codec in model["codecs"][: model["n_shown"]]),
+        *(one.name for one in made_up),
+    ]
     transformed = {name for one in sequence for name in one.columns} & set(processor._dtypes.index)
     dtypes = {name: processor._dtypes[name] for name in transformed - set(processor.formatters)}
     return {

@@ -24,6 +24,7 @@ class NoGAN2Synthesizer(BaseSynthesizer):
         unit: The column, or list of columns, that tells whom a row is about. False if every row is about someone
             else. By default it is detected.
         public_columns: Columns that need no protection: their labels and values appear as they are.
+        rules: Formulas that every row must keep, such as "total = price * units". Most are found unaided.
         terms: For "moments", the terms of the loss. By default they are chosen from the data.
         runs: For "moments", the rounds of swaps. By default they are chosen from the data.
         random_state: Fixes every output. None is the same as 0, since SDV's sampling is repeatable too.
@@ -43,6 +44,7 @@ class NoGAN2Synthesizer(BaseSynthesizer):
         privacy: float = 0.5,
         unit: Any = None,
         public_columns: Sequence[Any] | None = None,
+        rules: Sequence[str] | None = None,
         terms: Sequence[Term] | None = None,
         runs: Sequence[Run] | None = None,
         random_state: int | None = None,
@@ -58,7 +60,7 @@ class NoGAN2Synthesizer(BaseSynthesizer):
             )
         check_settings(terms, runs)
         self.loss, self.terms, self.runs = loss, terms, runs
-        self.privacy, self.unit, self.public_columns = privacy, unit, public_columns
+        self.privacy, self.unit, self.public_columns, self.rules = privacy, unit, public_columns, rules
         self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
         super().__init__(metadata, enforce_min_max_values, enforce_rounding, locales, network_arguments)
 

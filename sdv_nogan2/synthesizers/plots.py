@@ -8,7 +8,9 @@ import plotly.graph_objects as go
 
 def loss_plot(losses: pd.DataFrame, title: str) -> go.Figure:
     runs = losses.groupby("Run", sort=False)
-    lines = [go.Scatter(x=run.Sweep, y=run.Loss, name=html.escape(str(name)), mode="lines") for name, run in runs]
+    lines = [
+        go.Scatter(x=run.Sweep, y=run.Loss, name=html.escape(str(name)), mode="lines") for name, run in runs
+    ]
     layout = {"title": title, "xaxis_title": "Proposals for each row", "yaxis_title": "Loss"}
     return go.Figure(lines).update_layout(template="plotly_white", **layout)
 

@@ -26,7 +26,9 @@ def from_conditions(conditions: list[Any]) -> list[pd.DataFrame]:
         elif isinstance(condition, DataFrameCondition):
             table = condition.get_dataframe()
         else:
-            raise InputError(f"conditions holds {condition!r}. Give a list of Condition or DataFrameCondition.")
+            raise InputError(
+                f"conditions holds {condition!r}. Give a list of Condition or DataFrameCondition."
+            )
         tables.setdefault(tuple(table.columns), []).append(table)
     return [pd.concat(parts, ignore_index=True) for parts in tables.values()]
 
@@ -37,7 +39,9 @@ def from_shares(
     labels, amounts = list(shares.keys()), pd.Series(list(dict(shares).values()), dtype=object)
     weights = pd.to_numeric(amounts, errors="coerce").to_numpy(float)
     if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.sum() > 0):
-        raise InputError(f"The shares of column {column!r} are {dict(shares)}. Give numbers of 0 or more, not all 0.")
+        raise InputError(
+            f"The shares of column {column!r} are {dict(shares)}. Give numbers of 0 or more, not all 0."
+        )
     counts = np.diff(np.round(np.r_[0, np.cumsum(weights)] / weights.sum() * n_rows)).astype(int)
     choices = rng.permutation(np.repeat(np.arange(len(labels)), counts))
     return pd.DataFrame({column: pd.Series(labels, dtype=object).iloc[choices].reset_index(drop=True)})
@@ -51,6 +55,8 @@ def check_columns(request: pd.DataFrame, table: Mapping[str, Any], allows_key: b
                 f"Unexpected column name {name!r}. Use a column of the training data: {list(table['columns'])}."
             )
         if name == table.get("primary_key") and not allows_key:
-            raise InputError(f"Cannot condition on column {name!r}, the primary key. Leave it out, or use fill_missing.")
+            raise InputError(
+                f"Cannot condition on column {name!r}, the primary key. Leave it out, or use fill_missing."
+            )
     if names.has_duplicates:
         raise InputError(f"Column {names[names.duplicated()][0]!r} is given twice. Give it once.")

@@ -23,7 +23,11 @@ def scrub_metadata(metadata: Any, listed: Collection[str] = ()) -> Any:
         for name, column in table.columns.items():
             column.pop("range_min", None)
             column.pop("range_max", None)
-            if column["sdtype"] != "ordinal" and (labels := column.pop("range_values", None)) and name in listed:
+            if (
+                column["sdtype"] != "ordinal"
+                and (labels := column.pop("range_values", None))
+                and name in listed
+            ):
                 column["range_values"] = sorted(labels, key=str)
     return scrubbed
 

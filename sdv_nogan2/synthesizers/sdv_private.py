@@ -39,7 +39,9 @@ class HookedSynthesizer(BaseSingleTableSynthesizer):
         super().__init__(metadata, *arguments)
         _require(self, _INFO)
 
-    def _sample_table(self, num_rows: int, max_tries: int, batch_size: Any, path: Any, verbose: bool) -> pd.DataFrame:
+    def _sample_table(
+        self, num_rows: int, max_tries: int, batch_size: Any, path: Any, verbose: bool
+    ) -> pd.DataFrame:
         raise NotImplementedError
 
     def _given_constraints(self) -> list[Any]:
@@ -82,7 +84,7 @@ def info_of(attributes: dict[str, Any]) -> list[Any]:
 
 
 def set_info(synthesizer: HookedSynthesizer, info: list[Any]) -> None:
-    vars(synthesizer).update(zip(_INFO, info, strict=True))
+    synthesizer.__dict__.update(zip(_INFO, info, strict=True))
 
 
 def learnt_formats(constraint: Any, table_name: str) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -14,7 +14,7 @@ from sdv.utils import load_synthesizer
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.sampling import Stream
 from sdv_nogan2.model.table import TableModel
-from sdv_nogan2.saved.records import FORMAT_VERSION, check_version, pack, unpack
+from sdv_nogan2.saved.records import check_version, pack, unpack
 from sdv_nogan2.synthesizers import format_1, sdv_private
 from sdv_nogan2.synthesizers.constraints import Constraints
 from sdv_nogan2.synthesizers.scrubbing import scrub_metadata
@@ -30,7 +30,10 @@ def to_payload(synthesizer: "BaseSynthesizer") -> dict[str, Any]:
     if stream := synthesizer._stream:
         protection, wrapper = stream.model.protection, stream.wrapper
         assert isinstance(wrapper, SDVWrapper)
-        listed = set(synthesizer._labels) - {*protection.quantities, *(one.name for one in protection.made_up)}
+        listed = set(synthesizer._labels) - {
+            *protection.quantities,
+            *(one.name for one in protection.made_up),
+        }
         fit = {
             "model": stream.model.to_payload(),
             "labels": synthesizer._labels,
@@ -42,7 +45,7 @@ def to_payload(synthesizer: "BaseSynthesizer") -> dict[str, Any]:
     return {
         "metadata": scrub_metadata(synthesizer._declared, listed).to_dict(),
         "parameters": pack(synthesizer.get_parameters()),
-        "info": sdv_private.info_of(vars(synthesizer)),
+        "info": sdv_private.info_of(synthesizer.__dict__),
         "constraints": synthesizer._constraints.to_payload(),
         "transformers": synthesizer._transformers,
         "fit": fit,
@@ -60,15 +63,21 @@ def begin_loading(format_version: int, synthesizer_class: type) -> Any:
 
 
 def finish_loading(synthesizer: "BaseSynthesizer", payload: dict[str, Any]) -> None:
-    if vars(synthesizer).pop("format_being_loaded") == 1:
+    if synthesizer.__dict__.pop("format_being_loaded") == 1:
         payload = format_1.to_payload(payload)
     if "fit" not in payload:
-        raise InputError("This synthesizer was saved by a build of sdv_nogan2 that was never released. Fit it again.")
+        raise InputError(
+            "This synthesizer was saved by a build of sdv_nogan2 that was never released. Fit it again."
+        )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # they were given when it was first made
-        type(synthesizer).__init__(synthesizer, Metadata.load_from_dict(payload["metadata"]), **unpack(payload["parameters"]))
+        type(synthesizer).__init__(
+            synthesizer, Metadata.load_from_dict(payload["metadata"]), **unpack(payload["parameters"])
+        )
     sdv_private.set_info(synthesizer, payload["info"])
-    synthesizer._constraints = constraints = Constraints(synthesizer._constraints.metadata, payload["constraints"])
+    synthesizer._constraints = constraints = Constraints(
+        synthesizer._constraints.metadata, payload["constraints"]
+    )
     synthesizer.metadata, synthesizer._transformers = constraints.modified, payload["transformers"]
     if fit := payload["fit"]:
         wrapper = SDVWrapper(constraints, Transformers(**unpack(fit["transformers"])), fit["replaced"])

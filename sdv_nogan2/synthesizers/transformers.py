@@ -13,7 +13,9 @@ from sdv.data_processing.datetime_formatter import DatetimeFormatter
 from sdv.data_processing.numerical_formatter import NumericalFormatter
 from sdv.errors import SynthesizerInputError
 
+from sdv_nogan2.columns.detection import sdtype_of
 from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.made_up.numbering import UNLIMITED
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.nogan2.units import Units
@@ -40,12 +42,20 @@ def check_choice(key: Any, transformer: Any, table: Mapping[str, Any]) -> None:
         if transformer is None:
             continue
         kind, sdtype = type(transformer).__name__, table["columns"][name]["sdtype"]
-        if name in (table.get("primary_key"), *table.get("alternate_keys", [])) and not is_generator(transformer):
-            raise SynthesizerInputError(f"Column {name!r} is a key, which {kind} cannot make. Give a generator.")
-        supported = transformer.get_supported_sdtypes()
-        if sdtype not in supported and (sdtype in ("numerical", "datetime") or "categorical" not in supported):
-            if sdtype in ("numerical", "datetime", "categorical", "boolean") or "pii" not in supported:
-                raise SynthesizerInputError(f"Column {name!r} is {sdtype}, but {kind} takes {supported}. Give another.")
+        if name in (table.get("primary_key"), *table.get("alternate_keys", [])) and not is_generator(
+            transformer
+        ):
+            raise SynthesizerInputError(
+                f"Column {name!r} is a key, which {kind} cannot make. Give a generator."
+            )
+        supported, general = (
+            transformer.get_supported_sdtypes(),
+            sdtype if sdtype in MODELLED_SDTYPES else "pii",
+        )
+        if not {sdtype, "categorical" if sdtype == "ordinal" else general} & set(supported):
+            raise SynthesizerInputError(
+                f"Column {name!r} is {sdtype}, but {kind} takes {supported}. Give another."
+            )
 
 
 @dataclass(eq=False)
@@ -75,7 +85,12 @@ class Transformers:
     dtypes: dict[str, Any] = field(default_factory=dict)
 
     def fit_transform(
-        self, chosen: Mapping[Any, Any], frame: pd.DataFrame, columns: dict[str, Description], units: Units, settings: Settings
+        self,
+        chosen: Mapping[Any, Any],
+        frame: pd.DataFrame,
+        columns: dict[str, Description],
+        units: Units,
+        settings: Settings,
     ) -> tuple[pd.DataFrame, dict[str, Generated]]:
         """Also gives the generators, and changes `columns` to describe the result."""
         makers = {}
@@ -96,7 +111,12 @@ class Transformers:
             for name in names:
                 self._learn_format(seen[name], columns.pop(name), settings)
             kinds = transformer.get_output_sdtypes()
-            columns |= {name: {"sdtype": "categorical"} if kinds.get(name) == "categorical" else {} for name in outputs}
+            columns |= {
+                name: {
+                    "sdtype": "categorical" if kinds.get(name) == "categorical" else sdtype_of(outputs[name])
+                }
+                for name in outputs
+            }
             frame = frame.drop(columns=names).join(outputs)
         return frame, makers
 

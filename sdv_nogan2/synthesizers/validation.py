@@ -64,7 +64,9 @@ def validate_table(frame: pd.DataFrame, metadata: Any) -> pd.DataFrame:
         if description.get("range_values") is not None:
             covering[name] = column.drop_duplicates()
         else:
-            covering[name] = column.iloc[[*suspects, *_first(column.isna() if description.get("range_is_nullable") else [])]]
+            covering[name] = column.iloc[
+                [*suspects, *_first(column.isna() if description.get("range_is_nullable") else [])]
+            ]
     with _global_generator_kept():
         metadata.validate_data({table_name: pd.DataFrame(witnesses)})
     rows = np.arange(max(map(len, covering.values())))
@@ -83,7 +85,9 @@ def warn_of_noise(frame: pd.DataFrame, table: Mapping[str, Any], chosen: Collect
     """Say which columns the metadata has made up for no good reason, unless the user has `chosen` their treatment."""
     found = {name: one for name, one in needlessly_made_up(frame, dict(table)).items() if name not in chosen}
     if found:
-        named = ", ".join(f"{name!r} ({table['columns'][name]['sdtype']}, not {one})" for name, one in found.items())
+        named = ", ".join(
+            f"{name!r} ({table['columns'][name]['sdtype']}, not {one})" for name, one in found.items()
+        )
         warnings.warn(
             f"The metadata has these columns replaced by made-up values, though they look like plain data: {named}. "
             "To keep their patterns, change their sdtypes, or use sdv_nogan2.detect_metadata(data).",
@@ -126,7 +130,9 @@ def _suspects(column: pd.Series, description: Mapping[str, Any], is_key: bool) -
     if sdtype == "datetime" and (has_range or column.dtype.kind != "M") and column.notna().any():
         distinct = column.dropna().drop_duplicates()
         is_text = isinstance(distinct.iloc[0], str)
-        stamps = parse(distinct, description.get("datetime_format") or (guess_pattern(distinct) if is_text else None))
+        stamps = parse(
+            distinct, description.get("datetime_format") or (guess_pattern(distinct) if is_text else None)
+        )
         rows += distinct.index[[*_first(stamps.isna(), 2), *_extremes(stamps)]].tolist()
     return rows
 

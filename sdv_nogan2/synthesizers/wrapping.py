@@ -35,10 +35,14 @@ class SDVWrapper(Wrapper):
             frame, makers = self.transformers.fit_transform(chosen, frame, columns, units, settings)
         is_changed = self.transformers.sequence or self.constraints.modified is not self.constraints.metadata
         self.replaced_names = [
-            name for name, column in screened.frame.items() if is_changed and not column.equals(frame.get(name))
+            name
+            for name, column in screened.frame.items()
+            if is_changed and not column.equals(frame.get(name))
         ]
         frame, protection = screened.complete(frame, columns, makers)
-        return Protected(frame, columns, protection, self.constraints.rules(set(frame) - {*self.replaced_names}))
+        return Protected(
+            frame, columns, protection, self.constraints.rules(set(frame) - {*self.replaced_names})
+        )
 
     @property
     def replaced(self) -> Mapping[str, Description]:

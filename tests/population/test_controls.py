@@ -73,7 +73,7 @@ def test_expressions(expression, table, expected):
         ("print(size)", "not allowed"),
         ("households.size.to_csv('out.csv')", "not allowed"),
         ("size.__class__", "not allowed"),
-        ("size ** 2", "not allowed"),
+        ("size << 2", "not allowed"),
         ("tenure * 3", "cannot be read"),
         ("size == 1 & id == 1", "brackets"),
         ("size >", "cannot be read"),

@@ -120,13 +120,11 @@ def test_totals_hold_beside_a_constraint():
         BetaIPFSynthesizer, people(), constraints=[cag.Inequality("age", "pay")], marginals={"group": GROUPS}
     )
     assert sample(synthesizer, 1000).group.value_counts().to_dict() == GROUPS
-    with pytest.raises(InputError, match="'age' cannot have totals"):
-        fit(
-            BetaIPFSynthesizer,
-            people(),
-            constraints=[cag.Inequality("age", "pay")],
-            marginals={"age": {"<40": 1}},
-        )
+    totals = {"age": {"<40": 0.9, "40+": 0.1}}
+    rows = sample(
+        fit(BetaIPFSynthesizer, people(), constraints=[cag.Inequality("age", "pay")], marginals=totals), 1000
+    )
+    assert (rows.age < 40).sum() == 900
 
 
 @pytest.mark.parametrize(

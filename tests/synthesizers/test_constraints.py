@@ -7,26 +7,16 @@ from sdv import cag
 
 from sdv_nogan2 import InputError
 from sdv_nogan2.sdv_versions import unwrap
-from tests.synthesizers.support import Rejecting, describe, fit, given, people, remaining, sample
-
-
-class Total(cag.ProgrammableConstraint):
-    """Drops `total`, and adds it up again."""
-
-    _is_single_table = True
-
-    def get_updated_metadata(self, metadata):
-        metadata.remove_column("total")
-        return metadata
-
-    def transform(self, data):
-        return {"table": data["table"].drop(columns="total")}
-
-    def reverse_transform(self, data):
-        return {"table": data["table"].assign(total=data["table"].low + data["table"].packs)}
-
-    def is_valid(self, data):
-        return {"table": data["table"].total == data["table"].low + data["table"].packs}
+from tests.synthesizers.support import (
+    Rejecting,
+    Total,
+    describe,
+    fit,
+    given,
+    remaining,
+    ruled,
+    sample,
+)
 
 
 class Even(Rejecting):
@@ -35,27 +25,8 @@ class Even(Rejecting):
 
 
 @pytest.fixture
-def frame(rng):
-    table = people()
-    low = table.age + rng.integers(10, size=1500)
-    middle = low + rng.integers(1, 20, size=1500)
-    hot = pd.get_dummies(table.group, prefix="is", dtype=int)
-    start = pd.to_datetime(low * 30, unit="D")
-    return (
-        table.join(hot)
-        .assign(
-            low=low,
-            middle=middle,
-            high=middle + 2 * rng.integers(1, 9, size=1500) + (middle + low) % 2,
-            cap=(table.pay + rng.exponential(900, 1500)).round(2).mask(rng.random(1500) < 0.2),
-            town=table.group + rng.choice(list("12"), 1500),
-            tier=rng.choice(["x", "y", None], 1500),
-            packs=rng.integers(40, size=1500) * 6,
-            start=start,
-            end=(start + pd.to_timedelta(rng.integers(90, size=1500), "D")).mask(rng.random(1500) < 0.1),
-        )
-        .eval("total = low + packs")
-    )
+def frame():
+    return ruled()
 
 
 CASES = {

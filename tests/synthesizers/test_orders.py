@@ -8,9 +8,9 @@ import pytest
 
 from sdv_nogan2 import NoGAN2Synthesizer
 from sdv_nogan2.columns.codecs import Formatting
-from sdv_nogan2.columns.orders import find_orders
-from sdv_nogan2.columns.table import fit_table
 from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.rules.draft import Column, Draft
+from sdv_nogan2.rules.orders import find_orders
 from sdv_nogan2.sdv_versions import unwrap
 from tests.synthesizers.support import describe, fit, given, remaining, sample, twin
 
@@ -89,10 +89,9 @@ def test_finding_against_every_pair(seed):
     )
     frame = frame.mask(rng.random(frame.shape) < 0.1)
     rows = np.arange(400)
-    found = find_orders(
-        frame, fit_table(frame, {}, Formatting(), Units.single(400), rows, 1)[0].codecs, rows, 2
-    )
+    draft = Draft([Column(frame[name], {}) for name in frame], Units.single(400), rows, Formatting(), 2)
+    find_orders(draft)
     expected = {
         (a, b) for a, b in permutations(range(5), 2) if not (frame.iloc[:, a] > frame.iloc[:, b]).any()
     }
-    assert len(expected) == 6 and {(order.lesser, order.greater) for order in found} == expected
+    assert len(expected) == 6 and {(order.lesser, order.greater) for order in draft.rules} == expected

@@ -64,7 +64,9 @@ def test_the_saved_file_holds_no_extreme_key_or_name(cls, tmp_path, constrained)
 def test_the_size_of_an_extreme_leaves_no_trace(options):
     frame = planted()
     other = frame.assign(pay=frame.pay.replace(EXTREME, 123_456.78))
-    models = [fit(NoGAN2Synthesizer, table, **options).__reduce__()[2]["_model"] for table in (frame, other)]
+    models = [
+        fit(NoGAN2Synthesizer, table, **options).__reduce__()[2]["fit"]["model"] for table in (frame, other)
+    ]
     assert pickle.dumps(models[0]) == pickle.dumps(models[1])
 
 

@@ -9,7 +9,7 @@ import pytest
 from sdv.utils import load_synthesizer
 
 from sdv_nogan2 import InputError, load, sdv_versions
-from sdv_nogan2.synthesizers import storage
+from sdv_nogan2.saved import records
 from tests.people.tables import accounts
 from tests.synthesizers.support import describe, fit, given, people, sample
 
@@ -85,9 +85,16 @@ def test_the_model_is_plain_data(cls):
         else:
             yield value
 
-    state = fit(cls, people()).__reduce__()[2]
+    frame = people().assign(
+        id=range(1500),
+        email="u@example.org",
+        group=lambda table: table.group.astype("category"),
+        age=lambda table: table.age.astype("Int16"),
+        seen=pd.date_range("2020-01-01", periods=1500, freq="7h", tz="Europe/Oslo"),
+    )
+    state = fit(cls, frame, describe(frame, "id", id="id", email="email")).__reduce__()[2]
     plain = (np.ndarray, np.generic, np.dtype, str, int, float, type(None))
-    assert all(isinstance(leaf, plain) for leaf in leaves([state["_model"], state.get("_calibrated")]))
+    assert all(isinstance(leaf, plain) for leaf in leaves(state))
 
 
 def test_damaged_and_later_files(cls, tmp_path, monkeypatch):
@@ -98,7 +105,7 @@ def test_damaged_and_later_files(cls, tmp_path, monkeypatch):
         with pytest.raises(InputError, match="cut short"):
             load(path)
     with monkeypatch.context() as later:
-        later.setattr(storage, "FORMAT_VERSION", 99)
+        later.setattr(records, "FORMAT_VERSION", 99)
         synthesizer.save(path)
     with pytest.raises(InputError, match="format 99.*Upgrade"):
         load_synthesizer(path)

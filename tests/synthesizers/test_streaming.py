@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from sdv_nogan2 import InputError, NoGAN2Synthesizer
-from sdv_nogan2.synthesizers import sampling
+from sdv_nogan2.model import streaming
 from tests.synthesizers.support import describe, fit, people, sample
 
 N_ROWS = 200_000
@@ -30,14 +30,14 @@ def test_a_stream_is_the_sample(cls, tmp_path, name):
 
 def test_an_interrupted_stream_leaves_nothing(tmp_path, monkeypatch):
     _, synthesizer = keyed(NoGAN2Synthesizer)
-    write = sampling.write_part
+    write = streaming.write_part
 
     def interrupt(frame, folder, number, examples):
         if number == 2:
             raise KeyboardInterrupt
         write(frame, folder, number, examples)
 
-    monkeypatch.setattr(sampling, "write_part", interrupt)
+    monkeypatch.setattr(streaming, "write_part", interrupt)
     synthesizer.n_jobs = 1
     with pytest.raises(KeyboardInterrupt):
         synthesizer.sample_to_file(tmp_path / "parts", N_ROWS)

@@ -206,7 +206,7 @@ def test_rdt_transformers(cls):
         "group": OneHotEncoder(),
         "shape": UniformEncoder(),
         "size": LabelEncoder(),
-        "pay": FloatFormatter(learn_rounding_binning=True),
+        "pay": FloatFormatter(learn_rounding_scheme=True),
     }
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

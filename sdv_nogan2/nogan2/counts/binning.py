@@ -62,9 +62,7 @@ class Binning:
         return curves / np.where(spread > 0, spread, 1)[:, None, None] * known
 
 
-def make_binning(
-    marginal: Marginal, segments: np.ndarray, units: Units, families: np.ndarray
-) -> Binning:
+def make_binning(marginal: Marginal, segments: np.ndarray, units: Units, families: np.ndarray) -> Binning:
     """Group a column for a model of the rows that lie in `segments`.
 
     `families` labels each segment as `families.find_families` does. Categories share a bin only within a family.

@@ -13,14 +13,18 @@ import numpy as np
 
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
+from sdv_nogan2.nogan2.counts.limits import Limits
 from sdv_nogan2.nogan2.counts.sampler import Sampler
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
-from sdv_nogan2.nogan2.marginal import Strata
+from sdv_nogan2.nogan2.marginal import Marginal, Strata
 from sdv_nogan2.nogan2.rule import Rule, intersection, propagate, settle
 
 _CANDIDATE_ROWS = 1 << 15
 _FEW_CANDIDATES = 8
+_BROKEN = 1e-9
+"""The weight of a candidate that breaks a rule."""
+
 _THIN_WEIGHTS, _THIN_ROWS = 3, 0.25
 """Candidates are resampled once they are worth a third of their number, in a quarter of the rows."""
 
@@ -59,14 +63,22 @@ class Chain(Engine):
         n_candidates: int = _FEW_CANDIDATES,
     ) -> Sheet:
         pending = list(self.order)
-        while pending and pending[0] in sheet.bounds and not np.isnan(known := sheet.settled(pending[0])).any():
+        while (
+            pending and pending[0] in sheet.bounds and not np.isnan(known := sheet.settled(pending[0])).any()
+        ):
             sheet.positions[pending.pop(0)] = known
-        n_weighed = max((n + 1 for n, column in enumerate(pending) if n and column in sheet.bounds), default=0)
+        # A condition on a formula's result can be met only by trying values for its inputs.
+        tied = {j for rule in self.rules for result in sheet.bounds for j in rule.inputs(result)}
+        n_weighed = max(
+            (n + 1 for n, j in enumerate(pending) if n and (j in sheet.bounds or j in tied)), default=0
+        )
         if n_weighed:
             propagate(self.rules, sheet)
             n_parts = min(-(-sheet.n_rows * n_candidates // _CANDIDATE_ROWS), sheet.n_rows)
             parts = map(sheet.take, np.array_split(np.arange(sheet.n_rows), n_parts))
-            sheet = Sheet.joined([self._weigh(pending[:n_weighed], part, n_candidates, rng) for part in parts])
+            sheet = Sheet.joined(
+                [self._weigh(pending[:n_weighed], part, n_candidates, rng) for part in parts]
+            )
         for column in pending[n_weighed:]:
             is_free = column not in sheet.bounds
             self._place(column, sheet, rng, strata if is_free else None, swap=is_free)
@@ -97,17 +109,26 @@ class Chain(Engine):
             sampler = self.sampler(column, sheet, rng)
             likelihoods = sampler.likelihoods(positions)
             if not is_known.all():
-                is_ranged = asked is not None and (asked[0] < asked[1]).any()
-                ranges = np.where(is_known, np.nan, asked) if is_ranged else None
-                chances = sampler.restrict(intersection(rule.domains(column, sheet) for rule in rules), ranges)
                 limits = intersection(rule.limits(column, sheet) for rule in rules)
+                ranges = _ranges(asked, limits, sheet.binnings[column].marginal, is_known)
+                chances = sampler.restrict(
+                    intersection(rule.domains(column, sheet) for rule in rules), ranges
+                )
                 positions = np.where(is_known, positions, sampler.draw(strata, limits, swap=swap))
                 likelihoods = np.where(is_known, likelihoods, chances)
         else:
             positions = self._without_model(column, positions, strata, rng)
-        if asked is not None:
-            likelihoods[(positions < asked[0]) | (positions > asked[1])] = 0
+        if asked is not None and (is_outside := (positions < asked[0]) | (positions > asked[1])).any():
+            # The rule that computed it gives way to the range.
+            positions[is_outside], likelihoods[is_outside] = rng.uniform(*asked[:, is_outside]), 0
+            sheet.exact.get(column, positions.copy())[is_outside] = np.nan
         sheet.positions[column] = positions
+        for rule in rules if not swap else ():
+            if (
+                all(other in sheet.positions for other in rule.columns)
+                and (broken := rule.breaks(sheet)) is not None
+            ):
+                likelihoods[broken] *= _BROKEN
         return likelihoods
 
     def sampler(self, column: int, sheet: Sheet, rng: np.random.Generator) -> Sampler:
@@ -130,6 +151,22 @@ class Chain(Engine):
             found = strays[found[found < len(strays)]]
             positions[rng.choice(len(positions), len(found), replace=False)] = found + 0.5
         return positions
+
+
+def _ranges(
+    asked: np.ndarray | None, limits: Limits | None, marginal: Marginal, is_known: np.ndarray
+) -> np.ndarray | None:
+    """The bounds of the cells that a condition holds to a range, by itself or through a rule."""
+    if limits is not None and limits.is_asked:
+        implied = limits.bounds(marginal)
+        asked = (
+            implied
+            if asked is None
+            else np.array([np.fmax(asked[0], implied[0]), np.fmin(asked[1], implied[1])])
+        )
+    if asked is None or not (is_ranged := (asked[0] < asked[1]) & ~is_known).any():
+        return None
+    return np.where(is_ranged, asked, np.nan)
 
 
 def systematic(weights: np.ndarray, n_kept: int, rng: np.random.Generator) -> np.ndarray:

@@ -36,7 +36,9 @@ class ChainOptions(NamedTuple):
     find_rules: RuleFinder
     n_threads: int = 1
     n_given: int = 0  # leading columns that will be known in every row, and so need no model
-    constant: Collection[int] = ()  # the columns that are constant within a unit are learnt from one row of each
+    constant: Collection[
+        int
+    ] = ()  # the columns that are constant within a unit are learnt from one row of each
     advance: Callable[[], object] = lambda: None
 
 
@@ -68,7 +70,9 @@ def fit_chain(sheet: Sheet, rules: list[Rule], order: list[int], options: ChainO
         if not any(column in rule.columns and rule.fixes(column, order[:place]) for rule in rules)
     }
     sheets = [sheet, sheet.take(sheet.units.first_rows)] if options.constant else [sheet]
-    heads = [one.take(np.arange(_REGRESSION_ROWS)) if one.n_rows > _REGRESSION_ROWS else one for one in sheets]
+    heads = [
+        one.take(np.arange(_REGRESSION_ROWS)) if one.n_rows > _REGRESSION_ROWS else one for one in sheets
+    ]
 
     def regress(column: int) -> tuple[Trend | None, Fitted | None]:
         head = heads[column in options.constant]

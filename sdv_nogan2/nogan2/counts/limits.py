@@ -17,10 +17,23 @@ class Limits(NamedTuple):
     high: np.ndarray
     ruler: Ruler
     is_met_often: bool = False  # real rows gather at the limit
+    is_asked: bool = False  # they follow from a condition, so they may cut off most of what the model expects
 
     def intersect(self, other: "Limits") -> "Limits":
         low, high = np.fmax(self.low, other.low), np.fmin(self.high, other.high)
-        return Limits(low, high, self.ruler, self.is_met_often or other.is_met_often)
+        return Limits(
+            low, high, self.ruler, self.is_met_often or other.is_met_often, self.is_asked or other.is_asked
+        )
+
+    def bounds(self, marginal: Marginal) -> np.ndarray:
+        """(2, rows) positions that span them, NaN where there are none."""
+        ends = self.ruler.locate(np.array([self.low, self.high]).ravel()).reshape(2, -1)
+        ends = np.where(
+            marginal.is_range[np.nan_to_num(ends).astype(np.intp)],
+            ends + [[-1e-6], [1e-6]],
+            np.floor(ends) + [[0], [1]],
+        )
+        return np.where(np.isnan(ends) & ~np.isnan(ends[::-1]), [[0], [len(marginal)]], ends)
 
     def exclude(self, amounts: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return (amounts < self.low[rows]) | (amounts > self.high[rows])

@@ -1,6 +1,6 @@
 """The order in which a chain draws its columns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -15,7 +15,25 @@ def simplest_first(binnings: Sequence[Binning]) -> list[int]:
     conditional model has least to learn.
     """
     marginals = [binning.marginal for binning in binnings]
-    return np.argsort([np.where(one.is_range, one.counts, 1).sum() for one in marginals], kind="stable").tolist()
+    return np.argsort(
+        [np.where(one.is_range, one.counts, 1).sum() for one in marginals], kind="stable"
+    ).tolist()
+
+
+def with_inputs(rules: Sequence[Rule], columns: Sequence[int], known: Collection[int] = ()) -> list[int]:
+    """For columns that are held to ranges: each, after the columns that it is computed from."""
+    leading: dict[int, None] = {}
+
+    def add(column: int, path: set[int]) -> None:
+        for rule in rules:
+            for other in rule.inputs(column):
+                if other not in leading and other not in path and other not in known:
+                    add(other, path | {other})
+        leading[column] = None
+
+    for column in columns:
+        add(column, {column})
+    return list(leading)
 
 
 def order_columns(rules: Sequence[Rule], first: Sequence[int], rest: Sequence[int]) -> list[int]:

@@ -50,7 +50,9 @@ class Sampler:
             points = Sheet([self.binning], len(rows), {0: positions[rows]}).curve(
                 0, self.model.location.regression.space
             )
-            likelihoods[rows] *= self.model.location.density(self.line, self.placement.take(rows), bins, points)
+            likelihoods[rows] *= self.model.location.density(
+                self.line, self.placement.take(rows), bins, points
+            )
         return likelihoods
 
     def tilt(self, factors: np.ndarray) -> np.ndarray:
@@ -107,7 +109,13 @@ class Sampler:
         if swap:
             n_blocks = strata.n_blocks if strata else 1
             self.sheet.history += anneal(
-                self.sheet, self.model.column, self.model.balanced, self.probabilities, bins, n_blocks, self.rng
+                self.sheet,
+                self.model.column,
+                self.model.balanced,
+                self.probabilities,
+                bins,
+                n_blocks,
+                self.rng,
             )
         return bins
 

@@ -51,7 +51,9 @@ class Sheet:
         for name in ("positions", "bounds", "exact", "novel"):
             for column in dict.fromkeys(column for part in parts for column in getattr(part, name)):
                 shape = (2,) * (name == "bounds")
-                pieces = [getattr(one, name).get(column, np.full((*shape, one.n_rows), np.nan)) for one in parts]
+                pieces = [
+                    getattr(one, name).get(column, np.full((*shape, one.n_rows), np.nan)) for one in parts
+                ]
                 getattr(whole, name)[column] = np.concatenate(pieces, axis=-1)
         return whole
 

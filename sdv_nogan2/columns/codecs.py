@@ -1,6 +1,6 @@
 """One column's values to positions in its marginal, and back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,13 +9,19 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.endings import Endings, find_endings
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.segments import exact_segments, protected_segments, with_tails
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.nogan2.marginal import ALMOST_ONE, Marginal
+from sdv_nogan2.nogan2.marginal import ALMOST_ONE, Marginal, locate
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 MAX_CATEGORIES = 1_000_000
+_MAX_SINGLE_TICKS = 60_000
+_MAX_STRETCHED = 2**40
+"""Beyond this a float no longer tells the places within a tick apart."""
+
+_MOST_WEIGHED = 5000
 
 
 class Formatting(NamedTuple):
@@ -84,6 +90,40 @@ class CategoryCodec:
             + 0.5
         )
 
+    @cached_property
+    def is_number(self) -> bool:
+        """If so it is a `Ruler` too, and formulas can use it."""
+        return infer_dtype(self._index) in ("integer", "floating", "mixed-integer-float")
+
+    @cached_property
+    def _amounts(self) -> np.ndarray:
+        return np.r_[[np.nan] * self.has_null, self._index.to_numpy(float)]
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        return self._amounts[int(self.has_null)], self._amounts[-1]
+
+    @property
+    def decimals(self) -> int | None:
+        return NumberForm.learn(pd.Series(self._amounts), rounding=True).decimals
+
+    def amounts(self, column: pd.Series) -> np.ndarray:
+        return pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float, na_value=np.nan)
+
+    def measure(self, positions: np.ndarray) -> np.ndarray:
+        return self._amounts[positions.astype(np.intp)]
+
+    def locate(self, amounts: np.ndarray) -> np.ndarray:
+        labels = self._amounts[int(self.has_null) :]
+        return np.searchsorted((labels[1:] + labels[:-1]) / 2, amounts) + self.has_null + 0.5 + 0 * amounts
+
+    def snap(self, amounts: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(amounts), np.nan, self.measure(np.nan_to_num(self.locate(amounts))))
+
+    def tolerance(self, amounts: np.ndarray) -> np.ndarray:
+        decimals = self.decimals
+        return (0 if decimals is None else 0.5001 / 10**decimals) + 1e-12 * np.abs(amounts)
+
     def bound(self, interval: pd.Interval) -> tuple[float, float]:
         """The positions between which values lie in `interval`."""
         if not self.ordered or infer_dtype(self._index) not in ("integer", "floating"):
@@ -99,7 +139,7 @@ class CategoryCodec:
         positions = self.encode(column, takes_any_label=True)
         return column if np.isnan(positions).any() else self.decode(positions)
 
-    def decode(self, positions: np.ndarray, exact: None = None) -> pd.Series:
+    def decode(self, positions: np.ndarray, exact: np.ndarray | None = None) -> pd.Series:
         return pd.Series(self._values.take(positions.astype(np.intp)), dtype=self.dtype, copy=False)
 
     @cached_property
@@ -120,6 +160,7 @@ class QuantityCodec:
     high: np.ndarray
     counts: np.ndarray
     n_nulls: int
+    endings: Endings | None = None
 
     @classmethod
     def fit(
@@ -135,13 +176,87 @@ class QuantityCodec:
             floor, ceiling = (limit / step for limit in form.limits)
             is_size = isinstance(form, NumberForm) and ticks.min() >= 0
             segments = with_tails(segments, 0 if is_size else floor + 1, ceiling - 1)
-        return cls(str(column.name), form, origin, step, *segments, len(column) - len(ticks))
+        codec = cls(str(column.name), form, origin, step, *segments, len(column) - len(ticks))
+        return codec._with_real_endings(ticks, holders, formatting.strictness) if len(ticks) else codec
+
+    def _with_real_endings(self, ticks: np.ndarray, holders: Units, strictness: float) -> "QuantityCodec":
+        """Point masses have their own counts, so only the other values are weighed."""
+        periods = [one // self.step for one in self.form.periods if one > self.step and one % self.step == 0]
+        if not self._tick or not periods or np.abs(ticks).max() > _MAX_STRETCHED:
+            return self
+        segments = (np.searchsorted(self.low, ticks, "right") - 1).clip(0)
+        is_smooth = (self.high > self.low) | (np.bincount(segments, minlength=len(self.low)) != self.counts)
+        is_smooth |= self.counts < MIN_GROUP
+        is_telling = is_smooth[segments] & (self.low[segments] <= ticks) & (ticks <= self.high[segments])
+        rows = (
+            holders.one_row_each(np.searchsorted(np.unique(ticks), ticks)) if holders.repeat else slice(None)
+        )
+        real, rng = ticks[rows][is_telling[rows]], np.random.default_rng(0)
+        if len(real) < 4 * MIN_GROUP:
+            return self
+        real = rng.choice(real, _MOST_WEIGHED, replace=False) if len(real) > _MOST_WEIGHED else real
+        levels = np.sort(rng.random(int(np.clip(6 * len(real), 4000, 20_000))))
+
+        def simulate(endings: Endings | None) -> np.ndarray:
+            counts = self._weighted(endings, is_smooth) * is_smooth
+            positions = locate(np.r_[0, np.cumsum(counts)] / counts.sum(), levels) + self.has_null
+            return replace(self, endings=endings)._steps_at(positions)
+
+        endings = find_endings(real, periods, simulate, strictness)
+        return (
+            replace(self, endings=endings).with_counts(self._weighted(endings, is_smooth))
+            if endings
+            else self
+        )
+
+    def _weighted(self, endings: Endings | None, is_smooth: np.ndarray) -> np.ndarray:
+        """The counts, moved towards the segments with the likelier endings from those within a period of them."""
+        if endings is None:
+            return self.counts
+        low, high, reach = self.low[is_smooth], self.high[is_smooth] + 1, endings.weights.shape[1] // 2
+        sizes = np.array([endings.stretch(high) - endings.stretch(low), high - low])
+        below = np.c_[[0, 0], np.cumsum(sizes, 1)]
+        nearby = (
+            below[:, np.searchsorted(low, high + reach)]
+            - below[:, np.searchsorted(high, low - reach, "right")]
+        )
+        moved = self.counts[is_smooth] * sizes[0] / sizes[1] * nearby[1] / np.maximum(nearby[0], 1e-9)
+        counts = self.counts.copy()
+        counts[is_smooth] = moved * self.counts[is_smooth].sum() / max(moved.sum(), 1e-9)
+        return counts if moved.any() else self.counts
+
+    def with_counts(self, counts: np.ndarray) -> "QuantityCodec":
+        """Empty segments are dropped."""
+        is_kept = counts > 1e-9
+        kept = counts[is_kept] * (self.counts.sum() / counts.sum())
+        return replace(self, low=self.low[is_kept], high=self.high[is_kept], counts=kept)
+
+    def tick_by_tick(self) -> "QuantityCodec | None":
+        """The same marginal with a segment for each tick, so that a rule can tell them apart; if there are few enough."""
+        if not self._tick or self._widths.sum() > _MAX_SINGLE_TICKS:
+            return None
+        widths = self._widths.astype(np.intp)
+        ticks = np.repeat(self.low - np.cumsum(widths) + widths, widths) + np.arange(widths.sum())
+        shares = self._across(ticks, np.repeat(np.arange(len(widths)), widths), 1) - self._across(
+            ticks, np.repeat(np.arange(len(widths)), widths), 0
+        )
+        return replace(self, low=ticks, high=ticks, endings=None).with_counts(
+            np.repeat(self.counts, widths) * shares
+        )
 
     @classmethod
     def exact(cls, column: pd.Series, form: NumberForm | DateForm) -> "QuantityCodec":
         """Keeps every value, so it is only for those that are public, made up or shared by many."""
         origin, step, ticks = _on_grid(form.read(column.dropna()), form.step)
         return cls(str(column.name), form, origin, step, *exact_segments(ticks), len(column) - len(ticks))
+
+    @property
+    def is_number(self) -> bool:
+        return len(self.low) > 0
+
+    @property
+    def decimals(self) -> int | None:
+        return self.form.decimals if isinstance(self.form, NumberForm) else None
 
     @property
     def has_null(self) -> bool:
@@ -179,11 +294,8 @@ class QuantityCodec:
     def _locate(self, ticks: np.ndarray, through: float) -> np.ndarray:
         """Positions `through` of the way across each tick. A tick between segments gets their border."""
         index = np.clip(np.searchsorted(self.low, ticks, "right") - 1, 0, len(self.low) - 1)
-        passed = _distance(ticks, self.low[index]) + through * self._tick
-        widths = self._widths[index]
-        fractions = np.where(
-            widths > 0, passed / np.where(widths > 0, widths, 1), through + 2 * np.sign(passed)
-        )
+        across = self._across(ticks, index, through)
+        fractions = np.where(self._widths[index] > 0, across, through + 2 * np.sign(across))
         return index + self.has_null + np.clip(fractions, 0, 1)
 
     def encode(self, column: pd.Series) -> np.ndarray:
@@ -199,9 +311,22 @@ class QuantityCodec:
         below = np.maximum(above - 1, 0)
         is_lower = _distance(ticks, self.high[below]) < _distance(self.low[above], ticks)
         index = np.where(is_lower, below, above)
-        passed = _distance(ticks, self.low[index]) + self._tick / 2
-        fractions = np.clip(passed / np.where(self._widths > 0, self._widths, 1)[index], 0, ALMOST_ONE)
-        return index + self.has_null + fractions
+        return index + self.has_null + np.clip(self._across(ticks, index, 0.5), 0, ALMOST_ONE)
+
+    def _across(self, ticks: np.ndarray, index: np.ndarray, through: float) -> np.ndarray:
+        """How far across its segment each tick lies, `through` of the way across the tick itself."""
+        if self.endings is None:
+            passed = _distance(ticks, self.low[index]) + through * self._tick
+            return passed / np.where(self._widths > 0, self._widths, 1)[index]
+        start, stop = self._stretched[:, index]
+        ticks = ticks.clip(self.low[0] - 1, self.high[-1] + 1)
+        place = (1 - through) * self.endings.stretch(ticks) + through * self.endings.stretch(ticks + 1)
+        return (place - start) / np.maximum(stop - start, 1e-9)
+
+    @cached_property
+    def _stretched(self) -> np.ndarray:
+        assert self.endings is not None
+        return np.array([self.endings.stretch(self.low), self.endings.stretch(self.high + 1)])
 
     def amounts(self, column: pd.Series) -> np.ndarray:
         """The values as plain numbers, or as days; NaN for a null."""
@@ -285,16 +410,23 @@ class QuantityCodec:
         return np.where(positions < self.has_null, np.nan, self.form.amounts(self._ticks(positions)))
 
     def _ticks(self, positions: np.ndarray) -> np.ndarray:
+        return self._steps_at(positions) * self.step + self.origin
+
+    def _steps_at(self, positions: np.ndarray) -> np.ndarray:
         if not len(self.low):
             return np.zeros(len(positions), self.low.dtype)
         segments = positions.astype(np.intp)
         index = segments - self.has_null
+        if self.endings is not None:
+            start, stop = self._stretched[:, index]
+            places = start + np.clip(positions - segments, 1e-6, 1 - 1e-6) * (stop - start)
+            return self.endings.shrink(places).clip(self.low[index], self.high[index])
         offsets = (positions - segments) * self._widths[index]
         if self._tick:
             # A range can be wider than int64 holds. Read as signed, its offsets wrap round to the right sum.
             spans = (self.high - self.low).view(np.uint64)[index]
             offsets = np.minimum(offsets.astype(np.uint64), spans).view(np.int64)
-        return np.minimum(self.low[index] + offsets, self.high[index]) * self.step + self.origin
+        return np.minimum(self.low[index] + offsets, self.high[index])
 
 
 def factorize(values: pd.Series) -> tuple[np.ndarray, pd.Index]:

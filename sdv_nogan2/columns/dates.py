@@ -24,11 +24,12 @@ class DateForm:
     zone: Any
     zone_text: str  # how text spells its offset: "Z", "+02:00" or "+0200"
     tick: str  # a NumPy unit, or "weekday" for dates that avoid weekends
+    is_local: bool = False  # ticks go by the zone's clock, and not by UTC
 
     step = 1
 
     @classmethod
-    def learn(cls, column: pd.Series, pattern: str | None) -> "DateForm":
+    def learn(cls, column: pd.Series, pattern: str | None, is_local: bool = True) -> "DateForm":
         present = column.dropna()
         example = present.iloc[0] if len(present) else pd.Timestamp(0, tz=getattr(column.dtype, "tz", None))
         if isinstance(example, datetime.datetime | np.datetime64):
@@ -38,14 +39,19 @@ class DateForm:
         else:
             kind, pattern = "text", pattern or guess_pattern(present)
             zone = zone_of(present, pattern)
-        stamps = _checked(present, pattern if kind == "text" else None)
+        tick = _coarsest_tick(_checked(present, pattern if kind == "text" else None, zone, is_local))
         offset = re.search(r"(Z|[+-]\d\d:?\d\d)$", str(example))
-        return cls(column.dtype, kind, pattern, zone, offset[0] if offset else "%z", _coarsest_tick(stamps))
+        return cls(column.dtype, kind, pattern, zone, offset[0] if offset else "%z", tick, is_local)
 
     @property
     def limits(self) -> tuple[float, float]:
         bounds = self._ticks(np.array(["1678-01-01", "2262-01-01"], "datetime64[s]"))
         return float(bounds[0]), float(bounds[1])
+
+    @property
+    def periods(self) -> list[int]:
+        """As `NumberForm.periods`. The calendar and the time of day have rules of their own."""
+        return []
 
     def read(self, column: pd.Series) -> np.ndarray:
         """Ticks for values that are not null."""
@@ -53,7 +59,7 @@ class DateForm:
 
     def exact(self, column: pd.Series) -> np.ndarray:
         """Values that are not null, unrounded and comparable whatever their form."""
-        return _checked(column, self.pattern, self.zone)
+        return _checked(column, self.pattern, self.zone, self.is_local)
 
     def _ticks(self, stamps: np.ndarray) -> np.ndarray:
         if self.tick == "weekday":
@@ -74,15 +80,19 @@ class DateForm:
         """The tick in which each amount lies."""
         # A float of days is a microsecond out at most.
         slack = 0 if self.tick in ("us", "ns") else 4
-        return self._ticks(
-            (np.rint(amounts * _MICROSECONDS_IN_A_DAY).astype(np.int64) + slack).view("M8[us]")
+        micros = np.rint(amounts * _MICROSECONDS_IN_A_DAY).astype(np.int64) + slack
+        # It cannot hold nanoseconds, so those are scattered.
+        return self._ticks(micros.view("M8[us]")) + (
+            micros % 999_983 * 7919 % 1000 if self.tick == "ns" else 0
         )
 
     def write(self, ticks: np.ndarray, is_null: np.ndarray) -> pd.Series:
         # Dates repeat, and making text or objects is the slow part.
         codes, distinct = pd.factorize(ticks)
         values = pd.Series(self._stamps(distinct))
-        if self.zone is not None:
+        if self.zone is not None and self.is_local:
+            values = values.dt.tz_localize(self.zone, ambiguous=True, nonexistent="shift_forward")
+        elif self.zone is not None:
             values = values.dt.tz_localize("UTC").dt.tz_convert(self.zone)
         if self.kind != "stamp":
             values = (
@@ -100,8 +110,8 @@ class DateForm:
         )
 
 
-def _checked(column: pd.Series, pattern: str | None, zone: Any = None) -> np.ndarray:
-    """Naive NumPy timestamps. Those without a zone are taken to be in `zone`, and turned to UTC."""
+def _checked(column: pd.Series, pattern: str | None, zone: Any, is_local: bool) -> np.ndarray:
+    """Naive NumPy timestamps. They go by the clock of `zone`, or by UTC. Those without a zone are taken to be in it."""
     stamps = parse(column, pattern)
     if stamps.isna().any():
         raise InputError(
@@ -109,7 +119,9 @@ def _checked(column: pd.Series, pattern: str | None, zone: Any = None) -> np.nda
             f"{f' in the format {pattern!r}' if pattern else ''} between the years 1678 and 2261. "
             "Correct the value, or the column's datetime_format."
         )
-    if stamps.dt.tz is None and zone is not None:
+    if zone is not None and is_local:
+        stamps = stamps if stamps.dt.tz is None else stamps.dt.tz_convert(zone)
+    elif zone is not None and stamps.dt.tz is None:
         stamps = stamps.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward").dt.tz_convert("UTC")
     return stamps.dt.tz_localize(None).to_numpy()
 

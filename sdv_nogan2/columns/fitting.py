@@ -9,7 +9,7 @@ import pandas as pd
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, Formatting, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.detection import sdtype_of
-from sdv_nogan2.columns.numbers import NumberForm
+from sdv_nogan2.columns.numbers import NumberForm, is_time_of_day
 from sdv_nogan2.nogan2.units import Units
 
 Description = Mapping[str, Any]
@@ -25,7 +25,7 @@ def fit_codec(column: pd.Series, description: Description, units: Units, formatt
         return CategoryCodec.fit(column, sdtype == "ordinal", description.get("range_values"))
     form: NumberForm | DateForm
     if sdtype == "datetime":
-        form = DateForm.learn(column, description.get("datetime_format"))
+        form = DateForm.learn(column, description.get("datetime_format"), not description.get("in_utc"))
     else:
         is_rounded = formatting.rounding or description.keys() & {"decimal_places", "increment"}
         form = replace(
@@ -33,6 +33,8 @@ def fit_codec(column: pd.Series, description: Description, units: Units, formatt
             increment=int(description.get("increment", 0)),
             representation=description.get("computer_representation", "Float").lower(),
         )
+        if description.get("seconds") or not description.get("declared") and is_time_of_day(column, form):
+            form = replace(form, clock="seconds" if description.get("seconds") else "hhmm")
     if description.get("public") and formatting.within_range and column.nunique() <= _MAX_PUBLIC_VALUES:
         return QuantityCodec.exact(column, form)
     return QuantityCodec.fit(column, form, units, formatting)

@@ -10,6 +10,7 @@ import pandas as pd
 from sdv_nogan2.errors import InputError
 
 _MAX_DECIMALS = 14
+_FEWEST_CLOCK_TIMES = 20
 _MAX_TICKS = 2.0**50
 
 
@@ -21,6 +22,7 @@ class NumberForm:
     holds_decimals: bool = False  # as `decimal.Decimal` objects
     increment: int = 0  # every value is a multiple of it, unless it is 0
     representation: str = "float"  # or an integer type whose range the values must keep to
+    clock: str = ""  # "seconds", or "hhmm" for times such as 1435, whose ticks are minutes
 
     @classmethod
     def learn(cls, column: pd.Series, rounding: bool) -> "NumberForm":
@@ -45,11 +47,24 @@ class NumberForm:
         """Ticks that every value is known to be a multiple of."""
         return max(self.increment * 10 ** (self.decimals or 0), 1)
 
+    @property
+    def periods(self) -> list[int]:
+        """The ticks after which each further digit of an ending comes round."""
+        if self.clock == "hhmm":
+            return [5, 15, 30, 60]
+        decimals, is_time = (
+            9 if self.dtype.kind == "m" else self.decimals or 0,
+            self.clock or self.dtype.kind == "m",
+        )
+        wholes = (5, 30, 60, 300, 900, 1800, 3600) if is_time else [10**power for power in range(1, 12)]
+        return [10**power for power in range(1, decimals + 1)] + [one * 10**decimals for one in wholes]
+
     def read(self, column: pd.Series) -> np.ndarray:
         """Ticks for values that are not null."""
         numbers = _as_array(column)
         is_whole = numbers.dtype.kind == "i" and self.decimals == 0
-        return numbers if is_whole else self.ticks(numbers.astype(float, copy=False))
+        ticks = numbers if is_whole else self.ticks(numbers.astype(float, copy=False))
+        return ticks // 100 * 60 + np.minimum(ticks % 100, 59) if self.clock == "hhmm" else ticks
 
     def exact(self, column: pd.Series) -> np.ndarray:
         """Values that are not null, unrounded and comparable whatever their form."""
@@ -65,6 +80,7 @@ class NumberForm:
         return np.clip(np.rint(amounts * 10.0**self.decimals), *self.limits).astype(np.int64)
 
     def write(self, ticks: np.ndarray, is_null: np.ndarray) -> pd.Series:
+        ticks = ticks // 60 * 100 + ticks % 60 if self.clock == "hhmm" else ticks
         numbers = ticks if self.holds_integers else self.amounts(ticks)
         if isinstance(self.dtype, np.dtype) and self.dtype.kind in "iuf":
             has_nulls = is_null.any()
@@ -84,6 +100,21 @@ class NumberForm:
             return pd.Series(objects, dtype=object)
         nullable = pd.arrays.IntegerArray if self.holds_integers else pd.arrays.FloatingArray
         return pd.Series(nullable(numbers, is_null)).astype(self.dtype)
+
+
+def is_time_of_day(column: pd.Series, form: NumberForm) -> bool:
+    """Whole numbers up to 2400 that skip the endings 60 to 99, too consistently for chance."""
+    if form.decimals != 0 or form.dtype.kind == "m":
+        return False
+    numbers = form.exact(column.dropna())
+    if (
+        not len(numbers)
+        or numbers.min() < 0
+        or not 300 <= numbers.max() <= 2400
+        or (numbers % 100).max() >= 60
+    ):
+        return False
+    return len(np.unique(numbers[(numbers > 100) & (numbers % 50 > 0)])) >= _FEWEST_CLOCK_TIMES
 
 
 def _as_array(column: pd.Series) -> np.ndarray:

@@ -20,8 +20,7 @@ from sdv_nogan2.people import People, find_people
 from sdv_nogan2.people.screening import Screened
 from sdv_nogan2.rules.draft import Column, Draft
 from sdv_nogan2.rules.exclusions import find_exclusions
-from sdv_nogan2.rules.lookups import find_lookups
-from sdv_nogan2.rules.orders import find_orders
+from sdv_nogan2.rules.search import find_rules
 
 
 class Method:
@@ -40,10 +39,7 @@ class Method:
         return []
 
     def find_rules(self, draft: Draft, table: Protected) -> None:
-        find_lookups(draft)
-        for declared in table.declared:
-            declared.add_to(draft)
-        find_orders(draft)
+        find_rules(draft, table.declared)
 
     def learn(
         self, encoded: Encoded, table: Protected, settings: Settings

@@ -36,7 +36,7 @@ def find_sorting(draft: Draft) -> Sorting | None:
     """The date column with the most steps one way, and next to none back."""
     found = []
     for column, ruler in draft.rulers.items():
-        if column < len(draft.columns) and isinstance(ruler.form, DateForm):
+        if column < draft.n_own and isinstance(ruler.form, DateForm):
             steps = np.diff(ruler.amounts(draft.columns[column].values[:_HEAD_ROWS].dropna()))
             n_back, n_on = sorted([np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)])
             if n_on >= _FEWEST_STEPS and n_back <= _LATE_ENTRIES * n_on:

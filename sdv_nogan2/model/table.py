@@ -83,7 +83,7 @@ class TableModel:
         """The columns that samples show, with stand-ins in place of made-up values."""
         columns = {}
         for column, codec in enumerate(self.codecs[: self.n_shown]):
-            values = codec.decode(sheet.positions[column], sheet.exact.get(column))  # type: ignore[arg-type]
+            values = codec.decode(sheet.positions[column], sheet.exact.get(column))
             if (codes := sheet.novel.get(column)) is not None and (is_novel := codes >= 0).any():
                 novel = pd.Series(self.engine.novelties[column][codes[is_novel]], values.index[is_novel])
                 values = pd.concat([novel.infer_objects(), values[~is_novel]]).sort_index()

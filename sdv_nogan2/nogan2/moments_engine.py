@@ -13,7 +13,7 @@ from sdv_nogan2.nogan2.engine import MIN_BLOCK, Engine
 from sdv_nogan2.nogan2.marginal import Positions, Strata
 from sdv_nogan2.nogan2.moments import Correlations, Run, Term, fit_moments, resample
 from sdv_nogan2.nogan2.moments.shrinkage import Shrinkage
-from sdv_nogan2.nogan2.rule import Rule, intersection, settle
+from sdv_nogan2.nogan2.rule import Rule, intersection, limits_on, settle
 
 
 def fit_correlations(
@@ -79,7 +79,7 @@ class MomentsEngine(Engine):
         if domains := intersection(rule.domains(column, sheet) for rule in rules):
             redrawn = domains.draw(binning.marginal.counts, rng) + 0.5
             positions = np.where(domains.allow(positions.astype(np.intp)), positions, redrawn)
-        elif limits := intersection(rule.limits(column, sheet) for rule in rules):
+        elif limits := limits_on(self.rules, column, sheet):
             anywhere = np.broadcast_to(np.ones(binning.n_bins), (sheet.n_rows, binning.n_bins))
             positions = keep_within(limits, binning, positions, anywhere, rng)
         known = sheet.settled(column)

@@ -11,7 +11,7 @@ from sdv_nogan2.nogan2.counts.sampler import Sampler
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
 from sdv_nogan2.nogan2.marginal import block_rows
-from sdv_nogan2.nogan2.rule import intersection
+from sdv_nogan2.nogan2.rule import intersection, limits_on
 from sdv_nogan2.parallel import threaded_map
 
 _KEPT_CELLS, _DRAWN_CELLS = 1_500_000, 3_000_000
@@ -42,7 +42,7 @@ def draw_pool(engine: Engine, known: tuple[int, ...], seed: np.random.SeedSequen
         _, weights = _tilted_sampler(engine, sheet, rng)
         chosen = systematic(weights[None] / weights.sum(), int(n_kept * _TILTED_SHARE), rng)
         sheet = sheet.take(rng.permutation(chosen))
-        limits = intersection(rule.limits(last, sheet) for rule in engine.rules if last in rule.columns)
+        limits = limits_on(engine.rules, last, sheet)
         sheet.positions[last] = _tilted_sampler(engine, sheet, rng)[0].draw(None, limits)
     return sheet
 

@@ -1,6 +1,6 @@
 """The one interface through which engines keep rules. The rules themselves are in `sdv_nogan2.rules`."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -10,6 +10,8 @@ from sdv_nogan2.nogan2.counts.domains import Domains
 from sdv_nogan2.nogan2.counts.features import Feature
 from sdv_nogan2.nogan2.counts.limits import Limits
 from sdv_nogan2.nogan2.counts.sheet import Sheet
+
+LimitsOf = Callable[[int], Limits | None]
 
 
 class Solved(NamedTuple):
@@ -71,7 +73,8 @@ class Rule:
     def domains(self, column: int, sheet: Sheet) -> Domains | None:
         return None
 
-    def limits(self, column: int, sheet: Sheet) -> Limits | None:
+    def limits(self, column: int, sheet: Sheet, limits_of: LimitsOf) -> Limits | None:
+        """`limits_of` gives another column's, from all of its rules."""
         return None
 
     def breaks(self, sheet: Sheet) -> np.ndarray | None:
@@ -98,6 +101,13 @@ def propagate(rules: Sequence[Rule], sheet: Sheet) -> None:
             for column in rule.columns:
                 settle([rule], column, sheet)
     sheet.bounds = {column: ends for column, ends in sheet.bounds.items() if not np.isnan(ends).all()}
+
+
+def limits_on(rules: Sequence[Rule], column: int, sheet: Sheet) -> Limits | None:
+    def limits_of(one: int) -> Limits | None:
+        return intersection(rule.limits(one, sheet, limits_of) for rule in rules if one in rule.columns)
+
+    return limits_of(column)
 
 
 def intersection(restrictions: Iterable[Any]) -> Any:

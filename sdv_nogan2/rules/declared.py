@@ -9,7 +9,7 @@ import numpy as np
 from sdv_nogan2.columns.fitting import Description
 from sdv_nogan2.rules.combinations import Combinations
 from sdv_nogan2.rules.draft import Draft
-from sdv_nogan2.rules.gaps import add_gap
+from sdv_nogan2.rules.gaps import add_gap, is_narrow
 from sdv_nogan2.rules.orders import Order
 
 
@@ -19,7 +19,7 @@ class Declared:
 
     def described(self, name: str, description: Description) -> Description:
         """The description that one of its columns needs."""
-        return description
+        return {**description, "declared": True}
 
     def add_to(self, draft: Draft) -> None:
         """Add the rules that keep it."""
@@ -38,7 +38,8 @@ class Ascending(Declared):
             ties = 0.0 if self.is_strict else float(ties)
             draft.rules.append(Order(low, high, ties, draft.rulers[low], draft.rulers[high]))
         for low, high in pairwise(columns):
-            add_gap(draft, low, high)
+            if low not in draft.dates and is_narrow(draft.amounts(low), draft.amounts(high)):
+                add_gap(draft, low, high)
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,11 @@ class Multiples(Declared):
     increment: int = 1
 
     def described(self, name: str, description: Description) -> Description:
-        return {**description, "increment": np.lcm(int(self.increment), description.get("increment", 1))}
+        return {
+            **description,
+            "declared": True,
+            "increment": np.lcm(int(self.increment), description.get("increment", 1)),
+        }
 
 
 @dataclass(frozen=True)

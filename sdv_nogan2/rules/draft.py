@@ -1,12 +1,13 @@
 """A table's model columns while its rules are being found."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import Codec, Formatting, QuantityCodec
+from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.fitting import Description, fit_codec
 from sdv_nogan2.nogan2.rule import Rule
 from sdv_nogan2.nogan2.units import Units
@@ -36,6 +37,21 @@ class Draft:
         self.columns, self.all_units, self.rows = list(columns), units, rows
         self.formatting, self.n_threads, self.units = formatting, n_threads, units.take(rows)
         self.rules: list[Rule] = []
+        self.n_own = len(columns)
+        self.codes = np.zeros((0, len(rows)), np.int32)
+        """(columns, rows): a number for each distinct value, and 0 for a null."""
+        if (
+            len(
+                {
+                    str(column.values.dtype.tz)
+                    for column in columns
+                    if getattr(column.values.dtype, "tz", None)
+                }
+            )
+            > 1
+        ):
+            # Clocks in different zones cannot be compared.
+            columns = self.columns = [Column(values, {**one, "in_utc": True}) for values, one in columns]
         self.values = [column.values.iloc[rows] for column in columns]
         self._amounts: dict[int, np.ndarray] = {}
 
@@ -46,6 +62,10 @@ class Draft:
         encoded = list(threaded_map(encode, range(len(columns)), n_threads))
         self.codecs = [codec for codec, _ in encoded]
         self.positions = {place: positions for place, (_, positions) in enumerate(encoded)}
+        self._add_codes(self.values)
+
+    def _add_codes(self, columns: list[pd.Series]) -> None:
+        self.codes = np.vstack([self.codes, *(pd.factorize(one)[0].astype(np.int32) + 1 for one in columns)])
 
     @property
     def names(self) -> list[str]:
@@ -57,17 +77,34 @@ class Draft:
         codecs = enumerate(self.codecs)
         return {j: codec for j, codec in codecs if isinstance(codec, QuantityCodec) and len(codec.low)}
 
+    @property
+    def dates(self) -> dict[int, Any]:
+        return {j: codec for j, codec in self.rulers.items() if isinstance(codec.form, DateForm)}
+
+    @property
+    def numbers(self) -> list[int]:
+        """Categories whose labels are numbers too."""
+        dates = self.dates
+        return [column for column, codec in enumerate(self.codecs) if codec.is_number and column not in dates]
+
     def amounts(self, column: int) -> np.ndarray:
         if column not in self._amounts:
-            self._amounts[column] = self.rulers[column].amounts(self.values[column])
+            self._amounts[column] = self.codecs[column].amounts(self.values[column])
         return self._amounts[column]
 
     def is_computed(self, column: int) -> bool:
         return any(column in rule.results for rule in self.rules)
 
+    def may_compute(self, column: int) -> bool:
+        """Whether a rule that was found may give it."""
+        is_spoken_for = column < len(self.columns) and self.columns[column].description.get("computed")
+        return not is_spoken_for and not self.is_computed(column)
+
     def depends_on(self, columns: Iterable[int], target: int) -> bool:
         """Whether any of them is the target, or is computed from it."""
         pending, seen = list(columns), set()
+        if not self.rules:
+            return target in pending
         while pending and target not in seen:
             seen.add(column := pending.pop())
             sources = [rule.columns for rule in self.rules if column in rule.results]
@@ -79,4 +116,14 @@ class Draft:
         self.positions[len(self.codecs)] = codec.encode(values)
         self.codecs.append(codec)
         self.values.append(values)
+        self._add_codes([values])
         return len(self.codecs) - 1
+
+    def add_whole(self, column: Column) -> int:
+        """Add a helper that has every row, and so can take part in lookups. These come before any other helper."""
+        self.columns.append(column)
+        return self.add(column.values.iloc[self.rows], fit_codec(*column, self.all_units, self.formatting))
+
+    def recode(self, column: int, codec: Codec) -> None:
+        """Only before any rule refers to the column's segments."""
+        self.codecs[column], self.positions[column] = codec, codec.encode(self.values[column])

@@ -47,7 +47,7 @@ class Equation(Declared):
 
     def add_to(self, draft: Draft) -> None:
         formula = self.formula(draft.names, draft.codecs)
-        if formula.result not in draft.rulers:
+        if not draft.codecs[formula.result].is_number:
             raise InputError(
                 f"The rule {self.text!r} gives {self.names[0]!r}, which is no number or date. {_ADVICE}"
             )
@@ -55,7 +55,10 @@ class Equation(Declared):
             raise InputError(
                 f"The rule {self.text!r} gives {self.names[0]!r}, which other rules use or give. Drop one."
             )
-        rulers, values = draft.rulers, {column: draft.columns[column].values for column in formula.columns}
+        rulers, values = (
+            {j: one for j, one in enumerate(draft.codecs) if one.is_number},
+            {column: draft.columns[column].values for column in formula.columns},
+        )
         amounts = {j: rulers[j].amounts(one) if j in rulers else one for j, one in values.items()}
         try:
             is_broken, computed = formula.misses(amounts), evaluate(formula.expression, amounts)

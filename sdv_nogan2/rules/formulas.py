@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from sdv_nogan2.columns.codecs import Codec, QuantityCodec
+from sdv_nogan2.columns.codecs import Codec
 from sdv_nogan2.expressions import read, value_of
 from sdv_nogan2.nogan2.counts.limits import Limits
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.rule import Rule, Solved
+from sdv_nogan2.nogan2.rule import LimitsOf, Rule, Solved
 
 _COLUMN = re.compile(r"\bc(\d+)\b(?!['\"])")
 _NULL = 0.5
+NO_CAPS = (-np.inf, np.inf)
 
 
 def columns_in(expression: str) -> list[int]:
@@ -51,6 +52,7 @@ class Formula(Rule):
     share: float = 1.0
     is_declared: bool = False
     words: str = ""  # how to describe the remainder
+    caps: tuple[float, float] = NO_CAPS
 
     @cached_property
     def columns(self) -> Sequence[int]:
@@ -68,7 +70,10 @@ class Formula(Rule):
     def describe(self, names: Sequence[str]) -> str:
         named = {column: names[column] for column in self.columns} | {self.remainder: self.words}
         text = _COLUMN.sub(lambda match: named[int(match[1])], self.expression)
-        return f"{names[self.result]} = {text}".removesuffix(" + 0").replace("= 1 * ", "= ")
+        text = text.removesuffix(" + 0").removeprefix("1 * ").replace("+ -", "- ").removesuffix(" / 86400")
+        for function, cap in zip(("max", "min"), self.caps, strict=True):
+            text = f"{function}({text}, {cap:.12g})" if np.isfinite(cap) else text
+        return f"{names[self.result]} = {text}"
 
     def inputs(self, column: int) -> Sequence[int]:
         return [j for j in (*self._inputs, self.exception) if j is not None and column == self.result]
@@ -84,38 +89,33 @@ class Formula(Rule):
         return [j for j in self.columns if j != column and (j != self.exception or column == self.result)]
 
     def solves(self, column: int, placed: Collection[int]) -> bool:
-        return isinstance(self.codecs[column], QuantityCodec) and all(
-            j in placed for j in self._needs(column)
-        )
+        return self.codecs[column].is_number and all(j in placed for j in self._needs(column))
 
     def fixes(self, column: int, placed: Collection[int]) -> bool:
         return column in (self.result, self.remainder, self.exception) and self.solves(column, placed)
 
-    def _ruler(self, column: int) -> QuantityCodec:
-        ruler = self.codecs[column]
-        assert isinstance(ruler, QuantityCodec)
-        return ruler
-
     def _amounts(self, sheet: Sheet, columns: Collection[int]) -> dict[int, Any]:
         amounts: dict[int, Any] = {}
         for column in columns:
-            if isinstance(codec := self.codecs[column], QuantityCodec):
+            if (codec := self.codecs[column]).is_number:
                 amounts[column] = sheet.amounts(column, codec)
             else:
                 amounts[column] = codec.decode(np.nan_to_num(sheet.settled(column)))
         return amounts
 
     def compute(self, amounts: Mapping[int, Any]) -> np.ndarray:
-        return self._ruler(self.result).snap(evaluate(self.expression, amounts))
+        return self.codecs[self.result].snap(evaluate(self.expression, amounts).clip(*self.caps))
 
     def misses(self, amounts: Mapping[int, Any]) -> np.ndarray:
         """Whether the result is further from the expression than rounding explains. False for a null."""
-        errors = np.abs(evaluate(self.expression, amounts) - amounts[self.result])
-        return errors > self._ruler(self.result).tolerance(amounts[self.result])
+        errors = np.abs(evaluate(self.expression, amounts).clip(*self.caps) - amounts[self.result])
+        return errors > self.codecs[self.result].tolerance(amounts[self.result])
 
-    def _invert(self, column: int, amounts: Mapping[int, Any], targets: np.ndarray) -> np.ndarray:
+    def _invert(
+        self, column: int, amounts: Mapping[int, Any], targets: np.ndarray, only_linear: bool = False
+    ) -> np.ndarray:
         """The input that gives the targets. It is exact where the result, or its reciprocal, is linear in it."""
-        low, high = self._ruler(column).extent
+        low, high = self.codecs[column].extent
         trials = low + (high - low + (high == low)) * np.array([0.25, 0.5, 0.75])
         first, middle, last = (
             evaluate(self.expression, {**amounts, column: np.full(len(targets), one)}) for one in trials
@@ -127,13 +127,17 @@ class Formula(Rule):
                 (targets - first) / (last - first),
                 (1 / targets - 1 / first) / (1 / last - 1 / first),
             )
-        return np.where(np.isfinite(way), trials[0] + way * (trials[2] - trials[0]), np.nan)
+        return np.where(
+            np.isfinite(way) & (is_linear | (not only_linear)),
+            trials[0] + way * (trials[2] - trials[0]),
+            np.nan,
+        )
 
     def solve(self, column: int, sheet: Sheet) -> Solved | None:
         needed = self._needs(column)
-        if not isinstance(self.codecs[column], QuantityCodec) or not all(map(sheet.may_be_settled, needed)):
+        if not self.codecs[column].is_number or not all(map(sheet.may_be_settled, needed)):
             return None
-        amounts, ruler = self._amounts(sheet, needed), self._ruler(column)
+        amounts, ruler = self._amounts(sheet, needed), self.codecs[column]
         if column == self.result:
             values = self.compute(amounts)
             values = (
@@ -144,7 +148,8 @@ class Formula(Rule):
         elif column == self.exception:
             values = np.where(np.isnan(self.compute(amounts)), amounts[self.result], np.nan)
         else:
-            values = ruler.snap(self._invert(column, amounts, amounts[self.result]))
+            targets = np.where(np.isin(amounts[self.result], self.caps), np.nan, amounts[self.result])
+            values = ruler.snap(self._invert(column, amounts, targets))
         if column == self.remainder and self.exception is not None:
             nearest = ruler.measure(np.nan_to_num(ruler.locate(values)))
             values = np.where(self.misses({**amounts, column: nearest}), np.nan, nearest)
@@ -157,38 +162,43 @@ class Formula(Rule):
     def breaks(self, sheet: Sheet) -> np.ndarray:
         return self.misses(self._amounts(sheet, [self.result, *self._inputs]))
 
-    def limits(self, column: int, sheet: Sheet) -> Limits | None:
-        """What leaves the result room to fall within its range, or the range that was asked for."""
-        if column not in self._inputs or not isinstance(self.codecs[column], QuantityCodec):
+    def limits(self, column: int, sheet: Sheet, limits_of: LimitsOf) -> Limits | None:
+        """What leaves the result room to fall within its range, its own limits, and whatever was asked of it."""
+        if column not in self._inputs or not all(self.codecs[j].is_number for j in self._inputs):
             return None
-        ruler, asked = self._ruler(self.result), sheet.bounds.get(self.result)
-        others = [other for other in self._inputs if other != column]
-        is_last = all(map(sheet.may_be_settled, others))
-        if (
-            asked is None
-            and not is_last
-            or not all(isinstance(self.codecs[j], QuantityCodec) for j in others)
-        ):
+        others, inherited = [other for other in self._inputs if other != column], limits_of(self.result)
+        is_asked = self.result in sheet.bounds or bool(inherited and inherited.is_asked)
+        if not is_asked and not all(map(sheet.may_be_settled, others)):
             return None
-        ends = np.repeat(np.array(ruler.extent)[:, None], sheet.n_rows, 1)
-        if asked is not None:
-            inner = np.nan_to_num(asked + [[1e-9], [-1e-9]], nan=_NULL).clip(0, len(ruler.marginal) - 1e-9)
-            ends = np.where(asked[0] < asked[1], [ruler.measure(end) for end in inner], ends)
-            ends = np.where(np.isnan(known := sheet.amounts(self.result, ruler)), ends, known)
-        amounts, solved = self._amounts(sheet, others), []
+        ends, amounts, solved = self._room(sheet, inherited), self._amounts(sheet, others), []
         for end in (0, 1):
             # To reach one end of the result, each open input goes as far the other way as it can.
-            far = {j: self._ruler(j).extent[self._rises_with[j] ^ end] for j in others}
+            far = {j: self.codecs[j].extent[self._rises_with[j] ^ end] for j in others}
             corner = {j: np.where(np.isnan(sheet.settled(j)), far[j], amounts[j]) for j in others}
-            solved.append(self._invert(column, corner, ends[end]))
-        low, high = np.minimum(*solved), np.maximum(*solved)
-        slack = 1e-12 * np.fmax(np.abs(low), np.abs(high))
-        return Limits(low - slack, high + slack, self._ruler(column), is_asked=asked is not None)
+            solved.append(self._invert(column, corner, ends[end], only_linear=True))
+        rises = solved[0] <= solved[1]
+        for end in (0, 1):
+            solved[end] = np.where(ends[end] == self.caps[end], np.nan, solved[end])
+        low, high = np.where(rises, solved, solved[::-1])
+        slack = 1e-12 * np.abs(self.codecs[column].extent).max()
+        return Limits(low - slack, high + slack, self.codecs[column], is_asked=is_asked)
+
+    def _room(self, sheet: Sheet, inherited: Limits | None) -> np.ndarray:
+        """(2, rows): the least and greatest amounts of the result."""
+        ruler = self.codecs[self.result]
+        ends = np.repeat(np.array(ruler.extent)[:, None], sheet.n_rows, 1)
+        if inherited:
+            ends = np.array([np.fmax(ends[0], inherited.low), np.fmin(ends[1], inherited.high)])
+        if (asked := sheet.bounds.get(self.result)) is None:
+            return ends
+        inner = np.nan_to_num(asked + [[1e-9], [-1e-9]], nan=_NULL).clip(0, len(ruler.marginal) - 1e-9)
+        ends = np.where(asked[0] < asked[1], [ruler.measure(end) for end in inner], ends)
+        return np.where(np.isnan(known := sheet.amounts(self.result, ruler)), ends, known)
 
     @cached_property
     def _rises_with(self) -> dict[int, bool]:
-        middles = {j: np.full(2, np.mean(self._ruler(j).extent)) for j in self._inputs}
+        middles = {j: np.full(2, np.mean(self.codecs[j].extent)) for j in self._inputs}
         ends = {
-            j: evaluate(self.expression, {**middles, j: np.array(self._ruler(j).extent)}) for j in middles
+            j: evaluate(self.expression, {**middles, j: np.array(self.codecs[j].extent)}) for j in middles
         }
         return {j: not high < low for j, (low, high) in ends.items()}

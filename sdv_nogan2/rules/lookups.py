@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from sdv_nogan2.columns.codecs import QuantityCodec
 from sdv_nogan2.compiled import kernel
@@ -28,6 +27,7 @@ class Lookup(Rule):
     segments: np.ndarray  # the dependent's segment for each of the determinant's
     rare: Sequence[int] = ()  # the dependent's labels that too few units hold to be passed on
     least: int = MIN_GROUP  # units that must share a value for it to be passed on
+    leads: bool = False  # the dependent is drawn first, so that earlier columns can bear on it
 
     @property
     def columns(self) -> Sequence[int]:
@@ -35,7 +35,7 @@ class Lookup(Rule):
 
     @property
     def results(self) -> Sequence[int]:
-        return (self.dependent,)
+        return () if self.leads else (self.dependent,)
 
     def describe(self, names: Sequence[str]) -> str:
         exception = f", wherever {self.least} units share the value" * (self.least > 1)
@@ -68,13 +68,14 @@ class Lookup(Rule):
 def find_lookups(draft: Draft) -> None:
     """Each dependent also gets a codec of just the values that its lookup passes on."""
     codecs, positions = draft.codecs, draft.positions
-    segments = np.array(list(positions.values()), np.int32)
-    values = np.array([pd.factorize(column)[0] + 1 for column in draft.values], np.int32)
-    preference = sorted(positions, key=lambda j: isinstance(codecs[j], QuantityCodec))
+    n_whole = len(draft.columns)
+    segments, values = np.array(list(positions.values())[:n_whole], np.int32), draft.codes[:n_whole]
+    taken = {column for rule in draft.rules for column in rule.columns}
+    preference = sorted(range(n_whole), key=lambda j: isinstance(codecs[j], QuantityCodec))
     for key, value in find_determinants(segments, values, preference, draft.units):
         if codecs[key].marginal.is_range.any() and isinstance(codecs[value], QuantityCodec):
             continue  # such a number may be a part of its key, as an hour is of a time, and a formula needs it first
-        if draft.columns[value].description.get("computed"):
+        if value in taken or not draft.may_compute(value) or draft.depends_on([key], value):
             continue
         determinant, dependent = draft.columns[key], draft.columns[value]
         keys = codecs[key].encode(determinant.values).astype(np.intp)

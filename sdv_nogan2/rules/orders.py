@@ -10,8 +10,8 @@ from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.nogan2.counts.limits import Limits
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.marginal import Ruler
-from sdv_nogan2.nogan2.rule import Rule
+from sdv_nogan2.nogan2.marginal import LimitsOf, Ruler
+from sdv_nogan2.nogan2.rule import LimitsOf, Rule
 from sdv_nogan2.parallel import threaded_map
 from sdv_nogan2.rules.draft import Draft
 
@@ -41,7 +41,7 @@ class Order(Rule):
     def describe(self, names: Sequence[str]) -> str:
         return f"{names[self.lesser]} {'<=' if self.ties else '<'} {names[self.greater]}"
 
-    def limits(self, column: int, sheet: Sheet) -> Limits | None:
+    def limits(self, column: int, sheet: Sheet, limits_of: LimitsOf) -> Limits | None:
         is_greater, rulers = column == self.greater, (self.lesser_ruler, self.greater_ruler)
         other = self.columns[not is_greater]
         if not sheet.may_be_settled(other):

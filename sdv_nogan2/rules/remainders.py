@@ -5,37 +5,31 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codecs import QuantityCodec
+from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.rules.draft import Draft
-from sdv_nogan2.rules.formulas import Formula, columns_in
-
-_MOST_LISTED = 4
+from sdv_nogan2.rules.formulas import NO_CAPS, Formula, columns_in
 
 
-def add_number(draft: Draft, name: str, amounts: np.ndarray, decimals: int | None) -> int | None:
-    """Add a numerical helper, unless too few units have a value for it to keep any."""
-    values = pd.Series(amounts, name=name)
-    formatting = draft.formatting._replace(within_range=True)
-    codec = QuantityCodec.fit(values, NumberForm(np.dtype(float), decimals, False), draft.units, formatting)
-    return draft.add(values, codec) if len(codec.low) else None
+def add_exception(draft: Draft, column: int, is_free: np.ndarray) -> int | None:
+    """A helper with the column's values in these rows, unless too few units have one for it to keep any."""
+    own, values = draft.codecs[column], draft.values[column].where(is_free)
+    if values.isna().all():
+        return None
+    values = values.rename(f"{own.name} where no rule holds")
+    codec: Codec
+    if isinstance(own, CategoryCodec):
+        codec = CategoryCodec.fit(values, own.ordered)
+    else:
+        codec = QuantityCodec.fit(values, own.form, draft.units, draft.formatting)
+    return draft.add(values, codec) if len(codec.marginal) > codec.has_null else None
 
 
 def with_exception(draft: Draft, formula: Formula, is_free: np.ndarray) -> Formula:
     """`is_free` marks the rows in which the expression is null."""
-    values = (
-        draft.values[formula.result]
-        .mask(~is_free)
-        .rename(f"{draft.names[formula.result]} where no rule holds")
-    )
-    if values.isna().all():
+    if (exception := add_exception(draft, formula.result, is_free)) is None:
         return formula
-    ruler = draft.rulers[formula.result]
-    codec = QuantityCodec.fit(values, ruler.form, draft.units, draft.formatting)
-    if not len(codec.low):
-        return formula
-    exception = draft.add(values, codec)
-    return replace(formula, exception=exception, codecs=formula.codecs | {exception: codec})
+    return replace(formula, exception=exception, codecs=formula.codecs | {exception: draft.codecs[exception]})
 
 
 def add_formula(
@@ -44,30 +38,32 @@ def add_formula(
     template: str,
     remainders: np.ndarray | None = None,
     decimals: int | None = None,
+    *,
+    caps: tuple[float, float] = NO_CAPS,
+    are_shared: bool = False,
+    are_seconds: bool = False,
 ) -> Formula | None:
-    """`template` has `{}` in place of the remainder, whose amounts are NaN in the rows that follow no rule."""
-    remainder, words = None, ""
+    """`template` has `{}` in place of the remainder, whose amounts are NaN in the rows that follow no rule.
+
+    Remainders are protected like any number, unless each is known to be shared by several units.
+    """
+    remainder = None
     if remainders is not None:
-        remainder = add_number(draft, f"remainder of {draft.names[result]}", remainders, decimals)
-        if remainder is None:
+        values = pd.Series(remainders, name=f"remainder of {draft.names[result]}")
+        form = NumberForm(np.dtype(float), decimals, False, clock="seconds" * are_seconds)
+        formatting = draft.formatting._replace(within_range=True)
+        codec = (
+            QuantityCodec.exact(values, form)
+            if are_shared
+            else QuantityCodec.fit(values, form, draft.units, formatting)
+        )
+        if not len(codec.low):
             return None
-        words = _in_words(draft.rulers[remainder])
+        remainder = draft.add(values, codec)
     expression = template.format(f"c{remainder}")
     codecs = {column: draft.codecs[column] for column in (result, *columns_in(expression))}
-    formula = Formula(result, expression, codecs, remainder, words=words)
-    amounts = {column: draft.amounts(column) for column in codecs}
-    is_free, is_present = np.isnan(formula.compute(amounts)), ~np.isnan(amounts[result])
-    holds = ~is_free & ~formula.misses(amounts)
-    formula = with_exception(draft, replace(formula, share=float(holds[is_present].mean())), is_free)
-    draft.rules.append(formula)
+    formula = Formula(result, expression, codecs, remainder, words="a gap of its own", caps=caps)
+    is_free = np.isnan(formula.compute({column: draft.amounts(column) for column in codecs}))
+    share = float(np.mean(~is_free[~np.isnan(draft.amounts(result))]))
+    draft.rules.append(formula := with_exception(draft, replace(formula, share=share), is_free))
     return formula
-
-
-def _in_words(codec: QuantityCodec) -> str:
-    """Only values that several units share are named."""
-    is_point = codec.low == codec.high
-    if not is_point.all() or len(codec.low) > _MOST_LISTED:
-        return "an amount of its own"
-    amounts = codec.measure(np.argsort(-codec.counts, kind="stable") + codec.has_null + 0.5)
-    listed = " or ".join(f"{amount:.10g}" for amount in amounts)
-    return listed if len(amounts) == 1 else f"({listed})"

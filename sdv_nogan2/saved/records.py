@@ -18,6 +18,7 @@ from sdv_nogan2.calibration.levels import Levels
 from sdv_nogan2.calibration.seeding import CellMargin
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.endings import Endings
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.made_up.faked import Faked
@@ -44,6 +45,7 @@ from sdv_nogan2.rules.exclusions import Exclusion
 from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.rules.lookups import Lookup
 from sdv_nogan2.rules.orders import Order
+from sdv_nogan2.rules.times import Timestamp
 
 FORMAT_VERSION = 2
 TAG = "__record__"
@@ -51,9 +53,9 @@ TAG = "__record__"
 _RECORDS: dict[str, Any] = {
     record.__name__: record
     for family in (
-        (CategoryCodec, QuantityCodec, NumberForm, DateForm, Marginal, Grouping),
+        (CategoryCodec, QuantityCodec, NumberForm, DateForm, Endings, Marginal, Grouping),
         (Chain, Binning, ConditionalModel, Plain, Cross, Fitted, Location, Regression, Forest),
-        (Lookup, Order, Formula, Combinations, Exclusion),
+        (Lookup, Order, Formula, Timestamp, Combinations, Exclusion),
         (Protection, MadeUp, Numbering, Serials, Shape, Codes, Phrases, Faked),
         (CalibratedEngine, Calibration, Levels, CellMargin),
         (MomentsEngine, Correlations, Blocks, View, Run, Term),

@@ -18,7 +18,7 @@ from sdv_nogan2.nogan2.counts.sampler import Sampler
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
 from sdv_nogan2.nogan2.marginal import Marginal, Strata
-from sdv_nogan2.nogan2.rule import Rule, intersection, propagate, settle
+from sdv_nogan2.nogan2.rule import Rule, intersection, limits_on, propagate, settle
 
 _CANDIDATE_ROWS = 1 << 15
 _FEW_CANDIDATES = 8
@@ -109,7 +109,7 @@ class Chain(Engine):
             sampler = self.sampler(column, sheet, rng)
             likelihoods = sampler.likelihoods(positions)
             if not is_known.all():
-                limits = intersection(rule.limits(column, sheet) for rule in rules)
+                limits = limits_on(self.rules, column, sheet)
                 ranges = _ranges(asked, limits, sheet.binnings[column].marginal, is_known)
                 chances = sampler.restrict(
                     intersection(rule.domains(column, sheet) for rule in rules), ranges

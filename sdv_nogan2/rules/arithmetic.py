@@ -1,0 +1,265 @@
+"""Find sums, products, rates and caps that hold in all rows, or in a share of them.
+
+One half of the units proposes expressions, and the other judges them. The best for each column is then taken, the
+most telling first, unless that would make a column depend on itself.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.rules import proposals
+from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.rules.formulas import Formula, columns_in, evaluate
+from sdv_nogan2.rules.piles import Piles, Target, find_piles, matches
+from sdv_nogan2.rules.proposals import Proposal, Terms
+from sdv_nogan2.rules.remainders import add_formula
+
+_PROPOSING_ROWS, _JUDGING_ROWS = 300, 2000
+_LEAST_GAIN = 0.08
+"""Nats for each row. A formula costs its result the exact marginal, so it must be worth something."""
+
+_TERM_PRICE = 0.01
+_FEWEST_VALUES, _COMMON_SHARE = 5, 0.15
+_EXPLAINED = 0.85
+"""The share of a column's variance, in ranks or amounts, that the others must explain before regressions are tried."""
+
+_MOST_DATES = 6
+_NARROW_REMAINDER, _FEW_EXCEPTIONS = 0.5, 0.05
+
+
+class Candidate(NamedTuple):
+    result: int
+    proposal: Proposal
+    piles: Piles
+    caps: tuple[float, float]
+
+    @property
+    def worth(self) -> float:
+        return self.piles.gain - _TERM_PRICE * (
+            len(columns_in(self.proposal.expression)) + self.proposal.is_factor
+        )
+
+
+class Search:
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        halves = draft.units.spread(np.arange(len(draft.units)) % 2)
+        self.rows = np.flatnonzero(halves == 0)[:_PROPOSING_ROWS], np.flatnonzero(halves == 1)[:_JUDGING_ROWS]
+        self._amounts: dict[int, tuple[np.ndarray, ...]] = {}
+        self.dates = [column for column in draft.dates if column < draft.n_own][:_MOST_DATES]
+        texts = [f"c{column}" for column in draft.numbers if np.ptp(draft.codes[column]) > 0]
+        means = {column: np.nanmean(draft.amounts(column)) for column in self.dates}
+        texts += [f"(c{b} - c{a})" for a, b in permutations(self.dates, 2) if (means[a], a) < (means[b], b)]
+        values = np.reshape([self.evaluate(text, 0) for text in texts], (len(texts), len(self.rows[0])))
+        self.terms, self.columns = Terms(texts, values), [set(columns_in(text)) for text in texts]
+        self._ranks = _standardised(rankdata(np.nan_to_num(values, nan=-np.inf), axis=1))
+        self._explained = dict(
+            zip(texts, np.maximum(_explained(self._ranks), _explained(_standardised(values))), strict=True)
+        )
+
+    def amounts(self, expression: str, half: int) -> dict[int, np.ndarray]:
+        for column in columns_in(expression):
+            if column not in self._amounts:
+                self._amounts[column] = tuple(self.draft.amounts(column)[rows] for rows in self.rows)
+        return {column: self._amounts[column][half] for column in columns_in(expression)}
+
+    def evaluate(self, expression: str, half: int) -> np.ndarray:
+        return evaluate(expression, self.amounts(expression, half))
+
+    def candidates(self, result: int, further: list[Proposal]) -> list[Candidate]:
+        amounts, codec = self.evaluate(f"c{result}", 0), self.draft.codecs[result]
+        everything = self.draft.amounts(result)
+        counts = pd.Series(everything[: 2 * _JUDGING_ROWS]).value_counts()
+        places = [
+            place for place, columns in enumerate(self.columns) if not self.draft.depends_on(columns, result)
+        ]
+        if len(counts) < _FEWEST_VALUES or np.count_nonzero(~np.isnan(amounts)) < 2 * MIN_GROUP or not places:
+            return []
+        ends = [
+            end if counts.get(end, 0) >= max(2 * MIN_GROUP, 0.01 * counts.sum()) else np.nan
+            for end in codec.extent
+        ]
+        silent = [0, *counts.index[counts > max(_COMMON_SHARE * counts.sum(), 3 * counts.iloc[1])]]
+        target = self._target(result, counts, silent)
+        telling = np.where(np.isin(amounts, silent), np.nan, amounts)
+        tolerance = float(np.nanmax(target.tolerance))
+        terms = self.terms.take(places)
+        ranks = _standardised(rankdata(np.nan_to_num(amounts, nan=-np.inf))[None])[0]
+        related = proposals.most_related(terms, self._ranks[places] @ ranks)
+        guesses = [*further, *self._ages(result), *proposals.from_piles(telling, related, tolerance)]
+        if self._explained.get(f"c{result}", 1) > _EXPLAINED or any(one.is_factor for one in guesses):
+            uncapped = np.where(np.isin(amounts, ends), np.nan, telling)
+            guesses += proposals.from_regressions(uncapped, terms, related, tolerance)
+        found = [one for guess in dict.fromkeys(guesses) if (one := self._judge(result, guess, target, ends))]
+        best = max(
+            (one for one in found if not one.proposal.is_factor), key=lambda one: one.worth, default=None
+        )
+        while best:
+            unused = terms.take(
+                [
+                    n
+                    for n, place in enumerate(places)
+                    if not self.columns[place] & {*columns_in(best.proposal.expression)}
+                ]
+            )
+            term = proposals.extended(self.evaluate(best.proposal.expression, 0), telling, unused, tolerance)
+            longer = (
+                self._judge(result, Proposal(best.proposal.expression + term), target, ends) if term else None
+            )
+            best = longer if longer and longer.worth > best.worth else None
+            found += [best] if best else []
+        return found
+
+    def _target(self, result: int, counts: pd.Series, silent: list[float]) -> Target:
+        amounts = self.evaluate(f"c{result}", 1)
+        tolerance = self.draft.codecs[result].tolerance(np.nan_to_num(amounts))
+        ordered, below = counts.sort_index(), np.cumsum(counts.sort_index().to_numpy())
+        places = np.searchsorted(ordered.index, np.nan_to_num(amounts)).clip(max=len(ordered) - 1)
+        first, last = np.maximum(places - 5, 0), np.minimum(places + 5, len(ordered) - 1)
+        values = ordered.index.to_numpy()
+        density = (below[last] - below[first]) * 2 * tolerance / (values[last] - values[first])
+        chances = np.maximum(np.minimum(density, 1), ordered.to_numpy()[places] - 1) / below[-1]
+        common = np.sort(counts.index[: max(_FEWEST_VALUES, len(counts) // 4)])
+        grid = max(2 * np.median(tolerance), np.diff(common).min())
+        units = self.draft.units.take(self.rows[1])
+        return Target(np.where(np.isin(amounts, silent), np.nan, amounts), tolerance, grid, chances, units)
+
+    def _ages(self, result: int) -> Iterator[Proposal]:
+        """Whole years between two dates, or from one date to the day on which the table was made."""
+        ages = self.evaluate(f"c{result}", 0)
+        for start in (
+            self.dates if np.nanmax(np.abs(ages)) < 200 and not np.nan_to_num(ages % 1).any() else ()
+        ):
+            latest = self.evaluate(f"c{start}", 0) + ages * 365.25
+            ends = [f"c{end}" for end in self.dates if end != start]
+            ends += [
+                f"{np.floor(np.nanmax(latest)) + shift:.0f}"
+                for shift in (-1, 0, 1, 2)
+                if np.nanstd(latest) < 200
+            ]
+            for expression in (f"years(c{start}, {end})" for end in ends):
+                if np.mean(self.evaluate(expression, 0) == ages) > 0.5 * np.mean(~np.isnan(ages)):
+                    yield Proposal(expression)
+
+    def _judge(self, result: int, proposal: Proposal, target: Target, ends: list[float]) -> Candidate | None:
+        base = self.evaluate(proposal.expression, 1)
+        piles = find_piles(proposal, base, self.amounts(proposal.expression, 1), target)
+        if piles.gain < _LEAST_GAIN:
+            return None
+        caps = [-np.inf, np.inf]
+        if len(piles.remainders) == 1:
+            usual = base * piles.remainders[0] if proposal.is_factor else base + piles.remainders[0]
+            for side, is_beyond in enumerate(
+                (usual < ends[0] - target.tolerance, usual > ends[1] + target.tolerance)
+            ):
+                capped = self.evaluate(f"c{result}", 1)[is_beyond] == ends[side]
+                caps[side] = ends[side] if capped.sum() >= MIN_GROUP and capped.mean() > 0.8 else caps[side]
+        return Candidate(result, proposal, piles, (caps[0], caps[1]))
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    present = ~np.isnan(values)
+    means = np.nansum(values, 1, keepdims=True) / np.maximum(present.sum(1, keepdims=True), 1)
+    centred = np.where(present, values - means, 0)
+    return centred / (np.sqrt((centred**2).sum(1, keepdims=True)) + 1e-300)
+
+
+def _explained(standardised: np.ndarray) -> np.ndarray:
+    """Each row's R squared on the others, less what so many others would explain by chance."""
+    n_terms, n_rows = standardised.shape
+    left = 1 / np.diag(np.linalg.inv(standardised @ standardised.T + 1e-3 * np.eye(n_terms)))
+    return 1 - left * n_rows / max(n_rows - n_terms, n_rows / 10)
+
+
+def find_formulas(draft: Draft) -> None:
+    if len(draft.numbers) + len(draft.dates) < 2 or len(draft.units) < 4 * MIN_GROUP:
+        return
+    search = Search(draft)
+    pending: dict[int, list[Proposal]] = {
+        j: [] for j in draft.numbers if j < len(draft.columns) and draft.may_compute(j)
+    }
+    found: list[Candidate] = []
+    while pending or found:
+        found += [one for result, further in pending.items() for one in search.candidates(result, further)]
+        found = [one for one in found if draft.may_compute(one.result)]
+        found = [
+            one for one in found if not draft.depends_on(columns_in(one.proposal.expression), one.result)
+        ]
+        pending = {}
+        if found:
+            found.sort(key=lambda one: one.worth)
+            if formula := _adopt(draft, found.pop()):
+                pending = _follow_up(draft, formula)
+
+
+def _follow_up(draft: Draft, formula: Formula) -> dict[int, list[Proposal]]:
+    """A part of a sum may be a rate of the rest, as a tip is; and the exceptions may follow a rule of their own."""
+    terms = formula.expression.split(" + ")
+    pending = {
+        column: [
+            Proposal("(" + " + ".join(term for term in terms if term != f"c{column}") + ")", is_factor=True)
+        ]
+        for column in columns_in(formula.expression)
+        if len(terms) > 2
+        and f"c{column}" in terms
+        and column < len(draft.columns)
+        and draft.may_compute(column)
+    }
+    return pending | (
+        {formula.exception: []}
+        if formula.exception is not None and formula.result < len(draft.columns)
+        else {}
+    )
+
+
+def _adopt(draft: Draft, candidate: Candidate) -> Formula | None:
+    result, (expression, is_factor), piles, caps = candidate
+    amounts, remainders = draft.amounts(result), np.array(piles.remainders)
+    base = evaluate(expression, {column: draft.amounts(column) for column in columns_in(expression)})
+    tolerance = draft.codecs[result].tolerance(amounts)
+    hits = matches(base, remainders, is_factor, amounts, tolerance)
+    usual = base * remainders[0] if is_factor else base + remainders[0]
+    hits[0] |= (usual < caps[0]) & (amounts == caps[0]) | (usual > caps[1]) & (amounts == caps[1])
+    is_free = ~hits.any(0) & ~np.isnan(base + amounts)
+    template = (
+        f"{{}} * {expression if ' - ' not in expression.strip('()') and ' + ' not in expression or expression[0] + expression[-1] == '()' else f'({expression})'}"
+        if is_factor
+        else f"{expression} + {{}}"
+    )
+    if len(remainders) == 1 and not is_free.any() and not (np.isnan(amounts) & ~np.isnan(base)).any():
+        constant = f"{remainders[0]:.9g}"
+        plain = template.format(constant).removeprefix("1 * ").removesuffix(" + 0").replace("+ -", "- ")
+        return add_formula(draft, result, plain, caps=caps)
+    piled = np.where(hits.any(0), remainders[hits.argmax(0)], np.nan)
+    differences, decimals = amounts - base, draft.codecs[result].decimals
+    is_few = is_free.sum() < max(_FEW_EXCEPTIONS * len(amounts), 2 * MIN_GROUP)
+    if (
+        not is_factor
+        and is_free.any()
+        and (is_few or differences[is_free].std() < _NARROW_REMAINDER * amounts[is_free].std())
+    ):
+        formula = add_formula(
+            draft, result, template, np.where(is_free, differences, piled), decimals, caps=caps
+        )
+    else:
+        formula = add_formula(draft, result, template, piled, None, caps=caps, are_shared=True)
+    if formula is None:
+        return None
+    draft.rules[-1] = replace(
+        formula, share=float(hits.any(0)[~np.isnan(amounts)].mean()), words=_listed(remainders)
+    )
+    return formula
+
+
+def _listed(remainders: np.ndarray) -> str:
+    listed = [f"{remainder:.9g}" for remainder in remainders[:4]]
+    return (
+        listed[0] if len(remainders) == 1 else f"({' or '.join(listed)}{' or ...' * (len(remainders) > 4)})"
+    )

@@ -1,0 +1,171 @@
+"""Weekdays, seasons and month ends: their shares, their effect on other columns, and columns that spell them out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import xlogy
+
+from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
+from sdv_nogan2.columns.numbers import NumberForm
+from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.rules.lookups import Lookup
+
+_HEAD_ROWS = 3000
+_EVIDENCE = 4.5
+"""Standard deviations by which a chi-squared must exceed chance."""
+
+_LEAST_REPEATS = 20
+_CYCLES = {"weekday": 7, "month": 730, "part of the month": 90}
+"""The parts of a date that come round again, each with the fewest days in which that shows."""
+
+
+def parts_of(days: np.ndarray) -> dict[str, np.ndarray]:
+    """Of whole days since 1970, from the coarsest part to the finest."""
+    dates = days.astype(np.int64).view("M8[D]")
+    months, weekdays = dates.astype("M8[M]"), (days.astype(np.int64) + 3) % 7
+    years, month = np.divmod(months.view(np.int64), 12)
+    day, is_last = (dates - months).astype(np.int64) + 1, (dates + 1).astype("M8[M]") != months
+    thursdays = dates - weekdays + 3
+    return {
+        "part of the month": np.select([day == 1, day == 15, is_last], [1, 2, 3], 0),
+        "quarter": month // 3 + 1,
+        "weekday": weekdays,
+        "year": years + 1970,
+        "month": month + 1,
+        "day of the month": day,
+        "week": (thursdays - thursdays.astype("M8[Y]")).astype(np.int64) // 7 + 1,
+        "year and month": months.view(np.int64),
+        "day of the year": (dates - dates.astype("M8[Y]")).astype(np.int64) + 1,
+    }
+
+
+def _followers(draft: Draft, days: np.ndarray) -> Iterator[tuple[int, str]]:
+    """The table's own columns that one part of these days determines, and that part."""
+    rows = np.flatnonzero(~np.isnan(days))[:_HEAD_ROWS]
+    codes, found = draft.codes[: draft.n_own, rows], set()
+    for name, part in parts_of(days[rows]).items():
+        order = np.argsort(part, kind="stable")
+        is_repeat = np.diff(part[order]) == 0
+        is_repeat &= np.diff(draft.units.of_rows[rows][order]) != 0
+        differ = (np.diff(codes[:, order]) != 0)[:, is_repeat].any(1)
+        for column in np.flatnonzero(~differ & (codes > 0).all(1)).tolist():
+            n_others = len(rows) - np.bincount(codes[column]).max()
+            if (
+                column not in found
+                and min(is_repeat.sum(), 2 * n_others) >= _LEAST_REPEATS
+                and column not in draft.dates
+            ):
+                found.add(column)
+                yield column, name
+
+
+def count_calendar_columns(draft: Draft, days: np.ndarray) -> int:
+    return len(list(_followers(draft, days)))
+
+
+def find_calendar_rules(draft: Draft, column: int, is_drawn: bool) -> None:
+    """For a column of whole days. One that is computed from another has no use for weights or helpers."""
+    days = draft.amounts(column)
+    followers = [one for one in _followers(draft, days) if draft.may_compute(one[0])]
+    if not is_drawn and not followers or (codec := draft.dates[column].tick_by_tick()) is None:
+        return
+    present = ~np.isnan(days)
+    real, own = (
+        parts_of(days[present]),
+        parts_of(codec.measure(np.arange(len(codec.low)) + codec.has_null + 0.5)),
+    )
+    span = np.ptp(np.quantile(days[present], [0.05, 0.95]))
+    cycles = [name for name, least in _CYCLES.items() if is_drawn and span >= least]
+    counts = codec.counts
+    for name in cycles:
+        counts = counts * _weights(draft, present, real[name], own[name], counts)[own[name]]
+    telling = [name for name in cycles if _bears_on_others(draft, present, real[name], column)]
+    if not (followers or telling or (counts != codec.counts).any()):
+        return
+    own = {name: part[counts > 0] for name, part in own.items()}
+    draft.recode(column, codec := codec.with_counts(counts))
+    for name in telling:
+        values = pd.Series(np.full(len(days), np.nan), name=f"{name} of {codec.name}")
+        values[present] = real[name]
+        helper = draft.add(
+            values,
+            _codec_of(pd.Series(own[name], name=values.name), NumberForm(np.dtype(float), 0, False), codec),
+        )
+        table = draft.codecs[helper].encode(pd.Series([*[np.nan] * codec.has_null, *own[name]]))
+        draft.rules.append(Lookup(column, helper, table.astype(np.intp), least=1, leads=True))
+    for follower, name in followers:
+        _add_follower(draft, column, follower, pd.Series(real[name], np.flatnonzero(present)), own[name])
+
+
+def _codec_of(values: pd.Series, form: NumberForm, days: QuantityCodec) -> QuantityCodec:
+    """For a number that has these values on each of the days."""
+    codec = replace(QuantityCodec.exact(values, form), n_nulls=days.n_nulls)
+    return replace(
+        codec, counts=np.bincount(codec.encode(values).astype(np.intp) - codec.has_null, days.counts)
+    )
+
+
+def _add_follower(draft: Draft, column: int, follower: int, real: pd.Series, own: np.ndarray) -> None:
+    """A part that no row had takes its neighbour's label or, if the column is that part, its own number."""
+    days, codec, values = draft.dates[column], draft.codecs[follower], draft.values[follower]
+    witnesses = real.drop_duplicates().sort_values()
+    spelt = values.iloc[witnesses.index[np.searchsorted(witnesses, own).clip(max=len(witnesses) - 1)]]
+    undated = values[np.isnan(draft.amounts(column))]
+    if (
+        undated.notna().any()
+        or values.iloc[real.index].groupby(real.to_numpy()).nunique(dropna=False).max() > 1
+    ):
+        return
+    if not isinstance(codec, CategoryCodec) and isinstance(codec.form, NumberForm):
+        shifts = draft.amounts(follower)[real.index] - real.to_numpy()
+        if np.ptp(shifts) == 0:
+            spelt = pd.Series(own + shifts[0], name=codec.name)
+        elif (
+            draft.units.count(draft.codes[follower]).min(
+                initial=MIN_GROUP, where=np.bincount(draft.codes[follower]) > 0
+            )
+            < MIN_GROUP
+        ):
+            return
+        draft.recode(follower, codec := _codec_of(spelt, codec.form, days))
+    table = np.r_[np.zeros(int(days.has_null)), codec.encode(spelt)]
+    draft.rules.append(Lookup(column, follower, table.astype(np.intp), least=1))
+
+
+def _weights(
+    draft: Draft, present: np.ndarray, real: np.ndarray, own: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """Observed over expected rows for each value of a part, or ones where chance explains the difference."""
+    size = max(real.max(), own.max()) + 1
+    observed = np.bincount(real, minlength=size)
+    expected = np.bincount(own, counts, size) * len(real) / counts.sum() + 1e-9
+    holders = draft.units.take(present).count(real, size)
+    deviance = 2 * np.sum(xlogy(observed, observed / np.maximum(expected, 0.5))) * holders.sum() / len(real)
+    if deviance < size + _EVIDENCE * np.sqrt(2 * size):
+        return np.ones(size)
+    is_rare = holders < MIN_GROUP
+    return np.where(is_rare, observed[is_rare].sum() / (expected[is_rare].sum() or 1), observed / expected)
+
+
+def _bears_on_others(draft: Draft, present: np.ndarray, part: np.ndarray, column: int) -> bool:
+    rows = np.flatnonzero(present)[: 4 * _HEAD_ROWS]
+    part = pd.factorize(part[: len(rows)])[0]
+    for other, positions in draft.positions.items():
+        if other in draft.dates or other >= len(draft.columns) or part.max() == 0:
+            continue
+        levels = draft.codecs[other].marginal.levels(positions[rows])
+        groups = pd.factorize((levels * 6).astype(np.intp))[0]
+        table = np.bincount(part * 7 + groups, minlength=(part.max() + 1) * 7).reshape(-1, 7)[
+            :, : groups.max() + 1
+        ]
+        expected = np.outer(table.sum(1), table.sum(0)) / len(rows)
+        freedom = part.max() * groups.max()
+        if (
+            freedom
+            and 2 * xlogy(table, table / expected).sum() > freedom + _EVIDENCE * np.sqrt(2 * freedom) + 4
+        ):
+            return True
+    return False

@@ -1,0 +1,107 @@
+"""Judge an expression by whether its remainder piles up, on units that had no say in proposing it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import xlogy
+
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.rules.formulas import columns_in, evaluate
+from sdv_nogan2.rules.proposals import Proposal
+
+_MOST_TRIED = 24
+_EVIDENCE, _STANDS_OUT = 9.0, 2.5
+"""The nats, and the ratio, by which a pile must exceed what chance would give."""
+
+_FEWEST_VALUES = 3
+"""Two columns that are often both 40 follow no formula."""
+
+
+class Target(NamedTuple):
+    """A column in the held-out rows."""
+
+    amounts: np.ndarray  # NaN in rows that can show no rule: nulls, zeros, and the column's own common value
+    tolerance: np.ndarray
+    grid: float  # the usual distance between neighbouring values
+    chances: np.ndarray  # of each row's value, with no rule
+    units: Units
+
+
+class Piles(NamedTuple):
+    remainders: list[float]
+    gain: float  # nats for each row, over drawing the column by itself
+
+
+def matches(
+    base: np.ndarray, remainders: np.ndarray, is_factor: bool, amounts: np.ndarray, tolerance: np.ndarray
+) -> np.ndarray:
+    """(remainders, rows): where each gives the amount."""
+    remainders = np.asarray(remainders, float)[:, None]
+    return np.abs((base * remainders if is_factor else base + remainders) - amounts) <= tolerance
+
+
+def find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target) -> Piles:
+    """`base` is the expression's value. A pile must stand out from its neighbours, and need each of the inputs."""
+    is_factor, amounts = proposal.is_factor, target.amounts
+    tried = _common_remainders(base, is_factor, target)
+    if not len(tried):
+        return Piles([], 0.0)
+    shuffled = [
+        evaluate(proposal.expression, inputs | {column: np.roll(inputs[column], 7)})
+        for column in columns_in(proposal.expression)
+    ]
+    beside = (
+        tried * np.array([[1 / 1.037], [1.037]]) if is_factor else tried + np.array([[-1], [1]]) * target.grid
+    )
+    hits = matches(base, tried, is_factor, amounts, target.tolerance)
+    # Rows that match just as well with another row's input say nothing of that input; a rare input has few others.
+    by_chance = np.array([matches(one, tried, is_factor, amounts, target.tolerance) for one in shuffled])
+    nearby = np.mean([matches(base, one, is_factor, amounts, target.tolerance) for one in beside], axis=0)
+    is_open, found, gain = ~np.isnan(amounts), [], 0.0
+    n_rows = max(int(is_open.sum()), 1)
+    for place in np.argsort(-hits.sum(1), kind="stable"):
+        rows = hits[place] & is_open
+        count, chances = rows.sum(), (by_chance[:, place] & is_open).sum(1)
+        n_units = len(np.unique(target.units.of_rows[rows]))
+        if n_units < MIN_GROUP or len(np.unique(amounts[rows])) < _FEWEST_VALUES:
+            continue
+        chance = max(chances.min(), nearby[place, is_open].sum(), 0.5)
+        is_sharp = count >= _STANDS_OUT * chance and _nats(count, chance) * n_units / count >= _EVIDENCE
+        if (
+            is_sharp
+            or found
+            and count > 2 * max(chances.min(), MIN_GROUP)
+            and not is_factor
+            and hits.any(0)[~np.isnan(amounts)].mean() > 0.98
+        ) and (found or count - chances.max() >= MIN_GROUP):
+            found.append(float(tried[place]))
+            gain += np.log(count / n_rows / target.chances[rows]).sum()
+            is_open &= ~rows
+    gain += xlogy(is_open.sum(), is_open.sum() / n_rows)
+    return Piles(found, float(gain / len(amounts)) if found else 0.0)
+
+
+def _nats(count: float, expected: float) -> float:
+    return count * np.log(count / expected) - count + expected
+
+
+def _common_remainders(base: np.ndarray, is_factor: bool, target: Target) -> np.ndarray:
+    """Shortest first, among those that are equally common."""
+    with np.errstate(all="ignore"):
+        exact = target.amounts / base if is_factor else target.amounts - base
+    exact = exact[np.isfinite(exact) & ((exact != 0) | (not is_factor))]
+    if not len(exact):
+        return exact
+    if is_factor:
+        units = 10 ** np.floor(np.log10(np.abs(exact)))
+        options = [np.rint(exact / units * 10**digits) * units / 10**digits for digits in (1, 2, 3)]
+    else:
+        step = 2 * np.nanmax(target.tolerance) / 1.0002
+        options = [np.rint(exact / step) * step]
+    common = [
+        counts.index[counts >= MIN_GROUP][:_MOST_TRIED]
+        for counts in (pd.Series(one).value_counts() for one in options)
+    ]
+    precise = [np.median(exact)] * is_factor
+    return pd.unique(np.array([float(f"{one:.9g}") for one in (*np.concatenate(common), *precise)]))

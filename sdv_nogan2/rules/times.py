@@ -1,0 +1,130 @@
+"""A timestamp is a day and a time of day. A later date is an earlier one and a gap."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.rule import Solved
+from sdv_nogan2.rules.calendar import count_calendar_columns
+from sdv_nogan2.rules.draft import Column, Draft
+from sdv_nogan2.rules.formulas import Formula
+from sdv_nogan2.rules.gaps import SECONDS, add_gap, is_narrow
+
+_LEAST_DAYS = 2
+_SLOTS = 96
+
+
+@dataclass(frozen=True, eq=False)
+class Timestamp(Formula):
+    """Its two inputs, the day and the seconds since that day's midnight, both follow from it."""
+
+    day_starts: float = 0.0  # the part of a day after midnight
+
+    def describe(self, names: Sequence[str]) -> str:
+        return f"{names[self.result]} is a day and a time of day"
+
+    def _needs(self, column: int) -> list[int]:
+        return super()._needs(column) if column == self.result else [self.result]
+
+    def fixes(self, column: int, placed: Collection[int]) -> bool:
+        return self.solves(column, placed)
+
+    def solve(self, column: int, sheet: Sheet) -> Solved | None:
+        if column == self.result or not sheet.may_be_settled(self.result):
+            return super().solve(column, sheet)
+        amounts = _split(sheet.amounts(self.result, self.codecs[self.result]), self.day_starts)
+        values = amounts[self._inputs.index(column)]
+        return Solved(self.codecs[column].locate(values), values)
+
+
+def _split(days: np.ndarray, day_starts: float) -> tuple[np.ndarray, np.ndarray]:
+    whole = np.floor(days - day_starts + 1e-10)
+    return whole, np.round((days - whole) * SECONDS, 6)
+
+
+class Times(NamedTuple):
+    """What `split_times` decided. The rules come later, once lookups have settled every codec."""
+
+    stamps: dict[
+        int, tuple[int, int, float]
+    ]  # for a timestamp: its day, its time of day, and when days start
+    gaps: dict[int, int]  # for a later date: the earlier one
+
+    def add_to(self, draft: Draft) -> None:
+        for column, (day, clock, day_starts) in self.stamps.items():
+            if not draft.is_computed(column):
+                codecs = {j: draft.codecs[j] for j in (column, day, clock)}
+                expression = f"c{day} + c{clock} / {SECONDS}"
+                draft.rules.append(Timestamp(column, expression, codecs, day_starts=day_starts))
+        for later, earlier in self.gaps.items():
+            add_gap(draft, earlier, later)
+
+    def days(self, draft: Draft) -> list[int]:
+        """The columns of whole days."""
+        return [j for j, one in draft.dates.items() if one.form.tick in ("D", "weekday", "M")]
+
+
+def split_times(draft: Draft) -> Times:
+    times, dates = Times({}, {}), draft.dates
+    dates = {j: one for j, one in dates.items() if not draft.columns[j].description.get("computed")}
+    in_order = sorted(dates, key=lambda column: np.nanmedian(draft.amounts(column)))
+    for place, column in enumerate(in_order):
+        amounts = draft.amounts(column)
+        earlier = [j for j in in_order[:place] if is_narrow(draft.amounts(j), amounts)]
+        source = min(earlier, key=lambda j: _spread(amounts - draft.amounts(j)), default=None)
+        has_clock = (
+            np.nan_to_num(amounts % 1).any() and np.nanmax(amounts) - np.nanmin(amounts) >= _LEAST_DAYS
+        )
+        # A ride ends some minutes after it starts, but a hotel stay ends at the hour of checking out.
+        if source is not None and (
+            not has_clock or _entropy(amounts - draft.amounts(source)) <= _entropy(amounts) + 0.1
+        ):
+            is_whole = not np.nan_to_num(amounts % 1).any() and source in times.stamps
+            times.gaps[column] = times.stamps[source][0] if is_whole else source
+        elif has_clock:
+            times.stamps[column] = _add_parts(draft, column)
+            if source is not None and (source in times.stamps or dates[source].form.tick in ("D", "weekday")):
+                times.gaps[times.stamps[column][0]] = (
+                    times.stamps[source][0] if source in times.stamps else source
+                )
+    return times
+
+
+def _spread(values: np.ndarray) -> float:
+    return float(np.nanmean(np.abs(values - np.nanmedian(values))))
+
+
+def _entropy(days: np.ndarray) -> float:
+    """Of the time of day, in quarters of an hour."""
+    shares = np.bincount((days[~np.isnan(days)] % 1 * _SLOTS + 1e-6).astype(np.intp)) / np.sum(
+        ~np.isnan(days)
+    )
+    return float(-shares @ np.log(shares + 1e-12))
+
+
+def _add_parts(draft: Draft, column: int) -> tuple[int, int, float]:
+    """Days start at midnight, unless the table's own dates show that the timestamp is in another zone's time."""
+    ruler, head = draft.dates[column], draft.amounts(column)
+    hours = np.bincount((head[~np.isnan(head)] % 1 * 24 + 1e-6).astype(np.intp) % 24, minlength=24)
+    quietest = float(np.argmin(hours + np.roll(hours, 1) + np.roll(hours, -1)) / 24)
+    starts = [0.0, quietest, quietest - 1] if quietest else [0.0]
+    day_starts = max(starts, key=lambda start: count_calendar_columns(draft, _split(head, start)[0]))
+    days, seconds = _split(ruler.amounts(draft.columns[column].values), day_starts)
+    stamps = np.where(
+        np.isnan(days), np.datetime64("NaT"), np.nan_to_num(days).astype(np.int64).view("M8[D]")
+    )
+    decimals = {"ms": 3, "us": 6, "ns": 6}.get(ruler.form.tick, 0)
+    shared = {key: draft.columns[column].description.get(key) for key in ("public", "declared")}
+    day = pd.Series(stamps.astype("M8[s]"), name=f"day of {ruler.name}")
+    clock = pd.Series(seconds.round(decimals), name=f"time of day of {ruler.name}")
+    return (
+        draft.add_whole(Column(day, shared | {"sdtype": "datetime"})),
+        draft.add_whole(
+            Column(clock, shared | {"sdtype": "numerical", "decimal_places": decimals, "seconds": True})
+        ),
+        day_starts,
+    )

@@ -8,23 +8,8 @@ from scipy.special import xlogy
 
 from sdv_nogan2.columns.extremes import protected_range
 from sdv_nogan2.columns.smoothing import Curve, smooth
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-
-_MAX_POINT_MASSES = 8192
-_FEW_VALUES = 12
-"""A column of no more is like a set of categories: there is no curve to draw through it."""
-
-_MANY_UNITS = 40
-"""So many that one more or less says little."""
-
-_SPIKE_DEVIANCE, _NEIGHBOURS = 14, 3
-"""The Poisson deviance that makes a spike, against this many values on either side."""
-
-_OPEN_SHARE, _LUCK = 0.05, 2
-"""Where this share of units hold a value alone, a point mass takes this many times as many of them."""
-
-_STRAY_SHARE = 0.02
-_TAIL_SHARES = np.array([0.5, 0.3, 0.2])
 
 
 class Segments(NamedTuple):
@@ -41,7 +26,7 @@ def exact_segments(numbers: np.ndarray) -> Segments:
 
 
 def protected_segments(numbers: np.ndarray, units: Units, strictness: float = 1.0) -> Segments:
-    """A point mass for each value that many units make, and narrow ranges along a smooth curve for the rest.
+    """A point mass for each value that many units hold, and narrow ranges along a smooth curve for the rest.
 
     A higher `strictness` asks more evidence of both.
     """
@@ -75,8 +60,8 @@ def protected_segments(numbers: np.ndarray, units: Units, strictness: float = 1.
         stretch = _with_ends_pulled_in(values[start:stop], holders[start:stop], bounds)
         is_border = np.r_[True, stretch[1:] != stretch[:-1], True]
         held, filled = (np.r_[0, np.cumsum(part[start:stop])][is_border] for part in (holders, rows))
-        line = _Line(stretch[is_border[1:]], masses)
-        parts.append(line.cut(smooth(line.borders, held, filled, design_effect, strictness), len(numbers)))
+        span = _Span(stretch[is_border[1:]], masses)
+        parts.append(span.cut(smooth(span.borders, held, filled, design_effect, strictness), len(numbers)))
     low, high, counts = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(low, kind="stable")
     return Segments(low[order], high[order], counts[order])
@@ -84,45 +69,47 @@ def protected_segments(numbers: np.ndarray, units: Units, strictness: float = 1.
 
 def _are_point_masses(values: np.ndarray, holders: np.ndarray, strictness: float) -> np.ndarray:
     """Values that many units hold, or far more or fewer than hold the ticks around them."""
-    # Where many values are held once, some reach a handful of holders by luck, and those would be marked by it.
-    is_open = len(values) > _FEW_VALUES and np.count_nonzero(holders == 1) > _OPEN_SHARE * holders.sum()
-    least = MIN_GROUP * max(_LUCK * strictness**0.5 * is_open, 1)
-    is_shared = holders >= max(least, holders.sum() // _MAX_POINT_MASSES)
-    if values.dtype.kind == "f" or len(values) <= _FEW_VALUES:
+    # Where many values are held once, some reach a few holders by luck, and a point mass would mark those.
+    is_few = len(values) <= tuning.FEW_VALUES
+    is_open = not is_few and np.count_nonzero(holders == 1) > tuning.OPEN_SHARE * holders.sum()
+    least = MIN_GROUP * max(tuning.LUCK * strictness**0.5 * is_open, 1)
+    is_shared = holders >= max(least, holders.sum() // tuning.MAX_POINT_MASSES)
+    if values.dtype.kind == "f" or is_few:
         return is_shared | (len(values) == 1)
     shared = np.flatnonzero(is_shared)
-    first, last = np.maximum(shared - _NEIGHBOURS, 0), np.minimum(shared + _NEIGHBOURS, len(values) - 1)
+    reach = tuning.SPIKE_NEIGHBOURS
+    first, last = np.maximum(shared - reach, 0), np.minimum(shared + reach, len(values) - 1)
     below, held = np.r_[0, np.cumsum(holders)], holders[shared]
-    expected = (below[last + 1] - below[first] - held) / np.maximum(
-        values[last].astype(float) - values[first], 1
-    )
+    n_ticks = np.maximum(values[last].astype(float) - values[first], 1)
+    expected = (below[last + 1] - below[first] - held) / n_ticks
     deviance = 2 * (xlogy(held, held / expected) - held + expected)
-    is_shared[shared] = (held >= _MANY_UNITS * strictness) | (deviance > _SPIKE_DEVIANCE * strictness**0.5)
+    is_spike = deviance > tuning.SPIKE_DEVIANCE * strictness**0.5
+    is_shared[shared] = is_spike | (held >= tuning.MANY_UNITS * strictness)
     return is_shared
 
 
 def _are_moved(values: np.ndarray, holders: np.ndarray, is_mass: np.ndarray) -> np.ndarray:
-    """Rare values that take the nearest point mass: too few to hide among each other, or strays in a list of codes."""
+    """Rare values that join the nearest point mass: too few to hide together, or slips among codes."""
     is_moved = np.zeros(len(values), bool)
     masses = values[is_mass].astype(float)
-    if len(masses) > _FEW_VALUES and (values.dtype.kind == "f" or np.median(np.diff(masses)) > 1):
+    if len(masses) > tuning.FEW_VALUES and (values.dtype.kind == "f" or np.median(np.diff(masses)) > 1):
         is_stray = ~is_mass & (values > masses[0]) & (values < masses[-1])
-        is_moved = is_stray & (holders[is_stray].sum() < _STRAY_SHARE * holders.sum())
+        is_moved = is_stray & (holders[is_stray].sum() < tuning.STRAY_SHARE * holders.sum())
     is_left = ~is_mass & ~is_moved
     return is_moved | is_left & (len(masses) > 0 and holders[is_left].sum() < MIN_GROUP)
 
 
 def _chasms(values: np.ndarray, holders: np.ndarray) -> list[int]:
-    """The values above gaps that dwarf the spread of several units on either side: no curve should bridge them."""
+    """The values above gaps that no curve should bridge: they dwarf the spread of the units beside them."""
     reach, places = 2 * MIN_GROUP, values.astype(float)
     tick = values.dtype.kind == "i"
     gaps, above = np.diff(places) - tick, np.cumsum(holders)
     # Such a gap is wider than the next ones too, which rules out most at little cost.
-    wide = np.flatnonzero(gaps > 2 * np.maximum(np.r_[gaps[1:], 0], np.r_[0, gaps[:-1]]))
+    wide = np.flatnonzero(gaps > tuning.CHASM * np.maximum(np.r_[gaps[1:], 0], np.r_[0, gaps[:-1]]))
     wide = wide[(above[wide] >= reach) & (above[wide] <= above[-1] - reach)]
     lower = places[wide] - places[np.searchsorted(above, above[wide] - reach, "right")]
     upper = places[np.searchsorted(above, above[wide] + reach)] - places[wide + 1]
-    return (wide[gaps[wide] > 2 * (np.maximum(lower, upper) + tick)] + 1).tolist()
+    return (wide[gaps[wide] > tuning.CHASM * (np.maximum(lower, upper) + tick)] + 1).tolist()
 
 
 def _with_ends_pulled_in(values: np.ndarray, holders: np.ndarray, bounds: tuple[Any, Any]) -> np.ndarray:
@@ -137,8 +124,8 @@ def _with_ends_pulled_in(values: np.ndarray, holders: np.ndarray, bounds: tuple[
     return np.clip(values, low, max(low, high))
 
 
-class _Line:
-    """The stretch that some distinct values span, as floats from its middle, without the ticks of point masses."""
+class _Span:
+    """What some distinct values span, as floats from its middle, less the ticks of point masses."""
 
     def __init__(self, values: np.ndarray, masses: np.ndarray) -> None:
         self.tick = int(values.dtype.kind == "i")
@@ -146,9 +133,8 @@ class _Line:
         self.middle = values[0] // 2 + values[-1] // 2 if self.tick else 0.0
         self.masses = masses[(masses > values[0]) & (masses < values[-1])]
         places = self._places(values)
-        self.borders = np.r_[
-            places[0], (places[:-1] + self.tick) / 2 + places[1:] / 2, places[-1] + self.tick
-        ]
+        between = (places[:-1] + self.tick) / 2 + places[1:] / 2
+        self.borders = np.r_[places[0], between, places[-1] + self.tick]
 
     def _places(self, values: np.ndarray) -> np.ndarray:
         """Where each value's tick starts."""
@@ -163,7 +149,8 @@ class _Line:
         if self.tick and cuts[-1] - cuts[0] < curve.rows[-1]:
             # Ages, say: a rule may turn on any one value, so a tick with several rows stands alone.
             ticks = np.arange(cuts[0], cuts[-1] + 1)
-            is_full = np.diff(np.interp(ticks, *curve)) >= max(MIN_GROUP / 2, n_rows / _MAX_POINT_MASSES)
+            least = max(MIN_GROUP / 2, n_rows / tuning.MAX_POINT_MASSES)
+            is_full = np.diff(np.interp(ticks, *curve)) >= least
             cuts = np.union1d(cuts, np.r_[ticks[:-1][is_full], ticks[1:][is_full]])
         counts = np.diff(np.rint(np.r_[0, np.interp(cuts[1:-1], *curve), curve.rows[-1]]))
         if self.tick:
@@ -181,20 +168,20 @@ class _Line:
 
 
 def with_tails(segments: Segments, floor: float, ceiling: float) -> Segments:
-    """Let each end that is a range, not a heap, trail off past the observed values, within the limits."""
+    """Let each end that is not a point mass trail off past the observed values, within the limits."""
     low, high, counts = segments
     if len(counts) < 4:
         return segments
     counts = counts.copy()
     tick = 1 if low.dtype.kind == "i" else 0
     pieces = [Segments(low, high, counts)]
-    steps = np.arange(len(_TAIL_SHARES) + 1)
+    steps = np.arange(len(tuning.TAIL_SHARES) + 1)
     for end, sign, edge, inner in ((0, -1, low[0], high[2]), (-1, 1, high[-1], low[-3])):
         reach = np.abs(np.clip(edge + (float(edge) - inner) * steps, floor, ceiling) - edge).astype(low.dtype)
         if high[end] == low[end] and counts[end] >= MIN_GROUP or (np.diff(reach) <= tick).any():
             continue
         near, far = edge + sign * (reach[:-1] + tick), edge + sign * reach[1:]
-        tail_counts = _TAIL_SHARES * counts[end] * 0.6
+        tail_counts = np.array(tuning.TAIL_SHARES) * counts[end]
         counts[end] -= tail_counts.sum()
         if sign > 0:
             pieces.append(Segments(near, far, tail_counts))

@@ -1,7 +1,8 @@
 """A distribution function through a few knots.
 
 The sample's own has a step for each unit, and those steps tell who was in it. This one starts from a few
-quantiles, and gains a knot only where the units stray from it by more than chance would.
+quantiles, and gains a knot only where the units stray from it by more than chance would. Between knots it is
+a monotone cubic (Fritsch and Butland, 1984).
 """
 
 from typing import NamedTuple
@@ -10,21 +11,11 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.special import ndtri
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.units import MIN_GROUP
-
-_KNOTS = 0.6
-"""First knots, for each cube root of the units."""
-
-_UNITS_FOR_A_KNOT = 250
-"""A large table starts with more, since each says less of any one unit."""
-
-_STRAY = 2.5
-"""Standard errors by which the units between two knots must stray from the curve to earn another."""
 
 _END_RANK = 2
 """The protected range ends about this many units short of the sample's."""
-
-_MAX_RANGES = 1024
 
 
 class Curve(NamedTuple):
@@ -40,11 +31,11 @@ def smooth(
     """`borders` lie around each distinct value; `holders` and `rows` count the units and rows below each."""
     total = holders[-1]
     n_independent = total / design_effect
-    ranks = _spaced_ranks(total, min(3 * np.sqrt(total), _MAX_RANGES))
+    ranks = _spaced_ranks(total, tuning.RANGES * np.sqrt(total))
     candidates = _reaching(holders, ranks)
     borders, holders, rows = borders[candidates], holders[candidates], rows[candidates]
-    n_first = max(_KNOTS * np.cbrt(n_independent), n_independent / _UNITS_FOR_A_KNOT) / strictness**0.5
-    knots = _reaching(holders, _spaced_ranks(total, n_first))
+    n_first = max(tuning.KNOTS * np.cbrt(n_independent), n_independent / tuning.UNITS_FOR_A_KNOT)
+    knots = _reaching(holders, _spaced_ranks(total, n_first / strictness**0.5))
 
     def scores(counts: np.ndarray) -> np.ndarray:
         return ndtri((counts + _END_RANK) / (total + 2 * _END_RANK))
@@ -61,20 +52,20 @@ def smooth(
         strays = np.abs(misses) / np.sqrt(_chance_variance(before, after, misses))
         strays[np.minimum(before, after) < MIN_GROUP] = 0
         worst = np.lexsort((-strays, stretches))[knots[:-1]]
-        worst = worst[strays[worst] > _STRAY * strictness**0.25 * np.sqrt(design_effect)]
+        worst = worst[strays[worst] > tuning.KNOT_ERRORS * strictness**0.25 * np.sqrt(design_effect)]
         if not len(worst):
             return Curve(places, np.interp(points, holders[knots], rows[knots]))
         knots = np.union1d(knots, worst)
 
 
 def _chance_variance(before: np.ndarray, after: np.ndarray, misses: np.ndarray) -> np.ndarray:
-    """Of the count below a point, between two knots: a binomial's, halfway between the seen and the expected."""
+    """The binomial variance of the count below a point, taken halfway between seen and expected."""
     return np.maximum((before + misses / 2) * (after - misses / 2) / (before + after), 1)
 
 
 def _spaced_ranks(total: int, n_ranges: float) -> np.ndarray:
     """From 0 to `total`: far apart in the middle, and near in the tails, where values spread fast."""
-    ranks = total * np.sin(np.linspace(0, np.pi / 2, int(min(n_ranges, _MAX_RANGES)) + 2)) ** 2
+    ranks = total * np.sin(np.linspace(0, np.pi / 2, int(min(n_ranges, tuning.MAX_RANGES)) + 2)) ** 2
     ranks = np.unique(ranks // MIN_GROUP) * MIN_GROUP
     return np.r_[0, ranks[(ranks > 0) & (ranks <= total - MIN_GROUP)], total]
 

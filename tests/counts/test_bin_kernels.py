@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts import bin_kernels, location_kernels, screening, swap_kernels
+from sdv_nogan2.nogan2.counts.bin_kernels import Placement
 
 seeds = st.integers(0, 2**32)
 GRID = np.linspace(-1, 1, bin_kernels.SHAPE_CELLS + 1)
@@ -37,7 +39,9 @@ def test_masses(seed):
         rng.random(32, np.float32) / 100,
     )
     expected = weights * (np.diff(below((edges - centres[:, None]) / scales[:, None]), prepend=0) + floors)
-    bin_kernels.multiply_by_masses(weights, centres, scales, edges, shape.astype(np.float32), floors)
+    bin_kernels.multiply_by_masses(
+        weights, Placement(centres, scales), edges, shape.astype(np.float32), floors
+    )
     np.testing.assert_allclose(weights, expected, atol=1e-6)
 
 
@@ -52,7 +56,7 @@ def test_truncated_draws_invert_the_distribution(seed):
         np.empty(50),
     )
     lows, highs = np.sort(rng.normal(size=(2, 50)), 0)
-    bin_kernels.draw_between(centres, scales, lows, highs, shape, uniforms, out)
+    bin_kernels.draw_between(Placement(centres, scales), lows, highs, shape, uniforms, out)
     low, high, drawn = below((np.array([lows, highs, out]) - centres) / scales)
     np.testing.assert_allclose(drawn, low + uniforms * (high - low), atol=1e-9)
 
@@ -87,14 +91,16 @@ def test_a_round_of_location_boosting(seed):
     residuals, scales, leaves = 3 * rng.normal(size=99), rng.uniform(0.5, 2, 99), np.arange(99) % 3
     gradients, steps = np.zeros((99, 16), np.float32), np.empty((3, 2))
     location_kernels.write_gradients(residuals, scales, gradients)
-    pulls, sizes = np.clip(residuals / scales, -2, 2), np.minimum(np.abs(residuals / scales), 4)
+    pulls = np.clip(residuals / scales, -tuning.MAX_PULL, tuning.MAX_PULL)
+    sizes = np.minimum(np.abs(residuals / scales), tuning.MAX_SIZE)
     np.testing.assert_allclose(
         gradients[:, :2].T, [pulls / pulls.std(), (sizes - sizes.mean()) / sizes.std()], atol=1e-5
     )
 
-    shifts = 0.3 * 33 / 43 * np.bincount(leaves, pulls / scales) / np.bincount(leaves, scales**-2)
+    trust = tuning.LOCATION_STEP * 33 / (33 + tuning.LOCATION_PRIOR_ROWS)
+    shifts = trust * np.bincount(leaves, pulls / scales) / np.bincount(leaves, scales**-2)
     left = residuals - shifts[leaves]
-    stretches = (np.bincount(leaves, np.minimum(np.abs(left) / scales, 6)) / 33) ** (0.3 * 33 / 73)
+    stretches = (np.bincount(leaves, np.minimum(np.abs(left) / scales, tuning.MAX_SIZE)) / 33) ** trust
     expected = left, scales * stretches[leaves]
     location_kernels.step_leaves(leaves, residuals, scales, steps)
     np.testing.assert_allclose(steps.T, [shifts, stretches])
@@ -116,15 +122,13 @@ def test_quotas_are_met_without_an_impossible_bin(seed):
     rng, probabilities, bins = problem(seed)
     quotas = np.bincount(problem(seed + 1)[2], minlength=22)
     surplus = np.bincount(bins, minlength=22) - quotas
-    swap_kernels.meet_quotas(
-        probabilities, np.arange(22), surplus, np.ones(32, np.float32), bins, 50_000, rng
-    )
+    swap_kernels.meet_quotas(probabilities, np.arange(22), surplus, np.ones(32, np.float32), bins, rng)
     assert (np.bincount(bins, minlength=22) == quotas).all() and not surplus.any()
     assert (probabilities[np.arange(200), bins] > 0).all()
 
 
-@given(seeds, st.sampled_from([0.0, 0.5]))
-def test_swaps_keep_the_marginal_and_their_running_counts(seed, temperature):
+@given(seeds)
+def test_swaps_keep_the_marginal_and_their_running_counts(seed):
     rng, probabilities, bins = problem(seed)
     groups = (np.arange(22) // 4).astype(np.uint8)
     cells = (rng.integers(4, size=(200, 3)) + [0, 4, 8]).astype(np.uint16)
@@ -135,10 +139,11 @@ def test_swaps_keep_the_marginal_and_their_running_counts(seed, temperature):
     errors -= wanted
     weights, before = 1 / (wanted + 1), np.sort(bins)
     first_loss = (weights * errors**2).sum()
-    assert swap_kernels.swap(probabilities, groups, cells, errors, weights, bins, 3000, temperature, rng) > 0
+    balance = swap_kernels.Balance(groups, cells, errors, weights)
+    assert swap_kernels.swap(probabilities, balance, bins, 3000, rng) > 0
     np.testing.assert_allclose(errors, membership @ grouping[bins] - wanted, atol=1e-3)
     assert (np.sort(bins) == before).all() and (probabilities[np.arange(200), bins] > 0).all()
-    assert temperature > 0 or (weights * errors**2).sum() < first_loss
+    assert (weights * errors**2).sum() < first_loss
 
 
 @given(seeds)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from sdv_nogan2.nogan2.counts import tree_kernels
 from sdv_nogan2.nogan2.counts.trees import Grower, Inputs, Scrutiny
+from sdv_nogan2.nogan2.tuning import MIN_CHOOSERS
 from sdv_nogan2.nogan2.units import Units
 
 seeds = st.integers(0, 2**32)
@@ -44,7 +45,9 @@ def naive_gain(gradients, goes_right):
 def best_split(inputs, gradients, ordered):
     histogram, sides = naive_histogram(inputs, gradients, range(len(gradients))), np.zeros(256, np.uint8)
     scratch = np.empty(257, np.int64), np.empty(256)
-    return *tree_kernels.best_split(histogram, inputs.starts, ordered, np.zeros(4), 5, sides, *scratch), sides
+    return *tree_kernels.best_split(
+        histogram, inputs._replace(ordered=ordered), np.zeros(4), sides, *scratch
+    ), sides
 
 
 @given(seeds)
@@ -61,7 +64,7 @@ def test_accumulate_and_subtract(seed):
 def test_ordered_split_is_the_best_threshold(seed):
     _, inputs, gradients = problem(seed)
     cuts = [column > threshold for column in inputs.codes.T for threshold in range(12)]
-    best = max(naive_gain(gradients, cut) for cut in cuts if 5 <= cut.sum() <= 295)
+    best = max(naive_gain(gradients, cut) for cut in cuts if min(cut.sum(), (~cut).sum()) >= MIN_CHOOSERS)
     gain, feature, sides = best_split(inputs, gradients, np.ones(4, bool))
     assert gain == pytest.approx(best, rel=1e-3)
     assert naive_gain(gradients, sides[inputs.codes[:, feature]] > 0) == pytest.approx(best, rel=1e-3)
@@ -87,7 +90,7 @@ def test_partition(seed):
     )
     is_right = sides[inputs.codes[:, 1]] > 0
     assert (
-        tree_kernels.partition(inputs.codes, 1, sides, gradients, rows, np.empty(301, int), sums)
+        tree_kernels.partition(inputs.codes[:, 1], sides, gradients, rows, np.empty(301, int), sums)
         == (~is_right).sum()
     )
     assert rows.tolist() == [*np.flatnonzero(~is_right), *np.flatnonzero(is_right)]
@@ -97,18 +100,11 @@ def test_partition(seed):
 @given(seeds)
 def test_grow_and_prune_against_walking_the_splits(seed):
     rng, inputs, gradients = problem(seed)
-    rows, spans = np.arange(300), np.zeros((8, 2, 2), np.int64)
-    spans[0] = (0, 150), (150, 300)
-    splits, sides, sums = (
-        np.empty((8, 2), np.int64),
-        np.empty((8, 256), np.uint8),
-        np.empty((8, 2, 2, 16), np.float32),
-    )
+    walked, is_second = np.zeros(300, int), rng.random(300) < 0.5
+    growth = tree_kernels.Growth.root(is_second)
+    _, _, splits, sides, sums = growth
     scratch = np.empty((8, inputs.starts[-1], 16), np.float32)
-    n_splits = tree_kernels.grow(
-        *inputs, np.zeros(4), gradients, rows, spans, 5, scratch, splits, sides, sums
-    )
-    walked, is_second = np.zeros(300, int), np.arange(300) >= 150
+    n_splits = tree_kernels.grow(inputs, np.zeros(4), gradients, growth, scratch)
     for split, (leaf, feature) in enumerate(splits[:n_splits]):
         moved = (walked == leaf) & (sides[split, inputs.codes[:, feature]] > 0)
         walked[moved] = split + 1
@@ -127,9 +123,7 @@ def test_grow_and_prune_against_walking_the_splits(seed):
 
     total, parts = best(0, 0)
     leaves, reach = np.empty(300, np.intp), np.full(inputs.starts[-1], 0xFFFFFFFF, np.uint32)
-    assert tree_kernels.prune(
-        inputs.starts, rows, spans, splits[:n_splits], sides, gains, reach, leaves
-    ) == len(parts)
+    assert tree_kernels.prune(inputs.starts, growth, gains, reach, leaves) == len(parts)
     assert gains.sum() == pytest.approx(total)
     assert sorted(sorted(set(walked[leaves == leaf])) for leaf in range(len(parts))) == sorted(
         map(sorted, parts)

@@ -76,7 +76,7 @@ def test_blame_is_each_rows_products_times_the_errors():
             reduce(np.kron, [dense[view] for view in views if view != NO_VIEW]) for views in blocks.views
         ]
         expected.append(np.concatenate(products) @ errors)
-    found = blame(features.lit, features.value, blocks.views, blocks.strides, blocks.starts, errors)
+    found = blame(features.lit, features.value, blocks, errors)
     np.testing.assert_allclose(found, expected)
 
 

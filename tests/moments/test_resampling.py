@@ -11,7 +11,7 @@ from scipy.stats.contingency import association, crosstab
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.moments import Run, Term, fit_moments, resample
 from sdv_nogan2.nogan2.moments.loss import RunLoss
-from sdv_nogan2.nogan2.moments.screening import PAIRS_PER_COLUMN
+from sdv_nogan2.nogan2.tuning import PAIRS_PER_COLUMN
 
 IDENTITY = [Term("identity")]
 

@@ -1,6 +1,6 @@
 """Compiled loops over a (rows, whole vectors) float32 matrix of each row's probability of each bin."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,19 @@ SHAPE_CELLS = 128
 """A residual's distribution is tabulated against z / (1 + |z|), in this many cells."""
 
 
+class Placement(NamedTuple):
+    """Each row's number is centre + scale * residual."""
+
+    centres: np.ndarray
+    scales: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Placement":
+        return Placement(self.centres[rows], self.scales[rows])
+
+
 @kernel
 def multiply_by_masses(
-    weights: np.ndarray,
-    centres: np.ndarray,
-    scales: np.ndarray,
-    edges: np.ndarray,
-    shape: np.ndarray,
-    floors: np.ndarray,
+    weights: np.ndarray, placement: Placement, edges: np.ndarray, shape: np.ndarray, floors: np.ndarray
 ) -> None:
     """Multiply each bin's weight by the residual distribution's mass between its `edges`, plus `floors`.
 
@@ -28,7 +33,7 @@ def multiply_by_masses(
     below = np.zeros(width + 1, np.float32)
     half = splat(SHAPE_CELLS / 2)
     for row in range(len(weights)):
-        centre, scale = splat(centres[row]), splat(scales[row])
+        centre, scale = splat(placement.centres[row]), splat(placement.scales[row])
         for lane in range(0, width, WIDTH):
             gap = load(edges, lane) - centre
             squashed = gap / (scale + larger(gap, splat(0) - gap))
@@ -40,15 +45,15 @@ def multiply_by_masses(
 
 @kernel
 def draw_between(
-    centres: np.ndarray,
-    scales: np.ndarray,
+    placement: Placement,
     lows: np.ndarray,
     highs: np.ndarray,
     shape: np.ndarray,
     uniforms: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Draw centre + scale * residual for each row, given that it lies between its low and high."""
+    """Draw each row's number between its low and high, by inverting the distribution function."""
+    centres, scales = placement
     half = SHAPE_CELLS / 2
     for row in range(len(out)):
         level = 0.0
@@ -100,11 +105,8 @@ def project_errors(
 ) -> None:
     """Write each row's observed-minus-expected along the (bins, WIDTH) `directions`, then a count of 1."""
     for row in range(len(bins)):
-        store(
-            gradients,
-            row * WIDTH,
-            load(directions, bins[row] * WIDTH) - project(probabilities, row, directions),
-        )
+        observed = load(directions, int(bins[row]) * WIDTH)
+        store(gradients, row * WIDTH, observed - project(probabilities, row, directions))
         gradients[row, WIDTH - 1] = 1
 
 

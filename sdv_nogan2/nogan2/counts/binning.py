@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.marginal import Marginal
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 MAX_CODES = 256
 MAX_FAMILIES = MAX_CODES // 2
 MAX_CONTEXTS = 16
-_ORDERED_BINS, _OWN_BINS = 80, 112
 RAW, LOGARITHM, SCORE = SPACES = range(3)
 N_CURVES = 6
 """Curves 0 to 2 are the spaces above, 3 to 5 bend the score, and N_CURVES + k marks bin k."""
@@ -23,10 +23,10 @@ class Binning:
     """Three groupings of the segments, each an array with one entry for a segment."""
 
     marginal: Marginal
-    bins: np.ndarray  # what a run predicts
+    bins: np.ndarray  # what a conditional model predicts
     codes: np.ndarray  # what later columns' trees split on
     contexts: np.ndarray  # the coarse groups whose counts the swaps balance
-    apart: np.ndarray  # (bins,) a category, a null or a heap: no regression places it
+    apart: np.ndarray  # (bins,) a category, a null or a heavy point mass: no regression places it
 
     @property
     def n_bins(self) -> int:
@@ -65,40 +65,53 @@ class Binning:
 def make_binning(marginal: Marginal, segments: np.ndarray, units: Units, families: np.ndarray) -> Binning:
     """Group a column for a model of the rows that lie in `segments`.
 
-    `families` labels each segment as `families.find_families` does. Categories share a bin only within a family.
+    Categories share a bin only if `families`, from `find_families`, gives them the same label.
     """
     counts = marginal.counts * (len(segments) / marginal.counts.sum())
-    if not marginal.ordered:
-        bins = _pool_categories(counts, units.count(segments, len(counts)), families)
-        sizes = units.count(bins[segments], bins.max() + 1)
-        # A bin of a few units takes the commonest one's code, so that no later column can tell them apart.
-        codes = np.where(sizes >= MIN_GROUP, np.arange(len(sizes)), 0)[bins]
-        contexts = np.minimum(bins, MAX_CONTEXTS - 1)
-        return Binning(marginal, *_as_bytes(bins, codes, contexts), np.ones(len(sizes), bool))
+    if marginal.ordered:
+        *groupings, apart = _group_numbers(marginal, counts)
+    else:
+        *groupings, apart = _group_categories(counts, segments, units, families)
+    bins, codes, contexts = (grouping.astype(np.uint8) for grouping in groupings)
+    return Binning(marginal, bins, codes, contexts, apart)
 
-    is_null = np.isnan(marginal.low)
-    share = counts / max(counts[~is_null].sum(), 1e-9)
-    at_end = np.isin(np.arange(len(counts)), [is_null.sum(), len(counts) - 1])
-    is_heap = ~marginal.is_range & (share > np.where(at_end, 0.03, 0.3)) & (len(counts) > 12)
-    neighbours = np.maximum(np.r_[0, share[:-1]], np.r_[share[1:], 0])
-    apart = is_null | (is_heap & (share > 2.5 * neighbours))
-    root = np.sqrt(counts[~apart].sum())
-    if len(counts) <= _OWN_BINS and marginal.is_range.mean() < 0.2:
+
+def _group_categories(
+    counts: np.ndarray, segments: np.ndarray, units: Units, families: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Bins, codes, contexts, and the bins that stand apart: all of them."""
+    bins = _pool_categories(counts, units.count(segments, len(counts)), families)
+    is_common = units.count(bins[segments], bins.max() + 1) >= MIN_GROUP
+    # A bin of a few units takes the commonest one's code, so that no later column can tell them apart.
+    codes = np.where(is_common[bins], bins, 0)
+    return bins, codes, np.minimum(bins, MAX_CONTEXTS - 1), np.ones(len(is_common), bool)
+
+
+def _group_numbers(marginal: Marginal, counts: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Bins, codes, contexts, and the bins that stand apart."""
+    apart = _stands_apart(marginal)
+    if len(counts) <= tuning.MAX_OWN_BINS and marginal.is_range.mean() < tuning.MAX_RANGE_SHARE:
         # Ages, say: a rule may turn on any one value.
         bins = codes = np.arange(len(counts))
     else:
-        bins = _cut(counts, apart, ~marginal.is_range, min(root, _ORDERED_BINS - 4), _ORDERED_BINS)
-        codes = _cut(counts, apart, ~marginal.is_range, min(1.25 * root, 200), MAX_CODES)
-    bin_apart = np.bincount(bins, apart) > 0
-    is_single = np.bincount(bins) == 1
-    contexts = _cut(np.bincount(bins, counts), bin_apart, is_single, MAX_CONTEXTS - 4, MAX_CONTEXTS)[bins]
-    return Binning(marginal, *_as_bytes(bins, codes, contexts), bin_apart)
+        root = np.sqrt(counts[~apart].sum())
+        bins = _cut(counts, apart, ~marginal.is_range, root, tuning.MAX_SHARED_BINS)
+        codes = _cut(counts, apart, ~marginal.is_range, root, MAX_CODES)
+    bin_counts, bin_apart = np.bincount(bins, counts), np.bincount(bins, apart) > 0
+    bin_contexts = _cut(bin_counts, bin_apart, np.bincount(bins) == 1, tuning.CONTEXTS, MAX_CONTEXTS)
+    return bins, codes, bin_contexts[bins], bin_apart
 
 
-def _as_bytes(
-    bins: np.ndarray, codes: np.ndarray, contexts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return bins.astype(np.uint8), codes.astype(np.uint8), contexts.astype(np.uint8)
+def _stands_apart(marginal: Marginal) -> np.ndarray:
+    """The null, and each point mass that towers over its neighbours, as exact zeros often do."""
+    is_null = np.isnan(marginal.low)
+    if len(marginal) <= tuning.FEW_VALUES:
+        return is_null
+    shares = marginal.counts / marginal.counts[~is_null].sum()
+    least = np.full(len(shares), tuning.APART_SHARE)
+    least[[is_null.sum(), -1]] = tuning.APART_SHARE_AT_END
+    neighbours = np.maximum(np.r_[0, shares[:-1]], np.r_[shares[1:], 0])
+    return is_null | (~marginal.is_range & (shares > np.maximum(least, tuning.APART_RATIO * neighbours)))
 
 
 def _pool_categories(counts: np.ndarray, holders: np.ndarray, families: np.ndarray) -> np.ndarray:
@@ -115,8 +128,9 @@ def _rank(sizes: np.ndarray) -> np.ndarray:
 
 
 def _cut(counts: np.ndarray, apart: np.ndarray, is_point: np.ndarray, aim: float, limit: int) -> np.ndarray:
-    """Group neighbours into about `aim` runs of equal weight, and never more than `limit`."""
-    if len(counts) <= min(aim, limit):
+    """Equal-frequency binning into about `aim` groups, `limit` at most. A point that fills one is alone."""
+    aim = min(aim, limit)
+    if len(counts) <= aim:
         return np.arange(len(counts))
     while True:
         size = counts[~apart].sum() / max(aim, 1)

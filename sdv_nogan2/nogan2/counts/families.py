@@ -4,17 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import MAX_CODES, MAX_FAMILIES
 from sdv_nogan2.nogan2.labelling import label_columns
 from sdv_nogan2.nogan2.marginal import Marginal
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
-_MAX_DESCRIBERS = 50
-_SIGNAL_TO_NOISE = 2.0
-_DEPTH = 6
-_MIN_RULE_ROWS, _MIN_RULE_SHARE = 50, 0.1
-_MAX_EXCEPTIONS = 0.05
-"""A near rule's misses, over those of always guessing the commonest value."""
+_DEPTH = MAX_FAMILIES.bit_length() - 2  # halvings, which leave room for the rarer categories' label
 
 
 def find_families(
@@ -24,7 +20,7 @@ def find_families(
     positions: dict[int, np.ndarray],
     units: Units,
 ) -> np.ndarray:
-    """A label for each segment: shared by those that (nearly) determine the same values, and whose rows look alike."""
+    """A label for each segment, shared by those that (nearly) determine the same values and look alike."""
     marginal = marginals[column]
     families = label_columns(np.array(implied, np.intp).reshape(-1, len(marginal)))
     if marginal.ordered or len(marginal) < MAX_CODES:
@@ -34,7 +30,7 @@ def find_families(
         positions = {other: values[rows] for other, values in positions.items()}
     segments = positions[column].astype(np.intp)
     sizes = np.bincount(segments, minlength=len(marginal))
-    others = [other for other in positions if other != column][:_MAX_DESCRIBERS]
+    others = [other for other in positions if other != column][: tuning.MAX_DESCRIBERS]
     for other in sorted(others, key=lambda other: len(marginals[other])):
         if len(marginals[other]) < MAX_FAMILIES:
             values = positions[other].astype(np.intp)
@@ -49,7 +45,7 @@ def find_families(
     sums = [np.bincount(segments, _standard_levels(marginals[j], positions[j]), len(sizes)) for j in others]
     scores = np.array(sums).T[common] / np.sqrt(sizes[common, None])
     variances, axes = np.linalg.eigh(scores.T @ scores / len(common))
-    profiles = scores @ axes[:, variances > 1 + _SIGNAL_TO_NOISE] / np.sqrt(sizes[common, None])
+    profiles = scores @ axes[:, variances > 1 + tuning.SIGNAL_TO_NOISE] / np.sqrt(sizes[common, None])
     if profiles.shape[1] == 0:
         return families
     kinds = np.full(len(marginal), -1)
@@ -65,7 +61,7 @@ def _nearly_implied(keys: np.ndarray, values: np.ndarray, n_keys: int) -> np.nda
     """Each key's usual value, if the common keys show a rule with few exceptions, such as typing errors."""
     is_common = np.bincount(keys)[keys] >= MIN_GROUP
     blind_misses = is_common.sum() - np.bincount(values[is_common], minlength=1).max()
-    if blind_misses < _MIN_RULE_ROWS or is_common.mean() < _MIN_RULE_SHARE:
+    if blind_misses < tuning.MIN_RULE_ROWS or is_common.mean() < tuning.MIN_RULE_SHARE:
         return None
     n_values = values.max() + 1
     pairs, counts = np.unique(keys * n_values + values, return_counts=True)
@@ -73,7 +69,8 @@ def _nearly_implied(keys: np.ndarray, values: np.ndarray, n_keys: int) -> np.nda
     np.maximum.at(best, pairs // n_values, counts * n_values + pairs % n_values)
     usual = best % n_values
     usual[np.bincount(values)[usual] < MIN_GROUP] = np.bincount(values).argmax()
-    return usual if (usual[keys] != values)[is_common].sum() <= _MAX_EXCEPTIONS * blind_misses else None
+    misses = (usual[keys] != values)[is_common].sum()
+    return usual if misses <= tuning.MAX_EXCEPTIONS * blind_misses else None
 
 
 def _standard_levels(marginal: Marginal, positions: np.ndarray) -> np.ndarray:
@@ -82,7 +79,7 @@ def _standard_levels(marginal: Marginal, positions: np.ndarray) -> np.ndarray:
 
 
 def _bisect(points: np.ndarray, depth: int) -> np.ndarray:
-    """Labels for 2 ** depth equal groups, by halving each along the axis in which it spreads most."""
+    """Labels for 2 ** depth equal groups, as in a k-d tree: each is halved along its widest axis."""
     labels = np.zeros(len(points), np.intp)
     if depth and len(points) > 1:
         order = np.argsort(points[:, points.var(0).argmax()], kind="stable")

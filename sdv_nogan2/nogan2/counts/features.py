@@ -1,9 +1,10 @@
-"""What a run's trees may split on: earlier columns, and a few things computed from them."""
+"""What a conditional model's trees may split on: earlier columns, and a few things computed from them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.regression import Regression
 from sdv_nogan2.nogan2.counts.sheet import Sheet
@@ -41,9 +42,8 @@ class Cross:
         return [self.first, self.second]
 
     def describe(self, binnings: list[Binning]) -> tuple[int, bool]:
-        return (int(binnings[self.first].contexts.max()) + 1) * (
-            int(binnings[self.second].contexts.max()) + 1
-        ), False
+        n_first, n_second = (int(binnings[column].contexts.max()) + 1 for column in self.columns)
+        return n_first * n_second, False
 
     def codes(self, sheet: Sheet) -> np.ndarray:
         n_second = sheet.binnings[self.second].contexts.max() + np.uint8(1)
@@ -67,10 +67,10 @@ class Fitted:
     @classmethod
     def fit(cls, sheet: Sheet, regression: Regression, is_residual: bool) -> "Fitted":
         values = _fitted_values(sheet, regression, is_residual)
-        low, middle, high = np.quantile(values[:5000], [0.1, 0.5, 0.9])
+        low, middle, high = np.quantile(values[: tuning.GLANCE_ROWS], [0.1, 0.5, 0.9])
         spread = (high - low) / 2 + 1e-9
         counts = np.bincount(_grid_cells(values, middle, spread), minlength=_GRID + 1)
-        n_codes = min(np.sqrt(len(values)), 64)
+        n_codes = min(np.sqrt(len(values)), tuning.FITTED_CODES)
         table = (np.cumsum(counts) - counts / 2) * (n_codes / (len(values) + 1))
         return cls(regression, is_residual, float(middle), float(spread), table.astype(np.uint8))
 

@@ -1,26 +1,24 @@
 """Sixteen float32 values as one number, for use inside kernels.
 
-The hot loops add short vectors, too short for numba to vectorise unaided. LLVM maps this type to
-whatever vector registers the processor has. Indexes count from the start of a C-contiguous array
-of 4-byte items and any shape, and are not checked.
+The hot loops add short vectors, too short for numba to vectorise unaided. Each operation is written twice:
+in NumPy, which runs uncompiled, and as the LLVM vector instructions that numba puts in its place. Indexes
+count from the start of a C-contiguous array of 4-byte items and any shape, and are not checked.
 """
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INDEXES = ir.VectorType(ir.IntType(32), WIDTH)
-
-
-# numba passes each instruction a first argument of its own, which type checkers would ask callers for.
-_instruction: Any = intrinsic
 
 
 def padded(length: int) -> int:
@@ -42,100 +40,119 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes_type, _VECTOR)
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+def _compiled_as(generate: Callable[..., Any], result: Any, *parameters: Any) -> Callable[..., Any]:
+    """Have numba emit `generate(builder, *arguments)` for a function. An array arrives as its address."""
+
+    def register(function: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def infer(*given: Any) -> Any:
+            pairs = zip(given, parameters, strict=True)
+            return result(*(found if wanted is types.Array else wanted for found, wanted in pairs))
+
+        @lower_builtin(function, *parameters)
+        def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            first, *rest = arguments
+            if parameters[0] is types.Array:
+                first = context.make_array(signature.args[0])(context, builder, first).data
+            return generate(builder, first, *rest)
+
+        type_callable(function)(lambda context: infer)
+        return function
+
+    return register
+
+
+def _address(builder: Any, array: Any, index: Any) -> Any:
+    return builder.bitcast(builder.gep(array, [index]), _VECTOR.as_pointer())
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(_INDEXES, order))
 
 
-@_instruction
-def load(_: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, array, *arguments)
-        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=4)
-
-    return _LANES(array, types.intp), generate
+def _load(builder: Any, array: Any, index: Any) -> Any:
+    return builder.load(_address(builder, array, index), align=4)
 
 
-@_instruction
-def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, array, *arguments[:2])
-        builder.store(arguments[2], builder.bitcast(address, _VECTOR.as_pointer()), align=4)
-
-    return types.void(array, types.intp, _LANES), generate
+@_compiled_as(_load, _LANES, types.Array, types.intp)
+def load(array: np.ndarray, index: int) -> np.ndarray:
+    return array.reshape(-1).view(np.float32)[index : index + WIDTH].copy()
 
 
-@_instruction
-def splat(_: Any, number: Any) -> Any:
-    """`number` in every lane."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), arguments[0], cgutils.int32_t(0))
-        return _shuffle(builder, first, [0] * WIDTH)
-
-    return _LANES(types.float32), generate
+def _store(builder: Any, array: Any, index: Any, lanes: Any) -> None:
+    builder.store(lanes, _address(builder, array, index), align=4)
 
 
-@_instruction
-def total(_: Any, lanes: Any) -> Any:
+@_compiled_as(_store, types.void, types.Array, types.intp, _LANES)
+def store(array: np.ndarray, index: int, lanes: np.ndarray) -> None:
+    array.reshape(-1).view(np.float32)[index : index + WIDTH] = lanes
+
+
+def _splat(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_VECTOR, None), number, cgutils.int32_t(0))
+    return _shuffle(builder, first, [0] * WIDTH)
+
+
+@_compiled_as(_splat, _LANES, types.float32)
+def splat(number: float) -> np.ndarray:
+    return np.full(WIDTH, number, np.float32)
+
+
+def _total(builder: Any, lanes: Any) -> Any:
+    for step in (8, 4, 2, 1):
+        lanes = builder.fadd(lanes, _shuffle(builder, lanes, [lane ^ step for lane in range(WIDTH)]))
+    return builder.extract_element(lanes, cgutils.int32_t(0))
+
+
+@_compiled_as(_total, types.float32, _LANES)
+def total(lanes: np.ndarray) -> np.float32:
     """The sum of the lanes, added in a fixed order."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (vector,) = arguments
-        for step in (8, 4, 2, 1):
-            vector = builder.fadd(vector, _shuffle(builder, vector, [lane ^ step for lane in range(WIDTH)]))
-        return builder.extract_element(vector, cgutils.int32_t(0))
-
-    return types.float32(_LANES), generate
+    for step in (8, 4, 2, 1):
+        lanes = lanes[:step] + lanes[step:]
+    return lanes[0]
 
 
-@_instruction
-def larger(_: Any, left: Any, right: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
-
-    return _LANES(_LANES, _LANES), generate
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
 
 
-@_instruction
-def interpolate(_: Any, table: Any, places: Any) -> Any:
+@_compiled_as(_larger, _LANES, _LANES, _LANES)
+def larger(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.where(left > right, left, right)
+
+
+def _interpolate(builder: Any, table: Any, places: Any) -> Any:
+    whole = builder.fptosi(places, _INDEXES)
+    below = above = ir.Constant(_VECTOR, None)
+    for lane in map(cgutils.int32_t, range(WIDTH)):
+        address = builder.gep(table, [builder.extract_element(whole, lane)])
+        below = builder.insert_element(below, builder.load(address), lane)
+        above = builder.insert_element(above, builder.load(builder.gep(address, [cgutils.int32_t(1)])), lane)
+    fraction = builder.fsub(places, builder.sitofp(whole, _VECTOR))
+    return builder.fadd(below, builder.fmul(fraction, builder.fsub(above, below)))
+
+
+@_compiled_as(_interpolate, _LANES, types.Array, _LANES)
+def interpolate(table: np.ndarray, places: np.ndarray) -> np.ndarray:
     """`table` read between its entries, at `places` in [0, len(table) - 1)."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        whole = builder.fptosi(arguments[1], _INDEXES)
-        below = above = ir.Constant(_VECTOR, None)
-        for lane in map(cgutils.int32_t, range(WIDTH)):
-            address = _address(context, builder, table, arguments[0], builder.extract_element(whole, lane))
-            below = builder.insert_element(below, builder.load(address), lane)
-            next_address = builder.gep(address, [cgutils.int32_t(1)])
-            above = builder.insert_element(above, builder.load(next_address), lane)
-        fraction = builder.fsub(arguments[1], builder.sitofp(whole, _VECTOR))
-        return builder.fadd(below, builder.fmul(fraction, builder.fsub(above, below)))
-
-    return _LANES(table, _LANES), generate
+    whole = places.astype(np.intp)
+    return table[whole] + places % 1 * (table[whole + 1] - table[whole])
 
 
-@_instruction
-def common_bits(_: Any, left: Any, right: Any) -> Any:
+def _common_bits(builder: Any, *both: Any) -> Any:
+    return builder.bitcast(builder.and_(*(builder.bitcast(one, _INDEXES) for one in both)), _VECTOR)
+
+
+@_compiled_as(_common_bits, _LANES, _LANES, _LANES)
+def common_bits(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Bitwise AND, for lanes loaded from an array of uint32."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(builder.and_(*(builder.bitcast(one, _INDEXES) for one in arguments)), _VECTOR)
-
-    return _LANES(_LANES, _LANES), generate
+    return (left.view(np.uint32) & right.view(np.uint32)).view(np.float32)
 
 
-@_instruction
-def trailing_zeros(_: Any, word: Any) -> Any:
-    """The place of the lowest set bit of a uint32."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.true_bit)
-
-    return types.uint32(types.uint32), generate
+@_compiled_as(lambda builder, word: builder.cttz(word, cgutils.true_bit), types.uint32, types.uint32)
+def trailing_zeros(word: np.uint32) -> int:
+    """The place of the lowest set bit."""
+    return (int(word) & -int(word)).bit_length() - 1
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

@@ -1,15 +1,17 @@
 """Where a number is expected to fall, and how widely: centre + scale * residual.
 
 This gives each row its first probability of each bin, and its place within the bin that it draws.
+Trees refine a regression for each of the two, by gradient boosting (Friedman, 2001).
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts import bin_kernels
 from sdv_nogan2.nogan2.counts.bin_kernels import SHAPE_CELLS
-from sdv_nogan2.nogan2.counts.binning import SCORE, SPACES
+from sdv_nogan2.nogan2.counts.binning import SPACES
 from sdv_nogan2.nogan2.counts.lanes import padded
 from sdv_nogan2.nogan2.counts.location_kernels import MIN_SCALE, step_leaves, write_gradients
 from sdv_nogan2.nogan2.counts.number_line import NumberLine, Placement
@@ -18,11 +20,6 @@ from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.counts.trees import Forest, Grower, Inputs, Scrutiny
 from sdv_nogan2.nogan2.units import MIN_GROUP
 
-_MIN_ROWS, _MIN_BINS = 30, 10
-_MAX_TREES = 80
-_SHAPE_SMOOTHING = 140
-_MAX_TRIAL_ROWS = 1500
-_EXACT_SCALE, _FORMULA_ERROR = 0.008, 2e-4
 _SHAPE_GRID = np.linspace(-1, 1, SHAPE_CELLS + 1)
 _CELL_GAPS = np.subtract.outer(np.arange(SHAPE_CELLS), np.arange(SHAPE_CELLS))
 
@@ -48,7 +45,7 @@ class Location:
         """A point on `axis` within each row's bin."""
         points = np.empty(len(bins))
         lows, highs = axis.edges[:-1][bins], axis.edges[1:][bins]
-        bin_kernels.draw_between(*placement, lows, highs, self.shape, rng.random(len(bins)), points)
+        bin_kernels.draw_between(placement, lows, highs, self.shape, rng.random(len(bins)), points)
         return points
 
     def density(
@@ -63,12 +60,12 @@ class Location:
 
 
 def _tabulate(standardised: np.ndarray) -> np.ndarray:
-    """The smoothed distribution function of residuals, with one spare entry for reading at its very end."""
+    """A kernel estimate of the residuals' distribution function, with a spare entry at its very end."""
     cells = (standardised / (1 + np.abs(standardised)) + 1) * (SHAPE_CELLS / 2)
     counts = np.bincount(np.minimum(cells.astype(np.intp), SHAPE_CELLS - 1), minlength=SHAPE_CELLS)
-    width = _SHAPE_SMOOTHING * len(cells) ** (-1 / 3)
+    width = tuning.SHAPE_BANDWIDTH * len(cells) ** (-1 / 3)
     # Far out a cell spans many scales, so there the smoothing must be narrow.
-    widths = np.maximum(width * (1 - np.abs(_SHAPE_GRID[1:] - 1 / SHAPE_CELLS)) ** 1.5, 0.3)
+    widths = width * (1 - np.abs(_SHAPE_GRID[1:] - 1 / SHAPE_CELLS))
     spread = np.exp(-0.5 * (_CELL_GAPS / widths[:, None]) ** 2)
     density = counts / spread.sum(1) @ spread + 1e-7 * len(cells)
     return np.r_[0, np.cumsum(density) / density.sum(), 1]
@@ -79,53 +76,47 @@ def ordinary_rows(sheet: Sheet, column: int) -> np.ndarray:
 
 
 def choose_trend(sheet: Sheet, column: int, parents: list[int], regularisation: float) -> Trend | None:
-    """The trend, in whichever space best predicts the column's bins; None where there is no call for one."""
+    """The trend, in whichever space best predicts the column's bins; None if there is no call for one."""
     binning = sheet.binnings[column]
     rows = ordinary_rows(sheet, column)
-    if not parents or len(rows) < _MIN_ROWS or np.count_nonzero(~binning.apart) < _MIN_BINS:
+    if not parents or len(rows) < tuning.MIN_TREND_ROWS or (~binning.apart).sum() < tuning.MIN_TREND_BINS:
         return None
     design = Design(sheet, column, parents, rows)
     if len(design.units) < MIN_GROUP:
         return None
-    bins = sheet.bins(column)[rows[:_MAX_TRIAL_ROWS]]
+    bins = sheet.bins(column)[rows[: tuning.GLANCE_ROWS]]
     trials = []
     for space in SPACES:
         chosen = design.select(space, regularisation)
         _, residuals = design.fit(space, chosen)
         centres = (design.targets[space] - residuals)[: len(bins)]
         likelihood = _likelihood(NumberLine(binning, space), bins, centres, residuals)
-        # Normal scores have no heavy tails, so they win a near tie.
-        trials.append((likelihood - len(chosen) / len(rows) + 0.01 * (space == SCORE), space, chosen))
+        trials.append((likelihood - len(chosen) / len(rows), space, chosen))
     _, space, chosen = max(trials)
     centre, residuals = design.fit(space, chosen, regularisation)
     typical = np.median(np.abs(residuals))
-    is_inlier = np.abs(residuals) <= 30 * typical + MIN_SCALE
-    if typical < _EXACT_SCALE / 4 and 0.98 < is_inlier.mean() < 1:
-        # In an all but exact relation, rows whose extremes were pulled in are what the later terms would fit.
+    is_inlier = np.abs(residuals) <= tuning.OUTLIER_SIZE * typical + MIN_SCALE
+    if typical < tuning.EXACT_SCALE / 4 and 1 - tuning.MAX_OUTLIERS < is_inlier.mean() < 1:
+        # In an all but exact relation, the later terms would fit only the extremes that were pulled in.
         design = Design(sheet, column, parents, rows[is_inlier])
         centre, residuals = design.fit(space, design.select(space, regularisation), regularisation)
     return Trend(centre, design.fit_spread(space, residuals, regularisation))
 
 
-def _typical(residuals: np.ndarray) -> float:
-    sizes = np.abs(residuals)
-    return max(float(np.minimum(sizes, np.quantile(sizes, 0.95)).mean()), MIN_SCALE)
-
-
 def _likelihood(axis: NumberLine, bins: np.ndarray, centres: np.ndarray, residuals: np.ndarray) -> float:
     """Mean log-probability of `bins`, once each bin is weighted to its share."""
-    scale = _typical(residuals)
+    scale = max(float(np.abs(residuals).mean()), MIN_SCALE)
     weights = np.ones((len(bins), padded(axis.binning.n_bins)), np.float32)
     axis.apply_masses(weights, Placement(centres, np.full(len(bins), scale)), _tabulate(residuals / scale))
     counts = np.bincount(bins, minlength=weights.shape[1]).astype(np.float32)
     factors = (counts > 0).astype(np.float32)
-    for _ in range(3):
+    for _ in range(tuning.MARGIN_PASSES):
         factors = counts / (1 / (weights @ factors) @ weights + 1e-30)
     return float(np.log(weights[np.arange(len(bins)), bins] * factors[bins] / (weights @ factors)).mean())
 
 
 def _is_formula(sheet: Sheet, regression: Regression, tolerance: float) -> bool:
-    """Whether it gives every number, heaps included, but for as many as were pulled in as extremes."""
+    """Whether it gives every number, point masses included, but for as many as were pulled in as extremes."""
     is_judged = ~np.isnan(sheet.binnings[regression.column].marginal.low)[sheet.segments(regression.column)]
     is_wrong = is_judged & (np.abs(regression.residuals(sheet)) > tolerance)
     return bool(is_wrong.sum() <= min(4 * (len(regression.inputs) + 1), 0.1 * is_judged.sum()))
@@ -140,15 +131,16 @@ def fit_location(
     axis = NumberLine(sheet.binnings[regression.column], regression.space)
     values = sheet.curve(regression.column, regression.space)[rows]
     deviations, residuals = np.abs(values - np.median(values)), regression.residuals(sheet)[rows]
-    # A repeated value would let the scale shrink to nothing, so each is blurred a little towards its neighbours.
-    blur = axis.clearances()[sheet.segments(regression.column)[rows]] * rng.uniform(-0.3, 0.3, len(rows))
-    residuals += blur
+    # A repeated value would let the scale shrink to nothing, so each is jittered towards its neighbours.
+    room = axis.clearances()[sheet.segments(regression.column)[rows]]
+    jitter = room * rng.uniform(-tuning.JITTER, tuning.JITTER, len(rows))
+    residuals += jitter
     scales = np.maximum(np.exp(spread.predict(sheet)[rows]), MIN_SCALE)
     grower = Grower(
         inputs._replace(codes=inputs.codes[rows]), scrutiny._replace(units=sheet.units.take(rows)), rng
     )
     credit, nats = np.zeros(len(inputs.ordered)), np.log(scales).sum()
-    for _ in range(_MAX_TREES):
+    for _ in range(tuning.MAX_LOCATION_TREES):
         write_gradients(residuals, scales, grower.gradients)
         if tree := grower.grow(1.0):
             steps = np.empty((tree.n_leaves, 2))
@@ -159,8 +151,8 @@ def fit_location(
         if grower.is_spent:
             break
     gains = credit / (credit.sum() or 1) * max(nats - np.log(scales).sum(), 0) / sheet.n_rows
-    is_formula = _is_formula(sheet, regression, _FORMULA_ERROR * np.quantile(deviations, 0.75))
-    is_exact = is_formula or bool(np.abs(residuals - blur).mean() < _EXACT_SCALE * deviations.mean())
+    is_formula = _is_formula(sheet, regression, tuning.FORMULA_ERROR * np.quantile(deviations, 0.75))
+    is_exact = is_formula or bool(np.abs(residuals - jitter).mean() < tuning.EXACT_SCALE * deviations.mean())
     sharpness = float(np.median(axis.widths[sheet.bins(regression.column)[rows]] / scales))
     forest = grower.forest(np.zeros(2), {})
     shape = _tabulate(residuals / scales)

@@ -1,31 +1,22 @@
 """A number's bins as stretches of a line, on which a regression can place a row."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from sdv_nogan2.nogan2.counts import bin_kernels
+from sdv_nogan2.nogan2.counts.bin_kernels import Placement
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.marginal import ALMOST_ONE
 
 _FAR = 1e9
 
 
-class Placement(NamedTuple):
-    centres: np.ndarray
-    scales: np.ndarray
-
-    def take(self, rows: np.ndarray) -> "Placement":
-        return Placement(self.centres[rows], self.scales[rows])
-
-
 class NumberLine:
     """A column's ordinary numbers, laid end to end along one of its curves."""
 
-    def __init__(self, binning: Binning, space: int, with_heaps: bool = False) -> None:
+    def __init__(self, binning: Binning, space: int, with_point_masses: bool = False) -> None:
         self.binning = binning
         self.segments = np.flatnonzero(
-            ~np.isnan(binning.marginal.low) if with_heaps else ~binning.apart[binning.bins]
+            ~np.isnan(binning.marginal.low) if with_point_masses else ~binning.apart[binning.bins]
         )
         self.starts, self.ends = binning.curves[space][:, self.segments]
         self.borders = np.r_[-_FAR, (self.ends[:-1] + self.starts[1:]) / 2, _FAR]
@@ -56,4 +47,4 @@ class NumberLine:
         edges, floors = np.full(width, _FAR, np.float32), np.zeros(width, np.float32)
         edges[:n_bins] = self.edges[1:]
         floors[:n_bins] = np.where(self.binning.apart, 1, 1e-7) * self.binning.shares
-        bin_kernels.multiply_by_masses(weights, *placement, edges, shape.astype(np.float32), floors)
+        bin_kernels.multiply_by_masses(weights, placement, edges, shape.astype(np.float32), floors)

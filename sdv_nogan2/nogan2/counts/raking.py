@@ -1,28 +1,21 @@
 """Rake a weight for each (context, bin) cell, so that a row's weights multiply to its probabilities.
 
-A context is a leaf of a confirmed tree, or a stretch of one feature. Each set of contexts gets the
-smoothing and the pseudo-count under which one half of the units best predicts the other.
+This is iterative proportional fitting (Deming and Stephan, 1940) in damped steps. A context is a leaf of a
+confirmed tree, or a stretch of one feature. Each set of contexts gets the smoothing and the pseudo-count
+under which one half of the units best predicts the other.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts import bin_kernels
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.contrasts import draw_directions, make_smoothers
 from sdv_nogan2.nogan2.counts.tree_kernels import COUNT
-from sdv_nogan2.nogan2.counts.trees import DEFAULT_REGULARISATION, Forest, Grower, Inputs, Scrutiny, Tree
+from sdv_nogan2.nogan2.counts.trees import Forest, Grower, Inputs, Scrutiny, Tree
 from sdv_nogan2.nogan2.units import MIN_GROUP
-
-_MAX_TREES = 100
-_TREE_STEP, _TABLE_STEP, _TRIAL_STEP, _REVISIT_STEP = 0.38, 0.8, 0.7, 0.5
-_TREE_PSEUDO_COUNTS = np.array([1, 4, 16, 64])
-_TABLE_PSEUDO_COUNTS = np.array([1, 4, 16, 64, 256])
-_TABLE_STRETCHES = 20
-_MEMORY_COST = 0.1
-_TABLE_EVIDENCE = 2.0
-"""Held-out nats that a table must gain, at the default regularisation."""
 
 
 class _Shrinkage(NamedTuple):
@@ -49,16 +42,11 @@ class Raker:
         scrutiny: Scrutiny,
         rng: np.random.Generator,
     ) -> None:
-        self.binning, self.bins, self.probabilities, self.inputs, self.rng = (
-            binning,
-            bins,
-            probabilities,
-            inputs,
-            rng,
-        )
+        self.binning, self.bins, self.probabilities = binning, bins, probabilities
+        self.inputs, self.rng = inputs, rng
         self.grower = Grower(inputs, scrutiny, rng)
-        regularisation, self.units, self.design_effects = scrutiny
-        self.strictness = regularisation / DEFAULT_REGULARISATION
+        self.units, self.design_effects = scrutiny.units, scrutiny.design_effects
+        self.strictness = scrutiny.strictness
         self.counts = np.bincount(bins, minlength=binning.n_bins)
         # A bin of a few units keeps one weight everywhere, so nothing ties it to their other values.
         self.is_common = self.units.count(bins, binning.n_bins) >= MIN_GROUP
@@ -69,7 +57,7 @@ class Raker:
 
     def fit(self, exclusions: dict[int, np.ndarray]) -> Forest:
         """The forest of log-weights. `exclusions` are (codes, bins) log-weights for some of the features."""
-        self._match_shares(3)
+        self._match_shares()
         for feature, table in exclusions.items():
             before = self._likelihood()
             self._apply(self.inputs.codes[:, feature].astype(np.intp), np.exp(table))
@@ -83,31 +71,25 @@ class Raker:
                     tables[feature] = tables.get(feature, 0) + raked
             # Small steps leave every tree short of its fit, so each gets a second turn.
             for tree, weights, shrinkage in trees:
-                ratios = shrinkage.ratios(self._tally(tree.leaves, tree.n_leaves), weights) ** _REVISIT_STEP
+                counts = self._tally(tree.leaves, tree.n_leaves)
+                ratios = shrinkage.ratios(counts, weights) ** tuning.REVISIT_STEP
                 self._apply(tree.leaves, ratios)
                 self.grower.keep(tree, np.log(weights * ratios))
-        self._match_shares(2)
+        self._match_shares()
         return self.grower.forest(self.intercept, tables)
 
     def _grow_trees(self) -> list[tuple[Tree, np.ndarray, _Shrinkage]]:
         trees = []
         shares, gradients = self.counts * self.is_common / len(self.bins), self.grower.gradients
-        is_stale = True
-        for _ in range(_MAX_TREES):
-            if is_stale or self.binning.n_bins > COUNT:
-                directions = draw_directions(self.binning, shares, self.rng)
-                bin_kernels.project_errors(self.probabilities, self.bins, directions, gradients)
-                noise = float(np.einsum("ij,ij->j", gradients[:2000], gradients[:2000])[:COUNT].max()) / len(
-                    gradients[:2000]
-                )
-            tree = self.grower.grow(noise)
-            is_stale = tree is not None
-            if tree is not None:
-                pseudo_counts = _TREE_PSEUDO_COUNTS * np.average(self.design_effects, weights=tree.credit)
-                shrinkage = self._shrinkage(
-                    tree.leaves, tree.n_leaves, tree.halves, pseudo_counts, both_ways=False
-                )
-                weights = shrinkage.ratios(shrinkage.counts) ** _TREE_STEP
+        glance = gradients[: tuning.GLANCE_ROWS, :COUNT]
+        for _ in range(tuning.MAX_RAKING_TREES):
+            directions = draw_directions(self.binning, shares, self.rng)
+            bin_kernels.project_errors(self.probabilities, self.bins, directions, gradients)
+            if tree := self.grower.grow(float(np.einsum("ij,ij->j", glance, glance).max()) / len(glance)):
+                design_effect = np.average(self.design_effects, weights=tree.credit)
+                pseudo_counts = np.array(tuning.TREE_PSEUDO_COUNTS) * design_effect
+                shrinkage = self._shrinkage(tree.leaves, tree.n_leaves, tree.halves, pseudo_counts)
+                weights = shrinkage.ratios(shrinkage.counts) ** tuning.TREE_STEP
                 self._apply(tree.leaves, weights)
                 trees.append((tree, weights, shrinkage))
                 self.gains += tree.credit / tree.credit.sum() * max(2 * shrinkage.gain, 0) / len(self.bins)
@@ -119,16 +101,16 @@ class Raker:
         """Log-weights for each code of a feature whose table with the column the trees have left amiss."""
         codes, starts = self.inputs.codes[:, feature], self.inputs.starts
         stretches = np.arange(starts[feature + 1] - starts[feature])
-        if self.inputs.ordered[feature] and len(stretches) > _TABLE_STRETCHES:
+        if self.inputs.ordered[feature] and len(stretches) > tuning.TABLE_STRETCHES:
             sizes = np.bincount(codes, minlength=len(stretches))
-            stretches = ((np.cumsum(sizes) - sizes / 2) / len(codes) * _TABLE_STRETCHES).astype(np.intp)
+            levels = (np.cumsum(sizes) - sizes / 2) / len(codes)
+            stretches = (levels * tuning.TABLE_STRETCHES).astype(np.intp)
         contexts, design_effect = stretches[codes], self.design_effects[feature]
-        shrinkage = self._shrinkage(
-            contexts, stretches.max() + 1, halves, _TABLE_PSEUDO_COUNTS * design_effect, both_ways=True
-        )
-        if shrinkage.gain < _TABLE_EVIDENCE * self.strictness * design_effect:
+        pseudo_counts = np.array(tuning.TABLE_PSEUDO_COUNTS) * design_effect
+        shrinkage = self._shrinkage(contexts, stretches.max() + 1, halves, pseudo_counts, both_ways=True)
+        if shrinkage.gain < tuning.TABLE_EVIDENCE * self.strictness * design_effect:
             return None
-        weights = shrinkage.ratios(shrinkage.counts) ** _TABLE_STEP
+        weights = shrinkage.ratios(shrinkage.counts) ** tuning.TABLE_STEP
         weights[self.units.count(contexts, len(weights)) < MIN_GROUP] = 1
         self._apply(contexts, weights)
         self.gains[feature] += shrinkage.gain / len(self.bins)
@@ -140,39 +122,35 @@ class Raker:
         n_contexts: int,
         halves: np.ndarray,
         pseudo_counts: np.ndarray,
-        both_ways: bool,
+        both_ways: bool = False,
     ) -> _Shrinkage:
-        """Score each setting by the Poisson likelihood of half 1 under half 0's weights, and maybe the reverse."""
+        """The setting whose weights from half 0 give half 1 the best Poisson likelihood, or `both_ways`."""
         counts = self._tally(halves * np.intp(n_contexts) + contexts, 2 * n_contexts)
         teachers = counts if both_ways else counts[:, :n_contexts]
         judges = np.roll(counts, n_contexts, 1) if both_ways else counts[:, n_contexts:]
         observed, expected = teachers[:, None] @ self.smoothers
         priors = np.array(pseudo_counts, np.float32)[:, None, None, None]
-        steps = _TRIAL_STEP * np.log((observed + priors) / (expected + priors))
+        steps = tuning.TABLE_STEP * np.log((observed + priors) / (expected + priors))
         # A setting is charged for what it gains on its own rows beyond what it gains on the others.
-        judges = judges + _MEMORY_COST * self.strictness * (judges - teachers)
+        judges = judges + tuning.MEMORY_COST * self.strictness * (judges - teachers)
         scores = (judges[0] * steps - judges[1] * np.expm1(steps)).sum((2, 3))
         prior, smoother = divmod(int(scores.argmax()), len(self.smoothers))
         pooled = counts[:, :n_contexts] + counts[:, n_contexts:]
-        return _Shrinkage(
-            self.smoothers[smoother],
-            float(pseudo_counts[prior] * self.strictness),
-            float(scores.max()),
-            pooled,
-        )
+        pseudo_count = float(pseudo_counts[prior] * self.strictness)
+        return _Shrinkage(self.smoothers[smoother], pseudo_count, float(scores.max()), pooled)
 
-    def _match_shares(self, passes: int) -> None:
+    def _match_shares(self) -> None:
         everyone = np.zeros(len(self.bins), np.intp)
         self._apply(everyone, np.ones((1, self.binning.n_bins)))
         # Half a row keeps a bin alive that a subsample of a large table has missed.
         wanted = np.maximum(self.counts, np.minimum(self.binning.shares * len(self.bins), 0.5))
-        for _ in range(passes):
+        for _ in range(tuning.MARGIN_PASSES):
             ratios = np.clip(wanted / (self._tally(everyone, 1)[1] + 1e-30), 1e-3, 1e3)
             self._apply(everyone, ratios)
             self.intercept += np.log(ratios[0])
 
     def _likelihood(self) -> float:
-        bins = self.bins[:4000]
+        bins = self.bins[: tuning.GLANCE_ROWS]
         return float(np.log(self.probabilities[np.arange(len(bins)), bins] + 1e-12).mean())
 
     def _apply(self, contexts: np.ndarray, ratios: np.ndarray) -> None:

@@ -11,15 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import N_CURVES, SPACES
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.units import MIN_GROUP
 
-_MAX_TERMS = 40
-_MAX_MARKS = 24
-_PRODUCT_FACTORS = 6
-_NEGLIGIBLE_GAIN = 2e-4
 _NONE = (-1, -1)
+_Term = Sequence[int]  # a row of `Regression.terms`
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +52,7 @@ class Regression:
         return sheet.curve(self.column, self.space) - self.predict(sheet)
 
 
-def _evaluate(sheet: Sheet, term: list[int] | tuple[int, ...]) -> np.ndarray:
+def _evaluate(sheet: Sheet, term: _Term) -> np.ndarray:
     first = sheet.curve(term[0], term[1])
     return first if term[2] < 0 else first * sheet.curve(term[2], term[3])
 
@@ -78,17 +76,17 @@ class Design:
     def _curves(self, parent: int) -> list[int]:
         binning = self.sheet.binnings[parent]
         sizes = self.units.count(self.sheet.bins(parent)[self.rows], binning.n_bins)
-        is_marked = binning.apart & (sizes >= MIN_GROUP) & (sizes.sum() - sizes >= MIN_GROUP)
-        marks = (N_CURVES + np.flatnonzero(is_marked)[:_MAX_MARKS]).tolist()
-        return [*range(N_CURVES), *marks] if binning.marginal.ordered else marks
+        is_indicated = binning.apart & (sizes >= MIN_GROUP) & (sizes.sum() - sizes >= MIN_GROUP)
+        indicators = (N_CURVES + np.flatnonzero(is_indicated)[: tuning.MAX_INDICATORS]).tolist()
+        return [*range(N_CURVES), *indicators] if binning.marginal.ordered else indicators
 
-    def _stack(self, terms: Sequence[tuple[int, ...]]) -> np.ndarray:
+    def _stack(self, terms: Sequence[_Term]) -> np.ndarray:
         matrix = np.empty((len(terms), len(self.rows)))
         for place, term in enumerate(terms):
             matrix[place] = _evaluate(self.sheet, term)[self.rows]
         return matrix
 
-    def _n_independent(self, terms: Sequence[tuple[int, ...]]) -> np.ndarray:
+    def _n_independent(self, terms: Sequence[_Term]) -> np.ndarray:
         """What the rows are worth as evidence of each term."""
         if not self.units.repeat:
             return np.full(len(terms), len(self.rows))
@@ -103,41 +101,42 @@ class Design:
     def fit(
         self, space: int, chosen: list[int], regularisation: float | None = None
     ) -> tuple[Regression, np.ndarray]:
-        """The regression on the `chosen` terms, and its residuals. With `regularisation`, products may join."""
+        """The regression on the `chosen` terms, and its residuals. `regularisation` lets products join."""
         terms, matrix, target = [self.terms[i] for i in chosen], self.matrix[chosen], self.targets[space]
         if regularisation is not None and terms:
-            pairs = [a[:2] + b[:2] for a, b in combinations(terms[:_PRODUCT_FACTORS], 2) if a[0] != b[0]]
+            factors = [term[:2] for term in terms[: tuning.PRODUCT_FACTORS]]
+            pairs = [a + b for a, b in combinations(factors, 2) if a[0] != b[0]]
             products = self._stack(pairs)
             # A product that is zero in all but a few units would be a fact about those units.
-            is_shared = np.array(
-                [self.units.count(one != 0, 2)[1] >= 2 * MIN_GROUP for one in products], bool
-            )
+            is_shared = np.array([self.units.count(one != 0, 2)[1] for one in products]) >= 2 * MIN_GROUP
             terms += [pair for pair, shared in zip(pairs, is_shared, strict=True) if shared]
             matrix = np.vstack([matrix, products[is_shared]])
             covariance = _covariance(np.vstack([matrix, target]))
             chosen = _select(covariance, self._n_independent(terms), regularisation, len(chosen))
             terms, matrix = [terms[i] for i in chosen], matrix[chosen]
-        coefficients, residuals = _solve_robustly(matrix, target, 2 if regularisation is None else 6)
+        passes = tuning.TRIAL_PASSES if regularisation is None else tuning.PASSES
+        coefficients, residuals = _solve_robustly(matrix, target, passes)
         return self._regression(space, terms, coefficients), residuals
 
     def _regression(
-        self, space: int, terms: Sequence[tuple[int, ...]], coefficients: np.ndarray
+        self, space: int, terms: Sequence[_Term], coefficients: np.ndarray
     ) -> Regression:
         return Regression(self.column, space, np.array(terms, np.int64).reshape(-1, 4), coefficients)
 
     def fit_spread(self, space: int, residuals: np.ndarray, regularisation: float) -> Regression:
-        """A regression for the logarithm of the residuals' typical size, by a gamma model's scoring steps."""
+        """A regression for the logarithm of the residuals' typical size: a gamma GLM, by Fisher scoring."""
         sizes = np.abs(residuals) + 1e-12
-        target = np.log(sizes + 0.1 * sizes.mean())
+        target = np.log(sizes + tuning.SPREAD_FLOOR * sizes.mean())
         target -= target.mean()
         covariance = self.covariance[: len(self.terms) + 1, : len(self.terms) + 1].copy()
         covariance[-1] = covariance[:, -1] = np.r_[self.matrix @ target, target @ target] / len(target)
-        chosen = _select(covariance, self._n_independent(self.terms), 2 * regularisation)
+        chosen = _select(covariance, self._n_independent(self.terms), regularisation)
         matrix = np.vstack([np.ones(len(target)), self.matrix[chosen]])
         solver = np.linalg.pinv(matrix @ matrix.T, 1e-10)
         coefficients = solver @ (matrix @ (target + np.log(sizes.mean())))
-        for _ in range(4):
-            coefficients += solver @ (matrix @ (np.minimum(sizes / np.exp(coefficients @ matrix), 5) - 1))
+        for _ in range(tuning.PASSES):
+            ratios = np.minimum(sizes / np.exp(coefficients @ matrix), tuning.MAX_SIZE)
+            coefficients += solver @ (matrix @ (ratios - 1))
         return self._regression(space, [self.terms[i] for i in chosen], coefficients)
 
 
@@ -149,16 +148,18 @@ def _covariance(matrix: np.ndarray) -> np.ndarray:
 def _select(
     covariance: np.ndarray, n_rows: np.ndarray, regularisation: float, n_forced: int = 0
 ) -> list[int]:
-    """Forward selection by an information criterion. The target is the last row of `covariance`.
+    """Forward selection by a stricter BIC (Schwarz, 1978). The target is the last row of `covariance`.
 
     `n_rows` is the number of independent rows behind each term.
     """
     covariance = covariance.copy()
     floors = 1e-9 * covariance.diagonal()[:-1] + 1e-13
     exact = 1e-12 * covariance[-1, -1]
-    thresholds = np.maximum((1.2 + 4 * regularisation) * np.log(n_rows + 1) / n_rows, _NEGLIGIBLE_GAIN)
+    penalty = tuning.TERM_PENALTY + tuning.TERM_PENALTY_SLOPE * regularisation
+    thresholds = np.maximum(penalty * np.log(n_rows + 1) / n_rows, tuning.MIN_TERM_GAIN)
+    affordable = max(n_rows.max(initial=0) // tuning.ROWS_FOR_A_TERM, n_forced)
     chosen: list[int] = []
-    while len(chosen) < min(len(floors), _MAX_TERMS, max(n_rows.max(initial=0) // 10, n_forced)):
+    while len(chosen) < min(len(floors), tuning.MAX_TERMS, affordable):
         variances = covariance.diagonal()[:-1]
         gains = np.where(variances > floors, covariance[-1, :-1] ** 2 / np.maximum(variances, floors), 0)
         gains[gains <= thresholds * covariance[-1, -1] + exact] = 0
@@ -172,7 +173,7 @@ def _select(
 
 
 def _solve_robustly(matrix: np.ndarray, target: np.ndarray, passes: int) -> tuple[np.ndarray, np.ndarray]:
-    """Least squares with Cauchy weights, so that a few odd rows neither bend the fit nor show in it."""
+    """Iteratively reweighted least squares, with Cauchy weights: odd rows neither bend it nor show in it."""
     matrix = np.vstack([np.ones(len(target)), matrix])
     weighted = matrix
     for left in range(passes - 1, -1, -1):
@@ -181,5 +182,6 @@ def _solve_robustly(matrix: np.ndarray, target: np.ndarray, passes: int) -> tupl
         coefficients = np.linalg.lstsq(gram, weighted @ target, rcond=1e-14)[0]
         residuals = target - coefficients @ matrix
         if left:
-            weighted = matrix * (1 / (1 + (residuals / (3 * np.abs(residuals).mean() + 1e-12)) ** 2))
+            width = tuning.CAUCHY_WIDTH * np.abs(residuals).mean() + 1e-12
+            weighted = matrix * (1 / (1 + (residuals / width) ** 2))
     return coefficients, residuals

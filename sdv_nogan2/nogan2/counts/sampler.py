@@ -16,8 +16,6 @@ from sdv_nogan2.nogan2.rule import intersection
 _SHARP = 1.0
 """Past this `Location.sharpness`, a row moved to another bin would stand out, so values shift by rank instead."""
 
-_REDRAWS_FOR_A_SURPLUS_ROW, _LEAST_REDRAWS = 300, 20_000
-
 
 class Sampler:
     """One model on one sheet. Restrict it if need be, then call `draw`. `counts` are those of the segments."""
@@ -104,18 +102,11 @@ class Sampler:
         swap_kernels.draw(self.probabilities, prices, self.rng.random(len(bins)), bins)
         if strata:
             surplus = np.bincount(deck.pools[bins], minlength=len(deck.pools)) - deck.quotas(strata)
-            budget = _REDRAWS_FOR_A_SURPLUS_ROW * int(np.abs(surplus).sum()) + _LEAST_REDRAWS
-            swap_kernels.meet_quotas(self.probabilities, deck.pools, surplus, prices, bins, budget, self.rng)
+            swap_kernels.meet_quotas(self.probabilities, deck.pools, surplus, prices, bins, self.rng)
         if swap:
             n_blocks = strata.n_blocks if strata else 1
             self.sheet.history += anneal(
-                self.sheet,
-                self.model.column,
-                self.model.balanced,
-                self.probabilities,
-                bins,
-                n_blocks,
-                self.rng,
+                self.sheet, self.model.column, self.model.balanced, self.probabilities, bins, n_blocks=n_blocks, rng=self.rng
             )
         return bins
 

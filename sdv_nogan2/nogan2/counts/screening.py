@@ -1,15 +1,11 @@
-"""Which earlier columns are worth showing to a run, so that wide tables stay cheap."""
+"""Which earlier columns are worth showing to a conditional model, so that wide tables stay cheap."""
 
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import MAX_CONTEXTS
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-
-_MAX_ROWS = 20_000
-_MAX_WORK = 5e8
-_MAX_CROSS_ROWS = 2048
-_MAX_CROSS_COLUMNS = 300
 
 
 @kernel
@@ -33,38 +29,37 @@ def chi_squared(contexts: np.ndarray, out: np.ndarray) -> None:
                     if table[a, b]:
                         statistic += table[a, b] / sizes[first, a] * table[a, b] / sizes[second, b]
             freedom = (n_used[first] - 1) * (n_used[second] - 1)
-            out[first, second] = out[second, first] = (statistic * n_rows - freedom) / np.sqrt(
-                2 * freedom + 1
-            )
+            excess = (statistic * n_rows - freedom) / np.sqrt(2 * freedom + 1)
+            out[first, second] = out[second, first] = excess
 
 
 class Screen:
     """Cheap measures of association, from the leading rows of a shuffled sheet."""
 
     def __init__(self, sheet: Sheet, columns: list[int]) -> None:
-        n_rows = int(np.clip(2 * _MAX_WORK / len(columns) ** 2, 2000, _MAX_ROWS))
+        n_rows = int(np.clip(tuning.SCREEN_WORK / len(columns) ** 2, tuning.GLANCE_ROWS, tuning.SCREEN_ROWS))
         contexts = np.zeros((len(sheet.binnings), min(n_rows, sheet.n_rows)), np.uint8)
         for column in columns:
             contexts[column] = sheet.contexts(column)[:n_rows]
         self.strengths = np.zeros((len(contexts), len(contexts)))
         chi_squared(contexts, self.strengths)
-        self.signs = np.array([_halve(row[:_MAX_CROSS_ROWS]) for row in contexts], np.float32)
+        self.signs = np.array([_halve(row[: tuning.GLANCE_ROWS]) for row in contexts], np.float32)
 
     def rank(self, column: int, candidates: list[int]) -> list[int]:
         """`candidates`, the most associated with `column` first."""
         return [candidates[i] for i in np.argsort(-self.strengths[column, candidates], kind="stable")]
 
     def hidden_pairs(self, column: int, candidates: list[int]) -> list[tuple[int, int]]:
-        """Up to two pairs that bear on `column` together far more than singly, as in exclusive or."""
-        candidates = candidates[:_MAX_CROSS_COLUMNS]
+        """The few pairs that bear on `column` together far more than singly, as in exclusive or."""
+        candidates = candidates[: tuning.MAX_CROSS_COLUMNS]
         signs, target = self.signs[candidates], self.signs[column]
         weighted = signs * target
         moments = np.triu(weighted @ signs.T, 1)
         scores = np.abs(moments) / np.sqrt(np.square(weighted) @ np.square(signs).T + len(target) / 10)
         singly = np.abs(weighted.sum(1)) / np.sqrt(len(target))
-        scores[scores < 1.5 * np.maximum.outer(singly, singly)] = 0
-        found = np.argwhere(scores > 5.5)
-        best = found[np.argsort(-scores[found[:, 0], found[:, 1]], kind="stable")[:2]]
+        scores[scores < tuning.CROSS_RATIO * np.maximum.outer(singly, singly)] = 0
+        found = np.argwhere(scores > tuning.CROSS_ERRORS)
+        best = found[np.argsort(-scores[found[:, 0], found[:, 1]], kind="stable")[: tuning.MAX_CROSSES]]
         return [(candidates[a], candidates[b]) for a, b in best]
 
 

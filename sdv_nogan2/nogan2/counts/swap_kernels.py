@@ -1,20 +1,32 @@
 """Compiled loops that give each row a bin, meet the marginal, and swap.
 
-`probabilities` is a (rows, whole vectors) float32 matrix, and `bins` a uint8 array that is changed in place.
+`probabilities` is a (rows, whole vectors) float32 matrix, and `bins` a uint8 array, changed in place.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.bin_kernels import project
 from sdv_nogan2.nogan2.counts.lanes import WIDTH, load, store, total
+
+
+class Balance(NamedTuple):
+    """The tables that swaps balance. A cell is one context of one balanced column."""
+
+    groups: np.ndarray  # (bins,) uint8: the drawn column's own context
+    cells: np.ndarray  # (rows, balanced columns) uint16
+    errors: np.ndarray  # (cells, WIDTH) float32: had minus wanted, for each group
+    weights: np.ndarray  # likewise
 
 
 @kernel
 def pick(probabilities: np.ndarray, row: int, prices: np.ndarray, uniform: float) -> int:
     """A bin drawn in proportion to probability times price. It never has probability zero."""
     width = probabilities.shape[1]
-    whole = 0.0
+    whole = np.float64(0)
     for lane in range(0, width, WIDTH):
         whole += total(load(probabilities, row * width + lane) * load(prices, lane))
     rest, first = uniform * whole, 0
@@ -46,20 +58,21 @@ def meet_quotas(
     surplus: np.ndarray,
     prices: np.ndarray,
     bins: np.ndarray,
-    budget: int,
     rng: np.random.Generator,
 ) -> None:
-    """Redraw rows from overfull pools of bins until no `surplus` is left or the `budget` of draws is spent.
+    """Redraw rows from overfull pools of bins until no `surplus` is left or the budget of draws is spent.
 
-    Prices fall for a pool that keeps its rows and rise for pools that are short. So rows move where
-    they fit best, by way of full pools if need be, and never to a bin of probability zero.
+    As in a tâtonnement, prices fall for a pool that keeps its rows and rise for pools that are short. So
+    rows move where they fit best, by way of full pools if need be, and never to a bin of probability zero.
     """
     n_pools = len(surplus)
     # Each pool's rows wait in a queue, so that all are asked before any is asked twice.
     following = np.empty(len(bins) + n_pools, np.int64)
     last = np.empty(n_pools, np.int64)
+    budget = tuning.LEAST_REDRAWS
     for pool in range(n_pools):
         last[pool] = len(bins) + pool
+        budget += tuning.REDRAWS_FOR_A_ROW * abs(surplus[pool])
     for row in range(len(bins)):
         pool = pools[bins[row]]
         following[last[pool]] = row
@@ -67,7 +80,7 @@ def meet_quotas(
     while budget > 0:
         n_asked = 0
         for pool in range(n_pools):
-            for _ in range(min(surplus[pool], 4)):
+            for _ in range(min(surplus[pool], tuning.REDRAWS_AT_A_PRICE)):
                 n_asked += 1
                 head = len(bins) + pool
                 row = following[head]
@@ -86,7 +99,8 @@ def meet_quotas(
         for bin_ in range(len(pools)):
             excess = surplus[pools[bin_]]
             if excess:
-                prices[bin_] = min(max(prices[bin_] * (0.99 if excess > 0 else 1.01), 1e-12), 1e12)
+                step = -tuning.PRICE_STEP if excess > 0 else tuning.PRICE_STEP
+                prices[bin_] = min(max(prices[bin_] * (1 + step), 1e-12), 1e12)
 
 
 @kernel
@@ -98,7 +112,7 @@ def count_cells(
     wanted: np.ndarray,
     had: np.ndarray,
 ) -> None:
-    """Add each row's expected and actual group to each of its `cells`: its context in each balanced column.
+    """Add each row's expected and actual group to each of its `cells`.
 
     `grouping` marks each bin's group, and has an even number of rows.
     """
@@ -112,27 +126,20 @@ def count_cells(
 
 @kernel
 def swap(
-    probabilities: np.ndarray,
-    groups: np.ndarray,
-    cells: np.ndarray,
-    errors: np.ndarray,
-    weights: np.ndarray,
-    bins: np.ndarray,
-    n_proposals: int,
-    temperature: float,
-    rng: np.random.Generator,
+    probabilities: np.ndarray, balance: Balance, bins: np.ndarray, n_proposals: int, rng: np.random.Generator
 ) -> int:
     """Swap pairs of rows' bins to lower sum(weights * errors ** 2), and count the swaps made.
 
-    `errors` is had minus wanted for each (cell, group of bins), and is kept current. A swap must also
-    pass Metropolis's test on the two rows' own probabilities, so that it undoes no finer dependence.
+    The errors are kept current. A swap must also pass Metropolis's test on the two rows' own probabilities,
+    so that it undoes no finer dependence.
     """
+    groups, cells, errors, weights = balance
     n_rows, n_swaps = len(bins), 0
     first = int(rng.random() * n_rows)
     for _ in range(n_proposals):
-        # Rows are in random order, so near neighbours serve as random partners and stay in cache.
+        # Rows are in random order, so near neighbours serve as random partners.
         first = first + 1 if first + 1 < n_rows else 0
-        uniform = rng.random() * min(n_rows - 1, 512)
+        uniform = rng.random() * min(n_rows - 1, tuning.SWAP_REACH)
         second = first + 1 + int(uniform)
         second -= n_rows * (second >= n_rows)
         ours, theirs = bins[first], bins[second]
@@ -150,7 +157,7 @@ def swap(
                 + weights[b, come] * (1 - 2 * errors[b, come])
                 + weights[b, gone] * (1 + 2 * errors[b, gone])
             )
-        if change < 0 or (temperature > 0 and rng.random() < np.exp(-change / temperature)):
+        if change < 0:
             for place in range(cells.shape[1]):
                 a, b = cells[first, place], cells[second, place]
                 errors[a, gone] -= 1

@@ -2,20 +2,18 @@
 
 Rows drawn one by one miss each pair's table by sampling noise. Swaps within the column remove that
 noise, and cannot change its marginal. The counts they aim for are the model's, never the training rows'.
+The descent is greedy, since simulated annealing reaches no lower loss.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts import swap_kernels
 from sdv_nogan2.nogan2.counts.binning import MAX_CONTEXTS
 from sdv_nogan2.nogan2.counts.lanes import WIDTH
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-
-_TEMPERATURES = (0.2, 0.06, 0.02, 0.0)
-_MAX_SWEEPS = 16
-_EFFORT = 45
 
 
 class Progress(NamedTuple):
@@ -31,6 +29,7 @@ def anneal(
     balanced: list[int],
     probabilities: np.ndarray,
     bins: np.ndarray,
+    *,
     n_blocks: int,
     rng: np.random.Generator,
 ) -> list[Progress]:
@@ -47,21 +46,14 @@ def anneal(
     swap_kernels.count_cells(probabilities, grouping, cells, groups[bins], wanted, errors)
     errors -= wanted
     weights = 1 / (wanted + 1)
+    balance = swap_kernels.Balance(groups, cells, errors, weights)
     n_cells = max(int(np.count_nonzero(wanted > 0.1)), 1)
     # Sampling noise grows only with the root of the rows, and in a sample of many blocks hardly shows.
-    n_proposals = (
-        int(
-            min(_MAX_SWEEPS * len(bins), _EFFORT * np.sqrt(len(bins) * n_cells) / n_blocks)
-            / len(_TEMPERATURES)
-        )
-        + 1
-    )
-    unit = n_cells / len(bins)
+    effort = tuning.SWAP_EFFORT * np.sqrt(len(bins) * n_cells) / n_blocks
+    n_proposals = int(min(effort, tuning.MAX_SWEEPS * len(bins)) / tuning.SWAP_REPORTS) + 1
     history = [Progress(column, 0.0, 0, float((weights * errors**2).sum() / n_cells))]
-    for temperature in _TEMPERATURES:
-        n_swaps = swap_kernels.swap(
-            probabilities, groups, cells, errors, weights, bins, n_proposals, temperature * unit, rng
-        )
+    for _ in range(tuning.SWAP_REPORTS):
+        n_swaps = swap_kernels.swap(probabilities, balance, bins, n_proposals, rng)
         sweep, loss = history[-1].sweep + n_proposals / len(bins), (weights * errors**2).sum() / n_cells
         history.append(Progress(column, sweep, history[-1].swaps + n_swaps, float(loss)))
     return history

@@ -1,7 +1,7 @@
-"""Trees whose every split is confirmed by units that had no say in choosing it.
+"""Honest trees (Athey and Imbens, 2016): every split is confirmed by units that had no say in choosing it.
 
-Each tree is grown on a random half of the units, and pruned back to what the other half repeats. A
-quirk of a few units cannot pass, which is what keeps the model from memorising them.
+Each tree is grown on a random half of the units, and cut back by reduced-error pruning (Quinlan, 1987) to
+what the other half repeats. A quirk of a few units cannot pass, which keeps the model from memorising them.
 """
 
 from dataclasses import dataclass
@@ -9,31 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts import tree_kernels
-from sdv_nogan2.nogan2.counts.binning import MAX_CODES
 from sdv_nogan2.nogan2.counts.lanes import WIDTH, padded
-from sdv_nogan2.nogan2.counts.tree_kernels import COUNT, MAX_LEAVES
+from sdv_nogan2.nogan2.counts.tree_kernels import COUNT, MAX_LEAVES, Growth, Inputs
+from sdv_nogan2.nogan2.tuning import DEFAULT_REGULARISATION
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-
-DEFAULT_REGULARISATION = 0.3
-"""The part of a split's difference that the checking half must repeat. Other demands scale with it."""
-
-_PATIENCE = 4
-_MIN_CHOOSERS, _MIN_CHECKERS = 4, 2
-_MIN_LEAVES = 12
-_SKIPPED_FEATURES = 0.1
-_NEGLIGIBLE_GAIN = 3e-4  # for each row
-# These are in units of the gradients' variance.
-_ORDERED_TOLL, _CATEGORY_TOLL, _SPLIT_PRICE = 1.5, 1.2, 0.5
-_GAIN_TO_KEEP, _GAIN_TO_GO_ON = 3, 6
-
-
-class Inputs(NamedTuple):
-    """What trees split on."""
-
-    codes: np.ndarray  # (rows, features) uint8
-    starts: np.ndarray  # (features + 1,) running total of the features' numbers of codes
-    ordered: np.ndarray  # (features,) bool
 
 
 class Scrutiny(NamedTuple):
@@ -41,9 +22,11 @@ class Scrutiny(NamedTuple):
 
     regularisation: float
     units: Units
-    design_effects: (
-        np.ndarray
-    )  # (features,) the rows that are worth one, as evidence of each feature's effect
+    design_effects: np.ndarray  # (features,) rows that are worth one, as evidence of a feature's effect
+
+    @property
+    def strictness(self) -> float:
+        return self.regularisation / DEFAULT_REGULARISATION
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +40,7 @@ class Forest:
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         out = np.empty((len(inputs.codes), self.values.shape[1]), np.float32)
-        tree_kernels.sum_leaves(
-            inputs.codes, inputs.starts, self.reach, self.first_leaves, self.values, self.tables, out
-        )
+        tree_kernels.sum_leaves(inputs, self.reach, self.first_leaves, self.values, self.tables, out)
         return out
 
 
@@ -79,51 +60,43 @@ class Grower:
         self.n_rows = len(inputs.codes)
         self.gradients = np.zeros((self.n_rows, WIDTH), np.float32)
         self.gradients[:, COUNT] = 1
-        self._size = min(MAX_LEAVES, max(4, self.n_rows // 40))
-        self._histograms = np.empty((MAX_LEAVES, inputs.starts[-1], WIDTH), np.float32)
+        self._size = min(MAX_LEAVES, max(4, self.n_rows // tuning.ROWS_FOR_A_LEAF))
+        self._scratch = np.empty((MAX_LEAVES, inputs.starts[-1], WIDTH), np.float32)
         self._failures = 0
         self._reaches: list[np.ndarray] = []
         self._values: list[np.ndarray] = []
 
     @property
     def is_spent(self) -> bool:
-        return self._failures >= _PATIENCE
+        return self._failures >= tuning.PATIENCE
 
     def grow(self, noise: float) -> Tree | None:
         """A pruned tree for `self.gradients`, whose directions have a variance of about `noise` or less."""
-        codes, starts, ordered = self.inputs
+        _, starts, ordered = self.inputs
         regularisation, units, design_effects = self.scrutiny
         halves = units.halves(self.rng)
-        rows = np.argsort(halves, kind="stable")
-        n_choosers = self.n_rows - np.count_nonzero(halves)
-        spans = np.empty((MAX_LEAVES, 2, 2), np.int64)
-        spans[0] = (0, n_choosers), (n_choosers, self.n_rows)
-        tolls = np.where(ordered, _ORDERED_TOLL, _CATEGORY_TOLL) * noise * design_effects
+        growth = Growth.root(halves)
+        tolls = np.where(ordered, tuning.ORDERED_TOLL, tuning.CATEGORY_TOLL) * noise * design_effects
         if len(tolls) > 3:
-            tolls[self.rng.random(len(tolls)) < _SKIPPED_FEATURES] = -1
-        splits = np.empty((MAX_LEAVES, 2), np.int64)
-        sides = np.empty((MAX_LEAVES, MAX_CODES), np.uint8)
-        sums = np.empty((MAX_LEAVES, 2, 2, WIDTH), np.float32)
-        n_splits = tree_kernels.grow(
-            codes, starts, ordered, tolls, self.gradients, rows, spans, _MIN_CHOOSERS,
-            self._histograms[: self._size], splits, sides, sums,
-        )  # fmt: skip
-        gains = _confirmed_gains(sums[:n_splits], regularisation) / design_effects[splits[:n_splits, 1]]
-        gains -= _SPLIT_PRICE * noise
+            tolls[self.rng.random(len(tolls)) < tuning.SKIPPED_FEATURES] = -1
+        n_splits = tree_kernels.grow(self.inputs, tolls, self.gradients, growth, self._scratch[: self._size])
+        splits = growth.splits[:n_splits]
+        gains = _confirmed_gains(growth.sums[:n_splits], regularisation) / design_effects[splits[:, 1]]
+        gains -= tuning.SPLIT_PRICE * noise
         if units.repeat:
-            gains[smaller_sides(units, rows, spans, splits[:n_splits]) < MIN_GROUP] = -1e30
+            gains[smaller_sides(units, growth.rows, growth.spans, splits) < MIN_GROUP] = -1e30
         reach = np.full(starts[-1], 0xFFFFFFFF, np.uint32)
         leaves = np.empty(self.n_rows, np.intp)
-        n_leaves = tree_kernels.prune(starts, rows, spans, splits[:n_splits], sides, gains, reach, leaves)
-        self._size = min(MAX_LEAVES, max(_MIN_LEAVES, (self._size + 3 * n_leaves) // 2))
+        n_leaves = tree_kernels.prune(starts, growth, gains, reach, leaves)
+        self._size = min(MAX_LEAVES, max(tuning.MIN_LEAVES, (self._size + 3 * n_leaves) // 2))
         gain = gains.sum()
-        if gain < max(_GAIN_TO_GO_ON * noise, _NEGLIGIBLE_GAIN * len(units)):
+        if gain < max(tuning.GAIN_TO_GO_ON * noise, tuning.MIN_TREE_GAIN * len(units)):
             self._failures += 1
-            if gain < _GAIN_TO_KEEP * noise or n_leaves == 1:
+            if gain < tuning.GAIN_TO_KEEP * noise or n_leaves == 1:
                 return None
         else:
             self._failures = max(self._failures - 1, 0)
-        credit = np.bincount(splits[:n_splits, 1], np.maximum(gains, 0), len(ordered))
+        credit = np.bincount(splits[:, 1], np.maximum(gains, 0), len(ordered))
         return Tree(reach, leaves, n_leaves, halves, credit)
 
     def keep(self, tree: Tree, values: np.ndarray) -> None:
@@ -145,7 +118,7 @@ class Grower:
 
 
 def smaller_sides(units: Units, rows: np.ndarray, spans: np.ndarray, splits: np.ndarray) -> np.ndarray:
-    """The number of units on the side of each split that has fewer. The arrays are as `tree_kernels.grow` left them."""
+    """The number of units on the side of each split that has fewer. The arrays are those of a `Growth`."""
     below = 1 << np.arange(len(splits) + 1)
     marks = np.empty(len(rows), np.int64)
     for mark, halves in zip(below, spans, strict=False):
@@ -161,7 +134,7 @@ def smaller_sides(units: Units, rows: np.ndarray, spans: np.ndarray, splits: np.
 
 
 def _confirmed_gains(sums: np.ndarray, regularisation: float) -> np.ndarray:
-    """Each split's gain on the checking half: positive if it repeats over `regularisation` of the difference."""
+    """Each split's gain on the checking half: positive if over `regularisation` of its effect repeats."""
     counts = sums[..., COUNT].astype(float)
     means = sums[..., :COUNT] / np.maximum(counts, 1)[..., None]
     differences = means[:, :, 1] - means[:, :, 0]
@@ -169,4 +142,4 @@ def _confirmed_gains(sums: np.ndarray, regularisation: float) -> np.ndarray:
     n_left, n_right = counts[:, 1].T
     weights = n_left * n_right / np.maximum(n_left + n_right, 1)
     gains = weights * (claimed * (repeated - regularisation * claimed)).sum(1)
-    return np.where(np.minimum(n_left, n_right) >= _MIN_CHECKERS, gains, -1e30)
+    return np.where(np.minimum(n_left, n_right) >= tuning.MIN_CHECKERS, gains, -1e30)

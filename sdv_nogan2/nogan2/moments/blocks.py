@@ -4,22 +4,13 @@ Between two plain numbers it is one cell, the paper's rho. All blocks share one 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from sdv_nogan2.nogan2.moments.kernels import tally
+from sdv_nogan2.nogan2.moments.kernels import Blocks, tally
 from sdv_nogan2.nogan2.moments.views import Features, View
 
 NO_VIEW = -1
-
-
-class Blocks(NamedTuple):
-    views: np.ndarray  # (blocks, 3); the last is NO_VIEW in a pair
-    columns: np.ndarray  # (blocks, 3); likewise
-    strides: np.ndarray  # (blocks, 3); 0 for NO_VIEW
-    starts: np.ndarray  # (blocks + 1,): where each block's cells begin
-    ranks: np.ndarray  # (blocks,): the largest sum of squares that a pair can have
 
 
 def lay_out(block_views: np.ndarray, views: Sequence[View]) -> Blocks:
@@ -38,7 +29,7 @@ def measure(features: Features, blocks: Blocks) -> np.ndarray:
     rows_at_once = max(1, 2**25 // max(1, len(blocks.views)))
     for start in range(0, len(features.lit), rows_at_once):
         rows = slice(start, start + rows_at_once)
-        tally(features.lit[rows], features.value[rows], blocks.views, blocks.strides, blocks.starts, cells)
+        tally(features.lit[rows], features.value[rows], blocks, cells)
     block = np.repeat(np.arange(len(blocks.views)), np.diff(blocks.starts))
     rest = np.arange(len(cells)) - blocks.starts[block]
     means = np.vstack([features.means, np.ones(features.means.shape[1])])

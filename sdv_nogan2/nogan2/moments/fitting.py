@@ -6,23 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.moments.blocks import lay_out, measure
 from sdv_nogan2.nogan2.moments.model import Correlations
-from sdv_nogan2.nogan2.moments.screening import SCREENING_ROWS, choose_blocks
+from sdv_nogan2.nogan2.moments.planning import choose_runs
+from sdv_nogan2.nogan2.moments.screening import choose_blocks
 from sdv_nogan2.nogan2.moments.settings import BINS, Function, Run, Term, check_settings
 from sdv_nogan2.nogan2.moments.shrinkage import Shrinkage
-from sdv_nogan2.nogan2.moments.tuning import choose_runs
-from sdv_nogan2.nogan2.moments.views import View, compute_features, make_view
+from sdv_nogan2.nogan2.moments.views import MOST_LEVELS, View, compute_features, make_view
 
 DEFAULT_TERMS = (Term("identity"), Term(BINS), Term(BINS, k=BINS))
-# More rows would move a correlation by less than 0.003.
-MOST_ROWS = 131_072
-# Bounds the memory of a wide table's features.
-MOST_VALUES = 2**23
-TUNING_ROWS = 8192
-# The levels of all categories together. A pair's cells are the product of its levels.
-LEVEL_BUDGET = 2048
-FEWEST_LEVELS, MOST_LEVELS, MOST_BINS, MOST_LEVELS_IN_TRIPLE = 16, 256, 24, 6
 
 
 def fit_moments(
@@ -47,9 +40,9 @@ def fit_moments(
         if term.functions not in measured:
             measured.append(term.functions)
 
-    values = _at_most(values, min(MOST_ROWS, MOST_VALUES // max(1, len(names))))
+    values = _at_most(values, min(tuning.MOMENT_ROWS, tuning.MOMENT_VALUES // max(1, len(names))))
     views, view_tables = _make_views(values, np.asarray(is_category, bool), measured)
-    sample = compute_features(_at_most(values, SCREENING_ROWS), views, names)
+    sample = compute_features(_at_most(values, tuning.GLANCE_ROWS), views, names)
     chosen = [choose_blocks(view_of, views, sample) for view_of in view_tables]
     block_views, block_of = np.unique(np.vstack(chosen), axis=0, return_inverse=True)
     coverage = np.zeros((len(measured), len(block_views)), bool)
@@ -59,7 +52,7 @@ def fit_moments(
     if shrinkage is not None:
         targets = shrinkage.apply(targets, blocks, len(values))
     model = Correlations(names, terms, (), tuple(views), blocks, targets, tuple(measured), coverage)
-    return replace(model, runs=tuple(runs or choose_runs(model, _at_most(values, TUNING_ROWS))))
+    return replace(model, runs=tuple(runs or choose_runs(model, _at_most(values, tuning.PLANNING_ROWS))))
 
 
 def _at_most(values: np.ndarray, n_rows: int) -> np.ndarray:
@@ -73,15 +66,16 @@ def _make_views(
     values: np.ndarray, is_category: np.ndarray, measured: list[tuple[Function, ...]]
 ) -> tuple[list[View], list[np.ndarray]]:
     """The views, and for each term a table of their numbers, (functions, varying columns)."""
-    most_levels = int(np.clip(LEVEL_BUDGET // max(1, is_category.sum()), FEWEST_LEVELS, MOST_LEVELS))
+    affordable = tuning.LEVEL_BUDGET // max(1, is_category.sum())
+    most_levels = int(np.clip(affordable, tuning.FEWEST_LEVELS, MOST_LEVELS))
     varying = [column for column in range(values.shape[1]) if len(np.unique(values[:, column])) > 1]
     tables = [np.empty((len(functions), len(varying)), np.int64) for functions in measured]
     views: list[View] = []
     for position, column in enumerate(varying):
         recipes: list[tuple[Function | None, int]] = []
         for functions, table in zip(measured, tables, strict=True):
-            in_pair = most_levels if is_category[column] else MOST_BINS
-            levels = in_pair if len(functions) == 2 else MOST_LEVELS_IN_TRIPLE
+            in_pair = most_levels if is_category[column] else tuning.MOST_BINS
+            levels = in_pair if len(functions) == 2 else tuning.MOST_LEVELS_IN_TRIPLE
             for axis, function in enumerate(functions):
                 recipe = (None, levels) if is_category[column] else (function, levels * (function == BINS))
                 if recipe not in recipes:

@@ -2,20 +2,18 @@
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.moments.blocks import Blocks
 from sdv_nogan2.nogan2.moments.kernels import State, blame
-
-# Earlier on most rows are wrong, and chasing the worst of them gave less realistic tables.
-MENDING_FROM = 0.8
 
 
 def row_weights(state: State, rows: slice, blocks: Blocks, scales: np.ndarray, progress: float) -> np.ndarray:
     """Whole numbers from 1: high for a rare or extreme row and, late in a batch, for a wrong one."""
     index, value = state.feature_index[rows], state.feature_value[rows]
     weights = np.maximum(value.max(axis=1), -value.min(axis=1))
-    if progress >= MENDING_FROM:
+    if progress >= tuning.MENDING_FROM:
         errors = state.errors * np.repeat(scales, np.diff(blocks.starts))
-        blames = blame(index, value, blocks.views, blocks.strides, blocks.starts, errors)
+        blames = blame(index, value, blocks, errors)
         excess = np.maximum(blames - np.median(blames), 0) ** 2
         if excess.any():
             weights += excess / excess.sum() * weights.sum()

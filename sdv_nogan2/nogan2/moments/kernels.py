@@ -13,6 +13,14 @@ BLOCK, START, OWN, OWN_STRIDE, SECOND, SECOND_STRIDE, THIRD, THIRD_STRIDE, ENDS_
 LOOK_AHEAD = 20
 
 
+class Blocks(NamedTuple):
+    views: np.ndarray  # (blocks, 3); the last is NO_VIEW in a pair
+    columns: np.ndarray  # (blocks, 3); likewise
+    strides: np.ndarray  # (blocks, 3); 0 for NO_VIEW
+    starts: np.ndarray  # (blocks + 1,): where each block's cells begin
+    ranks: np.ndarray  # (blocks,): the largest sum of squares that a pair can have
+
+
 class State(NamedTuple):
     """Everything that a swap changes."""
 
@@ -56,12 +64,11 @@ def _lit_cell(
 def tally(
     index: np.ndarray,
     value: np.ndarray,
-    views: np.ndarray,
-    strides: np.ndarray,
-    starts: np.ndarray,
-    cells: np.ndarray,
+    blocks: Blocks,
+    cells: np.ndarray
 ) -> None:
     """Add to `cells` each row's product of features, in every block. O(rows * blocks)."""
+    views, _, strides, starts, _ = blocks
     for row in range(len(index)):
         for block in range(len(views)):
             cell, product = _lit_cell(index, value, views, strides, row, block)
@@ -72,12 +79,11 @@ def tally(
 def blame(
     index: np.ndarray,
     value: np.ndarray,
-    views: np.ndarray,
-    strides: np.ndarray,
-    starts: np.ndarray,
-    errors: np.ndarray,
+    blocks: Blocks,
+    errors: np.ndarray
 ) -> np.ndarray:
     """The transpose of `tally`: how much each row adds to the cells, weighted by their `errors`."""
+    views, _, strides, starts, _ = blocks
     blames = np.zeros(len(index))
     for row in range(len(index)):
         for block in range(len(views)):

@@ -11,10 +11,7 @@ from sdv_nogan2.nogan2.moments.blocks import NO_VIEW
 from sdv_nogan2.nogan2.moments.model import Correlations
 from sdv_nogan2.nogan2.moments.settings import Run
 from sdv_nogan2.nogan2.moments.wiring import group_blocks
-
-WEIGHT_STEP = 0.25
-# Bounded, so that a term which cannot be met does not take all the weight from those that can.
-WEIGHT_RANGE = 3
+from sdv_nogan2.nogan2.tuning import WEIGHT_RANGE, WEIGHT_STEP
 
 
 class RunLoss:

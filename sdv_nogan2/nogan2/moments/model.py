@@ -16,7 +16,7 @@ class Correlations:
 
     names: tuple[Hashable, ...]
     terms: tuple[Term, ...]  # for runs with none of their own
-    runs: tuple[Run, ...]  # the user's, or those that tuning chose
+    runs: tuple[Run, ...]  # the user's, or those that planning chose
     views: tuple[View, ...]  # in order of column
     blocks: Blocks
     targets: np.ndarray  # (cells,): rho

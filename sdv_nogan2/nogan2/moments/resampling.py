@@ -14,13 +14,7 @@ from sdv_nogan2.nogan2.moments.model import Correlations
 from sdv_nogan2.nogan2.moments.settings import LOSSES, Run, function_name
 from sdv_nogan2.nogan2.moments.views import compute_features
 from sdv_nogan2.nogan2.moments.wiring import wire
-
-PROPOSALS_PER_VALUE = 30
-# The end of a batch is left at temperature 0, to settle.
-WARM_SHARE = 0.9
-# Between slices the settings adapt, history is written, and Ctrl-C is heard.
-SLICES_PER_RUN = 48
-MOST_IN_SLICE = 2**17
+from sdv_nogan2.nogan2.tuning import MOST_IN_SLICE, PROPOSALS_PER_VALUE, SLICES_PER_RUN, WARM_SHARE
 
 
 class Resampled(NamedTuple):
@@ -32,7 +26,7 @@ class Resampled(NamedTuple):
 def resample(
     model: Correlations, initial: np.ndarray, rng: np.random.Generator, fixed: Sequence[int] = ()
 ) -> Resampled:
-    """Reorder each column of `initial`, coded as at fit, but the `fixed` ones, towards the model's correlations."""
+    """Reorder all but the `fixed` columns of `initial`, coded as at fit, towards the model's correlations."""
     n_rows, n_columns = initial.shape
     order = np.tile(np.arange(n_rows), (n_columns, 1))
     history: dict[str, list[Any]] = {"Run": [], "Sweep": [], "Swaps": [], "Loss": []}
@@ -42,16 +36,14 @@ def resample(
     codes = np.array(np.nan_to_num(initial.T, nan=np.inf), order="C")
     n_proposals = n_swaps = 0
     for number, run in enumerate(model.runs, start=1):
+        name = f"Run {number}"
         # Measured afresh, since a run keeps up only the blocks that it counts.
         errors = measure(features, model.blocks) - model.targets
-        state = State(
-            order, codes, features.lit, features.value, errors, sums_of_squares(errors, model.blocks)
-        )
+        squares = sums_of_squares(errors, model.blocks)
+        state = State(order, codes, features.lit, features.value, errors, squares)
         for proposed, swapped, loss in _carry_out(run, model, state, rng, fixed):
             n_proposals, n_swaps = n_proposals + proposed, n_swaps + swapped
-            for key, entry in zip(
-                history, (f"Run {number}", n_proposals / n_rows, n_swaps, loss), strict=True
-            ):
+            for key, entry in zip(history, (name, n_proposals / n_rows, n_swaps, loss), strict=True):
                 history[key].append(entry)
     return Resampled(order.T, history, _table(model, measure(features, model.blocks)))
 
@@ -73,18 +65,15 @@ def _carry_out(
         size = int(np.clip(-(-total * n_batches // SLICES_PER_RUN), 1, MOST_IN_SLICE))
         for done in range(0, total, size):
             count = min(size, total - done)
-            temperatures = (
-                run.temperature * np.maximum(0, 1 - (done + np.arange(count)) / total / WARM_SHARE) ** 2
-            )
+            warmth = np.maximum(0, 1 - (done + np.arange(count)) / total / WARM_SHARE) ** 2
             rows = np.arange(start, end)
             if run.guided:
-                rows = rows.repeat(
-                    row_weights(state, slice(start, end), model.blocks, loss.scales, done / total)
-                )
+                weights = row_weights(state, slice(start, end), model.blocks, loss.scales, done / total)
+                rows = rows.repeat(weights)
             proposals = Proposals(
                 rng.choice(n_columns, count, p=loss.probabilities(state.squares)),
                 rows[rng.integers(len(rows), size=(count, 2))],
-                temperatures / n_rows * rng.standard_exponential(count),
+                run.temperature * warmth / n_rows * rng.standard_exponential(count),
                 start,
                 end,
             )

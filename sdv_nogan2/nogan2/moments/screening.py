@@ -9,16 +9,9 @@ from math import comb
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.moments.blocks import NO_VIEW, Blocks, lay_out, measure, sums_of_squares
 from sdv_nogan2.nogan2.moments.views import Features, View
-
-# Columns up to which every pair, or every triple, is kept.
-ALL_PAIRS_UP_TO = 40
-ALL_TRIPLES_UP_TO = 6
-PAIRS_PER_COLUMN = 16
-TRIPLES_PER_COLUMN = 3
-MOST_TRIPLES_SCREENED = 20_000
-SCREENING_ROWS = 2000
 
 
 def choose_blocks(view_of: np.ndarray, views: Sequence[View], sample: Features) -> np.ndarray:
@@ -28,19 +21,20 @@ def choose_blocks(view_of: np.ndarray, views: Sequence[View], sample: Features) 
     differ are tried in every order.
     """
     arity, n_columns = view_of.shape
-    if n_columns <= (ALL_PAIRS_UP_TO if arity == 2 else ALL_TRIPLES_UP_TO):
+    if n_columns <= (tuning.ALL_PAIRS_UP_TO if arity == 2 else tuning.ALL_TRIPLES_UP_TO):
         return _in_every_order(view_of, _all_sets(n_columns, arity))
     if arity == 3:
         candidates = _in_every_order(view_of, _candidate_triples(n_columns))
         strengths = _three_way_strengths(lay_out(candidates, views), sample)
-        return _strongest(candidates, strengths, TRIPLES_PER_COLUMN * n_columns)
+        return _strongest(candidates, strengths, tuning.TRIPLES_PER_COLUMN * n_columns)
     chosen = []
     for column in range(n_columns):
         partners = np.delete(np.arange(n_columns), column)
         pairs = np.column_stack([np.full(len(partners), column), partners])
         blocks = lay_out(_in_every_order(view_of, pairs), views)
         squares = sums_of_squares(measure(sample, blocks), blocks)
-        chosen.append(_strongest(blocks.views, _above_noise(squares, blocks, sample), PAIRS_PER_COLUMN))
+        strengths = _above_noise(squares, blocks, sample)
+        chosen.append(_strongest(blocks.views, strengths, tuning.PAIRS_PER_COLUMN))
     return np.unique(np.vstack(chosen), axis=0)
 
 
@@ -49,9 +43,9 @@ def _all_sets(n_columns: int, arity: int) -> np.ndarray:
 
 
 def _candidate_triples(n_columns: int) -> np.ndarray:
-    if comb(n_columns, 3) <= MOST_TRIPLES_SCREENED:
+    if comb(n_columns, 3) <= tuning.MOST_TRIPLES_SCREENED:
         return _all_sets(n_columns, 3)
-    drawn = np.sort(np.random.default_rng(0).integers(n_columns, size=(MOST_TRIPLES_SCREENED, 3)))
+    drawn = np.sort(np.random.default_rng(0).integers(n_columns, size=(tuning.MOST_TRIPLES_SCREENED, 3)))
     return drawn[(np.diff(drawn) > 0).all(axis=1)]
 
 

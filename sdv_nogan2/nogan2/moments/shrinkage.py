@@ -1,13 +1,14 @@
 """Take the training rows' own noise out of the correlations, since matching it would show who was among them.
 
-Each block's singular values are shrunk by the rule of Gavish and Donoho (2017), "Optimal Shrinkage of Singular
-Values": those that noise alone could give become zero, and large ones hardly change.
+Each block's singular values are shrunk by the rule of Gavish and Donoho (2017), "Optimal Shrinkage of
+Singular Values": those that noise alone could give become zero, and large ones hardly change.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.moments.blocks import Blocks
 
 
@@ -19,8 +20,7 @@ class Shrinkage(NamedTuple):
         """`cells`, measured on `n_rows` rows, after shrinking."""
         cells = cells.copy()
         sizes, widths = np.diff(blocks.starts), blocks.strides[:, 0]
-        # The paper's plain correlations are few and say little of anyone, so they stand up to the default.
-        levels = np.where(sizes > 4, 2 * self.privacy, max(2 * self.privacy - 1, 0))
+        levels = np.where(sizes > tuning.PLAIN_CELLS, 2 * self.privacy, max(2 * self.privacy - 1, 0))
         noises = levels * np.sqrt(self.design_effects[blocks.columns[:, 0], blocks.columns[:, 1]] / n_rows)
         for size, width in np.unique(np.c_[sizes, widths][noises > 0], axis=0):
             alike = np.flatnonzero((sizes == size) & (widths == width) & (noises > 0))
@@ -30,7 +30,7 @@ class Shrinkage(NamedTuple):
             )
             sides = np.sqrt(np.maximum([size // width - 1, width - 1], 1))
             # The closer a relation, the less room it leaves for chance.
-            noise = noises[alike, None] * np.sqrt(np.maximum(1 - values[:, :1] ** 2, 0.1))
+            noise = noises[alike, None] * np.sqrt(np.maximum(1 - values[:, :1] ** 2, tuning.LEAST_NOISE))
             edge, inner = (noise * reach for reach in (sides.sum(), np.ptp(sides)))
             values = np.maximum(values, edge)
             values = np.sqrt((values**2 - edge**2) * (values**2 - inner**2)) / values

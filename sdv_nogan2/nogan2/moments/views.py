@@ -15,6 +15,8 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.moments.settings import BINS, FUNCTIONS, Function, function_name
 from sdv_nogan2.nogan2.units import MIN_GROUP
 
+MOST_LEVELS = 256  # a feature's number is one byte
+
 
 class View(NamedTuple):
     column: int
@@ -38,15 +40,10 @@ class Features(NamedTuple):
 
 
 def make_view(values: np.ndarray, column: int, function: Function | None, most_levels: int) -> View:
-    """The view of a training column; `function` is None for a category. At most 256 levels."""
+    """The view of a training column; `function` is None for a category."""
     if function is not None and function != BINS:
-        return View(
-            column,
-            function,
-            1 + int(np.isnan(values).sum() >= MIN_GROUP),
-            np.empty(0),
-            np.empty(0, np.uint8),
-        )
+        width = 1 + int(np.isnan(values).sum() >= MIN_GROUP)
+        return View(column, function, width, np.empty(0), np.empty(0, np.uint8))
     present = np.sort(values[~np.isnan(values)])
     if function is None:
         edges = np.unique(present) + 0.5

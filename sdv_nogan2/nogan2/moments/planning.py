@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.moments.blocks import NO_VIEW, sizes
 from sdv_nogan2.nogan2.moments.model import Correlations
 from sdv_nogan2.nogan2.moments.resampling import resample
@@ -22,20 +23,13 @@ STYLES = (
     Run(loss="squares", guided=True),
     Run(loss="sum"),
 )
-# A column joins the first group if its strongest tie is at least this share of the table's strongest.
-CORE_SHARES = (0.5, 0.8)
-TRIAL_VALUES = 30_000
-FEWEST_TRIAL_ROWS, MOST_TRIAL_ROWS = 500, 4000
-N_NODES = 1000
-# A later plan must win by more than the noise of a trial.
-MARGIN = 0.8
 
 
 def choose_runs(model: Correlations, values: np.ndarray) -> Plan:
     """Choose the kind of loss and cooling, and then the grouping of columns into runs."""
     best: Plan = (STYLES[0],)
-    n_rows = min(MOST_TRIAL_ROWS, TRIAL_VALUES // max(1, values.shape[1]))
-    if min(n_rows, len(values)) < FEWEST_TRIAL_ROWS or len(model.targets) == 0:
+    n_rows = min(tuning.MOST_TRIAL_ROWS, tuning.TRIAL_VALUES // max(1, values.shape[1]))
+    if min(n_rows, len(values)) < tuning.FEWEST_TRIAL_ROWS or len(model.targets) == 0:
         return best
     trial = _Trial(model, values, n_rows)
     for style in STYLES[1:]:
@@ -58,7 +52,7 @@ def _cores(model: Correlations) -> list[tuple[Hashable, ...]]:
         tuple(
             name for name, tie in zip(model.names, strongest, strict=True) if tie >= share * strongest.max()
         )
-        for share in CORE_SHARES
+        for share in tuning.CORE_SHARES
     )
     return [core for core in cores if len(core) < len(model.names)]
 
@@ -73,13 +67,14 @@ class _Trial:
         self._model = model
         self._initial = rng.permuted(ordered[np.linspace(0, n_real - 1, n_rows).round().astype(int)], axis=0)
         # High quantiles, as in the paper's KS, or no row would lie below a node in every column.
-        positions = (rng.random((N_NODES, n_columns)) ** (1 / n_columns) * (n_real - 1)).astype(int)
-        self._nodes = np.take_along_axis(ordered, positions, axis=0)
+        levels = rng.random((tuning.N_NODES, n_columns)) ** (1 / n_columns)
+        self._nodes = np.take_along_axis(ordered, (levels * (n_real - 1)).astype(int), axis=0)
         self._real_shares = self._shares_below(values)
         self._distances: dict[Plan, float] = {}
 
     def better(self, holder: Plan, challenger: Plan) -> Plan:
-        return challenger if self._distance(challenger) < MARGIN * self._distance(holder) else holder
+        wins = self._distance(challenger) < tuning.PLAN_MARGIN * self._distance(holder)
+        return challenger if wins else holder
 
     def _distance(self, plan: Plan) -> float:
         """The root mean square gap between the joint distribution functions: steadier than its maximum."""
@@ -90,7 +85,7 @@ class _Trial:
         return self._distances[plan]
 
     def _shares_below(self, table: np.ndarray) -> np.ndarray:
-        is_above = np.zeros((N_NODES, len(table)), bool)
+        is_above = np.zeros((tuning.N_NODES, len(table)), bool)
         for column, limits in zip(np.ascontiguousarray(table.T), self._nodes.T, strict=True):
             is_above |= column > limits[:, None]
         return 1 - is_above.mean(axis=1)

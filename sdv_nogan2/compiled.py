@@ -1,6 +1,7 @@
 """How every numba kernel is compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
@@ -15,9 +16,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(**options)(function)
     if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        try:
+        # Where neither the install nor the user's cache folder is writable, each process compiles afresh.
+        with suppress(RuntimeError):
             compiled.enable_caching()
-        except RuntimeError:
-            # Neither the install nor the user's cache folder is writable: compile in each process.
-            return compiled
     return compiled

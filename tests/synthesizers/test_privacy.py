@@ -117,16 +117,12 @@ def test_fine_marginals_say_little_of_who_was_in(loss):
 
 
 def test_privacy_trades_detail_for_distance(rng):
-    x = rng.random((1500, 2))
-    frame = pd.DataFrame(
-        {
-            "a": x[:, 0],
-            "b": x[:, 1],
-            "y": np.sin(9 * x[:, 0]) * np.cos(7 * x[:, 1]) + rng.normal(0, 0.1, 1500),
-        }
-    )
-    learnt = [
-        fit(NoGAN2Synthesizer, frame, describe(frame), privacy=level).get_dependencies().Information.sum()
-        for level in (0, 0.5, 1)
-    ]
-    assert learnt[0] > learnt[1] > learnt[2]
+    a, b = rng.random((2, 500))
+    frame = pd.DataFrame({"a": a, "b": b, "y": np.sin(9 * a) * np.cos(7 * b) + rng.normal(0, 0.1, 500)})
+    details, distances = [], []
+    for level in (0, 0.5, 1):
+        synthesizer = fit(NoGAN2Synthesizer, frame, describe(frame), privacy=level)
+        details.append(synthesizer.get_dependencies().Information.sum())
+        distances.append(KDTree(frame).query(sample(synthesizer, 5000))[0].mean())
+    assert details[0] > details[1] > details[2]
+    assert distances[0] < distances[1] < distances[2] and distances[2] > 1.4 * distances[0]

@@ -27,11 +27,10 @@ def padded(length: int) -> int:
 
 
 class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+    pass
 
 
-_LANES = _LanesType()
+_LANES = _LanesType("Lanes")
 
 
 @register_model(_LanesType)
@@ -70,11 +69,9 @@ def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(_INDEXES, order))
 
 
-def _load(builder: Any, array: Any, index: Any) -> Any:
-    return builder.load(_address(builder, array, index), align=4)
-
-
-@_compiled_as(_load, _LANES, types.Array, types.intp)
+@_compiled_as(
+    lambda builder, *at: builder.load(_address(builder, *at), align=4), _LANES, types.Array, types.intp
+)
 def load(array: np.ndarray, index: int) -> np.ndarray:
     return array.reshape(-1).view(np.float32)[index : index + WIDTH].copy()
 
@@ -112,11 +109,7 @@ def total(lanes: np.ndarray) -> np.float32:
     return lanes[0]
 
 
-def _larger(builder: Any, left: Any, right: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
-
-
-@_compiled_as(_larger, _LANES, _LANES, _LANES)
+@_compiled_as(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b), *[_LANES] * 3)
 def larger(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.where(left > right, left, right)
 

@@ -136,9 +136,8 @@ def fit_location(
     jitter = room * rng.uniform(-tuning.JITTER, tuning.JITTER, len(rows))
     residuals += jitter
     scales = np.maximum(np.exp(spread.predict(sheet)[rows]), MIN_SCALE)
-    grower = Grower(
-        inputs._replace(codes=inputs.codes[rows]), scrutiny._replace(units=sheet.units.take(rows)), rng
-    )
+    inputs, units = inputs._replace(codes=inputs.codes[rows]), sheet.units.take(rows)
+    grower = Grower(inputs, scrutiny._replace(units=units), rng)
     credit, nats = np.zeros(len(inputs.ordered)), np.log(scales).sum()
     for _ in range(tuning.MAX_LOCATION_TREES):
         write_gradients(residuals, scales, grower.gradients)
@@ -154,6 +153,5 @@ def fit_location(
     is_formula = _is_formula(sheet, regression, tuning.FORMULA_ERROR * np.quantile(deviations, 0.75))
     is_exact = is_formula or bool(np.abs(residuals - jitter).mean() < tuning.EXACT_SCALE * deviations.mean())
     sharpness = float(np.median(axis.widths[sheet.bins(regression.column)[rows]] / scales))
-    forest = grower.forest(np.zeros(2), {})
-    shape = _tabulate(residuals / scales)
+    forest, shape = grower.forest(np.zeros(2), {}), _tabulate(residuals / scales)
     return Location(regression, spread, forest, shape, sharpness, is_exact, is_formula), gains

@@ -118,9 +118,7 @@ class Design:
         coefficients, residuals = _solve_robustly(matrix, target, passes)
         return self._regression(space, terms, coefficients), residuals
 
-    def _regression(
-        self, space: int, terms: Sequence[_Term], coefficients: np.ndarray
-    ) -> Regression:
+    def _regression(self, space: int, terms: Sequence[_Term], coefficients: np.ndarray) -> Regression:
         return Regression(self.column, space, np.array(terms, np.int64).reshape(-1, 4), coefficients)
 
     def fit_spread(self, space: int, residuals: np.ndarray, regularisation: float) -> Regression:

@@ -104,9 +104,15 @@ class Sampler:
             surplus = np.bincount(deck.pools[bins], minlength=len(deck.pools)) - deck.quotas(strata)
             swap_kernels.meet_quotas(self.probabilities, deck.pools, surplus, prices, bins, self.rng)
         if swap:
-            n_blocks = strata.n_blocks if strata else 1
+            model, n_blocks = self.model, strata.n_blocks if strata else 1
             self.sheet.history += anneal(
-                self.sheet, self.model.column, self.model.balanced, self.probabilities, bins, n_blocks=n_blocks, rng=self.rng
+                self.sheet,
+                model.column,
+                model.balanced,
+                self.probabilities,
+                bins,
+                n_blocks=n_blocks,
+                rng=self.rng,
             )
         return bins
 

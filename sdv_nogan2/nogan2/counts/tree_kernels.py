@@ -143,7 +143,7 @@ def partition(
     gradients: np.ndarray,
     rows: np.ndarray,
     spare: np.ndarray,
-    sums: np.ndarray
+    sums: np.ndarray,
 ) -> int:
     """Move the rows whose code goes left to the front, and count them. `sums` gets each side's gradient."""
     n_left = n_right = 0

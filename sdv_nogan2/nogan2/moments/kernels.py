@@ -61,12 +61,7 @@ def _lit_cell(
 
 
 @kernel
-def tally(
-    index: np.ndarray,
-    value: np.ndarray,
-    blocks: Blocks,
-    cells: np.ndarray
-) -> None:
+def tally(index: np.ndarray, value: np.ndarray, blocks: Blocks, cells: np.ndarray) -> None:
     """Add to `cells` each row's product of features, in every block. O(rows * blocks)."""
     views, _, strides, starts, _ = blocks
     for row in range(len(index)):
@@ -76,12 +71,7 @@ def tally(
 
 
 @kernel
-def blame(
-    index: np.ndarray,
-    value: np.ndarray,
-    blocks: Blocks,
-    errors: np.ndarray
-) -> np.ndarray:
+def blame(index: np.ndarray, value: np.ndarray, blocks: Blocks, errors: np.ndarray) -> np.ndarray:
     """The transpose of `tally`: how much each row adds to the cells, weighted by their `errors`."""
     views, _, strides, starts, _ = blocks
     blames = np.zeros(len(index))

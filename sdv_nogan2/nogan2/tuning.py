@@ -56,6 +56,7 @@ TERM_PENALTY, TERM_PENALTY_SLOPE = 1.2, 4  # times that of BIC: at no regularisa
 MIN_TERM_GAIN = 2e-4  # of the variance left, however many the rows
 CAUCHY_WIDTH = 3  # mean residuals at which a row's weight is halved
 TRIAL_PASSES, PASSES = 2, 6  # of reweighted least squares: to compare spaces, and to fit
+SPREAD_CAUTION = 2  # times the regularisation, for terms of the spread
 SPREAD_FLOOR = 0.1  # of the mean residual, added before taking logarithms
 EXACT_SCALE = 0.008  # residuals this small, against the column's own spread, make a relation exact
 FORMULA_ERROR = 2e-4  # and these make it a formula

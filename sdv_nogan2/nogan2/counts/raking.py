@@ -52,8 +52,7 @@ class Raker:
         self.is_common = self.units.count(bins, binning.n_bins) >= MIN_GROUP
         self.smoothers = make_smoothers(binning) * np.outer(self.is_common, self.is_common)
         self.intercept = np.zeros(binning.n_bins)
-        self.gains = np.zeros(len(inputs.ordered))
-        """The nats credited to each feature, for each row."""
+        self.gains = np.zeros(len(inputs.ordered))  # the nats credited to each feature, for each row
 
     def fit(self, exclusions: dict[int, np.ndarray]) -> Forest:
         """The forest of log-weights. `exclusions` are (codes, bins) log-weights for some of the features."""

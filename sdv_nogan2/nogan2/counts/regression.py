@@ -128,7 +128,7 @@ class Design:
         target -= target.mean()
         covariance = self.covariance[: len(self.terms) + 1, : len(self.terms) + 1].copy()
         covariance[-1] = covariance[:, -1] = np.r_[self.matrix @ target, target @ target] / len(target)
-        chosen = _select(covariance, self._n_independent(self.terms), regularisation)
+        chosen = _select(covariance, self._n_independent(self.terms), tuning.SPREAD_CAUTION * regularisation)
         matrix = np.vstack([np.ones(len(target)), self.matrix[chosen]])
         solver = np.linalg.pinv(matrix @ matrix.T, 1e-10)
         coefficients = solver @ (matrix @ (target + np.log(sizes.mean())))

@@ -28,9 +28,7 @@ class RunLoss:
 
         given = [term.weight for term in terms if term.weight is not None]
         usual = np.mean(given) if given else 1 / len(terms)
-        self._first_weights = np.array(
-            [usual if term.weight is None else term.weight for term in terms], float
-        )
+        self._first_weights = np.array([usual if one.weight is None else one.weight for one in terms], float)
         self._is_free = np.array([term.weight is None for term in terms])
         self._weights = self._first_weights.copy()
         self._first_scales = self.scales = self._scales()

@@ -6,6 +6,7 @@ on the path (section 2.4 of the paper). So each plan is judged by the joint dist
 
 from collections.abc import Hashable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -48,12 +49,8 @@ def _cores(model: Correlations) -> list[tuple[Hashable, ...]]:
     np.maximum.at(
         strongest, model.blocks.columns[is_pair, :2], sizes(model.targets, model.blocks)[is_pair, None]
     )
-    cores = dict.fromkeys(
-        tuple(
-            name for name, tie in zip(model.names, strongest, strict=True) if tie >= share * strongest.max()
-        )
-        for share in tuning.CORE_SHARES
-    )
+    bars = np.array(tuning.CORE_SHARES) * strongest.max()
+    cores = dict.fromkeys(tuple(compress(model.names, strongest >= bar)) for bar in bars)
     return [core for core in cores if len(core) < len(model.names)]
 
 

@@ -70,9 +70,8 @@ def _three_way_strengths(blocks: Blocks, sample: Features) -> np.ndarray:
         tensors = cells[blocks.starts[alike, None] + np.arange(shape.prod())].reshape(-1, *shape)
         for axis in range(3):
             direction = constant[blocks.views[alike, axis], : shape[axis], None, None]
-            tensors = np.moveaxis(
-                tensors - direction * (direction * tensors).sum(axis=1, keepdims=True), 1, 3
-            )
+            along = (direction * tensors).sum(axis=1, keepdims=True)
+            tensors = np.moveaxis(tensors - direction * along, 1, 3)
         squares[alike] = (tensors**2).sum(axis=(1, 2, 3))
     return _above_noise(squares, blocks, sample)
 

@@ -25,9 +25,8 @@ class Shrinkage(NamedTuple):
         for size, width in np.unique(np.c_[sizes, widths][noises > 0], axis=0):
             alike = np.flatnonzero((sizes == size) & (widths == width) & (noises > 0))
             places = blocks.starts[alike, None] + np.arange(size)
-            left, values, right = np.linalg.svd(
-                cells[places].reshape(len(alike), -1, width), full_matrices=False
-            )
+            matrices = cells[places].reshape(len(alike), -1, width)
+            left, values, right = np.linalg.svd(matrices, full_matrices=False)
             sides = np.sqrt(np.maximum([size // width - 1, width - 1], 1))
             # The closer a relation, the less room it leaves for chance.
             noise = noises[alike, None] * np.sqrt(np.maximum(1 - values[:, :1] ** 2, tuning.LEAST_NOISE))

@@ -101,11 +101,10 @@ def _apply(function: Function, values: np.ndarray, name: Hashable) -> np.ndarray
     # An infinity has no correlation, so it stands with the nearest finite value.
     values = np.clip(values, finite.min(), finite.max()) if len(finite) else np.sign(values)
     described = f"The function {function_name(function)} of a term"
+    transform = FUNCTIONS[function] if isinstance(function, str) else function
     try:
         with np.errstate(all="ignore"):
-            result = np.asarray(
-                (FUNCTIONS[function] if isinstance(function, str) else function)(values), float
-            )
+            result = np.asarray(transform(values), float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{described} failed on column {name!r}: {error}. It must take an array.") from error
     if result.shape != values.shape:

@@ -96,7 +96,7 @@ def _group_numbers(marginal: Marginal, counts: np.ndarray) -> tuple[np.ndarray, 
     else:
         root = np.sqrt(counts[~apart].sum())
         bins = _cut(counts, apart, ~marginal.is_range, root, tuning.MAX_SHARED_BINS)
-        codes = _cut(counts, apart, ~marginal.is_range, root, MAX_CODES)
+        codes = _cut(counts, apart, ~marginal.is_range, tuning.CODES_FOR_A_BIN * root, MAX_CODES)
     bin_counts, bin_apart = np.bincount(bins, counts), np.bincount(bins, apart) > 0
     bin_contexts = _cut(bin_counts, bin_apart, np.bincount(bins) == 1, tuning.CONTEXTS, MAX_CONTEXTS)
     return bins, codes, bin_contexts[bins], bin_apart

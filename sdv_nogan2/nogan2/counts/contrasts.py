@@ -12,7 +12,7 @@ def draw_directions(binning: Binning, shares: np.ndarray, rng: np.random.Generat
     """(bins, WIDTH): up to 15 contrasts, each of variance 1 or less. A bin of zero share is left out.
 
     Bins that stand apart have a lane each, or share lanes at random if there are too many. Ordered bins
-    are contrasted by the slowest cosine waves, as in a smooth test of fit (Neyman, 1937).
+    are contrasted by cosine waves, as in a smooth test of fit (Neyman, 1937).
     """
     apart = np.flatnonzero(binning.apart & (shares > 0))
     directions = np.zeros((binning.n_bins + binning.n_bins % 2, WIDTH), np.float32)
@@ -23,10 +23,13 @@ def draw_directions(binning: Binning, shares: np.ndarray, rng: np.random.Generat
     variances = shares[apart] * (1 - shares[apart]) + tuning.RARE_SHARE
     directions[apart, np.arange(len(apart))] = variances**-0.5
     in_line = ~binning.apart * shares
-    if (n_waves := min(COUNT - len(apart), int(np.count_nonzero(in_line)) - 1)) > 0:
+    frequencies = np.arange(1.0, np.count_nonzero(in_line))
+    rng.shuffle(frequencies[tuning.SLOW_WAVES :])
+    if len(frequencies := frequencies[: COUNT - len(apart)]):
         levels = (np.cumsum(in_line) - in_line / 2) / in_line.sum()
-        waves = np.cos(np.pi * np.outer(levels, 1 + np.arange(n_waves))) * (in_line > 0)[:, None]
-        directions[: binning.n_bins, len(apart) : len(apart) + n_waves] = waves * np.sqrt(2 / in_line.sum())
+        waves = np.cos(np.pi * np.outer(levels, frequencies)) * (in_line > 0)[:, None]
+        scales = np.sqrt(2 / in_line.sum()) * frequencies**-tuning.WAVE_DECAY
+        directions[: binning.n_bins, len(apart) : len(apart) + len(frequencies)] = waves * scales
     return directions
 
 

@@ -11,10 +11,7 @@ from sdv_nogan2.nogan2.moments.blocks import NO_VIEW
 from sdv_nogan2.nogan2.moments.model import Correlations
 from sdv_nogan2.nogan2.moments.settings import Run
 from sdv_nogan2.nogan2.moments.wiring import group_blocks
-
-WEIGHT_STEP = 0.25
-# Bounded, so that a term which cannot be met does not take all the weight from those that can.
-WEIGHT_RANGE = 3
+from sdv_nogan2.nogan2.tuning import WEIGHT_RANGE, WEIGHT_STEP
 
 
 class RunLoss:
@@ -31,9 +28,7 @@ class RunLoss:
 
         given = [term.weight for term in terms if term.weight is not None]
         usual = np.mean(given) if given else 1 / len(terms)
-        self._first_weights = np.array(
-            [usual if term.weight is None else term.weight for term in terms], float
-        )
+        self._first_weights = np.array([usual if one.weight is None else one.weight for one in terms], float)
         self._is_free = np.array([term.weight is None for term in terms])
         self._weights = self._first_weights.copy()
         self._first_scales = self.scales = self._scales()

@@ -15,6 +15,8 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.moments.settings import BINS, FUNCTIONS, Function, function_name
 from sdv_nogan2.nogan2.units import MIN_GROUP
 
+MOST_LEVELS = 256  # a feature's number is one byte
+
 
 class View(NamedTuple):
     column: int
@@ -38,15 +40,10 @@ class Features(NamedTuple):
 
 
 def make_view(values: np.ndarray, column: int, function: Function | None, most_levels: int) -> View:
-    """The view of a training column; `function` is None for a category. At most 256 levels."""
+    """The view of a training column; `function` is None for a category."""
     if function is not None and function != BINS:
-        return View(
-            column,
-            function,
-            1 + int(np.isnan(values).sum() >= MIN_GROUP),
-            np.empty(0),
-            np.empty(0, np.uint8),
-        )
+        width = 1 + int(np.isnan(values).sum() >= MIN_GROUP)
+        return View(column, function, width, np.empty(0), np.empty(0, np.uint8))
     present = np.sort(values[~np.isnan(values)])
     if function is None:
         edges = np.unique(present) + 0.5
@@ -104,11 +101,10 @@ def _apply(function: Function, values: np.ndarray, name: Hashable) -> np.ndarray
     # An infinity has no correlation, so it stands with the nearest finite value.
     values = np.clip(values, finite.min(), finite.max()) if len(finite) else np.sign(values)
     described = f"The function {function_name(function)} of a term"
+    transform = FUNCTIONS[function] if isinstance(function, str) else function
     try:
         with np.errstate(all="ignore"):
-            result = np.asarray(
-                (FUNCTIONS[function] if isinstance(function, str) else function)(values), float
-            )
+            result = np.asarray(transform(values), float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{described} failed on column {name!r}: {error}. It must take an array.") from error
     if result.shape != values.shape:

@@ -232,7 +232,7 @@ class QuantityCodec:
         return replace(self, low=self.low[is_kept], high=self.high[is_kept], counts=kept)
 
     def tick_by_tick(self) -> "QuantityCodec | None":
-        """The same marginal with a segment for each tick, so that a rule can tell them apart; if there are few enough."""
+        """The same marginal with a segment for each tick, which a rule can tell apart. None for too many."""
         if not self._tick or self._widths.sum() > _MAX_SINGLE_TICKS:
             return None
         widths = self._widths.astype(np.intp)

@@ -4,6 +4,7 @@ One half of the units proposes expressions, and the other judges them. The best 
 most telling first, unless that would make a column depend on itself.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
@@ -228,10 +229,13 @@ def _adopt(draft: Draft, candidate: Candidate) -> Formula | None:
     usual = base * remainders[0] if is_factor else base + remainders[0]
     hits[0] |= (usual < caps[0]) & (amounts == caps[0]) | (usual > caps[1]) & (amounts == caps[1])
     is_free = ~hits.any(0) & ~np.isnan(base + amounts)
+    is_sum = re.search(r" [+-] ", re.sub(r"\([^()]*\)", "", expression))
     template = (
-        f"{{}} * {expression if ' - ' not in expression.strip('()') and ' + ' not in expression or expression[0] + expression[-1] == '()' else f'({expression})'}"
-        if is_factor
-        else f"{expression} + {{}}"
+        f"{expression} + {{}}"
+        if not is_factor
+        else f"{{}} * ({expression})"
+        if is_sum
+        else f"{{}} * {expression}"
     )
     if len(remainders) == 1 and not is_free.any() and not (np.isnan(amounts) & ~np.isnan(base)).any():
         constant = f"{remainders[0]:.9g}"

@@ -10,7 +10,7 @@ from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.nogan2.counts.limits import Limits
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.marginal import LimitsOf, Ruler
+from sdv_nogan2.nogan2.marginal import Ruler
 from sdv_nogan2.nogan2.rule import LimitsOf, Rule
 from sdv_nogan2.parallel import threaded_map
 from sdv_nogan2.rules.draft import Draft

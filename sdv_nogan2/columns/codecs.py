@@ -121,8 +121,11 @@ class CategoryCodec:
         return np.where(np.isnan(amounts), np.nan, self.measure(np.nan_to_num(self.locate(amounts))))
 
     def tolerance(self, amounts: np.ndarray) -> np.ndarray:
-        decimals = self.decimals
-        return (0 if decimals is None else 0.5001 / 10**decimals) + 1e-12 * np.abs(amounts)
+        return 0.5001 * self.resolution + 1e-12 * np.abs(amounts)
+
+    @cached_property
+    def resolution(self) -> float:
+        return 0.0 if self.decimals is None else 10.0**-self.decimals
 
     def bound(self, interval: pd.Interval) -> tuple[float, float]:
         """The positions between which values lie in `interval`."""
@@ -348,11 +351,15 @@ class QuantityCodec:
 
     def tolerance(self, amounts: np.ndarray) -> np.ndarray:
         """How far rounding to the column's grid may have moved each amount."""
-        ticks = np.array([0, self.step], self.low.dtype) * self._tick
         precision = (
             1e-6 if getattr(self.form.dtype, "itemsize", 8) == 4 and self.form.dtype.kind == "f" else 1e-12
         )
-        return 0.5001 * np.ptp(self.form.amounts(ticks)) + precision * np.abs(amounts)
+        return 0.5001 * self.resolution + precision * np.abs(amounts)
+
+    @cached_property
+    def resolution(self) -> float:
+        """The distance between neighbouring amounts on its grid; 0 if they are not rounded."""
+        return float(np.ptp(self.form.amounts(np.array([0, self.step], self.low.dtype) * self._tick)))
 
     @cached_property
     def extent(self) -> tuple[float, float]:

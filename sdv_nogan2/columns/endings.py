@@ -16,7 +16,7 @@ from sdv_nogan2.nogan2.units import MIN_GROUP
 _BAND_UNITS, _MOST_BANDS = 300, 4
 """Large amounts are rounder than small ones, so a decade with enough units has weights of its own."""
 
-_DEVIANCE = 2.5
+_DEVIANCE = 1.5
 """For each degree of freedom, beyond `_LEAST_DEVIANCE`, that makes a digit uneven."""
 
 _LEAST_DEVIANCE = 8
@@ -68,17 +68,19 @@ def find_endings(
     the marginal's own slope, and the ticks that point masses have taken, out of the comparison.
     """
     borders, found, below = _band_borders(ticks), None, 1
-    weights = np.ones((len(borders) + 1, 1))
+    weights, (distinct, repeats) = np.ones((len(borders) + 1, 1)), np.unique(ticks, return_counts=True)
+    # A value that repeats is one piece of evidence, not several.
+    caution = strictness**0.5 * (repeats @ repeats) / len(ticks)
     for period in (period for period in periods if period <= min(_MAX_PERIOD, np.ptp(ticks) / 2)):
-        observed, expected = (
+        counts = (
             np.bincount(
                 np.searchsorted(borders, one, "right") * period + one % period,
                 minlength=len(weights) * period,
             )
-            for one in (ticks, simulate(found))
+            for one in (ticks, simulate(found), distinct)
         )
-        tables = zip(*(one.reshape(len(weights), -1, below) for one in (observed, expected)), strict=True)
-        factors = np.array([_digit_factors(*pair, strictness).ravel() for pair in tables])
+        tables = zip(*(one.reshape(len(weights), -1, below) for one in counts), strict=True)
+        factors = np.array([_digit_factors(np.array(band), caution).ravel() for band in tables])
         if (factors == 1).all():
             break
         weights, below = np.tile(weights, period // below) * factors, period
@@ -96,30 +98,35 @@ def _band_borders(ticks: np.ndarray) -> np.ndarray:
     return np.array(borders[: _MOST_BANDS - 1], np.int64)
 
 
-def _digit_factors(observed: np.ndarray, expected: np.ndarray, strictness: float) -> np.ndarray:
-    """(digits, endings below them). An ending with enough evidence has factors of its own, and the rest share."""
-    factors, is_shared = np.ones(observed.shape), np.ones(observed.shape[1], bool)
-    for ending in np.flatnonzero(observed.sum(0) >= 2 * MIN_GROUP):
-        if (own := _ratios(observed[:, ending], expected[:, ending], strictness)) is not None:
+def _digit_factors(counts: np.ndarray, caution: float) -> np.ndarray:
+    """(digits, endings below them). An ending with enough evidence has factors of its own, and the rest share.
+
+    `counts` are of that shape too: observed, expected, and distinct values.
+    """
+    factors, is_shared = np.ones(counts.shape[1:]), np.ones(counts.shape[2], bool)
+    for ending in np.flatnonzero(counts[2].sum(0) >= 2 * MIN_GROUP):
+        if (own := _ratios(*counts[:, :, ending], caution)) is not None:
             factors[:, ending], is_shared[ending] = own, False
-    if (
-        shared := _ratios(observed[:, is_shared].sum(1), expected[:, is_shared].sum(1), strictness)
-    ) is not None:
+    if (shared := _ratios(*counts[:, :, is_shared].sum(2), caution)) is not None:
         factors[:, is_shared] = shared[:, None]
     return factors
 
 
-def _ratios(observed: np.ndarray, expected: np.ndarray, strictness: float) -> np.ndarray | None:
+def _ratios(
+    observed: np.ndarray, expected: np.ndarray, distinct: np.ndarray, caution: float
+) -> np.ndarray | None:
     """Observed over expected for the digits that stand out, and one ratio for all the others. None if even."""
     if not observed.any() or not expected.any():
         return None
-    expected = (expected + 0.01) * (observed.sum() / expected.sum())
+    expected = (expected + 0.5) * (observed.sum() / (expected + 0.5).sum())
     deviances = 2 * (xlogy(observed, observed / expected) - observed + expected)
-    if deviances.sum() < (_LEAST_DEVIANCE + _DEVIANCE * (len(observed) - 1)) * strictness**0.5:
+    if deviances.sum() < (_LEAST_DEVIANCE + _DEVIANCE * (len(observed) - 1)) * caution:
         return None
     is_rest = np.ones(len(observed), bool)
     for digit in np.argsort(-observed / expected)[:-1]:
         usual = expected[digit] * observed[is_rest].sum() / expected[is_rest].sum()
-        if observed[digit] >= max(MIN_GROUP, usual + 2 * np.sqrt(usual)):
+        if distinct[digit] >= MIN_GROUP and observed[digit] >= usual + 2 * np.sqrt(usual * caution):
             is_rest[digit] = False
+    if is_rest.all():
+        return None
     return np.where(is_rest, observed[is_rest].sum() / expected[is_rest].sum(), observed / expected)

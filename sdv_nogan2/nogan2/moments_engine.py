@@ -78,7 +78,9 @@ class MomentsEngine(Engine):
         settle(rules, column, sheet)
         if domains := intersection(rule.domains(column, sheet) for rule in rules):
             redrawn = domains.draw(binning.marginal.counts, rng) + 0.5
-            positions = np.where(domains.allow(positions.astype(np.intp)), positions, redrawn)
+            positions = np.where(
+                domains.allower()(np.arange(sheet.n_rows), positions.astype(np.intp)), positions, redrawn
+            )
         elif limits := limits_on(self.rules, column, sheet):
             anywhere = np.broadcast_to(np.ones(binning.n_bins), (sheet.n_rows, binning.n_bins))
             positions = keep_within(limits, binning, positions, anywhere, rng)

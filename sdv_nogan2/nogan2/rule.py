@@ -77,6 +77,10 @@ class Rule:
         """`limits_of` gives another column's, from all of its rules."""
         return None
 
+    def mend(self, column: int, sheet: Sheet, positions: np.ndarray) -> np.ndarray:
+        """Freshly drawn positions, changed where they break a rule between rows."""
+        return positions
+
     def breaks(self, sheet: Sheet) -> np.ndarray | None:
         """The rows that break it, once all of its columns are placed. Only conditions can make one do so."""
         return None

@@ -60,7 +60,6 @@ TRIAL_PASSES, PASSES = 2, 6  # of reweighted least squares: to compare spaces, a
 SPREAD_CAUTION = 2  # times the regularisation, for terms of the spread
 SPREAD_FLOOR = 0.1  # of the mean residual, added before taking logarithms
 EXACT_SCALE = 0.008  # residuals this small, against the column's own spread, make a relation exact
-FORMULA_ERROR = 2e-4  # and these make it a formula
 OUTLIER_SIZE, MAX_OUTLIERS = 30, 0.02  # in median residuals, and their share of an exact relation's rows
 
 # Boosting a centre and a scale
@@ -96,6 +95,17 @@ TABLE_STRETCHES = 20  # into which a table cuts an ordered feature
 TABLE_EVIDENCE = 2.0  # held-out nats that a table must gain, at the default regularisation
 MEMORY_COST = 0.1  # the charge on what a setting gains on its own rows and not on the others
 MARGIN_PASSES = 3  # of raking to a column's own shares
+
+# Effects
+EFFECT_ERRORS = float(
+    __import__("os").environ.get("EE", 2.2)
+)  # standard errors at which an effect is given its full size
+EFFECT_CATEGORIES, EFFECT_SHARE = (
+    5,
+    0.025,
+)  # the most categories of one column with an effect, and their least share
+EFFECT_LEAST_VARIANCE = 0.02  # of a contrast: where less is left, an effect would be tested against no noise
+EFFECT_MAX_STEP = 6.0  # the largest change of log-odds in one step
 
 # Meeting the marginal, and swapping
 REDRAWS_FOR_A_ROW, LEAST_REDRAWS = 300, 20_000  # the budget: for each surplus row, and besides

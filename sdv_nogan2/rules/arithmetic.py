@@ -90,7 +90,7 @@ class Search:
         silent = [0, *counts.index[counts > max(_COMMON_SHARE * counts.sum(), 3 * counts.iloc[1])]]
         target = self._target(result, counts, silent)
         telling = np.where(np.isin(amounts, silent), np.nan, amounts)
-        tolerance = float(np.nanmax(target.tolerance))
+        tolerance = 0.5001 * target.step
         terms = self.terms.take(places)
         ranks = _standardised(rankdata(np.nan_to_num(amounts, nan=-np.inf))[None])[0]
         related = proposals.most_related(terms, self._ranks[places] @ ranks)
@@ -129,8 +129,11 @@ class Search:
         chances = np.maximum(np.minimum(density, 1), ordered.to_numpy()[places] - 1) / below[-1]
         common = np.sort(counts.index[: max(_FEWEST_VALUES, len(counts) // 4)])
         grid = max(2 * np.median(tolerance), np.diff(common).min())
+        step = self.draft.codecs[result].resolution or 10 ** np.ceil(np.log10(2 * tolerance.max() + 1e-300))
         units = self.draft.units.take(self.rows[1])
-        return Target(np.where(np.isin(amounts, silent), np.nan, amounts), tolerance, grid, chances, units)
+        return Target(
+            np.where(np.isin(amounts, silent), np.nan, amounts), tolerance, step, grid, chances, units
+        )
 
     def _ages(self, result: int) -> Iterator[Proposal]:
         """Whole years between two dates, or from one date to the day on which the table was made."""

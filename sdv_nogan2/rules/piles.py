@@ -23,6 +23,7 @@ class Target(NamedTuple):
 
     amounts: np.ndarray  # NaN in rows that can show no rule: nulls, zeros, and the column's own common value
     tolerance: np.ndarray
+    step: float  # to which the column is rounded
     grid: float  # the usual distance between neighbouring values
     chances: np.ndarray  # of each row's value, with no rule
     units: Units
@@ -97,8 +98,7 @@ def _common_remainders(base: np.ndarray, is_factor: bool, target: Target) -> np.
         units = 10 ** np.floor(np.log10(np.abs(exact)))
         options = [np.rint(exact / units * 10**digits) * units / 10**digits for digits in (1, 2, 3)]
     else:
-        step = 2 * np.nanmax(target.tolerance) / 1.0002
-        options = [np.rint(exact / step) * step]
+        options = [np.rint(exact / target.step) * target.step]
     common = [
         counts.index[counts >= MIN_GROUP][:_MOST_TRIED]
         for counts in (pd.Series(one).value_counts() for one in options)

@@ -8,12 +8,17 @@ from sdv_nogan2.rules.declared import Declared
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.lookups import find_lookups
 from sdv_nogan2.rules.orders import find_orders
+from sdv_nogan2.rules.places import find_places
+from sdv_nogan2.rules.tables import find_table_lookups
 from sdv_nogan2.rules.times import split_times
+from sdv_nogan2.rules.uniqueness import Unique, find_unique_columns
 
 
 def find_rules(draft: Draft, declared: Sequence[Declared]) -> None:
     # These may give a column another codec, so they come before any rule that holds one.
     times = split_times(draft)
+    wholes = {part: column for column, (*parts, _) in times.stamps.items() for part in parts}
+    unique = find_unique_columns(draft, wholes)  # type: ignore[arg-type]
     for column in times.days(draft):
         find_calendar_rules(draft, column, is_drawn=column not in times.gaps)
     find_lookups(draft)
@@ -21,5 +26,9 @@ def find_rules(draft: Draft, declared: Sequence[Declared]) -> None:
     for one in declared:
         one.add_to(draft)
     times.add_to(draft)
+    if unique:
+        draft.rules.append(Unique(unique, list(dict.fromkeys(draft.names[wholes.get(j, j)] for j in unique))))
+    find_places(draft)
     find_formulas(draft)
+    find_table_lookups(draft)
     find_orders(draft)

@@ -60,6 +60,6 @@ def _renamed(value: Any) -> Any:
     if type(value) is dict and TAG in value:
         # Every lookup passed on all of its values.
         added = {"least": 1} if value[TAG] == "Lookup" else {}
-        fields = {name: _renamed(part) for name, part in value.items()}
+        fields = {name: _renamed(part) for name, part in value.items() if name != "is_formula"}
         return fields | added | {TAG: _RENAMED.get(value[TAG], value[TAG])}
     return type(value)(map(_renamed, value)) if type(value) in (list, tuple) else value

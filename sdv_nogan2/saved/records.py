@@ -45,7 +45,10 @@ from sdv_nogan2.rules.exclusions import Exclusion
 from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.rules.lookups import Lookup
 from sdv_nogan2.rules.orders import Order
+from sdv_nogan2.rules.places import Place
+from sdv_nogan2.rules.tables import TableLookup
 from sdv_nogan2.rules.times import Timestamp
+from sdv_nogan2.rules.uniqueness import Unique
 
 FORMAT_VERSION = 2
 TAG = "__record__"
@@ -55,7 +58,7 @@ _RECORDS: dict[str, Any] = {
     for family in (
         (CategoryCodec, QuantityCodec, NumberForm, DateForm, Endings, Marginal, Grouping),
         (Chain, Binning, ConditionalModel, Plain, Cross, Fitted, Location, Regression, Forest),
-        (Lookup, Order, Formula, Timestamp, Combinations, Exclusion),
+        (Lookup, Order, TableLookup, Formula, Timestamp, Place, Unique, Combinations, Exclusion),
         (Protection, MadeUp, Numbering, Serials, Shape, Codes, Phrases, Faked),
         (CalibratedEngine, Calibration, Levels, CellMargin),
         (MomentsEngine, Correlations, Blocks, View, Run, Term),

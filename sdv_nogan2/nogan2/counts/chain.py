@@ -116,6 +116,8 @@ class Chain(Engine):
                 )
                 positions = np.where(is_known, positions, sampler.draw(strata, limits, swap=swap))
                 likelihoods = np.where(is_known, likelihoods, chances)
+                for rule in rules if swap else ():
+                    positions = rule.mend(column, sheet, positions)
         else:
             positions = self._without_model(column, positions, strata, rng)
         if asked is not None and (is_outside := (positions < asked[0]) | (positions > asked[1])).any():

@@ -1,8 +1,10 @@
 """Which segments of a column each row may take: its *domain*, as constraint solvers call it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from sdv_nogan2.nogan2.counts.binning import Binning
@@ -61,8 +63,11 @@ class Domains(NamedTuple):
         domains, segments = (both + ours.multiply((both.sum(axis=1) == 0)[:, None])).nonzero()
         return Domains(domains.astype(np.intp), segments.astype(np.intp), rows.ravel()[1:])
 
-    def allow(self, segments: np.ndarray) -> np.ndarray:
-        return np.asarray(self._matrix()[self.rows, segments]).ravel()
+    def allower(self) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+        """A test of whether each of some rows may take a segment."""
+        n_segments = self.entry_segments.max() + 1
+        entries = pd.Index(np.unique(self.entry_domains * n_segments + self.entry_segments))
+        return lambda rows, segments: entries.get_indexer(self.rows[rows] * n_segments + segments) >= 0
 
     def draw(self, counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A segment for each row, in proportion to the column's `counts`."""

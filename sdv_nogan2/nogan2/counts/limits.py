@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.nogan2.counts.binning import Binning
+from sdv_nogan2.nogan2.counts.domains import Domains
 from sdv_nogan2.nogan2.marginal import ALMOST_ONE, Marginal, Ruler
 
 _SWAP_ROUNDS = 64
+_DOMAIN_REACH = 40  # segments
 
 
 class Limits(NamedTuple):
@@ -18,6 +20,7 @@ class Limits(NamedTuple):
     ruler: Ruler
     is_met_often: bool = False  # real rows gather at the limit
     is_asked: bool = False  # they follow from a condition, so they may cut off most of what the model expects
+    domains: Domains | None = None  # which no mending may leave
 
     def intersect(self, other: "Limits") -> "Limits":
         low, high = np.fmax(self.low, other.low), np.fmin(self.high, other.high)
@@ -56,11 +59,24 @@ def keep_within(
         room = np.nan_to_num(np.maximum(limits.high - limits.low, 0) / 2, nan=np.inf)
         targets += np.clip(targets - amounts, -room, room)
     if probabilities is not None:
-        sources = _swap(amounts, targets, limits, binning.bins[positions.astype(np.intp)], probabilities, rng)
+        sources = _swap(amounts, targets, limits, positions.astype(np.intp), binning, probabilities, rng=rng)
         positions, amounts = positions[sources], amounts[sources]
     for is_outside, side in ((amounts < limits.low, 1), (amounts > limits.high, 0)):
         if is_outside.any():
-            positions[is_outside] = _reach(binning.marginal, limits.ruler, targets[is_outside], side)
+            rows, reached = (
+                np.flatnonzero(is_outside),
+                _reach(binning.marginal, limits.ruler, targets[is_outside], side),
+            )
+            if limits.domains:
+                allow, steps = limits.domains.allower(), np.arange(_DOMAIN_REACH) * (2 * side - 1)
+                options = (reached[:, None] + steps).clip(0.5, len(binning.marginal) - 0.5)
+                are_allowed = allow(np.repeat(rows, len(steps)), options.ravel().astype(np.intp)).reshape(
+                    options.shape
+                )
+                reached = np.where(
+                    are_allowed.any(1), options[np.arange(len(rows)), are_allowed.argmax(1)], positions[rows]
+                )
+            positions[rows] = reached
     return positions
 
 
@@ -68,18 +84,26 @@ def _swap(
     values: np.ndarray,
     targets: np.ndarray,
     limits: Limits,
-    bins: np.ndarray,
+    segments: np.ndarray,
+    binning: Binning,
     probabilities: np.ndarray,
+    *,
     rng: np.random.Generator,
 ) -> np.ndarray:
     """The row whose value each row ends with. Partners are sought ever further from its target."""
+    bins, allow = (
+        binning.bins[segments],
+        limits.domains.allower() if limits.domains else lambda rows, segments: True,
+    )
     origins = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     ascending, holders, sources = values[origins], origins.copy(), np.arange(len(values))
     ranks = np.empty(len(values), np.intp)
     ranks[origins] = np.arange(len(origins))
 
     def likelihoods(rows: np.ndarray, given: np.ndarray) -> np.ndarray:
-        return ~limits.exclude(values[given], rows) * probabilities[rows, bins[given]].astype(float)
+        return (~limits.exclude(values[given], rows) & allow(rows, segments[given])) * probabilities[
+            rows, bins[given]
+        ].astype(float)
 
     rows = np.flatnonzero(limits.exclude(values))
     for reach in np.geomspace(2, len(origins) / 3 + 2, _SWAP_ROUNDS).astype(int):

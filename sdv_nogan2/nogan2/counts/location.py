@@ -32,7 +32,6 @@ class Location:
     shape: np.ndarray  # the residual's distribution function, as `bin_kernels` tabulates it
     sharpness: float  # the width of a typical bin, in units of a typical row's scale
     is_exact: bool  # so little is left over that even meeting the marginal would blur the relation
-    is_formula: bool  # the regression alone gives every value
 
     def place(self, sheet: Sheet, inputs: Inputs) -> Placement:
         sums = self.forest.predict(inputs)
@@ -115,13 +114,6 @@ def _likelihood(axis: NumberLine, bins: np.ndarray, centres: np.ndarray, residua
     return float(np.log(weights[np.arange(len(bins)), bins] * factors[bins] / (weights @ factors)).mean())
 
 
-def _is_formula(sheet: Sheet, regression: Regression, tolerance: float) -> bool:
-    """Whether it gives every number, point masses included, but for as many as were pulled in as extremes."""
-    is_judged = ~np.isnan(sheet.binnings[regression.column].marginal.low)[sheet.segments(regression.column)]
-    is_wrong = is_judged & (np.abs(regression.residuals(sheet)) > tolerance)
-    return bool(is_wrong.sum() <= min(4 * (len(regression.inputs) + 1), 0.1 * is_judged.sum()))
-
-
 def fit_location(
     sheet: Sheet, trend: Trend, inputs: Inputs, scrutiny: Scrutiny, rng: np.random.Generator
 ) -> tuple[Location, np.ndarray]:
@@ -150,8 +142,7 @@ def fit_location(
         if grower.is_spent:
             break
     gains = credit / (credit.sum() or 1) * max(nats - np.log(scales).sum(), 0) / sheet.n_rows
-    is_formula = _is_formula(sheet, regression, tuning.FORMULA_ERROR * np.quantile(deviations, 0.75))
-    is_exact = is_formula or bool(np.abs(residuals - jitter).mean() < tuning.EXACT_SCALE * deviations.mean())
+    is_exact = bool(np.abs(residuals - jitter).mean() < tuning.EXACT_SCALE * deviations.mean())
     sharpness = float(np.median(axis.widths[sheet.bins(regression.column)[rows]] / scales))
     forest, shape = grower.forest(np.zeros(2), {}), _tabulate(residuals / scales)
-    return Location(regression, spread, forest, shape, sharpness, is_exact, is_formula), gains
+    return Location(regression, spread, forest, shape, sharpness, is_exact), gains

@@ -13,6 +13,7 @@ from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts import bin_kernels
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.contrasts import draw_directions, make_smoothers
+from sdv_nogan2.nogan2.counts.effects import Effects
 from sdv_nogan2.nogan2.counts.tree_kernels import COUNT
 from sdv_nogan2.nogan2.counts.trees import Forest, Grower, Inputs, Scrutiny, Tree
 from sdv_nogan2.nogan2.units import MIN_GROUP
@@ -43,7 +44,7 @@ class Raker:
         rng: np.random.Generator,
     ) -> None:
         self.binning, self.bins, self.probabilities = binning, bins, probabilities
-        self.inputs, self.rng = inputs, rng
+        self.inputs, self.scrutiny, self.rng = inputs, scrutiny, rng
         self.grower = Grower(inputs, scrutiny, rng)
         self.units, self.design_effects = scrutiny.units, scrutiny.design_effects
         self.strictness = scrutiny.strictness
@@ -63,6 +64,11 @@ class Raker:
             self.gains[feature] += max(self._likelihood() - before, 0)
         tables = dict(exclusions)
         if len(self.gains) and self.is_common.sum() > 1:
+            effects = Effects(
+                self.binning, self.bins, self.probabilities, self.inputs, self.scrutiny, self._apply
+            )
+            effects.select()
+            effects.fit()
             trees = self._grow_trees()
             halves = self.units.halves(self.rng)
             for feature in range(len(self.gains)):
@@ -74,6 +80,10 @@ class Raker:
                 ratios = shrinkage.ratios(counts, weights) ** tuning.REVISIT_STEP
                 self._apply(tree.leaves, ratios)
                 self.grower.keep(tree, np.log(weights * ratios))
+            effects.fit()
+            effects.fit()
+            effects.add_to(tables, self.intercept)
+            self.gains += effects.gains
         self._match_shares()
         return self.grower.forest(self.intercept, tables)
 

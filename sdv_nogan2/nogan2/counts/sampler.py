@@ -89,12 +89,15 @@ class Sampler:
         deck = Deck(self.binning, self.counts, pools, domains)
         bins = self._draw_bins(deck, strata, swap)
         positions = self._draw_values(deck, bins, strata)
-        if limits is not None and self._domains is None:
-            # Under a range, or an exact relation, rows cannot trade values.
-            may_swap = self._levels is None and not (location and location.is_exact)
-            probabilities = self.probabilities if may_swap else None
-            positions = keep_within(limits, self.binning, positions, probabilities, self.rng)
-        return self._within_ranges(positions, bins)
+        positions = self._within_ranges(positions, bins)
+        if limits is None:
+            return positions
+        # Under a range, or an exact relation, rows cannot trade values.
+        may_swap = self._levels is None and not (location and location.is_exact)
+        probabilities = self.probabilities if may_swap else None
+        return keep_within(
+            limits._replace(domains=self._domains), self.binning, positions, probabilities, self.rng
+        )
 
     def _draw_bins(self, deck: Deck, strata: Strata | None, swap: bool) -> np.ndarray:
         bins = np.empty(self.sheet.n_rows, np.uint8)
@@ -126,11 +129,6 @@ class Sampler:
             # Where a row's place within its bin is telling, its own point stands, whatever the others drew.
             is_telling = location.is_exact | (2 * line.widths[bins] > placement.scales)
             positions = np.where(is_telling & ~self.binning.apart[bins], line.positions(points), positions)
-        if location.is_formula and self._domains is None:
-            computed = NumberLine(self.binning, location.regression.space, True).positions(
-                location.regression.predict(self.sheet)
-            )
-            positions = np.where(np.isnan(self.binning.marginal.values(positions)), positions, computed)
         return positions
 
     def _within_ranges(self, positions: np.ndarray, bins: np.ndarray) -> np.ndarray:

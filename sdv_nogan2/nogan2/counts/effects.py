@@ -1,0 +1,116 @@
+"""Give plain effects their full size.
+
+Trees and tables shrink every step, so a modest effect fades, and an analyst's regression loses it. Here the effects
+that a score test confirms are fitted without shrinkage: a multinomial logit on ranks and common categories, over
+whatever the probabilities already hold. It adds one number for each effect, which says little of any one row.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sdv_nogan2.nogan2 import tuning
+from sdv_nogan2.nogan2.counts.binning import Binning
+from sdv_nogan2.nogan2.counts.trees import Inputs, Scrutiny
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+
+_STEPS = 255
+
+
+def _scores(codes: np.ndarray, n_codes: int, is_ordered: bool, units: Units) -> np.ndarray:
+    """(scores, codes), each with mean 0 and variance 1: the rank of a number, or a mark for each common category."""
+    shares = np.bincount(codes, minlength=n_codes) / len(codes)
+    if is_ordered:
+        scores = (np.cumsum(shares) - shares / 2)[None]
+    else:
+        common = np.argsort(-shares, kind="stable")[: tuning.EFFECT_CATEGORIES + 1]
+        common = common[
+            (shares[common] > tuning.EFFECT_SHARE) & (units.count(codes, n_codes)[common] >= 2 * MIN_GROUP)
+        ]
+        scores = (common[int(shares[common].sum() > 0.99) :, None] == np.arange(n_codes)).astype(float)
+    scores = scores - (scores @ shares)[:, None]
+    spreads = np.sqrt(scores**2 @ shares)
+    return (scores[spreads > 1e-6] / spreads[spreads > 1e-6, None]).astype(np.float32)
+
+
+class Effects:
+    """`apply(contexts, ratios)` multiplies each row of `probabilities` by its context's ratios."""
+
+    def __init__(
+        self,
+        binning: Binning,
+        bins: np.ndarray,
+        probabilities: np.ndarray,
+        inputs: Inputs,
+        scrutiny: Scrutiny,
+        apply: Callable[[np.ndarray, np.ndarray], None],
+    ) -> None:
+        self._bins, self._probabilities, self._apply = bins, probabilities[:, : binning.n_bins], apply
+        self._contrasts = _scores(bins, binning.n_bins, binning.marginal.ordered, scrutiny.units)
+        self._terms = [
+            (feature, score)
+            for feature, (n_codes, is_ordered) in enumerate(
+                zip(np.diff(inputs.starts), inputs.ordered, strict=True)
+            )
+            for score in _scores(inputs.codes[:, feature], n_codes, is_ordered, scrutiny.units)
+        ]
+        self._design = np.array(
+            [score[inputs.codes[:, feature]] for feature, score in self._terms], np.float32
+        )
+        design_effects = scrutiny.design_effects[[feature for feature, _ in self._terms]]
+        self._thresholds = tuning.EFFECT_ERRORS**2 * scrutiny.strictness**0.25 * design_effects
+        self._chosen: list[list[int]] = [[] for _ in self._contrasts]
+        self._sizes = np.zeros((len(self._contrasts), len(self._terms)))
+        self._offset = np.zeros(binning.n_bins)
+        self.gains = np.zeros(len(inputs.ordered))
+
+    def _residuals(self, contrast: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's score less its expectation, and its variance."""
+        means, squares = (self._probabilities @ np.array([contrast, contrast**2]).T).T
+        return contrast[self._bins] - means, np.maximum(squares - means**2, 0)
+
+    def select(self) -> None:
+        """Forward selection by Rao's score test."""
+        if not self._terms:
+            return
+        head = self._design[:, : tuning.SCREEN_ROWS]
+        covariance = (head @ head.T / head.shape[1]).astype(float)
+        for contrast, chosen in zip(self._contrasts, self._chosen, strict=True):
+            residuals, variances = self._residuals(contrast)
+            scores, left = (self._design @ residuals).astype(float), covariance.copy()
+            noise = max(residuals @ residuals, variances.sum(), tuning.EFFECT_LEAST_VARIANCE * len(residuals))
+            while len(chosen) < len(residuals) // tuning.ROWS_FOR_A_TERM:
+                tests = np.where(
+                    left.diagonal() > 0.02, scores**2 / noise / np.maximum(left.diagonal(), 0.02), 0
+                )
+                if (tests / self._thresholds).max() < 1:
+                    break
+                chosen.append(best := int((tests / self._thresholds).argmax()))
+                self.gains[self._terms[best][0]] += tests[best] / 2 / len(residuals)
+                scores -= left[best] * scores[best] / left[best, best]
+                left -= np.outer(left[best], left[best] / left[best, best])
+
+    def fit(self) -> None:
+        """One step of Newton's method for each contrast."""
+        for contrast, chosen, sizes in zip(self._contrasts, self._chosen, self._sizes, strict=True):
+            if not chosen:
+                continue
+            residuals, variances = self._residuals(contrast)
+            design = np.vstack([self._design[chosen], np.ones(len(residuals), np.float32)])
+            curvature = (design * variances) @ design.T + np.eye(len(design))
+            steps = np.linalg.solve(curvature, design @ residuals)
+            shifts = steps.astype(np.float32) @ design
+            # Far from the fit a full step overshoots.
+            damping = min(1, tuning.EFFECT_MAX_STEP / (np.abs(shifts).max() * np.ptp(contrast) + 1e-9))
+            sizes[chosen] += damping * steps[:-1]
+            self._offset += damping * steps[-1] * contrast
+            low, width = shifts.min(), np.ptp(shifts) / _STEPS + 1e-12
+            levels = damping * (low + width * np.arange(_STEPS + 1))
+            self._apply(np.rint((shifts - low) / width).astype(np.intp), np.exp(np.outer(levels, contrast)))
+
+    def add_to(self, tables: dict[int, np.ndarray], intercept: np.ndarray) -> None:
+        """Add the log-weights that were applied."""
+        intercept += self._offset
+        for term in np.flatnonzero(self._sizes.any(0)):
+            feature, score = self._terms[term]
+            tables[feature] = tables.get(feature, 0) + np.outer(score, self._sizes[:, term] @ self._contrasts)

@@ -1,0 +1,169 @@
+"""Two coordinates are drawn as one place: first a small cell of the map, then a point within it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
+from sdv_nogan2.columns.extremes import protected_range
+from sdv_nogan2.nogan2.counts.limits import Limits
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.labelling import label_columns
+from sdv_nogan2.nogan2.rule import LimitsOf, Rule, Solved
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.rules.lookups import Lookup
+
+_CELL_UNITS, _MOST_CELLS = 25, 250
+_MARGIN = 0.2
+"""A cell's protected range is widened by this share of its width, or its outermost points would be left out."""
+
+_FEWEST_VALUES, _FEWEST_DECIMALS, _SEARCH_ROWS = 50, 2, 3000
+_CLUSTERED = 0.85
+"""A map fills under this share of the squares that it would if it were even within each sixteenth."""
+
+_DISTRICT_SPREAD = 0.15
+"""The share of the coordinates' variance that may be left within a category, for it to count as a district."""
+
+
+@dataclass(frozen=True, eq=False)
+class Place(Rule):
+    cell: int
+    axes: list[int]
+    rulers: list[QuantityCodec]
+    boxes: np.ndarray  # (axes, low and high, the cell's segments); NaN for the null
+
+    @property
+    def columns(self) -> Sequence[int]:
+        return self.cell, *self.axes
+
+    def describe(self, names: Sequence[str]) -> str:
+        return f"{names[self.axes[0]]} and {names[self.axes[1]]} are one place"
+
+    def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
+        return [self.cell] if column in self.axes else []
+
+    def solves(self, column: int, placed: Collection[int]) -> bool:
+        return column == self.cell and all(axis in placed for axis in self.axes)
+
+    def solve(self, column: int, sheet: Sheet) -> Solved | None:
+        if column != self.cell or not all(map(sheet.may_be_settled, self.axes)):
+            return None
+        points = np.array([sheet.amounts(*pair) for pair in zip(self.axes, self.rulers, strict=True)])
+        positions, least = np.full(sheet.n_rows, np.nan), np.full(sheet.n_rows, np.inf)
+        for cell, (low, high) in enumerate(self.boxes.T):
+            outside = np.maximum(np.maximum(low[:, None] - points, points - high[:, None]), 0).sum(0)
+            distances = outside + 1e-6 * np.abs(points - (low + high)[:, None] / 2).sum(0)
+            positions[distances < least], least = cell + 0.5, np.fmin(least, distances)
+        return Solved(positions)
+
+    def limits(self, column: int, sheet: Sheet, limits_of: LimitsOf) -> Limits | None:
+        if column == self.cell or self.cell not in sheet.positions:
+            return None
+        axis = self.axes.index(column)
+        low, high = self.boxes[axis][:, sheet.segments(self.cell)]
+        return Limits(low, high, self.rulers[axis], is_asked=True)
+
+
+def find_places(draft: Draft) -> None:
+    """Among neighbouring columns whose values could be degrees, and cluster as places do."""
+    degrees = [
+        column
+        for column, ruler in draft.rulers.items()
+        if column < draft.n_own
+        and column not in draft.dates
+        and draft.may_compute(column)
+        and (ruler.decimals is None or ruler.decimals >= _FEWEST_DECIMALS)
+        and np.abs(ruler.extent).max() <= 180
+        and draft.codes[column].max() >= _FEWEST_VALUES
+    ]
+    taken: set[int] = set()
+    for axes in zip(degrees, degrees[1:], strict=False):
+        points = np.array([draft.amounts(axis) for axis in axes])
+        rows = np.flatnonzero(~np.isnan(points).any(0))
+        if (
+            axes[1] - axes[0] <= 2
+            and axes[0] not in taken
+            and len(draft.units.take(rows)) >= 8 * _CELL_UNITS
+            and _cluster(points[:, rows[:_SEARCH_ROWS]])
+        ):
+            taken.update(axes)
+            _add_place(draft, list(axes), points, rows)
+
+
+def _cluster(points: np.ndarray) -> bool:
+    """A curve or a band is no map: along it, one coordinate tells the other."""
+    levels = (np.argsort(np.argsort(points, kind="stable")) + 0.5) / points.shape[1]
+    if np.abs(points).max(1).min() > 90 or abs(np.corrcoef(levels)[0, 1]) > 0.95:
+        return False
+    side = int(np.sqrt(points.shape[1]) * 1.5)
+    squares = (levels * side).astype(np.intp)
+    filled = []
+    for size in (4, side // 4):
+        regions = label_columns(squares * size // side)
+        mixed = squares.copy()
+        mixed[1, np.argsort(regions, kind="stable")] = squares[
+            1, np.lexsort((np.arange(len(regions)) * 7919 % 1009, regions))
+        ]
+        filled.append(label_columns(mixed).max())
+    return bool(label_columns(squares).max() < min(_CLUSTERED * filled[0], 0.97 * filled[1]))
+
+
+def _district(draft: Draft, points: np.ndarray, rows: np.ndarray) -> int | None:
+    spreads, scaled = {}, points[:, rows] / points[:, rows].std(1, keepdims=True)
+    for column, codec in enumerate(draft.codecs[: draft.n_own]):
+        if (
+            isinstance(codec, CategoryCodec)
+            and 1 < len(codec.counts) <= _MOST_CELLS
+            and draft.may_compute(column)
+        ):
+            groups = pd.DataFrame(scaled.T).groupby(draft.codes[column, rows])
+            spreads[column] = (
+                (groups.transform("mean") - scaled.T).pow(2).to_numpy().sum()
+                / 2
+                / (len(rows) - groups.ngroups + 1)
+            )
+    best = min(spreads, key=spreads.__getitem__, default=None)
+    return best if best is not None and spreads[best] < _DISTRICT_SPREAD else None
+
+
+def _cells(points: np.ndarray, rows: np.ndarray, units: Units, least: int) -> Iterator[np.ndarray]:
+    """A k-d tree (Bentley, 1975), which cuts the longer side at its widest gap near the middle."""
+    own = points[:, rows]
+    axis = int(np.ptp(np.quantile(own, [0.05, 0.95], axis=1), axis=0).argmax())
+    order = np.argsort(own[axis], kind="stable")
+    edge = max(least, len(rows) // 4)
+    gaps = np.diff(own[axis, order])[edge - 1 : len(rows) - edge]
+    halves = np.split(rows[order], [edge + int(gaps.argmax())]) if gaps.any() else []
+    if not halves or min(len(np.unique(units.of_rows[half])) for half in halves) < least:
+        yield rows
+        return
+    for half in halves:
+        yield from _cells(points, half, units, least)
+
+
+def _add_place(draft: Draft, axes: list[int], points: np.ndarray, rows: np.ndarray) -> None:
+    district = _district(draft, points, rows)
+    districts = (
+        np.zeros(len(draft.rows), np.intp) if district is None else draft.positions[district].astype(np.intp)
+    )
+    least = int(max(_CELL_UNITS * draft.formatting.strictness**0.5, len(draft.units) / _MOST_CELLS / 1.2))
+    cells, boxes, homes = np.full(len(draft.rows), np.nan), [], []
+    for home in np.unique(districts[rows]):
+        for members in _cells(points, rows[districts[rows] == home], draft.units, least):
+            # Too few to hide among each other may be anywhere.
+            owners = members if len(draft.units.take(members)) >= 2 * MIN_GROUP else rows
+            low, high = np.array(
+                [protected_range(axis[owners], draft.units.take(owners)) for axis in points]
+            ).T
+            cells[members] = len(boxes)
+            boxes.append([low - _MARGIN * (high - low), high + _MARGIN * (high - low)])
+            homes.append(home)
+    values = pd.Series(cells, name=f"place of {draft.names[axes[0]]} and {draft.names[axes[1]]}")
+    codec = CategoryCodec.fit(values)
+    cell, box_array = draft.add(values, codec), np.array([np.full((2, 2), np.nan)] * codec.has_null + boxes)
+    draft.rules.append(Place(cell, axes, [draft.rulers[axis] for axis in axes], box_array.T))
+    if district is not None and not codec.has_null:
+        draft.rules.append(Lookup(cell, district, np.array(homes), least=1, leads=True))

@@ -40,6 +40,11 @@ class Rule:
         """The columns that it would rather compute than have drawn."""
         return ()
 
+    @property
+    def helpers(self) -> Sequence[int]:
+        """Columns that exist only to give a result. They are drawn where it would have been, after its inputs."""
+        return ()
+
     def describe(self, names: Sequence[str]) -> str:
         raise NotImplementedError
 
@@ -58,6 +63,9 @@ class Rule:
     def fixes(self, column: int, placed: Collection[int]) -> bool:
         """Whether they give it in every row, so that it needs no model."""
         return self.solves(column, placed)
+
+    def anticipate(self, column: int, sheet: Sheet, rng: np.random.Generator) -> None:
+        """Draw ahead whatever it needs to solve for this column in rows whose result is known."""
 
     def solve(self, column: int, sheet: Sheet) -> Solved | None:
         return None

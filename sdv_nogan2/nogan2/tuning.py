@@ -70,6 +70,7 @@ MAX_PULL, MAX_SIZE = 2.0, 5.0  # scales up to which a residual counts: towards t
 MIN_STRETCH = 0.05  # the least that a leaf's residuals may ask to multiply its scale by
 JITTER = 0.3  # of the room around a repeated value, so that the scale cannot shrink to nothing
 SHAPE_BANDWIDTH = 110  # cells over which residuals are smoothed, times the cube root of the rows
+LEAST_RANDOM_EFFECT = 0.1  # the share of the variance left that many categories must explain for a shift each
 
 # Trees. Tolls and gains are in units of the gradients' variance.
 MIN_CHOOSERS, MIN_CHECKERS = 4, 2  # rows of each half on either side of a split
@@ -97,9 +98,8 @@ MEMORY_COST = 0.1  # the charge on what a setting gains on its own rows and not 
 MARGIN_PASSES = 3  # of raking to a column's own shares
 
 # Effects
-EFFECT_ERRORS = float(
-    __import__("os").environ.get("EE", 2.2)
-)  # standard errors at which an effect is given its full size
+FALSE_EFFECTS = 0.3  # the share of the effects given their full size that may be chance
+EFFECT_LEVEL = 0.1  # and the largest p-value of any
 EFFECT_CATEGORIES, EFFECT_SHARE = (
     5,
     0.025,

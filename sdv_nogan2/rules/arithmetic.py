@@ -7,6 +7,7 @@ most telling first, unless that would make a column depend on itself.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import permutations
 from typing import NamedTuple
 
@@ -14,11 +15,12 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from sdv_nogan2.columns.codecs import Codec
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.rules import proposals
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.formulas import Formula, columns_in, evaluate
-from sdv_nogan2.rules.piles import Piles, Target, find_piles, matches
+from sdv_nogan2.rules.piles import Piles, Target, judge, matches, remainder_chances
 from sdv_nogan2.rules.proposals import Proposal, Terms
 from sdv_nogan2.rules.remainders import add_formula
 
@@ -32,7 +34,9 @@ _EXPLAINED = 0.85
 """The share of a column's variance, in ranks or amounts, that the others must explain before regressions are tried."""
 
 _MOST_DATES = 6
-_NARROW_REMAINDER, _FEW_EXCEPTIONS = 0.5, 0.05
+_FEW_EXCEPTIONS, _USUAL_PLACES, _LISTED_SHARE = 0.03, 0.9, 0.25
+_OWN_VALUE = 5
+"""A value this many times likelier by itself than by its remainder, such as 0 or a round tip, is an exception."""
 
 
 class Candidate(NamedTuple):
@@ -40,6 +44,7 @@ class Candidate(NamedTuple):
     proposal: Proposal
     piles: Piles
     caps: tuple[float, float]
+    step: float
 
     @property
     def worth(self) -> float:
@@ -120,16 +125,11 @@ class Search:
 
     def _target(self, result: int, counts: pd.Series, silent: list[float]) -> Target:
         amounts = self.evaluate(f"c{result}", 1)
-        tolerance = self.draft.codecs[result].tolerance(np.nan_to_num(amounts))
-        ordered, below = counts.sort_index(), np.cumsum(counts.sort_index().to_numpy())
-        places = np.searchsorted(ordered.index, np.nan_to_num(amounts)).clip(max=len(ordered) - 1)
-        first, last = np.maximum(places - 5, 0), np.minimum(places + 5, len(ordered) - 1)
-        values = ordered.index.to_numpy()
-        density = (below[last] - below[first]) * 2 * tolerance / (values[last] - values[first])
-        chances = np.maximum(np.minimum(density, 1), ordered.to_numpy()[places] - 1) / below[-1]
+        step = _usual_step(self.draft.amounts(result)[:_JUDGING_ROWS], self.draft.codecs[result])
+        tolerance = np.maximum(self.draft.codecs[result].tolerance(np.nan_to_num(amounts)), 0.5001 * step)
+        chances = _own_chances(amounts, step)
         common = np.sort(counts.index[: max(_FEWEST_VALUES, len(counts) // 4)])
         grid = max(2 * np.median(tolerance), np.diff(common).min())
-        step = self.draft.codecs[result].resolution or 10 ** np.ceil(np.log10(2 * tolerance.max() + 1e-300))
         units = self.draft.units.take(self.rows[1])
         return Target(
             np.where(np.isin(amounts, silent), np.nan, amounts), tolerance, step, grid, chances, units
@@ -154,7 +154,7 @@ class Search:
 
     def _judge(self, result: int, proposal: Proposal, target: Target, ends: list[float]) -> Candidate | None:
         base = self.evaluate(proposal.expression, 1)
-        piles = find_piles(proposal, base, self.amounts(proposal.expression, 1), target)
+        piles = judge(proposal, base, self.amounts(proposal.expression, 1), target)
         if piles.gain < _LEAST_GAIN:
             return None
         caps = [-np.inf, np.inf]
@@ -165,7 +165,21 @@ class Search:
             ):
                 capped = self.evaluate(f"c{result}", 1)[is_beyond] == ends[side]
                 caps[side] = ends[side] if capped.sum() >= MIN_GROUP and capped.mean() > 0.8 else caps[side]
-        return Candidate(result, proposal, piles, (caps[0], caps[1]))
+        return Candidate(result, proposal, piles, (caps[0], caps[1]), target.step)
+
+
+def _usual_step(amounts: np.ndarray, codec: Codec) -> float:
+    """Cents, say, though a few rows have more places. Amounts that are not rounded get the precision of floats."""
+    amounts = amounts[~np.isnan(amounts)]
+    precision = codec.tolerance(amounts) - codec.tolerance(0 * amounts)
+    for step in (step for step in 10.0 ** -np.arange(2, 7) if step > 10 * codec.resolution):
+        if np.mean(np.abs(np.rint(amounts / step) * step - amounts) <= precision) > _USUAL_PLACES:
+            return float(step)
+    return codec.resolution or float(10 ** np.ceil(np.log10(2 * precision.max(initial=0) + 1e-300)))
+
+
+def _own_chances(amounts: np.ndarray, step: float) -> np.ndarray:
+    return remainder_chances(amounts, np.zeros(len(amounts)), False, step)
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:
@@ -198,9 +212,20 @@ def find_formulas(draft: Draft) -> None:
         ]
         pending = {}
         if found:
-            found.sort(key=lambda one: one.worth)
+            found.sort(key=partial(_regret, list(found)))
             if formula := _adopt(draft, found.pop()):
                 pending = _follow_up(draft, formula)
+
+
+def _regret(found: list[Candidate], candidate: Candidate) -> float:
+    """Any term of a sum could be its result. It is best given to the one with no other rule to lose."""
+    inputs = set(columns_in(candidate.proposal.expression))
+    others = [
+        one
+        for one in found
+        if one.result == candidate.result and inputs.isdisjoint(columns_in(one.proposal.expression))
+    ]
+    return candidate.worth - max((one.worth for one in others), default=0)
 
 
 def _follow_up(draft: Draft, formula: Formula) -> dict[int, list[Proposal]]:
@@ -224,49 +249,53 @@ def _follow_up(draft: Draft, formula: Formula) -> dict[int, list[Proposal]]:
 
 
 def _adopt(draft: Draft, candidate: Candidate) -> Formula | None:
-    result, (expression, is_factor), piles, caps = candidate
-    amounts, remainders = draft.amounts(result), np.array(piles.remainders)
+    result, (expression, is_factor), piles, caps, step = candidate
+    amounts, remainders = draft.amounts(result), np.array(piles.remainders or [np.nan])
     base = evaluate(expression, {column: draft.amounts(column) for column in columns_in(expression)})
-    tolerance = draft.codecs[result].tolerance(amounts)
+    tolerance = np.maximum(draft.codecs[result].tolerance(amounts), 0.5001 * step)
+    add = partial(add_formula, draft, result, caps=caps, step=step)
     hits = matches(base, remainders, is_factor, amounts, tolerance)
     usual = base * remainders[0] if is_factor else base + remainders[0]
     hits[0] |= (usual < caps[0]) & (amounts == caps[0]) | (usual > caps[1]) & (amounts == caps[1])
     is_free = ~hits.any(0) & ~np.isnan(base + amounts)
     is_sum = re.search(r" [+-] ", re.sub(r"\([^()]*\)", "", expression))
-    template = (
-        f"{expression} + {{}}"
-        if not is_factor
-        else f"{{}} * ({expression})"
-        if is_sum
-        else f"{{}} * {expression}"
-    )
+    template = f"{{}} * ({expression})" if is_sum else f"{{}} * {expression}"
+    template = template if is_factor else f"{expression} + {{}}"
     if len(remainders) == 1 and not is_free.any() and not (np.isnan(amounts) & ~np.isnan(base)).any():
-        constant = f"{remainders[0]:.9g}"
-        plain = template.format(constant).removeprefix("1 * ").removesuffix(" + 0").replace("+ -", "- ")
-        return add_formula(draft, result, plain, caps=caps)
+        plain = template.format(f"{remainders[0]:.9g}").removeprefix("1 * ").removesuffix(" + 0")
+        return add(plain.replace("+ -", "- "))
     piled = np.where(hits.any(0), remainders[hits.argmax(0)], np.nan)
-    differences, decimals = amounts - base, draft.codecs[result].decimals
-    is_few = is_free.sum() < max(_FEW_EXCEPTIONS * len(amounts), 2 * MIN_GROUP)
-    if (
-        not is_factor
-        and is_free.any()
-        and (is_few or differences[is_free].std() < _NARROW_REMAINDER * amounts[is_free].std())
-    ):
-        formula = add_formula(
-            draft, result, template, np.where(is_free, differences, piled), decimals, caps=caps
-        )
+    if is_free.any() and (piles.is_whole or is_free.mean() < _FEW_EXCEPTIONS):
+        is_own = _own_chances(amounts, step) > _OWN_VALUE * remainder_chances(amounts, base, is_factor, step)
+        is_own &= (draft.units.count(draft.codes[result]) >= 2 * MIN_GROUP)[draft.codes[result]]
+        is_free &= ~is_own | (np.count_nonzero(is_free & is_own) < 2 * MIN_GROUP)
+        own, decimals = _shortest_remainders(amounts, base, is_factor, tolerance)
+        formula = add(template, np.where(is_free, own, piled), decimals)
     else:
-        formula = add_formula(draft, result, template, piled, None, caps=caps, are_shared=True)
-    if formula is None:
-        return None
-    draft.rules[-1] = replace(
-        formula, share=float(hits.any(0)[~np.isnan(amounts)].mean()), words=_listed(remainders)
-    )
+        formula = add(template, piled, None, are_shared=True)
+    if formula is not None:
+        share = float(hits.any(0)[~np.isnan(amounts)].mean())
+        if piles.is_whole and share < _LISTED_SHARE:
+            draft.rules[-1] = replace(formula, words=f"{'a rate' if is_factor else 'an amount'} of its own")
+        else:
+            draft.rules[-1] = replace(formula, share=share, words=_listed(piles.remainders))
     return formula
 
 
-def _listed(remainders: np.ndarray) -> str:
+def _shortest_remainders(
+    amounts: np.ndarray, base: np.ndarray, is_factor: bool, tolerance: np.ndarray
+) -> tuple[np.ndarray, int | None]:
+    """Rounded as far as nearly all still give their amounts, and to how many places."""
+    with np.errstate(all="ignore"):
+        exact = amounts / base if is_factor else amounts - base
+        exact[np.isinf(exact)] = np.nan
+    for decimals in range(9):
+        errors = np.abs(exact.round(decimals) - exact) * (np.abs(base) if is_factor else 1)
+        if np.mean(errors > tolerance) < 0.01:
+            return exact, decimals
+    return exact, None
+
+
+def _listed(remainders: list[float]) -> str:
     listed = [f"{remainder:.9g}" for remainder in remainders[:4]]
-    return (
-        listed[0] if len(remainders) == 1 else f"({' or '.join(listed)}{' or ...' * (len(remainders) > 4)})"
-    )
+    return listed[0] if len(listed) == 1 else f"({' or '.join(listed)}{' or ...' * (len(remainders) > 4)})"

@@ -17,6 +17,7 @@ from sdv_nogan2.nogan2.rule import LimitsOf, Rule, Solved
 
 _COLUMN = re.compile(r"\bc(\d+)\b(?!['\"])")
 _NULL = 0.5
+_FINEST_STEP = 5e-7
 NO_CAPS = (-np.inf, np.inf)
 
 
@@ -53,6 +54,7 @@ class Formula(Rule):
     is_declared: bool = False
     words: str = ""  # how to describe the remainder
     caps: tuple[float, float] = NO_CAPS
+    step: float = 0.0  # to which results are rounded, if that is coarser than the column's own grid
 
     @cached_property
     def columns(self) -> Sequence[int]:
@@ -60,8 +62,7 @@ class Formula(Rule):
 
     @cached_property
     def _inputs(self) -> list[int]:
-        """The remainder first: it is drawn before the last input, which can then be solved for."""
-        return sorted(columns_in(self.expression), key=lambda column: column != self.remainder)
+        return columns_in(self.expression)
 
     @property
     def results(self) -> Sequence[int]:
@@ -75,13 +76,34 @@ class Formula(Rule):
             text = f"{function}({text}, {cap:.12g})" if np.isfinite(cap) else text
         return f"{names[self.result]} = {text}"
 
+    @property
+    def helpers(self) -> Sequence[int]:
+        return [helper for helper in (self.remainder, self.exception) if helper is not None]
+
     def inputs(self, column: int) -> Sequence[int]:
-        return [j for j in (*self._inputs, self.exception) if j is not None and column == self.result]
+        return (
+            [*(j for j in self._inputs if j != self.remainder), *self.helpers]
+            if column == self.result
+            else []
+        )
 
     def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
-        real = [other for other in self.columns if other not in (self.remainder, self.exception)]
-        is_late = column in real and sum(other not in placed for other in real) <= 2
-        return [self.remainder] if self.remainder is not None and is_late else []
+        """Once the result is there, the remainder is drawn before the last input, which is then solved for."""
+        is_last = [j for j in self._inputs if j not in placed and j != self.remainder] == [column]
+        return [self.remainder] if self.remainder is not None and self.result in placed and is_last else []
+
+    def anticipate(self, column: int, sheet: Sheet, rng: np.random.Generator) -> None:
+        others = [j for j in (self.result, *self._inputs) if j not in (column, self.remainder)]
+        if (
+            self.remainder is None
+            or column in (self.result, *self.helpers)
+            or self.remainder in sheet.positions
+        ):
+            return
+        if all(map(sheet.may_be_settled, others)):
+            is_due = np.isnan(sheet.settled(column)) & ~np.isnan([sheet.settled(j) for j in others]).any(0)
+            drawn = self.codecs[self.remainder].marginal.quantiles(rng.random(sheet.n_rows))
+            sheet.know(self.remainder, np.where(is_due, drawn, np.nan))
 
     def _needs(self, column: int) -> list[int]:
         if column == self.exception:
@@ -104,12 +126,16 @@ class Formula(Rule):
         return amounts
 
     def compute(self, amounts: Mapping[int, Any]) -> np.ndarray:
-        return self.codecs[self.result].snap(evaluate(self.expression, amounts).clip(*self.caps))
+        values, ruler = evaluate(self.expression, amounts).clip(*self.caps), self.codecs[self.result]
+        is_coarser = self.step > max(2 * ruler.resolution, _FINEST_STEP)
+        return ruler.snap(np.rint(values / self.step) * self.step if is_coarser else values)
 
     def misses(self, amounts: Mapping[int, Any]) -> np.ndarray:
         """Whether the result is further from the expression than rounding explains. False for a null."""
         errors = np.abs(evaluate(self.expression, amounts).clip(*self.caps) - amounts[self.result])
-        return errors > self.codecs[self.result].tolerance(amounts[self.result])
+        return errors > np.maximum(
+            self.codecs[self.result].tolerance(amounts[self.result]), 0.5001 * self.step
+        )
 
     def _invert(
         self, column: int, amounts: Mapping[int, Any], targets: np.ndarray, only_linear: bool = False
@@ -150,7 +176,7 @@ class Formula(Rule):
         else:
             targets = np.where(np.isin(amounts[self.result], self.caps), np.nan, amounts[self.result])
             values = ruler.snap(self._invert(column, amounts, targets))
-        if column == self.remainder and self.exception is not None:
+        if column == self.remainder and ruler.has_null:
             nearest = ruler.measure(np.nan_to_num(ruler.locate(values)))
             values = np.where(self.misses({**amounts, column: nearest}), np.nan, nearest)
         is_ready = np.all(
@@ -166,9 +192,15 @@ class Formula(Rule):
         """What leaves the result room to fall within its range, its own limits, and whatever was asked of it."""
         if column not in self._inputs or not all(self.codecs[j].is_number for j in self._inputs):
             return None
+        if (
+            self.exception is not None
+            and self.remainder not in (None, column, *sheet.positions)
+            and self.result not in sheet.bounds
+        ):
+            return None  # the row may yet turn out to be an exception
         others, inherited = [other for other in self._inputs if other != column], limits_of(self.result)
         is_asked = self.result in sheet.bounds or bool(inherited and inherited.is_asked)
-        if not is_asked and not all(map(sheet.may_be_settled, others)):
+        if not is_asked and not all(sheet.may_be_settled(j) for j in others if j != self.remainder):
             return None
         ends, amounts, solved = self._room(sheet, inherited), self._amounts(sheet, others), []
         for end in (0, 1):
@@ -176,7 +208,7 @@ class Formula(Rule):
             far = {j: self.codecs[j].extent[self._rises_with[j] ^ end] for j in others}
             corner = {j: np.where(np.isnan(sheet.settled(j)), far[j], amounts[j]) for j in others}
             solved.append(self._invert(column, corner, ends[end], only_linear=True))
-        rises = solved[0] <= solved[1]
+        rises = np.where(np.isnan(solved[0] + solved[1]), self._rises_with[column], solved[0] <= solved[1])
         for end in (0, 1):
             solved[end] = np.where(ends[end] == self.caps[end], np.nan, solved[end])
         low, high = np.where(rises, solved, solved[::-1])

@@ -12,6 +12,7 @@ from sdv_nogan2.nogan2.counts.limits import Limits
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.marginal import Ruler
 from sdv_nogan2.nogan2.rule import LimitsOf, Rule
+from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.parallel import threaded_map
 from sdv_nogan2.rules.draft import Draft
 
@@ -22,6 +23,7 @@ _NEAREST = 5
 """Columns kept on each side of one. The others mostly follow from these, and all pairs would be too many."""
 
 _MAX_WORK = 2e8
+_SLIPS = 0.002
 _FIRST_ROWS = 64
 _COMMON_TIES = 0.02
 
@@ -73,7 +75,9 @@ def _share_tied_if_ordered(amounts: np.ndarray, pair: tuple[int, int]) -> float 
     """None where a row breaks the order, or where the two ranges overlap too little for it to mean anything."""
     both = amounts[list(pair)]
     low, high = both[:, ~np.isnan(both).any(0)]
-    if (low <= high).all() and np.searchsorted(np.sort(high), np.sort(low)).sum() > _EVIDENCE * len(low):
+    # So few exceptions could not be shown in any case.
+    is_kept = np.count_nonzero(low > high) <= min(MIN_GROUP - 1, _SLIPS * len(low))
+    if is_kept and np.searchsorted(np.sort(high), np.sort(low)).sum() > _EVIDENCE * len(low):
         return float((low == high).mean())
     return None
 
@@ -86,7 +90,7 @@ def _candidates(amounts: np.ndarray) -> Iterator[tuple[int, int]]:
         above = np.flatnonzero(~(head[:, :_FIRST_ROWS] < values[:_FIRST_ROWS]).any(1))
         differences = head[above] - values
         n_shared = np.count_nonzero(~np.isnan(differences), 1)
-        holds = ~(differences < 0).any(1) & (n_shared > 0) & (above != lesser)
+        holds = ((differences < 0).sum(1) <= _SLIPS * n_shared) & (n_shared > 0) & (above != lesser)
         gaps[lesser, above[holds]] = np.nansum(differences[holds], 1) / n_shared[holds]
     for column in range(len(gaps)):
         pairs = [(column, other) for other in np.argsort(gaps[column], kind="stable")[:_NEAREST].tolist()]

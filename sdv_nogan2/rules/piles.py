@@ -14,6 +14,10 @@ _MOST_TRIED = 24
 _EVIDENCE, _STANDS_OUT = 9.0, 2.5
 """The nats, and the ratio, by which a pile must exceed what chance would give."""
 
+_NEIGHBOURS = 6
+_WHOLE_GAIN, _PEAKED = 0.7, 0.5
+"""Nats for each row: over drawing the column by itself, and over a smooth distribution of the remainder."""
+
 _FEWEST_VALUES = 3
 """Two columns that are often both 40 follow no formula."""
 
@@ -32,6 +36,64 @@ class Target(NamedTuple):
 class Piles(NamedTuple):
     remainders: list[float]
     gain: float  # nats for each row, over drawing the column by itself
+    is_whole: bool = False  # the remainders outside the piles are worth modelling too
+
+
+def densities(values: np.ndarray, steps: np.ndarray | float, reach: int = _NEIGHBOURS) -> np.ndarray:
+    """The chance of falling within a step of each value, by its nearest neighbours on either side."""
+    ordered = np.sort(values)
+    low, high = (
+        np.searchsorted(ordered, values + sign * steps / 2, side)
+        for sign, side in ((-1, "left"), (1, "right"))
+    )
+    first, last = np.maximum(low - reach, 0), np.minimum(high - 1 + reach, len(values) - 1)
+    smooth = (last - first) * steps / (ordered[last] - ordered[first] + steps)
+    return np.maximum(np.maximum(high - low - 1, smooth), 1e-12) / len(values)
+
+
+def remainder_chances(
+    amounts: np.ndarray, base: np.ndarray, is_factor: bool, step: float, reach: int = _NEIGHBOURS
+) -> np.ndarray:
+    """Of each amount, if the remainder had a distribution of its own. NaN where there is no remainder."""
+    with np.errstate(all="ignore"):
+        remainders, steps = (
+            (amounts / base, step / np.abs(base)) if is_factor else (amounts - base, np.full(len(base), step))
+        )
+    chances, rows = np.full(len(base), np.nan), np.isfinite(remainders)
+    if rows.sum() > 1:
+        chances[rows] = densities(remainders[rows], steps[rows], reach)
+    return chances
+
+
+def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target) -> Piles:
+    """A remainder with no exact pile still counts if it gathers in narrow peaks, as payments do near whole months."""
+    piles, is_factor = _find_piles(proposal, base, inputs, target), proposal.is_factor
+    fine = remainder_chances(target.amounts, base, is_factor, target.step)
+    rows = ~np.isnan(fine)
+    if rows.sum() < 8 * _NEIGHBOURS:
+        return piles
+    gains = np.log(fine / target.chances)
+    is_rest = rows & ~matches(
+        base, np.array(piles.remainders), is_factor, target.amounts, target.tolerance
+    ).any(0)
+    if not is_rest.any() or gains[is_rest].mean() < _WHOLE_GAIN:
+        return piles
+    if not piles.remainders:
+        others = np.roll(base, 7)
+        peaks = [
+            np.nanmean(
+                np.log(
+                    one / remainder_chances(target.amounts, bases, is_factor, target.step, rows.sum() // 8)
+                )
+            )
+            for one, bases in (
+                (fine, base),
+                (remainder_chances(target.amounts, others, is_factor, target.step), others),
+            )
+        ]
+        if not peaks[0] - peaks[1] > _PEAKED:
+            return piles
+    return Piles(piles.remainders, max(piles.gain, float(gains[rows].sum() / len(rows))), is_whole=True)
 
 
 def matches(
@@ -42,7 +104,7 @@ def matches(
     return np.abs((base * remainders if is_factor else base + remainders) - amounts) <= tolerance
 
 
-def find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target) -> Piles:
+def _find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target) -> Piles:
     """`base` is the expression's value. A pile must stand out from its neighbours, and need each of the inputs."""
     is_factor, amounts = proposal.is_factor, target.amounts
     tried = _common_remainders(base, is_factor, target)
@@ -69,13 +131,7 @@ def find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarra
             continue
         chance = max(chances.min(), nearby[place, is_open].sum(), 0.5)
         is_sharp = count >= _STANDS_OUT * chance and _nats(count, chance) * n_units / count >= _EVIDENCE
-        if (
-            is_sharp
-            or found
-            and count > 2 * max(chances.min(), MIN_GROUP)
-            and not is_factor
-            and hits.any(0)[~np.isnan(amounts)].mean() > 0.98
-        ) and (found or count - chances.max() >= MIN_GROUP):
+        if is_sharp and (found or count - chances.max() >= MIN_GROUP):
             found.append(float(tried[place]))
             gain += np.log(count / n_rows / target.chances[rows]).sum()
             is_open &= ~rows

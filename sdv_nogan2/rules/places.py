@@ -20,7 +20,7 @@ _CELL_UNITS, _MOST_CELLS = 25, 250
 _MARGIN = 0.2
 """A cell's protected range is widened by this share of its width, or its outermost points would be left out."""
 
-_FEWEST_VALUES, _FEWEST_DECIMALS, _SEARCH_ROWS = 50, 2, 3000
+_FEWEST_VALUES, _COMMON_SHARE, _SEARCH_ROWS = 50, 0.1, 3000
 _CLUSTERED = 0.85
 """A map fills under this share of the squares that it would if it were even within each sixteenth."""
 
@@ -75,8 +75,7 @@ def find_places(draft: Draft) -> None:
         if column < draft.n_own
         and column not in draft.dates
         and draft.may_compute(column)
-        and (ruler.decimals is None or ruler.decimals >= _FEWEST_DECIMALS)
-        and np.abs(ruler.extent).max() <= 180
+        and _could_be_degrees(ruler)
         and draft.codes[column].max() >= _FEWEST_VALUES
     ]
     taken: set[int] = set()
@@ -91,6 +90,13 @@ def find_places(draft: Draft) -> None:
         ):
             taken.update(axes)
             _add_place(draft, list(axes), points, rows)
+
+
+def _could_be_degrees(ruler: QuantityCodec) -> bool:
+    """Two decimal places are as likely to be cents, unless the values keep far from zero."""
+    (low, high), decimals = ruler.extent, 9 if ruler.decimals is None else ruler.decimals
+    is_fine = decimals > 2 or decimals == 2 and min(abs(low), abs(high)) > high - low
+    return is_fine and max(-low, high) <= 180 and ruler.counts.max() < _COMMON_SHARE * ruler.counts.sum()
 
 
 def _cluster(points: np.ndarray) -> bool:

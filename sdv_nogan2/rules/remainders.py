@@ -40,6 +40,7 @@ def add_formula(
     decimals: int | None = None,
     *,
     caps: tuple[float, float] = NO_CAPS,
+    step: float = 0.0,
     are_shared: bool = False,
     are_seconds: bool = False,
 ) -> Formula | None:
@@ -62,7 +63,7 @@ def add_formula(
         remainder = draft.add(values, codec)
     expression = template.format(f"c{remainder}")
     codecs = {column: draft.codecs[column] for column in (result, *columns_in(expression))}
-    formula = Formula(result, expression, codecs, remainder, words="a gap of its own", caps=caps)
+    formula = Formula(result, expression, codecs, remainder, words="a gap of its own", caps=caps, step=step)
     is_free = np.isnan(formula.compute({column: draft.amounts(column) for column in codecs}))
     share = float(np.mean(~is_free[~np.isnan(draft.amounts(result))]))
     draft.rules.append(formula := with_exception(draft, replace(formula, share=share), is_free))

@@ -22,6 +22,9 @@ _FEWEST_KEYS, _MANY_KEYS = 5, 60
 _AGREEMENT, _AGREEMENT_OF_PAIRS = 0.75, 0.95
 """Of two units with the same keys, beyond chance."""
 
+_SECOND_KEY_GAIN = 5
+"""A second key must leave this many times fewer disagreements."""
+
 _FEWEST_AGREEING = 40
 _FEWEST_VALUES = 8
 
@@ -34,14 +37,18 @@ class TableLookup(Rule):
     dependent: int
     entries: np.ndarray  # (keys + 1, entries) segments, the dependent's last
     amounts: np.ndarray | None  # for a number, each entry's
-    exception: int | None
-    exception_codec: Codec | None
     codec: Codec
+    exception: int | None = None
+    exception_codec: Codec | None = None
     share: float = 1.0
 
     @property
     def columns(self) -> Sequence[int]:
-        return [*self.keys, self.dependent, *[self.exception] * (self.exception is not None)]  # type: ignore[list-item]
+        return [*self.keys, self.dependent, *self.helpers]
+
+    @property
+    def helpers(self) -> Sequence[int]:
+        return () if self.exception is None else (self.exception,)
 
     @property
     def results(self) -> Sequence[int]:
@@ -100,11 +107,12 @@ class TableLookup(Rule):
 
 
 def find_table_lookups(draft: Draft) -> None:
-    n_whole = len(draft.columns)
-    codes, units = draft.codes[:n_whole, :_SEARCH_ROWS], draft.units.of_rows[:_SEARCH_ROWS]
+    codes, units = draft.codes[:, :_SEARCH_ROWS], draft.units.of_rows[:_SEARCH_ROWS]
     sizes = codes.max(1, initial=0)
     chances = np.array([np.sum((np.bincount(row) / len(row)) ** 2) for row in codes])
-    is_key = np.array([not codec.marginal.is_range.any() for codec in draft.codecs[:n_whole]], bool)
+    is_key = np.array([not codec.marginal.is_range.any() for codec in draft.codecs], bool)
+    is_key[len(draft.columns) :] = False
+    wanted = {*range(draft.n_own), *(getattr(rule, "remainder", None) for rule in draft.rules)}
     found = []
     for key in [
         j for j in np.argsort(-sizes, kind="stable").tolist() if is_key[j] and sizes[j] >= _FEWEST_KEYS
@@ -118,7 +126,7 @@ def find_table_lookups(draft: Draft) -> None:
         for column in np.flatnonzero(
             (alone > 0.05) & (chances < 0.5) & (agree.sum(1) >= _FEWEST_AGREEING)
         ).tolist():
-            if column == key or column >= draft.n_own or not draft.may_compute(column):
+            if column == key or column not in wanted or not draft.may_compute(column):
                 continue
             both = agree @ agree[column]
             paired = np.where(is_key & (both >= _FEWEST_AGREEING), (both + 1) / (agree.sum(1) + 2), 0)
@@ -134,7 +142,11 @@ def find_table_lookups(draft: Draft) -> None:
                 ),
                 None,
             )
-            if alone[column] < 0.98 and second is not None and sizes[column] >= _FEWEST_VALUES:
+            if (
+                second is not None
+                and 1 - paired[second] < (1 - agree[column].mean()) / _SECOND_KEY_GAIN
+                and sizes[column] >= _FEWEST_VALUES
+            ):
                 found.append((paired[second], sizes[column], [key, second], column))
             elif alone[column] >= _AGREEMENT and sizes[key] >= max(_MANY_KEYS, sizes[column]):
                 found.append((alone[column], sizes[column], [key], column))
@@ -167,5 +179,5 @@ def _add_table(draft: Draft, keys: list[int], column: int) -> None:
     helper = None if exception is None else draft.codecs[exception]
     share = float(1 - is_free.mean())
     draft.rules.append(
-        TableLookup(keys, column, segments[:, witnesses], amounts, exception, helper, codec, share)
+        TableLookup(keys, column, segments[:, witnesses], amounts, codec, exception, helper, share)
     )

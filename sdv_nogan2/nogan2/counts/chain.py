@@ -102,6 +102,8 @@ class Chain(Engine):
     ) -> np.ndarray:
         """Add a column to the sheet, and return how likely each row made what was asked of it."""
         rules, asked = self._rules_of[column], sheet.bounds.get(column)
+        for rule in rules:
+            rule.anticipate(column, sheet, rng)
         settle(rules, column, sheet)
         positions = sheet.settled(column)
         is_known, likelihoods = ~np.isnan(positions), np.ones(sheet.n_rows)

@@ -8,6 +8,7 @@ whatever the probabilities already hold. It adds one number for each effect, whi
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import ndtri
 
 from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning
@@ -58,7 +59,7 @@ class Effects:
             [score[inputs.codes[:, feature]] for feature, score in self._terms], np.float32
         )
         design_effects = scrutiny.design_effects[[feature for feature, _ in self._terms]]
-        self._thresholds = tuning.EFFECT_ERRORS**2 * scrutiny.strictness**0.25 * design_effects
+        self._design_effects, self._false_share = design_effects, tuning.FALSE_EFFECTS / scrutiny.strictness
         self._chosen: list[list[int]] = [[] for _ in self._contrasts]
         self._sizes = np.zeros((len(self._contrasts), len(self._terms)))
         self._offset = np.zeros(binning.n_bins)
@@ -70,7 +71,7 @@ class Effects:
         return contrast[self._bins] - means, np.maximum(squares - means**2, 0)
 
     def select(self) -> None:
-        """Forward selection by Rao's score test."""
+        """Forward selection by Rao's score test, with a limit on false discoveries (Benjamini and Gavrilov, 2009)."""
         if not self._terms:
             return
         head = self._design[:, : tuning.SCREEN_ROWS]
@@ -83,9 +84,13 @@ class Effects:
                 tests = np.where(
                     left.diagonal() > 0.02, scores**2 / noise / np.maximum(left.diagonal(), 0.02), 0
                 )
-                if (tests / self._thresholds).max() < 1:
+                tests, level = (
+                    tests / self._design_effects,
+                    self._false_share * (len(chosen) + 1) / len(tests),
+                )
+                if tests.max() < ndtri(min(level, tuning.EFFECT_LEVEL) / 2) ** 2:
                     break
-                chosen.append(best := int((tests / self._thresholds).argmax()))
+                chosen.append(best := int(tests.argmax()))
                 self.gains[self._terms[best][0]] += tests[best] / 2 / len(residuals)
                 scores -= left[best] * scores[best] / left[best, best]
                 left -= np.outer(left[best], left[best] / left[best, best])

@@ -114,6 +114,32 @@ def _likelihood(axis: NumberLine, bins: np.ndarray, centres: np.ndarray, residua
     return float(np.log(weights[np.arange(len(bins)), bins] * factors[bins] / (weights @ factors)).mean())
 
 
+def _random_effects(
+    codes: np.ndarray, holders: np.ndarray, residuals: np.ndarray, scales: np.ndarray, strictness: float
+) -> np.ndarray:
+    """A shift for each of many categories, shrunk by how much they truly differ (empirical Bayes; Morris, 1983).
+
+    Trees would need a split for each. All are zero unless the categories explain a good part of the residuals.
+    """
+    precisions = np.bincount(codes, scales**-2.0, len(holders)) + 1e-300
+    pulls = np.clip(residuals / scales, -tuning.MAX_SIZE, tuning.MAX_SIZE)
+    means, is_common = np.bincount(codes, pulls / scales, len(holders)) / precisions, holders >= MIN_GROUP
+    noises = (
+        np.mean((pulls - means[codes] / scales) ** 2)
+        / precisions
+        * np.bincount(codes, minlength=len(holders))
+        / holders.clip(1)
+    )
+    signal = (
+        np.average(means**2 - 1.2 * noises, weights=is_common * holders + 1e-300)
+        if is_common.sum() > 2
+        else 0
+    )
+    if signal < tuning.LEAST_RANDOM_EFFECT * np.mean(pulls**2) * np.median(scales) ** 2:
+        return np.zeros(len(holders))
+    return is_common * means * signal / (signal + 2 * strictness * noises)
+
+
 def fit_location(
     sheet: Sheet, trend: Trend, inputs: Inputs, scrutiny: Scrutiny, rng: np.random.Generator
 ) -> tuple[Location, np.ndarray]:
@@ -131,6 +157,15 @@ def fit_location(
     inputs, units = inputs._replace(codes=inputs.codes[rows]), sheet.units.take(rows)
     grower = Grower(inputs, scrutiny._replace(units=units), rng)
     credit, nats = np.zeros(len(inputs.ordered)), np.log(scales).sum()
+    tables = {}
+    for feature in np.flatnonzero(~inputs.ordered & (np.diff(inputs.starts) > tuning.FEW_VALUES)).tolist():
+        codes, n_codes = inputs.codes[:, feature], inputs.starts[feature + 1] - inputs.starts[feature]
+        shifts = _random_effects(codes, units.count(codes, n_codes), residuals, scales, scrutiny.strictness)
+        if shifts.any():
+            stretch = np.abs((residuals - shifts[codes]) / scales).mean() / np.abs(residuals / scales).mean()
+            residuals, scales = residuals - shifts[codes], np.maximum(scales * stretch, MIN_SCALE)
+            tables[feature] = np.c_[shifts, np.full(n_codes, np.log(stretch))]
+            credit[feature] -= np.log(min(stretch, 1)) * len(rows)
     for _ in range(tuning.MAX_LOCATION_TREES):
         write_gradients(residuals, scales, grower.gradients)
         if tree := grower.grow(1.0):
@@ -144,5 +179,5 @@ def fit_location(
     gains = credit / (credit.sum() or 1) * max(nats - np.log(scales).sum(), 0) / sheet.n_rows
     is_exact = bool(np.abs(residuals - jitter).mean() < tuning.EXACT_SCALE * deviations.mean())
     sharpness = float(np.median(axis.widths[sheet.bins(regression.column)[rows]] / scales))
-    forest, shape = grower.forest(np.zeros(2), {}), _tabulate(residuals / scales)
+    forest, shape = grower.forest(np.zeros(2), tables), _tabulate(residuals / scales)
     return Location(regression, spread, forest, shape, sharpness, is_exact), gains

@@ -46,6 +46,11 @@ def order_columns(rules: Sequence[Rule], first: Sequence[int], rest: Sequence[in
 
     def follow(column: int) -> None:
         for rule in rules_of[column]:
+            if set(rule.columns) - set(order) <= {*rule.helpers, *rule.results} and order.keys().isdisjoint(
+                rule.results
+            ):
+                for helper in rule.helpers:
+                    place(helper)
             for other in rule.columns:
                 if other in wanted and other not in order and rule.solves(other, order):
                     place(other)
@@ -61,7 +66,8 @@ def order_columns(rules: Sequence[Rule], first: Sequence[int], rest: Sequence[in
 
     for column in first:
         follow(column)
-    results = {column for rule in rules for column in rule.results}
-    for column in sorted(rest, key=results.__contains__):
+    inputs = {j for rule in rules if rule.results for j in rule.columns if j not in rule.helpers}
+    waiting = {j for rule in rules for j in (*rule.results, *(set(rule.helpers) - inputs))}
+    for column in sorted(rest, key=waiting.__contains__):
         place(column)
     return list(order)

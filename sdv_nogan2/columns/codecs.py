@@ -21,7 +21,7 @@ _MAX_SINGLE_TICKS = 60_000
 _MAX_STRETCHED = 2**40
 """Beyond this a float no longer tells the places within a tick apart."""
 
-_MOST_WEIGHED = 5000
+_MOST_WEIGHED, _MOST_MOVED = 5000, 3
 
 
 class Formatting(NamedTuple):
@@ -188,9 +188,10 @@ class QuantityCodec:
         if not self._tick or not periods or np.abs(ticks).max() > _MAX_STRETCHED:
             return self
         segments = (np.searchsorted(self.low, ticks, "right") - 1).clip(0)
-        is_smooth = (self.high > self.low) | (np.bincount(segments, minlength=len(self.low)) != self.counts)
-        is_smooth |= self.counts < MIN_GROUP
-        is_telling = is_smooth[segments] & (self.low[segments] <= ticks) & (ticks <= self.high[segments])
+        is_inside = (self.low[segments] <= ticks) & (ticks <= self.high[segments])
+        held = np.bincount(segments[is_inside], minlength=len(self.low))
+        is_smooth = (self.high > self.low) | (held < MIN_GROUP) | (self.counts < held)
+        is_telling = is_smooth[segments] & is_inside
         rows = (
             holders.one_row_each(np.searchsorted(np.unique(ticks), ticks)) if holders.repeat else slice(None)
         )
@@ -224,7 +225,11 @@ class QuantityCodec:
             - below[:, np.searchsorted(high, low - reach, "right")]
         )
         moved = self.counts[is_smooth] * sizes[0] / sizes[1] * nearby[1] / np.maximum(nearby[0], 1e-9)
-        counts = self.counts.copy()
+        # Where point masses have taken every round value but one, that one must not take all that is left.
+        moved, counts = (
+            np.minimum(moved, _MOST_MOVED * self.counts[is_smooth] + 2 * MIN_GROUP),
+            self.counts.copy(),
+        )
         counts[is_smooth] = moved * self.counts[is_smooth].sum() / max(moved.sum(), 1e-9)
         return counts if moved.any() else self.counts
 

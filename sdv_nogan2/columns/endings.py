@@ -71,7 +71,11 @@ def find_endings(
     weights, (distinct, repeats) = np.ones((len(borders) + 1, 1)), np.unique(ticks, return_counts=True)
     # A value that repeats is one piece of evidence, not several.
     caution = strictness**0.5 * (repeats @ repeats) / len(ticks)
-    for period in (period for period in periods if period <= min(_MAX_PERIOD, np.ptp(ticks) / 2)):
+    for period in (
+        period
+        for period in periods
+        if period <= min(_MAX_PERIOD, np.ptp(np.quantile(ticks, [0.05, 0.95])) / 3)
+    ):
         counts = (
             np.bincount(
                 np.searchsorted(borders, one, "right") * period + one % period,

@@ -14,8 +14,9 @@ import pandas as pd
 from sdv_nogan2.columns.codecs import Codec, Formatting
 from sdv_nogan2.columns.fitting import fit_codec
 from sdv_nogan2.model.finishing import Wrapper, reveal
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.chain import Chain
-from sdv_nogan2.nogan2.counts.fitting import ChainOptions, bin_column, fit_chain, regularisation_for
+from sdv_nogan2.nogan2.counts.fitting import ChainOptions, bin_column, fit_chain
 from sdv_nogan2.nogan2.counts.ordering import order_columns, with_inputs
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
@@ -29,13 +30,8 @@ from sdv_nogan2.rules.exclusions import find_exclusions
 if TYPE_CHECKING:
     from sdv_nogan2.model.table import TableModel
 
-_OWN_CHAIN_ROWS, _MAX_OWN_CHAINS = 1000, 4
-"""Rows that must share a pattern of given cells to earn a chain of their own, and the most such patterns."""
 
 _MAX_CACHED = 16
-_CANDIDATE_CELLS, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 3e7, 24, 200
-_POOL_PRIVACY = 0.185
-"""A pool holds nobody, so it is learnt with half the usual regularisation."""
 
 
 class Conditioner:
@@ -54,7 +50,11 @@ class Conditioner:
             propagate(self.engine.rules, part)
             chain, n_columns = self._chain_for(part, n_threads), max(len(self.binnings), 1)
             n_candidates = int(
-                np.clip(_CANDIDATE_CELLS / len(rows) / n_columns, _FEWEST_CANDIDATES, _MOST_CANDIDATES)
+                np.clip(
+                    tuning.CANDIDATE_CELLS / len(rows) / n_columns,
+                    tuning.FEWEST_CANDIDATES,
+                    tuning.MOST_CANDIDATES,
+                )
             )
             for block in np.array_split(np.arange(len(rows)), -(-len(rows) * 4 // block_rows(n_columns))):
                 jobs.append((rows[block], chain, part.take(block), n_candidates, seed.spawn(1)[0]))
@@ -93,8 +93,9 @@ class Conditioner:
             head = engine.head(max(engine.n_joint, *(engine.order.index(j) + 1 for j in leading), 1))
             pool = draw_pool(head, known, seed.spawn(1)[0], n_threads)
         order = order_columns(engine.rules, leading, list(pool.positions))
+        # A pool holds nobody, so it is learnt with half the usual regularisation.
         options = ChainOptions(
-            regularisation_for(_POOL_PRIVACY), seed, find_exclusions, n_threads, len(known)
+            tuning.DEFAULT_REGULARISATION / 2, seed, find_exclusions, n_threads, len(known)
         )
         chain = fit_chain(pool, engine.rules, order, options)
         tail = [column for column in engine.order if column not in pool.positions]
@@ -144,7 +145,9 @@ def _group_by_pattern(sheet: Sheet) -> list[np.ndarray]:
     patterns = label_columns(are_open)
     sizes = np.bincount(patterns)
     common = [
-        one for one in np.argsort(-sizes, kind="stable")[:_MAX_OWN_CHAINS] if sizes[one] >= _OWN_CHAIN_ROWS
+        one
+        for one in np.argsort(-sizes, kind="stable")[: tuning.MAX_OWN_CHAINS]
+        if sizes[one] >= tuning.OWN_CHAIN_ROWS
     ]
     groups = [*(patterns == one for one in common), ~np.isin(patterns, common)]
     return [np.flatnonzero(is_member) for is_member in groups if is_member.any()]

@@ -5,6 +5,7 @@ Choosing rows by those columns alone leaves the distribution of the others, give
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.chain import systematic
 from sdv_nogan2.nogan2.counts.sampler import Sampler
@@ -14,17 +15,11 @@ from sdv_nogan2.nogan2.marginal import block_rows
 from sdv_nogan2.nogan2.rule import intersection, limits_on
 from sdv_nogan2.parallel import threaded_map
 
-_KEPT_CELLS, _DRAWN_CELLS = 1_500_000, 3_000_000
-_FEWEST_KEPT, _MOST_KEPT = 8_000, 40_000
-_MOST_FOR_A_TRAINING_ROW = 20
-_TILTED_SHARE = 0.7
-"""Rows chosen by weight can repeat, and fewer do when fewer are chosen."""
-
 
 def draw_pool(engine: Engine, known: tuple[int, ...], seed: np.random.SeedSequence, n_threads: int) -> Sheet:
     """Shuffled rows of the columns that `engine` draws."""
     n_columns, last = len(engine.order), engine.order[-1]
-    n_kept = int(np.clip(_KEPT_CELLS // n_columns, _FEWEST_KEPT, _MOST_KEPT))
+    n_kept = int(np.clip(tuning.POOL_CELLS // n_columns, tuning.FEWEST_POOL_ROWS, tuning.MOST_POOL_ROWS))
     rng = np.random.default_rng(seed.spawn(1)[0])
     # Drawing a rare category more often, in the rows likeliest to hold it, is quicker than sifting for it.
     model = engine.models.get(last) if n_columns > engine.n_joint and last in known else None
@@ -33,14 +28,16 @@ def draw_pool(engine: Engine, known: tuple[int, ...], seed: np.random.SeedSequen
     stem = engine.head(n_columns - 1) if is_tilted else engine
     sifted = [column for column in known if column in stem.order]
     surplus = max((_appeal(engine.binnings[column]).max() for column in sifted), default=1)
-    total = int(min(surplus * n_kept, _MOST_FOR_A_TRAINING_ROW * engine.n_trained, _DRAWN_CELLS // n_columns))
+    total = int(
+        min(surplus * n_kept, tuning.DRAWN_FOR_A_ROW * engine.n_trained, tuning.DRAWN_POOL_CELLS // n_columns)
+    )
     sheet = _draw(stem, max(total, n_kept), seed, n_threads)
     if sifted:
         appeal = np.max([_appeal(engine.binnings[column])[sheet.bins(column)] for column in sifted], axis=0)
         sheet = sheet.take(rng.permutation(np.argsort(rng.exponential(size=len(appeal)) / appeal)[:n_kept]))
     if is_tilted:
         _, weights = _tilted_sampler(engine, sheet, rng)
-        chosen = systematic(weights[None] / weights.sum(), int(n_kept * _TILTED_SHARE), rng)
+        chosen = systematic(weights[None] / weights.sum(), int(n_kept * tuning.TILTED_SHARE), rng)
         sheet = sheet.take(rng.permutation(chosen))
         limits = limits_on(engine.rules, last, sheet)
         sheet.positions[last] = _tilted_sampler(engine, sheet, rng)[0].draw(None, limits)

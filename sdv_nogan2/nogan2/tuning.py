@@ -5,6 +5,9 @@ Kernels compile these in, and numba's cache does not watch this file: delete `__
 
 DEFAULT_REGULARISATION = 0.3  # the part of a split's difference that the checking half must repeat
 GLANCE_ROWS = 2000  # enough rows for a rough estimate
+PRIVACY_RANGE = 9  # how many times stronger regularisation is at privacy 1 than at 0
+USUAL_UNITS = 2000  # with fewer, regularisation grows, as more of each unit shows in whatever is learnt:
+SIZE_POWERS, SIZE_FACTORS = (0.8, 0.35), (0.45, 1.8)  # by these powers below and above, within these limits
 
 # Segments
 FEW_VALUES = 12  # a column of no more is like a set of categories, with no curve through it
@@ -42,6 +45,10 @@ MAX_EXCEPTIONS = 0.05  # a near rule's misses, over those of guessing
 
 # Screening
 SCREEN_ROWS, SCREEN_WORK = 20_000, 1e9  # most rows, and most rows times columns squared
+MAX_PARENTS, MAX_BALANCED = 24, 12  # earlier columns that a model sees, and whose counts its swaps balance
+MAX_RESIDUALS = 4  # of earlier columns, among the features of one
+PARTIAL_ERRORS = 2.8  # standard errors at which a column that adds something new goes ahead of stronger ones
+MOST_SCORES = 600  # ranks and marks of all columns together, in that test
 MAX_CROSS_COLUMNS = 300  # searched for pairs that matter only together
 MAX_CROSSES = 2  # such pairs for one column
 CROSS_ERRORS = 5.5  # standard errors that a pair's effect needs
@@ -49,6 +56,8 @@ CROSS_RATIO = 1.5  # and how many times the effect of either column alone
 FITTED_CODES = 64  # most quantile bins of a prediction or residual that trees split on
 
 # Regression
+REGRESSION_ROWS = 20_000  # more would hardly move a coefficient
+TELLING_RESIDUAL = 0.85  # of a column's spread: a residual below it is a feature of its own
 MIN_TREND_ROWS, MIN_TREND_BINS = 30, 10  # with fewer, raking alone models a number
 MAX_TERMS, ROWS_FOR_A_TERM = 40, 10  # two limits on the terms
 MAX_INDICATORS = 24  # candidate terms from one column's categories
@@ -109,12 +118,29 @@ EFFECT_MAX_STEP = 6.0  # the largest change of log-odds in one step
 
 # Meeting the marginal, and swapping
 REDRAWS_FOR_A_ROW, LEAST_REDRAWS = 300, 20_000  # the budget: for each surplus row, and besides
+SHARP = 1.0  # bins wider than so many scales: a row moved to another would stand out, so values shift by rank
 REDRAWS_AT_A_PRICE = 4  # from each pool, before prices move
 PRICE_STEP = 0.01  # the share by which they move
 SWAP_EFFORT = 45  # proposals, for each square root of rows times cells
 MAX_SWEEPS = 16  # proposals for each row
 SWAP_REACH = 512  # rows ahead among which a partner is drawn, few enough to stay in cache
 SWAP_REPORTS = 4  # points in the history of the loss
+
+# Conditions
+FEW_CANDIDATES = 8  # for each row, where only ranges are weighed
+CANDIDATE_CELLS, FEWEST_CANDIDATES, MOST_CANDIDATES = 3e7, 24, 200  # elsewhere: in all, and for each row
+THIN_WEIGHTS, THIN_ROWS = (
+    3,
+    0.25,
+)  # resample once candidates are worth a third of their number, in so many rows
+OWN_CHAIN_ROWS, MAX_OWN_CHAINS = 1000, 4  # rows that earn a pattern of given cells a chain, and the most such
+POOL_CELLS, DRAWN_POOL_CELLS = (
+    1_500_000,
+    3_000_000,
+)  # synthetic cells that such a chain learns from, and sifts
+FEWEST_POOL_ROWS, MOST_POOL_ROWS, DRAWN_FOR_A_ROW = 8_000, 40_000, 20  # limits on both
+TILTED_SHARE = 0.7  # of a pool that is chosen by weight: rows can repeat, and fewer do when fewer are chosen
+MENDING_ROUNDS = 64  # of swaps that bring values within their limits
 
 # The loss on moments: what is measured
 MOMENT_ROWS = 131_072  # more would move a correlation by less than 0.003

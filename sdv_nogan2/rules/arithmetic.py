@@ -24,11 +24,13 @@ from sdv_nogan2.rules.piles import Piles, Target, judge, matches, remainder_chan
 from sdv_nogan2.rules.proposals import Proposal, Terms
 from sdv_nogan2.rules.remainders import add_formula
 
-_PROPOSING_ROWS, _JUDGING_ROWS = 300, 2000
+_PROPOSING_ROWS, _JUDGING_ROWS = 300, 1500
 _LEAST_GAIN = 0.08
 """Nats for each row. A formula costs its result the exact marginal, so it must be worth something."""
 
-_TERM_PRICE = 0.01
+_TERM_PRICE = 0.08
+"""Nats for each input of a formula that is not exact."""
+
 _FEWEST_VALUES, _COMMON_SHARE = 5, 0.15
 _EXPLAINED = 0.85
 """The share of a column's variance, in ranks or amounts, that the others must explain before regressions are tried."""
@@ -48,9 +50,8 @@ class Candidate(NamedTuple):
 
     @property
     def worth(self) -> float:
-        return self.piles.gain - _TERM_PRICE * (
-            len(columns_in(self.proposal.expression)) + self.proposal.is_factor
-        )
+        n_terms = len(columns_in(self.proposal.expression)) + self.proposal.is_factor / 10
+        return self.piles.gain - _TERM_PRICE * n_terms * (0.01 if self.piles.is_exact else 1)
 
 
 class Search:

@@ -7,13 +7,14 @@ import pandas as pd
 from scipy.special import xlogy
 
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-from sdv_nogan2.rules.formulas import columns_in, evaluate
+from sdv_nogan2.rules.formulas import evaluate
 from sdv_nogan2.rules.proposals import Proposal
 
 _MOST_TRIED = 24
 _EVIDENCE, _STANDS_OUT = 9.0, 2.5
 """The nats, and the ratio, by which a pile must exceed what chance would give."""
 
+_BESIDE = 1.037  # times a rate, for one that is near it and not round
 _NEIGHBOURS = 6
 _WHOLE_GAIN, _PEAKED = 0.7, 0.5
 """Nats for each row: over drawing the column by itself, and over a smooth distribution of the remainder."""
@@ -37,6 +38,7 @@ class Piles(NamedTuple):
     remainders: list[float]
     gain: float  # nats for each row, over drawing the column by itself
     is_whole: bool = False  # the remainders outside the piles are worth modelling too
+    is_exact: bool = False
 
 
 def densities(values: np.ndarray, steps: np.ndarray | float, reach: int = _NEIGHBOURS) -> np.ndarray:
@@ -68,6 +70,8 @@ def remainder_chances(
 def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target) -> Piles:
     """A remainder with no exact pile still counts if it gathers in narrow peaks, as payments do near whole months."""
     piles, is_factor = _find_piles(proposal, base, inputs, target), proposal.is_factor
+    if piles.is_exact:
+        return piles
     fine = remainder_chances(target.amounts, base, is_factor, target.step)
     rows = ~np.isnan(fine)
     if rows.sum() < 8 * _NEIGHBOURS:
@@ -108,56 +112,63 @@ def _find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarr
     """`base` is the expression's value. A pile must stand out from its neighbours, and need each of the inputs."""
     is_factor, amounts = proposal.is_factor, target.amounts
     tried = _common_remainders(base, is_factor, target)
-    if not len(tried):
-        return Piles([], 0.0)
-    shuffled = [
-        evaluate(proposal.expression, inputs | {column: np.roll(inputs[column], 7)})
-        for column in columns_in(proposal.expression)
-    ]
+
+    def hits_of(bases: np.ndarray, remainders: np.ndarray) -> np.ndarray:
+        return matches(bases, remainders, is_factor, amounts, target.tolerance)
+
     beside = (
-        tried * np.array([[1 / 1.037], [1.037]]) if is_factor else tried + np.array([[-1], [1]]) * target.grid
+        tried * np.array([[1 / _BESIDE], [_BESIDE]])
+        if is_factor
+        else tried + np.array([[-1], [1]]) * target.grid
     )
-    hits = matches(base, tried, is_factor, amounts, target.tolerance)
-    # Rows that match just as well with another row's input say nothing of that input; a rare input has few others.
-    by_chance = np.array([matches(one, tried, is_factor, amounts, target.tolerance) for one in shuffled])
-    nearby = np.mean([matches(base, one, is_factor, amounts, target.tolerance) for one in beside], axis=0)
+    hits, nearby = (
+        hits_of(base, tried),
+        (hits_of(base, beside[0]).sum(1) + hits_of(base, beside[1]).sum(1)) / 2,
+    )
+    places = np.flatnonzero(hits.sum(1) >= np.maximum(_STANDS_OUT * nearby, MIN_GROUP))
+    if not len(places):
+        return Piles([], 0.0)
+    # Rows that match just as well with another row's input say nothing of that input.
+    shuffled = [evaluate(proposal.expression, inputs | {j: np.roll(inputs[j], 7)}) for j in inputs]
+    by_chance = np.array([hits_of(one, tried[places]) for one in shuffled])
     is_open, found, gain = ~np.isnan(amounts), [], 0.0
-    n_rows = max(int(is_open.sum()), 1)
-    for place in np.argsort(-hits.sum(1), kind="stable"):
-        rows = hits[place] & is_open
-        count, chances = rows.sum(), (by_chance[:, place] & is_open).sum(1)
-        n_units = len(np.unique(target.units.of_rows[rows]))
-        if n_units < MIN_GROUP or len(np.unique(amounts[rows])) < _FEWEST_VALUES:
+    n_rows = int(is_open.sum())
+    for turn in np.argsort(-hits[places].sum(1), kind="stable"):
+        rows = hits[places[turn]] & is_open
+        count, chances = rows.sum(), (by_chance[:, turn] & is_open).sum(1)
+        chance = max(chances.min(), nearby[places[turn]], 0.5)
+        if count < max(_STANDS_OUT * chance, MIN_GROUP) or not found and count - chances.max() < MIN_GROUP:
             continue
-        chance = max(chances.min(), nearby[place, is_open].sum(), 0.5)
-        is_sharp = count >= _STANDS_OUT * chance and _nats(count, chance) * n_units / count >= _EVIDENCE
-        if is_sharp and (found or count - chances.max() >= MIN_GROUP):
-            found.append(float(tried[place]))
+        n_units, nats = (
+            len(set(target.units.of_rows[rows].tolist())),
+            count * np.log(count / chance) - count + chance,
+        )
+        if (
+            n_units >= MIN_GROUP
+            and nats * n_units / count >= _EVIDENCE
+            and len(set(amounts[rows].tolist())) >= _FEWEST_VALUES
+        ):
+            found.append(float(f"{tried[places[turn]]:.9g}") + 0.0)
             gain += np.log(count / n_rows / target.chances[rows]).sum()
             is_open &= ~rows
     gain += xlogy(is_open.sum(), is_open.sum() / n_rows)
-    return Piles(found, float(gain / len(amounts)) if found else 0.0)
-
-
-def _nats(count: float, expected: float) -> float:
-    return count * np.log(count / expected) - count + expected
+    return Piles(
+        found, float(gain / len(amounts)) if found else 0.0, is_exact=len(found) == 1 and not is_open.any()
+    )
 
 
 def _common_remainders(base: np.ndarray, is_factor: bool, target: Target) -> np.ndarray:
-    """Shortest first, among those that are equally common."""
+    """The shortest rates come first, and so win a tie."""
     with np.errstate(all="ignore"):
         exact = target.amounts / base if is_factor else target.amounts - base
     exact = exact[np.isfinite(exact) & ((exact != 0) | (not is_factor))]
     if not len(exact):
         return exact
-    if is_factor:
-        units = 10 ** np.floor(np.log10(np.abs(exact)))
-        options = [np.rint(exact / units * 10**digits) * units / 10**digits for digits in (1, 2, 3)]
-    else:
-        options = [np.rint(exact / target.step) * target.step]
-    common = [
-        counts.index[counts >= MIN_GROUP][:_MOST_TRIED]
-        for counts in (pd.Series(one).value_counts() for one in options)
-    ]
-    precise = [np.median(exact)] * is_factor
-    return pd.unique(np.array([float(f"{one:.9g}") for one in (*np.concatenate(common), *precise)]))
+    units = 10 ** np.floor(np.log10(np.abs(exact))) if is_factor else target.step
+    common = []
+    for scale in (10, 100, 1000) if is_factor else (1,):
+        values, counts = np.unique(np.rint(exact / units * scale) * units / scale, return_counts=True)
+        common.append(
+            values[np.argsort(-counts, kind="stable")[: min(_MOST_TRIED, np.sum(counts >= MIN_GROUP))]]
+        )
+    return pd.unique(np.concatenate([*common, [np.median(exact)] * is_factor]))

@@ -203,6 +203,12 @@ def _sums(terms: Terms, coefficients: np.ndarray, errors: np.ndarray, tolerance:
     """With the shortest coefficients that the fit allows, rounded each way; then of whole terms only."""
     if np.isfinite(coefficients).all():
         sizes = [_shortest(one, 4 * error) for one, error in zip(coefficients[1:], errors[1:], strict=True)]
+        # A term that moves the result by less than its rounding only hides in it.
+        is_small = np.abs(coefficients[1:]) * terms.values.std(1) < 2 * tolerance
+        sizes = [
+            "0" if small and size.lstrip("-") != "1" else size
+            for size, small in zip(sizes, is_small, strict=True)
+        ]
         exact = _sum(terms.texts, sizes)
         offset = coefficients[0] + (coefficients[1:] - [_value(size) for size in sizes]) @ terms.values.mean(
             1

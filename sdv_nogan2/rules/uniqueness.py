@@ -17,7 +17,7 @@ from sdv_nogan2.rules.draft import Draft
 _EVIDENCE = 20.0
 """Repeats that independent columns would make."""
 
-_MOST_CANDIDATES, _FIRST_ROWS = 10, 2000
+_MOST_CANDIDATES, _FIRST_ROWS = 10, 1000
 _ROWS_FOR_A_VALUE = 2
 
 
@@ -74,6 +74,10 @@ class Unique(Rule):
         return segments + 0.5
 
 
+def _are_unique(codes: np.ndarray, sizes: np.ndarray) -> bool:
+    return bool(np.diff(np.sort(np.ravel_multi_index(tuple(codes), tuple(sizes + 1)))).all())
+
+
 def find_unique_columns(draft: Draft, wholes: dict[int, int]) -> list[int]:
     """The fewest that have no repeat, if any do. `wholes` gives the column that a helper is a part of."""
     codes, n_rows = draft.codes[: len(draft.columns)], len(draft.rows)
@@ -89,18 +93,17 @@ def find_unique_columns(draft: Draft, wholes: dict[int, int]) -> list[int]:
     ][:_MOST_CANDIDATES]
     chances = {column: np.sum((np.bincount(codes[column]) / n_rows) ** 2) for column in candidates}
     for members in (list(one) for count in (2, 3) for one in combinations(candidates, count)):
-        if (
-            np.prod(sizes[members], dtype=float) >= n_rows
-            and n_rows**2 / 2 * np.prod([chances[j] for j in members]) >= _EVIDENCE
+        n_repeats = n_rows**2 / 2 * np.prod([chances[j] for j in members])
+        if n_repeats < _EVIDENCE or not all(
+            _are_unique(codes[members, :n], sizes[members]) for n in (_FIRST_ROWS, n_rows)
         ):
-            labels = (label_columns(part) for part in (codes[members, :_FIRST_ROWS], codes[members]))
-            if all(one.max() == len(one) - 1 for one in labels):
-                exact = {
-                    j: codec if isinstance(codec := draft.codecs[j], CategoryCodec) else codec.tick_by_tick()
-                    for j in members
-                }
-                if all(exact.values()):
-                    for column, codec in exact.items():
-                        draft.recode(column, codec)  # type: ignore[arg-type]
-                    return members
+            continue
+        codecs = [
+            codec if isinstance(codec := draft.codecs[j], CategoryCodec) else codec.tick_by_tick()
+            for j in members
+        ]
+        if all(codecs):
+            for column, codec in zip(members, filter(None, codecs), strict=True):
+                draft.recode(column, codec)
+            return members
     return []

@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
 from sdv_nogan2.nogan2.counts.limits import Limits
@@ -21,12 +22,8 @@ from sdv_nogan2.nogan2.marginal import Marginal, Strata
 from sdv_nogan2.nogan2.rule import Rule, intersection, limits_on, propagate, settle
 
 _CANDIDATE_ROWS = 1 << 15
-_FEW_CANDIDATES = 8
 _BROKEN = 1e-9
 """The weight of a candidate that breaks a rule."""
-
-_THIN_WEIGHTS, _THIN_ROWS = 3, 0.25
-"""Candidates are resampled once they are worth a third of their number, in a quarter of the rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +57,7 @@ class Chain(Engine):
         sheet: Sheet,
         strata: Strata | None,
         rng: np.random.Generator,
-        n_candidates: int = _FEW_CANDIDATES,
+        n_candidates: int = tuning.FEW_CANDIDATES,
     ) -> Sheet:
         pending = list(self.order)
         while (
@@ -91,8 +88,8 @@ class Chain(Engine):
         for column in columns:
             weights *= self._place(column, sheet, rng, None, swap=False).reshape(weights.shape) + 1e-100
             weights /= weights.sum(1, keepdims=True)
-            is_thin = (weights**2).sum(1) > _THIN_WEIGHTS / n_candidates
-            if is_thin.mean() > _THIN_ROWS and column != columns[-1]:
+            is_thin = (weights**2).sum(1) > tuning.THIN_WEIGHTS / n_candidates
+            if is_thin.mean() > tuning.THIN_ROWS and column != columns[-1]:
                 sheet = sheet.take(systematic(weights, n_candidates, rng))
                 weights[:] = 1
         return sheet.take(systematic(weights, 1, rng))

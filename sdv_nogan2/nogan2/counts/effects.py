@@ -18,7 +18,7 @@ from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 _STEPS = 255
 
 
-def _scores(codes: np.ndarray, n_codes: int, is_ordered: bool, units: Units) -> np.ndarray:
+def scores_of(codes: np.ndarray, n_codes: int, is_ordered: bool, units: Units) -> np.ndarray:
     """(scores, codes), each with mean 0 and variance 1: the rank of a number, or a mark for each common category."""
     shares = np.bincount(codes, minlength=n_codes) / len(codes)
     if is_ordered:
@@ -47,13 +47,13 @@ class Effects:
         apply: Callable[[np.ndarray, np.ndarray], None],
     ) -> None:
         self._bins, self._probabilities, self._apply = bins, probabilities[:, : binning.n_bins], apply
-        self._contrasts = _scores(bins, binning.n_bins, binning.marginal.ordered, scrutiny.units)
+        self._contrasts = scores_of(bins, binning.n_bins, binning.marginal.ordered, scrutiny.units)
         self._terms = [
             (feature, score)
             for feature, (n_codes, is_ordered) in enumerate(
                 zip(np.diff(inputs.starts), inputs.ordered, strict=True)
             )
-            for score in _scores(inputs.codes[:, feature], n_codes, is_ordered, scrutiny.units)
+            for score in scores_of(inputs.codes[:, feature], n_codes, is_ordered, scrutiny.units)
         ]
         self._design = np.array(
             [score[inputs.codes[:, feature]] for feature, score in self._terms], np.float32

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning, make_binning
 from sdv_nogan2.nogan2.counts.chain import Chain
 from sdv_nogan2.nogan2.counts.conditional import ConditionalModel, Predictors, fit_conditional
@@ -14,16 +15,11 @@ from sdv_nogan2.nogan2.counts.location import choose_trend, ordinary_rows
 from sdv_nogan2.nogan2.counts.regression import Regression, Trend
 from sdv_nogan2.nogan2.counts.screening import Screen
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.counts.trees import DEFAULT_REGULARISATION
 from sdv_nogan2.nogan2.marginal import Marginal, Positions
 from sdv_nogan2.nogan2.rule import Rule
 from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.parallel import threaded_map
 
-_MAX_BALANCED = 12
-_MAX_PARENTS = 24
-_MAX_RESIDUALS = 4
-_REGRESSION_ROWS = 20_000
 _MIN_CELLS_FOR_THREADS = 30_000
 
 RuleFinder = Callable[[Sheet, int, list[Feature]], list[Rule]]
@@ -44,12 +40,17 @@ class ChainOptions(NamedTuple):
 
 def regularisation_for(privacy: float) -> float:
     """How much evidence a pattern needs, for a `privacy` from 0 to 1."""
-    return DEFAULT_REGULARISATION * 9 ** (privacy - 0.5)
+    return tuning.DEFAULT_REGULARISATION * tuning.PRIVACY_RANGE ** (privacy - 0.5)
 
 
 def size_factor(n_units: int) -> float:
     """What to multiply regularisation by. The fewer the units, the more of each one shows in whatever is learnt."""
-    return float(np.clip((2000 / n_units) ** (0.35 if n_units > 2000 else 0.8), 0.45, 1.8))
+    return float(
+        np.clip(
+            (tuning.USUAL_UNITS / n_units) ** tuning.SIZE_POWERS[n_units > tuning.USUAL_UNITS],
+            *tuning.SIZE_FACTORS,
+        )
+    )
 
 
 def bin_column(
@@ -71,12 +72,13 @@ def fit_chain(sheet: Sheet, rules: list[Rule], order: list[int], options: ChainO
     }
     sheets = [sheet, sheet.take(sheet.units.first_rows)] if options.constant else [sheet]
     heads = [
-        one.take(np.arange(_REGRESSION_ROWS)) if one.n_rows > _REGRESSION_ROWS else one for one in sheets
+        one.take(np.arange(tuning.REGRESSION_ROWS)) if one.n_rows > tuning.REGRESSION_ROWS else one
+        for one in sheets
     ]
 
     def regress(column: int) -> tuple[Trend | None, Fitted | None]:
         head = heads[column in options.constant]
-        trend = choose_trend(head, column, candidates[column][:_MAX_PARENTS], regularisation)
+        trend = choose_trend(head, column, candidates[column][: tuning.MAX_PARENTS], regularisation)
         if trend is None or not _is_telling(head, trend.centre):
             return trend, None
         return trend, Fitted.fit(head, trend.centre, is_residual=True)
@@ -88,13 +90,13 @@ def fit_chain(sheet: Sheet, rules: list[Rule], order: list[int], options: ChainO
     seeds = dict(zip(order, options.seed.spawn(len(order)), strict=True))
 
     def fit_column(column: int) -> tuple[ConditionalModel, list[Rule]]:
-        own, parents = sheets[column in options.constant], candidates[column][:_MAX_PARENTS]
+        own, parents = sheets[column in options.constant], candidates[column][: tuning.MAX_PARENTS]
         features: list[Feature] = [Plain(parent) for parent in parents]
         features += [Cross(*pair) for pair in screen.hidden_pairs(column, candidates[column])]
         found = options.find_rules(own, column, features)
         exclusions = {features.index(one): table for rule in found for one, table in rule.exclusions(column)}
-        features += [residuals[parent] for parent in parents if parent in residuals][:_MAX_RESIDUALS]
-        predictors = Predictors(features, regressed[column][0], parents[:_MAX_BALANCED], exclusions)
+        features += [residuals[parent] for parent in parents if parent in residuals][: tuning.MAX_RESIDUALS]
+        predictors = Predictors(features, regressed[column][0], parents[: tuning.MAX_BALANCED], exclusions)
         rng = np.random.default_rng(seeds[column])
         return fit_conditional(own, column, predictors, regularisation, rng), found
 
@@ -109,6 +111,6 @@ def fit_chain(sheet: Sheet, rules: list[Rule], order: list[int], options: ChainO
 
 def _is_telling(sheet: Sheet, regression: Regression) -> bool:
     """Whether the residual differs enough from the column itself to be a feature of its own."""
-    rows = ordinary_rows(sheet, regression.column)[:5000]
+    rows = ordinary_rows(sheet, regression.column)[: tuning.GLANCE_ROWS]
     spread = sheet.curve(regression.column, regression.space)[rows].std()
-    return 1e-5 * spread < regression.residuals(sheet)[rows].std() < 0.85 * spread
+    return 1e-5 * spread < regression.residuals(sheet)[rows].std() < tuning.TELLING_RESIDUAL * spread

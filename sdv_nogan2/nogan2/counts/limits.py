@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.domains import Domains
 from sdv_nogan2.nogan2.marginal import ALMOST_ONE, Marginal, Ruler
 
-_SWAP_ROUNDS = 64
 _DOMAIN_REACH = 40  # segments
 
 
@@ -106,7 +106,7 @@ def _swap(
         ].astype(float)
 
     rows = np.flatnonzero(limits.exclude(values))
-    for reach in np.geomspace(2, len(origins) / 3 + 2, _SWAP_ROUNDS).astype(int):
+    for reach in np.geomspace(2, len(origins) / 3 + 2, tuning.MENDING_ROUNDS).astype(int):
         first, beyond = (np.searchsorted(ascending, targets[rows], side) for side in ("left", "right"))
         aims = np.where(values[rows] < limits.low[rows], first, beyond - 1)
         sought = (aims + rng.integers(-reach, reach + 1, len(rows))).clip(0, len(origins) - 1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts import bin_kernels, swap_kernels
 from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
 from sdv_nogan2.nogan2.counts.dealing import Deck
@@ -9,12 +10,9 @@ from sdv_nogan2.nogan2.counts.domains import Domains
 from sdv_nogan2.nogan2.counts.limits import Limits, keep_within
 from sdv_nogan2.nogan2.counts.number_line import NumberLine
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.counts.swaps import anneal
+from sdv_nogan2.nogan2.counts.swaps import balance_counts
 from sdv_nogan2.nogan2.marginal import Strata
 from sdv_nogan2.nogan2.rule import intersection
-
-_SHARP = 1.0
-"""Past this `Location.sharpness`, a row moved to another bin would stand out, so values shift by rank instead."""
 
 
 class Sampler:
@@ -83,7 +81,7 @@ class Sampler:
     def draw(self, strata: Strata | None, limits: Limits | None = None, *, swap: bool = True) -> np.ndarray:
         """Each row's position. With `strata` they meet the marginal; without, each row's own draw stands."""
         location, pools = self.model.location, np.arange(self.binning.n_bins)
-        if strata and location and location.sharpness > _SHARP and self._domains is None:
+        if strata and location and location.sharpness > tuning.SHARP and self._domains is None:
             pools[~self.binning.apart] = pools[~self.binning.apart][0]
         domains = self._domains or Domains.unrestricted(len(self.counts), self.sheet.n_rows)
         deck = Deck(self.binning, self.counts, pools, domains)
@@ -108,7 +106,7 @@ class Sampler:
             swap_kernels.meet_quotas(self.probabilities, deck.pools, surplus, prices, bins, self.rng)
         if swap:
             model, n_blocks = self.model, strata.n_blocks if strata else 1
-            self.sheet.history += anneal(
+            self.sheet.history += balance_counts(
                 self.sheet,
                 model.column,
                 model.balanced,

@@ -1,11 +1,14 @@
 """Which earlier columns are worth showing to a conditional model, so that wide tables stay cheap."""
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from sdv_nogan2.compiled import kernel
 from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import MAX_CONTEXTS
+from sdv_nogan2.nogan2.counts.effects import scores_of
 from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.units import Units
 
 
 @kernel
@@ -44,10 +47,21 @@ class Screen:
         self.strengths = np.zeros((len(contexts), len(contexts)))
         chi_squared(contexts, self.strengths)
         self.signs = np.array([_halve(row[: tuning.GLANCE_ROWS]) for row in contexts], np.float32)
+        self.partials = (
+            _partial_strengths(sheet, contexts, columns) if len(columns) > tuning.MAX_PARENTS else None
+        )
 
     def rank(self, column: int, candidates: list[int]) -> list[int]:
         """`candidates`, the most associated with `column` first."""
-        return [candidates[i] for i in np.argsort(-self.strengths[column, candidates], kind="stable")]
+        ranked = [candidates[i] for i in np.argsort(-self.strengths[column, candidates], kind="stable")]
+        if self.partials is None:
+            return ranked
+        # Many columns that say the same would crowd out one that says something else.
+        partials, n_first = self.partials[column, candidates], tuning.MAX_PARENTS // 2
+        telling = [
+            candidates[i] for i in np.argsort(-partials, kind="stable") if partials[i] > tuning.PARTIAL_ERRORS
+        ]
+        return list(dict.fromkeys([*ranked[:n_first], *telling, *ranked]))
 
     def hidden_pairs(self, column: int, candidates: list[int]) -> list[tuple[int, int]]:
         """The few pairs that bear on `column` together far more than singly, as in exclusive or."""
@@ -61,6 +75,25 @@ class Screen:
         found = np.argwhere(scores > tuning.CROSS_ERRORS)
         best = found[np.argsort(-scores[found[:, 0], found[:, 1]], kind="stable")[: tuning.MAX_CROSSES]]
         return [(candidates[a], candidates[b]) for a, b in best]
+
+
+def _partial_strengths(sheet: Sheet, contexts: np.ndarray, order: list[int]) -> np.ndarray:
+    """The z of each earlier column in a linear model of each later one, from one Cholesky factor."""
+    blocks = []
+    for column in order:
+        codes, is_ordered = (
+            contexts[column, : 2 * tuning.GLANCE_ROWS],
+            sheet.binnings[column].marginal.ordered,
+        )
+        scores = scores_of(codes, MAX_CONTEXTS, is_ordered, Units.single(len(codes)))
+        blocks.append(scores[: max(tuning.MOST_SCORES // len(order), 1), codes])
+    scores, owners = np.vstack(blocks), np.repeat(order, list(map(len, blocks)))
+    correlations = (scores @ scores.T).astype(float) / scores.shape[1] + 0.01 * np.eye(len(scores))
+    inverse = solve_triangular(np.linalg.cholesky(correlations), np.eye(len(scores)), lower=True)
+    errors = np.sqrt(np.maximum(np.cumsum(inverse**2, 0) - inverse**2, 1) / scores.shape[1])
+    strengths = np.zeros((len(contexts), len(contexts)))
+    np.maximum.at(strengths, (owners[:, None], owners), np.abs(inverse) / errors)
+    return strengths
 
 
 def _halve(contexts: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ class Progress(NamedTuple):
     loss: float  # chi-squared for each cell: about 1 for independent draws
 
 
-def anneal(
+def balance_counts(
     sheet: Sheet,
     column: int,
     balanced: list[int],

@@ -93,7 +93,8 @@ def find_endings(
 
 
 def _band_borders(ticks: np.ndarray) -> np.ndarray:
-    ordered, borders, n_below = np.sort(ticks), [], 0
+    ordered, n_below = np.sort(ticks), 0
+    borders: list[int] = []
     least = max(_BAND_UNITS, len(ticks) // (2 * _MOST_BANDS))
     for border in (0, *(10**power for power in range(2, 15))):
         rank = int(np.searchsorted(ordered, border))
@@ -109,17 +110,16 @@ def _digit_factors(counts: np.ndarray, caution: float) -> np.ndarray:
     """
     factors, is_shared = np.ones(counts.shape[1:]), np.ones(counts.shape[2], bool)
     for ending in np.flatnonzero(counts[2].sum(0) >= 2 * MIN_GROUP):
-        if (own := _ratios(*counts[:, :, ending], caution)) is not None:
+        if (own := _ratios(counts[:, :, ending], caution)) is not None:
             factors[:, ending], is_shared[ending] = own, False
-    if (shared := _ratios(*counts[:, :, is_shared].sum(2), caution)) is not None:
+    if (shared := _ratios(counts[:, :, is_shared].sum(2), caution)) is not None:
         factors[:, is_shared] = shared[:, None]
     return factors
 
 
-def _ratios(
-    observed: np.ndarray, expected: np.ndarray, distinct: np.ndarray, caution: float
-) -> np.ndarray | None:
+def _ratios(counts: np.ndarray, caution: float) -> np.ndarray | None:
     """Observed over expected for the digits that stand out, and one ratio for all the others. None if even."""
+    observed, expected, distinct = counts
     if not observed.any() or not expected.any():
         return None
     expected = (expected + 0.5) * (observed.sum() / (expected + 0.5).sum())

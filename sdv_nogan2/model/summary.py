@@ -8,10 +8,13 @@ import pandas as pd
 from sdv_nogan2.columns.codecs import CategoryCodec
 from sdv_nogan2.columns.fitting import Description
 from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.people.protection import Protection
 
 MODELLED, MADE_UP, LABELS_KEPT, BY_RULE = "modelled", "made up", "labels kept", "fixed by a rule"
 RARE_MADE_UP = "rare labels made up"
+_NEARLY_ALL = 0.9
+_KINDS = {"TableLookup": "lookup", "Timestamp": "time"}
 
 
 def summarise(
@@ -48,7 +51,9 @@ def _describe_unit(protection: Protection) -> str:
 def _in_model(model: TableModel, column: int, is_public: bool) -> tuple[str, str]:
     for rule in model.engine.rules:
         if column in rule.results:
-            return BY_RULE, rule.describe(model.names)
+            is_fixed = rule.share > _NEARLY_ALL and rule.holds(Sheet([], 1)) is not None
+            share = f", in {rule.share:.0%} of rows" * (rule.share < 0.995)
+            return BY_RULE if is_fixed else MODELLED, rule.describe(model.names) + share
     codec = model.codecs[column]
     if isinstance(codec, CategoryCodec):
         kind = "declared public" if is_public else "a closed vocabulary"
@@ -82,7 +87,9 @@ def dependencies(model: TableModel) -> pd.DataFrame:
 
 
 def rules(model: TableModel) -> pd.DataFrame:
+    listed = [rule for rule in model.engine.rules if max(rule.subjects, default=0) < model.n_shown]
     rows = [
-        (rule.describe(model.names), type(rule).__name__.lower(), rule.share) for rule in model.engine.rules
+        (rule.describe(model.names), _KINDS.get(kind := type(rule).__name__, kind.lower()), rule.share)
+        for rule in listed
     ]
     return pd.DataFrame(rows, columns=["Rule", "Kind", "Share"]).drop_duplicates(ignore_index=True)

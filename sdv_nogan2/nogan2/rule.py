@@ -45,8 +45,17 @@ class Rule:
         """Columns that exist only to give a result. They are drawn where it would have been, after its inputs."""
         return ()
 
+    @property
+    def subjects(self) -> Sequence[int]:
+        """The columns that it is about. If one is a helper, the rule is of no interest to users."""
+        return self.results or self.columns
+
     def describe(self, names: Sequence[str]) -> str:
         raise NotImplementedError
+
+    def holds(self, sheet: Sheet) -> np.ndarray | None:
+        """1 or 0 for each row of known cells, NaN where it does not apply. None if any row would keep it."""
+        return None
 
     def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
         """The columns to draw before this one."""

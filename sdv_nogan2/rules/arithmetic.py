@@ -28,8 +28,8 @@ _PROPOSING_ROWS, _JUDGING_ROWS = 300, 1500
 _LEAST_GAIN = 0.08
 """Nats for each row. A formula costs its result the exact marginal, so it must be worth something."""
 
-_TERM_PRICE = 0.08
-"""Nats for each input of a formula that is not exact."""
+_TERM_PRICE = 0.15
+"""Nats for each input of a formula, times the share of rows that it misses."""
 
 _FEWEST_VALUES, _COMMON_SHARE = 5, 0.15
 _EXPLAINED = 0.85
@@ -51,7 +51,7 @@ class Candidate(NamedTuple):
     @property
     def worth(self) -> float:
         n_terms = len(columns_in(self.proposal.expression)) + self.proposal.is_factor / 10
-        return self.piles.gain - _TERM_PRICE * n_terms * (0.01 if self.piles.is_exact else 1)
+        return self.piles.gain - _TERM_PRICE * n_terms * (1.01 - self.piles.share)
 
 
 class Search:
@@ -275,11 +275,9 @@ def _adopt(draft: Draft, candidate: Candidate) -> Formula | None:
     else:
         formula = add(template, piled, None, are_shared=True)
     if formula is not None:
-        share = float(hits.any(0)[~np.isnan(amounts)].mean())
-        if piles.is_whole and share < _LISTED_SHARE:
-            draft.rules[-1] = replace(formula, words=f"{'a rate' if is_factor else 'an amount'} of its own")
-        else:
-            draft.rules[-1] = replace(formula, share=share, words=_listed(piles.remainders))
+        share = float(hits[:, ~np.isnan(amounts)].any(0).mean())
+        if share >= _LISTED_SHARE or not piles.is_whole:
+            draft.rules[-1] = replace(formula, share=share, piles=piles.remainders)
     return formula
 
 
@@ -295,8 +293,3 @@ def _shortest_remainders(
         if np.mean(errors > tolerance) < 0.01:
             return exact, decimals
     return exact, None
-
-
-def _listed(remainders: list[float]) -> str:
-    listed = [f"{remainder:.9g}" for remainder in remainders[:4]]
-    return listed[0] if len(listed) == 1 else f"({' or '.join(listed)}{' or ...' * (len(remainders) > 4)})"

@@ -17,6 +17,7 @@ from sdv_nogan2.nogan2.rule import LimitsOf, Rule, Solved
 
 _COLUMN = re.compile(r"\bc(\d+)\b(?!['\"])")
 _NULL = 0.5
+_MOST_LISTED = 4
 _FINEST_STEP = 5e-7
 NO_CAPS = (-np.inf, np.inf)
 
@@ -52,7 +53,7 @@ class Formula(Rule):
     exception: int | None = None
     share: float = 1.0
     is_declared: bool = False
-    words: str = ""  # how to describe the remainder
+    piles: Sequence[float] = ()  # the remainder's common values, if it has any
     caps: tuple[float, float] = NO_CAPS
     step: float = 0.0  # to which results are rounded, if that is coarser than the column's own grid
 
@@ -68,8 +69,33 @@ class Formula(Rule):
     def results(self) -> Sequence[int]:
         return (self.result,)
 
+    @property
+    def _remainder_in_words(self) -> str:
+        listed = [f"{pile:.9g}" for pile in self.piles[:_MOST_LISTED]] + ["..."] * (
+            len(self.piles) > _MOST_LISTED
+        )
+        if not listed:
+            return (
+                "a rate of its own"
+                if self.expression.startswith(f"c{self.remainder} *")
+                else "a gap of its own"
+            )
+        return listed[0] if len(listed) == 1 else f"({' or '.join(listed)})"
+
+    def holds(self, sheet: Sheet) -> np.ndarray | None:
+        if self.remainder is not None and not self.piles:
+            return None
+        amounts = self._amounts(sheet, [j for j in (self.result, *self._inputs) if j != self.remainder])
+        options = [
+            {**amounts, self.remainder or -1: np.full(sheet.n_rows, pile)} for pile in self.piles or [0.0]
+        ]
+        applies = ~np.isnan(self.compute(options[0]) + amounts[self.result])
+        return np.where(applies, ~np.all([self.misses(one) for one in options], axis=0), np.nan)
+
     def describe(self, names: Sequence[str]) -> str:
-        named = {column: names[column] for column in self.columns} | {self.remainder: self.words}
+        named = {column: names[column] for column in self.columns} | {
+            self.remainder: self._remainder_in_words
+        }
         text = _COLUMN.sub(lambda match: named[int(match[1])], self.expression)
         text = text.removesuffix(" + 0").removeprefix("1 * ").replace("+ -", "- ").removesuffix(" / 86400")
         for function, cap in zip(("max", "min"), self.caps, strict=True):

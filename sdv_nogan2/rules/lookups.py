@@ -41,6 +41,10 @@ class Lookup(Rule):
         exception = f", wherever {self.least} units share the value" * (self.least > 1)
         return f"{names[self.dependent]} follows from {names[self.determinant]}{exception}"
 
+    def holds(self, sheet: Sheet) -> np.ndarray:
+        keys, own = sheet.settled(self.determinant), np.floor(sheet.settled(self.dependent))
+        return np.where(np.isnan(keys), np.nan, self.segments[np.nan_to_num(keys).astype(np.intp)] == own)
+
     def solves(self, column: int, placed: Collection[int]) -> bool:
         return column == self.dependent and self.determinant in placed
 

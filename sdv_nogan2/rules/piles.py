@@ -38,15 +38,19 @@ class Piles(NamedTuple):
     remainders: list[float]
     gain: float  # nats for each row, over drawing the column by itself
     is_whole: bool = False  # the remainders outside the piles are worth modelling too
-    is_exact: bool = False
+    share: float = 0.0  # of the rows, in the piles
+
+    @property
+    def is_exact(self) -> bool:
+        return len(self.remainders) == 1 and self.share == 1
 
 
 def densities(values: np.ndarray, steps: np.ndarray | float, reach: int = _NEIGHBOURS) -> np.ndarray:
     """The chance of falling within a step of each value, by its nearest neighbours on either side."""
     ordered = np.sort(values)
     low, high = (
-        np.searchsorted(ordered, values + sign * steps / 2, side)
-        for sign, side in ((-1, "left"), (1, "right"))
+        np.searchsorted(ordered, values - steps / 2),
+        np.searchsorted(ordered, values + steps / 2, "right"),
     )
     first, last = np.maximum(low - reach, 0), np.minimum(high - 1 + reach, len(values) - 1)
     smooth = (last - first) * steps / (ordered[last] - ordered[first] + steps)
@@ -97,7 +101,7 @@ def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], t
         ]
         if not peaks[0] - peaks[1] > _PEAKED:
             return piles
-    return Piles(piles.remainders, max(piles.gain, float(gains[rows].sum() / len(rows))), is_whole=True)
+    return piles._replace(gain=max(piles.gain, float(gains[rows].sum() / len(rows))), is_whole=True)
 
 
 def matches(
@@ -131,7 +135,8 @@ def _find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarr
     # Rows that match just as well with another row's input say nothing of that input.
     shuffled = [evaluate(proposal.expression, inputs | {j: np.roll(inputs[j], 7)}) for j in inputs]
     by_chance = np.array([hits_of(one, tried[places]) for one in shuffled])
-    is_open, found, gain = ~np.isnan(amounts), [], 0.0
+    is_open, gain = ~np.isnan(amounts), 0.0
+    found: list[float] = []
     n_rows = int(is_open.sum())
     for turn in np.argsort(-hits[places].sum(1), kind="stable"):
         rows = hits[places[turn]] & is_open
@@ -152,9 +157,7 @@ def _find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarr
             gain += np.log(count / n_rows / target.chances[rows]).sum()
             is_open &= ~rows
     gain += xlogy(is_open.sum(), is_open.sum() / n_rows)
-    return Piles(
-        found, float(gain / len(amounts)) if found else 0.0, is_exact=len(found) == 1 and not is_open.any()
-    )
+    return Piles(found, float(gain / len(amounts)) if found else 0.0, share=1 - is_open.sum() / n_rows)
 
 
 def _common_remainders(base: np.ndarray, is_factor: bool, target: Target) -> np.ndarray:

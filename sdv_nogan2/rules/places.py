@@ -42,6 +42,10 @@ class Place(Rule):
     def describe(self, names: Sequence[str]) -> str:
         return f"{names[self.axes[0]]} and {names[self.axes[1]]} are one place"
 
+    @property
+    def subjects(self) -> Sequence[int]:
+        return self.axes
+
     def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
         return [self.cell] if column in self.axes else []
 
@@ -156,7 +160,8 @@ def _add_place(draft: Draft, axes: list[int], points: np.ndarray, rows: np.ndarr
         np.zeros(len(draft.rows), np.intp) if district is None else draft.positions[district].astype(np.intp)
     )
     least = int(max(_CELL_UNITS * draft.formatting.strictness**0.5, len(draft.units) / _MOST_CELLS / 1.2))
-    cells, boxes, homes = np.full(len(draft.rows), np.nan), [], []
+    cells, homes = np.full(len(draft.rows), np.nan), []
+    boxes: list[np.ndarray] = []
     for home in np.unique(districts[rows]):
         for members in _cells(points, rows[districts[rows] == home], draft.units, least):
             # Too few to hide among each other may be anywhere.
@@ -165,7 +170,7 @@ def _add_place(draft: Draft, axes: list[int], points: np.ndarray, rows: np.ndarr
                 [protected_range(axis[owners], draft.units.take(owners)) for axis in points]
             ).T
             cells[members] = len(boxes)
-            boxes.append([low - _MARGIN * (high - low), high + _MARGIN * (high - low)])
+            boxes.append(np.array([low - _MARGIN * (high - low), high + _MARGIN * (high - low)]))
             homes.append(home)
     values = pd.Series(cells, name=f"place of {draft.names[axes[0]]} and {draft.names[axes[1]]}")
     codec = CategoryCodec.fit(values)

@@ -127,8 +127,7 @@ def _pursue(
     None unless the fit is close. The intercept comes first.
     """
     rows = np.isfinite(target)
-    usable = np.flatnonzero(np.isfinite(terms.values[:, rows]).mean(1) > 0.5) if rows.any() else []
-    texts, values = terms.take(list(usable))
+    texts, values = terms.take(np.flatnonzero(2 * np.isfinite(terms.values[:, rows]).sum(1) > rows.sum()))
     target, values = target[rows], values[:, rows]
     if (
         len(target) < 2 * _MOST_TERMS
@@ -177,7 +176,8 @@ def _select(target: np.ndarray, values: np.ndarray, tolerance: float) -> list[in
     """Add the best term while that helps much, then drop those that later ones made needless."""
     centred, target = values - values.mean(1, keepdims=True), target - target.mean()
     centred /= np.sqrt((centred**2).sum(1, keepdims=True)) + 1e-300
-    rest, left, chosen, enough = centred.copy(), target.copy(), [], len(target) * tolerance**2 / 2
+    rest, left, enough = centred.copy(), target.copy(), len(target) * tolerance**2 / 2
+    chosen: list[int] = []
     while len(chosen) < _MOST_TERMS and left @ left > enough:
         norms = (rest**2).sum(1)
         gains = np.where(norms > 1e-12, (rest @ left) ** 2 / np.maximum(norms, 1e-12), 0)

@@ -63,7 +63,7 @@ def add_formula(
         remainder = draft.add(values, codec)
     expression = template.format(f"c{remainder}")
     codecs = {column: draft.codecs[column] for column in (result, *columns_in(expression))}
-    formula = Formula(result, expression, codecs, remainder, words="a gap of its own", caps=caps, step=step)
+    formula = Formula(result, expression, codecs, remainder, caps=caps, step=step)
     is_free = np.isnan(formula.compute({column: draft.amounts(column) for column in codecs}))
     share = float(np.mean(~is_free[~np.isnan(draft.amounts(result))]))
     draft.rules.append(formula := with_exception(draft, replace(formula, share=share), is_free))

@@ -58,12 +58,25 @@ class TableLookup(Rule):
         keys = " and ".join(names[key] for key in self.keys)
         return f"{names[self.dependent]} follows from {keys}, wherever {MIN_GROUP} units share the value"
 
+    def holds(self, sheet: Sheet) -> np.ndarray:
+        found = self._find(sheet)
+        if self.amounts is None:
+            return np.where(found < 0, np.nan, self.entries[-1, found] + 0.5 == sheet.settled(self.dependent))
+        return np.where(
+            found < 0,
+            np.nan,
+            np.isclose(self.amounts[found], sheet.amounts(self.dependent, self.codec), 1e-9, equal_nan=True),
+        )
+
     def solves(self, column: int, placed: Collection[int]) -> bool:
         return column not in self.keys and all(other in placed for other in self.columns if other != column)
 
     def _find(self, sheet: Sheet) -> np.ndarray:
         """Each row's entry, or -1."""
-        settled, found = np.nan_to_num([sheet.settled(key) for key in self.keys], nan=-1).astype(np.intp), -1
+        settled, found = (
+            np.nan_to_num([sheet.settled(key) for key in self.keys], nan=-1).astype(np.intp),
+            np.full(sheet.n_rows, -1),
+        )
         for n_keys in range(1, len(self.keys) + 1):
             own, asked = np.split(
                 label_columns(np.c_[self.entries[:n_keys], settled[:n_keys]]), [self.entries.shape[1]]

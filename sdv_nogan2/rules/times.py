@@ -27,6 +27,9 @@ class Timestamp(Formula):
     def describe(self, names: Sequence[str]) -> str:
         return f"{names[self.result]} is a day and a time of day"
 
+    def holds(self, sheet: Sheet) -> None:
+        return None
+
     def _needs(self, column: int) -> list[int]:
         return super()._needs(column) if column == self.result else [self.result]
 

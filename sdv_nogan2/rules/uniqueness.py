@@ -1,5 +1,6 @@
 """Columns that are unique together, as a shop and a week."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -59,17 +60,27 @@ class Unique(Rule):
     def describe(self, names: Sequence[str]) -> str:
         return f"no two rows have the same {' and '.join(self.names)}"
 
+    @property
+    def subjects(self) -> Sequence[int]:
+        return ()
+
+    def holds(self, sheet: Sheet) -> np.ndarray:
+        labels = label_columns(
+            np.nan_to_num([sheet.settled(member) for member in self.members], nan=-1).astype(np.intp)
+        )
+        return np.bincount(labels)[labels] == 1
+
     def mend(self, column: int, sheet: Sheet, positions: np.ndarray) -> np.ndarray:
         """Each member leaves room for all the values of those still to come."""
         sizes = {member: len(sheet.binnings[member].marginal) for member in self.members}
         placed = [member for member in self.members if member in sheet.positions]
-        room = np.prod([float(size) for member, size in sizes.items() if member not in (column, *placed)])
+        room = math.prod(size for member, size in sizes.items() if member not in (column, *placed))
         groups = label_columns(
             np.array([sheet.segments(member) for member in placed]).reshape(-1, sheet.n_rows)
         )
         segments = positions.astype(np.intp)
         spread_out(
-            np.argsort(groups, kind="stable"), groups, segments, sizes[column], int(min(room, sheet.n_rows))
+            np.argsort(groups, kind="stable"), groups, segments, sizes[column], min(room, sheet.n_rows)
         )
         return segments + 0.5
 

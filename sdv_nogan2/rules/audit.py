@@ -1,0 +1,43 @@
+"""The rules of one table, as a test for others."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.codecs import CategoryCodec, Formatting
+from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.rule import propagate
+from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.rules.draft import Column, Draft
+from sdv_nogan2.rules.search import find_rules
+
+_MOST_ROWS = 20_000
+
+
+class Audit:
+    """It is found from `real` as a synthesizer would find it, so its words name only what several units share."""
+
+    def __init__(self, real: pd.DataFrame, descriptions: Mapping[str, Description], units: Units) -> None:
+        rows = np.random.default_rng(0).permutation(len(real))[:_MOST_ROWS]
+        columns = [Column(real[name].reset_index(drop=True), descriptions[name]) for name in real]
+        draft = Draft(columns, units, rows, Formatting(), 1)
+        find_rules(draft, [])
+        self._codecs, self._rules, self._names = draft.codecs[: draft.n_own], draft.rules, draft.names
+
+    def shares(self, frame: pd.DataFrame) -> pd.Series:
+        """For each rule, in words, the share of these rows that keep it, of those that it applies to."""
+        sheet = Sheet([], len(frame))
+        for column, codec in enumerate(self._codecs):
+            values = frame[codec.name]
+            positions = (
+                codec.encode(values, True) if isinstance(codec, CategoryCodec) else codec.encode(values)
+            )
+            sheet.know(column, positions, codec.amounts(values) if codec.is_number else None)
+        propagate(self._rules, sheet)
+        shares = {}
+        for rule in self._rules:
+            if max(rule.subjects, default=0) < len(self._codecs) and (kept := rule.holds(sheet)) is not None:
+                shares[rule.describe(self._names)] = pd.Series(kept, dtype=float).mean()
+        return pd.Series(shares, dtype=float)

@@ -73,10 +73,10 @@ def test_other_columns_follow_a_replaced_one(cls, frame):
 
 
 def test_impossible_conditions_say_so(cls, frame):
-    table = frame[["low", "high"]]
+    table = frame[["low", "high", "age"]]
     synthesizer = fit(cls, table, describe(table), [cag.Inequality("low", "high")])
     with pytest.raises(InputError, match="Unable to sample any rows"):
         given(synthesizer, 3, low=60, high=30)
     with pytest.warns(UserWarning, match="1 of 2 rows"):
-        filled = unwrap(synthesizer.fill_missing(pd.DataFrame({"low": np.nan, "high": [70, -5]})))
-    assert filled.high.tolist() == [70, -5] and filled.low.isna().tolist() == [False, True]
+        filled = unwrap(synthesizer.fill_missing(pd.DataFrame({"low": 50, "high": [70, -5], "age": np.nan})))
+    assert filled.high.tolist() == [70, -5] and filled.age.isna().tolist() == [False, True]

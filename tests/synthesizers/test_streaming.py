@@ -68,7 +68,7 @@ def test_a_cluster_gives_the_same_rows_though_a_worker_dies(tmp_path):
 
     class DieOnce(distributed.WorkerPlugin):
         def transition(self, key, start, finish, **details):
-            if str(key).startswith("_write_block") and finish == "memory" and not mark.exists():
+            if str(key).startswith("_run") and finish == "memory" and not mark.exists():
                 mark.touch()
                 os._exit(1)
 

@@ -15,21 +15,22 @@ from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.trees import Inputs, Scrutiny
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
-_STEPS = 255
 
 
 def scores_of(codes: np.ndarray, n_codes: int, is_ordered: bool, units: Units) -> np.ndarray:
     """(scores, codes), each with mean 0 and variance 1: the rank of a number, or a mark for each common category."""
-    shares = np.bincount(codes, minlength=n_codes) / len(codes)
+    shares, holders = np.bincount(codes, minlength=n_codes) / len(codes), units.count(codes, n_codes)
     if is_ordered:
         scores = (np.cumsum(shares) - shares / 2)[None]
     else:
         common = np.argsort(-shares, kind="stable")[: tuning.EFFECT_CATEGORIES + 1]
         common = common[
-            (shares[common] > tuning.EFFECT_SHARE) & (units.count(codes, n_codes)[common] >= 2 * MIN_GROUP)
+            (shares[common] > tuning.EFFECT_SHARE) & (holders[common] >= 2 * MIN_GROUP)
         ]
-        scores = (common[int(shares[common].sum() > 0.99) :, None] == np.arange(n_codes)).astype(float)
-    scores = scores - (scores @ shares)[:, None]
+        scores = (common[1:, None] == np.arange(n_codes)).astype(float)
+    # A category of a few units takes part in no effect.
+    is_common = (holders >= MIN_GROUP) | is_ordered
+    scores = (scores - (scores @ (shares * is_common) / max(shares @ is_common, 1e-9))[:, None]) * is_common
     spreads = np.sqrt(scores**2 @ shares)
     return (scores[spreads > 1e-6] / spreads[spreads > 1e-6, None]).astype(np.float32)
 
@@ -61,8 +62,9 @@ class Effects:
         design_effects = scrutiny.design_effects[[feature for feature, _ in self._terms]]
         self._design_effects, self._false_share = design_effects, tuning.FALSE_EFFECTS / scrutiny.strictness
         self._chosen: list[list[int]] = [[] for _ in self._contrasts]
-        self._sizes = np.zeros((len(self._contrasts), len(self._terms)))
-        self._offset = np.zeros(binning.n_bins)
+        self._codes = inputs.codes
+        self.tables: dict[int, np.ndarray] = {}
+        """The (codes, bins) log-weights applied so far, for some of the features."""
         self.gains = np.zeros(len(inputs.ordered))
 
     def _residuals(self, contrast: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +99,7 @@ class Effects:
 
     def fit(self) -> None:
         """One step of Newton's method for each contrast."""
-        for contrast, chosen, sizes in zip(self._contrasts, self._chosen, self._sizes, strict=True):
+        for contrast, chosen in zip(self._contrasts, self._chosen, strict=True):
             if not chosen:
                 continue
             residuals, variances = self._residuals(contrast)
@@ -107,15 +109,11 @@ class Effects:
             shifts = steps.astype(np.float32) @ design
             # Far from the fit a full step overshoots.
             damping = min(1, tuning.EFFECT_MAX_STEP / (np.abs(shifts).max() * np.ptp(contrast) + 1e-9))
-            sizes[chosen] += damping * steps[:-1]
-            self._offset += damping * steps[-1] * contrast
-            low, width = shifts.min(), np.ptp(shifts) / _STEPS + 1e-12
-            levels = damping * (low + width * np.arange(_STEPS + 1))
-            self._apply(np.rint((shifts - low) / width).astype(np.intp), np.exp(np.outer(levels, contrast)))
-
-    def add_to(self, tables: dict[int, np.ndarray], intercept: np.ndarray) -> None:
-        """Add the log-weights that were applied."""
-        intercept += self._offset
-        for term in np.flatnonzero(self._sizes.any(0)):
-            feature, score = self._terms[term]
-            tables[feature] = tables.get(feature, 0) + np.outer(score, self._sizes[:, term] @ self._contrasts)
+            changes = {self._terms[chosen[0]][0]: steps[-1]}
+            for term, step in zip(chosen, steps, strict=False):
+                feature, score = self._terms[term]
+                changes[feature] = changes.get(feature, 0) + step * score
+            for feature, change in changes.items():
+                table = np.outer(damping * change, contrast)
+                self._apply(self._codes[:, feature].astype(np.intp), np.exp(table))
+                self.tables[feature] = self.tables.get(feature, 0) + table

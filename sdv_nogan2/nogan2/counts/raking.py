@@ -81,8 +81,7 @@ class Raker:
                 self._apply(tree.leaves, ratios)
                 self.grower.keep(tree, np.log(weights * ratios))
             effects.fit()
-            effects.fit()
-            effects.add_to(tables, self.intercept)
+            tables |= {feature: tables.get(feature, 0) + table for feature, table in effects.tables.items()}
             self.gains += effects.gains
         self._match_shares()
         return self.grower.forest(self.intercept, tables)

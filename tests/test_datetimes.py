@@ -1,3 +1,6 @@
+from datetime import date
+
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -15,6 +18,8 @@ PATTERNS = [
     "%B %d, %Y",
     "%I:%M %p",
     "%Y-%m",
+    "%d%b%Y",
+    "%H:%M:%S",
 ]
 TELLING = pd.Timestamp("1999-12-31 23:59")
 
@@ -53,3 +58,24 @@ def test_evaluation_reads_what_a_synthesizer_does(pattern, days):
     assert parse(real.day, pattern)[0] == pd.Timestamp("2020-02-01")
     metadata = {"columns": {"day": {"sdtype": "datetime", "datetime_format": pattern}}}
     assert float(sdv_nogan2.evaluation.multivariate_ks(real, real, metadata)) == 0
+
+
+@pytest.mark.parametrize(
+    ("values", "pattern"),
+    [
+        (["9999-12-31", None, "2024-01-31"], None),
+        (["9999-12-31", None, "2024-01-31"], "ISO8601"),
+        (["31/12/9999", None, "31/01/2024"], "%d/%m/%Y"),
+        ([99991231, None, 20240131], "%Y%m%d"),
+        ([date(9999, 12, 31), None, date(2024, 1, 31)], None),
+        (np.array(["9999-12-31", "NaT", "2024-01-31"], "M8[s]"), None),
+    ],
+)
+def test_a_placeholder_date_is_carried(values, pattern):
+    expected = [pd.Timestamp("9999-12-31"), pd.NaT, pd.Timestamp("2024-01-31")]
+    assert parse(pd.Series(values), pattern).tolist() == expected
+
+
+def test_a_distant_date_keeps_its_offset_and_an_impossible_one_is_null():
+    stamps = parse(pd.Series(["9999-12-30T01:00+01:00", "9999-02-30T00:00Z", "room 1000"]), None)
+    assert stamps.tolist() == [pd.Timestamp("9999-12-30T00:00Z"), pd.NaT, pd.NaT]

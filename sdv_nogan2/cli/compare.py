@@ -92,8 +92,9 @@ def compare(
     if scores is not None:
         write_table(result.runs, scores)
 
+    is_piped = Path("-") in (output, scores)
     shown = result[_SHOWN].round(dict.fromkeys(_SHOWN, 3) | {"rebuilt": 0})
-    click.echo(f"{shown.to_string(na_rep='', index_names=False)}\n\n{result.verdict}")
+    click.echo(f"{shown.to_string(na_rep='', index_names=False)}\n\n{result.verdict}", err=is_piped)
     for label, error in result["error"][result["error"] != ""].items():
         say(f"{label}: {error}")
     say(f"Wrote {output}")

@@ -45,15 +45,17 @@ def save(metadata: Any, path: Path) -> None:
 def guide_reading(metadata: Any, reading: dict[str, Any]) -> dict[str, Any]:
     """The reading options, with what the metadata settles: labels and formatted dates keep their spelling."""
     (table,) = metadata.tables.values()
-    text, labels = list(reading.get("text", ())), []
+    text, labels, quantities = list(reading.get("text", ())), [], []
     for name, column in table.columns.items():
         if "datetime_format" in column or any(
             isinstance(value, str) for value in column.get("range_values", ())
         ):
             text.append(name)
-        elif column["sdtype"] not in ("numerical", "datetime", "boolean"):
+        elif column["sdtype"] == "numerical":
+            quantities.append(name)
+        elif column["sdtype"] not in ("datetime", "boolean"):
             labels.append(name)
-    return {**reading, "text": text, "labels": labels}
+    return {**reading, "text": text, "labels": labels, "quantities": quantities}
 
 
 def detect_and_show(frame: pd.DataFrame) -> Any:

@@ -12,10 +12,11 @@ import click
 if TYPE_CHECKING:
     import pandas as pd
 
-EXISTING_PATH = click.Path(exists=True, path_type=Path)
-NEW_PATH = click.Path(path_type=Path)
+EXISTING_PATH = click.Path(exists=True, allow_dash=True, path_type=Path)
+NEW_PATH = click.Path(allow_dash=True, path_type=Path)
 
 _READING: dict[str, dict[str, Any]] = {
+    "format": {"metavar": "SUFFIX", "help": "Format of the input, such as jsonl, if its name does not say."},
     "encoding": {"metavar": "NAME", "help": "Encoding of a text file, such as cp1252.  [default: utf-8]"},
     "separator": {"metavar": "CHAR", "help": "Field separator of a text file; 'tab' for a tab."},
     "decimal": {"type": click.Choice([".", ","]), "help": "Decimal mark."},

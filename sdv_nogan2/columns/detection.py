@@ -13,7 +13,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.hints import Hint, names_a_key, names_a_measure, personal_sdtype, read_name
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
-from sdv_nogan2.datetimes import detect_pattern
+from sdv_nogan2.datetimes import detect_compact_pattern, detect_pattern
 from sdv_nogan2.errors import InputError
 
 _WHOLE_KINDS = ("integer", "floating", "mixed-integer-float")
@@ -51,6 +51,9 @@ def describe_values(values: pd.Series) -> dict[str, Any]:
     """A column's description by its values alone: numerical, datetime (text with its format) or categorical."""
     present = values.dropna()
     kind = pd.api.types.infer_dtype(present)
+    if kind == "time":
+        has_fractions = any(time.microsecond for time in present)
+        return {"sdtype": "datetime", "datetime_format": "%H:%M:%S" + ".%f" * has_fractions}
     if kind == "string" and len(present) and (pattern := detect_pattern(present)):
         return {"sdtype": "datetime", "datetime_format": pattern}
     return {
@@ -91,6 +94,8 @@ def _describe_column(name: str, present: pd.Series) -> dict[str, Any]:
     description = describe_values(present)
     if description["sdtype"] != "categorical" and not _is_whole(present):
         return description
+    if not (names_a_key(name) and present.is_unique) and (pattern := detect_compact_pattern(present)):
+        return {"sdtype": "datetime", "datetime_format": pattern}
     try:
         sdtype = _sdtype_of_labels(name, present, is_number=description["sdtype"] == "numerical")
     except TypeError as error:

@@ -1,13 +1,16 @@
 """Tables on disk: read as people save them, written whole or not at all."""
 
+from sdv_nogan2.files.formats import is_parquet
 from sdv_nogan2.files.options import ReadOptions
 from sdv_nogan2.files.output import check_output, whole_or_nothing
-from sdv_nogan2.files.parquet import count_parquet_rows, is_parquet
 from sdv_nogan2.files.reading import joined_name, read_table
+from sdv_nogan2.files.typed import count_parquet_rows
 from sdv_nogan2.files.writing import check_table_output, write_chunks, write_part, write_table
+from sdv_nogan2.spelling.table import Spelling
 
 __all__ = [
     "ReadOptions",
+    "Spelling",
     "check_output",
     "check_table_output",
     "count_parquet_rows",

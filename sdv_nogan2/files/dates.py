@@ -34,7 +34,7 @@ def in_given_format(cells: pa.Array, formats: Sequence[str]) -> pd.Series | None
 
 def to_dates(cells: pa.Array, name: str) -> pd.Series | None:
     """The one reading of distinct cells that look like dates; None if the first is no date at all."""
-    is_iso = pc.all(pc.match_substring_regex(cells, r"^\d{4}-\d\d-\d\d")).as_py()
+    is_iso = pc.all(pc.match_substring_regex(cells, r"^\d{4}-\d\d-\d\d[^UAPap]*$")).as_py()
     formats = [ISO] if is_iso else patterns_of(cells[0].as_py())
     readings = {date_format: _parse(cells, date_format) for date_format in formats}
     if not readings:
@@ -44,8 +44,8 @@ def to_dates(cells: pa.Array, name: str) -> pd.Series | None:
         nearest = max(readings.values(), key=pd.Series.count)
         raise InputError(
             f"Column {name!r} holds dates, but {cells[int(nearest.isna().argmax())].as_py()!r} is spelled "
-            "unlike the rest, does not exist or is outside the years 1678 to 2261. Mend it, name it with "
-            f"--missing, or keep the column as it is with --text {name!r}."
+            "unlike the rest or does not exist. Mend it, name it with --missing, or keep the column as it is "
+            f"with --text {name!r}."
         )
     first = next(iter(whole.values()))
     if not all(first.equals(times) for times in whole.values()):

@@ -1,60 +1,59 @@
-"""CSV and TSV files, split into columns of text."""
+"""CSV and TSV files, split into rows of text."""
 
 import csv
+import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from io import StringIO
 from itertools import islice
-from pathlib import Path
-from typing import Any
-
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.files.layout import HEAD_ROWS, count_title_rows
-from sdv_nogan2.files.options import ReadOptions
+from sdv_nogan2.files.layout import HEAD_ROWS
+from sdv_nogan2.files.options import ReadOptions, notes
 
 SEPARATORS = ",;\t|"
-HEAD_CHARACTERS = 2**22
+_UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_COMMENT = re.compile(r"#\W")
+# Read as CSV, a record of these would become the header, which the output repeats.
+_MARKUP = {"JSON": r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', "XML or HTML": r"(?i)\s*<(\?xml|!doctype|html|table)"}
 
 
-def read_delimited(path: Path, options: ReadOptions) -> tuple[list[pa.ChunkedArray], str]:
-    """The file's columns as text, from the header down, and its separator."""
+def read_delimited(content: bytes, options: ReadOptions) -> tuple[Iterator[list[str]], str]:
+    """The file's rows, and its separator."""
+    encoding = "utf-16" if options.encoding == "utf-8" and content[:2] in _UTF_16_MARKS else options.encoding
     try:
-        text = path.read_bytes().decode(options.encoding).removeprefix("\ufeff")
+        text = content.decode(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"It cannot be read as {options.encoding} text ({error}). "
-            "Name its encoding with --encoding, such as cp1252 or utf-16."
+            f"It is not {encoding} text ({error}). Name its --encoding, such as cp1252."
         ) from error
     if "\0" in text:
         raise InputError("It holds NUL characters. If it is text, name its encoding with --encoding.")
-    n_skipped = options.skip_rows or 0
-    lines = [line.decode() for line in text[:HEAD_CHARACTERS].encode().splitlines(keepends=True)]
-    separator = options.separator or _find_separator(lines[n_skipped:])
-    head, line_ends = _split(lines, separator, n_skipped + HEAD_ROWS)
-    start = count_title_rows(head, options)
-    if start >= len(head):
-        return [], separator
-    header_width = len(head[start])
-    content = pa.py_buffer(text.encode())
-    del text
-    skipped_bytes = len("".join(lines[: line_ends[start]]).encode())
-    columns = _parse(content.slice(skipped_bytes), separator, header_width)
-    return [_unquoted(column, separator, header_width) for column in columns], separator
+    for name, opening in _MARKUP.items():
+        if re.match(opening, text):
+            raise InputError(f"It is {name}. Save the table as CSV or, for JSON Lines, give --format jsonl.")
+    lines = StringIO(text, newline="").readlines()
+    below = lines[options.skip_rows :]
+    separator = options.separator or _find_separator([line for line in below if line[0] != "#"] or below)
+    if options.skip_rows is None:
+        lines = _without_comments(lines, separator)
+    return _split(lines, separator), separator
 
 
-def _split(lines: list[str], separator: str, n_rows: int = HEAD_ROWS) -> tuple[list[list[str]], list[int]]:
-    """The first rows, and how many lines come before each."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, line_ends = [], [0]
+def _split(lines: list[str], separator: str) -> Iterator[list[str]]:
+    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
     try:
-        for row in islice(reader, n_rows):
-            rows.append(row)
-            line_ends.append(reader.line_num)
+        for row in reader:
+            if reader.line_num > start + 1:
+                # A quote that is never closed would take in the rows below it.
+                next(csv.reader(lines[start : reader.line_num], reader.dialect, strict=True))
+            start = reader.line_num
+            yield row
     except csv.Error as error:
-        raise InputError(f"Line {line_ends[-1] + 1} cannot be split ({error}). Check its quotes.") from error
-    return rows, line_ends
+        raise InputError(
+            f"The row {lines[start][:120]!r} cannot be split ({error}). Check its quotes."
+        ) from error
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -63,56 +62,32 @@ def _find_separator(lines: list[str]) -> str:
         return lines[0][4]
     agreeing = {}
     for separator in SEPARATORS:
-        widths = Counter(len(row) for row in _split(lines, separator)[0] if "".join(row).strip())
-        split = [count for width, count in widths.items() if width > 1]
-        if sum(split) > widths[1]:
-            agreeing[separator] = max(split)
+        # Under a wrong separator, quotes may seem to be open.
+        with suppress(csv.Error):
+            head = islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), HEAD_ROWS)
+            widths = Counter(len(row) for row in head if "".join(row).strip())
+            split = [count for width, count in widths.items() if width > 1]
+            if sum(split) > widths[1]:
+                agreeing[separator] = max(split)
     best = [separator for separator, count in agreeing.items() if count == max(agreeing.values())]
     if len(best) > 1:
         raise InputError(f"Its fields could be separated by any of {best}. Choose one with --separator.")
     return best[0] if best else ","
 
 
-def _parse(content: pa.Buffer, separator: str, width: int) -> list[pa.ChunkedArray]:
-    ragged = []
-
-    def judge(row: Any) -> str:
-        if not row.text.replace(separator, "").strip():
-            return "skip"
-        ragged.append(row)
-        return "error"
-
-    names = [str(position) for position in range(width)]
-    try:
-        return pyarrow.csv.read_csv(
-            content,
-            # On one thread, so that the ragged row reported is the first.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=judge),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        ).columns
-    except pa.ArrowInvalid as error:
-        if not ragged:
-            raise InputError(f"It cannot be split into rows ({error}). Check its quotes.") from error
-        raise InputError(
-            f"The header has {width} fields, but this row has {ragged[0].actual_columns}: "
-            f"{ragged[0].text[:120]!r}. Mend or remove the row, or set --separator or --skip-rows."
-        ) from error
-
-
-def _unquoted(column: pa.ChunkedArray, separator: str, width: int) -> pa.ChunkedArray:
-    """Settle the two kinds of quote that the parser passes in silence: unclosed, and after a space."""
-    multiline = column.filter(pc.match_substring(column, "\n"))
-    separators, breaks = pc.count_substring(multiline, separator), pc.count_substring(multiline, "\n")
-    swallowed = multiline.filter(pc.greater_equal(separators, pc.multiply(pc.subtract(breaks, 1), width - 1)))
-    for cell in swallowed.to_pylist():
-        later_lines = cell.splitlines()[1:]
-        if later_lines and later_lines[0].count(separator) == width - 1 > 0:
-            raise InputError(
-                f"The quote before {cell[:60]!r} takes in the rows below it. Close or remove it."
-            )
-    spaced = pc.starts_with(column, ' "')
-    if pc.any(spaced).as_py():
-        inner = pc.replace_substring(pc.replace_substring_regex(column, r'(?s)^ "(.*)"$', r"\1"), '""', '"')
-        return pc.if_else(spaced, inner, column)
-    return column
+def _without_comments(lines: list[str], separator: str) -> list[str]:
+    """Drop the runs of # lines just above and below the header. Rows that merely begin with # stay."""
+    plain = list(islice((at for at, line in enumerate(lines) if line[0] != "#" and line.strip()), 2))
+    kept: list[str] = []
+    start = 0
+    for stop in plain:
+        run, n_separators = lines[start : stop + 1], lines[plain[0]].count(separator)
+        ends = [
+            at
+            for at, line in enumerate(run, 1)
+            if _COMMENT.match(line) and line.count(separator) != n_separators
+        ]
+        kept, start = kept + run[max(ends, default=0) :], stop + 1
+    if len(kept) < start:
+        notes.warning("Skipped %d lines that begin with #; --skip-rows 0 keeps them.", start - len(kept))
+    return kept + lines[start:]

@@ -1,9 +1,12 @@
-"""Find the table in a grid of text: titles above it, its header, empty rows, a total below it."""
+"""Find the table in rows of text: titles above it, its header, empty rows, a total below it."""
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import reduce
+from itertools import chain, islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,13 +14,14 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.options import ReadOptions, notes
 
 HEAD_ROWS = 100
+_BATCH_ROWS = 2000
 Label = tuple[str, ...]
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?", re.IGNORECASE)
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 
-def count_title_rows(head: list[list[str]], options: ReadOptions) -> int:
+def _count_title_rows(head: list[list[str]], options: ReadOptions) -> int:
     """How many rows stand above the header: those that fill half the table's width or less."""
     if options.skip_rows is not None:
         start = options.skip_rows
@@ -37,11 +41,15 @@ def count_title_rows(head: list[list[str]], options: ReadOptions) -> int:
     return len(head)
 
 
-def cut_table(grid: list[pa.ChunkedArray], options: ReadOptions) -> dict[Label, pa.ChunkedArray]:
+def cut_table(rows: Iterator[list[str]], options: ReadOptions) -> dict[Label, pa.ChunkedArray]:
     """Each column's trimmed cells, null where blank, under its label: one name a header row."""
-    grid = [column for column in map(_trimmed, grid) if column.null_count < len(column)]
-    if not grid:
+    head = list(islice(rows, HEAD_ROWS + (options.skip_rows or 0)))
+    del head[: _count_title_rows(head, options)]
+    if not head:
         raise InputError("It is empty. Give a file with a header and at least one row.")
+    grid = [
+        column for column in _as_columns(chain(head, rows), len(head[0])) if column.null_count < len(column)
+    ]
     labels = _labels([column[: options.header_rows].to_pylist() for column in grid], options)
     columns = _without_empty_rows([column[options.header_rows :] for column in grid])
     n_rows = len(columns[0]) - (options.skip_footer or 0)
@@ -55,10 +63,20 @@ def cut_table(grid: list[pa.ChunkedArray], options: ReadOptions) -> dict[Label, 
     return table
 
 
-def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    column = pc.utf8_trim_whitespace(column)
-    blank = pc.equal(pc.binary_length(column), 0)
-    return pc.if_else(blank, pa.scalar(None, pa.string()), column) if pc.any(blank).as_py() else column
+def _as_columns(rows: Iterator[list[str]], width: int) -> list[pa.ChunkedArray]:
+    batches = []
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        for row in batch:
+            if len(row) != width and "".join(row).strip():
+                raise InputError(
+                    f"The header has {width} fields, but this row has {len(row)}: {str(row)[:120]}. "
+                    "Mend or remove the row, or set --separator or --skip-rows."
+                )
+        cells = pa.array([row for row in batch if len(row) == width], pa.list_(pa.string())).values
+        cells = pc.utf8_trim_whitespace(cells)
+        cells = pc.if_else(pc.equal(cells, ""), None, cells)
+        batches.append([cells.take(np.arange(position, len(cells), width)) for position in range(width)])
+    return list(map(pa.chunked_array, zip(*batches, strict=True)))
 
 
 def _labels(headers: list[list[str | None]], options: ReadOptions) -> list[Label]:

@@ -4,20 +4,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _KINDS = (pa.int64(), pa.uint64(), pa.float64())
-_OTHER_MARK = {".": ",", ",": "."}
+OTHER_MARK = {".": ",", ",": "."}
 _CURRENCY = r"[$€£¥₹]"
 _WITH_UNIT = (
     rf"^(?P<sign>-?)(?P<before>{_CURRENCY}?) ?(?P<digits>-?\d[\d.,]*)"
     rf"(?P<after> ?(?:%|{_CURRENCY})| \pL+|)$"
 )
 # Leading zeros, a dialling prefix or more digits than an integer holds would be lost in a number.
-_CODE = r"^(0[0-9]+|0[xX][0-9a-fA-F]+|\+[0-9]{7,}|[0-9]{20,})$"
+_CODE = r"^(0[0-9]+(\.[0-9]+)?|0[xX][0-9a-fA-F]+|\+[0-9]{7,}|[0-9]{20,})$"
 
 
 def has_codes(cells: pa.Array) -> bool:
     """Whether any cell is digits that only text can keep."""
     suspect = pc.or_(pc.less(cells, "1"), pc.greater(pc.binary_length(cells), 19))
     return bool(pc.any(pc.match_substring_regex(cells.filter(suspect), _CODE)).as_py())
+
+
+def need_trailing_zeros(cells: pa.Array) -> bool:
+    """Whether a last zero is there for more than to fill the places, as in the versions 3.9 and 3.10."""
+    fractions = [cell.partition(".")[2] for cell in cells.to_pylist() if "." in cell]
+    fewest = min(map(len, fractions), default=0)
+    return any(len(digits) > fewest and digits.isdecimal() and digits[-1] == "0" for digits in fractions)
 
 
 def cast_plain(cells: pa.Array, kinds: tuple[pa.DataType, ...] = _KINDS) -> pa.Array | None:
@@ -35,11 +42,7 @@ def cast_plain(cells: pa.Array, kinds: tuple[pa.DataType, ...] = _KINDS) -> pa.A
 def tidy(cells: pa.Array) -> pa.Array:
     """Plain digits and signs, with no spaces or apostrophes between the thousands."""
     cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
-    for pattern, replacement in (
-        (r"^\((.+)\)$", r"-\1"),
-        (r"^([^-]+)-$", r"-\1"),
-        (r"^\+", ""),
-    ):
+    for pattern, replacement in ((r"^\((.+)\)$|^([^-]+)-$", r"-\1\2"), (r"^\+", "")):
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     grouped = pc.match_substring_regex(cells, r"^\D*[1-9]\d{0,2}([ '’]\d{3})+([.,]\d+)?\D*$")
     return pc.if_else(grouped, pc.replace_substring_regex(cells, r"[ '’](\d{3})", r"\1"), cells)
@@ -57,7 +60,7 @@ def without_unit(cells: pa.Array) -> tuple[pa.Array, str]:
 
 def are_numbers(cells: pa.Array, decimal: str) -> pa.Array:
     """Which tidy cells are numbers under this decimal mark, the other mark grouping thousands."""
-    point, group = f"[{decimal}]", f"[{_OTHER_MARK[decimal]}]"
+    point, group = f"[{decimal}]", f"[{OTHER_MARK[decimal]}]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})"
     pattern = rf"(?i)^-?(({whole}({point}\d*)?|{point}\d+)(e[-+]?\d+)?|inf|infinity)$"
     return pc.match_substring_regex(cells, pattern)
@@ -65,4 +68,4 @@ def are_numbers(cells: pa.Array, decimal: str) -> pa.Array:
 
 def to_numbers(cells: pa.Array, decimal: str) -> pa.Array:
     """Convert tidy cells that `are_numbers` accepts."""
-    return cast_plain(pc.replace_substring(pc.replace_substring(cells, _OTHER_MARK[decimal], ""), ",", "."))
+    return cast_plain(pc.replace_substring(pc.replace_substring(cells, OTHER_MARK[decimal], ""), ",", "."))

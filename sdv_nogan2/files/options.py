@@ -15,6 +15,7 @@ notes = logging.getLogger("sdv_nogan2.files")
 class ReadOptions:
     """Each field is the command-line option of the same name. None means "as the file shows"."""
 
+    format: str | None = None
     encoding: str = "utf-8"
     separator: str | None = None
     decimal: str | None = None
@@ -25,11 +26,12 @@ class ReadOptions:
     sheet: str | None = None
     missing: Sequence[str] = ()
     text: Sequence[str] = ()
-    # Columns that metadata calls labels: text, unless all are plain numbers or booleans. Not an option.
+    # Not options, but what metadata says. Labels are text, unless all are plain numbers or booleans.
     labels: Sequence[str] = ()
+    quantities: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for name in ("date_format", "missing", "text", "labels"):
+        for name in ("date_format", "missing", "text", "labels", "quantities"):
             if isinstance(getattr(self, name), str):
                 object.__setattr__(self, name, (getattr(self, name),))
         if self.separator in ("tab", r"\t"):

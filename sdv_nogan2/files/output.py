@@ -1,16 +1,21 @@
 """Output that appears whole or not at all, and never over an input."""
 
 import os
+import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.files.formats import STANDARD_STREAM
 
 
 def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
     """Refuse a path that cannot or must not be written. Cheap, so call it before long work."""
+    if Path(path) == STANDARD_STREAM:
+        return
     target = Path(path).resolve()
     for source in inputs:
         if source is None or not Path(source).exists():
@@ -30,14 +35,24 @@ def whole_or_nothing(path: str | Path, inputs: Iterable[str | Path | None] = ())
     """Yield a temporary path, which becomes `path` if the block ends well and vanishes otherwise.
 
     The temporary path has the same name and does not exist yet; make a file or a folder of it. A
-    folder that holds anything is never replaced.
+    folder that holds anything is never replaced. The path "-" is standard output.
     """
+    if Path(path) == STANDARD_STREAM:
+        with TemporaryDirectory() as folder:
+            yield (temporary := Path(folder) / "output.csv")
+            with temporary.open("rb") as file:
+                shutil.copyfileobj(file, sys.stdout.buffer)
+        return
     check_output(path, inputs)
     target = Path(path).resolve()
     # Beside the target, because a rename is atomic only within one file system.
     with TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
         temporary = Path(folder) / Path(path).name
         yield temporary
+        # Otherwise a power cut could keep the new name and lose the content.
+        for written in filter(Path.is_file, Path(folder).rglob("*")):
+            with written.open("rb+") as content:
+                os.fsync(content.fileno())
         if target.is_file():
             temporary.chmod(target.stat().st_mode)
         elif target.is_dir():

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import date
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,6 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.files.layout import HEAD_ROWS, count_title_rows
 from sdv_nogan2.files.options import ReadOptions
 
 SHEET_ROWS = 1_048_576
@@ -19,21 +19,15 @@ CELL_CHARACTERS = 32_767
 EXACT_DIGITS = 15
 
 
-def read_workbook(path: Path, options: ReadOptions) -> list[pa.ChunkedArray]:
-    """The sheet's columns as text, from the header down.
-
-    People store numbers and dates as text as often as not, so cells take the same road as a CSV's.
-    """
+def read_workbook(content: bytes, options: ReadOptions) -> Iterator[list[str]]:
+    """The sheet's rows. People store numbers and dates as text as often as not, so all cells become text."""
     try:
-        with CalamineWorkbook.from_path(path) as workbook:
-            sheet = workbook.get_sheet_by_name(_sheet_name(workbook, options.sheet), load_merged_cells=False)
-            rows = sheet.to_python(skip_empty_area=False)
+        workbook = CalamineWorkbook.from_filelike(BytesIO(content))
+        sheet = workbook.get_sheet_by_name(_sheet_name(workbook, options.sheet))
     except CalamineError as error:
         raise InputError(f"It is not a readable workbook ({error}). Save it again as .xlsx.") from error
     decimal = options.decimal or "."
-    texts = [[_as_text(cell, decimal) for cell in row] for row in rows]
-    start = count_title_rows(texts[: HEAD_ROWS + (options.skip_rows or 0)], options)
-    return [pa.chunked_array([column], pa.string()) for column in zip(*texts[start:], strict=True)]
+    return ([_as_text(cell, decimal) for cell in row] for row in sheet.to_python(skip_empty_area=False))
 
 
 def _sheet_name(workbook: CalamineWorkbook, wanted: str | None) -> str:
@@ -41,10 +35,8 @@ def _sheet_name(workbook: CalamineWorkbook, wanted: str | None) -> str:
         if wanted not in workbook.sheet_names:
             raise InputError(f"It has no sheet {wanted!r}. Give --sheet one of {workbook.sheet_names}.")
         return wanted
-    visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    if len(visible) == 1:
-        return visible[0]
-    filled = [name for name in visible if workbook.get_sheet_by_name(name, load_merged_cells=False).height]
+    names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    filled = [name for name in names if len(names) == 1 or workbook.get_sheet_by_name(name).height]
     if len(filled) > 1:
         raise InputError(f"It has several sheets, {filled}. Choose one with --sheet.")
     return (filled or workbook.sheet_names)[0]
@@ -100,8 +92,8 @@ def write_workbook(tables: Iterator[pa.Table], path: Path) -> None:
 
 def _fits_a_cell(value: Any) -> bool:
     """Whether Excel has a type that holds the value exactly. Anything else is written as text."""
-    if isinstance(value, datetime):
-        return value.tzinfo is None and value.year >= 1900
+    if isinstance(value, date):
+        return getattr(value, "tzinfo", None) is None and value.year >= 1900
     if isinstance(value, float):
         return math.isfinite(value)
     if isinstance(value, int):

@@ -1,37 +1,47 @@
 """Write DataFrames as CSV, TSV, Parquet or a workbook, one chunk at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 import pyarrow.parquet as pq
+from pyarrow import feather
 
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.files.formats import COMPRESSORS, STANDARD_STREAM
 from sdv_nogan2.files.output import check_output, whole_or_nothing
 from sdv_nogan2.files.workbook import check_sheet_size, write_workbook
+from sdv_nogan2.spelling.table import Spelling
+
+Inputs = Iterable[str | Path | None]
+_TEXT_ENDINGS = [suffix + packing for suffix in (".csv", ".tsv") for packing in ("", *COMPRESSORS)]
+_ONLY_AS_TEXT = ("mixed", "mixed-integer", "interval", "period")
+_BATCH_ROWS = 2**16
 
 
-def write_table(frame: pd.DataFrame, path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
-    """Write a table, without its index, in the format that the suffix names."""
-    write_chunks([frame], path, inputs)
+def write_table(
+    frame: pd.DataFrame, path: str | Path, inputs: Inputs = (), spelling: Spelling | None = None
+) -> None:
+    """Write a table, without its index, in the format that the suffix names. "-" is CSV on standard output."""
+    write_chunks([frame], path, inputs, spelling)
 
 
 def write_chunks(
-    chunks: Iterable[pd.DataFrame], path: str | Path, inputs: Iterable[str | Path | None] = ()
+    chunks: Iterable[pd.DataFrame], path: str | Path, inputs: Inputs = (), spelling: Spelling | None = None
 ) -> None:
     """Write frames with the same columns as one table, holding one frame in memory at a time."""
-    write = _writer(path)
+    ending = _ending(path)
     with whole_or_nothing(path, inputs) as temporary:
         tables = _as_tables(chunks)
-        first = next(tables, None)
-        if first is None:
+        if (first := next(tables, None)) is None:
             raise InputError(f"There is no table to write to {path}. Give at least one chunk.")
-        write(chain([first], tables), temporary)
+        if ending in _TEXT_ENDINGS:
+            _write_delimited(chain([first], tables), temporary, ending, spelling or Spelling())
+        else:
+            (write_workbook if ending == ".xlsx" else _write_parquet)(chain([first], tables), temporary)
 
 
 def write_part(frame: pd.DataFrame, folder: Path, number: int, examples: Mapping[str, pd.Series]) -> None:
@@ -49,24 +59,21 @@ def write_part(frame: pd.DataFrame, folder: Path, number: int, examples: Mapping
         pq.write_table(_conform(table, schema), temporary)
 
 
-def check_table_output(path: str | Path, inputs: Iterable[str | Path | None] = (), n_rows: int = 0) -> None:
+def check_table_output(path: str | Path, inputs: Inputs = (), n_rows: int = 0) -> None:
     """`check_output`, and that the suffix names a format which holds `n_rows`."""
-    if _writer(path) is write_workbook:
+    if _ending(path) == ".xlsx":
         check_sheet_size(n_rows, 0)
     check_output(path, inputs)
 
 
-def _writer(path: str | Path) -> Callable[[Iterator[pa.Table], Path], None]:
-    writers: dict[str, Callable[[Iterator[pa.Table], Path], None]] = {
-        ".csv": partial(_write_delimited, separator=","),
-        ".tsv": partial(_write_delimited, separator="\t"),
-        ".parquet": _write_parquet,
-        ".xlsx": write_workbook,
-    }
-    suffix = Path(path).suffix.lower()
-    if suffix not in writers:
-        raise InputError(f"Cannot tell what format {path} should have. End its name in {', '.join(writers)}.")
-    return writers[suffix]
+def _ending(path: str | Path) -> str:
+    name = ".csv" if Path(path) == STANDARD_STREAM else Path(path).name.lower()
+    for ending in (*_TEXT_ENDINGS, ".parquet", ".xlsx"):
+        if name.endswith(ending):
+            return ending
+    raise InputError(
+        f"Cannot write the format of {path}. End its name in .csv, .csv.gz, .tsv, .parquet or .xlsx."
+    )
 
 
 def _as_tables(chunks: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
@@ -79,84 +86,60 @@ def _as_tables(chunks: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
         if len(set(names)) < len(names):
             raise InputError(f"The column names {names} repeat. Give each column a name of its own.")
         frame = chunk.set_axis(names, axis="columns")
-        for name in frame.columns[frame.dtypes == "object"]:
-            # A column of a file has one type, and only text can hold both words and numbers.
-            if pd.api.types.infer_dtype(frame[name]) in ("mixed", "mixed-integer"):
-                frame[name] = frame[name].astype("string")
+        for name, column in frame.items():
+            # A column of a file has one type, and only text can hold bands, or both words and numbers.
+            if pd.api.types.infer_dtype(getattr(column.dtype, "categories", column)) in _ONLY_AS_TEXT:
+                frame[name] = column.astype(object).astype("string")
         yield pa.Table.from_pandas(frame, preserve_index=False)
 
 
-def _write_delimited(tables: Iterator[pa.Table], path: Path, separator: str) -> None:
-    with path.open("wb") as file:
+def _write_delimited(tables: Iterator[pa.Table], path: Path, ending: str, spelling: Spelling) -> None:
+    separator = "\t" if ending.startswith(".tsv") else spelling.separator
+
+    def as_lines(columns: list[pa.Array]) -> pa.Buffer:
+        rows = pc.binary_join_element_wise(*map(with_quotes, columns), separator, null_handling="replace")
+        # A lone null would be an empty line, which readers skip.
+        lines = pc.binary_join_element_wise(pc.if_else(pc.equal(rows, ""), '""', rows), "", "\n")
+        return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
+
+    def with_quotes(cells: pa.Array) -> pa.Array:
+        needs_quotes = pc.match_substring_regex(cells, rf'["\r\n\t;|\x{ord(separator):02x}]|^#|^$')
+        if not needs_quotes.true_count:
+            return cells
+        quoted = pc.binary_join_element_wise('"', '"', pc.replace_substring(cells, '"', '""'))
+        return pc.if_else(needs_quotes, quoted, cells)
+
+    with COMPRESSORS.get(path.suffix.lower(), open)(path, "wb") as file:
         for number, table in enumerate(tables):
-            columns = [_spelled_plainly(column) for column in table.columns]
-            if len(columns) == 1:
-                # A lone null would be an empty line, which readers skip.
-                columns = [columns[0].cast(pa.string()).fill_null("")]
-            options = pyarrow.csv.WriteOptions(include_header=number == 0, delimiter=separator)
-            pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), file, options)
-
-
-def _spelled_plainly(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Times lose their trailing zeros, and durations gain their unit."""
-    if pa.types.is_duration(column.type):
-        return pa.chunked_array([pa.array(column.to_pandas().astype("string"))])
-    if pa.types.is_timestamp(column.type):
-        zone = column.type.tz
-        coarser = [pa.timestamp(unit, zone) for unit in ("s", "ms", "us")]
-        for kind in coarser if zone else [pa.date32(), *coarser]:
-            shortened = column.cast(kind, safe=False)
-            if pc.all(pc.equal(shortened.cast(column.type, safe=False), column), min_count=0).as_py():
-                return shortened
-    return column
+            if number == 0:
+                file.write(as_lines([pa.array([name]) for name in table.column_names]))
+            for batch in table.to_batches(_BATCH_ROWS):
+                file.write(as_lines(list(map(spelling.write, batch.column_names, batch.columns))))
 
 
 def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
-    writer = None
-    has_values: set[str] = set()
-    try:
-        for table in tables:
-            filled = {name for name in table.column_names if table[name].null_count < len(table)}
-            if writer is None:
-                writer = pq.ParquetWriter(path, table.schema)
-            schema = _common_schema(writer.schema, has_values, table.schema, filled)
-            if not schema.equals(writer.schema):
-                # A file has one schema, so what is already written is copied under the wider one.
-                writer.close()
-                earlier = path.rename(path.with_name(f"{path.name}.earlier"))
-                writer = pq.ParquetWriter(path, schema)
-                with pq.ParquetFile(earlier) as source:
-                    for batch in source.iter_batches():
-                        writer.write_table(_conform(batch, schema))
-                earlier.unlink()
-            writer.write_table(_conform(table, writer.schema))
-            has_values |= filled
-    finally:
-        if writer is not None:
-            writer.close()
+    """A file has one schema, which only the last chunk settles, so the chunks wait on disk."""
+    waiting, filled = [], pa.schema([])
+    for number, table in enumerate(tables):
+        waiting.append(path.with_name(f"{number}.arrow"))
+        feather.write_feather(table, waiting[-1])
+        # A column with no value has no say in its type.
+        fields = [field for field in table.schema if table[field.name].null_count < len(table)]
+        try:
+            filled = pa.unify_schemas([filled, pa.schema(fields)], promote_options="permissive")
+        except pa.ArrowException as error:
+            raise InputError(
+                f"The chunks differ ({error}). Give each column one dtype, or write CSV."
+            ) from error
+    known = dict(zip(filled.names, filled, strict=True))
+    schema = pa.schema([known.get(field.name, field) for field in table.schema], table.schema.metadata)
+    with pq.ParquetWriter(path, schema) as writer:
+        for chunk in waiting:
+            writer.write_table(_conform(feather.read_table(chunk, memory_map=False), schema))
+            chunk.unlink()
 
 
-def _common_schema(old: pa.Schema, old_filled: set[str], new: pa.Schema, new_filled: set[str]) -> pa.Schema:
-    """A schema that holds both. A column with no value has no say in its type."""
-    fields = []
-    for before, after in zip(old, new, strict=True):
-        if after.name not in new_filled or after == before:
-            fields.append(before)
-        elif before.name not in old_filled:
-            fields.append(after)
-        else:
-            try:
-                both = [pa.schema([before]), pa.schema([after])]
-                fields.append(pa.unify_schemas(both, promote_options="permissive").field(0))
-            except pa.ArrowException as error:
-                raise InputError(
-                    f"Column {before.name!r} is {before.type} in one chunk and {after.type} in another. "
-                    "Give it one dtype, or write CSV."
-                ) from error
-    return pa.schema(fields, new.metadata)
-
-
-def _conform(table: pa.Table | pa.RecordBatch, schema: pa.Schema) -> pa.Table:
+def _conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
     columns = [
         pa.nulls(len(column), field.type) if column.null_count == len(column) else column.cast(field.type)
         for column, field in zip(table.columns, schema, strict=True)

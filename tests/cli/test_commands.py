@@ -64,6 +64,45 @@ def test_fit_then_sample_equals_synthesize(tmp_path):
     assert direct == same != other
 
 
+def test_text_output_is_spelled_as_the_input(tmp_path):
+    rng = np.random.default_rng(0)
+    stamps = pd.Series(pd.to_datetime(rng.integers(0, 10**9, N_ROWS), unit="s"))
+    patterns = {"day": "%d.%m.%Y", "compact": "%Y%m%d", "clock": "%H:%M"}
+    frame = pd.DataFrame(
+        {
+            name: stamps.sample(frac=1, random_state=len(name)).dt.strftime(one).array
+            for name, one in patterns.items()
+        }
+    )
+    frame.loc[::7, "compact"] = None
+    frame["ok"], frame["fee"] = rng.choice(["TRUE", "FALSE"], N_ROWS), rng.random(N_ROWS) * 1e11
+    frame.to_csv("in.csv", sep=";", decimal=",", float_format="%.2f", index=False)
+    run("fit in.csv -o model.pkl")
+    run("sample model.pkl -o out.csv --rows 200")
+    made = pd.read_csv("out.csv", sep=";", dtype=str)
+    for name, pattern in patterns.items():
+        text = made[name].dropna()
+        assert pd.to_datetime(text, format=pattern).dt.strftime(pattern).tolist() == text.tolist()
+    assert set(made["ok"]) == {"TRUE", "FALSE"}
+    assert made["fee"].str.fullmatch(r"\d+,\d\d").all()
+    run("sample model.pkl -o plain.csv --rows 200 --plain")
+    assert pd.read_csv("plain.csv")["day"].str.fullmatch(r"\d{4}-\d\d-\d\d").all()
+
+
+def test_times_of_day_in_parquet_are_modelled(real):
+    real.assign(opens=pd.to_datetime(real["size"] * 600, unit="s").dt.time).to_parquet("in.parquet")
+    run("synthesize in.parquet -o out.csv")
+    made = read_table("out.csv")
+    assert pd.to_timedelta(made["opens"]).dt.total_seconds().corr(made["size"]) > 0.9
+
+
+def test_a_dash_is_standard_input_or_output(tmp_path):
+    run("synthesize in.csv -o out.csv")
+    piped = CliRunner().invoke(main, "synthesize - -o -", input=(tmp_path / "in.csv").read_bytes())
+    assert piped.stdout_bytes.count((tmp_path / "out.csv").read_bytes()) == 1
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.csv"]
+
+
 def test_saved_metadata_can_be_edited_and_given(tmp_path):
     run("synthesize in.csv -o out.xlsx --rows 5 --save-metadata meta.json")
     content = json.loads((tmp_path / "meta.json").read_text())

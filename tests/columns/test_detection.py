@@ -43,6 +43,11 @@ def texts(pattern, n_distinct):
         ("wait", pd.to_timedelta(SHUFFLED % 3, unit="h"), "numerical"),
         ("price", [Decimal(int(number)) for number in SHUFFLED % 3], "numerical"),
         ("born", pd.to_datetime(SHUFFLED, unit="D").strftime("%d/%m/%Y"), "datetime"),
+        ("day", pd.to_datetime(SHUFFLED, unit="D").strftime("%Y%m%d").astype(int), "datetime"),
+        ("month", pd.to_datetime(SHUFFLED * 9, unit="D").strftime("%Y%m"), "datetime"),
+        ("serial", SHUFFLED + 20_240_101, "numerical"),
+        ("opens", pd.to_datetime(SHUFFLED, unit="m").time, "datetime"),
+        ("closes", pd.to_datetime(SHUFFLED, unit="m").strftime("%H:%M"), "datetime"),
         ("remarks", texts("remark {}", N_ROWS - 3), "id"),
     ],
 )

@@ -66,6 +66,8 @@ SAME_TABLE = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "empty rows": "\n" + CLEAN.replace("\nNA", "\n\n,,,\n  \nNA") + ",,,\n\n",
     "title": "Prices in Köln\n\n" + CLEAN,
+    "comments above": "# Prices, in euros\n#\n# a, b, c, d, e\n" + CLEAN,
+    "comments below the header": CLEAN.replace("\nKöln", "\n#Bonn,1,2,\n# out, since 2020\nKöln"),
     "padded title": "Prices,,,\nExported,2024-03-01,,\n,,,\n" + CLEAN,
     "a space for a missing number": CLEAN.replace(",,", ", ,"),
     "a word for a missing number": CLEAN.replace(",,", ",NA,"),
@@ -102,7 +104,7 @@ def test_a_doubtful_file_names_the_option_that_settles_it(read, text, message, c
     assert_frame_equal(read(text, **choices), EXPECTED)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_another_encoding_must_be_named(read, encoding):
     with pytest.raises(InputError, match="--encoding"):
         read(CLEAN, encoding)
@@ -118,7 +120,6 @@ def test_another_encoding_must_be_named(read, encoding):
         (["01/02/2024"], "--date-format '%d/%m/%Y'", {"date_format": "%d/%m/%Y"}, [datetime(2024, 2, 1)]),
         (["24/01/15"], "--date-format '%y/%m/%d'", {"date_format": "%y/%m/%d"}, [datetime(2024, 1, 15)]),
         (["2024-01-31", "2024-02-30"], "'2024-02-30'", {"text": "x"}, ["2024-01-31", "2024-02-30"]),
-        (["2024-01-31", "9999-12-31"], "--missing", {"text": "x"}, ["2024-01-31", "9999-12-31"]),
     ],
 )
 def test_a_doubtful_column_names_the_option_that_settles_it(read_column, cells, message, choices, expected):
@@ -150,6 +151,10 @@ def test_nulls_cost_no_column_its_type_or_digits(read):
     assert frame.dtypes.astype(str).tolist() == ["Int64", "boolean", "object", "int64"]
     assert frame["big"][0] == 2**60 + 1
     assert frame["flag"].tolist() == [True, pd.NA, False]
+
+
+def test_metadata_can_say_that_padded_digits_are_numbers(read_column):
+    assert read_column(["038.9", "007"], quantities="x").tolist() == [38.9, 7]
 
 
 def test_one_column_settles_the_decimal_mark_of_another(read):
@@ -185,6 +190,10 @@ def test_two_header_rows(read):
 
 
 def test_plain_oddities_pass(read):
+    assert read("# of cars,colour\n1,red\n").columns.tolist() == ["# of cars", "colour"]
+    assert read("colour,n\n#ff0000,1\n# 2,2\nred,3\n")["n"].tolist() == [1, 2, 3]
+    assert read('home,n\n"1 High St\nTown, UK",1\n').shape == (1, 2)
+    assert read('n, home\n1, "Town, UK"\n')["home"].tolist() == ["Town, UK"]
     assert read(",a\n0,x\n1,y\n").columns.tolist() == ["column_1", "a"]
     assert read("zone,2019,2020,2021\nx,1,2,3\n").shape == (1, 4)
     assert read('note,n\n"one\ntwo",1\n')["note"].tolist() == ["one\ntwo"]
@@ -196,14 +205,14 @@ def test_plain_oddities_pass(read):
     [
         ("", {}, "It is empty"),
         ("a,b\n", {}, "no rows"),
-        ("a,b,c\n1,2,3\n4,5\n6,7,8\n", {}, "this row has 2: '4,5'"),
+        ("a,b,c\n1,2,3\n4,5\n6,7,8\n", {}, "this row has 2: .'4', '5'"),
         ("a,b\n1,2\n3,4,5\n6,7\n", {}, "this row has 3"),
-        ('a,b\n1,"open\n2,x\n3,y\n', {}, "takes in the rows below"),
+        ('a,b\n1,"open\n2,x\n3,y\n', {}, "1,.open.* Check its quotes"),
         ("1.5,red\n2.5,red\n", {}, "looks like a row of data"),
         ("a,b\nx,y\na,b\nx,z\n", {}, "repeated below"),
         ("a,,c\n1,2,3\n", {}, "Column 2 has no name"),
         ("a,b;c\n1,2;3\n", {}, "--separator"),
-        ("a;b\n1.5;2,5\n", {}, "decimal points and column 'b' decimal commas"),
+        ("a;b\n1.5;2,5\n", {}, "'b' has the decimal mark ','"),
         ("a;b\n1.5;2\n", {"decimal": ","}, "Change --decimal"),
         (CLEAN, {"text": "city"}, "no column 'city'"),
         (CLEAN, {"separator": ";;"}, "one ASCII character"),

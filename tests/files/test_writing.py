@@ -62,7 +62,7 @@ def test_parquet_widens_its_schema_as_chunks_come(tmp_path):
 def test_csv_spelling(tmp_path):
     path = tmp_path / "out.csv"
     write_table(pd.DataFrame({0: ["a", 1], 1: pd.to_datetime(["2024-01-31"] * 2)}), path)
-    assert path.read_text() == '"0","1"\n"a",2024-01-31\n"1",2024-01-31\n'
+    assert path.read_text() == "0,1\na,2024-01-31\n1,2024-01-31\n"
     write_table(pd.DataFrame({"lone": [1.5, np.nan, 2.5]}), path)
     np.testing.assert_array_equal(read_table(path)["lone"], [1.5, np.nan, 2.5])
 
@@ -102,7 +102,7 @@ def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path, suffix):
         ([TABLE], "absent/out.csv", "no folder"),
         ([], "out.csv", "at least one chunk"),
         ([TABLE, TABLE[["code"]]], "out.csv", "the first one's"),
-        ([pd.DataFrame({"a": [1]}), pd.DataFrame({"a": ["x"]})], "out.parquet", "'a' is int64 in one chunk"),
+        ([pd.DataFrame({"a": [1]}), pd.DataFrame({"a": ["x"]})], "out.parquet", "Field a .*int64"),
         ([pd.DataFrame({"a": ["bell\a"]})], "out.xlsx", "in column 'a'"),
     ],
 )

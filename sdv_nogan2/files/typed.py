@@ -1,0 +1,97 @@
+"""Formats whose columns come with types: Parquet, Feather, JSON Lines, Stata and SAS."""
+
+import re
+from collections.abc import Callable
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.dataset as ds
+from pyarrow import feather, json, parquet
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.files.cells import to_series
+from sdv_nogan2.files.formats import PARQUET
+from sdv_nogan2.files.numbers import cast_plain
+
+READERS: dict[str, Callable[[BytesIO, str], pa.Table | pd.DataFrame]] = {
+    **dict.fromkeys(PARQUET, lambda file, _: parquet.read_table(file)),
+    **dict.fromkeys((".feather", ".arrow"), lambda file, _: feather.read_table(file)),
+    **dict.fromkeys((".jsonl", ".ndjson"), lambda file, _: json.read_json(file)),
+    ".dta": lambda file, _: pd.read_stata(file),
+    ".sas7bdat": lambda file, encoding: pd.read_sas(file, format="sas7bdat", encoding=encoding),
+    ".xpt": lambda file, encoding: pd.read_sas(file, format="xport", encoding=encoding),
+}
+
+
+def read_typed(suffix: str, content: bytes, encoding: str) -> pd.DataFrame:
+    try:
+        table = READERS[suffix](BytesIO(content), encoding)
+    except Exception as error:  # A damaged file fails in a different way in each library.
+        remedy = "Name its --encoding" if isinstance(error, UnicodeError) else "Export it again"
+        raise InputError(f"It is not a whole, readable {suffix} file ({error}). {remedy}.") from error
+    if isinstance(table, pd.DataFrame):
+        table = pa.Table.from_pandas(table.apply(_without_stand_ins))
+    return _to_frame(table)
+
+
+def _without_stand_ins(column: pd.Series) -> pd.Series:
+    """Stata and SAS store missing text as "", and pandas reads a transport file's zero as 16 ** -65."""
+    return column.mask(column == "") if column.dtype == object else column.mask(column == 16.0**-65, 0)
+
+
+def count_parquet_rows(path: Path) -> int:
+    return _open(path).count_rows()
+
+
+def read_parquet(path: Path, most_cells: int | None) -> pd.DataFrame:
+    """The table or, if it has more than `most_cells`, a uniform sample of its rows that has no more."""
+    dataset = _open(path)
+    n_rows = dataset.count_rows()
+    if most_cells is None or n_rows * len(dataset.schema) <= most_cells:
+        return _to_frame(dataset.to_table())
+    wanted = np.random.default_rng(0).choice(n_rows, most_cells // len(dataset.schema), replace=False)
+    # With no reading ahead, memory holds one batch beside the sample.
+    streaming = ds.ParquetFragmentScanOptions(pre_buffer=False, use_buffered_stream=True)
+    scanner = dataset.scanner(
+        batch_readahead=0, fragment_readahead=0, use_threads=False, fragment_scan_options=streaming
+    )
+    return _to_frame(scanner.take(np.sort(wanted)))
+
+
+def _open(path: Path) -> ds.Dataset:
+    dataset = ds.dataset(path, format="parquet", partitioning="hive")
+    # Left alone, a dataset takes its first file's schema, and drops columns that only later files have.
+    schemas = [dataset.schema, *(fragment.physical_schema for fragment in dataset.get_fragments())]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    # It would also read the folder zip=01234 as a number.
+    codes = re.findall(r"([^/]+)=0\d+(?=/)", "/".join(dataset.files))
+    fields = [field.with_type(pa.string()) if field.name in codes else field for field in schema]
+    schema = pa.schema(fields, schema.metadata)
+    return ds.dataset(path, schema, format="parquet", partitioning=ds.HivePartitioning(schema))
+
+
+def _to_frame(table: pa.Table) -> pd.DataFrame:
+    if len(table) == 0:
+        raise InputError("It has no rows. Give a table with at least one.")
+    for position, column in enumerate(table.schema):
+        if pa.types.is_nested(column.type):
+            raise InputError(f"Column {column.name!r} holds {column.type}. Flatten it or leave it out.")
+        if pa.types.is_decimal(column.type):
+            # Through text, since a direct cast misses the nearest float. Too many digits for one stay text.
+            text = table[position].cast(pa.string())
+            values = cast_plain(text)
+            is_exact = values is not None and len(values.unique()) == len(text.unique())
+            table = table.set_column(position, column.name, values if is_exact else text)
+    frame = table.to_pandas()
+    # A named index is data, and an unnamed one only row numbers.
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = frame.reset_index(named) if named else frame
+    frame.index, frame.columns = pd.RangeIndex(len(frame)), frame.columns.map(str)
+    for name in frame.columns.intersection(table.column_names):
+        kind = table[name].type
+        if frame[name].dtype.kind in "fO" and (pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
+            frame[name] = to_series(table[name].cast(pa.int64()) if 1 < kind.bit_width < 64 else table[name])
+    return frame

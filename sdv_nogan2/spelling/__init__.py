@@ -1,0 +1,1 @@
+"""Values as text, spelled as some other text spelled them."""

@@ -35,8 +35,6 @@ def type_columns(
     texts: dict[str, pa.ChunkedArray], options: ReadOptions, is_point_usual: bool
 ) -> tuple[dict[str, pd.Series], str]:
     """Typed columns, and the decimal mark. `is_point_usual`: in this kind of file 1.234 is no whole number."""
-    if absent := [name for name in options.text if name not in texts]:
-        raise InputError(f"It has no column {absent[0]!r}. Choose among {list(texts)}.")
     if options.missing:
         missing = pa.array(options.missing)
         texts = {name: pc.if_else(pc.is_in(cells, missing), None, cells) for name, cells in texts.items()}

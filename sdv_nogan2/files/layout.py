@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import reduce
 from itertools import chain, islice
 
 import numpy as np
@@ -47,11 +46,9 @@ def cut_table(rows: Iterator[list[str]], options: ReadOptions) -> dict[Label, pa
     del head[: _count_title_rows(head, options)]
     if not head:
         raise InputError("It is empty. Give a file with a header and at least one row.")
-    grid = [
-        column for column in _as_columns(chain(head, rows), len(head[0])) if column.null_count < len(column)
-    ]
+    grid = [column for column in _as_columns(head[0], chain(head, rows)) if column.null_count < len(column)]
     labels = _labels([column[: options.header_rows].to_pylist() for column in grid], options)
-    columns = _without_empty_rows([column[options.header_rows :] for column in grid])
+    columns = [column[options.header_rows :] for column in grid]
     n_rows = len(columns[0]) - (options.skip_footer or 0)
     if n_rows <= 0:
         raise InputError("It has a header but no rows. Give a file with at least one row.")
@@ -63,19 +60,23 @@ def cut_table(rows: Iterator[list[str]], options: ReadOptions) -> dict[Label, pa
     return table
 
 
-def _as_columns(rows: Iterator[list[str]], width: int) -> list[pa.ChunkedArray]:
-    batches = []
+def _as_columns(header: list[str], rows: Iterator[list[str]]) -> list[pa.ChunkedArray]:
+    # In a table of one column, an empty cell is a missing value and nothing else.
+    width, is_lone, batches, n_empty = len(header), sum(map(bool, header)) == 1, [], 0
     while batch := list(islice(rows, _BATCH_ROWS)):
-        for row in batch:
-            if len(row) != width and "".join(row).strip():
-                raise InputError(
-                    f"The header has {width} fields, but this row has {len(row)}: {str(row)[:120]}. "
-                    "Mend or remove the row, or set --separator or --skip-rows."
-                )
-        cells = pa.array([row for row in batch if len(row) == width], pa.list_(pa.string())).values
+        filled = [row for row in batch if any(map(str.strip, row)) or (is_lone and len(row) == width)]
+        n_empty += len(batch) - len(filled)
+        if ragged := next((row for row in filled if len(row) != width), None):
+            raise InputError(
+                f"The header has {width} fields, but this row has {len(ragged)}: {str(ragged)[:120]}. "
+                "Mend or remove the row, or set --separator or --skip-rows."
+            )
+        cells = pa.array(filled, pa.list_(pa.string())).values
         cells = pc.utf8_trim_whitespace(cells)
         cells = pc.if_else(pc.equal(cells, ""), None, cells)
         batches.append([cells.take(np.arange(position, len(cells), width)) for position in range(width)])
+    if n_empty:
+        notes.warning("Skipped %d empty rows.", n_empty)
     return list(map(pa.chunked_array, zip(*batches, strict=True)))
 
 
@@ -101,17 +102,6 @@ def _labels(headers: list[list[str | None]], options: ReadOptions) -> list[Label
                 "second row, give --header-rows 2."
             )
     return labels
-
-
-def _without_empty_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
-    # In a table of one column, an empty cell is a missing value and nothing else.
-    if len(columns) == 1 or any(column.null_count == 0 for column in columns):
-        return columns
-    filled = reduce(pc.or_, map(pc.is_valid, columns))
-    kept = [column.filter(filled) for column in columns]
-    if len(kept[0]) < len(filled):
-        notes.warning("Skipped %d empty rows.", len(filled) - len(kept[0]))
-    return kept
 
 
 def _refuse_data_as_header(table: dict[Label, pa.ChunkedArray]) -> None:

@@ -39,13 +39,15 @@ def read_table(
             return typed.read_parquet(path, most_cells)
         suffix, content = formats.unpack(path, options.format)
         if suffix in typed.READERS:
-            return typed.read_typed(suffix, content, options.encoding)
+            return typed.read_typed(suffix, content, options)
         if suffix in formats.WORKBOOKS:
             rows, separator, spelling = read_workbook(content, options), ",", None
         else:
             rows, separator = read_delimited(content, options)
         table = cut_table(rows, options)
         texts = {joined_name(label): cells for label, cells in table.items()}
+        if absent := [name for name in options.text if name not in texts]:
+            raise InputError(f"It has no column {absent[0]!r}. Choose among {list(texts)}.")
         columns, decimal = type_columns(texts, options, is_point_usual=separator == ",")
     except (InputError, *_DAMAGE) as error:
         raise InputError(f"Cannot read {path}. {error}") from error

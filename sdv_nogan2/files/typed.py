@@ -12,29 +12,33 @@ import pyarrow.dataset as ds
 from pyarrow import feather, json, parquet
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.files.cells import to_series
+from sdv_nogan2.files.cells import to_series, type_columns
 from sdv_nogan2.files.formats import PARQUET
 from sdv_nogan2.files.numbers import cast_plain
+from sdv_nogan2.files.options import ReadOptions
 
+_JSON = (".jsonl", ".ndjson")
 READERS: dict[str, Callable[[BytesIO, str], pa.Table | pd.DataFrame]] = {
     **dict.fromkeys(PARQUET, lambda file, _: parquet.read_table(file)),
     **dict.fromkeys((".feather", ".arrow"), lambda file, _: feather.read_table(file)),
-    **dict.fromkeys((".jsonl", ".ndjson"), lambda file, _: json.read_json(file)),
+    **dict.fromkeys(_JSON, lambda file, _: json.read_json(file)),
     ".dta": lambda file, _: pd.read_stata(file),
     ".sas7bdat": lambda file, encoding: pd.read_sas(file, format="sas7bdat", encoding=encoding),
     ".xpt": lambda file, encoding: pd.read_sas(file, format="xport", encoding=encoding),
 }
 
 
-def read_typed(suffix: str, content: bytes, encoding: str) -> pd.DataFrame:
+def read_typed(suffix: str, content: bytes, options: ReadOptions) -> pd.DataFrame:
     try:
-        table = READERS[suffix](BytesIO(content), encoding)
+        table = READERS[suffix](BytesIO(content), options.encoding)
     except Exception as error:  # A damaged file fails in a different way in each library.
         remedy = "Name its --encoding" if isinstance(error, UnicodeError) else "Export it again"
         raise InputError(f"It is not a whole, readable {suffix} file ({error}). {remedy}.") from error
     if isinstance(table, pd.DataFrame):
         table = pa.Table.from_pandas(table.apply(_without_stand_ins))
-    return _to_frame(table)
+    # JSON has no type for dates or money, so its text is read as a CSV's would be.
+    texts = {one.name: table[one.name] for one in table.schema if suffix in _JSON and one.type == "string"}
+    return pd.DataFrame(dict(_to_frame(table).items()) | type_columns(texts, options, is_point_usual=True)[0])
 
 
 def _without_stand_ins(column: pd.Series) -> pd.Series:

@@ -96,25 +96,27 @@ def _as_tables(chunks: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
 def _write_delimited(tables: Iterator[pa.Table], path: Path, ending: str, spelling: Spelling) -> None:
     separator = "\t" if ending.startswith(".tsv") else spelling.separator
 
-    def as_lines(columns: list[pa.Array]) -> pa.Buffer:
-        rows = pc.binary_join_element_wise(*map(with_quotes, columns), separator, null_handling="replace")
-        # A lone null would be an empty line, which readers skip.
-        lines = pc.binary_join_element_wise(pc.if_else(pc.equal(rows, ""), '""', rows), "", "\n")
-        return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
-
-    def with_quotes(cells: pa.Array) -> pa.Array:
-        needs_quotes = pc.match_substring_regex(cells, rf'["\r\n\t;|\x{ord(separator):02x}]|^#|^$')
-        if not needs_quotes.true_count:
-            return cells
-        quoted = pc.binary_join_element_wise('"', '"', pc.replace_substring(cells, '"', '""'))
-        return pc.if_else(needs_quotes, quoted, cells)
-
     with COMPRESSORS.get(path.suffix.lower(), open)(path, "wb") as file:
         for number, table in enumerate(tables):
             if number == 0:
-                file.write(as_lines([pa.array([name]) for name in table.column_names]))
+                file.write(_as_lines([pa.array([name]) for name in table.column_names], separator))
             for batch in table.to_batches(_BATCH_ROWS):
-                file.write(as_lines(list(map(spelling.write, batch.column_names, batch.columns))))
+                file.write(_as_lines(map(spelling.write, batch.column_names, batch.columns), separator))
+
+
+def _as_lines(columns: Iterable[pa.Array], separator: str) -> pa.Buffer:
+    """Arrow's own writer would put quotes around every spelled number and date."""
+    fields, marks = [], f'"\r\n\t;|#{separator}'.encode()
+    for cells in columns:
+        content = bytes(cells.buffers()[2] or b"")
+        if found := "".join(rf"\x{mark:02x}" for mark in marks if mark in content):
+            quoted = pc.binary_join_element_wise('"', '"', pc.replace_substring(cells, '"', '""'))
+            cells = pc.if_else(pc.match_substring_regex(cells, f"[{found}]"), quoted, cells)
+        fields.append(cells.fill_null(""))
+    rows = pc.binary_join_element_wise(*fields, separator)
+    # A lone null would be an empty line, which readers skip.
+    lines = pc.binary_join_element_wise(pc.if_else(pc.equal(rows, ""), '""', rows), "", "\n")
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
 
 
 def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:

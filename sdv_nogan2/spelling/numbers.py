@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 def learn(examples: Sequence[str], decimal: str) -> dict[str, Any]:
     """The arguments under which `write` writes numbers as these are written."""
-    pattern = re.compile(rf"(\D*?)(\d+(?:([^\d{decimal}eE])\d+)*)(?:[{decimal}](\d+))?(\D*)")
+    pattern = re.compile(rf"(\D*?)([0-9]+(?:([^\w{decimal}])[0-9]+)*)(?:[{decimal}]([0-9]+))?(\D*)")
     parts = [match.groups("") for match in map(pattern.fullmatch, examples) if match]
     around: dict[bool, tuple[str, str]] = {}
     for before, _, _, _, after in parts:
@@ -33,11 +33,15 @@ def write(
     around: Sequence[str] = ("", "", "-", ""),
 ) -> pa.Array:
     """Text with at least `places` decimals. `around` goes before and after a positive, then a negative number."""
-    text = values.cast(pa.string())
+    encoded = values.dictionary_encode()
+    text = encoded.dictionary.cast(pa.string())
     # Arrow turns to exponents at eleven digits, which ordinary amounts reach.
-    is_short = pc.match_substring_regex(text, r"e(\+1\d|-\d)$").fill_null(False)
-    in_full = [np.format_float_positional(float(one), trim="-") for one in text.filter(is_short).to_pylist()]
-    text = pc.replace_with_mask(text, is_short, pa.array(in_full, pa.string()))
+    if pc.match_substring(text, "e").true_count:
+        is_short = pc.match_substring_regex(text, r"e(\+1\d|-\d)$")
+        in_full = [
+            np.format_float_positional(float(one), trim="-") for one in text.filter(is_short).to_pylist()
+        ]
+        text = pc.replace_with_mask(text, is_short, pa.array(in_full, pa.string()))
     if places:
         text = pc.replace_substring_regex(text, r"^(-?\d+)(?:\.(\d+))?$", rf"\1.\2{'0' * places}")
         text = pc.replace_substring_regex(text, rf"(\.\d{{{places}}}\d*?)0*$", r"\1")
@@ -45,8 +49,6 @@ def write(
     while group and pc.any(pc.match_substring_regex(text, r"^-?\d{4}")).as_py():
         text = pc.replace_substring_regex(text, r"^(-?\d+)(\d{3})", rf"\1{group}\2")
     text = pc.replace_substring(text, "_" if group else ".", decimal)
-    if list(around) == ["", "", "-", ""]:
-        return text
     digits = pc.utf8_ltrim(text, "-")
     positive, negative = (pc.binary_join_element_wise(*around[at : at + 2], digits) for at in (0, 2))
-    return pc.if_else(pc.starts_with(text, "-"), negative, positive)
+    return pc.if_else(pc.starts_with(text, "-"), negative, positive).take(encoded.indices)

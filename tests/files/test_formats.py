@@ -66,6 +66,11 @@ def test_a_record_of_json_never_becomes_a_header(tmp_path):
     assert_frame_equal(read_table(tmp_path / "a.txt", format="jsonl"), TABLE)
 
 
+def test_text_in_json_is_typed(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"fee": "1.50", "day": "31.01.2024", "zip": "01067"}\n')
+    assert read_table(tmp_path / "a.jsonl").iloc[0].tolist() == [1.5, pd.Timestamp("2024-01-31"), "01067"]
+
+
 def test_an_archive_must_hold_one_table(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         for name in ("a.csv", "b.csv", "__MACOSX/._a.csv"):

@@ -58,6 +58,10 @@ def test_digits_under_a_given_format_stay_digits(tmp_path):
     assert copied(tmp_path, "day,n\n20240105,1\n", date_format="%Y%m%d")[0] == "day,n\n20240105,1\n"
 
 
+def test_full_width_digits_come_back_plain(tmp_path):
+    assert copied(tmp_path, "fee,n\n－１２．５,1\n3.5,2\n")[0] == "fee,n\n-12.5,1\n3.5,2\n"
+
+
 def test_a_spelling_holds_no_real_value(tmp_path):
     (tmp_path / "in.csv").write_text("born,pay\n17 March 1983,7654.32\n")
     read_table(tmp_path / "in.csv", spelling=(spelling := Spelling()))

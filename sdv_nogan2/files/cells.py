@@ -48,7 +48,7 @@ def _shown_mark(texts: dict[str, pa.ChunkedArray], options: ReadOptions) -> str 
     for name, cells in texts.items():
         if name not in (*options.text, *options.labels):
             probe = pc.unique(cells[:: len(cells) // _PROBE + 1]).drop_null()
-            tidy = numbers.without_unit(numbers.tidy(probe.filter(pc.invert(_are_missing_marks(probe)))))[0]
+            tidy = _tidied(probe.filter(pc.invert(_are_missing_marks(probe))))[0]
             point, comma = (_share(numbers.are_numbers(tidy, mark)) for mark in ".,")
             if point != comma and max(point, comma) >= _MOSTLY and not _are_codes(name, cells, options):
                 return "." if point > comma else ","
@@ -119,9 +119,7 @@ class _Typist:
         return self._numbers(name, spellings, cells)
 
     def _numbers(self, name: str, spellings: pa.Array, cells: pa.ChunkedArray) -> pa.Array | None:
-        tidy, unit = numbers.tidy(spellings), ""
-        if len(spellings) > _FEW_VALUES:
-            tidy, unit = numbers.without_unit(tidy)
+        tidy, unit = _tidied(spellings)
         fits = {mark: numbers.are_numbers(tidy, mark) for mark in ".,"}
         mark = self.decimal or max(fits, key=lambda mark: _share(fits[mark]))
         other = numbers.OTHER_MARK[mark]
@@ -143,6 +141,12 @@ class _Typist:
         if unit:
             notes.warning("In column %r, dropped the unit %r; --text keeps a column as it is.", name, unit)
         return numbers.to_numbers(tidy, mark)
+
+
+def _tidied(spellings: pa.Array) -> tuple[pa.Array, str]:
+    """Plain digits, and the unit that they lost. A few values, such as 36 months and 60 months, keep theirs."""
+    tidy = numbers.tidy(spellings)
+    return numbers.without_unit(tidy) if len(spellings) > _FEW_VALUES else (tidy, "")
 
 
 def _all_fit(name: str, kind: str, fits: pa.Array, spellings: pa.Array, cells: pa.ChunkedArray) -> bool:

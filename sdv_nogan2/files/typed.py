@@ -35,15 +35,11 @@ def read_typed(suffix: str, content: bytes, options: ReadOptions) -> pd.DataFram
         remedy = "Name its --encoding" if isinstance(error, UnicodeError) else "Export it again"
         raise InputError(f"It is not a whole, readable {suffix} file ({error}). {remedy}.") from error
     if isinstance(table, pd.DataFrame):
-        table = pa.Table.from_pandas(table.apply(_without_stand_ins))
+        # Stata and SAS store missing text as "", and pandas reads a transport file's zero as 16 ** -65.
+        table = pa.Table.from_pandas(table.mask(table == "").replace(16.0**-65, 0.0))
     # JSON has no type for dates or money, so its text is read as a CSV's would be.
     texts = {one.name: table[one.name] for one in table.schema if suffix in _JSON and one.type == "string"}
     return pd.DataFrame(dict(_to_frame(table).items()) | type_columns(texts, options, is_point_usual=True)[0])
-
-
-def _without_stand_ins(column: pd.Series) -> pd.Series:
-    """Stata and SAS store missing text as "", and pandas reads a transport file's zero as 16 ** -65."""
-    return column.mask(column == "") if column.dtype == object else column.mask(column == 16.0**-65, 0)
 
 
 def count_parquet_rows(path: Path) -> int:

@@ -13,10 +13,8 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.options import ReadOptions
 
-SHEET_ROWS = 1_048_576
-SHEET_COLUMNS = 16_384
-CELL_CHARACTERS = 32_767
-EXACT_DIGITS = 15
+SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
+CELL_CHARACTERS, EXACT_DIGITS = 32_767, 15
 
 
 def read_workbook(content: bytes, options: ReadOptions) -> Iterator[list[str]]:
@@ -31,9 +29,9 @@ def read_workbook(content: bytes, options: ReadOptions) -> Iterator[list[str]]:
 
 
 def _sheet_name(workbook: CalamineWorkbook, wanted: str | None) -> str:
+    if wanted not in (None, *workbook.sheet_names):
+        raise InputError(f"It has no sheet {wanted!r}. Give --sheet one of {workbook.sheet_names}.")
     if wanted is not None:
-        if wanted not in workbook.sheet_names:
-            raise InputError(f"It has no sheet {wanted!r}. Give --sheet one of {workbook.sheet_names}.")
         return wanted
     names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     filled = [name for name in names if len(names) == 1 or workbook.get_sheet_by_name(name).height]
@@ -50,9 +48,7 @@ def _as_text(cell: Any, decimal: str) -> str:
 
 def check_sheet_size(n_rows: int, n_columns: int) -> None:
     if n_rows >= SHEET_ROWS or n_columns > SHEET_COLUMNS:
-        raise InputError(
-            f"A sheet holds {SHEET_ROWS - 1:,} rows by {SHEET_COLUMNS:,} columns. Write CSV or Parquet."
-        )
+        raise InputError(f"A sheet holds {SHEET_ROWS - 1:,} rows by {SHEET_COLUMNS:,} columns. Write CSV.")
 
 
 def write_workbook(tables: Iterator[pa.Table], path: Path) -> None:
@@ -68,9 +64,7 @@ def write_workbook(tables: Iterator[pa.Table], path: Path) -> None:
             return value
         text = str(value)
         if len(text) > CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
-            raise InputError(
-                f"A workbook cannot hold {text[:40]!r} in column {name!r}. Write CSV or Parquet."
-            )
+            raise InputError(f"A workbook cannot hold {text[:40]!r} in column {name!r}. Write CSV.")
         cell = WriteOnlyCell(sheet, text)
         cell.data_type = "s"
         return cell

@@ -112,7 +112,7 @@ def _as_lines(columns: Iterable[pa.Array], separator: str) -> pa.Buffer:
         if found := "".join(rf"\x{mark:02x}" for mark in marks if mark in content):
             quoted = pc.binary_join_element_wise('"', '"', pc.replace_substring(cells, '"', '""'))
             cells = pc.if_else(pc.match_substring_regex(cells, f"[{found}]"), quoted, cells)
-        fields.append(cells.fill_null(""))
+        fields.append(cells)
     rows = pc.binary_join_element_wise(*fields, separator)
     # A lone null would be an empty line, which readers skip.
     lines = pc.binary_join_element_wise(pc.if_else(pc.equal(rows, ""), '""', rows), "", "\n")

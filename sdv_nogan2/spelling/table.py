@@ -33,7 +33,8 @@ class Spelling:
         self.separator = "," if separator == "\t" else separator
         for name, values in columns.items():
             cells, is_null = texts[name], values.isna().to_numpy()
-            self.columns[name] = found = {"missing": cells.filter(is_null).drop_null()[:1].to_pylist()}
+            marks = cells.filter(is_null).fill_null("").to_pandas()
+            self.columns[name] = found = {"missing": marks.mode().get(0, "")}
             rows = np.flatnonzero(~is_null)
             spread = rows[:: len(rows) // _N_EXAMPLES + 1]
             if values.dtype.kind == "b":
@@ -64,4 +65,4 @@ class Spelling:
             text = pa.array(column.to_pandas().map(str, "ignore"), pa.string(), from_pandas=True)
         else:
             text = column.cast(pa.string())
-        return text.fill_null(found["missing"][0]) if found.get("missing") else text
+        return text.fill_null(found.get("missing", ""))

@@ -106,10 +106,10 @@ def test_a_dash_is_standard_input_or_output(tmp_path):
 def test_saved_metadata_can_be_edited_and_given(tmp_path):
     run("synthesize in.csv -o out.xlsx --rows 5 --save-metadata meta.json")
     content = json.loads((tmp_path / "meta.json").read_text())
-    content["tables"]["table"]["columns"]["region"] = {"sdtype": "email", "pii": True}
+    content["tables"]["table"]["columns"]["zip"] = {"sdtype": "email", "pii": True}
     (tmp_path / "meta.json").write_text(json.dumps(content))
     assert "Detected" not in run("synthesize in.csv -o out.parquet --rows 5 --metadata meta.json")
-    assert read_table("out.parquet")["region"].str.contains("@").all()
+    assert read_table("out.parquet")["zip"].str.contains("@").all()
 
 
 def test_given_metadata_settles_doubtful_columns(tmp_path):

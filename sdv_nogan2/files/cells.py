@@ -102,8 +102,8 @@ class _Typist:
 
     def _values(self, name: str, spellings: pa.Array, cells: pa.ChunkedArray) -> pa.Array | None:
         """What each distinct spelling stands for, or None for a column of text."""
-        if _as_booleans(spellings).null_count == 0:
-            return _as_booleans(spellings)
+        if (truth := _as_booleans(spellings)).null_count == 0:
+            return truth
         if _share(pc.match_substring_regex(spellings, _DURATION)) == 1:
             return pa.array(pd.to_timedelta(spellings.to_pandas()))
         times = dates.in_given_format(spellings, self.options.date_format)

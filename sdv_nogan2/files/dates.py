@@ -21,14 +21,12 @@ def look_like_dates(cells: pa.Array) -> pa.Array:
 
 def in_given_format(cells: pa.Array, formats: Sequence[str]) -> pd.Series | None:
     """The cells as times, under the first of the user's formats that fits them all."""
-    for date_format in formats:
+    for pattern in formats:
         try:
-            if _parse(cells[:1], date_format).notna().all():
-                times = _parse(cells, date_format)
-                if times.notna().all():
-                    return times
+            if not (_parse(cells[:1], pattern).hasnans or (times := _parse(cells, pattern)).hasnans):
+                return times
         except (ValueError, re.error) as error:
-            raise InputError(f"--date-format {date_format!r} is not a strftime format: {error}") from error
+            raise InputError(f"--date-format {pattern!r} is not a strftime format: {error}") from error
     return None
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from io import StringIO
-from itertools import islice
+from itertools import islice, pairwise
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.layout import HEAD_ROWS
@@ -25,9 +25,7 @@ def read_delimited(content: bytes, options: ReadOptions) -> tuple[Iterator[list[
     try:
         text = content.decode(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"It is not {encoding} text ({error}). Name its --encoding, such as cp1252."
-        ) from error
+        raise InputError(f"It is not {encoding} text ({error}). Give, say, --encoding cp1252.") from error
     if "\0" in text:
         raise InputError("It holds NUL characters. If it is text, name its encoding with --encoding.")
     for name, opening in _MARKUP.items():
@@ -51,9 +49,7 @@ def _split(lines: list[str], separator: str) -> Iterator[list[str]]:
             start = reader.line_num
             yield row
     except csv.Error as error:
-        raise InputError(
-            f"The row {lines[start][:120]!r} cannot be split ({error}). Check its quotes."
-        ) from error
+        raise InputError(f"Cannot split {lines[start][:120]!r} ({error}). Check its quotes.") from error
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -78,16 +74,12 @@ def _find_separator(lines: list[str]) -> str:
 def _without_comments(lines: list[str], separator: str) -> list[str]:
     """Drop the runs of # lines just above and below the header. Rows that merely begin with # stay."""
     plain = list(islice((at for at, line in enumerate(lines) if line[0] != "#" and line.strip()), 2))
-    kept: list[str] = []
-    start = 0
-    for stop in plain:
-        run, n_separators = lines[start : stop + 1], lines[plain[0]].count(separator)
-        ends = [
-            at
-            for at, line in enumerate(run, 1)
-            if _COMMENT.match(line) and line.count(separator) != n_separators
-        ]
-        kept, start = kept + run[max(ends, default=0) :], stop + 1
-    if len(kept) < start:
-        notes.warning("Skipped %d lines that begin with #; --skip-rows 0 keeps them.", start - len(kept))
-    return kept + lines[start:]
+    skipped: set[int] = set()
+    for above, below in pairwise([-1, *plain]):
+        for at in range(above + 1, below):
+            # What precedes a line that can be no row is commented out too.
+            if _COMMENT.match(lines[at]) and lines[at].count(separator) != lines[plain[0]].count(separator):
+                skipped.update(range(above + 1, at + 1))
+    if skipped:
+        notes.warning("Skipped %d lines that begin with #; --skip-rows 0 keeps them.", len(skipped))
+    return [line for at, line in enumerate(lines) if at not in skipped]

@@ -31,8 +31,7 @@ def _count_title_rows(head: list[list[str]], options: ReadOptions) -> int:
         # Writers of an index, and of merged cells above a second header row, leave names out.
         lacks_names = positions == used[1:] or (options.header_rows > 1 and positions[-1:] > used[:1])
         if positions and (2 * len(positions) > len(used) or lacks_names):
-            titles = [" ".join(row).strip() for row in head[:start] if "".join(row).strip()]
-            if titles:
+            if titles := [" ".join(row).strip() for row in head[:start] if "".join(row).strip()]:
                 notes.warning("Skipped %s above the header; --skip-rows sets how many rows go.", titles)
             return start
     if used:
@@ -71,8 +70,7 @@ def _as_columns(header: list[str], rows: Iterator[list[str]]) -> list[pa.Chunked
                 f"The header has {width} fields, but this row has {len(ragged)}: {str(ragged)[:120]}. "
                 "Mend or remove the row, or set --separator or --skip-rows."
             )
-        cells = pa.array(filled, pa.list_(pa.string())).values
-        cells = pc.utf8_trim_whitespace(cells)
+        cells = pc.utf8_trim_whitespace(pa.array(filled, pa.list_(pa.string())).values)
         cells = pc.if_else(pc.equal(cells, ""), None, cells)
         batches.append([cells.take(np.arange(position, len(cells), width)) for position in range(width)])
     if n_empty:

@@ -42,8 +42,7 @@ def cast_plain(cells: pa.Array, kinds: tuple[pa.DataType, ...] = _KINDS) -> pa.A
 def tidy(cells: pa.Array) -> pa.Array:
     """Plain digits and signs, with no spaces or apostrophes between the thousands."""
     cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
-    for pattern, replacement in ((r"^\((.+)\)$|^([^-]+)-$", r"-\1\2"), (r"^\+", "")):
-        cells = pc.replace_substring_regex(cells, pattern, replacement)
+    cells = pc.replace_substring_regex(pc.utf8_ltrim(cells, "+"), r"^\((.+)\)$|^([^-]+)-$", r"-\1\2")
     grouped = pc.match_substring_regex(cells, r"^\D*[1-9]\d{0,2}([ '’]\d{3})+([.,]\d+)?\D*$")
     return pc.if_else(grouped, pc.replace_substring_regex(cells, r"[ '’](\d{3})", r"\1"), cells)
 

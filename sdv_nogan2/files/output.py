@@ -17,10 +17,9 @@ def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> 
     if Path(path) == STANDARD_STREAM:
         return
     target = Path(path).resolve()
+    places = list(filter(Path.exists, (target, *target.parents)))
     for source in inputs:
-        if source is None or not Path(source).exists():
-            continue
-        if any(place.exists() and place.samefile(source) for place in (target, *target.parents)):
+        if source and Path(source).exists() and any(place.samefile(source) for place in places):
             raise InputError(f"Writing {path} would change the input {source}. Choose another output.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}. Create it first.")

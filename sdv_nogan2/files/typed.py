@@ -32,8 +32,7 @@ def read_typed(suffix: str, content: bytes, options: ReadOptions) -> pd.DataFram
     try:
         table = READERS[suffix](BytesIO(content), options.encoding)
     except Exception as error:  # A damaged file fails in a different way in each library.
-        remedy = "Name its --encoding" if isinstance(error, UnicodeError) else "Export it again"
-        raise InputError(f"It is not a whole, readable {suffix} file ({error}). {remedy}.") from error
+        raise InputError(f"It is not readable as {suffix} ({error}). Export it again.") from error
     if isinstance(table, pd.DataFrame):
         # Stata and SAS store missing text as "", and pandas reads a transport file's zero as 16 ** -65.
         table = pa.Table.from_pandas(table.mask(table == "").replace(16.0**-65, 0.0))
@@ -68,8 +67,8 @@ def _open(path: Path) -> ds.Dataset:
     schema = pa.unify_schemas(schemas, promote_options="permissive")
     # It would also read the folder zip=01234 as a number.
     codes = re.findall(r"([^/]+)=0\d+(?=/)", "/".join(dataset.files))
-    fields = [field.with_type(pa.string()) if field.name in codes else field for field in schema]
-    schema = pa.schema(fields, schema.metadata)
+    for name in set(codes) & set(schema.names):
+        schema = schema.set(schema.get_field_index(name), pa.field(name, pa.string()))
     return ds.dataset(path, schema, format="parquet", partitioning=ds.HivePartitioning(schema))
 
 

@@ -72,8 +72,7 @@ def write_workbook(tables: Iterator[pa.Table], path: Path) -> None:
     n_rows = 0
     try:
         for number, table in enumerate(tables):
-            names = table.column_names
-            n_rows += len(table)
+            names, n_rows = table.column_names, n_rows + len(table)
             check_sheet_size(n_rows, len(names))
             if number == 0:
                 sheet.append([as_cell(name, name) for name in names])

@@ -7,8 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
-from pyarrow import feather
+from pyarrow import feather, parquet
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.formats import COMPRESSORS, STANDARD_STREAM
@@ -56,7 +55,7 @@ def write_part(frame: pd.DataFrame, folder: Path, number: int, examples: Mapping
             (example,) = _as_tables([examples[name].to_frame(name)])
             schema = schema.set(position, example.schema.field(0))
     with whole_or_nothing(folder / f"part-{number:07}.parquet") as temporary:
-        pq.write_table(_conform(table, schema), temporary)
+        parquet.write_table(_conform(table, schema), temporary)
 
 
 def check_table_output(path: str | Path, inputs: Inputs = (), n_rows: int = 0) -> None:
@@ -71,9 +70,7 @@ def _ending(path: str | Path) -> str:
     for ending in (*_TEXT_ENDINGS, ".parquet", ".xlsx"):
         if name.endswith(ending):
             return ending
-    raise InputError(
-        f"Cannot write the format of {path}. End its name in .csv, .csv.gz, .tsv, .parquet or .xlsx."
-    )
+    raise InputError(f"{path} names no format. End its name in .csv, .csv.gz, .tsv, .parquet or .xlsx.")
 
 
 def _as_tables(chunks: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
@@ -95,7 +92,6 @@ def _as_tables(chunks: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
 
 def _write_delimited(tables: Iterator[pa.Table], path: Path, ending: str, spelling: Spelling) -> None:
     separator = "\t" if ending.startswith(".tsv") else spelling.separator
-
     with COMPRESSORS.get(path.suffix.lower(), open)(path, "wb") as file:
         for number, table in enumerate(tables):
             if number == 0:
@@ -130,12 +126,10 @@ def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
         try:
             filled = pa.unify_schemas([filled, pa.schema(fields)], promote_options="permissive")
         except pa.ArrowException as error:
-            raise InputError(
-                f"The chunks differ ({error}). Give each column one dtype, or write CSV."
-            ) from error
+            raise InputError(f"The chunks differ ({error}). Give each column one dtype.") from error
     known = dict(zip(filled.names, filled, strict=True))
     schema = pa.schema([known.get(field.name, field) for field in table.schema], table.schema.metadata)
-    with pq.ParquetWriter(path, schema) as writer:
+    with parquet.ParquetWriter(path, schema) as writer:
         for chunk in waiting:
             writer.write_table(_conform(feather.read_table(chunk, memory_map=False), schema))
             chunk.unlink()

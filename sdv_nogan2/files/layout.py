@@ -1,9 +1,11 @@
-"""Find the table in a grid of text: titles above it, its header, empty rows, a total below it."""
+"""Find the table in rows of text: titles above it, its header, empty rows, a total below it."""
 
 import re
 from collections import Counter
-from functools import reduce
+from collections.abc import Iterator
+from itertools import chain, islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,13 +13,14 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.options import ReadOptions, notes
 
 HEAD_ROWS = 100
+_BATCH_ROWS = 2000
 Label = tuple[str, ...]
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?", re.IGNORECASE)
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 
-def count_title_rows(head: list[list[str]], options: ReadOptions) -> int:
+def _count_title_rows(head: list[list[str]], options: ReadOptions) -> int:
     """How many rows stand above the header: those that fill half the table's width or less."""
     if options.skip_rows is not None:
         start = options.skip_rows
@@ -28,8 +31,7 @@ def count_title_rows(head: list[list[str]], options: ReadOptions) -> int:
         # Writers of an index, and of merged cells above a second header row, leave names out.
         lacks_names = positions == used[1:] or (options.header_rows > 1 and positions[-1:] > used[:1])
         if positions and (2 * len(positions) > len(used) or lacks_names):
-            titles = [" ".join(row).strip() for row in head[:start] if "".join(row).strip()]
-            if titles:
+            if titles := [" ".join(row).strip() for row in head[:start] if "".join(row).strip()]:
                 notes.warning("Skipped %s above the header; --skip-rows sets how many rows go.", titles)
             return start
     if used:
@@ -37,13 +39,15 @@ def count_title_rows(head: list[list[str]], options: ReadOptions) -> int:
     return len(head)
 
 
-def cut_table(grid: list[pa.ChunkedArray], options: ReadOptions) -> dict[Label, pa.ChunkedArray]:
+def cut_table(rows: Iterator[list[str]], options: ReadOptions) -> dict[Label, pa.ChunkedArray]:
     """Each column's trimmed cells, null where blank, under its label: one name a header row."""
-    grid = [column for column in map(_trimmed, grid) if column.null_count < len(column)]
-    if not grid:
+    head = list(islice(rows, HEAD_ROWS + (options.skip_rows or 0)))
+    del head[: _count_title_rows(head, options)]
+    if not head:
         raise InputError("It is empty. Give a file with a header and at least one row.")
+    grid = [column for column in _as_columns(head[0], chain(head, rows)) if column.null_count < len(column)]
     labels = _labels([column[: options.header_rows].to_pylist() for column in grid], options)
-    columns = _without_empty_rows([column[options.header_rows :] for column in grid])
+    columns = [column[options.header_rows :] for column in grid]
     n_rows = len(columns[0]) - (options.skip_footer or 0)
     if n_rows <= 0:
         raise InputError("It has a header but no rows. Give a file with at least one row.")
@@ -55,10 +59,23 @@ def cut_table(grid: list[pa.ChunkedArray], options: ReadOptions) -> dict[Label, 
     return table
 
 
-def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    column = pc.utf8_trim_whitespace(column)
-    blank = pc.equal(pc.binary_length(column), 0)
-    return pc.if_else(blank, pa.scalar(None, pa.string()), column) if pc.any(blank).as_py() else column
+def _as_columns(header: list[str], rows: Iterator[list[str]]) -> list[pa.ChunkedArray]:
+    # In a table of one column, an empty cell is a missing value and nothing else.
+    width, is_lone, batches, n_empty = len(header), sum(map(bool, header)) == 1, [], 0
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        filled = [row for row in batch if any(map(str.strip, row)) or (is_lone and len(row) == width)]
+        n_empty += len(batch) - len(filled)
+        if ragged := next((row for row in filled if len(row) != width), None):
+            raise InputError(
+                f"The header has {width} fields, but this row has {len(ragged)}: {str(ragged)[:120]}. "
+                "Mend or remove the row, or set --separator or --skip-rows."
+            )
+        cells = pc.utf8_trim_whitespace(pa.array(filled, pa.list_(pa.string())).values)
+        cells = pc.if_else(pc.equal(cells, ""), None, cells)
+        batches.append([cells.take(np.arange(position, len(cells), width)) for position in range(width)])
+    if n_empty:
+        notes.warning("Skipped %d empty rows.", n_empty)
+    return list(map(pa.chunked_array, zip(*batches, strict=True)))
 
 
 def _labels(headers: list[list[str | None]], options: ReadOptions) -> list[Label]:
@@ -83,17 +100,6 @@ def _labels(headers: list[list[str | None]], options: ReadOptions) -> list[Label
                 "second row, give --header-rows 2."
             )
     return labels
-
-
-def _without_empty_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
-    # In a table of one column, an empty cell is a missing value and nothing else.
-    if len(columns) == 1 or any(column.null_count == 0 for column in columns):
-        return columns
-    filled = reduce(pc.or_, map(pc.is_valid, columns))
-    kept = [column.filter(filled) for column in columns]
-    if len(kept[0]) < len(filled):
-        notes.warning("Skipped %d empty rows.", len(filled) - len(kept[0]))
-    return kept
 
 
 def _refuse_data_as_header(table: dict[Label, pa.ChunkedArray]) -> None:

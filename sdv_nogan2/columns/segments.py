@@ -95,6 +95,10 @@ def _are_moved(values: np.ndarray, holders: np.ndarray, is_mass: np.ndarray) -> 
     if len(masses) > tuning.FEW_VALUES and (values.dtype.kind == "f" or np.median(np.diff(masses)) > 1):
         is_stray = ~is_mass & (values > masses[0]) & (values < masses[-1])
         is_moved = is_stray & (holders[is_stray].sum() < tuning.STRAY_SHARE * holders.sum())
+    elif len(values) <= tuning.FEW_VALUES and holders[~is_mass].sum() < tuning.CODE_SHARE * holders.sum():
+        # A curve through a few scattered codes, such as -9 and 99 beside answers of 1 to 5, would invent others.
+        steps = np.diff(values.astype(float))
+        is_moved = ~is_mass & (steps.max(initial=0) > 2 * steps.min(initial=np.inf))
     is_left = ~is_mass & ~is_moved
     return is_moved | is_left & (len(masses) > 0 and holders[is_left].sum() < MIN_GROUP)
 

@@ -90,6 +90,10 @@ class Rule:
     def domains(self, column: int, sheet: Sheet) -> Domains | None:
         return None
 
+    def nulls(self, column: int, sheet: Sheet) -> np.ndarray | None:
+        """For each row, 1 if the column must be null, 0 if it must not, and NaN if it may be either."""
+        return None
+
     def limits(self, column: int, sheet: Sheet, limits_of: LimitsOf) -> Limits | None:
         """`limits_of` gives another column's, from all of its rules."""
         return None

@@ -18,6 +18,7 @@ SPIKE_NEIGHBOURS = 3  # the values on either side against which that is measured
 OPEN_SHARE = 0.05  # where this share of units hold a value alone, values also repeat by luck
 LUCK = 2  # how many times more holders a point mass then needs
 STRAY_SHARE = 0.02  # of units: fewer between point masses are slips in a list of codes
+CODE_SHARE = 0.05  # of units: so few outside the point masses of a column of few values hold odd codes
 CHASM = 2  # a gap this many times the spread on either side is not bridged
 TAIL_SHARES = (0.3, 0.18, 0.12)  # of an end segment's rows, for each step beyond it
 
@@ -167,4 +168,6 @@ PLANNING_ROWS = 8192  # the real rows that judge a plan
 TRIAL_VALUES, FEWEST_TRIAL_ROWS, MOST_TRIAL_ROWS = 30_000, 500, 4000  # the size of a plan's trial
 N_NODES = 1000  # at which distribution functions are compared
 CORE_SHARES = (0.5, 0.8)  # of the table's strongest tie, for a column to join the first run
+PLAIN_WEIGHT = 10  # of plain correlations against the binned terms, in the last run
+LEAST_PLAIN_PROPOSALS = 60_000  # for each column in that run, since a small table has few good swaps
 PLAN_MARGIN = 0.8  # a later plan must win by more than the noise of a trial

@@ -31,7 +31,7 @@ _LEAST_GAIN = 0.08
 _TERM_PRICE = 0.15
 """Nats for each input of a formula, times the share of rows that it misses."""
 
-_FEWEST_VALUES, _COMMON_SHARE = 5, 0.15
+_FEWEST_VALUES, _COMMON_SHARE = 3, 0.15
 _EXPLAINED = 0.85
 """The share of a column's variance, in ranks or amounts, that the others must explain before regressions are tried."""
 
@@ -87,7 +87,7 @@ class Search:
         places = [
             place for place, columns in enumerate(self.columns) if not self.draft.depends_on(columns, result)
         ]
-        if len(counts) < _FEWEST_VALUES or np.count_nonzero(~np.isnan(amounts)) < 2 * MIN_GROUP or not places:
+        if len(counts) < _FEWEST_VALUES or np.count_nonzero(~np.isnan(amounts)) < 2 * MIN_GROUP:
             return []
         ends = [
             end if counts.get(end, 0) >= max(2 * MIN_GROUP, 0.01 * counts.sum()) else np.nan
@@ -100,7 +100,8 @@ class Search:
         terms = self.terms.take(places)
         ranks = _standardised(rankdata(np.nan_to_num(amounts, nan=-np.inf))[None])[0]
         related = proposals.most_related(terms, self._ranks[places] @ ranks)
-        guesses = [*further, *self._ages(result), *proposals.from_piles(telling, related, tolerance)]
+        guesses = [*further, *self._from_times(result)]
+        guesses += proposals.from_piles(telling, related, tolerance) if places else []
         if self._explained.get(f"c{result}", 1) > _EXPLAINED or any(one.is_factor for one in guesses):
             uncapped = np.where(np.isin(amounts, ends), np.nan, telling)
             guesses += proposals.from_regressions(uncapped, terms, related, tolerance)
@@ -129,16 +130,21 @@ class Search:
         step = _usual_step(self.draft.amounts(result)[:_JUDGING_ROWS], self.draft.codecs[result])
         tolerance = np.maximum(self.draft.codecs[result].tolerance(np.nan_to_num(amounts)), 0.5001 * step)
         chances = _own_chances(amounts, step)
-        common = np.sort(counts.index[: max(_FEWEST_VALUES, len(counts) // 4)])
+        common = np.sort(counts.index[: max(5, len(counts) // 4)])
         grid = max(2 * np.median(tolerance), np.diff(common).min())
         units = self.draft.units.take(self.rows[1])
         return Target(
             np.where(np.isin(amounts, silent), np.nan, amounts), tolerance, step, grid, chances, units
         )
 
-    def _ages(self, result: int) -> Iterator[Proposal]:
-        """Whole years between two dates, or from one date to the day on which the table was made."""
+    def _from_times(self, result: int) -> Iterator[Proposal]:
+        """Parts of a time of day; whole years between two dates, or from one to the day the table was made."""
         ages = self.evaluate(f"c{result}", 0)
+        for clock in (
+            j for j, one in enumerate(self.draft.columns) if one.description.get("seconds") and j != result
+        ):
+            parts = (f"floor(c{clock} / 3600) % 24", f"floor(c{clock} / 60) % 60", f"floor(c{clock}) % 60")
+            yield from (Proposal(part) for part in parts if np.mean(self.evaluate(part, 0) == ages) > 0.5)
         for start in (
             self.dates if np.nanmax(np.abs(ages)) < 200 and not np.nan_to_num(ages % 1).any() else ()
         ):

@@ -9,7 +9,7 @@ import numpy as np
 from sdv_nogan2.columns.fitting import Description
 from sdv_nogan2.rules.combinations import Combinations
 from sdv_nogan2.rules.draft import Draft
-from sdv_nogan2.rules.gaps import add_gap, is_narrow
+from sdv_nogan2.rules.gaps import add_gap, narrowness
 from sdv_nogan2.rules.orders import Order
 
 
@@ -38,7 +38,7 @@ class Ascending(Declared):
             ties = 0.0 if self.is_strict else float(ties)
             draft.rules.append(Order(low, high, ties, draft.rulers[low], draft.rulers[high]))
         for low, high in pairwise(columns):
-            if low not in draft.dates and is_narrow(draft.amounts(low), draft.amounts(high)):
+            if low not in draft.dates and narrowness(draft, low, high) < np.inf:
                 add_gap(draft, low, high)
 
 

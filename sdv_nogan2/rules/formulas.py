@@ -211,6 +211,16 @@ class Formula(Rule):
         null = _NULL if column in (self.remainder, self.exception) and ruler.has_null else np.nan
         return Solved(np.where(is_ready, np.nan_to_num(ruler.locate(values), nan=null), np.nan), values)
 
+    def nulls(self, column: int, sheet: Sheet) -> np.ndarray | None:
+        """The remainder is null where an input is, and the exception wherever the expression gives a value."""
+        inputs = [j for j in self._inputs if j != column]
+        if column not in self.helpers or not all(j in sheet.positions for j in inputs):
+            return None
+        is_given = np.all([sheet.positions[j] >= self.codecs[j].has_null for j in inputs], axis=0)
+        if column == self.remainder:
+            return np.where(is_given, np.nan, 1)
+        return np.where(is_given, 1, np.nan if self.codecs[self.result].has_null else 0)
+
     def breaks(self, sheet: Sheet) -> np.ndarray:
         return self.misses(self._amounts(sheet, [self.result, *self._inputs]))
 

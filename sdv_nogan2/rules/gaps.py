@@ -3,6 +3,7 @@
 import numpy as np
 
 from sdv_nogan2.columns.numbers import NumberForm
+from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.remainders import add_formula
 
@@ -11,30 +12,39 @@ SECONDS = 86_400
 _NARROW = 0.5
 """A gap is modelled if it spreads less than this share of either column. A wider one would blur their marginals."""
 
-_FEWEST_ROWS = 10
+_FEWEST_ROWS, _COMMON_SHARE = 10, 0.01
 
 
-def is_narrow(earlier: np.ndarray, later: np.ndarray) -> bool:
-    both = np.array([earlier, later, later - earlier])[:, ~np.isnan(later - earlier)]
-    if both.shape[1] < _FEWEST_ROWS:
-        return False
-    # By quantiles, since a placeholder such as 9999-12-31 is no part of the spread.
-    *spreads, gap = np.ptp(np.quantile(both, [0.15, 0.85], axis=1), axis=0)
-    return bool(gap < _NARROW * min(spreads))
+def gaps_between(draft: Draft, earlier: int, later: int) -> np.ndarray:
+    """NaN for a value that many rows have whatever the other column holds, such as the placeholder 9999-12-31."""
+    gaps, codes = draft.amounts(later) - draft.amounts(earlier), draft.codes[later]
+    counts = np.bincount(codes[~np.isnan(gaps)], minlength=1)
+    is_common = (counts > max(_COMMON_SHARE * len(codes), MIN_GROUP)) & (counts > 20 * np.median(counts))
+    if (is_rest := ~np.isnan(gaps) & ~is_common[codes]).any():
+        for code in np.flatnonzero(is_common):
+            if (
+                np.nanstd(gaps[codes == code]) > 3 * gaps[is_rest].std()
+                or not gaps[is_rest].min() <= np.nanmedian(gaps[codes == code]) <= gaps[is_rest].max()
+            ):
+                gaps[codes == code] = np.nan
+    return gaps
+
+
+def narrowness(draft: Draft, earlier: int, later: int) -> float:
+    """The gap's spread, if it is narrow enough to be modelled; otherwise infinity."""
+    gaps = gaps_between(draft, earlier, later)
+    rows = ~np.isnan(gaps)
+    if rows.sum() < _FEWEST_ROWS:
+        return np.inf
+    parts = [draft.amounts(earlier)[rows], draft.amounts(later)[rows], gaps[rows]]
+    *spreads, gap = np.ptp(np.quantile(parts, [0.05, 0.95], axis=1), axis=0)
+    return float(gap) if gap < _NARROW * min(spreads) else np.inf
 
 
 def add_gap(draft: Draft, earlier: int, later: int) -> None:
     if not draft.may_compute(later) or draft.depends_on([earlier], later):
         return
-    gaps, ruler = draft.amounts(later) - draft.amounts(earlier), draft.rulers[later]
-    # A value that many rows have whatever the other column holds, such as a placeholder, is no gap away from it.
-    is_own = ~ruler.marginal.is_range & (np.diff(ruler.marginal.edges) > 0.01) & (len(ruler.low) > 100)
-    for segment in np.flatnonzero(is_own):
-        rows = draft.positions[later].astype(np.intp) == segment
-        if np.nanstd(np.r_[gaps[rows], 0]) and np.nanstd(np.r_[gaps[rows]]) > 3 * np.nanstd(
-            np.r_[gaps[~rows], 0]
-        ):
-            gaps[rows] = np.nan
+    gaps = gaps_between(draft, earlier, later)
     if later in draft.dates and np.nan_to_num(gaps % 1).any():
         is_fine = any(draft.dates[column].form.tick in ("ms", "us", "ns") for column in (earlier, later))
         add_formula(

@@ -174,4 +174,14 @@ def _common_remainders(base: np.ndarray, is_factor: bool, target: Target) -> np.
         common.append(
             values[np.argsort(-counts, kind="stable")[: min(_MOST_TRIED, np.sum(counts >= MIN_GROUP))]]
         )
-    return pd.unique(np.concatenate([*common, [np.median(exact)] * is_factor]))
+    return pd.unique(np.concatenate([*common, [_precise_rate(base, target)] if is_factor else []]))
+
+
+def _precise_rate(base: np.ndarray, target: Target) -> float:
+    """The middle of the rates that suit the most rows, as a conversion between units needs more than four digits."""
+    with np.errstate(all="ignore"):
+        ends = np.sort([(target.amounts + sign * target.tolerance) / base for sign in (-1, 1)], axis=0)
+    lows, highs = np.sort(ends[:, np.isfinite(ends).all(0)])
+    n_closed = np.searchsorted(highs, lows)
+    best = int(np.argmax(np.arange(len(lows)) - n_closed))
+    return (lows[best] + highs[n_closed[best]]) / 2

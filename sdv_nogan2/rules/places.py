@@ -110,15 +110,10 @@ def _cluster(points: np.ndarray) -> bool:
         return False
     side = int(np.sqrt(points.shape[1]) * 1.5)
     squares = (levels * side).astype(np.intp)
-    filled = []
-    for size in (4, side // 4):
-        regions = label_columns(squares * size // side)
-        mixed = squares.copy()
-        mixed[1, np.argsort(regions, kind="stable")] = squares[
-            1, np.lexsort((np.arange(len(regions)) * 7919 % 1009, regions))
-        ]
-        filled.append(label_columns(mixed).max())
-    return bool(label_columns(squares).max() < min(_CLUSTERED * filled[0], 0.97 * filled[1]))
+    regions, mixed = label_columns(squares * 4 // side), squares.copy()
+    shuffled = np.lexsort((np.random.default_rng(0).random(len(regions)), regions))
+    mixed[1, np.argsort(regions, kind="stable")] = squares[1, shuffled]
+    return bool(label_columns(squares).max() < _CLUSTERED * label_columns(mixed).max())
 
 
 def _district(draft: Draft, points: np.ndarray, rows: np.ndarray) -> int | None:

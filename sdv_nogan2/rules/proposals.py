@@ -91,7 +91,8 @@ def from_regressions(
     if fit := _pursue(
         target, terms, factors.take(list(range(min(len(factors.texts), _MOST_FACTORS)))), tolerance
     ):
-        yield from _sums(*fit, tolerance)
+        for slack in (4, 0.3):
+            yield from _sums(fit[0], fit[1], slack * fit[2], tolerance)
     with np.errstate(all="ignore"):
         logs = Terms(factors.texts, np.log(np.abs(factors.values)))
         whole = 1 if np.nanmax(target) <= 1 else 100
@@ -202,7 +203,7 @@ def _select(target: np.ndarray, values: np.ndarray, tolerance: float) -> list[in
 def _sums(terms: Terms, coefficients: np.ndarray, errors: np.ndarray, tolerance: float) -> Iterator[Proposal]:
     """With the shortest coefficients that the fit allows, rounded each way; then of whole terms only."""
     if np.isfinite(coefficients).all():
-        sizes = [_shortest(one, 4 * error) for one, error in zip(coefficients[1:], errors[1:], strict=True)]
+        sizes = [_shortest(one, error) for one, error in zip(coefficients[1:], errors[1:], strict=True)]
         # A term that moves the result by less than its rounding only hides in it.
         is_small = np.abs(coefficients[1:]) * terms.values.std(1) < 2 * tolerance
         sizes = [
@@ -220,7 +221,7 @@ def _sums(terms: Terms, coefficients: np.ndarray, errors: np.ndarray, tolerance:
                     "/ 1) * 1", ")"
                 )
             )
-        constant = _shortest(offset, max(4 * errors[0], tolerance / 10))
+        constant = _shortest(offset, max(errors[0], tolerance / 10))
         yield from (
             [Proposal(f"{exact} + {constant}".replace("+ -", "- "))]
             if exact and abs(offset) > tolerance / 2

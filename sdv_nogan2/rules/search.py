@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sdv_nogan2.rules.arithmetic import find_formulas
+from sdv_nogan2.rules.bands import find_bands
 from sdv_nogan2.rules.calendar import find_calendar_rules
 from sdv_nogan2.rules.declared import Declared
 from sdv_nogan2.rules.draft import Draft
@@ -28,7 +29,10 @@ def find_rules(draft: Draft, declared: Sequence[Declared]) -> None:
     times.add_to(draft)
     if unique:
         draft.rules.append(Unique(unique, list(dict.fromkeys(draft.names[wholes.get(j, j)] for j in unique))))
-    find_places(draft)
+    find_bands(draft, draft.numbers)
     find_formulas(draft)
+    # An age is a band of the date of birth too, but its formula knows each border to the day.
+    find_bands(draft, draft.dates)
+    find_places(draft)
     find_table_lookups(draft)
     find_orders(draft)

@@ -12,7 +12,7 @@ from sdv_nogan2.nogan2.rule import Solved
 from sdv_nogan2.rules.calendar import count_calendar_columns
 from sdv_nogan2.rules.draft import Column, Draft
 from sdv_nogan2.rules.formulas import Formula
-from sdv_nogan2.rules.gaps import SECONDS, add_gap, is_narrow
+from sdv_nogan2.rules.gaps import SECONDS, add_gap, narrowness
 
 _LEAST_DAYS = 2
 _SLOTS = 96
@@ -35,6 +35,10 @@ class Timestamp(Formula):
 
     def fixes(self, column: int, placed: Collection[int]) -> bool:
         return self.solves(column, placed)
+
+    def nulls(self, column: int, sheet: Sheet) -> np.ndarray | None:
+        others = [j for j in self._inputs if j != column and j in sheet.positions and self.codecs[j].has_null]
+        return (sheet.positions[others[0]] < 1).astype(float) if others and column != self.result else None
 
     def solve(self, column: int, sheet: Sheet) -> Solved | None:
         if column == self.result or not sheet.may_be_settled(self.result):
@@ -77,8 +81,8 @@ def split_times(draft: Draft) -> Times:
     in_order = sorted(dates, key=lambda column: np.nanmedian(draft.amounts(column)))
     for place, column in enumerate(in_order):
         amounts = draft.amounts(column)
-        earlier = [j for j in in_order[:place] if is_narrow(draft.amounts(j), amounts)]
-        source = min(earlier, key=lambda j: _spread(amounts - draft.amounts(j)), default=None)
+        spreads = {earlier: narrowness(draft, earlier, column) for earlier in in_order[:place]}
+        source = min((j for j in spreads if spreads[j] < np.inf), key=spreads.__getitem__, default=None)
         has_clock = (
             np.nan_to_num(amounts % 1).any() and np.nanmax(amounts) - np.nanmin(amounts) >= _LEAST_DAYS
         )
@@ -95,10 +99,6 @@ def split_times(draft: Draft) -> Times:
                     times.stamps[source][0] if source in times.stamps else source
                 )
     return times
-
-
-def _spread(values: np.ndarray) -> float:
-    return float(np.nanmean(np.abs(values - np.nanmedian(values))))
 
 
 def _entropy(days: np.ndarray) -> float:

@@ -40,6 +40,7 @@ from sdv_nogan2.nogan2.moments.blocks import Blocks
 from sdv_nogan2.nogan2.moments.views import View
 from sdv_nogan2.nogan2.moments_engine import MomentsEngine
 from sdv_nogan2.people.protection import MadeUp, Protection
+from sdv_nogan2.rules.bands import Bands
 from sdv_nogan2.rules.combinations import Combinations
 from sdv_nogan2.rules.exclusions import Exclusion
 from sdv_nogan2.rules.formulas import Formula
@@ -58,7 +59,7 @@ _RECORDS: dict[str, Any] = {
     for family in (
         (CategoryCodec, QuantityCodec, NumberForm, DateForm, Endings, Marginal, Grouping),
         (Chain, Binning, ConditionalModel, Plain, Cross, Fitted, Location, Regression, Forest),
-        (Lookup, Order, TableLookup, Formula, Timestamp, Place, Unique, Combinations, Exclusion),
+        (Lookup, Order, TableLookup, Bands, Formula, Timestamp, Place, Unique, Combinations, Exclusion),
         (Protection, MadeUp, Numbering, Serials, Shape, Codes, Phrases, Faked),
         (CalibratedEngine, Calibration, Levels, CellMargin),
         (MomentsEngine, Correlations, Blocks, View, Run, Term),

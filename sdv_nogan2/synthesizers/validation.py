@@ -59,6 +59,8 @@ def validate_table(frame: pd.DataFrame, metadata: Any) -> pd.DataFrame:
         description = table.columns.get(name, {})
         if description.get("sdtype") == "numerical" and column.dtype.kind not in "iuf":
             column = _as_numbers(column)
+        if description.get("sdtype") == "datetime":
+            column = _within_reach(column, description.get("datetime_format"))
         suspects = list(dict.fromkeys([*_suspects(column, description, name in keys), *range(size)]))
         witnesses[name] = column.iloc[suspects[:size]].reset_index(drop=True)
         if description.get("range_values") is not None:
@@ -71,6 +73,18 @@ def validate_table(frame: pd.DataFrame, metadata: Any) -> pd.DataFrame:
         metadata.validate_data({table_name: pd.DataFrame(witnesses)})
     rows = np.arange(max(map(len, covering.values())))
     return pd.DataFrame({name: part.array[rows % len(part)] for name, part in covering.items()})
+
+
+def _within_reach(column: pd.Series, pattern: str | None) -> pd.Series:
+    """SDV takes no date that nanoseconds cannot hold, such as 9999-12-31, so another row's stands in."""
+    distinct = column.dropna().drop_duplicates()
+    if pattern is None and len(distinct) and isinstance(distinct.iloc[0], str):
+        pattern = guess_pattern(distinct)
+    years = parse(distinct, pattern).dt.year
+    is_distant = (years < 1678) | (years > 2261)
+    if not is_distant.any():
+        return column
+    return column.mask(column.isin(distinct[is_distant]), next(iter(distinct[~is_distant]), None))
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:

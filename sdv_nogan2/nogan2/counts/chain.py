@@ -108,6 +108,8 @@ class Chain(Engine):
             sampler = self.sampler(column, sheet, rng)
             likelihoods = sampler.likelihoods(positions)
             if not is_known.all():
+                for rule in rules:
+                    sampler.restrict_nulls(rule.nulls(column, sheet))
                 limits = limits_on(self.rules, column, sheet)
                 ranges = _ranges(asked, limits, sheet.binnings[column].marginal, is_known)
                 chances = sampler.restrict(

@@ -83,7 +83,8 @@ def fit_conditional(
         )
         gains += _regression_gains(sheet, trend)
     raker = Raker(binning, sheet.bins(column), probabilities, inputs, scrutiny, rng)
-    forest = raker.fit(exclusions)
+    regressors = [[column] for column in trend.centre.inputs] if trend else []
+    forest = raker.fit(exclusions, [place for place, one in enumerate(features) if one.columns in regressors])
     for feature, gain in zip(features, raker.gains + location_gains, strict=True):
         gains[feature.columns] += gain / len(feature.columns)
     parents = np.flatnonzero(gains > 0)

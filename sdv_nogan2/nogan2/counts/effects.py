@@ -5,7 +5,7 @@ that a score test confirms are fitted without shrinkage: a multinomial logit on 
 whatever the probabilities already hold. It adds one number for each effect, which says little of any one row.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 from scipy.special import ndtri
@@ -16,7 +16,6 @@ from sdv_nogan2.nogan2.counts.trees import Inputs, Scrutiny
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 
-
 def scores_of(codes: np.ndarray, n_codes: int, is_ordered: bool, units: Units) -> np.ndarray:
     """(scores, codes), each with mean 0 and variance 1: the rank of a number, or a mark for each common category."""
     shares, holders = np.bincount(codes, minlength=n_codes) / len(codes), units.count(codes, n_codes)
@@ -24,9 +23,7 @@ def scores_of(codes: np.ndarray, n_codes: int, is_ordered: bool, units: Units) -
         scores = (np.cumsum(shares) - shares / 2)[None]
     else:
         common = np.argsort(-shares, kind="stable")[: tuning.EFFECT_CATEGORIES + 1]
-        common = common[
-            (shares[common] > tuning.EFFECT_SHARE) & (holders[common] >= 2 * MIN_GROUP)
-        ]
+        common = common[(shares[common] > tuning.EFFECT_SHARE) & (holders[common] >= 2 * MIN_GROUP)]
         scores = (common[1:, None] == np.arange(n_codes)).astype(float)
     # A category of a few units takes part in no effect.
     is_common = (holders >= MIN_GROUP) | is_ordered
@@ -72,10 +69,14 @@ class Effects:
         means, squares = (self._probabilities @ np.array([contrast, contrast**2]).T).T
         return contrast[self._bins] - means, np.maximum(squares - means**2, 0)
 
-    def select(self) -> None:
-        """Forward selection by Rao's score test, with a limit on false discoveries (Benjamini and Gavrilov, 2009)."""
+    def select(self, confirmed: Collection[int]) -> None:
+        """Forward selection by Rao's score test, with a limit on false discoveries (Benjamini and Gavrilov, 2009).
+
+        The `confirmed` features need no test: a regression chose them, and smoothing has since blurred its fit.
+        """
         if not self._terms:
             return
+        is_confirmed = np.array([feature in confirmed for feature, _ in self._terms])
         head = self._design[:, : tuning.SCREEN_ROWS]
         covariance = (head @ head.T / head.shape[1]).astype(float)
         for contrast, chosen in zip(self._contrasts, self._chosen, strict=True):
@@ -90,9 +91,10 @@ class Effects:
                     tests / self._design_effects,
                     self._false_share * (len(chosen) + 1) / len(tests),
                 )
-                if tests.max() < ndtri(min(level, tuning.EFFECT_LEVEL) / 2) ** 2:
+                is_due = is_confirmed & (tests > 0)
+                if not is_due.any() and tests.max() < ndtri(min(level, tuning.EFFECT_LEVEL) / 2) ** 2:
                     break
-                chosen.append(best := int(tests.argmax()))
+                chosen.append(best := int(np.argmax(tests * is_due if is_due.any() else tests)))
                 self.gains[self._terms[best][0]] += tests[best] / 2 / len(residuals)
                 scores -= left[best] * scores[best] / left[best, best]
                 left -= np.outer(left[best], left[best] / left[best, best])

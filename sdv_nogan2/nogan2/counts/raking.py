@@ -5,6 +5,7 @@ confirmed tree, or a stretch of one feature. Each set of contexts gets the smoot
 under which one half of the units best predicts the other.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +56,7 @@ class Raker:
         self.intercept = np.zeros(binning.n_bins)
         self.gains = np.zeros(len(inputs.ordered))  # the nats credited to each feature, for each row
 
-    def fit(self, exclusions: dict[int, np.ndarray]) -> Forest:
+    def fit(self, exclusions: dict[int, np.ndarray], confirmed: Collection[int] = ()) -> Forest:
         """The forest of log-weights. `exclusions` are (codes, bins) log-weights for some of the features."""
         self._match_shares()
         for feature, table in exclusions.items():
@@ -67,7 +68,7 @@ class Raker:
             effects = Effects(
                 self.binning, self.bins, self.probabilities, self.inputs, self.scrutiny, self._apply
             )
-            effects.select()
+            effects.select(confirmed)
             effects.fit()
             trees = self._grow_trees()
             halves = self.units.halves(self.rng)

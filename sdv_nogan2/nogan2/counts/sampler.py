@@ -60,6 +60,12 @@ class Sampler:
         self._normalise()
         return expected
 
+    def restrict_nulls(self, wanted: np.ndarray | None) -> None:
+        """`wanted` is as `Rule.nulls` gives it."""
+        if wanted is not None and np.isnan(self.binning.marginal.low[0]):
+            is_null = np.arange(self.binning.n_bins) == self.binning.bins[0]
+            self.tilt(np.where(wanted[:, None] == 1, is_null, ~is_null | (wanted[:, None] != 0)))
+
     def restrict(self, domains: Domains | None, bounds: np.ndarray | None = None) -> np.ndarray:
         """Keep rows to their domains, and within (2, rows) positions. Returns each row's chance of doing so."""
         marginal, chances = self.binning.marginal, np.ones(self.sheet.n_rows)

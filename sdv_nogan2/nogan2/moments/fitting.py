@@ -52,7 +52,16 @@ def fit_moments(
     if shrinkage is not None:
         targets = shrinkage.apply(targets, blocks, len(values))
     model = Correlations(names, terms, (), tuple(views), blocks, targets, tuple(measured), coverage)
-    return replace(model, runs=tuple(runs or choose_runs(model, _at_most(values, tuning.PLANNING_ROWS))))
+    if runs:
+        return replace(model, runs=tuple(runs))
+    runs = choose_runs(model, _at_most(values, tuning.PLANNING_ROWS))
+    numbers = [name for name, is_label in zip(names, is_category, strict=True) if not is_label]
+    if terms == DEFAULT_TERMS and len(numbers) > 1:
+        # Among the many cells of the binned terms a plain correlation counts for little, so it gets the last word.
+        weighted = [replace(term, weight=tuning.PLAIN_WEIGHT if term.g != BINS else 1) for term in terms]
+        proposals = len(numbers) * max(tuning.PROPOSALS_PER_VALUE, tuning.LEAST_PLAIN_PROPOSALS / len(values))
+        runs = (*runs, Run(None, numbers, proposals, loss="squares", terms=weighted, guided=True))
+    return replace(model, runs=runs)
 
 
 def _at_most(values: np.ndarray, n_rows: int) -> np.ndarray:

@@ -356,8 +356,10 @@ class QuantityCodec:
 
     def tolerance(self, amounts: np.ndarray) -> np.ndarray:
         """How far rounding to the column's grid may have moved each amount."""
+        # Long fractions have often passed through single precision.
+        is_single = getattr(self.form.dtype, "itemsize", 8) == 4 and self.form.dtype.kind == "f"
         precision = (
-            1e-6 if getattr(self.form.dtype, "itemsize", 8) == 4 and self.form.dtype.kind == "f" else 1e-12
+            3e-7 if is_single or isinstance(self.form, NumberForm) and self.resolution < 1e-6 else 1e-12
         )
         return 0.5001 * self.resolution + precision * np.abs(amounts)
 

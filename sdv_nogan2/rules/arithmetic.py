@@ -33,7 +33,7 @@ _TERM_PRICE = 0.15
 
 _FEWEST_VALUES, _COMMON_SHARE = 3, 0.15
 _EXPLAINED = 0.85
-"""The share of a column's variance, in ranks or amounts, that the others must explain before regressions are tried."""
+"""The share of a column's variance that the others must explain, on some scale, before regressions are tried."""
 
 _MOST_DATES = 6
 _FEW_EXCEPTIONS, _USUAL_PLACES, _LISTED_SHARE = 0.03, 0.9, 0.25
@@ -50,7 +50,11 @@ class Candidate(NamedTuple):
 
     @property
     def worth(self) -> float:
-        n_terms = len(columns_in(self.proposal.expression)) + self.proposal.is_factor / 10
+        n_terms = (
+            len(columns_in(self.proposal.expression))
+            + self.proposal.is_factor / 10
+            + 2 * self.proposal.is_fitted
+        )
         return self.piles.gain - _TERM_PRICE * n_terms * (1.01 - self.piles.share)
 
 
@@ -67,8 +71,15 @@ class Search:
         values = np.reshape([self.evaluate(text, 0) for text in texts], (len(texts), len(self.rows[0])))
         self.terms, self.columns = Terms(texts, values), [set(columns_in(text)) for text in texts]
         self._ranks = _standardised(rankdata(np.nan_to_num(values, nan=-np.inf), axis=1))
+        logs = np.log(np.where(values == 0, np.nan, np.abs(values)))
         self._explained = dict(
-            zip(texts, np.maximum(_explained(self._ranks), _explained(_standardised(values))), strict=True)
+            zip(
+                texts,
+                np.max(
+                    [_explained(one) for one in (self._ranks, *map(_standardised, (values, logs)))], axis=0
+                ),
+                strict=True,
+            )
         )
 
     def amounts(self, expression: str, half: int) -> dict[int, np.ndarray]:
@@ -119,7 +130,11 @@ class Search:
             )
             term = proposals.extended(self.evaluate(best.proposal.expression, 0), telling, unused, tolerance)
             longer = (
-                self._judge(result, Proposal(best.proposal.expression + term), target, ends) if term else None
+                self._judge(
+                    result, best.proposal._replace(expression=best.proposal.expression + term), target, ends
+                )
+                if term
+                else None
             )
             best = longer if longer and longer.worth > best.worth else None
             found += [best] if best else []
@@ -131,7 +146,10 @@ class Search:
         tolerance = np.maximum(self.draft.codecs[result].tolerance(np.nan_to_num(amounts)), 0.5001 * step)
         chances = _own_chances(amounts, step)
         common = np.sort(counts.index[: max(5, len(counts) // 4)])
-        grid = max(2 * np.median(tolerance), np.diff(common).min())
+        grid = max(
+            step * np.ceil(1.99 * np.median(tolerance) / step),
+            np.diff(common).min() * (len(counts) < len(amounts) / 4),
+        )
         units = self.draft.units.take(self.rows[1])
         return Target(
             np.where(np.isin(amounts, silent), np.nan, amounts), tolerance, step, grid, chances, units
@@ -182,7 +200,7 @@ def _usual_step(amounts: np.ndarray, codec: Codec) -> float:
     for step in (step for step in 10.0 ** -np.arange(2, 7) if step > 10 * codec.resolution):
         if np.mean(np.abs(np.rint(amounts / step) * step - amounts) <= precision) > _USUAL_PLACES:
             return float(step)
-    return codec.resolution or float(10 ** np.ceil(np.log10(2 * precision.max(initial=0) + 1e-300)))
+    return max(codec.resolution, float(10 ** np.ceil(np.log10(2 * np.median(precision) + 1e-300))))
 
 
 def _own_chances(amounts: np.ndarray, step: float) -> np.ndarray:
@@ -256,7 +274,7 @@ def _follow_up(draft: Draft, formula: Formula) -> dict[int, list[Proposal]]:
 
 
 def _adopt(draft: Draft, candidate: Candidate) -> Formula | None:
-    result, (expression, is_factor), piles, caps, step = candidate
+    result, (expression, is_factor, _), piles, caps, step = candidate
     amounts, remainders = draft.amounts(result), np.array(piles.remainders or [np.nan])
     base = evaluate(expression, {column: draft.amounts(column) for column in columns_in(expression)})
     tolerance = np.maximum(draft.codecs[result].tolerance(amounts), 0.5001 * step)

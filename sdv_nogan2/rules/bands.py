@@ -122,11 +122,9 @@ def _add_bands(draft: Draft, source: int, column: int, rows: np.ndarray) -> None
 def _roundest(below: float, first: float, ruler: QuantityCodec) -> float:
     """Where a band begins: at a round number above `below`, or just past one, up to `first`."""
     periods = [3600.0, 900.0, 60.0] if getattr(ruler.form, "clock", "") == "seconds" else []
+    slack = ruler.resolution / 2
     for period in (*periods, *(size * 10.0**power for power in range(12, -9, -1) for size in (5, 1))):
-        border = np.floor(first / period + 1e-9) * period
-        if border >= below - 1e-9 * period and period >= ruler.resolution:
-            return (
-                float(border if border > below + 1e-9 * period else border + ruler.resolution)
-                - 1e-6 * ruler.resolution
-            )
+        border = np.floor((first + slack) / period) * period
+        if border >= below - slack and period >= ruler.resolution:
+            return float(border if border > below + slack else border + ruler.resolution) - slack / 1000
     return (below + first) / 2

@@ -239,11 +239,16 @@ class Formula(Rule):
         if not is_asked and not all(sheet.may_be_settled(j) for j in others if j != self.remainder):
             return None
         ends, amounts, solved = self._room(sheet, inherited), self._amounts(sheet, others), []
+        rounding = (
+            0.49 * self.codecs[self.result].resolution * (self.codecs[self.result].decimals is not None)
+        )
         for end in (0, 1):
             # To reach one end of the result, each open input goes as far the other way as it can.
             far = {j: self.codecs[j].extent[self._rises_with[j] ^ end] for j in others}
             corner = {j: np.where(np.isnan(sheet.settled(j)), far[j], amounts[j]) for j in others}
-            solved.append(self._invert(column, corner, ends[end], only_linear=True))
+            solved.append(
+                self._invert(column, corner, ends[end] + rounding * (2 * end - 1), only_linear=True)
+            )
         rises = np.where(np.isnan(solved[0] + solved[1]), self._rises_with[column], solved[0] <= solved[1])
         for end in (0, 1):
             solved[end] = np.where(ends[end] == self.caps[end], np.nan, solved[end])

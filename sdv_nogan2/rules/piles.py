@@ -14,9 +14,16 @@ _MOST_TRIED = 24
 _EVIDENCE, _STANDS_OUT = 9.0, 2.5
 """The nats, and the ratio, by which a pile must exceed what chance would give."""
 
-_BESIDE = 1.037  # times a rate, for one that is near it and not round
+_BLUR = 0.15  # of the remainders' interquartile range
+_NEARLY_ALL = 0.9
+"""Of the rows, for a formula with fitted coefficients. Enough of those would match a share of any column."""
+
 _NEIGHBOURS = 6
-_WHOLE_GAIN, _PEAKED = 0.7, 0.5
+_TELLING_SHARE = 0.15
+_FEWEST_STEPS = 50
+"""Between smaller numbers, rounding lets many rates match."""
+
+_WHOLE_GAIN, _PEAKED = 0.8, 0.35
 """Nats for each row: over drawing the column by itself, and over a smooth distribution of the remainder."""
 
 _FEWEST_VALUES = 3
@@ -45,21 +52,19 @@ class Piles(NamedTuple):
         return len(self.remainders) == 1 and self.share == 1
 
 
-def densities(values: np.ndarray, steps: np.ndarray | float, reach: int = _NEIGHBOURS) -> np.ndarray:
+def densities(values: np.ndarray, steps: np.ndarray | float) -> np.ndarray:
     """The chance of falling within a step of each value, by its nearest neighbours on either side."""
     ordered = np.sort(values)
     low, high = (
         np.searchsorted(ordered, values - steps / 2),
         np.searchsorted(ordered, values + steps / 2, "right"),
     )
-    first, last = np.maximum(low - reach, 0), np.minimum(high - 1 + reach, len(values) - 1)
+    first, last = np.maximum(low - _NEIGHBOURS, 0), np.minimum(high - 1 + _NEIGHBOURS, len(values) - 1)
     smooth = (last - first) * steps / (ordered[last] - ordered[first] + steps)
     return np.maximum(np.maximum(high - low - 1, smooth), 1e-12) / len(values)
 
 
-def remainder_chances(
-    amounts: np.ndarray, base: np.ndarray, is_factor: bool, step: float, reach: int = _NEIGHBOURS
-) -> np.ndarray:
+def remainder_chances(amounts: np.ndarray, base: np.ndarray, is_factor: bool, step: float) -> np.ndarray:
     """Of each amount, if the remainder had a distribution of its own. NaN where there is no remainder."""
     with np.errstate(all="ignore"):
         remainders, steps = (
@@ -67,13 +72,21 @@ def remainder_chances(
         )
     chances, rows = np.full(len(base), np.nan), np.isfinite(remainders)
     if rows.sum() > 1:
-        chances[rows] = densities(remainders[rows], steps[rows], reach)
+        chances[rows] = densities(remainders[rows], steps[rows])
     return chances
 
 
 def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target) -> Piles:
     """A remainder with no exact pile still counts if it gathers in narrow peaks, as payments do near whole months."""
     piles, is_factor = _find_piles(proposal, base, inputs, target), proposal.is_factor
+    if (
+        is_factor
+        and piles.share < 0.995
+        and np.nanmedian(np.abs(np.r_[target.amounts, 0])) < _FEWEST_STEPS * target.step
+    ):
+        return Piles([], 0.0)
+    if proposal.is_fitted and (len(piles.remainders) != 1 or piles.share < _NEARLY_ALL):
+        return Piles([], 0.0)
     if piles.is_exact:
         return piles
     fine = remainder_chances(target.amounts, base, is_factor, target.step)
@@ -84,22 +97,13 @@ def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], t
     is_rest = rows & ~matches(
         base, np.array(piles.remainders), is_factor, target.amounts, target.tolerance
     ).any(0)
-    if not is_rest.any() or gains[is_rest].mean() < _WHOLE_GAIN:
+    # A row that its own value explains better will be an exception, and loses nothing.
+    if not is_rest.any() or np.maximum(gains[is_rest], 0).mean() < _WHOLE_GAIN:
         return piles
-    if not piles.remainders:
-        others = np.roll(base, 7)
-        peaks = [
-            np.nanmean(
-                np.log(
-                    one / remainder_chances(target.amounts, bases, is_factor, target.step, rows.sum() // 8)
-                )
-            )
-            for one, bases in (
-                (fine, base),
-                (remainder_chances(target.amounts, others, is_factor, target.step), others),
-            )
-        ]
-        if not peaks[0] - peaks[1] > _PEAKED:
+    if piles.share < _TELLING_SHARE:
+        # A regression follows a smooth remainder just as well, and keeps the peaks of the column itself.
+        peaks, own = _peakedness(target, base, is_factor, rows), _peakedness(target, 0 * base, False, rows)
+        if not peaks - own > _PEAKED:
             return piles
     return piles._replace(gain=max(piles.gain, float(gains[rows].sum() / len(rows))), is_whole=True)
 
@@ -112,22 +116,28 @@ def matches(
     return np.abs((base * remainders if is_factor else base + remainders) - amounts) <= tolerance
 
 
+def _peakedness(target: Target, base: np.ndarray, is_factor: bool, rows: np.ndarray) -> float:
+    """The nats for each row that are lost when the remainder's narrow peaks are blurred out."""
+    amounts, base = target.amounts[rows], base[rows]
+    remainders = amounts / base if is_factor else amounts - base
+    blur = _BLUR * np.ptp(np.quantile(remainders, [0.25, 0.75]))
+    blurred = remainders + np.random.default_rng(0).normal(0, blur, len(remainders))
+    smooth = np.rint((blurred * base if is_factor else blurred + base) / target.step) * target.step
+    real, made = (remainder_chances(one, base, is_factor, target.step) for one in (amounts, smooth))
+    return float(np.log(real / made).mean())
+
+
 def _find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target) -> Piles:
     """`base` is the expression's value. A pile must stand out from its neighbours, and need each of the inputs."""
     is_factor, amounts = proposal.is_factor, target.amounts
     tried = _common_remainders(base, is_factor, target)
 
-    def hits_of(bases: np.ndarray, remainders: np.ndarray) -> np.ndarray:
-        return matches(bases, remainders, is_factor, amounts, target.tolerance)
+    def hits_of(bases: np.ndarray, remainders: np.ndarray, shift: float = 0) -> np.ndarray:
+        return matches(bases, remainders, is_factor, amounts + shift, target.tolerance)
 
-    beside = (
-        tried * np.array([[1 / _BESIDE], [_BESIDE]])
-        if is_factor
-        else tried + np.array([[-1], [1]]) * target.grid
-    )
     hits, nearby = (
         hits_of(base, tried),
-        (hits_of(base, beside[0]).sum(1) + hits_of(base, beside[1]).sum(1)) / 2,
+        np.mean([hits_of(base, tried, sign * target.grid).sum(1) for sign in (-1, 1)], axis=0),
     )
     places = np.flatnonzero(hits.sum(1) >= np.maximum(_STANDS_OUT * nearby, MIN_GROUP))
     if not len(places):
@@ -182,6 +192,10 @@ def _precise_rate(base: np.ndarray, target: Target) -> float:
     with np.errstate(all="ignore"):
         ends = np.sort([(target.amounts + sign * target.tolerance) / base for sign in (-1, 1)], axis=0)
     lows, highs = np.sort(ends[:, np.isfinite(ends).all(0)])
-    n_closed = np.searchsorted(highs, lows)
+    n_closed = np.asarray(np.searchsorted(highs, lows))
     best = int(np.argmax(np.arange(len(lows)) - n_closed))
-    return (lows[best] + highs[n_closed[best]]) / 2
+    return (
+        (lows[best] + highs[n_closed[best]]) / 2
+        if best - n_closed[best] >= _NEARLY_ALL * len(lows)
+        else np.nan
+    )

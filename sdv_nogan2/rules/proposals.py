@@ -21,6 +21,7 @@ _CLOSE = 0.02
 class Proposal(NamedTuple):
     expression: str
     is_factor: bool = False  # the remainder multiplies it, in place of being added
+    is_fitted: bool = False  # its coefficients come from a regression
 
 
 class Terms(NamedTuple):
@@ -54,8 +55,8 @@ def from_piles(target: np.ndarray, terms: Terms, tolerance: float) -> Iterator[P
             Proposal(names[place], is_factor) for place in np.argsort(-excess)[:2] if excess[place] > _PILE
         )
     parts = bases[: len(texts)]
-    for sign, symbol in ((1, "+"), (-1, "-")):
-        sums = parts[:, None] + sign * parts
+    for symbol, operation in (("+", np.add), ("-", np.subtract), ("*", np.multiply), ("/", np.divide)):
+        sums = operation(parts[:, None], parts)
         excess = np.subtract(
             *(np.mean(np.abs(sums - one) <= tolerance, 2) for one in (target, np.roll(target, 1)))
         )
@@ -216,21 +217,23 @@ def _sums(terms: Terms, coefficients: np.ndarray, errors: np.ndarray, tolerance:
         )
         step = 2 * tolerance / 1.0002
         if exact and abs(abs(offset / step) - 0.5) < 0.3:
-            yield Proposal(
-                f"{'floor' if offset < 0 else 'ceil'}(({exact}) / {step:.6g}) * {step:.6g}".replace(
-                    "/ 1) * 1", ")"
-                )
+            function = "floor" if offset < 0 else "ceil"
+            rounded = (
+                f"{function}({exact})"
+                if round(step, 6) == 1
+                else f"{function}(({exact}) / {step:.6g}) * {step:.6g}"
             )
+            yield Proposal(rounded, is_fitted=True)
         constant = _shortest(offset, max(errors[0], tolerance / 10))
         yield from (
-            [Proposal(f"{exact} + {constant}".replace("+ -", "- "))]
+            [Proposal(f"{exact} + {constant}".replace("+ -", "- "), is_fitted=True)]
             if exact and abs(offset) > tolerance / 2
             else []
         )
         whole = _sum(
             terms.texts, [f"{one:.0f}" if abs(abs(one) - 1) < 0.15 else "0" for one in coefficients[1:]]
         )
-        yield from (Proposal(one) for one in dict.fromkeys([exact, whole]) if one)
+        yield from (Proposal(one, is_fitted=one != whole) for one in dict.fromkeys([whole, exact]) if one)
 
 
 def _shortest(value: float, error: float) -> str:

@@ -29,10 +29,10 @@ def find_rules(draft: Draft, declared: Sequence[Declared]) -> None:
     times.add_to(draft)
     if unique:
         draft.rules.append(Unique(unique, list(dict.fromkeys(draft.names[wholes.get(j, j)] for j in unique))))
-    find_bands(draft, draft.numbers)
+    # Otherwise a time of day would be read as its hour and a remainder.
+    find_bands(draft, [clock for _, clock, _ in times.stamps.values()])
     find_formulas(draft)
-    # An age is a band of the date of birth too, but its formula knows each border to the day.
-    find_bands(draft, draft.dates)
+    find_bands(draft, range(len(draft.columns)))
     find_places(draft)
     find_table_lookups(draft)
     find_orders(draft)

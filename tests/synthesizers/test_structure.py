@@ -98,15 +98,8 @@ def test_no_formula_is_found_in_noise(seed):
 def test_what_one_person_always_pays_is_no_rule(rng):
     frame = sales(rng).assign(who=rng.integers(1000, 1300, 1500))
     frame["paid"] = (frame.price + np.where(frame.who < 1003, 77.77, rng.gamma(2, 20, 1500))).round(2)
-    frame = pd.concat(
-        [
-            frame,
-            *[
-                frame[frame.who < 1003].assign(price=lambda t: t.price + n, paid=lambda t: t.paid + n)
-                for n in range(1, 9)
-            ],
-        ]
-    )
+    few = frame[frame.who < 1003]
+    frame = pd.concat([frame, *(few.assign(price=few.price + n, paid=few.paid + n) for n in range(1, 9))])
     synthesizer = fit(NoGAN2Synthesizer, frame, describe(frame, who="id"))
     rows = sample(synthesizer, 5000)
     assert not rules_of(synthesizer).index.str.contains("77.77").any()

@@ -27,7 +27,7 @@ def scores_of(codes: np.ndarray, n_codes: int, is_ordered: bool, units: Units) -
         scores = (common[1:, None] == np.arange(n_codes)).astype(float)
     # A category of a few units takes part in no effect.
     is_common = (holders >= MIN_GROUP) | is_ordered
-    scores = (scores - (scores @ (shares * is_common) / max(shares @ is_common, 1e-9))[:, None]) * is_common
+    scores = (scores - (scores @ (shares * is_common) / (shares @ is_common + 1e-12))[:, None]) * is_common
     spreads = np.sqrt(scores**2 @ shares)
     return (scores[spreads > 1e-6] / spreads[spreads > 1e-6, None]).astype(np.float32)
 

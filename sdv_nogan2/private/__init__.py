@@ -1,0 +1,1 @@
+"""A differentially private fit. Only `curator` sees the real rows, and only `budget` adds noise."""

@@ -1,0 +1,171 @@
+"""The only code that touches the real rows.
+
+Three rules make it private, and a reviewer can check each below:
+
+1. A cell is read by a fixed function of that cell alone. What cannot be read is a null, so no value raises.
+2. A unit keeps at most `bound` rows, chosen by looking at that unit alone.
+3. Every public method returns what `Budget` returns, and nothing else.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, timezone
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.private.budget import Budget
+from sdv_nogan2.private.fields import Field, Label, Quantity
+from sdv_nogan2.private.keys import key_of, value_of
+from sdv_nogan2.private.views import Table, View
+
+
+class Curator:
+    """`unit` names the columns that tell whom a row is about. Without any, each row is a unit."""
+
+    def __init__(self, frame: pd.DataFrame, fields: Sequence[Field], unit: Sequence[str], budget: Budget):
+        self._frame, self._fields, self._budget = frame, fields, budget
+        self._units = _read_labels(frame, unit)[0] if unit else np.arange(len(frame))
+        self.keep_at_most(1)
+
+    def keep_at_most(self, bound: int) -> None:
+        """A unit with more rows keeps evenly spaced ones, so that a table sorted by time keeps its span."""
+        sizes = np.bincount(self._units)[self._units]
+        turns = pd.Series(self._units).groupby(self._units).cumcount().to_numpy()
+        passed = turns * bound + sizes // 2
+        self._rows, self._bound = np.flatnonzero((passed + bound) // sizes > passed // sizes), bound
+        self._read: dict[int, tuple[np.ndarray, Any]] = {}
+        self._groups: dict[View, np.ndarray] = {}
+        self._counts: dict[Table, np.ndarray] = {}
+
+    # Measurements
+
+    def count_units(self, sizes: np.ndarray, rho: float) -> np.ndarray:
+        """Units by the first of `sizes` that holds all their rows. A unit is in one count."""
+        places = np.searchsorted(sizes[:-1], np.bincount(self._units))
+        return self._budget.noisy("rows of each unit", np.bincount(places, minlength=len(sizes)), 1, rho)
+
+    def count(self, what: str, table: Table, rho: float) -> np.ndarray:
+        """A row is in one count. A table of no views counts the rows."""
+        return self._budget.noisy(what, self._tabulate(table), self._bound, rho)
+
+    def count_grids(self, field: int, steps: Sequence[float], rho: float) -> np.ndarray:
+        """Amounts by the first of `steps` that divides them, or else the last. A row is in one count at most."""
+        amounts = self._values(field)[1]
+        places = np.full(len(amounts), len(steps) - 1)
+        with np.errstate(all="ignore"):
+            for place in reversed(range(len(steps) - 1)):
+                ticks = amounts / steps[place]
+                slack = np.minimum(1e-7 * np.abs(ticks), 1e-6 if steps[place] > 1 else 0.01)
+                places[np.abs(ticks - np.rint(ticks)) <= slack] = place
+        counts = np.bincount(places[np.abs(amounts) > 0], minlength=len(steps))
+        return self._budget.noisy(f"precision of {self._fields[field].name}", counts, self._bound, rho)
+
+    def common_labels(self, field: int, discount: int, rho: float, delta: float) -> list[Label]:
+        """Labels that many units hold. A unit adds 1 to the count of each of its labels.
+
+        Taking `discount` from every count first spares drawing noise for a million labels that cannot pass.
+        """
+        codes, labels = self._values(field)
+        pairs = np.unique(self._units[self._rows] * len(labels) + codes)
+        holders = np.bincount(pairs % max(len(labels), 1), minlength=len(labels)) - discount
+        counts = {labels[code]: int(holders[code]) for code in np.flatnonzero(holders > 0)}
+        what = f"labels of {self._fields[field].name}"
+        return self._budget.above_threshold(what, counts, self._bound, rho, delta)
+
+    def worst_fitted(
+        self, tables: Sequence[Table], guesses: Sequence[np.ndarray], handicaps: np.ndarray, rho: float
+    ) -> int:
+        """The table furthest from its guess, less its handicap. A row moves each distance by 1."""
+        distances = [
+            np.abs(self._tabulate(table) - guess.astype(np.int64)).sum()
+            for table, guess in zip(tables, guesses, strict=True)
+        ]
+        scores = np.array(distances) - handicaps.astype(np.int64)
+        return self._budget.noisy_max("choice of a table", scores, self._bound, rho)
+
+    # Exact answers, which stay here
+
+    def _values(self, place: int) -> tuple[np.ndarray, Any]:
+        """For the kept rows: codes and the labels that they stand for, or each row's number and its amount."""
+        if place not in self._read:
+            field = self._fields[place]
+            if isinstance(field, Quantity):
+                amounts = _read_amounts(self._frame[field.name].iloc[self._rows], field)
+                self._read[place] = np.arange(len(amounts), dtype=np.int32), amounts
+            else:
+                codes, labels = _read_labels(self._frame, field.names)
+                self._read[place] = codes[self._rows], labels
+        return self._read[place]
+
+    def _tabulate(self, table: Table) -> np.ndarray:
+        if table not in self._counts:
+            cells, size = np.zeros(len(self._rows), np.int32), 1
+            for view in table:
+                if view not in self._groups:
+                    codes, values = self._values(view.field)
+                    groups = view.groups.astype(np.min_scalar_type(view.size))
+                    self._groups[view] = groups[view.scheme.cells(values)][codes]
+                cells, size = cells * view.size + self._groups[view], size * view.size
+            self._counts[table] = np.bincount(cells, minlength=size)
+        return self._counts[table]
+
+
+def _each(column: pd.Series, read: Callable[[Any], Any]) -> tuple[np.ndarray, list[Any]]:
+    """Codes, and what `read` makes of the value of each. pandas would take 1, 1.0 and True for one object."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.cat.codes.to_numpy(), column.cat.categories.array
+    elif column.dtype.kind in "iufbmM":
+        codes, values = pd.factorize(column.array)
+    else:
+        return _numbered(list(map(read, column.to_numpy(object))))
+    merged, results = _numbered([*map(read, values), read(None)])
+    return merged[codes], results
+
+
+def _numbered(values: list[Any]) -> tuple[np.ndarray, list[Any]]:
+    places = {value: place for place, value in enumerate(dict.fromkeys(values))}
+    return np.fromiter(map(places.__getitem__, values), np.int64, len(values)), list(places)
+
+
+def _read_labels(frame: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarray, list[Label]]:
+    """Codes from 0 with none unused, and their labels."""
+    codes, labels = np.zeros(len(frame), np.int64), [()]
+    for name in names:
+        own, keys = _each(frame[name], key_of)
+        codes, pairs = pd.factorize(codes * len(keys) + own)
+        labels = [(*labels[pair // len(keys)], keys[pair % len(keys)]) for pair in pairs.tolist()]  # type: ignore[misc]
+    return codes, labels  # type: ignore[return-value]
+
+
+def _read_amounts(column: pd.Series, field: Quantity) -> np.ndarray:
+    """Floats, NaN for a null. Dates are seconds since 1970, by the clock of their own zone."""
+    if column.dtype.kind in "mM":
+        column = column.dt.tz_localize(None) if isinstance(column.dtype, pd.DatetimeTZDtype) else column
+        times = column.to_numpy(f"{column.dtype.kind}8[ms]", na_value=np.array("NaT", column.dtype.kind))
+        return np.where(np.isnat(times), np.nan, times.view(np.int64) / 1000)
+    if column.dtype.kind in "iufb" and not field.is_date:
+        return column.to_numpy(float, na_value=np.nan)
+    pattern = field.pattern and field.pattern.replace("%-", "%").replace("%#", "%")
+
+    @cache
+    def parse(text: str) -> float:
+        stamp = datetime.strptime(text, pattern) if pattern else pd.Timestamp(text).to_pydatetime()
+        return stamp.replace(tzinfo=timezone.utc).timestamp()
+
+    def read(value: Any) -> float | None:
+        try:
+            if not field.is_date:
+                return float(value)
+            if isinstance(value, date | np.datetime64):
+                return pd.Timestamp(value).tz_localize(None).timestamp()
+            return parse(str(value_of(key_of(value))))
+        except Exception:  # whatever is wrong with one cell, an error would tell that the cell is there
+            return None
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        codes, amounts = _each(column, read)
+    return np.array(amounts, float)[codes]

@@ -1,0 +1,34 @@
+"""Labels as text keys.
+
+A released label is built again from its key. Were a real cell kept to stand for the others, whether it was 1 or
+1.0 would tell which row came first.
+"""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+NULL = ""
+
+
+def key_of(value: Any) -> str:
+    """Whatever is not a number or a truth value is known by its text."""
+    if type(value) is str:
+        return "t" + value
+    if isinstance(value, bool | np.bool_):
+        return f"b{int(value)}"
+    if value is None or value is pd.NA or value is pd.NaT:
+        return NULL
+    if isinstance(value, Real) and not isinstance(value, np.timedelta64):
+        if isinstance(value, Integral) or (math.isfinite(value) and value == int(value)):
+            return f"i{int(value):x}"
+        return NULL if math.isnan(value) else f"f{value if isinstance(value, np.float32) else float(value)!s}"
+    return f"t{value}"
+
+
+def value_of(key: str) -> Any:
+    readers = {"t": str, "b": "1".__eq__, "i": lambda digits: int(digits, 16), "f": float}
+    return readers[key[0]](key[1:]) if key else None  # type: ignore[operator]

@@ -34,6 +34,26 @@ _OPTIONS = (
         type=click.FloatRange(0, 1),
         help="Higher keeps further from the real rows, at a cost in fidelity.  [default: 0.5]",
     ),
+    click.option(
+        "--epsilon",
+        type=float,
+        help="For nogan2: make every output differentially private, with this budget. Column names and types "
+        "count as public, and --seed does not fix the noise.",
+    ),
+    click.option("--delta", type=float, help="With --epsilon.  [default: 1e-9]"),
+    click.option(
+        "--max-rows-per-unit",
+        type=click.IntRange(1),
+        metavar="N",
+        help="With --epsilon.  [default: chosen under the budget]",
+    ),
+    click.option(
+        "--rule",
+        "rules",
+        metavar="FORMULA",
+        multiple=True,
+        help="What every row must keep, such as 'total = price * units'. Repeatable.",
+    ),
     click.option("--loss", type=click.Choice(["counts", "moments"]), help="For nogan2.  [default: counts]"),
     click.option(
         "--marginals",
@@ -46,7 +66,10 @@ _OPTIONS = (
 )
 # A Parquet table with more is sampled, so that one larger than memory can be fitted.
 MOST_CELLS = 20_000_000
-_ONLY_FOR = {"loss": "nogan2", "marginals": "beta-ipf", "beta": "beta-ipf"}
+_ONLY_FOR = {"loss": "nogan2", "epsilon": "nogan2", "marginals": "beta-ipf", "beta": "beta-ipf"}
+_OVERRIDES = "--unit, --no-unit or --public"
+_ONLY_WITH_EPSILON = {"delta": "--delta", "max_rows_per_unit": "--max-rows-per-unit"}
+_NEVER_WITH_EPSILON = {"privacy": "--privacy", "public_columns": "--public", "loss": "--loss"}
 
 
 @dataclass(frozen=True)
@@ -59,6 +82,10 @@ class FitRequest:
     seed: int | None
     method: str
     privacy: float | None
+    epsilon: float | None
+    delta: float | None
+    max_rows_per_unit: int | None
+    rules: tuple[str, ...]
     unit: Any
     public_columns: list[str] | None
     loss: str | None
@@ -73,13 +100,21 @@ class FitRequest:
                 raise click.UsageError(
                     f"--{name} belongs to --method {method}. Choose that, or leave it out."
                 )
+        for name, option in (_NEVER_WITH_EPSILON if self.is_private else _ONLY_WITH_EPSILON).items():
+            if getattr(self, name) is not None:
+                fault = "does not go with" if self.is_private else "needs"
+                raise click.UsageError(f"{option} {fault} --epsilon. Leave it out.")
+
+    @property
+    def is_private(self) -> bool:
+        return self.epsilon is not None
 
     @property
     def inputs(self) -> list[Path | None]:
         return [self.table, self.metadata_path, *self.marginals]
 
     def fit(self, output: Path) -> tuple[Any, int]:
-        """The fitted synthesizer, and the number of rows in the table."""
+        """The fitted synthesizer, and the number of rows in the table: a noisy one, with --epsilon."""
         import sdv_nogan2
         from sdv_nogan2.cli import metadata as metadata_files
         from sdv_nogan2.files import check_output, count_parquet_rows, is_parquet
@@ -93,7 +128,9 @@ class FitRequest:
         # Files of totals share the table's spelling, but not its layout.
         spelling = {name: value for name, value in self.reading.items() if name in ("encoding", "decimal")}
         marginals = [options.read_flat(path, spelling) for path in self.marginals]
-        frame, metadata = options.read_with_metadata(self.table, self.metadata_path, self.reading, MOST_CELLS)
+        # In a sample of fixed size one unit would push another out, which the guarantee does not allow for.
+        most_cells = None if self.is_private else MOST_CELLS
+        frame, metadata = options.read_with_metadata(self.table, self.metadata_path, self.reading, most_cells)
         n_rows = count_parquet_rows(self.table) if is_parquet(self.table) else len(frame)
         if len(frame) < n_rows:
             say(f"Fitting on {len(frame):,} of the {n_rows:,} rows, drawn at random.")
@@ -108,11 +145,13 @@ class FitRequest:
             "loss": self.loss,
             "marginals": marginals or None,
             "beta": self.beta,
+            "epsilon": self.epsilon,
+            "delta": self.delta,
+            "max_rows_per_unit": self.max_rows_per_unit,
+            "rules": list(self.rules) or None,
         }
-        synthesizer_class = (
-            sdv_nogan2.NoGAN2Synthesizer if self.method == "nogan2" else sdv_nogan2.BetaIPFSynthesizer
-        )
-        synthesizer = synthesizer_class(
+        kind = "DPNoGAN2" if self.is_private else "NoGAN2" if self.method == "nogan2" else "BetaIPF"
+        synthesizer = getattr(sdv_nogan2, f"{kind}Synthesizer")(
             metadata,
             random_state=self.seed,
             n_jobs=self.jobs,
@@ -120,13 +159,16 @@ class FitRequest:
             **{name: value for name, value in chosen.items() if value is not None},
         )
         synthesizer.fit(frame)
-        _show_summary(synthesizer.get_column_summary())
+        _show_summary(synthesizer.get_column_summary(), "--unit or --no-unit" if self.is_private else _OVERRIDES)
+        if self.is_private:
+            say("Column names, types and formats count as public. Each run spends the budget anew.")
+            n_rows = synthesizer.get_privacy_ledger().attrs["rows"]
         return synthesizer, n_rows
 
 
-def _show_summary(summary: Any) -> None:
+def _show_summary(summary: Any, overrides: str) -> None:
     """Columns that were treated alike, for one reason, share a line."""
-    say(f"Protecting {summary.attrs['unit']}.\nColumns (override with --unit, --no-unit or --public):")
+    say(f"Protecting {summary.attrs['unit']}.\nColumns (override with {overrides}):")
     for (treatment, reason), names in summary.groupby(["Treatment", "Reason"])["Column"]:
         line = f"{treatment}: {', '.join(map(str, names))} ({reason})"
         say(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))

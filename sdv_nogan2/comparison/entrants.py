@@ -1,6 +1,7 @@
 """The synthesizers in a comparison, however the caller names them."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,11 +20,14 @@ DEFAULT_SYNTHESIZERS = ("NoGAN2", "CTGAN", "GaussianCopula")
 _HOMES = {
     "NoGAN2": "sdv_nogan2",
     "BetaIPF": "sdv_nogan2",
+    "DPNoGAN2": "sdv_nogan2",
     "CTGAN": "sdv.single_table",
     "TVAE": "sdv.single_table",
     "CopulaGAN": "sdv.single_table",
     "GaussianCopula": "sdv.single_table",
 }
+_USUAL_EPSILON = 1.0
+"""For "DPNoGAN2" by name. A comparison is itself not private, so this spends nobody's budget."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ def entrants_from(synthesizers: Any) -> list[Entrant]:
         labelled = [(str(label), _resolve(item)) for label, item in synthesizers.items()]
     else:
         items = synthesizers if isinstance(synthesizers, list | tuple) else [synthesizers]
-        labelled = [(_default_label(source), source) for source in map(_resolve, items)]
+        labelled = [(_default_label(item), _resolve(item)) for item in items]
     if not labelled:
         raise InputError(
             f"No synthesizers to compare. Pass at least one, such as {list(DEFAULT_SYNTHESIZERS)}."
@@ -68,14 +72,20 @@ def entrants_from(synthesizers: Any) -> list[Entrant]:
 
 def _resolve(item: Any) -> Any:
     if isinstance(item, str):
+        given, _, epsilon = item.partition(":")
         for name, home in _HOMES.items():
-            if item.lower().removesuffix("synthesizer") == name.lower():
-                return getattr(import_module(home), f"{name}Synthesizer")
+            if given.lower().removesuffix("synthesizer") == name.lower():
+                source = getattr(import_module(home), f"{name}Synthesizer")
+                if name == "DPNoGAN2" and re.fullmatch(r"(\d*\.?\d+)?", epsilon):
+                    return partial(source, epsilon=float(epsilon or _USUAL_EPSILON))
+                if not epsilon:
+                    return source
     elif callable(item) or _is_instance(item):
         return item
     shown = repr(item) if isinstance(item, str) else f"A {type(item).__name__}"
     raise InputError(
-        f"{shown} is not a synthesizer. Pass an SDV class or instance, or one of {list(_HOMES)}."
+        f"{shown} is not a synthesizer. Pass an SDV class or instance, or one of {list(_HOMES)}. "
+        "'DPNoGAN2:0.5' sets its epsilon."
     )
 
 
@@ -83,7 +93,8 @@ def _is_instance(source: Any) -> bool:
     return not isinstance(source, type) and hasattr(source, "fit") and hasattr(source, "sample")
 
 
-def _default_label(source: Any) -> str:
+def _default_label(item: Any) -> str:
+    source, epsilon = _resolve(item), "".join(item.partition(":")[1:]) if isinstance(item, str) else ""
     source = source.func if isinstance(source, partial) else source
     name = getattr(source, "__name__", type(source).__name__)
-    return name.removesuffix("Synthesizer") or name
+    return (name.removesuffix("Synthesizer") or name) + epsilon

@@ -36,7 +36,7 @@ class Curator:
         turns = pd.Series(self._units).groupby(self._units).cumcount().to_numpy()
         passed = turns * bound + sizes // 2
         self._rows, self._bound = np.flatnonzero((passed + bound) // sizes > passed // sizes), bound
-        self._read: dict[int, tuple[np.ndarray, Any]] = {}
+        self._read: dict[int, tuple[Any, Any]] = {}
         self._groups: dict[View, np.ndarray] = {}
         self._counts: dict[Table, np.ndarray] = {}
 
@@ -88,13 +88,13 @@ class Curator:
 
     # Exact answers, which stay here
 
-    def _values(self, place: int) -> tuple[np.ndarray, Any]:
-        """For the kept rows: codes and the labels that they stand for, or each row's number and its amount."""
+    def _values(self, place: int) -> tuple[Any, Any]:
+        """Codes and values, such that `values[codes]` are the labels or the amounts of the kept rows."""
         if place not in self._read:
             field = self._fields[place]
             if isinstance(field, Quantity):
                 amounts = _read_amounts(self._frame[field.name].iloc[self._rows], field)
-                self._read[place] = np.arange(len(amounts), dtype=np.int32), amounts
+                self._read[place] = slice(None), amounts
             else:
                 codes, labels = _read_labels(self._frame, field.names)
                 self._read[place] = codes[self._rows], labels
@@ -116,12 +116,12 @@ class Curator:
 def _each(column: pd.Series, read: Callable[[Any], Any]) -> tuple[np.ndarray, list[Any]]:
     """Codes, and what `read` makes of the value of each. pandas would take 1, 1.0 and True for one object."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = column.cat.codes.to_numpy(), column.cat.categories.array
+        codes, values = column.cat.codes.to_numpy(), column.cat.categories
     elif column.dtype.kind in "iufbmM":
-        codes, values = pd.factorize(column.array)
+        codes, values = pd.factorize(column.astype("float32") if column.dtype == "float16" else column)
     else:
         return _numbered(list(map(read, column.to_numpy(object))))
-    merged, results = _numbered([*map(read, values), read(None)])
+    merged, results = _numbered([*map(read, values.array), read(None)])
     return merged[codes], results
 
 

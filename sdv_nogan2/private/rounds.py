@@ -19,9 +19,15 @@ from sdv_nogan2.private.survey import Survey, learn_bound
 from sdv_nogan2.private.swaps import Rows
 from sdv_nogan2.private.views import Table, View
 
-T = dict(one=0.3, sel=0.2, lam=0.2, pen=0.6, rounds=0.4, rows=2, tri=1, sweeps=10)
-_COUNT_SHARE = 0.01
-_MOST_PAIRS, _MOST_TRIPLES, _MOST_ROUNDS = 1500, 500, 80
+_COUNT_SHARE, _MARGINS_SHARE, _CHOICE_SHARE = 0.01, 0.3, 0.2  # of the whole, of what the survey leaves, of a round
+_HANDICAP = 0.55
+"""For each cell of a table, in deviations of its noise: about the error that measuring it would leave."""
+
+_TEMPERATURE = 0.25
+"""In deviations of the noise. A cell that should hold far fewer rows than this stays near what others imply."""
+
+_ROWS_FOR_A_ROW, _LAST_SWEEPS = 2, 10
+_MOST_PAIRS, _MOST_TRIPLES, _MOST_ROUNDS = 1500, 500, 60
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 10_000, 60_000, 1_500_000
 _ALL = 1 - 1e-7
 """Of what is left, so that rounding cannot overspend."""
@@ -45,14 +51,14 @@ def measure(
     rho = _COUNT_SHARE * budget.rho if fields else _ALL * budget.left
     counted, noise = curator.count("number of rows", (), rho)[0], deviation(bound, rho)
     if not fields:
-        return Release([], np.zeros((0, 1), int), max(round(counted), 1), bound)
+        return Release([], np.zeros((0, _FEWEST_ROWS), int), max(round(counted), 1), bound)
     # A count that noise took to nothing would have the survey give up on a table that is only small.
     survey = Survey(curator, budget, fields, bound, max(counted, noise, 1))
     schemes = [survey.scheme(place) for place in range(len(fields))]
 
     n_rounds = _count_rounds(survey.n_rows / deviation(bound, budget.left), len(fields))
     claims = np.array([min(len(scheme), 64) for scheme in schemes]) ** (2 / 3)
-    share = max(T["one"], 1 - n_rounds / len(fields)) if n_rounds else _ALL
+    share = max(_MARGINS_SHARE, 1 - n_rounds / len(fields)) if n_rounds else _ALL
     margins = []
     for place, (field, rho) in enumerate(zip(fields, share * budget.left * claims / claims.sum(), strict=True)):
         noisy = curator.count(f"counts of {field.name}", (View.whole(place, schemes[place]),), rho)
@@ -62,7 +68,7 @@ def measure(
     totals = [(counted, noise**2), *((one.noisy.sum(), len(one.noisy) * one.noise**2) for one in margins)]
     n_rows = max(np.average([total for total, _ in totals], weights=[1 / variance for _, variance in totals]), 1)
 
-    size = int(max(min(T["rows"] * n_rows, _MOST_ROWS, _MOST_CELLS / len(fields)), _FEWEST_ROWS))
+    size = int(max(min(_ROWS_FOR_A_ROW * n_rows, _MOST_ROWS, _MOST_CELLS / len(fields)), _FEWEST_ROWS))
     rows = Rows([margin.estimate(n_rows) for margin in margins], size, rng)
     views = [margin.views(n_rows) for margin in margins]
     if n_rounds and sum(map(bool, views)) < 2:
@@ -70,22 +76,22 @@ def measure(
         n_rounds = 0
     for turn in range(n_rounds):
         rho = _ALL * budget.left / (n_rounds - turn)
-        noise, scale = deviation(bound, (1 - T["sel"]) * rho), size / n_rows
+        noise, scale = deviation(bound, (1 - _CHOICE_SHARE) * rho), size / n_rows
         if turn == 0:
             offered = _candidates(views, n_rows / noise, rng)
         guesses = [np.rint(counts / scale) for counts in rows.count(offered)]
-        handicaps = np.array([T["pen"] * noise * len(guess) for guess in guesses])
-        table = offered[curator.worst_fitted(offered, guesses, handicaps, T["sel"] * rho)]
+        handicaps = np.array([_HANDICAP * noise * len(guess) for guess in guesses])
+        table = offered[curator.worst_fitted(offered, guesses, handicaps, _CHOICE_SHARE * rho)]
         what = "counts of " + " by ".join(fields[view.field].name for view in table)
-        noisy = curator.count(what, table, (1 - T["sel"]) * rho)
-        rows.aim_at(table, noisy * scale, 1 / (T["lam"] * noise * scale + 0.5))
+        noisy = curator.count(what, table, (1 - _CHOICE_SHARE) * rho)
+        rows.aim_at(table, noisy * scale, 1 / (_TEMPERATURE * noise * scale + 0.5))
         for axis, view in enumerate(table):
             sums = np.moveaxis(noisy.reshape([one.size for one in table]), axis, 0).reshape(view.size, -1)
             margins[view.field].sums.append((view.groups, sums.sum(axis=1), sums.shape[1] * noise**2))
         rows.swap(_moves([table], rows.tables), 3)
         if turn % 4 == 3 or turn == n_rounds - 1:
             rows.deal([margin.estimate(n_rows) for margin in margins])
-            rows.swap(_moves(rows.tables, rows.tables), T["sweeps"] if turn == n_rounds - 1 else 2)
+            rows.swap(_moves(rows.tables, rows.tables), _LAST_SWEEPS if turn == n_rounds - 1 else 2)
     return Release(margins, rows.cells, round(n_rows), bound)
 
 
@@ -93,7 +99,8 @@ def _count_rounds(signal: float, n_fields: int) -> int:
     """`signal` is the number of rows, in deviations of the noise that all of the budget would buy."""
     if n_fields < 2:
         return 0
-    return int(min(T["rounds"] * math.sqrt(signal) * min(1, signal / 300), 3 * n_fields, _MOST_ROUNDS))
+    affordable = 0.8 * signal**0.25 * math.sqrt(n_fields) * min(1, signal / 400)
+    return int(min(affordable, 3 * n_fields, _MOST_ROUNDS))
 
 
 def _candidates(views: Sequence[Sequence[View]], signal: float, rng: np.random.Generator) -> list[Table]:
@@ -108,7 +115,7 @@ def _candidates(views: Sequence[Sequence[View]], signal: float, rng: np.random.G
     ]
     triples: dict[Table, None] = {}
     level = int(signal > 2000)
-    for _ in range(3 * _MOST_TRIPLES * T["tri"] if len(usable) > 2 and signal > 100 else 0):
+    for _ in range(3 * _MOST_TRIPLES if len(usable) > 2 and signal > 100 else 0):
         chosen = np.sort(rng.choice(len(usable), 3, replace=False))
         triples[tuple(usable[j][: level + 1][-1] for j in chosen)] = None
 

@@ -1,0 +1,219 @@
+"""`DPNoGAN2Synthesizer`."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from sdv import cag
+from sdv.metadata import Metadata
+
+from sdv_nogan2 import sdv_versions
+from sdv_nogan2.arguments import check_between
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.files import read_table
+from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.sampling import Stream
+from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.private.budget import Entry
+from sdv_nogan2.private.fields import check_domain
+from sdv_nogan2.private.fitting import Account, OnlyDeclared, Request, release
+from sdv_nogan2.private.keeping import in_order
+from sdv_nogan2.private.people import choose_unit, warn_of_people
+from sdv_nogan2.rules.equations import read_equations
+from sdv_nogan2.synthesizers.base import BaseSynthesizer
+from sdv_nogan2.synthesizers.constraints import as_rule
+from sdv_nogan2.synthesizers.wrapping import SDVWrapper
+
+_TYPE_KEYS = ("sdtype", "pii", "datetime_format", "regex_format", "computer_representation")
+
+
+class DPNoGAN2Synthesizer(BaseSynthesizer):
+    """All that leaves `fit` is (epsilon, delta)-differentially private for adding or removing one unit.
+
+    Column names, dtypes and sdtypes count as public, as does every argument. Each fit spends the budget anew.
+
+    Args:
+        metadata: SDV's description of one table. Its ranges and labels are neither read nor kept.
+        epsilon: The budget, from 0.001 to 1,000. Smaller is more private.
+        delta: From 1e-12 to 0.01. Keep it far below one over the number of units.
+        domain: Public knowledge by column: a tuple is a range, and a list holds the labels. Never compute it from
+            the table. Whatever it leaves out is learnt under the budget.
+        unit: The column, or list of columns, that tells whom a row is about. False if every row is about someone
+            else. By default, the metadata's sequence key, or its one id that is not a key.
+        max_rows_per_unit: A unit's further rows are left out. By default it is chosen under the budget.
+        locales: For made-up names. By default, ["en_US"].
+        rules: Formulas that every sampled row must keep, such as "total = price * units".
+        random_state: Fixes the samples of a fitted synthesizer. It never reaches the noise, so no two fits agree.
+        n_jobs: Threads to use; by default, every core.
+        verbose: Show progress bars.
+    """
+
+    # The ordinary model is fitted to synthetic rows, which need no protection.
+    privacy, public_columns = 0.0, None
+
+    def __init__(
+        self,
+        metadata: Any,
+        epsilon: float,
+        delta: float = 1e-9,
+        domain: Mapping[Any, Any] | None = None,
+        unit: Any = None,
+        max_rows_per_unit: int | None = None,
+        *,
+        locales: list[str] | None = None,
+        rules: Sequence[str] | None = None,
+        random_state: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        check_between("epsilon", epsilon, 0.001, 1000)
+        check_between("delta", delta, 1e-12, 0.01)
+        self.epsilon, self.delta, self.domain, self.rules = epsilon, delta, domain, rules
+        self.unit, self.max_rows_per_unit = unit, max_rows_per_unit
+        self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
+        super().__init__(_types_alone(metadata), True, True, locales, {})
+        self._account: Account | None = None
+        request = self._request()
+        in_order(request.rules)
+        if unit is None:
+            warn_of_people(self._table, request.unit)
+
+    def _request(self) -> Request:
+        columns, joined = self._table["columns"], {}
+        for one in self._constraints.given():
+            if isinstance(one, cag.FixedCombinations | cag.OneHotEncoding):
+                names = tuple(one.get_constraint_dict()["parameters"]["column_names"])
+                is_public = isinstance(one, cag.OneHotEncoding)
+                joined[names] = list(map(tuple, np.eye(len(names), dtype=int).tolist())) if is_public else None
+        return Request(
+            self._table,
+            float(self.epsilon),
+            float(self.delta),
+            check_domain(self.domain, columns),
+            choose_unit(self._table, self.unit, self.max_rows_per_unit),
+            [*read_equations(self.rules, columns), *self._constraints.rules(set(columns))],
+            joined,
+            self._settings().locales,
+        )
+
+    def _method(self, labels: dict[str, Hashable], replaced: list[str]) -> Method:
+        return OnlyDeclared()
+
+    # Fitting
+
+    def fit(self, data: Any) -> None:
+        """Fit to a DataFrame, or to {table name: DataFrame}. If that fails, an earlier fit stands.
+
+        The rows are not validated, since an error would tell what is in them. A value that cannot be read is a
+        null, and one outside its range counts as the nearest end.
+        """
+        frame, names = sdv_versions.unwrap(data), list(self._table["columns"])
+        if isinstance(data, dict) and (name := next(iter(data))) != self._name:
+            raise InputError(f"The data's table is {name!r}, but the metadata's is {self._name!r}. Use one name.")
+        if sorted(given := list(map(str, frame.columns))) != sorted(names):
+            raise InputError(f"The table has the columns {given}, but the metadata has {names}. Make them agree.")
+        labels = dict(zip(given, frame.columns, strict=True))
+        table, account = release(frame.set_axis(given, axis=1), self._request())
+
+        settings, constraints = self._settings(), self._constraints.adding([])
+        constraints.fit_transform(table.frame, Units.single(len(table.frame)))
+        model = TableModel.learn(table, replace(settings, seed=0), self._method(labels, []))
+        self._stream, self._account = Stream(model, settings.seed, SDVWrapper(constraints)), account
+        self._constraints, self._labels = constraints, labels
+        self._mark_fitted(True)
+
+    def fit_parquet(self, path: str | Path, most_cells: None = None) -> None:  # type: ignore[override]
+        """Fit to the whole of a Parquet file or folder."""
+        if most_cells is not None:
+            _refuse("most_cells", "one unit would push another out of the sample", "Leave it out")
+        self.fit(read_table(path).filter(self._table["columns"]))
+
+    def add_constraints(self, constraints: list[Any]) -> None:
+        """Add SDV's built-in constraints. Samples keep them; the real rows are not checked."""
+        if isinstance(constraints, list):
+            for kind in (type(one).__name__ for one in constraints if as_rule(one) is None):
+                _refuse(f"A {kind}", "it is fitted to the real rows", "Use a built-in constraint, or rules")
+            # One that was fitted before holds that table's values.
+            constraints = [type(one)(**one.get_constraint_dict()["parameters"]) for one in constraints]
+            every = [one.get_constraint_dict()["parameters"] for one in (*self._given_constraints(), *constraints)]
+            names = pd.Index([name for one in every for name in one.get("column_names", [])])
+            if names.has_duplicates:
+                raise InputError(
+                    f"Two constraints fix the combinations of {names[names.duplicated()][0]!r}. "
+                    "Give one FixedCombinations of all their columns."
+                )
+        super().add_constraints(constraints)
+
+    def update_transformers(
+        self, column_name_to_transformer: Mapping[Any, Any], table_name: str | None = None
+    ) -> None:
+        """Refused, but for None."""
+        if any(one is not None for one in column_name_to_transformer.values()):
+            _refuse("A transformer", "it is fitted to the real rows", "Change the column before the fit")
+
+    def preprocess(self, data: Any) -> NoReturn:
+        """Refused."""
+        _refuse("preprocess", "it returns the real rows", "Call fit")
+
+    def fit_processed_data(self, processed_data: Any) -> NoReturn:
+        """Refused."""
+        _refuse("fit_processed_data", "what made its rows is unknown", "Call fit")
+
+    # What was learnt
+
+    def _fitted_account(self) -> Account:
+        self._fitted_stream()
+        assert self._account is not None
+        return self._account
+
+    def get_privacy_ledger(self) -> pd.DataFrame:
+        """Each Measurement, with its Mechanism, Sensitivity, Scale of noise, and cost in Rho and Delta.
+
+        The costs sum to `attrs["rho"]` and `attrs["delta"]`, which OpenDP converts to `attrs["epsilon"]`.
+        `attrs["rows"]` is a noisy count of the rows that were used, and `attrs["max_rows_per_unit"]` their bound.
+        """
+        account = self._fitted_account()
+        ledger = pd.DataFrame(account.ledger, columns=[name.capitalize() for name in Entry._fields])
+        ledger.attrs = {"epsilon": self.epsilon, "delta": self.delta, "rho": account.rho}
+        ledger.attrs |= {"rows": account.n_rows, "max_rows_per_unit": account.bound}
+        return ledger
+
+    def get_column_summary(self) -> pd.DataFrame:
+        """Each Column's Treatment and the Reason for it. `attrs["unit"]` says whom the guarantee is for."""
+        account, table = self._fitted_account(), super().get_column_summary()
+        reasons = zip(self._labels, table["Reason"], strict=True)
+        table["Reason"] = [account.reasons.get(name, reason) for name, reason in reasons]
+        unit = self._request().unit._replace(bound=account.bound).describe()
+        table.attrs["unit"] = f"{unit}, at epsilon {self.epsilon:g} and delta {self.delta:g}"
+        return table
+
+    # Saving
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        *start, payload = super().__reduce__()
+        return *start, payload | {"account": self._account and tuple(self._account)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._account = state["account"] and Account(*state["account"])
+
+
+def _types_alone(metadata: Any) -> Any:
+    """Detection took every other entry, such as a range, the labels or the decimal places, from the real rows."""
+    if not hasattr(metadata, "to_dict") or not hasattr(metadata, "validate"):
+        return metadata
+    content = metadata.to_dict()
+    for table in content.get("tables", {"": content}).values():
+        table["columns"] = {
+            name: {key: value for key, value in column.items() if key in _TYPE_KEYS}
+            for name, column in table.get("columns", {}).items()
+        }
+    return Metadata.load_from_dict(content)
+
+
+def _refuse(what: str, why: str, remedy: str) -> NoReturn:
+    raise InputError(f"{what} cannot be differentially private, since {why}. {remedy}.")

@@ -98,8 +98,11 @@ class Budget:
         def make(threshold: int) -> Any:
             return dp.m.make_gaussian_threshold(domain, metric, scale, threshold)
 
-        bounds, delta = (2, int(20 * scale) + 20), delta / _MARGIN
-        mechanism = make(dp.binary_search(lambda one: make(one).map(distance)[1] <= delta, bounds))
+        highest, delta = int(20 * scale) + 20, delta / _MARGIN
+        if make(highest).map(distance)[1] > delta:
+            raise InputError(f"delta is too small to learn the {what}. List them in domain, or raise delta.")
+        # OpenDP 0.16 prices the chance of passing the threshold, yet also releases a count that only reaches it.
+        mechanism = make(1 + dp.binary_search(lambda one: make(one).map(distance)[1] <= delta, (1, highest)))
         cost = mechanism.map(distance)[0]
         self._charge(Entry(what, "Gaussian with a threshold", sensitivity, scale, cost, delta))
         # Each key has noise of its own, so numbering them changes nothing, and keeps odd text from OpenDP.

@@ -15,9 +15,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from sdv_nogan2.private.budget import Budget
-from sdv_nogan2.private.fields import Field, Label, Quantity
+from sdv_nogan2.private.fields import LAST_SECOND, Field, Label, Quantity, zone_of
 from sdv_nogan2.private.keys import key_of, value_of
 from sdv_nogan2.private.views import Table, View
 
@@ -117,7 +118,9 @@ def _each(column: pd.Series, read: Callable[[Any], Any]) -> tuple[np.ndarray, li
     """Codes, and what `read` makes of the value of each. pandas would take 1, 1.0 and True for one object."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, values = column.cat.codes.to_numpy(), column.cat.categories
-    elif column.dtype.kind in "iufbmM":
+    elif column.dtype.kind in "mM":
+        codes, values = pd.factorize(_read_times(column))
+    elif column.dtype.kind in "iufb":
         codes, values = pd.factorize(column.astype("float32") if column.dtype == "float16" else column)
     else:
         return _numbered(list(map(read, column.to_numpy(object))))
@@ -140,12 +143,22 @@ def _read_labels(frame: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarray,
     return codes, labels  # type: ignore[return-value]
 
 
+def _read_times(column: pd.Series) -> pd.Series:
+    """Dates or durations, less those so far off that pandas would fail on them."""
+    times = pa.array(column).to_numpy(False) if isinstance(column.dtype, pd.ArrowDtype) else column.values
+    tick = np.timedelta64(1, np.datetime_data(times.dtype)[0]) / np.timedelta64(1, "s")
+    near = pd.Series(times).where(np.abs(times.view(np.int64) * tick) < LAST_SECOND)
+    return near.dt.tz_localize("UTC").dt.tz_convert(zone) if (zone := zone_of(column.dtype)) else near
+
+
 def _read_amounts(column: pd.Series, field: Quantity) -> np.ndarray:
     """Floats, NaN for a null. Dates are seconds since 1970, by the clock of their own zone."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return np.r_[_read_amounts(pd.Series(column.cat.categories), field), np.nan][column.cat.codes]
     if column.dtype.kind in "mM":
-        column = column.dt.tz_localize(None) if isinstance(column.dtype, pd.DatetimeTZDtype) else column
-        times = column.to_numpy(f"{column.dtype.kind}8[ms]", na_value=np.array("NaT", column.dtype.kind))
-        return np.where(np.isnat(times), np.nan, times.view(np.int64) / 1000)
+        times = _read_times(column)
+        times = times.dt.tz_localize(None) - pd.Timestamp(0) if column.dtype.kind == "M" else times
+        return times.dt.total_seconds().to_numpy()
     if column.dtype.kind in "iufb" and not field.is_date:
         return column.to_numpy(float, na_value=np.nan)
     pattern = field.pattern and field.pattern.replace("%-", "%").replace("%#", "%")

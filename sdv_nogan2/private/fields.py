@@ -23,6 +23,7 @@ Label = tuple[str, ...]
 
 DAY = 86_400
 FIRST_SECOND, LAST_SECOND = -106_000 * DAY, 106_000 * DAY  # within the years that pandas holds
+MOST_LABELS = 10_000
 _LARGEST = 1e150
 
 
@@ -77,6 +78,10 @@ def check_domain(domain: Any, columns: Mapping[str, Description]) -> Domain:
             raise InputError(
                 f"The domain of {name!r} is {known!r}. Give {forms.get(sdtype, 'a list of its labels')}."
             )
+        elif len(known) > MOST_LABELS:
+            raise InputError(
+                f"The domain of {name!r} has {len(known):,} labels; the limit is {MOST_LABELS:,}. Group them."
+            )
     return checked
 
 
@@ -115,7 +120,7 @@ def make_fields(
             continue
         if sdtype in ("numerical", "datetime") and not isinstance(known, list):
             is_date = sdtype == "datetime"
-            limits = _limits(name, known, is_date, getattr(dtype, "tz", None)) if known else None
+            limits = _limits(name, known, is_date, zone_of(dtype)) if known else None
             fields.append(Quantity(name, dtype, is_date, column.get("datetime_format"), limits))
             continue
         if known is None and (sdtype == "boolean" or dtype.kind == "b"):
@@ -130,6 +135,10 @@ def _keyed(rows: Sequence[tuple[Any, ...]] | None) -> dict[Label, tuple[Any, ...
     if rows is None:
         return None
     return {label: row for row in rows if (label := tuple(map(key_of, row))) != (NULL,)}
+
+
+def zone_of(dtype: Any) -> Any:
+    return getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
 
 
 def can_be_null(dtype: Any) -> bool:

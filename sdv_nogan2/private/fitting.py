@@ -101,7 +101,10 @@ def release(frame: pd.DataFrame, request: Request) -> tuple[Protected, Account]:
         reasons |= dict.fromkeys(values, _describe(field, margin, own))
     _warn_of_losses(fields, margins, cells)
     rows = pd.DataFrame(written, index=pd.RangeIndex(cells.shape[1]))
-    rows = keep_rules(rows, request.rules, quantities, columns)
+    for name in (name for names in request.joined or () for name in names):
+        if isinstance(labels := request.domain.get(name), list):
+            rows = rows[rows[name].isin(labels) | rows[name].isna()]
+    rows = keep_rules(rows.reset_index(drop=True), request.rules, quantities, columns)
     table = Protected(rows, columns, Protection(makers, categoricals=categoricals), request.rules)
     return table, Account(list(map(tuple, budget.ledger)), budget.rho, n_rows, bound, reasons)
 

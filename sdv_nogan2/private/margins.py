@@ -27,13 +27,13 @@ class Margin:
         self.is_used = np.ones(len(self.noisy), bool)
         self.is_used[0] = self.is_nullable and self.noisy[0] > _SURE * self.noise
         if isinstance(self.scheme, Labels):
-            self.is_used[-1] = self.noisy[-1] > _SURE * self.noise or not self.scheme.labels
+            self.is_used[-1] = self.noisy[-1] > _SURE * self.noise or not self.is_used[:-1].any()
         elif not np.ptp(self.scheme.edges):
             self.is_used = np.arange(len(self.noisy)) == 0
-        self._prior = self._smoothness() if isinstance(self.scheme, Bins) else None
+        self._smoother = self._choose_smoother() if isinstance(self.scheme, Bins) else None
 
-    def _smoothness(self) -> np.ndarray:
-        """The precision of a prior under which neighbouring bins have like densities.
+    def _choose_smoother(self) -> np.ndarray:
+        """A matrix that draws the densities of neighbouring bins together.
 
         Its strength has the least risk by Stein's unbiased estimate, so a spiky column is left as it is.
         """
@@ -46,22 +46,29 @@ class Margin:
             scales = widths[j : j + 2].min() / widths[j : j + 2]
             steps[j, j + 1 : j + 3] = [1, -1] * scales / (sizes[j : j + 2] * scales).max()
 
-        def risk(prior: np.ndarray) -> float:
-            smoother = np.linalg.inv(np.eye(size) + self.noise**2 * prior)
+        def risk(smoother: np.ndarray) -> float:
             return np.sum((smoother @ self.noisy - self.noisy) ** 2) + 2 * self.noise**2 * np.trace(smoother)
 
-        return min((steps.T @ steps / roughness**2 for roughness in _ROUGHNESS), key=risk)
+        penalty = self.noise**2 * steps.T @ steps
+        return min((np.linalg.inv(np.eye(size) + penalty / one**2) for one in _ROUGHNESS), key=risk)
 
     def estimate(self, n_rows: float) -> np.ndarray:
         """Shares: least squares, weighted by precision, then the nearest counts that are none of them negative."""
-        precision, evidence = np.eye(len(self.noisy)) / self.noise**2, self.noisy / self.noise**2
-        for groups, sums, variance in self.sums:
-            precision, evidence = precision + (groups == groups[:, None]) / variance, evidence + sums[groups] / variance
-        if self._prior is not None:
-            precision = precision + self._prior
         used, shares = self.is_used, np.zeros(len(self.noisy))
-        shares[used] = onto_simplex(np.linalg.solve(precision[np.ix_(used, used)], evidence[used]) / n_rows)
+        counts = self._smoothed(self.noisy)
+        if self.sums:
+            # The system is in the tables' groups and not in the cells, of which there may be thousands.
+            members = np.hstack([groups[:, None] == np.arange(len(sums)) for groups, sums, _ in self.sums])
+            members = members * used[:, None].astype(float)
+            variances = np.concatenate([np.full(len(sums), variance) for _, sums, variance in self.sums])
+            surprise = np.concatenate([sums for _, sums, _ in self.sums]) - counts @ members
+            gains = self.noise**2 * self._smoothed(members)
+            counts = counts + gains @ np.linalg.solve(members.T @ gains + np.diag(variances), surprise)
+        shares[used] = onto_simplex(counts[used] / n_rows)
         return shares
+
+    def _smoothed(self, counts: np.ndarray) -> np.ndarray:
+        return counts if self._smoother is None else self._smoother @ counts
 
     def views(self, n_rows: float) -> list[View]:
         """From coarse to fine. Neighbours share a group where there is an order, and otherwise the rarest do."""

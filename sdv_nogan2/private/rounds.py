@@ -17,7 +17,7 @@ from sdv_nogan2.private.fields import Field, Labelled, Quantity, can_be_null
 from sdv_nogan2.private.margins import Margin
 from sdv_nogan2.private.survey import Survey, learn_bound
 from sdv_nogan2.private.swaps import Rows
-from sdv_nogan2.private.views import Table, View
+from sdv_nogan2.private.views import Bins, Labels, Table, View
 
 _COUNT_SHARE, _MARGINS_SHARE, _CHOICE_SHARE = 0.01, 0.3, 0.2  # of the whole, of what the survey leaves, of a round
 _HANDICAP = 0.55
@@ -26,7 +26,8 @@ _HANDICAP = 0.55
 _TEMPERATURE = 0.25
 """In deviations of the noise. A cell that should hold far fewer rows than this stays near what others imply."""
 
-_ROWS_FOR_A_ROW, _LAST_SWEEPS = 2, 10
+_OWN_SWEEPS, _SWEEPS, _LAST_SWEEPS, _ROUNDS_BETWEEN_DEALS = 3, 2, 10, 4
+_MOST_CLAIMED_CELLS, _ROWS_FOR_A_ROW = 64, 2
 _MOST_PAIRS, _MOST_TRIPLES, _MOST_ROUNDS = 1500, 500, 60
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 10_000, 60_000, 1_500_000
 _ALL = 1 - 1e-7
@@ -57,42 +58,54 @@ def measure(
     schemes = [survey.scheme(place) for place in range(len(fields))]
 
     n_rounds = _count_rounds(survey.n_rows / deviation(bound, budget.left), len(fields))
-    claims = np.array([min(len(scheme), 64) for scheme in schemes]) ** (2 / 3)
     share = max(_MARGINS_SHARE, 1 - n_rounds / len(fields)) if n_rounds else _ALL
-    margins = []
-    for place, (field, rho) in enumerate(zip(fields, share * budget.left * claims / claims.sum(), strict=True)):
-        noisy = curator.count(f"counts of {field.name}", (View.whole(place, schemes[place]),), rho)
-        is_ordered = isinstance(field, Quantity) or field.is_ordered
-        is_nullable = all(map(can_be_null, field.dtypes if isinstance(field, Labelled) else [field.dtype]))
-        margins.append(Margin(place, schemes[place], noisy, deviation(bound, rho), is_ordered, is_nullable))
-    totals = [(counted, noise**2), *((one.noisy.sum(), len(one.noisy) * one.noise**2) for one in margins)]
-    n_rows = max(np.average([total for total, _ in totals], weights=[1 / variance for _, variance in totals]), 1)
+    margins = _measure_margins(survey, schemes, share * budget.left)
+    totals = [counted, *(one.noisy.sum() for one in margins)]
+    variances = np.array([noise**2, *(len(one.noisy) * one.noise**2 for one in margins)])
+    n_rows = max(float(np.average(totals, weights=1 / variances)), 1)
 
     size = int(max(min(_ROWS_FOR_A_ROW * n_rows, _MOST_ROWS, _MOST_CELLS / len(fields)), _FEWEST_ROWS))
     rows = Rows([margin.estimate(n_rows) for margin in margins], size, rng)
-    views = [margin.views(n_rows) for margin in margins]
-    if n_rounds and sum(map(bool, views)) < 2:
-        curator.count("number of rows", (), _ALL * budget.left)
-        n_rounds = 0
-    for turn in range(n_rounds):
-        rho = _ALL * budget.left / (n_rounds - turn)
-        noise, scale = deviation(bound, (1 - _CHOICE_SHARE) * rho), size / n_rows
-        if turn == 0:
-            offered = _candidates(views, n_rows / noise, rng)
+    if n_rounds:
+        _run_rounds(survey, margins, rows, n_rows, n_rounds)
+    return Release(margins, rows.cells, round(n_rows), bound)
+
+
+def _measure_margins(survey: Survey, schemes: Sequence[Bins | Labels], rho: float) -> list[Margin]:
+    """Shares of `rho` that go as the cells to the power 2/3 give the least absolute error."""
+    claims, margins = np.minimum(list(map(len, schemes)), _MOST_CLAIMED_CELLS) ** (2 / 3), []
+    for place, (field, scheme) in enumerate(zip(survey.fields, schemes, strict=True)):
+        own = rho * claims[place] / claims.sum()
+        noisy = survey.curator.count(f"counts of {field.name}", (View.whole(place, scheme),), own)
+        is_ordered = isinstance(field, Quantity) or field.is_ordered
+        is_nullable = any(map(can_be_null, field.dtypes if isinstance(field, Labelled) else [field.dtype]))
+        margins.append(Margin(place, scheme, noisy, deviation(survey.bound, own), is_ordered, is_nullable))
+    return margins
+
+
+def _run_rounds(survey: Survey, margins: list[Margin], rows: Rows, n_rows: float, n_rounds: int) -> None:
+    curator, rho, scale = survey.curator, _ALL * survey.budget.left / n_rounds, rows.cells.shape[1] / n_rows
+    noise = deviation(survey.bound, (1 - _CHOICE_SHARE) * rho)
+    offered = _candidates([margin.views(n_rows) for margin in margins], n_rows / noise, rows.rng)
+    if not offered:
+        # At most one field varies. The rest is spent all the same, so that every ledger sums to its budget.
+        curator.count("number of rows", (), n_rounds * rho)
+        return
+    handicaps = _HANDICAP * noise * np.array([math.prod(view.size for view in table) for table in offered])
+    for turn in range(1, n_rounds + 1):
         guesses = [np.rint(counts / scale) for counts in rows.count(offered)]
-        handicaps = np.array([_HANDICAP * noise * len(guess) for guess in guesses])
         table = offered[curator.worst_fitted(offered, guesses, handicaps, _CHOICE_SHARE * rho)]
-        what = "counts of " + " by ".join(fields[view.field].name for view in table)
+        what = "counts of " + " by ".join(survey.fields[view.field].name for view in table)
         noisy = curator.count(what, table, (1 - _CHOICE_SHARE) * rho)
+        # However little the noise, rows are whole, so some warmth is needed for them to move at all.
         rows.aim_at(table, noisy * scale, 1 / (_TEMPERATURE * noise * scale + 0.5))
         for axis, view in enumerate(table):
             sums = np.moveaxis(noisy.reshape([one.size for one in table]), axis, 0).reshape(view.size, -1)
             margins[view.field].sums.append((view.groups, sums.sum(axis=1), sums.shape[1] * noise**2))
-        rows.swap(_moves([table], rows.tables), 3)
-        if turn % 4 == 3 or turn == n_rounds - 1:
+        rows.swap(_moves([table], rows.tables), _OWN_SWEEPS)
+        if turn % _ROUNDS_BETWEEN_DEALS == 0 or turn == n_rounds:
             rows.deal([margin.estimate(n_rows) for margin in margins])
-            rows.swap(_moves(rows.tables, rows.tables), _LAST_SWEEPS if turn == n_rounds - 1 else 2)
-    return Release(margins, rows.cells, round(n_rows), bound)
+            rows.swap(_moves(rows.tables, rows.tables), _LAST_SWEEPS if turn == n_rounds else _SWEEPS)
 
 
 def _count_rounds(signal: float, n_fields: int) -> int:

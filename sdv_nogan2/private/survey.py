@@ -8,7 +8,7 @@ import numpy as np
 
 from sdv_nogan2.private.budget import Budget, deviation
 from sdv_nogan2.private.curator import Curator
-from sdv_nogan2.private.fields import DAY, FIRST_SECOND, LAST_SECOND, Field, Labelled, Quantity
+from sdv_nogan2.private.fields import DAY, FIRST_SECOND, LAST_SECOND, MOST_LABELS, Field, Labelled, Quantity
 from sdv_nogan2.private.keys import NULL, value_of
 from sdv_nogan2.private.views import Bins, Labels, View
 
@@ -21,14 +21,13 @@ _MOST_ZOOMS, _MOST_PARTS = 3, 16
 _SURE = 4.5
 """Standard deviations. Noise alone passes this in one empty cell of 300,000."""
 
-_MOST_LABELS = 2000
 
 
 def learn_bound(curator: Curator, budget: Budget) -> int:
     """The bound with the least error: the rows that it drops, plus the noise that it adds."""
     rho = _BOUND_SHARE * budget.rho
     counts = curator.count_units(_UNIT_SIZES, rho)
-    counts[counts < 3 * deviation(1, rho)] = 0
+    counts[counts < 4 * deviation(1, rho)] = 0
     dropped = np.maximum(_UNIT_SIZES - _UNIT_SIZES[:, None], 0) @ counts
     kept = np.maximum(np.minimum(_UNIT_SIZES, _UNIT_SIZES[:, None]) @ counts, 1)
     # Dropped rows are much like the kept ones, so they count for little; noise falls on hundreds of cells.
@@ -70,7 +69,7 @@ class Survey:
         if field.labels is not None:
             return Labels(list(field.labels))
         n_unknown = sum(isinstance(one, Labelled) and one.labels is None for one in self.fields)
-        discount, delta = int(self.n_rows / self.bound / _MOST_LABELS), self.budget.label_delta / n_unknown
+        discount, delta = int(self.n_rows / MOST_LABELS), self.budget.label_delta / n_unknown
         found = self.curator.common_labels(place, discount, self._price(_LABELS)[0], delta)
         labels = [label for label in found if label != (NULL,)]
         return Labels(sorted(labels, key=lambda one: value_of(one[0])) if field.is_ordered else labels)
@@ -87,9 +86,8 @@ class Survey:
                 break
             counts = self._count(f"spread of {field.name}", place, Bins(step, edges), rho)
             if not field.limits:
-                first, last = _count_empty(counts, noise), len(counts) - _count_empty(counts[::-1], noise)
-                if first < last:
-                    edges, counts = edges[first : last + 1], counts[first:last]
+                first, last = _occupied(edges, counts, noise, self.n_rows)
+                edges, counts = edges[first : last + 1], counts[first:last]
             # A crowded bin may hide a narrow peak or a single value, so it is split and looked at again.
             is_crowded = (counts > max(counts.sum() / 4, _SURE * noise)) & _can_split(edges, step)
             edges = self._split(edges, counts * is_crowded if field.limits else counts, step)
@@ -161,7 +159,17 @@ def _even_edges(low: float, high: float, step: float, n_bins: int) -> np.ndarray
     return _with_zero(np.unique(np.r_[np.ceil(starts) if step else starts, _after(float(high), step)]), step)
 
 
-def _count_empty(counts: np.ndarray, noise: float) -> int:
-    """How many leading cells hold no more, together, than noise explains."""
-    is_empty = (np.cumsum(counts) < 2.5 * noise * np.sqrt(np.arange(1, len(counts) + 1))) & (counts < 3 * noise)
-    return int(np.argmin(np.r_[is_empty, False]))
+def _occupied(edges: np.ndarray, counts: np.ndarray, noise: float, n_rows: float) -> tuple[int, int]:
+    """The first bin to keep, and the one after the last. Noise hides tails, so more of it leaves a wider margin."""
+
+    def count_empty(counts: np.ndarray) -> int:
+        explained = np.minimum(2 * noise * np.sqrt(np.arange(1, len(counts) + 1)), noise + n_rows / 50)
+        is_empty = (np.cumsum(counts) < explained) & (np.maximum.accumulate(counts) < 3 * noise)
+        return int(np.flatnonzero(np.r_[True, is_empty])[-1])
+
+    first, last = count_empty(counts), len(counts) - count_empty(counts[::-1])
+    if first >= last:
+        return 0, len(counts)
+    margin, middles = (edges[last] - edges[first]) * 15 * noise / n_rows, edges[:-1] + np.diff(edges) / 2
+    kept = np.flatnonzero((middles >= edges[first] - margin) & (middles <= edges[last] + margin))
+    return kept[0], kept[-1] + 1

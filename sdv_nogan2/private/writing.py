@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.private.fields import FIRST_SECOND, LAST_SECOND, Labelled, Quantity, can_be_null
+from sdv_nogan2.private.fields import FIRST_SECOND, LAST_SECOND, Labelled, Quantity, can_be_null, zone_of
 from sdv_nogan2.private.keys import value_of
 from sdv_nogan2.private.views import Bins, Labels
 
@@ -28,7 +28,7 @@ def write_amounts(field: Quantity, amounts: np.ndarray) -> pd.Series:
     dtype = field.dtype
     if field.is_date or dtype.kind == "m":
         spans = pd.Series(pd.to_timedelta(np.rint(amounts.clip(FIRST_SECOND, LAST_SECOND) * 1000), unit="ms"))
-        return _write_dates(field, spans + pd.Timestamp(0)) if field.is_date else spans.astype(dtype)
+        return _write_dates(field, spans + pd.Timestamp(0)) if field.is_date else _cast(spans, dtype)
     if dtype.kind in "iu":
         limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))
         amounts = np.rint(amounts).clip(limits.min, min(limits.max, 2**62))
@@ -36,14 +36,13 @@ def write_amounts(field: Quantity, amounts: np.ndarray) -> pd.Series:
 
 
 def _write_dates(field: Quantity, stamps: pd.Series) -> pd.Series:
-    if isinstance(field.dtype, pd.DatetimeTZDtype):
-        stamps = stamps.dt.tz_localize(field.dtype.tz, ambiguous=True, nonexistent="shift_forward")
+    if zone := zone_of(field.dtype):
+        stamps = stamps.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
     if field.dtype.kind == "M":
-        return stamps.astype(field.dtype)
-    if not field.pattern:
-        return stamps
-    text = stamps.dt.tz_localize("UTC").dt.strftime(field.pattern)
-    return _cast(pd.to_numeric(text) if field.dtype.kind in "iuf" else text, field.dtype)
+        return _cast(stamps, field.dtype)
+    has_times = (stamps > stamps.dt.normalize()).any()
+    text = stamps.dt.tz_localize("UTC").dt.strftime(field.pattern or "%Y-%m-%d" + " %H:%M:%S" * int(has_times))
+    return _cast(pd.to_numeric(text) if field.dtype.kind in "iuf" and field.pattern else text, field.dtype)
 
 
 def write_labels(
@@ -68,5 +67,5 @@ def _cast(values: pd.Series, dtype: Any) -> pd.Series:
     """Labels of the domain may be of another type than the column's, and then stay so."""
     try:
         return values.astype(dtype if can_be_null(dtype) or not values.hasnans else float)
-    except (TypeError, ValueError, OverflowError):
+    except (TypeError, ValueError, OverflowError, NotImplementedError):
         return values

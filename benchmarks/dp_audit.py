@@ -1,0 +1,90 @@
+"""Audit `DPNoGAN2Synthesizer` with planted records: python benchmarks/dp_audit.py [--fits N]
+
+Each case fits many times to a table, and as many to that table plus one unit that stands out as far as it can. An
+attacker who knows every other row scores what each fit gives out. Half of the fits choose the attacker's threshold,
+and the others give a lower bound on epsilon that holds with 95% confidence. A second build, with a twentieth of
+the noise, shows that the audit can fail.
+"""
+
+import argparse
+import warnings
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+from scipy.stats import beta
+from sdv.metadata import Metadata
+
+from sdv_nogan2 import DPNoGAN2Synthesizer
+from sdv_nogan2.private import budget
+from sdv_nogan2.sdv_versions import unwrap
+
+EPSILON, DELTA = 1.0, 1e-9
+N_ROWS, TURNED_DOWN = 1500, 20
+SDTYPES = {"person": "id", "ward": "categorical", "drug": "categorical", "days": "numerical"}
+DOMAIN = {"ward": ["a", "b", "planted"], "drug": ["a", "b", "planted"], "days": (1, 4)}
+CASES = {
+    "a row alone in its cells": (1, {"domain": DOMAIN, "unit": False}),
+    "a person with 200 such rows": (200, {"domain": DOMAIN, "unit": "person", "max_rows_per_unit": 4}),
+    "an outlier with its own labels, and no domain": (1, {"unit": False}),
+}
+
+
+def score(frame: pd.DataFrame, options: dict) -> float:
+    """The rows that a fit seems to have had: in all, and in the planted cells."""
+    columns = {name: {"sdtype": sdtype} for name, sdtype in SDTYPES.items()}
+    metadata = Metadata.load_from_dict({"tables": {"table": {"columns": columns}}})
+    synthesizer = DPNoGAN2Synthesizer(metadata, EPSILON, DELTA, **options)
+    synthesizer.fit(frame)
+    rows, n_rows = unwrap(synthesizer.sample(10_000)), synthesizer.get_privacy_ledger().attrs["rows"]
+    shares = [(rows["ward"] == "planted").mean(), (rows["drug"] == "planted").mean(), (rows["days"] > 3).mean()]
+    return n_rows * (1 + sum(shares))
+
+
+def lower_bound(without: np.ndarray, planted: np.ndarray) -> float:
+    """From Clopper-Pearson bounds on how often each table scores above a threshold, or below one."""
+
+    def bound(hits: np.ndarray, false_alarms: np.ndarray) -> float:
+        n_hits, n_false, n_fits = hits.sum(), false_alarms.sum(), len(hits)
+        least = beta.ppf(0.025, n_hits, n_fits - n_hits + 1) if n_hits else 0
+        most = beta.ppf(0.975, n_false + 1, n_fits - n_false) if n_false < n_fits else 1
+        return float(np.log(max(least - DELTA, 1e-300) / most))
+
+    def attack(threshold: float, is_above: bool, half: slice) -> float:
+        if is_above:
+            return bound(planted[half] > threshold, without[half] > threshold)
+        return bound(without[half] <= threshold, planted[half] <= threshold)
+
+    first, second = slice(0, None, 2), slice(1, None, 2)
+    attacks = [(one, is_above) for one in np.r_[without[first], planted[first]] for is_above in (True, False)]
+    return max(attack(*max(attacks, key=lambda one: attack(*one, first)), second), 0.0)
+
+
+def audit(n_planted: int, options: dict, n_fits: int) -> float:
+    labels = np.resize(["a", "b"], N_ROWS)
+    table = pd.DataFrame({"person": range(N_ROWS), "ward": labels, "drug": labels, "days": 1 + (labels == "b")})
+    planted = pd.DataFrame({"person": [-1] * n_planted, "ward": "planted", "drug": "planted", "days": 10**12})
+    tables = table, pd.concat([table, planted], ignore_index=True)
+    return lower_bound(*(np.array([score(one, options) for _ in range(n_fits)]) for one in tables))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--fits", type=int, default=200, help="for each table of each case")
+    n_fits, rho_for, rows = parser.parse_args().fits, budget.rho_for, []
+    warnings.simplefilter("ignore")
+    for case, (n_planted, options) in CASES.items():
+        honest = audit(n_planted, options, n_fits)
+        with mock.patch.object(budget, "rho_for", lambda *given: TURNED_DOWN**2 * rho_for(*given)):
+            broken = audit(n_planted, options, n_fits)
+        rows.append({"case": case, "fits": n_fits, "claimed": EPSILON, "found": honest, "turned_down": broken})
+        print(rows[-1], flush=True)
+    results = pd.DataFrame(rows).round(2)
+    results.to_csv(Path(__file__).parent / "results" / "dp_audit.csv", index=False)
+    if results["found"].max() > EPSILON or results["turned_down"].max() <= EPSILON:
+        raise SystemExit("The audit failed.")
+
+
+if __name__ == "__main__":
+    main()

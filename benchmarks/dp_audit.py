@@ -38,7 +38,11 @@ def score(frame: pd.DataFrame, options: dict) -> float:
     synthesizer = DPNoGAN2Synthesizer(metadata, EPSILON, DELTA, **options)
     synthesizer.fit(frame)
     rows, n_rows = unwrap(synthesizer.sample(10_000)), synthesizer.get_privacy_ledger().attrs["rows"]
-    shares = [(rows["ward"] == "planted").mean(), (rows["drug"] == "planted").mean(), (rows["days"] > 3).mean()]
+    shares = [
+        (rows["ward"] == "planted").mean(),
+        (rows["drug"] == "planted").mean(),
+        (rows["days"] > 3).mean(),
+    ]
     return n_rows * (1 + sum(shares))
 
 
@@ -63,7 +67,9 @@ def lower_bound(without: np.ndarray, planted: np.ndarray) -> float:
 
 def audit(n_planted: int, options: dict, n_fits: int) -> float:
     labels = np.resize(["a", "b"], N_ROWS)
-    table = pd.DataFrame({"person": range(N_ROWS), "ward": labels, "drug": labels, "days": 1 + (labels == "b")})
+    table = pd.DataFrame(
+        {"person": range(N_ROWS), "ward": labels, "drug": labels, "days": 1 + (labels == "b")}
+    )
     planted = pd.DataFrame({"person": [-1] * n_planted, "ward": "planted", "drug": "planted", "days": 10**12})
     tables = table, pd.concat([table, planted], ignore_index=True)
     return lower_bound(*(np.array([score(one, options) for _ in range(n_fits)]) for one in tables))
@@ -78,7 +84,9 @@ def main() -> None:
         honest = audit(n_planted, options, n_fits)
         with mock.patch.object(budget, "rho_for", lambda *given: TURNED_DOWN**2 * rho_for(*given)):
             broken = audit(n_planted, options, n_fits)
-        rows.append({"case": case, "fits": n_fits, "claimed": EPSILON, "found": honest, "turned_down": broken})
+        rows.append(
+            {"case": case, "fits": n_fits, "claimed": EPSILON, "found": honest, "turned_down": broken}
+        )
         print(rows[-1], flush=True)
     results = pd.DataFrame(rows).round(2)
     results.to_csv(Path(__file__).parent / "results" / "dp_audit.csv", index=False)

@@ -41,7 +41,9 @@ def binned(frame: pd.DataFrame, domain: dict) -> list[np.ndarray]:
     for name, known in domain.items():
         values = pd.to_datetime(frame[name]) if isinstance(known[0], pd.Timestamp) else frame[name]
         if isinstance(known, tuple):
-            codes = np.floor((values - known[0]) / (known[1] - known[0]) * BINS).clip(0, BINS - 1).astype(float)
+            codes = (
+                np.floor((values - known[0]) / (known[1] - known[0]) * BINS).clip(0, BINS - 1).astype(float)
+            )
         else:
             codes = pd.Index(known).get_indexer(values) % (len(known) + 1)
         columns.append(np.where(values.isna(), 0, np.nan_to_num(codes) + 1).astype(int))
@@ -56,7 +58,9 @@ def error(real: list[np.ndarray], made: list[np.ndarray]) -> float:
     return float(np.mean(errors))
 
 
-def run(data: pd.DataFrame, metadata: object, epsilon: float, domain: dict | None) -> tuple[pd.DataFrame, float]:
+def run(
+    data: pd.DataFrame, metadata: object, epsilon: float, domain: dict | None
+) -> tuple[pd.DataFrame, float]:
     """A sample as long as the table, and the CPU seconds of the fit."""
     start, synthesizer = time.process_time(), DPNoGAN2Synthesizer(metadata, epsilon, domain=domain, n_jobs=1)
     synthesizer.fit(data)
@@ -90,7 +94,11 @@ def scale(n_rows: int = 1_000_000) -> dict:
     columns |= {f"kind_{j}": words[(6 + 2 * related()).astype(int).clip(0, 11)] for j in range(8)}
     columns |= {f"day_{j}": np.datetime64("2020-01-01") + (200 * related()).astype(int) for j in range(2)}
     data = pd.DataFrame(columns)
-    return {"rows": n_rows, "columns": 20, "fit_cpu_seconds": run(data, detect_metadata(data[:5000]), 1, None)[1]}
+    return {
+        "rows": n_rows,
+        "columns": 20,
+        "fit_cpu_seconds": run(data, detect_metadata(data[:5000]), 1, None)[1],
+    }
 
 
 def main() -> None:

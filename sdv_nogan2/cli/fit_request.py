@@ -159,7 +159,9 @@ class FitRequest:
             **{name: value for name, value in chosen.items() if value is not None},
         )
         synthesizer.fit(frame)
-        _show_summary(synthesizer.get_column_summary(), "--unit or --no-unit" if self.is_private else _OVERRIDES)
+        _show_summary(
+            synthesizer.get_column_summary(), "--unit or --no-unit" if self.is_private else _OVERRIDES
+        )
         if self.is_private:
             say("Column names, types and formats count as public. Each run spends the budget anew.")
             n_rows = synthesizer.get_privacy_ledger().attrs["rows"]

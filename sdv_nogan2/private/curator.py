@@ -135,18 +135,19 @@ def _numbered(values: list[Any]) -> tuple[np.ndarray, list[Any]]:
 
 def _read_labels(frame: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarray, list[Label]]:
     """Codes from 0 with none unused, and their labels."""
-    codes, labels = np.zeros(len(frame), np.int64), [()]
+    codes = np.zeros(len(frame), np.int64)
+    labels: list[Label] = [()]
     for name in names:
         own, keys = _each(frame[name], key_of)
         codes, pairs = pd.factorize(codes * len(keys) + own)
-        labels = [(*labels[pair // len(keys)], keys[pair % len(keys)]) for pair in pairs.tolist()]  # type: ignore[misc]
-    return codes, labels  # type: ignore[return-value]
+        labels = [(*labels[pair // len(keys)], keys[pair % len(keys)]) for pair in pairs.tolist()]
+    return codes, labels
 
 
 def _read_times(column: pd.Series) -> pd.Series:
     """Dates or durations, less those so far off that pandas would fail on them."""
     times = pa.array(column).to_numpy(False) if isinstance(column.dtype, pd.ArrowDtype) else column.values
-    tick = np.timedelta64(1, np.datetime_data(times.dtype)[0]) / np.timedelta64(1, "s")
+    tick = np.ones((), f"m8[{np.datetime_data(times.dtype)[0]}]") / np.timedelta64(1, "s")
     near = pd.Series(times).where(np.abs(times.view(np.int64) * tick) < LAST_SECOND)
     return near.dt.tz_localize("UTC").dt.tz_convert(zone) if (zone := zone_of(column.dtype)) else near
 
@@ -154,7 +155,8 @@ def _read_times(column: pd.Series) -> pd.Series:
 def _read_amounts(column: pd.Series, field: Quantity) -> np.ndarray:
     """Floats, NaN for a null. Dates are seconds since 1970, by the clock of their own zone."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return np.r_[_read_amounts(pd.Series(column.cat.categories), field), np.nan][column.cat.codes]
+        values = pd.Series(column.cat.categories, dtype=column.cat.categories.dtype)
+        return np.r_[_read_amounts(values, field), np.nan][column.cat.codes]
     if column.dtype.kind in "mM":
         times = _read_times(column)
         times = times.dt.tz_localize(None) - pd.Timestamp(0) if column.dtype.kind == "M" else times

@@ -65,7 +65,9 @@ class Request:
         for name, column in columns.items():
             if column.get("pii") is False:
                 columns[name] = {"sdtype": "categorical"}
-            elif [name] == self.unit.columns and column["sdtype"] == "categorical" and name not in self.domain:
+            elif (
+                [name] == self.unit.columns and column["sdtype"] == "categorical" and name not in self.domain
+            ):
                 columns[name] = {"sdtype": "id"}
             elif isinstance(labels := self.domain.get(name), list):
                 columns[name] = {**column, "public": True, "range_values": labels}
@@ -90,11 +92,15 @@ def release(frame: pd.DataFrame, request: Request) -> tuple[Protected, Account]:
     ]
 
     learns_labels = any(isinstance(field, Labelled) and field.labels is None for field in fields)
-    budget, rng = Budget(request.epsilon, request.delta, learns_labels * request.delta / 2), np.random.default_rng(0)
+    budget, rng = (
+        Budget(request.epsilon, request.delta, learns_labels * request.delta / 2),
+        np.random.default_rng(0),
+    )
     curator = Curator(frame, fields, request.unit.columns, budget)
     margins, cells, n_rows, bound = measure(curator, budget, fields, request.unit.bound, rng)
 
-    written, reasons = {}, {}
+    written: dict[str, pd.Series] = {}
+    reasons: dict[str, str] = {}
     for field, margin, own in zip(fields, margins, cells, strict=True):
         values = _write(field, margin.scheme, own, rng)
         written |= values
@@ -135,7 +141,9 @@ def _describe(field: Field, margin: Margin, cells: np.ndarray) -> str:
     if isinstance(margin.scheme, Bins):
         return f"noisy counts in bins; its range is {source}"
     share = np.mean(cells == len(margin.scheme) - 1)
-    return f"noisy counts; its labels are {source}" + f", and about {share:.0%} of rows had others" * bool(share)
+    return f"noisy counts; its labels are {source}" + f", and about {share:.0%} of rows had others" * bool(
+        share
+    )
 
 
 def _warn_of_losses(fields: Sequence[Field], margins: Sequence[Margin], cells: np.ndarray) -> None:

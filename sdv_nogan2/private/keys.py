@@ -5,7 +5,6 @@ A released label is built again from its key. Were a real cell kept to stand for
 """
 
 import math
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -22,8 +21,8 @@ def key_of(value: Any) -> str:
         return f"b{int(value)}"
     if value is None or value is pd.NA or value is pd.NaT:
         return NULL
-    if isinstance(value, Real) and not isinstance(value, np.timedelta64):
-        if isinstance(value, Integral) or (math.isfinite(value) and value == int(value)):
+    if isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, np.timedelta64):
+        if isinstance(value, int | np.integer) or (math.isfinite(value) and value == int(value)):
             return f"i{int(value):x}"
         return NULL if math.isnan(value) else f"f{value if isinstance(value, np.float32) else float(value)!s}"
     return f"t{value}"

@@ -72,13 +72,14 @@ class Margin:
 
     def views(self, n_rows: float) -> list[View]:
         """From coarse to fine. Neighbours share a group where there is an order, and otherwise the rarest do."""
-        shares, views = self.estimate(n_rows), []
+        shares = self.estimate(n_rows)
+        views: list[View] = []
         for n_groups in _LEVELS:
             if self.is_ordered:
                 groups = np.r_[-int(self.is_used[0]), _even_groups(shares[1:], n_groups)]
             else:
                 ranks = np.argsort(np.argsort(-shares, kind="stable"))
-                groups = np.minimum(ranks, min(n_groups, np.count_nonzero(shares)) - 1)
+                groups = np.minimum(ranks, min(n_groups, int(np.count_nonzero(shares))) - 1)
             view = View(self.place, self.scheme, np.unique(groups, return_inverse=True)[1])
             if view.size > (views[-1].size if views else 1):
                 views.append(view)

@@ -85,7 +85,9 @@ def made_up(name: str, column: Description, dtype: Any, is_key: bool, locales: S
         maker = Codes.of_shape(Shape.scattered(regex_alphabets(pattern or _PATTERNS[sdtype]), pd.Index([])))
     else:
         plain = getattr(dtype, "numpy_dtype", dtype)
-        capacity = min(np.iinfo(plain).max + 1 if plain.kind != "f" else 2 << np.finfo(plain).nmant, UNLIMITED)
+        capacity = min(
+            np.iinfo(plain).max + 1 if plain.kind != "f" else 2 << np.finfo(plain).nmant, UNLIMITED
+        )
         maker = Serials(Numbering.of_range(0, min(_FIRST_SERIALS, capacity), capacity))
     reason, is_unique = "by its sdtype alone, anew for each row", is_key or sdtype == "id"
     is_sequential = is_key and isinstance(maker, Faked)

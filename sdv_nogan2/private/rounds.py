@@ -19,7 +19,11 @@ from sdv_nogan2.private.survey import Survey, learn_bound
 from sdv_nogan2.private.swaps import Rows
 from sdv_nogan2.private.views import Bins, Labels, Table, View
 
-_COUNT_SHARE, _MARGINS_SHARE, _CHOICE_SHARE = 0.01, 0.3, 0.2  # of the whole, of what the survey leaves, of a round
+_COUNT_SHARE, _MARGINS_SHARE, _CHOICE_SHARE = (
+    0.01,
+    0.3,
+    0.2,
+)  # of the whole, of what the survey leaves, of a round
 _HANDICAP = 0.55
 """For each cell of a table, in deviations of its noise: about the error that measuring it would leave."""
 

@@ -22,7 +22,6 @@ _SURE = 4.5
 """Standard deviations. Noise alone passes this in one empty cell of 300,000."""
 
 
-
 def learn_bound(curator: Curator, budget: Budget) -> int:
     """The bound with the least error: the rows that it drops, plus the noise that it adds."""
     rho = _BOUND_SHARE * budget.rho
@@ -133,7 +132,7 @@ class Survey:
         shares = np.maximum(counts / self.n_rows, np.diff(edges) / np.ptp(edges) / 2)
         parts = 2 ** np.rint(np.log2(np.clip(shares * self._n_bins, 1, _MOST_PARTS))).astype(int)
         parts[~_can_split(edges, step)] = 1
-        cuts = np.concatenate([np.linspace(*edges[j : j + 2], n + 1) for j, n in enumerate(parts)])
+        cuts = np.concatenate([np.linspace(edges[j], edges[j + 1], n + 1) for j, n in enumerate(parts)])
         return np.unique(np.ceil(cuts) if step else cuts)
 
 

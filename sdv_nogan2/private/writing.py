@@ -41,7 +41,9 @@ def _write_dates(field: Quantity, stamps: pd.Series) -> pd.Series:
     if field.dtype.kind == "M":
         return _cast(stamps, field.dtype)
     has_times = (stamps > stamps.dt.normalize()).any()
-    text = stamps.dt.tz_localize("UTC").dt.strftime(field.pattern or "%Y-%m-%d" + " %H:%M:%S" * int(has_times))
+    text = stamps.dt.tz_localize("UTC").dt.strftime(
+        field.pattern or "%Y-%m-%d" + " %H:%M:%S" * int(has_times)
+    )
     return _cast(pd.to_numeric(text) if field.dtype.kind in "iuf" and field.pattern else text, field.dtype)
 
 

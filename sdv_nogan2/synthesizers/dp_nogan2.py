@@ -88,7 +88,9 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
             if isinstance(one, cag.FixedCombinations | cag.OneHotEncoding):
                 names = tuple(one.get_constraint_dict()["parameters"]["column_names"])
                 is_public = isinstance(one, cag.OneHotEncoding)
-                joined[names] = list(map(tuple, np.eye(len(names), dtype=int).tolist())) if is_public else None
+                joined[names] = (
+                    list(map(tuple, np.eye(len(names), dtype=int).tolist())) if is_public else None
+                )
         return Request(
             self._table,
             float(self.epsilon),
@@ -113,9 +115,13 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
         """
         frame, names = sdv_versions.unwrap(data), list(self._table["columns"])
         if isinstance(data, dict) and (name := next(iter(data))) != self._name:
-            raise InputError(f"The data's table is {name!r}, but the metadata's is {self._name!r}. Use one name.")
+            raise InputError(
+                f"The data's table is {name!r}, but the metadata's is {self._name!r}. Use one name."
+            )
         if sorted(given := list(map(str, frame.columns))) != sorted(names):
-            raise InputError(f"The table has the columns {given}, but the metadata has {names}. Make them agree.")
+            raise InputError(
+                f"The table has the columns {given}, but the metadata has {names}. Make them agree."
+            )
         labels = dict(zip(given, frame.columns, strict=True))
         table, account = release(frame.set_axis(given, axis=1), self._request())
 
@@ -139,7 +145,9 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
                 _refuse(f"A {kind}", "it is fitted to the real rows", "Use a built-in constraint, or rules")
             # One that was fitted before holds that table's values.
             constraints = [type(one)(**one.get_constraint_dict()["parameters"]) for one in constraints]
-            every = [one.get_constraint_dict()["parameters"] for one in (*self._given_constraints(), *constraints)]
+            every = [
+                one.get_constraint_dict()["parameters"] for one in (*self._given_constraints(), *constraints)
+            ]
             names = pd.Index([name for one in every for name in one.get("column_names", [])])
             if names.has_duplicates:
                 raise InputError(

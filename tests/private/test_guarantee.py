@@ -23,8 +23,12 @@ from sdv_nogan2.private.views import Bins, View
 from tests.synthesizers.support import describe, fit, sample
 
 ODD_CELLS = st.one_of(
-    st.sampled_from([None, pd.NA, pd.NaT, True, 1, 1.0, -0.0, 10**400, "", "a", "a\0b", "\ud800", b"a", [1], {}]),
-    st.sampled_from([Decimal("sNaN"), 1j, "1e999", "2021-03-04T05:06+07:00", "9999-12-31", datetime.date.min]),
+    st.sampled_from(
+        [None, pd.NA, pd.NaT, True, 1, 1.0, -0.0, 10**400, "", "a", "a\0b", "\ud800", b"a", [1], {}]
+    ),
+    st.sampled_from(
+        [Decimal("sNaN"), 1j, "1e999", "2021-03-04T05:06+07:00", "9999-12-31", datetime.date.min]
+    ),
     st.floats(),
     st.text(max_size=3),
 )
@@ -68,7 +72,11 @@ def watched_fit(frame, options, answers=None):
         synthesizer = fit(DPNoGAN2Synthesizer, frame, metadata, constraints, epsilon=8, **OPTIONS[options])
     payload = synthesizer.__reduce__()[-1]
     del payload["info"]  # an id, and today's date
-    said = [str(one.message) for one in caught if one.category is UserWarning or issubclass(one.category, RuntimeWarning)]
+    said = [
+        str(one.message)
+        for one in caught
+        if one.category is UserWarning or issubclass(one.category, RuntimeWarning)
+    ]
     return calls, (pickle.dumps(payload), said, synthesizer.get_column_summary().to_csv())
 
 
@@ -109,7 +117,9 @@ def test_adding_a_unit_shows_only_through_the_noisy_answers(options, data):
     unit["came"] = cells(st.sampled_from([pd.NaT, pd.Timestamp.min, pd.Timestamp.max]), "datetime64[ns]")
     place = data.draw(st.sampled_from([0, 700]))
     columns = {
-        name: pd.Series(np.insert(np.asarray(column), place, unit[name].to_numpy()), dtype=np.asarray(column).dtype)
+        name: pd.Series(
+            np.insert(np.asarray(column), place, unit[name].to_numpy()), dtype=np.asarray(column).dtype
+        )
         for name, column in frame.items()
     }
     check_neighbour(pd.DataFrame(columns).astype({"drug": "category"}), options)
@@ -136,7 +146,9 @@ class Exact:
 
 
 @pytest.mark.parametrize("pattern", [None, "%Y-%m-%d", "numbers"])
-@given(cells=st.lists(ODD_CELLS | st.sampled_from(["2021-03-04", "2021-03-04 05:06", "03/04/2021"]), max_size=8))
+@given(
+    cells=st.lists(ODD_CELLS | st.sampled_from(["2021-03-04", "2021-03-04 05:06", "03/04/2021"]), max_size=8)
+)
 def test_a_cell_is_read_the_same_whatever_the_other_cells_hold(pattern, cells):
     fields = [Quantity("x", np.dtype(object), pattern != "numbers", pattern), Labelled(("x",), (object,))]
     bins = Bins(0, np.r_[-1e9, 0, 1, 2, 1614816000 + 3600.0 * np.arange(-9, 9)])
@@ -153,7 +165,9 @@ def test_a_cell_is_read_the_same_whatever_the_other_cells_hold(pattern, cells):
 @pytest.mark.parametrize(
     "column",
     [
-        pd.Series([pd.Timestamp.min, pd.Timestamp.max, None]).dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
+        pd.Series([pd.Timestamp.min, pd.Timestamp.max, None])
+        .dt.tz_localize("UTC")
+        .dt.tz_convert("Asia/Tokyo"),
         pd.Series(np.array([2**62, -(2**62), "NaT"], "M8[s]")),
         pd.Series(np.array([2**62, -(2**62), "NaT"], "M8[s]")).dt.tz_localize("UTC").dt.tz_convert("CET"),
         pd.Series(np.array([2**62, -(2**62), "NaT"], "m8[s]")),

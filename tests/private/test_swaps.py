@@ -7,7 +7,10 @@ from sdv_nogan2.private.swaps import Rows
 from sdv_nogan2.private.views import Bins, Labels, View
 
 SCHEME = Labels([("a",), ("b",)])
-VIEWS = [View(field, SCHEME, np.array(groups)) for field, groups in enumerate([[0, 1, 2, 3], [0, 0, 1, 1], [2, 0, 1, 0]])]
+VIEWS = [
+    View(field, SCHEME, np.array(groups))
+    for field, groups in enumerate([[0, 1, 2, 3], [0, 0, 1, 1], [2, 0, 1, 0]])
+]
 TABLES = [(VIEWS[0], VIEWS[1]), (VIEWS[1], VIEWS[2]), tuple(VIEWS)]
 
 
@@ -26,7 +29,9 @@ def test_kernels_agree_with_a_recount_after_every_offer(seed, moved):
         rows.aim_at(*aim)
 
     def loss(cells):
-        excesses = (naive_counts(cells, table) - target for table, target in zip(TABLES, targets, strict=True))
+        excesses = (
+            naive_counts(cells, table) - target for table, target in zip(TABLES, targets, strict=True)
+        )
         return sum(weight * (excess**2).sum() / 2 for weight, excess in zip(weights, excesses, strict=True))
 
     cells, rows.rng, twin = rows.cells.copy(), np.random.default_rng(seed), np.random.default_rng(seed)

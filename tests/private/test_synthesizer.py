@@ -61,14 +61,20 @@ def test_samples_stay_in_the_domain_and_nothing_is_spent_on_learning_it():
         synthesizer = private(staff(), domain=domain | {"joined": ("2019-06-01", "2019-12-31")})
     made = sample(synthesizer, 3000)
     assert set(made["group"]) <= set("abd") and set(made["age"]) == {30, 40, 50}
-    assert made["pay"].between(30_000, 50_000.5).all() and made["joined"].between("2019-06-01", "2019-12-31").all()
+    assert (
+        made["pay"].between(30_000, 50_000.5).all()
+        and made["joined"].between("2019-06-01", "2019-12-31").all()
+    )
     assert not synthesizer.get_privacy_ledger()["Measurement"].str.match("labels|range").any()
 
 
 @pytest.mark.filterwarnings("ignore:Too few")
 def test_every_dtype_comes_back():
     rng, n_rows = np.random.default_rng(0), 4000
-    small, days = pd.Series(rng.integers(1, 100, n_rows)), pd.to_timedelta(rng.integers(0, 99, n_rows), unit="D")
+    small, days = (
+        pd.Series(rng.integers(1, 100, n_rows)),
+        pd.to_timedelta(rng.integers(0, 99, n_rows), unit="D"),
+    )
     dates, is_null = pd.Series(pd.Timestamp("2020-01-01") + days), rng.random(n_rows) < 0.3
     columns = {
         7: small.astype("uint8"),
@@ -88,7 +94,9 @@ def test_every_dtype_comes_back():
     }
     frame, patterns = pd.DataFrame(columns), {"spelt": "%d.%m.%Y", "digits": "%Y%m%d"}
     dated = {name: {"sdtype": "datetime", "datetime_format": pattern} for name, pattern in patterns.items()}
-    made = sample(private(frame, describe(frame, code="categorical", span="numerical", **dated), epsilon=50), 2000)
+    made = sample(
+        private(frame, describe(frame, code="categorical", span="numerical", **dated), epsilon=50), 2000
+    )
     assert made.dtypes.equals(frame.dtypes)
     assert np.allclose(made.isna().mean(), frame.isna().mean(), atol=0.03)
     assert made["empty"].isna().all()
@@ -132,7 +140,9 @@ def test_rows_are_never_silently_taken_for_people():
 
 def test_ids_and_names_come_from_the_metadata_alone():
     frame = pd.DataFrame({"code": "ACME-0001", "ref": "ACME-0002", "mail": ["ann@acme.org"] * 9})
-    metadata = describe(frame, "code", code={"sdtype": "id", "regex_format": r"K\d{4}"}, ref="id", mail="email")
+    metadata = describe(
+        frame, "code", code={"sdtype": "id", "regex_format": r"K\d{4}"}, ref="id", mail="email"
+    )
     made = sample(private(frame, metadata, unit=False), 300)
     assert made["code"].str.fullmatch(r"K\d{4}").all() and made["code"].is_unique
     assert made["mail"].str.contains("@").all() and not made["mail"].str.contains("acme.org").any()

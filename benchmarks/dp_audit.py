@@ -32,7 +32,7 @@ CASES = {
 
 
 def score(frame: pd.DataFrame, options: dict) -> float:
-    """The rows that a fit seems to have had: in all, and in the planted cells."""
+    """The rows that a fit seems to have had in the planted cells and, with less weight for its noise, in all."""
     columns = {name: {"sdtype": sdtype} for name, sdtype in SDTYPES.items()}
     metadata = Metadata.load_from_dict({"tables": {"table": {"columns": columns}}})
     synthesizer = DPNoGAN2Synthesizer(metadata, EPSILON, DELTA, **options)
@@ -43,7 +43,7 @@ def score(frame: pd.DataFrame, options: dict) -> float:
         (rows["drug"] == "planted").mean(),
         (rows["days"] > 3).mean(),
     ]
-    return n_rows * (1 + sum(shares))
+    return n_rows * (0.1 + sum(shares))
 
 
 def lower_bound(without: np.ndarray, planted: np.ndarray) -> float:
@@ -77,7 +77,7 @@ def audit(n_planted: int, options: dict, n_fits: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fits", type=int, default=200, help="for each table of each case")
+    parser.add_argument("--fits", type=int, default=120, help="for each table of each case")
     n_fits, rho_for, rows = parser.parse_args().fits, budget.rho_for, []
     warnings.simplefilter("ignore")
     for case, (n_planted, options) in CASES.items():

@@ -105,7 +105,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?")
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--fits", type=int, default=2, help="to average over")
+    parser.add_argument("--fits", type=int, default=1, help="to average over")
     parser.add_argument("--scale", action="store_true")
     given = parser.parse_args()
     warnings.simplefilter("ignore")

@@ -128,9 +128,11 @@ class FitRequest:
         # Files of totals share the table's spelling, but not its layout.
         spelling = {name: value for name, value in self.reading.items() if name in ("encoding", "decimal")}
         marginals = [options.read_flat(path, spelling) for path in self.marginals]
-        # In a sample of fixed size one unit would push another out, which the guarantee does not allow for.
-        most_cells = None if self.is_private else MOST_CELLS
-        frame, metadata = options.read_with_metadata(self.table, self.metadata_path, self.reading, most_cells)
+        reading, most_cells = self.reading, None if self.is_private else MOST_CELLS
+        if self.is_private:
+            # The spelling is learnt from the cells, and in a sample of fixed size one unit would push another out.
+            reading = {name: value for name, value in reading.items() if name != "spelling"}
+        frame, metadata = options.read_with_metadata(self.table, self.metadata_path, reading, most_cells)
         n_rows = count_parquet_rows(self.table) if is_parquet(self.table) else len(frame)
         if len(frame) < n_rows:
             say(f"Fitting on {len(frame):,} of the {n_rows:,} rows, drawn at random.")

@@ -229,6 +229,14 @@ def test_the_command_fits_every_row_and_writes_a_noisy_number(tmp_path, monkeypa
     assert "belongs to" in run("fit in.parquet -o m.pkl --epsilon 1 --method beta-ipf", 2)
 
 
+def test_the_command_keeps_no_spelling_of_the_cells(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    staff(3000)[["group", "pay"]].to_csv("in.csv", index=False, sep=";", decimal=",")
+    run("fit in.csv -o model.pkl --epsilon 5")
+    run("sample model.pkl -o out.csv --rows 9")
+    assert pd.read_csv("out.csv").dtypes.to_dict() == {"group": object, "pay": float}
+
+
 @pytest.mark.parametrize("choice", ["", "--method beta-ipf", "--epsilon 10"])
 def test_the_command_passes_rules_on(choice, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -33,7 +33,7 @@ _SHOWN = [
     "names",
     metavar="NAME",
     multiple=True,
-    help="NoGAN2, BetaIPF, CTGAN, TVAE, CopulaGAN or GaussianCopula. Repeatable.  "
+    help="NoGAN2, BetaIPF, DPNoGAN2:EPSILON, CTGAN, TVAE, CopulaGAN or GaussianCopula. Repeatable.  "
     "[default: NoGAN2, CTGAN, GaussianCopula]",
 )
 @click.option(

@@ -43,7 +43,7 @@ def synthesize(request: FitRequest, output: Path, rows: int | None, plain: bool)
     """
     from sdv_nogan2.files import check_table_output, count_parquet_rows, is_parquet
 
-    if rows is None and is_parquet(request.table):
+    if rows is None and is_parquet(request.table) and not request.is_private:
         rows = count_parquet_rows(request.table)
     check_table_output(output, request.inputs, rows or 0)
     synthesizer, n_real, spelling = _fit(request, output)

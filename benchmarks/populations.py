@@ -8,6 +8,7 @@ Errors are recounted from the output with pandas, and not taken from the fit rep
 """
 
 import argparse
+import resource
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -110,6 +111,14 @@ def survey_weighting(folder: Path) -> Iterator[Row]:
         "worst error, %",
         worst_error(households.merge(weights), persons.merge(weights)),
     )
+    bounded = weight_households(households, {zone: totals}, bounds=(0.5, 4), **options).weights
+    joined = households.merge(bounded[["hhID", "weight"]])
+    scales = totals["HH_Total"] / joined.groupby(zone)["HHweight"].sum()
+    ratios = joined["weight"] / (joined["HHweight"] * joined[zone].map(scales))
+    case = "survey_weighting, weights within 0.5 to 4"
+    yield case, "least ratio", ratios.min()
+    yield case, "greatest ratio", ratios.max()
+    yield case, "worst error, %", worst_error(joined, persons.merge(bounded[["hhID", "weight"]]))
     population, seconds = timed(partial(expand_households, households, {zone: totals}, **options))
     yield "survey_weighting, expanded", "seconds", seconds
     yield "survey_weighting, expanded", "households", len(population.households)
@@ -165,6 +174,10 @@ def generated(n_sample: int, n_zones: int, zone_size: int, zones_per_tract: int)
     yield case, "seconds", seconds
     misses = pd.crosstab(population.households["zone"], population.households["a"]) - tables[0]
     yield case, "% of households misplaced by a in zone", 50 * misses.abs().sum().sum() / len(zones)
+    if zones_per_tract:
+        misses = pd.crosstab(population.households["tract"], population.households["e"]) - totals["tract"]
+        yield case, "% of households misplaced by e in tract", 50 * misses.abs().sum().sum() / len(zones)
+    yield case, "peak memory of the process so far, MB", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def measurements(folder: Path) -> Iterator[Row]:
@@ -176,6 +189,7 @@ def measurements(folder: Path) -> Iterator[Row]:
         (5000, 1000, 100, 20),
         (5000, 10_000, 100, 20),
         (5000, 1000, 100, 1000),
+        (5000, 10_000, 100, 10_000),
         (500_000, 500, 10_000, 0),
     ]:
         yield from generated(*sizes)

@@ -39,18 +39,25 @@ class Calibration:
 
     def counts(self, n_rows: int, rng: np.random.Generator) -> np.ndarray:
         """Whole rows for each cell. One-way counts are held to within 1 first, then the other margins."""
-        one_way = [
-            CellMargin("", [], [axis], [labels], np.zeros(size))
-            for control in self.controls
-            if len(control.axes) > 1
-            for axis, labels, size in zip(control.axes, control.labels, control.targets.shape, strict=True)
+        # A mean is held through the counts of its levels.
+        margins = [
+            one if one.amounts is None else _one_way(one.axes[0], np.arange(len(one.amounts)))
+            for one in self.controls
         ]
-        if not one_way:
-            return integerise(self.shares, self.matrix, n_rows, rng)
-        controls = [*one_way, *self.controls]
+        crossed = [one for one in margins if len(one.axes) > 1]
+        cuts = {
+            (axis, labels.tobytes()): labels
+            for one in crossed
+            for axis, labels in zip(one.axes, one.labels, strict=True)
+        }
+        controls = [*(_one_way(axis, labels) for (axis, _), labels in cuts.items()), *margins]
         importance = np.concatenate(
             [np.full(one.targets.size, 1 if len(one.axes) > 1 else 100) for one in controls]
         )
         return integerise(
             self.shares, control_matrix(controls, self.cells), n_rows, rng, importance=importance
         )
+
+
+def _one_way(axis: int, labels: np.ndarray) -> CellMargin:
+    return CellMargin("", [], [axis], [labels], np.zeros(labels.max() + 1))

@@ -12,6 +12,7 @@ from sdv_nogan2.nogan2.engine import MIN_BLOCK, Engine, Layout
 from sdv_nogan2.nogan2.grouping import Grouping
 from sdv_nogan2.nogan2.labelling import label_columns
 from sdv_nogan2.nogan2.marginal import Strata
+from sdv_nogan2.nogan2.units import MIN_GROUP
 
 
 @dataclass(eq=False)
@@ -63,6 +64,18 @@ class CalibratedEngine(Engine):
     def plan(self, n_rows: int, rng: np.random.Generator) -> np.ndarray:
         """The rows of each cell."""
         return self.calibration.counts(n_rows, rng)
+
+    def sample(self, n_rows: int, rng: np.random.Generator, grouping: Grouping | None = None) -> Sheet:
+        """Rows to learn from. A value that only the totals know of is in a few, however rare, or it would be lost."""
+        calibration, plan = self.calibration, self.plan(n_rows, rng)
+        for one, levels in zip(calibration.levels, calibration.cells, strict=True):
+            for level in np.unique(levels[levels >= one.n_own]):
+                shares = calibration.shares * (levels == level)
+                plan += rng.multinomial(
+                    max(MIN_GROUP - plan[levels == level].sum(), 0), shares / shares.sum()
+                )
+        layout = self.lay_out(plan, Strata.afresh(int(plan.sum()), rng), grouping, rng)
+        return self.fill(self.ask(layout, grouping, rng), layout.strata, rng)
 
     def lay_out(
         self, plan: np.ndarray | None, strata: Strata, grouping: Grouping | None, rng: np.random.Generator

@@ -80,7 +80,7 @@ def _report_failure(support: Support, residuals: np.ndarray, beta: float, smooth
         margin, entry = names[empty[0]]
         raise InputError(
             f"The totals for {margin!r} ask for {entry!r}, which no row of the sample has or can be given. "
-            "Set beta above 1 or turn smoothing on, and check structural_zeros and the other totals."
+            "Set beta above 1 or turn smoothing on, and check structural_zeros, the constraints and the other totals."
         )
     worst = np.argsort(-np.abs(residuals))[:3]
     misses = "; ".join(f"{names[i][1]!r} of {names[i][0]!r} by {residuals[i]:+.2%}" for i in worst)

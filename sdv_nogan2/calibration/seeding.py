@@ -1,6 +1,7 @@
 """The cells that may hold rows, and how much the sample and the model each put in them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,26 +17,57 @@ _FORCED_CANDIDATES = 30
 _FORCED_WEIGHT = 0.02
 
 
+Prohibition = Callable[[np.ndarray], np.ndarray]
+"""Marks those of (columns, cells) levels that must stay empty."""
+
+
 @dataclass(frozen=True, eq=False)
 class CellMargin:
-    """One margin, in terms of levels."""
+    """One margin, or the mean of one column, in terms of levels."""
 
     name: str
     entry_names: list[str]
     axes: list[int]  # which of the controlled columns
     labels: list[np.ndarray]  # for each of those, each level's label, or -1
-    targets: np.ndarray  # an axis for each of `axes`
+    targets: np.ndarray  # of the entries
+    grid: np.ndarray | None = (
+        None  # each combination of labels' entry, or -1; by default, its place in `targets`
+    )
+    amounts: np.ndarray | None = (
+        None  # for a mean, each level's own; the one entry holds the levels that count
+    )
+
+    @property
+    def entry_grid(self) -> np.ndarray:
+        return np.arange(self.targets.size).reshape(self.targets.shape) if self.grid is None else self.grid
+
+    @property
+    def wanted(self) -> np.ndarray:
+        """What its rows of the matrix should give for shares. For a mean, the differences from it cancel."""
+        return self.targets.ravel() / self.targets.sum() if self.amounts is None else np.zeros(1)
 
     def entries(self, cells: np.ndarray) -> np.ndarray:
         """Each of (columns, cells) levels' place in `targets.ravel()`, or -1."""
         codes = np.array([labels[cells[axis]] for axis, labels in zip(self.axes, self.labels, strict=True)])
-        return np.where(
-            (codes >= 0).all(0), np.ravel_multi_index(tuple(codes), self.targets.shape, "clip"), -1
-        )
+        return np.where((codes >= 0).all(0), self.entry_grid[tuple(codes)], -1)
+
+    def figures(self, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """What cells of these weights give, on the targets' scale."""
+        entries = self.entries(cells) + 1
+        sums = np.bincount(entries, weights, self.targets.size + 1)[1:]
+        if self.amounts is None:
+            return sums * (self.targets.sum() / weights.sum())
+        return (weights * entries) @ self.amounts[cells[self.axes[0]]] / sums
 
 
 def control_matrix(controls: list[CellMargin], cells: np.ndarray) -> sparse.csc_array:
-    return indicator_matrix([one.entries(cells) for one in controls], [one.targets.size for one in controls])
+    sizes = [one.targets.size for one in controls]
+    matrix = indicator_matrix([one.entries(cells) for one in controls], sizes)
+    for one, row in zip(controls, np.cumsum(sizes) - 1, strict=True):
+        if one.amounts is not None:
+            differences = (one.amounts - one.targets) / (np.ptp(one.amounts) or 1)
+            matrix.data[matrix.indices == row] = differences[cells[one.axes[0]]][one.entries(cells) == 0]
+    return matrix
 
 
 class LevelRows(NamedTuple):
@@ -54,16 +86,16 @@ class LevelRows(NamedTuple):
 class CellSpace(NamedTuple):
     sizes: list[int]  # each controlled column's number of levels
     controls: list[CellMargin]
-    forbidden: list[dict[int, np.ndarray]]  # structural zeros: for some axes, a mark on each level
+    forbidden: list[Prohibition]
 
     @property
     def is_dense(self) -> bool:
         return math.prod(self.sizes) <= MAX_DENSE_CELLS
 
     def allows(self, cells: np.ndarray) -> np.ndarray:
-        allowed = np.all([control.entries(cells) >= 0 for control in self.controls], 0)
-        for marks in self.forbidden:
-            allowed &= ~np.all([mark[cells[axis]] for axis, mark in marks.items()], 0)
+        allowed = np.all([one.entries(cells) >= 0 for one in self.controls if one.amounts is None], 0)
+        for forbids in self.forbidden:
+            allowed &= ~forbids(cells)
         return allowed
 
 
@@ -90,7 +122,7 @@ class Support:
         self.seen = np.bincount(in_sample, sample.weights / sample.weights.sum(), len(allowed))[allowed]
         self.modelled = np.bincount(in_pool, pool.weights / (pool.weights.sum() or 1), len(allowed))[allowed]
         self.matrix = control_matrix(problem.controls, self.cells)
-        self.targets = np.concatenate([one.targets.ravel() / one.targets.sum() for one in problem.controls])
+        self.targets = np.concatenate([one.wanted for one in problem.controls])
 
     def seed(self, smoothing: float) -> np.ndarray:
         """`smoothing` is the model's weight."""
@@ -126,21 +158,30 @@ class Support:
 
 def _with_targets_forced_in(problem: CellSpace, pool: LevelRows, rng: np.random.Generator) -> LevelRows:
     """Add light copies of pool rows, altered to fall in each entry that has a target and next to no candidates."""
-    for control in problem.controls:
-        entries = control.entries(pool.levels)[problem.allows(pool.levels)]
+    is_allowed = problem.allows(pool.levels)
+    for control in (one for one in problem.controls if one.amounts is None):
+        entries = control.entries(pool.levels)[is_allowed]
         n_candidates = np.bincount(entries, minlength=control.targets.size)
         lacking = np.flatnonzero((control.targets.ravel() > 0) & (n_candidates < 3))
+        if not len(lacking):
+            continue
         lacking = np.repeat(
             lacking,
             max(min(_FORCED_CANDIDATES, 200_000 // max(len(lacking), 1)), 1) * (1 + 9 * (len(lacking) < 100)),
         )
         copies = pool.levels[:, rng.integers(pool.levels.shape[1], size=len(lacking))]
-        for axis, labels, wanted in zip(
-            control.axes, control.labels, np.unravel_index(lacking, control.targets.shape), strict=True
-        ):
-            order = np.argsort(labels)
-            first, last = (np.searchsorted(labels[order], wanted, side) for side in ("left", "right"))
-            copies[axis] = order[np.minimum(rng.integers(first, np.maximum(last, first + 1)), len(order) - 1)]
+        grid = control.entry_grid
+        combinations = np.unravel_index(_any_place(grid.ravel(), lacking, rng), grid.shape)
+        for axis, labels, wanted in zip(control.axes, control.labels, combinations, strict=True):
+            copies[axis] = _any_place(labels, wanted, rng)
+        is_allowed = np.r_[is_allowed, problem.allows(copies)]
         weights = np.full(len(lacking), _FORCED_WEIGHT * pool.weights.mean())
         pool = LevelRows(np.hstack([pool.levels, copies]), np.r_[pool.weights, weights])
     return pool
+
+
+def _any_place(values: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each of `wanted`, a random place in `values` that holds it, if any does."""
+    order = np.argsort(values)
+    first, last = (np.searchsorted(values[order], wanted, side) for side in ("left", "right"))
+    return order[np.minimum(rng.integers(first, np.maximum(last, first + 1)), len(order) - 1)]

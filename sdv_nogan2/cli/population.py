@@ -1,5 +1,6 @@
 """`sdv-nogan2 population`: households for every zone, from a sample and control totals."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,30 @@ import click
 from sdv_nogan2.cli import options
 from sdv_nogan2.cli.messages import say
 from sdv_nogan2.errors import InputError
+
+
+def calibration_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that say how weights are fitted. Each is None unless it is given."""
+    for option in (
+        click.option(
+            "--total-tolerance",
+            type=click.FloatRange(0),
+            metavar="SHARE",
+            help="How far the totals that controls imply may disagree.  [default: 0.02]",
+        ),
+        click.option(
+            "--beta", type=float, metavar="B", help="1 is raking, 2 linear calibration.  [default: 1]"
+        ),
+        click.option(
+            "--bounds",
+            type=(float, float),
+            metavar="LOW HIGH",
+            help="Limits on each weight's ratio to its scaled design weight.",
+        ),
+        click.option("--weight", metavar="COLUMN", help="The sample's design weights."),
+    ):
+        command = option(command)
+    return command
 
 
 @click.command()
@@ -33,20 +58,16 @@ from sdv_nogan2.errors import InputError
 @click.option(
     "--ignore", metavar="COLUMN", multiple=True, help="A column of the totals to leave out. Repeatable."
 )
-@click.option("--weight", metavar="COLUMN", help="The sample's design weights.")
+@click.option(
+    "--crosswalk", type=options.EXISTING_PATH, help="The larger areas that each smallest zone lies in."
+)
 @click.option("--sample-area", metavar="COLUMN", help="Let a zone draw only on households of its own area.")
 @click.option("--persons", type=options.EXISTING_PATH, help="The members of the sample's households.")
 @click.option("--household-id", metavar="COLUMN", help="The column that joins persons to households.")
 @click.option("--persons-output", type=options.NEW_PATH, help="Also write the members of the households.")
 @click.option("--report", type=options.NEW_PATH, help="Also write the fit of every control in every zone.")
 @click.option("--survey-weights", is_flag=True, help="Write a weight for each household, and repeat none.")
-@click.option("--beta", type=float, metavar="B", help="1 is raking, 2 least squares.  [default: 1]")
-@click.option(
-    "--total-tolerance",
-    type=click.FloatRange(0),
-    metavar="SHARE",
-    help="How far a zone's totals may disagree.  [default: 0.02]",
-)
+@calibration_options
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Share the zones among the workers of this Dask scheduler."
 )
@@ -66,6 +87,7 @@ def population(
     totals: tuple[tuple[str, Path], ...],
     output: Path,
     controls: Path | None,
+    crosswalk: Path | None,
     persons: Path | None,
     persons_output: Path | None,
     report: Path | None,
@@ -90,7 +112,7 @@ def population(
     from sdv_nogan2.files import check_table_output, read_table, whole_or_nothing, write_table
     from sdv_nogan2.population import expand_households, weight_households
 
-    inputs = [sample, controls, persons, *(path for _, path in totals)]
+    inputs = [sample, controls, crosswalk, persons, *(path for _, path in totals)]
     for path in outputs:
         check_table_output(path, inputs)
 
@@ -106,7 +128,8 @@ def population(
     for zone, path in totals:
         tables.setdefault(zone, []).append(read(path, is_totals=True))
     choices = {name: value for name, value in choices.items() if value is not None}
-    choices |= {name: read(path) for name, path in (("controls", controls), ("persons", persons)) if path}
+    files = {"controls": controls, "crosswalk": crosswalk, "persons": persons}
+    choices |= {name: read(path) for name, path in files.items() if path}
     written: list[tuple[Path | None, Any]]
     with ExitStack() as cluster:
         if scheduler:

@@ -6,25 +6,26 @@ cells sit near zero. A barrier rounds that corner off.
 
 import numpy as np
 
+from sdv_nogan2.ipf.divergence import BetaDivergence
 from sdv_nogan2.ipf.dual import Problem
 from sdv_nogan2.ipf.newton_system import newton_step
 
 
 def fit_from_inside(
-    problem: Problem, beta: float, feasible: np.ndarray, max_iterations: int
+    problem: Problem, divergence: BetaDivergence, feasible: np.ndarray, max_iterations: int
 ) -> tuple[np.ndarray, int]:
     """The weights nearest to the seed that have the same margins as `feasible`, and the steps taken."""
     matrix, transposed, allowed = problem.matrix, problem.matrix.T, problem.allowed
     targets = matrix @ feasible
     ridge = 1e-14 * np.abs(targets) + 1e-6 * allowed
-    levels = problem.seed ** (beta - 1) / (beta - 1)
+    beta, scale, levels = divergence.beta, divergence.scale, divergence.levels(problem.seed)
     weights = problem.seed + feasible.mean()
     pressures = 1 / weights
     length, steps = 1.0, 0
     while steps < max_iterations:
         steps += 1
         barrier = np.mean(weights * pressures) * (0.1 if length > 0.9 else 0.5)
-        curvature = weights ** (beta - 2)
+        curvature = (weights / scale) ** (beta - 2) / scale
         slopes = 1 / (curvature + pressures / weights)
         imbalance = levels - curvature * weights / (beta - 1) + barrier / weights
         gradient = targets - matrix @ (weights + slopes * imbalance)

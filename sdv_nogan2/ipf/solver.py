@@ -1,6 +1,7 @@
 """One solver for every support: the cells of a table, candidate rows, or households."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import sparse
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.constraints import as_amounts, by_columns
-from sdv_nogan2.ipf.divergence import BetaDivergence
+from sdv_nogan2.ipf.divergence import BetaDivergence, Bounds
 from sdv_nogan2.ipf.dual import DualNewton, Problem
 from sdv_nogan2.ipf.interior import fit_from_inside
 
@@ -44,6 +45,8 @@ def solve(
     tolerance: float = 1e-10,
     max_iterations: int = 300,
     nested: bool = False,
+    relative: bool = False,
+    bounds: Bounds | None = None,
 ) -> Solution:
     """The weights nearest to `seed`, in beta divergence, with `matrix @ weights == targets`.
 
@@ -61,6 +64,10 @@ def solve(
         max_iterations: The most Newton steps to take.
         nested: Says that the constraints come as small independent blocks followed by a few that tie
             them, as with zones in a tract. It changes only the speed.
+        relative: Takes the seed for design weights, as survey calibration does. Cells that count alike
+            then keep their ratio, a zero stays zero, and a `beta` of 2 is linear calibration.
+        bounds: Limits on each weight's ratio to its scaled seed. They imply `relative`. A cell under a
+            target of zero is still empty.
     """
     divergence = BetaDivergence(beta)
     seed = as_amounts(seed, "The seed")
@@ -76,7 +83,8 @@ def solve(
     allowed = tolerance * total * row_scales
     weights = np.zeros(len(seed))
     iterations, settled = 0, True
-    free = _free_cells(seed, matrix, targets, beta)
+    relative = relative or bounds is not None
+    free = _free_cells(seed, matrix, targets, fills=beta > 1 and not relative)
     if total > 0 and free.any():
         shares = seed / seed.sum() if seed.any() else np.full(len(seed), 1 / len(seed))
         # In units of a typical seed weight, levels and slopes are near 1 whatever beta is.
@@ -94,6 +102,8 @@ def solve(
             importance=np.ones(len(targets)) if importance is None else importance / np.min(importance),
             nested=nested,
         )
+        if relative:
+            divergence = BetaDivergence(beta, problem.seed, bounds)
         with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
             fitted, settled, iterations = _minimise(problem, divergence, max_iterations)
         weights[free] = fitted * unit
@@ -102,27 +112,37 @@ def solve(
     return Solution(weights, residuals, converged, settled and not converged, iterations)
 
 
+def conflicting(n_margins: int, is_infeasible: Callable[[list[int]], bool]) -> tuple[int, ...]:
+    """Margins that cannot all be met, though without any one the rest can. Each is dropped if the rest conflict."""
+    kept = list(range(n_margins))
+    for position in reversed(range(n_margins)):
+        rest = [other for other in kept if other != position]
+        if rest and is_infeasible(rest):
+            kept = rest
+    return tuple(kept)
+
+
 def _minimise(
     problem: Problem, divergence: BetaDivergence, max_iterations: int
 ) -> tuple[np.ndarray, bool, int]:
     """The weights, whether no others come nearer to the targets, and the steps taken."""
-    steep = divergence.beta > 2
+    steep = divergence.beta > 2 and not divergence.bounds
     dual = DualNewton(problem, divergence)
     settled = dual.fit(min(max_iterations, _STEEP_DUAL_STEPS) if steep else max_iterations)
     if settled or not steep or dual.iterations == max_iterations:
         return dual.weights, settled, dual.iterations
     # Least squares has the same support, and quickly finds the nearest targets that can be met.
-    nearest = DualNewton(problem, BetaDivergence(2))
+    nearest = DualNewton(problem, replace(divergence, beta=2))
     settled = nearest.fit(max_iterations - dual.iterations)
     spent = dual.iterations + nearest.iterations
-    weights, steps = fit_from_inside(problem, divergence.beta, nearest.weights, max_iterations - spent)
+    weights, steps = fit_from_inside(problem, divergence, nearest.weights, max_iterations - spent)
     unmet = np.abs(problem.matrix @ nearest.weights - problem.targets) > problem.allowed
     return weights, settled and bool(unmet.any()), spent + steps
 
 
-def _free_cells(seed: np.ndarray, matrix: sparse.csc_array, targets: np.ndarray, beta: float) -> np.ndarray:
+def _free_cells(seed: np.ndarray, matrix: sparse.csc_array, targets: np.ndarray, fills: bool) -> np.ndarray:
     """The cells that can hold weight. Dropping those under a zero target saves chasing a limit."""
-    free = seed > 0 if beta <= 1 else np.ones(len(seed), dtype=bool)
+    free = (seed > 0) | fills
     empty = targets == 0
     if empty.any():
         empty[matrix.indices[matrix.data < 0]] = False

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from sdv_nogan2.ipf.constraints import as_amounts, indicator_matrix
 from sdv_nogan2.ipf.cyclic import fit_cyclically, sum_onto
 from sdv_nogan2.ipf.divergence import BetaDivergence
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE, common_total
-from sdv_nogan2.ipf.solver import MAX_MATRIX_ENTRIES, Solution, solve
+from sdv_nogan2.ipf.solver import MAX_MATRIX_ENTRIES, Solution, conflicting, solve
 
 Axes = tuple[int, ...]
 
@@ -102,7 +102,10 @@ def beta_ipf(
         residuals = [sum_onto(table, target.shape) - target for target in targets]
         converged, iterations = solution.converged, solution.iterations
         if solution.infeasible:
-            conflicts = _conflicts(lambda subset: _solve_on(support, seed, subset, options), targets)
+            conflicts = conflicting(
+                len(targets),
+                lambda kept: _solve_on(support, seed, [targets[k] for k in kept], options).infeasible,
+            )
         if not converged:
             _warn(float(np.abs(solution.residuals).max()), [names[position] for position in conflicts])
     residuals = list(map(_as_given, residuals, axes))
@@ -177,20 +180,10 @@ def _solve_on(
     return solve(seed[support], matrix, np.concatenate([target.ravel() for target in targets]), **options)
 
 
-def _conflicts(fit: Callable[[list[np.ndarray]], Solution], targets: list[np.ndarray]) -> tuple[int, ...]:
-    """Drop each margin in turn, for good if the rest still conflict."""
-    kept = list(range(len(targets)))
-    for position in reversed(range(len(targets))):
-        rest = [other for other in kept if other != position]
-        if len(rest) > 1 and fit([targets[other] for other in rest]).infeasible:
-            kept = rest
-    return tuple(kept)
-
-
-def _warn(residual: float, conflicting: list[str]) -> None:
+def _warn(residual: float, conflicts: list[str]) -> None:
     cause = (
-        f"No table on the allowed cells meets {' and '.join(conflicting)} together."
-        if conflicting
+        f"No table on the allowed cells meets {' and '.join(conflicts)} together."
+        if conflicts
         else "Raise max_iterations or the tolerance, or bring beta nearer to 1."
     )
     warnings.warn(f"Beta-IPF did not converge: a margin is off by {residual:.3g}. {cause}", stacklevel=3)

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.calibration.calibration import Calibration
-from sdv_nogan2.calibration.seeding import control_matrix
 from sdv_nogan2.model.levels import examples_of
 from sdv_nogan2.model.sampling import Stream
 from sdv_nogan2.model.table import TableModel
@@ -32,18 +31,18 @@ def fitted_table(model: TableModel, calibration: Calibration) -> pd.Series:
 def diagnostics(stream: Stream, calibration: Calibration) -> pd.DataFrame:
     model, controls, rng = stream.model, calibration.controls, np.random.default_rng(stream.seed)
     total = controls[0].targets.sum()
-    counts, matrix = stream.latest_plan, calibration.matrix
+    counts, cells = stream.latest_plan, calibration.cells
     if counts is None:
         counts = model.engine.plan(round(total) if total > 1.5 else model.engine.n_trained, rng)
     if counts is None:
         # Whole units are drawn with no plan of cells, so a block of them is drawn and counted.
         n_rows = min(model.engine.n_trained, block_rows(len(model.codecs)))
         positions = model.engine.sample(n_rows, rng, model.grouping).positions
-        levels = np.array([one.of_positions(positions[one.column]) for one in calibration.levels])
-        counts, matrix = np.ones(levels.shape[1]), control_matrix(controls, levels)
+        cells = np.array([one.of_positions(positions[one.column]) for one in calibration.levels])
+        counts = np.ones(cells.shape[1])
     entries = [(one.name, entry) for one in controls for entry in one.entry_names]
     return pd.DataFrame(entries, columns=["Margin", "Label"]).assign(
         Target=np.concatenate([one.targets.ravel() for one in controls]),
-        Fitted=calibration.matrix @ calibration.shares * total,
-        Sampled=matrix @ counts * (total / counts.sum()),
+        Fitted=np.concatenate([one.figures(calibration.cells, calibration.shares) for one in controls]),
+        Sampled=np.concatenate([one.figures(cells, counts) for one in controls]),
     )

@@ -12,10 +12,13 @@ from sdv_nogan2.calibration.calibration import Calibration
 from sdv_nogan2.calibration.engine import CalibratedEngine
 from sdv_nogan2.calibration.fitting import Calibrator
 from sdv_nogan2.calibration.seeding import CellMargin, CellSpace
+from sdv_nogan2.calibration.tilting import raked_weights, tilted
 from sdv_nogan2.columns.codecs import CategoryCodec
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
+from sdv_nogan2.model import prohibitions
 from sdv_nogan2.model.encoding import Encoded, Protected
-from sdv_nogan2.model.levels import examples_of, levels_of, make_levels
+from sdv_nogan2.model.levels import examples_of, levels_of, make_levels, means_of
 from sdv_nogan2.model.methods import Method, learn_chain
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.weights import weight_classes
@@ -27,7 +30,7 @@ from sdv_nogan2.people import People
 from sdv_nogan2.people.protection import UNIT
 from sdv_nogan2.rules.draft import Column, Draft
 from sdv_nogan2.rules.exclusions import find_exclusions
-from sdv_nogan2.totals import Labels, Margin, match_labels, parse_marginals
+from sdv_nogan2.totals import Labels, Margin, Marginals, Statistic, parse_marginals
 
 _WEIGHT_CLASS = "(class of sample weight)"
 _MAX_OWN_CELLS, _ROWS_FOR_A_CELL = 2000, 20
@@ -44,6 +47,7 @@ class Totals(Method):
     weights: np.ndarray | None = None  # of the rows
     labels: Mapping[str, Hashable] = field(default_factory=dict)  # the user's own label for each column
     replaced: Sequence[str] = ()  # the user's columns that do not reach the model as they are
+    total_tolerance: float = TOTAL_TOLERANCE
 
     def find_people(self, frame: pd.DataFrame, table: Mapping[str, Any], settings: Settings) -> People:
         """Labels that have totals are public: the user has them from outside the table."""
@@ -56,7 +60,9 @@ class Totals(Method):
             return people
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            margins = parse_marginals(self.marginals, frame.rename(columns=self.labels))
+            margins = parse_marginals(
+                self.marginals, frame.rename(columns=self.labels), self.total_tolerance, self.weights
+            ).margins
         if controlled := found & {str(labels.column) for margin in margins for labels in margin.labels}:
             return super().find_people(
                 frame, table, replace(settings, public=[*settings.public, *controlled])
@@ -75,8 +81,9 @@ class Totals(Method):
         weights = np.ones(len(table.frame)) if self.weights is None else self.weights
         weighted = [names.index(_WEIGHT_CLASS)] if _WEIGHT_CLASS in names else []
         is_reweighted = self.marginals is not None or bool(weighted or self.structural_zeros)
-        margins = _own_margins(draft, weights, table) if self.marginals is None else self._read_margins(table)
-        labellings: dict[int, list[Labels]] = {}
+        read = _own_margins(draft, weights, table) if self.marginals is None else self._read_margins(table)
+        margins, averaged = read.margins, [names.index(str(one.column)) for one in read.statistics]
+        labellings: dict[int, list[Labels]] = {column: [] for column in averaged}
         for labels in (labels for margin in margins for labels in margin.labels):
             labellings.setdefault(names.index(str(labels.column)), []).append(labels)
         # Known values lead, so that only the ranges have anything to draw.
@@ -86,7 +93,7 @@ class Totals(Method):
         # The table's own totals are met by drawing whole units, whose columns then lead.
         draws_units = encoded.grouping is not None and not is_reweighted
         chain = learn_chain(encoded, encoded.order([] if draws_units else [*weighted, *first]), settings)
-        if not margins:
+        if not labellings:
             return chain, None
 
         rng = np.random.default_rng([settings.seed, 1])
@@ -100,27 +107,41 @@ class Totals(Method):
             )
             return fit_chain(rows, draft.rules, leading, options)
 
-        levels = [make_levels(j, draft.codecs[j], labellings[j]) for j in labellings]
+        levels = [make_levels(j, draft.codecs[j], labellings[j], j in averaged) for j in labellings]
         examples = {names[one.column]: examples_of(one, draft.codecs[one.column]) for one in levels}
-        space = CellSpace(
-            [len(one) for one in levels],
-            [_over_levels(margin, examples) for margin in margins],
-            [_marks(zero, examples) for zero in self.structural_zeros],
-        )
+        unit = 1 if read.has_counts else read.total
+        controls = [_over_levels(margin, examples, unit) for margin in margins]
+        controls = controls or [
+            CellMargin("All rows", [""], [0], [np.zeros(len(levels[0]), int)], np.ones(1))
+        ]
+        for statistic, column in zip(read.statistics, averaged, strict=True):
+            axis = list(labellings).index(column)
+            controls.append(
+                _as_mean(statistic, axis, means_of(levels[axis], draft.codecs[column]), read.total)
+            )
+        forbidden = [prohibitions.structural_zero(zero, examples) for zero in self.structural_zeros]
+        forbidden += prohibitions.by_rules(draft, table.declared, levels)
+        space = CellSpace([len(one) for one in levels], controls, forbidden)
         pairs = zip(labellings, levels, strict=True)
         found = np.array(
             [levels_of(draft.values[j], one, draft.codecs[j], labellings[j]) for j, one in pairs]
         )
         weight_levels = make_levels(weighted[0], draft.codecs[weighted[0]], []) if weighted else None
+        design = weights[draft.rows] / weights[draft.rows].sum()
         calibrator = Calibrator(sheet, weights[draft.rows], levels, weight_levels, refit, rng)
         calibration = calibrator.fit(space, found, self.beta, self.smoothing)
+        if is_reweighted:
+            raked = raked_weights(calibration, space, found, design)
+            chain = tilted(chain, sheet, chain.order[len(leading) :], design, raked)
         return chain if draws_units else CalibratedEngine(chain, calibration, is_reweighted), calibration
 
-    def _read_margins(self, table: Protected) -> list[Margin]:
+    def _read_margins(self, table: Protected) -> Marginals:
         withheld = [*self.replaced, *(one.name for one in table.protection.made_up if one.is_declared)]
         usable = table.frame.drop(columns=[*withheld, UNIT], errors="ignore")
         try:
-            return parse_marginals(self.marginals, usable.rename(columns=self.labels))
+            return parse_marginals(
+                self.marginals, usable.rename(columns=self.labels), self.total_tolerance, self.weights
+            )
         except InputError as error:
             if named := [name for name in withheld if repr(name) in str(error)]:
                 raise InputError(
@@ -130,7 +151,7 @@ class Totals(Method):
             raise
 
 
-def _own_margins(draft: Draft, weights: np.ndarray, table: Protected) -> list[Margin]:
+def _own_margins(draft: Draft, weights: np.ndarray, table: Protected) -> Marginals:
     """The one-way totals of the categorical columns, fewest categories first, while the rows can fill their table.
 
     In a sparser table most cells would be single records.
@@ -151,31 +172,19 @@ def _own_margins(draft: Draft, weights: np.ndarray, table: Protected) -> list[Ma
             break
         targets = np.bincount(codec.encode(column).astype(np.intp), weights)
         values = (*[None] * codec.has_null, *codec.labels[codec.has_null :])
-        margins.append(Margin((Labels(codec.name, values, values),), targets, float(targets.sum())))
-    return margins
+        labels, grid = (Labels(codec.name, values, values),), np.arange(len(values))
+        margins.append(Margin(labels, grid, list(map(str, values)), targets, targets))
+    return Marginals(margins, [], float(weights.sum()), True)
 
 
-def _over_levels(margin: Margin, examples: dict[str, pd.Series]) -> CellMargin:
+def _over_levels(margin: Margin, examples: dict[str, pd.Series], unit: float) -> CellMargin:
     axes = [list(examples).index(str(column)) for column in margin.columns]
     labels = [one.index_of(examples[str(one.column)]) for one in margin.labels]
-    names = pd.MultiIndex.from_product([list(map(str, one.names)) for one in margin.labels])
-    return CellMargin(margin.name, [", ".join(name) for name in names], axes, labels, margin.targets)
+    return CellMargin(margin.name, margin.entry_names, axes, labels, margin.targets / unit, margin.grid)
 
 
-def _marks(zero: Mapping[Any, Any], examples: dict[str, pd.Series]) -> dict[int, np.ndarray]:
-    """For each column of a structural zero, its place and a mark on each level that it names."""
-    marks = {}
-    for column, names in zero.items():
-        if str(column) not in examples:
-            raise InputError(
-                f"structural_zeros names column {column!r}, which has no totals. Use one of {list(examples)}."
-            )
-        values = examples[str(column)].infer_objects().rename(column)
-        labels = match_labels(names if isinstance(names, list) else [names], values)
-        marks[list(examples).index(str(column))] = mark = labels.index_of(values) >= 0
-        if not mark.any():
-            raise InputError(
-                f"structural_zeros names {names!r} in column {column!r}, which has no such label. "
-                "Use a label of its totals."
-            )
-    return marks
+def _as_mean(statistic: Statistic, axis: int, means: pd.Series, total: float) -> CellMargin:
+    """A sum is the mean of its values times the number of rows."""
+    amounts = statistic.values(means) * (1 if statistic.is_mean else total)
+    labels, target = -np.isnan(amounts).astype(int), np.array([statistic.amount])
+    return CellMargin(statistic.name, [""], [axis], [labels], target, amounts=np.nan_to_num(amounts))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -14,13 +14,12 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.population.expressions import evaluate
 from sdv_nogan2.population.geography import Geography, Labelled, header_name
 from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, HouseholdSample
-from sdv_nogan2.totals.forms import require_columns, some
-from sdv_nogan2.totals.labels import match_labels
-from sdv_nogan2.totals.margins import require_match
+from sdv_nogan2.totals.coverage import read_labels
+from sdv_nogan2.totals.forms import require_columns, some, split_statistic
 
 MAX_CONTROLS = 2000
 _MAX_INCIDENCE_CELLS = 500_000_000
-_HEADER_FORMS = "'households', 'persons', 'size=2', 'age=18-24 & sex=F' or 'sum(income)'"
+_HEADER_FORMS = "'households', 'persons', 'size=2', 'age=18-24 & sex=F', 'sum(income)' or 'mean(income)'"
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,8 @@ class Control:
 
     Attributes:
         field: The column.
-        expression: A condition that selects the records to count, `sum(...)` of a number, or `households`
-            or `persons` to count them all.
+        expression: A condition that selects the records to count, `sum(...)` or `mean(...)` of a number, or
+            `households` or `persons` to count them all.
         table: "households" or "persons". By default, the one that has the expression's columns.
         importance: How hard to hold it where not all controls can be met.
         geography: Whose table has the column. By default, the finest that does.
@@ -57,6 +56,9 @@ class Measure:
     importance: float = 1.0
     margin: tuple[Hashable, ...] | None = None
     """The sample's columns, if this is one label of a margin over them."""
+    nulls: np.ndarray | None = None
+    """For a margin or a mean, the records with a null that it does not list."""
+    is_mean: bool = False
 
 
 def measure_controls(
@@ -72,6 +74,7 @@ def measure_controls(
     else:
         definitions = [control for control in _definitions(controls) if control.field not in ignore]
         _check_size(len(definitions), sample)
+        _check_geographies(definitions, geographies)
         measures = [_from_definition(sample, geographies, control) for control in definitions]
     for geography in geographies:
         if geography is geographies[0] or geography.columns:
@@ -122,6 +125,19 @@ def _definitions(controls: Any) -> list[Control]:
     return list(controls)
 
 
+def _check_geographies(controls: list[Control], geographies: list[Geography]) -> None:
+    """A geography under another name is found by its columns, if they are in just one table that has no name yet."""
+    names = [geography.name for geography in geographies]
+    claimed = {control.geography for control in controls}
+    for control in controls:
+        holders = [geography.name for geography in geographies if control.field in geography.columns]
+        if control.geography not in (None, *names) and (len(holders) > 1 or claimed & {*holders}):
+            raise InputError(
+                f"Control {control.field!r} is by {control.geography!r}, but the totals are by {some(names)}. "
+                "Use one of those names, or add its table."
+            )
+
+
 def _from_definition(sample: HouseholdSample, geographies: list[Geography], control: Control) -> Measure:
     with _naming(str(control.field)):
         if not isinstance(control.importance, Real) or not 0 < float(control.importance) < np.inf:
@@ -137,24 +153,37 @@ def _from_definition(sample: HouseholdSample, geographies: list[Geography], cont
                 f"The totals have no such column, only {some(columns, 20)}. Add it, or ignore it."
             )
         geography = (named or holders)[0]
-        table, amounts = _evaluate(str(control.expression), sample, table)
-    given = geography.columns[control.field]
-    return Measure(str(control.field), geography, given, table, amounts, control.importance)
+        name, given = str(control.field), geography.columns[control.field]
+        return replace(
+            _measure(name, str(control.expression), sample, table, geography, given),
+            importance=control.importance,
+        )
 
 
-def _evaluate(expression: str, sample: HouseholdSample, table: str | None) -> tuple[str, np.ndarray]:
-    table, amounts = evaluate(expression, sample, table)
+def _measure(
+    name: str,
+    expression: str,
+    sample: HouseholdSample,
+    table: str | None,
+    geography: Geography,
+    given: pd.Series,
+) -> Measure:
+    is_mean = (split_statistic(expression) or (False,))[0]
+    table, amounts = evaluate(
+        "sum" + expression.strip()[len("mean") :] if is_mean else expression, sample, table
+    )
     if np.isinf(amounts).any():
         raise InputError(f"{expression!r} is infinite for some {table}. Mend those records.")
     # As in any sum, a missing amount adds nothing.
-    return table, np.nan_to_num(amounts)
+    nulls = np.isnan(amounts) if is_mean else None
+    return Measure(name, geography, given, table, np.nan_to_num(amounts), nulls=nulls, is_mean=is_mean)
 
 
 def _from_headers(sample: HouseholdSample, geography: Geography, headers: list[Hashable]) -> list[Measure]:
     margins: dict[tuple[Hashable, ...], list[tuple[Hashable, Labelled]]] = {}
     measures = {}
     for header in headers:
-        if labelled := header if isinstance(header, Labelled) else _read_labels(str(header)):
+        if labelled := header if isinstance(header, Labelled) else _read_header(str(header), sample):
             margins.setdefault(labelled.columns, []).append((header, labelled))
             continue
         expression = str(header).strip()
@@ -167,44 +196,48 @@ def _from_headers(sample: HouseholdSample, geography: Geography, headers: list[H
                 f"Name it like {_HEADER_FORMS}, define it in the controls, or ignore it."
             )
         with _naming(str(header)):
-            table, amounts = _evaluate(expression, sample, None)
-        measures[header] = Measure(str(header), geography, geography.columns[header], table, amounts)
+            measures[header] = _measure(
+                str(header), expression, sample, None, geography, geography.columns[header]
+            )
     for columns, members in margins.items():
         with _naming(header_name(members[0][0])):
-            table, selections = _select(sample, columns, [labelled.labels for _, labelled in members])
+            table, selections, nulls = _select(sample, columns, [labelled.labels for _, labelled in members])
         for (header, _), selected in zip(members, selections, strict=True):
             given = geography.columns[header]
-            measures[header] = Measure(header_name(header), geography, given, table, selected, margin=columns)
+            measures[header] = Measure(
+                header_name(header), geography, given, table, selected, margin=columns, nulls=nulls
+            )
     return [measures[header] for header in headers]
 
 
-def _read_labels(header: str) -> Labelled | None:
+def _read_header(header: str, sample: HouseholdSample) -> Labelled | None:
     """Read `age=18-24 & sex=F`. An & with no `column=` after it is part of a label."""
-    column = r"[^=<>!&()]+"
+    odd = [rf"\s*{re.escape(name)}\s*" for name in sample.odd_names if name in header]
+    column = f"(?:{'|'.join([*odd, r'[^=<>!&()]+'])})"
     parts = [re.fullmatch(f"({column})=(?!=)(.*)", part) for part in re.split(f"&(?={column}=)", header)]
     if not all(parts):
         return None
-    pairs = sorted((part[1].strip(), part[2].strip()) for part in parts if part)
+    pairs = sorted((part[1].strip().strip("`"), part[2].strip()) for part in parts if part)
     return Labelled(tuple(name for name, _ in pairs), tuple(label for _, label in pairs))
 
 
 def _select(
     sample: HouseholdSample, columns: tuple[Hashable, ...], combinations: list[tuple[Any, ...]]
-) -> tuple[str, list[np.ndarray]]:
-    """The table that a margin is about, and the records that fall under each combination of labels."""
+) -> tuple[str, list[np.ndarray], np.ndarray]:
+    """The table that a margin is about, the records under each combination of labels, and its unlisted nulls."""
     if len(set(combinations)) < len(combinations):
         raise InputError("Two columns of its margin have the same labels. Give each once.")
     sources = [sample.locate(column) for column in columns]
     table = PERSONS if any(owner == PERSONS for owner, _ in sources) else HOUSEHOLDS
     selections = [np.ones(len(sample.table(table)), dtype=bool) for _ in combinations]
+    nulls = np.zeros(len(sample.table(table)), dtype=bool)
     for axis, (owner, name) in enumerate(sources):
         values = sample.column(owner, name, table)
         wanted, names = pd.factorize(
             pd.Series([labels[axis] for labels in combinations]), use_na_sentinel=False
         )
-        labels = match_labels(list(names), values)
-        require_match(labels, values)
-        codes = labels.index_of(values)
+        codes = read_labels(list(names), values).index_of(values)
+        nulls |= (codes < 0) & values.isna().to_numpy()
         for selected, code in zip(selections, wanted, strict=True):
             selected &= codes == code
-    return table, selections
+    return table, selections, nulls

@@ -1,6 +1,7 @@
 """Expressions that define controls, such as `(households.size >= 4) & (households.cars == 0)`."""
 
 import ast
+import re
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.expressions import UNREADABLE, read, value_of
 from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, HouseholdSample
 
+_QUOTED = r"'[^']*'|\"[^\"]*\"|`[^`]*`"
+
 
 def evaluate(expression: str, sample: HouseholdSample, table: str | None) -> tuple[str, np.ndarray]:
     """The table that an expression is about, and its value for each record: booleans, or numbers to sum."""
     try:
-        tree = read(expression)
+        tree = read(_quoted(expression, sample.odd_names))
         table = table or _table_named_in(tree, sample)
         values = _value(tree, sample, table)
         values = pd.Series(values, index=sample.table(table).index)
@@ -28,6 +31,18 @@ def evaluate(expression: str, sample: HouseholdSample, table: str | None) -> tup
             f"{expression!r} cannot be read: {error}. Write a condition such as `age >= 65 and sex == 'F'`, "
             "or a total such as `sum(income)`."
         ) from None
+
+
+def _quoted(expression: str, names: list[str]) -> str:
+    """With backticks round each of `names`, outside text and other backticks."""
+    if not (names := [name for name in names if name in expression]):
+        return expression
+    name = rf"(?<![\w.])(?:(households|persons)\.)?({'|'.join(map(re.escape, names))})(?!\w)"
+
+    def quote(found: re.Match[str]) -> str:
+        return f"{found[1]}[{found[2]!r}]" if found[1] else f"`{found[2]}`" if found[2] else found[0]
+
+    return re.sub(f"{_QUOTED}|{name}", quote, expression)
 
 
 def _table_named_in(tree: ast.expr, sample: HouseholdSample) -> str:

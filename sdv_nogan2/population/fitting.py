@@ -1,80 +1,29 @@
-"""Fit and round the zones that share controls. NumPy in and out, so that any Dask worker can run it.
-
-Households that count the same towards every control are one *kind*. A zone's unknowns are the weights of
-the kinds in its sample area. Zones tied by the controls of a larger area are one *block*, solved at once.
-"""
+"""Fit and round the zones that share controls."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from sdv_nogan2.ipf import integerise, solve
+from sdv_nogan2.population.batching import in_batches
+from sdv_nogan2.population.blocks import Kinds, Setup, ZoneBlock, ZoneFit, likely_sizes
 from sdv_nogan2.population.sample import unroll
 
 # Far below any tolerance, but it keeps the kinds that a zero would rule out.
 _NEARLY_ZERO = 1e-9
-
-
-class Kinds(NamedTuple):
-    """The kinds of household in one sample area."""
-
-    incidence: sparse.csc_array
-    """Controls by kinds: what one household adds to each control."""
-    weights: np.ndarray
-    """The design weight of each kind."""
-    households: np.ndarray
-    """Positions in the sample, ordered by kind."""
-    household_kinds: np.ndarray
-    household_shares: np.ndarray
-    """Each household's share of its kind's weight."""
-    household_ends: np.ndarray
-    """The running sum of the shares, which is exactly k + 1 at the end of kind k."""
-
-
-class Setup(NamedTuple):
-    """What all blocks share."""
-
-    areas: list[Kinds]
-    importance: np.ndarray
-    """For each control."""
-    units: np.ndarray
-    """For each control, the miss that rounding may leave."""
-    is_local: np.ndarray
-    """For each control, whether it belongs to the finest geography."""
-    beta: float
-    entropy: int | None
-    """The root of each zone's random stream, or None for weights that are not rounded."""
-
-
-class ZoneBlock(NamedTuple):
-    zones: np.ndarray
-    areas: np.ndarray
-    """For each zone, its sample area."""
-    sizes: np.ndarray
-    """For each zone, its number of households, or NaN if no control implies it."""
-    rows: np.ndarray
-    """Zones by controls: the entry of `targets` that each counts towards."""
-    targets: np.ndarray
-
-
-class ZoneFit(NamedTuple):
-    zone: int
-    fitted: np.ndarray
-    """For each control, what the weights add up to."""
-    achieved: np.ndarray
-    """The same for the output, which may be rounded."""
-    households: np.ndarray
-    """Positions in the sample, repeated if rounded."""
-    weights: np.ndarray | None
+_MET = 0.01
 
 
 def fit_blocks(setup: Setup, blocks: list[ZoneBlock]) -> list[ZoneFit]:
     # The number of BLAS threads changes the last digits of a sum, and so at times a rounding.
     with threadpool_limits(1, user_api="blas"):
-        return [fit for block in blocks for fit in _fit_block(block, setup)]
+        return [
+            fit
+            for block in blocks
+            for fit in in_batches(block, setup, lambda batch: list(_fit_block(batch, setup)))
+        ]
 
 
 def _fit_block(block: ZoneBlock, setup: Setup) -> Iterator[ZoneFit]:
@@ -89,7 +38,9 @@ def _fit_block(block: ZoneBlock, setup: Setup) -> Iterator[ZoneFit]:
 
     # What rounding one zone does to a larger area's count is made up by the next. The largest zone, which
     # has the most freedom, comes last and takes whatever remains of the target.
-    remaining = block.targets.copy()
+    # Rounding keeps to the compromise that the weights found for a target which they cannot meet.
+    reached = np.bincount(block.rows.ravel(), fitted.ravel(), len(block.targets))
+    remaining = np.where(np.abs(reached - block.targets) < _MET, block.targets, reached)
     waiting = np.bincount(block.rows.ravel(), minlength=len(remaining))
     owed = np.zeros(len(remaining))
     for index in np.argsort([own.sum() for own in weights], kind="stable"):
@@ -128,16 +79,13 @@ def _solve_block(block: ZoneBlock, areas: list[Kinds], setup: Setup) -> list[np.
     """Each zone's weights."""
     targets = block.targets.copy()
     seeds, supports, parts = [], [], []
-    for kinds, rows, size in zip(areas, block.rows, block.sizes, strict=True):
+    for kinds, rows, size in zip(areas, block.rows, likely_sizes(block, setup), strict=True):
         support = _support(kinds.incidence, block.targets[rows], setup.is_local)
         if support is None:
             support = np.arange(len(kinds.weights))
             targets[rows[targets[rows] == 0]] = _NEARLY_ZERO
-        shares = kinds.weights / kinds.weights.sum()
-        if np.isnan(size):
-            size = _likely_size(kinds.incidence @ shares, block.targets[rows], setup.is_local)
         supports.append(support)
-        seeds.append(shares[support] / shares[support].sum() * size)
+        seeds.append(kinds.weights[support] / kinds.weights[support].sum() * size)
         parts.append(kinds.incidence[:, support])
 
     lengths = [len(support) for support in supports]
@@ -149,7 +97,17 @@ def _solve_block(block: ZoneBlock, areas: list[Kinds], setup: Setup) -> list[np.
     importance = np.empty(len(targets))
     importance[block.rows] = setup.importance
     seed = np.concatenate(seeds)
-    solution = solve(seed, matrix, targets, setup.beta, total=seed.sum(), importance=importance, nested=True)
+    solution = solve(
+        seed,
+        matrix,
+        targets,
+        setup.beta,
+        total=seed.sum(),
+        importance=importance,
+        nested=True,
+        relative=True,
+        bounds=setup.bounds,
+    )
 
     weights = [np.zeros(len(kinds.weights)) for kinds in areas]
     found = np.split(solution.weights, np.cumsum(lengths)[:-1])
@@ -157,6 +115,8 @@ def _solve_block(block: ZoneBlock, areas: list[Kinds], setup: Setup) -> list[np.
         own[support] = part if part.any() else start
         if not np.isnan(size):
             own *= size / own.sum()
+        if setup.bounds:
+            own[support] = np.clip(own[support], setup.bounds[0] * start, setup.bounds[1] * start)
     return weights
 
 
@@ -168,11 +128,6 @@ def _support(incidence: sparse.csc_array, targets: np.ndarray, is_local: np.ndar
     served = np.zeros(len(targets), dtype=bool)
     served[incidence.indices[np.repeat(allowed, np.diff(incidence.indptr))]] = True
     return np.flatnonzero(allowed) if allowed.any() and served[is_local & (targets != 0)].all() else None
-
-
-def _likely_size(per_household: np.ndarray, targets: np.ndarray, is_local: np.ndarray) -> float:
-    telling = is_local & (per_household * targets > 0)
-    return float(np.median(targets[telling] / per_household[telling])) if telling.any() else 0.0
 
 
 def _deal(counts: np.ndarray, kinds: Kinds, rng: np.random.Generator) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.population.sample import HouseholdSample
-from sdv_nogan2.totals.forms import require_columns, some
+from sdv_nogan2.totals.forms import require_columns, require_table, some
 from sdv_nogan2.totals.labels import positions_in, spelling_key
 from sdv_nogan2.totals.margins import SUM_WORDS
 
@@ -46,7 +46,11 @@ class Geography:
 
 
 def read_geographies(
-    totals: Any, sample: HouseholdSample, sample_area: Hashable | None, ignore: Collection[Hashable]
+    totals: Any,
+    sample: HouseholdSample,
+    sample_area: Hashable | None,
+    ignore: Collection[Hashable],
+    crosswalk: pd.DataFrame | None,
 ) -> tuple[list[Geography], pd.Series | None]:
     """The geographies in `totals`, finest first, and the sample area of each of the finest zones."""
     if not isinstance(totals, Mapping) or not totals:
@@ -56,12 +60,13 @@ def read_geographies(
     keys = [*totals, *([] if sample_area is None else [sample_area])]
     geographies = [_geography(name, tables, sample, keys, ignore) for name, tables in totals.items()]
     finest = geographies[0]
-    places = {finest.name: pd.Series(finest.ids)}
+    places = {} if crosswalk is None else _places_in(crosswalk, finest, keys)
+    places[finest.name] = pd.Series(finest.ids)
     for geography in geographies:
         if geography.name not in places:
             raise InputError(
                 f"The totals by {finest.name!r} do not say which {geography.name!r} each zone lies in. Add "
-                "that column, and give the smallest zones first."
+                "that column or a crosswalk, and give the smallest zones first."
             )
         geography.holder = positions_in(geography.ids, places[geography.name])
         if len(lost := np.flatnonzero(geography.holder < 0)):
@@ -76,6 +81,25 @@ def read_geographies(
     if sample_area is not None and sample_area not in places:
         raise InputError(f"No table of totals has the sample area {sample_area!r}. Add that column to one.")
     return geographies, places.get(sample_area)
+
+
+def _places_in(crosswalk: pd.DataFrame, finest: Geography, keys: list[Hashable]) -> dict[Hashable, pd.Series]:
+    """For each of `keys` that the crosswalk has, where each of the finest zones lies."""
+    require_table(crosswalk, "rows of the crosswalk")
+    require_columns((finest.name,), crosswalk.columns, "the crosswalk")
+    links = crosswalk[[key for key in dict.fromkeys(keys) if key in crosswalk]]
+    links = links.drop_duplicates()
+    zones = positions_in(finest.ids, links[finest.name])
+    links = links.set_axis(zones)[zones >= 0]
+    if len(lost := np.setdiff1d(np.arange(len(finest.ids)), zones)):
+        raise InputError(f"The crosswalk lacks {finest.zone_name(lost[0])}. Add its row.")
+    if links.index.has_duplicates:
+        zone = links.index[links.index.duplicated()][0]
+        raise InputError(
+            f"The crosswalk puts {finest.zone_name(zone)} in several places: {links.loc[zone].to_dict('list')}. "
+            "Keep one, and give the smallest zones first."
+        )
+    return dict(links.sort_index().items())
 
 
 def _geography(

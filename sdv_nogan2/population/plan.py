@@ -1,18 +1,15 @@
 """From a sample, controls and targets to independent blocks of arithmetic."""
 
-import warnings
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.solver import MAX_MATRIX_ENTRIES
+from sdv_nogan2.ipf.divergence import Bounds
+from sdv_nogan2.population.blocks import Kinds, Setup, ZoneBlock, tied_zones
 from sdv_nogan2.population.controls import Measure
-from sdv_nogan2.population.fitting import Kinds, Setup, ZoneBlock
 from sdv_nogan2.population.geography import Geography
 from sdv_nogan2.population.sample import HOUSEHOLDS, HouseholdSample
 from sdv_nogan2.population.targets import Targets
@@ -33,20 +30,21 @@ def plan(
     areas: tuple[Hashable, pd.Series] | None,
     *,
     beta: float,
+    bounds: Bounds | None,
     entropy: int | None,
 ) -> tuple[list[ZoneBlock], Setup]:
     """The blocks of zones that hold anyone. A first control, held hardest, counts a zone's households."""
     finest = geographies[0]
     is_local = np.array([measure.geography is finest for measure in measures])
-    counted = targets.households is not None
-    sizes = np.full(len(finest.ids), np.nan) if targets.households is None else targets.households
+    counted = HOUSEHOLDS in targets.totals
+    sizes = targets.totals.get(HOUSEHOLDS, np.full(len(finest.ids), np.nan))
     local_targets = [targets.reconciled[measure] for measure in measures if measure.geography is finest]
     zones = np.flatnonzero(sizes if counted else np.any(local_targets, axis=0))
 
     incidence = np.array(
         [np.full(len(sample.weights), counted), *(sample.per_household(m.table, m.amounts) for m in measures)]
     )
-    household_areas, zone_areas = _areas(sample, areas, _listed(sample, measures), finest, zones)
+    household_areas, zone_areas = _areas(sample, areas, finest, zones)
     members = pd.Series(household_areas).groupby(household_areas).indices
     used, zone_areas = np.unique(zone_areas, return_inverse=True)
     kinds = [_kinds(incidence, sample.weights, members[area]) for area in used]
@@ -55,9 +53,8 @@ def plan(
     importance = np.minimum(importance / importance.min(), _MAX_IMPORTANCE_RATIO)
     importance *= np.where(is_local, 1, _LARGER_AREA_IMPORTANCE)
     units = np.array([1, *map(_unit, measures)])
-    setup = Setup(
-        kinds, np.append(_MAX_IMPORTANCE_RATIO, importance), units, np.append(True, is_local), beta, entropy
-    )
+    tiers = np.array([0, *(geographies.index(measure.geography) for measure in measures)])
+    setup = Setup(kinds, np.append(_MAX_IMPORTANCE_RATIO, importance), units, tiers, beta, bounds, entropy)
 
     if entropy is None:
         _check_output(sum(len(kinds[area].households) for area in zone_areas), len(geographies) + 2)
@@ -70,22 +67,8 @@ def plan(
                 n_households * len(table) / len(sample.weights), len(geographies) + 1 + table.shape[1]
             )
     rows, all_targets = _constraints(geographies, measures, targets, np.nan_to_num(sizes))
-    blocks = []
-    for block in _tied_zones(rows[zones][:, ~setup.is_local]):
-        if (
-            entries := sum(kinds[area].incidence.nnz for area in zone_areas[block])
-        ) > MAX_MATRIX_ENTRIES // 2:
-            raise InputError(
-                f"The controls by {geographies[-1].name!r} tie {len(block):,} zones into a problem of "
-                f"{entries:,} "
-                f"entries, and the limit is {MAX_MATRIX_ENTRIES // 2:,}. Give them for smaller areas."
-            )
-        own, positions = np.unique(rows[zones[block]], return_inverse=True)
-        positions = positions.reshape(len(block), -1)
-        blocks.append(
-            ZoneBlock(zones[block], zone_areas[block], sizes[zones[block]], positions, all_targets[own])
-        )
-    return blocks, setup
+    whole = ZoneBlock(zones, zone_areas, sizes[zones], rows[zones], all_targets)
+    return [whole.part(tied) for tied in tied_zones(whole.rows[:, ~setup.is_local])], setup
 
 
 def _fewest_households(targets: np.ndarray, amounts: np.ndarray) -> float:
@@ -100,48 +83,19 @@ def _check_output(n_rows: float, n_columns: int) -> None:
         )
 
 
-def _listed(sample: HouseholdSample, measures: list[Measure]) -> np.ndarray:
-    """The households that fall under a label of every margin. What a margin leaves out counts as zero."""
-    covered: dict[tuple[Any, ...], np.ndarray] = {}
-    for measure in measures:
-        if measure.margin is not None:
-            key = measure.table, measure.geography, measure.margin
-            covered[key] = covered.get(key, False) | measure.amounts
-    listed = np.ones(len(sample.weights), dtype=bool)
-    for (table, *_), records in covered.items():
-        listed &= sample.per_household(table, ~records) == 0
-    if not listed.any():
-        raise InputError(
-            "No household of the sample falls under the labels of every margin. Add the missing labels."
-        )
-    if not listed.all():
-        columns = {
-            column for (_, _, margin), records in covered.items() if not records.all() for column in margin
-        }
-        warnings.warn(
-            f"{(~listed).sum():,} of {len(listed):,} sample households are not used. "
-            "The totals have no label "
-            f"for their values of {some(sorted(columns, key=str))}, so those count as zero.",
-            stacklevel=5,
-        )
-    return listed
-
-
 def _areas(
     sample: HouseholdSample,
     areas: tuple[Hashable, pd.Series] | None,
-    listed: np.ndarray,
     finest: Geography,
     zones: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The sample area of each household, or -1 if it is not to be used, and of each of `zones`."""
+    """The sample area of each household, or -1 if it has none, and of each of `zones`."""
     if areas is None:
-        return np.where(listed, 0, -1), np.zeros(len(zones), dtype=np.int64)
+        return np.zeros(len(sample.weights), dtype=np.int64), np.zeros(len(zones), dtype=np.int64)
     column, of_zones = areas
     households = sample.table(HOUSEHOLDS)
     require_columns((column,), households.columns, "the households")
-    codes = np.full(len(listed), -1)
-    codes[listed], names = pd.factorize(households[column][listed])
+    codes, names = pd.factorize(households[column])
     found = positions_in(names, of_zones.iloc[zones])
     if len(lost := zones[found < 0]):
         raise InputError(
@@ -189,14 +143,3 @@ def _constraints(
         values.append(np.transpose(columns).ravel())
         start += len(values[-1])
     return np.hstack(rows), np.concatenate(values)
-
-
-def _tied_zones(shared_rows: np.ndarray) -> list[np.ndarray]:
-    """Groups of zones that are linked by a shared target."""
-    n_zones, n_shared = shared_rows.shape
-    size = n_zones + shared_rows.max(initial=0) + 1
-    ends = np.repeat(np.arange(n_zones), n_shared), n_zones + shared_rows.ravel()
-    _, groups = connected_components(
-        sparse.coo_array((np.ones(shared_rows.size), ends), (size, size)), directed=False
-    )
-    return list(pd.Series(groups[:n_zones]).groupby(groups[:n_zones]).indices.values())

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.population.blocks import ZoneFit
 from sdv_nogan2.population.controls import Measure
-from sdv_nogan2.population.fitting import ZoneFit
 from sdv_nogan2.population.targets import Targets
 
 _MET = 1e-4
@@ -35,12 +35,15 @@ def fit_report(measures: list[Measure], targets: Targets, fits: list[ZoneFit]) -
     return report.assign(zone=report["zone"].infer_objects(), residual=report["result"] - report["target"])
 
 
+def is_met(report: pd.DataFrame) -> pd.Series:
+    """Whether the weights meet each control."""
+    return (report["fitted"] - report["target"]).abs() <= _MET * np.maximum(report["target"].abs(), 1)
+
+
 def zone_report(report: pd.DataFrame) -> pd.DataFrame:
     """A row for each zone: whether weights could meet all of its controls, and the output's worst miss."""
     scale = np.maximum(report["target"].abs(), 1)
-    measured = report.assign(
-        met=(report["fitted"] - report["target"]).abs() <= _MET * scale, miss=report["residual"].abs() / scale
-    )
+    measured = report.assign(met=is_met(report), miss=report["residual"].abs() / scale)
     by_zone = measured.groupby(["geography", "zone"], sort=False)
     worst = report.loc[by_zone["miss"].idxmax(), ["geography", "zone", "control", "target", "residual"]]
     worst.insert(2, "converged", by_zone["met"].all().to_numpy())

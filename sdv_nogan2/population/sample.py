@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.totals.forms import as_numbers, require_columns, some
+from sdv_nogan2.totals.forms import as_numbers, require_columns, require_table, some
 from sdv_nogan2.totals.labels import positions_in
 
 HOUSEHOLDS, PERSONS = "households", "persons"
@@ -23,7 +23,7 @@ class HouseholdSample:
         household_id: Hashable | None,
         weight: Hashable | None,
     ) -> None:
-        _require_table(households, HOUSEHOLDS)
+        require_table(households, HOUSEHOLDS)
         require_columns(
             tuple(c for c in (household_id, weight) if c is not None), households.columns, "the households"
         )
@@ -50,6 +50,13 @@ class HouseholdSample:
             kept = kept[np.argsort(homes[kept], kind="stable")]
             self.tables[PERSONS] = persons.iloc[kept]
             self.homes = (np.cumsum(live) - 1)[homes[kept]]
+
+    @property
+    def odd_names(self) -> list[str]:
+        """The names of columns that hold spaces, dots or other marks between their words, longest first."""
+        names = {name for table in self.tables.values() for name in table.columns if isinstance(name, str)}
+        odd = [name for name in names if not name.isidentifier() and any(map(str.isalpha, name))]
+        return sorted(odd, key=lambda name: (-len(name), name))
 
     def table_of(self, column: Hashable) -> str | None:
         """The table that has `column`; the households, if both do."""
@@ -101,17 +108,8 @@ def unroll(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
 
 
-def _require_table(table: pd.DataFrame, name: str) -> None:
-    if not isinstance(table, pd.DataFrame):
-        raise InputError(f"The {name} are of type {type(table).__name__}. Give a DataFrame.")
-    if table.columns.has_duplicates:
-        raise InputError(
-            f"The {name} repeat the columns {some(table.columns[table.columns.duplicated()])}. Rename them."
-        )
-
-
 def _homes(households: pd.DataFrame, persons: pd.DataFrame, household_id: Hashable | None) -> np.ndarray:
-    _require_table(persons, PERSONS)
+    require_table(persons, PERSONS)
     if household_id is None:
         shared = households.columns.intersection(persons.columns)
         raise InputError(

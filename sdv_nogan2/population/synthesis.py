@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.arguments import check_whole
-from sdv_nogan2.ipf.divergence import BetaDivergence
+from sdv_nogan2.ipf.divergence import BetaDivergence, read_bounds
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
 from sdv_nogan2.parallel import map_on_cluster
 from sdv_nogan2.population.controls import measure_controls
 from sdv_nogan2.population.fitting import fit_blocks
 from sdv_nogan2.population.geography import read_geographies
 from sdv_nogan2.population.plan import plan
-from sdv_nogan2.population.report import fit_report, zone_report
+from sdv_nogan2.population.report import fit_report, is_met, zone_report
 from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, HouseholdSample
 from sdv_nogan2.population.targets import reconcile
+from sdv_nogan2.totals.forms import some
 
 NEW_ID = "synthetic_id"
 # Enough to balance the load and to lose little with a worker, and few enough to cost the scheduler nothing.
@@ -87,8 +88,12 @@ def weight_households(households: pd.DataFrame, totals: Mapping[Any, Any], **opt
         household_id: The column that joins them.
         weight: The households' column of design weights.
         sample_area: A column of the households and of the totals. A zone then draws only on its own area.
+        crosswalk: A table with a column for each geography, and for `sample_area`, that says where each of the
+            smallest zones lies.
         ignore: Columns of the totals to leave out.
-        beta: 1 is raking, and 2 least squares, which can give a household no weight.
+        beta: 1 is raking, and 2 linear calibration, which can give a household no weight.
+        bounds: The least and greatest ratio of a weight to its design weight, once those are scaled to the
+            zone's total. A household under a control of zero still gets no weight.
         total_tolerance: How far, as a share, the totals that a zone's controls imply may differ.
         client: A `dask.distributed.Client` to share the zones among. The result is the same.
     """
@@ -113,20 +118,24 @@ class _FittedZones:
         household_id: Hashable | None = None,
         weight: Hashable | None = None,
         sample_area: Hashable | None = None,
+        crosswalk: pd.DataFrame | None = None,
         ignore: Collection[Hashable] = (),
         beta: float = 1.0,
+        bounds: tuple[float | None, float | None] | None = None,
         total_tolerance: float = TOTAL_TOLERANCE,
         client: Any = None,
     ) -> None:
         BetaDivergence(beta)
+        limits = read_bounds(bounds)
         ignore = {ignore} if isinstance(ignore, str) else set(ignore)
         self.sample = HouseholdSample(households, persons, household_id, weight)
-        self.geographies, zone_areas = read_geographies(totals, self.sample, sample_area, ignore)
+        self.geographies, zone_areas = read_geographies(totals, self.sample, sample_area, ignore, crosswalk)
         measures = measure_controls(self.sample, self.geographies, controls, ignore)
-        targets = reconcile(measures, self.geographies, total_tolerance)
+        targets = reconcile(self.sample, measures, self.geographies, total_tolerance)
+        measures = sorted(targets.reconciled, key=lambda measure: self.geographies.index(measure.geography))
         areas = None if zone_areas is None else (sample_area, zone_areas)
         blocks, setup = plan(
-            self.sample, self.geographies, measures, targets, areas, beta=beta, entropy=entropy
+            self.sample, self.geographies, measures, targets, areas, beta=beta, bounds=limits, entropy=entropy
         )
 
         if client is None:
@@ -138,15 +147,20 @@ class _FittedZones:
         self.chosen = np.concatenate([np.zeros(0, dtype=np.int64), *(fit.households for fit in self.fits)])
         self.fit = fit_report(measures, targets, self.fits)
         self.zones = zone_report(self.fit)
-        if len(unmet := self.zones[~self.zones["converged"]]):
-            first = unmet.iloc[0]
-            warnings.warn(
-                f"No weights on the sample met every control in {len(unmet):,} of {len(self.zones):,} "
-                "zones, such as "
-                f"{first['geography']} {first['zone']}. They have the nearest fit, "
-                "and the report has the residuals.",
-                stacklevel=3,
-            )
+        if not self.zones["converged"].all():
+            self._warn("within the bounds" if limits else "on the sample")
+
+    def _warn(self, which: str) -> None:
+        missed = self.fit[~is_met(self.fit)]
+        geography, zone = missed.iloc[0][["geography", "zone"]]
+        missed = missed[(missed["geography"] == geography) & (missed["zone"] == zone)]
+        controls = missed["control"].iloc[np.argsort(-(missed["fitted"] - missed["target"]).abs().to_numpy())]
+        warnings.warn(
+            f"No weights {which} met every control in {(~self.zones['converged']).sum():,} of {len(self.zones):,} "
+            f"zones, such as {geography} {zone}, where they miss {some(controls)}. They have the nearest fit, and "
+            "the report has the residuals.",
+            stacklevel=4,
+        )
 
     def places(self) -> pd.DataFrame:
         """The zone, in every geography, of each row of the output."""

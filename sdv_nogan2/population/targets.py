@@ -2,11 +2,12 @@
 
 Controls that between them count every record once imply a total. In each zone these totals must agree as
 rounded figures would, and are scaled to one of them: that of the smaller zones inside it, or else the
-control that counts everyone, or else the first.
+control that counts everyone, or else the first. A margin that leaves labels out gains controls for the rest
+and for the nulls, by the rule in `totals.apportioning`.
 """
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -15,18 +16,26 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.reconciling import sums_to_one, totals_agree
 from sdv_nogan2.population.controls import Measure
 from sdv_nogan2.population.geography import Geography
-from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS
-from sdv_nogan2.totals.forms import as_numbers, some
+from sdv_nogan2.population.sample import HOUSEHOLDS, HouseholdSample
+from sdv_nogan2.totals.apportioning import Unlisted, apportion
+from sdv_nogan2.totals.coverage import MISSING, REST
+from sdv_nogan2.totals.forms import are_percentages, as_numbers, some
 
 
-@dataclass(frozen=True)
+@dataclass
 class Targets:
     """For each measure, a number for each zone of its geography."""
 
     given: dict[Measure, np.ndarray]
     reconciled: dict[Measure, np.ndarray]
-    households: np.ndarray | None
-    """The number in each of the finest zones, where the controls imply it."""
+    totals: dict[str, np.ndarray] = field(default_factory=dict)
+    """The households and the persons in each of the finest zones, where the controls imply them."""
+
+    def add(self, beside: Measure, label: str, records: np.ndarray, numbers: np.ndarray) -> None:
+        """A control that the user did not give."""
+        name = f"{' & '.join(map(str, beside.margin or [beside.name]))}={label}"
+        measure = replace(beside, name=name, amounts=records, is_mean=False)
+        self.given[measure], self.reconciled[measure] = np.full(len(numbers), np.nan), numbers
 
 
 @dataclass
@@ -35,54 +44,127 @@ class _Group:
 
     members: list[Measure]
     covered: np.ndarray
+    sums: np.ndarray
+    is_fractional: bool
+
+    @property
+    def first(self) -> Measure:
+        return self.members[0]
 
     @property
     def is_complete(self) -> bool:
-        return self.members[0].margin is not None or bool(self.covered.all())
+        return bool(self.covered.all())
+
+    @property
+    def are_shares(self) -> bool:
+        sums = self.sums[self.sums > 0]
+        fit_in_one = (
+            all(map(sums_to_one, sums))
+            if self.is_complete
+            else all(one < 1 or sums_to_one(one) for one in sums)
+        )
+        return _is_percent(self.first) or (self.is_fractional and fit_in_one)
 
     @property
     def name(self) -> str:
         return some([measure.name for measure in self.members], 4)
 
 
-def reconcile(measures: list[Measure], geographies: list[Geography], tolerance: float) -> Targets:
+def reconcile(
+    sample: HouseholdSample, measures: list[Measure], geographies: list[Geography], tolerance: float
+) -> Targets:
     given: dict[Measure, np.ndarray] = {}
     for geography in geographies:
         given |= _numbers([measure for measure in measures if measure.geography is geography])
     _require_records(given)
-    reconciled = dict(given)
-    finest: dict[str, np.ndarray] = {}
-    notes = []
+    targets, notes = Targets(given, dict(given)), []
     for geography in geographies:
-        for table in (HOUSEHOLDS, PERSONS):
-            groups = _groups([m for m in measures if m.geography is geography and m.table == table])
-            sums = [np.sum([given[member] for member in group.members], axis=0) for group in groups]
-            shares = [_are_shares(group, own, given) for group, own in zip(groups, sums, strict=True)]
-            counted = [k for k, group in enumerate(groups) if group.is_complete and not shares[k]]
-            if table in finest:
-                total = np.bincount(geography.holder, finest[table], minlength=len(geography.ids))
-                source = f"its zones by {geographies[0].name!r}"
-            elif counted:
-                first = min(counted, key=lambda k: len(groups[k].members) > 1)
-                total, source = sums[first], groups[first].name
-            elif any(shares):
-                raise InputError(
-                    f"{groups[shares.index(True)].name} are shares. Add a column that counts the {table}."
-                )
-            else:
+        for table in sample.tables:
+            own = [m for m in measures if m.geography is geography and m.table == table]
+            groups, means = _groups(own, given), [measure for measure in own if measure.is_mean]
+            total, source = _total(groups, table, targets.totals, geography, geographies[0])
+            if total is None:
+                if needy := [
+                    *(group.name for group in groups if group.are_shares),
+                    *(repr(m.name) for m in means),
+                ]:
+                    raise InputError(f"{needy[0]} are shares or means. Add a column that counts the {table}.")
                 continue
-            for group, own, is_share in zip(groups, sums, shares, strict=True):
-                if not is_share:
-                    notes += _compare(group, own, total, source, tolerance)
-                if group.is_complete:
-                    scale = np.divide(total, own, out=np.zeros(len(own)), where=own > 0)
-                    reconciled |= {member: given[member] * scale for member in group.members}
+            weights = sample.weights if table == HOUSEHOLDS else sample.weights[sample.homes]
+            for group in groups:
+                notes += _settle(group, total, source, weights / weights.sum(), tolerance, targets)
+            for mean in means:
+                nulls = np.zeros(len(weights), bool) if mean.nulls is None else mean.nulls
+                null_share = weights @ nulls / weights.sum()
+                targets.reconciled[mean] = given[mean] * total * (1 - null_share)
+                if null_share:
+                    targets.add(mean, MISSING, nulls, total * null_share)
             if geography is geographies[0]:
-                finest[table] = total
+                targets.totals[table] = total
     if notes:
         more = f" So are {len(notes) - 1:,} more; the fit report has both figures." if len(notes) > 1 else ""
         warnings.warn(f"{notes[0]} The second is scaled to the first.{more}", stacklevel=4)
-    return Targets(given, reconciled, finest.get(HOUSEHOLDS))
+    return targets
+
+
+def _total(
+    groups: list[_Group], table: str, known: dict[str, np.ndarray], geography: Geography, finest: Geography
+) -> tuple[np.ndarray | None, str]:
+    """The records of `table` in each zone, if the controls imply them, and what says so."""
+    if table in known:
+        return np.bincount(
+            geography.holder, known[table], len(geography.ids)
+        ), f"its zones by {finest.name!r}"
+    counted = [group for group in groups if not group.are_shares]
+    if complete := [group for group in counted if group.is_complete]:
+        first = min(complete, key=lambda group: len(group.members) > 1)
+        return first.sums, first.name
+    # Where something else sets a zone's size, a margin of some labels says nothing of the others.
+    margins = [
+        group
+        for group in counted
+        if group.first.margin is not None and (not known or (group.covered | group.first.nulls).all())
+    ]
+    largest = max(margins, key=lambda group: group.sums.sum(), default=None)
+    return (largest.sums, largest.name) if largest else (None, "")
+
+
+def _settle(
+    group: _Group, total: np.ndarray, source: str, shares: np.ndarray, tolerance: float, targets: Targets
+) -> list[str]:
+    """Enter the group's targets, and return its notes. `shares` are the records' design weights."""
+    first, are_shares = group.first, group.are_shares
+    notes = _compare(group, group.sums * (total if are_shares else 1), total, source, tolerance)
+    scale = total if are_shares else np.ones(len(total))
+    if first.margin is not None or group.is_complete:
+        nulls = np.zeros(len(shares), bool) if first.nulls is None else first.nulls
+        rest = ~group.covered & ~nulls
+        portions = apportion(
+            group.sums, total, Unlisted(shares @ rest, shares @ nulls), are_shares, tolerance
+        )
+        scale = portions.scale
+        for label, records, numbers in ((REST, rest, portions.rest), (MISSING, nulls, portions.nulls)):
+            if records.any():
+                targets.add(first, label, records, numbers)
+        if rest.any() and total.any() and not portions.rest.any():
+            warnings.warn(
+                f"{rest.sum():,} of {len(rest):,} sample {first.table} are not used: {group.name} reach the total "
+                f"without their values of {some(first.margin)}. "
+                f"To keep them, list those labels or count the {first.table}.",
+                stacklevel=5,
+            )
+        if nulls.any() and not are_shares and scale @ group.sums < (1 - tolerance) * group.sums.sum():
+            warnings.warn(
+                f"{nulls.sum():,} sample {first.table} have a null in {some(first.margin)}. They keep their share, so "
+                f"{group.name} are scaled down. To set that share, add a column for the label 'missing'.",
+                stacklevel=5,
+            )
+    targets.reconciled |= {member: targets.given[member] * scale for member in group.members}
+    return [] if are_shares else notes
+
+
+def _is_percent(measure: Measure) -> bool:
+    return bool(are_percentages(measure.given).any())
 
 
 def _numbers(measures: list[Measure]) -> dict[Measure, np.ndarray]:
@@ -90,7 +172,7 @@ def _numbers(measures: list[Measure]) -> dict[Measure, np.ndarray]:
         return {}
     # An empty zone often has its zero in one column and blanks in the rest.
     cells = pd.concat([measure.given for measure in measures], axis=1, ignore_index=True)
-    zeros = cells.isin([0])
+    zeros = cells.isin([0, "0"])
     empty = zeros.any(axis=1) & (zeros | cells.isna()).all(axis=1)
     return {
         measure: as_numbers(
@@ -115,30 +197,31 @@ def _require_records(given: dict[Measure, np.ndarray]) -> None:
             )
 
 
-def _groups(measures: list[Measure]) -> list[_Group]:
+def _groups(measures: list[Measure], given: dict[Measure, np.ndarray]) -> list[_Group]:
     """A margin's labels form a group. Any other count joins the latest that it does not overlap."""
     groups: list[_Group] = []
     for measure in measures:
         if measure.amounts.dtype != bool or (measure.margin is None and not measure.amounts.any()):
             continue
+        numbers = given[measure]
         for group in reversed(groups):
-            if group.members[0].margin == measure.margin and not (group.covered & measure.amounts).any():
+            is_alike = group.first.margin == measure.margin and (
+                measure.margin or _is_percent(group.first) == _is_percent(measure)
+            )
+            if is_alike and not (group.covered & measure.amounts).any():
                 group.members.append(measure)
                 group.covered |= measure.amounts
+                group.sums = group.sums + numbers
+                group.is_fractional |= bool((numbers % 1).any())
                 break
         else:
-            groups.append(_Group([measure], measure.amounts.copy()))
+            groups.append(_Group([measure], measure.amounts.copy(), numbers, bool((numbers % 1).any())))
     return groups
-
-
-def _are_shares(group: _Group, sums: np.ndarray, given: dict[Measure, np.ndarray]) -> bool:
-    fractional = any((given[member] % 1).any() for member in group.members)
-    return group.is_complete and fractional and all(map(sums_to_one, sums[sums > 0]))
 
 
 def _compare(group: _Group, own: np.ndarray, total: np.ndarray, source: str, tolerance: float) -> list[str]:
     """A note for each zone whose totals differ a little. Raises where they differ a lot."""
-    measure = group.members[0]
+    measure = group.first
     notes = []
     for zone in np.flatnonzero(
         ~np.isclose(own, total, rtol=1e-9) & (group.is_complete | (own > total))
@@ -152,8 +235,8 @@ def _compare(group: _Group, own: np.ndarray, total: np.ndarray, source: str, tol
             raise InputError(
                 f"{both} That is more than rounding explains. Correct one, "
                 "add any category that is left out, "
-                f"or raise the total tolerance from {tolerance}."
+                f"or raise total_tolerance from {tolerance}."
             )
-        if group.is_complete:
+        if group.is_complete or measure.margin is not None:
             notes.append(both)
     return notes

@@ -1,20 +1,25 @@
 """`BetaIPFSynthesizer`."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from sdv_nogan2 import sdv_versions
 from sdv_nogan2.arguments import check_between
 from sdv_nogan2.calibration.calibration import Calibration
+from sdv_nogan2.columns.requests import Nulls
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
 from sdv_nogan2.model.diagnostics import diagnostics, fitted_table
+from sdv_nogan2.model.prohibitions import named_by
 from sdv_nogan2.model.totals import Totals
-from sdv_nogan2.model.weights import read_weights
 from sdv_nogan2.synthesizers import plots
 from sdv_nogan2.synthesizers.base import BaseSynthesizer
+from sdv_nogan2.totals.forms import read_weights
 
 
 class BetaIPFSynthesizer(BaseSynthesizer):
@@ -22,12 +27,14 @@ class BetaIPFSynthesizer(BaseSynthesizer):
 
     Args:
         metadata: SDV's description of one table.
-        marginals: The totals: Series, DataFrames or dicts of counts or shares. By default, the table's own.
+        marginals: The totals: Series, DataFrames or dicts of counts or shares, and numbers under keys such as
+            "mean(income)" and "sum(income)". By default, the table's own.
         beta: 1 is classical IPF; above 1, combinations that the seed lacks can be filled. "auto"
             cross-validates.
         smoothing: The NoGAN2 model's weight in the seed, from 0 to 1. "auto" cross-validates, and 0 or
             False is the method of Ilinov and Bierlaire (2025), which repeats the sample's combinations.
         structural_zeros: Impossible combinations of controlled columns, each as {column: label or labels}.
+        total_tolerance: How far, as a share, the margins' totals may differ.
 
     The other arguments are those of `NoGAN2Synthesizer`.
     """
@@ -43,6 +50,7 @@ class BetaIPFSynthesizer(BaseSynthesizer):
         beta: float | str = "auto",
         smoothing: float | str = "auto",
         structural_zeros: Sequence[Mapping[Any, Any]] | None = None,
+        total_tolerance: float = TOTAL_TOLERANCE,
         privacy: float = 0.5,
         unit: Any = None,
         public_columns: Sequence[Any] | None = None,
@@ -58,7 +66,12 @@ class BetaIPFSynthesizer(BaseSynthesizer):
             check_between("smoothing", smoothing, 0, 1, "'auto', False or ")
         if not all(isinstance(zero, Mapping) and zero for zero in structural_zeros or []):
             raise InputError(f"structural_zeros is {structural_zeros!r}. Give a list of {{column: label}}.")
-        self.marginals, self.structural_zeros = marginals, structural_zeros
+        check_between("total_tolerance", total_tolerance, 0, np.inf)
+        self.marginals, self.structural_zeros, self.total_tolerance = (
+            marginals,
+            structural_zeros,
+            total_tolerance,
+        )
         self.beta, self.smoothing = beta, smoothing
         self.privacy, self.unit, self.public_columns, self.rules = privacy, unit, public_columns, rules
         self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
@@ -66,7 +79,16 @@ class BetaIPFSynthesizer(BaseSynthesizer):
 
     def _method(self, labels: dict[str, Hashable], replaced: list[str]) -> Totals:
         beta, smoothing = (None if value == "auto" else float(value) for value in (self.beta, self.smoothing))
-        return Totals(self.marginals, beta, smoothing, self.structural_zeros or (), None, labels, replaced)
+        return Totals(
+            self.marginals,
+            beta,
+            smoothing,
+            self.structural_zeros or (),
+            None,
+            labels,
+            replaced,
+            self.total_tolerance,
+        )
 
     def fit(self, data: Any, sample_weight: Any = None) -> None:
         """Fit to a table. `sample_weight` is a number for each row, or the name of a column of them.
@@ -76,10 +98,27 @@ class BetaIPFSynthesizer(BaseSynthesizer):
         if sample_weight is None:
             return self._fit_table(data)
         frame = sdv_versions.unwrap(data)
-        weights = read_weights(frame, sample_weight)
+        weights = read_weights(frame, sample_weight, "sample_weight")
         if pd.api.types.is_scalar(sample_weight) and str(sample_weight) not in self._table["columns"]:
             frame = frame.drop(columns=sample_weight)
         return self._fit_table(frame[weights > 0], weights=weights[weights > 0])
+
+    def _answer(
+        self, tables: list[pd.DataFrame], nulls: Nulls, max_tries: int, path: Path | None = None
+    ) -> Any:
+        for zero in self.structural_zeros or ():
+            for table in (table for table in tables if set(zero) <= set(table)):
+                known = table[list(zero)]
+                known = known[
+                    ~known.astype(object).apply(lambda cells: cells.map(type) == pd.Interval).any(axis=1)
+                ]
+                if (
+                    nulls is not Nulls.ARE_OPEN
+                    and len(known)
+                    and np.all([named_by(zero[name], known[name]) for name in zero], axis=0).any()
+                ):
+                    raise InputError(f"The request has rows with {zero}, a structural zero. Leave them out.")
+        return super()._answer(tables, nulls, max_tries, path)
 
     def _calibration(self) -> Calibration:
         if calibration := self._fitted_stream().model.calibration:

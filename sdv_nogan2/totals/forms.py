@@ -1,5 +1,6 @@
 """The shapes that control totals come in, each flattened to labels and amounts."""
 
+import re
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -9,6 +10,9 @@ import pandas as pd
 from sdv_nogan2.errors import InputError
 
 Columns = tuple[Hashable, ...]
+
+_STATISTIC = re.compile(r"\s*(mean|sum)\s*\((.+)\)\s*", re.IGNORECASE)
+_TYPED_NUMBER = re.compile(r"(-?)[$€£]?(\d{1,3}(?:[,\s'_]\d{3})+(?:\.\d*)?|\d+\.?\d*|\.\d+)\s?(%?)")
 
 
 class Entries(NamedTuple):
@@ -20,24 +24,99 @@ class Entries(NamedTuple):
     amounts: pd.Series
 
 
-def flatten(marginals: Any, known: pd.Index) -> Iterator[Entries]:
-    """Every margin in `marginals`. `known` holds the sample's column names."""
+class Statistic(NamedTuple):
+    """The mean or the sum of a numeric column."""
+
+    is_mean: bool
+    column: Hashable
+    amount: float
+
+    @property
+    def name(self) -> str:
+        return f"{'mean' if self.is_mean else 'sum'}({self.column})"
+
+    def values(self, column: pd.Series) -> np.ndarray:
+        """What each row adds. A null is NaN for a mean, which leaves it out, and adds nothing to a sum."""
+        values = pd.to_numeric(column.astype(object), errors="coerce").astype("float64").to_numpy()
+        if (bad := ~np.isfinite(values) & column.notna().to_numpy()).any() or np.isnan(values).all():
+            raise InputError(
+                f"{self.name} needs finite numbers, but the column holds {some(column[bad][:3]) or 'only nulls'}. "
+                "Give totals for its labels."
+            )
+        return values if self.is_mean else np.nan_to_num(values)
+
+
+def flatten(marginals: Any, known: pd.Index) -> Iterator[Entries | Statistic]:
+    """Every total in `marginals`. `known` holds the sample's column names."""
     if isinstance(marginals, list | tuple):
         for item in marginals:
             yield from flatten(item, known)
     elif isinstance(marginals, Mapping):
         for key, item in marginals.items():
+            if key not in known and (statistic := split_statistic(key)):
+                column = {str(name): name for name in known}.get(statistic[1], statistic[1])
+                require_columns((column,), known)
+                amount = as_numbers(pd.Series([item], [key], object), "The total", signed=True)[0]
+                yield Statistic(statistic[0], column, float(amount))
+                continue
             columns = key if isinstance(key, tuple) and key not in known else (key,)
             require_columns(columns, known)
             yield _entries(item, columns, known)
+    elif isinstance(marginals, pd.DataFrame) and _is_stacked(marginals, known):
+        for key, rows in marginals.groupby(marginals.columns[0], sort=False, dropna=False):
+            labels, amounts = rows.iloc[:, 1], rows.iloc[:, 2]
+            is_statistic = key not in known and len(rows) == 1
+            item = amounts.iloc[0] if is_statistic else amounts.set_axis(pd.Index(labels).rename(key))
+            yield from flatten({key: item}, known)
     else:
         yield _entries(marginals, None, known)
+
+
+def split_statistic(name: Any) -> tuple[bool, str] | None:
+    """For a name such as `mean(income)` or `sum(income)`, whether it is a mean, and of what."""
+    found = _STATISTIC.fullmatch(name) if isinstance(name, str) else None
+    return (found[1].lower() == "mean", re.sub(r"^`([^`]*)`$", r"\1", found[2].strip())) if found else None
+
+
+def _is_stacked(frame: pd.DataFrame, known: pd.Index) -> bool:
+    """Whether its rows are a column's name, a label and an amount, for any number of columns."""
+    return (
+        frame.shape[1] == 3
+        and frame.columns[0] not in known
+        and any(name in known or split_statistic(name) for name in frame.iloc[:, 0])
+    )
 
 
 def require_columns(columns: Columns, known: pd.Index, table: str = "the sample") -> None:
     for column in columns:
         if column not in known:
             raise InputError(f"There is no column {column!r} in {table}. Choose from {some(known, 20)}.")
+
+
+def require_table(table: pd.DataFrame, name: str) -> None:
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"The {name} are of type {type(table).__name__}. Give a DataFrame.")
+    if table.columns.has_duplicates:
+        raise InputError(
+            f"The {name} repeat the columns {some(table.columns[table.columns.duplicated()])}. Rename them."
+        )
+
+
+def read_weights(frame: pd.DataFrame, weights: Any, argument: str) -> np.ndarray:
+    """From a column's name, or a number for each row. A Series of the same rows in another order is aligned."""
+    if pd.api.types.is_scalar(weights):
+        require_columns((weights,), frame.columns)
+        weights = frame[weights]
+    if np.shape(weights) != (len(frame),):
+        raise InputError(
+            f"{argument} has shape {np.shape(weights)} for {len(frame)} rows. Give one number for each row."
+        )
+    if isinstance(weights, pd.Series) and frame.index.is_unique and frame.index.isin(weights.index).all():
+        weights = weights.reindex(frame.index)
+    numbers = as_numbers(pd.Series(weights).set_axis(frame.index), "The sample weight of row")
+    if not numbers.any():
+        raise InputError("No row has a sample weight above zero. Give at least one.")
+    return numbers
 
 
 def some(values: Any, limit: int = 8) -> str:
@@ -49,8 +128,9 @@ def some(values: Any, limit: int = 8) -> str:
 
 
 def as_numbers(amounts: pd.Series, what: str, *, signed: bool = False) -> np.ndarray:
-    """`amounts` as floats. A bad one is named by `what` and its index label."""
-    numbers = pd.to_numeric(amounts, errors="coerce").astype("float64").to_numpy()
+    """`amounts` as floats, from text such as "5,100" and "51%" too. A bad one is named by `what` and its index."""
+    typed = amounts if pd.api.types.is_numeric_dtype(amounts) else amounts.astype(object).map(_typed_number)
+    numbers = pd.to_numeric(typed, errors="coerce").astype("float64").to_numpy()
     bad = np.flatnonzero(~np.isfinite(numbers) | ((numbers < 0) & (not signed)))
     if len(bad):
         raise InputError(
@@ -58,6 +138,19 @@ def as_numbers(amounts: pd.Series, what: str, *, signed: bool = False) -> np.nda
             f"Give a number{'' if signed else ' from 0 up'}."
         )
     return numbers
+
+
+def _typed_number(amount: Any) -> Any:
+    if isinstance(amount, str) and (found := _TYPED_NUMBER.fullmatch(amount.strip())):
+        return float(found[1] + re.sub(r"[^\d.]", "", found[2])) / (100 if found[3] else 1)
+    return amount if pd.api.types.is_scalar(amount) else None
+
+
+def are_percentages(amounts: pd.Series) -> np.ndarray:
+    """Which of them are written with a percent sign."""
+    if pd.api.types.is_numeric_dtype(amounts):
+        return np.zeros(len(amounts), bool)
+    return amounts.astype(str).str.strip().str.endswith("%").to_numpy(bool, na_value=False)
 
 
 def _entries(item: Any, columns: Columns | None, known: pd.Index) -> Entries:
@@ -154,8 +247,8 @@ def _from_cross_tab(frame: pd.DataFrame, columns: Columns | None) -> Entries:
         unnamed = iter(column for column in columns if column not in names)
         names = [name if name in columns else next(unnamed) for name in names]
     down, across = np.divmod(np.arange(frame.size), max(frame.shape[1], 1))
-    labels = [level.iloc[down] for level in _levels(frame.index)]
-    labels += [level.iloc[across] for level in _levels(frame.columns)]
-    # A pivot leaves a blank where a combination does not occur.
-    amounts = pd.Series(frame.to_numpy().ravel())
-    return Entries(_axis_columns(names, columns), labels, amounts.where(amounts.notna(), 0))
+    # A pivot leaves a blank where a combination is not listed.
+    amounts = pd.Series(frame.to_numpy().ravel()).dropna()
+    labels = [level.iloc[down[amounts.index]] for level in _levels(frame.index)]
+    labels += [level.iloc[across[amounts.index]] for level in _levels(frame.columns)]
+    return Entries(_axis_columns(names, columns), labels, amounts)

@@ -32,6 +32,8 @@ class Labels:
     """What each stands for: a value as the sample spells it, a `pd.Interval`, or None for null."""
     ranged: bool = False
     """Whether the column is cut into ranges. If so, every value but None is an interval."""
+    rest: int = -1
+    """The position of the label that takes every known value which no other does. Its value means nothing."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -44,12 +46,17 @@ class Labels:
         else:
             positions = {value: position for position, value in enumerate(self.values)}
             found = np.array([positions.get(value, -1) for value in distinct], dtype=np.int64)
-        null = next((position for position, value in enumerate(self.values) if value is None), -1)
-        return np.append(found, null)[codes]
+        return np.append(np.where(found < 0, self.rest, found), self.null)[codes]
+
+    @property
+    def null(self) -> int:
+        return next((position for position, value in enumerate(self.values) if value is None), -1)
 
     def _range_of(self, values: pd.Series) -> np.ndarray:
         found = np.full(len(values), -1)
-        ranges = {position: value for position, value in enumerate(self.values) if value is not None}
+        ranges = {
+            position: value for position, value in enumerate(self.values) if isinstance(value, pd.Interval)
+        }
         dates = any(isinstance(interval.left, pd.Timestamp) for interval in ranges.values())
         points = _as_points(values, dates)
         for position, interval in ranges.items():
@@ -146,6 +153,10 @@ def _match_ranges(names: Sequence[Any], column: Hashable, dates: bool) -> Labels
         return None
     if len(names) - len(spans) > 1:
         raise InputError(f"Column {column!r} has several labels for a missing value. Give one.")
+    if len(units := {span.unit for span in spans.values() if span and span.unit}) > 1:
+        raise InputError(
+            f"The labels of column {column!r} mix the units {sorted(units)}. Give them all in one."
+        )
     complete = [span or _single_point(names[index], column, dates) for index, span in spans.items()]
     intervals = dict(zip(spans, settle(complete, [names[index] for index in spans], column), strict=True))
     return Labels(column, tuple(names), tuple(map(intervals.get, range(len(names)))), ranged=True)

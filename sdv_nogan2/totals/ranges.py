@@ -1,7 +1,7 @@
 """Labels that stand for a range of numbers or dates: intervals, pairs, periods, and text such as "65+"."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ _NUMBER = r"-?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?(?:e[-+]?\d+
 _DATE = r"\d{4}(?:q[1-4]|-\d\d(?:-\d\d(?:[ t]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)?)?"
 # Each spelling, and whether it includes its low and its high end. None leaves that to the neighbours.
 _SPELLINGS = (
-    (r"LOW ?(?:-|–|—|to|\.\.|/) ?HIGH", None, None),
+    (r"LOW ?(?:-|–|—|to|through|\.\.|/) ?HIGH", None, None),
+    (r"LOW (?:to|and) (?:under|less than|<) ?HIGH", None, False),
     (r"\[LOW, ?HIGH\]", True, True),
     (r"\[LOW, ?HIGH\)", True, False),
     (r"\(LOW, ?HIGH\]", False, True),
@@ -23,8 +24,14 @@ _SPELLINGS = (
     (r"(?:>|over|above|more than|after) ?LOW", False, True),
     (r"HIGH (?:and|or) (?:under|less|fewer|below|younger|earlier)", True, True),
     (r"(?:<=|≤|at most|up to) ?HIGH", True, True),
-    (r"(?:<|under|below|less than|before) ?HIGH", True, False),
+    (r"(?:<|under|below|less than|fewer than|before) ?HIGH", True, False),
 )
+
+_MULTIPLES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
+_MULTIPLE = rf" ?({'|'.join(_MULTIPLES)})\b"
+_KEYWORDS = {word for spelling, *_ in _SPELLINGS for word in re.findall("[a-z]{2,}", spelling)}
+_ABBREVIATIONS = {"yr": "year", "y": "year", "hr": "hour", "people": "person"}
+_FILLER = re.compile(r"^aged? | (?:old|of age)\b")
 
 
 @dataclass
@@ -37,6 +44,10 @@ class Span:
     has_high: bool | None = None
     shared_high: pd.Timestamp | None = None
     """The start of the last day or month, where the range ends if the next one begins there."""
+    unit: str = ""
+    """The word for what its numbers count, such as "year"."""
+    step: float = 1.0
+    """What its high end is written in: a thousand for "25k-49k", which reaches up to "50k+"."""
 
 
 def read_span(label: Any, dates: bool) -> Span | None:
@@ -47,6 +58,8 @@ def read_span(label: Any, dates: bool) -> Span | None:
         ends = *label, None, None
     elif spelled := _read_text(label, dates):
         ends = spelled
+    elif isinstance(label, str) and not dates:
+        return _read_with_words(label)
     elif dates and _period(label) is not None:
         ends = label, label, True, True
     else:
@@ -80,9 +93,7 @@ def settle(spans: list[Span], names: list[Any], column: Any) -> list[pd.Interval
                 upper.has_low = not lower.has_high
             if lower.has_high is None:
                 lower.has_high = not upper.has_low
-        elif (
-            lower.has_high is None and upper.has_low is not False and _are_consecutive(lower.high, upper.low)
-        ):
+        elif lower.has_high is None and upper.has_low is not False and _are_consecutive(lower, upper):
             lower.high, lower.has_high = upper.low, False
         if lower.high > upper.low or (lower.high == upper.low and lower.has_high and upper.has_low):
             raise InputError(
@@ -96,8 +107,35 @@ def settle(spans: list[Span], names: list[Any], column: Any) -> list[pd.Interval
     ]
 
 
-def _are_consecutive(high: Any, low: Any) -> bool:
-    return isinstance(high, float) and high.is_integer() and low == high + 1
+def _are_consecutive(lower: Span, upper: Span) -> bool:
+    return (
+        isinstance(lower.high, float)
+        and lower.high.is_integer()
+        and upper.low - lower.high in (1, lower.step)
+    )
+
+
+def _read_with_words(label: str) -> Span | None:
+    """Numbers with a unit or a multiple, as in "18 to 24 years", "2 persons" and "$25-50k"."""
+    text = _FILLER.sub("", " ".join(label.casefold().split()))
+    step = _MULTIPLES[found[-1]] if (found := re.findall(rf"\d{_MULTIPLE}", text)) else 1.0
+    # In "25-50k" the multiple is that of both ends, which it is not in "500-2k".
+    if both := re.fullmatch(rf"\D?([\d.]+)( ?(?:-|–|—|to) ?\D?)(\d+\.?\d*){_MULTIPLE}.*", text):
+        is_shared = _number(both[1], 0) <= float(both[3]) if re.fullmatch(_NUMBER, both[1]) else False
+        text = text[: both.end(1)] + both[4] * is_shared + text[both.end(1) :]
+    text = re.sub(rf"(\d*\.?\d+){_MULTIPLE}", lambda one: f"{float(one[1]) * _MULTIPLES[one[2]]:.15g}", text)
+    words = {word for word in re.findall(r"[^\W\d_]+", text) if word not in _KEYWORDS}
+    units = {_ABBREVIATIONS.get(word.removesuffix("s"), word.removesuffix("s")) for word in words}
+    if len(units) > 1 or not (units or found or _FILLER.search(label.casefold())):
+        return None
+    # A word before the first number, as in "not 5" or "about 5", is no unit.
+    if words & set(re.findall(r"[^\W\d_]+", re.split(r"\d", text)[0])):
+        return None
+    text = " ".join(re.sub(r"[^\W\d_]+", lambda word: word[0] * (word[0] in _KEYWORDS), text).split())
+    if re.fullmatch(_NUMBER, text):
+        text = f"[{text}, {text}]"
+    span = read_span(text, dates=False) if _read_text(text, dates=False) else None
+    return span and replace(span, unit="".join(units), step=step)
 
 
 def _read_text(label: Any, dates: bool) -> tuple[Any, Any, bool | None, bool | None] | None:

@@ -177,7 +177,11 @@ def generated(n_sample: int, n_zones: int, zone_size: int, zones_per_tract: int)
     if zones_per_tract:
         misses = pd.crosstab(population.households["tract"], population.households["e"]) - totals["tract"]
         yield case, "% of households misplaced by e in tract", 50 * misses.abs().sum().sum() / len(zones)
-    yield case, "peak memory of the process so far, MB", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    yield (
+        case,
+        "peak memory of the process so far, MB",
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+    )
 
 
 def measurements(folder: Path) -> Iterator[Row]:

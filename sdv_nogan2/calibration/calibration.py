@@ -39,7 +39,12 @@ class Calibration:
 
     def counts(self, n_rows: int, rng: np.random.Generator) -> np.ndarray:
         """Whole rows for each cell. One-way counts are held to within 1 first, then the other margins."""
-        # A mean is held through the counts of its levels.
+        matrix, loose = self._rounded_margins
+        return integerise(self.shares, matrix, n_rows, rng, loose=loose)
+
+    @cached_property
+    def _rounded_margins(self) -> tuple[sparse.csc_array, np.ndarray]:
+        """Their matrix, and a mark on the entries of several columns. A mean is held by the counts of its levels."""
         margins = [
             one if one.amounts is None else _one_way(one.axes[0], np.arange(len(one.amounts)))
             for one in self.controls
@@ -51,12 +56,8 @@ class Calibration:
             for axis, labels in zip(one.axes, one.labels, strict=True)
         }
         controls = [*(_one_way(axis, labels) for (axis, _), labels in cuts.items()), *margins]
-        importance = np.concatenate(
-            [np.full(one.targets.size, 1 if len(one.axes) > 1 else 100) for one in controls]
-        )
-        return integerise(
-            self.shares, control_matrix(controls, self.cells), n_rows, rng, importance=importance
-        )
+        loose = np.concatenate([np.full(one.targets.size, len(one.axes) > 1) for one in controls])
+        return control_matrix(controls, self.cells), loose
 
 
 def _one_way(axis: int, labels: np.ndarray) -> CellMargin:

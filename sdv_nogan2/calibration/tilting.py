@@ -1,11 +1,10 @@
 """Take a sample's selection bias out of the columns that have no totals.
 
 A column's model is shrunk, so it passes on only part of what the totals do to the columns before it. Its
-intercept is therefore fitted again, until its errors on the raked sample cancel. That makes the column's shares
-doubly robust (Robins, Rotnitzky and Zhao, 1994): right if either the model or the raking is.
+intercept is therefore fitted again, until rows drawn to the totals have the shares of the raked sample. Only
+the intercept moves, so the model's exclusions and rules stand, and conditions are answered in the same way.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -14,29 +13,27 @@ from sdv_nogan2.calibration.calibration import Calibration
 from sdv_nogan2.calibration.seeding import CellSpace, control_matrix
 from sdv_nogan2.ipf import solve
 from sdv_nogan2.nogan2.counts.binning import Binning
-from sdv_nogan2.nogan2.counts.chain import Chain
+from sdv_nogan2.nogan2.counts.chain import Chain, systematic
 from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
 from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.rule import intersection
 
-_RAKING_BOUNDS = (0.0, 50.0)
-_RAKING_STEPS = 25
-_NOISE = 1.5
+_POOL_CELLS, _FEWEST_POOL_ROWS, _MOST_POOL_ROWS = 1_000_000, 4000, 20_000
+_RAKING_BOUNDS, _RAKING_STEPS = (0.0, 50.0), 25
+_NOISE = 1.25
 """In standard errors: a correction this small is dropped, and one of twice the size is 94% kept."""
 
 _MAX_FACTOR = 20.0
-_SWEEPS = 20
+_SWEEPS = 30
 
 
-def raked_weights(
-    calibration: Calibration, space: CellSpace, found: np.ndarray, design: np.ndarray
-) -> np.ndarray:
-    """Shares for the rows, whose levels are `found`, that come as near to the fitted totals as weights can."""
-    rows = np.flatnonzero((found >= 0).all(0))
-    rows = rows[space.allows(found[:, rows])]
-    matrix, targets = control_matrix(space.controls, found[:, rows]), calibration.matrix @ calibration.shares
-    weights = np.zeros(len(design))
+def raked_weights(space: CellSpace, cells: np.ndarray, seed: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Shares for (columns, rows) levels, which come as near to `targets` as weights can. A level of -1 gets none."""
+    rows = np.flatnonzero((cells >= 0).all(0))
+    rows = rows[space.allows(cells[:, rows])]
+    weights, matrix = np.zeros(len(seed)), control_matrix(space.controls, cells[:, rows])
     weights[rows] = solve(
-        design[rows],
+        seed[rows],
         matrix,
         targets,
         total=1.0,
@@ -44,49 +41,82 @@ def raked_weights(
         max_iterations=_RAKING_STEPS,
         bounds=_RAKING_BOUNDS,
     ).weights
-    return weights / weights.sum() if weights.any() else design / design.sum()
+    return weights / weights.sum() if weights.any() else seed / seed.sum()
 
 
 def tilted(
-    chain: Chain, sheet: Sheet, columns: Iterable[int], design: np.ndarray, raked: np.ndarray
+    chain: Chain,
+    calibration: Calibration,
+    space: CellSpace,
+    sample: tuple[Sheet, np.ndarray, np.ndarray],
+    rng: np.random.Generator,
 ) -> Chain:
-    """The chain with new intercepts for `columns`. Both kinds of weight are shares, for the rows of `sheet`."""
-    models = {j: _tilted(chain.models[j], sheet, design, raked) for j in columns if j in chain.models}
-    return replace(chain, models=chain.models | models)
+    """The chain with new intercepts after its controlled columns.
 
-
-def _tilted(model: ConditionalModel, sheet: Sheet, design: np.ndarray, raked: np.ndarray) -> ConditionalModel:
-    binning = sheet.binnings[model.column]
-    chances = model.weigh(sheet)[0][:, : binning.n_bins] + 1e-30
-    chances /= chances.sum(1, keepdims=True)
-    errors = -chances
-    errors[np.arange(sheet.n_rows), sheet.bins(model.column)] += 1
-    correction = _beyond_noise(errors, (raked - design).astype(np.float32), binning)
-    wanted = np.maximum(raked @ chances + design @ errors + correction, 0)
-    factors = np.ones(binning.n_bins, np.float32)
-    for _ in range(_SWEEPS):
-        expected = (raked / (chances @ factors)).astype(np.float32) @ chances
-        factors = np.clip((wanted + 1e-12) / (expected + 1e-12), 1 / _MAX_FACTOR, _MAX_FACTOR).astype(
-            np.float32
-        )
-    values = model.forest.values.copy()
-    values[0, : binning.n_bins] += np.log(factors)
-    return replace(model, forest=replace(model.forest, values=values))
-
-
-def _beyond_noise(errors: np.ndarray, changes: np.ndarray, binning: Binning) -> np.ndarray:
-    """`changes @ errors`, less its parts that chance explains. So a column that raking tells nothing of gains no noise.
-
-    The parts are single bins, or along ordered bins waves of rising frequency, so that a trend is one part.
+    `sample` is the training rows, their (controlled columns, rows) levels, and their design weights.
     """
-    parts = np.eye(binning.n_bins)
+    (sheet, found, design), models = sample, dict(chain.models)
+    n_leading = max(chain.order.index(one.column) for one in calibration.levels) + 1
+    if not models.keys() & chain.order[n_leading:]:
+        return chain
+    design = design / design.sum()
+    raked = raked_weights(space, found, design, calibration.matrix @ calibration.shares)
+    # Raking misses labels that the sample lacks, so the pool is held to just the totals that raking reached.
+    is_used = raked > 0
+    reached = control_matrix(space.controls, found[:, is_used]) @ raked[is_used]
+    shares = raked_weights(space, calibration.cells, calibration.shares, reached)
+    n_rows = int(np.clip(_POOL_CELLS // len(chain.order), _FEWEST_POOL_ROWS, _MOST_POOL_ROWS))
+    pool = calibration.ask(chain.binnings, rng.permutation(systematic(shares[None], n_rows, rng)))
+    pool = chain.head(n_leading).fill(pool, None, rng)
+    for column in chain.order[n_leading:]:
+        if column in models:
+            sampler, binning = chain.sampler(column, pool, rng), chain.binnings[column]
+            sampler.restrict(
+                intersection(rule.domains(column, pool) for rule in chain.rules if column in rule.columns)
+            )
+            chances = sampler.probabilities[:, : binning.n_bins]
+            wanted = _wanted_shares(chances.mean(0, dtype=float), sheet.bins(column), design, raked, binning)
+            models[column] = _with_factors(models[column], _factors(chances, wanted))
+        pool = replace(chain, order=[column], models=models).fill(pool, None, rng)
+    return replace(chain, models=models)
+
+
+def _wanted_shares(
+    modelled: np.ndarray, bins: np.ndarray, design: np.ndarray, raked: np.ndarray, binning: Binning
+) -> np.ndarray:
+    """The raked shares of the bins, but the model's in each part where raking changes no more than chance would.
+
+    The parts are single bins or, along ordered bins, waves of rising frequency, so that a trend is one part.
+    """
+    parts, spread = np.eye(binning.n_bins), np.sqrt(binning.shares)
     if binning.marginal.ordered:
         known = np.arange(int(np.isnan(binning.marginal.low[0])), binning.n_bins)
         shares = binning.shares[known]
         waves = np.cos(np.pi * np.outer((np.cumsum(shares) - shares / 2) / shares.sum(), range(len(known))))
-        parts[np.ix_(known, known)] = np.linalg.qr(waves * np.sqrt(shares)[:, None])[0]
-    spread = np.sqrt(binning.shares)
-    scores = errors @ (parts / spread[:, None]).astype(np.float32)
-    sizes, variances = (changes @ scores).astype(float), (changes**2 @ scores**2).astype(float)
-    kept = 1 - np.minimum(_NOISE**2 * variances / (sizes**2 + 1e-60), 1) ** 2
-    return spread * (parts @ (kept * sizes))
+        parts[np.ix_(known, known)] = np.linalg.qr(waves * spread[known, None])[0]
+    before, after, squares = (
+        np.bincount(bins, one, binning.n_bins) for one in (design, raked, (raked - design) ** 2)
+    )
+    scores = parts / spread[:, None]
+    gaps, shifts = (after - modelled) @ scores, (after - before) @ scores
+    noise = _NOISE**2 * squares @ (scores - before @ scores) ** 2
+    kept = 1 - np.minimum(noise / (np.maximum(gaps**2, shifts**2) + 1e-60), 1) ** 2
+    wanted = np.maximum(modelled + spread * (parts @ (kept * gaps)), 0)
+    return wanted / wanted.sum()
+
+
+def _factors(chances: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each bin, what to multiply the (rows, bins) chances by for the rows to have the wanted shares."""
+    factors = np.ones(len(wanted), np.float32)
+    for _ in range(_SWEEPS):
+        expected = (1 / (chances @ factors)) @ chances / len(chances)
+        factors = np.clip((wanted + 1e-12) / (expected + 1e-12), 1 / _MAX_FACTOR, _MAX_FACTOR).astype(
+            np.float32
+        )
+    return factors
+
+
+def _with_factors(model: ConditionalModel, factors: np.ndarray) -> ConditionalModel:
+    values = model.forest.values.copy()
+    values[0, : len(factors)] += np.log(factors)
+    return replace(model, forest=replace(model.forest, values=values))

@@ -16,6 +16,8 @@ from sdv_nogan2.ipf.constraints import as_amounts, by_columns
 from sdv_nogan2.ipf.kernels import settle_fractions, try_moves
 
 _MAX_CUBE_WORK = 5e7
+_MAX_LOOSE_WORK = 7e6
+_FIRM_IMPORTANCE = 100
 _POOL_SIZE = 50_000
 _SHORTLIST = 100
 _PATIENCE = 4
@@ -30,6 +32,7 @@ def integerise(
     *,
     targets: np.ndarray | None = None,
     importance: np.ndarray | None = None,
+    loose: np.ndarray | None = None,
 ) -> np.ndarray:
     """Whole counts near `weights` that sum to `total`. A cell of weight zero gets none.
 
@@ -41,6 +44,8 @@ def integerise(
         rng: The source of randomness.
         targets: What `matrix @ counts` should be. By default, what the weights scaled to `total` give.
         importance: For each constraint, the cost of a squared miss where not all can be met.
+        loose: Marks the constraints that give way to the others, and get only a fixed amount of work. Dozens
+            of overlapping margins would take a thousand times that to gain another row.
     """
     weights = as_amounts(weights, "The weights")
     matrix = by_columns(matrix, len(weights))
@@ -61,10 +66,16 @@ def integerise(
 
     search = _Search(matrix, expected, int(total), rng)
     rounded = np.floor(targets + _WHOLE), np.ceil(targets - _WHOLE), importance
-    if not search.reach(rounded):
+    firm = np.ones(len(targets), bool) if loose is None else ~loose
+    if not firm.all():
+        # Holding the firm constraints from the start would block most moves that help the others.
+        search.reach(rounded, np.zeros(len(targets), bool))
+        importance = importance * np.where(firm, _FIRM_IMPORTANCE, 1)
+        rounded = *rounded[:2], importance
+    if not search.reach(rounded, firm):
         search.loosen()
-        if not search.reach(rounded) and np.ptp(importance) == 0:
-            search.reach((np.ceil(targets - 1 - _WHOLE), np.floor(targets + 1 + _WHOLE), importance))
+        if not search.reach(rounded, firm) and np.ptp(importance) == 0:
+            search.reach((np.ceil(targets - 1 - _WHOLE), np.floor(targets + 1 + _WHOLE), importance), firm)
     counts[support] = search.cell_counts()
     return counts
 
@@ -84,6 +95,7 @@ class _Search:
         )
         self.room = (self.pull > 0) - np.bincount(self.holders, minlength=len(expected))
         self.counts = matrix @ self.cell_counts().astype(np.float64)
+        self.work = 0.0
 
     def cell_counts(self) -> np.ndarray:
         return self.fixed + np.bincount(self.holders, minlength=len(self.fixed))
@@ -97,26 +109,34 @@ class _Search:
         self.pull = np.minimum(self.expected, 1)
         self.stay = np.zeros(len(freed))
 
-    def reach(self, windows: tuple[np.ndarray, np.ndarray, np.ndarray]) -> bool:
-        """Move units until every count is in its window, or progress stops. Returns whether all are."""
+    def reach(self, windows: tuple[np.ndarray, np.ndarray, np.ndarray], firm: np.ndarray) -> bool:
+        """Move units until every count is in its window, or progress stops. Returns whether all are.
+
+        After much work, it is enough that the `firm` ones are.
+        """
         low, high, importance = windows
         columns = self.matrix.indptr, self.matrix.indices, self.matrix.data
         state = self.holders, self.room, self.counts
         loss = float(np.sum(importance * (self.counts - np.clip(self.counts, low, high)) ** 2))
         idle_rounds = 0
         while loss > 0 and idle_rounds < _PATIENCE and len(self.holders):
+            is_tired = self.work > _MAX_LOOSE_WORK and not firm.all()
+            if is_tired and ((low <= self.counts) & (self.counts <= high))[firm].all():
+                return True
             before = loss
             pool = self._draw_pool()
-            loss = try_moves(columns, windows, self._random_moves(pool), state, loss, 1e-12)
-            if loss > before / 2:
-                pool = np.unique(pool) if len(self.pull) > _POOL_SIZE else np.flatnonzero(self.pull)
+            if not is_tired or idle_rounds:
+                self.work += len(pool) * self.matrix.nnz / len(self.pull)
+                loss = try_moves(columns, windows, self._random_moves(pool), state, loss, 1e-12)
+            if loss > before / 2 and firm.any():
+                pool = np.flatnonzero(np.bincount(pool) if len(self.pull) > _POOL_SIZE else self.pull)
                 # Measured from the middle of each window, so that a count on an edge is not pushed over it.
                 excess = importance * (self.counts - (low + high) / 2)
                 # These moves ignore the weights, so they must gain something.
                 loss = try_moves(
                     columns, windows, self._aimed_moves(pool, excess, idle_rounds), state, loss, -1e-9
                 )
-            idle_rounds = idle_rounds + 1 if loss > before * (1 - 1e-3) else 0
+            idle_rounds = idle_rounds + 1 if loss > before * (0.98 if is_tired else 0.999) else 0
         return loss == 0
 
     def _draw_pool(self) -> np.ndarray:

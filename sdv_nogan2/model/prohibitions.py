@@ -22,10 +22,28 @@ from sdv_nogan2.totals import match_labels
 _INSIDE = 1e-7
 
 
-def named_by(names: Any, values: pd.Series) -> np.ndarray:
+def _named_by(names: Any, values: pd.Series) -> np.ndarray:
     """Which of `values` fall under a structural zero's label, or list of labels."""
     values = values.infer_objects()
     return match_labels(names if isinstance(names, list) else [names], values).index_of(values) >= 0
+
+
+def refuse_structural_zeros(request: pd.DataFrame, zeros: Sequence[Mapping[Any, Any]]) -> None:
+    """A range is in a structural zero if both of its ends and its middle are."""
+    for zero in (zero for zero in zeros if set(zero) <= set(request)):
+        asked = request[list(zero)].drop_duplicates().astype(object)
+        is_inside = [
+            _named_by(names, asked[column].map(partial(_point_of, point=point)))
+            for column, names in zero.items()
+            for point in ("left", "mid", "right")
+        ]
+        if (is_impossible := np.all(is_inside, axis=0)).any():
+            row = asked[is_impossible].iloc[0].to_dict()
+            raise InputError(f"The request asks for {row}, which is a structural zero. Leave those rows out.")
+
+
+def _point_of(value: Any, point: str) -> Any:
+    return getattr(value, point) if isinstance(value, pd.Interval) else value
 
 
 def structural_zero(zero: Mapping[Any, Any], examples: dict[str, pd.Series]) -> Prohibition:
@@ -36,7 +54,7 @@ def structural_zero(zero: Mapping[Any, Any], examples: dict[str, pd.Series]) -> 
             raise InputError(
                 f"structural_zeros names column {column!r}, which has no totals. Use one of {list(examples)}."
             )
-        marks[list(examples).index(str(column))] = mark = named_by(
+        marks[list(examples).index(str(column))] = mark = _named_by(
             names, examples[str(column)].rename(column)
         )
         if not mark.any():

@@ -12,7 +12,7 @@ from sdv_nogan2.calibration.calibration import Calibration
 from sdv_nogan2.calibration.engine import CalibratedEngine
 from sdv_nogan2.calibration.fitting import Calibrator
 from sdv_nogan2.calibration.seeding import CellMargin, CellSpace
-from sdv_nogan2.calibration.tilting import raked_weights, tilted
+from sdv_nogan2.calibration.tilting import tilted
 from sdv_nogan2.columns.codecs import CategoryCodec
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
@@ -127,12 +127,10 @@ class Totals(Method):
             [levels_of(draft.values[j], one, draft.codecs[j], labellings[j]) for j, one in pairs]
         )
         weight_levels = make_levels(weighted[0], draft.codecs[weighted[0]], []) if weighted else None
-        design = weights[draft.rows] / weights[draft.rows].sum()
         calibrator = Calibrator(sheet, weights[draft.rows], levels, weight_levels, refit, rng)
         calibration = calibrator.fit(space, found, self.beta, self.smoothing)
         if is_reweighted:
-            raked = raked_weights(calibration, space, found, design)
-            chain = tilted(chain, sheet, chain.order[len(leading) :], design, raked)
+            chain = tilted(chain, calibration, space, (sheet, found, weights[draft.rows]), rng)
         return chain if draws_units else CalibratedEngine(chain, calibration, is_reweighted), calibration
 
     def _read_margins(self, table: Protected) -> Marginals:

@@ -15,7 +15,7 @@ from sdv_nogan2.columns.requests import Nulls
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
 from sdv_nogan2.model.diagnostics import diagnostics, fitted_table
-from sdv_nogan2.model.prohibitions import named_by
+from sdv_nogan2.model.prohibitions import refuse_structural_zeros
 from sdv_nogan2.model.totals import Totals
 from sdv_nogan2.synthesizers import plots
 from sdv_nogan2.synthesizers.base import BaseSynthesizer
@@ -106,18 +106,9 @@ class BetaIPFSynthesizer(BaseSynthesizer):
     def _answer(
         self, tables: list[pd.DataFrame], nulls: Nulls, max_tries: int, path: Path | None = None
     ) -> Any:
-        for zero in self.structural_zeros or ():
-            for table in (table for table in tables if set(zero) <= set(table)):
-                known = table[list(zero)]
-                known = known[
-                    ~known.astype(object).apply(lambda cells: cells.map(type) == pd.Interval).any(axis=1)
-                ]
-                if (
-                    nulls is not Nulls.ARE_OPEN
-                    and len(known)
-                    and np.all([named_by(zero[name], known[name]) for name in zero], axis=0).any()
-                ):
-                    raise InputError(f"The request has rows with {zero}, a structural zero. Leave them out.")
+        # A user's own rows, given to have their gaps filled, are not ours to refuse.
+        for table in tables if nulls is not Nulls.ARE_OPEN else ():
+            refuse_structural_zeros(table, self.structural_zeros or ())
         return super()._answer(tables, nulls, max_tries, path)
 
     def _calibration(self) -> Calibration:

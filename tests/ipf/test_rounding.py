@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -25,6 +27,16 @@ def test_whole_targets_are_met_exactly_on_a_large_table_of_tiny_weights():
     matrix = one_way((10,) * 5)
     counts = integerise(np.ones(10**5), matrix, 5000, np.random.default_rng(0))
     assert (matrix @ counts == 500).all()
+
+
+def test_loose_margins_come_near_and_the_firm_ones_are_within_one():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(4, size=(8, 20_000))
+    pairs = [4 * first + second for first, second in combinations(codes, 2)]
+    matrix, shares = indicator_matrix([*codes, *pairs], [4] * 8 + [16] * 28), rng.dirichlet(np.ones(20_000))
+    loose = np.arange(matrix.shape[0]) >= 32
+    misses = np.abs(matrix @ (integerise(shares, matrix, 9000, rng, loose=loose) - 9000 * shares))
+    assert misses[~loose].max() <= 1 and misses[loose].mean() < 1.5
 
 
 def test_a_cell_of_no_weight_gets_nothing():

@@ -23,6 +23,14 @@ def run(arguments):
     return CliRunner().invoke(main, ["population", *arguments.split()])
 
 
+def test_a_crosswalk_and_bounds():
+    Path("tracts.csv").write_text("tract,tenure=own\n1,1204\n")
+    Path("walk.csv").write_text("zone,name,tract\n007,North,1\n008,South,1\n")
+    result = run(f"{USUAL} -t tract tracts.csv --crosswalk walk.csv --bounds 0 5")
+    assert "1 of 1 zones by 'tract'" in result.output
+    assert (pd.read_csv("out.csv")["tenure"] == "own").sum() == 1204
+
+
 def test_the_command_gives_what_python_does(town):
     town.households.to_parquet("households.parquet")
     town.persons.to_csv("persons.csv", index=False)

@@ -25,7 +25,6 @@ DEFINITIONS = pd.DataFrame(
 )
 
 
-@pytest.mark.filterwarnings("ignore:1 of 3 sample households")
 @pytest.mark.parametrize(
     ("table", "options"),
     [
@@ -44,7 +43,7 @@ DEFINITIONS = pd.DataFrame(
     ],
 )
 def test_forms_of_zone_totals(table, options):
-    made = expand_households(HOUSEHOLDS, {"zone": table}, **options).households
+    made = expand_households(HOUSEHOLDS.fillna("own"), {"zone": table}, **options).households
     assert made.groupby(["zone", "size"]).size().to_dict() == {("A", 1): 3, ("A", 2): 4, ("B", 2): 5}
 
 
@@ -58,6 +57,8 @@ def test_forms_of_zone_totals(table, options):
         ("~households.tenure.isin(['own', 'rent'])", "households", [0, 0, 1]),
         ("tenure not in ('own',)", "households", [0, 1, 1]),
         ("sum(households['net pay'] * (size == 1) / 2)", "households", [2.5, 0, 4.5]),
+        ("sum(net pay)", "households", [5, 7, 9]),
+        ("households.net pay > 5 and tenure != 'net pay'", "households", [0, 1, 1]),
         ("-1 < age <= 30", "persons", [0, 1, 1, 0]),
         ("persons.age.between(18, 99) & (tenure == 'rent')", "persons", [0, 1, 0, 0]),
     ],

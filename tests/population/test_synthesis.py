@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdv_nogan2 import Control, InputError, expand_households, weight_households
+from sdv_nogan2.population import batching
 
 SAMPLE = pd.DataFrame({"size": [1, 1, 2, 3], "tenure": ["own", "rent", "own", "own"]})
 
@@ -126,7 +127,108 @@ def test_rounded_totals_are_reconciled_and_both_reported():
     assert made.fit[["given", "target"]][2:].sum().tolist() == pytest.approx([101, 100])
 
 
-def test_a_label_left_out_counts_as_zero():
+@pytest.mark.parametrize(
+    "amounts", [{"size=1": 4}, {"size=1": 0.2}, {"size=1": "20%"}, {"size=1": 4, "size=Other": 16}]
+)
+def test_what_a_margin_leaves_goes_to_the_rest(amounts):
+    assert weights_of(SAMPLE, {"households": 20} | amounts) == pytest.approx([2, 2, 8, 8])
+
+
+def test_a_condition_can_have_a_share():
+    assert weights_of(SAMPLE, {"households": "2,000", "size > 1": "25%"}) == pytest.approx(
+        [750, 750, 250, 250]
+    )
+
+
+def test_nulls_keep_their_share():
+    sample = pd.DataFrame({"tenure": ["own", "own", "rent", None]})
+    totals = {"households": 40, "tenure=own": 0.2, "tenure=rent": 0.8}
+    assert weights_of(sample, totals) == pytest.approx([3, 3, 24, 10])
+
+
+def test_one_label_of_persons_leaves_the_others_free(town):
+    made = expand_households(town.households, by_zone({"households": 100, "age=65+": 50}), **town.options)
+    assert (made.persons["age"] >= 65).sum() == 50 and (made.persons["age"] < 65).sum() > 150
+
+
+def test_a_mean_and_names_with_dots_and_spaces():
+    sample = pd.DataFrame({"hh.income (net)": [10, 30, None], "hh size": [1, 2, 2]})
+    assert weights_of(sample, {"households": 15, "mean(hh.income (net))": 25}) == pytest.approx([2.5, 7.5, 5])
+    assert weights_of(sample, {"households": 12, "hh.income (net)=<20": 2})[0] == pytest.approx(2)
+    assert weights_of(sample, {"households": 12, "hh size >= 2": 2}) == pytest.approx([10, 1, 1])
+
+
+def test_beta_2_is_linear_calibration(town):
+    sample = town.households.assign(w=1 + town.households["id"] % 3)
+    x, design = np.c_[np.ones(400), sample["size"] == 1, sample["cars"] == 0], sample["w"].to_numpy()
+    design = design * 4000 / design.sum()
+    linear = design * (1 + x @ np.linalg.solve(x.T * design @ x, [4000, 1200, 1400] - design @ x))
+    weights = weight_households(
+        sample, by_zone({"households": 4000, "size=1": 1200, "cars=0": 1400}), weight="w", beta=2
+    )
+    assert weights.weights.sort_values("sample_row")["weight"].to_numpy() == pytest.approx(linear)
+
+
+def test_bounds_hold_whether_or_not_the_controls_can_be_met(town):
+    totals = by_zone({"households": 400, "size=1": 150, "cars=0": 100})
+    assert max(weights_of(town.households, totals["zone"].drop(columns="zone"))) > 2
+    made = weight_households(town.households, totals, bounds=(0.3, 2))
+    assert made.zones["converged"].all() and made.weights["weight"].between(0.3 - 1e-9, 2 + 1e-9).all()
+    with pytest.warns(UserWarning, match="within the bounds.*'size=1'"):
+        made = weight_households(town.households, totals, bounds=(0.9, 1.1))
+    assert made.weights["weight"].between(0.9 - 1e-9, 1.1 + 1e-9).all()
+
+
+def test_a_crosswalk_says_where_zones_lie(town):
+    zones, tracts = town.totals.values()
+    totals, crosswalk = {"zone": zones.drop(columns="tract"), "tract": tracts}, zones[["tract", "zone"]]
+    made = expand_households(
+        town.households, totals, crosswalk=pd.concat([crosswalk[::-1]] * 2), **town.options
+    )
+    assert made.households.equals(expand_households(town.households, town.totals, **town.options).households)
+    for bad, message in [
+        (crosswalk[1:], "lacks zone 0"),
+        (pd.concat([crosswalk, crosswalk * 2]), "zone 2 in several"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            expand_households(town.households, totals, crosswalk=bad, **town.options)
+
+
+def test_a_control_of_an_unknown_geography_is_not_bound_to_another():
+    controls = [Control("n", "households", geography="zone"), Control("one", "size == 1", geography="tract")]
+    with pytest.raises(InputError, match="'one' is by 'tract'"):
+        expand_households(SAMPLE, by_zone({"n": 5, "one": 2}), controls=controls)
+
+
+@pytest.mark.parametrize("has_tracts", [False, True])
+def test_a_region_in_batches_is_as_if_solved_at_once(town, monkeypatch, has_tracts):
+    zones = town.totals["zone"].assign(region=1)
+    n_households, n_single = zones.filter(like="size").sum(axis=None), zones["size=1"].sum()
+    # The zones' own controls imply the second, which leaves the batches no freedom in it.
+    region = pd.DataFrame(
+        {"region": [1], "income > 30": n_households * 2 // 5, "size > 1": n_households - n_single}
+    )
+    totals = town.totals | {"zone": zones} if has_tracts else {"zone": zones.drop(columns="tract")}
+    totals["region"] = region
+    whole = weight_households(town.households, totals, **town.options).weights["weight"]
+    monkeypatch.setattr(batching, "MAX_BLOCK_ENTRIES", 2000)
+    monkeypatch.setattr(batching, "BATCH_ENTRIES", 2000)
+    batched = weight_households(town.households, totals, **town.options)
+    assert batched.zones["converged"].all()
+    assert 0 < (batched.weights["weight"] - whole).abs().sum() < 0.02 * whole.sum()
+    assert (expand_households(town.households, totals, **town.options).fit["residual"].abs() < 1e-9).all()
+
+
+def test_rounding_keeps_to_the_compromise_of_controls_in_conflict():
+    sample = pd.DataFrame({"id": range(3), "size": [1, 2, 3]})
+    persons = pd.DataFrame({"id": sample["id"].repeat(sample["size"])})
+    totals = by_zone({"size=1": 30, "size=2": 40, "size=3": 30, "persons": 260})
+    with pytest.warns(UserWarning, match="No weights"):
+        fit = expand_households(sample, totals, persons=persons, household_id="id").fit
+    assert (fit["result"] - fit["fitted"]).abs().max() < 1.5
+
+
+def test_a_label_left_out_is_zero_where_the_others_reach_the_total():
     with pytest.warns(UserWarning, match="1 of 4 sample households are not used.*'size'"):
         made = expand_households(SAMPLE, by_zone({"size=1": 5, "size=3": 5}))
     assert set(made.households["size"]) == {1, 3}
@@ -191,6 +293,10 @@ def test_every_zone_has_its_exact_total_whatever_its_controls(seed, beta):
         (by_zone({"size=1": [5, None], "size=2": 3}, ["A", "B"]), {}, "'size=1' of zone 'B' is nan"),
         (by_zone({"size=1": -5}), {}, "is -5"),
         (by_zone({"size=1": 0.5, "size=2": 0.5}), {}, "are shares"),
+        (by_zone({"tenure=own": 5, "tenure=rnt": 5}), {}, "'rnt'.*'rent'"),
+        (by_zone({"households": 5}), {"bounds": (2, 3)}, "bounds is"),
+        (by_zone({"households": 50, "size=1": "70%", "size=2": "70%"}), {}, "50 by 'households' and 70"),
+        (by_zone({"mean(size)": 2}), {}, "counts the households"),
         (by_zone({"rooms=1": 5}), {}, "no column 'rooms'"),
         (by_zone({"tenure=1": 5}), {}, "labelled '1'.*holds 'own', 'rent'"),
         (by_zone({"HHSIZE1": 5}), {}, "'HHSIZE1' that does not say"),

@@ -67,12 +67,88 @@ def test_classical_ipf_names_the_category_that_it_cannot_fill():
         fit_to({"group": GROUPS | {"d": 200}}, beta=1, smoothing=False)
 
 
-def test_an_omitted_label_counts_as_zero_and_spellings_are_matched():
+def test_a_label_is_zero_only_where_the_others_reach_the_total():
     frame = people().assign(stars=lambda table: table.age % 3)
-    rows = sample(fit_to({"stars": {"1": 30, "2": 70}}, frame), 100)
+    with pytest.warns(UserWarning, match=f"{(frame.stars == 0).sum()} of the sample's 1,500 rows"):
+        rows = sample(fit_to({"stars": {"1": 30, "2": 70}}, frame), 100)
     assert rows.stars.value_counts().to_dict() == {2: 70, 1: 30}
 
 
+@pytest.mark.parametrize("options", [{}, {"smoothing": False}])
+def test_the_rest_keeps_the_samples_proportions(options):
+    frame = people()
+    rows = sample(fit_to({"age": {"30 to 39 years": "50%"}}, **options), 4000)
+    assert rows.age.between(30, 39).sum() == 2000
+    assert (rows.age < 30).sum() / 2000 == pytest.approx(
+        (frame.age < 30).sum() / (~frame.age.between(30, 39)).sum(), abs=0.02
+    )
+
+
+def test_nulls_keep_their_share():
+    frame = people()
+    rows = sample(fit_to({"bonus": {f"<{frame.bonus.median():.0f}": 0.2}}), 1500)
+    assert rows.bonus.isna().sum() == frame.bonus.isna().sum()
+
+
+@pytest.mark.parametrize("beside", [{}, {"group": GROUPS}, {"net.pay 1": {"<40k": 0.2}}])
+def test_a_mean_is_a_total(beside):
+    synthesizer = fit_to(
+        {"mean(net.pay 1)": "56,000"} | beside, people().rename(columns={"pay": "net.pay 1"})
+    )
+    assert sample(synthesizer, 2000)["net.pay 1"].mean() == pytest.approx(56_000, rel=0.002)
+    row = synthesizer.get_diagnostics().iloc[-1]
+    assert row[["Target", "Fitted", "Sampled"]].tolist() == pytest.approx([56_000] * 3, rel=0.002)
+
+
+def test_a_sum_of_skewed_amounts_with_nulls_and_a_mean_of_few_values(rng):
+    frame = people().assign(wealth=np.where(rng.random(1500) < 0.2, np.nan, rng.lognormal(10, 1.2, 1500)))
+    frame["cars"] = rng.integers(4, size=1500)
+    rows = sample(fit_to({"group": GROUPS, "sum(wealth)": 45e6, "mean(cars)": 2}, frame), 10_000)
+    assert rows.wealth.sum() == pytest.approx(450e6, rel=0.01) and rows.cars.mean() == pytest.approx(
+        2, abs=0.001
+    )
+
+
+def test_the_tolerance_that_the_error_recommends_exists():
+    totals = {"group": GROUPS, "member": {True: 500, False: 550}}
+    with pytest.raises(InputError, match="total_tolerance"):
+        fit_to(totals)
+    with pytest.warns(UserWarning, match="scaled"):
+        assert sample(fit_to(totals, total_tolerance=0.1), 1050).member.sum() == 500
+
+
+def test_a_very_rare_label_that_only_the_totals_have_takes_conditions():
+    synthesizer = fit_to({"group": {"a": 1e6, "b": 1e6, "c": 1e6, "d": 3}})
+    assert given(synthesizer, 4, group="d").group.tolist() == ["d"] * 4
+
+
+@pytest.mark.parametrize("options", [{}, {"beta": 2, "smoothing": False}])
+def test_cells_that_fixed_combinations_forbid_stay_empty(options):
+    frame = people().assign(member=lambda table: table.member & (table.group != "b"))
+    totals = {"group": GROUPS, "member": {True: 380, False: 620}}
+    synthesizer = fit(
+        BetaIPFSynthesizer,
+        frame,
+        constraints=[cag.FixedCombinations(["group", "member"])],
+        marginals=totals,
+        **options,
+    )
+    assert ("b", True) not in synthesizer.get_fitted_table().index
+    rows = sample(synthesizer, 1000)
+    assert rows.member.sum() == 380 and rows.group.value_counts().to_dict() == GROUPS
+
+
+@pytest.mark.parametrize("options", [{}, {"beta": 2, "smoothing": False}])
+@pytest.mark.parametrize("pairs", [["ac"], ["ab", "bc"]])
+def test_cells_that_inequalities_forbid_stay_empty(rng, options, pairs):
+    frame = pd.DataFrame(np.sort(rng.integers(100, size=(600, 3))), columns=[*"abc"])
+    totals = {"a": {"<50": 0.55, "50+": 0.45}, "c": {"<50": 0.5, "50+": 0.5}}
+    constraints = [cag.Inequality(*pair) for pair in pairs]
+    rows = sample(fit(BetaIPFSynthesizer, frame, constraints=constraints, marginals=totals, **options), 1000)
+    assert (rows.a <= rows.c).all() and ((rows.a < 50).sum(), (rows.c < 50).sum()) == (550, 500)
+
+
+@pytest.mark.filterwarnings("ignore:The totals for .* reach the whole")
 def test_conflicting_totals_never_converge():
     crossed = pd.Series({("a", True): 500, ("b", False): 500}).rename_axis(["group", "member"])
     with pytest.warns(UserWarning, match="did not converge"):
@@ -82,8 +158,14 @@ def test_conflicting_totals_never_converge():
 
 def test_structural_zeros():
     marginals = {"group": GROUPS, "age": {"<30": 0.3, "30+": 0.7}}
-    rows = sample(fit_to(marginals, structural_zeros=[{"group": ["a", "b"], "age": "<30"}]), 1000)
+    synthesizer = fit_to(marginals, structural_zeros=[{"group": ["a", "b"], "age": "<30"}])
+    rows = sample(synthesizer, 1000)
     assert ((rows.age < 30) == (rows.group == "c")).all()
+    assert len(given(synthesizer, 3, group="c", age=25)) == 3
+    assert (given(synthesizer, 500, group="a").age >= 30).all()
+    for age in (25, pd.Interval(21, 28)):
+        with pytest.raises(InputError, match="structural zero"):
+            given(synthesizer, 3, group="a", age=age)
 
 
 @pytest.mark.parametrize("marginals", [None, {"group": GROUPS}])
@@ -128,7 +210,8 @@ def test_totals_hold_beside_a_constraint():
 
 
 @pytest.mark.parametrize(
-    "option", [{"beta": -1}, {"beta": "best"}, {"smoothing": 3}, {"structural_zeros": ["a"]}]
+    "option",
+    [{"beta": -1}, {"beta": "best"}, {"smoothing": 3}, {"total_tolerance": -1}, {"structural_zeros": ["a"]}],
 )
 def test_bad_parameters(option):
     with pytest.raises(InputError, match=next(iter(option))):

@@ -7,22 +7,17 @@ from hypothesis import strategies as st
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.totals import parse_marginals
 
+pytestmark = pytest.mark.filterwarnings("ignore:The totals for .* reach the whole")
+
 SAMPLE = pd.DataFrame({"sex": ["F", "M", "F", "M"], "cars": [0, 1, 1, 2], "age": [18, 24.5, 40, 70]})
 LONG = pd.DataFrame({"sex": ["F", "F", "M"], "cars": [0, 1, 1], "people": [10, 20, 30]})
 SERIES = LONG.set_index(["sex", "cars"])["people"]
 CROSS_TAB = SERIES.unstack()
 
 
-def cell_of(margin, frame):
-    """Each row's position in `targets.ravel()`, or -1 where a value has no label."""
-    codes = np.array([labels.index_of(frame[labels.column]) for labels in margin.labels])
-    cells = np.ravel_multi_index(tuple(codes), margin.targets.shape, mode="clip")
-    return np.where((codes >= 0).all(axis=0), cells, -1)
-
-
 def target_of_each_row(marginals):
-    (margin,) = parse_marginals(marginals, SAMPLE)
-    return np.append(margin.targets.ravel(), 0)[cell_of(margin, SAMPLE)].tolist()
+    (margin,) = parse_marginals(marginals, SAMPLE).margins
+    return margin.targets[margin.entries(SAMPLE)].tolist()
 
 
 @pytest.mark.parametrize(
@@ -37,6 +32,9 @@ def target_of_each_row(marginals):
         [pd.Series(["F"] * 6 + ["M"] * 4, name="sex", dtype="category").value_counts()],
         [pd.DataFrame({"n": [6, 4], "sex": ["F", "M"]})],
         [pd.DataFrame({"sex": ["F", "M"], "cars": [6, 4]})],
+        pd.DataFrame({"column": "sex", "label": ["F", "M"], "total": [6, 4]}),
+        {"sex": {"F": 6, "Other": 4}},
+        {"sex": {"F": 6, "Total": 10}},
     ],
 )
 def test_one_way_forms(marginals):
@@ -76,27 +74,108 @@ def test_ranges_in_a_two_way_margin():
     assert target_of_each_row(totals) == [1, 2, 0, 3]
 
 
-def test_an_omitted_combination_is_zero():
-    (margin,) = parse_marginals([LONG], SAMPLE)
-    assert margin.targets.tolist() == [[10, 20], [0, 30]]
+PEOPLE = pd.DataFrame({"sex": [*"FM" * 5], "school": [*"aabbbbcc", None, None], "age": range(10, 110, 10)})
+THOUSAND = {"sex": {"F": 500, "M": 500}}
+
+
+def targets_of(marginals, **options):
+    margin = parse_marginals(marginals, PEOPLE, **options).margins[-1]
+    return dict(zip(margin.entry_names, margin.targets.round(6), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("amounts", "expected"),
+    [
+        ({"a": 0.25}, {"a": 200, "(the rest)": 600, "(missing)": 200}),
+        ({"a": "25%", "others": "75 %"}, {"a": 200, "others": 600, "(missing)": 200}),
+        ({"a": 0.5, "b": 0.25, "c": 0.25}, {"a": 400, "b": 200, "c": 200, "(missing)": 200}),
+        ({"a": 0.5, "b": 0.25, "c": 0.15}, {"a": 500, "b": 250, "c": 150, "(missing)": 100}),
+        ({"a": 0.5, None: 0.1}, {"a": 500, "nan": 100, "(the rest)": 400}),
+        ({"a": 250}, {"a": 250, "(the rest)": 550, "(missing)": 200}),
+        ({"a": 1}, {"a": 1, "(the rest)": 799, "(missing)": 200}),
+        ({"a": 0}, {"a": 0, "(the rest)": 800, "(missing)": 200}),
+        ({"a": 920}, {"a": 920, "(the rest)": 60, "(missing)": 20}),
+        ({"a": 300, "b": 300, "c": 300}, {"a": 300, "b": 300, "c": 300, "(missing)": 100}),
+    ],
+)
+def test_what_is_left_goes_to_the_rest_and_nulls_keep_their_share(amounts, expected):
+    assert targets_of(THOUSAND | {"school": amounts}) == expected
+
+
+def test_dropped_rows_and_scaled_counts_are_announced():
+    with pytest.warns(UserWarning, match="2 of the sample's 10 rows"):
+        assert targets_of(THOUSAND | {"school": {"a": 0.5, "b": 0.5}})["(the rest)"] == 0
+    with pytest.warns(UserWarning, match="2 rows have a null in 'school'.*0.8"):
+        assert targets_of(THOUSAND | {"school": {"a": 500, "b": 300, "c": 200}})["a"] == 400
+
+
+def test_the_share_of_nulls_is_the_weighted_one():
+    assert targets_of(THOUSAND | {"school": {"a": 0.5}}, weights=np.r_[[1] * 8, 4, 4])["(missing)"] == 500
+
+
+def test_omitted_combinations_share_what_is_left():
+    assert targets_of(THOUSAND | {("sex", "age"): {("F", "65+"): 100}}) == {"F, 65+": 100, "(the rest)": 900}
+
+
+def test_the_margin_that_counts_everyone_sets_the_total():
+    assert (
+        parse_marginals({"age": {"65+": "1,200"}, "sex": {"F": "5,100", "M": "4 900"}}, PEOPLE).total
+        == 10_000
+    )
+
+
+def test_amounts_that_sum_to_100_beside_counts_are_percentages():
+    with pytest.warns(UserWarning, match="percentages"):
+        assert targets_of({"age": {"<65": 800, "65+": 200}, "sex": {"F": 51, "M": 49}}) == {
+            "F": 510,
+            "M": 490,
+        }
+
+
+def test_other_is_a_label_where_the_sample_has_it_and_the_rest_of_numbers_too():
+    sample = pd.DataFrame({"kind": ["a", "other", "b"], "age": [10, 40, 70]})
+    kind, age = parse_marginals(
+        {"kind": {"a": 0.2, "Other": 0.3}, "age": {"Other": 0.6, "30-50": 0.4}}, sample
+    ).margins
+    assert (kind.entries(sample).tolist(), age.entries(sample).tolist()) == ([0, 1, 2], [0, 1, 0])
+
+
+@pytest.mark.parametrize(("label", "value"), [("Femal", "Female"), ("F", "Female"), ("18 to 24", "18-24")])
+def test_a_likely_slip_shows_both_labels(label, value):
+    sample = pd.DataFrame({"x": [value, "z"]})
+    with pytest.raises(InputError, match=f"{label!r}.*{value!r}"):
+        parse_marginals({"x": {label: 1, "z": 1, "Other": 1}}, sample)
+    assert parse_marginals({"x": {label: 1, value: 0, "z": 1}}, sample).total == 2
+
+
+@given(st.dictionaries(st.sampled_from(["a", "b", None]), st.integers(0, 333), min_size=1), st.booleans())
+def test_targets_sum_to_the_total_and_leave_no_row_out(amounts, are_shares):
+    given = {label: amount / 1000 if are_shares else amount for label, amount in amounts.items()}
+    margin = parse_marginals(THOUSAND | {"school": given}, PEOPLE).margins[1]
+    assert margin.targets.sum() == pytest.approx(1000)
+    assert (margin.targets[margin.entries(PEOPLE)][~PEOPLE.school.isin(amounts)] > 0).all()
 
 
 def test_rounded_totals_are_scaled_to_the_first_and_both_reported():
     with pytest.warns(UserWarning, match="'sex' is 100.*'cars' is 101"):
-        margins = parse_marginals({"sex": {"F": 50, "M": 50}, "cars": {0: 50, 1: 51}}, SAMPLE)
-    assert [margin.given_total for margin in margins] == [100, 101]
-    assert margins[1].targets == pytest.approx([5000 / 101, 5100 / 101])
-
-
-def test_shares_take_the_total_of_the_counts():
-    shares, _ = parse_marginals({"sex": {"F": 0.25, "M": 0.75}, "cars": {0: 30, 1: 10}}, SAMPLE)
-    assert shares.targets.tolist() == [10, 30]
+        read = parse_marginals({"sex": {"F": 50, "M": 50}, "cars": {0: 50, "1+": 51}}, SAMPLE)
+    assert [margin.given.sum() for margin in read.margins] == [100, 101]
+    assert read.margins[1].targets == pytest.approx([5000 / 101, 5100 / 101])
 
 
 @pytest.mark.parametrize(
     ("marginals", "message"),
     [
         ({"sex": {"F": 5, "M": 5}, "cars": {0: 6, 1: 6}}, "'sex' is 10.*'cars' is 12"),
+        ({"sex": {"F": 0.4, "M": 0.4}}, "shares of 'sex'.*0.8"),
+        ({"sex": {"F": "60%", "M": "60%"}}, "shares of 'sex'.*1.2"),
+        ({"sex": {"F": "60%", "M": 40}}, "Some of the totals for 'sex' are percentages"),
+        ({"sex": {"F": "5,1", "M": 40}}, "'F' is '5,1'"),
+        ({"sex": {"F": 5, "M": 5}, "cars": {0: 50}}, "'sex' is 10.*'cars' is 50"),
+        ({"mean(age)": 80}, "18 to 70"),
+        ({"sum(age)": 1e6}, "give counts"),
+        ({"mean(sex)": 1}, "holds 'F', 'M'"),
+        ({"mean(pay)": 1}, "no column 'pay'"),
         ({"gender": {"F": 1}}, "no column 'gender'"),
         ({"sex": {1: 5, 2: 5}}, "labelled 1, 2.*holds 'F', 'M'"),
         ({"sex": {"F": -1, "M": 5}}, "'F' is -1"),
@@ -127,6 +206,5 @@ def test_too_many_cells_are_refused_before_they_are_allocated():
 @given(st.lists(st.tuples(st.sampled_from(["a", "NA", None]), st.sampled_from([1, 2.5, None])), min_size=2))
 def test_a_samples_own_counts_come_back(rows):
     sample = pd.DataFrame(rows, columns=["text", "number"])
-    (margin,) = parse_marginals(sample.groupby(["text", "number"], dropna=False).size(), sample)
-    counts = np.bincount(cell_of(margin, sample), minlength=margin.targets.size)
-    assert counts.tolist() == margin.targets.ravel().tolist()
+    (margin,) = parse_marginals(sample.groupby(["text", "number"], dropna=False).size(), sample).margins
+    assert np.bincount(margin.entries(sample)) == pytest.approx(margin.targets)

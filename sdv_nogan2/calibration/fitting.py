@@ -9,7 +9,7 @@ import numpy as np
 from sdv_nogan2.calibration.calibration import Calibration
 from sdv_nogan2.calibration.levels import Levels
 from sdv_nogan2.calibration.seeding import CellSpace, LevelRows, Support
-from sdv_nogan2.calibration.tuning import cross_validate
+from sdv_nogan2.calibration.tuning import BETAS, cross_validate
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
@@ -41,7 +41,14 @@ class Calibrator:
             pool = None if is_paper else self._pool(self.sheet.take(rows[kept]), _TRIAL_POOL_ROWS)[0]
             return Support(space, sample.take(kept), pool, self.rng)
 
-        betas, smoothing = cross_validate(sample, support_without, given_beta, smoothing, self.rng)
+        # Held-out rows stand for the population only once they are raked.
+        raked = sample._replace(weights=space.rake(sample.levels, sample.weights, space.targets))
+        # Only a beta of 1 keeps the proportions within an entry, so the others are then a last resort.
+        is_ranked = given_beta is not None or not space.pools_levels
+        betas, smoothing = cross_validate(
+            raked, support_without, given_beta if is_ranked else 1.0, smoothing, self.rng
+        )
+        betas = betas if is_ranked else list(BETAS)
         pool, weight_classes = self._pool(self.sheet, _POOL_ROWS)
         support = Support(space, sample, None if is_paper else pool, self.rng)
         # Of betas that cross-validation ranked, the first that can meet the totals wins.

@@ -15,6 +15,7 @@ from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 MAX_DENSE_CELLS = 1_000_000
 _FORCED_CANDIDATES = 30
 _FORCED_WEIGHT = 0.02
+_RAKING_BOUNDS, _RAKING_STEPS = (0.0, 50.0), 25
 
 
 Prohibition = Callable[[np.ndarray], np.ndarray]
@@ -92,6 +93,32 @@ class CellSpace(NamedTuple):
     def is_dense(self) -> bool:
         return math.prod(self.sizes) <= MAX_DENSE_CELLS
 
+    @property
+    def targets(self) -> np.ndarray:
+        return np.concatenate([one.wanted for one in self.controls])
+
+    @property
+    def pools_levels(self) -> bool:
+        """Whether an entry holds several levels of its own columns, as the rest does."""
+        codes = [part[part >= 0] for one in self.controls for part in (*one.labels, one.entry_grid)]
+        return any(len(np.unique(part)) < len(part) for part in codes)
+
+    def rake(self, cells: np.ndarray, seed: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Shares for (columns, rows) levels, as near to `targets` as raking comes. A level of -1 gets none."""
+        rows = np.flatnonzero((cells >= 0).all(0))
+        rows = rows[self.allows(cells[:, rows])]
+        weights, matrix = np.zeros(len(seed)), control_matrix(self.controls, cells[:, rows])
+        weights[rows] = solve(
+            seed[rows],
+            matrix,
+            targets,
+            total=1.0,
+            tolerance=1e-5,
+            max_iterations=_RAKING_STEPS,
+            bounds=_RAKING_BOUNDS,
+        ).weights
+        return weights / weights.sum() if weights.any() else seed / seed.sum()
+
     def allows(self, cells: np.ndarray) -> np.ndarray:
         allowed = np.all([one.entries(cells) >= 0 for one in self.controls if one.amounts is None], 0)
         for forbids in self.forbidden:
@@ -122,7 +149,7 @@ class Support:
         self.seen = np.bincount(in_sample, sample.weights / sample.weights.sum(), len(allowed))[allowed]
         self.modelled = np.bincount(in_pool, pool.weights / (pool.weights.sum() or 1), len(allowed))[allowed]
         self.matrix = control_matrix(problem.controls, self.cells)
-        self.targets = np.concatenate([one.wanted for one in problem.controls])
+        self.targets = problem.targets
 
     def seed(self, smoothing: float) -> np.ndarray:
         """`smoothing` is the model's weight."""

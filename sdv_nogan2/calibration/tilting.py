@@ -11,7 +11,6 @@ import numpy as np
 
 from sdv_nogan2.calibration.calibration import Calibration
 from sdv_nogan2.calibration.seeding import CellSpace, control_matrix
-from sdv_nogan2.ipf import solve
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.chain import Chain, systematic
 from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
@@ -19,29 +18,11 @@ from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.rule import intersection
 
 _POOL_CELLS, _FEWEST_POOL_ROWS, _MOST_POOL_ROWS = 1_000_000, 4000, 20_000
-_RAKING_BOUNDS, _RAKING_STEPS = (0.0, 50.0), 25
 _NOISE = 1.25
 """In standard errors: a correction this small is dropped, and one of twice the size is 94% kept."""
 
 _MAX_FACTOR = 20.0
 _SWEEPS = 30
-
-
-def raked_weights(space: CellSpace, cells: np.ndarray, seed: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Shares for (columns, rows) levels, which come as near to `targets` as weights can. A level of -1 gets none."""
-    rows = np.flatnonzero((cells >= 0).all(0))
-    rows = rows[space.allows(cells[:, rows])]
-    weights, matrix = np.zeros(len(seed)), control_matrix(space.controls, cells[:, rows])
-    weights[rows] = solve(
-        seed[rows],
-        matrix,
-        targets,
-        total=1.0,
-        tolerance=1e-5,
-        max_iterations=_RAKING_STEPS,
-        bounds=_RAKING_BOUNDS,
-    ).weights
-    return weights / weights.sum() if weights.any() else seed / seed.sum()
 
 
 def tilted(
@@ -60,11 +41,11 @@ def tilted(
     if not models.keys() & chain.order[n_leading:]:
         return chain
     design = design / design.sum()
-    raked = raked_weights(space, found, design, calibration.matrix @ calibration.shares)
+    raked = space.rake(found, design, calibration.matrix @ calibration.shares)
     # Raking misses labels that the sample lacks, so the pool is held to just the totals that raking reached.
     is_used = raked > 0
     reached = control_matrix(space.controls, found[:, is_used]) @ raked[is_used]
-    shares = raked_weights(space, calibration.cells, calibration.shares, reached)
+    shares = space.rake(calibration.cells, calibration.shares, reached)
     n_rows = int(np.clip(_POOL_CELLS // len(chain.order), _FEWEST_POOL_ROWS, _MOST_POOL_ROWS))
     pool = calibration.ask(chain.binnings, rng.permutation(systematic(shares[None], n_rows, rng)))
     pool = chain.head(n_leading).fill(pool, None, rng)

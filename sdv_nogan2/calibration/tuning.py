@@ -32,7 +32,7 @@ def cross_validate(
     trials: list[tuple[Support, np.ndarray, np.ndarray]] = []
     for fold in range(_N_FOLDS):
         support, held = support_without(folds == fold), sample.take(np.flatnonzero(folds == fold))
-        trials.append((support, support.find(held.levels), held.weights / held.weights.sum()))
+        trials.append((support, support.find(held.levels), held.weights / (held.weights.sum() or 1)))
         if (
             np.count_nonzero(folds <= fold) >= _ENOUGH_ROWS
             or (fold + 1) * support.cells.shape[1] > _MAX_CELLS

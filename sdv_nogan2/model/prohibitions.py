@@ -104,11 +104,9 @@ def _is_marked(axes: list[int], marks: np.ndarray, cells: np.ndarray) -> np.ndar
 
 def _extents(levels: Levels, codec: QuantityCodec) -> list[np.ndarray]:
     """The least and the greatest amount of each level; NaN for the null."""
-    novel = (
-        codec.amounts(pd.Series(levels.novelties, name=codec.name).infer_objects())
-        if len(levels.novelties)
-        else []
-    )
+    novel = np.empty(0)
+    if len(levels.novelties):
+        novel = codec.amounts(pd.Series(levels.novelties, name=codec.name).infer_objects())
     return [
         np.r_[codec.measure(ends), novel]
         for ends in (levels.borders[:-1] + _INSIDE, levels.borders[1:] - _INSIDE)

@@ -14,22 +14,27 @@ from sdv_nogan2.population.blocks import Kinds, Setup, ZoneBlock, ZoneFit, likel
 MAX_BLOCK_ENTRIES = 5_000_000
 BATCH_ENTRIES = 500_000
 
+BlockFitter = Callable[[ZoneBlock, Setup, np.ndarray], Iterator[ZoneFit]]
+"""Its last argument is what the rounding of earlier batches left short of each target."""
 
-def in_batches(
-    block: ZoneBlock, setup: Setup, fit: Callable[[ZoneBlock], list[ZoneFit]]
-) -> Iterator[ZoneFit]:
+
+def in_batches(block: ZoneBlock, setup: Setup, fit: BlockFitter) -> Iterator[ZoneFit]:
     entries = np.array([setup.areas[area].incidence.nnz for area in block.areas])
     for tier in range(setup.tiers.max(), -1, -1):
         groups = tied_zones(block.rows[:, (setup.tiers > 0) & (setup.tiers <= tier)])
         if max(entries[group].sum() for group in groups) <= MAX_BLOCK_ENTRIES:
             break
     if len(groups) == 1:
-        yield from fit(block)
+        yield from fit(block, setup, np.zeros(len(block.targets)))
         return
 
     is_wide, sizes = setup.tiers > tier, likely_sizes(block, setup)
     predicted, rows = _predictions(block, setup, is_wide, sizes), block.rows[:, is_wide]
-    remaining, is_waiting = block.targets.copy(), np.ones(len(sizes), bool)
+    remaining, owed, is_waiting = (
+        block.targets.copy(),
+        np.zeros(len(block.targets)),
+        np.ones(len(sizes), bool),
+    )
 
     def by_target(values: np.ndarray, zones: np.ndarray) -> np.ndarray:
         return np.bincount(
@@ -51,8 +56,12 @@ def in_batches(
             may_be_negative[wide], parts, np.clip(parts, 0, np.maximum(remaining[wide], 0))
         )
         is_waiting[batch] = False
-        for one in fit(block._replace(targets=targets).part(batch)):
-            remaining[rows[np.searchsorted(block.zones, one.zone)]] -= one.achieved[is_wide]
+        for one in fit(
+            block._replace(targets=targets).part(batch), setup, owed[np.unique(block.rows[batch])]
+        ):
+            own = rows[np.searchsorted(block.zones, one.zone)]
+            remaining[own] -= one.fitted[is_wide]
+            owed[own] += (one.fitted - one.achieved)[is_wide]
             yield one
 
 

@@ -13,20 +13,15 @@ from sdv_nogan2.population.sample import unroll
 
 # Far below any tolerance, but it keeps the kinds that a zero would rule out.
 _NEARLY_ZERO = 1e-9
-_MET = 0.01
 
 
 def fit_blocks(setup: Setup, blocks: list[ZoneBlock]) -> list[ZoneFit]:
     # The number of BLAS threads changes the last digits of a sum, and so at times a rounding.
     with threadpool_limits(1, user_api="blas"):
-        return [
-            fit
-            for block in blocks
-            for fit in in_batches(block, setup, lambda batch: list(_fit_block(batch, setup)))
-        ]
+        return [fit for block in blocks for fit in in_batches(block, setup, _fit_block)]
 
 
-def _fit_block(block: ZoneBlock, setup: Setup) -> Iterator[ZoneFit]:
+def _fit_block(block: ZoneBlock, setup: Setup, owed: np.ndarray) -> Iterator[ZoneFit]:
     areas = [setup.areas[area] for area in block.areas]
     weights = _solve_block(block, areas, setup)
     fitted = np.array([kinds.incidence @ own for kinds, own in zip(areas, weights, strict=True)])
@@ -38,11 +33,10 @@ def _fit_block(block: ZoneBlock, setup: Setup) -> Iterator[ZoneFit]:
 
     # What rounding one zone does to a larger area's count is made up by the next. The largest zone, which
     # has the most freedom, comes last and takes whatever remains of the target.
-    # Rounding keeps to the compromise that the weights found for a target which they cannot meet.
+    # Of a target that the weights cannot meet, rounding seeks only as much as they reached.
     reached = np.bincount(block.rows.ravel(), fitted.ravel(), len(block.targets))
-    remaining = np.where(np.abs(reached - block.targets) < _MET, block.targets, reached)
+    remaining = np.clip(block.targets, np.floor(reached), np.ceil(reached)) + owed
     waiting = np.bincount(block.rows.ravel(), minlength=len(remaining))
-    owed = np.zeros(len(remaining))
     for index in np.argsort([own.sum() for own in weights], kind="stable"):
         kinds, rows, own = areas[index], block.rows[index], weights[index]
         waiting[rows] -= 1

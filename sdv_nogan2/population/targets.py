@@ -125,8 +125,9 @@ def _total(
         for group in counted
         if group.first.margin is not None and (not known or (group.covered | group.first.nulls).all())
     ]
-    largest = max(margins, key=lambda group: group.sums.sum(), default=None)
-    return (largest.sums, largest.name) if largest else (None, "")
+    if not margins:
+        return None, ""
+    return np.max([group.sums for group in margins], axis=0), "its largest margin"
 
 
 def _settle(

@@ -18,6 +18,11 @@ PARTIAL = CellMargin(
 MEAN = CellMargin("", [], [1], [np.array([-1, 0, 0])], np.array([25.0]), amounts=np.array([0.0, 10, 30]))
 
 
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
 def rows(*counts):
     levels = np.repeat(CELLS, counts, axis=1)
     return LevelRows(levels, np.ones(levels.shape[1]))

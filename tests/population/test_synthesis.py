@@ -170,10 +170,10 @@ def test_beta_2_is_linear_calibration(town):
 
 
 def test_bounds_hold_whether_or_not_the_controls_can_be_met(town):
-    totals = by_zone({"households": 400, "size=1": 150, "cars=0": 100})
-    assert max(weights_of(town.households, totals["zone"].drop(columns="zone"))) > 2
-    made = weight_households(town.households, totals, bounds=(0.3, 2))
-    assert made.zones["converged"].all() and made.weights["weight"].between(0.3 - 1e-9, 2 + 1e-9).all()
+    totals = by_zone({"households": 400, "size=1": 130, "cars=0": 110})
+    assert weight_households(town.households, totals).weights["weight"].max() > 1.6
+    made = weight_households(town.households, totals, bounds=(0.3, 1.6))
+    assert made.zones["converged"].all() and made.weights["weight"].between(0.3 - 1e-9, 1.6 + 1e-9).all()
     with pytest.warns(UserWarning, match="within the bounds.*'size=1'"):
         made = weight_households(town.households, totals, bounds=(0.9, 1.1))
     assert made.weights["weight"].between(0.9 - 1e-9, 1.1 + 1e-9).all()
@@ -188,7 +188,7 @@ def test_a_crosswalk_says_where_zones_lie(town):
     assert made.households.equals(expand_households(town.households, town.totals, **town.options).households)
     for bad, message in [
         (crosswalk[1:], "lacks zone 0"),
-        (pd.concat([crosswalk, crosswalk * 2]), "zone 2 in several"),
+        (pd.concat([crosswalk, crosswalk * 2]), "in several places"),
     ]:
         with pytest.raises(InputError, match=message):
             expand_households(town.households, totals, crosswalk=bad, **town.options)
@@ -203,7 +203,7 @@ def test_a_control_of_an_unknown_geography_is_not_bound_to_another():
 @pytest.mark.parametrize("has_tracts", [False, True])
 def test_a_region_in_batches_is_as_if_solved_at_once(town, monkeypatch, has_tracts):
     zones = town.totals["zone"].assign(region=1)
-    n_households, n_single = zones.filter(like="size").sum(axis=None), zones["size=1"].sum()
+    n_households, n_single = zones.filter(like="size").to_numpy().sum(), zones["size=1"].sum()
     # The zones' own controls imply the second, which leaves the batches no freedom in it.
     region = pd.DataFrame(
         {"region": [1], "income > 30": n_households * 2 // 5, "size > 1": n_households - n_single}
@@ -216,7 +216,8 @@ def test_a_region_in_batches_is_as_if_solved_at_once(town, monkeypatch, has_trac
     batched = weight_households(town.households, totals, **town.options)
     assert batched.zones["converged"].all()
     assert 0 < (batched.weights["weight"] - whole).abs().sum() < 0.02 * whole.sum()
-    assert (expand_households(town.households, totals, **town.options).fit["residual"].abs() < 1e-9).all()
+    made = expand_households(town.households, totals, **town.options)
+    assert made.zones["converged"].all() and (made.fit["residual"].abs() < 1e-9).all()
 
 
 def test_rounding_keeps_to_the_compromise_of_controls_in_conflict():

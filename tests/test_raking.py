@@ -50,7 +50,7 @@ def test_beta_2_is_linear_calibration():
     assert rake(data, TOTALS, "w", beta=2).weights.to_numpy() == pytest.approx(linear)
 
 
-@pytest.mark.parametrize(("beta", "bounds"), [(0.5, (0.6, 1.78)), (2, (0.6, 2)), (3, (0.6, 2)), (4, None)])
+@pytest.mark.parametrize(("beta", "bounds"), [(0.5, (0.5, 1.8)), (2, (0.6, 2)), (3, (0.6, 2)), (4, None)])
 def test_weights_are_the_optimum_within_the_bounds(beta, bounds):
     matrix, targets, design = constraints(data := survey())
     expected = minimize(

@@ -42,7 +42,7 @@ class Labels:
         """For each of `values`, the position of its label, or -1 where it has none."""
         codes, distinct = pd.factorize(values)
         if self.ranged:
-            found = self._range_of(pd.Series(distinct))
+            found = self._range_of(pd.Series(distinct, dtype=distinct.dtype))
         else:
             positions = {value: position for position, value in enumerate(self.values)}
             found = np.array([positions.get(value, -1) for value in distinct], dtype=np.int64)

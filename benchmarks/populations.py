@@ -52,7 +52,6 @@ def calm(folder: Path) -> Iterator[Row]:
     }
     controls = pd.read_csv(folder / "controls.csv").query("seed_table == 'households'")
     expand = partial(expand_households, households, totals, controls=controls, weight="WGTP")
-    expand()  # Compiles the kernels, if they are not yet cached.
     population, seconds = timed(expand)
     placed, zones = population.households, totals["TAZ"]
     yield "calm", "seconds", seconds
@@ -177,23 +176,21 @@ def generated(n_sample: int, n_zones: int, zone_size: int, zones_per_tract: int)
     if zones_per_tract:
         misses = pd.crosstab(population.households["tract"], population.households["e"]) - totals["tract"]
         yield case, "% of households misplaced by e in tract", 50 * misses.abs().sum().sum() / len(zones)
-    yield (
-        case,
-        "peak memory of the process so far, MB",
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
-    )
 
 
 def measurements(folder: Path) -> Iterator[Row]:
+    # The region comes early, so that the process's peak memory is its own.
+    list(generated(200, 5, 50, 0))  # Compiles the kernels, if they are not yet cached.
+    yield from generated(200, 5, 50, 0)
+    yield from generated(5000, 10_000, 100, 10_000)
+    yield "the same", "peak memory, MB", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     for case in (calm, survey_weighting, synthpop_demo):
         yield from case(folder / case.__name__)
     for sizes in [
-        (200, 5, 50, 0),
         (5000, 1000, 100, 0),
         (5000, 1000, 100, 20),
         (5000, 10_000, 100, 20),
         (5000, 1000, 100, 1000),
-        (5000, 10_000, 100, 10_000),
         (500_000, 500, 10_000, 0),
     ]:
         yield from generated(*sizes)

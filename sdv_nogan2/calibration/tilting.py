@@ -75,9 +75,15 @@ def _wanted_shares(
         shares = binning.shares[known]
         waves = np.cos(np.pi * np.outer((np.cumsum(shares) - shares / 2) / shares.sum(), range(len(known))))
         parts[np.ix_(known, known)] = np.linalg.qr(waves * spread[known, None])[0]
+    # Weights scale the column's own marginal, which is protected, and so reveal no finer count.
+    sizes = np.bincount(bins, minlength=binning.n_bins)
     before, after, squares = (
         np.bincount(bins, one, binning.n_bins) for one in (design, raked, (raked - design) ** 2)
     )
+    before, after = (
+        binning.shares * np.where(sizes, one * len(bins) / np.maximum(sizes, 1), 1) for one in (before, after)
+    )
+    before, after = before / before.sum(), after / after.sum()
     scores = parts / spread[:, None]
     gaps, shifts = (after - modelled) @ scores, (after - before) @ scores
     noise = _NOISE**2 * squares @ (scores - before @ scores) ** 2

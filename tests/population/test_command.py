@@ -23,8 +23,8 @@ def run(arguments):
     return CliRunner().invoke(main, ["population", *arguments.split()])
 
 
-def test_a_crosswalk_and_bounds():
-    Path("tracts.csv").write_text("tract,tenure=own\n1,1204\n")
+def test_a_crosswalk_bounds_and_comments():
+    Path("tracts.csv").write_text("# Owners, by tract, 2020\n# Source: census\ntract,tenure=own\n1,1204\n")
     Path("walk.csv").write_text("zone,name,tract\n007,North,1\n008,South,1\n")
     result = run(f"{USUAL} -t tract tracts.csv --crosswalk walk.csv --bounds 0 5")
     assert "1 of 1 zones by 'tract'" in result.output

@@ -8,6 +8,7 @@ Errors are recounted from the output with pandas, and not taken from the fit rep
 """
 
 import argparse
+import resource
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -51,7 +52,6 @@ def calm(folder: Path) -> Iterator[Row]:
     }
     controls = pd.read_csv(folder / "controls.csv").query("seed_table == 'households'")
     expand = partial(expand_households, households, totals, controls=controls, weight="WGTP")
-    expand()  # Compiles the kernels, if they are not yet cached.
     population, seconds = timed(expand)
     placed, zones = population.households, totals["TAZ"]
     yield "calm", "seconds", seconds
@@ -110,6 +110,14 @@ def survey_weighting(folder: Path) -> Iterator[Row]:
         "worst error, %",
         worst_error(households.merge(weights), persons.merge(weights)),
     )
+    bounded = weight_households(households, {zone: totals}, bounds=(0.5, 4), **options).weights
+    joined = households.merge(bounded[["hhID", "weight"]])
+    scales = totals["HH_Total"] / joined.groupby(zone)["HHweight"].sum()
+    ratios = joined["weight"] / (joined["HHweight"] * joined[zone].map(scales))
+    case = "survey_weighting, weights within 0.5 to 4"
+    yield case, "least ratio", ratios.min()
+    yield case, "greatest ratio", ratios.max()
+    yield case, "worst error, %", worst_error(joined, persons.merge(bounded[["hhID", "weight"]]))
     population, seconds = timed(partial(expand_households, households, {zone: totals}, **options))
     yield "survey_weighting, expanded", "seconds", seconds
     yield "survey_weighting, expanded", "households", len(population.households)
@@ -165,13 +173,20 @@ def generated(n_sample: int, n_zones: int, zone_size: int, zones_per_tract: int)
     yield case, "seconds", seconds
     misses = pd.crosstab(population.households["zone"], population.households["a"]) - tables[0]
     yield case, "% of households misplaced by a in zone", 50 * misses.abs().sum().sum() / len(zones)
+    if zones_per_tract:
+        misses = pd.crosstab(population.households["tract"], population.households["e"]) - totals["tract"]
+        yield case, "% of households misplaced by e in tract", 50 * misses.abs().sum().sum() / len(zones)
 
 
 def measurements(folder: Path) -> Iterator[Row]:
+    # The region comes early, so that the process's peak memory is its own.
+    list(generated(200, 5, 50, 0))  # Compiles the kernels, if they are not yet cached.
+    yield from generated(200, 5, 50, 0)
+    yield from generated(5000, 10_000, 100, 10_000)
+    yield "the same", "peak memory, MB", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     for case in (calm, survey_weighting, synthpop_demo):
         yield from case(folder / case.__name__)
     for sizes in [
-        (200, 5, 50, 0),
         (5000, 1000, 100, 0),
         (5000, 1000, 100, 20),
         (5000, 10_000, 100, 20),

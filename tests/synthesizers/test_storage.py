@@ -1,6 +1,8 @@
 """Saved files. Those in `saved/` are never remade: every later version must load them."""
 
 import pickle
+import pickletools
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ from sdv.utils import load_synthesizer
 from sdv_nogan2 import InputError, load, sdv_versions
 from sdv_nogan2.saved import records
 from tests.people.tables import accounts
-from tests.synthesizers.support import describe, fit, given, people, sample
+from tests.synthesizers.support import describe, fit, given, people, ruled, sample
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -63,6 +65,65 @@ def test_format_1_keeps_its_ids_and_protects_people_once_fitted_again():
     synthesizer.fit(frame)
     rows = sample(synthesizer, len(frame))
     assert rows.c0.nunique() == pytest.approx(60, rel=0.1) and not rows.c0.isin(frame.c0).any()
+
+
+def format_1(name):
+    """`saved/make_format_1.py` says how each was made."""
+    if not sdv_versions.IS_SDV_2:
+        pytest.skip("SDV 1.38 cannot read what SDV 2 saved")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        synthesizer = load_synthesizer(SAVED / f"{name}_format_1.pkl")
+    return pickle.loads(pickle.dumps(synthesizer))
+
+
+def test_format_1_keeps_its_constraints():
+    synthesizer, frame = format_1("constraints"), ruled(600)
+    rows, asked = sample(synthesizer, 600), given(synthesizer, 50, town="b1", cap=60_000.0)
+    for table in (rows, asked):
+        synthesizer.validate_constraints(table)
+        pd.testing.assert_series_equal(table.dtypes, frame.dtypes)
+    assert (rows.total == rows.low + rows.packs).all() and (rows.packs % 6 == 0).all()
+    assert (rows.cap - rows.pay).median() == pytest.approx((frame.cap - frame.pay).median(), rel=0.15)
+    assert (rows.town.value_counts() - frame.town.value_counts()).abs().max() <= 6
+    assert len(asked) == 50 and (asked.group == "b").mean() > 0.9 and len(synthesizer.get_constraints()) == 6
+    synthesizer.fit(frame)
+    assert "pay <= cap" in synthesizer.get_rules().Rule.tolist()
+
+
+def test_format_1_keeps_its_transformers_and_personal_columns():
+    synthesizer, frame = format_1("transformers"), people(600)
+    rows = sample(synthesizer, 600)
+    assert rows.who.str.fullmatch("#[0-9a-f]{6}").all() and rows.email.dropna().str.contains("@").all()
+    assert rows.email.isna().mean() == pytest.approx(0.25, abs=0.01)
+    assert (rows.group.value_counts() - frame.group.value_counts()).abs().max() <= 10
+    assert rows.pay.std() == pytest.approx(frame.pay.std(), rel=0.1) and (rows.pay == rows.pay.round(2)).all()
+    assert (given(synthesizer, 200, group="c").bonus.isna()).mean() > 0.9
+    assert type(synthesizer.get_transformers()["group"]).__name__ == "OneHotEncoder"
+
+
+def test_format_1_keeps_its_totals_weights_and_formula():
+    synthesizer = format_1("totals")
+    rows = sample(synthesizer, 600)
+    assert rows.group.value_counts().to_dict() == {"a": 100, "b": 300, "c": 100, "d": 100}
+    assert (rows.age >= 70).sum() == 60 and rows.member.mean() > 0.75
+    assert ((rows.cost - rows.pay - rows.fee).abs() < 0.02).mean() > 0.98
+    assert synthesizer.get_fit_summary()["converged"] and len(synthesizer.get_diagnostics()) == 6
+    assert (given(synthesizer, 5, group="d").group == "d").all()
+
+
+def test_format_1_that_was_never_fitted():
+    synthesizer, frame = format_1("unfitted"), people(300).assign(fee=1.0, cost=lambda table: table.pay + 1)
+    assert synthesizer.get_parameters()["privacy"] == 0.7
+    synthesizer.fit(frame)
+    assert "pay <= cost" in synthesizer.get_rules().Rule.tolist()
+
+
+def test_a_file_names_no_class_of_sdv_faker_or_pandas(cls):
+    frame = people(300).assign(email="u@example.org", group=lambda table: table.group.astype("category"))
+    operations = pickletools.genops(pickle.dumps(fit(cls, frame, describe(frame, email="email"))))
+    texts = {argument for _, argument, _ in operations if isinstance(argument, str)}
+    assert not [text for text in texts if text.startswith(("sdv.", "rdt.", "faker.", "pandas."))]
 
 
 def test_a_loaded_synthesizer_goes_on_where_it_left_off(cls, tmp_path):

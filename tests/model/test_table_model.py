@@ -1,0 +1,41 @@
+"""The model by itself."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.requests import Nulls
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.rules.declared import Ascending
+from tests.synthesizers.support import people
+
+
+def test_it_fits_samples_completes_and_saves_without_sdv(tmp_path):
+    script = f"""
+import sys, pandas as pd
+from sdv_nogan2.model.table import TableModel
+frame = pd.DataFrame({{"id": range(200), "kind": list("ab") * 100, "x": [1.5, 9.5] * 100}})
+TableModel.fit(frame).save({str(tmp_path / "model.pkl")!r})
+model = TableModel.load({str(tmp_path / "model.pkl")!r})
+assert len(model.sample(50)) == 50 and model.complete(pd.DataFrame({{"kind": ["b"]}})).x[0] == 9.5
+assert not {{"sdv", "rdt", "torch"}} & set(sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_given_columns_lead_and_need_no_second_chain():
+    frame = people()
+    model = TableModel.fit(frame, settings=Settings(given=["pay"]), declared=[Ascending(["age", "pay"])])
+    assert model.names[model.engine.order[0]] == "pay"
+    rows = model.complete(frame[["pay"]])
+    assert rows.pay.equals(frame.pay) and abs(rows.age.corr(rows.pay) - frame.age.corr(frame.pay)) < 0.03
+
+
+def test_filling_a_category_follows_its_row():
+    frame = people(3000)
+    frame["tier"] = pd.Series(np.where(frame.member, "z", "a")).mask(frame.index % 3 == 0)
+    filled = TableModel.fit(frame).complete(frame, nulls=Nulls.ARE_OPEN)
+    assert (filled.tier == np.where(frame.member, "z", "a")).mean() > 0.99

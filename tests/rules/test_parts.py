@@ -1,0 +1,67 @@
+"""The pieces that rules are made of, against naive twins."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sdv_nogan2.columns.endings import Endings
+from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.rules.audit import Audit
+from sdv_nogan2.rules.calendar import parts_of
+from sdv_nogan2.rules.uniqueness import spread_out
+
+seeds = st.integers(0, 2**32)
+
+
+@given(seeds, st.integers(1, 3))
+def test_spreading_moves_only_the_rows_that_have_no_room(seed, room):
+    rng = np.random.default_rng(seed)
+    groups, before = rng.integers(6, size=40), rng.integers(4, size=40) * 2
+    after = before.copy()
+    spread_out(np.argsort(groups, kind="stable"), groups, after, 7, room)
+    for group in range(6):
+        old, new = (values[groups == group] for values in (before, after))
+        surplus = sum(max(count - room, 0) for count in Counter(old).values()) * (len(old) <= 7 * room)
+        assert (old != new).sum() == surplus and (
+            len(old) > 7 * room or max(Counter(new).values(), default=0) <= room
+        )
+
+
+@given(seeds)
+def test_stretching_is_a_running_sum_and_shrinking_undoes_it(seed):
+    rng = np.random.default_rng(seed)
+    weights = rng.gamma(0.5, 1, (3, 10)) + 0.01
+    weights /= weights.mean(1, keepdims=True)
+    endings, ticks = Endings(np.array([0, 137]), weights), np.arange(-50, 300)
+    places = endings.stretch(np.r_[ticks, 300])
+    np.testing.assert_allclose(
+        np.diff(places), weights[np.searchsorted([0, 137], ticks, "right"), ticks % 10], atol=1e-9
+    )
+    assert (endings.shrink((places[1:] + places[:-1]) / 2) == ticks).all()
+
+
+def test_calendar_parts_are_those_of_pandas():
+    days = np.arange(-800.0, 3000)
+    parts, dates = parts_of(days), pd.to_datetime(days, unit="D")
+    expected = {"year": dates.year, "month": dates.month, "quarter": dates.quarter, "weekday": dates.weekday}
+    expected |= {
+        "day of the month": dates.day,
+        "day of the year": dates.dayofyear,
+        "week": dates.isocalendar().week,
+    }
+    assert all(parts[name].tolist() == values.tolist() for name, values in expected.items())
+    assert ((parts["part of the month"] == 3) == dates.is_month_end).all()
+
+
+def test_an_audit_counts_the_rows_that_keep_a_rule():
+    frame = (
+        pd.DataFrame(np.random.default_rng(0).gamma(2, 30, (400, 2)).round(2), columns=["a", "b"])
+        .eval("c = a + b")
+        .round(2)
+    )
+    audit = Audit(frame, dict.fromkeys("abc", {"sdtype": "numerical"}), Units.single(400))
+    shares = audit.shares(frame.assign(c=frame.c + (frame.index < 100)))
+    assert shares.filter(like=" = ").tolist() == [0.75] and shares["a < c"] == 1

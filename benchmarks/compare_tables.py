@@ -30,6 +30,7 @@ from tables import Table, load_tables
 
 from sdv_nogan2 import InputError, compare
 from sdv_nogan2.comparison.entrants import REFERENCES, entrants_from
+from sdv_nogan2.evaluation import SCORES
 from sdv_nogan2.files import write_table
 from sdv_nogan2.sdv_versions import wrap
 
@@ -39,9 +40,12 @@ CASE_STUDIES = ["circle", "diabetes", "insurance", "students", "telecom"]
 CPU = ["fit_cpu_seconds", "sample_cpu_seconds"]
 MEANS = [
     "detection",
+    "inspection",
     "ks / base",
     "pairs",
     "utility_loss",
+    "rules_kept",
+    "effects",
     "nearer_train",
     "membership",
     "copies",
@@ -65,7 +69,9 @@ def measure(
     result = compare(
         table.data, table.metadata, synthesizers, target=table.target, random_state=seed, repeats=repeats
     )
-    runs = result.runs.drop(columns=["fit_seconds", "sample_seconds", "seconds"])
+    runs = result.runs.drop(
+        columns=["fit_seconds", "sample_seconds", "seconds", "broken_rules", "changed_effects", "effects_on"]
+    )
     for cart_seed, seconds in cart_times.items():
         runs.loc[(runs["synthesizer"] == "CART") & (runs["seed"] == cart_seed), CPU] = seconds
     runs.insert(0, "table", table.name)
@@ -87,7 +93,8 @@ def save(runs: pd.DataFrame, path: Path) -> None:
 
 def by_table(results: pd.DataFrame) -> pd.DataFrame:
     """Means over seeds, indexed by (synthesizer, table)."""
-    finished = results[results["status"] == "ok"]
+    # Rows kept from a run without some score stay blank in it.
+    finished = results[results["status"] == "ok"].reindex(columns=results.columns.union(SCORES))
     finished = finished.assign(**{"ks / base": finished["ks"] / finished["ks_base"]})
     means = finished.groupby(["synthesizer", "table"], sort=False).mean(numeric_only=True)
     return means.assign(seconds=means[CPU].sum(axis=1, min_count=2))
@@ -126,7 +133,7 @@ def print_tables(results: pd.DataFrame) -> None:
     print(markdown("CPU seconds on one thread, summed", times.assign(**ratios)))
 
     means = by_table(results)
-    for score in ("detection", "nearer_train", "seconds"):
+    for score in ("detection", "inspection", "nearer_train", "seconds"):
         print(
             markdown(
                 f"By table: {score}",

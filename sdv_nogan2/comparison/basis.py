@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from sdv_nogan2.evaluation import Evaluator
+from sdv_nogan2.evaluation.schema import listed
 
 _MOST_LISTED = 5
 
@@ -38,7 +39,7 @@ class Basis(NamedTuple):
         sentences = ["Each row was taken to be about someone else."]
         if self.unit_columns:
             sentences = [
-                f"Rows with the same {_listed(self.unit_columns)} are one unit ({self.unit_reason}). "
+                f"Rows with the same {listed(self.unit_columns, _MOST_LISTED)} are one unit ({self.unit_reason}). "
                 f"Each half has {self.n_units:,} units, and none is in both."
             ]
         if self.left_out:
@@ -48,8 +49,3 @@ class Basis(NamedTuple):
                 f"Rare labels are personal, so scored only for leaks, in: {', '.join(self.pooled)}."
             )
         return sentences
-
-
-def _listed(names: list[str]) -> str:
-    n_more = len(names) - _MOST_LISTED
-    return ", ".join(names[:_MOST_LISTED]) + (f" and {n_more} more" if n_more > 0 else "")

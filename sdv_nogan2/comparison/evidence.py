@@ -1,10 +1,12 @@
-"""What a comparison keeps of its first split, for the report's pictures."""
+"""What a comparison keeps of its first split, for the report and for the tables of rules and coefficients."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from sdv_nogan2.comparison.attempt import Attempt
+from sdv_nogan2.comparison.entrants import REAL
 from sdv_nogan2.evaluation import Evaluator
 from sdv_nogan2.evaluation.rows import EncodedRows
 
@@ -22,3 +24,13 @@ class Evidence:
             self.rows[label] = self.evaluator.encode(attempt.synthetic)
         if attempt.losses is not None:
             self.losses[label] = attempt.losses
+
+    def rules(self) -> pd.DataFrame:
+        return self._stacked(self.evaluator.rule_keeping.table)
+
+    def coefficients(self) -> pd.DataFrame:
+        return self._stacked(self.evaluator.effects.coefficients)
+
+    def _stacked(self, table_of: Callable[[EncodedRows], pd.DataFrame]) -> pd.DataFrame:
+        tables = {label: table_of(rows) for label, rows in (self.rows | {REAL: self.evaluator.train}).items()}
+        return pd.concat(tables, names=["synthesizer"]).reset_index()

@@ -16,12 +16,14 @@ from sdv_nogan2.files import whole_or_nothing
 _TIMES = ["fit_seconds", "sample_seconds", "fit_cpu_seconds", "sample_cpu_seconds"]
 _FIGURES = [*SCORES, "seconds"]
 _LEAKING_COLUMNS = {"replayed": "replayed_in", "rebuilt": "rebuilt_from"}
+_TEXTS = [*_LEAKING_COLUMNS.values(), "broken_rules", "changed_effects", "effects_on"]
 
 
 class Comparison(pd.DataFrame):
     """A row for each synthesizer and reference: `status`, the mean of each score, `seconds` and `error`.
 
     `replayed_in` and `rebuilt_from` name the columns behind those two scores, in the worst run.
+    `broken_rules` and `changed_effects` name the worst few, and `effects_on` the target of the regression.
     `runs` has a row for each synthesizer and seed, with fit and sample timed apart. A slice, copy or
     pickle is a plain DataFrame, which leaves behind the real rows held for the report.
     """
@@ -32,7 +34,7 @@ class Comparison(pd.DataFrame):
 
     @classmethod
     def from_runs(cls, records: list[dict[str, Any]], evidence: Evidence) -> "Comparison":
-        texts = [*_LEAKING_COLUMNS.values(), "error"]
+        texts = [*_TEXTS, "error"]
         runs = pd.DataFrame(records, columns=["synthesizer", "seed", "status", *SCORES, *_TIMES, *texts])
         runs[texts] = runs[texts].astype(object).where(runs[texts].notna(), "")
         runs["seconds"] = runs["fit_seconds"] + runs["sample_seconds"]
@@ -40,9 +42,12 @@ class Comparison(pd.DataFrame):
         worst = runs.sort_values("status", key=lambda status: status == OK, kind="stable")
         outcome = worst.groupby("synthesizer")[["status", "error"]].first()
         table = _by_synthesizer(runs).mean().join(outcome)
-        for score, columns in _LEAKING_COLUMNS.items():
-            by_excess = (runs[score] - runs[f"{score}_limit"]).sort_values(ascending=False, kind="stable")
-            table[columns] = runs.loc[by_excess.index].groupby("synthesizer")[columns].first()
+        badness = {text: runs[score] - runs[f"{score}_limit"] for score, text in _LEAKING_COLUMNS.items()}
+        badness["broken_rules"] = 1 - runs["rules_kept"]
+        badness["changed_effects"] = badness["effects_on"] = runs["changed_effects"].str.len()
+        for text, figures in badness.items():
+            worst = runs.loc[figures.sort_values(ascending=False, kind="stable").index]
+            table[text] = worst.groupby("synthesizer")[text].first()
         result = cls(table[["status", *_FIGURES, *texts]])
         result.runs, result._evidence = runs, evidence
         return result
@@ -51,6 +56,16 @@ class Comparison(pd.DataFrame):
     def spread(self) -> pd.DataFrame:
         """The standard deviation of each score over the repeats; NaN after a single one."""
         return _by_synthesizer(self.runs).std()
+
+    @property
+    def rules(self) -> pd.DataFrame:
+        """`Evaluator.rules` for each synthesizer and the training half, in the first split."""
+        return self._evidence.rules()
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """`Evaluator.coefficients` for each synthesizer and the training half, in the first split."""
+        return self._evidence.coefficients()
 
     @property
     def verdict(self) -> Recommendation:
@@ -70,7 +85,7 @@ class Comparison(pd.DataFrame):
             temporary.write_text(page, encoding="utf-8")
 
     def _repr_html_(self) -> str:
-        if not {*_FIGURES, *_LEAKING_COLUMNS.values()} <= set(self.columns) or len(self) != len(
+        if not {*_FIGURES, *_TEXTS} <= set(self.columns) or len(self) != len(
             self.spread
         ):  # cut down in place
             return super()._repr_html_()

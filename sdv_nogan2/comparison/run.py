@@ -49,7 +49,7 @@ def compare(
         metadata: SDV metadata. Detected if None.
         synthesizers: A list, or a dict by label, of names such as "CTGAN", SDV classes, functions of the
             metadata, or instances. An instance is copied, so the caller's stays as it was.
-        target: The column that `utility_loss` predicts. By default the last one scored.
+        target: The column that `utility_loss` and `effects` predict. By default the last one that suits.
         unit: The column, or list of them, that tells whom a row is about. False if every row is about
             someone else, and None to detect it. If given, it also goes to each class that takes a `unit`.
         public_columns: Columns that need no protection. They go to each class that takes them, too.

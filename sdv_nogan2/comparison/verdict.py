@@ -12,6 +12,8 @@ from sdv_nogan2.evaluation.closeness import MAX_QUERIES
 HARD_TO_TELL, EASY_TO_TELL = 0.6, 0.8
 PRIVACY_TESTS = ("nearer_train", "membership", "calibrated", "copies", "replayed", "rebuilt")
 _FEW_UNITS = 1000
+# What breaking every rule, or losing every effect, adds to an AUC: the step from hard to tell to easy.
+_FAULT_WEIGHT = EASY_TO_TELL - HARD_TO_TELL
 
 
 class Recommendation(NamedTuple):
@@ -28,15 +30,18 @@ class Recommendation(NamedTuple):
 
 
 def judge(scores: pd.DataFrame, basis: Basis) -> Recommendation:
-    """Choose the hardest to detect of those that pass every privacy test."""
+    """Choose the most realistic of those that pass every privacy test."""
     entrants = scores.drop(index=list(REFERENCES))
     finished = entrants[entrants["status"] == OK]
     safe = finished.loc[[label for label, row in finished.iterrows() if not copying_signs(row, basis)]]
     # Detection is noisy, and stuck near 1 for all poor tables, so pair error settles near ties.
     noise = 0.5 / basis.n_units**0.5
     # Under 0.5 is no better than 0.5: it only shows values spread more evenly than chance would.
-    detection = safe["detection"].fillna(1).clip(lower=0.5)
-    leaders = safe[detection <= detection.min() + noise].sort_values(["pairs", "detection"])
+    detection = safe[["detection", "inspection"]].max(axis=1).fillna(1).clip(lower=0.5)
+    # The overall size of effects is noisy, so it counts only where a coefficient has clearly changed.
+    effects_lost = (safe["effects"] - 1).abs().clip(upper=1).where(safe["changed_effects"] != "").fillna(0)
+    flaws = detection + _FAULT_WEIGHT * (1 - safe["rules_kept"].fillna(1) + effects_lost)
+    leaders = safe[flaws <= flaws.min() + noise].sort_values(["pairs", "detection"])
 
     choice = None
     if finished.empty:
@@ -48,6 +53,9 @@ def judge(scores: pd.DataFrame, basis: Basis) -> Recommendation:
     else:
         choice = best
         headline = f"Use {best}: its rows are the most realistic of those that show no sign of copying."
+        faults = {"breaks rules of the real data": "broken_rules", "changes real effects": "changed_effects"}
+        if found := [fault for fault, text in faults.items() if safe.loc[best, text]]:
+            headline += f" But it {' and '.join(found)}."
 
     caveats = [*basis.sentences(), "The privacy scores catch copying. They do not prove privacy."]
     if 0 < len(finished) < len(entrants):
@@ -55,7 +63,7 @@ def judge(scores: pd.DataFrame, basis: Basis) -> Recommendation:
             0, f"Not judged, for want of a result: {', '.join(entrants.index.difference(finished.index))}."
         )
     if len(leaders) > 1:
-        caveats.insert(0, f"{' and '.join(leaders.index)} are level on detection, so pair error decided.")
+        caveats.insert(0, f"{' and '.join(leaders.index)} are level on realism, so pair error decided.")
     if basis.n_units < _FEW_UNITS:
         caveats.append(
             f"With {basis.n_units:,} {basis.noun} in each half, detection moves by about {2 * noise:.2f} by chance."
@@ -113,13 +121,25 @@ def _finding(row: pd.Series, basis: Basis, shuffled_pairs: float) -> str:
     if row["status"] != OK:
         # Only the kind of error: its text may quote real values.
         return row["error"] if row["status"] == TIMED_OUT else f"Failed with {row['error'].split(':')[0]}."
-    detection = row["detection"]
+    detection = row[["detection", "inspection"]].astype(float).max()
     realism = "Hard" if detection < HARD_TO_TELL else "Often possible" if detection < EASY_TO_TELL else "Easy"
-    sentences = [f"{realism} to tell from real rows (detection {detection:.2f})."]
+    figures = f"detection {row['detection']:.2f}, inspection {row['inspection']:.2f}"
+    sentences = [f"{realism} to tell from real rows ({figures})."]
     if pd.isna(detection):
         sentences = ["Too few rows to judge how real they look."]
     if row["pairs"] > max(shuffled_pairs, 1.5):
         sentences.append("Pairs of columns match worse than if each real column were shuffled.")
+    if pd.notna(row["rules_kept"]):
+        broken = row["broken_rules"]
+        sentences.append(f"Breaks rules: {broken}." if broken else "Keeps every rule found in the real rows.")
+    if pd.notna(row["effects"]):
+        changed = (
+            f"Clearly changed: {row['changed_effects']}."
+            if row["changed_effects"]
+            else "None has clearly changed."
+        )
+        size = round(100 * row["effects"])
+        sentences.append(f"Effects on {row['effects_on']} have {size}% of their real size. {changed}")
     signs = copying_signs(row, basis)
     sentences.append(f"Leaks: {'; '.join(signs.values())}." if signs else "No sign of copying.")
     if row["sdv_diagnostic"] < 0.999:

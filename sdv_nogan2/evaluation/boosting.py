@@ -1,4 +1,4 @@
-"""Scores that train boosted trees: detection and utility."""
+"""Scores that train boosted trees: detection, inspection and utility."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_
 from threadpoolctl import threadpool_limits
 
 from sdv_nogan2.evaluation.encoding import at_most
+from sdv_nogan2.evaluation.inspection import Inspector
 from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.nogan2.units import Units
 
@@ -33,6 +34,22 @@ def detection(holdout: EncodedRows, synthetic: EncodedRows, is_category: np.ndar
     with threadpool_limits(1, "openmp"):
         odds = cross_val_predict(model, rows, is_synthetic, cv=folds, method="decision_function")
     return float(roc_auc_score(is_synthetic, odds))
+
+
+def inspection(
+    holdout: EncodedRows, synthetic: EncodedRows, is_category: np.ndarray, inspector: Inspector, seed: int
+) -> float | None:
+    """`detection` with the inspector's columns added. None if it has none that vary."""
+    tables = [table.thinned(_most_rows(len(is_category)), seed) for table in (holdout, synthetic)]
+    added = inspector.added(np.vstack([table.values for table in tables]))
+    added = added[:, np.fmin.reduce(added) < np.fmax.reduce(added)]
+    if not added.size:
+        return None
+    holdout, synthetic = (
+        EncodedRows(np.hstack([table.values, more]), table.units)
+        for table, more in zip(tables, np.split(added, [len(tables[0])]), strict=True)
+    )
+    return detection(holdout, synthetic, np.pad(is_category, (0, added.shape[1])), seed)
 
 
 def utility(rows: np.ndarray, holdout: np.ndarray, is_category: np.ndarray, target: int, seed: int) -> float:

@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import tzinfo
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.datetimes import parse
+from sdv_nogan2.datetimes import parse, zone_of
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.schema import check_columns, scored_columns
 
 # Infinities become this, so that differences and interpolations between values stay finite.
 _HUGE = 1e150
+DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,29 @@ class Column:
     sdtype: str
     categories: list[Any] | None
     datetime_format: str | None
+    zone: tzinfo | None = None
+
+    @property
+    def holds_numbers(self) -> bool:
+        """Categories may: a quantity of 1 to 5 is often taken for one."""
+        if self.categories is None:
+            return self.sdtype == "numerical"
+        return all(isinstance(label, Real) for label in self.categories)
+
+    def numbers(self, encoded: np.ndarray) -> np.ndarray:
+        """The values of a column that `holds_numbers`."""
+        return self.decode(encoded).to_numpy(float, na_value=np.nan).clip(-_HUGE, _HUGE)
+
+    def stamps(self, encoded: np.ndarray) -> pd.Series:
+        """The values of a column of dates, in the real column's time zone."""
+        stamps = pd.Series(np.round(encoded * 1e6).astype("datetime64[us]"))
+        return stamps if self.zone is None else stamps.dt.tz_localize("UTC").dt.tz_convert(self.zone)
+
+    def decode(self, encoded: np.ndarray) -> pd.Series:
+        """Numbers, timestamps or labels. A label that is not one of `categories` is null."""
+        if self.categories is not None:
+            return pd.Series(self.categories).reindex(encoded).reset_index(drop=True)
+        return self.stamps(encoded) if self.sdtype == "datetime" else pd.Series(encoded)
 
     def pool(self, values: pd.Series, stand_in: Any) -> pd.Series:
         """`values`, with `stand_in` for each label that is not one of `categories`."""
@@ -58,6 +83,9 @@ class Encoder:
                 if column["sdtype"] in ("numerical", "datetime")
                 else _sorted_categories(real, name, pooled.get(name, [])),
                 column.get("datetime_format"),
+                zone_of(real[0][name], column.get("datetime_format"))
+                if column["sdtype"] == "datetime"
+                else None,
             )
             for name, column in scored_columns(description).items()
         ]

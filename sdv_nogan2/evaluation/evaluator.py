@@ -11,22 +11,28 @@ from sdv_nogan2.arguments import MAX_SEED, check_whole
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation import boosting, closeness, leaks, personal, sdv_reports
 from sdv_nogan2.evaluation.calibrated import calibrated_membership
+from sdv_nogan2.evaluation.effects import Effects
 from sdv_nogan2.evaluation.encoding import Encoder, restore_precision
 from sdv_nogan2.evaluation.identity import Identity, finest
+from sdv_nogan2.evaluation.inspection import Inspector
 from sdv_nogan2.evaluation.ks import KSResult, ks_of_matrices
 from sdv_nogan2.evaluation.marginals import relative_table_error
 from sdv_nogan2.evaluation.rows import EncodedRows
-from sdv_nogan2.evaluation.schema import checked_table, describe, scored_columns, stacked
+from sdv_nogan2.evaluation.rule_keeping import RuleKeeping
+from sdv_nogan2.evaluation.schema import checked_table, describe, listed, scored_columns, stacked
 from sdv_nogan2.people import People
 from sdv_nogan2.people.findings import column_names
 
 SCORES = (
     "detection",
+    "inspection",
     "ks",
     "ks_base",
     "pairs",
     "triples",
     "utility_loss",
+    "rules_kept",
+    "effects",
     "nearer_train",
     "membership",
     "calibrated",
@@ -44,8 +50,8 @@ SCORES = (
 class Evaluator:
     """Scores any number of synthetic tables against one split of the real rows.
 
-    `target` is the column that `utility_loss` predicts; by default the last one scored. `unit` and
-    `public_columns` are as for the synthesizers. `people` spares the search for them, where it has been made:
+    `target` is the column that `utility_loss` and `effects` predict; by default the last one that suits. `unit`
+    and `public_columns` are as for the synthesizers. `people` spares the search for them, where it has been made:
     its units are those of the training rows followed by the holdout's. `train` and `holdout` are kept as the
     `Rows` that `encoder` makes.
     """
@@ -97,6 +103,9 @@ class Evaluator:
         self._identity = Identity(self._real, people.unit_columns)
         public = column_names("public_columns", public_columns, train.columns)
         self._private = [place for place, name in enumerate(self.encoder.names) if name not in public]
+        # Rules and coefficients are put into words, so they leave out every column with a personal label.
+        self._impersonal = [j for j, name in enumerate(self.encoder.names) if name not in people.personal]
+        self._is_target_given = target is not None
 
     def encode(self, synthetic: pd.DataFrame) -> EncodedRows:
         """A synthetic table in the coding of `train` and `holdout`."""
@@ -112,6 +121,26 @@ class Evaluator:
         others = {"synthetic": rows.values, "train": self.train.values}
         return ks_of_matrices(self.holdout.values, others, self._n_nodes, self._seed)
 
+    def rules(self, synthetic: pd.DataFrame) -> pd.DataFrame:
+        """By rule of the training rows: the shares of `holdout` and `synthetic` rows that keep it, and `broken`."""
+        return self.rule_keeping.table(self.encode(synthetic))
+
+    def coefficients(self, synthetic: pd.DataFrame) -> pd.DataFrame:
+        """By term: the `coefficient` from these rows, its `low` and `high`, and its `change` from the real one."""
+        return self.effects.coefficients(self.encode(synthetic))
+
+    @cached_property
+    def rule_keeping(self) -> RuleKeeping:
+        return RuleKeeping(self.encoder.columns, self._impersonal, self.train, self.holdout, self._seed)
+
+    @cached_property
+    def effects(self) -> Effects:
+        columns = self.encoder.columns
+        targets = [self.encoder.names.index(self.target)]
+        if not self._is_target_given:
+            targets = [j for j in reversed(self._impersonal) if columns[j].sdtype != "datetime"]
+        return Effects(columns, self._impersonal, targets, self.train, self.holdout, self._seed)
+
     def score(self, synthetic: pd.DataFrame, scores: Iterable[str] = SCORES) -> pd.Series:
         """The chosen scores, by name. NaN where a table has none, as for triples of two columns."""
         scores = [scores] if isinstance(scores, str) else list(scores)
@@ -119,7 +148,7 @@ class Evaluator:
         return pd.Series({name: found[name] for name in scores}, dtype=float)
 
     def examine(self, synthetic: pd.DataFrame, scores: Collection[str] = SCORES) -> dict[str, Any]:
-        """The chosen scores and their by-products, such as `replayed_in` and `rebuilt_from`, which name columns."""
+        """The chosen scores and their by-products, such as `replayed_in` and `broken_rules`, which are text."""
         if unknown := [name for name in scores if name not in SCORES]:
             raise InputError(f"There are no scores named {unknown}. Choose from {list(SCORES)}.")
         frame = checked_table(synthetic, "synthetic")
@@ -127,11 +156,13 @@ class Evaluator:
         found: dict[str, Any] = {}
         for name in scores:
             if name not in found:
-                found |= self._measure(name, frame, rows)
+                found |= self._measure(name, frame, rows, found)
         return found
 
-    def _measure(self, name: str, frame: pd.DataFrame, rows: EncodedRows) -> dict[str, Any]:
-        """The score `name`, and any other that the same work yields."""
+    def _measure(
+        self, name: str, frame: pd.DataFrame, rows: EncodedRows, found: dict[str, Any]
+    ) -> dict[str, Any]:
+        """The score `name`, and any other that the same work yields. `found` has those measured so far."""
         tables, is_category, seed = (
             (self.train, self.holdout, rows.values),
             self.encoder.is_category,
@@ -140,6 +171,22 @@ class Evaluator:
         match name:
             case "detection":
                 return {name: boosting.detection(self.holdout, rows, is_category, seed)}
+            case "inspection":
+                score = boosting.inspection(self.holdout, rows, is_category, self._inspector, seed)
+                if score is None and "detection" not in found:
+                    found = self._measure("detection", frame, rows, found)
+                return {name: found["detection"] if score is None else score}
+            case "rules_kept":
+                rules = self.rule_keeping.table(rows)
+                broken = rules[rules["broken"]].eval("synthetic - holdout").sort_values(kind="stable")
+                return {name: 1 - rules["broken"].mean(), "broken_rules": listed(list(broken.index), 3, "; ")}
+            case "effects":
+                size, changed = self.effects.summary(rows)
+                return {
+                    name: size,
+                    "effects_on": self.effects.target or "",
+                    "changed_effects": listed(changed, 3, "; "),
+                }
             case "ks" | "ks_base":
                 result = self.ks(rows)
                 return {"ks": result.distance, "ks_base": result.base}
@@ -166,6 +213,10 @@ class Evaluator:
                 report = sdv_reports.quality if name == "sdv_quality" else sdv_reports.diagnostic
                 real, made = (self._with_labels_pooled(table) for table in (self._train_frame, frame))
                 return {name: report(real, made, self._description, seed)}
+
+    @cached_property
+    def _inspector(self) -> Inspector:
+        return Inspector(self.encoder.columns, self.train.values, self._seed)
 
     @cached_property
     def _real_utility(self) -> float:

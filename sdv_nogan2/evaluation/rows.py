@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from sdv_nogan2.evaluation.encoding import at_most
-from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,13 @@ class EncodedRows:
         """The places of a row each from at most `limit` units, so that no one counts many times."""
         offsets = np.random.default_rng(seed).integers(self.units.sizes)
         return at_most(self.units.by_unit[self.units.starts + offsets], limit, seed)
+
+
+def inner_range(values: np.ndarray, units: Units) -> tuple[float, float]:
+    """Ends that stop short of the most extreme units. `values` has no nulls, and at least MIN_GROUP units."""
+    tail = max(MIN_GROUP - 1, len(units) // 200)
+    by_unit = pd.Series(values).groupby(units.of_rows)
+    return np.sort(by_unit.min())[tail], np.sort(by_unit.max())[-1 - tail]
 
 
 def equally_long(train: EncodedRows, holdout: EncodedRows, seed: int) -> tuple[EncodedRows, EncodedRows]:

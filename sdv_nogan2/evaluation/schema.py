@@ -81,3 +81,9 @@ def scored_columns(description: dict[str, Any]) -> dict[str, dict[str, Any]]:
             "Give at least one column the sdtype numerical, datetime, categorical or boolean."
         )
     return columns
+
+
+def listed(names: list[str], most: int, separator: str = ", ") -> str:
+    """The first few names, and how many more there are."""
+    n_more = len(names) - most
+    return separator.join(names[:most]) + (f"{separator}and {n_more} more" if n_more > 0 else "")

@@ -66,6 +66,45 @@ class Crashing(Copier):
         os._exit(1)
 
 
+def orders(n_rows=1000, seed=0, zone=None):
+    """A shop that opens from 9 to 17 on weekdays, with prices that end in .99 and a modest effect of `member`."""
+    generator = np.random.default_rng(seed)
+    days = pd.DatetimeIndex(generator.choice(pd.bdate_range("2021-01-01", "2023-12-31"), n_rows))
+    placed = days + pd.to_timedelta(generator.integers(9 * 3600, 17 * 3600, n_rows), "s")
+    price, units = (generator.integers(5, 200, n_rows) + 0.99).round(2), generator.integers(1, 30, n_rows)
+    member = generator.random(n_rows) < 0.3
+    return pd.DataFrame(
+        {
+            "placed": placed.tz_localize(zone),
+            "price": price,
+            "units": units,
+            "total": (price * units).round(2),
+            "member": np.where(member, "yes", "no"),
+            "rating": 0.8 * member + 0.04 * units + generator.normal(size=n_rows),
+        }
+    )
+
+
+FLAWS = {
+    "none": lambda table, noise: table,
+    "total": lambda table, noise: table.assign(total=table["total"] + np.round(3 * noise)),
+    "clock": lambda table, noise: table.assign(
+        placed=table["placed"] + pd.to_timedelta(noise, "D").round("s")
+    ),
+    "effect": lambda table, noise: table.assign(member=table["member"].to_numpy()[noise.argsort()]),
+}
+
+
+class Shop(Copier):
+    """Fresh orders, with one of `FLAWS`."""
+
+    def __init__(self, metadata=None, flaw="none"):
+        self.flaw = FLAWS[flaw]
+
+    def sample(self, n_rows):
+        return self.flaw(orders(n_rows, seed=50), np.random.default_rng(51).normal(size=n_rows))
+
+
 PERSON = ["born", "salary", "diagnosis"]
 
 

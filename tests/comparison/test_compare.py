@@ -80,6 +80,7 @@ def test_limits_count_units_and_detection_under_a_half_is_no_merit(result):
         [0.5, 0.5, 0.5, 0.6],
         [0.35, 0.5, 0.5, 0.5],
     ]
+    scores = scores.assign(inspection=scores["detection"], changed_effects="", rules_kept=np.nan)
     choices = [judge(scores, Basis(5000, n_units, ["id"], "", [], [])).choice for n_units in (200, 5000)]
     assert choices == ["Perfect", "Poor"]
 

@@ -4,7 +4,7 @@ Synthetic rows get the same care as real ones, since a synthesizer under test ma
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
@@ -14,7 +14,7 @@ import pandas as pd
 
 from sdv_nogan2.evaluation.encoding import Column
 from sdv_nogan2.evaluation.marginals import column_groups, shares, total_variation
-from sdv_nogan2.evaluation.rows import EncodedRows
+from sdv_nogan2.evaluation.rows import EncodedRows, inner_range
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 _MAX_PAIRS_SCREENED = 2000
@@ -83,8 +83,29 @@ def worst_views(
     axes = [
         axis_for(column, real.values[:, place], real.units, n_bins) for place, column in enumerate(columns)
     ]
+    groups = column_groups(len(columns), order, _MAX_PAIRS_SCREENED, seed=0)
+    views = share_views(axes, groups, real, synthetic, copied_from or {})
+    views.sort(key=lambda view: -max(view.errors.values()))
+    # One bad column spoils all its pairs, so two of them stand for the rest.
+    chosen: list[ShareView] = []
+    uses: Counter[int] = Counter()
+    for candidate in views:
+        if candidate.real.any() and all(uses[column] < 2 for column in candidate.columns):
+            chosen.append(candidate)
+            uses.update(candidate.columns)
+    return chosen[:limit]
+
+
+def share_views(
+    axes: list[BinnedAxis],
+    groups: Iterable[tuple[int, ...]],
+    real: EncodedRows,
+    synthetic: dict[str, EncodedRows],
+    copied_from: Mapping[str, EncodedRows],
+) -> list[ShareView]:
+    """A view of each group of columns. The tables are as for `worst_views`."""
     tables = [real, *synthetic.values()]
-    sources = [real, *((copied_from or {}).get(label, rows) for label, rows in synthetic.items())]
+    sources = [real, *(copied_from.get(label, rows) for label, rows in synthetic.items())]
     binned = {
         rows: [axis.place(rows.values[:, place]).astype(np.int16) for place, axis in enumerate(axes)]
         for rows in {*tables, *sources}
@@ -111,16 +132,7 @@ def worst_views(
         bins, kept = _without_unused_extras([axes[column] for column in group], np.array(shown))
         return ShareView(group, bins, kept[0], dict(zip(synthetic, kept[1:], strict=True)), errors)
 
-    views = [view(group) for group in column_groups(len(columns), order, _MAX_PAIRS_SCREENED, seed=0)]
-    views.sort(key=lambda view: -max(view.errors.values()))
-    # One bad column spoils all its pairs, so two of them stand for the rest.
-    chosen: list[ShareView] = []
-    uses: Counter[int] = Counter()
-    for candidate in views:
-        if candidate.real.any() and all(uses[column] < 2 for column in candidate.columns):
-            chosen.append(candidate)
-            uses.update(candidate.columns)
-    return chosen[:limit]
+    return [view(group) for group in groups]
 
 
 def axis_for(column: Column, real: np.ndarray, units: Units, n_bins: int) -> BinnedAxis:
@@ -140,9 +152,7 @@ def axis_for(column: Column, real: np.ndarray, units: Units, n_bins: int) -> Bin
         return BinnedAxis(["(any)", "(missing)"], edges=np.empty(0))
 
     # The end bins are open, so the axis stops short of the extremes, at round numbers.
-    tail = max(MIN_GROUP - 1, len(units) // 200)
-    by_unit = pd.Series(values).groupby(units.of_rows)
-    low, high = np.sort(by_unit.min())[tail], np.sort(by_unit.max())[-1 - tail]
+    low, high = inner_range(values, units)
     if column.sdtype == "datetime":
         edges, names = _date_edges(low, high, n_bins)
         if (column.datetime_format or "").startswith(("%H", "%I")):  # a time of day, read as one in 1900

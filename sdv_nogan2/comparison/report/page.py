@@ -13,8 +13,9 @@ from sdv_nogan2.comparison.attempt import OK
 from sdv_nogan2.comparison.basis import Basis
 from sdv_nogan2.comparison.entrants import REAL
 from sdv_nogan2.comparison.evidence import Evidence
-from sdv_nogan2.comparison.report import charts, score_table
+from sdv_nogan2.comparison.report import charts, score_table, structure
 from sdv_nogan2.comparison.report.aggregates import ShareView, worst_views
+from sdv_nogan2.comparison.report.profiles import time_profiles
 from sdv_nogan2.comparison.verdict import copying_signs, judge, nearness_limit
 from sdv_nogan2.evaluation.encoding import at_most
 from sdv_nogan2.evaluation.rows import EncodedRows
@@ -145,6 +146,14 @@ def _pictures(
             for label, result in ks.items()
         ]
         + [Panel("How KS settles", "base in grey", charts.ks_convergence(ks, colours))],
+        "labels": list(rows),
+        "rules": structure.rule_cells(evidence.rules(), list(rows), basis.n_units),
+        "effects": evaluator.effects,
+        "terms": structure.term_rows(evidence.coefficients(), list(rows)),
+        "profiles": [
+            Section([name], view.errors[REAL], histograms(view))
+            for name, view in time_profiles(columns, real, rows | {REAL: evaluator.train}, copiers)
+        ],
         "histograms": sections(1, _MAX_COLUMNS, histograms),
         "pairs": sections(2, _MAX_PAIRS, pair_plots),
         "losses": [Panel(label, "", figure) for label, figure in losses.items() if figure],

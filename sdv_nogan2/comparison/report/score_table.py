@@ -9,6 +9,8 @@ from sdv_nogan2.comparison.basis import Basis
 from sdv_nogan2.comparison.entrants import REFERENCES
 from sdv_nogan2.comparison.verdict import EASY_TO_TELL, HARD_TO_TELL, PRIVACY_TESTS, copying_signs, duration
 
+_NEAR_REAL_SIZE = 0.15
+
 
 class ScoreColumn(NamedTuple):
     name: str
@@ -29,6 +31,9 @@ MEASURES = [
     ScoreColumn("detection", "Fidelity", "Detection", "0.5", 3,
         "How well boosted trees tell synthetic rows from the holdout (AUC). 0.5 is a coin toss, and 1 means "
         "that they always can."),
+    ScoreColumn("inspection", "Fidelity", "Inspection", "0.5", 3,
+        "The same, given what an analyst would add: clock and calendar parts, durations, last digits, and the "
+        "sums and ratios that pile up in the real rows."),
     ScoreColumn("ks", "Fidelity", "KS", "as real", 3,
         "The largest gap between the synthetic and the holdout's joint distribution. The real training "
         "half's figure is the base: the gap that chance alone leaves."),
@@ -37,6 +42,10 @@ MEASURES = [
     ScoreColumn("triples", "Fidelity", "Triples", "1", 2, "The same, for tables of three columns."),
     ScoreColumn("utility_loss", "Fidelity", "Utility loss", "0", 3,
         "The AUC or R² lost on the holdout when a model learns from synthetic rows instead of real ones."),
+    ScoreColumn("rules_kept", "Fidelity", "Rules kept", "1", 2,
+        "The share of the real data's rules that hold about as often as in the holdout."),
+    ScoreColumn("effects", "Fidelity", "Effects", "1", 2,
+        "The size of a regression's coefficients on synthetic rows, as a share of their real size."),
     ScoreColumn("nearer_train", "Privacy", "Nearer to training", "0.5", 3,
         "The share of synthetic rows nearer to a training row than to any holdout row. Copying gives 1."),
     ScoreColumn("membership", "Privacy", "Membership", "0.5", 3,
@@ -79,11 +88,14 @@ def cells(scores: pd.DataFrame, spread: pd.DataFrame, basis: Basis) -> dict[str,
 
 def _tones(row: pd.Series, basis: Basis) -> dict[str, str]:
     """Colour only the figures that the verdict rests on."""
-    detection, signs = row["detection"], copying_signs(row, basis)
+    signs = copying_signs(row, basis)
     tones = {name: "bad" if name in signs else "good" for name in PRIVACY_TESTS}
-    return tones | {
-        "detection": "good" if detection < HARD_TO_TELL else "fair" if detection < EASY_TO_TELL else "bad"
-    }
+    for name in ("detection", "inspection"):
+        tones[name] = "good" if row[name] < HARD_TO_TELL else "fair" if row[name] < EASY_TO_TELL else "bad"
+    tones["rules_kept"] = "bad" if row["broken_rules"] else "good"
+    if row["changed_effects"] or abs(row["effects"] - 1) < _NEAR_REAL_SIZE:
+        tones["effects"] = "bad" if row["changed_effects"] else "good"
+    return {name: tone for name, tone in tones.items() if pd.notna(row[name])}
 
 
 def _text(value: float, measure: ScoreColumn) -> str:

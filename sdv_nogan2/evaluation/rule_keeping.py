@@ -1,0 +1,44 @@
+"""How often a table keeps the rules of the training rows, beside how often the holdout does."""
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.evaluation.encoding import Column
+from sdv_nogan2.evaluation.rows import EncodedRows
+from sdv_nogan2.rules.audit import Audit
+
+_MAX_ROWS = 20_000
+_NOTABLE = 0.01  # of the rows
+_CLEAR = 3.0  # standard errors
+
+
+class RuleKeeping:
+    """Of the columns at `usable`. It reads encoded rows, so a synthesizer's choice of dtypes does not count."""
+
+    def __init__(
+        self, columns: list[Column], usable: list[int], train: EncodedRows, holdout: EncodedRows, seed: int
+    ) -> None:
+        self._columns, self._seed = {place: columns[place] for place in usable}, seed
+        train = train.thinned(_MAX_ROWS, seed)
+        descriptions = {column.name: {"sdtype": column.sdtype} for column in self._columns.values()}
+        self._audit = Audit(self._decoded(train), descriptions, train.units)
+        shares = self._shares(holdout)
+        self._unseen, self._n_units = shares[shares > 0], min(len(holdout.units), _MAX_ROWS)
+
+    def table(self, rows: EncodedRows) -> pd.DataFrame:
+        """By rule: the shares of `holdout` and `synthetic` rows that keep it, and whether it is clearly `broken`."""
+        # A table with no row that a rule applies to has not kept it.
+        shares = self._shares(rows).reindex(self._unseen.index).fillna(0)
+        pooled = (shares + self._unseen) / 2
+        error = np.sqrt(pooled * (1 - pooled) * (1 / self._n_units + 1 / min(len(rows.units), _MAX_ROWS)))
+        is_broken = self._unseen - shares > _NOTABLE + _CLEAR * error
+        table = pd.DataFrame({"holdout": self._unseen, "synthetic": shares, "broken": is_broken})
+        return table.rename_axis("rule")
+
+    def _shares(self, rows: EncodedRows) -> pd.Series:
+        return self._audit.shares(self._decoded(rows.thinned(_MAX_ROWS, self._seed)))
+
+    def _decoded(self, rows: EncodedRows) -> pd.DataFrame:
+        return pd.DataFrame(
+            {column.name: column.decode(rows.values[:, place]) for place, column in self._columns.items()}
+        )

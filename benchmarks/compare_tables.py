@@ -70,7 +70,15 @@ def measure(
         table.data, table.metadata, synthesizers, target=table.target, random_state=seed, repeats=repeats
     )
     runs = result.runs.drop(
-        columns=["fit_seconds", "sample_seconds", "seconds", "broken_rules", "changed_effects", "effects_on"]
+        columns=[
+            "fit_seconds",
+            "sample_seconds",
+            "seconds",
+            "given_away_by",
+            "broken_rules",
+            "changed_effects",
+            "effects_on",
+        ]
     )
     for cart_seed, seconds in cart_times.items():
         runs.loc[(runs["synthesizer"] == "CART") & (runs["seed"] == cart_seed), CPU] = seconds

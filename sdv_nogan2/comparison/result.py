@@ -16,14 +16,14 @@ from sdv_nogan2.files import whole_or_nothing
 _TIMES = ["fit_seconds", "sample_seconds", "fit_cpu_seconds", "sample_cpu_seconds"]
 _FIGURES = [*SCORES, "seconds"]
 _LEAKING_COLUMNS = {"replayed": "replayed_in", "rebuilt": "rebuilt_from"}
-_TEXTS = [*_LEAKING_COLUMNS.values(), "broken_rules", "changed_effects", "effects_on"]
+_TEXTS = [*_LEAKING_COLUMNS.values(), "given_away_by", "broken_rules", "changed_effects", "effects_on"]
 
 
 class Comparison(pd.DataFrame):
     """A row for each synthesizer and reference: `status`, the mean of each score, `seconds` and `error`.
 
     `replayed_in` and `rebuilt_from` name the columns behind those two scores, in the worst run.
-    `broken_rules` and `changed_effects` name the worst few, and `effects_on` the target of the regression.
+    `given_away_by`, `broken_rules` and `changed_effects` name a few faults, and `effects_on` the target.
     `runs` has a row for each synthesizer and seed, with fit and sample timed apart. A slice, copy or
     pickle is a plain DataFrame, which leaves behind the real rows held for the report.
     """
@@ -43,7 +43,7 @@ class Comparison(pd.DataFrame):
         outcome = worst.groupby("synthesizer")[["status", "error"]].first()
         table = _by_synthesizer(runs).mean().join(outcome)
         badness = {text: runs[score] - runs[f"{score}_limit"] for score, text in _LEAKING_COLUMNS.items()}
-        badness["broken_rules"] = 1 - runs["rules_kept"]
+        badness |= {"given_away_by": runs["inspection"], "broken_rules": 1 - runs["rules_kept"]}
         badness["changed_effects"] = badness["effects_on"] = runs["changed_effects"].str.len()
         for text, figures in badness.items():
             worst = runs.loc[figures.sort_values(ascending=False, kind="stable").index]

@@ -127,11 +127,17 @@ def _finding(row: pd.Series, basis: Basis, shuffled_pairs: float) -> str:
     sentences = [f"{realism} to tell from real rows ({figures})."]
     if pd.isna(detection):
         sentences = ["Too few rows to judge how real they look."]
+    if row["given_away_by"]:
+        sentences.append(f"Given away by: {row['given_away_by']}.")
     if row["pairs"] > max(shuffled_pairs, 1.5):
         sentences.append("Pairs of columns match worse than if each real column were shuffled.")
     if pd.notna(row["rules_kept"]):
         broken = row["broken_rules"]
-        sentences.append(f"Breaks rules: {broken}." if broken else "Keeps every rule found in the real rows.")
+        sentences.append(
+            f"Breaks rules that real rows keep more often: {broken}."
+            if broken
+            else "Keeps every rule found in the real rows."
+        )
     if pd.notna(row["effects"]):
         changed = (
             f"Clearly changed: {row['changed_effects']}."

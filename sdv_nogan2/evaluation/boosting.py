@@ -1,4 +1,4 @@
-"""Scores that train boosted trees: detection, inspection and utility."""
+"""Scores that train boosted trees: detection and utility."""
 
 from typing import Any
 
@@ -9,7 +9,6 @@ from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_
 from threadpoolctl import threadpool_limits
 
 from sdv_nogan2.evaluation.encoding import at_most
-from sdv_nogan2.evaluation.inspection import Inspector
 from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.nogan2.units import Units
 
@@ -23,7 +22,7 @@ _MAX_CATEGORIES = 255
 
 def detection(holdout: EncodedRows, synthetic: EncodedRows, is_category: np.ndarray, seed: int) -> float:
     """Cross-validated AUC of telling synthetic rows from the holdout. NaN with too few units to fold."""
-    holdout, synthetic = (table.thinned(_most_rows(len(is_category)), seed) for table in (holdout, synthetic))
+    holdout, synthetic = (table.thinned(most_rows(len(is_category)), seed) for table in (holdout, synthetic))
     if min(len(holdout.units), len(synthetic.units)) < _FOLDS:
         return np.nan
     rows = _features(np.vstack([holdout.values, synthetic.values]), is_category)
@@ -36,29 +35,13 @@ def detection(holdout: EncodedRows, synthetic: EncodedRows, is_category: np.ndar
     return float(roc_auc_score(is_synthetic, odds))
 
 
-def inspection(
-    holdout: EncodedRows, synthetic: EncodedRows, is_category: np.ndarray, inspector: Inspector, seed: int
-) -> float | None:
-    """`detection` with the inspector's columns added. None if it has none that vary."""
-    tables = [table.thinned(_most_rows(len(is_category)), seed) for table in (holdout, synthetic)]
-    added = inspector.added(np.vstack([table.values for table in tables]))
-    added = added[:, np.fmin.reduce(added) < np.fmax.reduce(added)]
-    if not added.size:
-        return None
-    holdout, synthetic = (
-        EncodedRows(np.hstack([table.values, more]), table.units)
-        for table, more in zip(tables, np.split(added, [len(tables[0])]), strict=True)
-    )
-    return detection(holdout, synthetic, np.pad(is_category, (0, added.shape[1])), seed)
-
-
 def utility(rows: np.ndarray, holdout: np.ndarray, is_category: np.ndarray, target: int, seed: int) -> float:
     """Holdout score of a model trained on `rows`: AUC for the commonest category, or R squared.
 
     NaN when the holdout offers nothing to predict, or nothing to predict from.
     """
     rows, holdout = (
-        at_most(table[~np.isnan(table[:, target])], _most_rows(len(is_category)), seed)
+        at_most(table[~np.isnan(table[:, target])], most_rows(len(is_category)), seed)
         for table in (rows, holdout)
     )
     truth, answers = holdout[:, target], rows[:, target]
@@ -82,7 +65,7 @@ def utility(rows: np.ndarray, holdout: np.ndarray, is_category: np.ndarray, targ
         return float(metric(truth, predict(inputs[len(rows) :])))
 
 
-def _most_rows(n_columns: int) -> int:
+def most_rows(n_columns: int) -> int:
     return min(_MAX_ROWS, _MAX_CELLS // n_columns)
 
 

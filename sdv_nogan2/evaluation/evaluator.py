@@ -172,10 +172,11 @@ class Evaluator:
             case "detection":
                 return {name: boosting.detection(self.holdout, rows, is_category, seed)}
             case "inspection":
-                score = boosting.inspection(self.holdout, rows, is_category, self._inspector, seed)
+                score, clues = self._inspector.inspect(self.holdout, rows, seed)
                 if score is None and "detection" not in found:
                     found = self._measure("detection", frame, rows, found)
-                return {name: found["detection"] if score is None else score}
+                score = found["detection"] if score is None else score
+                return {name: score, "given_away_by": listed(clues, 3, "; ")}
             case "rules_kept":
                 rules = self.rule_keeping.table(rows)
                 broken = rules[rules["broken"]].eval("synthetic - holdout").sort_values(kind="stable")

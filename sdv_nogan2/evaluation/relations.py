@@ -1,5 +1,6 @@
 """Sums and ratios of columns whose results pile up on a few values, as a total less its parts does on zero."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,12 @@ class _Candidates(NamedTuple):
     def take(self, places: np.ndarray) -> "_Candidates":
         return _Candidates(self.scales[places], self.members[:, places])
 
+    def in_words(self, names: list[str]) -> list[str]:
+        return [
+            (" / " if scale else " - ").join(names[member] for member in members if member < len(names))
+            for scale, members in zip(self.scales, self.members.T, strict=True)
+        ]
+
     def remainders(self, scaled: np.ndarray, displaced: int | None = None) -> np.ndarray:
         """(candidates, rows). The member at `displaced` comes from the next row, which undoes any relation."""
         whole, first, second = (
@@ -40,20 +47,29 @@ class _Candidates(NamedTuple):
 
 
 class Relations:
-    """Found in the `real` (amounts, rows), whose rows are in random order."""
+    """Found in the `real` amounts, given by name, whose rows are in random order."""
 
-    def __init__(self, real: np.ndarray) -> None:
-        n_values = np.array([len(np.unique(amount[~np.isnan(amount)])) for amount in real], int)
-        finest = np.argsort(-n_values, kind="stable")[:_MAX_AMOUNTS]
-        self._used = finest[n_values[finest] > 2]
-        self._piled = _piled(_scaled(real[self._used]))
-        self._complete = self._used[np.isnan(real[self._used]).mean(axis=1) < 0.1]
-        self._weights, self._offsets = _identities(real[self._complete])
+    def __init__(self, real: Mapping[str, np.ndarray]) -> None:
+        n_values = {name: len(np.unique(amount[~np.isnan(amount)])) for name, amount in real.items()}
+        finest = sorted(real, key=lambda name: -n_values[name])[:_MAX_AMOUNTS]
+        self._used = [name for name in finest if n_values[name] > 2]
+        self._piled = _piled(_scaled(_stacked(real, self._used)))
+        self._complete = [name for name in self._used if np.isnan(real[name]).mean() < 0.1]
+        self._weights, self._offsets = _identities(_stacked(real, self._complete))
 
-    def remainders(self, amounts: np.ndarray) -> list[np.ndarray]:
-        """For each relation, what is left over in each row."""
-        weighted = self._weights @ amounts[self._complete] - self._offsets[:, None]
-        return [*self._piled.remainders(_scaled(amounts[self._used])), *np.round(weighted / _FLAT)]
+    def remainders(self, amounts: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """For each relation, in words, what is left over in each row."""
+        piled = self._piled.remainders(_scaled(_stacked(amounts, self._used)))
+        found = dict(zip(self._piled.in_words(self._used), piled, strict=True))
+        for number, (weights, offset) in enumerate(zip(self._weights, self._offsets, strict=True), 1):
+            terms = [name for name, weight in zip(self._complete, weights, strict=True) if weight]
+            total = weights[weights != 0] @ _stacked(amounts, terms)
+            found[f"weighted sum {number} of {', '.join(terms)}"] = np.round((total - offset) / _FLAT)
+        return found
+
+
+def _stacked(amounts: Mapping[str, np.ndarray], names: list[str]) -> np.ndarray:
+    return np.array([amounts[name] for name in names]) if names else np.zeros((0, 1))
 
 
 def _scaled(amounts: np.ndarray) -> np.ndarray:
@@ -93,5 +109,6 @@ def _identities(amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     means, spreads = amounts.mean(axis=1), amounts.std(axis=1)
     spreads[spreads == 0] = 1
     variances, directions = np.linalg.eigh(np.cov(amounts / spreads[:, None]))
-    weights = directions.T[variances < _FLAT**2] / spreads
+    flat = directions.T[variances < _FLAT**2]
+    weights = np.where(np.abs(flat) > _FLAT / 10, flat, 0) / spreads
     return weights, weights @ means

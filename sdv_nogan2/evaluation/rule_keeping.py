@@ -21,7 +21,7 @@ class RuleKeeping:
         self._columns, self._seed = {place: columns[place] for place in usable}, seed
         train = train.thinned(_MAX_ROWS, seed)
         descriptions = {column.name: {"sdtype": column.sdtype} for column in self._columns.values()}
-        self._audit = Audit(self._decoded(train), descriptions, train.units)
+        self._audit = Audit(self._decoded(train), descriptions, train.units) if usable else None
         shares = self._shares(holdout)
         self._unseen, self._n_units = shares[shares > 0], min(len(holdout.units), _MAX_ROWS)
 
@@ -36,6 +36,8 @@ class RuleKeeping:
         return table.rename_axis("rule")
 
     def _shares(self, rows: EncodedRows) -> pd.Series:
+        if self._audit is None:
+            return pd.Series(dtype=float)
         return self._audit.shares(self._decoded(rows.thinned(_MAX_ROWS, self._seed)))
 
     def _decoded(self, rows: EncodedRows) -> pd.DataFrame:

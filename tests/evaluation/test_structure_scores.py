@@ -62,11 +62,11 @@ def test_with_nothing_to_add_inspection_is_detection():
 
 
 def test_a_ratio_that_holds_in_some_rows_is_found_and_chance_is_not():
-    amounts = np.random.default_rng(0).lognormal(size=(8, 1000))
-    assert Relations(amounts).remainders(amounts) == []
-    amounts[3, ::3] = 0.2 * amounts[5, ::3]
-    (remainder,) = Relations(amounts).remainders(amounts)
-    assert len(set(remainder[::3])) == 1
+    amounts = dict(zip("abcdefgh", np.random.default_rng(0).lognormal(size=(8, 1000)), strict=True))
+    assert Relations(amounts).remainders(amounts) == {}
+    amounts["f"][::3] = 0.2 * amounts["d"][::3]
+    ((name, remainder),) = Relations(amounts).remainders(amounts).items()
+    assert name == "d / f" and len(set(remainder[::3])) == 1
 
 
 @given(st.lists(st.sampled_from([0, 1, 2.5, np.nan]), min_size=1, max_size=30))

@@ -81,7 +81,7 @@ def _summary(scores: pd.DataFrame, spread: pd.DataFrame, basis: Basis) -> dict[s
         "basis": basis,
         "verdict": judge(scores, basis),
         "measures": score_table.MEASURES,
-        "groups": pd.Series([measure.group for measure in score_table.MEASURES]).value_counts(sort=False),
+        "tables": score_table.TABLES,
         "cells": score_table.cells(scores, spread, basis),
         "status": scores["status"].to_dict(),
         "colours": charts.colours_for(list(scores.index)),

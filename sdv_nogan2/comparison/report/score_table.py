@@ -46,6 +46,10 @@ MEASURES = [
         "The share of the real data's rules that hold about as often as in the holdout."),
     ScoreColumn("effects", "Fidelity", "Effects", "1", 2,
         "The size of a regression's coefficients on synthetic rows, as a share of their real size."),
+    ScoreColumn("sdv_quality", "SDV's reports", "Quality", "1", 3,
+        "SDV's score for column shapes and pair trends. Shuffled columns often do well on it."),
+    ScoreColumn("sdv_diagnostic", "SDV's reports", "Diagnostic", "1", 3,
+        "SDV's check that values are in range, categories known and keys unique."),
     ScoreColumn("nearer_train", "Privacy", "Nearer to training", "0.5", 3,
         "The share of synthetic rows nearer to a training row than to any holdout row. Copying gives 1."),
     ScoreColumn("membership", "Privacy", "Membership", "0.5", 3,
@@ -61,13 +65,11 @@ MEASURES = [
     ScoreColumn("rebuilt", "Privacy", "Rebuilt", "0", 0,
         "How many people of the training half come back with facts that together single them out, beyond "
         "chance."),
-    ScoreColumn("sdv_quality", "SDV's reports", "Quality", "1", 3,
-        "SDV's score for column shapes and pair trends. Shuffled columns often do well on it."),
-    ScoreColumn("sdv_diagnostic", "SDV's reports", "Diagnostic", "1", 3,
-        "SDV's check that values are in range, categories known and keys unique."),
     ScoreColumn("seconds", "Cost", "Time", "", 0,
         "Time on the clock to fit and sample. A first run after installing includes compiling."),
 ]  # fmt: skip
+# The groups of each table. One table of them all would be wider than the page.
+TABLES = [("Fidelity", "SDV's reports"), ("Privacy", "Cost")]
 
 
 def cells(scores: pd.DataFrame, spread: pd.DataFrame, basis: Basis) -> dict[str, list[Cell]]:

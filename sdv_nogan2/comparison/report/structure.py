@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from sdv_nogan2.comparison.entrants import REAL
@@ -22,9 +23,10 @@ class Interval(NamedTuple):
 
 
 class TermRow(NamedTuple):
-    """Each has a scale of its own, with zero in the middle."""
+    """Each has a scale of its own, on which `zero` is the place of no effect."""
 
     term: str
+    zero: float
     intervals: list[Interval]
 
 
@@ -49,15 +51,16 @@ def term_rows(coefficients: pd.DataFrame, labels: list[str]) -> list[TermRow]:
     found = []
     for term, table in coefficients.groupby("term", sort=False):
         table = table.set_index("synthesizer").loc[[REAL, *labels]]
-        reach = 2.5 * max(abs(table.loc[REAL, "low"]), abs(table.loc[REAL, "high"]), 1e-12)
-        places = (50 + 50 * table[["low", "coefficient", "high"]] / reach).clip(0, 100).round(1)
+        ends = table[["low", "coefficient", "high"]].assign(zero=0)
+        places = (100 * (ends - ends.min(axis=None)) / np.ptp(ends.to_numpy())).round(1)
+        zero = places.pop("zero").iloc[0]
         intervals = [
             Interval(
                 row.Index, _estimate(row.coefficient, row.low, row.high), row.change, *places.loc[row.Index]
             )
             for row in table.itertuples()
         ]
-        found.append(TermRow(str(term), intervals))
+        found.append(TermRow(str(term), zero, intervals))
     return found
 
 

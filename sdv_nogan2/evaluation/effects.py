@@ -66,7 +66,11 @@ class Effects:
             self._terms = self._clear_terms(terms, self._answered(train), self._answered(screened))
             if self._terms:
                 self._real, self._unseen = self._fit(train), self._fit(holdout)
-                break
+                # Among many terms some are clear by chance, and the training rows do not bear those out.
+                total, error = self._total(self._real)
+                if total[0] > _Z_95 * error[0]:
+                    break
+                self._terms = []
 
     @property
     def target(self) -> str | None:
@@ -100,16 +104,16 @@ class Effects:
             return np.nan, []
         made = self._fit(rows)
         changes = zip(self._terms, _changes(made, self._real), strict=True)
-        # Terms count by how clear they are, up to a point, or the strongest would hide the loss of the rest.
-        unseen, errors = self._unseen
-        weights = np.sign(unseen) / np.maximum(errors, np.abs(unseen) / _BEYOND_DOUBT)
-        total, real_total = (
-            Fit(fit.coefficients[None] @ weights, np.linalg.norm(fit.errors[None] * weights, axis=1))
-            for fit in (made, self._real)
-        )
+        total, real_total = self._total(made), self._total(self._real)
         changed = [f"{term.name} ({change})" for term, change in changes if change]
         together = [f"all terms together ({change})" for change in _changes(total, real_total) if change]
         return float(total.coefficients[0] / real_total.coefficients[0]), changed or together
+
+    def _total(self, fit: Fit) -> Fit:
+        """Terms count by how clear they are, up to a point, or the strongest would hide the loss of the rest."""
+        unseen, errors = self._unseen
+        weights = np.sign(unseen) / np.maximum(errors, np.abs(unseen) / _BEYOND_DOUBT)
+        return Fit(fit.coefficients[None] @ weights, np.linalg.norm(fit.errors[None] * weights, axis=1))
 
     def _answered(self, rows: EncodedRows) -> EncodedRows:
         rows = rows.thinned(_MAX_ROWS, self._seed)

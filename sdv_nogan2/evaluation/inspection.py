@@ -16,7 +16,7 @@ from sdv_nogan2.evaluation.rows import EncodedRows
 _LEARNING_ROWS = 2000
 _MAX_DATES = 6
 _MAX_PLACES = 3
-# Chance takes Kuiper's statistic past this many of its own scale about once in 20,000 columns.
+# Chance takes Kuiper's statistic past this many times its scale in under one column of 10,000.
 _CLEAR = 2.6
 _NOTABLE = 0.05  # of the rows
 

@@ -37,7 +37,7 @@ def result():
 def test_a_row_for_each_synthesizer_and_reference(result):
     assert isinstance(result, pd.DataFrame)
     assert result.index.tolist() == ["Broken", "Copier", "Poor", "Perfect", "ShortOfAColumn", REAL, SHUFFLED]
-    assert result.loc["Copier", list(SCORES)].tolist() == result.loc[REAL, list(SCORES)].tolist()
+    assert result.loc["Copier", list(SCORES)].equals(result.loc[REAL, list(SCORES)])
     assert result.loc[SHUFFLED, "detection"] > 0.85 > 0.6 > result.loc["Perfect", "detection"]
 
 

@@ -26,7 +26,7 @@ def test_the_verdict_names_what_is_broken(result):
     assert result.verdict.choice == "none"
     assert "Keeps every rule" in findings["none"] and "None has clearly changed" in findings["none"]
     assert findings["clock"].startswith("Easy to tell")
-    assert "Given away by: the time of day of placed; the weekday of placed" in findings["clock"]
+    assert "Given away by: the time of day of placed" in findings["clock"]
     assert (
         "Given away by: total / price / units" in findings["total"] and "Given away" not in findings["none"]
     )

@@ -147,3 +147,8 @@ def test_no_term_describes_a_few_units_or_a_personal_column():
 
     evaluator = Evaluator(table(0), table(1), by_dtype(table(0)), target="charge")
     assert evaluator.coefficients(table(2)).index.tolist() == ["salary"]
+
+
+def test_an_effect_that_only_the_holdout_has_is_none():
+    train = orders(seed=1).assign(rating=orders(seed=7)["rating"])
+    assert Evaluator(train, orders(seed=2), target="rating").coefficients(train).empty

@@ -22,7 +22,7 @@ _MAX_CATEGORIES = 255
 
 def detection(holdout: EncodedRows, synthetic: EncodedRows, is_category: np.ndarray, seed: int) -> float:
     """Cross-validated AUC of telling synthetic rows from the holdout. NaN with too few units to fold."""
-    holdout, synthetic = (table.thinned(_most_rows(len(is_category)), seed) for table in (holdout, synthetic))
+    holdout, synthetic = (table.thinned(most_rows(len(is_category)), seed) for table in (holdout, synthetic))
     if min(len(holdout.units), len(synthetic.units)) < _FOLDS:
         return np.nan
     rows = _features(np.vstack([holdout.values, synthetic.values]), is_category)
@@ -41,7 +41,7 @@ def utility(rows: np.ndarray, holdout: np.ndarray, is_category: np.ndarray, targ
     NaN when the holdout offers nothing to predict, or nothing to predict from.
     """
     rows, holdout = (
-        at_most(table[~np.isnan(table[:, target])], _most_rows(len(is_category)), seed)
+        at_most(table[~np.isnan(table[:, target])], most_rows(len(is_category)), seed)
         for table in (rows, holdout)
     )
     truth, answers = holdout[:, target], rows[:, target]
@@ -65,7 +65,7 @@ def utility(rows: np.ndarray, holdout: np.ndarray, is_category: np.ndarray, targ
         return float(metric(truth, predict(inputs[len(rows) :])))
 
 
-def _most_rows(n_columns: int) -> int:
+def most_rows(n_columns: int) -> int:
     return min(_MAX_ROWS, _MAX_CELLS // n_columns)
 
 

@@ -37,7 +37,7 @@ def result():
 def test_a_row_for_each_synthesizer_and_reference(result):
     assert isinstance(result, pd.DataFrame)
     assert result.index.tolist() == ["Broken", "Copier", "Poor", "Perfect", "ShortOfAColumn", REAL, SHUFFLED]
-    assert result.loc["Copier", list(SCORES)].tolist() == result.loc[REAL, list(SCORES)].tolist()
+    assert result.loc["Copier", list(SCORES)].equals(result.loc[REAL, list(SCORES)])
     assert result.loc[SHUFFLED, "detection"] > 0.85 > 0.6 > result.loc["Perfect", "detection"]
 
 
@@ -80,6 +80,7 @@ def test_limits_count_units_and_detection_under_a_half_is_no_merit(result):
         [0.5, 0.5, 0.5, 0.6],
         [0.35, 0.5, 0.5, 0.5],
     ]
+    scores = scores.assign(inspection=scores["detection"], changed_effects="", rules_kept=np.nan)
     choices = [judge(scores, Basis(5000, n_units, ["id"], "", [], [])).choice for n_units in (200, 5000)]
     assert choices == ["Perfect", "Poor"]
 

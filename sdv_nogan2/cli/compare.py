@@ -11,6 +11,9 @@ from sdv_nogan2.cli.messages import say
 _SHOWN = [
     "status",
     "detection",
+    "inspection",
+    "rules_kept",
+    "effects",
     "ks",
     "pairs",
     "utility_loss",
@@ -37,7 +40,7 @@ _SHOWN = [
     "[default: NoGAN2, CTGAN, GaussianCopula]",
 )
 @click.option(
-    "--target", metavar="COLUMN", help="Column to predict for the utility score.  [default: the last]"
+    "--target", metavar="COLUMN", help="Column to predict, for utility and effects.  [default: the last]"
 )
 @click.option("--repeats", type=click.IntRange(1), default=1, metavar="N", help="Splits to average over.")
 @click.option(

@@ -21,7 +21,9 @@ _NEARLY_ALL = 0.9
 _NEIGHBOURS = 6
 _TELLING_SHARE = 0.15
 _FEWEST_STEPS = 50
-"""Between smaller numbers, rounding lets many rates match."""
+"""Between smaller numbers, rounding lets many rates match, and gathers a smooth remainder into a pile."""
+
+_OFF_GRID = 0.05  # of a step
 
 _WHOLE_GAIN, _PEAKED = 0.8, 0.35
 """Nats for each row: over drawing the column by itself, and over a smooth distribution of the remainder."""
@@ -79,12 +81,11 @@ def remainder_chances(amounts: np.ndarray, base: np.ndarray, is_factor: bool, st
 def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target) -> Piles:
     """A remainder with no exact pile still counts if it gathers in narrow peaks, as payments do near whole months."""
     piles, is_factor = _find_piles(proposal, base, inputs, target), proposal.is_factor
-    if (
-        is_factor
-        and piles.share < 0.995
-        and np.nanmedian(np.abs(np.r_[target.amounts, 0])) < _FEWEST_STEPS * target.step
-    ):
-        return Piles([], 0.0)
+    if np.nanmedian(np.abs(np.r_[target.amounts, 0])) < _FEWEST_STEPS * target.step:
+        steps = base[np.isfinite(base)] / target.step
+        is_rounded = np.median(np.r_[np.abs(steps - np.rint(steps)), 0]) > _OFF_GRID
+        if piles.share < (0.995 if is_factor else _NEARLY_ALL * is_rounded):
+            return Piles([], 0.0)
     if proposal.is_fitted and (len(piles.remainders) != 1 or piles.share < _NEARLY_ALL):
         return Piles([], 0.0)
     if piles.is_exact:

@@ -165,7 +165,9 @@ def test_the_fitted_table_of_weighted_numbers():
     synthesizer.fit(frame, sample_weight=frame.age)
     with pytest.raises(InputError, match="no totals were fitted. Give marginals"):
         synthesizer.get_fitted_table()
-    assert sample(synthesizer, 3000).age.mean() == pytest.approx(np.average(frame.age, weights=frame.age), abs=0.7)
+    assert sample(synthesizer, 3000).age.mean() == pytest.approx(
+        np.average(frame.age, weights=frame.age), abs=0.7
+    )
 
 
 @pytest.mark.skipif(not sdv_versions.IS_SDV_2, reason="ranges came with SDV 2")

@@ -95,6 +95,12 @@ def test_no_formula_is_found_in_noise(seed):
     assert "formula" not in set(fit(NoGAN2Synthesizer, frame.add_prefix("x")).get_rules().Kind)
 
 
+def test_a_close_fit_that_rounding_sharpens_is_no_formula(rng):
+    frame = pd.DataFrame({"months": rng.integers(1, 40, 3000), "monthly": rng.uniform(20, 99, 3000).round(2)})
+    frame["total"] = (frame.months * frame.monthly * rng.normal(1, 0.03, 3000)).round(2)
+    assert "formula" not in set(fit(NoGAN2Synthesizer, frame).get_rules().Kind)
+
+
 def test_what_one_person_always_pays_is_no_rule(rng):
     frame = sales(rng).assign(who=rng.integers(1000, 1300, 1500))
     frame["paid"] = (frame.price + np.where(frame.who < 1003, 77.77, rng.gamma(2, 20, 1500))).round(2)

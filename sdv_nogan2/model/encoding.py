@@ -50,11 +50,11 @@ def make_draft(table: Protected, helpers: Sequence[Column], settings: Settings) 
     if UNIT in frame:
         units = Units.labelled(frame.pop(UNIT).to_numpy())
     columns = [Column(frame[name], table.description(name, settings.public)) for name in frame]
-    is_grouped = units.repeat and _are_worth_keeping(units, frame, table.protection)
+    is_grouped = settings.whole_units and units.repeat and _are_worth_keeping(units, frame, table.protection)
     columns += helpers
     if is_grouped:
         columns.append(Column(pd.Series(units.spread(units.sizes), name="rows of the unit"), {}))
-    rows = _learning_rows(units, len(columns), np.random.default_rng(settings.seed))
+    rows = learning_rows(units, len(columns), np.random.default_rng(settings.seed))
     n_threads = settings.n_threads if len(frame) > _MAX_ROWS_ON_ONE_THREAD else 1
     return Draft(columns, units, rows, settings.formatting, n_threads), len(
         columns
@@ -73,7 +73,7 @@ def _are_worth_keeping(units: Units, frame: pd.DataFrame, protection: Protection
     )
 
 
-def _learning_rows(units: Units, n_columns: int, rng: np.random.Generator) -> np.ndarray:
+def learning_rows(units: Units, n_columns: int, rng: np.random.Generator) -> np.ndarray:
     """Shuffled rows. No unit has more of them than several others do, or it would pass for a pattern."""
     n_rows = len(units.of_rows)
     most = int(np.clip(_LEARNING_CELLS // max(n_columns, 1), _FEWEST_LEARNING_ROWS, _MOST_LEARNING_ROWS))

@@ -43,6 +43,20 @@ def reveal(
     return frame
 
 
+def finish(
+    frame: pd.DataFrame,
+    columns: list[str],
+    protection: Protection,
+    fresh: pd.DataFrame,
+    wrapper: Wrapper,
+    rng: np.random.Generator,
+) -> pd.DataFrame:
+    """Decoded rows as the user is to have them. Those that are not valid drop out of the index."""
+    frame = reveal(frame, protection, fresh, are_declared=True)
+    frame = wrapper.keep_valid(wrapper.restore(frame[columns], rng), is_edited=False)
+    return reveal(frame, protection, fresh, are_declared=False)
+
+
 def until_valid(
     n_rows: int, attempt: Callable[[np.ndarray, int], pd.DataFrame], max_tries: int
 ) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from sdv_nogan2.arguments import check_whole
 from sdv_nogan2.model.conditioner import Conditioners
-from sdv_nogan2.model.finishing import DEFAULT_TRIES, Wrapper, reveal, until_valid
+from sdv_nogan2.model.finishing import DEFAULT_TRIES, Wrapper, finish, until_valid
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Layout
 from sdv_nogan2.nogan2.marginal import Strata, block_rows
@@ -57,10 +57,8 @@ class BlockMaker(NamedTuple):
                 sheet, fresh = model.engine.fill(sheet.take(rows), None, rng), fresh.iloc[rows]
             else:
                 sheets.append(sheet := model.engine.fill(sheet, block.layout.strata, rng))
-            fresh = fresh.reset_index(drop=True)
-            frame = reveal(model.decode(sheet)[: len(rows)], model.protection, fresh, are_declared=True)
-            frame = self.wrapper.keep_valid(self.wrapper.restore(frame[model.columns], rng), is_edited=False)
-            return reveal(frame, model.protection, fresh, are_declared=False)
+            frame, fresh = model.decode(sheet)[: len(rows)], fresh.reset_index(drop=True)
+            return finish(frame, model.columns, model.protection, fresh, self.wrapper, rng)
 
         return until_valid(block.n_rows, attempt, self.max_tries).reset_index(drop=True), sheets[0]
 

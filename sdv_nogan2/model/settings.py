@@ -11,7 +11,10 @@ from sdv_nogan2.nogan2.counts.fitting import regularisation_for
 @dataclass(frozen=True)
 class Settings:
     privacy: float = 0.5
-    unit: Any = None  # the columns that tell whom a row is about; False for none, None to detect them
+    unit: Any = (
+        None  # the columns that tell whom a row is about, or `Units`; False for none, None to detect them
+    )
+    whole_units: bool = True  # samples have units of several rows where the table does
     public: Sequence[str] = ()
     given: Sequence[str] = ()  # columns that `complete` will be given, and that therefore lead the chain
     locales: Sequence[str] = ("en_US",)

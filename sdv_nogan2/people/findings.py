@@ -55,7 +55,11 @@ def find_people(
     unit: Any = None,
     public_columns: Collection[Any] | None = None,
 ) -> People:
-    """`table` is SDV's description of `frame`, as a dict. `unit` is a column or a list of them, or False for rows."""
+    """`table` is SDV's description of `frame`, as a dict. `unit` is a column or a list of them, or False for rows.
+
+    It may also be the `Units` themselves, where another table tells them.
+    """
+    known, unit = (unit, False) if isinstance(unit, Units) else (Units.single(len(frame)), unit)
     declared_keys = {table.get("primary_key"), *table.get("alternate_keys", [])}
     public = column_names("public_columns", public_columns, frame.columns)
     named = column_names("unit", table.get("sequence_key") if unit is None else unit, frame.columns)
@@ -74,7 +78,7 @@ def find_people(
             verdicts[first] = Verdict(key.reason, NO_FACTS)
     elif unit is None:
         key = past_key(choose_key(keys), sample, verdicts, len(frame))
-    units = Units.single(len(frame)) if key is None else Units.labelled(completed(key, keys))
+    units = known if key is None else Units.labelled(completed(key, keys))
     key = key if units.repeat else None
     others = [
         Others(
@@ -85,7 +89,8 @@ def find_people(
         and one.facts.weight + one.is_personal >= 2
         and not is_nested(one.groups, units.of_rows)
     ]
-    personal, quantities = _treat(verdicts, units, [one.groups for one in (key, *others) if one is not None])
+    people = [one.groups for one in (key, *others) if one is not None] + [known.of_rows] * known.repeat
+    personal, quantities = _treat(verdicts, units, people)
     things = [name for name, profile in profiles.items() if profile.is_of_things]
     return People(
         units, key.columns if key else [], key.reason if key else "", personal, quantities, things, others

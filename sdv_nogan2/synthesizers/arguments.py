@@ -1,4 +1,4 @@
-"""CTGAN's arguments, which a synthesizer here accepts and ignores."""
+"""CTGAN's and PAR's arguments, which a synthesizer here accepts and ignores."""
 
 import difflib
 import warnings
@@ -9,7 +9,7 @@ _NETWORK_ARGUMENTS = frozenset(
     {
         *("embedding_dim", "generator_dim", "generator_lr", "generator_decay", "pac", "log_frequency"),
         *("discriminator_dim", "discriminator_lr", "discriminator_decay", "discriminator_steps"),
-        *("batch_size", "epochs", "enable_gpu", "cuda"),
+        *("batch_size", "epochs", "enable_gpu", "cuda", "segment_size", "sample_size"),
     }
 )
 
@@ -21,4 +21,4 @@ def ignore_network_arguments(class_name: str, given: Mapping[str, Any], own: Ite
         hint = f"Did you mean {close[0]!r}?" if close else f"It takes {', '.join(own)}."
         raise TypeError(f"{class_name} has no argument {name!r}. {hint}")
     if given:
-        warnings.warn(f"{class_name} has no neural network, so it ignores {', '.join(given)}.", stacklevel=4)
+        warnings.warn(f"{class_name} has no neural network, so it ignores {', '.join(given)}.", stacklevel=5)

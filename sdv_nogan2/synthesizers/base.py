@@ -1,6 +1,5 @@
 """SDV's calls, answered by a `TableModel`."""
 
-import inspect
 import warnings
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
@@ -13,7 +12,7 @@ import plotly.graph_objects as go
 from sdv.errors import NotFittedError, RefitWarning, SamplingError
 
 from sdv_nogan2 import sdv_versions
-from sdv_nogan2.arguments import check_between, check_whole
+from sdv_nogan2.arguments import check_whole
 from sdv_nogan2.columns.requests import Nulls
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import read_table, whole_or_nothing
@@ -33,24 +32,20 @@ from sdv_nogan2.people.findings import column_names
 from sdv_nogan2.rules.equations import read_equations
 from sdv_nogan2.saved import records
 from sdv_nogan2.synthesizers import plots, requests, storage, validation
-from sdv_nogan2.synthesizers.arguments import ignore_network_arguments
+from sdv_nogan2.synthesizers.common import CommonCalls
 from sdv_nogan2.synthesizers.constraints import Constraints
 from sdv_nogan2.synthesizers.scrubbing import scrub_metadata
-from sdv_nogan2.synthesizers.sdv_private import ConstraintNotMetError, HookedSynthesizer
+from sdv_nogan2.synthesizers.sdv_private import HookedSynthesizer
 from sdv_nogan2.synthesizers.transformers import check_choice, names_in
 from sdv_nogan2.synthesizers.wrapping import SDVWrapper
 
 
-class BaseSynthesizer(HookedSynthesizer):
+class BaseSynthesizer(CommonCalls, HookedSynthesizer):
     """A subclass sets its arguments as attributes of the same names, and gives the `Method`."""
 
-    privacy: float
     unit: Any
     public_columns: Any
     rules: Any
-    random_state: int | None
-    n_jobs: int | None
-    verbose: bool
 
     def __init__(
         self,
@@ -60,16 +55,9 @@ class BaseSynthesizer(HookedSynthesizer):
         locales: Any,
         network_arguments: dict[str, Any],
     ) -> None:
-        ignore_network_arguments(type(self).__name__, network_arguments, self._parameter_names())
-        if not hasattr(metadata, "validate"):
-            raise InputError(
-                f"metadata is a {type(metadata).__name__}. Give sdv_nogan2.detect_metadata(data)."
-            )
-        check_between("privacy", self.privacy, 0, 1)
-        check_whole("random_state", self.random_state, 0, optional=True)
-        check_whole("n_jobs", self.n_jobs, -1, optional=True)
+        self._check_arguments(metadata, network_arguments)
         super().__init__(metadata, within_range, rounding, locales or ["en_US"])
-        self._network_arguments, self._declared = network_arguments, self.get_metadata()
+        self._declared = self.get_metadata()
         ((self._name, self._table),) = self._declared.to_dict()["tables"].items()
         for argument in ("unit", "public_columns"):
             column_names(argument, getattr(self, argument), self._table["columns"])
@@ -98,14 +86,6 @@ class BaseSynthesizer(HookedSynthesizer):
             verbose=self.verbose,
         )
 
-    def _parameter_names(self) -> list[str]:
-        parameters = inspect.signature(type(self)).parameters.values()
-        return [one.name for one in parameters if one.name != "metadata" and one.kind != one.VAR_KEYWORD]
-
-    def get_parameters(self) -> dict[str, Any]:
-        """The arguments that this synthesizer was made with."""
-        return {name: getattr(self, name) for name in self._parameter_names()} | self._network_arguments
-
     # Constraints and transformers
 
     def add_constraints(self, constraints: list[Any]) -> None:
@@ -120,15 +100,7 @@ class BaseSynthesizer(HookedSynthesizer):
     def validate_constraints(self, synthetic_data: Any) -> None:
         """Raise if any of these rows breaks a constraint."""
         frame = sdv_versions.unwrap(synthetic_data).rename(columns=str)
-        for one in self._fitted_stream().model.protection.made_up:
-            frame = (
-                frame if one.is_declared else frame.assign(**{one.name: one.stand_in_for(frame[one.name])})
-            )
-        for constraint, rows in self._constraints.breaches(frame, with_chained=True):
-            kind = type(getattr(constraint, "programmable_constraint", constraint)).__name__
-            raise ConstraintNotMetError(
-                f"The {kind} requirement is not met for row indices: {rows[:5].tolist()}."
-            )
+        SDVWrapper(self._constraints).check(frame, self._fitted_stream().model.protection)
 
     def auto_assign_transformers(self, data: Any) -> None:
         """Only checks the table: no column needs a transformer."""
@@ -152,14 +124,6 @@ class BaseSynthesizer(HookedSynthesizer):
         }
         self._require_refit()
 
-    def _require_refit(self) -> None:
-        if self._is_fitted:
-            warnings.warn(
-                "For this change to take effect, fit the synthesizer again.", RefitWarning, stacklevel=3
-            )
-        self._mark_fitted(False)
-        self._stream = None
-
     # Fitting
 
     def _checked(self, data: Any) -> tuple[pd.DataFrame, dict[str, Hashable]]:
@@ -169,16 +133,14 @@ class BaseSynthesizer(HookedSynthesizer):
             raise InputError(
                 f"The data's table is {name!r}, but the metadata's is {self._name!r}. Use one name."
             )
-        validation.check_size(frame)
-        labels, frame = {str(label): label for label in frame.columns}, frame.copy(deep=False)
-        frame.columns, frame.index = pd.Index(labels), pd.RangeIndex(len(frame))
+        frame, labels = validation.with_text_labels(frame)
         self._warn_of_metadata({self._name: validation.validate_table(frame, self._declared)})
         return frame, labels
 
     def _protect(
-        self, frame: pd.DataFrame, method: Method, transformers: Any
+        self, frame: pd.DataFrame, method: Method, transformers: Any, settings: Settings | None = None
     ) -> tuple[Protected, SDVWrapper]:
-        settings, wrapper = self._settings(), SDVWrapper(self._constraints.adding([]))
+        settings, wrapper = settings or self._settings(), SDVWrapper(self._constraints.adding([]))
         screened = method.screen(frame, self._table, settings)
         table = wrapper.fit_transform(screened, transformers, settings)
         equations = read_equations(self.rules, self._table["columns"])
@@ -238,21 +200,10 @@ class BaseSynthesizer(HookedSynthesizer):
     # Sampling
 
     def _fitted_stream(self, error: type[Exception] = NotFittedError) -> Stream:
-        if self._stream is None:
-            raise error("This synthesizer has not been fitted. Call fit first.")
+        self._check_fitted(error)
+        assert self._stream is not None
         self._stream.n_threads = count_threads(self.n_jobs)
         return self._stream
-
-    def reset_sampling(self) -> None:
-        """Start again from the first rows, and the first keys, that this synthesizer gave."""
-        if self._stream:
-            self._stream.restart(int(self.random_state or 0))
-
-    def set_random_state(self, random_state: int | None) -> None:
-        """Sample from another seed from now on. The fitted model stays as it is."""
-        check_whole("random_state", random_state, 0, optional=True)
-        self.random_state = random_state
-        self.reset_sampling()
 
     def _sample_table(
         self, num_rows: int, max_tries: int, batch_size: Any, path: Any, verbose: bool
@@ -366,9 +317,7 @@ class BaseSynthesizer(HookedSynthesizer):
 
     def get_loss_values(self) -> pd.DataFrame:
         """The loss as swaps went on: for each Run, the Sweep (proposals for each row), Swaps and Loss."""
-        history, names = self._latest_sheet().history, self._fitted_stream().model.names
-        rows = [(run if isinstance(run, str) else names[run], *rest) for run, *rest in history]
-        return pd.DataFrame(rows, columns=["Run", "Sweep", "Swaps", "Loss"])
+        return plots.loss_table(self._latest_sheet().history, self._fitted_stream().model.names)
 
     def get_loss_values_plot(self, title: str = "NoGAN2 loss function") -> go.Figure:
         """`get_loss_values` as a Plotly figure, one line for each run."""
@@ -388,11 +337,6 @@ class BaseSynthesizer(HookedSynthesizer):
         return plots.dependencies_plot(table, [model.names[column] for column in model.engine.order], title)
 
     # Saving
-
-    def save(self, filepath: str | Path) -> None:
-        """Write a file for `sdv.utils.load_synthesizer`, whole or not at all."""
-        with whole_or_nothing(filepath) as temporary:
-            super().save(temporary)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return storage.begin_loading, (records.FORMAT_VERSION, type(self)), storage.to_payload(self)

@@ -11,7 +11,8 @@ from typing import Any
 import pandas as pd
 import sdv
 from sdv.cag._errors import ConstraintNotMetError as ConstraintNotMetError
-from sdv.single_table.base import SYNTHESIZER_LOGGER, BaseSingleTableSynthesizer
+from sdv.multi_table.base import BaseMultiTableSynthesizer
+from sdv.single_table.base import SYNTHESIZER_LOGGER, BaseSingleTableSynthesizer, BaseSynthesizer
 
 from sdv_nogan2.sdv_versions import IS_SDV_2
 
@@ -31,34 +32,17 @@ def _require(owner: Any, names: Iterable[str]) -> None:
         )
 
 
-class HookedSynthesizer(BaseSingleTableSynthesizer):
-    """SDV's base class, with its private hooks and state under names of our own."""
+class Bookkeeping:
+    """The private hooks and state that all of SDV's base classes have, under names of our own."""
 
-    def __init__(self, metadata: Any, *arguments: Any) -> None:
-        _require(BaseSingleTableSynthesizer, (*_METHODS, *(_METHODS_OF_SDV_2 if IS_SDV_2 else ())))
-        super().__init__(metadata, *arguments)
-        _require(self, _INFO)
-
-    def _sample_table(
-        self, num_rows: int, max_tries: int, batch_size: Any, path: Any, verbose: bool
-    ) -> pd.DataFrame:
-        raise NotImplementedError
+    _fitted: bool
+    _synthesizer_id: str
 
     def _given_constraints(self) -> list[Any]:
         raise NotImplementedError
 
-    def _sample_with_progress_bar(self, *arguments: Any, show_progress_bar: bool) -> pd.DataFrame:
-        num_rows, max_tries, batch_size, path = arguments
-        return self._sample_table(num_rows, max_tries, batch_size, path, show_progress_bar)
-
     def _get_all_constraints_list(self) -> list[Any]:
         return self._given_constraints()
-
-    def _warn_of_metadata(self, covering: dict[str, pd.DataFrame]) -> None:
-        """If it was edited since, or has ranges that these rows do not cover."""
-        self._check_input_metadata_updated()
-        if IS_SDV_2:
-            self._check_ranges(covering)
 
     @property
     def _is_fitted(self) -> bool:
@@ -71,11 +55,51 @@ class HookedSynthesizer(BaseSingleTableSynthesizer):
             self._fitted_sdv_version = sdv.version.community
             self._fitted_sdv_enterprise_version = sdv.version.enterprise
 
-    def _log(self, event: str, frame: pd.DataFrame) -> None:
+    def _log(self, event: str, *frames: pd.DataFrame) -> None:
         who = {"SYNTHESIZER CLASS NAME": type(self).__name__, "SYNTHESIZER ID": self._synthesizer_id}
-        sizes = {"TABLES": 1, "ROWS": frame.shape[0], "COLUMNS": frame.shape[1]}
+        n_rows, n_columns = (sum(frame.shape[axis] for frame in frames) for axis in (0, 1))
+        sizes = {"TABLES": len(frames), "ROWS": n_rows, "COLUMNS": n_columns}
         totals = {f"TOTAL NUMBER OF {name}": size for name, size in sizes.items()}
         SYNTHESIZER_LOGGER.info({"EVENT": event, "TIMESTAMP": datetime.datetime.now(), **who, **totals})
+
+
+class HookedSequentialSynthesizer(Bookkeeping, BaseSynthesizer):
+    def __init__(self, metadata: Any, *arguments: Any) -> None:
+        _require(BaseSynthesizer, ["_get_all_constraints_list"])
+        super().__init__(metadata, *arguments)
+        _require(self, _INFO)
+
+
+class HookedMultiTableSynthesizer(Bookkeeping, BaseMultiTableSynthesizer):
+    def __init__(self, metadata: Any, locales: Any) -> None:
+        _require(BaseMultiTableSynthesizer, ["_get_all_constraints_list", "_initialize_models"])
+        super().__init__(metadata, locales)
+        _require(self, _INFO)
+
+    def _initialize_models(self) -> None:
+        """SDV would give each table a Gaussian copula."""
+
+
+class HookedSynthesizer(Bookkeeping, BaseSingleTableSynthesizer):
+    def __init__(self, metadata: Any, *arguments: Any) -> None:
+        _require(BaseSingleTableSynthesizer, (*_METHODS, *(_METHODS_OF_SDV_2 if IS_SDV_2 else ())))
+        super().__init__(metadata, *arguments)
+        _require(self, _INFO)
+
+    def _sample_table(
+        self, num_rows: int, max_tries: int, batch_size: Any, path: Any, verbose: bool
+    ) -> pd.DataFrame:
+        raise NotImplementedError
+
+    def _sample_with_progress_bar(self, *arguments: Any, show_progress_bar: bool) -> pd.DataFrame:
+        num_rows, max_tries, batch_size, path = arguments
+        return self._sample_table(num_rows, max_tries, batch_size, path, show_progress_bar)
+
+    def _warn_of_metadata(self, covering: dict[str, pd.DataFrame]) -> None:
+        """If it was edited since, or has ranges that these rows do not cover."""
+        self._check_input_metadata_updated()
+        if IS_SDV_2:
+            self._check_ranges(covering)
 
 
 def info_of(attributes: dict[str, Any]) -> list[Any]:
@@ -83,7 +107,7 @@ def info_of(attributes: dict[str, Any]) -> list[Any]:
     return [attributes[name] for name in _INFO]
 
 
-def set_info(synthesizer: HookedSynthesizer, info: list[Any]) -> None:
+def set_info(synthesizer: Bookkeeping, info: list[Any]) -> None:
     synthesizer.__dict__.update(zip(_INFO, info, strict=True))
 
 

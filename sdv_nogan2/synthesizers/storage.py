@@ -14,6 +14,7 @@ from sdv.utils import load_synthesizer
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.sampling import Stream
 from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.related.sampling import RelatedStream
 from sdv_nogan2.saved.records import check_version, pack, unpack
 from sdv_nogan2.synthesizers import format_1, sdv_private
 from sdv_nogan2.synthesizers.constraints import Constraints
@@ -23,6 +24,7 @@ from sdv_nogan2.synthesizers.wrapping import SDVWrapper
 
 if TYPE_CHECKING:
     from sdv_nogan2.synthesizers.base import BaseSynthesizer
+    from sdv_nogan2.synthesizers.related import RelatedSynthesizer
 
 
 def to_payload(synthesizer: "BaseSynthesizer") -> dict[str, Any]:
@@ -69,12 +71,7 @@ def finish_loading(synthesizer: "BaseSynthesizer", payload: dict[str, Any]) -> N
         raise InputError(
             "This synthesizer was saved by a build of sdv_nogan2 that was never released. Fit it again."
         )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # they were given when it was first made
-        type(synthesizer).__init__(
-            synthesizer, Metadata.load_from_dict(payload["metadata"]), **unpack(payload["parameters"])
-        )
-    sdv_private.set_info(synthesizer, payload["info"])
+    _construct(synthesizer, payload)
     synthesizer._constraints = constraints = Constraints(
         synthesizer._constraints.metadata, payload["constraints"]
     )
@@ -84,6 +81,57 @@ def finish_loading(synthesizer: "BaseSynthesizer", payload: dict[str, Any]) -> N
         model, seed = TableModel.from_payload(fit["model"]), int(synthesizer.random_state or 0)
         synthesizer._stream = Stream(model, seed, wrapper, fit["n_calls"], fit["n_issued"])
         synthesizer._labels = fit["labels"]
+
+
+def _construct(synthesizer: Any, payload: dict[str, Any]) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # they were given when it was first made
+        type(synthesizer).__init__(
+            synthesizer, Metadata.load_from_dict(payload["metadata"]), **unpack(payload["parameters"])
+        )
+    sdv_private.set_info(synthesizer, payload["info"])
+
+
+def related_to_payload(synthesizer: "RelatedSynthesizer") -> dict[str, Any]:
+    fit = None
+    if stream := synthesizer._stream:
+        wrappers = {
+            name: (
+                one.constraints.metadata.to_dict(),
+                one.constraints.to_payload(),
+                pack(vars(one.transformers)),
+                one.replaced_names,
+            )
+            for name, one in stream.wrappers.items()
+            if isinstance(one, SDVWrapper)
+        }
+        fit = pack(stream.model), wrappers, stream.n_calls, dict(stream.n_issued)
+    return {
+        "metadata": scrub_metadata(synthesizer._declared).to_dict(),
+        "parameters": pack(synthesizer.get_parameters()),
+        "info": sdv_private.info_of(synthesizer.__dict__),
+        "choices": synthesizer._choices,
+        "labels": synthesizer._labels,
+        "fit": fit,
+    }
+
+
+def finish_loading_related(synthesizer: "RelatedSynthesizer", payload: dict[str, Any]) -> None:
+    del synthesizer.__dict__["format_being_loaded"]
+    _construct(synthesizer, payload)
+    synthesizer._choices, synthesizer._labels = payload["choices"], payload["labels"]
+    if payload["fit"]:
+        model, packed, *counters = payload["fit"]
+        wrappers = {
+            name: SDVWrapper(
+                Constraints(Metadata.load_from_dict(metadata), roles),
+                Transformers(**unpack(transformers)),
+                replaced,
+            )
+            for name, (metadata, roles, transformers, replaced) in packed.items()
+        }
+        seed = int(synthesizer.random_state or 0)
+        synthesizer._stream = RelatedStream(unpack(model), seed, wrappers, *counters)
 
 
 def load(path: str | Path) -> Any:

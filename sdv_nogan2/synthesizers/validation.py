@@ -6,7 +6,7 @@ those, so the verdict and its wording are still SDV's.
 
 import contextlib
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,14 @@ def check_size(frame: pd.DataFrame) -> None:
     names = pd.Index(map(str, frame.columns))
     if names.has_duplicates:
         raise InputError(f"The column name {names[names.duplicated()][0]!r} repeats. Rename one of them.")
+
+
+def with_text_labels(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Hashable]]:
+    """The table with text labels and a plain index, sharing the caller's memory; and its own labels."""
+    check_size(frame)
+    labels, frame = {str(label): label for label in frame.columns}, frame.copy(deep=False)
+    frame.columns, frame.index = pd.Index(labels), pd.RangeIndex(len(frame))
+    return frame, labels
 
 
 def check_sample_size(n_rows: int, n_columns: int) -> None:

@@ -11,8 +11,10 @@ from sdv_nogan2.columns.fitting import Description
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.finishing import Wrapper
 from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.people.protection import Protection
 from sdv_nogan2.people.screening import Screened
 from sdv_nogan2.synthesizers.constraints import Constraints
+from sdv_nogan2.synthesizers.sdv_private import ConstraintNotMetError
 from sdv_nogan2.synthesizers.transformers import RDT_LOCK, Transformers
 
 
@@ -59,3 +61,13 @@ class SDVWrapper(Wrapper):
             for _, rows in self.constraints.breaches(frame, with_chained=is_edited):
                 frame = frame.drop(rows, errors="ignore")
         return frame
+
+    def check(self, frame: pd.DataFrame, protection: Protection) -> None:
+        """Raise if any of these finished rows breaks a constraint."""
+        undeclared = (one for one in protection.made_up if not one.is_declared)
+        frame = frame.assign(**{one.name: one.stand_in_for(frame[one.name]) for one in undeclared})
+        for constraint, rows in self.constraints.breaches(frame, with_chained=True):
+            kind = type(getattr(constraint, "programmable_constraint", constraint)).__name__
+            raise ConstraintNotMetError(
+                f"The {kind} requirement is not met for row indices: {rows[:5].tolist()}."
+            )

@@ -1,0 +1,188 @@
+"""A `TableModel` that draws some columns given others, in plain floats.
+
+A sequence asks it once for each step, so no DataFrame is made on the way.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.codecs import CategoryCodec, Codec
+from sdv_nogan2.columns.fitting import fit_codec
+from sdv_nogan2.model.conditioner import Conditioner
+from sdv_nogan2.model.encoding import Encoded, Protected
+from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.nogan2.counts.chain import Chain
+from sdv_nogan2.nogan2.counts.fitting import ChainOptions, fit_chain, size_factor
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.engine import MIN_BLOCK
+from sdv_nogan2.nogan2.marginal import Strata, block_rows
+from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.related.values import Values, as_series, to_values
+from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.rules.exclusions import find_exclusions
+
+
+class Given(NamedTuple):
+    """A column that will be known."""
+
+    values: np.ndarray
+    sdtype: str
+    holders: np.ndarray | None = None  # whom each value is about, if not the row's own unit
+
+    def take(self, rows: np.ndarray) -> "Given":
+        return Given(self.values[rows], self.sdtype, None if self.holders is None else self.holders[rows])
+
+
+def add_given(draft: Draft, name: str, given: Given) -> int:
+    """A column that no rule is sought for."""
+    values = as_series(name, given.values[draft.rows], given.sdtype)
+    return draft.add(values, fit_codec(values, {"sdtype": given.sdtype}, draft.units, draft.formatting))
+
+
+class Additions(NamedTuple):
+    """What a caller does to the draft, before and after the usual search for rules."""
+
+    before: Callable[[Draft], None] = lambda draft: None
+    after: Callable[[Draft], None] = lambda draft: None
+    given: Sequence[str] = ()  # the columns that these may add, and that will be known
+    leading: Sequence[str] = ()  # to be drawn before all others
+
+
+@dataclass(frozen=True)
+class _GivenMethod(Method):
+    given: Mapping[str, Given]
+    additions: Additions
+
+    def find_rules(self, draft: Draft, table: Protected) -> None:
+        for name, given in self.given.items():
+            if given.holders is not None:
+                # Many patients share a doctor, so counting patients would make the doctor's salary look common.
+                column, holders = draft.names.index(name), Units.labelled(given.holders)
+                draft.codecs[column] = fit_codec(*draft.columns[column], holders, draft.formatting)
+                draft.positions[column] = draft.codecs[column].encode(draft.values[column])
+        self.additions.before(draft)
+        super().find_rules(draft, table)
+        known = set(self._known(draft))
+        draft.rules[:] = [rule for rule in draft.rules if not known.issuperset(rule.columns)]
+        self.additions.after(draft)
+
+    def _known(self, draft: Draft) -> list[int]:
+        return [j for j, name in enumerate(draft.names) if name in self.given or name in self.additions.given]
+
+    def learn(self, encoded: Encoded, table: Protected, settings: Settings) -> tuple[Chain, None]:
+        draft, known = encoded.draft, self._known(encoded.draft)
+        leading = [draft.names.index(name) for name in self.additions.leading if name in draft.names]
+        options = ChainOptions(
+            settings.regularisation * size_factor(len(encoded.sheet.units)),
+            np.random.SeedSequence(settings.seed),
+            find_exclusions,
+            settings.n_threads,
+            n_given=len(known),
+        )
+        return fit_chain(encoded.sheet, draft.rules, encoded.order([*known, *leading]), options), None
+
+
+@dataclass(frozen=True, eq=False)
+class Drawer:
+    model: TableModel
+    given: list[str]
+    codecs: dict[str, Codec]  # of the drawn columns, for the whole table: its codes stand for labels
+
+    @classmethod
+    def fit(
+        cls,
+        table: Protected,
+        codecs: dict[str, Codec],
+        given: Mapping[str, Given],
+        additions: Additions,
+        settings: Settings,
+    ) -> "Drawer":
+        columns = {name: as_series(name, one.values, one.sdtype) for name, one in given.items()}
+        descriptions = {name: {"sdtype": one.sdtype} for name, one in given.items()}
+        frame = pd.DataFrame({**dict(table.frame.reset_index(drop=True).items()), **columns})
+        table = table._replace(frame=frame, columns={**table.columns, **descriptions})
+        model = TableModel.learn(table, replace(settings, whole_units=False), _GivenMethod(given, additions))
+        return cls(model, [name for name in model.names if name in given or name in additions.given], codecs)
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.model.names)}
+
+    @cached_property
+    def codes(self) -> dict[str, np.ndarray]:
+        """For each column of labels, the value that each of the model's segments stands for."""
+        return {
+            codec.name: codes_of(codec, self.codecs.get(codec.name))
+            for codec in self.model.codecs
+            if isinstance(codec, CategoryCodec) and (codec.name in self.codecs or codec.name in self.given)
+        }
+
+    @cached_property
+    def _indexes(self) -> dict[str, pd.Index]:
+        return {name: pd.Index(codes) for name, codes in self.codes.items()}
+
+    def _know(self, sheet: Sheet, name: str, values: np.ndarray) -> None:
+        """A value that the model never saw counts as a typical one if it is given, and is left open otherwise."""
+        column = self._columns[name]
+        codec = self.model.codecs[column]
+        if isinstance(codec, CategoryCodec):
+            segments = self._indexes[name].get_indexer(values)
+            positions = np.where(segments < 0, np.nan, segments + 0.5)
+        else:
+            positions = codec.locate(values) if len(codec.low) else np.full(len(values), np.nan)
+            positions[np.isnan(values)] = 0.5 if codec.has_null else np.nan
+            sheet.exact[column] = values
+        if name in self.given and (is_unseen := np.isnan(positions)).any():
+            positions[is_unseen] = codec.marginal.quantiles(np.array([0.5]))[0]
+        sheet.bounds[column] = np.array([positions, positions])
+
+    def draw(self, known: Values, n_rows: int, rng: np.random.Generator, is_whole: bool = False) -> Values:
+        """`known` has the given columns, and any others that are settled already.
+
+        If the rows are a `is_whole` sample of those that it learnt from, each column meets its marginal.
+        """
+        if not n_rows or not self.codecs:
+            return {name: np.empty(n_rows) for name in self.codecs}
+        known = {name: values for name, values in known.items() if name in self._columns}
+        engine, is_pinned = self.model.engine, not known.keys().isdisjoint(self.codecs)
+        is_whole = (
+            is_whole and not is_pinned and (not self.given or n_rows >= min(engine.n_trained / 2, MIN_BLOCK))
+        )
+        n_drawn = max(n_rows, min(engine.n_trained, MIN_BLOCK)) if is_whole and not self.given else n_rows
+        n_blocks = -(-n_drawn // block_rows(len(self.model.codecs)))
+        whole, drawn = Strata.afresh(n_drawn, rng)._replace(n_blocks=n_blocks), {}
+        for block in range(n_blocks):
+            strata = whole._replace(block=block)
+            sheet = Sheet(engine.binnings, strata.n_rows)
+            for name, values in known.items():
+                self._know(sheet, name, values[block::n_blocks])
+            if is_pinned and not self.given:
+                sheet = self._conditioner.complete(sheet, np.random.SeedSequence(rng.integers(2**63)), 1)
+            else:
+                sheet = engine.fill(sheet, strata if is_whole else None, rng)
+            for name in self.codecs:
+                drawn.setdefault(name, np.empty(n_drawn))[block::n_blocks] = self._read(sheet, name)
+        return {name: values[:n_rows] for name, values in drawn.items()}
+
+    @cached_property
+    def _conditioner(self) -> Conditioner:
+        return Conditioner(self.model.engine, self.model.codecs)
+
+    def _read(self, sheet: Sheet, name: str) -> np.ndarray:
+        codec = self.model.codecs[column := self._columns[name]]
+        if isinstance(codec, CategoryCodec):
+            return self.codes[name][sheet.segments(column)]
+        return sheet.amounts(column, codec)
+
+
+def codes_of(codec: CategoryCodec, whole: Codec | None) -> np.ndarray:
+    """The value of each segment: its code in the `whole` table's codec, or without one its own label."""
+    labels = pd.Series(codec.labels, dtype=object)
+    return labels.to_numpy(float, na_value=np.nan) if whole is None else to_values(whole, labels)

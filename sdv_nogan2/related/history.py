@@ -1,0 +1,151 @@
+"""What a row knows of its elder siblings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.related.values import QUANTITIES, Values, places_in
+
+PLACE, LEFT = "(rows before)", "(rows after)"
+_MOST_REMEMBERED = 12
+_MOST_SHARES = 3
+_SMALL_STEPS = 0.2
+"""A number is drawn by steps if these are so small beside the distance between two random rows."""
+
+_MANY_VALUES, _OFTEN = 8, 0.15
+
+
+def last_of(name: str) -> str:
+    return f"(last) {name}"
+
+
+class Trace(NamedTuple):
+    """One column of each row's elder siblings."""
+
+    last: np.ndarray
+    earlier: np.ndarray  # the one before the last
+    sums: np.ndarray  # (rows, terms) of the values, or for a label of how often each common one came
+    count: np.ndarray  # of those that were not null
+
+    def take(self, rows: np.ndarray | slice) -> "Trace":
+        return Trace(*(part[rows] for part in self))
+
+
+class Memory(NamedTuple):
+    """How one column carries on from row to row."""
+
+    sdtype: str
+    common: np.ndarray  # a label's commonest codes
+    is_stepped: bool
+    is_repeated: bool
+    persistence: float  # the slope of a value on the last one
+
+    def terms(self, values: np.ndarray) -> np.ndarray:
+        is_quantity = self.sdtype in QUANTITIES
+        return np.nan_to_num(values)[:, None] if is_quantity else 1.0 * (values[:, None] == self.common)
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    memories: dict[str, Memory]
+
+    @classmethod
+    def fit(
+        cls,
+        values: Values,
+        sdtypes: Mapping[str, str],
+        later: np.ndarray,
+        needed: list[str],
+        time: str | None,
+    ) -> "History":
+        """`later` are some rows that follow a sibling. It remembers the `needed` columns, and the most telling."""
+        memories, likeness = {}, {}
+        for name, column in values.items():
+            now, last = column[later], column[later - 1]
+            is_pair = ~np.isnan(now + last)
+            if is_pair.sum() < 2 and name not in needed:
+                continue
+            now, last = now[is_pair], last[is_pair]
+            counts = pd.Series(now).value_counts(normalize=True)
+            excess = np.mean(now == last) - (counts**2).sum() if len(now) else 0
+            is_repeated = bool(len(counts) > _MANY_VALUES and excess > _OFTEN)
+            if sdtypes[name] not in QUANTITIES:
+                common = counts.index[: min(_MOST_SHARES, len(counts) - 1)].to_numpy()
+                memories[name], likeness[name] = (
+                    Memory(sdtypes[name], common, False, is_repeated, 0),
+                    abs(excess),
+                )
+                continue
+            steps, spread = now - last, np.abs(now - np.random.default_rng(0).permutation(now)).sum()
+            ratio = np.abs(steps - np.median(steps)).sum() / spread if spread else 1
+            is_one_way = len(steps) > 30 and steps.any() and ((steps >= 0).all() or (steps <= 0).all())
+            is_stepped = not np.isnan(column).any() and (name == time or ratio < _SMALL_STEPS or is_one_way)
+            slope = np.cov(now, last, bias=True)[0, 1] / np.var(last) if len(now) and np.var(last) else 1
+            slope = 1.0 if name == time or is_one_way else float(np.clip(slope, 0, 1))
+            memories[name] = Memory(sdtypes[name], np.empty(0), bool(is_stepped), is_repeated, slope)
+            likeness[name] = abs(1 - ratio)
+        telling = sorted(likeness, key=lambda name: -likeness[name])[:_MOST_REMEMBERED]
+        return cls(
+            {
+                name: one
+                for name, one in memories.items()
+                if name in (*needed, *telling) or one.is_stepped or one.is_repeated
+            }
+        )
+
+    def start(self, n_rows: int) -> dict[str, Trace]:
+        """For rows that have no elder sibling."""
+        nulls = np.full(n_rows, np.nan)
+        return {
+            name: Trace(nulls, nulls, memory.terms(nulls), np.zeros(n_rows))
+            for name, memory in self.memories.items()
+        }
+
+    def advance(self, traces: Mapping[str, Trace], drawn: Values) -> dict[str, Trace]:
+        """For the rows that follow those `drawn`."""
+        return {
+            name: Trace(
+                drawn[name],
+                one.last,
+                one.sums + self.memories[name].terms(drawn[name]),
+                one.count + ~np.isnan(drawn[name]),
+            )
+            for name, one in traces.items()
+        }
+
+    def recall(self, values: Values, sizes: np.ndarray, rows: np.ndarray) -> dict[str, Trace]:
+        """What `advance` would have come to at these `rows` of whole families."""
+        places, traces = places_in(sizes)[rows], {}
+
+        def before(amounts: np.ndarray) -> np.ndarray:
+            totals = np.cumsum(amounts, axis=0) - amounts
+            return totals[rows] - totals[rows - places]
+
+        for name, memory in self.memories.items():
+            column = values[name]
+            last, earlier = (
+                np.where(places >= lag, column[np.maximum(rows - lag, 0)], np.nan) for lag in (1, 2)
+            )
+            traces[name] = Trace(last, earlier, before(memory.terms(column)), before(1.0 * ~np.isnan(column)))
+        return traces
+
+    def features(self, traces: Mapping[str, Trace]) -> dict[str, tuple[np.ndarray, str]]:
+        """Each with its sdtype."""
+        found = {}
+        for name, trace in traces.items():
+            memory, means = (
+                self.memories[name],
+                trace.sums / np.where(trace.count, trace.count, np.nan)[:, None],
+            )
+            found[last_of(name)] = trace.last, memory.sdtype
+            if memory.is_stepped:
+                found[f"(last step) {name}"] = np.round(trace.last - trace.earlier, 8), "numerical"
+            if memory.sdtype == "datetime":
+                found[f"(last weekday) {name}"] = np.floor(trace.last + 1e-9) % 7, "categorical"
+            else:
+                for term, mean in enumerate(means.T):
+                    found[f"(mean {term}) {name}"] = mean, "numerical"
+        return found

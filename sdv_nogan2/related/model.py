@@ -1,0 +1,73 @@
+"""Fitted related tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from tqdm import tqdm
+
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.parallel import serial_blas
+from sdv_nogan2.related.clock import Clock
+from sdv_nogan2.related.drawer import Drawer
+from sdv_nogan2.related.fitting import Fitting, Protect
+from sdv_nogan2.related.history import History, Memory
+from sdv_nogan2.related.parts import KeptTable, Part, Reference, Sum
+from sdv_nogan2.related.schema import Link, Schema, Tables
+from sdv_nogan2.related.siblings import Siblings
+from sdv_nogan2.related.steps import Repeat, Step
+from sdv_nogan2.related.ties import Bound, Total
+from sdv_nogan2.saved import records
+
+
+@dataclass(frozen=True, eq=False)
+class RelatedModel:
+    """It never changes. A `RelatedStream` draws from it."""
+
+    columns: dict[str, list[str]]  # of each table of a sample
+    links: list[Link]
+    parts: dict[str, Part | KeptTable]  # in the order in which they are drawn
+
+    @classmethod
+    def fit(
+        cls,
+        tables: Tables,
+        schema: Schema,
+        settings: Settings | Mapping[str, Settings] | None = None,
+        protect: Protect | None = None,
+        bounds: Mapping[str, Sequence[Bound]] | None = None,
+    ) -> "RelatedModel":
+        """`settings` are for all tables, or for each. Column labels must be text."""
+        settings = (
+            settings if isinstance(settings, Mapping) else dict.fromkeys(tables, settings or Settings())
+        )
+        tables = {name: tables[name].reset_index(drop=True) for name in schema.tables}
+        fitting, parts = Fitting(tables, schema, settings, protect, bounds), dict[str, Part | KeptTable]()
+        is_quiet = not any(one.verbose for one in settings.values())
+        with serial_blas():
+            for name in tqdm(schema.order(tables), desc="Fitting tables", disable=is_quiet):
+                parts[name] = fitting.keep(name) if name in schema.kept else fitting.learn(name)
+        return cls(
+            {name: list(table["columns"]) for name, table in schema.tables.items()}, schema.links, parts
+        )
+
+    @property
+    def drawn(self) -> dict[str, Part]:
+        return {name: part for name, part in self.parts.items() if isinstance(part, Part)}
+
+    def ties(self) -> pd.DataFrame:
+        """Each Rule across tables, and the Table that it speaks of."""
+        rows = []
+        for name, part in self.drawn.items():
+            rows += [(name, f"{column} = {source}") for column, source in part.copies.items()]
+            rows += [(name, bound.describe()) for bound in part.rows.bounds]
+            rows += [(one.link.parent, one.total.describe(name)) for one in part.sums]
+            rows += (
+                [(name, f"siblings are in order of {part.rows.clock.codec.name}")] if part.rows.clock else []
+            )
+        return pd.DataFrame(rows, columns=["Table", "Rule"])
+
+
+records.register(RelatedModel, Part, KeptTable, Reference, Sum, Link, Siblings, History, Memory, Clock)
+records.register(Bound, Total, Drawer, TableModel, Step, Repeat)

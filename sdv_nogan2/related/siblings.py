@@ -1,0 +1,318 @@
+"""A table's rows, family by family: each row is drawn given its parents and its elder siblings.
+
+All families take their first row together, then their second, and so on. So the cost in calls is that of the
+longest family, and one that is very long is cut into stretches that are drawn side by side.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
+from sdv_nogan2.model.encoding import Protected, learning_rows
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.nogan2.rule import Rule
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.people.protection import UNIT
+from sdv_nogan2.related.clock import Clock
+from sdv_nogan2.related.drawer import Additions, Drawer, Given, add_given, codes_of
+from sdv_nogan2.related.history import LEFT, PLACE, History, Trace, last_of
+from sdv_nogan2.related.kinship import COUNT
+from sdv_nogan2.related.steps import Step, add_repeat, add_step
+from sdv_nogan2.related.ties import Bound, ends, moved
+from sdv_nogan2.related.values import Kin, Values, gather, places_in, sdtype_of_codec
+from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.rules.formulas import Formula
+from sdv_nogan2.rules.orders import Order
+
+EARLIEST, LATEST, PACE = "(earliest time)", "(latest time)", "(time left for each row)"
+STRETCH = 400
+_MOST_INHERITED = 48
+
+
+class Families(NamedTuple):
+    """Rows to learn from. A family's come together, in order."""
+
+    table: Protected
+    codecs: dict[str, Codec]  # of the columns to draw
+    values: Values
+    inherited: dict[str, Given]
+    sizes: np.ndarray
+    units: Units
+    time: str | None = None
+    bounds: Sequence[Bound] = ()
+    totals: Mapping[str, str] = {}  # for a column that is summed, the inherited one that holds the sum
+
+
+@dataclass(frozen=True, eq=False)
+class Siblings:
+    codecs: dict[str, Codec]
+    history: History
+    clock: Clock | None
+    bounds: list[Bound]
+    totals: dict[str, str]
+    drawers: list[Drawer]  # of a family's first row, and of its later ones if enough families have any
+
+    @classmethod
+    def fit(cls, real: Families, settings: Settings) -> "Siblings":
+        places, rng = places_in(real.sizes), np.random.default_rng(settings.seed)
+        parts = [np.flatnonzero(places == 0), np.flatnonzero(places > 0)]
+        if len(real.units.take(parts[1])) < min(MIN_GROUP, len(real.units)):
+            parts = [np.arange(len(places))]
+        if len(real.sizes) < 2 * MIN_GROUP:
+            # So few first rows could only be given back as they are.
+            parts[0] = np.arange(len(places))
+        history, clock = History({}), None
+        if len(parts) > 1:
+            sdtypes = {name: sdtype_of_codec(codec) for name, codec in real.codecs.items()}
+            needed = [*real.totals, *filter(None, [real.time])]
+            history = History.fit(real.values, sdtypes, parts[1], needed, real.time)
+            if isinstance(codec := real.codecs.get(real.time or ""), QuantityCodec) and len(codec.low):
+                longest = int(np.sort(real.sizes)[-MIN_GROUP:][0])
+                clock = Clock.fit(codec, real.values[codec.name], parts[1], longest)
+        siblings = cls(real.codecs, history, clock, list(real.bounds), dict(real.totals), [])
+        n_columns = len(real.codecs) * 3 + min(len(real.inherited), _MOST_INHERITED)
+        if len(real.codecs) and real.sizes.max() > 1:
+            parts = [np.sort(rows[learning_rows(real.units.take(rows), n_columns, rng)]) for rows in parts]
+        drawers = [siblings._fit_drawer(real, rows, bool(n), settings) for n, rows in enumerate(parts)]
+        return replace(siblings, drawers=drawers)
+
+    def _fit_drawer(self, real: Families, rows: np.ndarray, is_later: bool, settings: Settings) -> Drawer:
+        places, sizes = places_in(real.sizes)[rows] * is_later, np.repeat(real.sizes, real.sizes)[rows]
+        inherited = {name: one.values[rows] for name, one in real.inherited.items()}
+        traces = self.history.recall(real.values, real.sizes, rows) if is_later else {}
+        own = {name: Given(*one) for name, one in self._features(inherited, traces, places, sizes).items()}
+        own = {
+            name: one
+            for name, one in own.items()
+            if _varies(one.values) or one.sdtype != "numerical" or name in self._needed
+        }
+        telling = [name for name, values in inherited.items() if _varies(values)][:_MOST_INHERITED]
+        given = {
+            name: one.take(rows)
+            for name, one in real.inherited.items()
+            if name in telling or name in self._needed or name in real.table.columns
+        }
+        frame = real.table.frame[list(self.codecs)].iloc[rows]
+        frame = frame.assign(**{UNIT: real.units.of_rows[rows]}) if real.units.repeat else frame
+        time = self.clock.codec.name if self.clock else None
+        additions = Additions(
+            partial(self._add_time, own, is_later),
+            partial(self._add_history, own, {name: real.values[name][rows] for name in traces}),
+            list(own),
+            [f"step of {time}", f"time of day of {time}"] if time and is_later else [],
+        )
+        return Drawer.fit(real.table._replace(frame=frame), self.codecs, given, additions, settings)
+
+    @cached_property
+    def _needed(self) -> set[str]:
+        lasts = map(last_of, self.history.memories)
+        return {*(bound.source for bound in self.bounds), *self.totals.values(), *lasts, EARLIEST, LATEST}
+
+    def _features(
+        self, inherited: Values, traces: Mapping[str, Trace], places: np.ndarray, sizes: np.ndarray
+    ) -> dict[str, tuple[np.ndarray, str]]:
+        """All that a row knows besides what it inherits, each with its sdtype. A first row has no `traces`."""
+        n_after = sizes - places - 1.0
+        found = {
+            PLACE: (places * 1.0, "numerical"),
+            LEFT: (n_after, "numerical"),
+            **self.history.features(traces),
+        }
+        for name, total in self.totals.items():
+            spent = traces[name].sums[:, 0] if traces else 0
+            found[f"(left for each row) {name}"] = (inherited[total] - spent) / (n_after + 1), "numerical"
+        if clock := self.clock:
+            start, end = clock.window(*ends(self.bounds, clock.codec, inherited, len(sizes)), sizes)
+            if traces:
+                start = np.fmax(clock.earliest(traces[clock.codec.name].last), start)
+            sdtype, latest = (
+                sdtype_of_codec(clock.codec),
+                np.fmax(clock.latest(end, n_after), np.fmin(start, end)),
+            )
+            found |= {EARLIEST: (start, sdtype), LATEST: (latest, sdtype)}
+            found[PACE] = np.fmax(end - start, 0) / (n_after + 1), "numerical"
+        return found
+
+    def _add_time(self, own: Mapping[str, Given], is_later: bool, draft: Draft) -> None:
+        """Time moves by steps whatever other rule would fit it, so this comes before they are sought."""
+        if self.clock and is_later and (column := draft.names.index(self.clock.codec.name)) in draft.rulers:
+            name = last_of(self.clock.codec.name)
+            add_step(draft, column, add_given(draft, name, own[name]), is_time=True)
+
+    def _add_history(self, own: Mapping[str, Given], values: Values, draft: Draft) -> None:
+        for name, given in own.items():
+            if name not in draft.names:
+                add_given(draft, name, given)
+        columns, rulers = {name: column for column, name in enumerate(draft.names)}, draft.rulers
+        time = self.clock.codec.name if self.clock else ""
+        timely = [Bound(time, EARLIEST, False, False), Bound(time, LATEST, True, False)] * bool(time)
+        known = {tuple(rule.columns) for rule in draft.rules if isinstance(rule, Order)}
+        for bound in (*self.bounds, *timely):
+            low, high = (
+                columns[name] for name in (bound.source, bound.column)[:: -1 if bound.is_upper else 1]
+            )
+            if {low, high} <= rulers.keys() and (low, high) not in known:
+                ties = 0 if bound.is_strict else np.mean(draft.amounts(low) == draft.amounts(high)) + 1e-12
+                draft.rules.append(Order(low, high, float(ties), rulers[low], rulers[high]))
+        for name, now in values.items():
+            column, last, memory = columns[name], columns[last_of(name)], self.history.memories[name]
+            if draft.is_computed(column):
+                continue
+            if memory.is_stepped and {column, last} <= rulers.keys():
+                add_step(draft, column, last, is_time=False)
+            elif memory.is_repeated:
+                codec, stays = draft.codecs[column], (now == own[last_of(name)].values)[draft.rows]
+                codes = codes_of(codec, self.codecs[name]) if isinstance(codec, CategoryCodec) else None
+                add_repeat(draft, column, last, stays, codes)
+        for step in (rule for rule in draft.rules if isinstance(rule, Step)):
+            step.others.extend(
+                rule for rule in draft.rules if step.column in rule.columns and not isinstance(rule, Step)
+            )
+
+    @cached_property
+    def _inherits(self) -> set[str]:
+        return self._needed.union(*(drawer.given for drawer in self.drawers))
+
+    def fitting(self, parents: Sequence[Kin], sizes: np.ndarray) -> np.ndarray:
+        """The `sizes` of these parents' families, cut to what their time has room for."""
+        if self.clock is None:
+            return sizes
+        inherited = gather(parents, self._needed, np.arange(len(sizes)))
+        bounds = [bound for bound in self.bounds if bound.source in inherited]
+        window = self.clock.window(*ends(bounds, self.clock.codec, inherited, len(sizes)), sizes)
+        return np.minimum(sizes, self.clock.room(*window)).astype(np.int64)
+
+    def _draw(
+        self,
+        kin: Sequence[Kin],
+        rows: np.ndarray,
+        traces: Mapping[str, Trace],
+        standing: tuple[np.ndarray, np.ndarray],
+        rng: np.random.Generator,
+        pinned: Values,
+        is_whole: bool = False,
+    ) -> Values:
+        """`standing` is each row's place and its family's size."""
+        known = gather(kin, self._inherits, rows)
+        known |= {name: values for name, (values, _) in self._features(known, traces, *standing).items()}
+        pinned = {name: values[rows] for name, values in pinned.items()}
+        drawn = self.drawers[bool(traces)].draw(known | pinned, len(rows), rng, is_whole)
+        if self.clock:
+            time = self.clock.codec.name
+            drawn[time] = np.fmin(np.fmax(drawn[time], known[EARLIEST]), known[LATEST])
+        return self._within_bounds(drawn, known) | pinned
+
+    def _within_bounds(self, drawn: Values, inherited: Values) -> Values:
+        """A marginal may not reach as far as a bound asks."""
+        for name in {bound.column for bound in self.bounds}:
+            codec = self.codecs[name]
+            assert isinstance(codec, QuantityCodec)
+            low, high = ends(self.bounds, codec, inherited, len(drawn[name]))
+            drawn[name] = np.where(np.isnan(drawn[name]), np.nan, np.fmin(np.fmax(drawn[name], low), high))
+        return drawn
+
+    def draw(self, kin: Sequence[Kin], sizes: np.ndarray, rng: np.random.Generator, pinned: Values) -> Values:
+        """Rows for families of these sizes, none of them empty. `pinned` columns are settled already."""
+        n_rows, starts = int(sizes.sum()), np.cumsum(sizes) - sizes
+        places, all_sizes = places_in(sizes), np.repeat(sizes, sizes)
+        values = {name: np.empty(n_rows) for name in self.codecs}
+
+        def draw(rows: np.ndarray, traces: Mapping[str, Trace]) -> Values:
+            standing = places[rows] * bool(traces), all_sizes[rows]
+            drawn = self._draw(kin, rows, traces, standing, rng, pinned, is_whole=not traces)
+            for name, column in drawn.items():
+                values[name][rows] = column
+            return drawn
+
+        if len(self.drawers) == 1 or not self.history.memories:
+            draw(np.arange(n_rows), {})
+            return values
+        first = draw(starts, {})
+        # Stretches, the longest first, each of which sets out from its family's first row.
+        heads = np.flatnonzero(places % STRETCH == 1)
+        lengths = np.minimum(all_sizes[heads] - places[heads], STRETCH)
+        heads, lengths = heads[np.argsort(-lengths, kind="stable")], -np.sort(-lengths)
+        origins = {name: column[np.searchsorted(starts, heads) - 1] for name, column in first.items()}
+        if clock := self.clock:
+            time, pace = clock.codec.name, clock.mean_gap // clock.codec.step * clock.codec.step
+            origins[time] = moved(clock.codec, origins[time], (places[heads] - 1) * pace)
+        traces = self.history.advance(self.history.start(len(heads)), origins)
+        for step in range(lengths.max(initial=0)):
+            n_going = np.searchsorted(-lengths, -step)
+            traces = {name: trace.take(slice(n_going)) for name, trace in traces.items()}
+            traces = self.history.advance(traces, draw(heads[:n_going] + step, traces))
+        if (seams := np.flatnonzero(places[heads] > 1)).size:
+            seams = seams[np.argsort(heads[seams])]
+            self._join(
+                values, heads[seams], lengths[seams], {name: one[seams] for name, one in origins.items()}
+            )
+            inherited = gather(kin, self._needed, np.arange(n_rows))
+            if clock:
+                latest = self._features(inherited, {}, places, all_sizes)[LATEST][0]
+                values[time] = np.fmin(values[time], latest)
+            values = self._within_bounds(values, inherited)
+        return values
+
+    def _join(self, values: Values, heads: np.ndarray, lengths: np.ndarray, origins: Values) -> None:
+        """Move each stretch to begin where the one before it ended. The shift fades as the column forgets."""
+        for name, memory in self.history.memories.items():
+            if not memory.is_stepped or not isinstance(codec := self.codecs[name], QuantityCodec):
+                continue
+            column, ticks = values[name], codec.form.ticks
+            is_time = self.clock is not None and name == self.clock.codec.name
+            for head, length, origin in zip(heads, lengths, ticks(origins[name]), strict=True):
+                shifts = (ticks(column[head - 1 : head]) - origin) * memory.persistence ** np.arange(
+                    1, length + 1
+                )
+                shifted = codec.snap(moved(codec, column[head : head + length], shifts))
+                column[head : head + length] = shifted if is_time else shifted.clip(*codec.extent)
+
+    def computed_from(self, name: str) -> list[str]:
+        """The columns that formulas work out from this one."""
+        return self._reached(name, lambda rule: rule.results if isinstance(rule, Formula) else ())
+
+    def tied_to(self, name: str) -> list[str]:
+        """The columns of the user's that a formula or an order ties to this one."""
+        return self._reached(name, lambda rule: rule.columns if isinstance(rule, Formula | Order) else ())
+
+    def _reached(self, name: str, onward: Callable[[Rule], Sequence[int]]) -> list[str]:
+        reached = [name]
+        for one in reached:
+            for model in (drawer.model for drawer in self.drawers):
+                rules = [rule for rule in model.engine.rules if one in (model.names[j] for j in rule.columns)]
+                reached += sorted(
+                    {model.names[j] for rule in rules for j in onward(rule)}.difference(reached)
+                )
+        time = self.clock.codec.name if self.clock else None
+        return [
+            one for one in reached[1:] if one in self.codecs and one != time and not one.startswith(COUNT)
+        ]
+
+    def redraw(
+        self,
+        kin: Sequence[Kin],
+        sizes: np.ndarray,
+        values: Values,
+        rows: np.ndarray,
+        names: Sequence[str],
+        rng: np.random.Generator,
+    ) -> None:
+        """Draw these columns of some rows again, in place."""
+        places, all_sizes = places_in(sizes), np.repeat(sizes, sizes)
+        pinned = {
+            name: column for name, column in values.items() if name in self.codecs and name not in names
+        }
+        is_later = (places[rows] > 0) & (len(self.drawers) > 1) & bool(self.history.memories)
+        for part, has_traces in ((rows[~is_later], False), (rows[is_later], True)):
+            traces = self.history.recall(values, sizes, part) if has_traces else {}
+            drawn = self._draw(kin, part, traces, (places[part] * has_traces, all_sizes[part]), rng, pinned)
+            for name in names:
+                values[name][part] = drawn[name]
+
+
+def _varies(values: np.ndarray) -> bool:
+    return bool(len(values)) and not np.array_equal(values, np.full(len(values), values[0]), equal_nan=True)

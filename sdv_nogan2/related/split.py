@@ -1,0 +1,50 @@
+"""Split related tables by root entity, so that nobody is on both sides."""
+
+import numpy as np
+
+from sdv_nogan2.related.schema import Schema, Tables
+
+
+def split_by_root(
+    tables: Tables, schema: Schema, held_out: float = 0.5, seed: int = 0
+) -> tuple[Tables, Tables]:
+    """Two sets of tables, the second with the share `held_out` of each root's rows and all that belongs to them.
+
+    A table that is kept, or that some row refers to without belonging to it, stays whole on both sides, and so do
+    its own parents. Every key therefore stays valid.
+    """
+    rng, owners, order = np.random.default_rng(seed), schema.owners(tables), schema.order(tables)
+    whole = set(schema.kept)
+    for name in reversed(order):
+        for link in schema.links_from(name):
+            if name in whole or (
+                link != owners.get(name) and not _repeats_an_owner(link.parent, name, owners)
+            ):
+                whole.add(link.parent)
+    sides: dict[str, np.ndarray] = {}
+    for name in (name for name in order if name not in whole):
+        n_rows = len(tables[name])
+        sides[name] = rng.permutation(n_rows) < round(held_out * n_rows)
+        if (owner := owners.get(name)) and owner.parent in sides:
+            parents = owner.rows(tables)
+            sides[name] = np.where(parents < 0, sides[name], sides[owner.parent][parents])
+
+    def side(is_held_out: bool) -> Tables:
+        chosen = {
+            name: sides.get(name, np.full(len(frame), is_held_out)) == is_held_out
+            for name, frame in tables.items()
+        }
+        for name in order:
+            for link in schema.links_from(name):
+                # A transfer between two accounts can be on neither side if they are on different ones.
+                chosen[name] &= np.r_[chosen[link.parent], True][link.rows(tables)]
+        return {name: frame[chosen[name]].reset_index(drop=True) for name, frame in tables.items()}
+
+    return side(False), side(True)
+
+
+def _repeats_an_owner(parent: str, name: str, owners: dict) -> bool:
+    """Whether `parent` is among the tables that the rows of `name` belong to."""
+    return name in owners and (
+        owners[name].parent == parent or _repeats_an_owner(parent, owners[name].parent, owners)
+    )

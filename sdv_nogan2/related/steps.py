@@ -1,0 +1,171 @@
+"""Rules between a row and the one before it. The model draws the change, and the value follows."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
+from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.nogan2.counts.limits import Limits
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.rule import Rule, Solved
+from sdv_nogan2.related.values import SECONDS_IN_A_DAY
+from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.rules.remainders import add_number
+
+_UNEVEN = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Step(Rule):
+    """column = last + step, in the column's own ticks, so that a month is one step whatever its length.
+
+    With a `clock`, the step is in whole days and the time of day is drawn apart, so that nights stay quiet.
+    """
+
+    column: int
+    last: int
+    step: int
+    clock: int | None
+    rulers: dict[int, QuantityCodec]
+    others: list[Rule]  # the column's other rules, whose limits fall on the step
+    keeps_range: bool
+
+    @property
+    def _helpers(self) -> list[int]:
+        return [self.step] if self.clock is None else [self.step, self.clock]
+
+    @property
+    def columns(self) -> Sequence[int]:
+        return self.column, self.last, *self._helpers
+
+    @property
+    def results(self) -> Sequence[int]:
+        return (self.column,)
+
+    def describe(self, names: Sequence[str]) -> str:
+        return f"{names[self.column]} moves by steps from the row before"
+
+    def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
+        return self._helpers if column == self.column else [self.step] * (column == self.clock)
+
+    def solves(self, column: int, placed: Collection[int]) -> bool:
+        return column == self.column and all(helper in placed for helper in self._helpers)
+
+    def _amounts(self, sheet: Sheet, column: int) -> np.ndarray:
+        return sheet.amounts(column, self.rulers[column])
+
+    def _ticks(self, amounts: np.ndarray) -> np.ndarray:
+        if self.clock is not None:
+            return np.floor(amounts + 1e-9)
+        return np.where(
+            np.isnan(amounts), np.nan, self.rulers[self.column].form.ticks(np.nan_to_num(amounts))
+        )
+
+    def solve(self, column: int, sheet: Sheet) -> Solved | None:
+        needed = self._helpers if column == self.column else [self.column]
+        if column == self.last or not all(map(sheet.may_be_settled, needed)):
+            return None
+        last, form = self._ticks(self._amounts(sheet, self.last)), self.rulers[self.column].form
+        if column != self.column:
+            amounts = self._amounts(sheet, self.column)
+            ticks = self._ticks(amounts)
+            amounts = ticks - last if column == self.step else (amounts - ticks) * SECONDS_IN_A_DAY
+        elif self.clock is not None:
+            amounts = (
+                last + self._amounts(sheet, self.step) + self._amounts(sheet, self.clock) / SECONDS_IN_A_DAY
+            )
+        else:
+            ticks = last + self._amounts(sheet, self.step)
+            whole = np.nan_to_num(ticks).astype(self.rulers[self.column].low.dtype)
+            amounts = np.where(np.isnan(ticks), np.nan, form.amounts(whole))
+        return Solved(self.rulers[column].locate(amounts), amounts)
+
+    def limits(self, column: int, sheet: Sheet) -> Limits | None:
+        if column not in self._helpers:
+            return None
+        extent = self.rulers[self.column].extent if self.keeps_range else (np.nan, np.nan)
+        low, high = (np.full(sheet.n_rows, end) for end in extent)
+        for rule in self.others:
+            if (limits := rule.limits(self.column, sheet)) is not None:
+                low, high = np.fmax(low, limits.low), np.fmin(high, limits.high)
+        last = self._ticks(self._amounts(sheet, self.last))
+        if column == self.clock:
+            day = last + self._amounts(sheet, self.step)
+            return Limits(
+                (low - day) * SECONDS_IN_A_DAY, (high - day) * SECONDS_IN_A_DAY, self.rulers[column]
+            )
+        least, most = self._ticks(low), self._ticks(high)
+        if self.clock is None:
+            # A strict limit lies a hair inside a tick, which is then out of bounds itself.
+            ruler = self.rulers[self.column]
+            if ruler.low.dtype.kind == "i":
+                least = least + (ruler.form.amounts(np.nan_to_num(least).astype(np.int64)) < low)
+                most = most - (ruler.form.amounts(np.nan_to_num(most).astype(np.int64)) > high)
+        return Limits(least - last, most - last, self.rulers[column])
+
+
+def add_step(draft: Draft, column: int, last: int, is_time: bool) -> Step | None:
+    """Time may run past its range, for a sequence that is asked to be longer than any real one."""
+    form, now, before = draft.rulers[column].form, draft.amounts(column), draft.amounts(last)
+    gaps, name, clock = now - before, draft.names[column], None
+    is_uneven = np.mean(np.isclose(gaps, np.median(gaps))) < _UNEVEN
+    if is_time and isinstance(form, DateForm) and form.tick == "s" and is_uneven and np.mean(gaps) > 0.5:
+        days = np.floor(now + 1e-9)
+        clock = add_number(draft, f"time of day of {name}", np.rint((now - days) * SECONDS_IN_A_DAY), 0)
+        steps = days - np.floor(before + 1e-9)
+    else:
+        steps = form.ticks(now) - form.ticks(before)
+    is_whole = draft.rulers[column].low.dtype.kind == "i"
+    step = add_number(draft, f"step of {name}", steps.astype(float), 0 if is_whole else None)
+    if step is None:
+        return None
+    rulers = {one: draft.rulers[one] for one in (column, last, step, clock) if one is not None}
+    draft.rules.append(rule := Step(column, last, step, clock, rulers, [], not is_time))
+    return rule
+
+
+@dataclass(frozen=True, eq=False)
+class Repeat(Rule):
+    """Where `flag` is set, a column keeps its last value. Trees could not learn that of a thousand labels."""
+
+    column: int
+    last: int
+    flag: int
+    segments: np.ndarray | None  # of a label: for each segment of `last`, the column's own, or NaN
+    rulers: dict[int, QuantityCodec]
+
+    @property
+    def columns(self) -> Sequence[int]:
+        return self.column, self.last, self.flag
+
+    def describe(self, names: Sequence[str]) -> str:
+        return f"{names[self.column]} often stays as in the row before"
+
+    def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
+        return [self.flag] * (column == self.column)
+
+    def solve(self, column: int, sheet: Sheet) -> Solved | None:
+        if column != self.column or self.flag not in sheet.positions:
+            return None
+        stays = sheet.segments(self.flag) == 1
+        if self.segments is not None:
+            return Solved(np.where(stays, self.segments[sheet.segments(self.last)] + 0.5, np.nan))
+        amounts = np.where(stays, sheet.amounts(self.last, self.rulers[self.last]), np.nan)
+        return Solved(self.rulers[column].locate(amounts), amounts)
+
+
+def add_repeat(draft: Draft, column: int, last: int, stays: np.ndarray, codes: np.ndarray | None) -> None:
+    """`codes` are the values that a label's segments stand for, which are the labels of `last`."""
+    flags = pd.Series(stays, name=f"{draft.names[column]} stays")
+    codec = CategoryCodec.fit(pd.Series([*stays, False, True], name=flags.name))
+    flag, earlier = draft.add(flags, codec), draft.codecs[last]
+    if isinstance(earlier, CategoryCodec):
+        found = pd.Index(codes).get_indexer(pd.Index(earlier.labels).astype(float))
+        draft.rules.append(Repeat(column, last, flag, np.where(found < 0, np.nan, found), {}))
+    elif {column, last} <= draft.rulers.keys():
+        draft.rules.append(
+            Repeat(column, last, flag, None, {one: draft.rulers[one] for one in (column, last)})
+        )

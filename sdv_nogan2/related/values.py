@@ -1,0 +1,67 @@
+"""Tables as plain floats: amounts for numbers and dates, codes for labels, and NaN for a null."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.codecs import CategoryCodec, Codec
+from sdv_nogan2.columns.dates import DateForm
+
+Values = dict[str, np.ndarray]
+QUANTITIES = ("numerical", "datetime")
+SECONDS_IN_A_DAY = 86_400
+
+
+def sdtype_of_codec(codec: Codec) -> str:
+    if isinstance(codec, CategoryCodec):
+        return "ordinal" if codec.ordered else "categorical"
+    return "datetime" if isinstance(codec.form, DateForm) else "numerical"
+
+
+def to_values(codec: Codec, column: pd.Series) -> np.ndarray:
+    """A label that the codec lacks counts as a null."""
+    if not isinstance(codec, CategoryCodec):
+        return codec.amounts(column)
+    return np.where(column.isna(), np.nan, np.floor(codec.encode(column, takes_any_label=True)))
+
+
+def to_column(codec: Codec, values: np.ndarray) -> pd.Series:
+    if isinstance(codec, CategoryCodec):
+        return codec.decode(np.nan_to_num(values))
+    return codec.decode(np.zeros(len(values)), values)
+
+
+def as_series(name: str, values: np.ndarray, sdtype: str) -> pd.Series:
+    """A column for a model to learn from."""
+    if sdtype != "datetime":
+        return pd.Series(values, name=name)
+    # A float of days is a microsecond out at most, so whole milliseconds come back as they were.
+    return pd.Series(np.rint(values * SECONDS_IN_A_DAY * 1000).astype("datetime64[ms]"), name=name)
+
+
+def take(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Row -1 is null."""
+    return np.where(rows < 0, np.nan, values[rows]) if len(values) else np.full(len(rows), np.nan)
+
+
+class Kin(NamedTuple):
+    """What is known of a parent table, and each child's row in it."""
+
+    values: Mapping[str, np.ndarray]
+    rows: np.ndarray
+
+
+def gather(kin: Sequence[Kin], names: Collection[str], rows: np.ndarray) -> Values:
+    """Those of these columns that the parents have, for some of the children."""
+    found = {}
+    for values, parents in kin:
+        chosen = parents[rows]
+        found |= {name: take(column, chosen) for name, column in values.items() if name in names}
+    return found
+
+
+def places_in(sizes: np.ndarray) -> np.ndarray:
+    """Each row's place in its family, from 0, where a family's rows come together."""
+    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)

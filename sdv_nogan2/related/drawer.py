@@ -27,6 +27,7 @@ from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.related.values import Values, as_series, to_values
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.exclusions import find_exclusions
+from sdv_nogan2.rules.uniqueness import Unique
 
 
 class Given(NamedTuple):
@@ -47,11 +48,11 @@ def add_given(draft: Draft, name: str, given: Given) -> int:
 
 
 class Additions(NamedTuple):
-    """What a caller does to the draft, before and after the usual search for rules."""
+    """What a caller does to the draft once the usual rules have been sought."""
 
-    before: Callable[[Draft], None] = lambda draft: None
-    after: Callable[[Draft], None] = lambda draft: None
-    given: Sequence[str] = ()  # the columns that these may add, and that will be known
+    add: Callable[[Draft], None]
+    given: Sequence[str] = ()  # the columns that it adds, and that will be known
+    computed: Sequence[str] = ()  # the columns that it has a rule for, whatever other rule would fit them
     leading: Sequence[str] = ()  # to be drawn before all others
 
 
@@ -65,13 +66,16 @@ class _GivenMethod(Method):
             if given.holders is not None:
                 # Many patients share a doctor, so counting patients would make the doctor's salary look common.
                 column, holders = draft.names.index(name), Units.labelled(given.holders)
-                draft.codecs[column] = fit_codec(*draft.columns[column], holders, draft.formatting)
-                draft.positions[column] = draft.codecs[column].encode(draft.values[column])
-        self.additions.before(draft)
+                draft.recode(column, fit_codec(*draft.columns[column], holders, draft.formatting))
         super().find_rules(draft, table)
         known = set(self._known(draft))
-        draft.rules[:] = [rule for rule in draft.rules if not known.issuperset(rule.columns)]
-        self.additions.after(draft)
+        # Rows are drawn a few at a time, so no uniqueness among them all could be kept.
+        draft.rules[:] = [
+            rule
+            for rule in draft.rules
+            if not known.issuperset(rule.columns) and not (known and isinstance(rule, Unique))
+        ]
+        self.additions.add(draft)
 
     def _known(self, draft: Draft) -> list[int]:
         return [j for j, name in enumerate(draft.names) if name in self.given or name in self.additions.given]
@@ -105,7 +109,11 @@ class Drawer:
         settings: Settings,
     ) -> "Drawer":
         columns = {name: as_series(name, one.values, one.sdtype) for name, one in given.items()}
-        descriptions = {name: {"sdtype": one.sdtype} for name, one in given.items()}
+        # No rule is to compute a given column. A date stays open to rules, so that a gap from it can be found.
+        descriptions = {
+            name: {"sdtype": one.sdtype, "computed": one.sdtype != "datetime"} for name, one in given.items()
+        }
+        descriptions |= {name: {**table.columns[name], "computed": True} for name in additions.computed}
         frame = pd.DataFrame({**dict(table.frame.reset_index(drop=True).items()), **columns})
         table = table._replace(frame=frame, columns={**table.columns, **descriptions})
         model = TableModel.learn(table, replace(settings, whole_units=False), _GivenMethod(given, additions))
@@ -157,7 +165,8 @@ class Drawer:
         )
         n_drawn = max(n_rows, min(engine.n_trained, MIN_BLOCK)) if is_whole and not self.given else n_rows
         n_blocks = -(-n_drawn // block_rows(len(self.model.codecs)))
-        whole, drawn = Strata.afresh(n_drawn, rng)._replace(n_blocks=n_blocks), {}
+        whole = Strata.afresh(n_drawn, rng)._replace(n_blocks=n_blocks)
+        drawn = {name: np.empty(n_drawn) for name in self.codecs}
         for block in range(n_blocks):
             strata = whole._replace(block=block)
             sheet = Sheet(engine.binnings, strata.n_rows)
@@ -168,7 +177,7 @@ class Drawer:
             else:
                 sheet = engine.fill(sheet, strata if is_whole else None, rng)
             for name in self.codecs:
-                drawn.setdefault(name, np.empty(n_drawn))[block::n_blocks] = self._read(sheet, name)
+                drawn[name][block::n_blocks] = self._read(sheet, name)
         return {name: values[:n_rows] for name, values in drawn.items()}
 
     @cached_property

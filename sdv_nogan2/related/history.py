@@ -28,7 +28,7 @@ class Trace(NamedTuple):
     last: np.ndarray
     earlier: np.ndarray  # the one before the last
     sums: np.ndarray  # (rows, terms) of the values, or for a label of how often each common one came
-    count: np.ndarray  # of those that were not null
+    n_known: np.ndarray  # of those that were not null
 
     def take(self, rows: np.ndarray | slice) -> "Trace":
         return Trace(*(part[rows] for part in self))
@@ -111,7 +111,7 @@ class History:
                 drawn[name],
                 one.last,
                 one.sums + self.memories[name].terms(drawn[name]),
-                one.count + ~np.isnan(drawn[name]),
+                one.n_known + ~np.isnan(drawn[name]),
             )
             for name, one in traces.items()
         }
@@ -138,7 +138,7 @@ class History:
         for name, trace in traces.items():
             memory, means = (
                 self.memories[name],
-                trace.sums / np.where(trace.count, trace.count, np.nan)[:, None],
+                trace.sums / np.where(trace.n_known, trace.n_known, np.nan)[:, None],
             )
             found[last_of(name)] = trace.last, memory.sdtype
             if memory.is_stepped:

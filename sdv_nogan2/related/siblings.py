@@ -21,7 +21,7 @@ from sdv_nogan2.related.clock import Clock
 from sdv_nogan2.related.drawer import Additions, Drawer, Given, add_given, codes_of
 from sdv_nogan2.related.history import LEFT, PLACE, History, Trace, last_of
 from sdv_nogan2.related.kinship import COUNT
-from sdv_nogan2.related.steps import Step, add_repeat, add_step
+from sdv_nogan2.related.steps import add_repeat, add_step
 from sdv_nogan2.related.ties import Bound, ends, moved
 from sdv_nogan2.related.values import Kin, Values, gather, places_in, sdtype_of_codec
 from sdv_nogan2.rules.draft import Draft
@@ -100,9 +100,9 @@ class Siblings:
         frame = frame.assign(**{UNIT: real.units.of_rows[rows]}) if real.units.repeat else frame
         time = self.clock.codec.name if self.clock else None
         additions = Additions(
-            partial(self._add_time, own, is_later),
             partial(self._add_history, own, {name: real.values[name][rows] for name in traces}),
             list(own),
+            [time] if time and is_later else [],
             [f"step of {time}", f"time of day of {time}"] if time and is_later else [],
         )
         return Drawer.fit(real.table._replace(frame=frame), self.codecs, given, additions, settings)
@@ -137,12 +137,6 @@ class Siblings:
             found[PACE] = np.fmax(end - start, 0) / (n_after + 1), "numerical"
         return found
 
-    def _add_time(self, own: Mapping[str, Given], is_later: bool, draft: Draft) -> None:
-        """Time moves by steps whatever other rule would fit it, so this comes before they are sought."""
-        if self.clock and is_later and (column := draft.names.index(self.clock.codec.name)) in draft.rulers:
-            name = last_of(self.clock.codec.name)
-            add_step(draft, column, add_given(draft, name, own[name]), is_time=True)
-
     def _add_history(self, own: Mapping[str, Given], values: Values, draft: Draft) -> None:
         for name, given in own.items():
             if name not in draft.names:
@@ -163,15 +157,11 @@ class Siblings:
             if draft.is_computed(column):
                 continue
             if memory.is_stepped and {column, last} <= rulers.keys():
-                add_step(draft, column, last, is_time=False)
+                add_step(draft, column, last, is_time=name == time)
             elif memory.is_repeated:
                 codec, stays = draft.codecs[column], (now == own[last_of(name)].values)[draft.rows]
                 codes = codes_of(codec, self.codecs[name]) if isinstance(codec, CategoryCodec) else None
                 add_repeat(draft, column, last, stays, codes)
-        for step in (rule for rule in draft.rules if isinstance(rule, Step)):
-            step.others.extend(
-                rule for rule in draft.rules if step.column in rule.columns and not isinstance(rule, Step)
-            )
 
     @cached_property
     def _inherits(self) -> set[str]:

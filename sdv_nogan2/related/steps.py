@@ -8,12 +8,12 @@ import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.nogan2.counts.limits import Limits
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.rule import Rule, Solved
+from sdv_nogan2.nogan2.rule import LimitsOf, Rule, Solved
 from sdv_nogan2.related.values import SECONDS_IN_A_DAY
 from sdv_nogan2.rules.draft import Draft
-from sdv_nogan2.rules.remainders import add_number
 
 _UNEVEN = 0.5
 
@@ -30,7 +30,6 @@ class Step(Rule):
     step: int
     clock: int | None
     rulers: dict[int, QuantityCodec]
-    others: list[Rule]  # the column's other rules, whose limits fall on the step
     keeps_range: bool
 
     @property
@@ -83,14 +82,13 @@ class Step(Rule):
             amounts = np.where(np.isnan(ticks), np.nan, form.amounts(whole))
         return Solved(self.rulers[column].locate(amounts), amounts)
 
-    def limits(self, column: int, sheet: Sheet) -> Limits | None:
+    def limits(self, column: int, sheet: Sheet, limits_of: LimitsOf) -> Limits | None:
         if column not in self._helpers:
             return None
         extent = self.rulers[self.column].extent if self.keeps_range else (np.nan, np.nan)
         low, high = (np.full(sheet.n_rows, end) for end in extent)
-        for rule in self.others:
-            if (limits := rule.limits(self.column, sheet)) is not None:
-                low, high = np.fmax(low, limits.low), np.fmin(high, limits.high)
+        if (limits := limits_of(self.column)) is not None:
+            low, high = np.fmax(low, limits.low), np.fmin(high, limits.high)
         last = self._ticks(self._amounts(sheet, self.last))
         if column == self.clock:
             day = last + self._amounts(sheet, self.step)
@@ -107,24 +105,29 @@ class Step(Rule):
         return Limits(least - last, most - last, self.rulers[column])
 
 
-def add_step(draft: Draft, column: int, last: int, is_time: bool) -> Step | None:
+def _add_number(draft: Draft, name: str, amounts: np.ndarray, decimals: int | None) -> int | None:
+    """A helper, unless too few units have a value for it to keep any."""
+    values, form = pd.Series(amounts, name=name), NumberForm(np.dtype(float), decimals, False)
+    codec = QuantityCodec.fit(values, form, draft.units, draft.formatting._replace(within_range=True))
+    return draft.add(values, codec) if len(codec.low) else None
+
+
+def add_step(draft: Draft, column: int, last: int, is_time: bool) -> None:
     """Time may run past its range, for a sequence that is asked to be longer than any real one."""
     form, now, before = draft.rulers[column].form, draft.amounts(column), draft.amounts(last)
     gaps, name, clock = now - before, draft.names[column], None
     is_uneven = np.mean(np.isclose(gaps, np.median(gaps))) < _UNEVEN
     if is_time and isinstance(form, DateForm) and form.tick == "s" and is_uneven and np.mean(gaps) > 0.5:
         days = np.floor(now + 1e-9)
-        clock = add_number(draft, f"time of day of {name}", np.rint((now - days) * SECONDS_IN_A_DAY), 0)
+        clock = _add_number(draft, f"time of day of {name}", np.rint((now - days) * SECONDS_IN_A_DAY), 0)
         steps = days - np.floor(before + 1e-9)
     else:
         steps = form.ticks(now) - form.ticks(before)
     is_whole = draft.rulers[column].low.dtype.kind == "i"
-    step = add_number(draft, f"step of {name}", steps.astype(float), 0 if is_whole else None)
-    if step is None:
-        return None
-    rulers = {one: draft.rulers[one] for one in (column, last, step, clock) if one is not None}
-    draft.rules.append(rule := Step(column, last, step, clock, rulers, [], not is_time))
-    return rule
+    step = _add_number(draft, f"step of {name}", steps.astype(float), 0 if is_whole else None)
+    if step is not None:
+        rulers = {one: draft.rulers[one] for one in (column, last, step, clock) if one is not None}
+        draft.rules.append(Step(column, last, step, clock, rulers, not is_time))
 
 
 @dataclass(frozen=True, eq=False)

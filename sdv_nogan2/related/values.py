@@ -55,7 +55,7 @@ class Kin(NamedTuple):
 
 def gather(kin: Sequence[Kin], names: Collection[str], rows: np.ndarray) -> Values:
     """Those of these columns that the parents have, for some of the children."""
-    found = {}
+    found: Values = {}
     for values, parents in kin:
         chosen = parents[rows]
         found |= {name: take(column, chosen) for name, column in values.items() if name in names}

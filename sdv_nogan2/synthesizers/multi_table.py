@@ -181,7 +181,7 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, HookedMultiTableSynthesize
             raise InputError(
                 f"The data {found}. Give a dict with a DataFrame for each of {list(schema.tables)}."
             )
-        for name, table in schema.tables.items():
+        for name in schema.tables:
             tables[name], labels[name] = validation.with_text_labels(sdv_versions.unwrap(data[name]))
             validation.validate_table(tables[name], self._declared.get_table_metadata(name))
         for link in schema.links:
@@ -232,8 +232,8 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, HookedMultiTableSynthesize
         stream = self._fitted_stream()
         for part in stream.model.drawn.values():
             validation.check_sample_size(round(part.n_rows * request.scale), len(part.columns))
-        for name in self._labels if folder else ():
-            sdv_versions.new_file(file_in(folder, name))
+        for path in [file_in(folder, name) for name in self._labels] if folder else []:
+            sdv_versions.new_file(path)
         tables = self._restored(stream.sample(request, self.verbose))
         self._log("Sample", *tables.values())
         if folder:

@@ -54,6 +54,23 @@ class Additions(NamedTuple):
     given: Sequence[str] = ()  # the columns that it adds, and that will be known
     computed: Sequence[str] = ()  # the columns that it has a rule for, whatever other rule would fit them
     leading: Sequence[str] = ()  # to be drawn before all others
+    has_history: bool = False
+
+
+import os
+DE=float(os.environ.get("DE",0)); RG=float(os.environ.get("RG",1))
+class _Innovations(Units):
+    """Given its history, what is new in a row is independent of its siblings', so each row is evidence of its own.
+
+    A pattern must still hold in several units, and in units other than those in which it was found.
+    """
+
+    def take(self, rows: np.ndarray) -> Units:
+        part = super().take(rows)
+        return _Innovations(part.of_rows, len(part))
+
+    def design_effect(self, persistence: np.ndarray | float) -> np.ndarray:
+        return super().design_effect(persistence) ** DE
 
 
 @dataclass(frozen=True)
@@ -83,8 +100,10 @@ class _GivenMethod(Method):
     def learn(self, encoded: Encoded, table: Protected, settings: Settings) -> tuple[Chain, None]:
         draft, known = encoded.draft, self._known(encoded.draft)
         leading = [draft.names.index(name) for name in self.additions.leading if name in draft.names]
+        if self.additions.has_history:
+            encoded.sheet.units = _Innovations(draft.units.of_rows, len(draft.units))
         options = ChainOptions(
-            settings.regularisation * size_factor(len(encoded.sheet.units)),
+            RG * settings.regularisation * size_factor(len(encoded.sheet.units)),
             np.random.SeedSequence(settings.seed),
             find_exclusions,
             settings.n_threads,

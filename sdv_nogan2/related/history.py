@@ -71,7 +71,8 @@ class History:
             now, last = now[is_pair], last[is_pair]
             counts = pd.Series(now).value_counts(normalize=True)
             excess = np.mean(now == last) - (counts**2).sum() if len(now) else 0
-            is_repeated = bool(len(counts) > _MANY_VALUES and excess > _OFTEN)
+            stayed = pd.Series(now[now == last]).value_counts(normalize=True)
+            is_repeated = bool(excess > _OFTEN and (stayed**2).sum() * _MANY_VALUES < 1)
             if sdtypes[name] not in QUANTITIES:
                 common = counts.index[: min(_MOST_SHARES, len(counts) - 1)].to_numpy()
                 memories[name], likeness[name] = (

@@ -26,6 +26,7 @@ from sdv_nogan2.related.ties import Bound, ends, moved
 from sdv_nogan2.related.values import Kin, Values, gather, places_in, sdtype_of_codec
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.formulas import Formula
+from sdv_nogan2.rules.places import Place
 from sdv_nogan2.rules.orders import Order
 
 EARLIEST, LATEST, PACE = "(earliest time)", "(latest time)", "(time left for each row)"
@@ -99,11 +100,13 @@ class Siblings:
         frame = real.table.frame[list(self.codecs)].iloc[rows]
         frame = frame.assign(**{UNIT: real.units.of_rows[rows]}) if real.units.repeat else frame
         time = self.clock.codec.name if self.clock else None
+        stepped = [f"step of {name}" for name, one in self.history.memories.items() if one.is_stepped]
         additions = Additions(
             partial(self._add_history, own, {name: real.values[name][rows] for name in traces}),
             list(own),
             [time] if time and is_later else [],
-            [f"step of {time}", f"time of day of {time}"] if time and is_later else [],
+            [f"step of {time}", f"time of day of {time}", *stepped] if is_later else [],
+            is_later,
         )
         return Drawer.fit(real.table._replace(frame=frame), self.codecs, given, additions, settings)
 
@@ -157,6 +160,8 @@ class Siblings:
             if draft.is_computed(column):
                 continue
             if memory.is_stepped and {column, last} <= rulers.keys():
+                # A place on the map is drawn afresh, which would cut a track.
+                draft.rules[:] = [rule for rule in draft.rules if not isinstance(rule, Place) or column not in rule.columns]
                 add_step(draft, column, last, is_time=name == time)
             elif memory.is_repeated:
                 codec, stays = draft.codecs[column], (now == own[last_of(name)].values)[draft.rows]

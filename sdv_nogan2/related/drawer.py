@@ -58,7 +58,8 @@ class Additions(NamedTuple):
 
 
 import os
-DE=float(os.environ.get("DE",0)); RG=float(os.environ.get("RG",1))
+
+DE=float(os.environ.get("DE",0)); RG=float(os.environ.get("RG",.55))
 class _Innovations(Units):
     """Given its history, what is new in a row is independent of its siblings', so each row is evidence of its own.
 
@@ -198,6 +199,15 @@ class Drawer:
             for name in self.codecs:
                 drawn[name][block::n_blocks] = self._read(sheet, name)
         return {name: values[:n_rows] for name, values in drawn.items()}
+
+    def chances(self, name: str, known: Values) -> np.ndarray:
+        """(rows, labels) for a column of few labels that depends on the given ones alone."""
+        column, sheet = self._columns[name], Sheet(self.model.engine.binnings, len(next(iter(known.values()))))
+        for given, values in known.items():
+            self._know(sheet, given, values)
+        sheet.positions = {given: sheet.settled(given) for given in sheet.bounds}
+        weights = self.model.engine.models[column].weigh(sheet)[0][:, sheet.binnings[column].bins]
+        return weights / weights.sum(1, keepdims=True)
 
     @cached_property
     def _conditioner(self) -> Conditioner:

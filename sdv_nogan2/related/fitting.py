@@ -22,13 +22,14 @@ from sdv_nogan2.related.parts import KeptTable, Part, Reference, Sum, grade
 from sdv_nogan2.related.schema import Link, Schema, Tables
 from sdv_nogan2.related.siblings import Families, Siblings
 from sdv_nogan2.related.ties import Bound, find_bounds, find_copies, find_totals
-from sdv_nogan2.related.values import Values, sdtype_of_codec, take, to_values
+from sdv_nogan2.related.values import Values, means_by, scores, sdtype_of_codec, take, to_values
 
 Ancestors = dict[Path, tuple[str, np.ndarray]]
 Protect = Callable[[str, pd.DataFrame, Settings], Protected]
 """Takes the people out of a table, given its name and its columns but for the foreign keys."""
 
-_MOST_TRAITS = 6
+_MOST_TRAITS, _MOST_LEVELS = 6, 6
+_CLEAR_EFFECT = 1.5
 
 
 class Fitting:
@@ -163,7 +164,27 @@ class Fitting:
         for link in self.schema.links:
             if link.parent == name:
                 frame[count_of(link)] = np.bincount(self._parents[link] + 1, minlength=len(parents) + 1)[1:]
-        return table._replace(frame=frame), units
+        return table._replace(frame=frame.assign(**self._levels(name))), units
+
+    def _levels(self, name: str) -> Values:
+        """What each row's grandchildren are like. Cousins never see each other, so only this can make them alike."""
+        levels, effects, n_rows = {}, {}, len(self.tables[name])
+        for link in self._owners.values():
+            if (above := self._owners.get(link.parent)) is None or above.parent != name:
+                continue
+            parents = np.r_[self._parents[above], -1][self._parents[link]]
+            for column, description in self.schema.own_table(link.child)["columns"].items():
+                if description["sdtype"] in MODELLED_SDTYPES and description["sdtype"] != "datetime":
+                    values = self.tables[link.child][column]
+                    codec = fit_codec(values, description, Units.single(len(values)), Formatting())
+                    found = scores(codec, to_values(codec, values))[:, :3]
+                    for n, level in enumerate(means_by(parents, found, n_rows)):
+                        key = f"(level {n} of {column} of {link.child})"
+                        # How far the parents' means spread, beside how far chance would spread them.
+                        levels[key] = level.round(3)
+                        effects[key] = np.nansum(take(level, parents) ** 2) / (found[:, n].var() * n_rows + 1e-12)
+        telling = sorted((key for key in levels if effects[key] > _CLEAR_EFFECT), key=lambda key: -effects[key])
+        return {key: levels[key] for key in telling[:_MOST_LEVELS]}
 
     def _inherited(self, ancestors: Ancestors, owner: Link | None) -> dict[str, Given]:
         """The nearest first."""

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.related.values import QUANTITIES, Values, places_in
+from sdv_nogan2.columns.codecs import CategoryCodec, Codec
+from sdv_nogan2.related.values import Values, places_in, scores, sdtype_of_codec
 
 PLACE, LEFT = "(rows before)", "(rows after)"
 _MOST_REMEMBERED = 12
-_MOST_SHARES = 3
+_PRIOR_ROWS = 1
 _SMALL_STEPS = 0.2
 """A number is drawn by steps if these are so small beside the distance between two random rows."""
 
@@ -27,7 +28,7 @@ class Trace(NamedTuple):
 
     last: np.ndarray
     earlier: np.ndarray  # the one before the last
-    sums: np.ndarray  # (rows, terms) of the values, or for a label of how often each common one came
+    sums: np.ndarray  # (rows, terms)
     n_known: np.ndarray  # of those that were not null
 
     def take(self, rows: np.ndarray | slice) -> "Trace":
@@ -37,15 +38,15 @@ class Trace(NamedTuple):
 class Memory(NamedTuple):
     """How one column carries on from row to row."""
 
-    sdtype: str
-    common: np.ndarray  # a label's commonest codes
+    codec: Codec
     is_stepped: bool
     is_repeated: bool
     persistence: float  # the slope of a value on the last one
 
     def terms(self, values: np.ndarray) -> np.ndarray:
-        is_quantity = self.sdtype in QUANTITIES
-        return np.nan_to_num(values)[:, None] if is_quantity else 1.0 * (values[:, None] == self.common)
+        """What is summed along a family: a quantity's scores and amounts, or a label's scores alone."""
+        found = scores(self.codec, values)
+        return found if isinstance(self.codec, CategoryCodec) else np.c_[found, np.nan_to_num(values)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class History:
     def fit(
         cls,
         values: Values,
-        sdtypes: Mapping[str, str],
+        codecs: Mapping[str, Codec],
         later: np.ndarray,
         needed: list[str],
         time: str | None,
@@ -73,12 +74,8 @@ class History:
             excess = np.mean(now == last) - (counts**2).sum() if len(now) else 0
             stayed = pd.Series(now[now == last]).value_counts(normalize=True)
             is_repeated = bool(excess > _OFTEN and (stayed**2).sum() * _MANY_VALUES < 1)
-            if sdtypes[name] not in QUANTITIES:
-                common = counts.index[: min(_MOST_SHARES, len(counts) - 1)].to_numpy()
-                memories[name], likeness[name] = (
-                    Memory(sdtypes[name], common, False, is_repeated, 0),
-                    abs(excess),
-                )
+            if isinstance(codecs[name], CategoryCodec):
+                memories[name], likeness[name] = Memory(codecs[name], False, is_repeated, 0), abs(excess)
                 continue
             steps, spread = now - last, np.abs(now - np.random.default_rng(0).permutation(now)).sum()
             ratio = np.abs(steps - np.median(steps)).sum() / spread if spread else 1
@@ -86,7 +83,7 @@ class History:
             is_stepped = not np.isnan(column).any() and (name == time or ratio < _SMALL_STEPS or is_one_way)
             slope = np.cov(now, last, bias=True)[0, 1] / np.var(last) if len(now) and np.var(last) else 1
             slope = 1.0 if name == time or is_one_way else float(np.clip(slope, 0, 1))
-            memories[name] = Memory(sdtypes[name], np.empty(0), bool(is_stepped), is_repeated, slope)
+            memories[name] = Memory(codecs[name], bool(is_stepped), is_repeated, slope)
             likeness[name] = abs(1 - ratio)
         telling = sorted(likeness, key=lambda name: -likeness[name])[:_MOST_REMEMBERED]
         return cls(
@@ -101,7 +98,7 @@ class History:
         """For rows that have no elder sibling."""
         nulls = np.full(n_rows, np.nan)
         return {
-            name: Trace(nulls, nulls, memory.terms(nulls), np.zeros(n_rows))
+            name: Trace(nulls, nulls, 0 * memory.terms(nulls), np.zeros(n_rows))
             for name, memory in self.memories.items()
         }
 
@@ -137,16 +134,14 @@ class History:
         """Each with its sdtype."""
         found = {}
         for name, trace in traces.items():
-            memory, means = (
-                self.memories[name],
-                trace.sums / np.where(trace.n_known, trace.n_known, np.nan)[:, None],
-            )
-            found[last_of(name)] = trace.last, memory.sdtype
+            memory = self.memories[name]
+            found[last_of(name)] = trace.last, (sdtype := sdtype_of_codec(memory.codec))
             if memory.is_stepped:
                 found[f"(last step) {name}"] = np.round(trace.last - trace.earlier, 8), "numerical"
-            if memory.sdtype == "datetime":
+            if sdtype == "datetime":
                 found[f"(last weekday) {name}"] = np.floor(trace.last + 1e-9) % 7, "categorical"
             else:
-                for term, mean in enumerate(means.T):
-                    found[f"(mean {term}) {name}"] = mean, "numerical"
+                # Scores centre on zero, so a mean of few rows is drawn towards everyone's.
+                means = trace.sums[:, : -1 if sdtype == "numerical" else None] / (trace.n_known[:, None] + _PRIOR_ROWS)
+                found |= {f"(mean {n}) {name}": (mean, "numerical") for n, mean in enumerate(means.T)}
         return found

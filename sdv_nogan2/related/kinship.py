@@ -7,17 +7,19 @@ import numpy as np
 
 from sdv_nogan2.related.history import Memory
 from sdv_nogan2.related.schema import Link
-from sdv_nogan2.related.values import Kin, Values
+from sdv_nogan2.related.values import Kin, Values, means_by, scores
 
 Path = tuple[str, ...]
 """The foreign keys that lead from a table to one of its ancestors."""
 
-COUNT = "(rows of "
+HIDDEN = "("
+"""How the name of a column begins if the model has it and the user does not."""
+
 _MOST_ANCESTORS = 12
 
 
 def count_of(link: Link) -> str:
-    return f"{COUNT}{link.child} by {link.foreign_key})"
+    return f"(rows of {link.child} by {link.foreign_key})"
 
 
 def inherited_name(path: Path, name: str) -> str:
@@ -45,18 +47,10 @@ class Kinship:
             for path, (table, rows) in sorted(ancestors.items(), key=lambda item: len(item[0]))
         ]
 
-    def summarise(self, link: Link, memories: Mapping[str, Memory]) -> list[str]:
-        """Tell each parent the means of its children, for its other child tables to follow. Returns their names."""
-        parents, n_parents, means = (
-            self.ancestors[link.child][link.foreign_key,][1],
-            self.sizes[link.parent],
-            {},
-        )
+    def summarise(self, link: Link, memories: Mapping[str, Memory]) -> None:
+        """Tell each parent what its children are like, for its other child tables to follow."""
+        parents = self.ancestors[link.child][link.foreign_key,][1]
         for name, memory in memories.items():
-            column = self.values[link.child][name]
-            counts = np.bincount(parents + 1, ~np.isnan(column), n_parents + 1)[1:]
-            for term in memory.terms(column).T[:1]:
-                sums = np.bincount(parents + 1, term, n_parents + 1)[1:]
-                means[f"(mean {name} of {link.child})"] = sums / np.where(counts, counts, np.nan)
-        self.values[link.parent] |= means
-        return list(means)
+            first_scores = scores(memory.codec, self.values[link.child][name])[:, :1]
+            for mean in means_by(parents, first_scores, self.sizes[link.parent]):
+                self.values[link.parent][f"(mean {name} of {link.child})"] = mean

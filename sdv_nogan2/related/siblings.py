@@ -18,20 +18,25 @@ from sdv_nogan2.nogan2.rule import Rule
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.protection import UNIT
 from sdv_nogan2.related.clock import Clock
+from sdv_nogan2.related.critic import N_CANDIDATES, Critic, summarise
 from sdv_nogan2.related.drawer import Additions, Drawer, Given, add_given, codes_of
 from sdv_nogan2.related.history import LEFT, PLACE, History, Trace, last_of
-from sdv_nogan2.related.kinship import COUNT
+from sdv_nogan2.related.kinship import HIDDEN
 from sdv_nogan2.related.steps import add_repeat, add_step
 from sdv_nogan2.related.ties import Bound, ends, moved
-from sdv_nogan2.related.values import Kin, Values, gather, places_in, sdtype_of_codec
+from sdv_nogan2.related.values import Kin, Values, gather, places_in, rows_of, sdtype_of_codec
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.formulas import Formula
-from sdv_nogan2.rules.places import Place
 from sdv_nogan2.rules.orders import Order
+from sdv_nogan2.rules.places import Place
 
 EARLIEST, LATEST, PACE = "(earliest time)", "(latest time)", "(time left for each row)"
 STRETCH = 400
 _MOST_INHERITED = 48
+import os
+_TRIALS = int(os.environ.get("T",2))
+_FEWEST_JUDGED, _MOST_JUDGED_ROWS = 50, 60_000
+"""A critic needs so many families. Past so many rows, steps are learnt too well for it to repay its candidates."""
 
 
 class Families(NamedTuple):
@@ -56,6 +61,7 @@ class Siblings:
     bounds: list[Bound]
     totals: dict[str, str]
     drawers: list[Drawer]  # of a family's first row, and of its later ones if enough families have any
+    critic: Critic | None = None
 
     @classmethod
     def fit(cls, real: Families, settings: Settings) -> "Siblings":
@@ -68,9 +74,8 @@ class Siblings:
             parts[0] = np.arange(len(places))
         history, clock = History({}), None
         if len(parts) > 1:
-            sdtypes = {name: sdtype_of_codec(codec) for name, codec in real.codecs.items()}
             needed = [*real.totals, *filter(None, [real.time])]
-            history = History.fit(real.values, sdtypes, parts[1], needed, real.time)
+            history = History.fit(real.values, real.codecs, parts[1], needed, real.time)
             if isinstance(codec := real.codecs.get(real.time or ""), QuantityCodec) and len(codec.low):
                 longest = int(np.sort(real.sizes)[-MIN_GROUP:][0])
                 clock = Clock.fit(codec, real.values[codec.name], parts[1], longest)
@@ -79,7 +84,31 @@ class Siblings:
         if len(real.codecs) and real.sizes.max() > 1:
             parts = [np.sort(rows[learning_rows(real.units.take(rows), n_columns, rng)]) for rows in parts]
         drawers = [siblings._fit_drawer(real, rows, bool(n), settings) for n, rows in enumerate(parts)]
-        return replace(siblings, drawers=drawers)
+        siblings = replace(siblings, drawers=drawers)
+        return replace(siblings, critic=siblings._fit_critic(real, settings, rng))
+
+    def _fit_critic(self, real: Families, settings: Settings, rng: np.random.Generator) -> Critic | None:
+        """It sees each real family beside some that were drawn on from the same first row."""
+        judged = np.flatnonzero((real.sizes > 1) & (real.sizes <= STRETCH))
+        if not self._has_history or len(judged) < _FEWEST_JUDGED or real.sizes.sum() > _MOST_JUDGED_ROWS or not _TRIALS:
+            return None
+        kin = [Kin({name: one.values for name, one in real.inherited.items()}, np.arange(real.sizes.sum()))]
+        tried, rows = np.repeat(np.arange(len(judged)), _TRIALS), rows_of(judged, real.sizes)
+        drawn = self._candidates(kin, real.sizes, real.values, judged[tried], rng)
+        return Critic.fit(
+            self._summaries({name: one[rows] for name, one in real.values.items()}, real.sizes[judged]),
+            self._summaries(drawn, real.sizes[judged[tried]]),
+            tried,
+            real.units.of_rows[np.cumsum(real.sizes)[judged] - 1],
+            settings,
+        )
+
+    def _summaries(self, values: Values, sizes: np.ndarray) -> Values:
+        return summarise({name: memory.codec for name, memory in self.history.memories.items()}, values, sizes)
+
+    @property
+    def _has_history(self) -> bool:
+        return len(self.drawers) > 1 and bool(self.history.memories)
 
     def _fit_drawer(self, real: Families, rows: np.ndarray, is_later: bool, settings: Settings) -> Drawer:
         places, sizes = places_in(real.sizes)[rows] * is_later, np.repeat(real.sizes, real.sizes)[rows]
@@ -126,7 +155,7 @@ class Siblings:
             **self.history.features(traces),
         }
         for name, total in self.totals.items():
-            spent = traces[name].sums[:, 0] if traces else 0
+            spent = traces[name].sums[:, -1] if traces else 0
             found[f"(left for each row) {name}"] = (inherited[total] - spent) / (n_after + 1), "numerical"
         if clock := self.clock:
             start, end = clock.window(*ends(self.bounds, clock.codec, inherited, len(sizes)), sizes)
@@ -211,46 +240,60 @@ class Siblings:
         return drawn
 
     def draw(self, kin: Sequence[Kin], sizes: np.ndarray, rng: np.random.Generator, pinned: Values) -> Values:
-        """Rows for families of these sizes, none of them empty. `pinned` columns are settled already."""
-        n_rows, starts = int(sizes.sum()), np.cumsum(sizes) - sizes
+        """Rows for families of these sizes, none of them empty. A root's `pinned` columns are settled already."""
+        all_sizes = np.repeat(sizes, sizes)
+        firsts = np.cumsum(sizes) - sizes if self._has_history else np.arange(len(all_sizes))
+        first = self._draw(kin, firsts, {}, (0 * firsts, all_sizes[firsts]), rng, pinned, is_whole=True)
+        if not self._has_history:
+            return first
+        values = {name: np.repeat(column, sizes) for name, column in first.items()}
+        is_judged = (sizes > 1) & (sizes <= STRETCH) & (self.critic is not None)
+        for families, critic in ((np.flatnonzero(is_judged), self.critic), (np.flatnonzero(~is_judged & (sizes > 1)), None)):
+            if not len(families):
+                continue
+            tried = np.repeat(families, N_CANDIDATES if critic else 1)
+            drawn = self._candidates(kin, sizes, values, tried, rng)
+            chosen = critic.choose(self._summaries(drawn, sizes[tried]), rng) if critic else np.arange(len(tried))
+            rows, kept = rows_of(families, sizes), rows_of(chosen, sizes[tried])
+            for name, column in values.items():
+                column[rows] = drawn[name][kept]
+        return values
+
+    def _candidates(
+        self, kin: Sequence[Kin], sizes: np.ndarray, values: Values, families: np.ndarray, rng: np.random.Generator
+    ) -> Values:
+        """These families, each drawn on from the first row that it has in `values`."""
+        rows = rows_of(families, sizes)
+        values = {name: column[rows] for name, column in values.items()}
+        self._draw_on([Kin(one.values, one.rows[rows]) for one in kin], sizes[families], values, rng)
+        return values
+
+    def _draw_on(self, kin: Sequence[Kin], sizes: np.ndarray, values: Values, rng: np.random.Generator) -> None:
+        """Fill in every row but each family's first."""
         places, all_sizes = places_in(sizes), np.repeat(sizes, sizes)
-        values = {name: np.empty(n_rows) for name in self.codecs}
-
-        def draw(rows: np.ndarray, traces: Mapping[str, Trace]) -> Values:
-            standing = places[rows] * bool(traces), all_sizes[rows]
-            drawn = self._draw(kin, rows, traces, standing, rng, pinned, is_whole=not traces)
-            for name, column in drawn.items():
-                values[name][rows] = column
-            return drawn
-
-        if len(self.drawers) == 1 or not self.history.memories:
-            draw(np.arange(n_rows), {})
-            return values
-        first = draw(starts, {})
         # Stretches, the longest first, each of which sets out from its family's first row.
         heads = np.flatnonzero(places % STRETCH == 1)
         lengths = np.minimum(all_sizes[heads] - places[heads], STRETCH)
         heads, lengths = heads[np.argsort(-lengths, kind="stable")], -np.sort(-lengths)
-        origins = {name: column[np.searchsorted(starts, heads) - 1] for name, column in first.items()}
+        origins = {name: column[heads - places[heads]] for name, column in values.items()}
         if clock := self.clock:
             time, pace = clock.codec.name, clock.mean_gap // clock.codec.step * clock.codec.step
             origins[time] = moved(clock.codec, origins[time], (places[heads] - 1) * pace)
         traces = self.history.advance(self.history.start(len(heads)), origins)
-        for step in range(lengths.max(initial=0)):
-            n_going = np.searchsorted(-lengths, -step)
-            traces = {name: trace.take(slice(n_going)) for name, trace in traces.items()}
-            traces = self.history.advance(traces, draw(heads[:n_going] + step, traces))
+        for step in range(lengths[0]):
+            rows = heads[: np.searchsorted(-lengths, -step)] + step
+            traces = {name: trace.take(slice(len(rows))) for name, trace in traces.items()}
+            drawn = self._draw(kin, rows, traces, (places[rows], all_sizes[rows]), rng, {})
+            traces = self.history.advance(traces, drawn)
+            for name, column in drawn.items():
+                values[name][rows] = column
         if (seams := np.flatnonzero(places[heads] > 1)).size:
             seams = seams[np.argsort(heads[seams])]
-            self._join(
-                values, heads[seams], lengths[seams], {name: one[seams] for name, one in origins.items()}
-            )
-            inherited = gather(kin, self._needed, np.arange(n_rows))
+            self._join(values, heads[seams], lengths[seams], {name: one[seams] for name, one in origins.items()})
+            inherited = gather(kin, self._needed, np.arange(len(places)))
             if clock:
-                latest = self._features(inherited, {}, places, all_sizes)[LATEST][0]
-                values[time] = np.fmin(values[time], latest)
-            values = self._within_bounds(values, inherited)
-        return values
+                values[time] = np.fmin(values[time], self._features(inherited, {}, places, all_sizes)[LATEST][0])
+            self._within_bounds(values, inherited)
 
     def _join(self, values: Values, heads: np.ndarray, lengths: np.ndarray, origins: Values) -> None:
         """Move each stretch to begin where the one before it ended. The shift fades as the column forgets."""
@@ -284,7 +327,7 @@ class Siblings:
                 )
         time = self.clock.codec.name if self.clock else None
         return [
-            one for one in reached[1:] if one in self.codecs and one != time and not one.startswith(COUNT)
+            one for one in reached[1:] if one in self.codecs and one != time and not one.startswith(HIDDEN)
         ]
 
     def redraw(
@@ -301,7 +344,7 @@ class Siblings:
         pinned = {
             name: column for name, column in values.items() if name in self.codecs and name not in names
         }
-        is_later = (places[rows] > 0) & (len(self.drawers) > 1) & bool(self.history.memories)
+        is_later = (places[rows] > 0) & self._has_history
         for part, has_traces in ((rows[~is_later], False), (rows[is_later], True)):
             traces = self.history.recall(values, sizes, part) if has_traces else {}
             drawn = self._draw(kin, part, traces, (places[part] * has_traces, all_sizes[part]), rng, pinned)

@@ -12,6 +12,7 @@ from sdv_nogan2.columns.dates import DateForm
 Values = dict[str, np.ndarray]
 QUANTITIES = ("numerical", "datetime")
 SECONDS_IN_A_DAY = 86_400
+_MOST_SCORES = 6
 
 
 def sdtype_of_codec(codec: Codec) -> str:
@@ -31,6 +32,21 @@ def to_column(codec: Codec, values: np.ndarray) -> pd.Series:
     if isinstance(codec, CategoryCodec):
         return codec.decode(np.nan_to_num(values))
     return codec.decode(np.zeros(len(values)), values)
+
+
+def scores(codec: Codec, values: np.ndarray) -> np.ndarray:
+    """(rows, scores) that can be averaged: a quantity's rank, or whether a label is each of the commonest.
+
+    They centre on zero, which is also what a null quantity scores.
+    """
+    marginal = codec.marginal
+    if isinstance(codec, CategoryCodec):
+        common = np.argsort(-marginal.counts, kind="stable")[: min(_MOST_SCORES, len(marginal) - (len(marginal) < 3))]
+        return (np.nan_to_num(values)[:, None] == common) - np.diff(marginal.edges)[common]
+    if not len(codec.low):
+        return np.zeros((len(values), 1))
+    middle = (1 + marginal.edges[int(codec.has_null)]) / 2
+    return np.nan_to_num(marginal.levels(codec.locate(values)) - middle)[:, None]
 
 
 def as_series(name: str, values: np.ndarray, sdtype: str) -> pd.Series:
@@ -65,3 +81,15 @@ def gather(kin: Sequence[Kin], names: Collection[str], rows: np.ndarray) -> Valu
 def places_in(sizes: np.ndarray) -> np.ndarray:
     """Each row's place in its family, from 0, where a family's rows come together."""
     return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+
+
+def rows_of(families: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The rows of these families, one after another. They may repeat."""
+    return np.repeat((np.cumsum(sizes) - sizes)[families], sizes[families]) + places_in(sizes[families])
+
+
+def means_by(parents: np.ndarray, columns: np.ndarray, n_parents: int) -> list[np.ndarray]:
+    """For each of the (rows, columns), its mean over each parent's rows; NaN where it has none."""
+    counts = np.bincount(parents + 1, minlength=n_parents + 1)[1:]
+    sums = (np.bincount(parents + 1, column, n_parents + 1)[1:] for column in columns.T)
+    return [one / np.where(counts, counts, np.nan) for one in sums]

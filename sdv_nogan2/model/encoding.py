@@ -31,6 +31,7 @@ class Protected(NamedTuple):
     columns: Mapping[str, Description]  # of a sample's columns, in order; those that are made up too
     protection: Protection
     declared: Sequence[Declared] = ()
+    inner: pd.Series | None = None  # numbers the groups within units, under the name of their made-up key
 
     def description(self, name: str, public: Sequence[str]) -> Description:
         description = self.protection.quantities.get(name) or self.columns.get(name, {})
@@ -91,9 +92,10 @@ class Encoded(NamedTuple):
     sheet: Sheet
     constant: list[int]  # the columns that are constant within a unit
     grouping: Grouping | None
+    settled: Sequence[int] = ()  # further columns that will be known before a unit's rows are drawn
 
     @classmethod
-    def of(cls, draft: Draft, size: int | None) -> "Encoded":
+    def of(cls, draft: Draft, size: int | None, settled: Sequence[int] = ()) -> "Encoded":
         marginals = [codec.marginal for codec in draft.codecs]
         binnings = [
             bin_column(j, marginals, draft.rules, draft.positions, draft.units) for j in draft.positions
@@ -104,9 +106,9 @@ class Encoded(NamedTuple):
         if size is not None:
             columns = order_columns(draft.rules, [size], constant)
             grouping = Grouping.fit(sheet, columns, draft.values[size].to_numpy(), draft.rulers[size])
-        return cls(draft, sheet, constant, grouping)
+        return cls(draft, sheet, constant, grouping, settled)
 
     def order(self, first: Sequence[int] = ()) -> list[int]:
         """The columns in `first`, then those of the unit, then the rest."""
-        leading = list(dict.fromkeys([*first, *(self.grouping.columns if self.grouping else [])]))
+        leading = list(dict.fromkeys([*first, *(self.grouping.columns if self.grouping else []), *self.settled]))
         return order_columns(self.draft.rules, leading, simplest_first(self.sheet.binnings))

@@ -46,6 +46,7 @@ class BlockMaker(NamedTuple):
     def make(self, block: Block) -> tuple[pd.DataFrame, Sheet]:
         """The block's rows, and the sheet of their first draw."""
         model, rng, sheets = self.model, np.random.default_rng(block.seed), []
+        likeness, sizes = model.likeness, block.layout.sizes
         fresh = {name: make().take(rows).array for name, (make, rows) in block.fresh.items()}
         all_fresh = pd.DataFrame(fresh, index=pd.RangeIndex(block.n_rows), copy=False)
 
@@ -53,6 +54,9 @@ class BlockMaker(NamedTuple):
             # A row that broke a constraint is drawn again within its unit, and only after some tries with a new one.
             unit_rng = np.random.default_rng([*block.seed, 2, tried // _TRIES_FOR_A_UNIT])
             sheet, fresh = model.engine.ask(block.layout, model.grouping, unit_rng), all_fresh
+            if likeness and sizes is not None:
+                groups = block.fresh[likeness.inner_key][1] if likeness.inner_key in block.fresh else None
+                likeness.settle(sheet, model.engine, model.codecs, sizes, groups, unit_rng)
             if tried:
                 sheet, fresh = model.engine.fill(sheet.take(rows), None, rng), fresh.iloc[rows]
             else:
@@ -60,7 +64,10 @@ class BlockMaker(NamedTuple):
             frame, fresh = model.decode(sheet)[: len(rows)], fresh.reset_index(drop=True)
             return finish(frame, model.columns, model.protection, fresh, self.wrapper, rng)
 
-        return until_valid(block.n_rows, attempt, self.max_tries).reset_index(drop=True), sheets[0]
+        frame = until_valid(block.n_rows, attempt, self.max_tries)
+        if likeness and sizes is not None:
+            frame = likeness.in_order(frame, model.codecs, sizes)
+        return frame.reset_index(drop=True), sheets[0]
 
 
 @dataclass(eq=False)

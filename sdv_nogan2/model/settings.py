@@ -15,6 +15,7 @@ class Settings:
         None  # the columns that tell whom a row is about, or `Units`; False for none, None to detect them
     )
     whole_units: bool = True  # samples have units of several rows where the table does
+    time: str | None = None  # the column that puts a unit's rows in order; by default it is detected
     public: Sequence[str] = ()
     given: Sequence[str] = ()  # columns that `complete` will be given, and that therefore lead the chain
     locales: Sequence[str] = ("en_US",)

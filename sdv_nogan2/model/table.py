@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+import numpy as np
 import pandas as pd
 
 from sdv_nogan2.calibration.calibration import Calibration
@@ -16,10 +17,12 @@ from sdv_nogan2.columns.requests import Nulls
 from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.model.completion import complete
 from sdv_nogan2.model.encoding import Encoded, Protected, make_draft
+from sdv_nogan2.model.likeness import Likeness
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.sampling import Stream
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.sorting import Sorting, find_sorting
+from sdv_nogan2.model.timeline import Timeline
 from sdv_nogan2.nogan2.counts.chain import Chain
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
@@ -29,7 +32,7 @@ from sdv_nogan2.people.protection import UNIT, Protection
 from sdv_nogan2.rules.declared import Declared
 from sdv_nogan2.saved import records
 
-records.register(Sorting)
+records.register(Sorting, Likeness, Timeline)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,7 @@ class TableModel:
     grouping: Grouping | None = None
     calibration: Calibration | None = None
     sorting: Sorting | None = None
+    likeness: Likeness | None = None
 
     @classmethod
     def fit(
@@ -59,7 +63,7 @@ class TableModel:
         frame, table = frame.reset_index(drop=True), table or detect_table(frame)
         screened = method.screen(frame, table, settings)
         frame, protection = screened.complete(screened.frame, table["columns"])
-        return cls.learn(Protected(frame, table["columns"], protection, declared), settings, method)
+        return cls.learn(Protected(frame, table["columns"], protection, declared, screened.inner_groups()), settings, method)
 
     @classmethod
     def learn(cls, table: Protected, settings: Settings, method: Method) -> "TableModel":
@@ -69,10 +73,13 @@ class TableModel:
             draft, size = make_draft(table, method.helpers(), settings)
             if not draft.codecs:
                 return cls(list(table.columns), [], 0, Chain([], [], [], {}), table.protection)
+            likeness, rng = None, np.random.default_rng(settings.seed)
+            if size is not None:
+                likeness = Likeness.add_to(draft, n_shown, settings.time, table.inner, rng)
             method.find_rules(draft, table)
-            encoded = Encoded.of(draft, size)
+            encoded = Encoded.of(draft, size, likeness.leading if likeness else ())
             engine, calibration = method.learn(encoded, table, settings)
-        parts = encoded.grouping, calibration, find_sorting(draft)
+        parts = encoded.grouping, calibration, find_sorting(draft), likeness
         return cls(list(table.columns), draft.codecs, n_shown, engine, table.protection, *parts)
 
     @property

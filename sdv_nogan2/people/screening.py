@@ -8,10 +8,12 @@ import pandas as pd
 
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.made_up.numbering import secret_generator
+from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.people import People, find_people
 from sdv_nogan2.people.blurring import blur
+from sdv_nogan2.people.facts import is_nested
 from sdv_nogan2.people.makers import Maker
-from sdv_nogan2.people.protection import UNIT, MadeUp, Protection, make_up
+from sdv_nogan2.people.protection import UNIT, MadeUp, Protection, make_up, renewal
 
 
 class Screened:
@@ -37,6 +39,15 @@ class Screened:
             if not personal.profile.is_declared:
                 made_up, self.frame[name] = make_up(personal, people.units, locales)
                 self._made_up.append(made_up)
+
+    def inner_groups(self) -> pd.Series | None:
+        """A number for each row's group within its unit, as an order is within its customer's rows."""
+        units, personal = self.people.units, self.people.personal
+        renewals = {name: renewal(one, units) for name, one in personal.items() if one.is_whole}
+        names = [name for name, share in renewals.items() if 0 < share < 1]
+        codes = {name: personal[name].profile.codes for name in sorted(names, key=renewals.__getitem__)}
+        nested = (name for name in codes if is_nested(Units.labelled(codes[name]).of_rows, units.of_rows))
+        return None if (name := next(nested, None)) is None else pd.Series(codes[name], name=name)
 
     def complete(
         self, frame: pd.DataFrame, columns: Mapping[str, Any], makers: Mapping[str, Maker] | None = None

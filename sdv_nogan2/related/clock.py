@@ -1,37 +1,11 @@
-"""The column that puts a family's rows in order, and the time that is left to each row."""
+"""The time that is open to a family, and to each of its rows."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from sdv_nogan2.columns.codecs import QuantityCodec
-from sdv_nogan2.related.drawer import Given
 from sdv_nogan2.related.ties import moved
-from sdv_nogan2.related.values import QUANTITIES
-
-_FEWEST_STEPS = 20
-_LATE_ENTRIES = 0.01
-_EVEN = 0.6
-
-
-def find_time(own: Mapping[str, Given], families: np.ndarray) -> str | None:
-    """A column that came sorted within families, or else a date, or else a number that counts up in even steps."""
-    order, found = np.argsort(families, kind="stable"), []
-    are_siblings = np.diff(families[order]) == 0
-    for place, (name, column) in enumerate(own.items()):
-        if column.sdtype not in QUANTITIES or np.isnan(column.values).any():
-            continue
-        steps, is_date = np.diff(column.values[order])[are_siblings], column.sdtype == "datetime"
-        if np.count_nonzero(steps) < (1 if is_date else _FEWEST_STEPS):
-            continue
-        is_sorted = np.sum(steps < 0) <= _LATE_ENTRIES * np.sum(steps > 0)
-        if not is_sorted and not is_date:
-            steps = np.diff(column.values[np.lexsort((column.values, families))])[are_siblings]
-            if not steps.all() or np.mean(steps == np.median(steps)) < _EVEN:
-                continue
-        found.append((is_sorted and is_date, is_sorted, is_date, -place, name))
-    return max(found)[-1] if found else None
 
 
 class Clock(NamedTuple):

@@ -58,8 +58,7 @@ class Additions(NamedTuple):
 
 
 import os
-
-DE=float(os.environ.get("DE",0)); RG=float(os.environ.get("RG",.55))
+RG=float(os.environ.get("RG",.6)); RF=float(os.environ.get("RF",1))
 class _Innovations(Units):
     """Given its history, what is new in a row is independent of its siblings', so each row is evidence of its own.
 
@@ -71,7 +70,7 @@ class _Innovations(Units):
         return _Innovations(part.of_rows, len(part))
 
     def design_effect(self, persistence: np.ndarray | float) -> np.ndarray:
-        return super().design_effect(persistence) ** DE
+        return np.ones_like(persistence, float)
 
 
 @dataclass(frozen=True)
@@ -101,10 +100,12 @@ class _GivenMethod(Method):
     def learn(self, encoded: Encoded, table: Protected, settings: Settings) -> tuple[Chain, None]:
         draft, known = encoded.draft, self._known(encoded.draft)
         leading = [draft.names.index(name) for name in self.additions.leading if name in draft.names]
+        factor = size_factor(len(draft.units)) * RF
         if self.additions.has_history:
+            factor = size_factor(len(draft.rows)) * RG
             encoded.sheet.units = _Innovations(draft.units.of_rows, len(draft.units))
         options = ChainOptions(
-            RG * settings.regularisation * size_factor(len(encoded.sheet.units)),
+            settings.regularisation * factor,
             np.random.SeedSequence(settings.seed),
             find_exclusions,
             settings.n_threads,
@@ -199,15 +200,6 @@ class Drawer:
             for name in self.codecs:
                 drawn[name][block::n_blocks] = self._read(sheet, name)
         return {name: values[:n_rows] for name, values in drawn.items()}
-
-    def chances(self, name: str, known: Values) -> np.ndarray:
-        """(rows, labels) for a column of few labels that depends on the given ones alone."""
-        column, sheet = self._columns[name], Sheet(self.model.engine.binnings, len(next(iter(known.values()))))
-        for given, values in known.items():
-            self._know(sheet, given, values)
-        sheet.positions = {given: sheet.settled(given) for given in sheet.bounds}
-        weights = self.model.engine.models[column].weigh(sheet)[0][:, sheet.binnings[column].bins]
-        return weights / weights.sum(1, keepdims=True)
 
     @cached_property
     def _conditioner(self) -> Conditioner:

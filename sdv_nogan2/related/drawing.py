@@ -68,7 +68,7 @@ class Drawing:
         self._make_valid(name, [])
         self._add_up(name)
         if part.owner:
-            kinship.summarise(part.owner, part.rows.history.memories)
+            kinship.summarise(part.owner, part.rows.history.memories, part.rows.time)
 
     def _lay_out(self, name: str, part: Part) -> tuple[np.ndarray, np.ndarray]:
         """Each family's parent, or -1 for a row on its own; and its size."""

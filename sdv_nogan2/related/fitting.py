@@ -12,9 +12,9 @@ from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.model.timeline import find_time
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.protection import UNIT, Protection
-from sdv_nogan2.related.clock import find_time
 from sdv_nogan2.related.drawer import Given
 from sdv_nogan2.related.kinship import Kinship, Path, count_of, inherited_name
 from sdv_nogan2.related.matching import repeats
@@ -22,7 +22,7 @@ from sdv_nogan2.related.parts import KeptTable, Part, Reference, Sum, grade
 from sdv_nogan2.related.schema import Link, Schema, Tables
 from sdv_nogan2.related.siblings import Families, Siblings
 from sdv_nogan2.related.ties import Bound, find_bounds, find_copies, find_totals
-from sdv_nogan2.related.values import Values, means_by, scores, sdtype_of_codec, take, to_values
+from sdv_nogan2.related.values import QUANTITIES, Values, means_by, scores, sdtype_of_codec, take, to_values
 
 Ancestors = dict[Path, tuple[str, np.ndarray]]
 Protect = Callable[[str, pd.DataFrame, Settings], Protected]
@@ -122,7 +122,9 @@ class Fitting:
         )
         bounds = [*find_bounds(shown, sources, units), *self._bounds.get(name, ())]
 
-        time = self.schema.tables[name].get("sequence_index") or find_time(shown, families)
+        amounts = {one: given.values for one, given in shown.items() if given.sdtype in QUANTITIES}
+        dates = [one for one, given in shown.items() if given.sdtype == "datetime"]
+        time = self.schema.tables[name].get("sequence_index") or find_time(amounts, dates, families)
         order = np.lexsort([*([own[time].values] if time in own else []), families])
         real = Families(
             table._replace(frame=table.frame.iloc[order]),
@@ -142,7 +144,7 @@ class Fitting:
         wishes = self._learn_wishes(references, real, set(self._inherited(owned, owner)), order, settings)
         rows = Siblings.fit(real, settings)
         if owner:
-            self._kinship.summarise(owner, rows.history.memories)
+            self._kinship.summarise(owner, rows.history.memories, rows.time)
         references = [_most_telling_first(reference, wishes) for reference in references]
         n_unowned = int(np.sum(parents < 0))
         parts = owner, n_rows, n_unowned, references, wishes, rows, copies, sums

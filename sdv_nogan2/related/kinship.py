@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from sdv_nogan2.related.history import Memory
 from sdv_nogan2.related.schema import Link
@@ -47,10 +48,14 @@ class Kinship:
             for path, (table, rows) in sorted(ancestors.items(), key=lambda item: len(item[0]))
         ]
 
-    def summarise(self, link: Link, memories: Mapping[str, Memory]) -> None:
+    def summarise(self, link: Link, memories: Mapping[str, Memory], time: str | None) -> None:
         """Tell each parent what its children are like, for its other child tables to follow."""
         parents = self.ancestors[link.child][link.foreign_key,][1]
         for name, memory in memories.items():
             first_scores = scores(memory.codec, self.values[link.child][name])[:, :1]
             for mean in means_by(parents, first_scores, self.sizes[link.parent]):
                 self.values[link.parent][f"(mean {name} of {link.child})"] = mean
+            if name == time:
+                spans = pd.Series(first_scores[:, 0]).groupby(parents).agg(["min", "max"])
+                for end, ranks in spans.reindex(range(self.sizes[link.parent])).items():
+                    self.values[link.parent][f"({end} {name} of {link.child})"] = ranks.to_numpy()

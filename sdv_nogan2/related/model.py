@@ -10,7 +10,6 @@ from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.parallel import serial_blas
 from sdv_nogan2.related.clock import Clock
-from sdv_nogan2.related.critic import Critic
 from sdv_nogan2.related.drawer import Drawer
 from sdv_nogan2.related.fitting import Fitting, Protect
 from sdv_nogan2.related.history import History, Memory
@@ -71,4 +70,4 @@ class RelatedModel:
 
 
 records.register(RelatedModel, Part, KeptTable, Reference, Sum, Link, Siblings, History, Memory, Clock)
-records.register(Bound, Total, Critic, Drawer, TableModel, Step, Repeat)
+records.register(Bound, Total, Drawer, TableModel, Step, Repeat)

@@ -18,13 +18,12 @@ from sdv_nogan2.nogan2.rule import Rule
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.protection import UNIT
 from sdv_nogan2.related.clock import Clock
-from sdv_nogan2.related.critic import N_CANDIDATES, Critic, summarise
 from sdv_nogan2.related.drawer import Additions, Drawer, Given, add_given, codes_of
 from sdv_nogan2.related.history import LEFT, PLACE, History, Trace, last_of
 from sdv_nogan2.related.kinship import HIDDEN
 from sdv_nogan2.related.steps import add_repeat, add_step
 from sdv_nogan2.related.ties import Bound, ends, moved
-from sdv_nogan2.related.values import Kin, Values, gather, places_in, rows_of, sdtype_of_codec
+from sdv_nogan2.related.values import Kin, Values, gather, places_in, sdtype_of_codec
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.rules.orders import Order
@@ -33,10 +32,6 @@ from sdv_nogan2.rules.places import Place
 EARLIEST, LATEST, PACE = "(earliest time)", "(latest time)", "(time left for each row)"
 STRETCH = 400
 _MOST_INHERITED = 48
-import os
-_TRIALS = int(os.environ.get("T",2))
-_FEWEST_JUDGED, _MOST_JUDGED_ROWS = 50, 60_000
-"""A critic needs so many families. Past so many rows, steps are learnt too well for it to repay its candidates."""
 
 
 class Families(NamedTuple):
@@ -61,7 +56,6 @@ class Siblings:
     bounds: list[Bound]
     totals: dict[str, str]
     drawers: list[Drawer]  # of a family's first row, and of its later ones if enough families have any
-    critic: Critic | None = None
 
     @classmethod
     def fit(cls, real: Families, settings: Settings) -> "Siblings":
@@ -84,27 +78,7 @@ class Siblings:
         if len(real.codecs) and real.sizes.max() > 1:
             parts = [np.sort(rows[learning_rows(real.units.take(rows), n_columns, rng)]) for rows in parts]
         drawers = [siblings._fit_drawer(real, rows, bool(n), settings) for n, rows in enumerate(parts)]
-        siblings = replace(siblings, drawers=drawers)
-        return replace(siblings, critic=siblings._fit_critic(real, settings, rng))
-
-    def _fit_critic(self, real: Families, settings: Settings, rng: np.random.Generator) -> Critic | None:
-        """It sees each real family beside some that were drawn on from the same first row."""
-        judged = np.flatnonzero((real.sizes > 1) & (real.sizes <= STRETCH))
-        if not self._has_history or len(judged) < _FEWEST_JUDGED or real.sizes.sum() > _MOST_JUDGED_ROWS or not _TRIALS:
-            return None
-        kin = [Kin({name: one.values for name, one in real.inherited.items()}, np.arange(real.sizes.sum()))]
-        tried, rows = np.repeat(np.arange(len(judged)), _TRIALS), rows_of(judged, real.sizes)
-        drawn = self._candidates(kin, real.sizes, real.values, judged[tried], rng)
-        return Critic.fit(
-            self._summaries({name: one[rows] for name, one in real.values.items()}, real.sizes[judged]),
-            self._summaries(drawn, real.sizes[judged[tried]]),
-            tried,
-            real.units.of_rows[np.cumsum(real.sizes)[judged] - 1],
-            settings,
-        )
-
-    def _summaries(self, values: Values, sizes: np.ndarray) -> Values:
-        return summarise({name: memory.codec for name, memory in self.history.memories.items()}, values, sizes)
+        return replace(siblings, drawers=drawers)
 
     @property
     def _has_history(self) -> bool:
@@ -247,25 +221,8 @@ class Siblings:
         if not self._has_history:
             return first
         values = {name: np.repeat(column, sizes) for name, column in first.items()}
-        is_judged = (sizes > 1) & (sizes <= STRETCH) & (self.critic is not None)
-        for families, critic in ((np.flatnonzero(is_judged), self.critic), (np.flatnonzero(~is_judged & (sizes > 1)), None)):
-            if not len(families):
-                continue
-            tried = np.repeat(families, N_CANDIDATES if critic else 1)
-            drawn = self._candidates(kin, sizes, values, tried, rng)
-            chosen = critic.choose(self._summaries(drawn, sizes[tried]), rng) if critic else np.arange(len(tried))
-            rows, kept = rows_of(families, sizes), rows_of(chosen, sizes[tried])
-            for name, column in values.items():
-                column[rows] = drawn[name][kept]
-        return values
-
-    def _candidates(
-        self, kin: Sequence[Kin], sizes: np.ndarray, values: Values, families: np.ndarray, rng: np.random.Generator
-    ) -> Values:
-        """These families, each drawn on from the first row that it has in `values`."""
-        rows = rows_of(families, sizes)
-        values = {name: column[rows] for name, column in values.items()}
-        self._draw_on([Kin(one.values, one.rows[rows]) for one in kin], sizes[families], values, rng)
+        if sizes.max(initial=0) > 1:
+            self._draw_on(kin, sizes, values, rng)
         return values
 
     def _draw_on(self, kin: Sequence[Kin], sizes: np.ndarray, values: Values, rng: np.random.Generator) -> None:

@@ -83,11 +83,6 @@ def places_in(sizes: np.ndarray) -> np.ndarray:
     return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
-def rows_of(families: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The rows of these families, one after another. They may repeat."""
-    return np.repeat((np.cumsum(sizes) - sizes)[families], sizes[families]) + places_in(sizes[families])
-
-
 def means_by(parents: np.ndarray, columns: np.ndarray, n_parents: int) -> list[np.ndarray]:
     """For each of the (rows, columns), its mean over each parent's rows; NaN where it has none."""
     counts = np.bincount(parents + 1, minlength=n_parents + 1)[1:]

@@ -77,6 +77,7 @@ class BaseSynthesizer(CommonCalls, HookedSynthesizer):
         return Settings(
             privacy=self.privacy,
             unit=self.unit,
+            time=self._table.get("sequence_index"),
             public=column_names("public_columns", self.public_columns, self._table["columns"]),
             locales=[self.locales] if isinstance(self.locales, str) else self.locales,
             rounding=self.enforce_rounding,
@@ -161,7 +162,7 @@ class BaseSynthesizer(CommonCalls, HookedSynthesizer):
             warnings.warn("Call fit_processed_data on the result to fit it.", RefitWarning, stacklevel=2)
         frame, self._labels = self._checked(data)
         table, wrapper = self._protect(frame, self._method(self._labels, []), self._transformers)
-        self._prepared = table._replace(frame=table.frame[:0]), wrapper
+        self._prepared = table._replace(frame=table.frame[:0], inner=None), wrapper
         return sdv_versions.wrap(table.frame, self._name)
 
     def fit_processed_data(self, processed_data: Any) -> None:

@@ -42,9 +42,8 @@ class SDVWrapper(Wrapper):
             if is_changed and not column.equals(frame.get(name))
         ]
         frame, protection = screened.complete(frame, columns, makers)
-        return Protected(
-            frame, columns, protection, self.constraints.rules(set(frame) - {*self.replaced_names})
-        )
+        rules = self.constraints.rules(set(frame) - {*self.replaced_names})
+        return Protected(frame, columns, protection, rules, screened.inner_groups())
 
     @property
     def replaced(self) -> Mapping[str, Description]:

@@ -1,0 +1,83 @@
+"""The column that puts a unit's rows in order of time."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.codecs import QuantityCodec
+from sdv_nogan2.columns.numbers import NumberForm
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.rules.draft import Column, Draft
+
+_FEWEST_STEPS = 20
+_SLIPS = 0.01
+_EVEN = 0.6
+
+
+def find_time(amounts: Mapping[str, np.ndarray], dates: Collection[str], units: np.ndarray) -> str | None:
+    """A column that came sorted within units, or else a date, or else a number that counts up in even steps."""
+    order, found = np.argsort(units, kind="stable"), []
+    are_siblings = np.diff(units[order]) == 0
+    for place, (name, values) in enumerate(amounts.items()):
+        steps, is_date = np.diff(values[order])[are_siblings], name in dates
+        if np.isnan(values).any() or np.count_nonzero(steps) < (1 if is_date else _FEWEST_STEPS):
+            continue
+        is_sorted = np.sum(steps < 0) <= _SLIPS * np.sum(steps > 0)
+        if not is_sorted and not is_date:
+            steps = np.diff(values[np.lexsort((values, units))])[are_siblings]
+            if not steps.all() or np.mean(steps == np.median(steps)) < _EVEN:
+                continue
+        found.append((is_sorted and is_date, is_sorted, is_date, -place, name))
+    return max(found)[-1] if found else None
+
+
+class Timeline(NamedTuple):
+    """For a unit that has one row at a time, as in a panel. Its first and last times are columns of the unit."""
+
+    column: int
+    first: int
+    last: int
+    gaps: QuantityCodec  # in the column's ticks
+
+    @classmethod
+    def add_to(cls, draft: Draft, column: int, amounts: np.ndarray) -> "Timeline | None":
+        """None where siblings share times, or where times are so fine and uneven that drawn ones will not."""
+        ruler, units = draft.rulers[column], draft.all_units
+        order = np.lexsort((amounts, units.of_rows))
+        are_siblings = np.diff(units.of_rows[order]) == 0
+        gaps = np.diff(ruler.form.ticks(amounts[order]))[are_siblings]
+        is_fine = gaps.dtype.kind == "f" or getattr(ruler.form, "tick", "D") not in ("M", "D", "weekday")
+        if not len(gaps) or np.mean(gaps == 0) > _SLIPS or (is_fine and np.mean(gaps == np.median(gaps)) < _EVEN):
+            return None
+        holders = Units.labelled(units.of_rows[order][1:][are_siblings][gaps > 0])
+        form = NumberForm(gaps.dtype, 0 if gaps.dtype.kind == "i" else None, gaps.dtype.kind == "i")
+        codec = QuantityCodec.fit(pd.Series(gaps[gaps > 0]), form, holders, draft.formatting._replace(within_range=True))
+        if not len(codec.low):
+            return None
+        values, description = draft.columns[column]
+        ends = []
+        for word, rows in (("first", units.starts), ("last", units.starts + units.sizes - 1)):
+            spread = values.iloc[units.spread(order[rows])].set_axis(values.index)
+            ends.append(draft.add_whole(Column(spread.rename(f"{word} {ruler.name} of the unit"), description)))
+        return cls(column, ends[0], ends[1], codec)
+
+    def lay_out(self, sheet: Sheet, codecs: list, sizes: np.ndarray, rng: np.random.Generator) -> None:
+        """Make each row's time known: the least gap, and a share of what time the unit has to spare."""
+        ruler, starts, least = codecs[self.column], np.cumsum(sizes) - sizes, self.gaps.extent[0]
+        first, last = (ruler.form.ticks(sheet.amounts(j, codecs[j])[starts]) for j in (self.first, self.last))
+        spare = np.maximum(last - first - (sizes - 1) * least, 0)
+        extras = self.gaps.measure(self.gaps.marginal.quantiles(rng.random(sheet.n_rows))) - least
+        extras[starts] = 0
+        running = np.cumsum(extras)
+        running -= np.repeat(running[starts], sizes)
+        running *= np.repeat(spare / np.maximum(np.add.reduceat(extras, starts), 1e-300), sizes)
+        places = np.arange(sheet.n_rows) - np.repeat(starts, sizes)
+        earliest, latest = ruler.form.ticks(np.array(ruler.extent))
+        first = np.maximum(np.minimum(first, latest - (sizes - 1) * least), earliest)
+        if earliest.dtype.kind == "i":
+            running = np.floor(running / ruler.step + 1e-9) * ruler.step
+        amounts = ruler.form.amounts((np.repeat(first, sizes) + places * least + running).astype(earliest.dtype))
+        sheet.know(self.column, ruler.locate(amounts), amounts)

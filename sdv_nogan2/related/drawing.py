@@ -154,11 +154,7 @@ class Drawing:
         for tried in range(self.request.max_tries):
             if not len(rows := np.delete(rows, self._finish(name, rows).index)):
                 return
-            time = (
-                [part.rows.clock.codec.name]
-                if part.rows.clock and tried < self.request.max_tries // 2
-                else []
-            )
+            time = [part.rows.time] if tried < self.request.max_tries // 2 else []
             self._redraw(name, rows, [one for one in part.rows.codecs if one not in (*settled, *time)])
         if n_invalid := len(rows) - len(self._finish(name, rows)):
             raise InputError(

@@ -120,7 +120,10 @@ class Fitting:
         sums = self._find_sums(
             name, {one: given for one, given in own.items() if one in table.columns}, copies
         )
-        bounds = [*find_bounds(shown, sources, units), *self._bounds.get(name, ())]
+        # A total follows from its parts, so it is no bound on them.
+        totals = {inherited_name((one.link.foreign_key,), one.total.column) for one in sums}
+        bounds = [bound for bound in find_bounds(shown, sources, units) if bound.source not in totals]
+        bounds += self._bounds.get(name, ())
 
         amounts = {one: given.values for one, given in shown.items() if given.sdtype in QUANTITIES}
         dates = [one for one, given in shown.items() if given.sdtype == "datetime"]

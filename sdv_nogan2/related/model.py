@@ -64,7 +64,7 @@ class RelatedModel:
             rows += [(name, bound.describe()) for bound in part.rows.bounds]
             rows += [(one.link.parent, one.total.describe(name)) for one in part.sums]
             rows += (
-                [(name, f"siblings are in order of {part.rows.clock.codec.name}")] if part.rows.clock else []
+                [(name, f"siblings are in order of {part.rows.time}")] if part.rows.clock else []
             )
         return pd.DataFrame(rows, columns=["Table", "Rule"])
 

@@ -81,6 +81,10 @@ class Siblings:
         return replace(siblings, drawers=drawers)
 
     @property
+    def time(self) -> str | None:
+        return self.clock.codec.name if self.clock else None
+
+    @property
     def _has_history(self) -> bool:
         return len(self.drawers) > 1 and bool(self.history.memories)
 
@@ -102,7 +106,7 @@ class Siblings:
         }
         frame = real.table.frame[list(self.codecs)].iloc[rows]
         frame = frame.assign(**{UNIT: real.units.of_rows[rows]}) if real.units.repeat else frame
-        time = self.clock.codec.name if self.clock else None
+        time = self.time
         stepped = [f"step of {name}" for name, one in self.history.memories.items() if one.is_stepped]
         additions = Additions(
             partial(self._add_history, own, {name: real.values[name][rows] for name in traces}),
@@ -148,7 +152,7 @@ class Siblings:
             if name not in draft.names:
                 add_given(draft, name, given)
         columns, rulers = {name: column for column, name in enumerate(draft.names)}, draft.rulers
-        time = self.clock.codec.name if self.clock else ""
+        time = self.time or ""
         timely = [Bound(time, EARLIEST, False, False), Bound(time, LATEST, True, False)] * bool(time)
         known = {tuple(rule.columns) for rule in draft.rules if isinstance(rule, Order)}
         for bound in (*self.bounds, *timely):
@@ -258,13 +262,12 @@ class Siblings:
             if not memory.is_stepped or not isinstance(codec := self.codecs[name], QuantityCodec):
                 continue
             column, ticks = values[name], codec.form.ticks
-            is_time = self.clock is not None and name == self.clock.codec.name
             for head, length, origin in zip(heads, lengths, ticks(origins[name]), strict=True):
                 shifts = (ticks(column[head - 1 : head]) - origin) * memory.persistence ** np.arange(
                     1, length + 1
                 )
                 shifted = codec.snap(moved(codec, column[head : head + length], shifts))
-                column[head : head + length] = shifted if is_time else shifted.clip(*codec.extent)
+                column[head : head + length] = shifted if name == self.time else shifted.clip(*codec.extent)
 
     def computed_from(self, name: str) -> list[str]:
         """The columns that formulas work out from this one."""
@@ -282,9 +285,8 @@ class Siblings:
                 reached += sorted(
                     {model.names[j] for rule in rules for j in onward(rule)}.difference(reached)
                 )
-        time = self.clock.codec.name if self.clock else None
         return [
-            one for one in reached[1:] if one in self.codecs and one != time and not one.startswith(HIDDEN)
+            one for one in reached[1:] if one in self.codecs and one != self.time and not one.startswith(HIDDEN)
         ]
 
     def redraw(

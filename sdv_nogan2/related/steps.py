@@ -9,6 +9,7 @@ import pandas as pd
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.numbers import NumberForm
+from sdv_nogan2.nogan2.counts.domains import Domains
 from sdv_nogan2.nogan2.counts.limits import Limits
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.rule import LimitsOf, Rule, Solved
@@ -16,6 +17,7 @@ from sdv_nogan2.related.values import SECONDS_IN_A_DAY
 from sdv_nogan2.rules.draft import Draft
 
 _UNEVEN = 0.5
+_FEW_LABELS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +151,15 @@ class Repeat(Rule):
 
     def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
         return [self.flag] * (column == self.column)
+
+    def domains(self, column: int, sheet: Sheet) -> Domains | None:
+        """Among few labels the model would often draw the last one again, where the flag says that it changes."""
+        n_labels = len(sheet.binnings[column].marginal)
+        if column != self.column or self.segments is None or n_labels > _FEW_LABELS or self.flag not in sheet.positions:
+            return None
+        lasts = np.where(sheet.segments(self.flag) == 1, np.nan, sheet.positions[self.last])
+        moves = np.array(np.nonzero(np.arange(n_labels)[:, None] != self.segments))
+        return Domains.matching(moves, lasts[None], n_labels)
 
     def solve(self, column: int, sheet: Sheet) -> Solved | None:
         if column != self.column or self.flag not in sheet.positions:

@@ -110,5 +110,7 @@ class Encoded(NamedTuple):
 
     def order(self, first: Sequence[int] = ()) -> list[int]:
         """The columns in `first`, then those of the unit, then the rest."""
-        leading = list(dict.fromkeys([*first, *(self.grouping.columns if self.grouping else []), *self.settled]))
+        leading = list(
+            dict.fromkeys([*first, *(self.grouping.columns if self.grouping else []), *self.settled])
+        )
         return order_columns(self.draft.rules, leading, simplest_first(self.sheet.binnings))

@@ -35,7 +35,9 @@ class Likeness:
         """Add each unit's levels, and its first and last times. `inner` numbers the groups within units."""
         varying = [j for j in range(n_shown) if not is_constant(draft.values[j], draft.units)]
         rulers = {draft.names[j]: ruler for j, ruler in draft.rulers.items() if j in varying}
-        amounts = {name: one.amounts(draft.columns[draft.names.index(name)].values) for name, one in rulers.items()}
+        amounts = {
+            name: one.amounts(draft.columns[draft.names.index(name)].values) for name, one in rulers.items()
+        }
         dates = [draft.names[j] for j in draft.dates]
         time = time if time in amounts else find_time(amounts, dates, draft.all_units.of_rows)
         column = None if time is None else draft.names.index(time)
@@ -44,7 +46,9 @@ class Likeness:
             timeline = Timeline.add_to(draft, draft.names.index(time), amounts[time])
         groups = None if inner is None else Units.labelled(inner.to_numpy()[draft.rows])
         shared = [j for j in varying if groups is not None and is_constant(draft.values[j], groups)]
-        _add_levels(draft, [j for j in varying if not (timeline and j == column) and j not in shared], amounts, rng)
+        _add_levels(
+            draft, [j for j in varying if not (timeline and j == column) and j not in shared], amounts, rng
+        )
         return cls(column, timeline, str(inner.name) if inner is not None and shared else None, shared)
 
     @property
@@ -53,7 +57,13 @@ class Likeness:
         return [self.timeline.column] if self.timeline and not self.inner else self.inner
 
     def settle(
-        self, sheet: Sheet, engine: Engine, codecs: list[Codec], sizes: np.ndarray, groups: np.ndarray | None, rng: np.random.Generator
+        self,
+        sheet: Sheet,
+        engine: Engine,
+        codecs: list[Codec],
+        sizes: np.ndarray,
+        groups: np.ndarray | None,
+        rng: np.random.Generator,
     ) -> None:
         """`groups` number the inner key's values, in the first rows. A column that totals control is left to them."""
         if self.timeline and self.timeline.column not in sheet.bounds:
@@ -76,7 +86,9 @@ class Likeness:
         return frame.take(np.lexsort((codec.amounts(frame[codec.name]), units)))
 
 
-def _add_levels(draft: Draft, columns: list[int], amounts: dict[str, np.ndarray], rng: np.random.Generator) -> None:
+def _add_levels(
+    draft: Draft, columns: list[int], amounts: dict[str, np.ndarray], rng: np.random.Generator
+) -> None:
     """For the columns in which siblings are most alike: a number's level in each unit, or a label's favourite."""
     units, likeness = draft.all_units, {}
     for column in columns if len(units) >= _FEWEST_UNITS else ():
@@ -93,7 +105,10 @@ def _add_levels(draft: Draft, columns: list[int], amounts: dict[str, np.ndarray]
         else:
             codes = draft.codecs[column].encode(draft.columns[column].values).astype(np.intp)
             counts = np.bincount(units.of_rows * _MOST_LABELS + codes, minlength=len(units) * _MOST_LABELS)
-            levels, sdtype = (counts + rng.random(len(counts))).reshape(len(units), -1).argmax(1), "categorical"
+            levels, sdtype = (
+                (counts + rng.random(len(counts))).reshape(len(units), -1).argmax(1),
+                "categorical",
+            )
         values = pd.Series(units.spread(levels), name=f"level of {name} in the unit")
         draft.add_whole(Column(values, {"sdtype": sdtype, "computed": True}))
 

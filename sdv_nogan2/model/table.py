@@ -63,7 +63,11 @@ class TableModel:
         frame, table = frame.reset_index(drop=True), table or detect_table(frame)
         screened = method.screen(frame, table, settings)
         frame, protection = screened.complete(screened.frame, table["columns"])
-        return cls.learn(Protected(frame, table["columns"], protection, declared, screened.inner_groups()), settings, method)
+        return cls.learn(
+            Protected(frame, table["columns"], protection, declared, screened.inner_groups()),
+            settings,
+            method,
+        )
 
     @classmethod
     def learn(cls, table: Protected, settings: Settings, method: Method) -> "TableModel":

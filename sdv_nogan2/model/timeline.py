@@ -50,18 +50,26 @@ class Timeline(NamedTuple):
         are_siblings = np.diff(units.of_rows[order]) == 0
         gaps = np.diff(ruler.form.ticks(amounts[order]))[are_siblings]
         is_fine = gaps.dtype.kind == "f" or getattr(ruler.form, "tick", "D") not in ("M", "D", "weekday")
-        if not len(gaps) or np.mean(gaps == 0) > _SLIPS or (is_fine and np.mean(gaps == np.median(gaps)) < _EVEN):
+        if (
+            not len(gaps)
+            or np.mean(gaps == 0) > _SLIPS
+            or (is_fine and np.mean(gaps == np.median(gaps)) < _EVEN)
+        ):
             return None
         holders = Units.labelled(units.of_rows[order][1:][are_siblings][gaps > 0])
         form = NumberForm(gaps.dtype, 0 if gaps.dtype.kind == "i" else None, gaps.dtype.kind == "i")
-        codec = QuantityCodec.fit(pd.Series(gaps[gaps > 0]), form, holders, draft.formatting._replace(within_range=True))
+        codec = QuantityCodec.fit(
+            pd.Series(gaps[gaps > 0]), form, holders, draft.formatting._replace(within_range=True)
+        )
         if not len(codec.low):
             return None
         values, description = draft.columns[column]
         ends = []
         for word, rows in (("first", units.starts), ("last", units.starts + units.sizes - 1)):
             spread = values.iloc[units.spread(order[rows])].set_axis(values.index)
-            ends.append(draft.add_whole(Column(spread.rename(f"{word} {ruler.name} of the unit"), description)))
+            ends.append(
+                draft.add_whole(Column(spread.rename(f"{word} {ruler.name} of the unit"), description))
+            )
         return cls(column, ends[0], ends[1], codec)
 
     def lay_out(self, sheet: Sheet, codecs: list, sizes: np.ndarray, rng: np.random.Generator) -> None:
@@ -79,5 +87,7 @@ class Timeline(NamedTuple):
         first = np.maximum(np.minimum(first, latest - (sizes - 1) * least), earliest)
         if earliest.dtype.kind == "i":
             running = np.floor(running / ruler.step + 1e-9) * ruler.step
-        amounts = ruler.form.amounts((np.repeat(first, sizes) + places * least + running).astype(earliest.dtype))
+        amounts = ruler.form.amounts(
+            (np.repeat(first, sizes) + places * least + running).astype(earliest.dtype)
+        )
         sheet.know(self.column, ruler.locate(amounts), amounts)

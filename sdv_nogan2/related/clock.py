@@ -24,11 +24,12 @@ class Clock(NamedTuple):
 
     def window(self, low: np.ndarray, high: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The times open to each family: those within its bounds and, if it fits there, within the column's range."""
-        first, last = self.codec.extent
+        first, last = (np.full(len(sizes), end) for end in self.codec.extent)
         start = np.fmax(low, np.fmin(first, high))
-        gaps = np.where(sizes > self.longest, 2 * self.mean_gap, 0)
         needed = np.where(
-            sizes > self.longest, moved(self.codec, np.full(len(sizes), last), sizes * gaps), start
+            sizes > self.longest,
+            moved(self.codec, last, sizes * 2 * self.mean_gap),
+            moved(self.codec, first, (sizes - 1) * self.least_gap),
         )
         return start, np.fmin(high, np.fmax(last, needed))
 

@@ -58,7 +58,11 @@ class Additions(NamedTuple):
 
 
 import os
-RG=float(os.environ.get("RG",.6)); RF=float(os.environ.get("RF",1))
+
+RG = float(os.environ.get("RG", 0.6))
+RF = float(os.environ.get("RF", 1))
+
+
 class _Innovations(Units):
     """Given its history, what is new in a row is independent of its siblings', so each row is evidence of its own.
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.stats import entropy
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, Formatting, QuantityCodec
 from sdv_nogan2.columns.fitting import fit_codec
@@ -187,8 +188,12 @@ class Fitting:
                         key = f"(level {n} of {column} of {link.child})"
                         # How far the parents' means spread, beside how far chance would spread them.
                         levels[key] = level.round(3)
-                        effects[key] = np.nansum(take(level, parents) ** 2) / (found[:, n].var() * n_rows + 1e-12)
-        telling = sorted((key for key in levels if effects[key] > _CLEAR_EFFECT), key=lambda key: -effects[key])
+                        effects[key] = np.nansum(take(level, parents) ** 2) / (
+                            found[:, n].var() * n_rows + 1e-12
+                        )
+        telling = sorted(
+            (key for key in levels if effects[key] > _CLEAR_EFFECT), key=lambda key: -effects[key]
+        )
         return {key: levels[key] for key in telling[:_MOST_LEVELS]}
 
     def _inherited(self, ancestors: Ancestors, owner: Link | None) -> dict[str, Given]:
@@ -281,7 +286,7 @@ def _most_telling_first(reference: Reference, wishes: Siblings) -> Reference:
     for drawer in wishes.drawers:
         for column, model in drawer.model.engine.models.items():
             if (name := drawer.model.names[column]) in gains:
-                gains[name] += model.gains[model.parents >= len(wishes.codecs)].sum()
+                gains[name] += model.gains[model.parents >= len(wishes.codecs)].sum() / (entropy(wishes.codecs[name].counts) + 0.1)
     return reference._replace(
         traits=sorted(reference.traits, key=lambda trait: -gains[reference.wish(trait)])
     )

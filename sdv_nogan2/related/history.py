@@ -14,11 +14,13 @@ PLACE, LEFT = "(rows before)", "(rows after)"
 _MOST_REMEMBERED = 12
 _PRIOR_ROWS = 1
 import os
-_SMALL_STEPS = float(os.environ.get("SS",.2))
+
+_SMALL_STEPS = float(os.environ.get("SS", 0.2))
 """A number is drawn by steps if these are so small beside the distance between two random rows."""
 
 import os
-_MANY_VALUES, _OFTEN = 8, float(os.environ.get("OF",.15))
+
+_MANY_VALUES, _OFTEN = 8, float(os.environ.get("OF", 0.15))
 
 
 def last_of(name: str) -> str:
@@ -144,6 +146,8 @@ class History:
                 found[f"(last weekday) {name}"] = np.floor(trace.last + 1e-9) % 7, "categorical"
             else:
                 # Scores centre on zero, so a mean of few rows is drawn towards everyone's.
-                means = trace.sums[:, : -1 if sdtype == "numerical" else None] / (trace.n_known[:, None] + _PRIOR_ROWS)
+                means = trace.sums[:, : -1 if sdtype == "numerical" else None] / (
+                    trace.n_known[:, None] + _PRIOR_ROWS
+                )
                 found |= {f"(mean {n}) {name}": (mean, "numerical") for n, mean in enumerate(means.T)}
         return found

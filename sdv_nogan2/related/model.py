@@ -63,9 +63,7 @@ class RelatedModel:
             rows += [(name, f"{column} = {source}") for column, source in part.copies.items()]
             rows += [(name, bound.describe()) for bound in part.rows.bounds]
             rows += [(one.link.parent, one.total.describe(name)) for one in part.sums]
-            rows += (
-                [(name, f"siblings are in order of {part.rows.time}")] if part.rows.clock else []
-            )
+            rows += [(name, f"siblings are in order of {part.rows.time}")] if part.rows.clock else []
         return pd.DataFrame(rows, columns=["Table", "Rule"])
 
 

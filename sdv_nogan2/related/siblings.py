@@ -168,7 +168,9 @@ class Siblings:
                 continue
             if memory.is_stepped and {column, last} <= rulers.keys():
                 # A place on the map is drawn afresh, which would cut a track.
-                draft.rules[:] = [rule for rule in draft.rules if not isinstance(rule, Place) or column not in rule.columns]
+                draft.rules[:] = [
+                    rule for rule in draft.rules if not isinstance(rule, Place) or column not in rule.columns
+                ]
                 add_step(draft, column, last, is_time=name == time)
             elif memory.is_repeated:
                 codec, stays = draft.codecs[column], (now == own[last_of(name)].values)[draft.rows]
@@ -229,7 +231,9 @@ class Siblings:
             self._draw_on(kin, sizes, values, rng)
         return values
 
-    def _draw_on(self, kin: Sequence[Kin], sizes: np.ndarray, values: Values, rng: np.random.Generator) -> None:
+    def _draw_on(
+        self, kin: Sequence[Kin], sizes: np.ndarray, values: Values, rng: np.random.Generator
+    ) -> None:
         """Fill in every row but each family's first."""
         places, all_sizes = places_in(sizes), np.repeat(sizes, sizes)
         # Stretches, the longest first, each of which sets out from its family's first row.
@@ -250,10 +254,14 @@ class Siblings:
                 values[name][rows] = column
         if (seams := np.flatnonzero(places[heads] > 1)).size:
             seams = seams[np.argsort(heads[seams])]
-            self._join(values, heads[seams], lengths[seams], {name: one[seams] for name, one in origins.items()})
+            self._join(
+                values, heads[seams], lengths[seams], {name: one[seams] for name, one in origins.items()}
+            )
             inherited = gather(kin, self._needed, np.arange(len(places)))
             if clock:
-                values[time] = np.fmin(values[time], self._features(inherited, {}, places, all_sizes)[LATEST][0])
+                values[time] = np.fmin(
+                    values[time], self._features(inherited, {}, places, all_sizes)[LATEST][0]
+                )
             self._within_bounds(values, inherited)
 
     def _join(self, values: Values, heads: np.ndarray, lengths: np.ndarray, origins: Values) -> None:
@@ -270,23 +278,31 @@ class Siblings:
                 column[head : head + length] = shifted if name == self.time else shifted.clip(*codec.extent)
 
     def computed_from(self, name: str) -> list[str]:
-        """The columns that formulas work out from this one."""
-        return self._reached(name, lambda rule: rule.results if isinstance(rule, Formula) else ())
+        """The columns that must change with this one, for the formulas to hold."""
+
+        def onward(rule: Rule, names: list[str]) -> Sequence[int]:
+            if not isinstance(rule, Formula):
+                return ()
+            return rule.columns if names[rule.result] == name else rule.results
+
+        return self._reached(name, onward)
 
     def tied_to(self, name: str) -> list[str]:
         """The columns of the user's that a formula or an order ties to this one."""
-        return self._reached(name, lambda rule: rule.columns if isinstance(rule, Formula | Order) else ())
+        return self._reached(name, lambda rule, _: rule.columns if isinstance(rule, Formula | Order) else ())
 
-    def _reached(self, name: str, onward: Callable[[Rule], Sequence[int]]) -> list[str]:
+    def _reached(self, name: str, onward: Callable[[Rule, list[str]], Sequence[int]]) -> list[str]:
         reached = [name]
         for one in reached:
             for model in (drawer.model for drawer in self.drawers):
                 rules = [rule for rule in model.engine.rules if one in (model.names[j] for j in rule.columns)]
                 reached += sorted(
-                    {model.names[j] for rule in rules for j in onward(rule)}.difference(reached)
+                    {model.names[j] for rule in rules for j in onward(rule, model.names)}.difference(reached)
                 )
         return [
-            one for one in reached[1:] if one in self.codecs and one != self.time and not one.startswith(HIDDEN)
+            one
+            for one in reached[1:]
+            if one in self.codecs and one != self.time and not one.startswith(HIDDEN)
         ]
 
     def redraw(

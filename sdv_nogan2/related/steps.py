@@ -155,7 +155,12 @@ class Repeat(Rule):
     def domains(self, column: int, sheet: Sheet) -> Domains | None:
         """Among few labels the model would often draw the last one again, where the flag says that it changes."""
         n_labels = len(sheet.binnings[column].marginal)
-        if column != self.column or self.segments is None or n_labels > _FEW_LABELS or self.flag not in sheet.positions:
+        if (
+            column != self.column
+            or self.segments is None
+            or n_labels > _FEW_LABELS
+            or self.flag not in sheet.positions
+        ):
             return None
         lasts = np.where(sheet.segments(self.flag) == 1, np.nan, sheet.positions[self.last])
         moves = np.array(np.nonzero(np.arange(n_labels)[:, None] != self.segments))

@@ -41,7 +41,9 @@ def scores(codec: Codec, values: np.ndarray) -> np.ndarray:
     """
     marginal = codec.marginal
     if isinstance(codec, CategoryCodec):
-        common = np.argsort(-marginal.counts, kind="stable")[: min(_MOST_SCORES, len(marginal) - (len(marginal) < 3))]
+        common = np.argsort(-marginal.counts, kind="stable")[
+            : min(_MOST_SCORES, len(marginal) - (len(marginal) < 3))
+        ]
         return (np.nan_to_num(values)[:, None] == common) - np.diff(marginal.edges)[common]
     if not len(codec.low):
         return np.zeros((len(values), 1))

@@ -20,7 +20,6 @@ from sdv_nogan2.related.values import to_values
 from tests.related.support import shop
 
 
-
 def codec_of(values):
     return fit_codec(pd.Series(values, name="x"), {}, Units.single(len(values)), Formatting())
 
@@ -82,7 +81,9 @@ def test_relationships_are_found_by_names_and_by_codes():
 
 def test_small_numbers_and_own_ids_are_no_references(rng):
     companies = pd.DataFrame({"id": np.arange(1, 91), "size": rng.integers(1, 50, 90)})
-    staff = pd.DataFrame({"id": np.arange(1, 61), "age": rng.integers(20, 60, 60), "CompanyID": rng.integers(1, 91, 60)})
+    staff = pd.DataFrame(
+        {"id": np.arange(1, 61), "age": rng.integers(20, 60, 60), "CompanyID": rng.integers(1, 91, 60)}
+    )
     assert links_of({"companies": companies, "staff": staff}) == {("companies", "id", "staff", "CompanyID")}
 
 
@@ -102,7 +103,9 @@ def test_households_come_with_their_persons(rng):
     persons = pd.DataFrame({"serial": households.serial.repeat(sizes).to_numpy()})
     places = persons.groupby("serial").cumcount()
     persons["role"] = np.select([places == 0, places == 1], ["head", "partner"], "child")
-    persons["age"] = (rng.integers(30, 60, 600).repeat(sizes) + rng.normal(0, 2, len(persons)) - 27 * (places > 1)).round()
+    persons["age"] = (
+        rng.integers(30, 60, 600).repeat(sizes) + rng.normal(0, 2, len(persons)) - 27 * (places > 1)
+    ).round()
     homes, people = draw_households(households, persons, "serial", 900)
     assert len(homes) == 900 and (homes.serial.map(people.serial.value_counts()) == homes["size"]).all()
     assert ((people.role == "head") == ~people.serial.duplicated()).all()

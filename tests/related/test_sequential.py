@@ -31,9 +31,14 @@ def visits():
     sizes = rng.integers(2, 16, 300)
     frame = pd.DataFrame({"patient": (patients := np.repeat(np.arange(300), sizes))})
     frame["arm"] = rng.choice(["drug", "placebo"], 300)[patients]
-    days = rng.integers(900, size=300)[patients] + pd.Series(rng.integers(5, 60, len(frame))).groupby(patients).cumsum()
+    days = (
+        rng.integers(900, size=300)[patients]
+        + pd.Series(rng.integers(5, 60, len(frame))).groupby(patients).cumsum()
+    )
     frame["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
-    frame["end"] = frame.groupby("patient").day.transform("max") + pd.to_timedelta(rng.integers(30, size=300)[patients], "D")
+    frame["end"] = frame.groupby("patient").day.transform("max") + pd.to_timedelta(
+        rng.integers(30, size=300)[patients], "D"
+    )
     steps = pd.Series(rng.normal(np.where(frame.arm == "drug", -0.5, 0.5), 0.5))
     frame["weight"] = (rng.normal(80, 12, 300)[patients] + steps.groupby(patients).cumsum()).round(1)
     frame["pulse"] = (rng.normal(70, 6, 300)[patients] + rng.normal(0, 6, len(frame))).round()
@@ -95,7 +100,9 @@ def test_a_given_length_and_context(synthesizer):
 def test_even_steps_stay_even_past_the_real_range(rng, frequency):
     calendar = pd.date_range("2015-01-01", periods=60, freq=frequency)
     places = (rng.integers(50, size=(80, 1)) + np.arange(10)).ravel()
-    frame = pd.DataFrame({"patient": np.repeat(np.arange(80), 10), "day": calendar[places], "x": rng.normal(size=800)})
+    frame = pd.DataFrame(
+        {"patient": np.repeat(np.arange(80), 10), "day": calendar[places], "x": rng.normal(size=800)}
+    )
     synthesizer, longer = fitted(frame), pd.date_range("2015-01-01", periods=200, freq=frequency)
     for length, known in ((None, calendar), (70, longer)):
         sample = unwrap(synthesizer.sample_sequences(20, length))
@@ -105,7 +112,9 @@ def test_even_steps_stay_even_past_the_real_range(rng, frequency):
 
 def test_uneven_times_keep_their_time_of_day(rng):
     days = rng.integers(200, size=2000) + rng.uniform(9, 17, 2000) / 24
-    frame = pd.DataFrame({"patient": rng.integers(200, size=2000), "day": pd.to_datetime(days + 19_000, unit="D").round("s")})
+    frame = pd.DataFrame(
+        {"patient": rng.integers(200, size=2000), "day": pd.to_datetime(days + 19_000, unit="D").round("s")}
+    )
     sample = unwrap(fitted(frame).sample_sequences(200))
     assert sample.day.dt.hour.between(9, 16).mean() > 0.99
     assert (sample.groupby("patient").day.diff().dropna() >= pd.Timedelta(0)).all()
@@ -143,7 +152,9 @@ def test_saving_and_streaming(synthesizer, tmp_path):
 
 def test_the_calls_of_par(visits, synthesizer):
     with pytest.warns(UserWarning, match="ignores epochs, segment_size"):
-        other = NoGAN2SequentialSynthesizer(metadata_of(visits), context_columns=["pulse"], epochs=3, segment_size=4)
+        other = NoGAN2SequentialSynthesizer(
+            metadata_of(visits), context_columns=["pulse"], epochs=3, segment_size=4
+        )
     with pytest.raises(InputError, match="'pulse' changes within the sequence 0"):
         other.fit(visits)
     if IS_SDV_2:

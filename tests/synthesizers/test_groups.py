@@ -71,7 +71,9 @@ def test_a_declared_index_orders_uneven_times(panel, rng, tmp_path):
 
 @BOTH
 def test_an_order_within_a_customer_keeps_its_own_columns(cls, rng):
-    orders = pd.DataFrame({"order_id": [f"O-{n:06}" for n in range(900)], "person_id": rng.integers(300, size=900)})
+    orders = pd.DataFrame(
+        {"order_id": [f"O-{n:06}" for n in range(900)], "person_id": rng.integers(300, size=900)}
+    )
     orders["placed"] = pd.Timestamp("2022-01-01") + pd.to_timedelta(rng.integers(700, size=900), "D")
     orders["shipping"] = rng.choice(["air", "road", "sea"], 900)
     lines = orders.loc[orders.index.repeat(rng.integers(1, 6, 900))].reset_index(drop=True)

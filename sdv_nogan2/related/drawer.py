@@ -57,10 +57,8 @@ class Additions(NamedTuple):
     has_history: bool = False
 
 
-import os
-
-RG = float(os.environ.get("RG", 0.6))
-RF = float(os.environ.get("RF", 1))
+_HISTORY_FACTOR = 0.5
+"""A row's history tells so much that little is left to learn, and shrinking that would add up from step to step."""
 
 
 class _Innovations(Units):
@@ -104,9 +102,9 @@ class _GivenMethod(Method):
     def learn(self, encoded: Encoded, table: Protected, settings: Settings) -> tuple[Chain, None]:
         draft, known = encoded.draft, self._known(encoded.draft)
         leading = [draft.names.index(name) for name in self.additions.leading if name in draft.names]
-        factor = size_factor(len(draft.units)) * RF
+        factor = size_factor(len(draft.units))
         if self.additions.has_history:
-            factor = size_factor(len(draft.rows)) * RG
+            factor = size_factor(len(draft.rows)) * _HISTORY_FACTOR
             encoded.sheet.units = _Innovations(draft.units.of_rows, len(draft.units))
         options = ChainOptions(
             settings.regularisation * factor,

@@ -13,14 +13,12 @@ from sdv_nogan2.related.values import Values, places_in, scores, sdtype_of_codec
 PLACE, LEFT = "(rows before)", "(rows after)"
 _MOST_REMEMBERED = 12
 _PRIOR_ROWS = 1
-import os
 
-_SMALL_STEPS = float(os.environ.get("SS", 0.2))
+_SMALL_STEPS = 0.2
 """A number is drawn by steps if these are so small beside the distance between two random rows."""
 
-import os
 
-_MANY_VALUES, _OFTEN = 8, float(os.environ.get("OF", 0.15))
+_MANY_VALUES, _OFTEN = 8, 0.02
 
 
 def last_of(name: str) -> str:

@@ -275,7 +275,7 @@ class Siblings:
                     1, length + 1
                 )
                 shifted = codec.snap(moved(codec, column[head : head + length], shifts))
-                column[head : head + length] = shifted if name == self.time else shifted.clip(*codec.extent)
+                column[head : head + length] = shifted if name == self.time else _reflected(codec, shifted)
 
     def computed_from(self, name: str) -> list[str]:
         """The columns that must change with this one, for the formulas to hold."""
@@ -325,6 +325,12 @@ class Siblings:
             drawn = self._draw(kin, part, traces, (places[part] * has_traces, all_sizes[part]), rng, pinned)
             for name in names:
                 values[name][part] = drawn[name]
+
+
+def _reflected(codec: QuantityCodec, amounts: np.ndarray) -> np.ndarray:
+    """Folded back into the column's range, which keeps the size of each step."""
+    low, high = codec.extent
+    return codec.snap(high - np.abs((amounts - low) % (2 * (high - low) or 1) - (high - low))).clip(low, high)
 
 
 def _varies(values: np.ndarray) -> bool:

@@ -20,7 +20,11 @@ def own_columns(rng: np.random.Generator, levels: np.ndarray) -> dict[str, np.nd
     """Columns that depend on each row's level, which its siblings share."""
     score = levels + rng.normal(size=len(levels))
     kinds = np.digitize(score + rng.normal(size=len(levels)), [-1, 0, 1])
-    return {"amount": np.exp(2 + score / 2).round(2), "kind": np.array(list("abcd"))[kinds], "score": score.round(1)}
+    return {
+        "amount": np.exp(2 + score / 2).round(2),
+        "kind": np.array(list("abcd"))[kinds],
+        "score": score.round(1),
+    }
 
 
 def orders(n_orders: int) -> dict[str, pd.DataFrame]:
@@ -29,7 +33,11 @@ def orders(n_orders: int) -> dict[str, pd.DataFrame]:
     buyers, start = rng.integers(n_customers, size=n_orders), np.datetime64("2020-01-01", "s")
     placed = joined[buyers] + rng.integers(700, size=n_orders)
     customers = {"customer_id": np.arange(n_customers), "joined": start + joined.astype("m8[D]")}
-    bought = {"order_id": np.arange(n_orders), "customer_id": buyers, "placed": start + placed.astype("m8[D]")}
+    bought = {
+        "order_id": np.arange(n_orders),
+        "customer_id": buyers,
+        "placed": start + placed.astype("m8[D]"),
+    }
     return {
         "customers": pd.DataFrame(customers | own_columns(rng, levels)),
         "orders": pd.DataFrame(bought | own_columns(rng, levels[buyers])),
@@ -58,7 +66,12 @@ def run_tables(make: partial) -> tuple[int, float, float, int]:
     synthesizer.fit(tables)
     fitted = time.process_time()
     sample = synthesizer.sample_scale()
-    return sum(map(len, tables.values())), fitted - start, time.process_time() - fitted, sum(map(len, sample.values()))
+    return (
+        sum(map(len, tables.values())),
+        fitted - start,
+        time.process_time() - fitted,
+        sum(map(len, sample.values())),
+    )
 
 
 def run_long_sequence() -> tuple[int, float, float, int]:
@@ -69,7 +82,10 @@ def run_long_sequence() -> tuple[int, float, float, int]:
     frame["step"] = frame.groupby("unit").cumcount()
     frame = frame.assign(**own_columns(rng, rng.normal(size=len(sizes))[units]))
     frame["position"] = pd.Series(rng.normal(size=len(frame))).groupby(units).cumsum().round(2)
-    table = detect_tables({"steps": frame})["tables"]["steps"] | {"sequence_key": "unit", "sequence_index": "step"}
+    table = detect_tables({"steps": frame})["tables"]["steps"] | {
+        "sequence_key": "unit",
+        "sequence_index": "step",
+    }
     table["columns"]["unit"] = {"sdtype": "id"}
     synthesizer = NoGAN2SequentialSynthesizer(Metadata.load_from_dict({"tables": {"steps": table}}), n_jobs=1)
     start = time.process_time()

@@ -3,7 +3,7 @@
 A sequence asks it once for each step, so no DataFrame is made on the way.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -23,28 +23,21 @@ from sdv_nogan2.nogan2.counts.fitting import ChainOptions, fit_chain, size_facto
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import MIN_BLOCK
 from sdv_nogan2.nogan2.marginal import Strata, block_rows
+from sdv_nogan2.nogan2.rule import Rule
 from sdv_nogan2.nogan2.units import Units
-from sdv_nogan2.related.values import Values, as_series, to_values
+from sdv_nogan2.related.values import Given, Values, as_series, to_values
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.exclusions import find_exclusions
 from sdv_nogan2.rules.uniqueness import Unique
 
 
-class Given(NamedTuple):
-    """A column that will be known."""
-
-    values: np.ndarray
-    sdtype: str
-    holders: np.ndarray | None = None  # whom each value is about, if not the row's own unit
-
-    def take(self, rows: np.ndarray) -> "Given":
-        return Given(self.values[rows], self.sdtype, None if self.holders is None else self.holders[rows])
-
-
 def add_given(draft: Draft, name: str, given: Given) -> int:
     """A column that no rule is sought for."""
-    values = as_series(name, given.values[draft.rows], given.sdtype)
-    return draft.add(values, fit_codec(values, {"sdtype": given.sdtype}, draft.units, draft.formatting))
+    amounts, codec = given.values[draft.rows], given.codec
+    values = as_series(name, codec.snap(amounts) if codec else amounts, given.sdtype)
+    if codec is None or (values.hasnans and not codec.has_null):
+        codec = fit_codec(values, {"sdtype": given.sdtype}, draft.units, draft.formatting)
+    return draft.add(values, replace(codec, name=name))
 
 
 class Additions(NamedTuple):
@@ -73,6 +66,20 @@ class _Innovations(Units):
 
     def design_effect(self, persistence: np.ndarray | float) -> np.ndarray:
         return np.ones_like(persistence, float)
+
+
+@dataclass(frozen=True)
+class _AlwaysKnown(Rule):
+    """Tells a fit to spend nothing on these columns."""
+
+    known: list[int]
+
+    @property
+    def columns(self) -> Sequence[int]:
+        return self.known
+
+    def fixes(self, column: int, placed: Collection[int]) -> bool:
+        return True
 
 
 @dataclass(frozen=True)
@@ -111,9 +118,10 @@ class _GivenMethod(Method):
             np.random.SeedSequence(settings.seed),
             find_exclusions,
             settings.n_threads,
-            n_given=len(known),
         )
-        return fit_chain(encoded.sheet, draft.rules, encoded.order([*known, *leading]), options), None
+        rules = [_AlwaysKnown(known), *draft.rules]
+        chain = fit_chain(encoded.sheet, rules, encoded.order([*known, *leading]), options)
+        return replace(chain, rules=chain.rules[1:]), None
 
 
 @dataclass(frozen=True, eq=False)

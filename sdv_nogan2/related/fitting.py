@@ -16,14 +16,22 @@ from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.timeline import find_time
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.protection import UNIT, Protection
-from sdv_nogan2.related.drawer import Given
 from sdv_nogan2.related.kinship import Kinship, Path, count_of, inherited_name
 from sdv_nogan2.related.matching import repeats
 from sdv_nogan2.related.parts import KeptTable, Part, Reference, Sum, grade
 from sdv_nogan2.related.schema import Link, Schema, Tables
 from sdv_nogan2.related.siblings import Families, Siblings
 from sdv_nogan2.related.ties import Bound, find_bounds, find_copies, find_totals
-from sdv_nogan2.related.values import QUANTITIES, Values, means_by, scores, sdtype_of_codec, take, to_values
+from sdv_nogan2.related.values import (
+    QUANTITIES,
+    Given,
+    Values,
+    means_by,
+    scores,
+    sdtype_of_codec,
+    take,
+    to_values,
+)
 
 Ancestors = dict[Path, tuple[str, np.ndarray]]
 Protect = Callable[[str, pd.DataFrame, Settings], Protected]
@@ -203,8 +211,9 @@ class Fitting:
             is_own = table in self.schema.kept or self._is_owned_along(owner, path)
             holders = None if is_own else np.r_[self._units[table], -1][rows]
             for name, values in self._kinship.values[table].items():
-                sdtype = sdtype_of_codec(codec) if (codec := self._codecs[table].get(name)) else "numerical"
-                found[inherited_name(path, name)] = Given(take(values, rows), sdtype, holders)
+                column, codec = take(values, rows), self._codecs[table].get(name)
+                given = Given(column, sdtype_of_codec(codec), holders) if codec else Given.of_scores(column)
+                found[inherited_name(path, name)] = given
         return found
 
     def _is_owned_along(self, owner: Link | None, path: Path) -> bool:
@@ -286,7 +295,9 @@ def _most_telling_first(reference: Reference, wishes: Siblings) -> Reference:
     for drawer in wishes.drawers:
         for column, model in drawer.model.engine.models.items():
             if (name := drawer.model.names[column]) in gains:
-                gains[name] += model.gains[model.parents >= len(wishes.codecs)].sum() / (entropy(wishes.codecs[name].counts) + 0.1)
+                gains[name] += model.gains[model.parents >= len(wishes.codecs)].sum() / (
+                    entropy(wishes.codecs[name].counts) + 0.1
+                )
     return reference._replace(
         traits=sorted(reference.traits, key=lambda trait: -gains[reference.wish(trait)])
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec
-from sdv_nogan2.related.values import Values, places_in, scores, sdtype_of_codec
+from sdv_nogan2.related.values import Given, Values, places_in, scores
 
 PLACE, LEFT = "(rows before)", "(rows after)"
 _MOST_REMEMBERED = 12
@@ -51,6 +51,30 @@ class Memory(NamedTuple):
         return found if isinstance(self.codec, CategoryCodec) else np.c_[found, np.nan_to_num(values)]
 
 
+def _study(
+    codec: Codec, now: np.ndarray, last: np.ndarray, is_time: bool, has_nulls: bool
+) -> tuple[Memory, float]:
+    """From pairs of successive values. Also says how much the one tells of the other, from 0 to 1."""
+    if not len(now):
+        return Memory(codec, False, False, 0), 0
+    others, stays = np.random.default_rng(0).permutation(now), now == last
+    excess = stays.mean() - np.mean(others == last)
+    # A few values that often stay are learnt like any other effect.
+    is_varied = (pd.Series(now[stays]).value_counts(normalize=True) ** 2).sum() * _MANY_VALUES < 1
+    if isinstance(codec, CategoryCodec):
+        return Memory(codec, False, bool(is_varied and excess > _OFTEN), 0), abs(excess)
+    steps, spread = now - last, np.abs(now - others).sum()
+    is_peak = stays.mean() > np.mean(~stays & (np.abs(steps) < 2.5 * codec.resolution))
+    ratio = np.abs(steps - np.median(steps)).sum() / spread if spread else 1
+    is_one_way = is_time or (len(steps) > 30 and steps.any() and ((steps >= 0).all() or (steps <= 0).all()))
+    slope = 1 if is_one_way or not np.var(last) else np.cov(now, last, bias=True)[0, 1] / np.var(last)
+    is_stepped, is_repeated = (
+        not has_nulls and (is_one_way or ratio < _SMALL_STEPS),
+        is_varied and is_peak and excess > _OFTEN,
+    )
+    return Memory(codec, bool(is_stepped), bool(is_repeated), float(np.clip(slope, 0, 1))), abs(1 - ratio)
+
+
 @dataclass(frozen=True, eq=False)
 class History:
     memories: dict[str, Memory]
@@ -71,22 +95,9 @@ class History:
             is_pair = ~np.isnan(now + last)
             if is_pair.sum() < 2 and name not in needed:
                 continue
-            now, last = now[is_pair], last[is_pair]
-            counts = pd.Series(now).value_counts(normalize=True)
-            excess = np.mean(now == last) - (counts**2).sum() if len(now) else 0
-            stayed = pd.Series(now[now == last]).value_counts(normalize=True)
-            is_repeated = bool(excess > _OFTEN and (stayed**2).sum() * _MANY_VALUES < 1)
-            if isinstance(codecs[name], CategoryCodec):
-                memories[name], likeness[name] = Memory(codecs[name], False, is_repeated, 0), abs(excess)
-                continue
-            steps, spread = now - last, np.abs(now - np.random.default_rng(0).permutation(now)).sum()
-            ratio = np.abs(steps - np.median(steps)).sum() / spread if spread else 1
-            is_one_way = len(steps) > 30 and steps.any() and ((steps >= 0).all() or (steps <= 0).all())
-            is_stepped = not np.isnan(column).any() and (name == time or ratio < _SMALL_STEPS or is_one_way)
-            slope = np.cov(now, last, bias=True)[0, 1] / np.var(last) if len(now) and np.var(last) else 1
-            slope = 1.0 if name == time or is_one_way else float(np.clip(slope, 0, 1))
-            memories[name] = Memory(codecs[name], bool(is_stepped), is_repeated, slope)
-            likeness[name] = abs(1 - ratio)
+            memories[name], likeness[name] = _study(
+                codecs[name], now[is_pair], last[is_pair], name == time, np.isnan(column).any()
+            )
         telling = sorted(likeness, key=lambda name: -likeness[name])[:_MOST_REMEMBERED]
         return cls(
             {
@@ -132,20 +143,17 @@ class History:
             traces[name] = Trace(last, earlier, before(memory.terms(column)), before(1.0 * ~np.isnan(column)))
         return traces
 
-    def features(self, traces: Mapping[str, Trace]) -> dict[str, tuple[np.ndarray, str]]:
-        """Each with its sdtype."""
+    def features(self, traces: Mapping[str, Trace]) -> dict[str, Given]:
         found = {}
         for name, trace in traces.items():
             memory = self.memories[name]
-            found[last_of(name)] = trace.last, (sdtype := sdtype_of_codec(memory.codec))
+            found[last_of(name)] = last = Given.like(memory.codec, trace.last)
             if memory.is_stepped:
-                found[f"(last step) {name}"] = np.round(trace.last - trace.earlier, 8), "numerical"
-            if sdtype == "datetime":
-                found[f"(last weekday) {name}"] = np.floor(trace.last + 1e-9) % 7, "categorical"
-            else:
-                # Scores centre on zero, so a mean of few rows is drawn towards everyone's.
-                means = trace.sums[:, : -1 if sdtype == "numerical" else None] / (
-                    trace.n_known[:, None] + _PRIOR_ROWS
-                )
-                found |= {f"(mean {n}) {name}": (mean, "numerical") for n, mean in enumerate(means.T)}
+                found[f"(last step) {name}"] = Given(np.round(trace.last - trace.earlier, 8), "numerical")
+            if last.sdtype == "datetime":
+                found[f"(last weekday) {name}"] = Given(np.floor(trace.last + 1e-9) % 7, "categorical")
+                continue
+            # Scores centre on zero, so a mean of few rows is drawn towards everyone's.
+            for n, sums in enumerate(trace.sums.T[: -1 if last.sdtype == "numerical" else None]):
+                found[f"(mean {n}) {name}"] = Given.of_scores(sums / (trace.n_known + _PRIOR_ROWS))
         return found

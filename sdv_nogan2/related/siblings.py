@@ -18,12 +18,12 @@ from sdv_nogan2.nogan2.rule import Rule
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.protection import UNIT
 from sdv_nogan2.related.clock import Clock
-from sdv_nogan2.related.drawer import Additions, Drawer, Given, add_given, codes_of
+from sdv_nogan2.related.drawer import Additions, Drawer, add_given, codes_of
 from sdv_nogan2.related.history import LEFT, PLACE, History, Trace, last_of
 from sdv_nogan2.related.kinship import HIDDEN
 from sdv_nogan2.related.steps import add_repeat, add_step
 from sdv_nogan2.related.ties import Bound, ends, moved
-from sdv_nogan2.related.values import Kin, Values, gather, places_in, sdtype_of_codec
+from sdv_nogan2.related.values import Given, Kin, Values, gather, places_in
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.rules.orders import Order
@@ -92,18 +92,14 @@ class Siblings:
         places, sizes = places_in(real.sizes)[rows] * is_later, np.repeat(real.sizes, real.sizes)[rows]
         inherited = {name: one.values[rows] for name, one in real.inherited.items()}
         traces = self.history.recall(real.values, real.sizes, rows) if is_later else {}
-        own = {name: Given(*one) for name, one in self._features(inherited, traces, places, sizes).items()}
-        own = {
-            name: one
-            for name, one in own.items()
-            if _varies(one.values) or one.sdtype != "numerical" or name in self._needed
-        }
+        own = self._features(inherited, traces, places, sizes)
+        own = {name: one for name, one in own.items() if _varies(one.values) or name in self._needed}
         telling = [name for name, values in inherited.items() if _varies(values)][:_MOST_INHERITED]
-        given = {
-            name: one.take(rows)
-            for name, one in real.inherited.items()
-            if name in telling or name in self._needed or name in real.table.columns
-        }
+        given: dict[str, Given] = {}
+        for name, one in real.inherited.items():
+            if name in telling or name in self._needed or name in real.table.columns:
+                # A mean of scores is in no rule, so it is kept out of the search for them.
+                (own if one.codec else given)[name] = one.take(rows)
         frame = real.table.frame[list(self.codecs)].iloc[rows]
         frame = frame.assign(**{UNIT: real.units.of_rows[rows]}) if real.units.repeat else frame
         time = self.time
@@ -124,27 +120,20 @@ class Siblings:
 
     def _features(
         self, inherited: Values, traces: Mapping[str, Trace], places: np.ndarray, sizes: np.ndarray
-    ) -> dict[str, tuple[np.ndarray, str]]:
-        """All that a row knows besides what it inherits, each with its sdtype. A first row has no `traces`."""
-        n_after = sizes - places - 1.0
-        found = {
-            PLACE: (places * 1.0, "numerical"),
-            LEFT: (n_after, "numerical"),
-            **self.history.features(traces),
-        }
+    ) -> dict[str, Given]:
+        """All that a row knows besides what it inherits. A first row has no `traces`."""
+        n_after, found = sizes - places - 1.0, self.history.features(traces)
+        found |= {PLACE: Given(places * 1.0, "numerical"), LEFT: Given(n_after, "numerical")}
         for name, total in self.totals.items():
-            spent = traces[name].sums[:, -1] if traces else 0
-            found[f"(left for each row) {name}"] = (inherited[total] - spent) / (n_after + 1), "numerical"
+            left = inherited[total] - (traces[name].sums[:, -1] if traces else 0)
+            found[f"(left for each row) {name}"] = Given(left / (n_after + 1), "numerical")
         if clock := self.clock:
             start, end = clock.window(*ends(self.bounds, clock.codec, inherited, len(sizes)), sizes)
             if traces:
                 start = np.fmax(clock.earliest(traces[clock.codec.name].last), start)
-            sdtype, latest = (
-                sdtype_of_codec(clock.codec),
-                np.fmax(clock.latest(end, n_after), np.fmin(start, end)),
-            )
-            found |= {EARLIEST: (start, sdtype), LATEST: (latest, sdtype)}
-            found[PACE] = np.fmax(end - start, 0) / (n_after + 1), "numerical"
+            latest = np.fmax(clock.latest(end, n_after), np.fmin(start, end))
+            found |= {EARLIEST: Given.like(clock.codec, start), LATEST: Given.like(clock.codec, latest)}
+            found[PACE] = Given(np.fmax(end - start, 0) / (n_after + 1), "numerical")
         return found
 
     def _add_history(self, own: Mapping[str, Given], values: Values, draft: Draft) -> None:
@@ -202,7 +191,7 @@ class Siblings:
     ) -> Values:
         """`standing` is each row's place and its family's size."""
         known = gather(kin, self._inherits, rows)
-        known |= {name: values for name, (values, _) in self._features(known, traces, *standing).items()}
+        known |= {name: one.values for name, one in self._features(known, traces, *standing).items()}
         pinned = {name: values[rows] for name, values in pinned.items()}
         drawn = self.drawers[bool(traces)].draw(known | pinned, len(rows), rng, is_whole)
         if self.clock:
@@ -260,7 +249,7 @@ class Siblings:
             inherited = gather(kin, self._needed, np.arange(len(places)))
             if clock:
                 values[time] = np.fmin(
-                    values[time], self._features(inherited, {}, places, all_sizes)[LATEST][0]
+                    values[time], self._features(inherited, {}, places, all_sizes)[LATEST].values
                 )
             self._within_bounds(values, inherited)
 

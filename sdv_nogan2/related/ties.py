@@ -8,8 +8,7 @@ import numpy as np
 
 from sdv_nogan2.columns.codecs import QuantityCodec
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-from sdv_nogan2.related.drawer import Given
-from sdv_nogan2.related.values import QUANTITIES, Values
+from sdv_nogan2.related.values import QUANTITIES, Given, Values
 
 _EVIDENCE = 15.0
 """Units that would break a bound if parents and children were independent. Chance gives none once in millions."""

@@ -6,13 +6,38 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codecs import CategoryCodec, Codec
+from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.numbers import NumberForm
 
 Values = dict[str, np.ndarray]
 QUANTITIES = ("numerical", "datetime")
 SECONDS_IN_A_DAY = 86_400
 _MOST_SCORES = 6
+_SCORE_CODEC = QuantityCodec.exact(pd.Series(np.arange(-50, 51) / 50), NumberForm(np.dtype(float), 2, False))
+
+
+class Given(NamedTuple):
+    """A column that will be known."""
+
+    values: np.ndarray
+    sdtype: str
+    holders: np.ndarray | None = None  # whom each value is about, if not the row's own unit
+    codec: QuantityCodec | None = None  # one that suits it, which saves fitting another
+
+    @classmethod
+    def like(cls, codec: Codec, values: np.ndarray) -> "Given":
+        return cls(values, sdtype_of_codec(codec), None, codec if isinstance(codec, QuantityCodec) else None)
+
+    @classmethod
+    def of_scores(cls, values: np.ndarray) -> "Given":
+        """Means of `scores`, which lie between -1 and 1. A mean of nothing counts as 0."""
+        return cls(np.nan_to_num(values), "numerical", None, _SCORE_CODEC)
+
+    def take(self, rows: np.ndarray) -> "Given":
+        return self._replace(
+            values=self.values[rows], holders=None if self.holders is None else self.holders[rows]
+        )
 
 
 def sdtype_of_codec(codec: Codec) -> str:
@@ -35,11 +60,13 @@ def to_column(codec: Codec, values: np.ndarray) -> pd.Series:
 
 
 def scores(codec: Codec, values: np.ndarray) -> np.ndarray:
-    """(rows, scores) that can be averaged: a quantity's rank, or whether a label is each of the commonest.
+    """(rows, scores) that can be averaged: an ordered value's rank, or whether a label is each of the commonest.
 
     They centre on zero, which is also what a null quantity scores.
     """
     marginal = codec.marginal
+    if isinstance(codec, CategoryCodec) and codec.ordered:
+        return np.nan_to_num(marginal.levels(values + 0.5) - 0.5)[:, None]
     if isinstance(codec, CategoryCodec):
         common = np.argsort(-marginal.counts, kind="stable")[
             : min(_MOST_SCORES, len(marginal) - (len(marginal) < 3))

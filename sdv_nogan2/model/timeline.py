@@ -1,7 +1,7 @@
 """The column that puts a unit's rows in order of time."""
 
-from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -72,7 +72,9 @@ class Timeline(NamedTuple):
             )
         return cls(column, ends[0], ends[1], codec)
 
-    def lay_out(self, sheet: Sheet, codecs: list, sizes: np.ndarray, rng: np.random.Generator) -> None:
+    def lay_out(
+        self, sheet: Sheet, codecs: Sequence[Any], sizes: np.ndarray, rng: np.random.Generator
+    ) -> None:
         """Make each row's time known: the least gap, and a share of what time the unit has to spare."""
         ruler, starts, least = codecs[self.column], np.cumsum(sizes) - sizes, self.gaps.extent[0]
         first, last = (ruler.form.ticks(sheet.amounts(j, codecs[j])[starts]) for j in (self.first, self.last))

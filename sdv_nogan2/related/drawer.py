@@ -35,9 +35,9 @@ def add_given(draft: Draft, name: str, given: Given) -> int:
     """A column that no rule is sought for."""
     amounts, codec = given.values[draft.rows], given.codec
     values = as_series(name, codec.snap(amounts) if codec else amounts, given.sdtype)
-    if codec is None or (values.hasnans and not codec.has_null):
-        codec = fit_codec(values, {"sdtype": given.sdtype}, draft.units, draft.formatting)
-    return draft.add(values, replace(codec, name=name))
+    if codec is not None and (codec.has_null or not values.hasnans):
+        return draft.add(values, replace(codec, name=name))
+    return draft.add(values, fit_codec(values, {"sdtype": given.sdtype}, draft.units, draft.formatting))
 
 
 class Additions(NamedTuple):
@@ -140,9 +140,10 @@ class Drawer:
         settings: Settings,
     ) -> "Drawer":
         columns = {name: as_series(name, one.values, one.sdtype) for name, one in given.items()}
-        # No rule is to compute a given column. A date stays open to rules, so that a gap from it can be found.
+        # No rule is to compute a given column. The unit's own dates stay open to rules, for the gaps from them.
         descriptions = {
-            name: {"sdtype": one.sdtype, "computed": one.sdtype != "datetime"} for name, one in given.items()
+            name: {"sdtype": one.sdtype, "computed": one.sdtype != "datetime" or one.holders is not None}
+            for name, one in given.items()
         }
         descriptions |= {name: {**table.columns[name], "computed": True} for name in additions.computed}
         frame = pd.DataFrame({**dict(table.frame.reset_index(drop=True).items()), **columns})

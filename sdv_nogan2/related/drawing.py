@@ -78,13 +78,13 @@ class Drawing:
             counts = np.nan_to_num(self._kinship.values[owner.parent][count_of(owner)]).astype(np.int64)
             everyone = self._kinship.through(owner, np.arange(len(counts)))
             counts = part.rows.fitting(self._kinship.kin(everyone), counts)
-        unique = [
-            self._kinship.sizes[one.link.parent]
-            for one in part.references
-            if one.is_unique and one.wish() not in part.wishes.codecs
-        ]
-        n_rows = min([counts.sum() + n_unowned if n_exact is None else n_exact, *unique])
-        n_unowned = min(n_unowned, n_rows) if len(counts) else n_rows
+        n_rows = counts.sum() + n_unowned if n_exact is None else n_exact
+        for one in part.references:
+            # Rows that must have another parent need one to be there, and in a one-to-one link one each.
+            n_parents = self._kinship.sizes[one.link.parent]
+            if not one.path and one.wish() not in part.wishes.codecs and (one.is_unique or not n_parents):
+                n_rows = min(n_rows, n_parents)
+        n_unowned = min(n_unowned, n_rows) if owner else n_rows
         if owner and len(counts):
             codec = self._parts[owner.parent].codecs[count_of(owner)]
             assert isinstance(codec, QuantityCodec)

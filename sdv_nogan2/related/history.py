@@ -96,7 +96,7 @@ class History:
             if is_pair.sum() < 2 and name not in needed:
                 continue
             memories[name], likeness[name] = _study(
-                codecs[name], now[is_pair], last[is_pair], name == time, np.isnan(column).any()
+                codecs[name], now[is_pair], last[is_pair], name == time, bool(np.isnan(column).any())
             )
         telling = sorted(likeness, key=lambda name: -likeness[name])[:_MOST_REMEMBERED]
         return cls(

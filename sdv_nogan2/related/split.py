@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sdv_nogan2.related.schema import Schema, Tables
+from sdv_nogan2.related.schema import Link, Schema, Tables
 
 
 def split_by_root(
@@ -43,7 +43,7 @@ def split_by_root(
     return side(False), side(True)
 
 
-def _repeats_an_owner(parent: str, name: str, owners: dict) -> bool:
+def _repeats_an_owner(parent: str, name: str, owners: dict[str, Link]) -> bool:
     """Whether `parent` is among the tables that the rows of `name` belong to."""
     return name in owners and (
         owners[name].parent == parent or _repeats_an_owner(parent, owners[name].parent, owners)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from rdt.transformers import AnonymizedFaker
 from scipy.stats import ks_2samp
@@ -245,8 +245,10 @@ def test_few_roots_are_warned_of(rng):
 
 
 @pytest.mark.filterwarnings("ignore")
-@settings(max_examples=10)
+@settings(max_examples=8)
 @given(st.integers(0, 10**6))
+@example(133)
+@example(138)
 def test_any_schema_gives_valid_tables(seed):
     rng, tables, described, relationships = np.random.default_rng(seed), {}, {}, []
     for number in range(rng.integers(2, 6)):

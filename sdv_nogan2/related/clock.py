@@ -12,7 +12,7 @@ class Clock(NamedTuple):
     codec: QuantityCodec
     least_gap: float  # in ticks; 0 if siblings may share a time
     mean_gap: float
-    longest: int  # about the most rows that a real family has
+    longest: int  # a family that is asked to have more rows may run past the range
 
     @classmethod
     def fit(cls, codec: QuantityCodec, times: np.ndarray, later: np.ndarray, longest: int) -> "Clock":

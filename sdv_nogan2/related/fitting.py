@@ -152,6 +152,7 @@ class Fitting:
                 for one in sums
                 if one.link == owner and len(one.total.factors) == 1 and one.total.factors[0] in own
             },
+            int(self._codecs[owner.parent][count_of(owner)].extent[1]) if owner else 1,
         )
         wishes = self._learn_wishes(references, real, set(self._inherited(owned, owner)), order, settings)
         rows = Siblings.fit(real, settings)

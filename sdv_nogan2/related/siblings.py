@@ -46,6 +46,7 @@ class Families(NamedTuple):
     time: str | None = None
     bounds: Sequence[Bound] = ()
     totals: Mapping[str, str] = {}  # for a column that is summed, the inherited one that holds the sum
+    longest: int = 1  # the most rows that a family is drawn with, unless more are asked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +72,7 @@ class Siblings:
             needed = [*real.totals, *filter(None, [real.time])]
             history = History.fit(real.values, real.codecs, parts[1], needed, real.time)
             if isinstance(codec := real.codecs.get(real.time or ""), QuantityCodec) and len(codec.low):
-                longest = int(np.sort(real.sizes)[-MIN_GROUP:][0])
-                clock = Clock.fit(codec, real.values[codec.name], parts[1], longest)
+                clock = Clock.fit(codec, real.values[codec.name], parts[1], real.longest)
         siblings = cls(real.codecs, history, clock, list(real.bounds), dict(real.totals), [])
         n_columns = len(real.codecs) * 3 + min(len(real.inherited), _MOST_INHERITED)
         if len(real.codecs) and real.sizes.max() > 1:

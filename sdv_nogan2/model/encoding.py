@@ -31,6 +31,7 @@ class Protected(NamedTuple):
     columns: Mapping[str, Description]  # of a sample's columns, in order; those that are made up too
     protection: Protection
     declared: Sequence[Declared] = ()
+    inner: pd.Series | None = None  # numbers the groups within units, under the name of their made-up key
 
     def description(self, name: str, public: Sequence[str]) -> Description:
         description = self.protection.quantities.get(name) or self.columns.get(name, {})
@@ -50,11 +51,11 @@ def make_draft(table: Protected, helpers: Sequence[Column], settings: Settings) 
     if UNIT in frame:
         units = Units.labelled(frame.pop(UNIT).to_numpy())
     columns = [Column(frame[name], table.description(name, settings.public)) for name in frame]
-    is_grouped = units.repeat and _are_worth_keeping(units, frame, table.protection)
+    is_grouped = settings.whole_units and units.repeat and _are_worth_keeping(units, frame, table.protection)
     columns += helpers
     if is_grouped:
         columns.append(Column(pd.Series(units.spread(units.sizes), name="rows of the unit"), {}))
-    rows = _learning_rows(units, len(columns), np.random.default_rng(settings.seed))
+    rows = learning_rows(units, len(columns), np.random.default_rng(settings.seed))
     n_threads = settings.n_threads if len(frame) > _MAX_ROWS_ON_ONE_THREAD else 1
     return Draft(columns, units, rows, settings.formatting, n_threads), len(
         columns
@@ -73,7 +74,7 @@ def _are_worth_keeping(units: Units, frame: pd.DataFrame, protection: Protection
     )
 
 
-def _learning_rows(units: Units, n_columns: int, rng: np.random.Generator) -> np.ndarray:
+def learning_rows(units: Units, n_columns: int, rng: np.random.Generator) -> np.ndarray:
     """Shuffled rows. No unit has more of them than several others do, or it would pass for a pattern."""
     n_rows = len(units.of_rows)
     most = int(np.clip(_LEARNING_CELLS // max(n_columns, 1), _FEWEST_LEARNING_ROWS, _MOST_LEARNING_ROWS))
@@ -91,9 +92,10 @@ class Encoded(NamedTuple):
     sheet: Sheet
     constant: list[int]  # the columns that are constant within a unit
     grouping: Grouping | None
+    settled: Sequence[int] = ()  # further columns that will be known before a unit's rows are drawn
 
     @classmethod
-    def of(cls, draft: Draft, size: int | None) -> "Encoded":
+    def of(cls, draft: Draft, size: int | None, settled: Sequence[int] = ()) -> "Encoded":
         marginals = [codec.marginal for codec in draft.codecs]
         binnings = [
             bin_column(j, marginals, draft.rules, draft.positions, draft.units) for j in draft.positions
@@ -104,9 +106,11 @@ class Encoded(NamedTuple):
         if size is not None:
             columns = order_columns(draft.rules, [size], constant)
             grouping = Grouping.fit(sheet, columns, draft.values[size].to_numpy(), draft.rulers[size])
-        return cls(draft, sheet, constant, grouping)
+        return cls(draft, sheet, constant, grouping, settled)
 
     def order(self, first: Sequence[int] = ()) -> list[int]:
         """The columns in `first`, then those of the unit, then the rest."""
-        leading = list(dict.fromkeys([*first, *(self.grouping.columns if self.grouping else [])]))
+        leading = list(
+            dict.fromkeys([*first, *(self.grouping.columns if self.grouping else []), *self.settled])
+        )
         return order_columns(self.draft.rules, leading, simplest_first(self.sheet.binnings))

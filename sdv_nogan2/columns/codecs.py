@@ -446,12 +446,13 @@ class QuantityCodec:
 def factorize(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """`pd.factorize`, with a plain error for values such as lists."""
     try:
-        return pd.factorize(values)
+        codes, distinct = pd.factorize(values)
     except (TypeError, NotImplementedError) as error:
         raise InputError(
             f"Column {values.name!r} holds values such as {values.dropna().iloc[0]!r} that cannot be "
             "categories. Convert them to text, or leave the column out."
         ) from error
+    return codes, distinct[: codes.max(initial=-1) + 1]  # Arrow's null type lists a null among its values
 
 
 def _distance(to: np.ndarray, start: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 So one thread, many threads and a cluster give the same rows, and memory holds a few blocks at a time.
 """
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -20,6 +21,7 @@ from sdv_nogan2.nogan2.engine import Layout
 from sdv_nogan2.nogan2.marginal import Strata, block_rows
 from sdv_nogan2.parallel import threaded_map
 from sdv_nogan2.people.protection import MadeUp
+from sdv_nogan2.rules.uniqueness import Unique
 
 if TYPE_CHECKING:
     from sdv_nogan2.model.table import TableModel
@@ -108,6 +110,8 @@ class Stream:
         """A table of no rows is cut from one row, so that it has the right dtypes."""
         check_whole("num_rows", n_rows, 0)
         model, seed, total = self.model, self.next_seed(), max(int(n_rows), 1)
+        for one in model.protection.made_up if model.grouping is None else ():
+            one.check_capacity(self.n_issued.get(one.name, 0) + total)
         rng, entropy = np.random.default_rng(seed), tuple(seed.generate_state(4).tolist())
         n_blocks = -(-total // block_rows(len(model.codecs)))
         whole = Strata.afresh(total, rng)._replace(n_blocks=n_blocks)
@@ -133,10 +137,23 @@ class Stream:
             with tqdm(total=n_rows, desc="Sampling rows", disable=not verbose) as bar:
                 for number, (chunk, sheet) in enumerate(threaded_map(maker.make, blocks, n_threads)):
                     self.latest_sheet = self.latest_sheet if number else sheet.take(np.arange(0))
+                    if not number:
+                        self._warn_of_repeats(chunk, n_rows)
                     yield chunk if n_rows else chunk[:0].copy()
                     bar.update(len(chunk))
 
         return generate()
+
+    def _warn_of_repeats(self, first: pd.DataFrame, n_rows: int) -> None:
+        """Blocks are drawn apart, so one may repeat another."""
+        for rule in (one for one in self.model.engine.rules if isinstance(one, Unique)):
+            is_split = n_rows > block_rows(len(self.model.codecs))
+            if set(rule.names) <= set(first) and (is_split or first.duplicated(rule.names).any()):
+                warnings.warn(
+                    f"No two real rows have the same {' and '.join(rule.names)}, but {n_rows:,} rows are too many "
+                    f"to keep that. Ask for fewer, or call drop_duplicates({rule.names}).",
+                    stacklevel=2,
+                )
 
     def sample(self, n_rows: int, max_tries: int = DEFAULT_TRIES, verbose: bool = False) -> pd.DataFrame:
         chunks = list(self.chunks(n_rows, max_tries, verbose))

@@ -18,7 +18,7 @@ from sdv_nogan2.parallel import map_on_cluster, threaded_map
 def write_sample(stream: Stream, path: str | Path, n_rows: int, client: Any, verbose: bool) -> None:
     """A path with no suffix becomes a folder of Parquet files, and so does any path when a `client` is given."""
     if client is None and Path(path).suffix:
-        check_table_output(path)
+        check_table_output(path, n_rows=n_rows)
         write_chunks(stream.chunks(n_rows, verbose=verbose), path)
         return
     if Path(path).suffix not in ("", ".parquet"):

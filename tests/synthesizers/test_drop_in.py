@@ -189,3 +189,8 @@ def test_sdv_1_representations_and_disabled_output(rng, tmp_path, monkeypatch):
     assert twin(NoGAN2Synthesizer, frame, 20_000, metadata, enforce_min_max_values=False).x.max() <= 255
     fit(NoGAN2Synthesizer, frame).sample(5, output_file_path="disable")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_column_of_arrows_null_type(cls):
+    frame = pd.DataFrame({"size": np.arange(50) % 7, "unused": pd.array([None] * 50, "null[pyarrow]")})
+    assert sample(fit(cls, frame), 20).unused.isna().all()

@@ -77,7 +77,7 @@ class CategoryCodec:
 
     def encode(self, column: pd.Series, takes_any_label: bool = False) -> np.ndarray:
         """Positions; NaN for a null where training had none, and with `takes_any_label` for a new label."""
-        codes, distinct = pd.factorize(column)
+        codes, distinct = factorize(column)
         found = self._index.get_indexer(distinct.astype(object))
         if (found < 0).any() and not takes_any_label:
             known = ", ".join(map(repr, self._index[np.argsort(-self.counts[self.has_null :])[:5]]))

@@ -18,7 +18,7 @@ _FEWEST_ROWS, _COMMON_SHARE = 10, 0.01
 def gaps_between(draft: Draft, earlier: int, later: int) -> np.ndarray:
     """NaN for a value that many rows have whatever the other column holds, such as the placeholder 9999-12-31."""
     gaps, codes = draft.amounts(later) - draft.amounts(earlier), draft.codes[later]
-    counts = np.bincount(codes[~np.isnan(gaps)], minlength=1)
+    counts = np.bincount(codes[~np.isnan(gaps)], minlength=codes.max(initial=0) + 1)
     is_common = (counts > max(_COMMON_SHARE * len(codes), MIN_GROUP)) & (counts > 20 * np.median(counts))
     if (is_rest := ~np.isnan(gaps) & ~is_common[codes]).any():
         for code in np.flatnonzero(is_common):

@@ -10,7 +10,9 @@ import pandas as pd
 from sdv_nogan2.errors import InputError
 
 _MAX_DECIMALS = 14
-_FEWEST_CLOCK_TIMES = 20
+_FEWEST_CLOCK_TIMES, _FEWEST_HOURS = 20, 4
+"""The years 2001 to 2030 are no times of day."""
+
 _MAX_TICKS = 2.0**50
 
 
@@ -114,7 +116,8 @@ def is_time_of_day(column: pd.Series, form: NumberForm) -> bool:
         or (numbers % 100).max() >= 60
     ):
         return False
-    return len(np.unique(numbers[(numbers > 100) & (numbers % 50 > 0)])) >= _FEWEST_CLOCK_TIMES
+    telling = np.unique(numbers[(numbers > 100) & (numbers % 50 > 0)])
+    return len(telling) >= _FEWEST_CLOCK_TIMES and len(np.unique(telling // 100)) >= _FEWEST_HOURS
 
 
 def _as_array(column: pd.Series) -> np.ndarray:

@@ -31,6 +31,9 @@ class Rule:
     is_declared = False
     """If so, a row that breaks it is never given out."""
 
+    is_between_rows = False
+    """If so, no row's cells of its columns can be drawn again by themselves."""
+
     @property
     def columns(self) -> Sequence[int]:
         raise NotImplementedError
@@ -104,6 +107,10 @@ class Rule:
 
     def breaks(self, sheet: Sheet) -> np.ndarray | None:
         """The rows that break it, once all of its columns are placed. Only conditions can make one do so."""
+        return None
+
+    def flaws(self, sheet: Sheet) -> np.ndarray | None:
+        """The rows in which a computed value is one that no real row could have."""
         return None
 
     def exclusions(self, column: int) -> Sequence[tuple[Feature, np.ndarray]]:

@@ -130,6 +130,7 @@ SWAP_REPORTS = 4  # points in the history of the loss
 # Conditions
 FEW_CANDIDATES = 8  # for each row, where only ranges are weighed
 CANDIDATE_CELLS, FEWEST_CANDIDATES, MOST_CANDIDATES = 3e7, 24, 200  # elsewhere: in all, and for each row
+REDRAWS, REDRAWN_ROWS = 3, 2000  # for a computed value that is out of bounds: rounds, and candidates in each
 THIN_WEIGHTS, THIN_ROWS = (
     3,
     0.25,

@@ -149,7 +149,7 @@ def _could_be_ids(profile: Profile, sample: Sample) -> bool:
     ):
         return False
     # A measure is commonest in its middle, or at one end.
-    is_even = np.histogram(amounts, 5)[0].min() > 0.08 * len(amounts)
+    is_even = np.histogram(amounts - low, 5)[0].min() > 0.08 * len(amounts)
     is_dense = n_values > 0.3 * (high - low)
     if profile.hint is Hint.PERSON:
         return bool(is_even or is_dense)

@@ -35,7 +35,7 @@ _FEWEST_VALUES, _COMMON_SHARE = 3, 0.15
 _EXPLAINED = 0.85
 """The share of a column's variance that the others must explain, on some scale, before regressions are tried."""
 
-_MOST_DATES = 6
+_MOST_DATES, _NEARLY_EXACT = 6, 0.98
 _FEW_EXCEPTIONS, _USUAL_PLACES, _LISTED_SHARE = 0.03, 0.9, 0.25
 _OWN_VALUE = 5
 """A value this many times likelier by itself than by its remainder, such as 0 or a round tip, is an exception."""
@@ -47,6 +47,11 @@ class Candidate(NamedTuple):
     piles: Piles
     caps: tuple[float, float]
     step: float
+    is_sound: bool  # nearly all rows keep it, and it is not another rule backwards
+
+    @property
+    def members(self) -> frozenset[int]:
+        return frozenset([self.result, *columns_in(self.proposal.expression)])
 
     @property
     def worth(self) -> float:
@@ -112,6 +117,7 @@ class Search:
         ranks = _standardised(rankdata(np.nan_to_num(amounts, nan=-np.inf))[None])[0]
         related = proposals.most_related(terms, self._ranks[places] @ ranks)
         guesses = [*further, *self._from_times(result)]
+        guesses += proposals.from_functions(telling, related, tolerance)
         guesses += proposals.from_piles(telling, related, tolerance) if places else []
         if self._explained.get(f"c{result}", 1) > _EXPLAINED or any(one.is_factor for one in guesses):
             uncapped = np.where(np.isin(amounts, ends), np.nan, telling)
@@ -182,15 +188,18 @@ class Search:
         piles = judge(proposal, base, self.amounts(proposal.expression, 1), target)
         if piles.gain < _LEAST_GAIN:
             return None
-        caps = [-np.inf, np.inf]
+        caps, is_sound = [-np.inf, np.inf], piles.share >= _NEARLY_EXACT
         if len(piles.remainders) == 1:
             usual = base * piles.remainders[0] if proposal.is_factor else base + piles.remainders[0]
+            # Rounding errors are none, or fill the step. Small ones come from an input that was itself rounded.
+            error = np.nanmedian(np.abs(usual - target.amounts))
+            is_sound &= not 1e-11 * np.nanmax(np.abs(target.amounts)) < error < 0.1 * target.step
             for side, is_beyond in enumerate(
                 (usual < ends[0] - target.tolerance, usual > ends[1] + target.tolerance)
             ):
                 capped = self.evaluate(f"c{result}", 1)[is_beyond] == ends[side]
                 caps[side] = ends[side] if capped.sum() >= MIN_GROUP and capped.mean() > 0.8 else caps[side]
-        return Candidate(result, proposal, piles, (caps[0], caps[1]), target.step)
+        return Candidate(result, proposal, piles, (caps[0], caps[1]), target.step, is_sound)
 
 
 def _usual_step(amounts: np.ndarray, codec: Codec) -> float:
@@ -235,11 +244,17 @@ def find_formulas(draft: Draft) -> None:
         found = [
             one for one in found if not draft.depends_on(columns_in(one.proposal.expression), one.result)
         ]
-        pending = {}
+        found, pending = _best_ways_round(found), {}
         if found:
             found.sort(key=partial(_regret, list(found)))
             if formula := _adopt(draft, found.pop()):
                 pending = _follow_up(draft, formula)
+
+
+def _best_ways_round(found: list[Candidate]) -> list[Candidate]:
+    """A rounded ratio follows from its parts, but gives a part back only roughly."""
+    sound = {one.members for one in found if one.is_sound}
+    return [one for one in found if one.is_sound or one.members not in sound]
 
 
 def _regret(found: list[Candidate], candidate: Candidate) -> float:
@@ -274,7 +289,7 @@ def _follow_up(draft: Draft, formula: Formula) -> dict[int, list[Proposal]]:
 
 
 def _adopt(draft: Draft, candidate: Candidate) -> Formula | None:
-    result, (expression, is_factor, _), piles, caps, step = candidate
+    result, (expression, is_factor, _), piles, caps, step, _ = candidate
     amounts, remainders = draft.amounts(result), np.array(piles.remainders or [np.nan])
     base = evaluate(expression, {column: draft.amounts(column) for column in columns_in(expression)})
     tolerance = np.maximum(draft.codecs[result].tolerance(amounts), 0.5001 * step)

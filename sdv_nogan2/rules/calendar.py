@@ -121,7 +121,7 @@ def _add_follower(draft: Draft, column: int, follower: int, real: pd.Series, own
         return
     if not isinstance(codec, CategoryCodec) and isinstance(codec.form, NumberForm):
         shifts = draft.amounts(follower)[real.index] - real.to_numpy()
-        if np.ptp(shifts) == 0:
+        if np.ptp(shifts) == 0 and not codec.form.clock:
             spelt = pd.Series(own + shifts[0], name=codec.name)
         elif (
             draft.units.count(draft.codes[follower]).min(

@@ -224,6 +224,14 @@ class Formula(Rule):
     def breaks(self, sheet: Sheet) -> np.ndarray:
         return self.misses(self._amounts(sheet, [self.result, *self._inputs]))
 
+    def flaws(self, sheet: Sheet) -> np.ndarray:
+        is_outside = np.zeros(sheet.n_rows, bool)
+        for column, ruler in self.codecs.items():
+            if column in sheet.exact and column not in self.helpers and ruler.is_number:
+                amounts = sheet.amounts(column, ruler)
+                is_outside |= np.abs(amounts.clip(*ruler.extent) - amounts) > ruler.tolerance(amounts)
+        return is_outside
+
     def limits(self, column: int, sheet: Sheet, limits_of: LimitsOf) -> Limits | None:
         """What leaves the result room to fall within its range, its own limits, and whatever was asked of it."""
         if column not in self._inputs or not all(self.codecs[j].is_number for j in self._inputs):

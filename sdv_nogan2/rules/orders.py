@@ -47,6 +47,9 @@ class Order(Rule):
         gaps = sheet.amounts(self.greater, self.greater_ruler) - sheet.amounts(self.lesser, self.lesser_ruler)
         return np.where(np.isnan(gaps), np.nan, gaps >= 0 if self.ties else gaps > 0)
 
+    def flaws(self, sheet: Sheet) -> np.ndarray:
+        return self.holds(sheet) == 0
+
     def limits(self, column: int, sheet: Sheet, limits_of: LimitsOf) -> Limits | None:
         is_greater, rulers = column == self.greater, (self.lesser_ruler, self.greater_ruler)
         other = self.columns[not is_greater]

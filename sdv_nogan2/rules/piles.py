@@ -15,7 +15,7 @@ _EVIDENCE, _STANDS_OUT = 9.0, 2.5
 """The nats, and the ratio, by which a pile must exceed what chance would give."""
 
 _BLUR = 0.15  # of the remainders' interquartile range
-_NEARLY_ALL = 0.9
+_NEARLY_ALL, _ALL = 0.9, 0.995
 """Of the rows, for a formula with fitted coefficients. Enough of those would match a share of any column."""
 
 _NEIGHBOURS = 6
@@ -84,12 +84,15 @@ def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], t
     if np.nanmedian(np.abs(np.r_[target.amounts, 0])) < _FEWEST_STEPS * target.step:
         steps = base[np.isfinite(base)] / target.step
         is_rounded = np.median(np.r_[np.abs(steps - np.rint(steps)), 0]) > _OFF_GRID
-        if piles.share < (0.995 if is_factor else _NEARLY_ALL * is_rounded):
+        if piles.share < (_ALL if is_factor else _NEARLY_ALL * is_rounded):
             return Piles([], 0.0)
-    if proposal.is_fitted and (len(piles.remainders) != 1 or piles.share < _NEARLY_ALL):
+    least = _ALL if len(inputs) > 2 else _NEARLY_ALL
+    if proposal.is_fitted and (len(piles.remainders) != 1 or piles.share < least):
         return Piles([], 0.0)
     if piles.is_exact:
         return piles
+    # Rows that repeat each other, as a unit's often do, would make peaks of any remainder.
+    base = np.where(pd.Series(target.amounts + 1j * base).duplicated(), np.nan, base)
     fine = remainder_chances(target.amounts, base, is_factor, target.step)
     rows = ~np.isnan(fine)
     if rows.sum() < 8 * _NEIGHBOURS:
@@ -104,7 +107,7 @@ def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], t
     if piles.share < _TELLING_SHARE:
         # A regression follows a smooth remainder just as well, and keeps the peaks of the column itself.
         peaks, own = _peakedness(target, base, is_factor, rows), _peakedness(target, 0 * base, False, rows)
-        if not peaks - own > _PEAKED:
+        if not peaks - own > _PEAKED + 2 / np.sqrt(rows.sum()):
             return piles
     return piles._replace(gain=max(piles.gain, float(gains[rows].sum() / len(rows))), is_whole=True)
 

@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.rules.formulas import evaluate
+
 _MOST_RELATED, _MOST_FACTORS = 16, 8
 _MOST_TERMS = 12
+_FUNCTIONS = ("log({})", "log(1 + {})", "log({}) / log(10)", "sqrt({})")
 _PILE = 0.03
 """The share of rows by which a remainder must pile up more than it does against another row's inputs."""
 
@@ -36,6 +39,14 @@ class Terms(NamedTuple):
 
 def most_related(terms: Terms, correlations: np.ndarray) -> Terms:
     return terms.take(np.argsort(-np.abs(correlations), kind="stable")[:_MOST_RELATED])
+
+
+def from_functions(target: np.ndarray, terms: Terms, tolerance: float) -> Iterator[Proposal]:
+    """Logarithms and roots. Each keeps its input's order, so only the most related terms are tried."""
+    for text, values in zip(terms.texts[:3], terms.values, strict=False):
+        for template in _FUNCTIONS:
+            if np.mean(np.abs(evaluate(template.format("c0"), {0: values}) - target) <= 4 * tolerance) > 0.3:
+                yield Proposal(template.format(text))
 
 
 def from_piles(target: np.ndarray, terms: Terms, tolerance: float) -> Iterator[Proposal]:

@@ -26,7 +26,7 @@ _SECOND_KEY_GAIN = 5
 """A second key must leave this many times fewer disagreements."""
 
 _FEWEST_AGREEING = 40
-_FEWEST_VALUES = 8
+_FEWEST_VALUES, _USUAL_SHARE = 8, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +141,11 @@ def find_table_lookups(draft: Draft) -> None:
         ).tolist():
             if column == key or column not in wanted or not draft.may_compute(column):
                 continue
-            both = agree @ agree[column]
-            paired = np.where(is_key & (both >= _FEWEST_AGREEING), (both + 1) / (agree.sum(1) + 2), 0)
+            # A value that very many rows have, such as 0 or a null, agrees under any keys.
+            is_usual = np.bincount(codes[column]) > _USUAL_SHARE * codes.shape[1]
+            is_telling = ~is_usual[codes[column, order[1:]][are_alike]]
+            both, either = agree @ (agree[column] * is_telling), agree @ is_telling.astype(np.float32)
+            paired = np.where(is_key & (both >= _FEWEST_AGREEING), (both + 1) / (either + 2), 0)
             paired[[key, column, *np.flatnonzero(sizes > sizes[key])]] = 0
             # The second key must need the first: not a column that gives the value by itself.
             second = next(

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from sdv_nogan2.columns.codecs import CategoryCodec
+from sdv_nogan2.columns.codecs import QuantityCodec
 from sdv_nogan2.columns.constants import is_constant
 from sdv_nogan2.compiled import kernel
 from sdv_nogan2.nogan2.counts.sheet import Sheet
@@ -52,6 +52,8 @@ def spread_out(
 class Unique(Rule):
     members: list[int]
     names: list[str]  # the table's own columns, which a member may be a part of
+
+    is_between_rows = True
 
     @property
     def columns(self) -> Sequence[int]:
@@ -110,8 +112,10 @@ def find_unique_columns(draft: Draft, wholes: dict[int, int]) -> list[int]:
         ):
             continue
         codecs = [
-            codec if isinstance(codec := draft.codecs[j], CategoryCodec) else codec.tick_by_tick()
-            for j in members
+            codec.tick_by_tick()
+            if isinstance(codec, QuantityCodec) and codec.marginal.is_range.any()
+            else codec
+            for codec in (draft.codecs[j] for j in members)
         ]
         if all(codecs):
             for column, codec in zip(members, filter(None, codecs), strict=True):

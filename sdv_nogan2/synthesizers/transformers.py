@@ -103,6 +103,12 @@ class Transformers:
                 makers[key] = Generated(deepcopy(transformer))
                 continue
             seen = pd.DataFrame({name: without_extremes(frame[name], columns[name], units) for name in names})
+            numbers = [
+                name
+                for name in names
+                if columns[name]["sdtype"] == "numerical" and seen[name].dtype == object
+            ]
+            seen[numbers] = seen[numbers].apply(pd.to_numeric)  # RDT cannot round decimals
             sdtypes = {name: columns[name]["sdtype"] for name in names}
             transformer.fit(seen, sdtypes if isinstance(key, tuple) else key)
             outputs = transformer.transform(seen)

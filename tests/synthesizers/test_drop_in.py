@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from rdt.transformers import AnonymizedFaker, PseudoAnonymizedFaker
+from rdt.transformers import AnonymizedFaker, FloatFormatter, PseudoAnonymizedFaker
 from sdv import cag
 from sdv.cag.programmable_constraint import ProgrammableConstraintHarness
 from sdv.errors import InvalidDataError
@@ -194,3 +194,16 @@ def test_sdv_1_representations_and_disabled_output(rng, tmp_path, monkeypatch):
 def test_a_column_of_arrows_null_type(cls):
     frame = pd.DataFrame({"size": np.arange(50) % 7, "unused": pd.array([None] * 50, "null[pyarrow]")})
     assert sample(fit(cls, frame), 20).unused.isna().all()
+
+
+def test_a_transformer_on_decimals(cls, rng):
+    frame = pd.DataFrame({"price": [Decimal(int(one)) / 4 for one in rng.integers(300, size=200)]})
+    synthesizer = cls(describe(frame, price="numerical"))
+    synthesizer.update_transformers({"price": FloatFormatter()})
+    synthesizer.fit(wrap(frame, "table"))
+    assert sample(synthesizer, 200).price.mean() == pytest.approx(float(frame.price.mean()), rel=0.05)
+
+
+def test_huge_whole_numbers_close_together(rng):
+    frame = pd.DataFrame({"count": 2**60 + rng.integers(300, size=400), "kind": list("xy") * 200})
+    assert len(twin(NoGAN2Synthesizer, frame)) == 400

@@ -95,6 +95,43 @@ def test_no_formula_is_found_in_noise(seed):
     assert "formula" not in set(fit(NoGAN2Synthesizer, frame.add_prefix("x")).get_rules().Kind)
 
 
+@pytest.mark.parametrize("function", [np.log, np.log1p, np.log10, np.sqrt])
+def test_logarithms_and_roots(rng, function):
+    frame = sales(rng, 600)
+    rows = twin(NoGAN2Synthesizer, frame.assign(scaled=function(frame.price).round(4)))
+    assert (rows.scaled - function(rows.price)).abs().max() < 5.1e-5
+
+
+def test_a_rounded_ratio_follows_from_its_parts(rng):
+    tries = rng.integers(20, 600, 900)
+    frame = pd.DataFrame({"tries": tries, "hits": rng.binomial(tries, 0.25)})
+    rows = twin(NoGAN2Synthesizer, frame.assign(average=(frame.hits / frame.tries).round(3)))
+    assert (rows.average - rows.hits / rows.tries).abs().max() < 0.00051
+
+
+def test_computed_values_stay_in_range_and_in_order(cls, rng):
+    revenue = rng.lognormal(6, 1.5, 200).round() + 5
+    frame = pd.DataFrame({"revenue": revenue, "profit": (revenue * rng.uniform(-0.2, 0.3, 200)).round()})
+    frame["margin"] = (100 * frame.profit / frame.revenue).round(4)
+    frame["kind"] = rng.choice(list("abc"), 200)
+    rows = twin(cls, frame, 4000)
+    assert rows.margin.between(frame.margin.min(), frame.margin.max()).all()
+    assert np.allclose(rows.margin, 100 * rows.profit / rows.revenue, atol=1e-4)
+    assert (rows.kind.value_counts() - 20 * frame.kind.value_counts()).abs().max() <= 1
+
+
+def test_years_are_no_times_of_day(rng):
+    day = dates(rng, 1000, "2001-01-01", 9000)
+    rows = twin(NoGAN2Synthesizer, pd.DataFrame({"day": day, "year": day.dt.year}))
+    assert (rows.year == rows.day.dt.year).all()
+
+
+def test_a_gap_from_a_date_that_is_often_missing(rng):
+    start = pd.Series(pd.date_range("2020-01-01", periods=50))
+    rows = twin(NoGAN2Synthesizer, pd.DataFrame({"start": start[:25], "end": start + pd.Timedelta(days=3)}))
+    assert rows.start.isna().sum() == 25 and rows.end.notna().all()
+
+
 def test_a_close_fit_that_rounding_sharpens_is_no_formula(rng):
     frame = pd.DataFrame({"months": rng.integers(1, 40, 3000), "monthly": rng.uniform(20, 99, 3000).round(2)})
     frame["total"] = (frame.months * frame.monthly * rng.normal(1, 0.03, 3000)).round(2)

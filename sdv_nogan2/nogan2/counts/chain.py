@@ -15,6 +15,7 @@ from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
 from sdv_nogan2.nogan2.counts.limits import Limits
+from sdv_nogan2.nogan2.counts.redrawing import redraw_flawed
 from sdv_nogan2.nogan2.counts.sampler import Sampler
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
@@ -45,7 +46,7 @@ class Chain(Engine):
         return replace(self.head(len(counts)), counts=counts)
 
     @cached_property
-    def _rules_of(self) -> dict[int, list[Rule]]:
+    def rules_of(self) -> dict[int, list[Rule]]:
         rules: dict[int, list[Rule]] = {column: [] for column in range(len(self.binnings))}
         for rule in self.rules:
             for column in rule.columns:
@@ -64,6 +65,7 @@ class Chain(Engine):
             pending and pending[0] in sheet.bounds and not np.isnan(known := sheet.settled(pending[0])).any()
         ):
             sheet.positions[pending.pop(0)] = known
+        asked = sheet.take(np.arange(sheet.n_rows))
         # A condition on a formula's result can be met only by trying values for its inputs.
         tied = {j for rule in self.rules for result in sheet.bounds for j in rule.inputs(result)}
         n_weighed = max(
@@ -78,7 +80,8 @@ class Chain(Engine):
             )
         for column in pending[n_weighed:]:
             is_free = column not in sheet.bounds
-            self._place(column, sheet, rng, strata if is_free else None, swap=is_free)
+            self.place(column, sheet, rng, strata if is_free else None, swap=is_free)
+        redraw_flawed(self, sheet, asked, rng)
         return sheet
 
     def _weigh(self, columns: list[int], sheet: Sheet, n_candidates: int, rng: np.random.Generator) -> Sheet:
@@ -86,7 +89,7 @@ class Chain(Engine):
         weights = np.ones((sheet.n_rows, n_candidates))
         sheet = sheet.take(np.repeat(np.arange(sheet.n_rows), n_candidates))
         for column in columns:
-            weights *= self._place(column, sheet, rng, None, swap=False).reshape(weights.shape) + 1e-100
+            weights *= self.place(column, sheet, rng, None, swap=False).reshape(weights.shape) + 1e-100
             weights /= weights.sum(1, keepdims=True)
             is_thin = (weights**2).sum(1) > tuning.THIN_WEIGHTS / n_candidates
             if is_thin.mean() > tuning.THIN_ROWS and column != columns[-1]:
@@ -94,11 +97,11 @@ class Chain(Engine):
                 weights[:] = 1
         return sheet.take(systematic(weights, 1, rng))
 
-    def _place(
+    def place(
         self, column: int, sheet: Sheet, rng: np.random.Generator, strata: Strata | None, *, swap: bool
     ) -> np.ndarray:
         """Add a column to the sheet, and return how likely each row made what was asked of it."""
-        rules, asked = self._rules_of[column], sheet.bounds.get(column)
+        rules, asked = self.rules_of[column], sheet.bounds.get(column)
         for rule in rules:
             rule.anticipate(column, sheet, rng)
         settle(rules, column, sheet)
@@ -148,7 +151,7 @@ class Chain(Engine):
         if (is_open := np.isnan(positions)).any():
             is_nullable = np.isnan(marginal.low[0])
             positions[is_open] = 0.5 if is_nullable else marginal.quantiles(rng.random(is_open.sum()))
-        strays = np.array([one for rule in self._rules_of[column] for one in rule.strays(column)], np.intp)
+        strays = np.array([one for rule in self.rules_of[column] for one in rule.strays(column)], np.intp)
         if strata and len(strays):
             found = np.searchsorted(np.cumsum(counts[strays]) / counts.sum(), strata.levels())
             found = strays[found[found < len(strays)]]

@@ -57,6 +57,14 @@ class Sheet:
                 getattr(whole, name)[column] = np.concatenate(pieces, axis=-1)
         return whole
 
+    def put(self, rows: np.ndarray, other: "Sheet", columns: Sequence[int]) -> None:
+        """Replace these rows' placed cells by all of another sheet's."""
+        self._derived.clear()
+        for own, given in ((self.positions, other.positions), (self.exact, other.exact)):
+            for column in (one for one in columns if one in own or one in given):
+                own[column] = own.get(column, np.full(self.n_rows, np.nan)).copy()
+                own[column][rows] = given.get(column, np.nan)
+
     def know(self, column: int, positions: np.ndarray, amounts: np.ndarray | None = None) -> None:
         """Make these cells known, but for NaNs and those that already are."""
         is_new = np.isnan(self.settled(column)) & ~np.isnan(positions)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 import textwrap
 from collections.abc import Callable
@@ -14,7 +15,9 @@ import click
 
 from sdv_nogan2.cli import options
 from sdv_nogan2.cli.messages import say
+from sdv_nogan2.errors import InputError
 
+_DOMAIN_EXAMPLE = '{"age": {"min": 0, "max": 110}, "sex": ["f", "m"]}'
 _OPTIONS = (
     click.argument("table", type=options.EXISTING_PATH),
     options.metadata_option,
@@ -42,6 +45,12 @@ _OPTIONS = (
     ),
     click.option("--delta", type=float, help="With --epsilon.  [default: 1e-9]"),
     click.option(
+        "--domain",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help=f"With --epsilon: public ranges and labels as JSON, such as {_DOMAIN_EXAMPLE}.  "
+        "[default: learnt under the budget]",
+    ),
+    click.option(
         "--max-rows-per-unit",
         type=click.IntRange(1),
         metavar="N",
@@ -68,7 +77,7 @@ _OPTIONS = (
 MOST_CELLS = 20_000_000
 _ONLY_FOR = {"loss": "nogan2", "epsilon": "nogan2", "marginals": "beta-ipf", "beta": "beta-ipf"}
 _OVERRIDES = "--unit, --no-unit or --public"
-_ONLY_WITH_EPSILON = {"delta": "--delta", "max_rows_per_unit": "--max-rows-per-unit"}
+_ONLY_WITH_EPSILON = {"delta": "--delta", "domain": "--domain", "max_rows_per_unit": "--max-rows-per-unit"}
 _NEVER_WITH_EPSILON = {"privacy": "--privacy", "public_columns": "--public", "loss": "--loss"}
 
 
@@ -84,6 +93,7 @@ class FitRequest:
     privacy: float | None
     epsilon: float | None
     delta: float | None
+    domain: Path | None
     max_rows_per_unit: int | None
     rules: tuple[str, ...]
     unit: Any
@@ -111,7 +121,7 @@ class FitRequest:
 
     @property
     def inputs(self) -> list[Path | None]:
-        return [self.table, self.metadata_path, *self.marginals]
+        return [self.table, self.metadata_path, self.domain, *self.marginals]
 
     def fit(self, output: Path) -> tuple[Any, int]:
         """The fitted synthesizer, and the number of rows in the table: a noisy one, with --epsilon."""
@@ -128,11 +138,12 @@ class FitRequest:
         # Files of totals share the table's spelling, but not its layout.
         spelling = {name: value for name, value in self.reading.items() if name in ("encoding", "decimal")}
         marginals = [options.read_flat(path, spelling) for path in self.marginals]
-        reading, most_cells = self.reading, None if self.is_private else MOST_CELLS
         if self.is_private:
-            # The spelling is learnt from the cells, and in a sample of fixed size one unit would push another out.
-            reading = {name: value for name, value in reading.items() if name != "spelling"}
-        frame, metadata = options.read_with_metadata(self.table, self.metadata_path, reading, most_cells)
+            frame, metadata = self._read_privately()
+        else:
+            frame, metadata = options.read_with_metadata(
+                self.table, self.metadata_path, self.reading, MOST_CELLS
+            )
         n_rows = count_parquet_rows(self.table) if is_parquet(self.table) else len(frame)
         if len(frame) < n_rows:
             say(f"Fitting on {len(frame):,} of the {n_rows:,} rows, drawn at random.")
@@ -149,6 +160,7 @@ class FitRequest:
             "beta": self.beta,
             "epsilon": self.epsilon,
             "delta": self.delta,
+            "domain": self.domain and _read_domain(self.domain, frame, metadata),
             "max_rows_per_unit": self.max_rows_per_unit,
             "rules": list(self.rules) or None,
         }
@@ -166,8 +178,65 @@ class FitRequest:
         )
         if self.is_private:
             say("Column names, types and formats count as public. Each run spends the budget anew.")
+            if self.metadata_path is None:
+                say(
+                    "The types were detected from the rows, outside the guarantee. Give --metadata to fix them."
+                )
             n_rows = synthesizer.get_privacy_ledger().attrs["rows"]
         return synthesizer, n_rows
+
+    def _read_privately(self) -> tuple[Any, Any]:
+        """The table and its metadata. Every row is read, since in a sample one unit would push another out."""
+        from sdv_nogan2.cli import metadata as metadata_files
+        from sdv_nogan2.files import is_parquet
+
+        # The spelling is learnt from the cells.
+        reading = {name: value for name, value in self.reading.items() if name != "spelling"}
+        if self.metadata_path is None:
+            return options.read_with_metadata(self.table, None, reading)
+        if "date_format" in reading:
+            raise click.UsageError(
+                "--date-format does not go with --epsilon and --metadata. Give each date a datetime_format there."
+            )
+        metadata = metadata_files.load(self.metadata_path)
+
+        from sdv_nogan2.private import dtypes
+        from sdv_nogan2.synthesizers.dp_nogan2 import types_alone
+
+        (table,) = metadata.tables.values()
+        frame = options.read_flat(self.table, reading | {"text": list(table.columns)})
+        if is_parquet(self.table):
+            return dtypes.by_schema(frame), types_alone(metadata)
+        return dtypes.by_metadata(frame, table.columns, reading.get("decimal", ".")), types_alone(metadata)
+
+
+def _read_domain(path: Path, frame: Any, metadata: Any) -> dict[str, Any]:
+    """JSON has no tuples, so a range is an object. Where the table's labels are text, so are the domain's."""
+    from sdv_nogan2.private.keys import text_of
+
+    try:
+        domain = dict(json.loads(path.read_text(encoding="utf-8-sig")).items())
+    except (ValueError, AttributeError) as error:
+        raise InputError(
+            f"{path} is not a JSON object ({error}). Write such as {_DOMAIN_EXAMPLE}."
+        ) from error
+    (table,) = metadata.tables.values()
+    for name, known in domain.items():
+        sdtype = table.columns.get(name, {}).get("sdtype")
+        if (
+            isinstance(known, dict)
+            and set(known) == {"min", "max"}
+            and sdtype in (None, "numerical", "datetime")
+        ):
+            domain[name] = known["min"], known["max"]
+        elif not isinstance(known, list) or sdtype == "datetime":
+            raise InputError(
+                f"In {path}, {name!r} has {known!r}. Give a number or a date its min and max, and a category "
+                f"its labels, as in {_DOMAIN_EXAMPLE}."
+            )
+        elif sdtype not in (None, "numerical") and name in frame and frame[name].dtype == object:
+            domain[name] = list(map(text_of, known))
+    return domain
 
 
 def _show_summary(summary: Any, overrides: str) -> None:

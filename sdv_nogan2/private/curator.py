@@ -7,6 +7,7 @@ Three rules make it private, and a reviewer can check each below:
 3. Every public method returns what `Budget` returns, and nothing else.
 """
 
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timezone
@@ -19,7 +20,7 @@ import pyarrow as pa
 
 from sdv_nogan2.private.budget import Budget
 from sdv_nogan2.private.fields import LAST_SECOND, Field, Label, Quantity, zone_of
-from sdv_nogan2.private.keys import key_of, value_of
+from sdv_nogan2.private.keys import key_of, text_of, truth_key_of
 from sdv_nogan2.private.views import Table, View
 
 
@@ -97,7 +98,9 @@ class Curator:
                 amounts = _read_amounts(self._frame[field.name].iloc[self._rows], field)
                 self._read[place] = slice(None), amounts
             else:
-                codes, labels = _read_labels(self._frame, field.names)
+                codes, labels = _read_labels(
+                    self._frame, field.names, truth_key_of if field.is_truth else key_of
+                )
                 self._read[place] = codes[self._rows], labels
         return self._read[place]
 
@@ -133,12 +136,14 @@ def _numbered(values: list[Any]) -> tuple[np.ndarray, list[Any]]:
     return np.fromiter(map(places.__getitem__, values), np.int64, len(values)), list(places)
 
 
-def _read_labels(frame: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarray, list[Label]]:
+def _read_labels(
+    frame: pd.DataFrame, names: Sequence[str], read: Callable[[Any], str] = key_of
+) -> tuple[np.ndarray, list[Label]]:
     """Codes from 0 with none unused, and their labels."""
     codes = np.zeros(len(frame), np.int64)
     labels: list[Label] = [()]
     for name in names:
-        own, keys = _each(frame[name], key_of)
+        own, keys = _each(frame[name], read)
         codes, pairs = pd.factorize(codes * len(keys) + own)
         labels = [(*labels[pair // len(keys)], keys[pair % len(keys)]) for pair in pairs.tolist()]
     return codes, labels
@@ -166,7 +171,10 @@ def _read_amounts(column: pd.Series, field: Quantity) -> np.ndarray:
     pattern = field.pattern and field.pattern.replace("%-", "%").replace("%#", "%")
 
     @cache
-    def parse(text: str) -> float:
+    def parse(text: str) -> float | None:
+        # pandas would read 03/04 with the month first, and 13/04 with the day first.
+        if not pattern and not re.match(r"\s*\d{4}", text):
+            return None
         stamp = datetime.strptime(text, pattern) if pattern else pd.Timestamp(text).to_pydatetime()
         return stamp.replace(tzinfo=timezone.utc).timestamp()
 
@@ -176,7 +184,7 @@ def _read_amounts(column: pd.Series, field: Quantity) -> np.ndarray:
                 return float(value)
             if isinstance(value, date | np.datetime64):
                 return pd.Timestamp(value).tz_localize(None).timestamp()
-            return parse(str(value_of(key_of(value))))
+            return parse(text_of(value))
         except Exception:  # whatever is wrong with one cell, an error would tell that the cell is there
             return None
 

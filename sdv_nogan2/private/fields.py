@@ -41,7 +41,7 @@ class Quantity:
     def steps(self) -> tuple[float, ...]:
         """The grids on which its values may lie, coarsest first. 0 is no grid."""
         if self.is_date or self.dtype.kind == "m":
-            return DAY, 60, 1, 0.001
+            return DAY, 3600, 60, 1, 0.001
         return (1,) if self.dtype.kind in "iub" else (1, 0.1, 0.01, 0.001, 0.0001, 0)
 
 
@@ -51,6 +51,7 @@ class Labelled:
     dtypes: tuple[Any, ...]
     labels: Mapping[Label, tuple[Any, ...]] | None = None  # the user's own objects, if they are public
     is_ordered: bool = False
+    is_truth: bool = False
 
     @property
     def name(self) -> str:
@@ -123,11 +124,11 @@ def make_fields(
             limits = _limits(name, known, is_date, zone_of(dtype)) if known else None
             fields.append(Quantity(name, dtype, is_date, column.get("datetime_format"), limits))
             continue
-        if known is None and (sdtype == "boolean" or dtype.kind == "b"):
+        if is_truth := known is None and (sdtype == "boolean" or dtype.kind == "b"):
             known = [False, True]
         labels = _keyed(None if known is None else [(label,) for label in known])
         is_ordered = sdtype in ("numerical", "ordinal") and (known is not None or dtype.kind in "iuf")
-        fields.append(Labelled((name,), (dtype,), labels, is_ordered))
+        fields.append(Labelled((name,), (dtype,), labels, is_ordered, is_truth))
     return fields
 
 

@@ -19,12 +19,14 @@ from sdv_nogan2.private.curator import Curator
 from sdv_nogan2.private.fields import Domain, Field, Labelled, Quantity, make_fields
 from sdv_nogan2.private.keeping import in_order, keep_rules
 from sdv_nogan2.private.margins import Margin
-from sdv_nogan2.private.people import Unit, keys_of, made_up
+from sdv_nogan2.private.people import ID_SDTYPES, Unit, keys_of, made_up
 from sdv_nogan2.private.rounds import measure
 from sdv_nogan2.private.views import Bins, Labels
 from sdv_nogan2.private.writing import NOTABLE_SHARE, draw_amounts, write_amounts, write_labels
 from sdv_nogan2.rules.declared import Declared
 from sdv_nogan2.rules.draft import Draft
+
+_ONE_LABEL = len(Labels([("",)]))
 
 
 class OnlyDeclared(Method):
@@ -65,9 +67,7 @@ class Request:
         for name, column in columns.items():
             if column.get("pii") is False:
                 columns[name] = {"sdtype": "categorical"}
-            elif (
-                [name] == self.unit.columns and column["sdtype"] == "categorical" and name not in self.domain
-            ):
+            elif [name] == self.unit.columns and column["sdtype"] in ID_SDTYPES and name not in self.domain:
                 columns[name] = {"sdtype": "id"}
             elif isinstance(labels := self.domain.get(name), list):
                 columns[name] = {**column, "public": True, "range_values": labels}
@@ -147,12 +147,14 @@ def _describe(field: Field, margin: Margin, cells: np.ndarray) -> str:
 
 
 def _warn_of_losses(fields: Sequence[Field], margins: Sequence[Margin], cells: np.ndarray) -> None:
-    empty, withheld = [], []
+    empty, withheld, constant = [], [], []
     for field, margin, own in zip(fields, margins, cells, strict=True):
         if not own.any():
             empty.append(field.name)
         elif isinstance(margin.scheme, Labels) and np.mean(own == len(margin.scheme) - 1) > NOTABLE_SHARE:
             withheld.append(field.name)
+        elif isinstance(field, Labelled) and field.labels is None and len(margin.scheme) == _ONE_LABEL:
+            constant.append(field.name)
     if empty:
         warnings.warn(
             f"Too few readable values of {empty} showed through the noise, so they are null. Give their domain "
@@ -163,5 +165,11 @@ def _warn_of_losses(fields: Sequence[Field], margins: Sequence[Margin], cells: n
         warnings.warn(
             f"Many rows of {withheld} have labels that are outside the domain, or too rare to release. "
             "If the labels are public, list them all in domain.",
+            stacklevel=4,
+        )
+    if constant:
+        warnings.warn(
+            f"Only one label of each of {constant} showed through the noise, so samples have no other. If there "
+            "are rare ones, list them all in domain.",
             stacklevel=4,
         )

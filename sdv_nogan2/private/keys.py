@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 NULL = ""
+_TRUTHS = {"i0": "b0", "i1": "b1", "tfalse": "b0", "ttrue": "b1", "t0": "b0", "t1": "b1"}
 
 
 def key_of(value: Any) -> str:
@@ -26,6 +27,16 @@ def key_of(value: Any) -> str:
             return f"i{int(value):x}"
         return NULL if math.isnan(value) else f"f{value if isinstance(value, np.float32) else float(value)!s}"
     return f"t{value}"
+
+
+def truth_key_of(value: Any) -> str:
+    """A truth value may be held as a number or as text."""
+    return _TRUTHS.get((key := key_of(value)).lower(), key)
+
+
+def text_of(value: Any) -> str | None:
+    """The same for 1 and 1.0."""
+    return str(value_of(key)) if (key := key_of(value)) else None
 
 
 def value_of(key: str) -> Any:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sdv_nogan2.arguments import check_whole
 from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.columns.hints import names_a_key
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.made_up.faked import Faked
@@ -19,6 +20,9 @@ from sdv_nogan2.made_up.shapes import Codes, Shape
 from sdv_nogan2.people.findings import column_names
 from sdv_nogan2.people.makers import Maker
 from sdv_nogan2.people.protection import MadeUp
+
+ID_SDTYPES = ("categorical", "ordinal", "numerical")
+"""What detection may take an id for, above all one that repeats."""
 
 _PATTERNS = {"id": "sdv-id-[a-zA-Z]{6}", "unknown": "sdv-pii-[a-z0-9]{5}"}
 _FIRST_SERIALS = 10_000_000
@@ -39,17 +43,27 @@ def keys_of(table: Mapping[str, Any]) -> list[str]:
     return [name for name in (table.get("primary_key"), *table.get("alternate_keys", [])) if name]
 
 
-def choose_unit(table: Mapping[str, Any], unit: Any, bound: int | None) -> Unit:
+def _named_like_ids(table: Mapping[str, Any], domain: Mapping[str, Any]) -> list[str]:
+    """Less those whose labels are public, as the branches of a firm may be."""
+    return [
+        name
+        for name, one in table["columns"].items()
+        if one["sdtype"] in ID_SDTYPES and names_a_key(name) and not isinstance(domain.get(name), list)
+    ]
+
+
+def choose_unit(table: Mapping[str, Any], domain: Mapping[str, Any], unit: Any, bound: int | None) -> Unit:
     """Whether an id does repeat is a fact about the rows, so one that is not a key is taken to."""
     check_whole("max_rows_per_unit", bound, 1, optional=True, most=_MOST_ROWS_PER_UNIT)
     columns, keys = table["columns"], keys_of(table)
     names = column_names("unit", table.get("sequence_key") if unit is None else unit, columns)
     if unit is None and not names:
         names = [name for name, one in columns.items() if one["sdtype"] == "id" and name not in keys]
-        if len(names) > 1:
+        # A name alone is too little to go by: were a shop's id the unit, next to nothing would be left.
+        if (doubtful := _named_like_ids(table, domain)) or len(names) > 1:
             raise InputError(
-                f"The ids {names} may each repeat. Give unit (--unit) the one that tells whom a row is about, "
-                "or unit=False (--no-unit) if nobody has several rows."
+                f"The ids {names + doubtful} may each repeat. Give unit (--unit) the one that tells whom a row "
+                "is about, or unit=False (--no-unit) if nobody has several rows."
             )
     if names:
         return Unit(names, bound)

@@ -32,6 +32,8 @@ def write_amounts(field: Quantity, amounts: np.ndarray) -> pd.Series:
     if dtype.kind in "iu":
         limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))
         amounts = np.rint(amounts).clip(limits.min, min(limits.max, 2**62))
+    elif dtype.kind != "f" and np.all(~(amounts % 1 > 0) & ~(np.abs(amounts) > 2**53)):
+        return pd.Series(amounts).astype("Int64")
     return _cast(pd.Series(amounts), dtype if dtype.kind in "iuf" else np.dtype(float))
 
 

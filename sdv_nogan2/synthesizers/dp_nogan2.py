@@ -19,6 +19,7 @@ from sdv_nogan2.model.sampling import Stream
 from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.private.budget import Entry
+from sdv_nogan2.private.dtypes import by_schema
 from sdv_nogan2.private.fields import check_domain
 from sdv_nogan2.private.fitting import Account, OnlyDeclared, Request, release
 from sdv_nogan2.private.keeping import in_order
@@ -75,7 +76,7 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
         self.epsilon, self.delta, self.domain, self.rules = epsilon, delta, domain, rules
         self.unit, self.max_rows_per_unit = unit, max_rows_per_unit
         self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
-        super().__init__(_types_alone(metadata), True, True, locales, {})
+        super().__init__(types_alone(metadata), True, True, locales, {})
         self._account: Account | None = None
         request = self._request()
         in_order(request.rules)
@@ -91,12 +92,13 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
                 joined[names] = (
                     list(map(tuple, np.eye(len(names), dtype=int).tolist())) if is_public else None
                 )
+        domain = check_domain(self.domain, columns)
         return Request(
             self._table,
             float(self.epsilon),
             float(self.delta),
-            check_domain(self.domain, columns),
-            choose_unit(self._table, self.unit, self.max_rows_per_unit),
+            domain,
+            choose_unit(self._table, domain, self.unit, self.max_rows_per_unit),
             [*read_equations(self.rules, columns), *self._constraints.rules(set(columns))],
             joined,
             self._settings().locales,
@@ -136,7 +138,7 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
         """Fit to the whole of a Parquet file or folder."""
         if most_cells is not None:
             _refuse("most_cells", "one unit would push another out of the sample", "Leave it out")
-        self.fit(read_table(path).filter(self._table["columns"]))
+        self.fit(by_schema(read_table(path).filter(self._table["columns"])))
 
     def add_constraints(self, constraints: list[Any]) -> None:
         """Add SDV's built-in constraints. Samples keep them; the real rows are not checked."""
@@ -210,7 +212,7 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
         self._account = state["account"] and Account(*state["account"])
 
 
-def _types_alone(metadata: Any) -> Any:
+def types_alone(metadata: Any) -> Any:
     """Detection took every other entry, such as a range, the labels or the decimal places, from the real rows."""
     if not hasattr(metadata, "to_dict") or not hasattr(metadata, "validate"):
         return metadata

@@ -18,6 +18,7 @@ from sdv.metadata import Metadata
 from sdv_nogan2 import DPNoGAN2Synthesizer
 from sdv_nogan2.private.budget import Budget
 from sdv_nogan2.private.curator import Curator
+from sdv_nogan2.private.dtypes import by_metadata
 from sdv_nogan2.private.fields import Labelled, Quantity
 from sdv_nogan2.private.views import Bins, View
 from tests.synthesizers.support import describe, fit, sample
@@ -188,6 +189,25 @@ def test_no_value_that_a_dtype_can_hold_raises_or_warns(column):
     assert curator.count("", (View.whole(0, Bins(1, np.arange(3.0))),), 1).sum() == 3
     assert curator.count_grids(0, [1, 0.1, 0], 1).sum() <= 2
     assert sum(curator.common_labels(1, 0, 1, 0).values()) == 3
+
+
+@pytest.mark.parametrize("decimal", ".,")
+@given(
+    cells=st.lists(
+        st.none()
+        | st.text("0123456789.,-+e ()'İı", max_size=6)
+        | st.sampled_from(
+            ["inf", "İnf", "1e999", "1.", "9" * 19, "9" * 400, "9007199254740993", "1e" + "9" * 30]
+        ),
+        max_size=6,
+    )
+)
+def test_a_number_in_a_file_is_read_the_same_whatever_the_other_cells_hold(decimal, cells):
+    def read(cells):
+        frame = pd.DataFrame({"x": pd.Series(cells, dtype=object)})
+        return by_metadata(frame, {"x": {"sdtype": "numerical"}}, decimal)["x"].astype(float).tolist()
+
+    np.testing.assert_array_equal(read(cells), [read([cell])[0] for cell in cells])
 
 
 @given(units=st.lists(st.sampled_from([0, 1, 2, None]), max_size=40), bound=st.integers(1, 9))

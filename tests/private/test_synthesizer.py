@@ -1,6 +1,8 @@
 """The noise takes no seed, so each tolerance here is many times what it could cause."""
 
 import datetime
+import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 from rdt.transformers import FloatFormatter
 from sdv import cag
+from sdv.metadata import Metadata
 
 from sdv_nogan2 import DPNoGAN2Synthesizer, InputError, compare, load
 from sdv_nogan2.cli import fit_request, main
@@ -138,6 +141,39 @@ def test_rows_are_never_silently_taken_for_people():
         DPNoGAN2Synthesizer(describe(frame, a="email"), 1)
 
 
+@pytest.mark.parametrize("sdtype", ["categorical", "numerical"])
+def test_an_id_that_detection_took_for_something_else_is_not_released(sdtype):
+    frame = pd.DataFrame({"patient_id": np.arange(2000) // 20, "flag": True})
+    metadata = describe(frame, patient_id=sdtype)
+    with pytest.raises(InputError, match=r"\['patient_id'\] may each repeat"):
+        DPNoGAN2Synthesizer(metadata, 1)
+    assert sample(private(frame, metadata, unit="patient_id"), 500)["patient_id"].is_unique
+    public = private(frame, metadata, domain={"patient_id": list(range(100))})
+    assert public.get_column_summary().attrs["unit"].startswith("each row")
+
+
+@pytest.mark.parametrize("spelling", [(0, 1), (0.0, 1.0), ("false", "TRUE"), ("0", "1")])
+def test_truth_values_are_read_however_they_are_held(spelling):
+    frame = pd.DataFrame({"flag": np.repeat(spelling, [900, 100])})
+    made = sample(private(frame, describe(frame, flag="boolean")), 1000)
+    assert made["flag"].astype(float).mean() == pytest.approx(0.1, abs=0.02)
+
+
+def test_a_column_that_loses_all_labels_but_one_brings_a_warning():
+    frame = pd.DataFrame({"ill": np.repeat([0, 1], [2000, 5])})
+    with pytest.warns(UserWarning, match=r"Only one label of each of \['ill'\]"):
+        private(frame, describe(frame, ill="categorical"), epsilon=1)
+
+
+def test_whole_hours_stay_whole_and_the_order_of_day_and_month_is_never_guessed():
+    stamps = pd.Series(pd.date_range("2021-01-01", periods=3000, freq="h"))
+    frame = pd.DataFrame({"hourly": stamps, "spelt": stamps.dt.strftime("%d/%m/%Y")})
+    with pytest.warns(UserWarning, match=r"\['spelt'\].*datetime_format"):
+        made = sample(private(frame, describe(frame, spelt="datetime")), 500)
+    assert made["spelt"].isna().all()
+    assert set(made["hourly"].dt.minute) == {0} and made["hourly"].dt.hour.nunique() == 24
+
+
 def test_ids_and_names_come_from_the_metadata_alone():
     frame = pd.DataFrame({"code": "ACME-0001", "ref": "ACME-0002", "mail": ["ann@acme.org"] * 9})
     metadata = describe(
@@ -235,6 +271,91 @@ def test_the_command_keeps_no_spelling_of_the_cells(tmp_path, monkeypatch):
     run("fit in.csv -o model.pkl --epsilon 5")
     run("sample model.pkl -o out.csv --rows 9")
     assert pd.read_csv("out.csv").dtypes.to_dict() == {"group": object, "pay": float}
+
+
+def write_metadata(**columns):
+    Path("meta.json").write_text(json.dumps({"columns": columns}))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_with_metadata_one_row_changes_no_type_and_no_message_of_the_command(suffix, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sdtypes = {"age": "numerical", "grade": "categorical", "flag": "boolean"}
+    write_metadata(**{name: {"sdtype": sdtype} for name, sdtype in sdtypes.items()})
+    rows = [(20 + row % 40, row % 3, row % 4 == 0) for row in range(1200)]
+    odd = {"csv": [("Smith", "x", "?"), ("N/A", 1, True)], "jsonl": [(41.5, 0.5, True)], "parquet": []}
+    seen = set()
+    for added in [rows[0], (None, None, True), (30, 1, None), *odd[suffix]]:
+        frame = pd.DataFrame([*rows, added], columns=list(sdtypes), dtype=object)
+        options = {"orient": "records", "lines": True} if suffix == "jsonl" else {"index": False}
+        getattr(frame, f"to_{suffix.removesuffix('l')}")(f"in.{suffix}", **options)
+        said = run(f"fit in.{suffix} -o model.pkl --epsilon 10 --metadata meta.json")
+        made = sample(load("model.pkl"), 1000)
+        assert made["age"].mean() == pytest.approx(39.5, abs=2) and made["age"].dtype == "Int64"
+        assert made["flag"].mean() == pytest.approx(0.25, abs=0.05)
+        seen.add((said, str(made.dtypes), str(sorted(made["grade"].dropna().unique()))))
+    assert len(seen) == 1
+
+
+def test_a_null_in_parquet_changes_no_dtype(tmp_path):
+    seen = []
+    for last in (1, None):
+        frame = pd.DataFrame(
+            {"age": [30] * 500 + [last], "flag": [True] * 500 + [last and True]}, dtype=object
+        )
+        frame.to_parquet(tmp_path / "in.parquet")
+        synthesizer = DPNoGAN2Synthesizer(describe(frame, age="numerical", flag="boolean"), 10)
+        synthesizer.fit_parquet(tmp_path / "in.parquet")
+        seen.append(sample(synthesizer, 5).dtypes.tolist())
+    assert seen == [["Int64", "boolean"]] * 2
+
+
+def test_the_command_reads_the_given_decimal_mark_and_saves_no_range(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    real = staff(3000)[["group", "pay", "joined"]]
+    real.to_csv("in.csv", index=False, sep=";", decimal=",")
+    Metadata.detect_from_dataframes({"table": real}).save_to_json("meta.json")
+    command = "synthesize in.csv -o out.csv --epsilon 10 --metadata meta.json"
+    run(f"{command} --decimal , --save-metadata saved.json")
+    made = pd.read_csv("out.csv")
+    assert made["pay"].mean() == pytest.approx(real["pay"].mean(), rel=0.05)
+    assert made["joined"].between("2019-02", "2020-05").mean() > 0.95
+    assert "range" not in Path("saved.json").read_text()
+    assert "datetime_format" in run(f"{command} --date-format %d/%m/%Y", 2)
+
+
+@pytest.mark.parametrize("choice", ["", "--metadata meta.json"])
+def test_the_command_takes_a_domain(choice, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    staff(1500).eval("grade = age % 3")[["age", "joined", "grade"]].to_csv("in.csv", index=False)
+    write_metadata(
+        age={"sdtype": "numerical"}, joined={"sdtype": "datetime"}, grade={"sdtype": "categorical"}
+    )
+    ranges = {"age": {"min": 30, "max": 50}, "joined": {"min": "2019-06-01", "max": "2019-12-31"}}
+    Path("domain.json").write_text(json.dumps(ranges | {"grade": [0, 1, 2]}))
+    said = run(f"synthesize in.csv -o out.csv --epsilon 10 --domain domain.json {choice}")
+    made = pd.read_csv("out.csv")
+    assert "learnt" not in said and "Warning" not in said and set(made["grade"]) == {0, 1, 2}
+    assert made["age"].between(30, 50).all() and made["joined"].between("2019-06-01", "2019-12-31").all()
+    assert ("outside the guarantee" in said) == (not choice)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("age: 3", "not a JSON object"),
+        ("[1]", "not a JSON object"),
+        ('{"age": {"min": 3}}', "its min and max"),
+        ('{"age": {"min": 3, "max": null}}', "two finite numbers"),
+        ('{"aeg": [1]}', "not a column"),
+    ],
+)
+def test_the_command_refuses_a_bad_domain(text, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    staff(200)[["age", "pay"]].to_csv("in.csv", index=False)
+    Path("domain.json").write_text(text)
+    assert message in run("fit in.csv -o model.pkl --epsilon 1 --domain domain.json", 1)
+    assert "needs --epsilon" in run("fit in.csv -o model.pkl --domain domain.json", 2)
 
 
 @pytest.mark.parametrize("choice", ["", "--method beta-ipf", "--epsilon 10"])

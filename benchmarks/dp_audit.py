@@ -1,9 +1,10 @@
 """Audit `DPNoGAN2Synthesizer` with planted records: python benchmarks/dp_audit.py [--fits N]
 
-Each case fits many times to a table, and as many to that table plus one unit that stands out as far as it can. An
-attacker who knows every other row scores what each fit gives out. Half of the fits choose the attacker's threshold,
-and the others give a lower bound on epsilon that holds with 95% confidence. A second build, with a twentieth of
-the noise, shows that the audit can fail.
+Each case fits many times to a table, and as many to that table plus one unit that stands out as far as it can. Two
+attackers who know every other row score each fit. One sees what the fit gives out, and so could find a leak that
+goes round the noise. The other sees the noisy counts, for which the likelihood ratio is the strongest test. Half of
+the fits choose an attacker's threshold, and the others give a lower bound on epsilon that holds with 95% confidence.
+A second build, with a twentieth of the noise, shows that each case can fail.
 """
 
 import argparse
@@ -17,7 +18,8 @@ from scipy.stats import beta
 from sdv.metadata import Metadata
 
 from sdv_nogan2 import DPNoGAN2Synthesizer
-from sdv_nogan2.private import budget
+from sdv_nogan2.private import budget, fitting
+from sdv_nogan2.private.curator import Curator
 from sdv_nogan2.sdv_versions import unwrap
 
 EPSILON, DELTA = 1.0, 1e-9
@@ -31,19 +33,56 @@ CASES = {
 }
 
 
-def score(frame: pd.DataFrame, options: dict) -> float:
-    """The rows that a fit seems to have had in the planted cells and, with less weight for its noise, in all."""
+class NoNoise:
+    def noisy(self, what, counts, *_):
+        return counts
+
+
+class Eavesdropper:
+    """Stands before a curator, and weighs each noisy count against the exact ones of the two `tables`."""
+
+    def __init__(self, tables: tuple[pd.DataFrame, pd.DataFrame]) -> None:
+        self.tables, self.log_ratio = tables, 0.0
+
+    def listen(self, frame, fields, unit, spending):
+        self.curator, self.ledger = Curator(frame, fields, unit, spending), spending.ledger
+        self.twins = [Curator(table, fields, unit, NoNoise()) for table in self.tables]
+        return self
+
+    def keep_at_most(self, bound):
+        for curator in (self.curator, *self.twins):
+            curator.keep_at_most(bound)
+
+    def count(self, *question):
+        noisy = self.curator.count(*question)
+        without, planted = (np.sum((noisy - twin.count(*question)) ** 2) for twin in self.twins)
+        self.log_ratio += (without - planted) / (2 * self.ledger[-1].scale ** 2)
+        return noisy
+
+    def __getattr__(self, name):
+        return getattr(self.curator, name)
+
+
+def score(
+    frame: pd.DataFrame, tables: tuple[pd.DataFrame, pd.DataFrame], options: dict
+) -> tuple[float, float]:
+    """By the outputs, and by the noisy counts.
+
+    The first is the rows that the fit seems to have had in the planted cells and, with less weight, in all.
+    """
     columns = {name: {"sdtype": sdtype} for name, sdtype in SDTYPES.items()}
     metadata = Metadata.load_from_dict({"tables": {"table": {"columns": columns}}})
     synthesizer = DPNoGAN2Synthesizer(metadata, EPSILON, DELTA, **options)
-    synthesizer.fit(frame)
+    eavesdropper = Eavesdropper(tables)
+    with mock.patch.object(fitting, "Curator", eavesdropper.listen):
+        synthesizer.fit(frame)
     rows, n_rows = unwrap(synthesizer.sample(10_000)), synthesizer.get_privacy_ledger().attrs["rows"]
     shares = [
         (rows["ward"] == "planted").mean(),
         (rows["drug"] == "planted").mean(),
         (rows["days"] > 3).mean(),
     ]
-    return n_rows * (0.1 + sum(shares))
+    return n_rows * (0.1 + sum(shares)), eavesdropper.log_ratio
 
 
 def lower_bound(without: np.ndarray, planted: np.ndarray) -> float:
@@ -65,32 +104,32 @@ def lower_bound(without: np.ndarray, planted: np.ndarray) -> float:
     return max(attack(*max(attacks, key=lambda one: attack(*one, first)), second), 0.0)
 
 
-def audit(n_planted: int, options: dict, n_fits: int) -> float:
+def audit(n_planted: int, options: dict, n_fits: int) -> list[float]:
     labels = np.resize(["a", "b"], N_ROWS)
     table = pd.DataFrame(
         {"person": range(N_ROWS), "ward": labels, "drug": labels, "days": 1 + (labels == "b")}
     )
     planted = pd.DataFrame({"person": [-1] * n_planted, "ward": "planted", "drug": "planted", "days": 10**12})
     tables = table, pd.concat([table, planted], ignore_index=True)
-    return lower_bound(*(np.array([score(one, options) for _ in range(n_fits)]) for one in tables))
+    scores = (np.array([score(one, tables, options) for _ in range(n_fits)]).T for one in tables)
+    return list(map(lower_bound, *scores))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fits", type=int, default=120, help="for each table of each case")
+    parser.add_argument("--fits", type=int, default=300, help="for each table of each case")
     n_fits, rho_for, rows = parser.parse_args().fits, budget.rho_for, []
     warnings.simplefilter("ignore")
     for case, (n_planted, options) in CASES.items():
         honest = audit(n_planted, options, n_fits)
         with mock.patch.object(budget, "rho_for", lambda *given: TURNED_DOWN**2 * rho_for(*given)):
             broken = audit(n_planted, options, n_fits)
-        rows.append(
-            {"case": case, "fits": n_fits, "claimed": EPSILON, "found": honest, "turned_down": broken}
-        )
-        print(rows[-1], flush=True)
-    results = pd.DataFrame(rows).round(2)
+        for seen, found, turned_down in zip(("outputs", "noisy counts"), honest, broken, strict=True):
+            rows.append((case, seen, n_fits, EPSILON, found, turned_down))
+            print(*rows[-1], sep=", ", flush=True)
+    results = pd.DataFrame(rows, columns=["case", "seen", "fits", "claimed", "found", "turned_down"]).round(2)
     results.to_csv(Path(__file__).parent / "results" / "dp_audit.csv", index=False)
-    if results["found"].max() > EPSILON or results["turned_down"].max() <= EPSILON:
+    if results["found"].max() > EPSILON or results.groupby("case")["turned_down"].max().min() <= EPSILON:
         raise SystemExit("The audit failed.")
 
 

@@ -246,21 +246,24 @@ class Formula(Rule):
         is_asked = self.result in sheet.bounds or bool(inherited and inherited.is_asked)
         if not is_asked and not all(sheet.may_be_settled(j) for j in others if j != self.remainder):
             return None
-        ends, amounts, solved = self._room(sheet, inherited), self._amounts(sheet, others), []
-        rounding = (
-            0.49 * self.codecs[self.result].resolution * (self.codecs[self.result].decimals is not None)
-        )
-        for end in (0, 1):
-            # To reach one end of the result, each open input goes as far the other way as it can.
-            far = {j: self.codecs[j].extent[self._rises_with[j] ^ end] for j in others}
+        ruler, amounts = self.codecs[self.result], self._amounts(sheet, others)
+        ends = self._room(sheet, inherited)
+        rounding = 0.49 * ruler.resolution * (ruler.decimals is not None) * np.array([[-1], [1]])
+        ends = np.where(ends == np.array(self.caps)[:, None], np.nan, ends + rounding)
+        solved, slopes = [], []
+        for side in (0, 1):
+            # The open inputs go as far as they can, all one way and then all the other.
+            far = {j: self.codecs[j].extent[self._rises_with[j] ^ side] for j in others}
             corner = {j: np.where(np.isnan(sheet.settled(j)), far[j], amounts[j]) for j in others}
-            solved.append(
-                self._invert(column, corner, ends[end] + rounding * (2 * end - 1), only_linear=True)
+            solved.append([self._invert(column, corner, end, only_linear=True) for end in ends])
+            first, last = (
+                evaluate(self.expression, corner | {column: np.full(sheet.n_rows, one)})
+                for one in self.codecs[column].extent
             )
-        rises = np.where(np.isnan(solved[0] + solved[1]), self._rises_with[column], solved[0] <= solved[1])
-        for end in (0, 1):
-            solved[end] = np.where(ends[end] == self.caps[end], np.nan, solved[end])
-        low, high = np.where(rises, solved, solved[::-1])
+            slopes.append(np.sign(last - first))
+        lows, highs = np.where(np.add(*slopes) > 0, solved, np.flip(solved, 1)).swapaxes(0, 1)
+        # A factor that may be of either sign, or zero, rules nothing out on that side.
+        low, high = np.where(np.add(*slopes) == 0, np.nan, [lows.min(0), highs.max(0)])
         slack = 1e-12 * np.abs(self.codecs[column].extent).max()
         return Limits(low - slack, high + slack, self.codecs[column], is_asked=is_asked)
 

@@ -8,6 +8,11 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from sdv_nogan2 import BetaIPFSynthesizer, InputError, NoGAN2Synthesizer
+from sdv_nogan2.columns.codecs import Formatting
+from sdv_nogan2.columns.fitting import fit_codec
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.sdv_versions import unwrap
 from tests.synthesizers.support import describe, fit, given, remaining, sample, twin
 
@@ -118,6 +123,19 @@ def test_computed_values_stay_in_range_and_in_order(cls, rng):
     assert rows.margin.between(frame.margin.min(), frame.margin.max()).all()
     assert np.allclose(rows.margin, 100 * rows.profit / rows.revenue, atol=1e-4)
     assert (rows.kind.value_counts() - 20 * frame.kind.value_counts()).abs().max() <= 1
+
+
+def test_a_factor_of_either_sign_sets_no_limit():
+    frame = pd.DataFrame(
+        {
+            "rate": np.linspace(-2, 3, 50),
+            "size": np.linspace(-5, 900, 50),
+            "product": np.linspace(-9, 900, 50),
+        }
+    )
+    codecs = [fit_codec(frame[name], {}, Units.single(50), Formatting()) for name in frame]
+    formula, sheet = Formula(2, "c0 * c1", dict(enumerate(codecs)), remainder=0), Sheet([], 3)
+    assert not formula.limits(1, sheet, lambda column: None).exclude(np.array([-4.0, 1, 800])).any()
 
 
 def test_years_are_no_times_of_day(rng):

@@ -154,7 +154,7 @@ def _own_margins(draft: Draft, weights: np.ndarray, table: Protected) -> Margina
 
     In a sparser table most cells would be single records.
     """
-    results = {column for rule in draft.rules for column in rule.results}
+    results = {j for rule in draft.rules for j in rule.results if draft.names[j] != _WEIGHT_CLASS}
     categories = [
         (codec, column.values)
         for place, (codec, column) in enumerate(zip(draft.codecs, draft.columns, strict=False))

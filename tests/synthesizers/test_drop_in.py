@@ -12,7 +12,7 @@ from sdv.cag.programmable_constraint import ProgrammableConstraintHarness
 from sdv.errors import InvalidDataError
 from sdv.single_table.base import SYNTHESIZER_LOGGER, BaseSingleTableSynthesizer
 
-from sdv_nogan2 import BetaIPFSynthesizer, InputError, NoGAN2Synthesizer, sdv_versions
+from sdv_nogan2 import BetaIPFSynthesizer, NoGAN2Synthesizer, sdv_versions
 from sdv_nogan2.sdv_versions import unwrap, wrap
 from sdv_nogan2.synthesizers import sdv_private
 from tests.synthesizers.support import Total, describe, fit, given, people, ruled, sample, twin
@@ -159,12 +159,21 @@ def test_metadata_that_turns_data_into_noise_is_pointed_out(rng):
     assert len(caught) == 1
 
 
+@pytest.mark.parametrize("marginals", [None, {"member": {True: 0.6, False: 0.4}}])
+def test_weights_that_follow_from_a_column(marginals):
+    frame = people()
+    synthesizer = BetaIPFSynthesizer(describe(frame), marginals=marginals)
+    synthesizer.fit(frame, sample_weight=frame.age**2)
+    assert sample(synthesizer, 3000).age.mean() == pytest.approx(
+        np.average(frame.age, weights=frame.age**2), abs=1
+    )
+
+
 def test_the_fitted_table_of_weighted_numbers():
     frame = people(300)[["age", "pay"]]
     synthesizer = BetaIPFSynthesizer(describe(frame))
     synthesizer.fit(frame, sample_weight=frame.age)
-    with pytest.raises(InputError, match="no totals were fitted. Give marginals"):
-        synthesizer.get_fitted_table()
+    assert synthesizer.get_fitted_table().sum() == 1
     assert sample(synthesizer, 3000).age.mean() == pytest.approx(
         np.average(frame.age, weights=frame.age), abs=0.7
     )

@@ -5,6 +5,7 @@ import pandas as pd
 
 from sdv_nogan2.evaluation.encoding import Column
 from sdv_nogan2.evaluation.rows import EncodedRows
+from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.rules.audit import Audit
 
 _MAX_ROWS = 20_000
@@ -23,22 +24,26 @@ class RuleKeeping:
         descriptions = {column.name: {"sdtype": column.sdtype} for column in self._columns.values()}
         self._audit = Audit(self._decoded(train), descriptions, train.units) if usable else None
         shares = self._shares(holdout)
-        self._unseen, self._n_units = shares[shares > 0], min(len(holdout.units), _MAX_ROWS)
+        self._unseen = shares[(shares.share > 0) & (shares.units >= MIN_GROUP)]
 
     def table(self, rows: EncodedRows) -> pd.DataFrame:
         """By rule: the shares of `holdout` and `synthetic` rows that keep it, and whether it is clearly `broken`."""
         # A table with no row that a rule applies to has not kept it.
-        shares = self._shares(rows).reindex(self._unseen.index).fillna(0)
-        pooled = (shares + self._unseen) / 2
-        error = np.sqrt(pooled * (1 - pooled) * (1 / self._n_units + 1 / min(len(rows.units), _MAX_ROWS)))
-        is_broken = self._unseen - shares > _NOTABLE + _CLEAR * error
-        table = pd.DataFrame({"holdout": self._unseen, "synthetic": shares, "broken": is_broken})
+        real, made = self._unseen, self._shares(rows).reindex(self._unseen.index).fillna(0)
+        pooled = (made.share + real.share) / 2
+        n_made = made.units.where(made.units > 0, real.units)
+        error = np.sqrt(pooled * (1 - pooled) * (1 / real.units + 1 / n_made))
+        is_broken = real.share - made.share > _NOTABLE + _CLEAR * error
+        table = pd.DataFrame({"holdout": real.share, "synthetic": made.share, "broken": is_broken})
         return table.rename_axis("rule")
 
-    def _shares(self, rows: EncodedRows) -> pd.Series:
+    def _shares(self, rows: EncodedRows) -> pd.DataFrame:
+        """With about how many `units` each rule applies to."""
         if self._audit is None:
-            return pd.Series(dtype=float)
-        return self._audit.shares(self._decoded(rows.thinned(_MAX_ROWS, self._seed)))
+            return pd.DataFrame(columns=["share", "units"], dtype=float)
+        rows = rows.thinned(_MAX_ROWS, self._seed)
+        shares = self._audit.shares(self._decoded(rows))
+        return shares.assign(units=shares.rows * len(rows.units) / max(len(rows.values), 1))
 
     def _decoded(self, rows: EncodedRows) -> pd.DataFrame:
         return pd.DataFrame(

@@ -110,10 +110,9 @@ MARGIN_PASSES = 3  # of raking to a column's own shares
 # Effects
 FALSE_EFFECTS = 0.3  # the share of the effects given their full size that may be chance
 EFFECT_LEVEL = 0.1  # and the largest p-value of any
-EFFECT_CATEGORIES, EFFECT_SHARE = (
-    5,
-    0.025,
-)  # the most categories of one column with an effect, and their least share
+EFFECT_CATEGORIES, EFFECT_SHARE = 5, 0.025
+"""The most categories of one column with an effect, and their least share."""
+
 EFFECT_LEAST_VARIANCE = 0.02  # of a contrast: where less is left, an effect would be tested against no noise
 EFFECT_MAX_STEP = 6.0  # the largest change of log-odds in one step
 
@@ -131,15 +130,13 @@ SWAP_REPORTS = 4  # points in the history of the loss
 FEW_CANDIDATES = 8  # for each row, where only ranges are weighed
 CANDIDATE_CELLS, FEWEST_CANDIDATES, MOST_CANDIDATES = 3e7, 24, 200  # elsewhere: in all, and for each row
 REDRAWS, REDRAWN_ROWS = 3, 2000  # for a computed value that is out of bounds: rounds, and candidates in each
-THIN_WEIGHTS, THIN_ROWS = (
-    3,
-    0.25,
-)  # resample once candidates are worth a third of their number, in so many rows
+THIN_WEIGHTS, THIN_ROWS = 3, 0.25
+"""Resample once candidates are worth a third of their number, in so many rows."""
+
 OWN_CHAIN_ROWS, MAX_OWN_CHAINS = 1000, 4  # rows that earn a pattern of given cells a chain, and the most such
-POOL_CELLS, DRAWN_POOL_CELLS = (
-    1_500_000,
-    3_000_000,
-)  # synthetic cells that such a chain learns from, and sifts
+POOL_CELLS, DRAWN_POOL_CELLS = 1_500_000, 3_000_000
+"""Synthetic cells that such a chain learns from, and sifts."""
+
 FEWEST_POOL_ROWS, MOST_POOL_ROWS, DRAWN_FOR_A_ROW = 8_000, 40_000, 20  # limits on both
 TILTED_SHARE = 0.7  # of a pool that is chosen by weight: rows can repeat, and fewer do when fewer are chosen
 MENDING_ROUNDS = 64  # of swaps that bring values within their limits

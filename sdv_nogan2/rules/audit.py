@@ -26,8 +26,8 @@ class Audit:
         find_rules(draft, [])
         self._codecs, self._rules, self._names = draft.codecs[: draft.n_own], draft.rules, draft.names
 
-    def shares(self, frame: pd.DataFrame) -> pd.Series:
-        """For each rule, in words, the share of these rows that keep it, of those that it applies to."""
+    def shares(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """For each rule, in words: how many of these `rows` it applies to, and the `share` of those that keep it."""
         sheet = Sheet([], len(frame))
         for column, codec in enumerate(self._codecs):
             values = frame[codec.name]
@@ -39,5 +39,7 @@ class Audit:
         shares = {}
         for rule in self._rules:
             if max(rule.subjects, default=0) < len(self._codecs) and (kept := rule.holds(sheet)) is not None:
-                shares[rule.describe(self._names)] = pd.Series(kept, dtype=float).mean()
-        return pd.Series(shares, dtype=float)
+                shares[rule.describe(self._names)] = (
+                    pd.Series(kept, dtype=float).agg(["count", "mean"]).tolist()
+                )
+        return pd.DataFrame.from_dict(shares, "index", float, ["rows", "share"])

@@ -63,5 +63,5 @@ def test_an_audit_counts_the_rows_that_keep_a_rule():
         .round(2)
     )
     audit = Audit(frame, dict.fromkeys("abc", {"sdtype": "numerical"}), Units.single(400))
-    shares = audit.shares(frame.assign(c=frame.c + (frame.index < 100)))
+    shares = audit.shares(frame.assign(c=frame.c + (frame.index < 100))).share
     assert shares.filter(like=" = ").tolist() == [0.75] and shares["a < c"] == 1

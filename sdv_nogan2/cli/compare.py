@@ -1,4 +1,4 @@
-"""`sdv-nogan2 compare`: which synthesizer suits a table, as an HTML report."""
+"""`sdv-nogan2 compare`: which synthesizer suits the data, as an HTML report."""
 
 from pathlib import Path
 from typing import Any
@@ -7,10 +7,16 @@ import click
 
 from sdv_nogan2.cli import options
 from sdv_nogan2.cli.messages import say
+from sdv_nogan2.shapes import Shape
 
 _SHOWN = [
     "status",
     "detection",
+    "children",
+    "in_tables",
+    "with_parents",
+    "with_children",
+    "along_sequences",
     "inspection",
     "rules_kept",
     "effects",
@@ -25,6 +31,7 @@ _SHOWN = [
     "rebuilt",
     "seconds",
 ]
+_ALSO_FOR_RELATED = ["sdv_quality", "sdv_diagnostic"]
 
 
 @click.command()
@@ -36,8 +43,8 @@ _SHOWN = [
     "names",
     metavar="NAME",
     multiple=True,
-    help="NoGAN2, BetaIPF, DPNoGAN2:EPSILON, CTGAN, TVAE, CopulaGAN or GaussianCopula. Repeatable.  "
-    "[default: NoGAN2, CTGAN, GaussianCopula]",
+    help="NoGAN2, BetaIPF, DPNoGAN2:EPSILON, CTGAN, TVAE, CopulaGAN or GaussianCopula. For sequences NoGAN2 or PAR, "
+    "and for related tables NoGAN2 or HMA. Repeatable.  [default: NoGAN2, CTGAN, GaussianCopula; or both]",
 )
 @click.option(
     "--target", metavar="COLUMN", help="Column to predict, for utility and effects.  [default: the last]"
@@ -54,6 +61,7 @@ _SHOWN = [
     "--points", is_flag=True, help="Draw single real rows in the report, which makes it confidential."
 )
 @options.metadata_option
+@options.keep_table_option
 @options.people_options
 @options.seed_option
 @options.reading_options
@@ -65,6 +73,7 @@ def compare(
     scores: Path | None,
     points: bool,
     metadata_path: Path | None,
+    keep_tables: tuple[str, ...],
     seed: int | None,
     reading: dict[str, Any],
     **choices: Any,
@@ -72,31 +81,44 @@ def compare(
     """Compare synthesizers on TABLE, and write a report.
 
     Each is fitted on half of the rows and scored against the other half, with no person in both. CTGAN
-    trains for its usual 300 epochs, which can take many minutes.
+    trains for its usual 300 epochs, which can take many minutes. So can PAR and HMA.
+
+    A folder of files, or a workbook of several sheets, is compared as related tables.
     """
+    from sdv_nogan2.cli.source import Source
     from sdv_nogan2.files import check_output, check_table_output, write_table
 
     # Checked now: the comparison may run for an hour.
-    check_output(output, [table, metadata_path])
+    source = Source(table, metadata_path, reading)
+    check_output(output, [*source.paths, metadata_path])
     if scores is not None:
         check_table_output(scores, [table, metadata_path])
         if scores.resolve() == output.resolve():
             raise click.UsageError(f"--scores and --output are both {output}. Give each its own file.")
 
-    data, metadata = options.read_with_metadata(table, metadata_path, reading)
+    data, metadata = source.read()
 
     from sdv_nogan2 import comparison
-    from sdv_nogan2.comparison.entrants import DEFAULT_SYNTHESIZERS
+    from sdv_nogan2.comparison.run import shape_to_compare
 
+    shape = shape_to_compare(metadata, names or None, choices["target"], choices["unit"])
+    if points and shape is not Shape.TABLE:
+        raise click.UsageError(f"--points does not apply to {shape.value}. Leave it out.")
     result = comparison.compare(
-        data, metadata, names or DEFAULT_SYNTHESIZERS, random_state=seed or 0, **choices
+        data,
+        metadata,
+        names or None,
+        keep_tables=list(keep_tables) or None,
+        random_state=seed or 0,
+        **choices,
     )
     result.save_report(output, title=f"Synthesizers compared on {table.name}", points=points)
     if scores is not None:
         write_table(result.runs, scores)
 
     is_piped = Path("-") in (output, scores)
-    shown = result[_SHOWN].round(dict.fromkeys(_SHOWN, 3) | {"rebuilt": 0})
+    shown = result.filter(_SHOWN if shape is Shape.TABLE else _SHOWN + _ALSO_FOR_RELATED)
+    shown = shown.round(dict.fromkeys(shown, 3) | {"rebuilt": 0})
     click.echo(f"{shown.to_string(na_rep='', index_names=False)}\n\n{result.verdict}", err=is_piped)
     for label, error in result["error"][result["error"] != ""].items():
         say(f"{label}: {error}")

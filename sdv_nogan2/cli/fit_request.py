@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
-import json
 import sys
-import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import wraps
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sdv_nogan2.cli import options
-from sdv_nogan2.cli.messages import say
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.cli.messages import say, say_item
+from sdv_nogan2.cli.private_reading import DOMAIN_EXAMPLE, read_domain, read_privately
+from sdv_nogan2.shapes import Shape
 
-_DOMAIN_EXAMPLE = '{"age": {"min": 0, "max": 110}, "sex": ["f", "m"]}'
+if TYPE_CHECKING:
+    from sdv_nogan2.cli.layout import Layout
+    from sdv_nogan2.cli.source import Source
+
 _OPTIONS = (
     click.argument("table", type=options.EXISTING_PATH),
     options.metadata_option,
     click.option(
         "--save-metadata", type=options.NEW_PATH, help="Write the metadata here as JSON, to edit and reuse."
     ),
+    options.keep_table_option,
     options.seed_option,
     click.option(
         "--method",
@@ -47,7 +50,7 @@ _OPTIONS = (
     click.option(
         "--domain",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help=f"With --epsilon: public ranges and labels as JSON, such as {_DOMAIN_EXAMPLE}.  "
+        help=f"With --epsilon: public ranges and labels as JSON, such as {DOMAIN_EXAMPLE}.  "
         "[default: learnt under the budget]",
     ),
     click.option(
@@ -88,6 +91,7 @@ class FitRequest:
     table: Path
     metadata_path: Path | None
     save_metadata: Path | None
+    keep_tables: tuple[str, ...]
     seed: int | None
     method: str
     privacy: float | None
@@ -119,58 +123,107 @@ class FitRequest:
     def is_private(self) -> bool:
         return self.epsilon is not None
 
+    @cached_property
+    def source(self) -> Source:
+        from sdv_nogan2.cli.source import Source
+
+        return Source(self.table, self.metadata_path, self.reading)
+
+    @cached_property
+    def shape(self) -> Shape:
+        """What is fitted. A sequence key calls for sequences, unless an option needs a synthesizer of rows."""
+        of_rows = {
+            "--method beta-ipf": self.method != "nogan2",
+            "--epsilon": self.is_private,
+            "--loss": self.loss,
+            "--rule": self.rules,
+            "--unit": self.unit,
+        }
+        option = next((option for option, is_given in of_rows.items() if is_given), None)
+        if self.source.is_related:
+            if option:
+                raise click.UsageError(
+                    f"{option} does not apply to related tables. Leave it out, or give one table."
+                )
+            return Shape.RELATED
+        if self.keep_tables:
+            raise click.UsageError(
+                f"--keep-table is for related tables, and {self.table} is one. Leave it out."
+            )
+        if self.source.has_sequences and option:
+            say(f"Note: With {option}, a row of a sequence does not depend on the row before it.")
+        return Shape.SEQUENCES if self.source.has_sequences and not option else Shape.TABLE
+
     @property
     def inputs(self) -> list[Path | None]:
         return [self.table, self.metadata_path, self.domain, *self.marginals]
 
-    def fit(self, output: Path) -> tuple[Any, int]:
-        """The fitted synthesizer, and the number of rows in the table: a noisy one, with --epsilon."""
-        import sdv_nogan2
+    @property
+    def n_parquet_rows(self) -> int | None:
+        """Known without reading, unlike the length of any other table."""
+        from sdv_nogan2.files import count_parquet_rows, is_parquet
+
+        (path,) = self.source.paths
+        return count_parquet_rows(path) if is_parquet(path) else None
+
+    def fit(self, output: Path, layout: Layout) -> tuple[Any, int | None]:
+        """The fitted synthesizer and, for a table of rows, their number: a noisy one, with --epsilon.
+
+        The `layout` learns the input's spelling.
+        """
         from sdv_nogan2.cli import metadata as metadata_files
-        from sdv_nogan2.files import check_output, count_parquet_rows, is_parquet
+        from sdv_nogan2.files import check_output
 
         if self.save_metadata is not None:
-            check_output(self.save_metadata, self.inputs)
-            if self.save_metadata.resolve() == output.resolve():
+            check_output(self.save_metadata, [*self.source.paths, self.metadata_path, self.domain, *self.marginals])
+            if self.save_metadata.resolve().is_relative_to(output.resolve()):
                 raise click.UsageError(
                     f"--save-metadata and --output are both {output}. Give each its own file."
                 )
-        # Files of totals share the table's spelling, but not its layout.
-        spelling = {name: value for name, value in self.reading.items() if name in ("encoding", "decimal")}
-        marginals = [options.read_flat(path, spelling) for path in self.marginals]
         if self.is_private:
-            frame, metadata = self._read_privately()
+            data, metadata = read_privately(self.source)
         else:
-            frame, metadata = options.read_with_metadata(
-                self.table, self.metadata_path, self.reading, MOST_CELLS
-            )
-        n_rows = count_parquet_rows(self.table) if is_parquet(self.table) else len(frame)
-        if len(frame) < n_rows:
-            say(f"Fitting on {len(frame):,} of the {n_rows:,} rows, drawn at random.")
+            # A sample of rows would leave gaps in sequences, and children without parents.
+            data, metadata = self.source.read(layout, MOST_CELLS if self.shape is Shape.TABLE else None)
         if self.save_metadata is not None:
             metadata_files.save(metadata, self.save_metadata)
             say(f"Wrote {self.save_metadata}")
+        if self.shape is Shape.TABLE:
+            return self._fit_rows(data, metadata)
+        fit = self._fit_related if self.shape is Shape.RELATED else self._fit_sequences
+        return fit(data, metadata), None
 
-        chosen = {
-            "privacy": self.privacy,
-            "unit": self.unit,
-            "public_columns": self.public_columns,
-            "loss": self.loss,
-            "marginals": marginals or None,
-            "beta": self.beta,
-            "epsilon": self.epsilon,
-            "delta": self.delta,
-            "domain": self.domain and _read_domain(self.domain, frame, metadata),
-            "max_rows_per_unit": self.max_rows_per_unit,
-            "rules": list(self.rules) or None,
-        }
-        kind = "DPNoGAN2" if self.is_private else "NoGAN2" if self.method == "nogan2" else "BetaIPF"
-        synthesizer = getattr(sdv_nogan2, f"{kind}Synthesizer")(
+    def _build(self, kind: str, metadata: Any, **chosen: Any) -> Any:
+        import sdv_nogan2
+
+        chosen |= {"privacy": self.privacy, "unit": self.unit}
+        return getattr(sdv_nogan2, f"{kind}Synthesizer")(
             metadata,
             random_state=self.seed,
             n_jobs=self.jobs,
             verbose=sys.stderr.isatty(),
             **{name: value for name, value in chosen.items() if value is not None},
+        )
+
+    def _fit_rows(self, frame: Any, metadata: Any) -> tuple[Any, int]:
+        # Files of totals share the table's spelling, but not its layout.
+        spelling = {name: value for name, value in self.reading.items() if name in ("encoding", "decimal")}
+        marginals = [options.read_flat(path, spelling) for path in self.marginals]
+        n_rows = self.n_parquet_rows or len(frame)
+        if len(frame) < n_rows:
+            say(f"Fitting on {len(frame):,} of the {n_rows:,} rows, drawn at random.")
+        synthesizer = self._build(
+            "DPNoGAN2" if self.is_private else "NoGAN2" if self.method == "nogan2" else "BetaIPF",
+            metadata,
+            public_columns=self.public_columns,
+            loss=self.loss,
+            marginals=marginals or None,
+            beta=self.beta,
+            epsilon=self.epsilon,
+            delta=self.delta,
+            domain=self.domain and read_domain(self.domain, frame, metadata),
+            max_rows_per_unit=self.max_rows_per_unit,
+            rules=list(self.rules) or None,
         )
         synthesizer.fit(frame)
         _show_summary(
@@ -185,66 +238,50 @@ class FitRequest:
             n_rows = synthesizer.get_privacy_ledger().attrs["rows"]
         return synthesizer, n_rows
 
-    def _read_privately(self) -> tuple[Any, Any]:
-        """The table and its metadata. Every row is read, since in a sample one unit would push another out."""
-        from sdv_nogan2.cli import metadata as metadata_files
-        from sdv_nogan2.files import is_parquet
+    def _fit_sequences(self, frame: Any, metadata: Any) -> Any:
+        synthesizer = self._build("NoGAN2Sequential", metadata, public_columns=self.public_columns)
+        synthesizer.fit(frame)
+        context = ", ".join(synthesizer.get_context_columns()) or "none"
+        say(f"Fitted as sequences. Columns that stay the same along each: {context}.")
+        _show_parts(synthesizer)
+        return synthesizer
 
-        # The spelling is learnt from the cells.
-        reading = {name: value for name, value in self.reading.items() if name != "spelling"}
-        if self.metadata_path is None:
-            return options.read_with_metadata(self.table, None, reading)
-        if "date_format" in reading:
-            raise click.UsageError(
-                "--date-format does not go with --epsilon and --metadata. Give each date a datetime_format there."
+    def _fit_related(self, tables: Any, metadata: Any) -> Any:
+        from sdv_nogan2.cli.source import by_table
+
+        synthesizer = self._build("NoGAN2MultiTable", metadata, keep_tables=list(self.keep_tables))
+        for name, columns in by_table("--public", self.public_columns or (), tables).items():
+            if columns:
+                synthesizer.set_table_parameters(name, {"public_columns": columns})
+        synthesizer.fit(tables)
+        _show_parts(synthesizer)
+        if self.keep_tables:
+            say(f"Kept as they are, real rows and all: {', '.join(self.keep_tables)}.")
+        return synthesizer
+
+
+def _show_parts(synthesizer: Any) -> None:
+    """Whom a model of sequences or of related tables protects, what it makes up, and the rules that it keeps."""
+    parts = synthesizer._fitted_stream().model.drawn
+    roots = ", ".join(f"{part.n_rows:,} {name}" for name, part in parts.items() if part.owner is None)
+    whom = "each row" if synthesizer.unit is False else f"{roots}, each with all its rows"
+    say(f"Protecting {whom} (override with --no-unit or --public).")
+    for name, part in parts.items():
+        for column in part.protection.made_up:
+            say_item(
+                f"{'' if column.is_whole else 'rare labels '}made up: {name}.{column.name} ({column.reason})"
             )
-        metadata = metadata_files.load(self.metadata_path)
-
-        from sdv_nogan2.private import dtypes
-        from sdv_nogan2.synthesizers.dp_nogan2 import types_alone
-
-        (table,) = metadata.tables.values()
-        frame = options.read_flat(self.table, reading | {"text": list(table.columns)})
-        if is_parquet(self.table):
-            return dtypes.by_schema(frame), types_alone(metadata)
-        return dtypes.by_metadata(frame, table.columns, reading.get("decimal", ".")), types_alone(metadata)
-
-
-def _read_domain(path: Path, frame: Any, metadata: Any) -> dict[str, Any]:
-    """JSON has no tuples, so a range is an object. Where the table's labels are text, so are the domain's."""
-    from sdv_nogan2.private.keys import text_of
-
-    try:
-        domain = dict(json.loads(path.read_text(encoding="utf-8-sig")).items())
-    except (ValueError, AttributeError) as error:
-        raise InputError(
-            f"{path} is not a JSON object ({error}). Write such as {_DOMAIN_EXAMPLE}."
-        ) from error
-    (table,) = metadata.tables.values()
-    for name, known in domain.items():
-        sdtype = table.columns.get(name, {}).get("sdtype")
-        if (
-            isinstance(known, dict)
-            and set(known) == {"min", "max"}
-            and sdtype in (None, "numerical", "datetime")
-        ):
-            domain[name] = known["min"], known["max"]
-        elif not isinstance(known, list) or sdtype == "datetime":
-            raise InputError(
-                f"In {path}, {name!r} has {known!r}. Give a number or a date its min and max, and a category "
-                f"its labels, as in {_DOMAIN_EXAMPLE}."
-            )
-        elif sdtype not in (None, "numerical") and name in frame and frame[name].dtype == object:
-            domain[name] = list(map(text_of, known))
-    return domain
+    if len(rules := synthesizer.get_rules()):
+        say("Rules that are kept:")
+        for table, rule in rules.itertuples(index=False):
+            say_item(f"{table}: {rule}")
 
 
 def _show_summary(summary: Any, overrides: str) -> None:
     """Columns that were treated alike, for one reason, share a line."""
     say(f"Protecting {summary.attrs['unit']}.\nColumns (override with {overrides}):")
     for (treatment, reason), names in summary.groupby(["Treatment", "Reason"])["Column"]:
-        line = f"{treatment}: {', '.join(map(str, names))} ({reason})"
-        say(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))
+        say_item(f"{treatment}: {', '.join(map(str, names))} ({reason})")
 
 
 def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:

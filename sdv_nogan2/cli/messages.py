@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,11 @@ _PYTHON_ADVICE = "We strongly recommend saving the metadata"
 def say(message: str) -> None:
     """Print to standard error, where all progress and notes go."""
     click.echo(message, err=True)
+
+
+def say_item(line: str) -> None:
+    """An entry of a list under a heading."""
+    say(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))
 
 
 class PlainErrorGroup(click.Group):

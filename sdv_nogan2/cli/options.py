@@ -38,6 +38,13 @@ metadata_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), metavar="S", help="Seed that fixes every output."
 )
+keep_table_option = click.option(
+    "--keep-table",
+    "keep_tables",
+    metavar="NAME",
+    multiple=True,
+    help="Of related tables, a public one that passes through as it is. Repeatable.",
+)
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Threads.  [default: every core]"
 )
@@ -90,16 +97,3 @@ def read_flat(path: Path, reading: dict[str, Any], most_cells: int | None = None
     if frame.columns.nlevels > 1:
         frame.columns = frame.columns.map(joined_name)
     return frame
-
-
-def read_with_metadata(
-    path: Path, metadata_path: Path | None, reading: dict[str, Any], most_cells: int | None = None
-) -> tuple[pd.DataFrame, Any]:
-    """The table and its SDV `Metadata`: the given one, or else one that is detected and shown."""
-    from sdv_nogan2.cli import metadata
-
-    if metadata_path is None:
-        frame = read_flat(path, reading, most_cells)
-        return frame, metadata.detect_and_show(frame)
-    given = metadata.load(metadata_path)
-    return read_flat(path, metadata.guide_reading(given, reading), most_cells), given

@@ -1,6 +1,6 @@
-"""Fit several synthesizers on one table, score them side by side, and report which to trust."""
+"""Fit several synthesizers on the same data, score them side by side, and report which to trust."""
 
-from sdv_nogan2.comparison.result import Comparison
+from sdv_nogan2.comparison.result import Comparison, RelatedComparison
 from sdv_nogan2.comparison.run import compare
 
-__all__ = ["Comparison", "compare"]
+__all__ = ["Comparison", "RelatedComparison", "compare"]

@@ -6,7 +6,7 @@ from concurrent.futures import TimeoutError as WaitExpired
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 from joblib.externals.loky import ProcessPoolExecutor
@@ -14,17 +14,26 @@ from tqdm import tqdm
 
 from sdv_nogan2.comparison.entrants import Entrant
 from sdv_nogan2.evaluation.foreign_code import contained
-from sdv_nogan2.evaluation.schema import single_table
-from sdv_nogan2.sdv_versions import unwrap, wrap
 
 OK, FAILED, TIMED_OUT = "ok", "failed", "timed out"
+
+
+class Task(Protocol):
+    """What to fit a synthesizer to, and how to ask it for as much again."""
+
+    @property
+    def metadata(self) -> Any: ...
+
+    def data_for(self, synthesizer: Any) -> Any: ...
+
+    def sample(self, synthesizer: Any) -> Any: ...
 
 
 @dataclass(frozen=True)
 class Attempt:
     """What came of it. `error` may quote the data, so it stays out of reports; `status` never does."""
 
-    synthetic: pd.DataFrame | None = None
+    synthetic: Any = None  # a DataFrame, or a dict of related ones
     status: str = OK
     error: str = ""
     seconds: dict[str, float] = field(default_factory=dict)
@@ -45,17 +54,15 @@ class Runner:
         self._time_limit = time_limit
         self._worker: ProcessPoolExecutor | None = None
 
-    def run(self, entrant: Entrant, train: pd.DataFrame, metadata: Any, seed: int) -> Attempt:
+    def run(self, entrant: Entrant, task: Task, seed: int) -> Attempt:
         try:
             if self._time_limit is None:
-                return _fit_and_sample(entrant, train, metadata, seed)
+                return _fit_and_sample(entrant, task, seed)
             if self._worker is None:
                 # No pools inside the worker: killing it would strand their locks and shared memory.
                 self._worker = ProcessPoolExecutor(1, env={"JOBLIB_MULTIPROCESSING": "0"})
                 self._worker.submit(_prepare_worker).result()  # before the clock starts
-            return self._worker.submit(_fit_and_sample, entrant, train, metadata, seed).result(
-                self._time_limit
-            )
+            return self._worker.submit(_fit_and_sample, entrant, task, seed).result(self._time_limit)
         except WaitExpired:
             self.close()
             return Attempt(status=TIMED_OUT, error=f"Stopped at the time limit of {self._time_limit:g} s.")
@@ -74,28 +81,19 @@ def _prepare_worker() -> None:
     import_module("sdv.single_table")
 
 
-def _fit_and_sample(entrant: Entrant, train: pd.DataFrame, metadata: Any, seed: int) -> Attempt:
+def _fit_and_sample(entrant: Entrant, task: Task, seed: int) -> Attempt:
     with contained(seed):
         try:
-            synthesizer = entrant.build(metadata, seed)
-            data = wrap(_own_copy(train), single_table(getattr(synthesizer, "metadata", metadata))[0])
+            synthesizer = entrant.build(task.metadata, seed)
             seconds: dict[str, float] = {}
-            _timed(seconds, "fit", synthesizer.fit, data)
-            synthetic = unwrap(_timed(seconds, "sample", synthesizer.sample, len(train)))
+            _timed(seconds, "fit", synthesizer.fit, task.data_for(synthesizer))
+            synthetic = _timed(seconds, "sample", task.sample, synthesizer)
         except Exception as error:  # whatever goes wrong with one synthesizer, the others still run
             return Attempt.failed(error)
         losses = None
         with suppress(Exception):  # most synthesizers have no losses, and each says so in its own way
             losses = pd.DataFrame(synthesizer.get_loss_values())
     return Attempt(synthetic, seconds=seconds, losses=losses)
-
-
-def _own_copy(train: pd.DataFrame) -> pd.DataFrame:
-    """A categorical dtype still lists the holdout's labels, which is a leak, and SDV fails on unused ones."""
-    copy = train.copy()
-    for name in copy.select_dtypes("category"):
-        copy[name] = copy[name].cat.remove_unused_categories()
-    return copy
 
 
 def _timed(seconds: dict[str, float], step: str, call: Any, argument: Any) -> Any:

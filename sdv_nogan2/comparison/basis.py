@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sdv_nogan2.evaluation import Evaluator
 from sdv_nogan2.evaluation.schema import listed
 
+MIN_UNITS = 20
 _MOST_LISTED = 5
 
 
@@ -33,7 +34,7 @@ class Basis(NamedTuple):
     @property
     def noun(self) -> str:
         """What `n_units` counts."""
-        return "units" if self.unit_columns else "rows"
+        return "units" if self.unit_columns or self.n_units < self.n_rows else "rows"
 
     def sentences(self) -> list[str]:
         sentences = ["Each row was taken to be about someone else."]

@@ -11,20 +11,23 @@ from typing import Any
 import cloudpickle
 
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.shapes import Shape
 
 REAL = "Real training half"
 SHUFFLED = "Shuffled columns"
 REFERENCES = (REAL, SHUFFLED)
 
-DEFAULT_SYNTHESIZERS = ("NoGAN2", "CTGAN", "GaussianCopula")
-_HOMES = {
-    "NoGAN2": "sdv_nogan2",
-    "BetaIPF": "sdv_nogan2",
-    "DPNoGAN2": "sdv_nogan2",
-    "CTGAN": "sdv.single_table",
-    "TVAE": "sdv.single_table",
-    "CopulaGAN": "sdv.single_table",
-    "GaussianCopula": "sdv.single_table",
+DEFAULT_SYNTHESIZERS = {
+    Shape.TABLE: ("NoGAN2", "CTGAN", "GaussianCopula"),
+    Shape.SEQUENCES: ("NoGAN2", "PAR"),
+    Shape.RELATED: ("NoGAN2", "HMA"),
+}
+# By name, the path of each class without its last word.
+_CLASSES = {
+    Shape.TABLE: {name: f"sdv_nogan2.{name}" for name in ("NoGAN2", "BetaIPF", "DPNoGAN2")}
+    | {name: f"sdv.single_table.{name}" for name in ("CTGAN", "TVAE", "CopulaGAN", "GaussianCopula")},
+    Shape.SEQUENCES: {"NoGAN2": "sdv_nogan2.NoGAN2Sequential", "PAR": "sdv.sequential.PAR"},
+    Shape.RELATED: {"NoGAN2": "sdv_nogan2.NoGAN2MultiTable", "HMA": "sdv.multi_table.HMA"},
 }
 _USUAL_EPSILON = 1.0
 """For "DPNoGAN2" by name. A comparison is itself not private, so this spends nobody's budget."""
@@ -49,16 +52,16 @@ class Entrant:
         return self.source(metadata, **{name: value for name, value in offered.items() if name in unset})
 
 
-def entrants_from(synthesizers: Any) -> list[Entrant]:
-    """From one synthesizer, a list of them, or a dict of label to synthesizer."""
-    if isinstance(synthesizers, Mapping):
-        labelled = [(str(label), _resolve(item)) for label, item in synthesizers.items()]
-    else:
-        items = synthesizers if isinstance(synthesizers, list | tuple) else [synthesizers]
-        labelled = [(_default_label(item), _resolve(item)) for item in items]
+def entrants_from(synthesizers: Any, shape: Shape = Shape.TABLE) -> list[Entrant]:
+    """From one synthesizer, a list of them, or a dict of label to synthesizer. None gives the usual ones."""
+    items = _items(DEFAULT_SYNTHESIZERS[shape] if synthesizers is None else synthesizers)
+    labels = (
+        synthesizers if isinstance(synthesizers, Mapping) else [_default_label(item, shape) for item in items]
+    )
+    labelled = [(str(label), _resolve(item, shape)) for label, item in zip(labels, items, strict=True)]
     if not labelled:
         raise InputError(
-            f"No synthesizers to compare. Pass at least one, such as {list(DEFAULT_SYNTHESIZERS)}."
+            f"No synthesizers to compare. Pass at least one, such as {list(DEFAULT_SYNTHESIZERS[shape])}."
         )
     entrants: dict[str, Entrant] = {}
     for name, source in labelled:
@@ -70,22 +73,47 @@ def entrants_from(synthesizers: Any) -> list[Entrant]:
     return list(entrants.values())
 
 
-def _resolve(item: Any) -> Any:
+def all_make_sequences(synthesizers: Any) -> bool:
+    """Of a function that is not known, so it is taken to suit the metadata that it will be given."""
+
+    def makes_sequences(item: Any) -> bool:
+        if isinstance(item, str):
+            return _plain_name(item) in map(str.lower, _CLASSES[Shape.SEQUENCES])
+        source = getattr(item, "func", item)
+        return hasattr(source, "sample_sequential_columns") or not hasattr(source, "fit")
+
+    return synthesizers is None or all(map(makes_sequences, _items(synthesizers)))
+
+
+def _items(synthesizers: Any) -> list[Any]:
+    if isinstance(synthesizers, Mapping):
+        return list(synthesizers.values())
+    return list(synthesizers) if isinstance(synthesizers, list | tuple) else [synthesizers]
+
+
+def _plain_name(given: str) -> str:
+    return given.lower().removesuffix("synthesizer")
+
+
+def _resolve(item: Any, shape: Shape) -> Any:
     if isinstance(item, str):
         given, _, epsilon = item.partition(":")
-        for name, home in _HOMES.items():
-            if given.lower().removesuffix("synthesizer") == name.lower():
-                source = getattr(import_module(home), f"{name}Synthesizer")
+        for name, path in _CLASSES[shape].items():
+            if _plain_name(given) == name.lower():
+                home, _, kind = path.rpartition(".")
+                source = getattr(import_module(home), f"{kind}Synthesizer")
                 if name == "DPNoGAN2" and re.fullmatch(r"(\d*\.?\d+)?", epsilon):
                     return partial(source, epsilon=float(epsilon or _USUAL_EPSILON))
                 if not epsilon:
-                    return source
+                    # HMA alone shows its progress unasked.
+                    return partial(source, verbose=False) if name == "HMA" else source
     elif callable(item) or _is_instance(item):
         return item
     shown = repr(item) if isinstance(item, str) else f"A {type(item).__name__}"
+    hint = " 'DPNoGAN2:0.5' sets its epsilon." if shape is Shape.TABLE else ""
     raise InputError(
-        f"{shown} is not a synthesizer. Pass an SDV class or instance, or one of {list(_HOMES)}. "
-        "'DPNoGAN2:0.5' sets its epsilon."
+        f"{shown} is not a synthesizer of {shape.value}. Pass an SDV class or instance, or one of "
+        f"{list(_CLASSES[shape])}.{hint}"
     )
 
 
@@ -93,8 +121,8 @@ def _is_instance(source: Any) -> bool:
     return not isinstance(source, type) and hasattr(source, "fit") and hasattr(source, "sample")
 
 
-def _default_label(item: Any) -> str:
-    source, epsilon = _resolve(item), "".join(item.partition(":")[1:]) if isinstance(item, str) else ""
+def _default_label(item: Any, shape: Shape) -> str:
+    source, epsilon = _resolve(item, shape), "".join(item.partition(":")[1:]) if isinstance(item, str) else ""
     source = source.func if isinstance(source, partial) else source
     name = getattr(source, "__name__", type(source).__name__)
-    return (name.removesuffix("Synthesizer") or name) + epsilon
+    return (re.sub("(MultiTable|Sequential)?Synthesizer$", "", name) or name) + epsilon

@@ -8,6 +8,7 @@ import pandas as pd
 from sdv_nogan2.comparison.attempt import Attempt
 from sdv_nogan2.comparison.entrants import REAL
 from sdv_nogan2.evaluation import Evaluator
+from sdv_nogan2.evaluation.related import EncodedTables, RelatedEvaluator
 from sdv_nogan2.evaluation.rows import EncodedRows
 
 
@@ -34,3 +35,11 @@ class Evidence:
     def _stacked(self, table_of: Callable[[EncodedRows], pd.DataFrame]) -> pd.DataFrame:
         tables = {label: table_of(rows) for label, rows in (self.rows | {REAL: self.evaluator.train}).items()}
         return pd.concat(tables, names=["synthesizer"]).reset_index()
+
+
+@dataclass
+class RelatedEvidence:
+    """The real halves of related tables, and by label each finished synthesizer's encoded tables."""
+
+    evaluator: RelatedEvaluator
+    tables: dict[str, EncodedTables] = field(default_factory=dict)

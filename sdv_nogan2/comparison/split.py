@@ -1,6 +1,9 @@
-"""The split into a training half and a holdout, with no unit in both."""
+"""The split into a training half and a holdout, with no unit in both; and the shuffled reference."""
+
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from sdv_nogan2.nogan2.units import Units
 
@@ -22,6 +25,12 @@ def split_in_half(units: Units, seed: int) -> tuple[np.ndarray, np.ndarray]:
     rows = np.argsort(units.spread(turns), kind="stable")
     train, holdout, _ = np.split(rows, np.cumsum(units.sizes[pairs].sum(axis=0)))
     return train, holdout
+
+
+def shuffle_columns(train: pd.DataFrame, seed: int | Sequence[int]) -> pd.DataFrame:
+    generator = np.random.default_rng(seed)
+    columns = {name: values.array.take(generator.permutation(len(train))) for name, values in train.items()}
+    return pd.DataFrame(columns)
 
 
 def _balanced(pairs: np.ndarray, sizes: np.ndarray, generator: np.random.RandomState) -> np.ndarray:

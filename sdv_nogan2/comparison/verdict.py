@@ -10,7 +10,6 @@ from sdv_nogan2.comparison.entrants import REFERENCES, SHUFFLED
 from sdv_nogan2.evaluation.closeness import MAX_QUERIES
 
 HARD_TO_TELL, EASY_TO_TELL = 0.6, 0.8
-PRIVACY_TESTS = ("nearer_train", "membership", "calibrated", "copies", "replayed", "rebuilt")
 _FEW_UNITS = 1000
 # What breaking every rule, or losing every effect, adds to an AUC: the step from hard to tell to easy.
 _FAULT_WEIGHT = EASY_TO_TELL - HARD_TO_TELL
@@ -43,34 +42,40 @@ def judge(scores: pd.DataFrame, basis: Basis) -> Recommendation:
     flaws = detection + _FAULT_WEIGHT * (1 - safe["rules_kept"].fillna(1) + effects_lost)
     leaders = safe[flaws <= flaws.min() + noise].sort_values(["pairs", "detection"])
 
-    choice = None
-    if finished.empty:
-        headline = "No synthesizer finished, so there is nothing to choose from."
-    elif leaders.empty:
-        headline = "Trust none of these: each one that finished gives away some of its training data."
-    elif detection[best := leaders.index[0]] >= EASY_TO_TELL:
-        headline = f"No synthesizer here is both realistic and free of copying. {best} comes closest."
-    else:
-        choice = best
-        headline = f"Use {best}: its rows are the most realistic of those that show no sign of copying."
+    choice, headline = choose(entrants, detection, leaders)
+    if choice is not None:
         faults = {"breaks rules of the real data": "broken_rules", "changes real effects": "changed_effects"}
-        if found := [fault for fault, text in faults.items() if safe.loc[best, text]]:
+        if found := [fault for fault, text in faults.items() if safe.loc[choice, text]]:
             headline += f" But it {' and '.join(found)}."
 
-    caveats = [*basis.sentences(), "The privacy scores catch copying. They do not prove privacy."]
-    if 0 < len(finished) < len(entrants):
-        caveats.insert(
-            0, f"Not judged, for want of a result: {', '.join(entrants.index.difference(finished.index))}."
-        )
+    caveats = usual_caveats(entrants, basis.sentences(), basis.n_units, basis.noun)
     if len(leaders) > 1:
         caveats.insert(0, f"{' and '.join(leaders.index)} are level on realism, so pair error decided.")
-    if basis.n_units < _FEW_UNITS:
-        caveats.append(
-            f"With {basis.n_units:,} {basis.noun} in each half, detection moves by about {2 * noise:.2f} by chance."
-        )
     shuffled_pairs = scores.loc[SHUFFLED, "pairs"]
     findings = {str(label): _finding(row, basis, shuffled_pairs) for label, row in entrants.iterrows()}
     return Recommendation(choice, headline, findings, caveats)
+
+
+def choose(entrants: pd.DataFrame, detection: pd.Series, leaders: pd.DataFrame) -> tuple[str | None, str]:
+    """The label to use, if any deserves it, and the headline. `leaders` do not copy, and the best is first."""
+    if (entrants["status"] != OK).all():
+        return None, "No synthesizer finished, so there is nothing to choose from."
+    if leaders.empty:
+        return None, "Trust none of these: each one that finished gives away some of its training data."
+    if detection[best := leaders.index[0]] >= EASY_TO_TELL:
+        return None, f"No synthesizer here is both realistic and free of copying. {best} comes closest."
+    return best, f"Use {best}: its rows are the most realistic of those that show no sign of copying."
+
+
+def usual_caveats(entrants: pd.DataFrame, notes: list[str], n_units: int, noun: str) -> list[str]:
+    caveats = [*notes, "The privacy scores catch copying. They do not prove privacy."]
+    if 0 < len(unfinished := entrants.index[entrants["status"] != OK]) < len(entrants):
+        caveats.insert(0, f"Not judged, for want of a result: {', '.join(sorted(unfinished))}.")
+    if n_units < _FEW_UNITS:
+        caveats.append(
+            f"With {n_units:,} {noun} in each half, detection moves by about {n_units**-0.5:.2f} by chance."
+        )
+    return caveats
 
 
 def nearness_limit(n_units: int) -> float:
@@ -117,14 +122,30 @@ def _percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.01 else "under 1%"
 
 
+def failure(row: pd.Series) -> str:
+    """Only the kind of error: its text may quote real values."""
+    return row["error"] if row["status"] == TIMED_OUT else f"Failed with {row['error'].split(':')[0]}."
+
+
+def realism(detection: float) -> str:
+    ease = "Hard" if detection < HARD_TO_TELL else "Often possible" if detection < EASY_TO_TELL else "Easy"
+    return f"{ease} to tell from real rows"
+
+
+def closing(row: pd.Series, leaks: str) -> list[str]:
+    """The sentences that end every finding."""
+    sentences = [f"Leaks: {leaks}." if leaks else "No sign of copying."]
+    if row["sdv_diagnostic"] < 0.999:
+        sentences.append("SDV's diagnostic finds invalid values or changed types.")
+    return [*sentences, f"Took {duration(row['seconds'])}."]
+
+
 def _finding(row: pd.Series, basis: Basis, shuffled_pairs: float) -> str:
     if row["status"] != OK:
-        # Only the kind of error: its text may quote real values.
-        return row["error"] if row["status"] == TIMED_OUT else f"Failed with {row['error'].split(':')[0]}."
+        return failure(row)
     detection = row[["detection", "inspection"]].astype(float).max()
-    realism = "Hard" if detection < HARD_TO_TELL else "Often possible" if detection < EASY_TO_TELL else "Easy"
     figures = f"detection {row['detection']:.2f}, inspection {row['inspection']:.2f}"
-    sentences = [f"{realism} to tell from real rows ({figures})."]
+    sentences = [f"{realism(detection)} ({figures})."]
     if pd.isna(detection):
         sentences = ["Too few rows to judge how real they look."]
     if row["given_away_by"]:
@@ -146,8 +167,4 @@ def _finding(row: pd.Series, basis: Basis, shuffled_pairs: float) -> str:
         )
         size = round(100 * row["effects"])
         sentences.append(f"Effects on {row['effects_on']} have {size}% of their real size. {changed}")
-    signs = copying_signs(row, basis)
-    sentences.append(f"Leaks: {'; '.join(signs.values())}." if signs else "No sign of copying.")
-    if row["sdv_diagnostic"] < 0.999:
-        sentences.append("SDV's diagnostic finds invalid values or changed types.")
-    return " ".join([*sentences, f"Took {duration(row['seconds'])}."])
+    return " ".join([*sentences, *closing(row, "; ".join(copying_signs(row, basis).values()))])

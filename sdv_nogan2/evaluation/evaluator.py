@@ -45,6 +45,7 @@ SCORES = (
     "sdv_quality",
     "sdv_diagnostic",
 )
+PRIVACY_SCORES = ("nearer_train", "membership", "calibrated", "copies", "replayed", "rebuilt")
 
 
 class Evaluator:
@@ -81,13 +82,13 @@ class Evaluator:
             )
             personal.warn_of_shared_units(people, len(train))
         self.people = people
-        self._description = personal.description_to_score(description, people)
+        self.description = personal.description_to_score(description, people)
         self._pooled = {
             name: personal.pooled_labels(people, name, real[name], len(train))
-            for name in scored_columns(self._description)
+            for name in scored_columns(self.description)
             if name in people.personal and people.personal[name].withheld.any()
         }
-        self.encoder = Encoder([train, holdout], self._description, self._pooled)
+        self.encoder = Encoder([train, holdout], self.description, self._pooled)
         self.target = self.encoder.names[-1] if target is None else str(target)
         if self.target not in self.encoder.names:
             raise InputError(
@@ -212,8 +213,8 @@ class Evaluator:
                 return {"rebuilt": leak.excess, "rebuilt_limit": leak.limit, "rebuilt_from": facts}
             case _:
                 report = sdv_reports.quality if name == "sdv_quality" else sdv_reports.diagnostic
-                real, made = (self._with_labels_pooled(table) for table in (self._train_frame, frame))
-                return {name: report(real, made, self._description, seed)}
+                real, made = (self.with_labels_pooled(table) for table in (self._train_frame, frame))
+                return {name: report(real, made, self.description, seed)}
 
     @cached_property
     def _inspector(self) -> Inspector:
@@ -263,7 +264,7 @@ class Evaluator:
         families = [constant] if constant == self._private else [constant, self._private]
         return [finest(self._real.values, family, leaks.MAX_FACTS) for family in families if len(family) > 1]
 
-    def _with_labels_pooled(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def with_labels_pooled(self, frame: pd.DataFrame) -> pd.DataFrame:
         """For SDV's reports. A real label stands for the pool, so that the column keeps its type."""
         frame = frame.copy(deep=False)
         for column in self.encoder.columns:

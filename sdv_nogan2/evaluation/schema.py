@@ -39,12 +39,17 @@ def stacked(train: pd.DataFrame, holdout: pd.DataFrame, needed: list[str]) -> pd
         return pd.concat([train, holdout], ignore_index=True)[train.columns]
 
 
-def single_table(metadata: Any) -> tuple[str, dict[str, Any]]:
-    """The name and description of the one table in SDV metadata, given as an object or a dict."""
+def as_dict(metadata: Any) -> dict[str, Any]:
+    """SDV metadata that was given as an object or a dict, with its "tables"."""
     content = metadata.to_dict() if hasattr(metadata, "to_dict") else metadata
     if not isinstance(content, dict) or not {"tables", "columns"} & set(content):
         raise InputError(f"metadata must be SDV Metadata or its dict, not {type(metadata).__name__}.")
-    tables = content.get("tables", {"table": content})
+    return content if "tables" in content else {"tables": {"table": content}}
+
+
+def single_table(metadata: Any) -> tuple[str, dict[str, Any]]:
+    """The name and description of the one table in SDV metadata."""
+    tables = as_dict(metadata)["tables"]
     if len(tables) != 1:
         raise InputError(f"The metadata describes the tables {list(tables)}. Pass metadata for exactly one.")
     ((name, table),) = tables.items()
@@ -67,13 +72,18 @@ def describe(real: pd.DataFrame, metadata: Any) -> dict[str, Any]:
     return description
 
 
+def is_scored(description: dict[str, Any], name: str) -> bool:
+    """Keys and personal details are not: a synthesizer invents those, so they should not match."""
+    keys, column = (
+        [description.get("primary_key"), *description.get("alternate_keys", [])],
+        description["columns"][name],
+    )
+    return name not in keys and not column.get("pii", column.get("sdtype") not in _STATISTICAL_SDTYPES)
+
+
 def scored_columns(description: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """Leave out keys and personal details: a synthesizer invents those, so they should not match."""
-    keys = [description.get("primary_key"), *description.get("alternate_keys", [])]
     columns = {
-        name: column
-        for name, column in description["columns"].items()
-        if name not in keys and not column.get("pii", column.get("sdtype") not in _STATISTICAL_SDTYPES)
+        name: column for name, column in description["columns"].items() if is_scored(description, name)
     }
     if not columns:
         raise InputError(

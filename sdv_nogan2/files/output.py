@@ -24,7 +24,9 @@ def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> 
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}. Create it first.")
     if target.exists() and not target.is_file() and not (target.is_dir() and not any(target.iterdir())):
-        raise InputError(f"Cannot write {path}: it exists and is not a plain file. Choose another output.")
+        raise InputError(
+            f"Cannot write {path}: it exists and is not a plain file or an empty folder. Choose another output."
+        )
     if not os.access(target.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: the folder {target.parent} is read-only. Choose another.")
 

@@ -45,6 +45,10 @@ def count_parquet_rows(path: Path) -> int:
     return _open(path).count_rows()
 
 
+def parquet_columns(path: Path) -> list[str]:
+    return _open(path).schema.names
+
+
 def read_parquet(path: Path, most_cells: int | None) -> pd.DataFrame:
     """The table or, if it has more than `most_cells`, a uniform sample of its rows that has no more."""
     dataset = _open(path)

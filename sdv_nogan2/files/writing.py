@@ -30,17 +30,27 @@ def write_table(
 
 def write_chunks(
     chunks: Iterable[pd.DataFrame], path: str | Path, inputs: Inputs = (), spelling: Spelling | None = None
-) -> None:
-    """Write frames with the same columns as one table, holding one frame in memory at a time."""
-    ending = _ending(path)
+) -> int:
+    """Write frames with the same columns as one table, holding one frame in memory at a time. Counts the rows."""
+    ending, n_rows = _ending(path), 0
+
+    def counted() -> Iterator[pa.Table]:
+        nonlocal n_rows
+        for table in as_tables(chunks):
+            n_rows += len(table)
+            yield table
+
     with whole_or_nothing(path, inputs) as temporary:
-        tables = _as_tables(chunks)
-        if (first := next(tables, None)) is None:
+        if (first := next(rest := counted(), None)) is None:
             raise InputError(f"There is no table to write to {path}. Give at least one chunk.")
+        tables = chain([first], rest)
         if ending in _TEXT_ENDINGS:
-            _write_delimited(chain([first], tables), temporary, ending, spelling or Spelling())
+            _write_delimited(tables, temporary, ending, spelling or Spelling())
+        elif ending == ".xlsx":
+            write_workbook({"Sheet": tables}, temporary)
         else:
-            (write_workbook if ending == ".xlsx" else _write_parquet)(chain([first], tables), temporary)
+            _write_parquet(tables, temporary)
+    return n_rows
 
 
 def write_part(frame: pd.DataFrame, folder: Path, number: int, examples: Mapping[str, pd.Series]) -> None:
@@ -48,11 +58,11 @@ def write_part(frame: pd.DataFrame, folder: Path, number: int, examples: Mapping
 
     Columns of objects take their type from `examples` of their values, so that all parts share a schema.
     """
-    (table,) = _as_tables([frame])
+    (table,) = as_tables([frame])
     schema = table.schema
     for position, (name, dtype) in enumerate(zip(table.column_names, frame.dtypes, strict=True)):
         if dtype == "object" and name in examples:
-            (example,) = _as_tables([examples[name].to_frame(name)])
+            (example,) = as_tables([examples[name].to_frame(name)])
             schema = schema.set(position, example.schema.field(0))
     with whole_or_nothing(folder / f"part-{number:07}.parquet") as temporary:
         parquet.write_table(_conform(table, schema), temporary)
@@ -65,15 +75,19 @@ def check_table_output(path: str | Path, inputs: Inputs = (), n_rows: int = 0) -
     check_output(path, inputs)
 
 
-def _ending(path: str | Path) -> str:
+def ending_of(path: str | Path) -> str | None:
+    """The format that a path names, if it is one that can be written."""
     name = ".csv" if Path(path) == STANDARD_STREAM else Path(path).name.lower()
-    for ending in (*_TEXT_ENDINGS, ".parquet", ".xlsx"):
-        if name.endswith(ending):
-            return ending
+    return next((ending for ending in (*_TEXT_ENDINGS, ".parquet", ".xlsx") if name.endswith(ending)), None)
+
+
+def _ending(path: str | Path) -> str:
+    if ending := ending_of(path):
+        return ending
     raise InputError(f"{path} names no format. End its name in .csv, .csv.gz, .tsv, .parquet or .xlsx.")
 
 
-def _as_tables(chunks: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
+def as_tables(chunks: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
     first_names = None
     for chunk in chunks:
         names = [str(name) for name in chunk.columns]

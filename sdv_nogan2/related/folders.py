@@ -1,18 +1,11 @@
 """Related tables as a folder of CSV files."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from sdv_nogan2.errors import InputError
-from sdv_nogan2.files import whole_or_nothing
+from sdv_nogan2.files import file_in, whole_or_nothing, write_set
 from sdv_nogan2.related.schema import Tables
-
-
-def file_in(folder: str | Path, table: str) -> Path:
-    if Path(name := f"{table}.csv").name != name:
-        raise InputError(f"The table name {table!r} cannot be that of a file. Rename the table.")
-    return Path(folder) / name
 
 
 def write_tables(tables: Tables, folder: str | Path) -> None:
@@ -24,10 +17,11 @@ def write_tables(tables: Tables, folder: str | Path) -> None:
 
 
 def write_folder(chunks: Iterable[Tables], path: str | Path, kept: Collection[str]) -> None:
-    """A new folder, whole or not at all. The `kept` tables are the same in every chunk, and are written once."""
-    with whole_or_nothing(path) as folder:
-        folder.mkdir()
-        for number, tables in enumerate(chunks):
-            for name, frame in tables.items():
-                if not number or name not in kept:
-                    frame.to_csv(file_in(folder, name), mode="a", header=not number, index=False)
+    """A new folder, whole or not at all."""
+    write_set(kept_once(chunks, kept), path)
+
+
+def kept_once(chunks: Iterable[Tables], kept: Collection[str]) -> Iterator[Tables]:
+    """The `kept` tables are the same in every chunk, so they stay only in the first."""
+    for number, tables in enumerate(chunks):
+        yield {name: frame for name, frame in tables.items() if not number or name not in kept}

@@ -10,17 +10,10 @@ def split_by_root(
 ) -> tuple[Tables, Tables]:
     """Two sets of tables, the second with the share `held_out` of each root's rows and all that belongs to them.
 
-    A table that is kept, or that some row refers to without belonging to it, stays whole on both sides, and so do
-    its own parents. Every key therefore stays valid.
+    The `shared_tables` stay whole on both sides. Every key therefore stays valid.
     """
     rng, owners, order = np.random.default_rng(seed), schema.owners(tables), schema.order(tables)
-    whole = set(schema.kept)
-    for name in reversed(order):
-        for link in schema.links_from(name):
-            if name in whole or (
-                link != owners.get(name) and not _repeats_an_owner(link.parent, name, owners)
-            ):
-                whole.add(link.parent)
+    whole = shared_tables(tables, schema)
     sides: dict[str, np.ndarray] = {}
     for name in (name for name in order if name not in whole):
         n_rows = len(tables[name])
@@ -41,6 +34,18 @@ def split_by_root(
         return {name: frame[chosen[name]].reset_index(drop=True) for name, frame in tables.items()}
 
     return side(False), side(True)
+
+
+def shared_tables(tables: Tables, schema: Schema) -> set[str]:
+    """Those that are kept, or that some row refers to without belonging to them, and their own parents."""
+    owners, shared = schema.owners(tables), set(schema.kept)
+    for name in reversed(schema.order(tables)):
+        for link in schema.links_from(name):
+            if name in shared or (
+                link != owners.get(name) and not _repeats_an_owner(link.parent, name, owners)
+            ):
+                shared.add(link.parent)
+    return shared
 
 
 def _repeats_an_owner(parent: str, name: str, owners: dict[str, Link]) -> bool:

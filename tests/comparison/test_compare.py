@@ -10,7 +10,7 @@ from sdv.single_table import GaussianCopulaSynthesizer
 
 from sdv_nogan2 import InputError, compare
 from sdv_nogan2.comparison.basis import Basis
-from sdv_nogan2.comparison.entrants import DEFAULT_SYNTHESIZERS, REAL, SHUFFLED, entrants_from
+from sdv_nogan2.comparison.entrants import REAL, SHUFFLED, entrants_from
 from sdv_nogan2.comparison.verdict import judge
 from sdv_nogan2.evaluation import SCORES
 from sdv_nogan2.sdv_versions import detect_metadata
@@ -108,7 +108,7 @@ def test_names_classes_and_instances_agree_and_change_nothing(capsys):
 
 
 def test_ours_is_the_default_and_earns_the_verdict():
-    labels = [entrant.label for entrant in entrants_from(DEFAULT_SYNTHESIZERS)]
+    labels = [entrant.label for entrant in entrants_from(None)]
     assert labels == ["NoGAN2", "CTGAN", "GaussianCopula"]
     assert quietly(people(1000), synthesizers=["NoGAN2", Poor]).verdict.choice == "NoGAN2"
 

@@ -1,7 +1,7 @@
 """Fills the report's templates."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import jinja2
@@ -16,7 +16,7 @@ from sdv_nogan2.comparison.evidence import Evidence
 from sdv_nogan2.comparison.report import charts, score_table, structure
 from sdv_nogan2.comparison.report.aggregates import ShareView, worst_views
 from sdv_nogan2.comparison.report.profiles import time_profiles
-from sdv_nogan2.comparison.verdict import copying_signs, judge, nearness_limit
+from sdv_nogan2.comparison.verdict import Recommendation, copying_signs, judge, nearness_limit
 from sdv_nogan2.evaluation.encoding import at_most
 from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.nogan2.units import MIN_GROUP
@@ -40,9 +40,9 @@ class Section(NamedTuple):
     panels: list[Panel]
 
 
-def render_summary(scores: pd.DataFrame, spread: pd.DataFrame, basis: Basis) -> str:
+def render_summary(content: dict[str, Any]) -> str:
     """The verdict and the score table, as a fragment for a notebook."""
-    return _templates().get_template("notebook.html").render(_summary(scores, spread, basis))
+    return _templates().get_template("notebook.html").render(content)
 
 
 def render_page(
@@ -50,7 +50,7 @@ def render_page(
 ) -> str:
     """The whole report, with Plotly inside it."""
     evaluator = evidence.evaluator
-    content = _summary(scores, spread, Basis.of(evaluator))
+    content = table_summary(scores, spread, Basis.of(evaluator))
     finished = scores[scores["status"] == OK]
     rows = {label: made for label, made in evidence.rows.items() if label in finished.index}
     if rows:
@@ -61,10 +61,11 @@ def render_page(
         "repeats": repeats,
         "n_holdout": len(evaluator.holdout),
     }
-    page = _templates().get_template("page.html")
-    return page.render(
-        content | facts, title=title, points=points, min_group=MIN_GROUP, plotly=get_plotlyjs()
-    )
+    return render("page.html", content | facts | {"title": title, "points": points})
+
+
+def render(page: str, content: dict[str, Any]) -> str:
+    return _templates().get_template(page).render(content, min_group=MIN_GROUP, plotly=get_plotlyjs())
 
 
 @cache
@@ -76,16 +77,40 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
-def _summary(scores: pd.DataFrame, spread: pd.DataFrame, basis: Basis) -> dict[str, Any]:
+def table_summary(scores: pd.DataFrame, spread: pd.DataFrame, basis: Basis) -> dict[str, Any]:
+    tones = partial(score_table.table_tones, basis=basis)
+    return summary_content(scores, spread, judge(scores, basis), score_table.MEASURES, tones) | {
+        "basis": basis
+    }
+
+
+def summary_content(
+    scores: pd.DataFrame,
+    spread: pd.DataFrame,
+    verdict: Recommendation,
+    measures: list[score_table.ScoreColumn],
+    tones: Callable[[pd.Series], dict[str, str]],
+) -> dict[str, Any]:
+    """What the verdict's box and the score table need."""
     return {
-        "basis": basis,
-        "verdict": judge(scores, basis),
-        "measures": score_table.MEASURES,
+        "verdict": verdict,
+        "measures": measures,
         "tables": score_table.TABLES,
-        "cells": score_table.cells(scores, spread, basis),
+        "cells": score_table.cells(scores, spread, measures, tones),
         "status": scores["status"].to_dict(),
         "colours": charts.colours_for(list(scores.index)),
     }
+
+
+def histogram_panels(view: ShareView, labels: Iterable[str], colours: dict[str, str]) -> list[Panel]:
+    return [
+        Panel(label, _misplaced(view, label), charts.histogram(view, label, colours[label]))
+        for label in labels
+    ]
+
+
+def _misplaced(view: ShareView, label: str) -> str:
+    return f"{view.errors[label]:.0%} misplaced"
 
 
 def _pictures(
@@ -111,13 +136,7 @@ def _pictures(
         if label in rows
     }
 
-    def note(view: ShareView, label: str) -> str:
-        return f"{view.errors[label]:.0%} misplaced"
-
-    def histograms(view: ShareView) -> list[Panel]:
-        return [
-            Panel(label, note(view, label), charts.histogram(view, label, colours[label])) for label in rows
-        ]
+    histograms = partial(histogram_panels, labels=rows, colours=colours)
 
     def pair_plot(view: ShareView, label: str | None) -> charts.Figure:
         colour, pair = charts.REAL_COLOUR if label is None else colours[label], list(view.columns)
@@ -128,7 +147,7 @@ def _pictures(
         return charts.point_cloud(shown, real.values[:, pair], is_date, colour)
 
     def pair_plots(view: ShareView) -> list[Panel]:
-        made = [Panel(label, note(view, label), pair_plot(view, label)) for label in rows]
+        made = [Panel(label, _misplaced(view, label), pair_plot(view, label)) for label in rows]
         return [Panel("Real holdout", "", pair_plot(view, None)), *made]
 
     def sections(order: int, limit: int, draw: Callable[[ShareView], list[Panel]]) -> list[Section]:

@@ -1,5 +1,6 @@
 """The score table's columns, how to read each, and its cells."""
 
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import pandas as pd
@@ -7,7 +8,8 @@ import pandas as pd
 from sdv_nogan2.comparison.attempt import OK
 from sdv_nogan2.comparison.basis import Basis
 from sdv_nogan2.comparison.entrants import REFERENCES
-from sdv_nogan2.comparison.verdict import EASY_TO_TELL, HARD_TO_TELL, PRIVACY_TESTS, copying_signs, duration
+from sdv_nogan2.comparison.verdict import EASY_TO_TELL, HARD_TO_TELL, copying_signs, duration
+from sdv_nogan2.evaluation.evaluator import PRIVACY_SCORES
 
 _NEAR_REAL_SIZE = 0.15
 
@@ -72,35 +74,44 @@ MEASURES = [
 TABLES = [("Fidelity", "SDV's reports"), ("Privacy", "Cost")]
 
 
-def cells(scores: pd.DataFrame, spread: pd.DataFrame, basis: Basis) -> dict[str, list[Cell]]:
+def cells(
+    scores: pd.DataFrame,
+    spread: pd.DataFrame,
+    measures: list[ScoreColumn],
+    tones_of: Callable[[pd.Series], dict[str, str]],
+) -> dict[str, list[Cell]]:
     """By label, a cell for each measure. A synthesizer that did not finish has none."""
     table = {}
     for label, row in scores.iterrows():
-        tones = {} if label in REFERENCES else _tones(row, basis)
+        toned = {} if label in REFERENCES or row["status"] != OK else tones_of(row)
         table[str(label)] = [
             Cell(
-                _text(row[measure.name], measure) or "–",
-                _text(spread.loc[label, measure.name], measure),
-                tones.get(measure.name, ""),
+                text(row[measure.name], measure) or "–",
+                text(spread.loc[label, measure.name], measure),
+                toned.get(measure.name, "") if pd.notna(row[measure.name]) else "",
             )
-            for measure in (MEASURES if row["status"] == OK else [])
+            for measure in (measures if row["status"] == OK else [])
         ]
     return table
 
 
-def _tones(row: pd.Series, basis: Basis) -> dict[str, str]:
+def tones(row: pd.Series, failed_tests: Collection[str], detections: Collection[str]) -> dict[str, str]:
     """Colour only the figures that the verdict rests on."""
-    signs = copying_signs(row, basis)
-    tones = {name: "bad" if name in signs else "good" for name in PRIVACY_TESTS}
-    for name in ("detection", "inspection"):
-        tones[name] = "good" if row[name] < HARD_TO_TELL else "fair" if row[name] < EASY_TO_TELL else "bad"
-    tones["rules_kept"] = "bad" if row["broken_rules"] else "good"
+    found = {name: "bad" if name in failed_tests else "good" for name in PRIVACY_SCORES}
+    for name in detections:
+        found[name] = "good" if row[name] < HARD_TO_TELL else "fair" if row[name] < EASY_TO_TELL else "bad"
+    return found
+
+
+def table_tones(row: pd.Series, basis: Basis) -> dict[str, str]:
+    found = tones(row, copying_signs(row, basis), ("detection", "inspection"))
+    found["rules_kept"] = "bad" if row["broken_rules"] else "good"
     if row["changed_effects"] or abs(row["effects"] - 1) < _NEAR_REAL_SIZE:
-        tones["effects"] = "bad" if row["changed_effects"] else "good"
-    return {name: tone for name, tone in tones.items() if pd.notna(row[name])}
+        found["effects"] = "bad" if row["changed_effects"] else "good"
+    return found
 
 
-def _text(value: float, measure: ScoreColumn) -> str:
+def text(value: float, measure: ScoreColumn) -> str:
     if pd.isna(value):
         return ""
     return (

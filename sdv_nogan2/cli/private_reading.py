@@ -1,0 +1,71 @@
+"""Reading for --epsilon, where no cell may decide how another is read."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sdv_nogan2.cli import options
+from sdv_nogan2.errors import InputError
+
+if TYPE_CHECKING:
+    from sdv_nogan2.cli.source import Source
+
+DOMAIN_EXAMPLE = '{"age": {"min": 0, "max": 110}, "sex": ["f", "m"]}'
+
+
+def read_privately(source: Source) -> tuple[Any, Any]:
+    """The table and its metadata. Every row is read, since in a sample one unit would push another out.
+
+    No spelling is learnt, as that would come from the cells.
+    """
+    from sdv_nogan2.files import is_parquet
+
+    if not source.given:
+        return source.read()
+    if "date_format" in source.reading:
+        raise click.UsageError(
+            "--date-format does not go with --epsilon and --metadata. Give each date a datetime_format there."
+        )
+
+    from sdv_nogan2.private import dtypes
+    from sdv_nogan2.synthesizers.dp_nogan2 import types_alone
+
+    (file,), (table,) = source.located.values(), source.given.tables.values()
+    reading = source.reading_of(file) | {"text": list(table.columns)}
+    frame, metadata = options.read_flat(file.path, reading), types_alone(source.given)
+    if is_parquet(file.path):
+        return dtypes.by_schema(frame), metadata
+    return dtypes.by_metadata(frame, table.columns, reading.get("decimal", ".")), metadata
+
+
+def read_domain(path: Path, frame: Any, metadata: Any) -> dict[str, Any]:
+    """JSON has no tuples, so a range is an object. Where the table's labels are text, so are the domain's."""
+    from sdv_nogan2.private.keys import text_of
+
+    try:
+        domain = dict(json.loads(path.read_text(encoding="utf-8-sig")).items())
+    except (ValueError, AttributeError) as error:
+        raise InputError(
+            f"{path} is not a JSON object ({error}). Write such as {DOMAIN_EXAMPLE}."
+        ) from error
+    (table,) = metadata.tables.values()
+    for name, known in domain.items():
+        sdtype = table.columns.get(name, {}).get("sdtype")
+        if (
+            isinstance(known, dict)
+            and set(known) == {"min", "max"}
+            and sdtype in (None, "numerical", "datetime")
+        ):
+            domain[name] = known["min"], known["max"]
+        elif not isinstance(known, list) or sdtype == "datetime":
+            raise InputError(
+                f"In {path}, {name!r} has {known!r}. Give a number or a date its min and max, and a category "
+                f"its labels, as in {DOMAIN_EXAMPLE}."
+            )
+        elif sdtype not in (None, "numerical") and name in frame and frame[name].dtype == object:
+            domain[name] = list(map(text_of, known))
+    return domain

@@ -1,0 +1,128 @@
+"""The options that say how large a sample is and where it goes, which `synthesize` and `sample` share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sdv_nogan2.cli import options
+from sdv_nogan2.cli.messages import say
+from sdv_nogan2.shapes import Shape
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from sdv_nogan2.cli.layout import Layout
+
+_OPTIONS = (
+    click.option(
+        "-o",
+        "--output",
+        required=True,
+        type=options.NEW_PATH,
+        help="File to write: .csv, .tsv, .csv.gz, .parquet or .xlsx; - for CSV on standard output. "
+        "For related tables, a new folder or an .xlsx.",
+    ),
+    click.option("--rows", type=click.IntRange(0), metavar="N", help="Rows to make, of one table."),
+    click.option("--sequences", type=click.IntRange(1), metavar="N", help="Sequences to make."),
+    click.option(
+        "--scale",
+        type=click.FloatRange(0, min_open=True),
+        metavar="X",
+        help="Size of related tables or sequences, as a multiple of the real ones.  [default: 1]",
+    ),
+    click.option(
+        "--plain", is_flag=True, help="Write commas, decimal points and ISO dates, not the input's spelling."
+    ),
+)
+_SIZES = {Shape.TABLE: ["rows"], Shape.SEQUENCES: ["sequences", "scale", "rows"], Shape.RELATED: ["scale"]}
+
+
+@dataclass(frozen=True)
+class SampleRequest:
+    output: Path
+    rows: int | None
+    sequences: int | None
+    scale: float | None
+    plain: bool
+
+    def check(self, shape: Shape, layout: Layout, inputs: Iterable[Path | None] = ()) -> None:
+        """Cheap, so call it before long work."""
+        from sdv_nogan2.files import check_set_output, check_table_output
+
+        given = [name for name in _SIZES[Shape.SEQUENCES] if getattr(self, name) is not None]
+        allowed = " or ".join(f"--{name}" for name in _SIZES[shape])
+        for name in given:
+            if name not in _SIZES[shape]:
+                raise click.UsageError(f"--{name} does not apply to {shape.value}. Give {allowed}.")
+        if len(given) > 1:
+            raise click.UsageError(f"--{given[0]} and --{given[1]} both set the size. Give one of them.")
+        if not math.isfinite(self.scale or 1):
+            raise click.UsageError(f"--scale is {self.scale}. Give a finite number.")
+        if self._is_set(shape, layout):
+            check_set_output(self.output, layout.endings, inputs)
+        else:
+            check_table_output(self.output, inputs, self.rows or 0)
+
+    def write(self, synthesizer: Any, shape: Shape, layout: Layout) -> None:
+        from sdv_nogan2.files import write_chunks, write_set
+        from sdv_nogan2.related.folders import kept_once
+
+        self.check(shape, layout)
+        spellings = {} if self.plain else layout.spellings
+        if shape is Shape.RELATED:
+            chunks = kept_once(synthesizer.sample_chunks(self.scale or 1.0), synthesizer.keep_tables or ())
+        elif self._is_set(shape, layout):
+            chunks = (dict.fromkeys(layout.endings, frame) for frame in self._frames(synthesizer, shape))
+        else:
+            spelling = next(iter(spellings.values()), None)
+            n_rows = write_chunks(self._frames(synthesizer, shape), self.output, spelling=spelling)
+            say(f"Wrote {n_rows:,} rows to {self.output}")
+            return
+        counts = write_set(chunks, self.output, layout.endings, spellings)
+        say(f"Wrote {self.output}: {', '.join(f'{n:,} rows of {name}' for name, n in counts.items())}")
+
+    def _is_set(self, shape: Shape, layout: Layout) -> bool:
+        """A folder of one table gives a folder too, unless the output names a format."""
+        from sdv_nogan2.files import ending_of
+
+        return shape is Shape.RELATED or bool(layout.endings and not ending_of(self.output))
+
+    def _frames(self, synthesizer: Any, shape: Shape) -> Iterator[pd.DataFrame]:
+        from sdv_nogan2.related.sequences import ENTITIES, STEPS
+
+        if shape is Shape.TABLE:
+            return synthesizer.sample_chunks(self.rows)
+        parts = synthesizer._fitted_stream().model.drawn
+        n_real = parts[ENTITIES].n_rows
+        if self.rows is not None:
+            return _first_rows(synthesizer, self.rows, parts[STEPS].n_rows / n_real)
+        return synthesizer.sample_chunks(self.sequences or max(round((self.scale or 1) * n_real), 1))
+
+
+def _first_rows(synthesizer: Any, n_rows: int, mean_length: float) -> Iterator[pd.DataFrame]:
+    """Whole sequences, but for the last."""
+    while True:
+        for frame in synthesizer.sample_chunks(int(n_rows / mean_length) + 1):
+            yield frame.head(n_rows)
+            if (n_rows := n_rows - len(frame)) <= 0:
+                return
+
+
+def sample_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add every option of sampling. The command gets them as one `SampleRequest`, `wanted`."""
+
+    @wraps(command)
+    def with_request(**values: Any) -> Any:
+        wanted = SampleRequest(**{field.name: values.pop(field.name) for field in fields(SampleRequest)})
+        return command(wanted=wanted, **values)
+
+    for option in reversed(_OPTIONS):
+        option(with_request)
+    return with_request

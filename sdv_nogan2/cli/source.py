@@ -1,0 +1,91 @@
+"""What a command reads: one table, or the tables of a folder or a workbook, with their metadata."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import click
+import pandas as pd
+
+from sdv_nogan2.cli import metadata as metadata_files
+from sdv_nogan2.cli.layout import Layout
+from sdv_nogan2.cli.messages import say
+from sdv_nogan2.cli.options import read_flat
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.files import Spelling, TableFile, find_tables
+
+
+class Source:
+    """Its shape is known before any row is read, so that a mistake in the options is found at once."""
+
+    def __init__(self, path: Path, metadata_path: Path | None, reading: dict[str, Any]) -> None:
+        self.path, self._metadata_path, self._reading = path, metadata_path, reading
+
+    @cached_property
+    def _given(self) -> Any:
+        return self._metadata_path and metadata_files.load(self._metadata_path)
+
+    @cached_property
+    def files(self) -> dict[str, TableFile]:
+        """By table. Empty where the path is itself the table. Metadata chooses among those that there are."""
+        described = list(self._given.tables) if self._given else []
+        is_one = self._reading.get("format") == "parquet" if self.path.is_dir() else "sheet" in self._reading
+        found = {} if is_one else find_tables(self.path, described)
+        if not described or max(len(described), len(found)) == 1:
+            return found
+        if absent := [name for name in described if name not in found]:
+            held = f"the tables {list(found)}" if found else "one table"
+            raise InputError(
+                f"{self._metadata_path} describes {absent}, but {self.path} holds {held}. Give a folder or a "
+                "workbook with a file or a sheet of each name. To use one table alone, give its file, or --sheet."
+            )
+        if others := [name for name in found if name not in described]:
+            say(f"Note: Left out, since the metadata lacks them: {', '.join(others)}.")
+        return {name: found[name] for name in described}
+
+    @property
+    def paths(self) -> list[Path]:
+        return [file.path for file in self.files.values()] or [self.path]
+
+    @property
+    def is_related(self) -> bool:
+        return len(self.files) > 1
+
+    @property
+    def has_sequences(self) -> bool:
+        return bool(self._given and not self.is_related and [*self._given.tables.values()][0].sequence_key)
+
+    def new_layout(self) -> Layout:
+        """One whose spellings are yet to be learnt, by `read`."""
+        spellings = {name: Spelling() for name in self.files or [""]}
+        return Layout(spellings, {name: file.ending for name, file in self.files.items()})
+
+    def read(self, layout: Layout | None = None, most_cells: int | None = None) -> tuple[Any, Any]:
+        """A DataFrame, or a dict of related ones; and the given metadata, or else one that is detected and shown."""
+        files = self.files or {"": TableFile(self.path)}
+        texts = self._reading.get("text", ())
+        text_of = by_table("--text", texts, files) if self.is_related else dict.fromkeys(files, texts)
+        tables: dict[str, pd.DataFrame] = {}
+        for place, (name, file) in enumerate(files.items()):
+            reading = self._reading | {"text": text_of[name], "spelling": layout and layout.spellings[name]}
+            if file.sheet is not None:
+                reading["sheet"] = file.sheet
+            if self._given:
+                reading = metadata_files.guide_reading([*self._given.tables.values()][place], reading)
+            tables[name] = read_flat(file.path, reading, most_cells)
+        data = tables if self.is_related else tables.popitem()[1]
+        return data, self._given or metadata_files.detect_and_show(data)
+
+
+def by_table(option: str, columns: Iterable[str], tables: Collection[str]) -> dict[str, list[str]]:
+    """Each table's share of the columns that were given as TABLE.COLUMN."""
+    shares: dict[str, list[str]] = {name: [] for name in tables}
+    for column in columns:
+        if not (fitting := [name for name in tables if column.startswith(f"{name}.")]):
+            raise click.UsageError(
+                f"{option} {column} names no table. Give TABLE.COLUMN, for one of {[*tables]}."
+            )
+        name = max(fitting, key=len)
+        shares[name].append(column.removeprefix(f"{name}."))
+    return shares

@@ -31,7 +31,7 @@ _SHOWN = [
     "rebuilt",
     "seconds",
 ]
-_ALSO_FOR_RELATED = ["sdv_quality", "sdv_diagnostic"]
+_SDV_SCORES = ["sdv_quality", "sdv_diagnostic"]
 
 
 @click.command()
@@ -117,7 +117,9 @@ def compare(
         write_table(result.runs, scores)
 
     is_piped = Path("-") in (output, scores)
-    shown = result.filter(_SHOWN if shape is Shape.TABLE else _SHOWN + _ALSO_FOR_RELATED)
+    shown = result.filter(_SHOWN)
+    if shape is not Shape.TABLE:
+        shown = shown.join(result[_SDV_SCORES]).dropna(axis=1, how="all")
     shown = shown.round(dict.fromkeys(shown, 3) | {"rebuilt": 0})
     click.echo(f"{shown.to_string(na_rep='', index_names=False)}\n\n{result.verdict}", err=is_piped)
     for label, error in result["error"][result["error"] != ""].items():

@@ -19,8 +19,11 @@ from sdv_nogan2.comparison.tasks import RelatedTask, SequenceTask
 from sdv_nogan2.comparison.verdict import copying_signs
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.evaluator import PRIVACY_SCORES
+from sdv_nogan2.evaluation.identity import unit_labels
+from sdv_nogan2.evaluation.personal import people_in
 from sdv_nogan2.evaluation.related import RelatedEvaluator, worst_scores
 from sdv_nogan2.evaluation.schema import single_table
+from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.people.findings import column_names
 from sdv_nogan2.related import sequences
 from sdv_nogan2.related.schema import Schema, Tables
@@ -28,14 +31,14 @@ from sdv_nogan2.related.split import shared_tables, split_by_root
 
 
 def compare_related(
-    tables: Tables, metadata: Any, kept: Collection[str], contest: Contest
+    tables: Tables, metadata: Any, kept: Collection[str], unit: Any, contest: Contest
 ) -> RelatedComparison:
     schema = Schema.read(metadata.to_dict(), kept)
-    return _compare(tables, schema, partial(RelatedTask, metadata=metadata), (), contest)
+    return _compare(tables, schema, partial(RelatedTask, metadata=metadata), unit, (), contest)
 
 
 def compare_sequences(
-    frame: pd.DataFrame, metadata: Any, public_columns: Any, contest: Contest
+    frame: pd.DataFrame, metadata: Any, unit: Any, public_columns: Any, contest: Contest
 ) -> RelatedComparison:
     """The context is found once, and goes to each class that takes it: PAR does not look for it."""
     table = single_table(metadata)[1]
@@ -48,6 +51,7 @@ def compare_sequences(
         sequences.nest(frame, schema),
         schema,
         lambda train: SequenceTask(sequences.flatten(train, table), metadata, schema),
+        unit,
         column_names("public_columns", public_columns, frame.columns),
         replace(contest, entrants=entrants),
     )
@@ -57,14 +61,19 @@ def _compare(
     tables: Tables,
     schema: Schema,
     task_for: Callable[[Tables], Task],
+    unit: Any,
     public: Collection[str],
     contest: Contest,
 ) -> RelatedComparison:
-    _check_roots(tables, schema)
+    unit_columns = _unit_columns(tables, schema, unit, public)
+    units = {
+        name: Units.labelled(unit_labels(tables[name][columns])) for name, columns in unit_columns.items()
+    }
+    _check_roots(tables, schema, units)
 
     def prepare(seed: int) -> Round:
-        train, holdout = split_by_root(tables, schema, seed=seed)
-        evaluator = RelatedEvaluator(tables, (train, holdout), schema, public, seed)
+        train, holdout = split_by_root(tables, schema, seed=seed, units=units)
+        evaluator = RelatedEvaluator(tables, (train, holdout), schema, unit_columns, public, seed)
         references = {REAL: train, SHUFFLED: _shuffled(train, schema, seed)}
         return Round(task_for(train), references, evaluator, partial(_examine, evaluator))
 
@@ -79,17 +88,29 @@ def _compare(
     return RelatedComparison.from_runs(records, evidence)
 
 
-def _check_roots(tables: Tables, schema: Schema) -> None:
+def _unit_columns(tables: Tables, schema: Schema, unit: Any, public: Collection[str]) -> dict[str, list[str]]:
+    """By root table. Its rows may be orders, say, whose customers have no table of their own."""
+    found = {}
+    for name in tables.keys() - schema.owners(tables).keys() - set(schema.kept):
+        if columns := list((table := schema.own_table(name))["columns"]):
+            people = people_in(tables[name][columns], table, unit, [one for one in public if one in columns])
+            found[name] = people.unit_columns
+    return found
+
+
+def _check_roots(tables: Tables, schema: Schema, units: Mapping[str, Units]) -> None:
     """Those that are split, and whose rows belong to no other table that is."""
     shared, owners = shared_tables(tables, schema), schema.owners(tables)
     if shared >= set(tables):
         raise InputError("Every table is kept, so there is nothing to compare. Keep fewer.")
     for name, frame in tables.items():
         is_root = name not in owners or owners[name].parent in shared
-        if is_root and name not in shared and len(frame) < MIN_UNITS:
+        n_entities = len(units.get(name, frame))
+        if is_root and name not in shared and n_entities < MIN_UNITS:
             raise InputError(
-                f"There are {len(frame)} {name}. A comparison needs at least {MIN_UNITS}, as none may be in both "
-                "halves. If they are a public table, name it in keep_tables (--keep-table)."
+                f"Table {name!r} has {n_entities} root entities. A comparison needs at least {MIN_UNITS}, as none "
+                "may be in both halves. If the table is public, name it in keep_tables (--keep-table). If its rows "
+                "are each about someone else, give unit=False (--no-unit)."
             )
 
 
@@ -110,7 +131,7 @@ def _shuffled(train: Tables, schema: Schema, seed: int) -> Tables:
 def _examine(evaluator: RelatedEvaluator, synthetic: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
     """Each score's worst figure, all its `parts`, and the privacy tests that some table fails."""
     made = evaluator.encode(dict(synthetic))
-    figures, failed, leaks = evaluator.fidelity(made), {}, []
+    figures, failed, leaks = evaluator.fidelity(made), dict[str, str](), []
     for name, found in evaluator.privacy(made).items():
         figures |= {(score, name): found[score] for score in PRIVACY_SCORES}
         signs = copying_signs(pd.Series(found), Basis.of(evaluator.evaluators[name]))

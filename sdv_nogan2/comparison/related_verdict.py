@@ -32,13 +32,16 @@ def judge_related(scores: pd.DataFrame, parts: pd.DataFrame, evaluator: RelatedE
         name: Basis.of(one) for name, one in evaluator.evaluators.items() if name not in evaluator.shared
     }
     notes = ["Each root entity is in one half, with all that belongs to it."]
+    for name, columns in sorted(evaluator.unit_columns.items()):
+        if columns:
+            notes.append(f"Rows of {name} with the same {', '.join(columns)} are one entity.")
     if evaluator.shared:
         notes.append(
             f"Whole in both halves, so not tested for detection or leaks: {', '.join(sorted(evaluator.shared))}."
         )
     if personal := [f"{name}.{column}" for name, basis in bases.items() for column in basis.left_out]:
         notes.append(f"Personal, so scored only for leaks: {', '.join(personal)}.")
-    n_units = min((basis.n_units for basis in bases.values()), default=1)
+    n_units = max((basis.n_units for basis in bases.values()), default=1)
     return Recommendation(
         choice, headline, findings, usual_caveats(entrants, notes, n_units, "root entities")
     )

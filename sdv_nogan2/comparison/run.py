@@ -80,10 +80,10 @@ def compare(
     entrants = [replace(entrant, options=given) for entrant in entrants_from(synthesizers, shape)]
     contest = Contest(entrants, range(random_state, random_state + repeats), time_limit, verbose)
     if shape is Shape.RELATED:
-        return compare_related(tables, metadata, keep_tables or (), contest)
+        return compare_related(tables, metadata, keep_tables or (), unit, contest)
     (frame,) = tables.values()
     if shape is Shape.SEQUENCES:
-        return compare_sequences(frame, metadata, public_columns, contest)
+        return compare_sequences(frame, metadata, unit, public_columns, contest)
     return _compare_rows(frame, metadata, target, unit, public_columns, contest)
 
 

@@ -38,9 +38,7 @@ class Identity:
         """
         groupings = []
         if self._unit_columns and set(self._unit_columns) <= set(frame.columns):
-            ids = frame[self._unit_columns]
-            labels = pd.factorize(pd.util.hash_pandas_object(ids, index=False))[0]
-            groupings.append(np.where(ids.isna().all(axis=1), -1, labels))
+            groupings.append(unit_labels(frame[self._unit_columns]))
         if self._constants_tell_units:
             groupings.append(pd.factorize(fingerprints(values[:, self.constant]))[0])
         return min([Units.single(len(frame)), *map(self._without_crowds, groupings)], key=len)
@@ -57,6 +55,15 @@ class Identity:
         units = Units.labelled(labels)
         is_crowd = units.sizes > max(3 * self._real.units.sizes.max(), len(labels) // 20)
         return Units.labelled(np.where(is_crowd[units.of_rows], -1, labels))
+
+
+def unit_labels(ids: pd.DataFrame) -> np.ndarray:
+    """A number for each combination of ids, for `Units.labelled`. A row with no id is about nobody else."""
+    labels = np.full(len(ids), -1)
+    if len(ids.columns):
+        is_named = ids.notna().any(axis=1).to_numpy()
+        labels[is_named] = pd.factorize(pd.util.hash_pandas_object(ids[is_named], index=False))[0]
+    return labels
 
 
 def finest(values: np.ndarray, columns: list[int], limit: int) -> list[int]:

@@ -1,6 +1,6 @@
 """Every score of synthetic related tables. Sequences are scored as two of those: entities and their steps."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation import boosting, families, sdv_reports
 from sdv_nogan2.evaluation.evaluator import PRIVACY_SCORES, Evaluator
 from sdv_nogan2.evaluation.families import View
+from sdv_nogan2.evaluation.identity import unit_labels
 from sdv_nogan2.evaluation.personal import people_in
 from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.evaluation.schema import check_columns, checked_table, is_scored, stacked
@@ -35,6 +36,7 @@ class EncodedTables:
 class RelatedEvaluator:
     """Scores any number of synthetic sets of tables against one `split_by_root` of the `real` ones.
 
+    `unit_columns` tell whom a row is about, in each root table that has several rows for one person.
     `shared` tables are whole in both halves, so they have no unseen rows to be scored against. `evaluators`
     has one for each table with anything to score, and `counted` names the columns of children that it gains.
     """
@@ -44,10 +46,11 @@ class RelatedEvaluator:
         real: Tables,
         halves: tuple[Tables, Tables],
         schema: Schema,
+        unit_columns: Mapping[str, list[str]],
         public_columns: Collection[str] = (),
         seed: int = 0,
     ) -> None:
-        self.schema, self._seed = schema, seed
+        self.schema, self.unit_columns, self._seed = schema, unit_columns, seed
         self._order, self._owners, self.shared = (
             schema.order(real),
             schema.owners(real),
@@ -142,7 +145,7 @@ class RelatedEvaluator:
             if owner := self._owners.get(name):
                 units[name] = Units.labelled(np.r_[units[owner.parent].of_rows, -1][parent_rows[owner]])
             else:
-                units[name] = Units.single(len(frames[name]))
+                units[name] = Units.labelled(unit_labels(frames[name][self.unit_columns.get(name, [])]))
         return frames, parent_rows, units
 
     def _own(self, tables: EncodedTables, name: str) -> View:

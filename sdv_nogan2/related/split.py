@@ -1,23 +1,31 @@
 """Split related tables by root entity, so that nobody is on both sides."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.related.schema import Link, Schema, Tables
 
 
 def split_by_root(
-    tables: Tables, schema: Schema, held_out: float = 0.5, seed: int = 0
+    tables: Tables,
+    schema: Schema,
+    held_out: float = 0.5,
+    seed: int = 0,
+    units: Mapping[str, Units] | None = None,
 ) -> tuple[Tables, Tables]:
     """Two sets of tables, the second with the share `held_out` of each root's rows and all that belongs to them.
 
-    The `shared_tables` stay whole on both sides. Every key therefore stays valid.
+    The `shared_tables` stay whole on both sides. Every key therefore stays valid. A root that has several rows for
+    one person gives its `units`, and is split by those.
     """
     rng, owners, order = np.random.default_rng(seed), schema.owners(tables), schema.order(tables)
     whole = shared_tables(tables, schema)
     sides: dict[str, np.ndarray] = {}
     for name in (name for name in order if name not in whole):
-        n_rows = len(tables[name])
-        sides[name] = rng.permutation(n_rows) < round(held_out * n_rows)
+        entities = (units or {}).get(name) or Units.single(len(tables[name]))
+        sides[name] = entities.spread(rng.permutation(len(entities)) < round(held_out * len(entities)))
         if (owner := owners.get(name)) and owner.parent in sides:
             parents = owner.rows(tables)
             sides[name] = np.where(parents < 0, sides[name], sides[owner.parent][parents])

@@ -1,0 +1,149 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from sdv_nogan2.cli import main
+from sdv_nogan2.files import find_tables, read_table, write_set, write_table
+from sdv_nogan2.related import sampling
+from tests.cli.test_commands import run
+from tests.related.support import fitted, shop
+
+ENDINGS = {"customers": ".tsv", "products": ".parquet", "orders": ".csv", "lines": ".csv.gz"}
+
+
+@pytest.fixture(autouse=True)
+def real(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tables = shop(60)
+    write_set([tables], "shop", ENDINGS)
+    tables["orders"].to_csv("shop/orders.csv", sep=";", decimal=",", date_format="%d.%m.%Y", index=False)
+    return tables
+
+
+@pytest.fixture
+def visits():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"patient": np.repeat(np.arange(60), 5), "day": np.tile(np.arange(5) * 7, 60)})
+    frame["arm"] = rng.choice(["a", "b"], 60)[frame.patient]
+    frame["weight"] = (rng.normal(80, 9, 60)[frame.patient] + rng.normal(0, 0.5, 300)).round(1)
+    sdtypes = {"patient": "id", "day": "numerical", "arm": "categorical", "weight": "numerical"}
+    table = {"columns": {name: {"sdtype": sdtype} for name, sdtype in sdtypes.items()}}
+    table |= {"sequence_key": "patient", "sequence_index": "day"}
+    Path("trial").mkdir()
+    write_table(frame, "trial/visits.csv")
+    Path("visits.json").write_text(json.dumps({"tables": {"visits": table}}))
+
+
+def read(path):
+    return {name: read_table(file.path, sheet=file.sheet) for name, file in find_tables(Path(path)).items()}
+
+
+def assert_keys_are_valid(made):
+    for child, key, parent in [
+        ("orders", "customer_id", "customers"),
+        ("lines", "order_id", "orders"),
+        ("lines", "product_id", "products"),
+    ]:
+        assert made[parent][key].is_unique and made[child][key].isin(made[parent][key]).all()
+
+
+def test_a_folder_gives_a_folder_of_the_same_files_in_the_same_spelling(real, monkeypatch):
+    monkeypatch.setattr(sampling, "_CHUNK_ROWS", 500)
+    Path("shop/README.md").write_text("About the shop")
+    output = run("synthesize shop -o out --keep-table products --scale 2")
+    for line in ["lines.order_id -> orders.order_id", "made up: customers.customer_id", "README.md"]:
+        assert line in output
+    assert {path.name for path in Path("out").iterdir()} == {"".join(one) for one in ENDINGS.items()}
+    assert pd.read_csv("out/orders.csv", sep=";").placed.str.fullmatch(r"\d\d\.\d\d\.\d{4}").all()
+    made = read("out")
+    assert_keys_are_valid(made)
+    assert len(made["customers"]) == 120
+    assert not made["customers"].customer_id.isin(real["customers"].customer_id).any()
+    pd.testing.assert_frame_equal(made["products"], real["products"])
+
+
+def test_fit_then_sample_with_saved_metadata_equals_synthesize():
+    run("synthesize shop -o direct --save-metadata shop/metadata.json --seed 3")
+    write_table(pd.DataFrame({"a": [1]}), "shop/scratch.csv")
+    output = run("fit shop -o model.pkl --metadata shop/metadata.json --seed 3")
+    assert "Detected" not in output and "metadata lacks them: scratch" in output
+    run("sample model.pkl -o later")
+    for name in ("customers.tsv", "orders.csv", "products.parquet"):
+        assert Path("later", name).read_bytes() == Path("direct", name).read_bytes()
+    run("sample model.pkl -o plain --plain")
+    assert ";" not in Path("plain/orders.csv").read_text()
+    assert "--rows does not apply to related tables" in run("sample model.pkl -o rows --rows 5", 2)
+
+
+def test_a_workbook_gives_a_workbook_and_a_sheet_is_one_table(real):
+    write_set([real], "shop.xlsx")
+    run("synthesize shop.xlsx -o out.xlsx")
+    assert list(made := read("out.xlsx")) == list(real)
+    assert_keys_are_valid(made)
+    run("synthesize shop.xlsx -o products.csv --sheet products")
+    assert list(read_table("products.csv")) == list(real["products"])
+
+
+def test_a_model_saved_from_python_gives_csv_files(real):
+    fitted({name: real[name] for name in ("customers", "orders")}).save("model.pkl")
+    run("sample model.pkl -o out --scale 0.5")
+    assert len(read_table("out/customers.csv")) == 30
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("shop -o shop", "would change the input"),
+        ("shop -o shop/out", "would change the input"),
+        ("shop -o out.csv", "Name a new folder"),
+        ("shop -o -", "Name a new folder"),
+        ("shop -o visits.json", "a file has that name"),
+        ("shop -o trial", "or an empty folder"),
+        ("shop -o out --rows 5", "Give --scale"),
+        ("shop -o out --scale inf", "finite"),
+        ("shop -o out --epsilon 1", "--epsilon does not apply"),
+        ("shop -o out --method beta-ipf", "beta-ipf does not apply"),
+        ("shop -o out --unit tier", "--unit does not apply"),
+        ("shop -o out --public tier", "TABLE.COLUMN"),
+        ("shop -o out --text customers.rank", "no column 'rank'"),
+        ("shop -o out --keep-table prices", "'prices', which is no table"),
+        ("shop -o out --metadata visits.json", "describes ['visits']"),
+        ("shop/orders.csv -o out.csv --scale 2", "Give --rows"),
+        ("shop/orders.csv -o out.csv --keep-table orders", "is for related tables"),
+        ("trial -o out --metadata visits.json --scale 2 --rows 9", "both set the size"),
+    ],
+)
+def test_mistakes_get_a_message_and_no_file(visits, arguments, message):
+    before = set(Path().rglob("*"))
+    outcome = CliRunner().invoke(main, f"synthesize {arguments}")
+    assert outcome.exit_code in (1, 2) and message in outcome.output, outcome.output
+    assert set(Path().rglob("*")) == before
+
+
+def test_a_sequence_key_gives_sequences_in_any_of_three_sizes(visits):
+    assert "along each: arm" in run("fit trial --metadata visits.json -o model.pkl")
+    for size, n_rows in {"": 300, "--scale 0.5": 150, "--sequences 7": 35, "--rows 23": 23}.items():
+        assert f"Wrote {n_rows} rows" in run(f"sample model.pkl -o out.csv {size}")
+        steps = read_table("out.csv").groupby("patient").day.diff().dropna()
+        assert (steps == 7).all()
+    run("sample model.pkl -o out")
+    assert len(read_table("out/visits.csv")) == 300
+
+
+def test_an_option_for_rows_still_works_with_a_sequence_key(visits):
+    output = run("synthesize trial/visits.csv --metadata visits.json -o out.csv --method beta-ipf --rows 12")
+    assert "does not depend on the row before" in output and len(read_table("out.csv")) == 12
+
+
+def test_compare_takes_a_folder_and_sequences(visits):
+    Path("shop/lines.csv.gz").unlink()
+    output = run("compare shop -o shop.html -s NoGAN2 --keep-table products --scores scores.csv")
+    assert "with_children" in output and "along_sequences" not in output
+    assert read_table("scores.csv").sdv_diagnostic[0] == 1
+    assert "along_sequences" in run("compare trial --metadata visits.json -o trial.html -s NoGAN2")
+    assert "--points does not apply" in run("compare shop -o other.html --points", 2)
+    assert "'CTGAN' is not a synthesizer of related tables" in run("compare shop -o other.html -s CTGAN", 1)

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
 import click
-import pandas as pd
 
 from sdv_nogan2.cli import metadata as metadata_files
 from sdv_nogan2.cli.layout import Layout
@@ -14,6 +14,7 @@ from sdv_nogan2.cli.messages import say
 from sdv_nogan2.cli.options import read_flat
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import Spelling, TableFile, find_tables
+from sdv_nogan2.related.schema import Link, Schema, Tables
 
 
 class Source:
@@ -30,7 +31,8 @@ class Source:
     def files(self) -> dict[str, TableFile]:
         """By table. Empty where the path is itself the table. Metadata chooses among those that there are."""
         described = list(self._given.tables) if self._given else []
-        is_one = self._reading.get("format") == "parquet" if self.path.is_dir() else "sheet" in self._reading
+        named_format = self._reading.get("format")
+        is_one = named_format == "parquet" if self.path.is_dir() else named_format or "sheet" in self._reading
         found = {} if is_one else find_tables(self.path, described)
         if not described or max(len(described), len(found)) == 1:
             return found
@@ -66,7 +68,7 @@ class Source:
         files = self.files or {"": TableFile(self.path)}
         texts = self._reading.get("text", ())
         text_of = by_table("--text", texts, files) if self.is_related else dict.fromkeys(files, texts)
-        tables: dict[str, pd.DataFrame] = {}
+        tables: Tables = {}
         for place, (name, file) in enumerate(files.items()):
             reading = self._reading | {"text": text_of[name], "spelling": layout and layout.spellings[name]}
             if file.sheet is not None:
@@ -74,8 +76,28 @@ class Source:
             if self._given:
                 reading = metadata_files.guide_reading([*self._given.tables.values()][place], reading)
             tables[name] = read_flat(file.path, reading, most_cells)
+        _match_key_types(
+            tables, Schema.read(self._given.to_dict()).links if self._given else _namesakes(tables)
+        )
         data = tables if self.is_related else tables.popitem()[1]
         return data, self._given or metadata_files.detect_and_show(data)
+
+
+def _namesakes(tables: Tables) -> list[Link]:
+    pairs = permutations(tables, 2)
+    return [
+        Link(one, name, other, name) for one, other in pairs for name in tables[one] if name in tables[other]
+    ]
+
+
+def _match_key_types(tables: Tables, links: Iterable[Link]) -> None:
+    """Codes such as 099 and 100 are read as text, but as numbers in a table that happens to hold only the latter."""
+    for parent, key, child, column in links:
+        keys, values = tables[parent].get(key), tables[child].get(column)
+        if keys is not None and values is not None and keys.dtype == object and values.dtype.kind in "iu":
+            texts = values.astype(object).map(str, "ignore")
+            if texts.dropna().isin(keys).all():
+                tables[child][column] = texts.where(values.notna(), None)
 
 
 def by_table(option: str, columns: Iterable[str], tables: Collection[str]) -> dict[str, list[str]]:

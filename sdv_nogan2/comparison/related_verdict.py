@@ -41,7 +41,7 @@ def judge_related(scores: pd.DataFrame, parts: pd.DataFrame, evaluator: RelatedE
         )
     if personal := [f"{name}.{column}" for name, basis in bases.items() for column in basis.left_out]:
         notes.append(f"Personal, so scored only for leaks: {', '.join(personal)}.")
-    n_units = max((basis.n_units for basis in bases.values()), default=1)
+    n_units = next((basis.n_units for basis in bases.values()), 1)  # roots come first
     return Recommendation(
         choice, headline, findings, usual_caveats(entrants, notes, n_units, "root entities")
     )

@@ -21,6 +21,8 @@ def contained(seed: int) -> Iterator[None]:
             warnings.filterwarnings("ignore", "We strongly recommend saving the metadata")
             # A training half seldom covers the range that was detected on the whole table.
             warnings.filterwarnings("ignore", "The training data does not cover the full range")
+            # PAR says this of a table of its own, in which it has moved the context.
+            warnings.filterwarnings("ignore", "The metadata lists columns in a different order")
             yield
     finally:
         np.random.set_state(state)  # noqa: NPY002

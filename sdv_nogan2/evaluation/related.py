@@ -1,7 +1,7 @@
 """Every score of synthetic related tables. Sequences are scored as two of those: entities and their steps."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -79,7 +79,11 @@ class RelatedEvaluator:
             first, second = (units[name] for _, _, units in linked)
             units = Units.labelled(np.r_[first.of_rows, len(first) + second.of_rows])
             public = [column for column in public_columns if column in table["columns"]]
-            people = people_in(stacked(train, holdout, [])[list(table["columns"])], table, units, public)
+            # Stacked on itself, a shared table would have no name that is rare.
+            searched = (train, first) if name in self.shared else (stacked(train, holdout, []), units)
+            people = replace(
+                people_in(searched[0][list(table["columns"])], table, searched[1], public), units=units
+            )
             self.evaluators[name] = Evaluator(
                 train, holdout, description, public_columns=public, random_state=seed, people=people
             )
@@ -89,10 +93,9 @@ class RelatedEvaluator:
     def encode(self, tables: Tables) -> EncodedTables:
         """Tables in the coding of `train` and `holdout`."""
         frames, parent_rows, units = self._linked(tables, "synthetic")
-        rows = {
-            name: EncodedRows(one.encode(frames[name]).values, units[name])
-            for name, one in self.evaluators.items()
-        }
+        values = {name: np.empty((len(frame), 0)) for name, frame in frames.items()}
+        values |= {name: one.encode(frames[name]).values for name, one in self.evaluators.items()}
+        rows = {name: EncodedRows(values[name], units[name]) for name in frames}
         return EncodedTables(frames, parent_rows, rows)
 
     def fidelity(self, made: EncodedTables) -> dict[tuple[str, str], float]:
@@ -150,25 +153,25 @@ class RelatedEvaluator:
 
     def _own(self, tables: EncodedTables, name: str) -> View:
         """A table's own scored columns, of which there may be none."""
+        if name not in self.evaluators:
+            return View(tables.rows[name], np.empty(0, bool))
         encoder, rows = self.evaluators[name].encoder, tables.rows[name]
         is_own = np.isin(encoder.names, list(self.schema.tables[name]["columns"]))
         return View(EncodedRows(rows.values[:, is_own], rows.units), encoder.is_category[is_own])
 
     def _views(self, tables: EncodedTables) -> Iterator[tuple[tuple[str, str], View]]:
-        own = {name: self._own(tables, name) for name in self.evaluators if name not in self.shared}
+        own = {name: self._own(tables, name) for name in self._order if name not in self.shared}
         for name, view in own.items():
-            if not len(view.is_category):
-                continue
-            yield ("in_tables", name), view
+            if has_columns := view.is_category.size > 0:
+                yield ("in_tables", name), view
             for link in (link for link in self.schema.links_from(name) if link.parent in own):
-                parents, rows = own[link.parent], tables.parent_rows[link]
-                if len(parents.is_category):
-                    yield ("with_parents", link_name(link)), families.with_parents(view, parents, rows)
+                parents, rows, part = own[link.parent], tables.parent_rows[link], link_name(link)
                 labels = families.commonest_labels(self._own(self.holdout, name))
-                yield ("with_children", link_name(link)), families.with_children(parents, view, rows, labels)
-                if "sequence_index" in (table := self.schema.tables[name]):
-                    names = self.evaluators[name].encoder.names
-                    index = table["sequence_index"]
+                yield ("with_children", part), families.with_children(parents, view, rows, labels)
+                if has_columns and parents.is_category.size:
+                    yield ("with_parents", part), families.with_parents(view, parents, rows)
+                if has_columns and "sequence_index" in (table := self.schema.tables[name]):
+                    names, index = self.evaluators[name].encoder.names, table["sequence_index"]
                     times = view.rows.values[:, names.index(index)] if index in names else rows
                     yield ("along_sequences", name), families.with_step_before(view, rows, times)
 

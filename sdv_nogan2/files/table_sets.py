@@ -68,13 +68,18 @@ def _table_name(entry: Path) -> str | None:
 
 
 def _are_parts(entries: list[Path]) -> bool:
-    """Whether they are Parquet, and either named as the parts of one table or alike in most of their columns."""
+    """Whether they are Parquet, and either partitions or alike in most of their columns.
+
+    A numbered part may have gained any number of columns since the first was written.
+    """
     if not all(map(formats.is_parquet, entries)):
         return False
-    if len({re.sub(r"[=\d].*", "", entry.name) for entry in entries}) < 2:
+    if all("=" in entry.name for entry in entries):
         return True
     try:
         columns = [set(typed.parquet_columns(entry)) for entry in entries]
     except (OSError, pa.ArrowException):
         return False  # reading each by itself then names the damaged one
-    return 2 * len(set.intersection(*columns)) > len(set.union(*columns))
+    are_numbered = len({re.sub(r"\d.*", "", entry.name) for entry in entries}) == 1
+    reference = min(columns, key=len) if are_numbered else set.union(*columns)
+    return 2 * len(set.intersection(*columns)) > len(reference)

@@ -88,6 +88,14 @@ def test_a_workbook_gives_a_workbook_and_a_sheet_is_one_table(real):
     assert list(read_table("products.csv")) == list(real["products"])
 
 
+def test_padded_keys_are_linked_to_a_child_that_has_none_with_a_leading_zero():
+    users = pd.DataFrame({"user_id": [f"{number:03}" for number in range(90, 150)]})
+    likes = pd.DataFrame({"user_id": [*range(100, 150), *range(100, 120), None], "stars": 3}, dtype=object)
+    write_set([{"users": users, "likes": likes}], "site")
+    assert "likes.user_id -> users.user_id" in run("fit site -o first.pkl --save-metadata site.json")
+    assert "Protecting 60 users" in run("fit site -o second.pkl --metadata site.json")
+
+
 def test_a_model_saved_from_python_gives_csv_files(real):
     fitted({name: real[name] for name in ("customers", "orders")}).save("model.pkl")
     run("sample model.pkl -o out --scale 0.5")

@@ -105,6 +105,23 @@ def test_nobody_is_in_both_halves_where_people_have_no_table_of_their_own():
     assert len(seen) == len(unseen) == len(evaluator.train.rows["doses"].units) == 30 and not seen & unseen
 
 
+def test_tables_of_only_keys_are_judged_by_their_numbers_of_children():
+    class KeysOfOneChild(OneChild):
+        def draw(self, fresh):
+            return {name: frame[["person_id"]] for name, frame in super().draw(fresh).items()}
+
+    keys = {name: frame[["person_id"]] for name, frame in clinic(100).items()}
+    assert compare(keys, None, [KeysOfOneChild], verbose=False)["detection"].iloc[0] > 0.95
+
+
+def test_rare_labels_of_a_table_in_both_halves_may_be_made_up():
+    tables = clinic(100)
+    tables["rooms"] = pd.DataFrame({"room_id": np.arange(8), "label": list("abcdefgh")})
+    tables["visits"]["room_id"] = np.arange(len(tables["visits"])) % 8
+    result = compare(tables, None, ["NoGAN2"], verbose=False)
+    assert result.loc["NoGAN2", "sdv_diagnostic"] == 1 and "leaks: rooms" in str(result.verdict)
+
+
 def test_hma_runs_beside_us_and_its_refusal_is_only_reported():
     tables = {name: frame.iloc[:, :2] for name, frame in clinic(24).items()}
     assert compare(tables, verbose=False)["status"][["NoGAN2", "HMA"]].tolist() == ["ok", "ok"]

@@ -29,6 +29,7 @@ def folder_of(files):
         ({"people.parquet": "abc", "visits.parquet": "ade"}, ["people", "visits"]),
         ({"people/part-0.parquet": "abc", "visits/day=1/x.parquet": "ade"}, ["people", "visits"]),
         ({"people.csv.gz": "ab", "visits.v2.xlsx": "ab", "~$visits.xlsx": "a"}, ["people", "visits.v2"]),
+        ({"table1.parquet": "abc", "table2.parquet": "ade"}, ["table1", "table2"]),
         ({"people.tsv": "ab", "old/people.csv": "ab"}, ["people"]),
     ],
 )

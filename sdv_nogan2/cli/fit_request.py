@@ -175,7 +175,9 @@ class FitRequest:
         from sdv_nogan2.files import check_output
 
         if self.save_metadata is not None:
-            check_output(self.save_metadata, [*self.source.paths, self.metadata_path, self.domain, *self.marginals])
+            check_output(
+                self.save_metadata, [*self.source.paths, self.metadata_path, self.domain, *self.marginals]
+            )
             if self.save_metadata.resolve().is_relative_to(output.resolve()):
                 raise click.UsageError(
                     f"--save-metadata and --output are both {output}. Give each its own file."

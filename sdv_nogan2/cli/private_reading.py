@@ -49,9 +49,7 @@ def read_domain(path: Path, frame: Any, metadata: Any) -> dict[str, Any]:
     try:
         domain = dict(json.loads(path.read_text(encoding="utf-8-sig")).items())
     except (ValueError, AttributeError) as error:
-        raise InputError(
-            f"{path} is not a JSON object ({error}). Write such as {DOMAIN_EXAMPLE}."
-        ) from error
+        raise InputError(f"{path} is not a JSON object ({error}). Write such as {DOMAIN_EXAMPLE}.") from error
     (table,) = metadata.tables.values()
     for name, known in domain.items():
         sdtype = table.columns.get(name, {}).get("sdtype")

@@ -21,18 +21,18 @@ class Source:
     """Its shape is known before any row is read, so that a mistake in the options is found at once."""
 
     def __init__(self, path: Path, metadata_path: Path | None, reading: dict[str, Any]) -> None:
-        self.path, self._metadata_path, self._reading = path, metadata_path, reading
+        self.path, self._metadata_path, self.reading = path, metadata_path, reading
 
     @cached_property
-    def _given(self) -> Any:
+    def given(self) -> Any:
         return self._metadata_path and metadata_files.load(self._metadata_path)
 
     @cached_property
     def files(self) -> dict[str, TableFile]:
         """By table. Empty where the path is itself the table. Metadata chooses among those that there are."""
-        described = list(self._given.tables) if self._given else []
-        named_format = self._reading.get("format")
-        is_one = named_format == "parquet" if self.path.is_dir() else named_format or "sheet" in self._reading
+        described = list(self.given.tables) if self.given else []
+        named_format = self.reading.get("format")
+        is_one = named_format == "parquet" if self.path.is_dir() else named_format or "sheet" in self.reading
         found = {} if is_one else find_tables(self.path, described)
         if not described or max(len(described), len(found)) == 1:
             return found
@@ -47,8 +47,16 @@ class Source:
         return {name: found[name] for name in described}
 
     @property
+    def located(self) -> dict[str, TableFile]:
+        """`files`, or else the lone table, which has no name."""
+        return self.files or {"": TableFile(self.path)}
+
+    @property
     def paths(self) -> list[Path]:
-        return [file.path for file in self.files.values()] or [self.path]
+        return [file.path for file in self.located.values()]
+
+    def reading_of(self, file: TableFile) -> dict[str, Any]:
+        return self.reading | ({} if file.sheet is None else {"sheet": file.sheet})
 
     @property
     def is_related(self) -> bool:
@@ -56,31 +64,31 @@ class Source:
 
     @property
     def has_sequences(self) -> bool:
-        return bool(self._given and not self.is_related and [*self._given.tables.values()][0].sequence_key)
+        return bool(self.given and not self.is_related and [*self.given.tables.values()][0].sequence_key)
 
     def new_layout(self) -> Layout:
         """One whose spellings are yet to be learnt, by `read`."""
-        spellings = {name: Spelling() for name in self.files or [""]}
+        spellings = {name: Spelling() for name in self.located}
         return Layout(spellings, {name: file.ending for name, file in self.files.items()})
 
     def read(self, layout: Layout | None = None, most_cells: int | None = None) -> tuple[Any, Any]:
         """A DataFrame, or a dict of related ones; and the given metadata, or else one that is detected and shown."""
-        files = self.files or {"": TableFile(self.path)}
-        texts = self._reading.get("text", ())
+        files, texts = self.located, self.reading.get("text", ())
         text_of = by_table("--text", texts, files) if self.is_related else dict.fromkeys(files, texts)
         tables: Tables = {}
         for place, (name, file) in enumerate(files.items()):
-            reading = self._reading | {"text": text_of[name], "spelling": layout and layout.spellings[name]}
-            if file.sheet is not None:
-                reading["sheet"] = file.sheet
-            if self._given:
-                reading = metadata_files.guide_reading([*self._given.tables.values()][place], reading)
+            reading = self.reading_of(file) | {
+                "text": text_of[name],
+                "spelling": layout and layout.spellings[name],
+            }
+            if self.given:
+                reading = metadata_files.guide_reading([*self.given.tables.values()][place], reading)
             tables[name] = read_flat(file.path, reading, most_cells)
         _match_key_types(
-            tables, Schema.read(self._given.to_dict()).links if self._given else _namesakes(tables)
+            tables, Schema.read(self.given.to_dict()).links if self.given else _namesakes(tables)
         )
         data = tables if self.is_related else tables.popitem()[1]
-        return data, self._given or metadata_files.detect_and_show(data)
+        return data, self.given or metadata_files.detect_and_show(data)
 
 
 def _namesakes(tables: Tables) -> list[Link]:

@@ -39,7 +39,7 @@ def read_privately(source: Source) -> tuple[Any, Any]:
     frame, metadata = options.read_flat(file.path, reading), types_alone(source.given)
     if is_parquet(file.path):
         return dtypes.by_schema(frame), metadata
-    return dtypes.by_metadata(frame, table.columns, reading.get("decimal", ".")), metadata
+    return dtypes.by_metadata(frame, table.columns, source.reading.get("decimal", ".")), metadata
 
 
 def read_domain(path: Path, frame: Any, metadata: Any) -> dict[str, Any]:

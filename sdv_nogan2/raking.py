@@ -15,6 +15,7 @@ from sdv_nogan2.ipf.divergence import Bounds, read_bounds
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
 from sdv_nogan2.ipf.solver import conflicting
 from sdv_nogan2.totals import Margin, Statistic, parse_marginals
+from sdv_nogan2.totals.coverage import MISSING
 from sdv_nogan2.totals.forms import read_weights, require_table, some
 
 
@@ -137,23 +138,48 @@ def _report_failure(
 ) -> None:
     seed, total, _, bounds = problem
 
-    def is_infeasible(kept: list[int]) -> bool:
+    def is_infeasible(kept: list[int], bounds: Bounds | None = bounds) -> bool:
         # What can be met does not depend on beta, and least squares finds out soonest.
         return not _solve([controls[place] for place in kept], seed, total, 2, bounds).converged
 
     if not solution.infeasible and not is_infeasible(list(range(len(controls)))):
         warnings.warn("Raking did not converge. Bring beta nearer to 1.", stacklevel=3)
         return
-    names = some([controls[place].name for place in conflicting(len(controls), is_infeasible)], 20)
-    if bounds:
+    places = conflicting(len(controls), is_infeasible)
+    culprits = [controls[place] for place in places]
+    names = some([control.name for control in culprits], 20)
+    if bounds and not is_infeasible(places, None):
         raise InputError(
             f"No weights within {bounds[0]:g} to {bounds[1]:g} times the design weights meet the totals for {names}. "
+            f"{_ratio_needed(culprits, seed * total / seed.sum(), bounds)}"
             "Widen the bounds, merge small labels, or leave one of these totals out."
         )
-    warnings.warn(
-        f"No weights meet the totals for {names} together. These come nearest, and the fit has the residuals.",
-        stacklevel=3,
-    )
+    problem = f"No weights meet the totals for {names} together.{_kept_nulls(culprits)}"
+    if bounds:
+        raise InputError(f"{problem} Wider bounds would not help. Correct one of them, or leave it out.")
+    warnings.warn(f"{problem} These come nearest, and the fit has the residuals.", stacklevel=3)
+
+
+def _ratio_needed(controls: list[_Control], design: np.ndarray, bounds: Bounds) -> str:
+    """A sentence on a label that is out of the bounds by itself, if there is one."""
+    for control in controls:
+        if isinstance(margin := control.source, Margin):
+            for label, target, given in zip(
+                margin.entry_names, margin.targets, control.matrix @ design, strict=True
+            ):
+                if target and not bounds[0] <= target / given <= bounds[1]:
+                    return f"{label!r} of {margin.name!r} needs {target / given:.3g} times its weight. "
+    return ""
+
+
+def _kept_nulls(controls: list[_Control]) -> str:
+    """A sentence on the share of nulls, which is the one total in a conflict that the user never gave."""
+    names = [
+        one.name for one in controls if isinstance(one.source, Margin) and MISSING in one.source.entry_names
+    ]
+    if not names:
+        return ""
+    return f" The nulls of {some(names)} keep their share; if another total decides it, give None an amount."
 
 
 def _fit(control: _Control, sample: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> pd.DataFrame:

@@ -83,7 +83,7 @@ def test_bounds_are_met_whenever_any_weights_can_meet_them(seed, low, high, beta
 
 
 def test_only_the_totals_in_conflict_are_named():
-    with pytest.raises(InputError, match="totals for 'car'. Widen"):
+    with pytest.raises(InputError, match="totals for 'car'. 'True'"):
         rake(survey(), TOTALS | {"car": {True: 0.02, False: 0.98}}, bounds=(0.2, 5))
     data = survey().assign(title=lambda table: table.sex.map({"F": "Ms", "M": "Mr"}))
     with pytest.warns(UserWarning, match="totals for 'sex', 'title' together"):
@@ -142,3 +142,61 @@ def test_the_command_gives_what_python_does(tmp_path, monkeypatch):
     assert pd.read_csv("out.csv").raked_weight.to_numpy() == pytest.approx(expected.to_numpy())
     assert len(pd.read_csv("fit.csv")) == 7
     assert "--name" in CliRunner().invoke(main, [*arguments.split(), "--name", "w"]).output
+
+
+def with_nulls():
+    data = survey(200)
+    return data.assign(job=np.where(data["age"] < 25, None, np.where(data["car"], "yes", "no")))
+
+
+@pytest.mark.parametrize(
+    ("women", "men", "expected"),
+    [
+        ("49%", "51%", 0.49),
+        (0.49, 0.51, 0.49),
+        ("49,5 %", "50,5 %", 0.495),
+        ("0,125", "0,875", 0.125),
+        ("1.5 million", "500K", 0.75),
+    ],
+)
+def test_a_total_beside_amounts_as_they_are_written(women, men, expected):
+    data = survey()
+    weights = rake(data, {"sex": {"F": women, "M": men, "Total population": "2M"}}).weights
+    assert (weights.sum(), weights[data["sex"] == "F"].sum()) == pytest.approx((2e6, 2e6 * expected))
+
+
+def test_percentages_of_a_column_with_nulls_do_not_make_everyone_null():
+    data = with_nulls()
+    with pytest.warns(UserWarning, match="read as percentages"):
+        weights = rake(data, {"sex": {"F": 5e5, "M": 5e5}, "job": {"yes": 70, "no": 30}}).weights
+    known = 1e6 * data["job"].notna().mean()
+    assert weights.groupby(data["job"].to_numpy()).sum().tolist() == pytest.approx([0.3 * known, 0.7 * known])
+
+
+def test_counts_that_may_be_percentages_stand_with_a_warning():
+    with pytest.warns(UserWarning, match="read as counts: 22.5 of 1,000,000"):
+        fit = rake(survey(), {"sex": {"F": 5e5, "M": 5e5}, "age": {"65+": 22.5}}).fit
+    assert fit.set_index("label")["target"]["65+"] == pytest.approx(22.5)
+
+
+def test_a_stacked_table_may_name_each_column_once():
+    stacked = pd.DataFrame({"of": ["sex", None, "age", None], "label": ["F", "M", "<40", "40+"]})
+    weights = rake(survey(), stacked.assign(total=[600, 400, 0.5, 0.5])).weights
+    assert weights.to_numpy() == pytest.approx(rake(survey(), TOTALS).weights.to_numpy())
+
+
+def test_bounds_are_blamed_only_if_they_are_at_fault():
+    data = with_nulls()
+    with pytest.raises(InputError, match="nulls of 'job'.*Wider bounds would not help"):
+        rake(data, {"job": {"yes": 0.5, "no": 0.5}, "age": {"<25": 0.2}}, bounds=(0.2, 5))
+    ratio = 0.1 / (data["sex"] == "F").mean()
+    with pytest.raises(InputError, match=f"'F' of 'sex' needs {ratio:.3g} times"):
+        rake(data, {"sex": {"F": 0.1, "M": 0.9}}, bounds=(0.5, 5))
+
+
+def test_the_command_takes_a_last_row_of_total(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    survey().to_csv("sample.csv", index=False)
+    Path("totals.csv").write_text("sex,count\nF,510\nTotal,1000\n")
+    CliRunner().invoke(main, ["rake", "sample.csv", "-t", "totals.csv", "-o", "out.csv"])
+    assert pd.read_csv("out.csv").groupby("sex")["raked_weight"].sum().tolist() == pytest.approx([510, 490])

@@ -67,6 +67,7 @@ def calibration_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--persons-output", type=options.NEW_PATH, help="Also write the members of the households.")
 @click.option("--report", type=options.NEW_PATH, help="Also write the fit of every control in every zone.")
 @click.option("--survey-weights", is_flag=True, help="Write a weight for each household, and repeat none.")
+@click.option("--new-households", is_flag=True, help="Draw new households and persons, and copy none.")
 @calibration_options
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Share the zones among the workers of this Dask scheduler."
@@ -92,6 +93,7 @@ def population(
     persons_output: Path | None,
     report: Path | None,
     survey_weights: bool,
+    new_households: bool,
     scheduler: str | None,
     seed: int | None,
     reading_for: tuple[Path, ...],
@@ -101,10 +103,13 @@ def population(
     """Fill zones with copies of SAMPLE's households, to meet control totals.
 
     A table of totals has a row for each zone, and columns named like households, persons, size=2,
-    age=18-24 or sum(income). The output repeats real records, and is as confidential as the sample.
+    age=18-24 or sum(income). Without --new-households the output repeats real records, and is as
+    confidential as the sample.
     """
     if persons_output and (survey_weights or not persons):
         raise click.UsageError("--persons-output needs --persons, and does not go with --survey-weights.")
+    if new_households and survey_weights:
+        raise click.UsageError("--survey-weights are for the real households. Leave out --new-households.")
     outputs = [path for path in (output, persons_output, report) if path]
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise click.UsageError("Two outputs have the same name. Give each its own file.")
@@ -138,7 +143,9 @@ def population(
             weighted = weight_households(households, tables, **choices)
             zones, fit, written = weighted.zones, weighted.fit, [(output, weighted.weights)]
         else:
-            made = expand_households(households, tables, random_state=seed or 0, **choices)
+            made = expand_households(
+                households, tables, new_households=new_households, random_state=seed or 0, **choices
+            )
             zones, fit, written = (
                 made.zones,
                 made.fit,

@@ -1,7 +1,7 @@
 """Populations by zone, from one sample of households and tables of control totals.
 
-`expand_households` repeats whole sample records, and `weight_households` gives them survey weights. Neither
-makes up a record or protects one: the output is as confidential as the sample.
+`expand_households` repeats whole sample records, and `weight_households` gives them survey weights. The output
+is as confidential as the sample, unless `new_households` has a model draw the records.
 """
 
 from sdv_nogan2.population.controls import Control

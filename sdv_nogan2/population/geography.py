@@ -64,6 +64,8 @@ def read_geographies(
     places[finest.name] = pd.Series(finest.ids)
     for geography in geographies:
         if geography.name not in places:
+            if crosswalk is not None:
+                require_columns((geography.name,), crosswalk.columns, "the crosswalk")
             raise InputError(
                 f"The totals by {finest.name!r} do not say which {geography.name!r} each zone lies in. Add "
                 "that column or a crosswalk, and give the smallest zones first."
@@ -77,15 +79,28 @@ def read_geographies(
             )
         for key in keys:
             if key in geography.columns:
-                places.setdefault(key, geography.columns.pop(key).iloc[geography.holder])
+                own = geography.columns.pop(key).iloc[geography.holder]
+                _require_same_places(finest, key, places.setdefault(key, own), own)
     if sample_area is not None and sample_area not in places:
         raise InputError(f"No table of totals has the sample area {sample_area!r}. Add that column to one.")
     return geographies, places.get(sample_area)
 
 
+def _require_same_places(finest: Geography, key: Hashable, first: pd.Series, second: pd.Series) -> None:
+    for zone, (one, other) in enumerate(zip(first, second, strict=True)):
+        if pd.notna(one) and pd.notna(other) and spelling_key(one) != spelling_key(other):
+            raise InputError(
+                f"{finest.zone_name(zone)} lies in {key} {some([one])} by one table, and in {some([other])} by "
+                "another. Correct the crosswalk or the totals."
+            )
+
+
 def _places_in(crosswalk: pd.DataFrame, finest: Geography, keys: list[Hashable]) -> dict[Hashable, pd.Series]:
     """For each of `keys` that the crosswalk has, where each of the finest zones lies."""
     require_table(crosswalk, "rows of the crosswalk")
+    crosswalk = crosswalk.reset_index(
+        [name for name in crosswalk.index.names if name in keys and name not in crosswalk]
+    )
     require_columns((finest.name,), crosswalk.columns, "the crosswalk")
     links = crosswalk[[key for key in dict.fromkeys(keys) if key in crosswalk]]
     links = links.drop_duplicates()

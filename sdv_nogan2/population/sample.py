@@ -40,6 +40,7 @@ class HouseholdSample:
                     f"The households' {household_id!r} is blank or repeated at {some(ids[bad].unique())}. "
                     "Give each household an id of its own."
                 )
+        self.household_id, self.weight = household_id, weight
         self.weights = weights[live]
         self.tables = {HOUSEHOLDS: households[live]}
         self.homes = np.zeros(0, dtype=np.int64)

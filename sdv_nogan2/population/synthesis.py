@@ -1,7 +1,8 @@
 """The two operations: repeat households, or weight them."""
 
 import warnings
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.arguments import check_whole
+from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.divergence import BetaDivergence, read_bounds
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
 from sdv_nogan2.parallel import map_on_cluster
@@ -16,6 +18,7 @@ from sdv_nogan2.population.controls import measure_controls
 from sdv_nogan2.population.fitting import fit_blocks
 from sdv_nogan2.population.geography import read_geographies
 from sdv_nogan2.population.plan import plan
+from sdv_nogan2.population.pool import draw_pool
 from sdv_nogan2.population.report import fit_report, is_met, zone_report
 from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, HouseholdSample
 from sdv_nogan2.population.targets import reconcile
@@ -28,7 +31,7 @@ _MAX_TASKS = 256
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """Copies of sample households, placed in zones."""
+    """Copies of sample households, or new ones, placed in zones."""
 
     households: pd.DataFrame
     """`synthetic_id`, a column for each geography, and the sample's columns."""
@@ -51,7 +54,12 @@ class SurveyWeights:
 
 
 def expand_households(
-    households: pd.DataFrame, totals: Mapping[Any, Any], *, random_state: int | None = 0, **options: Any
+    households: pd.DataFrame,
+    totals: Mapping[Any, Any],
+    *,
+    new_households: bool = False,
+    random_state: int | None = 0,
+    **options: Any,
 ) -> Population:
     """Repeat whole sample households until every zone has its number, and meets its controls.
 
@@ -59,12 +67,13 @@ def expand_households(
         households: The sample. Records of any other unit will do.
         totals: For each geography, smallest first, the name of its zone column and a table of totals, or a
             list of tables: `{"zone": by_zone, "tract": by_tract}`.
+        new_households: Fill the zones with households and persons that a model of the sample draws.
         random_state: Fixes the rows. None draws a new seed.
         **options: As for `weight_households`.
     """
     check_whole("random_state", random_state, 0, optional=True)
     entropy = int(np.random.SeedSequence(random_state).generate_state(1, np.uint64)[0])
-    run = _FittedZones(households, totals, entropy, **options)
+    run = _FittedZones(households, totals, entropy, new_households, **options)
     places = run.places()
     places.insert(0, NEW_ID, np.arange(1, len(places) + 1))
     persons = None
@@ -97,7 +106,7 @@ def weight_households(households: pd.DataFrame, totals: Mapping[Any, Any], **opt
         total_tolerance: How far, as a share, the totals that a zone's controls imply may differ.
         client: A `dask.distributed.Client` to share the zones among. The result is the same.
     """
-    run = _FittedZones(households, totals, None, **options)
+    run = _FittedZones(households, totals, None, False, **options)
     records, key = run.sample.table(HOUSEHOLDS), options.get("household_id")
     ids = pd.DataFrame({"sample_row": records.index.to_flat_index()}) if key is None else records[[key]]
     weights = np.concatenate([np.zeros(0), *(fit.weights for fit in run.fits if fit.weights is not None)])
@@ -112,6 +121,7 @@ class _FittedZones:
         households: pd.DataFrame,
         totals: Mapping[Any, Any],
         entropy: int | None,
+        new_households: bool,
         *,
         controls: Any = None,
         persons: pd.DataFrame | None = None,
@@ -131,9 +141,17 @@ class _FittedZones:
         self.sample = HouseholdSample(households, persons, household_id, weight)
         self.geographies, zone_areas = read_geographies(totals, self.sample, sample_area, ignore, crosswalk)
         measures = measure_controls(self.sample, self.geographies, controls, ignore)
-        targets = reconcile(self.sample, measures, self.geographies, total_tolerance)
-        measures = sorted(targets.reconciled, key=lambda measure: self.geographies.index(measure.geography))
         areas = None if zone_areas is None else (sample_area, zone_areas)
+        targets = reconcile(self.sample, measures, self.geographies, areas, total_tolerance)
+        if new_households:
+            assert entropy is not None
+            n_wanted = np.sum(targets.totals.get(HOUSEHOLDS, np.inf))
+            places = [*totals, *([] if sample_area is None else [sample_area])]
+            self.sample = draw_pool(self.sample, n_wanted, places, entropy % 2**32)
+            with _of_new_households():
+                measures = measure_controls(self.sample, self.geographies, controls, ignore)
+                targets = reconcile(self.sample, measures, self.geographies, areas, total_tolerance)
+        measures = sorted(targets.reconciled, key=lambda measure: self.geographies.index(measure.geography))
         blocks, setup = plan(
             self.sample, self.geographies, measures, targets, areas, beta=beta, bounds=limits, entropy=entropy
         )
@@ -168,6 +186,20 @@ class _FittedZones:
             np.int64
         )
         return pd.DataFrame({level.name: level.ids.take(level.holder[zones]) for level in self.geographies})
+
+
+@contextmanager
+def _of_new_households() -> Iterator[None]:
+    """The controls have been read on the sample, so their warnings are given, and an error is the pool's own."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)
+            yield
+    except InputError as error:
+        raise InputError(
+            "The controls suit the sample, but not the new households, which have none of its ids, personal "
+            f"details or extremes. Merge the control below with another, or leave it out. {error}"
+        ) from None
 
 
 def _beside(places: pd.DataFrame, table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:

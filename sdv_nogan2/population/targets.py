@@ -7,7 +7,9 @@ and for the nulls, by the rule in `totals.apportioning`.
 """
 
 import warnings
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,9 +19,10 @@ from sdv_nogan2.ipf.reconciling import sums_to_one, totals_agree
 from sdv_nogan2.population.controls import Measure
 from sdv_nogan2.population.geography import Geography
 from sdv_nogan2.population.sample import HOUSEHOLDS, HouseholdSample
-from sdv_nogan2.totals.apportioning import Unlisted, apportion
+from sdv_nogan2.totals.apportioning import Unlisted, apportion, may_be_percentages, sum_to_100
 from sdv_nogan2.totals.coverage import MISSING, REST
-from sdv_nogan2.totals.forms import are_percentages, as_numbers, some
+from sdv_nogan2.totals.forms import are_percentages, as_numbers, require_columns, some
+from sdv_nogan2.totals.labels import positions_in
 
 
 @dataclass
@@ -71,8 +74,13 @@ class _Group:
 
 
 def reconcile(
-    sample: HouseholdSample, measures: list[Measure], geographies: list[Geography], tolerance: float
+    sample: HouseholdSample,
+    measures: list[Measure],
+    geographies: list[Geography],
+    areas: tuple[Hashable, pd.Series] | None,
+    tolerance: float,
 ) -> Targets:
+    """`areas` are the sample's column of areas, and the area of each of the finest zones."""
     given: dict[Measure, np.ndarray] = {}
     for geography in geographies:
         given |= _numbers([measure for measure in measures if measure.geography is geography])
@@ -90,14 +98,16 @@ def reconcile(
                 ]:
                     raise InputError(f"{needy[0]} are shares or means. Add a column that counts the {table}.")
                 continue
-            weights = sample.weights if table == HOUSEHOLDS else sample.weights[sample.homes]
+            share_of = partial(_shares, sample, table, areas, geography, targets.totals.get(table))
             for group in groups:
-                notes += _settle(group, total, source, weights / weights.sum(), tolerance, targets)
+                notes += _settle(
+                    _read_percentages(group, total, targets), total, source, share_of, tolerance, targets
+                )
             for mean in means:
-                nulls = np.zeros(len(weights), bool) if mean.nulls is None else mean.nulls
-                null_share = weights @ nulls / weights.sum()
+                nulls = np.zeros(len(mean.amounts), bool) if mean.nulls is None else mean.nulls
+                null_share = share_of(nulls)
                 targets.reconciled[mean] = given[mean] * total * (1 - null_share)
-                if null_share:
+                if nulls.any():
                     targets.add(mean, MISSING, nulls, total * null_share)
             if geography is geographies[0]:
                 targets.totals[table] = total
@@ -105,6 +115,44 @@ def reconcile(
         more = f" So are {len(notes) - 1:,} more; the fit report has both figures." if len(notes) > 1 else ""
         warnings.warn(f"{notes[0]} The second is scaled to the first.{more}", stacklevel=4)
     return targets
+
+
+def _shares(
+    sample: HouseholdSample,
+    table: str,
+    areas: tuple[Hashable, pd.Series] | None,
+    geography: Geography,
+    sizes: np.ndarray | None,
+    records: np.ndarray,
+) -> np.ndarray:
+    """For each zone, the share that `records` have in the sample that it draws on. `sizes` are the finest zones'."""
+    homes = np.arange(len(sample.weights)) if table == HOUSEHOLDS else sample.homes
+    weights, n_zones = sample.weights[homes], len(geography.ids)
+    if areas is None or not records.any():
+        return np.full(n_zones, weights @ records / weights.sum())
+    require_columns((areas[0],), sample.table(HOUSEHOLDS).columns, "the households")
+    codes, names = pd.factorize(sample.table(HOUSEHOLDS)[areas[0]], use_na_sentinel=False)
+    # The last entry is for a zone whose area the sample lacks.
+    by_area = _weighted_means(codes[homes], records, weights, len(names) + 1)
+    by_zone = by_area[positions_in(names, areas[1])]
+    return _weighted_means(
+        geography.holder, by_zone, np.ones(len(by_zone)) if sizes is None else sizes, n_zones
+    )
+
+
+def _weighted_means(groups: np.ndarray, values: np.ndarray, weights: np.ndarray, n_groups: int) -> np.ndarray:
+    sizes = np.bincount(groups, weights, n_groups)
+    return np.bincount(groups, values * weights, n_groups) / np.where(sizes > 0, sizes, 1)
+
+
+def _read_percentages(group: _Group, total: np.ndarray, targets: Targets) -> _Group:
+    """A full margin that sums to 100 in every zone, where some are much larger, as shares."""
+    is_full = (group.covered if group.first.nulls is None else group.covered | group.first.nulls).all()
+    if group.are_shares or not is_full or total.max() <= 200 or not sum_to_100(group.sums[total > 0]):
+        return group
+    warnings.warn(f"{group.name} sum to 100 in every zone, so they are read as percentages.", stacklevel=5)
+    targets.given |= {member: targets.given[member] / 100 for member in group.members}
+    return replace(group, sums=group.sums / 100, is_fractional=True)
 
 
 def _total(
@@ -131,18 +179,28 @@ def _total(
 
 
 def _settle(
-    group: _Group, total: np.ndarray, source: str, shares: np.ndarray, tolerance: float, targets: Targets
+    group: _Group,
+    total: np.ndarray,
+    source: str,
+    share_of: Callable[[np.ndarray], np.ndarray],
+    tolerance: float,
+    targets: Targets,
 ) -> list[str]:
-    """Enter the group's targets, and return its notes. `shares` are the records' design weights."""
+    """Enter the group's targets, and return its notes."""
     first, are_shares = group.first, group.are_shares
     notes = _compare(group, group.sums * (total if are_shares else 1), total, source, tolerance)
     scale = total if are_shares else np.ones(len(total))
     if first.margin is not None or group.is_complete:
-        nulls = np.zeros(len(shares), bool) if first.nulls is None else first.nulls
+        nulls = np.zeros(len(group.covered), bool) if first.nulls is None else first.nulls
         rest = ~group.covered & ~nulls
-        portions = apportion(
-            group.sums, total, Unlisted(shares @ rest, shares @ nulls), are_shares, tolerance
-        )
+        unlisted = Unlisted(float(share_of(rest).mean()), share_of(nulls))
+        portions = apportion(group.sums, total, unlisted, are_shares, tolerance)
+        if not are_shares and may_be_percentages(group.sums, total, unlisted):
+            warnings.warn(
+                f"{group.name} are read as counts, though far fewer than the sample suggests. If they are "
+                "percentages, write them as '51%' or 0.51.",
+                stacklevel=5,
+            )
         scale = portions.scale
         for label, records, numbers in ((REST, rest, portions.rest), (MISSING, nulls, portions.nulls)):
             if records.any():
@@ -232,6 +290,11 @@ def _compare(group: _Group, own: np.ndarray, total: np.ndarray, source: str, tol
             f"the {measure.table} number {total[zone]:,.10g} by {source} "
             f"and {own[zone]:,.10g} by {group.name}."
         )
+        if not total[zone] and zone not in measure.geography.holder:
+            raise InputError(
+                f"No zone lies in {measure.geography.zone_name(zone)}, whose totals count {own[zone]:,.10g} "
+                f"{measure.table}. Add its zones, or leave its row out."
+            )
         if not totals_agree(total[zone], own[zone], tolerance):
             raise InputError(
                 f"{both} That is more than rounding explains. Correct one, "

@@ -1,10 +1,10 @@
 """New households, each with its persons."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
-from sdv_nogan2.arguments import check_whole
 from sdv_nogan2.columns.detection import detect_table
-from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.related.drawing import Request
 from sdv_nogan2.related.model import RelatedModel
@@ -14,27 +14,34 @@ from sdv_nogan2.related.schema import Link, Schema
 
 def draw_households(
     households: pd.DataFrame,
-    persons: pd.DataFrame,
-    key: str,
+    persons: pd.DataFrame | None,
+    key: str | None,
     n_households: int,
-    settings: Settings | None = None,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Fit to the two tables, which share the column `key`, and draw `n_households` with made-up keys.
+    *,
+    areas: Sequence[str] = (),
+    amounts: Sequence[str] = (),
+    seed: int = 0,
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """Fit to the tables, which share the column `key`, and draw `n_households` with made-up keys.
 
-    Persons keep their order within a household, so a householder who comes first still does.
+    Whatever they look like, the households' `areas` are public labels and their `amounts` numbers. Persons keep
+    their order within a household, so a householder who comes first still does. Column labels must be text.
     """
-    check_whole("n_households", n_households, 1)
-    tables, settings = {"households": households, "persons": persons}, settings or Settings()
-    for name, frame in tables.items():
-        if key not in frame:
-            raise InputError(f"The {name} have no column {key!r}. Choose from {list(frame)}.")
+    tables = {"households": households} | ({} if persons is None else {"persons": persons})
     described = {name: detect_table(frame) for name, frame in tables.items()}
+    own = described["households"]
+    own["columns"] |= {name: {"sdtype": "numerical"} for name in amounts}
+    own["columns"] |= {name: {"sdtype": "categorical"} for name in areas}
+    links = []
     for table in described.values():
-        table["columns"][key] = {"sdtype": "id"}
-    described["households"]["primary_key"] = key
-    model = RelatedModel.fit(
-        tables, Schema(described, [Link("households", key, "persons", key)], []), settings
-    )
+        table.pop("primary_key", None)
+    if key is not None:
+        own["primary_key"] = key
+        for table in described.values():
+            table["columns"][key] = {"sdtype": "id"}
+        links = [Link("households", key, "persons", key)] * (persons is not None)
+    settings = {"households": Settings(public=areas, seed=seed), "persons": Settings(seed=seed)}
+    model = RelatedModel.fit(tables, Schema(described, links, []), settings)
     request = Request(n_households / len(households), {"households": n_households})
-    drawn = RelatedStream(model, settings.seed).sample(request)
-    return drawn["households"], drawn["persons"]
+    drawn = RelatedStream(model, seed).sample(request)
+    return drawn["households"], drawn.get("persons")

@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+# A sample seldom holds a group at so many times its share of the population.
+_OVERSAMPLED = 5
+
 
 class Unlisted(NamedTuple):
     """The shares of the sample that a margin does not list."""
 
     rest: float  # with known values
-    nulls: float
+    nulls: float | np.ndarray  # for all zones, or for each
 
 
 class Portions(NamedTuple):
@@ -18,6 +21,16 @@ class Portions(NamedTuple):
     scale: np.ndarray  # of the listed amounts
     rest: np.ndarray
     nulls: np.ndarray
+
+
+def sum_to_100(listed: np.ndarray | float) -> bool:
+    return bool(np.all(np.abs(listed - 100) <= 1))
+
+
+def may_be_percentages(listed: np.ndarray, total: np.ndarray, unlisted: Unlisted) -> bool:
+    """Whether counts are small enough to be percentages, and far fewer than the sample would suggest."""
+    expected = total * (1 - unlisted.rest - unlisted.nulls)
+    return bool(1 < listed.max() <= 101 and expected.sum() > _OVERSAMPLED * listed.sum())
 
 
 def apportion(
@@ -36,7 +49,7 @@ def apportion(
         rest, nulls = np.zeros(len(total)), np.where(is_short & (nulls > 0), left, nulls)
     else:
         stand = is_short & (not are_shares)
-        nulls = np.where(stand & (left <= nulls), left * nulls / sum(unlisted), nulls)
+        nulls = np.where(stand & (left <= nulls), left * nulls / (unlisted.rest + nulls), nulls)
         rest = np.where(stand, left - nulls, left * (1 - nulls))
     scale = np.divide((1 - rest - nulls) * total, listed, out=np.zeros(len(total)), where=listed > 0)
     return Portions(scale, rest * total, nulls * total)

@@ -12,7 +12,11 @@ from sdv_nogan2.errors import InputError
 Columns = tuple[Hashable, ...]
 
 _STATISTIC = re.compile(r"\s*(mean|sum)\s*\((.+)\)\s*", re.IGNORECASE)
-_TYPED_NUMBER = re.compile(r"(-?)[$€£]?(\d{1,3}(?:[,\s'_]\d{3})+(?:\.\d*)?|\d+\.?\d*|\.\d+)\s?(%?)")
+MULTIPLES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9, "trillion": 1e12}
+_GROUPED = r"[1-9]\d{0,2}(?:[,\s'_]\d{3})+(?:\.\d*)?"
+_TYPED_NUMBER = re.compile(
+    rf"(-?)[$€£]?(?:({_GROUPED})|(\d+\.?\d*|\.\d+|0,\d+|\d+,\d\d?(?=\s?%)))\s?(%|{'|'.join(MULTIPLES)})?"
+)
 
 
 class Entries(NamedTuple):
@@ -63,7 +67,8 @@ def flatten(marginals: Any, known: pd.Index) -> Iterator[Entries | Statistic]:
             require_columns(columns, known)
             yield _entries(item, columns, known)
     elif isinstance(marginals, pd.DataFrame) and _is_stacked(marginals, known):
-        for key, rows in marginals.groupby(marginals.columns[0], sort=False, dropna=False):
+        # A spreadsheet names a column once, beside its first label.
+        for key, rows in marginals.groupby(marginals.iloc[:, 0].ffill(), sort=False, dropna=False):
             labels, amounts = rows.iloc[:, 1], rows.iloc[:, 2]
             is_statistic = key not in known and len(rows) == 1
             item = amounts.iloc[0] if is_statistic else amounts.set_axis(pd.Index(labels).rename(key))
@@ -141,8 +146,10 @@ def as_numbers(amounts: pd.Series, what: str, *, signed: bool = False) -> np.nda
 
 
 def _typed_number(amount: Any) -> Any:
-    if isinstance(amount, str) and (found := _TYPED_NUMBER.fullmatch(amount.strip())):
-        return float(found[1] + re.sub(r"[^\d.]", "", found[2])) / (100 if found[3] else 1)
+    if isinstance(amount, str) and (found := _TYPED_NUMBER.fullmatch(amount.strip().casefold())):
+        # A comma is a decimal mark only in a share, since "5,1" could be a slip for "5,100".
+        digits = re.sub(r"[^\d.]", "", found[2]) if found[2] else found[3].replace(",", ".")
+        return float(found[1] + digits) * MULTIPLES.get(found[4], 1) / (100 if found[4] == "%" else 1)
     return amount if pd.api.types.is_scalar(amount) else None
 
 
@@ -236,7 +243,8 @@ def _from_frame(frame: pd.DataFrame, columns: Columns | None, known: pd.Index) -
     if len(counting) != 1 or not labelling:
         raise InputError(
             f"A table of totals has the columns {some(frame.columns)}. Give columns named as in the sample "
-            "and one column of amounts, or name both axes of a cross-tab."
+            "and one column of amounts; or just three, for a column's name, a label and an amount; or name both "
+            "axes of a cross-tab."
         )
     return Entries(tuple(labelling), [frame[name] for name in labelling], frame[counting[0]])
 

@@ -91,6 +91,9 @@ def match_labels(names: Sequence[Any], sample: pd.Series) -> Labels:
 def spelling_key(value: Any) -> Hashable:
     """Equal for values that differ only in type, case or spacing, such as 1, 1.0 and " 01"."""
     text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    if "_" in text:
+        # Python would read "18_24" as 1824.
+        return text
     try:
         number = Decimal(text)
     except InvalidOperation:

@@ -11,13 +11,13 @@ import pandas as pd
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE, common_total, sums_to_one, totals_agree
-from sdv_nogan2.totals.apportioning import Unlisted, apportion
+from sdv_nogan2.totals.apportioning import Unlisted, apportion, may_be_percentages, sum_to_100
 from sdv_nogan2.totals.coverage import MISSING, REST, covering, read_labels
 from sdv_nogan2.totals.forms import Entries, Statistic, are_percentages, as_numbers, flatten, some
 from sdv_nogan2.totals.labels import Labels, spelling_key
 
 MAX_MARGIN_CELLS = 1_000_000
-SUM_WORDS = {"all", "total", "totals", "grand total", "sum"}
+SUM_WORDS = {"all", "total", "totals", "grand total", "sum", "total population", "all ages", "all persons"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +67,11 @@ class _Listing:
     @property
     def total(self) -> float:
         return self.stated or float(self.amounts.sum())
+
+    @property
+    def counts_people(self) -> bool:
+        """Shares do too, if a "Total" says of how many."""
+        return not self.are_shares or (self.stated or 0) > 1 + TOTAL_TOLERANCE
 
     @property
     def is_whole(self) -> bool:
@@ -146,7 +151,10 @@ def _listing(entries: Entries, sample: pd.DataFrame, weights: np.ndarray) -> _Li
     if not amounts.any() and not unlisted.rest:
         raise no_amount
     is_one_row = amounts.sum() == 1 == amounts.max() and unlisted.rest > 0 and not is_percent.any()
-    are_shares = is_percent.any() or (stated or 0) <= 1 and (amounts.max() < 1 or sums_to_one(amounts.sum()))
+    # Under a "Total" of 100, small numbers are percentages, and percentages have no count.
+    is_of_100 = sum_to_100(stated or 0)
+    are_shares = is_percent.any() or not is_of_100 and (amounts.max() < 1 or sums_to_one(amounts.sum()))
+    stated = None if are_shares and is_of_100 else stated
     sizes = np.bincount(found, minlength=len(given))
     return _Listing(margin, sizes, unlisted, amounts, stated, bool(are_shares and not is_one_row))
 
@@ -177,19 +185,23 @@ def _without_sums(
 
 def _with_total(listings: list[_Listing], tolerance: float) -> tuple[list[_Listing], float | None]:
     """The first margin that counts everyone sets the total, or else the largest. None if all are shares."""
-    largest = max((one.total for one in listings if not one.are_shares), default=0)
+    largest = max((one.total for one in listings if one.counts_people), default=0)
     for place, one in enumerate(listings):
         if one.are_shares:
             continue
         if largest == 1:
             listings[place] = replace(one, are_shares=True)
-        elif one.is_whole and abs(one.total - 100) <= 0.5 and largest > 2 * one.total:
+        elif (
+            (one.is_whole or not one.unlisted.rest)
+            and sum_to_100(one.total)
+            and largest * (1 - one.unlisted.nulls) > 2 * one.total
+        ):
             warnings.warn(
                 f"The totals for {one.margin.name!r} sum to 100, so they are read as percentages.",
                 stacklevel=3,
             )
-            listings[place] = replace(one, amounts=one.amounts / 100, are_shares=True)
-    counted = [one for one in listings if not one.are_shares]
+            listings[place] = replace(one, amounts=one.amounts / 100, stated=None, are_shares=True)
+    counted = [one for one in listings if one.counts_people]
     if not counted:
         return listings, None
     first = next((one for one in counted if one.is_whole), None) or max(counted, key=lambda one: one.total)
@@ -216,6 +228,12 @@ def _settled(listing: _Listing, total: float, tolerance: float) -> Margin:
     scale, rest, nulls = apportion(
         np.array([listed * factor]), np.array([total]), unlisted, listing.are_shares, tolerance
     )
+    if not listing.are_shares and may_be_percentages(np.array([listed]), np.array([total]), unlisted):
+        warnings.warn(
+            f"The totals for {margin.name!r} are read as counts: {listed:,.10g} of {total:,.10g}, far fewer than the "
+            "sample suggests. If they are percentages, write them as '51%' or 0.51.",
+            stacklevel=3,
+        )
     if unlisted.rest and not rest[0]:
         warnings.warn(
             f"The totals for {margin.name!r} reach the whole without the labels of {listing.sizes[-2]:,} of the "

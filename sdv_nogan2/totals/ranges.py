@@ -8,30 +8,31 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.totals.forms import MULTIPLES
 
 _NUMBER = r"-?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?(?:e[-+]?\d+)?|-?inf"
 _DATE = r"\d{4}(?:q[1-4]|-\d\d(?:-\d\d(?:[ t]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)?)?"
 # Each spelling, and whether it includes its low and its high end. None leaves that to the neighbours.
 _SPELLINGS = (
-    (r"LOW ?(?:-|–|—|to|through|\.\.|/) ?HIGH", None, None),
+    (r"LOW ?(?:-|–|—|_|to|through|\.\.|/) ?HIGH", None, None),
+    (r"between LOW and HIGH", None, None),
     (r"LOW (?:to|and) (?:under|less than|<) ?HIGH", None, False),
     (r"\[LOW, ?HIGH\]", True, True),
     (r"\[LOW, ?HIGH\)", True, False),
     (r"\(LOW, ?HIGH\]", False, True),
     (r"\(LOW, ?HIGH\)", False, False),
-    (r"LOW ?(?:\+|plus|(?:and|or) (?:over|more|above|older|up|later))", None, True),
+    (r"LOW ?(?:\+|_?plus|(?:and|or|&) (?:over|more|above|older|up|later))", None, True),
     (r"(?:>=|≥|at least|from) ?LOW", True, True),
-    (r"(?:>|over|above|more than|after) ?LOW", False, True),
-    (r"HIGH (?:and|or) (?:under|less|fewer|below|younger|earlier)", True, True),
+    (r"(?:>|over|above|more than|greater than|older than|after) ?LOW", False, True),
+    (r"HIGH (?:and|or|&) (?:under|less|fewer|below|younger|earlier)", True, True),
     (r"(?:<=|≤|at most|up to) ?HIGH", True, True),
-    (r"(?:<|under|below|less than|fewer than|before) ?HIGH", True, False),
+    (r"(?:<|under|below|less than|fewer than|younger than|before) ?HIGH", True, False),
 )
 
-_MULTIPLES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
-_MULTIPLE = rf" ?({'|'.join(_MULTIPLES)})\b"
+_MULTIPLE = rf" ?({'|'.join(MULTIPLES)})\b"
 _KEYWORDS = {word for spelling, *_ in _SPELLINGS for word in re.findall("[a-z]{2,}", spelling)}
 _ABBREVIATIONS = {"yr": "year", "y": "year", "hr": "hour", "people": "person"}
-_FILLER = re.compile(r"^aged? | (?:old|of age)\b")
+_FILLER = re.compile(r"^age[ds]? | (?:old|of age)\b")
 
 
 @dataclass
@@ -118,15 +119,15 @@ def _are_consecutive(lower: Span, upper: Span) -> bool:
 def _read_with_words(label: str) -> Span | None:
     """Numbers with a unit or a multiple, as in "18 to 24 years", "2 persons" and "$25-50k"."""
     text = _FILLER.sub("", " ".join(label.casefold().split()))
-    step = _MULTIPLES[found[-1]] if (found := re.findall(rf"\d{_MULTIPLE}", text)) else 1.0
+    step = MULTIPLES[found[-1]] if (found := re.findall(rf"\d{_MULTIPLE}", text)) else 1.0
     # In "25-50k" the multiple is that of both ends, which it is not in "500-2k".
     if both := re.fullmatch(rf"\D?([\d.]+)( ?(?:-|–|—|to) ?\D?)(\d+\.?\d*){_MULTIPLE}.*", text):
         is_shared = _number(both[1], 0) <= float(both[3]) if re.fullmatch(_NUMBER, both[1]) else False
         text = text[: both.end(1)] + both[4] * is_shared + text[both.end(1) :]
-    text = re.sub(rf"(\d*\.?\d+){_MULTIPLE}", lambda one: f"{float(one[1]) * _MULTIPLES[one[2]]:.15g}", text)
+    text = re.sub(rf"(\d*\.?\d+){_MULTIPLE}", lambda one: f"{float(one[1]) * MULTIPLES[one[2]]:.15g}", text)
     words = {word for word in re.findall(r"[^\W\d_]+", text) if word not in _KEYWORDS}
     units = {_ABBREVIATIONS.get(word.removesuffix("s"), word.removesuffix("s")) for word in words}
-    if len(units) > 1 or not (units or found or _FILLER.search(label.casefold())):
+    if len(units) > 1 or not (units or found or _FILLER.search(label.casefold()) or re.search("[$€£]", text)):
         return None
     # A word before the first number, as in "not 5" or "about 5", is no unit.
     if words & set(re.findall(r"[^\W\d_]+", re.split(r"\d", text)[0])):
@@ -147,6 +148,9 @@ def _read_text(label: Any, dates: bool) -> tuple[Any, Any, bool | None, bool | N
         pattern = spelling.replace("LOW", f"(?P<low>{end})").replace("HIGH", f"(?P<high>{end})")
         if found := re.fullmatch(pattern, text):
             return found.groupdict().get("low"), found.groupdict().get("high"), has_low, has_high
+    # A census writes "18 and 19 years". Numbers further apart are a list, and no range.
+    if (pair := re.fullmatch(r"(\d+) (?:and|or|&) (\d+)", text)) and int(pair[2]) - int(pair[1]) == 1:
+        return pair[1], pair[2], None, None
     return None
 
 

@@ -1,0 +1,69 @@
+"""A pool of households that never existed, to stand in for the sample."""
+
+from collections.abc import Collection, Hashable
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.population.agreement import Members, find_inherited, find_numberings, find_summaries
+from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, HouseholdSample
+from sdv_nogan2.related.households import draw_households
+
+_FEWEST_TO_LEARN = 50
+# The least gives rare kinds of household their chance, and the most bounds time and memory.
+_POOL_SIZES = 20_000, 200_000
+
+
+def draw_pool(
+    sample: HouseholdSample, n_wanted: float, areas: Collection[Hashable], seed: int
+) -> HouseholdSample:
+    """New households for a population of `n_wanted`. `areas` name the columns that say where one lies.
+
+    The design weight is drawn like any other column, so the weighted pool is like the weighted sample. Drawing
+    the sample by weight instead would show the model a heavy household many times, and so expose it.
+    """
+    households, persons, key = sample.table(HOUSEHOLDS), sample.tables.get(PERSONS), sample.household_id
+    if len(households) < _FEWEST_TO_LEARN:
+        raise InputError(
+            f"The sample has {len(households)} households, and new ones would be near copies of them. "
+            f"Give at least {_FEWEST_TO_LEARN}, or do without new households."
+        )
+    households, weights = households.copy(deep=False), [] if sample.weight is None else [sample.weight]
+    for name in weights:
+        households[name] = sample.weights
+    areas = [name for name in areas if name in households and name != key]
+    size = max(int(np.clip(n_wanted, *_POOL_SIZES)), len(households))
+
+    def draw(own: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+        homes, people = draw_households(
+            households.rename(columns=str),
+            None if own is None else own.rename(columns=str),
+            None if key is None else str(key),
+            size,
+            areas=list(map(str, areas)),
+            amounts=list(map(str, weights)),
+            seed=seed,
+        )
+        people = pd.DataFrame() if own is None or people is None else people.set_axis(own.columns, axis=1)
+        return homes.set_axis(households.columns, axis=1), people
+
+    if persons is None:
+        return HouseholdSample(draw(None)[0], None, key, sample.weight)
+
+    real = Members(persons.drop(columns=key), sample.homes, len(households))
+    inherited, numberings = find_inherited(households, real), find_numberings(real)
+    real = real._replace(table=real.table.drop(columns=[*inherited, *numberings]))
+    summaries = find_summaries(households.drop(columns=[key, *areas, *weights]), real)
+
+    own = real.table.copy(deep=False)
+    own[key] = households[key].array.take(sample.homes)
+    homes, people = draw(own)
+    new = Members(people, pd.Index(homes[key]).get_indexer(people[key]), len(homes))
+    for name, summary in summaries.items():
+        homes[name] = summary(new)
+    for name, source in inherited.items():
+        people[name] = homes[source].array.take(new.homes)
+    for name, first in numberings.items():
+        people[name] = new.places() + first
+    return HouseholdSample(homes, people[persons.columns], key, sample.weight)

@@ -60,6 +60,17 @@ def nearest_agreement(real: pd.DataFrame, output: pd.DataFrame) -> float:
     return float(np.mean(best) / len(codes))
 
 
+def worst_distance(seed: pd.DataFrame, homes: pd.DataFrame, columns: list[str], weight: str) -> float:
+    """Total variation distance. The controls move it from zero for copies too."""
+    distances = []
+    for name in (name for name in columns if seed[name].nunique() <= 30):
+        real = seed.groupby(name, dropna=False)[weight].sum() / seed[weight].sum()
+        distances.append(
+            real.sub(homes[name].value_counts(normalize=True, dropna=False), fill_value=0).abs().sum() / 2
+        )
+    return max(distances)
+
+
 def misses(population: Population, totals: dict[str, pd.DataFrame], controls: pd.DataFrame) -> pd.DataFrame:
     """Each control in each zone, recounted from the output by pandas."""
     tables, parts = {"households": population.households, "persons": population.persons}, []
@@ -102,11 +113,20 @@ def measure(
             )
             for table in (homes, people)
         )
+        yield (
+            method,
+            "worst distance of a column of labels from the weighted seed",
+            worst_distance(seed, homes, columns[0], options["weight"]),
+        )
         is_given_back = real.isin(records(homes, people, "synthetic_id", columns)).to_numpy()
         for half, rows in halves.items():
             yield method, f"singular households, {half}", (rows & is_singular).sum()
             yield method, f"% of them rebuilt, {half}", 100 * is_given_back[rows & is_singular].mean()
-            if persons is None:
+            if persons is not None:
+                is_large = households[key].map(persons[key].value_counts()).to_numpy() >= 3
+                share = is_given_back[rows & is_singular & is_large].mean()
+                yield method, f"% of those with 3 or more persons rebuilt, {half}", 100 * share
+            else:
                 agreement = nearest_agreement(households.loc[rows, columns[0]], homes[columns[0]])
                 yield method, f"% of columns that the nearest shares, {half}", 100 * agreement
 
@@ -120,7 +140,9 @@ def calm(folder: Path) -> Iterator[tuple[str, str, float]]:
     controls = pd.read_csv(folder / "controls.csv").query("seed_table == 'households'")
     # The file repeats some households, which would then be in both halves.
     households = households.drop_duplicates("SERIALNO")
-    return measure(households, None, totals, controls=controls, weight="WGTP", household_id="SERIALNO")
+    options = {"controls": controls, "weight": "WGTP", "household_id": "SERIALNO"}
+    # These are the five yearly factors of inflation, whose seven digits look like ids.
+    return measure(households, None, totals, public_columns=["ADJINC", "ADJHSG"], **options)
 
 
 def survey_weighting(folder: Path) -> Iterator[tuple[str, str, float]]:

@@ -68,6 +68,12 @@ def calibration_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--report", type=options.NEW_PATH, help="Also write the fit of every control in every zone.")
 @click.option("--survey-weights", is_flag=True, help="Write a weight for each household, and repeat none.")
 @click.option("--new-households", is_flag=True, help="Draw new households and persons, and copy none.")
+@click.option(
+    "--public",
+    metavar="COLUMN",
+    multiple=True,
+    help="A column of new households or persons that needs no protection. Repeatable.",
+)
 @calibration_options
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Share the zones among the workers of this Dask scheduler."
@@ -94,6 +100,7 @@ def population(
     report: Path | None,
     survey_weights: bool,
     new_households: bool,
+    public: tuple[str, ...],
     scheduler: str | None,
     seed: int | None,
     reading_for: tuple[Path, ...],
@@ -144,7 +151,12 @@ def population(
             zones, fit, written = weighted.zones, weighted.fit, [(output, weighted.weights)]
         else:
             made = expand_households(
-                households, tables, new_households=new_households, random_state=seed or 0, **choices
+                households,
+                tables,
+                new_households=new_households,
+                public_columns=public,
+                random_state=seed or 0,
+                **choices,
             )
             zones, fit, written = (
                 made.zones,

@@ -9,6 +9,7 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.population.agreement import Members, find_inherited, find_numberings, find_summaries
 from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, HouseholdSample
 from sdv_nogan2.related.households import draw_households
+from sdv_nogan2.totals.forms import require_columns
 
 _FEWEST_TO_LEARN = 50
 # The least gives rare kinds of household their chance, and the most bounds time and memory.
@@ -16,7 +17,11 @@ _POOL_SIZES = 20_000, 200_000
 
 
 def draw_pool(
-    sample: HouseholdSample, n_wanted: float, areas: Collection[Hashable], seed: int
+    sample: HouseholdSample,
+    n_wanted: float,
+    areas: Collection[Hashable],
+    public: Collection[Hashable],
+    seed: int,
 ) -> HouseholdSample:
     """New households for a population of `n_wanted`. `areas` name the columns that say where one lies.
 
@@ -29,6 +34,8 @@ def draw_pool(
             f"The sample has {len(households)} households, and new ones would be near copies of them. "
             f"Give at least {_FEWEST_TO_LEARN}, or do without new households."
         )
+    known = pd.Index([name for table in sample.tables.values() for name in table if name != key])
+    require_columns(tuple(public), known, "the sample, apart from its household id")
     households, weights = households.copy(deep=False), [] if sample.weight is None else [sample.weight]
     for name in weights:
         households[name] = sample.weights
@@ -43,6 +50,7 @@ def draw_pool(
             size,
             areas=list(map(str, areas)),
             amounts=list(map(str, weights)),
+            public=list(map(str, public)),
             seed=seed,
         )
         people = pd.DataFrame() if own is None or people is None else people.set_axis(own.columns, axis=1)

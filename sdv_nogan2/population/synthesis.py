@@ -58,6 +58,7 @@ def expand_households(
     totals: Mapping[Any, Any],
     *,
     new_households: bool = False,
+    public_columns: Collection[Hashable] = (),
     random_state: int | None = 0,
     **options: Any,
 ) -> Population:
@@ -68,12 +69,14 @@ def expand_households(
         totals: For each geography, smallest first, the name of its zone column and a table of totals, or a
             list of tables: `{"zone": by_zone, "tract": by_tract}`.
         new_households: Fill the zones with households and persons that a model of the sample draws.
+        public_columns: Those of new households or persons that need no protection, such as a district's code.
         random_state: Fixes the rows. None draws a new seed.
         **options: As for `weight_households`.
     """
     check_whole("random_state", random_state, 0, optional=True)
     entropy = int(np.random.SeedSequence(random_state).generate_state(1, np.uint64)[0])
-    run = _FittedZones(households, totals, entropy, new_households, **options)
+    public = [public_columns] if isinstance(public_columns, str) else list(public_columns)
+    run = _FittedZones(households, totals, entropy, public if new_households else None, **options)
     places = run.places()
     places.insert(0, NEW_ID, np.arange(1, len(places) + 1))
     persons = None
@@ -106,7 +109,7 @@ def weight_households(households: pd.DataFrame, totals: Mapping[Any, Any], **opt
         total_tolerance: How far, as a share, the totals that a zone's controls imply may differ.
         client: A `dask.distributed.Client` to share the zones among. The result is the same.
     """
-    run = _FittedZones(households, totals, None, False, **options)
+    run = _FittedZones(households, totals, None, None, **options)
     records, key = run.sample.table(HOUSEHOLDS), options.get("household_id")
     ids = pd.DataFrame({"sample_row": records.index.to_flat_index()}) if key is None else records[[key]]
     weights = np.concatenate([np.zeros(0), *(fit.weights for fit in run.fits if fit.weights is not None)])
@@ -121,7 +124,7 @@ class _FittedZones:
         households: pd.DataFrame,
         totals: Mapping[Any, Any],
         entropy: int | None,
-        new_households: bool,
+        public: list[Hashable] | None,
         *,
         controls: Any = None,
         persons: pd.DataFrame | None = None,
@@ -135,6 +138,7 @@ class _FittedZones:
         total_tolerance: float = TOTAL_TOLERANCE,
         client: Any = None,
     ) -> None:
+        """`entropy` is None for weights. `public` is None unless new households are to replace the sample."""
         BetaDivergence(beta)
         limits = read_bounds(bounds)
         ignore = {ignore} if isinstance(ignore, str) else set(ignore)
@@ -143,11 +147,11 @@ class _FittedZones:
         measures = measure_controls(self.sample, self.geographies, controls, ignore)
         areas = None if zone_areas is None else (sample_area, zone_areas)
         targets = reconcile(self.sample, measures, self.geographies, areas, total_tolerance)
-        if new_households:
+        if public is not None:
             assert entropy is not None
             n_wanted = np.sum(targets.totals.get(HOUSEHOLDS, np.inf))
             places = [*totals, *([] if sample_area is None else [sample_area])]
-            self.sample = draw_pool(self.sample, n_wanted, places, entropy % 2**32)
+            self.sample = draw_pool(self.sample, n_wanted, places, public, entropy % 2**32)
             with _of_new_households():
                 measures = measure_controls(self.sample, self.geographies, controls, ignore)
                 targets = reconcile(self.sample, measures, self.geographies, areas, total_tolerance)
@@ -198,7 +202,8 @@ def _of_new_households() -> Iterator[None]:
     except InputError as error:
         raise InputError(
             "The controls suit the sample, but not the new households, which have none of its ids, personal "
-            f"details or extremes. Merge the control below with another, or leave it out. {error}"
+            f"details or extremes. Name a column of codes in public_columns (--public), or merge or leave out "
+            f"the control. {error}"
         ) from None
 
 

@@ -110,6 +110,33 @@ def test_the_command_draws_households_without_persons_or_ids(tmp_path, monkeypat
     assert "real households" in CliRunner().invoke(main, [*arguments, "--survey-weights"]).output
 
 
+def test_public_codes_stay_as_they_are():
+    households = survey(200)[0][["serial", "income"]].assign(district_id=np.arange(200) // 2 + 41003010200)
+    totals, options = (
+        {"zone": ZONES[["zone", "households"]]},
+        {"household_id": "serial", "new_households": True},
+    )
+    for public, is_real in (((), False), ("district_id", True)):
+        homes = expand_households(households, totals, public_columns=public, **options).households
+        assert homes["district_id"].isin(households["district_id"]).all() == is_real
+    with pytest.raises(InputError, match="no column 'district'"):
+        expand_households(households, totals, public_columns=["district"], **options)
+
+
+@pytest.mark.parametrize("sizes", [[1], [0, 1, 2]])
+def test_households_of_one_or_of_nobody(sizes):
+    rng = np.random.default_rng(0)
+    households = pd.DataFrame({"id": [f"H{n:04}" for n in range(150)], 2020: rng.choice(sizes, 150)})
+    persons = pd.DataFrame({"id": households["id"].repeat(households[2020])})
+    persons["sex"] = pd.Categorical(rng.choice(["F", "M"], len(persons)))
+    totals = {"zone": ZONES[["zone", "households"]]}
+    made = expand_households(households, totals, persons=persons, household_id="id", new_households=True)
+    counts = (
+        made.persons["synthetic_id"].value_counts().reindex(made.households["synthetic_id"], fill_value=0)
+    )
+    assert counts.tolist() == made.households[2020].tolist() and set(counts) == set(sizes)
+
+
 def test_what_new_households_cannot_give():
     households = survey(200)[0][["serial", "income"]]
     zones = pd.DataFrame({"zone": ["A"], "households": 50, "serial == 1003": 1})

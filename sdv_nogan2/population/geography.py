@@ -80,7 +80,9 @@ def read_geographies(
         for key in keys:
             if key in geography.columns:
                 own = geography.columns.pop(key).iloc[geography.holder]
-                _require_same_places(finest, key, places.setdefault(key, own), own)
+                if key in places and geography is finest:
+                    _require_same_places(finest, key, places[key], own)
+                places.setdefault(key, own)
     if sample_area is not None and sample_area not in places:
         raise InputError(f"No table of totals has the sample area {sample_area!r}. Add that column to one.")
     return geographies, places.get(sample_area)
@@ -90,8 +92,8 @@ def _require_same_places(finest: Geography, key: Hashable, first: pd.Series, sec
     for zone, (one, other) in enumerate(zip(first, second, strict=True)):
         if pd.notna(one) and pd.notna(other) and spelling_key(one) != spelling_key(other):
             raise InputError(
-                f"{finest.zone_name(zone)} lies in {key} {some([one])} by one table, and in {some([other])} by "
-                "another. Correct the crosswalk or the totals."
+                f"{finest.zone_name(zone)} lies in {key} {some([one])} by the crosswalk, and in {some([other])} "
+                "by the totals. Correct one."
             )
 
 

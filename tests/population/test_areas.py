@@ -29,7 +29,8 @@ def test_a_margin_of_100_in_every_zone_is_of_percentages():
 
 
 def test_a_crosswalk_may_be_indexed_by_zone():
-    totals = {"zone": ZONES.drop(columns="area"), "tract": TRACTS}
+    # A larger area's table often names one of its zones, which places nothing.
+    totals = {"zone": ZONES.drop(columns="area"), "tract": TRACTS.assign(zone=2)}
     homes = expand_households(SAMPLE, totals, crosswalk=WALK.set_index("zone")).households
     assert homes["tract"].value_counts().to_dict() == {"a": 4000}
 
@@ -37,7 +38,7 @@ def test_a_crosswalk_may_be_indexed_by_zone():
 @pytest.mark.parametrize(
     ("zones", "tracts", "walk", "message"),
     [
-        (ZONES.assign(tract=["a", "b"]), TRACTS, WALK, "zone 2 lies in tract 'a' by one table, and in 'b'"),
+        (ZONES.assign(tract=["a", "b"]), TRACTS, WALK, "zone 2 lies in tract 'a' by the crosswalk.*'b'"),
         (ZONES, TRACTS, WALK.rename(columns={"tract": "TRACT"}), "no column 'tract' in the crosswalk"),
         (ZONES, pd.DataFrame({"tract": ["a", "b"], "tenure=own": 900}), WALK, "No zone lies in tract 'b'"),
     ],

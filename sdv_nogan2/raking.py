@@ -148,16 +148,16 @@ def _report_failure(
     places = conflicting(len(controls), is_infeasible)
     culprits = [controls[place] for place in places]
     names = some([control.name for control in culprits], 20)
-    if bounds and not is_infeasible(places, None):
+    if bounds and not is_infeasible(list(places), None):
         raise InputError(
             f"No weights within {bounds[0]:g} to {bounds[1]:g} times the design weights meet the totals for {names}. "
             f"{_ratio_needed(culprits, seed * total / seed.sum(), bounds)}"
             "Widen the bounds, merge small labels, or leave one of these totals out."
         )
-    problem = f"No weights meet the totals for {names} together.{_kept_nulls(culprits)}"
+    conflict = f"No weights meet the totals for {names} together.{_kept_nulls(culprits)}"
     if bounds:
-        raise InputError(f"{problem} Wider bounds would not help. Correct one of them, or leave it out.")
-    warnings.warn(f"{problem} These come nearest, and the fit has the residuals.", stacklevel=3)
+        raise InputError(f"{conflict} Wider bounds would not help. Correct one of them, or leave it out.")
+    warnings.warn(f"{conflict} These come nearest, and the fit has the residuals.", stacklevel=3)
 
 
 def _ratio_needed(controls: list[_Control], design: np.ndarray, bounds: Bounds) -> str:

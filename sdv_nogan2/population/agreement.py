@@ -1,6 +1,6 @@
-"""Columns in which households and their persons always agree, such as a number of workers.
+"""Columns in which households and their persons agree, such as a number of workers.
 
-A model draws these nearly right. Here they are found in the sample, so that they can be made exactly right.
+A model does not keep these exactly. Here they are found in the sample, so that new households can be held to them.
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -13,6 +13,12 @@ import pandas as pd
 from sdv_nogan2.nogan2.units import MIN_GROUP
 
 _MOST_COUNTS, _MOST_LABELS = 25, 100
+# With fewer households off a column's commonest value, a rule could hold by chance.
+_FEWEST = 2 * MIN_GROUP
+_EXCEPTIONS = 0.25  # as a share of those households
+_SWEEPS = 20
+# How many times rarer a sort of person must be in some households, to count as absent: wholly, or nearly.
+_PENALTIES = 1e9, 10, 3
 
 
 class Members(NamedTuple):
@@ -22,7 +28,7 @@ class Members(NamedTuple):
     homes: np.ndarray
     n_households: int
 
-    def count(self, chosen: np.ndarray) -> np.ndarray:
+    def tally(self, chosen: np.ndarray) -> np.ndarray:
         return np.bincount(self.homes[chosen], minlength=self.n_households)
 
     def places(self) -> np.ndarray:
@@ -31,6 +37,15 @@ class Members(NamedTuple):
 
 Choice = Callable[[pd.DataFrame], np.ndarray]
 Summary = Callable[[Members], pd.Series]
+
+
+class Count(NamedTuple):
+    """How a household's column goes with the number of some of its persons."""
+
+    choose: Choice
+    labels: pd.Index
+    table: np.ndarray
+    """Households by count and label, but for exceptions so rare that they could point at someone."""
 
 
 def find_inherited(households: pd.DataFrame, members: Members) -> dict[Hashable, Hashable]:
@@ -56,66 +71,93 @@ def find_numberings(members: Members) -> dict[Hashable, int]:
     }
 
 
-def find_summaries(households: pd.DataFrame, members: Members) -> dict[Hashable, Summary]:
-    """The households' columns that follow from their persons, each with the way to work it out."""
-    coded = {name: pd.factorize(values, use_na_sentinel=False) for name, values in members.table.items()}
-    picks = [
-        partial(_pick, name, how)
-        for name, values in members.table.items()
-        for how in (("first", "min", "max") if _is_number(values) else ("first",))
-    ]
-    picked = [(pick, pick(members)) for pick in picks]
+def find_picks(households: pd.DataFrame, members: Members) -> dict[Hashable, Summary]:
+    """The households' columns that are their first person's value, or the least or greatest of their persons'."""
     found: dict[Hashable, Summary] = {}
-    for name, values in households.items():
-        codes, labels = pd.factorize(values, use_na_sentinel=False)
-        # With so few households off the commonest value, a rule could hold by chance.
-        if len(codes) - np.bincount(codes).max() < 2 * MIN_GROUP:
-            continue
-        for choose in _choices(codes, members, coded) if len(labels) <= _MOST_COUNTS else ():
-            counts = members.count(choose(members.table))
-            seen, firsts, kinds = np.unique(counts, return_index=True, return_inverse=True)
-            if (codes[firsts][kinds] == codes).all():
-                found[name] = partial(_by_count, choose, values.iloc[firsts].set_axis(seen))
-                break
-        for pick, result in picked:
-            if name not in found and all(_same(values.iloc[:n], result.iloc[:n]) for n in (20, None)):
-                found[name] = pick
+    varied = [name for name, values in households.items() if _n_unusual(_coded(values)[0]) >= _FEWEST]
+    for source, values in members.table.items():
+        for how in ("first", "min", "max") if _is_number(values) else ("first",):
+            pick = partial(_pick, source, how)
+            picked = pick(members)
+            for name in varied:
+                if all(_same(households[name].iloc[:n], picked.iloc[:n]) for n in (20, None)):
+                    found.setdefault(name, pick)
     return found
+
+
+def find_counts(households: pd.DataFrame, members: Members) -> dict[Hashable, Count]:
+    """The households' columns that mostly follow from a count of their persons, as own children do from minors."""
+    coded = {name: _coded(values) for name, values in members.table.items()}
+    found: dict[Hashable, Count] = {}
+    for name, values in households.items():
+        codes, labels = _coded(values)
+        if len(labels) > _MOST_COUNTS or _n_unusual(codes) < _FEWEST:
+            continue
+        allowed = _EXCEPTIONS * _n_unusual(codes)
+        for choose in _choices(codes, members, coded):
+            table = _cross(members.tally(choose(members.table)), codes)
+            if (n_exceptions := len(codes) - table.max(axis=1).sum()) < allowed:
+                is_usual = (table == table.max(axis=1, keepdims=True)) & (table > 0)
+                found[name] = Count(choose, labels, table * (is_usual | (table >= MIN_GROUP)))
+                allowed = n_exceptions
+            if not allowed:
+                break
+    return found
+
+
+def agreeing_weights(households: pd.DataFrame, members: Members, counts: dict[Hashable, Count]) -> np.ndarray:
+    """Raked so that each value goes with each count as often as in the sample, and so never where it does not there.
+
+    Values and sizes keep their shares. To correct the values instead would break their ties to other columns.
+    """
+    weights, everyone = np.ones(len(households)), members.tally(np.ones(len(members.homes), bool))
+    margins = []
+    for name, (choose, labels, table) in counts.items():
+        tallies, codes = members.tally(choose(members.table)), labels.get_indexer(households[name])
+        known = np.pad(table / np.maximum(table.sum(axis=0), 1), ((0, 1), (0, 1)))
+        shares = known[np.minimum(tallies, len(table)), codes]
+        kinds = np.where(codes < 0, len(labels), codes)
+        margins.append((tallies * (len(labels) + 1) + kinds, shares * np.bincount(kinds)[kinds]))
+    margins.append((everyone, np.bincount(everyone)[everyone]))
+    for cells, targets in margins * _SWEEPS:
+        weights *= targets / np.maximum(np.bincount(cells, weights)[cells], 1e-9)
+    return weights
 
 
 def _choices(
     codes: np.ndarray, members: Members, coded: dict[Hashable, tuple[np.ndarray, pd.Index]]
 ) -> Iterator[Choice]:
-    """Whom a column might count: everyone, or persons of a sort that the households of one value never have."""
+    """Whom a column might count: everyone, or persons of a sort that the households of one value hardly have."""
     yield lambda persons: np.ones(len(persons), bool)
     n_holders = np.bincount(codes)
     for name, (own, labels) in coded.items():
-        is_seen = np.zeros((len(n_holders), len(labels)), bool)
-        is_seen[codes[members.homes], own] = True
-        for value in np.flatnonzero((n_holders >= 2 * MIN_GROUP) & ~is_seen.all(axis=1)):
-            present, absent = labels[is_seen[value]].dropna(), labels[~is_seen[value]]
-            if _is_number(members.table[name]) and len(present):
-                yield partial(_between, name, -np.inf, present.min())
-                yield partial(_between, name, present.max(), np.inf)
-            if len(absent) <= min(_MOST_LABELS, (len(codes) - n_holders[value]) / MIN_GROUP):
-                yield partial(_among, name, absent)
+        table = _cross(codes[members.homes], own)
+        for value in np.flatnonzero((n_holders[: len(table)] >= _FEWEST) & table.any(axis=1)):
+            inside, outside = table[value], table.sum(axis=0) - table[value]
+            for penalty in _PENALTIES:
+                gains = outside / max(outside.sum(), 1) - penalty * inside / inside.sum()
+                most = min(_MOST_LABELS, (len(codes) - n_holders[value]) / MIN_GROUP)
+                if _is_number(members.table[name]):
+                    yield from _tails(name, pd.Series(gains, labels)[labels.notna()].sort_index())
+                if 0 < (gains > 0).sum() <= most:
+                    yield partial(_among, name, labels[gains > 0])
+
+
+def _tails(name: Hashable, gains: pd.Series) -> Iterator[Choice]:
+    """The lowest values, and the highest, as far as they gain most."""
+    if (lowest := gains.cumsum()).max() > 0:
+        yield partial(_between, name, -np.inf, lowest.idxmax())
+    if (highest := gains.iloc[::-1].cumsum()).max() > 0:
+        yield partial(_between, name, highest.idxmax(), np.inf)
 
 
 def _between(name: Hashable, low: float, high: float, persons: pd.DataFrame) -> np.ndarray:
-    return persons[name].between(low, high, inclusive="neither").to_numpy(bool, na_value=False)
+    return persons[name].between(low, high).to_numpy(bool, na_value=False)
 
 
 def _among(name: Hashable, labels: pd.Index, persons: pd.DataFrame) -> np.ndarray:
     values = persons[name]
     return np.where(values.isna(), labels.hasnans, values.isin(labels.dropna()))
-
-
-def _by_count(choose: Choice, values: pd.Series, members: Members) -> pd.Series:
-    """`values` are by count. One that the sample lacks takes the nearest's, unless each value is its count."""
-    counts = members.count(choose(members.table))
-    if _is_number(values) and _same(values, values.index.to_series()):
-        return pd.Series(counts, dtype=values.dtype)
-    return values.reindex(counts, method="nearest").reset_index(drop=True)
 
 
 def _pick(name: Hashable, how: str, members: Members) -> pd.Series:
@@ -126,6 +168,19 @@ def _pick(name: Hashable, how: str, members: Members) -> pd.Series:
 
 def _is_number(values: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
+
+
+def _coded(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    return pd.factorize(values, use_na_sentinel=False)
+
+
+def _n_unusual(codes: np.ndarray) -> int:
+    return int(len(codes) - np.bincount(codes).max())
+
+
+def _cross(down: np.ndarray, across: np.ndarray) -> np.ndarray:
+    n_down, n_across = down.max() + 1, across.max() + 1
+    return np.bincount(down * n_across + across, minlength=n_down * n_across).reshape(n_down, n_across)
 
 
 def _same(ours: pd.Series, theirs: pd.Series) -> bool:

@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.population.agreement import Members, find_inherited, find_numberings, find_summaries
+from sdv_nogan2.population.agreement import (
+    Members,
+    agreeing_weights,
+    find_counts,
+    find_inherited,
+    find_numberings,
+    find_picks,
+)
 from sdv_nogan2.population.sample import HOUSEHOLDS, PERSONS, HouseholdSample
 from sdv_nogan2.related.households import draw_households
 from sdv_nogan2.totals.forms import require_columns
@@ -62,16 +69,24 @@ def draw_pool(
     real = Members(persons.drop(columns=key), sample.homes, len(households))
     inherited, numberings = find_inherited(households, real), find_numberings(real)
     real = real._replace(table=real.table.drop(columns=[*inherited, *numberings]))
-    summaries = find_summaries(households.drop(columns=[key, *areas, *weights]), real)
+    traits = households.drop(columns=[key, *areas, *weights])
+    picks = find_picks(traits, real)
+    counts = find_counts(traits.drop(columns=list(picks)), real)
 
     own = real.table.copy(deep=False)
     own[key] = households[key].array.take(sample.homes)
     homes, people = draw(own)
     new = Members(people, pd.Index(homes[key]).get_indexer(people[key]), len(homes))
-    for name, summary in summaries.items():
-        homes[name] = summary(new)
+    for name, pick in picks.items():
+        homes[name] = pick(new)
     for name, source in inherited.items():
         people[name] = homes[source].array.take(new.homes)
     for name, first in numberings.items():
         people[name] = new.places() + first
-    return HouseholdSample(homes, people[persons.columns], key, sample.weight)
+    factors = agreeing_weights(homes, new, counts)
+    is_kept = factors > 0
+    pool = HouseholdSample(
+        homes[is_kept], people.loc[is_kept[new.homes], persons.columns], key, sample.weight
+    )
+    pool.weights = pool.weights * factors[is_kept]
+    return pool

@@ -75,7 +75,7 @@ def expand_households(
     """
     check_whole("random_state", random_state, 0, optional=True)
     entropy = int(np.random.SeedSequence(random_state).generate_state(1, np.uint64)[0])
-    public = [public_columns] if isinstance(public_columns, str) else list(public_columns)
+    public: list[Hashable] = [public_columns] if isinstance(public_columns, str) else list(public_columns)
     run = _FittedZones(households, totals, entropy, public if new_households else None, **options)
     places = run.places()
     places.insert(0, NEW_ID, np.arange(1, len(places) + 1))

@@ -18,7 +18,7 @@ _FEWEST = 2 * MIN_GROUP
 _EXCEPTIONS = 0.25  # as a share of those households
 _SWEEPS = 20
 # How many times rarer a sort of person must be in some households, to count as absent: wholly, or nearly.
-_PENALTIES = 1e9, 10, 3
+_RARER = 1e9, 5
 
 
 class Members(NamedTuple):
@@ -88,13 +88,20 @@ def find_picks(households: pd.DataFrame, members: Members) -> dict[Hashable, Sum
 def find_counts(households: pd.DataFrame, members: Members) -> dict[Hashable, Count]:
     """The households' columns that mostly follow from a count of their persons, as own children do from minors."""
     coded = {name: _coded(values) for name, values in members.table.items()}
+    # Each household's least value, ranked; and with the sign turned, its greatest.
+    extremes = {
+        (name, sign): pd.factorize((sign * _pick(name, how, members).astype(float)).fillna(np.inf), sort=True)
+        for name, values in members.table.items()
+        if _is_number(values)
+        for sign, how in ((1, "min"), (-1, "max"))
+    }
     found: dict[Hashable, Count] = {}
     for name, values in households.items():
         codes, labels = _coded(values)
         if len(labels) > _MOST_COUNTS or _n_unusual(codes) < _FEWEST:
             continue
         allowed = _EXCEPTIONS * _n_unusual(codes)
-        for choose in _choices(codes, members, coded):
+        for choose in _choices(codes, members, coded, extremes):
             table = _cross(members.tally(choose(members.table)), codes)
             if (n_exceptions := len(codes) - table.max(axis=1).sum()) < allowed:
                 is_usual = (table == table.max(axis=1, keepdims=True)) & (table > 0)
@@ -125,34 +132,33 @@ def agreeing_weights(households: pd.DataFrame, members: Members, counts: dict[Ha
 
 
 def _choices(
-    codes: np.ndarray, members: Members, coded: dict[Hashable, tuple[np.ndarray, pd.Index]]
+    codes: np.ndarray,
+    members: Members,
+    coded: dict[Hashable, tuple[np.ndarray, pd.Index]],
+    extremes: dict[tuple[Hashable, int], tuple[np.ndarray, pd.Index]],
 ) -> Iterator[Choice]:
     """Whom a column might count: everyone, or persons of a sort that the households of one value hardly have."""
     yield lambda persons: np.ones(len(persons), bool)
     n_holders = np.bincount(codes)
+    common = np.flatnonzero(n_holders >= _FEWEST)
+    for (name, sign), (ranks, least) in extremes.items():
+        for value in common:
+            # The cut that best parts the households of this value from the others. Nulls come last.
+            gains = np.cumsum(np.bincount(ranks, np.where(codes == value, -1, 1)))[:-1]
+            if gains.max(initial=0) > (len(codes) - n_holders[value]) / 2:
+                yield partial(_below, name, sign, least[gains.argmax() + 1])
     for name, (own, labels) in coded.items():
         table = _cross(codes[members.homes], own)
-        for value in np.flatnonzero((n_holders[: len(table)] >= _FEWEST) & table.any(axis=1)):
+        for value in np.intersect1d(common, np.flatnonzero(table.any(axis=1))):
             inside, outside = table[value], table.sum(axis=0) - table[value]
-            for penalty in _PENALTIES:
-                gains = outside / max(outside.sum(), 1) - penalty * inside / inside.sum()
-                most = min(_MOST_LABELS, (len(codes) - n_holders[value]) / MIN_GROUP)
-                if _is_number(members.table[name]):
-                    yield from _tails(name, pd.Series(gains, labels)[labels.notna()].sort_index())
-                if 0 < (gains > 0).sum() <= most:
-                    yield partial(_among, name, labels[gains > 0])
+            for rarer in _RARER:
+                is_absent = rarer * inside / inside.sum() < outside / max(outside.sum(), 1)
+                if 0 < is_absent.sum() <= min(_MOST_LABELS, (len(codes) - n_holders[value]) / MIN_GROUP):
+                    yield partial(_among, name, labels[is_absent])
 
 
-def _tails(name: Hashable, gains: pd.Series) -> Iterator[Choice]:
-    """The lowest values, and the highest, as far as they gain most."""
-    if (lowest := gains.cumsum()).max() > 0:
-        yield partial(_between, name, -np.inf, lowest.idxmax())
-    if (highest := gains.iloc[::-1].cumsum()).max() > 0:
-        yield partial(_between, name, highest.idxmax(), np.inf)
-
-
-def _between(name: Hashable, low: float, high: float, persons: pd.DataFrame) -> np.ndarray:
-    return persons[name].between(low, high).to_numpy(bool, na_value=False)
+def _below(name: Hashable, sign: int, limit: float, persons: pd.DataFrame) -> np.ndarray:
+    return sign * persons[name].to_numpy(float, na_value=np.nan) < limit
 
 
 def _among(name: Hashable, labels: pd.Index, persons: pd.DataFrame) -> np.ndarray:

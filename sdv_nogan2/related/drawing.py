@@ -11,7 +11,7 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.finishing import Wrapper, finish
 from sdv_nogan2.people.protection import MadeUp
 from sdv_nogan2.related.kinship import Kinship, Path, count_of
-from sdv_nogan2.related.matching import apportion, match
+from sdv_nogan2.related.matching import apportion, keep_apart, match
 from sdv_nogan2.related.model import RelatedModel
 from sdv_nogan2.related.parts import KeptTable, Part, Reference, grade
 from sdv_nogan2.related.ties import share_out
@@ -55,7 +55,10 @@ class Drawing:
         ancestors = kinship.through(part.owner, np.repeat(parents, sizes)) if part.owner else {}
         wishes = part.wishes.draw(kinship.kin(ancestors), sizes, self.rng, {})
         for reference in (one for one in part.references if not one.path):
-            ancestors |= kinship.through(reference.link, self._match(part, reference, wishes, sizes))
+            chosen = self._match(part, reference, wishes, sizes)
+            if taken := [ancestors[key,][1] for key in reference.avoids]:
+                chosen = keep_apart(chosen, np.array(taken), kinship.sizes[reference.link.parent], self.rng)
+            ancestors |= kinship.through(reference.link, chosen)
         kinship.ancestors[name], kinship.sizes[name], self._families[name] = (
             ancestors,
             int(sizes.sum()),
@@ -207,6 +210,8 @@ class Drawing:
             for link in (link for link in self.model.links if link.child == name):
                 rows = self._parents(name, paths.get(link) or (link.foreign_key,))
                 frame[link.foreign_key] = _keys_at(done[link.parent][link.primary_key], rows)
+                for echo in (echo for echo in self.model.echoes if echo.link == link):
+                    frame[echo.column] = _keys_at(done[link.parent][echo.source], rows)
             done[name] = frame.astype(dict.fromkeys(part.protection.categoricals, "category"))
         return {name: done[name][columns] for name, columns in self.model.columns.items()}
 
@@ -215,7 +220,7 @@ def _keys_at(keys: pd.Series, rows: np.ndarray) -> pd.Series:
     """Beside nulls whole numbers become floats, as pandas reads them, unless that would round them."""
     if (rows < 0).any() and keys.dtype.kind in "iu" and keys.max() >= 2**53:
         keys = keys.convert_dtypes()
-    return keys.reindex(rows).reset_index(drop=True)
+    return keys.reset_index(drop=True).reindex(rows).reset_index(drop=True)
 
 
 def _resized(

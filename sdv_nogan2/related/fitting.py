@@ -105,6 +105,7 @@ class Fitting:
         references = [
             self._refer(link, owned, families) for link in self.schema.links_from(name) if link != owner
         ]
+        references = self._apart(references, owner)
         ancestors = dict(owned)
         for reference in references:
             through = self._kinship.through(reference.link, self._parents[reference.link])
@@ -236,6 +237,23 @@ class Fitting:
         share = float(repeats(families[has_parent], parents[has_parent]).sum() / max(has_parent.sum(), 1))
         is_unique = np.bincount(parents + 1)[1:].max(initial=0) == 1
         return Reference(link, traits[:_MOST_TRAITS], share, bool(is_unique))
+
+    def _apart(self, references: list[Reference], owner: Link | None) -> list[Reference]:
+        """No flight lands where it took off, and no team plays itself."""
+        earlier, found = [owner] if owner else [], []
+        for reference in references:
+            link, parents = reference.link, self._parents[reference.link]
+            if not reference.path:
+                avoids = tuple(
+                    one.foreign_key
+                    for one in earlier
+                    if one.parent == link.parent
+                    and not np.any((self._parents[one] == parents) & (parents >= 0))
+                )
+                reference = reference._replace(avoids=avoids)
+                earlier.append(link)
+            found.append(reference)
+        return found
 
     def _learn_wishes(
         self,

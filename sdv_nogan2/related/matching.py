@@ -90,3 +90,27 @@ def _part_siblings(
         fits = fits[np.unique(partners[fits], return_index=True)[1]]
         parents[rows[fits]], parents[partners[fits]] = parents[partners[fits]], parents[rows[fits]]
     return parents
+
+
+def keep_apart(
+    parents: np.ndarray, taken: np.ndarray, n_parents: int, rng: np.random.Generator
+) -> np.ndarray:
+    """`parents`, with none that its row has among the (links, rows) `taken`, as long as there are enough of them.
+
+    Swaps keep every parent's count. A row that finds no partner takes any other parent.
+    """
+    parents, linked = parents.copy(), np.flatnonzero(parents >= 0)
+
+    def clash(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        return (taken[:, rows] == chosen).any(0)
+
+    for turn in range(2 * _SWAP_ROUNDS):
+        if not len(rows := linked[clash(linked, parents[linked])]):
+            break
+        if turn >= _SWAP_ROUNDS:
+            parents[rows] = rng.integers(n_parents, size=len(rows))
+            continue
+        partners = rng.choice(linked, len(rows), replace=False)
+        fits = ~clash(rows, parents[partners]) & ~clash(partners, parents[rows]) & ~np.isin(partners, rows)
+        parents[rows[fits]], parents[partners[fits]] = parents[partners[fits]], parents[rows[fits]]
+    return parents

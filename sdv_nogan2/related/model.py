@@ -13,8 +13,9 @@ from sdv_nogan2.related.clock import Clock
 from sdv_nogan2.related.drawer import Drawer
 from sdv_nogan2.related.fitting import Fitting, Protect
 from sdv_nogan2.related.history import History, Memory
+from sdv_nogan2.related.kinship import inherited_name
 from sdv_nogan2.related.parts import KeptTable, Part, Reference, Sum
-from sdv_nogan2.related.schema import Link, Schema, Tables
+from sdv_nogan2.related.schema import Echo, Link, Schema, Tables
 from sdv_nogan2.related.siblings import Siblings
 from sdv_nogan2.related.steps import Repeat, Step
 from sdv_nogan2.related.ties import Bound, Total
@@ -28,6 +29,7 @@ class RelatedModel:
     columns: dict[str, list[str]]  # of each table of a sample
     links: list[Link]
     parts: dict[str, Part | KeptTable]  # in the order in which they are drawn
+    echoes: list[Echo]
 
     @classmethod
     def fit(
@@ -48,9 +50,8 @@ class RelatedModel:
         with serial_blas():
             for name in tqdm(schema.order(tables), desc="Fitting tables", disable=is_quiet):
                 parts[name] = fitting.keep(name) if name in schema.kept else fitting.learn(name)
-        return cls(
-            {name: list(table["columns"]) for name, table in schema.tables.items()}, schema.links, parts
-        )
+        columns = {name: list(table["columns"]) for name, table in schema.tables.items()}
+        return cls(columns, schema.links, parts, list(schema.echoes))
 
     @property
     def drawn(self) -> dict[str, Part]:
@@ -58,14 +59,21 @@ class RelatedModel:
 
     def ties(self) -> pd.DataFrame:
         """Each Rule across tables, and the Table that it speaks of."""
-        rows = []
+        rows = [
+            (link.child, f"{column} = {inherited_name((link.foreign_key,), source)}")
+            for link, column, source in self.echoes
+        ]
         for name, part in self.drawn.items():
             rows += [(name, f"{column} = {source}") for column, source in part.copies.items()]
+            rows += [(name, f"{now} = {last} of the row before") for now, last in part.rows.carried.items()]
             rows += [(name, bound.describe()) for bound in part.rows.bounds]
+            rows += [
+                (name, f"{one.link.foreign_key} != {key}") for one in part.references for key in one.avoids
+            ]
             rows += [(one.link.parent, one.total.describe(name)) for one in part.sums]
             rows += [(name, f"siblings are in order of {part.rows.time}")] if part.rows.clock else []
         return pd.DataFrame(rows, columns=["Table", "Rule"])
 
 
 records.register(RelatedModel, Part, KeptTable, Reference, Sum, Link, Siblings, History, Memory, Clock)
-records.register(Bound, Total, Drawer, TableModel, Step, Repeat)
+records.register(Echo, Bound, Total, Drawer, TableModel, Step, Repeat)

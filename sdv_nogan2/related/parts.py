@@ -24,6 +24,7 @@ class Reference(NamedTuple):
     repeat_share: float  # of rows that have the same parent as an elder sibling
     is_unique: bool  # no two rows have the same parent
     path: Path | None = None  # if it only repeats the key of an ancestor, the way there
+    avoids: tuple[str, ...] = ()  # earlier keys to the same table, which never name the same row
 
     def wish(self, trait: str = "") -> str:
         """The name of a wish. Without a trait, that for a parent at all."""

@@ -1,6 +1,6 @@
 """Tables, the links between them, and who owns whom."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
@@ -37,11 +37,20 @@ class Link(NamedTuple):
         return rows
 
 
+class Echo(NamedTuple):
+    """A child's `column` that repeats its parent's `source`."""
+
+    link: Link
+    column: str
+    source: str
+
+
 @dataclass(frozen=True, eq=False)
 class Schema:
     tables: dict[str, dict[str, Any]]  # as SDV's metadata describes each
     links: list[Link]
     kept: list[str]  # public tables, which pass through as they are
+    echoes: Sequence[Echo] = ()
 
     @classmethod
     def read(cls, metadata: Mapping[str, Any], kept: Collection[str] = ()) -> "Schema":
@@ -66,8 +75,9 @@ class Schema:
         return [link for link in self.links if link.child == child]
 
     def own_table(self, name: str) -> dict[str, Any]:
-        """A table's description without its foreign keys, which come from its parents."""
+        """A table's description without its foreign keys and echoes, which come from its parents."""
         foreign, table = {link.foreign_key for link in self.links_from(name)}, dict(self.tables[name])
+        foreign |= {echo.column for echo in self.echoes if echo.link.child == name}
         table["columns"] = {column: one for column, one in table["columns"].items() if column not in foreign}
         table["alternate_keys"] = [key for key in table.get("alternate_keys", []) if key not in foreign]
         if table.get("primary_key") in foreign:

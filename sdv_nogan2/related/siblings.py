@@ -22,7 +22,7 @@ from sdv_nogan2.related.drawer import Additions, Drawer, add_given, codes_of
 from sdv_nogan2.related.history import LEFT, PLACE, History, Trace, last_of
 from sdv_nogan2.related.kinship import HIDDEN
 from sdv_nogan2.related.steps import add_repeat, add_step
-from sdv_nogan2.related.ties import Bound, ends, moved
+from sdv_nogan2.related.ties import Bound, ends, find_carried, find_running, moved
 from sdv_nogan2.related.values import Given, Kin, Values, gather, places_in
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.formulas import Formula
@@ -56,6 +56,7 @@ class Siblings:
     clock: Clock | None
     bounds: list[Bound]
     totals: dict[str, str]
+    carried: dict[str, str]  # for a column that repeats another's last value, that other
     drawers: list[Drawer]  # of a family's first row, and of its later ones if enough families have any
 
     @classmethod
@@ -67,17 +68,27 @@ class Siblings:
         if len(real.sizes) < 2 * MIN_GROUP:
             # So few first rows could only be given back as they are.
             parts[0] = np.arange(len(places))
-        history, clock = History({}), None
+        history, clock, carried, running = History({}), None, {}, []
         if len(parts) > 1:
-            needed = [*real.totals, *filter(None, [real.time])]
-            history = History.fit(real.values, real.codecs, parts[1], needed, real.time)
-            if isinstance(codec := real.codecs.get(real.time or ""), QuantityCodec) and len(codec.low):
+            shown = [name for name in real.codecs if name in real.table.columns]
+            own = {name: Given.like(real.codecs[name], real.values[name]) for name in shown}
+            carried = find_carried(own, parts[1])
+            # Where a spell starts when the last stopped, it is the stop that moves time on.
+            time = carried.get(real.time or "", real.time)
+            settled = {time, *carried, *carried.values()}
+            running = [name for name in find_running(own, parts[1]) if name not in settled]
+            needed = [*real.totals, *carried.values(), *running, *filter(None, [time])]
+            free = {name: one for name, one in real.values.items() if name in needed or name not in carried}
+            history = History.fit(free, real.codecs, parts[1], needed, time)
+            if isinstance(codec := real.codecs.get(time or ""), QuantityCodec) and len(codec.low):
                 clock = Clock.fit(codec, real.values[codec.name], parts[1], real.longest)
-        siblings = cls(real.codecs, history, clock, list(real.bounds), dict(real.totals), [])
+        siblings = cls(real.codecs, history, clock, list(real.bounds), dict(real.totals), carried, [])
         n_columns = len(real.codecs) * 3 + min(len(real.inherited), _MOST_INHERITED)
         if len(real.codecs) and real.sizes.max() > 1:
             parts = [np.sort(rows[learning_rows(real.units.take(rows), n_columns, rng)]) for rows in parts]
-        drawers = [siblings._fit_drawer(real, rows, bool(n), settings) for n, rows in enumerate(parts)]
+        drawers = [
+            siblings._fit_drawer(real, rows, bool(n), running, settings) for n, rows in enumerate(parts)
+        ]
         return replace(siblings, drawers=drawers)
 
     @property
@@ -88,7 +99,9 @@ class Siblings:
     def _has_history(self) -> bool:
         return len(self.drawers) > 1 and bool(self.history.memories)
 
-    def _fit_drawer(self, real: Families, rows: np.ndarray, is_later: bool, settings: Settings) -> Drawer:
+    def _fit_drawer(
+        self, real: Families, rows: np.ndarray, is_later: bool, running: list[str], settings: Settings
+    ) -> Drawer:
         places, sizes = places_in(real.sizes)[rows] * is_later, np.repeat(real.sizes, real.sizes)[rows]
         inherited = {name: one.values[rows] for name, one in real.inherited.items()}
         traces = self.history.recall(real.values, real.sizes, rows) if is_later else {}
@@ -100,18 +113,25 @@ class Siblings:
             if name in telling or name in self._needed or name in real.table.columns:
                 # A mean of scores is in no rule, so it is kept out of the search for them.
                 (own if one.codec else given)[name] = one.take(rows)
-        frame = real.table.frame[list(self.codecs)].iloc[rows]
+        if is_later:
+            given |= {name: Given.like(self.codecs[name], real.values[name][rows]) for name in self.carried}
+            # With its last value in the search for rules, a running total is a formula like any other.
+            given |= {last_of(name): own[last_of(name)] for name in running}
+        codecs = {name: codec for name, codec in self.codecs.items() if name not in given}
+        frame = real.table.frame[list(codecs)].iloc[rows]
         frame = frame.assign(**{UNIT: real.units.of_rows[rows]}) if real.units.repeat else frame
         time = self.time
         stepped = [f"step of {name}" for name, one in self.history.memories.items() if one.is_stepped]
         additions = Additions(
-            partial(self._add_history, own, {name: real.values[name][rows] for name in traces}),
+            partial(
+                self._add_history, own, {name: real.values[name][rows] for name in traces if name in codecs}
+            ),
             list(own),
             [time] if time and is_later else [],
             [f"step of {time}", f"time of day of {time}", *stepped] if is_later else [],
             is_later,
         )
-        return Drawer.fit(real.table._replace(frame=frame), self.codecs, given, additions, settings)
+        return Drawer.fit(real.table._replace(frame=frame), codecs, given, additions, settings)
 
     @cached_property
     def _needed(self) -> set[str]:
@@ -193,7 +213,8 @@ class Siblings:
         known = gather(kin, self._inherits, rows)
         known |= {name: one.values for name, one in self._features(known, traces, *standing).items()}
         pinned = {name: values[rows] for name, values in pinned.items()}
-        drawn = self.drawers[bool(traces)].draw(known | pinned, len(rows), rng, is_whole)
+        carried = {name: traces[source].last for name, source in self.carried.items() if traces}
+        drawn = carried | self.drawers[bool(traces)].draw(known | carried | pinned, len(rows), rng, is_whole)
         if self.clock:
             time = self.clock.codec.name
             drawn[time] = np.fmin(np.fmax(drawn[time], known[EARLIEST]), known[LATEST])
@@ -252,6 +273,8 @@ class Siblings:
                     values[time], self._features(inherited, {}, places, all_sizes)[LATEST].values
                 )
             self._within_bounds(values, inherited)
+            for name, source in self.carried.items():
+                values[name] = np.where(places > 0, np.roll(values[source], 1), values[name])
 
     def _join(self, values: Values, heads: np.ndarray, lengths: np.ndarray, origins: Values) -> None:
         """Move each stretch to begin where the one before it ended. The shift fades as the column forgets."""

@@ -53,6 +53,40 @@ def find_copies(own: Mapping[str, Given], inherited: Mapping[str, Given]) -> dic
     return copies
 
 
+def find_carried(own: Mapping[str, Given], later: np.ndarray) -> dict[str, str]:
+    """The columns that take up where another left off in the row before, as a spell starts when the last stopped."""
+    carried: dict[str, str] = {}
+    for name, source in _pairs(own, own):
+        ours, theirs = own[name].values, own[source].values
+        if name == source or source in carried or name in carried.values() or len(later) < 2 * MIN_GROUP:
+            continue
+        if (
+            all(np.mean(ours[rows] == theirs[rows - 1]) >= _NEARLY_ALL for rows in (later[:_HEAD], later))
+            and np.mean(ours[later] == theirs[later]) < 0.5
+            and len(np.unique(ours[later])) > 2
+            and not np.isnan(theirs).any()
+        ):
+            carried.setdefault(name, source)
+    return carried
+
+
+def find_running(own: Mapping[str, Given], later: np.ndarray) -> list[str]:
+    """The numbers that move from row to row by another column, as a balance does by each payment."""
+
+    def moves_by(name: str, source: str, rows: np.ndarray) -> bool:
+        totals, amounts = own[name].values, np.abs(own[source].values[rows])
+        holds = np.isclose(np.abs(totals[rows] - totals[rows - 1]), amounts)[amounts > 0]
+        return len(holds) == 0 or holds.mean() >= _NEARLY_ALL
+
+    return [
+        name
+        for name, source in _pairs(own, own)
+        if name != source and own[name].sdtype == "numerical"
+        if moves_by(name, source, later[:_HEAD]) and moves_by(name, source, later)
+        if np.sum(np.abs(own[source].values[later]) > 0) >= 2 * MIN_GROUP
+    ]
+
+
 def find_bounds(own: Mapping[str, Given], inherited: Mapping[str, Given], units: Units) -> list[Bound]:
     found = []
     for name, source in _pairs(own, inherited):

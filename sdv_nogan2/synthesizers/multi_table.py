@@ -19,6 +19,7 @@ from sdv_nogan2.arguments import check_between, check_whole
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.finishing import DEFAULT_TRIES
 from sdv_nogan2.related.drawing import Request
+from sdv_nogan2.related.echoes import with_echoes
 from sdv_nogan2.related.folders import file_in, write_folder, write_tables
 from sdv_nogan2.related.schema import Schema, Tables
 from sdv_nogan2.synthesizers import validation
@@ -182,7 +183,9 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, HookedMultiTableSynthesize
                 f"The data {found}. Give a dict with a DataFrame for each of {list(schema.tables)}."
             )
         for name in schema.tables:
-            tables[name], labels[name] = validation.with_text_labels(sdv_versions.unwrap(data[name]))
+            if (frame := sdv_versions.unwrap(data[name])).empty:
+                raise InputError(f"Table {name!r} is empty. Leave it out of the data and of the metadata.")
+            tables[name], labels[name] = validation.with_text_labels(frame)
             validation.validate_table(tables[name], self._declared.get_table_metadata(name))
         for link in schema.links:
             link.rows(tables)
@@ -202,11 +205,24 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, HookedMultiTableSynthesize
         for name in set(filter(None, map(_table_of, self._choices["constraints"]))):
             self._table_synthesizer(name).validate(tables[name][list(schema.own_table(name)["columns"])])
 
+    def _tables_with_choices(self) -> set[str | None]:
+        """Those where the user has named columns, which must then be there to learn."""
+        return {
+            *map(_table_of, self._choices["constraints"]),
+            *self._choices["transformers"],
+            *(
+                name
+                for name, one in self._choices["parameters"].items()
+                if {"rules", "public_columns"} & set(one)
+            ),
+        }
+
     def fit(self, data: Any) -> None:
         """Fit to {table name: DataFrame}. If that fails, an earlier fit stands."""
         tables, labels = self._checked(data)
         self._log("Fit", *tables.values())
         tables, schema, spanning = self._transformed(tables)
+        schema = with_echoes(schema, tables, self._tables_with_choices())
         self._learn(tables, schema, self._synthesizers(schema, self._choices))
         self._labels, self._choices["fitted"] = labels, spanning
 

@@ -62,8 +62,11 @@ class RelatedSynthesizer(CommonCalls):
         wrappers: dict[str, SDVWrapper] = {}
 
         def protect(name: str, frame: pd.DataFrame, settings: Settings) -> Protected:
-            one = synthesizers[name]
-            validation.warn_of_noise(frame, schema.own_table(name), [*settings.public, *one._transformers])
+            one, own = synthesizers[name], schema.own_table(name)
+            # A key can have no other sdtype, so a warning about it would have no remedy.
+            validation.warn_of_noise(
+                frame, own, [*settings.public, *one._transformers, own.get("primary_key")]
+            )
             table, wrapper = one._protect(frame, Method(), one._transformers, settings)
             if one._transformers or one.get_constraints():
                 wrappers[name] = wrapper

@@ -76,6 +76,9 @@ class Drawing:
     def _lay_out(self, name: str, part: Part) -> tuple[np.ndarray, np.ndarray]:
         """Each family's parent, or -1 for a row on its own; and its size."""
         n_exact, counts = self.request.n_rows.get(name), np.zeros(0, np.int64)
+        if n_exact is None and part.owner and part.owner.parent not in self.model.columns:
+            # Its parent is only implied, so to the user it is a root.
+            n_exact = max(round(part.n_rows * self.request.scale), 1)
         n_unowned = max(round(part.n_unowned * self.request.scale), part.owner is None)
         if owner := part.owner:
             counts = np.nan_to_num(self._kinship.values[owner.parent][count_of(owner)]).astype(np.int64)

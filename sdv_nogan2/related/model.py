@@ -50,7 +50,9 @@ class RelatedModel:
         with serial_blas():
             for name in tqdm(schema.order(tables), desc="Fitting tables", disable=is_quiet):
                 parts[name] = fitting.keep(name) if name in schema.kept else fitting.learn(name)
-        columns = {name: list(table["columns"]) for name, table in schema.tables.items()}
+        columns = {
+            name: list(one["columns"]) for name, one in schema.tables.items() if name not in schema.implied
+        }
         return cls(columns, schema.links, parts, list(schema.echoes))
 
     @property

@@ -51,6 +51,7 @@ class Schema:
     links: list[Link]
     kept: list[str]  # public tables, which pass through as they are
     echoes: Sequence[Echo] = ()
+    implied: Sequence[str] = ()  # parents that are drawn, but are in no sample
 
     @classmethod
     def read(cls, metadata: Mapping[str, Any], kept: Collection[str] = ()) -> "Schema":
@@ -119,5 +120,6 @@ class Schema:
         for name in self.order(tables):
             if links := [link for link in self.links_from(name) if link.parent not in self.kept]:
                 owners[name] = max(links, key=claim)
-            depths[name] = depths[owners[name].parent] + 1 if links else 0
+            is_root = not links or owners[name].parent in self.implied
+            depths[name] = 0 if is_root else depths[owners[name].parent] + 1
         return owners

@@ -21,6 +21,7 @@ from sdv_nogan2.model.finishing import DEFAULT_TRIES
 from sdv_nogan2.related.drawing import Request
 from sdv_nogan2.related.echoes import with_echoes
 from sdv_nogan2.related.folders import file_in, write_folder, write_tables
+from sdv_nogan2.related.implied import with_implied_parents
 from sdv_nogan2.related.schema import Schema, Tables
 from sdv_nogan2.synthesizers import validation
 from sdv_nogan2.synthesizers.nogan2 import NoGAN2Synthesizer
@@ -205,10 +206,10 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, HookedMultiTableSynthesize
         for name in set(filter(None, map(_table_of, self._choices["constraints"]))):
             self._table_synthesizer(name).validate(tables[name][list(schema.own_table(name)["columns"])])
 
-    def _tables_with_choices(self) -> set[str | None]:
+    def _tables_with_choices(self) -> set[str]:
         """Those where the user has named columns, which must then be there to learn."""
         return {
-            *map(_table_of, self._choices["constraints"]),
+            *filter(None, map(_table_of, self._choices["constraints"])),
             *self._choices["transformers"],
             *(
                 name
@@ -222,7 +223,10 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, HookedMultiTableSynthesize
         tables, labels = self._checked(data)
         self._log("Fit", *tables.values())
         tables, schema, spanning = self._transformed(tables)
-        schema = with_echoes(schema, tables, self._tables_with_choices())
+        exempt = self._tables_with_choices()
+        if self.unit is None:
+            tables, schema = with_implied_parents(tables, schema, exempt)
+        schema = with_echoes(schema, tables, exempt)
         self._learn(tables, schema, self._synthesizers(schema, self._choices))
         self._labels, self._choices["fitted"] = labels, spanning
 
@@ -278,7 +282,8 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, HookedMultiTableSynthesize
     ) -> Tables:
         """`num_rows` rows of the main table, by default the first root; and the others in proportion."""
         check_whole("num_rows", num_rows, 1)
-        parts = self._fitted_stream().model.drawn
+        model = self._fitted_stream().model
+        parts = {name: part for name, part in model.drawn.items() if name in model.columns}
         if (name := main_table_name or next(iter(parts), None)) not in parts:
             raise InputError(f"main_table_name is {name!r}, which is not drawn. Choose from {list(parts)}.")
         request = Request(num_rows / parts[name].n_rows, {name: num_rows}, max_tries=max_tries_per_batch)

@@ -1,5 +1,6 @@
 """`NoGAN2SequentialSynthesizer`."""
 
+import warnings
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from itertools import pairwise
@@ -191,6 +192,12 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
         """Fit to a DataFrame, or to {table name: DataFrame}. If that fails, an earlier fit stands."""
         frame, labels, context = self._checked(data)
         self._log("Fit", frame)
+        if (index := self._table.get("sequence_index")) and frame[index].hasnans:
+            warnings.warn(
+                f"The sequence index {index!r} is null in {frame[index].isna().sum():,} rows, so steps may come "
+                "out of order or share a time. Fill it in, or drop those rows.",
+                stacklevel=2,
+            )
         schema = sequences.nested_schema(self._table, context)
         halves, bounds = self._halves(schema)
         self._learn(sequences.nest(frame, schema), schema, halves, {STEPS: bounds})

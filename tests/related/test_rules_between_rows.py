@@ -129,13 +129,32 @@ def test_an_empty_table_is_named(practice):
 
 
 def test_a_key_of_plain_words_is_not_warned_of(rng, recwarn):
-    words = [
-        first + last
-        for first in ("Ash", "Elm", "Oak", "Fir", "Yew", "Box")
-        for last in ("by", "ton", "ham", "ford", "ley", "wick")
-    ]
-    real = pd.DataFrame(
-        {"town": np.repeat(words, 5), "day": np.tile(np.arange(5), 36), "rain": rng.random(180)}
-    )
-    fitted(real, key="town", index=None)
+    towns = [first + last for first in ("ash", "elm", "oak") for last in ("by", "ton", "ham", "ford")]
+    fitted(pd.DataFrame({"town": np.repeat(towns, 20), "rain": rng.random(240)}), "town", None, unit=False)
     assert not [one for one in recwarn if "look like plain data" in str(one.message)]
+
+
+def test_nulls_in_the_sequence_index_are_warned_of(rng):
+    real = in_families(rng)
+    real["day"] = rng.integers(900, size=len(real)).astype(float)
+    real.loc[:2, "day"] = np.nan
+    with pytest.warns(UserWarning, match="'day' is null in 3 rows"):
+        fitted(real)
+
+
+@pytest.mark.parametrize("n_unknown", [0, 50])
+def test_units_of_a_root_table_stay_whole(rng, n_unknown):
+    buyers = rng.integers(150, size=900)
+    orders = pd.DataFrame({"order_id": np.arange(900), "customer_id": [f"C{n * 7 + 1000}" for n in buyers]})
+    orders["age"], orders["email"] = rng.integers(18, 90, 150)[buyers], [f"u{n}@shop.test" for n in buyers]
+    orders.loc[: n_unknown - 1, ["customer_id", "age", "email"]] = None
+    lines = pd.DataFrame({"order_id": rng.integers(900, size=2000), "units": rng.integers(1, 30, 2000)})
+    synthesizer = pickle.loads(pickle.dumps(support.fitted({"orders": orders, "lines": lines})))
+    made = synthesizer.sample_scale(2.0)
+    assert list(made) == ["orders", "lines"] and len(made["orders"]) == 1800
+    assert made["orders"].customer_id.nunique() == pytest.approx(300, rel=0.05)
+    assert made["orders"].customer_id.isna().sum() == 2 * n_unknown
+    assert (made["orders"].groupby("customer_id")[["age", "email"]].nunique() == 1).all(axis=None)
+    assert made["orders"].customer_id.isin(orders.customer_id.dropna()).mean() < 0.2  # by chance
+    assert made["lines"].order_id.isin(made["orders"].order_id).all()
+    assert len(synthesizer._sample_rows(7)["orders"]) == 7

@@ -129,8 +129,8 @@ def test_an_empty_table_is_named(practice):
 
 
 def test_a_key_of_plain_words_is_not_warned_of(rng, recwarn):
-    towns = [first + last for first in ("ash", "elm", "oak") for last in ("by", "ton", "ham", "ford")]
-    fitted(pd.DataFrame({"town": np.repeat(towns, 20), "rain": rng.random(240)}), "town", None, unit=False)
+    states = ["Ohio", "Texas", "Utah", "Maine", "Iowa", "Idaho", "Nevada", "Oregon"]
+    fitted(pd.DataFrame({"state": np.repeat(states, 30), "rain": rng.random(240)}), "state", None, unit=False)
     assert not [one for one in recwarn if "look like plain data" in str(one.message)]
 
 

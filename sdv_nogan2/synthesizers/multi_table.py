@@ -19,7 +19,9 @@ from sdv_nogan2.arguments import check_between, check_whole
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.finishing import DEFAULT_TRIES
 from sdv_nogan2.related.drawing import Request
+from sdv_nogan2.related.echoes import with_echoes
 from sdv_nogan2.related.folders import file_in, write_folder, write_tables
+from sdv_nogan2.related.implied import with_implied_parents
 from sdv_nogan2.related.schema import Schema, Tables
 from sdv_nogan2.synthesizers import validation
 from sdv_nogan2.synthesizers.nogan2 import NoGAN2Synthesizer
@@ -182,7 +184,9 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, HookedMultiTableSynthesize
                 f"The data {found}. Give a dict with a DataFrame for each of {list(schema.tables)}."
             )
         for name in schema.tables:
-            tables[name], labels[name] = validation.with_text_labels(sdv_versions.unwrap(data[name]))
+            if (frame := sdv_versions.unwrap(data[name])).empty:
+                raise InputError(f"Table {name!r} is empty. Leave it out of the data and of the metadata.")
+            tables[name], labels[name] = validation.with_text_labels(frame)
             validation.validate_table(tables[name], self._declared.get_table_metadata(name))
         for link in schema.links:
             link.rows(tables)
@@ -202,11 +206,27 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, HookedMultiTableSynthesize
         for name in set(filter(None, map(_table_of, self._choices["constraints"]))):
             self._table_synthesizer(name).validate(tables[name][list(schema.own_table(name)["columns"])])
 
+    def _tables_with_choices(self) -> set[str]:
+        """Those where the user has named columns, which must then be there to learn."""
+        return {
+            *filter(None, map(_table_of, self._choices["constraints"])),
+            *self._choices["transformers"],
+            *(
+                name
+                for name, one in self._choices["parameters"].items()
+                if {"rules", "public_columns"} & set(one)
+            ),
+        }
+
     def fit(self, data: Any) -> None:
         """Fit to {table name: DataFrame}. If that fails, an earlier fit stands."""
         tables, labels = self._checked(data)
         self._log("Fit", *tables.values())
         tables, schema, spanning = self._transformed(tables)
+        exempt = self._tables_with_choices()
+        if self.unit is None:
+            tables, schema = with_implied_parents(tables, schema, exempt)
+        schema = with_echoes(schema, tables, exempt)
         self._learn(tables, schema, self._synthesizers(schema, self._choices))
         self._labels, self._choices["fitted"] = labels, spanning
 
@@ -262,7 +282,8 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, HookedMultiTableSynthesize
     ) -> Tables:
         """`num_rows` rows of the main table, by default the first root; and the others in proportion."""
         check_whole("num_rows", num_rows, 1)
-        parts = self._fitted_stream().model.drawn
+        model = self._fitted_stream().model
+        parts = {name: part for name, part in model.drawn.items() if name in model.columns}
         if (name := main_table_name or next(iter(parts), None)) not in parts:
             raise InputError(f"main_table_name is {name!r}, which is not drawn. Choose from {list(parts)}.")
         request = Request(num_rows / parts[name].n_rows, {name: num_rows}, max_tries=max_tries_per_batch)

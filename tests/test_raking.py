@@ -200,3 +200,19 @@ def test_the_command_takes_a_last_row_of_total(tmp_path, monkeypatch):
     Path("totals.csv").write_text("sex,count\nF,510\nTotal,1000\n")
     CliRunner().invoke(main, ["rake", "sample.csv", "-t", "totals.csv", "-o", "out.csv"])
     assert pd.read_csv("out.csv").groupby("sex")["raked_weight"].sum().tolist() == pytest.approx([510, 490])
+
+
+def test_the_command_reads_one_share_among_counts_and_one_range_among_numbers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = survey().assign(size=np.arange(60) % 7 + 1)
+    data.to_csv("sample.csv", index=False)
+    Path("totals.csv").write_text(
+        "of,label,total\nsize,1,100\nsize,2,200\nsize,3,300\nsize,4,250\nsize,5+,150\nage,65+,10%\n"
+    )
+    Path("sizes.csv").write_text("size,total\n1,100\n2,200\n3,300\n4,250\n5+,150\n")
+    result = CliRunner().invoke(main, "rake sample.csv -t totals.csv -t sizes.csv -o out.csv")
+    assert "meet every total" in result.output
+    raked = pd.read_csv("out.csv")
+    assert [raked.query(rows)["raked_weight"].sum() for rows in ("age >= 65", "size >= 5")] == pytest.approx(
+        [100, 150]
+    )

@@ -130,10 +130,10 @@ def population(
 
     def read(path: Path, is_totals: bool = False) -> Any:
         if reading_for:
-            return read_table(path, **(reading if any(map(path.samefile, reading_for)) else {}))
-        return read_table(
-            path, **{name: value for name, value in reading.items() if is_totals or name != "header_rows"}
-        )
+            own = reading if any(map(path.samefile, reading_for)) else {}
+        else:
+            own = {name: value for name, value in reading.items() if is_totals or name != "header_rows"}
+        return read_table(path, are_totals=is_totals, **own)
 
     households = read(sample)
     tables: dict[str, list[Any]] = {}

@@ -58,7 +58,9 @@ def rake(
         raise InputError(f"The sample already has a column {name!r}. Give another with --name.")
     shared = {option: reading[option] for option in reading.keys() & {"encoding", "separator", "decimal"}}
     choices = {option: value for option, value in choices.items() if value is not None}
-    raked = raking.rake(data, [read_table(path, skip_footer=0, **shared) for path in totals], **choices)
+    raked = raking.rake(
+        data, [read_table(path, skip_footer=0, are_totals=True, **shared) for path in totals], **choices
+    )
     with ExitStack() as together:
         for destination, table in ((output, data.assign(**{name: raked.weights})), (report, raked.fit)):
             if destination:

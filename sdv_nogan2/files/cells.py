@@ -1,6 +1,6 @@
 """Give columns of text their types: booleans, numbers, dates or text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -38,9 +38,18 @@ def type_columns(
     if options.missing:
         missing = pa.array(options.missing)
         texts = {name: pc.if_else(pc.is_in(cells, missing), None, cells) for name, cells in texts.items()}
+    if options.are_totals:
+        options = replace(options, text=[*options.text, *(name for name in texts if _has_words(texts[name]))])
     decimal = options.decimal or _shown_mark(texts, options)
     typist = _Typist(options, decimal, is_point_usual)
     return {name: to_series(typist.convert(name, cells)) for name, cells in texts.items()}, decimal or "."
+
+
+def _has_words(cells: pa.ChunkedArray) -> bool:
+    """Whether some cell has a percent sign, a range, a multiple or a word, other than for a missing value."""
+    distinct = pc.unique(cells).drop_null()
+    distinct = distinct.filter(pc.invert(_are_missing_marks(distinct)))
+    return bool(pc.any(pc.match_substring_regex(distinct, r"[%<>≤≥]|\d\s*[-–+]|\pL\pL|\d\pL$")).as_py())
 
 
 def _shown_mark(texts: dict[str, pa.ChunkedArray], options: ReadOptions) -> str | None:

@@ -29,6 +29,8 @@ class ReadOptions:
     # Not options, but what metadata says. Labels are text, unless all are plain numbers or booleans.
     labels: Sequence[str] = ()
     quantities: Sequence[str] = ()
+    # In control totals, 51% and 5+ mean more than their numbers, so a column with such a cell stays text.
+    are_totals: bool = False
 
     def __post_init__(self) -> None:
         for name in ("date_format", "missing", "text", "labels", "quantities"):

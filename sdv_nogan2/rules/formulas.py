@@ -237,11 +237,11 @@ class Formula(Rule):
         if column not in self._inputs or not all(self.codecs[j].is_number for j in self._inputs):
             return None
         if (
-            self.exception is not None
+            (self.exception is not None or self.codecs[self.result].has_null)
             and self.remainder not in (None, column, *sheet.positions)
             and self.result not in sheet.bounds
         ):
-            return None  # the row may yet turn out to be an exception
+            return None  # the row may yet turn out to be an exception, or null
         others, inherited = [other for other in self._inputs if other != column], limits_of(self.result)
         is_asked = self.result in sheet.bounds or bool(inherited and inherited.is_asked)
         if not is_asked and not all(sheet.may_be_settled(j) for j in others if j != self.remainder):

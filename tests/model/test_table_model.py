@@ -39,3 +39,11 @@ def test_filling_a_category_follows_its_row():
     frame["tier"] = pd.Series(np.where(frame.member, "z", "a")).mask(frame.index % 3 == 0)
     filled = TableModel.fit(frame).complete(frame, nulls=Nulls.ARE_OPEN)
     assert (filled.tier == np.where(frame.member, "z", "a")).mean() > 0.99
+
+
+def test_a_formula_leaves_its_input_free_where_its_result_is_null():
+    counts = [2085, 42, 1057, 1585, 72]
+    columns = {"tenure": [1, 1, 2, 3, 4], "mortgage": [1, 2, 3, np.nan, np.nan]}
+    homes = pd.DataFrame({name: np.repeat(values, counts) for name, values in columns.items()})
+    rows = TableModel.fit(homes.sample(frac=1, random_state=0)).sample(3000)
+    assert abs((rows["tenure"] >= 3).mean() - (homes["tenure"] >= 3).mean()) < 0.01

@@ -93,3 +93,12 @@ def test_a_mistake_gets_a_message_and_writes_nothing(arguments, message):
         "sample.csv": SAMPLE,
         "zones.csv": ZONES,
     }
+
+
+def test_percentages_of_many_zones_keep_their_sign():
+    Path("zones.csv").write_text(
+        "zone,households,size=1\n" + "".join(f"{n},200,{20 + n}%\n" for n in range(12))
+    )
+    run(USUAL)
+    singles = pd.read_csv("out.csv").query("size == 1")["zone"].value_counts().sort_index()
+    assert singles.tolist() == list(range(40, 64, 2))

@@ -35,12 +35,14 @@ def reveal(
     frame: pd.DataFrame, protection: Protection, fresh: pd.DataFrame, are_declared: bool
 ) -> pd.DataFrame:
     """Replace stand-ins by `fresh` values, for the columns that the metadata declared personal or for the others."""
-    frame = frame.copy(deep=False)
+    revealed = {}
     for one in protection.made_up:
         if one.is_declared == are_declared and (are_declared or one.name in frame):
             values = fresh[one.name].take(frame.index) if len(frame) < len(fresh) else fresh[one.name]
-            frame[one.name] = one.reveal(frame[one.name], values.to_numpy()) if one.name in frame else values
-    return frame
+            revealed[one.name] = (
+                one.reveal(frame[one.name], values.to_numpy()) if one.name in frame else values
+            )
+    return pd.DataFrame(dict(frame.items()) | revealed, index=frame.index, copy=False) if revealed else frame
 
 
 def finish(

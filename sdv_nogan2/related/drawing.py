@@ -212,7 +212,10 @@ class Drawing:
             paths = {one.link: one.path for one in part.references}
             for link in (link for link in self.model.links if link.child == name):
                 rows = self._parents(name, paths.get(link) or (link.foreign_key,))
-                frame[link.foreign_key] = _keys_at(done[link.parent][link.primary_key], rows)
+                keys = done[link.parent][link.primary_key]
+                frame[link.foreign_key] = _keys_at(
+                    keys.convert_dtypes() if link in self.model.nullable else keys, rows
+                )
                 for echo in (echo for echo in self.model.echoes if echo.link == link):
                     frame[echo.column] = _keys_at(done[link.parent][echo.source], rows)
             done[name] = frame.astype(dict.fromkeys(part.protection.categoricals, "category"))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
+from pandas.api.types import is_extension_array_dtype
 from tqdm import tqdm
 
 from sdv_nogan2.model.settings import Settings
@@ -30,6 +31,7 @@ class RelatedModel:
     links: list[Link]
     parts: dict[str, Part | KeptTable]  # in the order in which they are drawn
     echoes: list[Echo]
+    nullable: list[Link]  # whose foreign keys came as pandas' nullable integers
 
     @classmethod
     def fit(
@@ -53,7 +55,11 @@ class RelatedModel:
         columns = {
             name: list(one["columns"]) for name, one in schema.tables.items() if name not in schema.implied
         }
-        return cls(columns, schema.links, parts, list(schema.echoes))
+        keys = {link: tables[link.child][link.foreign_key].dtype for link in schema.links}
+        nullable = [
+            link for link, dtype in keys.items() if is_extension_array_dtype(dtype) and dtype.kind in "iu"
+        ]
+        return cls(columns, schema.links, parts, list(schema.echoes), nullable)
 
     @property
     def drawn(self) -> dict[str, Part]:

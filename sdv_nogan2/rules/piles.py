@@ -89,6 +89,10 @@ def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], t
     least = _ALL if len(inputs) > 2 else _NEARLY_ALL
     if proposal.is_fitted and (len(piles.remainders) != 1 or piles.share < least):
         return Piles([], 0.0)
+    if len(piles.remainders) > 1 and pd.Series(target.amounts).nunique() < _FEWEST_VALUES * len(
+        piles.remainders
+    ):
+        return Piles([], 0.0)  # so many constants would fit any codes
     if piles.is_exact:
         return piles
     # Rows that repeat each other, as a unit's often do, would make peaks of any remainder.

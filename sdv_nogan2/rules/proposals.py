@@ -100,6 +100,8 @@ def from_regressions(
     target: np.ndarray, terms: Terms, factors: Terms, tolerance: float
 ) -> Iterator[Proposal]:
     """Sums of any terms and of their products with `factors`, then plain products and shares, by way of logarithms."""
+    if np.isnan(target).all():
+        return
     if fit := _pursue(
         target, terms, factors.take(list(range(min(len(factors.texts), _MOST_FACTORS)))), tolerance
     ):

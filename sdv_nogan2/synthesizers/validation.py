@@ -105,6 +105,7 @@ def _as_numbers(column: pd.Series) -> pd.Series:
 
 def warn_of_noise(frame: pd.DataFrame, table: Mapping[str, Any], chosen: Collection[Any]) -> None:
     """Say which columns the metadata has made up for no good reason, unless the user has `chosen` their treatment."""
+    chosen = [*chosen, table.get("sequence_key")]
     found = {name: one for name, one in needlessly_made_up(frame, dict(table)).items() if name not in chosen}
     if found:
         named = ", ".join(

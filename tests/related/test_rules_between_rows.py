@@ -162,6 +162,6 @@ def test_units_of_a_root_table_stay_whole(rng, n_unknown):
 
 def test_a_nullable_foreign_key_stays_whole():
     posts = pd.DataFrame({"user_id": pd.array([None, *range(50)] * 3, "Int64"), "likes": np.arange(153) % 7})
-    made = fitted({"users": pd.DataFrame({"user_id": range(50)}), "posts": posts}).sample_chunks(1.0)
+    made = support.fitted({"users": pd.DataFrame({"user_id": range(50)}), "posts": posts}).sample_chunks(1.0)
     keys = next(iter(made))["posts"].user_id
     assert keys.dtype == "Int64" and keys.isna().any()

@@ -62,6 +62,7 @@ _SDV_SCORES = ["sdv_quality", "sdv_diagnostic"]
 )
 @options.metadata_option
 @options.keep_table_option
+@options.drop_orphans_option
 @options.people_options
 @options.seed_option
 @options.reading_options
@@ -74,6 +75,7 @@ def compare(
     points: bool,
     metadata_path: Path | None,
     keep_tables: tuple[str, ...],
+    drop_orphans: bool,
     seed: int | None,
     reading: dict[str, Any],
     **choices: Any,
@@ -89,7 +91,7 @@ def compare(
     from sdv_nogan2.files import check_output, check_table_output, write_table
 
     # Checked now: the comparison may run for an hour.
-    source = Source(table, metadata_path, reading)
+    source = Source(table, metadata_path, reading, drop_orphans)
     check_output(output, [*source.paths, metadata_path])
     if scores is not None:
         check_table_output(scores, [table, metadata_path])

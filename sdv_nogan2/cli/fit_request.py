@@ -27,6 +27,7 @@ _OPTIONS = (
         "--save-metadata", type=options.NEW_PATH, help="Write the metadata here as JSON, to edit and reuse."
     ),
     options.keep_table_option,
+    options.drop_orphans_option,
     options.seed_option,
     click.option(
         "--method",
@@ -92,6 +93,7 @@ class FitRequest:
     metadata_path: Path | None
     save_metadata: Path | None
     keep_tables: tuple[str, ...]
+    drop_orphans: bool
     seed: int | None
     method: str
     privacy: float | None
@@ -127,7 +129,7 @@ class FitRequest:
     def source(self) -> Source:
         from sdv_nogan2.cli.source import Source
 
-        return Source(self.table, self.metadata_path, self.reading)
+        return Source(self.table, self.metadata_path, self.reading, self.drop_orphans)
 
     @cached_property
     def shape(self) -> Shape:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import signal
 import textwrap
 import warnings
@@ -17,6 +18,13 @@ DEBUG_VARIABLE = "SDV_NOGAN2_DEBUG"
 INTERRUPTED = 130
 # SDV's advice to its Python callers, which a command has no way to follow.
 _PYTHON_ADVICE = "We strongly recommend saving the metadata"
+# The library's remedies name its arguments, some with the option in brackets after them.
+_OPTIONS = {
+    "keep_tables": "--keep-table",
+    "unit=False": "--no-unit",
+    "public_columns": "--public",
+    "sdv.utils.drop_unknown_references(data, metadata)": "--drop-orphans",
+}
 
 
 def say(message: str) -> None:
@@ -54,13 +62,19 @@ class PlainErrorGroup(click.Group):
             if any(isinstance(cause, KeyboardInterrupt) for cause in _causes(error)):
                 say("\nInterrupted.")
                 ctx.exit(INTERRUPTED)
-            raise click.ClickException(_describe(error)) from error
+            raise click.ClickException(_in_options(_describe(error))) from error
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error is not None:
         yield error
         error = error.__cause__
+
+
+def _in_options(message: str) -> str:
+    for argument, option in _OPTIONS.items():
+        message = re.sub(rf"(?<!\S){re.escape(argument)}(?![\w=])( \({option}\))?", option, message)
+    return message
 
 
 def _describe(error: BaseException) -> str:
@@ -85,7 +99,7 @@ class _NoteHandler(logging.Handler):
 @contextmanager
 def _plain_notes() -> Iterator[None]:
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
-        say(f"Warning: {message}")
+        say(f"Warning: {_in_options(str(message))}")
 
     logger, handler = logging.getLogger("sdv_nogan2"), _NoteHandler(logging.WARNING)
     logger.addHandler(handler)

@@ -45,6 +45,11 @@ keep_table_option = click.option(
     multiple=True,
     help="Of related tables, a public one that passes through as it is. Repeatable.",
 )
+drop_orphans_option = click.option(
+    "--drop-orphans",
+    is_flag=True,
+    help="Of related tables, leave out rows whose key their parent table lacks.",
+)
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Threads.  [default: every core]"
 )

@@ -20,8 +20,11 @@ from sdv_nogan2.related.schema import Link, Schema, Tables
 class Source:
     """Its shape is known before any row is read, so that a mistake in the options is found at once."""
 
-    def __init__(self, path: Path, metadata_path: Path | None, reading: dict[str, Any]) -> None:
+    def __init__(
+        self, path: Path, metadata_path: Path | None, reading: dict[str, Any], drop_orphans: bool
+    ) -> None:
         self.path, self._metadata_path, self.reading = path, metadata_path, reading
+        self._drop_orphans = drop_orphans
 
     @cached_property
     def given(self) -> Any:
@@ -73,6 +76,10 @@ class Source:
 
     def read(self, layout: Layout | None = None, most_cells: int | None = None) -> tuple[Any, Any]:
         """A DataFrame, or a dict of related ones; and the given metadata, or else one that is detected and shown."""
+        if self._drop_orphans and not self.is_related:
+            raise click.UsageError(
+                f"--drop-orphans is for related tables, and {self.path} is one. Leave it out."
+            )
         files, texts = self.located, self.reading.get("text", ())
         text_of = by_table("--text", texts, files) if self.is_related else dict.fromkeys(files, texts)
         tables: Tables = {}
@@ -83,12 +90,17 @@ class Source:
             }
             if self.given:
                 reading = metadata_files.guide_reading([*self.given.tables.values()][place], reading)
+            if self.is_related:
+                say(f"Reading {name}")  # the notes that follow name only a column
             tables[name] = read_flat(file.path, reading, most_cells)
         _match_key_types(
             tables, Schema.read(self.given.to_dict()).links if self.given else _namesakes(tables)
         )
         data = tables if self.is_related else tables.popitem()[1]
-        return data, self.given or metadata_files.detect_and_show(data)
+        metadata = self.given or metadata_files.detect_and_show(data)
+        if self._drop_orphans:
+            _drop_orphans(tables, Schema.read(metadata.to_dict()))
+        return data, metadata
 
 
 def _namesakes(tables: Tables) -> list[Link]:
@@ -104,8 +116,27 @@ def _match_key_types(tables: Tables, links: Iterable[Link]) -> None:
         keys, values = tables[parent].get(key), tables[child].get(column)
         if keys is not None and values is not None and keys.dtype == object and values.dtype.kind in "iu":
             texts = values.astype(object).map(str, "ignore")
-            if texts.dropna().isin(keys).all():
+            # Not all of them, since some may be orphans.
+            if texts.dropna().isin(keys).mean() > 0.5:
                 tables[child][column] = texts.where(values.notna(), None)
+
+
+def _drop_orphans(tables: Tables, schema: Schema) -> None:
+    """In place, and parents first, so that the children of an orphan go with it."""
+    for name in schema.order(tables):
+        for parent, key, _, column in schema.links_from(name):
+            if key not in tables[parent] or column not in tables[name]:
+                continue  # the check of the data against its metadata says so
+            values = tables[name][column]
+            is_orphan = values.notna() & ~values.isin(tables[parent][key])
+            if is_orphan.all():
+                raise InputError(
+                    f"No value of {name}.{column} is among those of {parent}.{key}. Spell the keys alike, or "
+                    "remove the relationship from the metadata."
+                )
+            if is_orphan.any():
+                say(f"Note: Left out {is_orphan.sum():,} rows of {name}, whose {column} is not in {parent}.")
+                tables[name] = tables[name][~is_orphan].reset_index(drop=True)
 
 
 def by_table(option: str, columns: Iterable[str], tables: Collection[str]) -> dict[str, list[str]]:

@@ -24,7 +24,7 @@ from sdv_nogan2.evaluation.personal import people_in
 from sdv_nogan2.evaluation.schema import as_dict, checked_table, single_table
 from sdv_nogan2.people import People
 from sdv_nogan2.related.detection import detect_tables
-from sdv_nogan2.related.schema import Tables
+from sdv_nogan2.related.schema import Schema, Tables
 from sdv_nogan2.sdv_versions import detect_metadata
 from sdv_nogan2.shapes import Shape
 
@@ -192,6 +192,9 @@ def _checked(data: Any, metadata: Any) -> tuple[Tables, Any]:
         try:
             metadata = Metadata.load_from_dict(content)
             metadata.validate()
+            for link in Schema.read(content).links:
+                if link.primary_key in tables[link.parent] and link.foreign_key in tables[link.child]:
+                    link.rows(tables)  # names an orphan and its remedy, as a fit would
             metadata.validate_data(tables)
         except (InvalidDataError, InvalidMetadataError) as error:
             raise InputError(f"Correct the metadata or the table. {error}") from error

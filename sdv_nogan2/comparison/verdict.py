@@ -136,7 +136,8 @@ def closing(row: pd.Series, leaks: str) -> list[str]:
     """The sentences that end every finding."""
     sentences = [f"Leaks: {leaks}." if leaks else "No sign of copying."]
     if row["sdv_diagnostic"] < 0.999:
-        sentences.append("SDV's diagnostic finds invalid values or changed types.")
+        counts = ", or numbers of children outside the real range" * ("children" in row)
+        sentences.append(f"SDV's diagnostic finds invalid values or changed types{counts}.")
     return [*sentences, f"Took {duration(row['seconds'])}."]
 
 

@@ -155,3 +155,45 @@ def test_compare_takes_a_folder_and_sequences(visits):
     assert "along_sequences" in run("compare trial --metadata visits.json -o trial.html -s NoGAN2")
     assert "--points does not apply" in run("compare shop -o other.html --points", 2)
     assert "'CTGAN' is not a synthesizer of related tables" in run("compare shop -o other.html -s CTGAN", 1)
+
+
+@pytest.fixture
+def orphans(real):
+    """The first customer with orders is gone. Returns the numbers of their orders and lines."""
+    gone = real["orders"].customer_id.iloc[0]
+    write_table(real["customers"][real["customers"].customer_id != gone], "shop/customers.tsv")
+    orders = real["orders"].order_id[real["orders"].customer_id == gone]
+    return len(orders), real["lines"].order_id.isin(orders).sum()
+
+
+@pytest.mark.parametrize("command", ["synthesize shop -o out", "compare shop -o out.html"])
+def test_orphans_are_refused_with_an_option_as_the_remedy(orphans, command):
+    output = run(command, 1)
+    assert f"In {orphans[0]} rows of table 'orders'" in output and "with --drop-orphans," in output
+
+
+def test_orphans_are_dropped_with_their_children(orphans):
+    output = run("synthesize shop -o out --drop-orphans")
+    assert (
+        f"Left out {orphans[0]} rows of orders" in output and f"{orphans[1]} rows of lines, whose" in output
+    )
+    assert_keys_are_valid(read("out"))
+    assert "is for related tables" in run("synthesize shop/orders.csv -o one.csv --drop-orphans", 2)
+
+
+def test_an_orphan_does_not_hide_keys_that_are_text_in_one_file_and_numbers_in_another():
+    Path("codes").mkdir()
+    write_table(pd.DataFrame({"site_id": [f"{n:03}" for n in range(99, 140)], "m": 1}), "codes/sites.csv")
+    write_table(pd.DataFrame({"site_id": [*range(100, 140)] * 2 + [999], "n": 1}), "codes/visits.csv")
+    assert "such as '999', that table 'sites' lacks" in run("fit codes -o model.pkl", 1)
+
+
+def test_remedies_name_options_and_notes_follow_their_table():
+    Path("few").mkdir()
+    write_table(pd.DataFrame({"site_id": range(12), "beds": range(50, 62)}), "few/sites.csv")
+    Path("few/visits.csv").write_text("site_id,cost\n3,NA\n" + "".join(f"{n % 12},{n}\n" for n in range(90)))
+    output = run("fit few -o model.pkl")
+    assert "Reading visits\nNote: In column 'cost'" in output
+    assert "name it in --keep-table." in output and "pass --no-unit." in output
+    assert "name it in --keep-table. If" in run("compare few -o out.html", 1)
+    assert "--keep-table names 'site'" in run("fit few -o model.pkl --keep-table site", 1)

@@ -8,6 +8,7 @@ from sdv.metadata import Metadata
 from sdv_nogan2 import InputError, compare
 from sdv_nogan2.comparison import Comparison
 from sdv_nogan2.comparison.entrants import REAL, SHUFFLED, entrants_from
+from sdv_nogan2.comparison.verdict import closing
 from sdv_nogan2.shapes import Shape
 
 TAG = "<img src=x onerror=alert(1)>"
@@ -180,3 +181,9 @@ def test_sequences_meet_par_unless_a_synthesizer_of_rows_is_named():
 def test_mistakes_are_named(tables, arguments, message):
     with pytest.raises(InputError, match=message):
         compare(tables, verbose=False, **arguments)
+
+
+def test_a_low_diagnostic_of_related_tables_may_be_for_numbers_of_children():
+    row = pd.Series({"sdv_diagnostic": 0.99, "seconds": 1.0})
+    assert "children" not in " ".join(closing(row, ""))
+    assert "numbers of children" in " ".join(closing(pd.concat([row, pd.Series({"children": 0.1})]), ""))

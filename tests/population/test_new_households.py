@@ -167,3 +167,20 @@ def test_unrelated_columns_are_not_taken_for_summaries():
     persons = pd.DataFrame({"id": rng.permutation(len(homes)), "age": rng.integers(90, size=len(homes))})
     households = pd.DataFrame(rng.random((60, 30)) < np.linspace(0.02, 0.5, 30))
     assert find_counts(households, Members(persons, homes, 60)) == {}
+
+
+def test_ids_of_persons_are_made_up_whatever_their_name():
+    households, persons = survey()
+    persons["pnum"] = persons["serial"] * 10 + persons["number"]
+    persons["savings"] = np.random.default_rng(0).permutation(len(persons)) * 7 + 50
+    new = expand_households(households, {"zone": ZONES}, persons=persons, **OPTIONS).persons
+    assert new["pnum"].isin(persons["pnum"]).mean() < 0.15  # real ones are a tenth of their range
+    assert new.groupby("pnum")["serial"].nunique().max() == 1
+    assert new["savings"].mean() == pytest.approx(persons["savings"].mean(), rel=0.1)
+
+
+def test_public_codes_that_look_like_amounts_stay_codes():
+    households, persons = survey()
+    households["tract"] = 36_000_000 + 700 * np.random.default_rng(0).integers(300, size=len(households))
+    new = expand_households(households, {"zone": ZONES}, persons=persons, public_columns=["tract"], **OPTIONS)
+    assert new.households["tract"].isin(households["tract"]).all()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import pyarrow as pa
 
 from sdv_nogan2.cli import metadata as metadata_files
 from sdv_nogan2.cli.layout import Layout
@@ -14,6 +15,7 @@ from sdv_nogan2.cli.messages import say
 from sdv_nogan2.cli.options import read_flat
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import Spelling, TableFile, find_tables
+from sdv_nogan2.files.cells import are_missing_marks
 from sdv_nogan2.related.schema import Link, Schema, Tables
 
 
@@ -93,9 +95,9 @@ class Source:
             if self.is_related:
                 say(f"Reading {name}")  # the notes that follow name only a column
             tables[name] = read_flat(file.path, reading, most_cells)
-        _match_key_types(
-            tables, Schema.read(self.given.to_dict()).links if self.given else _namesakes(tables)
-        )
+        links = Schema.read(self.given.to_dict()).links if self.given else _namesakes(tables)
+        _match_key_types(tables, links)
+        _blank_missing_keys(tables, links)
         data = tables if self.is_related else tables.popitem()[1]
         metadata = self.given or metadata_files.detect_and_show(data)
         if self._drop_orphans:
@@ -119,6 +121,19 @@ def _match_key_types(tables: Tables, links: Iterable[Link]) -> None:
             # Not all of them, since some may be orphans.
             if texts.dropna().isin(keys).mean() > 0.5:
                 tables[child][column] = texts.where(values.notna(), None)
+
+
+def _blank_missing_keys(tables: Tables, links: Iterable[Link]) -> None:
+    """Among words NA is a word, but among keys that the parent has, and without it, it says that there is none."""
+    for parent, key, child, column in links:
+        keys, values = tables[parent].get(key), tables[child].get(column)
+        if keys is None or values is None or values.dtype != object or not keys.is_unique:
+            continue
+        is_known = values.isin(keys)
+        unknown = pa.array(values[~is_known].dropna().astype(str).unique(), pa.string())
+        if is_known.any() and (marks := unknown.filter(are_missing_marks(unknown)).to_pylist()):
+            say(f"Note: In {child}.{column}, read {marks} as missing, since {parent} has no such key.")
+            tables[child][column] = values.where(~values.isin(marks), None)
 
 
 def _drop_orphans(tables: Tables, schema: Schema) -> None:

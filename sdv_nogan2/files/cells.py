@@ -48,7 +48,7 @@ def type_columns(
 def _has_words(cells: pa.ChunkedArray) -> bool:
     """Whether some cell has a percent sign, a range, a multiple or a word, other than for a missing value."""
     distinct = pc.unique(cells).drop_null()
-    distinct = distinct.filter(pc.invert(_are_missing_marks(distinct)))
+    distinct = distinct.filter(pc.invert(are_missing_marks(distinct)))
     return bool(pc.any(pc.match_substring_regex(distinct, r"[%<>≤≥]|\d\s*[-–+]|\pL\pL|\d\pL$")).as_py())
 
 
@@ -57,7 +57,7 @@ def _shown_mark(texts: dict[str, pa.ChunkedArray], options: ReadOptions) -> str 
     for name, cells in texts.items():
         if name not in (*options.text, *options.labels):
             probe = pc.unique(cells[:: len(cells) // _PROBE + 1]).drop_null()
-            tidy = _tidied(probe.filter(pc.invert(_are_missing_marks(probe))))[0]
+            tidy = _tidied(probe.filter(pc.invert(are_missing_marks(probe))))[0]
             point, comma = (_share(numbers.are_numbers(tidy, mark)) for mark in ".,")
             if point != comma and max(point, comma) >= _MOSTLY and not _are_codes(name, cells, options):
                 return "." if point > comma else ","
@@ -88,7 +88,7 @@ class _Typist:
             return truth if truth.null_count == cells.null_count else cells
         # From here on the work is done once for each distinct cell.
         distinct = pc.unique(cells).drop_null()
-        is_mark = _are_missing_marks(distinct)
+        is_mark = are_missing_marks(distinct)
         spellings = distinct.filter(pc.invert(is_mark))
         values = self._values(name, spellings, cells) if len(spellings) else None
         if values is None:
@@ -181,7 +181,7 @@ def _as_booleans(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArra
     return pc.index_in(pc.utf8_lower(cells), _BOOLEANS).cast(pa.bool_())
 
 
-def _are_missing_marks(cells: pa.Array) -> pa.Array:
+def are_missing_marks(cells: pa.Array) -> pa.Array:
     return pc.is_in(pc.utf8_lower(cells), _MISSING_MARKS)
 
 

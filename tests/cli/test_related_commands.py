@@ -197,3 +197,13 @@ def test_remedies_name_options_and_notes_follow_their_table():
     assert "name it in --keep-table." in output and "pass --no-unit." in output
     assert "name it in --keep-table. If" in run("compare few -o out.html", 1)
     assert "--keep-table names 'site'" in run("fit few -o model.pkl --keep-table site", 1)
+
+
+@pytest.mark.parametrize("is_a_key", [False, True])
+def test_a_mark_for_missing_among_keys_is_missing_unless_the_parent_has_it(is_a_key):
+    Path("air").mkdir()
+    tails = [f"N{n}X" for n in range(40)]
+    write_table(pd.DataFrame({"tail": tails + ["NA"] * is_a_key, "seats": 9}), "air/planes.csv")
+    write_table(pd.DataFrame({"tail": tails * 4 + ["NA"] * 40, "delay": 1}), "air/flights.csv")
+    assert "flights.tail -> planes.tail" in run("synthesize air -o out")
+    assert read("out")["flights"]["tail"].isna().mean() == pytest.approx(0 if is_a_key else 0.2, abs=0.05)

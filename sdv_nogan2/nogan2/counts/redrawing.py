@@ -68,6 +68,12 @@ def _redraw(
     rules = [rule for rule in rules if not set(columns).isdisjoint(rule.columns)]
     gains = ((_count_flaws(rules, before) - _count_flaws(rules, trial)) * is_possible).reshape(len(rows), -1)
     is_mended = gains.max(1) > 0
-    best = np.arange(len(rows)) * n_candidates + gains.argmax(1)
+    # A null has no flaw, so without this the share of nulls would grow.
+    nullable = [column for column in columns if np.isnan(chain.binnings[column].marginal.low[0])]
+    n_flipped = sum(
+        ((trial.positions[j] < 1) != (before.positions[j] < 1) for j in nullable), np.zeros(len(copies))
+    )
+    merits = np.where(gains > 0, gains - n_flipped.reshape(gains.shape), -np.inf)
+    best = np.arange(len(rows)) * n_candidates + merits.argmax(1)
     sheet.put(rows[is_mended], trial.take(best[is_mended]), columns)
     return bool(is_mended.any())

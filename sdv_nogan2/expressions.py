@@ -33,7 +33,8 @@ def _equals(left: Any, right: Any) -> Any:
 
 def _whole_years(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     """An age, from two dates in days since 1970."""
-    first, last = (pd.to_datetime(np.floor(np.atleast_1d(days)), unit="D") for days in (start, end))
+    # NumPy converts, since pandas now and then overflows on a NaN.
+    first, last = (pd.DatetimeIndex(np.floor(np.atleast_1d(days)).astype("M8[D]")) for days in (start, end))
     is_early = (
         last.month.to_numpy() * 32 + last.day.to_numpy() < first.month.to_numpy() * 32 + first.day.to_numpy()
     )

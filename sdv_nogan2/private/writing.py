@@ -27,7 +27,9 @@ def draw_amounts(bins: Bins, cells: np.ndarray, rng: np.random.Generator) -> np.
 def write_amounts(field: Quantity, amounts: np.ndarray) -> pd.Series:
     dtype = field.dtype
     if field.is_date or dtype.kind == "m":
-        spans = pd.Series(pd.to_timedelta(np.rint(amounts.clip(FIRST_SECOND, LAST_SECOND) * 1000), unit="ms"))
+        spans = pd.Series(
+            np.rint(amounts.clip(FIRST_SECOND, LAST_SECOND) * 1000).astype("m8[ms]").astype("m8[ns]")
+        )
         return _write_dates(field, spans + pd.Timestamp(0)) if field.is_date else _cast(spans, dtype)
     if dtype.kind in "iu":
         limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.rule import Solved
+from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.rules.calendar import count_calendar_columns
 from sdv_nogan2.rules.draft import Column, Draft
 from sdv_nogan2.rules.formulas import Formula
@@ -92,7 +93,7 @@ def split_times(draft: Draft) -> Times:
         ):
             is_whole = not np.nan_to_num(amounts % 1).any() and source in times.stamps
             times.gaps[column] = times.stamps[source][0] if is_whole else source
-        elif has_clock:
+        elif has_clock and np.count_nonzero(~np.isnan(amounts)) >= 2 * MIN_GROUP:
             times.stamps[column] = _add_parts(draft, column)
             if source is not None and (source in times.stamps or dates[source].form.tick in ("D", "weekday")):
                 times.gaps[times.stamps[column][0]] = (

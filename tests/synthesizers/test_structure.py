@@ -12,7 +12,7 @@ from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.columns.fitting import fit_codec
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.units import Units
-from sdv_nogan2.rules.formulas import Formula
+from sdv_nogan2.rules.formulas import Formula, evaluate
 from sdv_nogan2.sdv_versions import unwrap
 from tests.synthesizers.support import describe, fit, given, remaining, sample, twin
 
@@ -136,6 +136,13 @@ def test_a_factor_of_either_sign_sets_no_limit():
     codecs = [fit_codec(frame[name], {}, Units.single(50), Formatting()) for name in frame]
     formula, sheet = Formula(2, "c0 * c1", dict(enumerate(codecs)), remainder=0), Sheet([], 3)
     assert not formula.limits(1, sheet, lambda column: None).exclude(np.array([-4.0, 1, 800])).any()
+
+
+def test_a_handful_of_timestamps_are_not_lost():
+    at = pd.Series(
+        pd.to_datetime(["2021-03-01 08:10", "2022-07-19 13:47", "2023-01-05 21:02", "2024-10-30 02:33"])
+    )
+    assert twin(NoGAN2Synthesizer, pd.DataFrame({"at": at}, range(12)))["at"].notna().sum() == 4
 
 
 def test_years_are_no_times_of_day(rng):
@@ -385,3 +392,8 @@ def test_the_papers_loss_keeps_each_correlation(rng):
     frame["plan"] = np.where(months + rng.normal(0, 15, 3000) > 40, "long", "short")
     rows = twin(NoGAN2Synthesizer, frame, loss="moments")
     assert (rows.corr(numeric_only=True) - frame.corr(numeric_only=True)).abs().max().max() < 0.01
+
+
+def test_whole_years_beside_nulls_and_distant_dates():
+    ages = evaluate("years(c0, c1)", {0: np.array([0, np.nan, 0]), 1: np.array([364, 400, 2_932_896])})
+    np.testing.assert_array_equal(ages, [0, np.nan, 8029])

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from sdv_nogan2.calibration.calibration import Calibration
 from sdv_nogan2.model.encoding import Encoded, Protected
 from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.chain import Chain
 from sdv_nogan2.nogan2.counts.fitting import ChainOptions, fit_chain, size_factor
 from sdv_nogan2.nogan2.engine import Engine
@@ -50,6 +51,8 @@ class Method:
 
 def learn_chain(encoded: Encoded, order: list[int], settings: Settings) -> Chain:
     regularisation = settings.regularisation * size_factor(len(encoded.sheet.units))
+    # Every column learns a little of each unit, and in a wide table that adds up.
+    regularisation *= float(np.clip(encoded.draft.n_own / tuning.USUAL_COLUMNS, 1, tuning.WIDTH_FACTOR))
     with tqdm(total=len(order), desc="Fitting columns", disable=not settings.verbose) as bar:
         options = ChainOptions(
             regularisation,

@@ -8,6 +8,7 @@ GLANCE_ROWS = 2000  # enough rows for a rough estimate
 PRIVACY_RANGE = 9  # how many times stronger regularisation is at privacy 1 than at 0
 USUAL_UNITS = 2000  # with fewer, regularisation grows, as more of each unit shows in whatever is learnt:
 SIZE_POWERS, SIZE_FACTORS = (0.8, 0.35), (0.45, 1.8)  # by these powers below and above, within these limits
+USUAL_COLUMNS, WIDTH_FACTOR = 40, 2.0  # with more, it grows in proportion, up to this factor
 
 # Segments
 FEW_VALUES = 12  # a column of no more is like a set of categories, with no curve through it

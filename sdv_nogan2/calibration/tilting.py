@@ -71,7 +71,7 @@ def _wanted_shares(
     """
     parts, spread = np.eye(binning.n_bins), np.sqrt(binning.shares)
     if binning.marginal.ordered:
-        known = np.arange(int(np.isnan(binning.marginal.low[0])), binning.n_bins)
+        known = np.arange(int(binning.marginal.has_null), binning.n_bins)
         shares = binning.shares[known]
         waves = np.cos(np.pi * np.outer((np.cumsum(shares) - shares / 2) / shares.sum(), range(len(known))))
         parts[np.ix_(known, known)] = np.linalg.qr(waves * spread[known, None])[0]

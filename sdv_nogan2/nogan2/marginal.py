@@ -32,6 +32,10 @@ class Marginal:
         """The share of rows below each segment, and a closing 1."""
         return np.r_[0.0, np.cumsum(self.counts)] / self.counts.sum()
 
+    @property
+    def has_null(self) -> bool:
+        return bool(np.isnan(self.low[0]))
+
     @cached_property
     def is_range(self) -> np.ndarray:
         return self.high > self.low

@@ -84,7 +84,7 @@ def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], t
     if np.nanmedian(np.abs(np.r_[target.amounts, 0])) < _FEWEST_STEPS * target.step:
         steps = base[np.isfinite(base)] / target.step
         is_rounded = np.median(np.r_[np.abs(steps - np.rint(steps)), 0]) > _OFF_GRID
-        if piles.share < (_ALL if is_factor else _NEARLY_ALL * is_rounded):
+        if (is_factor and piles.share < _ALL) or (is_rounded and piles.share < _NEARLY_ALL):
             return Piles([], 0.0)
     least = _ALL if len(inputs) > 2 else _NEARLY_ALL
     if proposal.is_fitted and (len(piles.remainders) != 1 or piles.share < least):

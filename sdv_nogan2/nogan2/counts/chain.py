@@ -149,8 +149,7 @@ class Chain(Engine):
         """Where a rule has nothing to give, the cell is null or, in a column without nulls, drawn at random."""
         marginal, counts = self.binnings[column].marginal, self._counts_of(column)
         if (is_open := np.isnan(positions)).any():
-            is_nullable = np.isnan(marginal.low[0])
-            positions[is_open] = 0.5 if is_nullable else marginal.quantiles(rng.random(is_open.sum()))
+            positions[is_open] = 0.5 if marginal.has_null else marginal.quantiles(rng.random(is_open.sum()))
         strays = np.array([one for rule in self.rules_of[column] for one in rule.strays(column)], np.intp)
         if strata and len(strays):
             found = np.searchsorted(np.cumsum(counts[strays]) / counts.sum(), strata.levels())

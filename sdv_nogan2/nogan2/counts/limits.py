@@ -127,7 +127,7 @@ def _swap(
 
 def _reach(marginal: Marginal, ruler: Ruler, targets: np.ndarray, side: int) -> np.ndarray:
     """The position of the nearest value at or above (side 1), or at or below (side 0), each target."""
-    ends = np.repeat([[np.isnan(marginal.low[0])], [len(marginal) - 1 + ALMOST_ONE]], len(targets), 1)
+    ends = np.repeat([[marginal.has_null], [len(marginal) - 1 + ALMOST_ONE]], len(targets), 1)
     # Stopping well short of float precision keeps the result clear of rounding at a segment's border.
     for _ in range(int(np.log2(len(marginal))) + 26):
         middles = ends.mean(0)

@@ -69,7 +69,7 @@ def _redraw(
     gains = ((_count_flaws(rules, before) - _count_flaws(rules, trial)) * is_possible).reshape(len(rows), -1)
     is_mended = gains.max(1) > 0
     # A null has no flaw, so without this the share of nulls would grow.
-    nullable = [column for column in columns if np.isnan(chain.binnings[column].marginal.low[0])]
+    nullable = [column for column in columns if chain.binnings[column].marginal.has_null]
     n_flipped = sum(
         ((trial.positions[j] < 1) != (before.positions[j] < 1) for j in nullable), np.zeros(len(copies))
     )

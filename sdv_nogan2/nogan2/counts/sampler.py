@@ -62,7 +62,7 @@ class Sampler:
 
     def restrict_nulls(self, wanted: np.ndarray | None) -> None:
         """`wanted` is as `Rule.nulls` gives it."""
-        if wanted is not None and np.isnan(self.binning.marginal.low[0]):
+        if wanted is not None and self.binning.marginal.has_null:
             is_null = np.arange(self.binning.n_bins) == self.binning.bins[0]
             self.tilt(np.where(wanted[:, None] == 1, is_null, ~is_null | (wanted[:, None] != 0)))
 

@@ -69,6 +69,8 @@ class Conditioner:
     def _chain_for(self, sheet: Sheet, n_threads: int) -> Chain:
         known = tuple(sorted(column for column, (low, high) in sheet.bounds.items() if (low == high).all()))
         ranged = tuple(sorted({j for j, ends in sheet.bounds.items() if not np.isnan(ends).any()} - {*known}))
+        if len(sheet.bounds) > 2 * len(known + ranged):
+            known = ranged = ()  # most given cells would still have to be weighed
         engine, n_leading = self.engine, len(known + ranged)
         leads = {*engine.order[:n_leading]} == {*known, *ranged} and {*engine.order[: engine.n_joint]} <= {
             *known
@@ -140,10 +142,13 @@ class Conditioners:
 
 
 def _group_by_pattern(sheet: Sheet) -> list[np.ndarray]:
-    """The rows of each of the commonest patterns of given cells, then all the others together."""
+    """The rows of each of the commonest patterns of given cells, then all the others together.
+
+    Rows that are mostly given have few cells to try values for, and need no chain of their own.
+    """
     are_open = np.array([np.isnan(ends[0]) for ends in sheet.bounds.values()]).reshape(-1, sheet.n_rows)
     patterns = label_columns(are_open)
-    sizes = np.bincount(patterns)
+    sizes = np.bincount(patterns, 2 * (~are_open).sum(0) <= len(sheet.binnings))
     common = [
         one
         for one in np.argsort(-sizes, kind="stable")[: tuning.MAX_OWN_CHAINS]

@@ -101,7 +101,6 @@ class Stream:
         place = sorted(one.name for one in self.model.protection.made_up).index(made_up.name)
         seed = int(np.random.SeedSequence([self.seed, 0, place]).generate_state(1, np.uint64)[0])
         first = self.n_issued.get(made_up.name, 0)
-        made_up.check_capacity(first + count)
         self.n_issued[made_up.name] = first + count
         make = partial(made_up.issue, first, count, seed)
         return make().copy if made_up.is_sequential else make

@@ -58,7 +58,10 @@ CROSS_RATIO = 1.5  # and how many times the effect of either column alone
 FITTED_CODES = 64  # most quantile bins of a prediction or residual that trees split on
 
 # Regression
-REGRESSION_ROWS = 20_000  # more would hardly move a coefficient
+REGRESSION_ROWS = 3000, 20_000  # fewest and most; more would hardly move a coefficient
+REGRESSION_SHARE = 0.25  # of the rows, between those
+RARE_ROWS = 20  # a category that would have fewer among those brings all of its rows
+TRIAL_ROWS = 1000  # on which the spaces are compared
 TELLING_RESIDUAL = 0.85  # of a column's spread: a residual below it is a feature of its own
 MIN_TREND_ROWS, MIN_TREND_BINS = 30, 10  # with fewer, raking alone models a number
 MAX_TERMS, ROWS_FOR_A_TERM = 40, 10  # two limits on the terms
@@ -88,10 +91,11 @@ MIN_CHOOSERS, MIN_CHECKERS = 4, 2  # rows of each half on either side of a split
 ORDERED_TOLL, CATEGORY_TOLL = 1.5, 1.2  # for choosing among codes: by their logarithm, and by their number
 CATEGORY_PRIOR_ROWS = 8  # shrinks the means by which categories are lined up
 SKIPPED_FEATURES = 0.1  # the share that each tree leaves out, where there are over three
+COARSE_CODES = 32  # the most cells of an ordered feature, while features compete for a split
 SPLIT_PRICE = 0.5  # taken from each split's confirmed gain
 GAIN_TO_KEEP, GAIN_TO_GO_ON = 3, 6  # a tree that gains less is dropped, and counts as a failure
-MIN_TREE_GAIN = 3e-4  # a plain gain for each unit: less is a failure too
-PATIENCE = 4  # failures, less successes, that end a forest
+MIN_TREE_GAIN = 1.5e-3  # a plain gain for each unit: less is a failure too
+PATIENCE = 3  # failures, less successes, that end a forest
 ROWS_FOR_A_LEAF = 40  # sizes the first tree before pruning
 MIN_LEAVES = 12  # for later trees, which get more where the last ones kept many
 
@@ -106,7 +110,7 @@ RARE_SHARE = 0.005  # added to a bin's share before scaling by it, so that a few
 TABLE_STRETCHES = 20  # into which a table cuts an ordered feature
 TABLE_EVIDENCE = 2.0  # held-out nats that a table must gain, at the default regularisation
 MEMORY_COST = 0.1  # the charge on what a setting gains on its own rows and not on the others
-MARGIN_PASSES = 3  # of raking to a column's own shares
+MARGIN_PASSES, MARGIN_TOLERANCE = 3, 0.004  # of raking to a column's own shares, and the error that ends it
 
 # Effects
 FALSE_EFFECTS = 0.3  # the share of the effects given their full size that may be chance
@@ -122,18 +126,22 @@ REDRAWS_FOR_A_ROW, LEAST_REDRAWS = 300, 20_000  # the budget: for each surplus r
 SHARP = 1.0  # bins wider than so many scales: a row moved to another would stand out, so values shift by rank
 REDRAWS_AT_A_PRICE = 4  # from each pool, before prices move
 PRICE_STEP = 0.01  # the share by which they move
-SWAP_EFFORT = 45  # proposals, for each square root of rows times cells
-MAX_SWEEPS = 16  # proposals for each row
+SWAP_EFFORT = 15  # proposals, for each square root of rows times cells
+MAX_SWEEPS = 6  # proposals for each row
 SWAP_REACH = 512  # rows ahead among which a partner is drawn, few enough to stay in cache
+SWAPPED_SIZE = 10  # times the rows of the table: a larger sample of several blocks is not swapped
 SWAP_REPORTS = 4  # points in the history of the loss
 
 # Conditions
 FEW_CANDIDATES = 8  # for each row, where only ranges are weighed
 CANDIDATE_CELLS, FEWEST_CANDIDATES, MOST_CANDIDATES = 3e7, 24, 200  # elsewhere: in all, and for each row
 REDRAWS, REDRAWN_ROWS = 3, 2000  # for a computed value that is out of bounds: rounds, and candidates in each
-THIN_WEIGHTS, THIN_ROWS = 3, 0.25
-"""Resample once candidates are worth a third of their number, in so many rows."""
-
+PILOT_CANDIDATES = 16  # tried first. A row for which they are worth
+ENOUGH_CANDIDATES, AIMED_CANDIDATES = (
+    6,
+    20,
+)  # fewer than the one number gets as many as would be worth the other
+THIN_WEIGHT = 0.1  # a candidate with less than this part of an even share is kept by chance
 OWN_CHAIN_ROWS, MAX_OWN_CHAINS = 1000, 4  # rows that earn a pattern of given cells a chain, and the most such
 POOL_CELLS, DRAWN_POOL_CELLS = 1_500_000, 3_000_000
 """Synthetic cells that such a chain learns from, and sifts."""

@@ -74,6 +74,10 @@ class Units:
         count_holders(groups.astype(np.int64), self.of_rows, self.by_unit, counts)
         return counts
 
+    def count_marked(self, is_marked: np.ndarray) -> int:
+        """How many units have a marked row."""
+        return int(self.count(is_marked, 2)[1] if self.repeat else np.count_nonzero(is_marked))
+
     def one_row_each(self, groups: np.ndarray) -> np.ndarray:
         """Each unit's first row in each group. As evidence of a rule, a unit that agrees with itself shows nothing."""
         return np.unique(self.of_rows * (int(groups.max()) + 1) + groups, return_index=True)[1]
@@ -84,7 +88,7 @@ class Units:
 
     def halves(self, rng: np.random.Generator) -> np.ndarray:
         """0 or 1 for each row, at random. A unit's rows would vouch for each other, so they stay together."""
-        bits = np.unpackbits(np.frombuffer(rng.bytes(self.n_units // 8 + 1), np.uint8))
+        bits = np.unpackbits(rng.bit_generator.random_raw(self.n_units // 64 + 1).view(np.uint8))
         return self.spread(bits[: self.n_units])
 
     def persistence(self, codes: np.ndarray, ordered: bool) -> float:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import entropy
+from scipy.special import entr
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, Formatting, QuantityCodec
 from sdv_nogan2.columns.fitting import fit_codec
@@ -315,7 +315,7 @@ def _most_telling_first(reference: Reference, wishes: Siblings) -> Reference:
         for column, model in drawer.model.engine.models.items():
             if (name := drawer.model.names[column]) in gains:
                 gains[name] += model.gains[model.parents >= len(wishes.codecs)].sum() / (
-                    entropy(wishes.codecs[name].counts) + 0.1
+                    entr(wishes.codecs[name].counts / wishes.codecs[name].counts.sum()).sum() + 0.1
                 )
     return reference._replace(
         traits=sorted(reference.traits, key=lambda trait: -gains[reference.wish(trait)])

@@ -64,7 +64,7 @@ def test_truncated_draws_invert_the_distribution(seed):
 @given(seeds)
 def test_reweigh_project_and_tally(seed):
     rng, probabilities, bins = problem(seed)
-    leaves, ratios = rng.integers(5, size=200), rng.random((5, 32), np.float32)
+    leaves, ratios = rng.integers(5, size=200, dtype=np.uint8), rng.random((5, 32), np.float32)
     expected = probabilities * ratios[leaves]
     bin_kernels.reweigh(probabilities, leaves, ratios)
     np.testing.assert_allclose(probabilities, expected / expected.sum(1, keepdims=True), atol=1e-6)
@@ -74,15 +74,34 @@ def test_reweigh_project_and_tally(seed):
         rng.random((22, 16), np.float32),
         np.empty((200, 16), np.float32),
     )
-    bin_kernels.project_errors(probabilities, bins, directions, gradients)
+    directions[:, 15] = 0
+    noise = bin_kernels.project_errors(probabilities, bins, directions, gradients)
     np.testing.assert_allclose(
         gradients[:, :15], ((marks - probabilities)[:, :22] @ directions)[:, :15], atol=1e-5
     )
     assert (gradients[:, 15] == 1).all()
+    assert noise == pytest.approx((gradients[:, :15] ** 2).mean(0).max(), rel=1e-4)
 
-    counts = np.zeros((2, 5, 32), np.float32)
-    bin_kernels.tally(probabilities, bins, leaves, *counts)
-    np.testing.assert_allclose(counts, np.eye(5)[leaves].T @ [marks, probabilities], atol=1e-4)
+    counts, halves = np.zeros((2, 2, 5, 32), np.float32), rng.integers(2, size=200, dtype=np.uint8)
+    bin_kernels.tally(probabilities, bins, halves, leaves, counts)
+    for half in range(2):
+        members = np.eye(5)[leaves].T * (halves == half)
+        np.testing.assert_allclose(counts[half], members @ [marks, probabilities], atol=1e-4)
+
+
+@given(seeds, st.sampled_from([1, 2]))
+def test_shrinkage_is_judged_by_the_other_halfs_likelihood(seed, n_teaching):
+    rng = np.random.default_rng(seed)
+    counts = rng.gamma(3, 3, (2, 2, 5, 32)).astype(np.float32)
+    smoothed = rng.gamma(3, 3, (n_teaching, 2, 5, 3, 32)).astype(np.float32)
+    pseudo_counts, scores, expected = np.array([1.0, 8.0]), np.zeros((2, 3)), np.zeros((2, 3))
+    bin_kernels.judge_shrinkage(counts, smoothed, pseudo_counts, 0.1, scores)
+    for half, prior, smoother in np.ndindex(n_teaching, 2, 3):
+        above, below = smoothed[half, :, :, smoother] + pseudo_counts[prior]
+        steps = 0.75 * np.log(above / below)
+        own, other = ((one[0] * steps - one[1] * np.expm1(steps)).sum() for one in counts[[half, 1 - half]])
+        expected[prior, smoother] += other - 0.1 * (own - other)
+    np.testing.assert_allclose(scores, expected, atol=0.2, rtol=1e-3)
 
 
 @given(seeds)

@@ -5,6 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sdv_nogan2.nogan2.counts.effects import Effects
+from sdv_nogan2.nogan2.counts.features import Plain
+from sdv_nogan2.nogan2.counts.forecast import Forecast
 from sdv_nogan2.nogan2.counts.lanes import padded
 from sdv_nogan2.nogan2.counts.raking import Raker
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
@@ -21,11 +24,16 @@ def rake(rng, *columns, exclusions=None, units=None):
     sheet = sheet_of(*columns, units=units)
     binning, (inputs, scrutiny) = sheet.binnings[-1], evidence(sheet)
     running = np.ones((sheet.n_rows, padded(binning.n_bins)), np.float32)
-    raker = Raker(binning, sheet.bins(len(columns) - 1), running, inputs, scrutiny, rng)
-    weights = np.exp(raker.fit(exclusions or {}).predict(inputs))[:, : binning.n_bins]
+    forecast, features = (
+        Forecast(binning, sheet.bins(len(columns) - 1), running),
+        [*map(Plain, range(len(columns) - 1))],
+    )
+    raker = Raker(forecast, inputs, scrutiny, rng)
+    effects = Effects(forecast, sheet, features, np.zeros(len(features), bool), scrutiny)
+    weights = np.exp(raker.fit(exclusions or {}, effects).predict(inputs))[:, : binning.n_bins]
     probabilities = weights / weights.sum(1, keepdims=True)
-    # The forest must give again what was raked step by step.
-    np.testing.assert_allclose(probabilities, running[:, : binning.n_bins], atol=1e-4)
+    # The forest must give again what was raked step by step, but for the rounding of the effects.
+    np.testing.assert_allclose(probabilities, running[:, : binning.n_bins], atol=0.01)
     return probabilities[:, binning.bins], raker.gains
 
 
@@ -41,7 +49,7 @@ def test_a_planted_table_is_recovered_with_its_margin(seed):
     column = drawn_from(truth, rng)
     probabilities, gains = rake(rng, parent, noise, column)
     assert np.abs(probabilities - truth).mean() < 0.02 and gains[0] > 5 * gains[1]
-    np.testing.assert_allclose(probabilities.sum(0), np.bincount(column), rtol=0.005)
+    np.testing.assert_allclose(probabilities.sum(0), np.bincount(column), rtol=0.01)
 
 
 def test_an_interaction_is_recovered(rng):

@@ -48,7 +48,7 @@ def test_forward_selection_equals_refitting_every_candidate(seed):
         if left_over([*expected, best]) >= (1 - least_gain) * left_over(expected):
             break
         expected.append(best)
-    assert _select(np.cov(np.vstack([terms, target])), np.full(8, 300), 0) == expected
+    assert _select(np.cov(np.vstack([terms, target])), -1, np.full(8, 300), 0).tolist() == expected
 
 
 @given(seeds)

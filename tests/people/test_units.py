@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sdv_nogan2.nogan2.counts.trees import smaller_sides
 from sdv_nogan2.nogan2.units import Units
 
 
@@ -34,10 +33,3 @@ def test_persistence_and_design_effect():
     assert units.persistence(noise, True) < 0.05
     assert units.persistence(own + noise, True) == pytest.approx(0.5, abs=0.05)
     assert units.design_effect(np.array([0, 0.5, 1])).tolist() == [1, 3, 5]
-
-
-def test_the_smaller_side_of_each_split():
-    """Split 0 parts rows 0-3 from 4-7, and split 1 parts 0-1 from 2-3."""
-    units = Units.labelled(np.array([0, 0, 1, 2, 2, 3, 4, 5]))
-    spans = np.array([[(0, 2), (0, 0)], [(4, 6), (6, 8)], [(2, 4), (0, 0)]])
-    assert smaller_sides(units, np.arange(8), spans, np.array([[0, 0], [0, 0]])).tolist() == [3, 1]

@@ -121,8 +121,10 @@ def test_privacy_trades_detail_for_distance(rng):
     frame = pd.DataFrame({"a": a, "b": b, "y": np.sin(9 * a) * np.cos(7 * b) + rng.normal(0, 0.1, 500)})
     details, distances = [], []
     for level in (0, 0.5, 1):
-        synthesizer = fit(NoGAN2Synthesizer, frame, describe(frame), privacy=level)
-        details.append(synthesizer.get_dependencies().Information.sum())
-        distances.append(KDTree(frame).query(sample(synthesizer, 5000))[0].mean())
+        fits = [
+            fit(NoGAN2Synthesizer, frame, describe(frame), privacy=level, random_state=n) for n in range(4)
+        ]
+        details.append(np.mean([one.get_dependencies().Information.sum() for one in fits]))
+        distances.append(np.mean([KDTree(frame).query(sample(one, 5000))[0] for one in fits]))
     assert details[0] > details[1] > details[2]
     assert distances[0] < distances[1] < distances[2] and distances[2] > 1.4 * distances[0]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.nogan2.counts.lanes import WIDTH, interpolate, larger, load, splat, store, total
+from sdv_nogan2.nogan2.counts.lanes import WIDTH, interpolate, larger, load, root, splat, store, total
 
 SHAPE_CELLS = 128
 """A residual's distribution is tabulated against z / (1 + |z|), in this many cells."""
@@ -80,7 +80,7 @@ def reweigh(probabilities: np.ndarray, leaves: np.ndarray, ratios: np.ndarray) -
     for row in range(len(probabilities)):
         first, whole = row * width, splat(0)
         for lane in range(0, width, WIDTH):
-            lanes = load(probabilities, first + lane) * load(ratios, leaves[row] * width + lane)
+            lanes = load(probabilities, first + lane) * load(ratios, int(leaves[row]) * width + lane)
             store(probabilities, first + lane, lanes)
             whole = whole + lanes
         scale = splat(1 / (total(whole) + 1e-37))
@@ -102,26 +102,67 @@ def project(probabilities: np.ndarray, row: int, directions: np.ndarray) -> Any:
 @kernel
 def project_errors(
     probabilities: np.ndarray, bins: np.ndarray, directions: np.ndarray, gradients: np.ndarray
-) -> None:
-    """Write each row's observed-minus-expected along the (bins, WIDTH) `directions`, then a count of 1."""
+) -> float:
+    """Write each row's observed-minus-expected along the (bins, WIDTH) `directions`, then a count of 1.
+
+    Returns the largest variance of any direction.
+    """
+    spare, squares = np.zeros(WIDTH, np.float32), splat(0)
+    spare[WIDTH - 1] = 1
+    count = load(spare, 0)
     for row in range(len(bins)):
-        observed = load(directions, int(bins[row]) * WIDTH)
-        store(gradients, row * WIDTH, observed - project(probabilities, row, directions))
-        gradients[row, WIDTH - 1] = 1
+        errors = load(directions, int(bins[row]) * WIDTH) - project(probabilities, row, directions)
+        store(gradients, row * WIDTH, errors + count)
+        squares = squares + errors * errors
+    store(spare, 0, squares)
+    largest = 0.0
+    for lane in range(WIDTH):
+        largest = max(largest, float(spare[lane]))
+    return largest / len(bins)
 
 
 @kernel
 def tally(
-    probabilities: np.ndarray,
-    bins: np.ndarray,
-    groups: np.ndarray,
-    observed: np.ndarray,
-    expected: np.ndarray,
+    probabilities: np.ndarray, bins: np.ndarray, halves: np.ndarray, groups: np.ndarray, counts: np.ndarray
 ) -> None:
-    """Add each row to its group's observed and expected count of each bin."""
-    width = probabilities.shape[1]
+    """Add each row to `counts`, which is (2 halves, observed then expected, groups, whole vectors)."""
+    width, n_groups = probabilities.shape[1], counts.shape[2]
     for row in range(len(bins)):
-        observed[groups[row], bins[row]] += 1
+        counts[halves[row], 0, groups[row], bins[row]] += 1
+        first = ((2 * int(halves[row]) + 1) * n_groups + int(groups[row])) * width
         for lane in range(0, width, WIDTH):
-            cell = groups[row] * width + lane
-            store(expected, cell, load(expected, cell) + load(probabilities, row * width + lane))
+            store(counts, first + lane, load(counts, first + lane) + load(probabilities, row * width + lane))
+
+
+@kernel
+def judge_shrinkage(
+    counts: np.ndarray, smoothed: np.ndarray, pseudo_counts: np.ndarray, charge: float, scores: np.ndarray
+) -> None:
+    """Add to (pseudo counts, smoothers) `scores` the Poisson log-likelihood that one half's weights gain on the other.
+
+    `counts` is as `tally` leaves it, and `smoothed` is (teaching halves, 2, groups, smoothers, whole vectors).
+    A setting pays `charge` times what it gains on its own rows beyond that. Weights go three quarters of
+    the way to their ratios.
+    """
+    n_halves, _, n_groups, n_smoothers, width = smoothed.shape
+    block, one, four = n_groups * width, splat(1), splat(4)
+    for half in range(n_halves):
+        own, other = 2 * half * block, 2 * (1 - half) * block
+        for prior in range(len(pseudo_counts)):
+            pseudo_count = splat(pseudo_counts[prior])
+            for smoother in range(n_smoothers):
+                score = splat(0)
+                for group in range(n_groups):
+                    for lane in range(0, width, WIDTH):
+                        at = own * n_smoothers + (group * n_smoothers + smoother) * width + lane
+                        above = load(smoothed, at) + pseudo_count
+                        half_step = root(above / (load(smoothed, at + block * n_smoothers) + pseudo_count))
+                        quarter = root(half_step)
+                        # Pade's approximation, within 1% for ratios up to 100.
+                        log_weight = splat(9) * (half_step - one) / (half_step + four * quarter + one)
+                        at = group * width + lane
+                        observed, expected = load(counts, other + at), load(counts, other + block + at)
+                        observed = observed + splat(charge) * (observed - load(counts, own + at))
+                        expected = expected + splat(charge) * (expected - load(counts, own + block + at))
+                        score = score + observed * log_weight - expected * (half_step * quarter - one)
+                scores[prior, smoother] += total(score)

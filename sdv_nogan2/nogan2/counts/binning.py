@@ -33,6 +33,10 @@ class Binning:
         return len(self.apart)
 
     @cached_property
+    def n_codes(self) -> int:
+        return int(self.codes.max()) + 1
+
+    @cached_property
     def shares(self) -> np.ndarray:
         return np.bincount(self.bins, np.diff(self.marginal.edges))
 

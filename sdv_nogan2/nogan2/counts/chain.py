@@ -1,8 +1,7 @@
 """The whole hierarchy, P(A) P(B|A) P(C|A,B) and so on, and the one walk down it.
 
 The walk serves samples, conditions and units alike. Where the given columns lead the chain, each later one is
-simply drawn. A given cell further down has a say in the cells above it: each row then carries several candidates,
-and keeps them in proportion to how likely they make it (sequential importance resampling; Gordon et al., 1993).
+simply drawn. A given cell further down has a say in the cells above it: each row then carries several candidates.
 """
 
 from collections.abc import Mapping
@@ -13,16 +12,16 @@ import numpy as np
 
 from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning
+from sdv_nogan2.nogan2.counts.candidates import place_by_weight
 from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
 from sdv_nogan2.nogan2.counts.limits import Limits
 from sdv_nogan2.nogan2.counts.redrawing import redraw_flawed
 from sdv_nogan2.nogan2.counts.sampler import Sampler
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
-from sdv_nogan2.nogan2.marginal import Marginal, Strata
+from sdv_nogan2.nogan2.marginal import Strata
 from sdv_nogan2.nogan2.rule import Rule, intersection, limits_on, propagate, settle
 
-_CANDIDATE_ROWS = 1 << 15
 _BROKEN = 1e-9
 """The weight of a candidate that breaks a rule."""
 
@@ -65,7 +64,7 @@ class Chain(Engine):
             pending and pending[0] in sheet.bounds and not np.isnan(known := sheet.settled(pending[0])).any()
         ):
             sheet.positions[pending.pop(0)] = known
-        asked = sheet.take(np.arange(sheet.n_rows))
+        asked = sheet.copy()
         # A condition on a formula's result can be met only by trying values for its inputs.
         tied = {j for rule in self.rules for result in sheet.bounds for j in rule.inputs(result)}
         n_weighed = max(
@@ -73,10 +72,12 @@ class Chain(Engine):
         )
         if n_weighed:
             propagate(self.rules, sheet)
-            n_parts = min(-(-sheet.n_rows * n_candidates // _CANDIDATE_ROWS), sheet.n_rows)
-            parts = map(sheet.take, np.array_split(np.arange(sheet.n_rows), n_parts))
-            sheet = Sheet.joined(
-                [self._weigh(pending[:n_weighed], part, n_candidates, rng) for part in parts]
+            sheet = place_by_weight(
+                lambda column, part, levels: self.place(column, part, rng, None, swap=False, levels=levels),
+                pending[:n_weighed],
+                sheet,
+                n_candidates,
+                rng,
             )
         for column in pending[n_weighed:]:
             is_free = column not in sheet.bounds
@@ -84,23 +85,20 @@ class Chain(Engine):
         redraw_flawed(self, sheet, asked, rng)
         return sheet
 
-    def _weigh(self, columns: list[int], sheet: Sheet, n_candidates: int, rng: np.random.Generator) -> Sheet:
-        """Place `columns` in several candidates for each row, and keep one of them."""
-        weights = np.ones((sheet.n_rows, n_candidates))
-        sheet = sheet.take(np.repeat(np.arange(sheet.n_rows), n_candidates))
-        for column in columns:
-            weights *= self.place(column, sheet, rng, None, swap=False).reshape(weights.shape) + 1e-100
-            weights /= weights.sum(1, keepdims=True)
-            is_thin = (weights**2).sum(1) > tuning.THIN_WEIGHTS / n_candidates
-            if is_thin.mean() > tuning.THIN_ROWS and column != columns[-1]:
-                sheet = sheet.take(systematic(weights, n_candidates, rng))
-                weights[:] = 1
-        return sheet.take(systematic(weights, 1, rng))
-
     def place(
-        self, column: int, sheet: Sheet, rng: np.random.Generator, strata: Strata | None, *, swap: bool
+        self,
+        column: int,
+        sheet: Sheet,
+        rng: np.random.Generator,
+        strata: Strata | None,
+        *,
+        swap: bool,
+        levels: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Add a column to the sheet, and return how likely each row made what was asked of it."""
+        """Add a column to the sheet, and return how likely each row made what was asked of it.
+
+        `levels` in [0, 1) take the place of chance in choosing the rows' bins.
+        """
         rules, asked = self.rules_of[column], sheet.bounds.get(column)
         for rule in rules:
             rule.anticipate(column, sheet, rng)
@@ -110,24 +108,24 @@ class Chain(Engine):
         if column in self.models:
             sampler = self.sampler(column, sheet, rng)
             likelihoods = sampler.likelihoods(positions)
-            if not is_known.all():
-                for rule in rules:
-                    sampler.restrict_nulls(rule.nulls(column, sheet))
-                limits = limits_on(self.rules, column, sheet)
-                ranges = _ranges(asked, limits, sheet.binnings[column].marginal, is_known)
-                chances = sampler.restrict(
-                    intersection(rule.domains(column, sheet) for rule in rules), ranges
+            if strata or swap:
+                if not is_known.all():
+                    drawn, _ = self._draw(sampler, strata, None, swap)
+                    positions = np.where(is_known, positions, drawn)
+                    for rule in rules if swap else ():
+                        positions = rule.mend(column, sheet, positions)
+            elif len(rows := np.flatnonzero(~is_known)):
+                own_levels = None if levels is None else levels[rows]
+                positions[rows], likelihoods[rows] = self._draw(
+                    sampler.of_rows(rows), None, own_levels, False
                 )
-                positions = np.where(is_known, positions, sampler.draw(strata, limits, swap=swap))
-                likelihoods = np.where(is_known, likelihoods, chances)
-                for rule in rules if swap else ():
-                    positions = rule.mend(column, sheet, positions)
         else:
             positions = self._without_model(column, positions, strata, rng)
         if asked is not None and (is_outside := (positions < asked[0]) | (positions > asked[1])).any():
             # The rule that computed it gives way to the range.
             positions[is_outside], likelihoods[is_outside] = rng.uniform(*asked[:, is_outside]), 0
-            sheet.exact.get(column, positions.copy())[is_outside] = np.nan
+            if column in sheet.exact:
+                sheet.exact[column] = np.where(is_outside, np.nan, sheet.exact[column])
         sheet.positions[column] = positions
         for rule in rules if not swap else ():
             if (
@@ -136,6 +134,19 @@ class Chain(Engine):
             ):
                 likelihoods[broken] *= _BROKEN
         return likelihoods
+
+    def _draw(
+        self, sampler: Sampler, strata: Strata | None, levels: np.ndarray | None, swap: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Positions that keep the rules and the ranges, and each row's chance of doing so unaided."""
+        column, sheet = sampler.model.column, sampler.sheet
+        rules, limits = self.rules_of[column], limits_on(self.rules, column, sheet)
+        for rule in rules:
+            sampler.restrict_nulls(rule.nulls(column, sheet))
+        chances = sampler.restrict(
+            intersection(rule.domains(column, sheet) for rule in rules), _ranges(column, sheet, limits)
+        )
+        return sampler.draw(strata, limits, swap=swap, levels=levels), chances
 
     def sampler(self, column: int, sheet: Sheet, rng: np.random.Generator) -> Sampler:
         return Sampler(self.models[column], sheet, self._counts_of(column), rng)
@@ -158,18 +169,17 @@ class Chain(Engine):
         return positions
 
 
-def _ranges(
-    asked: np.ndarray | None, limits: Limits | None, marginal: Marginal, is_known: np.ndarray
-) -> np.ndarray | None:
+def _ranges(column: int, sheet: Sheet, limits: Limits | None) -> np.ndarray | None:
     """The bounds of the cells that a condition holds to a range, by itself or through a rule."""
+    asked = sheet.bounds.get(column)
     if limits is not None and limits.is_asked:
-        implied = limits.bounds(marginal)
+        implied = limits.bounds(sheet.binnings[column].marginal)
         asked = (
             implied
             if asked is None
             else np.array([np.fmax(asked[0], implied[0]), np.fmin(asked[1], implied[1])])
         )
-    if asked is None or not (is_ranged := (asked[0] < asked[1]) & ~is_known).any():
+    if asked is None or not (is_ranged := (asked[0] < asked[1]) & np.isnan(sheet.settled(column))).any():
         return None
     return np.where(is_ranged, asked, np.nan)
 

@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning
-from sdv_nogan2.nogan2.counts.features import Feature, Fitted, gather
-from sdv_nogan2.nogan2.counts.lanes import padded
+from sdv_nogan2.nogan2.counts.effects import Effects
+from sdv_nogan2.nogan2.counts.features import Feature, Fitted, Plain, gather
+from sdv_nogan2.nogan2.counts.forecast import Forecast
+from sdv_nogan2.nogan2.counts.lanes import padded, zeros
 from sdv_nogan2.nogan2.counts.location import Location, fit_location, ordinary_rows
 from sdv_nogan2.nogan2.counts.number_line import NumberLine, Placement
 from sdv_nogan2.nogan2.counts.raking import Raker
@@ -67,24 +70,27 @@ def fit_conditional(
         *(Fitted.fit(sheet, one, is_residual=False) for one in trend or () if len(one.terms) > 1),
     ]
     inputs = gather(sheet, features)
-    persistences = np.array([*map(sheet.units.persistence, inputs.codes.T, inputs.ordered)])
+    persistences = np.array([*map(sheet.units.persistence, inputs.codes, inputs.ordered)])
     scrutiny = Scrutiny(
         regularisation, sheet.units, sheet.units.design_effect(persistences * sheet.persistence(column))
     )
     gains = np.zeros(len(sheet.binnings))
     location, location_gains = None, np.zeros(len(features))
-    if trend is None:
-        probabilities = np.tile(_first_weights(binning), (sheet.n_rows, 1))
-    else:
+    probabilities = zeros(sheet.n_rows, padded(binning.n_bins))
+    probabilities[:] = 1 if trend else _first_weights(binning)
+    if trend:
         location, location_gains = fit_location(sheet, trend, inputs, scrutiny, rng)
-        probabilities = np.ones((sheet.n_rows, padded(binning.n_bins)), np.float32)
         NumberLine(binning, trend.centre.space).apply_masses(
             probabilities, location.place(sheet, inputs), location.shape
         )
         gains += _regression_gains(sheet, trend)
-    raker = Raker(binning, sheet.bins(column), probabilities, inputs, scrutiny, rng)
-    regressors = [[column] for column in trend.centre.inputs] if trend else []
-    forest = raker.fit(exclusions, [place for place, one in enumerate(features) if one.columns in regressors])
+    forecast, regressors = (
+        Forecast(binning, sheet.bins(column), probabilities),
+        trend.centre.inputs if trend else [],
+    )
+    confirmed = np.array([isinstance(one, Plain) and one.column in regressors for one in features], bool)
+    raker = Raker(forecast, inputs, scrutiny, rng)
+    forest = raker.fit(exclusions, Effects(forecast, sheet, features, confirmed, scrutiny))
     for feature, gain in zip(features, raker.gains + location_gains, strict=True):
         gains[feature.columns] += gain / len(feature.columns)
     parents = np.flatnonzero(gains > 0)
@@ -96,10 +102,8 @@ def _regression_gains(sheet: Sheet, trend: Trend) -> np.ndarray:
     gains = np.zeros(len(sheet.binnings))
     rows = ordinary_rows(sheet, trend.centre.column)
     spread = sheet.curve(trend.centre.column, trend.centre.space)[rows].std() + 1e-12
-    centre_nats = -np.log(np.clip(trend.centre.residuals(sheet)[rows].std() / spread, 1e-3, 1))
-    head = sheet.take(rows[:1000])
+    centre_nats = -np.log(min(max(trend.centre.residuals(sheet)[rows].std() / spread, 1e-3), 1))
     for regression, nats in zip(trend, (centre_nats, trend.spread.predict(sheet)[rows].var()), strict=True):
-        factors, parents = regression.terms[:, ::2], regression.inputs
-        sizes = np.array([regression.contribution(head, (factors == one).any(1)).var() for one in parents])
-        gains[parents] += sizes / (sizes.sum() + 1e-300) * nats * len(rows) / sheet.n_rows
+        sizes = regression.variances(sheet, rows[: tuning.TRIAL_ROWS])
+        gains[regression.inputs] += sizes / (sizes.sum() + 1e-300) * nats * len(rows) / sheet.n_rows
     return gains

@@ -1,45 +1,56 @@
 """Which differences between a column's bins to look for, and how bins borrow from their neighbours."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning
-from sdv_nogan2.nogan2.counts.lanes import WIDTH
+from sdv_nogan2.nogan2.counts.lanes import WIDTH, padded, zeros
 from sdv_nogan2.nogan2.counts.tree_kernels import COUNT
 
 
-def draw_directions(binning: Binning, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """(bins, WIDTH): up to 15 contrasts, each of variance 1 or less. A bin of zero share is left out.
+def draw_directions(binning: Binning, shares: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """For one tree after another, (bins, WIDTH): up to 15 contrasts, each of variance 1 or less.
 
     Bins that stand apart have a lane each, or share lanes at random if there are too many. Ordered bins
-    are contrasted by cosine waves, as in a smooth test of fit (Neyman, 1937).
+    are contrasted by cosine waves, as in a smooth test of fit (Neyman, 1937). A bin of zero share is left out.
     """
     apart = np.flatnonzero(binning.apart & (shares > 0))
-    directions = np.zeros((binning.n_bins + binning.n_bins % 2, WIDTH), np.float32)
-    if len(apart) > COUNT:
-        lanes, signs = rng.permutation(len(apart)) % COUNT, rng.choice([-1, 1], len(apart))
+    directions = zeros(binning.n_bins + binning.n_bins % 2, WIDTH)
+    while len(apart) > COUNT:
+        lanes, signs = rng.permutation(len(apart)) % COUNT, np.sign(rng.random(len(apart)) - 0.5)
+        directions[:] = 0
         directions[apart, lanes] = signs / np.sqrt(np.bincount(lanes, shares[apart]))[lanes]
-        return directions
+        yield directions
     variances = shares[apart] * (1 - shares[apart]) + tuning.RARE_SHARE
     directions[apart, np.arange(len(apart))] = variances**-0.5
     in_line = ~binning.apart * shares
-    frequencies = np.arange(1.0, np.count_nonzero(in_line))
-    rng.shuffle(frequencies[tuning.SLOW_WAVES :])
-    if len(frequencies := frequencies[: COUNT - len(apart)]):
-        levels = (np.cumsum(in_line) - in_line / 2) / in_line.sum()
-        waves = np.cos(np.pi * np.outer(levels, frequencies)) * (in_line > 0)[:, None]
-        scales = np.sqrt(2 / in_line.sum()) * frequencies**-tuning.WAVE_DECAY
-        directions[: binning.n_bins, len(apart) : len(apart) + len(frequencies)] = waves * scales
-    return directions
+    frequencies, share = np.arange(1, np.count_nonzero(in_line), dtype=np.float32), in_line.sum() + 1e-300
+    angles = np.pi * (np.cumsum(in_line) - in_line / 2) / share
+    waves = np.cos(frequencies[:, None] * angles.astype(np.float32)) * ((in_line > 0) * np.sqrt(2 / share))
+    waves *= frequencies[:, None] ** -tuning.WAVE_DECAY
+    turns, n_waves = np.arange(len(waves)), min(len(waves), COUNT - len(apart))
+    while True:
+        rng.shuffle(turns[tuning.SLOW_WAVES :])
+        directions[: binning.n_bins, len(apart) : len(apart) + n_waves] = waves[turns[:n_waves]].T
+        yield directions
 
 
-def make_smoothers(binning: Binning) -> np.ndarray:
-    """(bandwidths, bins, bins): how much of each bin's count the others borrow. The first lends none."""
-    in_line = ~binning.apart
-    alone = np.eye(binning.n_bins, dtype=np.float32)
-    if in_line.sum() < 4:
-        return alone[None]
-    places = np.cumsum(in_line)
-    gaps = np.where(np.outer(in_line, in_line), np.subtract.outer(places, places), np.where(alone, 0, np.inf))
-    bells = np.exp(-0.5 * np.array([gaps / (in_line.sum() * width) for width in tuning.BANDWIDTHS]) ** 2)
-    return np.concatenate([alone[None], bells.round(6)], dtype=np.float32)
+def make_smoothers(binning: Binning, is_common: np.ndarray) -> np.ndarray:
+    """(bins, bandwidths, bins), in whole vectors: how much of each common bin's count the others borrow.
+
+    The first bandwidth lends none.
+    """
+    in_line, width = ~binning.apart, padded(binning.n_bins)
+    bandwidths = np.array(tuning.BANDWIDTHS)[:, None] * in_line.sum()
+    smoothers = zeros(width, 1 + len(bandwidths) * int(in_line.sum() >= 4), width)
+    if smoothers.shape[1] > 1:
+        places, lends = np.cumsum(in_line), in_line & is_common
+        bells = np.exp(-0.5 * (np.arange(width) / bandwidths) ** 2).round(6).astype(np.float32)
+        gaps = np.where(lends[:, None] & lends, np.abs(places[:, None] - places), -1)
+        bells = np.concatenate([bells, np.zeros((len(bells), 1), np.float32)], axis=1)
+        smoothers[: binning.n_bins, 1:, : binning.n_bins] = bells.take(gaps, axis=1).swapaxes(0, 1)
+    common = np.flatnonzero(is_common)
+    smoothers[common, :, common] = 1
+    return smoothers

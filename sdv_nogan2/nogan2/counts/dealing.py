@@ -23,7 +23,7 @@ class Deck:
         order = np.argsort(groups, kind="stable")
         n_groups = (domains.entry_domains.max() + 1) * len(pools)
         self._segments = domains.entry_segments[order]
-        self._edges = np.r_[0, np.cumsum(counts[self._segments])] / counts.sum()
+        self._edges = np.append(0, counts[self._segments].cumsum()) / counts.sum()
         self._firsts = np.searchsorted(groups[order], np.arange(n_groups + 1))
 
     def _levels_below(self, strata: Strata) -> np.ndarray:

@@ -63,11 +63,16 @@ class Domains(NamedTuple):
         domains, segments = (both + ours.multiply((both.sum(axis=1) == 0)[:, None])).nonzero()
         return Domains(domains.astype(np.intp), segments.astype(np.intp), rows.ravel()[1:])
 
+    def keys(self) -> tuple[np.ndarray, np.ndarray]:
+        """A key for each row, and in order each sum of a key and a segment that its rows may take."""
+        n_segments = self.entry_segments.max() + 1
+        return self.rows * n_segments, np.sort(self.entry_domains * n_segments + self.entry_segments)
+
     def allower(self) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
         """A test of whether each of some rows may take a segment."""
-        n_segments = self.entry_segments.max() + 1
-        entries = pd.Index(np.unique(self.entry_domains * n_segments + self.entry_segments))
-        return lambda rows, segments: entries.get_indexer(self.rows[rows] * n_segments + segments) >= 0
+        keys, allowed = self.keys()
+        entries = pd.Index(allowed).unique()
+        return lambda rows, segments: entries.get_indexer(keys[rows] + segments) >= 0
 
     def draw(self, counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A segment for each row, in proportion to the column's `counts`."""

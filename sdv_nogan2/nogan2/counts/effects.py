@@ -5,15 +5,18 @@ that a score test confirms are fitted without shrinkage: a multinomial logit on 
 whatever the probabilities already hold. It adds one number for each effect, which says little of any one row.
 """
 
-from collections.abc import Callable, Collection
-
 import numpy as np
 from scipy.special import ndtri
 
 from sdv_nogan2.nogan2 import tuning
-from sdv_nogan2.nogan2.counts.binning import Binning
-from sdv_nogan2.nogan2.counts.trees import Inputs, Scrutiny
+from sdv_nogan2.nogan2.counts.features import Feature
+from sdv_nogan2.nogan2.counts.forecast import Forecast
+from sdv_nogan2.nogan2.counts.selection import FREE, leading, select_forward
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.counts.trees import Scrutiny
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+
+_LEVELS = np.linspace(-1, 1, 255, dtype=np.float32)[:, None]
 
 
 def scores_of(codes: np.ndarray, n_codes: int, is_ordered: bool, units: Units) -> np.ndarray:
@@ -32,90 +35,93 @@ def scores_of(codes: np.ndarray, n_codes: int, is_ordered: bool, units: Units) -
     return (scores[spreads > 1e-6] / spreads[spreads > 1e-6, None]).astype(np.float32)
 
 
+def _scored(sheet: Sheet, feature: Feature) -> tuple[np.ndarray, np.ndarray]:
+    """A feature's scores for each code, and for each row."""
+    scores = sheet.derive(
+        ("scores", feature),
+        lambda: scores_of(feature.codes(sheet), *feature.describe(sheet.binnings), sheet.units),
+    )
+    return scores, sheet.derive(("scored rows", feature), lambda: scores.take(feature.codes(sheet), axis=1))
+
+
 class Effects:
-    """`apply(contexts, ratios)` multiplies each row of `probabilities` by its context's ratios."""
+    """The effects of `features` on the forecast's column.
+
+    The `confirmed` features need no test: a regression chose them, and smoothing has since blurred its fit.
+    """
 
     def __init__(
         self,
-        binning: Binning,
-        bins: np.ndarray,
-        probabilities: np.ndarray,
-        inputs: Inputs,
+        forecast: Forecast,
+        sheet: Sheet,
+        features: list[Feature],
+        confirmed: np.ndarray,
         scrutiny: Scrutiny,
-        apply: Callable[[np.ndarray, np.ndarray], None],
     ) -> None:
-        self._bins, self._probabilities, self._apply = bins, probabilities[:, : binning.n_bins], apply
-        self._contrasts = scores_of(bins, binning.n_bins, binning.marginal.ordered, scrutiny.units)
-        self._terms = [
-            (feature, score)
-            for feature, (n_codes, is_ordered) in enumerate(
-                zip(np.diff(inputs.starts), inputs.ordered, strict=True)
-            )
-            for score in scores_of(inputs.codes[:, feature], n_codes, is_ordered, scrutiny.units)
-        ]
-        self._design = np.array(
-            [score[inputs.codes[:, feature]] for feature, score in self._terms], np.float32
+        self._forecast, binning = forecast, forecast.binning
+        self._contrasts = forecast.pad(
+            scores_of(forecast.bins, binning.n_bins, binning.marginal.ordered, sheet.units)
         )
-        design_effects = scrutiny.design_effects[[feature for feature, _ in self._terms]]
-        self._design_effects, self._false_share = design_effects, tuning.FALSE_EFFECTS / scrutiny.strictness
-        self._chosen: list[list[int]] = [[] for _ in self._contrasts]
-        self._codes = inputs.codes
-        self.tables: dict[int, np.ndarray] = {}
-        """The (codes, bins) log-weights applied so far, for some of the features."""
-        self.gains = np.zeros(len(inputs.ordered))
+        scored = [_scored(sheet, feature) for feature in features]
+        self._scores = [score for scores, _ in scored for score in scores]
+        self._owners = np.repeat(np.arange(len(scored)), [len(scores) for scores, _ in scored]).astype(
+            np.intp
+        )
+        # The last term is the intercept.
+        self._design = np.concatenate([*(rows for _, rows in scored), np.ones((1, sheet.n_rows), np.float32)])
+        self._confirmed, self._design_effects = confirmed[self._owners], scrutiny.design_effects[self._owners]
+        self._false_share = tuning.FALSE_EFFECTS / scrutiny.strictness
+        self._chosen: dict[int, np.ndarray] = {}
+        self._coefficients = np.zeros((len(self._contrasts), len(self._design)))
+        self.gains = np.zeros(len(features))
 
     def _residuals(self, contrast: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's score less its expectation, and its variance."""
-        means, squares = (self._probabilities @ np.array([contrast, contrast**2]).T).T
-        return contrast[self._bins] - means, np.maximum(squares - means**2, 0)
+        means, squares = self._forecast.probabilities @ contrast, self._forecast.probabilities @ contrast**2
+        return contrast.take(self._forecast.bins) - means, np.maximum(squares - means**2, 0)
 
-    def select(self, confirmed: Collection[int]) -> None:
-        """Forward selection by Rao's score test, with a limit on false discoveries (Benjamini and Gavrilov, 2009).
-
-        The `confirmed` features need no test: a regression chose them, and smoothing has since blurred its fit.
-        """
-        if not self._terms:
-            return
-        is_confirmed = np.array([feature in confirmed for feature, _ in self._terms])
-        head = self._design[:, : tuning.SCREEN_ROWS]
-        covariance = (head @ head.T / head.shape[1]).astype(float)
-        for contrast, chosen in zip(self._contrasts, self._chosen, strict=True):
+    def select(self) -> None:
+        """Forward selection by Rao's score test, with a limit on false discoveries (Benjamini and Gavrilov, 2009)."""
+        design, (n_terms, n_rows) = self._design[:-1], self._design[:-1].shape
+        head = design[:, : tuning.SCREEN_ROWS]
+        covariance, floors = (head @ head.T / head.shape[1]).astype(float), np.full(n_terms, 0.02)
+        costs = np.where(self._confirmed, FREE, 1) * self._design_effects
+        levels = np.minimum(self._false_share * np.arange(1, n_terms + 1) / n_terms, tuning.EFFECT_LEVEL)
+        bars = ndtri(levels / 2) ** 2
+        for place, contrast in enumerate(self._contrasts):
             residuals, variances = self._residuals(contrast)
-            scores, left = (self._design @ residuals).astype(float), covariance.copy()
-            noise = max(residuals @ residuals, variances.sum(), tuning.EFFECT_LEAST_VARIANCE * len(residuals))
-            while len(chosen) < len(residuals) // tuning.ROWS_FOR_A_TERM:
-                tests = np.where(
-                    left.diagonal() > 0.02, scores**2 / noise / np.maximum(left.diagonal(), 0.02), 0
-                )
-                tests, level = (
-                    tests / self._design_effects,
-                    self._false_share * (len(chosen) + 1) / len(tests),
-                )
-                is_due = is_confirmed & (tests > 0)
-                if not is_due.any() and tests.max() < ndtri(min(level, tuning.EFFECT_LEVEL) / 2) ** 2:
-                    break
-                chosen.append(best := int(np.argmax(tests * is_due if is_due.any() else tests)))
-                self.gains[self._terms[best][0]] += tests[best] / 2 / len(residuals)
-                scores -= left[best] * scores[best] / left[best, best]
-                left -= np.outer(left[best], left[best] / left[best, best])
+            noise = max(residuals @ residuals, variances.sum(), tuning.EFFECT_LEAST_VARIANCE * n_rows)
+            products = (design @ residuals).astype(float)
+            terms, gains = select_forward(
+                covariance, products, floors, costs, n_rows // tuning.ROWS_FOR_A_TERM
+            )
+            tests = gains / noise / self._design_effects[terms]
+            if n_chosen := leading(self._confirmed[terms] | (tests >= bars[: len(terms)])):
+                self._chosen[place] = np.append(terms[:n_chosen], n_terms)
+                np.add.at(self.gains, self._owners[terms[:n_chosen]], tests[:n_chosen] / 2 / n_rows)
 
     def fit(self) -> None:
         """One step of Newton's method for each contrast."""
-        for contrast, chosen in zip(self._contrasts, self._chosen, strict=True):
-            if not chosen:
-                continue
+        for place, chosen in self._chosen.items():
+            contrast, design = self._contrasts[place], self._design[chosen]
             residuals, variances = self._residuals(contrast)
-            design = np.vstack([self._design[chosen], np.ones(len(residuals), np.float32)])
             curvature = (design * variances) @ design.T + np.eye(len(design))
             steps = np.linalg.solve(curvature, design @ residuals)
             shifts = steps.astype(np.float32) @ design
+            widest = float(np.abs(shifts).max()) + 1e-9
             # Far from the fit a full step overshoots.
-            damping = min(1, tuning.EFFECT_MAX_STEP / (np.abs(shifts).max() * np.ptp(contrast) + 1e-9))
-            changes = {self._terms[chosen[0]][0]: steps[-1]}
-            for term, step in zip(chosen, steps, strict=False):
-                feature, score = self._terms[term]
-                changes[feature] = changes.get(feature, 0) + step * score
-            for feature, change in changes.items():
-                table = np.outer(damping * change, contrast)
-                self._apply(self._codes[:, feature].astype(np.intp), np.exp(table))
-                self.tables[feature] = self.tables.get(feature, 0) + table
+            damping = min(1, tuning.EFFECT_MAX_STEP / (widest * float(contrast.max() - contrast.min())))
+            self._coefficients[place, chosen] += damping * steps
+            # Rounded to a byte, the rows' shifts serve as contexts, and all the effects take one pass.
+            contexts = (shifts * (127 / widest) + 127.5).astype(np.uint8)
+            self._forecast.reweigh(contexts, np.exp(_LEVELS * (damping * widest * contrast)))
+
+    def tables(self) -> dict[int, np.ndarray]:
+        """The (codes, whole vectors) log-weights applied so far, for some of the features."""
+        *weights, intercept = self._coefficients.T @ self._contrasts
+        tables: dict[int, np.ndarray] = {}
+        for term in np.flatnonzero(self._coefficients[:, :-1].any(0)).tolist():
+            feature = int(self._owners[term])
+            so_far = tables.get(feature, 0 if tables else intercept)
+            tables[feature] = so_far + self._scores[term][:, None] * weights[term]
+        return tables

@@ -13,7 +13,7 @@ from sdv_nogan2.nogan2.counts.trees import Inputs
 _GRID = 2048
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Plain:
     column: int
 
@@ -24,7 +24,7 @@ class Plain:
     def describe(self, binnings: list[Binning]) -> tuple[int, bool]:
         """The number of codes, and whether they are ordered."""
         binning = binnings[self.column]
-        return int(binning.codes.max()) + 1, binning.marginal.ordered
+        return binning.n_codes, binning.marginal.ordered
 
     def codes(self, sheet: Sheet) -> np.ndarray:
         return sheet.codes(self.column)
@@ -67,7 +67,8 @@ class Fitted:
     @classmethod
     def fit(cls, sheet: Sheet, regression: Regression, is_residual: bool) -> "Fitted":
         values = _fitted_values(sheet, regression, is_residual)
-        low, middle, high = np.quantile(values[: tuning.GLANCE_ROWS], [0.1, 0.5, 0.9])
+        glance = np.sort(values[: tuning.GLANCE_ROWS])
+        low, middle, high = (glance[len(glance) * tenths // 10] for tenths in (1, 5, 9))
         spread = (high - low) / 2 + 1e-9
         counts = np.bincount(_grid_cells(values, middle, spread), minlength=_GRID + 1)
         n_codes = min(np.sqrt(len(values)), tuning.FITTED_CODES)
@@ -84,7 +85,7 @@ class Fitted:
     def codes(self, sheet: Sheet) -> np.ndarray:
         def compute() -> np.ndarray:
             values = _fitted_values(sheet, self.regression, self.is_residual)
-            return self.table[_grid_cells(values, self.middle, self.spread)]
+            return self.table.take(_grid_cells(values, self.middle, self.spread))
 
         return sheet.derive(("fitted", self.is_residual, self.regression.key), compute)
 
@@ -102,9 +103,7 @@ Feature = Plain | Cross | Fitted
 
 
 def gather(sheet: Sheet, features: list[Feature]) -> Inputs:
-    codes = np.empty((sheet.n_rows, len(features)), np.uint8)
-    for place, feature in enumerate(features):
-        codes[:, place] = feature.codes(sheet)
+    codes = np.array([feature.codes(sheet) for feature in features], np.uint8).reshape(-1, sheet.n_rows)
     descriptions = [feature.describe(sheet.binnings) for feature in features]
     starts = np.cumsum([0, *(n_codes for n_codes, _ in descriptions)])
     return Inputs(codes, starts, np.array([ordered for _, ordered in descriptions], bool))

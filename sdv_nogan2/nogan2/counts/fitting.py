@@ -71,17 +71,13 @@ def fit_chain(sheet: Sheet, rules: list[Rule], order: list[int], options: ChainO
         if not any(column in rule.columns and rule.fixes(column, order[:place]) for rule in rules)
     }
     sheets = [sheet, sheet.take(sheet.units.first_rows)] if options.constant else [sheet]
-    heads = [
-        one.take(np.arange(tuning.REGRESSION_ROWS)) if one.n_rows > tuning.REGRESSION_ROWS else one
-        for one in sheets
-    ]
 
     def regress(column: int) -> tuple[Trend | None, Fitted | None]:
-        head = heads[column in options.constant]
-        trend = choose_trend(head, column, candidates[column][: tuning.MAX_PARENTS], regularisation)
-        if trend is None or not _is_telling(head, trend.centre):
+        own = sheets[column in options.constant]
+        trend = choose_trend(own, column, candidates[column][: tuning.MAX_PARENTS], regularisation)
+        if trend is None or not _is_telling(own, trend.centre):
             return trend, None
-        return trend, Fitted.fit(head, trend.centre, is_residual=True)
+        return trend, Fitted.fit(own, trend.centre, is_residual=True)
 
     # Late columns take longest, so they start first and no thread is left working alone at the end.
     drawn = list(candidates)[::-1]

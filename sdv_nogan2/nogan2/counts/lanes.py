@@ -6,6 +6,7 @@ count from the start of a C-contiguous array of 4-byte items and any shape, and 
 """
 
 import functools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -24,6 +25,14 @@ _INDEXES = ir.VectorType(ir.IntType(32), WIDTH)
 def padded(length: int) -> int:
     """`length` rounded up to whole vectors."""
     return -(-length // WIDTH) * WIDTH
+
+
+def zeros(*shape: int) -> np.ndarray:
+    """A float32 array that starts on a cache line. NumPy's own may not, and every vector then straddles two."""
+    size = math.prod(shape)
+    spare = np.zeros(size + WIDTH, np.float32)
+    first = -spare.ctypes.data // 4 % WIDTH
+    return spare[first : first + size].reshape(shape)
 
 
 class _LanesType(types.Type):
@@ -112,6 +121,43 @@ def total(lanes: np.ndarray) -> np.float32:
 @_compiled_as(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b), *[_LANES] * 3)
 def larger(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.where(left > right, left, right)
+
+
+def _root(builder: Any, lanes: Any) -> Any:
+    signature = ir.FunctionType(_VECTOR, [_VECTOR])
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, "llvm.sqrt.v16f32"), [lanes]
+    )
+
+
+@_compiled_as(_root, _LANES, _LANES)
+def root(lanes: np.ndarray) -> np.ndarray:
+    return np.sqrt(lanes)
+
+
+def _last_reached(builder: Any, parts: Any, level: Any) -> Any:
+    zero = ir.Constant(_VECTOR, None)
+
+    def shifted(lanes: Any, step: int) -> Any:
+        order = [lane - step if lane >= step else WIDTH for lane in range(WIDTH)]
+        return builder.shuffle_vector(lanes, zero, ir.Constant(_INDEXES, order))
+
+    starts = shifted(parts, 1)
+    for step in (1, 2, 4, 8):
+        starts = builder.fadd(starts, shifted(starts, step))
+    is_reached = builder.fcmp_ordered("<=", starts, _splat(builder, level))
+    marks = builder.bitcast(
+        builder.and_(is_reached, builder.fcmp_ordered(">", parts, zero)), ir.IntType(WIDTH)
+    )
+    marks = builder.or_(builder.zext(marks, ir.IntType(32)), cgutils.int32_t(1))
+    return builder.sub(cgutils.int32_t(31), builder.ctlz(marks, cgutils.true_bit))
+
+
+@_compiled_as(_last_reached, types.uint32, _LANES, types.float32)
+def last_reached(parts: np.ndarray, level: float) -> int:
+    """The last positive part that starts at or below `level`, when they are laid end to end. Failing that, 0."""
+    starts = np.append(np.float32(0), np.cumsum(parts[:-1]))
+    return int(np.flatnonzero((starts <= level) & (parts > 0)).max(initial=0))
 
 
 def _interpolate(builder: Any, table: Any, places: Any) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.domains import Domains
+from sdv_nogan2.nogan2.counts.limit_kernels import Needs, Offers, trade
 from sdv_nogan2.nogan2.marginal import ALMOST_ONE, Marginal, Ruler
 
 _DOMAIN_REACH = 40  # segments
@@ -90,48 +91,34 @@ def _swap(
     *,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """The row whose value each row ends with. Partners are sought ever further from its target."""
-    bins, allow = (
-        binning.bins[segments],
-        limits.domains.allower() if limits.domains else lambda rows, segments: True,
+    """The row whose value each row ends with."""
+    origins = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    ascending, domains = (
+        values[origins],
+        limits.domains or Domains.unrestricted(len(binning.marginal), len(values)),
     )
-    origins = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
-    ascending, holders, sources = values[origins], origins.copy(), np.arange(len(values))
-    ranks = np.empty(len(values), np.intp)
-    ranks[origins] = np.arange(len(origins))
-
-    def likelihoods(rows: np.ndarray, given: np.ndarray) -> np.ndarray:
-        return (~limits.exclude(values[given], rows) & allow(rows, segments[given])) * probabilities[
-            rows, bins[given]
-        ].astype(float)
-
-    rows = np.flatnonzero(limits.exclude(values))
-    for reach in np.geomspace(2, len(origins) / 3 + 2, tuning.MENDING_ROUNDS).astype(int):
-        first, beyond = (np.searchsorted(ascending, targets[rows], side) for side in ("left", "right"))
-        aims = np.where(values[rows] < limits.low[rows], first, beyond - 1)
-        sought = (aims + rng.integers(-reach, reach + 1, len(rows))).clip(0, len(origins) - 1)
-        partners = holders[sought]
-        # Metropolis's test, as for any other swap, so that no finer dependence is undone.
-        before = probabilities[rows, bins[rows]] * likelihoods(partners, sources[partners])
-        after = likelihoods(rows, sources[partners]) * likelihoods(partners, rows)
-        fits = np.flatnonzero((after > before * rng.random(len(rows))) & ~np.isin(partners, rows))
-        fits = fits[np.unique(partners[fits], return_index=True)[1]]
-        ours, theirs = rows[fits], partners[fits]
-        sources[ours], sources[theirs] = sources[theirs], ours
-        holders[sought[fits]], holders[ranks[ours]] = ours, theirs
-        rows = np.delete(rows, fits)
-        if not len(rows):
-            break
+    offers = Offers(ascending, segments[origins], binning.bins[segments[origins]], origins.copy())
+    low, high = (np.array(one, float) for one in (limits.low, limits.high))
+    unfit = np.flatnonzero(limits.exclude(ascending, origins))
+    rows = origins[unfit]
+    first, beyond = (np.searchsorted(ascending, targets[rows], side) for side in ("left", "right"))
+    aims = np.where(values[rows] < low[rows], first, beyond - 1)
+    reaches = (2 * (len(origins) / 6 + 1) ** np.linspace(0, 1, tuning.MENDING_ROUNDS)).astype(np.intp)
+    trade(Needs(low, high, *domains.keys(), probabilities), offers, unfit, aims, reaches, rng)
+    sources = np.arange(len(values))
+    sources[offers.holders] = origins
     return sources
 
 
 def _reach(marginal: Marginal, ruler: Ruler, targets: np.ndarray, side: int) -> np.ndarray:
     """The position of the nearest value at or above (side 1), or at or below (side 0), each target."""
-    ends = np.repeat([[marginal.has_null], [len(marginal) - 1 + ALMOST_ONE]], len(targets), 1)
+    low, high = np.repeat([[marginal.has_null], [len(marginal) - 1 + ALMOST_ONE]], len(targets), 1)
+    # A call costs as much as a thousand values, so a few targets are each sought in many parts at once.
+    bits = int(np.clip(np.log2(1000 / len(targets)), 1, 6))
+    steps = np.arange(1, 2**bits)[:, None] / 2**bits
     # Stopping well short of float precision keeps the result clear of rounding at a segment's border.
-    for _ in range(int(np.log2(len(marginal))) + 26):
-        middles = ends.mean(0)
-        values = ruler.measure(middles)
-        is_past = values >= targets if side else values > targets
-        ends[is_past.astype(np.intp), np.arange(len(targets))] = middles
-    return ends[side]
+    for _ in range((int(np.log2(len(marginal))) + 26) // bits + 1):
+        values = ruler.measure((low + steps * (high - low)).ravel()).reshape(len(steps), -1)
+        n_short, part = (values < targets if side else values <= targets).sum(0), (high - low) / 2**bits
+        low, high = low + n_short * part, low + (n_short + 1) * part
+    return high if side else low

@@ -5,6 +5,7 @@ Trees refine a regression for each of the two, by gradient boosting (Friedman, 2
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts import bin_kernels
 from sdv_nogan2.nogan2.counts.bin_kernels import SHAPE_CELLS
 from sdv_nogan2.nogan2.counts.binning import SPACES
-from sdv_nogan2.nogan2.counts.lanes import padded
+from sdv_nogan2.nogan2.counts.lanes import padded, zeros
 from sdv_nogan2.nogan2.counts.location_kernels import MIN_SCALE, step_leaves, write_gradients
 from sdv_nogan2.nogan2.counts.number_line import NumberLine, Placement
 from sdv_nogan2.nogan2.counts.regression import Design, Regression, Trend
@@ -21,7 +22,7 @@ from sdv_nogan2.nogan2.counts.trees import Forest, Grower, Inputs, Scrutiny
 from sdv_nogan2.nogan2.units import MIN_GROUP
 
 _SHAPE_GRID = np.linspace(-1, 1, SHAPE_CELLS + 1)
-_CELL_GAPS = np.subtract.outer(np.arange(SHAPE_CELLS), np.arange(SHAPE_CELLS))
+_CELL_GAPS = np.subtract.outer(np.arange(SHAPE_CELLS), np.arange(SHAPE_CELLS)).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,38 +59,58 @@ class Location:
         return (below[1] - below[0] + 1e-12) / (below[3] - below[2] + 16e-12)
 
 
+@lru_cache(maxsize=8)
+def _bells(n_rows: int) -> np.ndarray:
+    """(cells, cells): over which cells a residual in each one is spread."""
+    # Far out a cell spans many scales, so there the smoothing must be narrow.
+    widths = tuning.SHAPE_BANDWIDTH * n_rows ** (-1 / 3) * (1 - np.abs(_SHAPE_GRID[1:] - 1 / SHAPE_CELLS))
+    bells = np.exp(-0.5 * np.minimum((_CELL_GAPS / widths[:, None].astype(np.float32)) ** 2, 100))
+    return bells / bells.sum(1, keepdims=True)
+
+
 def _tabulate(standardised: np.ndarray) -> np.ndarray:
     """A kernel estimate of the residuals' distribution function, with a spare entry at its very end."""
     cells = (standardised / (1 + np.abs(standardised)) + 1) * (SHAPE_CELLS / 2)
     counts = np.bincount(np.minimum(cells.astype(np.intp), SHAPE_CELLS - 1), minlength=SHAPE_CELLS)
-    width = tuning.SHAPE_BANDWIDTH * len(cells) ** (-1 / 3)
-    # Far out a cell spans many scales, so there the smoothing must be narrow.
-    widths = width * (1 - np.abs(_SHAPE_GRID[1:] - 1 / SHAPE_CELLS))
-    spread = np.exp(-0.5 * (_CELL_GAPS / widths[:, None]) ** 2)
-    density = counts / spread.sum(1) @ spread + 1e-7 * len(cells)
-    return np.r_[0, np.cumsum(density) / density.sum(), 1]
+    below = np.cumsum(counts.astype(np.float32) @ _bells(len(cells)) + 1e-7 * len(cells), dtype=float)
+    return np.concatenate([[0], below / below[-1], [1]])
 
 
 def ordinary_rows(sheet: Sheet, column: int) -> np.ndarray:
-    return np.flatnonzero(~sheet.binnings[column].apart[sheet.bins(column)])
+    apart = sheet.binnings[column].apart
+    return sheet.derive(("ordinary", column), lambda: np.flatnonzero(~apart.take(sheet.bins(column))))
+
+
+def _regression_rows(sheet: Sheet, column: int, parents: list[int]) -> np.ndarray:
+    """The leading ordinary rows, and beyond those the ones that hold a parent's rare category."""
+    rows = ordinary_rows(sheet, column)
+    n_leading = int(np.clip(sheet.n_rows * tuning.REGRESSION_SHARE, *tuning.REGRESSION_ROWS))
+    if len(rows) <= n_leading:
+        return rows
+    is_taken = np.arange(sheet.n_rows) <= rows[n_leading - 1]
+    for parent in parents:
+        binning = sheet.binnings[parent]
+        is_rare = binning.apart & (binning.shares * n_leading < tuning.RARE_ROWS)
+        is_rare[np.flatnonzero(binning.apart)[tuning.MAX_INDICATORS :]] = False
+        if is_rare.any():
+            is_taken |= is_rare.take(sheet.bins(parent))
+    return rows[is_taken.take(rows)]
 
 
 def choose_trend(sheet: Sheet, column: int, parents: list[int], regularisation: float) -> Trend | None:
     """The trend, in whichever space best predicts the column's bins; None if there is no call for one."""
     binning = sheet.binnings[column]
-    rows = ordinary_rows(sheet, column)
+    rows = _regression_rows(sheet, column, parents)
     if not parents or len(rows) < tuning.MIN_TREND_ROWS or (~binning.apart).sum() < tuning.MIN_TREND_BINS:
         return None
     design = Design(sheet, column, parents, rows)
     if len(design.units) < MIN_GROUP:
         return None
-    bins = sheet.bins(column)[rows[: tuning.GLANCE_ROWS]]
+    bins = sheet.bins(column)[rows[: tuning.TRIAL_ROWS]]
     trials = []
     for space in SPACES:
         chosen = design.select(space, regularisation)
-        _, residuals = design.fit(space, chosen)
-        centres = (design.targets[space] - residuals)[: len(bins)]
-        likelihood = _likelihood(NumberLine(binning, space), bins, centres, residuals)
+        likelihood = _likelihood(NumberLine(binning, space), bins, *design.try_out(space, chosen, len(bins)))
         trials.append((likelihood - len(chosen) / len(rows), space, chosen))
     _, space, chosen = max(trials)
     centre, residuals = design.fit(space, chosen, regularisation)
@@ -105,7 +126,8 @@ def choose_trend(sheet: Sheet, column: int, parents: list[int], regularisation: 
 def _likelihood(axis: NumberLine, bins: np.ndarray, centres: np.ndarray, residuals: np.ndarray) -> float:
     """Mean log-probability of `bins`, once each bin is weighted to its share."""
     scale = max(float(np.abs(residuals).mean()), MIN_SCALE)
-    weights = np.ones((len(bins), padded(axis.binning.n_bins)), np.float32)
+    weights = zeros(len(bins), padded(axis.binning.n_bins))
+    weights[:] = 1
     axis.apply_masses(weights, Placement(centres, np.full(len(bins), scale)), _tabulate(residuals / scale))
     counts = np.bincount(bins, minlength=weights.shape[1]).astype(np.float32)
     factors = (counts > 0).astype(np.float32)
@@ -154,12 +176,12 @@ def fit_location(
     jitter = room * rng.uniform(-tuning.JITTER, tuning.JITTER, len(rows))
     residuals += jitter
     scales = np.maximum(np.exp(spread.predict(sheet)[rows]), MIN_SCALE)
-    inputs, units = inputs._replace(codes=inputs.codes[rows]), sheet.units.take(rows)
+    inputs, units = inputs._replace(codes=inputs.codes.take(rows, axis=1)), sheet.units.take(rows)
     grower = Grower(inputs, scrutiny._replace(units=units), rng)
     credit, nats = np.zeros(len(inputs.ordered)), np.log(scales).sum()
     tables = {}
     for feature in np.flatnonzero(~inputs.ordered & (np.diff(inputs.starts) > tuning.FEW_VALUES)).tolist():
-        codes, n_codes = inputs.codes[:, feature], inputs.starts[feature + 1] - inputs.starts[feature]
+        codes, n_codes = inputs.codes[feature], inputs.starts[feature + 1] - inputs.starts[feature]
         shifts = _random_effects(codes, units.count(codes, n_codes), residuals, scales, scrutiny.strictness)
         if shifts.any():
             stretch = np.abs((residuals - shifts[codes]) / scales).mean() / np.abs(residuals / scales).mean()

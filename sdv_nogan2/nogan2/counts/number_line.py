@@ -18,8 +18,8 @@ class NumberLine:
         self.segments = np.flatnonzero(
             ~np.isnan(binning.marginal.low) if with_point_masses else ~binning.apart[binning.bins]
         )
-        self.starts, self.ends = binning.curves[space][:, self.segments]
-        self.borders = np.r_[-_FAR, (self.ends[:-1] + self.starts[1:]) / 2, _FAR]
+        self.starts, self.ends = binning.curves[space].take(self.segments, axis=1)
+        self.borders = np.concatenate([[-_FAR], (self.ends[:-1] + self.starts[1:]) / 2, [_FAR]])
         # A bin that stands apart gets no width.
         self.edges = self.borders[np.searchsorted(binning.bins[self.segments], np.arange(binning.n_bins + 1))]
 

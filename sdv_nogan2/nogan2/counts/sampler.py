@@ -1,5 +1,7 @@
 """Draw one column from its conditional model: first a bin for each row, then a value within that bin."""
 
+from copy import copy
+
 import numpy as np
 
 from sdv_nogan2.nogan2 import tuning
@@ -13,6 +15,8 @@ from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.counts.swaps import balance_counts
 from sdv_nogan2.nogan2.marginal import Strata
 from sdv_nogan2.nogan2.rule import intersection
+
+_NOTHING = 1e-35
 
 
 class Sampler:
@@ -29,12 +33,24 @@ class Sampler:
         self._levels: np.ndarray | None = None  # (2, rows): each row's range, as shares of the marginal
         self._normalise()
 
-    def _normalise(self) -> None:
-        everyone = np.zeros(self.sheet.n_rows, np.intp)
-        bin_kernels.reweigh(self.probabilities, everyone, np.ones_like(self.probabilities[:1]))
+    def _normalise(self) -> np.ndarray:
+        """Returns each row's sum as it was."""
+        ones = np.ones_like(self.probabilities[:1])
+        sums = self.probabilities @ ones[0]
+        bin_kernels.reweigh(self.probabilities, np.zeros(self.sheet.n_rows, np.uint8), ones)
         # Known values that contradict each other can rule out every bin.
-        is_stuck = np.einsum("ij->i", self.probabilities) < 0.5
-        self.probabilities[is_stuck, : self.binning.n_bins] = self.binning.shares
+        if sums.min(initial=1) < _NOTHING:
+            self.probabilities[sums < _NOTHING, : self.binning.n_bins] = self.binning.shares
+        return sums
+
+    def of_rows(self, rows: np.ndarray) -> "Sampler":
+        """A sampler of some of the rows, in order, that is not yet restricted."""
+        if len(rows) == self.sheet.n_rows:
+            return self
+        part = copy(self)
+        part.sheet, part.probabilities = self.sheet.descend(rows), self.probabilities.take(rows, axis=0)
+        part.placement = self.placement and self.placement.take(rows)
+        return part
 
     def likelihoods(self, positions: np.ndarray) -> np.ndarray:
         """How likely each row is to hold its position, up to a factor that depends on that alone; 1 for NaN."""
@@ -56,9 +72,7 @@ class Sampler:
         live = self.probabilities[:, : self.binning.n_bins]
         live += 1e-20 * self.binning.shares.astype(np.float32)
         live *= factors
-        expected = live.sum(1)
-        self._normalise()
-        return expected
+        return self._normalise()
 
     def restrict_nulls(self, wanted: np.ndarray | None) -> None:
         """`wanted` is as `Rule.nulls` gives it."""
@@ -84,14 +98,21 @@ class Sampler:
     def _bin_edges(self) -> np.ndarray:
         return np.r_[0, np.cumsum(self.binning.shares)]
 
-    def draw(self, strata: Strata | None, limits: Limits | None = None, *, swap: bool = True) -> np.ndarray:
+    def draw(
+        self,
+        strata: Strata | None,
+        limits: Limits | None = None,
+        *,
+        swap: bool = True,
+        levels: np.ndarray | None = None,
+    ) -> np.ndarray:
         """Each row's position. With `strata` they meet the marginal; without, each row's own draw stands."""
         location, pools = self.model.location, np.arange(self.binning.n_bins)
         if strata and location and location.sharpness > tuning.SHARP and self._domains is None:
             pools[~self.binning.apart] = pools[~self.binning.apart][0]
         domains = self._domains or Domains.unrestricted(len(self.counts), self.sheet.n_rows)
         deck = Deck(self.binning, self.counts, pools, domains)
-        bins = self._draw_bins(deck, strata, swap)
+        bins = self._draw_bins(deck, strata, swap, levels)
         positions = self._draw_values(deck, bins, strata)
         positions = self._within_ranges(positions, bins)
         if limits is None:
@@ -103,15 +124,20 @@ class Sampler:
             limits._replace(domains=self._domains), self.binning, positions, probabilities, self.rng
         )
 
-    def _draw_bins(self, deck: Deck, strata: Strata | None, swap: bool) -> np.ndarray:
+    def _draw_bins(
+        self, deck: Deck, strata: Strata | None, swap: bool, levels: np.ndarray | None
+    ) -> np.ndarray:
         bins = np.empty(self.sheet.n_rows, np.uint8)
         prices = np.ones(self.probabilities.shape[1], np.float32)
-        swap_kernels.draw(self.probabilities, prices, self.rng.random(len(bins)), bins)
+        swap_kernels.draw(
+            self.probabilities, prices, self.rng.random(len(bins)) if levels is None else levels, bins
+        )
         if strata:
             surplus = np.bincount(deck.pools[bins], minlength=len(deck.pools)) - deck.quotas(strata)
             swap_kernels.meet_quotas(self.probabilities, deck.pools, surplus, prices, bins, self.rng)
-        if swap:
-            model, n_blocks = self.model, strata.n_blocks if strata else 1
+        model, n_blocks = self.model, strata.n_blocks if strata else 1
+        # In a sample of many times the table, the noise that swaps remove is lost in the table's own.
+        if swap and (n_blocks == 1 or n_blocks * len(bins) < tuning.SWAPPED_SIZE * self.counts.sum()):
             self.sheet.history += balance_counts(
                 self.sheet,
                 model.column,

@@ -34,14 +34,27 @@ class Sheet:
         self.history: list[Any] = []
         self.correlations: dict[str, list[Any]] = {}
         self._derived: dict[Hashable, np.ndarray] = {}
+        self._inherited: tuple[dict[Hashable, np.ndarray], Any] = {}, None
 
     def take(self, rows: np.ndarray) -> "Sheet":
         part = Sheet(self.binnings, len(rows), None, self.units.take(rows) if self.units.repeat else None)
         part.positions, part.bounds, part.exact, part.novel = (
-            {column: values[..., rows] for column, values in columns.items()}
+            {column: values.take(rows, axis=-1) for column, values in columns.items()}
             for columns in (self.positions, self.bounds, self.exact, self.novel)
         )
         part.history, part.correlations = list(self.history), self.correlations
+        return part
+
+    def copy(self) -> "Sheet":
+        """It shares the arrays, which placing a column replaces and never changes."""
+        twin = Sheet(self.binnings, self.n_rows, dict(self.positions), self.units)
+        twin.bounds, twin.exact, twin.novel = dict(self.bounds), dict(self.exact), dict(self.novel)
+        return twin
+
+    def descend(self, rows: np.ndarray) -> "Sheet":
+        """`take`, for rows whose placed cells will not change. What was derived for them is not computed again."""
+        part = self.take(rows)
+        part._inherited = self._derived, rows
         return part
 
     @staticmethod
@@ -95,21 +108,22 @@ class Sheet:
 
     def derive(self, key: Hashable, compute: Callable[[], np.ndarray]) -> np.ndarray:
         if key not in self._derived:
-            self._derived[key] = compute()
+            earlier, rows = self._inherited
+            self._derived[key] = earlier[key].take(rows) if key in earlier else compute()
         return self._derived[key]
 
     def segments(self, column: int) -> np.ndarray:
         return self.derive(("segments", column), lambda: self.positions[column].astype(np.intp))
 
     def bins(self, column: int) -> np.ndarray:
-        return self.derive(("bins", column), lambda: self.binnings[column].bins[self.segments(column)])
+        return self.derive(("bins", column), lambda: self.binnings[column].bins.take(self.segments(column)))
 
     def codes(self, column: int) -> np.ndarray:
-        return self.derive(("codes", column), lambda: self.binnings[column].codes[self.segments(column)])
+        return self.derive(("codes", column), lambda: self.binnings[column].codes.take(self.segments(column)))
 
     def contexts(self, column: int) -> np.ndarray:
         return self.derive(
-            ("contexts", column), lambda: self.binnings[column].contexts[self.segments(column)]
+            ("contexts", column), lambda: self.binnings[column].contexts.take(self.segments(column))
         )
 
     def persistence(self, column: int) -> np.ndarray:
@@ -126,6 +140,7 @@ class Sheet:
         def compute() -> np.ndarray:
             start, end = self.binnings[column].curves[index]
             segments = self.segments(column)
-            return start[segments] + (self.positions[column] - segments) * (end - start)[segments]
+            fractions = self.derive(("fractions", column), lambda: self.positions[column] - segments)
+            return start.take(segments) + fractions * (end - start).take(segments)
 
         return self.derive(("curve", column, index), compute)

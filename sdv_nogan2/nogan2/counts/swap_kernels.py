@@ -10,7 +10,7 @@ import numpy as np
 from sdv_nogan2.compiled import kernel
 from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.bin_kernels import project
-from sdv_nogan2.nogan2.counts.lanes import WIDTH, load, store, total
+from sdv_nogan2.nogan2.counts.lanes import WIDTH, last_reached, load, splat, store, total
 
 
 class Balance(NamedTuple):
@@ -25,24 +25,16 @@ class Balance(NamedTuple):
 @kernel
 def pick(probabilities: np.ndarray, row: int, prices: np.ndarray, uniform: float) -> int:
     """A bin drawn in proportion to probability times price. It never has probability zero."""
-    width = probabilities.shape[1]
-    whole = np.float64(0)
+    width, whole = probabilities.shape[1], splat(0)
     for lane in range(0, width, WIDTH):
-        whole += total(load(probabilities, row * width + lane) * load(prices, lane))
-    rest, first = uniform * whole, 0
-    for lane in range(0, width, WIDTH):
+        whole = whole + load(probabilities, row * width + lane) * load(prices, lane)
+    level, below, first, start = np.float32(uniform) * total(whole), np.float32(0), 0, np.float32(0)
+    for lane in range(0, width if width > WIDTH else 0, WIDTH):
         part = total(load(probabilities, row * width + lane) * load(prices, lane))
-        if part > 0:
-            first = lane
-            if rest < part:
-                break
-            rest -= part
-    chosen = first
-    for bin_ in range(first, first + WIDTH):
-        part = probabilities[row, bin_] * prices[bin_]
-        chosen = bin_ if part > 0 and rest >= 0 else chosen
-        rest -= part
-    return chosen
+        is_reached = (part > 0) & (below <= level)
+        first, start = max(first, lane * is_reached), max(start, below * np.float32(is_reached))
+        below += part
+    return first + last_reached(load(probabilities, row * width + first) * load(prices, first), level - start)
 
 
 @kernel

@@ -1,139 +1,167 @@
 """Compiled loops that grow trees and read forests.
 
 A row's gradient is one vector: 15 directions, and a 1 in the last lane, so that sums carry their counts.
-A histogram holds one such sum for each code of each feature; `starts[f]` is where feature f's codes begin.
+A histogram holds one such sum for each *cell*: a code of a feature, or a few neighbouring ones.
 Leaf-wise growth and the subtraction of histograms follow LightGBM (Ke et al., 2017).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
 from sdv_nogan2.nogan2.counts.binning import MAX_CODES
-from sdv_nogan2.nogan2.counts.lanes import WIDTH, common_bits, load, splat, store, total, trailing_zeros
-from sdv_nogan2.nogan2.tuning import CATEGORY_PRIOR_ROWS, MIN_CHOOSERS
+from sdv_nogan2.nogan2.counts.lanes import (
+    WIDTH,
+    common_bits,
+    load,
+    splat,
+    store,
+    total,
+    trailing_zeros,
+    zeros,
+)
+from sdv_nogan2.nogan2.tuning import (
+    CATEGORY_PRIOR_ROWS,
+    CATEGORY_TOLL,
+    COARSE_CODES,
+    MIN_CHECKERS,
+    MIN_CHOOSERS,
+    ORDERED_TOLL,
+    SPLIT_PRICE,
+)
+from sdv_nogan2.nogan2.units import MIN_GROUP
 
 COUNT = WIDTH - 1
 MAX_LEAVES = 32  # one for each bit of a `reach` word
+_GAIN_UNITS = 2**20
+_NEVER = -1e30  # the gain of a split that nothing below it can redeem
 
 
 class Inputs(NamedTuple):
     """What trees split on."""
 
-    codes: np.ndarray  # (rows, features) uint8
+    codes: np.ndarray  # (features, rows) uint8
     starts: np.ndarray  # (features + 1,) running total of the features' numbers of codes
     ordered: np.ndarray  # (features,) bool
 
 
-class Growth(NamedTuple):
-    """A tree before pruning. Half 0 of the rows chooses its splits, and half 1 is only sent down them."""
+class Standards(NamedTuple):
+    """What a split has to pass. Tolls and prices are in units of `noise`, the variance of the gradients."""
 
-    rows: np.ndarray  # (rows,) in order of half, then of leaf
+    noise: float
+    regularisation: float
+    design_effects: np.ndarray  # (features,)
+    is_skipped: np.ndarray  # (features,) bool
+    units: np.ndarray  # (rows,)
+
+
+class Growth(NamedTuple):
+    """A tree before pruning. Half 0 of the rows chooses its splits, and half 1 checks them."""
+
+    rows: np.ndarray  # (2 halves, rows) uint32, in order of leaf
     spans: np.ndarray  # (leaves, 2 halves, 2) where a leaf's part of `rows` starts and stops
     splits: np.ndarray  # (splits, 2) the leaf that is parted, and on which feature
     sides: np.ndarray  # (splits, codes) uint8: 1 for a code that split s sends to the new leaf s + 1
-    sums: np.ndarray  # (splits, 2 halves, 2 sides, WIDTH) float32 gradients
+    gains: np.ndarray  # (splits,) on half 1, less their price
+    cells: np.ndarray  # (rows, features) uint16
+    firsts: np.ndarray  # (features + 1,) where each feature's cells begin
+    histograms: np.ndarray  # (leaves + 1, cells, WIDTH); the last is for one feature's every code
 
     @classmethod
-    def root(cls, halves: np.ndarray) -> "Growth":
-        """One leaf that holds every row, and room for the rest."""
-        n_choosers = len(halves) - np.count_nonzero(halves)
-        spans = np.empty((MAX_LEAVES, 2, 2), np.int64)
-        spans[0] = (0, n_choosers), (n_choosers, len(halves))
-        splits, sides = np.empty((MAX_LEAVES, 2), np.int64), np.empty((MAX_LEAVES, MAX_CODES), np.uint8)
-        sums = np.empty((MAX_LEAVES, 2, 2, WIDTH), np.float32)
-        return cls(np.argsort(halves, kind="stable"), spans, splits, sides, sums)
+    def room_for(cls, inputs: Inputs) -> "Growth":
+        n_rows, highest = inputs.codes.shape[1], np.diff(inputs.starts) - 1
+        shifts = np.frexp(highest // COARSE_CODES)[1] * inputs.ordered
+        firsts = np.append(0, np.cumsum((highest >> shifts) + 1))
+        cells = (inputs.codes >> shifts[:, None].astype(np.uint8)) + firsts[:-1, None].astype(np.uint16)
+        return cls(
+            np.empty((2, n_rows + 1), np.uint32),
+            np.empty((MAX_LEAVES, 2, 2), np.int64),
+            np.empty((MAX_LEAVES, 2), np.int64),
+            np.empty((MAX_LEAVES, MAX_CODES), np.uint8),
+            np.empty(MAX_LEAVES),
+            cells.T.copy(),
+            firsts,
+            zeros(MAX_LEAVES + 1, max(firsts[-1], highest.max(initial=0) + 1), WIDTH),
+        )
 
 
 @kernel
-def accumulate(
-    codes: np.ndarray,
-    starts: np.ndarray,
-    gradients: np.ndarray,
-    rows: np.ndarray,
-    histogram: np.ndarray,
-    parent: np.ndarray,
-) -> None:
-    """Fill `histogram` from `rows`, and take it out of `parent`, which leaves the sibling's there."""
+def accumulate(cells: np.ndarray, gradients: np.ndarray, rows: np.ndarray, histogram: np.ndarray) -> None:
+    """Fill `histogram` from some `rows` of the (rows, features) `cells`."""
     for cell in range(0, histogram.size, WIDTH):
         store(histogram, cell, splat(0))
     for row in rows:
         gradient = load(gradients, row * WIDTH)
-        for feature in range(codes.shape[1]):
-            cell = (starts[feature] + codes[row, feature]) * WIDTH
+        for feature in range(cells.shape[1]):
+            cell = int(cells[row, feature]) * WIDTH
             store(histogram, cell, load(histogram, cell) + gradient)
-    for cell in range(0, parent.size, WIDTH):
-        store(parent, cell, load(parent, cell) - load(histogram, cell))
 
 
 @kernel
-def best_split(
+def best_cut(
+    histogram: np.ndarray, first: int, stop: int, is_ordered: bool, order: np.ndarray, keys: np.ndarray
+) -> tuple[float, int, int]:
+    """The least-squares split of one feature's cells: its gain, the cells that go left, and those in use.
+
+    `order` gets the cells in use, the left ones first. Categories are lined up (Fisher, 1958) along the most
+    unusual one's direction. `keys` is scratch.
+    """
+    whole, count, n_used = splat(0), np.float32(0), 0
+    for cell in range(first, stop):
+        whole, count = whole + load(histogram, cell * WIDTH), count + histogram[cell, COUNT]
+        order[n_used] = cell
+        n_used += histogram[cell, COUNT] > 0
+    mean = whole / splat(count + np.float32(1e-30))
+    if not is_ordered and n_used > 2:
+        direction, strongest = splat(0), np.float32(0)
+        for place in range(n_used):
+            size = histogram[order[place], COUNT]
+            excess = load(histogram, order[place] * WIDTH) - mean * splat(size)
+            strength = total(excess * excess) / (size + np.float32(CATEGORY_PRIOR_ROWS))
+            if strength > strongest:
+                direction, strongest = excess, strength
+        for place in range(n_used):
+            cell = order[place]
+            excess = load(histogram, cell * WIDTH) - mean * splat(histogram[cell, COUNT])
+            key = total(excess * direction) / (histogram[cell, COUNT] + np.float32(CATEGORY_PRIOR_ROWS))
+            slot = place
+            while slot > 0 and keys[slot - 1] > key:
+                keys[slot], order[slot] = keys[slot - 1], order[slot - 1]
+                slot -= 1
+            keys[slot], order[slot] = key, cell
+    left, n_left, best = splat(0), np.float32(0), 0
+    for place in range(n_used - 1):
+        left, n_left = left + load(histogram, order[place] * WIDTH), n_left + histogram[order[place], COUNT]
+        excess = left - mean * splat(n_left)
+        gain = total(excess * excess) * count / (n_left * (count - n_left))
+        # With the gain and the cut in one integer, no step waits long for the one before it.
+        packed = int(gain * np.float32(_GAIN_UNITS)) * MAX_CODES + place + 1
+        best = max(best, packed * (min(n_left, count - n_left) >= MIN_CHOOSERS))
+    return best // MAX_CODES / _GAIN_UNITS, best % MAX_CODES, n_used
+
+
+@kernel
+def choose_sides(
     histogram: np.ndarray,
-    inputs: Inputs,
-    tolls: np.ndarray,
+    first: int,
+    stop: int,
+    is_ordered: bool,
     goes_right: np.ndarray,
     order: np.ndarray,
     keys: np.ndarray,
-) -> tuple[float, int]:
-    """The gain and feature of the least-squares split; its codes are written to `goes_right`.
-
-    A feature pays `tolls[f]` for the codes that it could choose among, and is skipped if that is negative.
-    Categories are lined up (Fisher, 1958) along the most unusual one's direction. The rest is scratch.
-    """
-    _, starts, ordered = inputs
-    whole = splat(0)
-    count = np.float32(0)
-    for cell in range(starts[1]):
-        whole = whole + load(histogram, cell * WIDTH)
-        count += histogram[cell, COUNT]
-    best_gain, best_feature = 0.0, -1
-    if count < 2 * MIN_CHOOSERS:
-        return best_gain, best_feature
-    mean = whole / splat(count)
-    for feature in range(len(ordered)):
-        if tolls[feature] < 0:
-            continue
-        n_used = 0
-        for cell in range(starts[feature], starts[feature + 1]):
-            order[n_used] = cell
-            n_used += histogram[cell, COUNT] > 0
-        if not ordered[feature] and n_used > 2:
-            direction, strongest = splat(0), np.float32(0)
-            for cell in order[:n_used]:
-                excess = load(histogram, cell * WIDTH) - mean * splat(histogram[cell, COUNT])
-                strength = total(excess * excess) / (histogram[cell, COUNT] + np.float32(CATEGORY_PRIOR_ROWS))
-                if strength > strongest:
-                    direction, strongest = excess, strength
-            for place in range(n_used):
-                cell = order[place]
-                excess = load(histogram, cell * WIDTH) - mean * splat(histogram[cell, COUNT])
-                key = total(excess * direction) / (histogram[cell, COUNT] + np.float32(CATEGORY_PRIOR_ROWS))
-                slot = place
-                while slot > 0 and keys[slot - 1] > key:
-                    keys[slot], order[slot] = keys[slot - 1], order[slot - 1]
-                    slot -= 1
-                keys[slot], order[slot] = key, cell
-        left, n_left = splat(0), np.float32(0)
-        top, cut, left_is_smaller = np.float32(0), -1, False
-        for place in range(n_used - 1):
-            left = left + load(histogram, order[place] * WIDTH)
-            n_left += histogram[order[place], COUNT]
-            excess = left - mean * splat(n_left)
-            gain = total(excess * excess) * count / (n_left * (count - n_left))
-            if gain > top and n_left >= MIN_CHOOSERS and count - n_left >= MIN_CHOOSERS:
-                top, cut, left_is_smaller = gain, place, 2 * n_left < count
-        net = top - tolls[feature] * (np.log(n_used) if ordered[feature] else n_used - 1.0)
-        if cut >= 0 and net > best_gain:
-            best_gain, best_feature = net, feature
-            first = starts[feature]
-            middle = (order[cut] + order[cut + 1]) // 2 - first
-            for code in range(starts[feature + 1] - first):
-                # A category that the node has not seen follows the crowd.
-                goes_right[code] = code > middle if ordered[feature] else left_is_smaller
-            for place in range(n_used):
-                goes_right[order[place] - first] = place > cut
-    return best_gain, best_feature
+) -> None:
+    """Write the side that each code takes in the best split. `order` and `keys` are scratch."""
+    _, cut, n_used = best_cut(histogram, first, stop, is_ordered, order, keys)
+    lead = 0.0
+    for place in range(n_used):
+        lead += histogram[order[place], COUNT] * (1 if place >= cut else -1)
+    middle = (int(order[cut - 1]) + int(order[cut])) // 2
+    for cell in range(first, stop):
+        # A category that the node has not seen follows the crowd.
+        goes_right[cell - first] = cell > middle if is_ordered else lead > 0
+    for place in range(n_used):
+        goes_right[order[place] - first] = place >= cut
 
 
 @kernel
@@ -143,84 +171,144 @@ def partition(
     gradients: np.ndarray,
     rows: np.ndarray,
     spare: np.ndarray,
-    sums: np.ndarray,
-) -> int:
-    """Move the rows whose code goes left to the front, and count them. `sums` gets each side's gradient."""
+) -> tuple[int, Any]:
+    """Move the rows whose code goes left to the front. Returns their number, and right mean less left mean."""
     n_left = n_right = 0
     both = right = splat(0)
     for row in rows:
-        side = int(goes_right[codes[row]])
-        rows[n_left] = spare[n_right] = row
-        n_right += side
-        n_left += 1 - side
+        side = goes_right[codes[row]]
+        rows[np.uint64(n_left)] = spare[np.uint64(n_right)] = row
+        n_right += int(side)
+        n_left += 1 - int(side)
         gradient = load(gradients, row * WIDTH)
         both = both + gradient
         right = right + gradient * splat(side)
     for place in range(n_right):
-        rows[n_left + place] = spare[place]
-    store(sums, 0, both - right)
-    store(sums, WIDTH, right)
-    return n_left
+        rows[np.uint64(n_left + place)] = spare[place]
+    return n_left, right / splat(max(n_right, 1)) - (both - right) / splat(max(n_left, 1))
+
+
+@kernel
+def is_shared(units: np.ndarray, rows: np.ndarray, spans: np.ndarray, seen: np.ndarray) -> bool:
+    """Whether a leaf with these (2 halves, 2) `spans` holds MIN_GROUP units. `seen` is scratch."""
+    n_seen = 0
+    for half in range(2):
+        for place in range(spans[half, 0], spans[half, 1]):
+            seen[n_seen], slot = units[rows[half, place]], 0
+            while seen[slot] != seen[n_seen]:
+                slot += 1
+            n_seen += slot == n_seen
+            if n_seen == MIN_GROUP:
+                return True
+    return False
 
 
 @kernel
 def grow(
-    inputs: Inputs, tolls: np.ndarray, gradients: np.ndarray, growth: Growth, histograms: np.ndarray
+    inputs: Inputs,
+    standards: Standards,
+    gradients: np.ndarray,
+    halves: np.ndarray,
+    max_leaves: int,
+    growth: Growth,
 ) -> int:
-    """Grow a tree, best split first, and count the splits. `histograms` has one for each leaf allowed."""
-    codes, starts, _ = inputs
-    rows, spans, splits, sides, sums = growth
-    max_leaves = len(histograms)
-    gains = np.empty(max_leaves)
-    features = np.empty(max_leaves, np.int64)
-    proposals = np.empty((max_leaves, sides.shape[1]), np.uint8)
-    order = np.empty(sides.shape[1] + 1, np.int64)
-    keys = np.empty(sides.shape[1])
-    spare = np.empty(len(rows) + 1, np.int64)
-    slots = np.empty(max_leaves, np.int64)
-    slots[0] = 0
-    accumulate(codes, starts, gradients, rows[: spans[0, 0, 1]], histograms[0], histograms[0][:0])
+    """Grow a tree, best split first, and count the splits.
+
+    Features compete on coarse histograms, which stay in the fastest cache. The winner is then cut at any of its codes.
+    """
+    codes, starts, ordered = inputs
+    noise, regularisation, design_effects, is_skipped, units = standards
+    rows, spans, splits, sides, gains, cells, firsts, histograms = growth
+    claims = np.empty(max_leaves)
+    features, slots = np.empty(max_leaves, np.int64), np.zeros(max_leaves, np.int64)
+    order, keys = np.empty(MAX_CODES + 1, np.uint32), np.empty(MAX_CODES)
+    spare = np.empty(len(halves) + 1, np.uint32)
+    n_checkers = 0
+    for row in range(len(halves)):
+        rows[0, np.uint64(row - n_checkers)] = rows[1, np.uint64(n_checkers)] = row
+        n_checkers += int(halves[row])
+    spans[0, 0, 0] = spans[0, 1, 0] = 0
+    spans[0, 0, 1], spans[0, 1, 1] = len(halves) - n_checkers, n_checkers
+    accumulate(cells, gradients, rows[0, : spans[0, 0, 1]], histograms[0])
     leaf = 0
     for new in range(1, max_leaves):
         for fresh in range(min(new, 2)):
             child = leaf if fresh else new - 1
-            gains[child], features[child] = best_split(
-                histograms[slots[child]], inputs, tolls, proposals[child], order, keys
-            )
+            claims[child], histogram = 0.0, histograms[slots[child]]
+            for feature in range(len(ordered) if new == 1 or gains[new - 2] > _NEVER else 0):
+                if not is_skipped[feature]:
+                    first, stop = firsts[feature], firsts[feature + 1]
+                    gain, _, n_used = best_cut(histogram, first, stop, ordered[feature], order, keys)
+                    toll = (
+                        ORDERED_TOLL * np.log(n_used + 1e-9)
+                        if ordered[feature]
+                        else CATEGORY_TOLL * (n_used - 1)
+                    )
+                    claim = gain - toll * noise * design_effects[feature]
+                    if gain > 0 and claim > claims[child]:
+                        claims[child], features[child] = claim, feature
         for other in range(new):
-            if gains[other] > gains[leaf]:
+            if claims[other] > claims[leaf]:
                 leaf = other
-        if gains[leaf] <= 0:
+        if claims[leaf] <= 0:
             return new - 1
-        splits[new - 1, 0], splits[new - 1, 1] = leaf, features[leaf]
-        for code in range(sides.shape[1]):
-            sides[new - 1, code] = proposals[leaf, code]
-        column, side = codes[:, features[leaf]], sides[new - 1]
+        feature, side = features[leaf], sides[new - 1]
+        splits[new - 1, 0], splits[new - 1, 1] = leaf, feature
+        histogram, first, stop = histograms[slots[leaf]], firsts[feature], firsts[feature + 1]
+        if stop - first < starts[feature + 1] - starts[feature]:
+            histogram, first, stop = histograms[-1], 0, starts[feature + 1] - starts[feature]
+            choosers = rows[0, spans[leaf, 0, 0] : spans[leaf, 0, 1]]
+            accumulate(codes[feature, :, None], gradients, choosers, histogram[:stop])
+        choose_sides(histogram, first, stop, ordered[feature], side, order, keys)
+        claimed = repeated = splat(0)
         for half in range(2):
             start, stop = spans[leaf, half, 0], spans[leaf, half, 1]
-            middle = start + partition(column, side, gradients, rows[start:stop], spare, sums[new - 1, half])
-            spans[leaf, half, 1] = spans[new, half, 0] = middle
+            claimed = repeated
+            n_left, repeated = partition(codes[feature], side, gradients, rows[half, start:stop], spare)
+            spans[leaf, half, 1] = spans[new, half, 0] = start + n_left
             spans[new, half, 1] = stop
+        n_left, n_right = spans[leaf, 1, 1] - spans[leaf, 1, 0], spans[new, 1, 1] - spans[new, 1, 0]
+        gain = _NEVER
+        if (
+            min(n_left, n_right) >= MIN_CHECKERS
+            and is_shared(units, rows, spans[leaf], order)
+            and is_shared(units, rows, spans[new], order)
+        ):
+            # Positive if more than `regularisation` of the difference repeats.
+            gain = total(claimed * (repeated - claimed * splat(regularisation))) * n_left * n_right
+            gain = gain / (n_left + n_right) / design_effects[feature] - SPLIT_PRICE * noise
+        gains[new - 1] = gain
         # Only the smaller child is counted afresh.
-        parent = slots[leaf]
-        small, large = (leaf, new) if sums[new - 1, 0, 0, COUNT] < sums[new - 1, 0, 1, COUNT] else (new, leaf)
+        parent, is_smaller = (
+            slots[leaf],
+            spans[leaf, 0, 1] - spans[leaf, 0, 0] < spans[new, 0, 1] - spans[new, 0, 0],
+        )
+        small, large = (leaf, new) if is_smaller else (new, leaf)
         slots[small], slots[large] = new, parent
-        small_rows = rows[spans[small, 0, 0] : spans[small, 0, 1]]
-        accumulate(codes, starts, gradients, small_rows, histograms[new], histograms[parent])
+        if gain > _NEVER and new + 1 < max_leaves:
+            accumulate(cells, gradients, rows[0, spans[small, 0, 0] : spans[small, 0, 1]], histograms[new])
+            size = histograms.shape[1] * WIDTH
+            for cell in range(0, firsts[-1] * WIDTH, WIDTH):
+                rest = load(histograms, parent * size + cell) - load(histograms, new * size + cell)
+                store(histograms, parent * size + cell, rest)
     return max_leaves - 1
 
 
 @kernel
 def prune(
-    starts: np.ndarray, growth: Growth, gains: np.ndarray, reach: np.ndarray, leaves: np.ndarray
-) -> int:
-    """Keep each split whose subtree has a positive gain, and count the leaves left.
+    starts: np.ndarray,
+    growth: Growth,
+    n_splits: int,
+    reach: np.ndarray,
+    leaves: np.ndarray,
+    credit: np.ndarray,
+) -> tuple[int, float]:
+    """Keep each split whose subtree has a positive gain. Returns the number of leaves left, and their gain.
 
-    Writes each row's leaf to `leaves`, zeroes the `gains` of dropped splits, and clears in `reach`
-    (one word for each code of each feature) the bit of every leaf that the code rules out.
+    Writes each row's leaf to `leaves`, adds to each feature's `credit`, and sets in `reach` (one word for each
+    code of each feature) the bit of every leaf that the code does not rule out.
     """
-    rows, spans, splits, sides, _ = growth
-    n_splits = len(gains)
+    rows, spans, splits, sides, gains, _, _, _ = growth
     worth = np.zeros(n_splits + 1)
     kept = np.empty(n_splits, np.int64)
     for split in range(n_splits - 1, -1, -1):
@@ -236,20 +324,22 @@ def prune(
         is_open[leaf] = is_open[split + 1] = kept[split]
         number[split + 1] = n_leaves if kept[split] else number[leaf]
         n_leaves += kept[split]
-        gains[split] *= kept[split]
+        credit[splits[split, 1]] += max(gains[split], 0.0) * kept[split]
     below = np.empty(n_splits + 1, np.int64)
     for leaf in range(n_splits + 1):
         below[leaf] = 1 << number[leaf]
         for half in range(2):
-            for place in range(spans[leaf, half, 0], spans[leaf, half, 1]):
-                leaves[rows[place]] = number[leaf]
+            for row in rows[half, spans[leaf, half, 0] : spans[leaf, half, 1]]:
+                leaves[row] = number[leaf]
+    for cell in range(len(reach)):
+        reach[cell] = 0xFFFFFFFF
     for split in range(n_splits - 1, -1, -1):
         leaf, feature = splits[split, 0], splits[split, 1]
         if kept[split]:
             for code in range(starts[feature + 1] - starts[feature]):
                 reach[starts[feature] + code] &= ~below[leaf if sides[split, code] else split + 1]
         below[leaf] |= below[split + 1]
-    return n_leaves
+    return n_leaves, worth[0]
 
 
 @kernel
@@ -271,17 +361,17 @@ def sum_leaves(
     n_trees, width = len(first_leaves), out.shape[1]
     alive = np.empty(reach.shape[1], np.uint32)
     chosen = np.empty(n_trees + len(tables), np.int64)
-    for row in range(len(codes)):
+    for row in range(len(out)):
         for tree in range(0, n_trees, WIDTH):
-            words = load(reach, int(codes[row, 0]) * len(alive) + tree)
-            for feature in range(1, codes.shape[1]):
-                cell = starts[feature] + codes[row, feature]
+            words = load(reach, int(codes[0, row]) * len(alive) + tree)
+            for feature in range(1, len(codes)):
+                cell = starts[feature] + codes[feature, row]
                 words = common_bits(words, load(reach, cell * len(alive) + tree))
             store(alive, tree, words)
         for tree in range(n_trees):
             chosen[tree] = (first_leaves[tree] + trailing_zeros(alive[tree])) * width
         for table in range(len(tables)):
-            chosen[n_trees + table] = (tables[table, 1] + codes[row, tables[table, 0]]) * width
+            chosen[n_trees + table] = (tables[table, 1] + codes[tables[table, 0], row]) * width
         for lane in range(0, width, WIDTH):
             lanes = load(values, lane)
             for place in range(len(chosen)):

@@ -1,0 +1,101 @@
+"""Several candidates for each row, kept in proportion to how likely they make its given cells.
+
+This is sequential importance resampling (Gordon et al., 1993). A row branches only at an open cell, candidates
+that draw alike are one, and only the unlikely are thinned (Fearnhead and Clifford, 2003). So a row with few gaps,
+or with gaps that allow few values, costs a few rows' work.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sdv_nogan2.nogan2 import tuning
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+
+_ROWS_AT_ONCE = 1 << 16
+
+Place = Callable[[int, Sheet, np.ndarray], np.ndarray]
+"""Places a column at the given levels, and returns how likely each row made what was asked of it."""
+
+
+def place_by_weight(
+    place: Place, columns: list[int], sheet: Sheet, most: int, rng: np.random.Generator
+) -> Sheet:
+    """Place `columns` in a few candidates for each row, or up to `most` where few of them suit it, and keep one."""
+    pilot = min(most, tuning.PILOT_CANDIDATES)
+    placed, efficiency = _walk(place, columns, sheet, np.full(sheet.n_rows, pilot), rng)
+    rows = np.flatnonzero(efficiency * pilot < tuning.ENOUGH_CANDIDATES)
+    if pilot == most or not len(rows):
+        return placed
+    needed = np.minimum(tuning.AIMED_CANDIDATES / efficiency[rows], most).astype(np.intp)
+    again, _ = _walk(place, columns, sheet.take(rows), needed, rng)
+    sources = np.arange(sheet.n_rows)
+    sources[rows] = sheet.n_rows + np.arange(len(rows))
+    return Sheet.joined([placed, again]).take(sources)
+
+
+def _walk(
+    place: Place, columns: list[int], sheet: Sheet, most: np.ndarray, rng: np.random.Generator
+) -> tuple[Sheet, np.ndarray]:
+    """The chosen candidates, and each row's efficiency."""
+    parts, efficiencies = [], []
+    for rows in np.split(
+        np.arange(sheet.n_rows), np.flatnonzero(np.diff(np.cumsum(most) // _ROWS_AT_ONCE)) + 1
+    ):
+        candidates = _Candidates(sheet.take(rows), most[rows], rng)
+        for column in columns:
+            levels = candidates.branch(column)
+            candidates.weigh(column, place(column, candidates.sheet, levels))
+        parts.append(candidates.choose())
+        efficiencies.append(candidates.efficiency)
+    return Sheet.joined(parts), np.concatenate(efficiencies)
+
+
+class _Candidates:
+    def __init__(self, sheet: Sheet, most: np.ndarray, rng: np.random.Generator) -> None:
+        self.sheet, self._most, self._rng = sheet, most, rng
+        self._owners = self._parents = np.arange(sheet.n_rows)
+        self._weights: np.ndarray = np.ones(sheet.n_rows)  # those of one owner add up to 1
+        self._shares: np.ndarray = np.ones(
+            sheet.n_rows
+        )  # the weights as they were when the owner last branched
+        self.efficiency = np.ones(sheet.n_rows)
+        """For each row, the least share of their number that its candidates have been worth (Kish, 1965)."""
+
+    def branch(self, column: int) -> np.ndarray:
+        """Thin the candidates, and copy those whose cell is open. Returns levels that spread the copies' draws."""
+        most = self._most.take(self._owners)
+        weights = np.maximum(self._weights, tuning.THIN_WEIGHT / most)
+        chances, is_open = self._weights / weights, np.isnan(self.sheet.settled(column))
+        copies = np.diff(np.floor(np.cumsum(chances) + self._rng.random()), prepend=0).astype(np.intp)
+        copies[is_open] *= np.maximum(np.rint((weights * most)[is_open]), 1).astype(np.intp)
+        self._parents = parents = np.repeat(np.arange(len(copies)), copies)
+        if (copies != 1).any():
+            self.sheet = self.sheet.descend(parents)
+        sizes = copies.take(parents)
+        self._owners, self._weights = self._owners.take(parents), weights.take(parents) / sizes
+        self._shares = np.where(
+            is_open.take(parents), self._weights, self._shares.take(parents) / chances.take(parents)
+        )
+        turns = np.arange(len(parents)) - (np.cumsum(copies) - copies).take(parents)
+        return (turns + self._rng.random(len(parents))) / sizes
+
+    def weigh(self, column: int, likelihoods: np.ndarray) -> None:
+        segments, is_range = self.sheet.segments(column), self.sheet.binnings[column].marginal.is_range
+        values = np.where(is_range.take(segments), self.sheet.positions[column], segments)
+        # Copies drew in order, so those that are alike are neighbours. The first of them takes all their weight.
+        is_first = np.zeros(len(values), bool)
+        is_first[0] = True
+        for one in (self._parents, values, likelihoods, np.nan_to_num(self.sheet.exact.get(column, values))):
+            is_first[1:] |= one[1:] != one[:-1]
+        firsts = np.maximum.accumulate(np.arange(len(values)) * is_first)
+        self._shares = np.bincount(firsts, self._shares, len(firsts))
+        weights = np.bincount(firsts, self._weights * (likelihoods + 1e-100), len(firsts))
+        self._weights = weights / np.bincount(self._owners, weights).take(self._owners)
+        efficiency = 1 / np.bincount(self._owners, self._weights**2 / (self._shares + 1e-300))
+        self.efficiency = np.minimum(self.efficiency, efficiency)
+
+    def choose(self) -> Sheet:
+        """One candidate for each row."""
+        levels = np.arange(len(self._most)) + self._rng.uniform(1e-6, 1 - 1e-6, len(self._most))
+        return self.sheet.take(np.searchsorted(np.cumsum(self._weights), levels))

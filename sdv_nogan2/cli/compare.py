@@ -87,6 +87,7 @@ def compare(
 
     A folder of files, or a workbook of several sheets, is compared as related tables.
     """
+    from sdv_nogan2.cli.metadata import for_sdv
     from sdv_nogan2.cli.source import Source
     from sdv_nogan2.files import check_output, check_table_output, write_table
 
@@ -98,7 +99,8 @@ def compare(
         if scores.resolve() == output.resolve():
             raise click.UsageError(f"--scores and --output are both {output}. Give each its own file.")
 
-    data, metadata = source.read()
+    data, described = source.read()
+    metadata = for_sdv(described)
 
     from sdv_nogan2 import comparison
     from sdv_nogan2.comparison.run import shape_to_compare

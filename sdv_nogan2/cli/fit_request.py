@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ import click
 from sdv_nogan2.cli import options
 from sdv_nogan2.cli.messages import say, say_item
 from sdv_nogan2.cli.private_reading import DOMAIN_EXAMPLE, read_domain, read_privately
+from sdv_nogan2.cli.startup import import_quickly
 from sdv_nogan2.shapes import Shape
 
 if TYPE_CHECKING:
@@ -80,6 +81,7 @@ _OPTIONS = (
 # A Parquet table with more is sampled, so that one larger than memory can be fitted.
 MOST_CELLS = 20_000_000
 _ONLY_FOR = {"loss": "nogan2", "epsilon": "nogan2", "marginals": "beta-ipf", "beta": "beta-ipf"}
+_BARE_MODULES = {"NoGAN2": "nogan2", "BetaIPF": "beta_ipf", "NoGAN2MultiTable": "multi_table"}
 _OVERRIDES = "--unit, --no-unit or --public"
 _ONLY_WITH_EPSILON = {"delta": "--delta", "domain": "--domain", "max_rows_per_unit": "--max-rows-per-unit"}
 _NEVER_WITH_EPSILON = {"privacy": "--privacy", "public_columns": "--public", "loss": "--loss"}
@@ -127,9 +129,9 @@ class FitRequest:
 
     @cached_property
     def source(self) -> Source:
-        from sdv_nogan2.cli.source import Source
-
-        return Source(self.table, self.metadata_path, self.reading, self.drop_orphans)
+        return import_quickly("sdv_nogan2.cli.source").Source(
+            self.table, self.metadata_path, self.reading, self.drop_orphans
+        )
 
     @cached_property
     def shape(self) -> Shape:
@@ -168,7 +170,7 @@ class FitRequest:
         (path,) = self.source.paths
         return count_parquet_rows(path) if is_parquet(path) else None
 
-    def fit(self, output: Path, layout: Layout) -> tuple[Any, int | None]:
+    def fit(self, output: Path, layout: Layout, is_for_saving: bool = False) -> tuple[Any, int | None]:
         """The fitted synthesizer and, for a table of rows, their number: a noisy one, with --epsilon.
 
         The `layout` learns the input's spelling.
@@ -192,16 +194,24 @@ class FitRequest:
         if self.save_metadata is not None:
             metadata_files.save(metadata, self.save_metadata)
             say(f"Wrote {self.save_metadata}")
+        # SDV checks rows against metadata that was given, and saves. The private synthesizer has no bare class.
+        needs_sdv = bool(self.source.given) or is_for_saving or self.is_private
+        build = partial(self._build, metadata, needs_sdv)
         if self.shape is Shape.TABLE:
-            return self._fit_rows(data, metadata)
+            return self._fit_rows(data, metadata, build)
         fit = self._fit_related if self.shape is Shape.RELATED else self._fit_sequences
-        return fit(data, metadata), None
+        return fit(data, build), None
 
-    def _build(self, kind: str, metadata: Any, **chosen: Any) -> Any:
+    def _build(self, metadata: Any, needs_sdv: bool, kind: str, **chosen: Any) -> Any:
         import sdv_nogan2
+        from sdv_nogan2.cli.metadata import for_sdv
 
+        if needs_sdv:
+            metadata, make = for_sdv(metadata), getattr(sdv_nogan2, f"{kind}Synthesizer")
+        else:
+            make = getattr(import_quickly(f"sdv_nogan2.bare.{_BARE_MODULES[kind]}"), f"Bare{kind}")
         chosen |= {"privacy": self.privacy, "unit": self.unit}
-        return getattr(sdv_nogan2, f"{kind}Synthesizer")(
+        return make(
             metadata,
             random_state=self.seed,
             n_jobs=self.jobs,
@@ -209,16 +219,15 @@ class FitRequest:
             **{name: value for name, value in chosen.items() if value is not None},
         )
 
-    def _fit_rows(self, frame: Any, metadata: Any) -> tuple[Any, int]:
+    def _fit_rows(self, frame: Any, metadata: Any, build: Callable[..., Any]) -> tuple[Any, int]:
         # Files of totals share the table's spelling, but not its layout.
         spelling = {name: value for name, value in self.reading.items() if name in ("encoding", "decimal")}
         marginals = [options.read_flat(path, spelling) for path in self.marginals]
         n_rows = self.n_parquet_rows or len(frame)
         if len(frame) < n_rows:
             say(f"Fitting on {len(frame):,} of the {n_rows:,} rows, drawn at random.")
-        synthesizer = self._build(
+        synthesizer = build(
             "DPNoGAN2" if self.is_private else "NoGAN2" if self.method == "nogan2" else "BetaIPF",
-            metadata,
             public_columns=self.public_columns,
             loss=self.loss,
             marginals=marginals or None,
@@ -242,18 +251,18 @@ class FitRequest:
             n_rows = synthesizer.get_privacy_ledger().attrs["rows"]
         return synthesizer, n_rows
 
-    def _fit_sequences(self, frame: Any, metadata: Any) -> Any:
-        synthesizer = self._build("NoGAN2Sequential", metadata, public_columns=self.public_columns)
+    def _fit_sequences(self, frame: Any, build: Callable[..., Any]) -> Any:
+        synthesizer = build("NoGAN2Sequential", public_columns=self.public_columns)
         synthesizer.fit(frame)
         context = ", ".join(synthesizer.get_context_columns()) or "none"
         say(f"Fitted as sequences. Columns that stay the same along each: {context}.")
         _show_parts(synthesizer)
         return synthesizer
 
-    def _fit_related(self, tables: Any, metadata: Any) -> Any:
+    def _fit_related(self, tables: Any, build: Callable[..., Any]) -> Any:
         from sdv_nogan2.cli.source import by_table
 
-        synthesizer = self._build("NoGAN2MultiTable", metadata, keep_tables=list(self.keep_tables))
+        synthesizer = build("NoGAN2MultiTable", keep_tables=list(self.keep_tables))
         for name, columns in by_table("--public", self.public_columns or (), tables).items():
             if columns:
                 synthesizer.set_table_parameters(name, {"public_columns": columns})
@@ -266,15 +275,13 @@ class FitRequest:
 
 def _show_parts(synthesizer: Any) -> None:
     """Whom a model of sequences or of related tables protects, what it makes up, and the rules that it keeps."""
-    parts = synthesizer._fitted_stream().model.drawn
-    roots = ", ".join(f"{part.n_rows:,} {name}" for name, part in parts.items() if part.owner is None)
+    tables = synthesizer.get_table_summary().set_index("Table")
+    sizes = tables["Rows"][tables["Belongs to"].isna()]
+    roots = ", ".join(f"{n_rows:,} {name}" for name, n_rows in sizes.items())
     whom = "each row" if synthesizer.unit is False else f"{roots}, each with all its rows"
     say(f"Protecting {whom} (override with --no-unit or --public).")
-    for name, part in parts.items():
-        for column in part.protection.made_up:
-            say_item(
-                f"{'' if column.is_whole else 'rare labels '}made up: {name}.{column.name} ({column.reason})"
-            )
+    for table, column, treatment, reason in synthesizer.get_made_up_columns().itertuples(index=False):
+        say_item(f"{treatment}: {table}.{column} ({reason})")
     if len(rules := synthesizer.get_rules()):
         say("Rules that are kept:")
         for table, rule in rules.itertuples(index=False):

@@ -31,15 +31,16 @@ def read_privately(source: Source) -> tuple[Any, Any]:
             "--date-format does not go with --epsilon and --metadata. Give each date a datetime_format there."
         )
 
+    from sdv_nogan2.cli.metadata import for_sdv
     from sdv_nogan2.private import dtypes
     from sdv_nogan2.synthesizers.dp_nogan2 import types_alone
 
-    (file,), (table,) = source.located.values(), source.given.tables.values()
-    reading = source.reading_of(file) | {"text": list(table.columns)}
-    frame, metadata = options.read_flat(file.path, reading), types_alone(source.given)
+    (file,), (table,) = source.located.values(), source.given["tables"].values()
+    reading = source.reading_of(file) | {"text": list(table["columns"])}
+    frame, metadata = options.read_flat(file.path, reading), types_alone(for_sdv(source.given)).to_dict()
     if is_parquet(file.path):
         return dtypes.by_schema(frame), metadata
-    return dtypes.by_metadata(frame, table.columns, source.reading.get("decimal", ".")), metadata
+    return dtypes.by_metadata(frame, table["columns"], source.reading.get("decimal", ".")), metadata
 
 
 def read_domain(path: Path, frame: Any, metadata: Any) -> dict[str, Any]:
@@ -50,9 +51,9 @@ def read_domain(path: Path, frame: Any, metadata: Any) -> dict[str, Any]:
         domain = dict(json.loads(path.read_text(encoding="utf-8-sig")).items())
     except (ValueError, AttributeError) as error:
         raise InputError(f"{path} is not a JSON object ({error}). Write such as {DOMAIN_EXAMPLE}.") from error
-    (table,) = metadata.tables.values()
+    (table,) = metadata["tables"].values()
     for name, known in domain.items():
-        sdtype = table.columns.get(name, {}).get("sdtype")
+        sdtype = table["columns"].get(name, {}).get("sdtype")
         if (
             isinstance(known, dict)
             and set(known) == {"min", "max"}

@@ -95,14 +95,11 @@ class SampleRequest:
         return shape is Shape.RELATED or bool(layout.endings and not ending_of(self.output))
 
     def _frames(self, synthesizer: Any, shape: Shape) -> Iterator[pd.DataFrame]:
-        from sdv_nogan2.related.sequences import ENTITIES, STEPS
-
         if shape is Shape.TABLE:
             return synthesizer.sample_chunks(self.rows)
-        parts = synthesizer._fitted_stream().model.drawn
-        n_real = parts[ENTITIES].n_rows
+        n_real, n_steps = synthesizer.get_table_summary()["Rows"].tolist()
         if self.rows is not None:
-            return _first_rows(synthesizer, self.rows, parts[STEPS].n_rows / n_real)
+            return _first_rows(synthesizer, self.rows, n_steps / n_real)
         return synthesizer.sample_chunks(self.sequences or max(round((self.scale or 1) * n_real), 1))
 
 

@@ -35,7 +35,7 @@ class Source:
     @cached_property
     def files(self) -> dict[str, TableFile]:
         """By table. Empty where the path is itself the table. Metadata chooses among those that there are."""
-        described = list(self.given.tables) if self.given else []
+        described = list(self.given["tables"]) if self.given else []
         named_format = self.reading.get("format")
         is_one = named_format == "parquet" if self.path.is_dir() else named_format or "sheet" in self.reading
         found = {} if is_one else find_tables(self.path, described)
@@ -69,7 +69,9 @@ class Source:
 
     @property
     def has_sequences(self) -> bool:
-        return bool(self.given and not self.is_related and [*self.given.tables.values()][0].sequence_key)
+        return bool(
+            self.given and not self.is_related and [*self.given["tables"].values()][0].get("sequence_key")
+        )
 
     def new_layout(self) -> Layout:
         """One whose spellings are yet to be learnt, by `read`."""
@@ -91,17 +93,17 @@ class Source:
                 "spelling": layout and layout.spellings[name],
             }
             if self.given:
-                reading = metadata_files.guide_reading([*self.given.tables.values()][place], reading)
+                reading = metadata_files.guide_reading([*self.given["tables"].values()][place], reading)
             if self.is_related:
                 say(f"Reading {name}")  # the notes that follow name only a column
             tables[name] = read_flat(file.path, reading, most_cells)
-        links = Schema.read(self.given.to_dict()).links if self.given else _namesakes(tables)
+        links = Schema.read(self.given).links if self.given else _namesakes(tables)
         _match_key_types(tables, links)
         _blank_missing_keys(tables, links)
         data = tables if self.is_related else tables.popitem()[1]
         metadata = self.given or metadata_files.detect_and_show(data)
         if self._drop_orphans:
-            _drop_orphans(tables, Schema.read(metadata.to_dict()))
+            _drop_orphans(tables, Schema.read(metadata))
         return data, metadata
 
 

@@ -10,7 +10,7 @@ from sdv_nogan2.cli import options
 from sdv_nogan2.cli.fit_request import FitRequest, fit_options
 from sdv_nogan2.cli.messages import say
 from sdv_nogan2.cli.sample_request import SampleRequest, sample_options
-from sdv_nogan2.cli.startup import import_sdv
+from sdv_nogan2.cli.startup import import_quickly
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.shapes import Shape
 
@@ -45,7 +45,7 @@ def fit(request: FitRequest, output: Path) -> None:
 
     check_output(output, request.inputs)
     layout = request.source.new_layout()
-    synthesizer, _ = request.fit(output, layout)
+    synthesizer, _ = request.fit(output, layout, is_for_saving=True)
     with whole_or_nothing(output) as temporary:
         synthesizer.save(temporary)
         layout.append_to(temporary)
@@ -67,7 +67,7 @@ def sample(model: Path, wanted: SampleRequest, seed: int | None, jobs: int | Non
 
     check_output(wanted.output, [model])
 
-    import_sdv()
+    import_quickly("sdv")
     import sdv_nogan2
     from sdv_nogan2.synthesizers.base import BaseSynthesizer
 

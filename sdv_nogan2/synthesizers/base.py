@@ -1,35 +1,30 @@
 """SDV's calls, answered by a `TableModel`."""
 
 import warnings
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from sdv.errors import NotFittedError, RefitWarning, SamplingError
+from sdv.errors import NotFittedError, RefitWarning
 
 from sdv_nogan2 import sdv_versions
 from sdv_nogan2.arguments import check_whole
+from sdv_nogan2.bare.checks import check_sample_size
+from sdv_nogan2.bare.table import BareTable
 from sdv_nogan2.columns.requests import Nulls
-from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import read_table, whole_or_nothing
 from sdv_nogan2.model import summary
 from sdv_nogan2.model.completion import complete
 from sdv_nogan2.model.encoding import Protected
-from sdv_nogan2.model.finishing import DEFAULT_TRIES
-from sdv_nogan2.model.methods import Method
-from sdv_nogan2.model.sampling import Stream
+from sdv_nogan2.model.finishing import DEFAULT_TRIES, Wrapper
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.streaming import write_sample
-from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.marginal import block_rows
-from sdv_nogan2.parallel import count_threads
-from sdv_nogan2.people.findings import column_names
-from sdv_nogan2.rules.equations import read_equations
+from sdv_nogan2.people.screening import Screened
 from sdv_nogan2.saved import records
 from sdv_nogan2.synthesizers import plots, requests, storage, validation
 from sdv_nogan2.synthesizers.common import CommonCalls
@@ -40,52 +35,21 @@ from sdv_nogan2.synthesizers.transformers import check_choice, names_in
 from sdv_nogan2.synthesizers.wrapping import SDVWrapper
 
 
-class BaseSynthesizer(CommonCalls, HookedSynthesizer):
-    """A subclass sets its arguments as attributes of the same names, and gives the `Method`."""
+class BaseSynthesizer(CommonCalls, BareTable, HookedSynthesizer):
+    """A subclass gives the `Method`."""
 
-    unit: Any
-    public_columns: Any
-    rules: Any
+    def _start_sdv(self, metadata: Any) -> None:
+        HookedSynthesizer.__init__(
+            self, metadata, self.enforce_min_max_values, self.enforce_rounding, self.locales
+        )
 
-    def __init__(
-        self,
-        metadata: Any,
-        within_range: bool,
-        rounding: bool,
-        locales: Any,
-        network_arguments: dict[str, Any],
-    ) -> None:
-        self._check_arguments(metadata, network_arguments)
-        super().__init__(metadata, within_range, rounding, locales or ["en_US"])
-        self._declared = self.get_metadata()
-        ((self._name, self._table),) = self._declared.to_dict()["tables"].items()
-        for argument in ("unit", "public_columns"):
-            column_names(argument, getattr(self, argument), self._table["columns"])
-        read_equations(self.rules, self._table["columns"])
+    def _take_metadata(self, metadata: Any) -> dict[str, Any]:
+        described = super()._take_metadata(metadata)
         self._constraints = Constraints(scrub_metadata(self._declared))
         self._transformers: dict[Any, Any] = {}
-        self._labels: dict[str, Hashable] = {}  # the user's own label for each column
-        self._prepared: tuple[Protected, SDVWrapper] | None = (
-            None  # between preprocess and fit_processed_data
-        )
-        self._stream: Stream | None = None
-
-    def _method(self, labels: dict[str, Hashable], replaced: list[str]) -> Method:
-        raise NotImplementedError
-
-    def _settings(self) -> Settings:
-        return Settings(
-            privacy=self.privacy,
-            unit=self.unit,
-            time=self._table.get("sequence_index"),
-            public=column_names("public_columns", self.public_columns, self._table["columns"]),
-            locales=[self.locales] if isinstance(self.locales, str) else self.locales,
-            rounding=self.enforce_rounding,
-            within_range=self.enforce_min_max_values,
-            seed=int(self.random_state or 0),
-            n_threads=count_threads(self.n_jobs),
-            verbose=self.verbose,
-        )
+        # Between preprocess and fit_processed_data.
+        self._prepared: tuple[Protected, Wrapper] | None = None
+        return described
 
     # Constraints and transformers
 
@@ -128,30 +92,31 @@ class BaseSynthesizer(CommonCalls, HookedSynthesizer):
     # Fitting
 
     def _checked(self, data: Any) -> tuple[pd.DataFrame, dict[str, Hashable]]:
-        """The table with text labels, sharing the caller's memory; and its own labels."""
-        frame = sdv_versions.unwrap(data)
-        if isinstance(data, dict) and (name := next(iter(data))) != self._name:
-            raise InputError(
-                f"The data's table is {name!r}, but the metadata's is {self._name!r}. Use one name."
-            )
-        frame, labels = validation.with_text_labels(frame)
+        frame, labels = super()._checked(data)
         self._warn_of_metadata({self._name: validation.validate_table(frame, self._declared)})
         return frame, labels
 
-    def _protect(
-        self, frame: pd.DataFrame, method: Method, transformers: Any, settings: Settings | None = None
-    ) -> tuple[Protected, SDVWrapper]:
-        settings, wrapper = settings or self._settings(), SDVWrapper(self._constraints.adding([]))
-        screened = method.screen(frame, self._table, settings)
-        table = wrapper.fit_transform(screened, transformers, settings)
-        equations = read_equations(self.rules, self._table["columns"])
-        return table._replace(declared=[*equations, *table.declared]), wrapper
+    def _chosen_columns(self) -> list[Any]:
+        return [*super()._chosen_columns(), *self._transformers]
+
+    def _needs_wrapper(self) -> bool:
+        return bool(self._transformers or self._constraints.to_payload())
+
+    def _wrap(self, screened: Screened, settings: Settings) -> tuple[Protected, SDVWrapper]:
+        wrapper = SDVWrapper(self._constraints.adding([]))
+        return wrapper.fit_transform(screened, self._transformers, settings), wrapper
+
+    def _keep(self, stream: Any) -> None:
+        super()._keep(stream)
+        self._constraints = stream.wrapper.constraints
 
     def validate(self, data: Any) -> None:
         """Raise if the table breaks the metadata or a constraint."""
         frame, labels = self._checked(data)
         if self._constraints.to_payload():
-            self._protect(frame, self._method(labels, []), {})
+            settings = self._settings()
+            screened = self._method(labels, []).screen(frame, self._table, settings)
+            SDVWrapper(self._constraints.adding([])).fit_transform(screened, {}, settings)
 
     def preprocess(self, data: Any) -> Any:
         """The table that the model is fitted to, after constraints and transformers, with no personal value.
@@ -161,7 +126,7 @@ class BaseSynthesizer(CommonCalls, HookedSynthesizer):
         if self._is_fitted:
             warnings.warn("Call fit_processed_data on the result to fit it.", RefitWarning, stacklevel=2)
         frame, self._labels = self._checked(data)
-        table, wrapper = self._protect(frame, self._method(self._labels, []), self._transformers)
+        table, wrapper = self._protect(frame, self._method(self._labels, []), self._settings())
         self._prepared = table._replace(frame=table.frame[:0], inner=None), wrapper
         return sdv_versions.wrap(table.frame, self._name)
 
@@ -170,28 +135,7 @@ class BaseSynthesizer(CommonCalls, HookedSynthesizer):
         if self._prepared is None:
             raise NotFittedError("Call preprocess, and pass what it returns to fit_processed_data.")
         frame, (table, wrapper) = sdv_versions.unwrap(processed_data).reset_index(drop=True), self._prepared
-        self._learn(table._replace(frame=frame), wrapper, self._method(self._labels, wrapper.replaced_names))
-
-    def fit(self, data: Any) -> None:
-        """Fit to a DataFrame, or to {table name: DataFrame}. If that fails, an earlier fit stands."""
-        self._fit_table(data)
-
-    def _fit_table(self, data: Any, **changes: Any) -> None:
-        """`changes` are to the method."""
-        frame, labels = self._checked(data)
-        self._log("Fit", frame)
-        validation.warn_of_noise(frame, self._table, [*self._settings().public, *self._transformers])
-        table, wrapper = self._protect(frame, self._method(labels, []), self._transformers)
-        method = self._method(labels, wrapper.replaced_names)
-        self._learn(table, wrapper, replace(method, **changes) if changes else method)  # type: ignore[type-var]
-        self._labels = labels
-
-    def _learn(self, table: Protected, wrapper: SDVWrapper, method: Method) -> None:
-        self._log("Fit processed data", table.frame)
-        settings = self._settings()
-        self._stream = Stream(TableModel.learn(table, settings, method), settings.seed, wrapper)
-        self._constraints = wrapper.constraints
-        self._mark_fitted(True)
+        self._learn(table._replace(frame=frame), wrapper, self._method(self._labels, list(wrapper.replaced)))
 
     def fit_parquet(self, path: str | Path, most_cells: int = 20_000_000) -> None:
         """Fit to a Parquet file or folder of any size, through a uniform sample of at most `most_cells`."""
@@ -200,34 +144,24 @@ class BaseSynthesizer(CommonCalls, HookedSynthesizer):
 
     # Sampling
 
-    def _fitted_stream(self, error: type[Exception] = NotFittedError) -> Stream:
-        self._check_fitted(error)
-        assert self._stream is not None
-        self._stream.n_threads = count_threads(self.n_jobs)
-        return self._stream
-
     def _sample_table(
         self, num_rows: int, max_tries: int, batch_size: Any, path: Any, verbose: bool
     ) -> pd.DataFrame:
         """Beneath SDV's `sample`. The rows are the same for any `batch_size`, so marginals hold overall."""
         check_whole("batch_size", batch_size, 1, optional=True)
         check_whole("max_tries_per_batch", max_tries, 1)
-        validation.check_sample_size(num_rows, len(self._labels))
+        check_sample_size(num_rows, len(self._labels))
         path = sdv_versions.new_file(path)
         frame = self._fitted_stream().sample(num_rows, max_tries, verbose or self.verbose)
         return self._written(frame, path)
 
     def _written(self, frame: pd.DataFrame, path: Path | None = None) -> pd.DataFrame:
-        frame.columns = pd.Index([self._labels[name] for name in frame.columns])
+        frame = self._labelled(frame)
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
             with whole_or_nothing(path) as temporary:
                 frame.to_csv(temporary, index=False)
         return frame
-
-    def sample_chunks(self, num_rows: int) -> Iterator[pd.DataFrame]:
-        """The rows that `sample` would give, as DataFrames of up to 65,536 rows, in flat memory."""
-        return map(self._written, self._fitted_stream(SamplingError).chunks(num_rows, verbose=self.verbose))
 
     def sample_to_file(self, path: str | Path, num_rows: int, client: Any = None) -> None:
         """Stream the rows that `sample` would give to a file, whole or not at all.
@@ -235,12 +169,12 @@ class BaseSynthesizer(CommonCalls, HookedSynthesizer):
         The suffix names the format. A path with none becomes a folder of Parquet files, and so does any
         path when a `dask.distributed` client is given; its workers must see the same file system.
         """
-        write_sample(self._fitted_stream(SamplingError), path, num_rows, client, self.verbose)
+        write_sample(self._fitted_stream(is_sampling=True), path, num_rows, client, self.verbose)
 
     def _answer(
         self, tables: list[pd.DataFrame], nulls: Nulls, max_tries: int, path: Path | None = None
     ) -> Any:
-        stream, path = self._fitted_stream(SamplingError), sdv_versions.new_file(path)
+        stream, path = self._fitted_stream(is_sampling=True), sdv_versions.new_file(path)
         check_whole("max_tries_per_batch", max_tries, 1)
         for table in tables:
             requests.check_columns(table, self._table, allows_key=nulls is Nulls.ARE_OPEN)
@@ -284,24 +218,12 @@ class BaseSynthesizer(CommonCalls, HookedSynthesizer):
     ) -> Any:
         """Rows in which the values (or ranges) of `column` have these relative `shares`, each to within a row."""
         check_whole("num_rows", num_rows, 0)
-        rng = np.random.default_rng(self._fitted_stream(SamplingError).next_seed())
+        rng = np.random.default_rng(self._fitted_stream(is_sampling=True).next_seed())
         return self._answer(
             [requests.from_shares(num_rows, column, shares, rng)], Nulls.MUST_BE_KNOWN, DEFAULT_TRIES
         )
 
     # What was learnt
-
-    def get_column_summary(self) -> pd.DataFrame:
-        """Each Column's Treatment and the Reason for it. `attrs["unit"]` says whom the rows were taken to be about.
-
-        A column is "modelled", "made up", "fixed by a rule", or has its "labels kept" or its "rare labels made up".
-        """
-        stream = self._fitted_stream()
-        table = summary.summarise(
-            stream.model, self._labels, stream.wrapper.replaced, self._settings().public
-        )
-        table["Column"] = list(self._labels.values())
-        return table
 
     def get_rules(self) -> pd.DataFrame:
         """Each Rule that samples keep, in plain words, with its Kind and the Share of real rows in which it holds."""

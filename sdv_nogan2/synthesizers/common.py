@@ -1,42 +1,40 @@
 """The calls that are the same for every synthesizer, whatever the shape of its data."""
 
-import inspect
 import warnings
 from pathlib import Path
 from typing import Any
 
-from sdv.errors import NotFittedError, RefitWarning
+from sdv.errors import NotFittedError, RefitWarning, SamplingError
 
-from sdv_nogan2.arguments import check_between, check_whole
+from sdv_nogan2.arguments import check_whole
+from sdv_nogan2.bare.common import BareSynthesizer
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import whole_or_nothing
-from sdv_nogan2.synthesizers.arguments import ignore_network_arguments
 from sdv_nogan2.synthesizers.sdv_private import Bookkeeping
 
 
-class CommonCalls(Bookkeeping):
-    """It comes before one of SDV's classes. A subclass sets its arguments as attributes of the same names."""
+class CommonCalls(Bookkeeping, BareSynthesizer):
+    """It comes before a bare synthesizer, which comes before one of SDV's classes."""
 
-    privacy: float
-    random_state: int | None
-    n_jobs: int | None
-    verbose: bool
-    _stream: Any = None
+    def _start_sdv(self, metadata: Any) -> None:
+        """Call the constructor of SDV's class."""
+        raise NotImplementedError
 
-    def _check_arguments(self, metadata: Any, network_arguments: dict[str, Any]) -> None:
-        ignore_network_arguments(type(self).__name__, network_arguments, self._parameter_names())
+    def _take_metadata(self, metadata: Any) -> dict[str, Any]:
         if not hasattr(metadata, "validate"):
             raise InputError(
                 f"metadata is a {type(metadata).__name__}. Give sdv_nogan2.detect_metadata(data)."
             )
-        check_between("privacy", self.privacy, 0, 1)
-        check_whole("random_state", self.random_state, 0, optional=True)
-        check_whole("n_jobs", self.n_jobs, -1, optional=True)
-        self._network_arguments = network_arguments
+        self._start_sdv(metadata)
+        self._declared = self.get_metadata()  # type: ignore[attr-defined]
+        return self._declared.to_dict()
 
-    def _parameter_names(self) -> list[str]:
-        parameters = inspect.signature(type(self)).parameters.values()
-        return [one.name for one in parameters if one.name != "metadata" and one.kind != one.VAR_KEYWORD]
+    def _keep(self, stream: Any) -> None:
+        super()._keep(stream)
+        self._mark_fitted(True)
+
+    def _unfitted_error(self, is_sampling: bool) -> type[Exception]:
+        return SamplingError if is_sampling else NotFittedError
 
     def get_parameters(self) -> dict[str, Any]:
         """The arguments that this synthesizer was made with."""
@@ -49,10 +47,6 @@ class CommonCalls(Bookkeeping):
             )
         self._mark_fitted(False)
         self._stream = None
-
-    def _check_fitted(self, error: type[Exception] = NotFittedError) -> None:
-        if self._stream is None:
-            raise error("This synthesizer has not been fitted. Call fit first.")
 
     def reset_sampling(self) -> None:
         """Start again from the first rows, and the first keys, that this synthesizer gave."""

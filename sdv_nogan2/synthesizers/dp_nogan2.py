@@ -10,7 +10,6 @@ import pandas as pd
 from sdv import cag
 from sdv.metadata import Metadata
 
-from sdv_nogan2 import sdv_versions
 from sdv_nogan2.arguments import check_between
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import read_table
@@ -115,11 +114,7 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
         The rows are not validated, since an error would tell what is in them. A value that cannot be read is a
         null, and one outside its range counts as the nearest end.
         """
-        frame, names = sdv_versions.unwrap(data), list(self._table["columns"])
-        if isinstance(data, dict) and (name := next(iter(data))) != self._name:
-            raise InputError(
-                f"The data's table is {name!r}, but the metadata's is {self._name!r}. Use one name."
-            )
+        frame, names = self._unwrapped(data), list(self._table["columns"])
         if sorted(given := list(map(str, frame.columns))) != sorted(names):
             raise InputError(
                 f"The table has the columns {given}, but the metadata has {names}. Make them agree."
@@ -130,9 +125,8 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
         settings, constraints = self._settings(), self._constraints.adding([])
         constraints.fit_transform(table.frame, Units.single(len(table.frame)))
         model = TableModel.learn(table, replace(settings, seed=0), self._method(labels, []))
-        self._stream, self._account = Stream(model, settings.seed, SDVWrapper(constraints)), account
-        self._constraints, self._labels = constraints, labels
-        self._mark_fitted(True)
+        self._keep(Stream(model, settings.seed, SDVWrapper(constraints)))
+        self._account, self._labels = account, labels
 
     def fit_parquet(self, path: str | Path, most_cells: None = None) -> None:  # type: ignore[override]
         """Fit to the whole of a Parquet file or folder."""

@@ -15,6 +15,7 @@ from sdv.errors import SynthesizerInputError
 
 from sdv_nogan2 import sdv_versions
 from sdv_nogan2.arguments import check_whole
+from sdv_nogan2.bare.checks import check_sample_size
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import check_table_output, write_chunks
 from sdv_nogan2.people.findings import column_names
@@ -25,7 +26,7 @@ from sdv_nogan2.related.schema import Schema
 from sdv_nogan2.related.sequences import ENTITIES, STEPS
 from sdv_nogan2.related.ties import Bound
 from sdv_nogan2.rules.declared import Ascending
-from sdv_nogan2.synthesizers import plots, validation
+from sdv_nogan2.synthesizers import plots
 from sdv_nogan2.synthesizers.constraints import as_rule
 from sdv_nogan2.synthesizers.nogan2 import NoGAN2Synthesizer
 from sdv_nogan2.synthesizers.related import RelatedSynthesizer
@@ -70,12 +71,13 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
     ) -> None:
         self.context_columns, self.public_columns, self.privacy = context_columns, public_columns, privacy
         self.unit, self.random_state, self.n_jobs, self.verbose = unit, random_state, n_jobs, verbose
-        self._check_arguments(metadata, network_arguments)
+        self.enforce_min_max_values, self.enforce_rounding = enforce_min_max_values, enforce_rounding
+        self.locales = locales or ["en_US"]
+        self._check_arguments(network_arguments)
         if len(getattr(metadata, "tables", [metadata])) != 1:
             raise InputError("The metadata has several tables. Use NoGAN2MultiTableSynthesizer for those.")
-        super().__init__(metadata, enforce_min_max_values, enforce_rounding, locales or ["en_US"])
-        self._begin(self.get_metadata())
-        ((self._name, self._table),) = self._declared.to_dict()["tables"].items()
+        self._begin(metadata)
+        ((self._name, self._table),) = self._described["tables"].items()
         column_names("public_columns", public_columns, self._table["columns"])
         self._context = column_names("context_columns", context_columns, self._table["columns"])
         self.unit = unit if "sequence_key" in self._table else False
@@ -85,6 +87,11 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
                 f"context_columns is {context_columns!r}. The metadata must have a sequence_key, and neither that "
                 "nor the sequence_index can be context."
             )
+
+    def _start_sdv(self, metadata: Any) -> None:
+        HookedSequentialSynthesizer.__init__(
+            self, metadata, self.enforce_min_max_values, self.enforce_rounding, self.locales
+        )
 
     def _few_entities(self, table: str) -> str:
         return "sequences."
@@ -215,7 +222,7 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
         stream = self._fitted_stream()
         entities = stream.model.drawn[ENTITIES]
         n_steps = length or stream.model.drawn[STEPS].n_rows // entities.n_rows
-        validation.check_sample_size(n_sequences * n_steps, len(self._table["columns"]))
+        check_sample_size(n_sequences * n_steps, len(self._table["columns"]))
         pinned = {} if context is None else sequences.pinned_context(entities, context)
         if length:
             pinned[sequences.length_of(self._table)] = np.full(n_sequences, float(length))

@@ -1,0 +1,113 @@
+"""What the synthesizers of sequences and of related tables share."""
+
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from copy import deepcopy
+from typing import Any
+
+import pandas as pd
+
+from sdv_nogan2.bare import checks
+from sdv_nogan2.bare.common import BareSynthesizer
+from sdv_nogan2.bare.nogan2 import BareNoGAN2
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.model.encoding import Protected
+from sdv_nogan2.model.finishing import Wrapper
+from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.model.summary import MADE_UP, RARE_MADE_UP
+from sdv_nogan2.related.model import RelatedModel
+from sdv_nogan2.related.sampling import RelatedStream
+from sdv_nogan2.related.schema import Schema, Tables
+from sdv_nogan2.related.ties import Bound
+
+_FEW_ENTITIES = 30
+
+
+class BareRelated(BareSynthesizer):
+    """Each table's settings are those of a synthesizer of that table alone, which is never fitted."""
+
+    unit: bool | None
+    _stream: RelatedStream | None = None
+
+    def _begin(self, metadata: Any) -> None:
+        if self.unit not in (None, False):
+            raise InputError(f"unit is {self.unit!r}. Give None to protect root entities, or False for rows.")
+        self._described = self._take_metadata(metadata)
+        self._choices: dict[str, Any] = {"constraints": [], "transformers": {}, "parameters": {}}
+        # The user's own label for each column of each table.
+        self._labels: dict[str, dict[str, Hashable]] = {}
+
+    def _new_synthesizer(self, metadata: dict[str, Any], **parameters: Any) -> Any:
+        return BareNoGAN2(metadata, **parameters)
+
+    def _for_table(self, name: str, table: Mapping[str, Any], **parameters: Any) -> Any:
+        shared = ("locales", "privacy", "unit", "random_state", "n_jobs", "verbose")
+        parameters = {one: getattr(self, one) for one in shared} | parameters
+        return self._new_synthesizer({"tables": {name: deepcopy(table)}}, **parameters)
+
+    def _learn(
+        self,
+        tables: Tables,
+        schema: Schema,
+        synthesizers: Mapping[str, BareNoGAN2],
+        bounds: Mapping[str, Sequence[Bound]] | None = None,
+    ) -> None:
+        """If this fails, an earlier fit stands. A table that has only foreign keys needs no synthesizer."""
+        wrappers: dict[str, Wrapper] = {}
+
+        def protect(name: str, frame: pd.DataFrame, settings: Settings) -> Protected:
+            one, own = synthesizers[name], schema.own_table(name)
+            # A key can have no other sdtype, so a warning about it would have no remedy.
+            checks.warn_of_noise(frame, own, [*one._chosen_columns(), own.get("primary_key")])
+            table, wrapper = one._protect(frame, Method(), settings)
+            if one._needs_wrapper():
+                wrappers[name] = wrapper
+            return table
+
+        seed = int(self.random_state or 0)
+        settings = {name: Settings(self.privacy, self.unit, seed=seed) for name in tables}
+        settings |= {name: one._settings() for name, one in synthesizers.items()}
+        model = RelatedModel.fit(tables, schema, settings, protect, bounds)
+        for name, part in model.drawn.items():
+            is_parent = any(other.owner and other.owner.parent == name for other in model.drawn.values())
+            if is_parent and part.owner is None and part.n_rows < _FEW_ENTITIES and self.unit is None:
+                warnings.warn(
+                    f"All rows belong to just {part.n_rows} {self._few_entities(name)} Each is protected as a "
+                    "person would be, so little is learnt. If none is a person, pass unit=False.",
+                    stacklevel=3,
+                )
+        self._keep(RelatedStream(model, seed, wrappers))
+
+    def _few_entities(self, table: str) -> str:
+        raise NotImplementedError
+
+    def fit(self, data: Any) -> None:
+        raise NotImplementedError
+
+    def _fitted_stream(self, is_sampling: bool = True) -> RelatedStream:
+        self._check_fitted(is_sampling)
+        assert self._stream is not None
+        return self._stream
+
+    def _labelled(self, name: str, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.rename(columns=self._labels[name], copy=False)
+
+    def get_rules(self) -> pd.DataFrame:
+        """Each Rule that ties a Table to its parents or its children, or puts its rows in order."""
+        return self._fitted_stream(is_sampling=False).model.ties()
+
+    def get_table_summary(self) -> pd.DataFrame:
+        """x"""
+        parts = self._fitted_stream(is_sampling=False).model.drawn
+        rows = [(name, part.n_rows, part.owner and part.owner.parent) for name, part in parts.items()]
+        return pd.DataFrame(rows, columns=["Table", "Rows", "Belongs to"])
+
+    def get_made_up_columns(self) -> pd.DataFrame:
+        """x"""
+        rows = [
+            (name, one.name, MADE_UP if one.is_whole else RARE_MADE_UP, one.reason)
+            for name, part in self._fitted_stream(is_sampling=False).model.drawn.items()
+            for one in part.protection.made_up
+        ]
+        return pd.DataFrame(rows, columns=["Table", "Column", "Treatment", "Reason"])

@@ -7,13 +7,21 @@ from itertools import count, islice
 from typing import Any
 
 import numpy as np
-from faker import Faker
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.made_up.numbering import UNLIMITED
 
 _FUNCTIONS = {"ipv4_address": "ipv4", "ipv6_address": "ipv6", "user_agent_string": "user_agent"}
 _TRIES_FOR_A_NEW_VALUE = 50
+
+
+def new_faker(locale: str, seed: int = 0) -> Any:
+    # Imported only now: it takes as long as a small fit, and most tables have no use for it.
+    from faker import Faker
+
+    faker = Faker(locale)
+    faker.seed_instance(seed)
+    return faker
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +34,8 @@ class Faked:
 
     def functions(self, seed: int) -> list[Callable[[], Any]]:
         """One for each locale that has this kind of value."""
-        name, fakers = _FUNCTIONS.get(self.sdtype, self.sdtype), [Faker(locale) for locale in self.locales]
-        for faker in fakers:
-            faker.seed_instance(seed)
+        name = _FUNCTIONS.get(self.sdtype, self.sdtype)
+        fakers = [new_faker(locale, seed) for locale in self.locales]
         if found := [getattr(faker, name) for faker in fakers if hasattr(faker, name)]:
             return found
         raise InputError(

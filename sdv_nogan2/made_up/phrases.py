@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from faker import Faker
 
 from sdv_nogan2.columns.codecs import Formatting, QuantityCodec
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.made_up import name_lists
+from sdv_nogan2.made_up.faked import new_faker
 from sdv_nogan2.made_up.numbering import UNLIMITED, scramble, secret_generator
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
@@ -135,8 +135,8 @@ def addresses(real: pd.Index, locale: str | None, are_ips: bool) -> Phrases:
     """Faker's street addresses, or its IP addresses."""
     drafts = _Drafts(real)
     streets = [re.sub(_STREET_ENDING, " ", text) for text in drafts.examples[:300]]
-    faker = Faker(locale or ("en_US" if are_ips else name_lists.likeliest_locale(streets)))
-    faker.seed_instance(int(drafts.rng.integers(2**62)))
+    locale = locale or ("en_US" if are_ips else name_lists.likeliest_locale(streets))
+    faker = new_faker(locale, int(drafts.rng.integers(2**62)))
     make = faker.ipv4 if are_ips else faker.street_address
     made = [make().replace("\n", ", ") for _ in range(np.clip(2 * len(real), *_FAKED))]
     # Cut in two, so that a search of the saved file for a real address does not find part of a longer one.
@@ -172,7 +172,7 @@ def free_text(real: pd.Index, locale: str | None, is_key: bool) -> Phrases:
     is_titled = drafts.examples.str.istitle().mean() > 0.5
     openings, others = ([], []) if is_key else _vocabulary(examples, is_titled)
     if min(len(set(openings)) * 3, len(set(others))) < _MIN_VOCABULARY or lengths.max() == 1:
-        others = Faker(locale or "en_US").get_words_list()
+        others = new_faker(locale or "en_US").get_words_list()
         others = [word.title() for word in others] if is_titled else list(others)
         openings = (
             [word.title() for word in others]

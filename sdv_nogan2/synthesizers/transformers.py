@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from rdt.transformers import PseudoAnonymizedFaker
-from sdv.data_processing.datetime_formatter import DatetimeFormatter
 from sdv.data_processing.numerical_formatter import NumericalFormatter
 from sdv.errors import SynthesizerInputError
 
+from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.detection import sdtype_of
 from sdv_nogan2.columns.fitting import Description
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
+from sdv_nogan2.datetimes import parse
 from sdv_nogan2.made_up.numbering import UNLIMITED
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.nogan2.units import Units
@@ -110,12 +111,14 @@ class Transformers:
             ]
             seen[numbers] = seen[numbers].apply(pd.to_numeric)  # RDT cannot round decimals
             sdtypes = {name: columns[name]["sdtype"] for name in names}
+            for name in names:
+                self._learn_format(seen[name], columns.pop(name), settings)
+                if isinstance(form := self.formatters.get(name), DateForm):
+                    seen[name] = _dates_for(transformer, seen[name], form)
             transformer.fit(seen, sdtypes if isinstance(key, tuple) else key)
             outputs = transformer.transform(seen)
             transformer.random_seed = 0
             self.sequence.append(deepcopy(transformer))
-            for name in names:
-                self._learn_format(seen[name], columns.pop(name), settings)
             kinds = transformer.get_output_sdtypes()
             columns |= {
                 name: {
@@ -130,12 +133,11 @@ class Transformers:
         name = str(column.name)
         if description["sdtype"] == "numerical":
             self.formatters[name] = NumericalFormatter(settings.rounding, settings.within_range)
+            self.formatters[name].learn_format(column)
         elif description["sdtype"] == "datetime":
-            self.formatters[name] = DatetimeFormatter(description.get("datetime_format"))
+            self.formatters[name] = DateForm.learn(column, description.get("datetime_format"))
         elif description["sdtype"] in ("categorical", "ordinal", "boolean"):
             self.dtypes[name] = column.dtype
-        if name in self.formatters:
-            self.formatters[name].learn_format(column)
 
     def restore(self, frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         """It depends on `rng`, not on earlier calls."""
@@ -143,5 +145,21 @@ class Transformers:
             transformer.set_random_state(np.random.RandomState(rng.integers(2**31)), "reverse_transform")
             outputs = transformer.get_output_columns()
             frame = frame.drop(columns=outputs).join(transformer.reverse_transform(frame[outputs]))
-        formatted = {name: one.format_data(frame[name]) for name, one in self.formatters.items()}
+        formatted = {name: _formatted(frame[name], one) for name, one in self.formatters.items()}
         return frame.astype(self.dtypes).assign(**formatted) if self.sequence else frame
+
+
+def _dates_for(transformer: Any, column: pd.Series, form: DateForm) -> pd.Series:
+    """RDT takes timestamps to be in nanoseconds, and guesses at text. Only one that may expect text gets that."""
+    if form.kind == "text" and getattr(transformer, "datetime_format", "its own") is not None:
+        return column
+    return parse(column, form.pattern, keep_zone=True).dt.as_unit("ns")
+
+
+def _formatted(column: pd.Series, formatter: Any) -> pd.Series:
+    """`formatter` is a `DateForm`, or one of SDV's."""
+    if not isinstance(formatter, DateForm):
+        return formatter.format_data(column)
+    is_null, ticks = column.isna().to_numpy(), np.zeros(len(column), np.int64)
+    ticks[~is_null] = formatter.read(column[~is_null])
+    return formatter.write(ticks, is_null).set_axis(column.index)

@@ -1,7 +1,7 @@
 """Check a table against its metadata, at the speed of whole columns.
 
-SDV checks cell by cell. Here the few cells that could fail are found first, and SDV is shown only
-those, so the verdict and its wording are still SDV's.
+SDV checks cell by cell. Here columns whose dtype settles it are passed over. In the others the few cells that
+could fail are found first, and SDV is shown only those, so the verdict and its wording are still SDV's.
 """
 
 import contextlib
@@ -10,48 +10,80 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sdv.metadata import Metadata
 
 from sdv_nogan2.datetimes import guess_pattern, parse
 from sdv_nogan2.synthesizers.transformers import RDT_LOCK
 
 _N_WITNESSES = 6
+_SURE_KINDS = {"numerical": "iuf", "boolean": "b", "datetime": "M"}
 
 
 def validate_table(frame: pd.DataFrame, metadata: Any) -> pd.DataFrame:
     """Returns a few rows that cover as much of the metadata's ranges as the whole table does."""
     ((table_name, table),) = metadata.tables.items()
+    doubtful = dict.fromkeys(frame.columns)
+    if list(frame.columns) == list(table.columns):  # or else SDV has something to say of them all
+        keys = {table.primary_key, table.sequence_key, *table.alternate_keys}
+        doubtful = {
+            name: one for name, one in table.columns.items() if name in keys or not _is_sure(frame[name], one)
+        }
+        if not doubtful:
+            return pd.DataFrame()
+        part = table.to_dict() | {"columns": doubtful}
+        metadata = Metadata.load_from_dict({"tables": {table_name: part}})
     keys, size = {table.primary_key, *table.alternate_keys}, min(len(frame), _N_WITNESSES)
     witnesses, covering = {}, {}
-    for name, column in frame.items():
-        description = table.columns.get(name, {})
+    for name in doubtful:
+        column, description, suspects = frame[name], table.columns.get(name, {}), []
         if description.get("sdtype") == "numerical" and column.dtype.kind not in "iuf":
             column = _as_numbers(column)
         if description.get("sdtype") == "datetime":
-            column = _within_reach(column, description.get("datetime_format"))
-        suspects = list(dict.fromkeys([*_suspects(column, description, name in keys), *range(size)]))
-        witnesses[name] = column.iloc[suspects[:size]].reset_index(drop=True)
+            column, suspects = _screen_dates(column, description.get("datetime_format"))
+        suspects = list(
+            dict.fromkeys([*_suspects(column, description, name in keys), *suspects, *range(size)])
+        )
+        witnesses[name] = column.array[suspects[:size]]
         if description.get("range_values") is not None:
-            covering[name] = column.drop_duplicates()
+            covering[name] = column.drop_duplicates().array
         else:
-            covering[name] = column.iloc[
-                [*suspects, *_first(column.isna() if description.get("range_is_nullable") else [])]
-            ]
+            nulls = _first(column.isna()) if description.get("range_is_nullable") else []
+            covering[name] = column.array[[*suspects, *nulls]]
     with _global_generator_kept():
-        metadata.validate_data({table_name: pd.DataFrame(witnesses)})
-    rows = np.arange(max(map(len, covering.values())))
-    return pd.DataFrame({name: part.array[rows % len(part)] for name, part in covering.items()})
+        metadata.validate_data({table_name: _as_frame(witnesses, size)})
+    return _as_frame(covering, max(map(len, covering.values())))
 
 
-def _within_reach(column: pd.Series, pattern: str | None) -> pd.Series:
-    """SDV takes no date that nanoseconds cannot hold, such as 9999-12-31, so another row's stands in."""
+def _is_sure(column: pd.Series, description: Mapping[str, Any]) -> bool:
+    """Whether its dtype alone shows that it is as described."""
+    sdtype = description["sdtype"]
+    if description.keys() - {"sdtype", "pii"}:
+        return False
+    return sdtype not in _SURE_KINDS or column.dtype.kind in _SURE_KINDS[sdtype]
+
+
+def _as_frame(columns: Mapping[str, Any], n_rows: int) -> pd.DataFrame:
+    """Shorter columns repeat. The dtypes are stated, or pandas would infer others for objects."""
+    rows = np.arange(n_rows)
+    return pd.DataFrame(
+        {name: pd.Series(values[rows % len(values)], dtype=values.dtype) for name, values in columns.items()},
+        copy=False,
+    )
+
+
+def _screen_dates(column: pd.Series, pattern: str | None) -> tuple[pd.Series, list[int]]:
+    """The column as SDV can take it; and rows that are no dates, or are the first and the last.
+
+    SDV takes no date that nanoseconds cannot hold, such as 9999-12-31, so another row's stands in.
+    """
     distinct = column.dropna().drop_duplicates()
     if pattern is None and len(distinct) and isinstance(distinct.iloc[0], str):
         pattern = guess_pattern(distinct)
-    years = parse(distinct, pattern).dt.year
-    is_distant = (years < 1678) | (years > 2261)
-    if not is_distant.any():
-        return column
-    return column.mask(column.isin(distinct[is_distant]), next(iter(distinct[~is_distant]), None))
+    stamps = distinct if distinct.dtype.kind == "M" else parse(distinct, pattern)
+    if (is_distant := stamps.notna() & ~stamps.dt.year.between(1678, 2261)).any():
+        column = column.mask(column.isin(distinct[is_distant]), next(iter(distinct[~is_distant]), None))
+        stamps = stamps[~is_distant]
+    return column, stamps.index[[*_first(stamps.isna(), 2), *_extremes(stamps)]].tolist()
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:
@@ -94,13 +126,6 @@ def _suspects(column: pd.Series, description: Mapping[str, Any], is_key: bool) -
             floats = numbers.astype(float)
             rows += _first((floats.round(description["decimal_places"]) != floats) & floats.notna())
         rows += _extremes(numbers)
-    if sdtype == "datetime" and (has_range or column.dtype.kind != "M") and column.notna().any():
-        distinct = column.dropna().drop_duplicates()
-        is_text = isinstance(distinct.iloc[0], str)
-        stamps = parse(
-            distinct, description.get("datetime_format") or (guess_pattern(distinct) if is_text else None)
-        )
-        rows += distinct.index[[*_first(stamps.isna(), 2), *_extremes(stamps)]].tolist()
     return rows
 
 

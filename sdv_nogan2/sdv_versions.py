@@ -12,6 +12,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.related.detection import detect_tables
 
 IS_SDV_2 = int(version("sdv").split(".")[0]) >= 2
 OUTPUT_ARGUMENT = "output_folder_path" if IS_SDV_2 else "output_file_path"
@@ -51,22 +52,46 @@ def new_file(path: Any) -> Path | None:
 
 
 def detect_metadata(data: Any, table_name: str = "table") -> Any:
-    """SDV `Metadata` for one table, from its values and, where they bear them out, its column names.
+    """Make SDV's `Metadata` from the values of one table, or of several related ones.
 
-    Unlike SDV's own detection it leaves latitudes, states and distinct amounts to be modelled, and records no
-    real extremes. Look the result over: nothing can tell that whole numbers with many values are codes.
+    SDV's own detection goes by names, and so has latitudes, states and distinct amounts replaced with noise.
+    This leaves them to be modelled, and records no real extremes. `compare` and the commands use it when given
+    no metadata. For each column, the first rule that fits decides:
+
+    | Values | sdtype |
+    |---|---|
+    | True and false | `boolean` |
+    | Dates and times, also as text, whose format is recorded: month first, if every value allows it | `datetime` |
+    | Numbers with fractions, decimals, durations | `numerical` |
+    | At most 10 distinct values, at 5 rows or more each on average | `categorical` |
+    | Under a name such as `id`, `user_key` or `orderUUID` | `id`, or `categorical` if rows share values as above |
+    | Cities and postcodes, by name | `categorical` if rows share them, else made up anew |
+    | Text, or long numbers, under a name such as `email`, `phone`, `ssn` or `last_name` | That sdtype, made up anew |
+    | Row numbers, or text that is distinct in over 90% of rows, but for states and countries | `id` |
+    | Other whole numbers; other text | `numerical`; `categorical` |
+
+    The first `id` that is unique and never missing is the primary key. Relationships between tables are found
+    from their columns' names and values. Look the result over: nothing can tell that whole numbers with many
+    values are codes. Say so with `metadata.update_column`.
 
     Args:
-        data: A DataFrame, or a dict of one, whose key names the table.
+        data: A DataFrame, or {table name: DataFrame} of one table or several.
         table_name: The name of a bare DataFrame.
 
+    Returns:
+        SDV's `Metadata`.
+
     Example:
+        >>> import pandas as pd
+        >>> from sdv_nogan2 import detect_metadata
         >>> shops = pd.DataFrame({"shop_id": [7, 9], "latitude": [48.1, 52.5]})
         >>> detect_metadata({"shops": shops}).tables["shops"].columns
         {'shop_id': {'sdtype': 'id'}, 'latitude': {'sdtype': 'numerical'}}
     """
     from sdv.metadata import Metadata
 
+    if isinstance(data, dict) and len(data) > 1:
+        return Metadata.load_from_dict(detect_tables({name: unwrap(one) for name, one in data.items()}))
     table = detect_table(unwrap(data))
     return Metadata.load_from_dict(
         {"tables": {next(iter(data)) if isinstance(data, dict) else table_name: table}}

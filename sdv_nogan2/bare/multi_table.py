@@ -72,7 +72,22 @@ class BareNoGAN2MultiTable(BareRelated):
         self._choices = choices
 
     def set_table_parameters(self, table_name: str, table_parameters: Mapping[str, Any]) -> None:
-        """Give one table some of `NoGAN2Synthesizer`'s arguments. Those of SDV's copulas are ignored."""
+        """Give one table some of `NoGAN2Synthesizer`'s arguments.
+
+        Args:
+            table_name: A table of the metadata.
+            table_parameters: A dict with any of `enforce_min_max_values`, `enforce_rounding`, `locales`,
+                `privacy`, `public_columns` and `rules`. The settings of SDV's copulas are ignored.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.set_table_parameters("orders", {"public_columns": ["price"]})
+        """
         for name in table_parameters.keys() - {*TABLE_PARAMETERS, *_COPULA_PARAMETERS}:
             raise InputError(f"A table has no parameter {name!r}. Choose from {list(TABLE_PARAMETERS)}.")
         chosen = {name: value for name, value in table_parameters.items() if name in TABLE_PARAMETERS}
@@ -113,7 +128,20 @@ class BareNoGAN2MultiTable(BareRelated):
         return {name for name, one in chosen.items() if {"rules", "public_columns"} & set(one)}
 
     def fit(self, data: Any) -> None:
-        """Fit to {table name: DataFrame}. If that fails, an earlier fit stands."""
+        """Learn the tables. If it fails, an earlier fit stands.
+
+        Args:
+            data: {table name: DataFrame}, with every table of the metadata.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+        """
         tables, labels = self._checked(data)
         self._log("Fit", *tables.values())
         tables, spanning = self._transformed(tables)
@@ -136,7 +164,26 @@ class BareNoGAN2MultiTable(BareRelated):
         }
 
     def sample_chunks(self, scale: float = 1.0) -> Iterator[Tables]:
-        """A sample of any size in flat memory. Each chunk's keys are valid within it, and kept tables are in all."""
+        """Sample tables of any size, a part at a time, so that memory does not limit them.
+
+        Args:
+            scale: The size of each root table, as a multiple of the real one. The others grow about as much.
+
+        Returns:
+            An iterator of {table name: DataFrame}. Each part's keys are valid within it, and kept tables are in
+            all.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+            >>> sum(len(chunk["users"]) for chunk in synthesizer.sample_chunks(10))
+            600
+        """
         return map(self._restored, self._fitted_stream().chunks(checked_scale(scale), self.verbose))
 
 

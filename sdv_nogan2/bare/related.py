@@ -94,17 +94,66 @@ class BareRelated(BareSynthesizer):
         return frame.rename(columns=self._labels[name], copy=False)
 
     def get_rules(self) -> pd.DataFrame:
-        """Each Rule that ties a Table to its parents or its children, or puts its rows in order."""
+        """The rules that tie a table to its parents or its children, or put its rows in order.
+
+        Returns:
+            A DataFrame of each Table and Rule, in plain words.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+            >>> synthesizer.get_rules().columns.tolist()
+            ['Table', 'Rule']
+        """
         return self._fitted_stream(is_sampling=False).model.ties()
 
     def get_table_summary(self) -> pd.DataFrame:
-        """x"""
+        """The tables that are drawn, parents first.
+
+        Sequences count as two tables: first "entities", with a row for each sequence, and then "steps".
+
+        Returns:
+            A DataFrame of each Table, its number of real Rows, and the parent that it "Belongs to". That is
+            null for a root, whose rows are protected along with all that belongs to them.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+            >>> synthesizer.get_table_summary()["Rows"].tolist()
+            [60, 180]
+        """
         parts = self._fitted_stream(is_sampling=False).model.drawn
         rows = [(name, part.n_rows, part.owner and part.owner.parent) for name, part in parts.items()]
         return pd.DataFrame(rows, columns=["Table", "Rows", "Belongs to"])
 
     def get_made_up_columns(self) -> pd.DataFrame:
-        """x"""
+        """The columns whose values are made up, and so keep no patterns.
+
+        Returns:
+            A DataFrame of each Table and Column, its Treatment ("made up" or "rare labels made up") and the
+            Reason.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+            >>> synthesizer.get_made_up_columns()["Column"].tolist()
+            ['user_id']
+        """
         rows = [
             (name, one.name, MADE_UP if one.is_whole else RARE_MADE_UP, one.reason)
             for name, part in self._fitted_stream(is_sampling=False).model.drawn.items()

@@ -27,16 +27,59 @@ class RelatedSynthesizer(CommonCalls, BareRelated):
         raise NotImplementedError
 
     def auto_assign_transformers(self, data: Any) -> None:
-        """Only checks the data: no column needs a transformer."""
+        """Only checks the data, as `validate` does, since no column needs a transformer.
+
+        Args:
+            data: What `fit` takes.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.auto_assign_transformers(data)
+        """
         self.validate(data)
 
     def preprocess(self, data: Any) -> Any:
-        """The data, checked. Each table is prepared only once its parents have been learnt."""
+        """Only checks the data, since a table is prepared only once its parents have been learnt.
+
+        Args:
+            data: What `fit` takes.
+
+        Returns:
+            `data`, as it is.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.preprocess(data) is data
+            True
+        """
         self.validate(data)
         return data
 
     def fit_processed_data(self, processed_data: Any) -> None:
-        """Fit to what `preprocess` returned."""
+        """The same as `fit`.
+
+        Args:
+            processed_data: What `preprocess` returned.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit_processed_data(synthesizer.preprocess(data))
+        """
         self.fit(processed_data)
 
     def _loss_values(self, table: str) -> pd.DataFrame:

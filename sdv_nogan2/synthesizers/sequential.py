@@ -35,22 +35,41 @@ from sdv_nogan2.synthesizers.transformers import names_in
 
 
 class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesizer):
-    """Draws each entity's context and length, then its steps in order, each given those before it.
+    """Synthesizes a table of sequences, such as each patient's visits, in place of SDV's `PARSynthesizer`.
+
+    It draws each sequence's context and length, then its steps in order, each given those before it. As with
+    PAR, `sample_sequences` makes them; on SDV 1.38, so does `sample`.
 
     Args:
-        metadata: SDV's description of one table, with a `sequence_key` and, if there is one, a `sequence_index`.
-        enforce_min_max_values: If False, numbers and dates may reach past the observed range.
-        enforce_rounding: If False, floats are not rounded to the training data's decimal places.
-        locales: For made-up names. By default, ["en_US"], or for names that were detected, their own language.
+        metadata: SDV's `Metadata` of one table, with a `sequence_key` and, if there is one, a `sequence_index`.
+        enforce_min_max_values: If False, numbers and dates trail off past the observed range, unless they end
+            in a point mass. A column with no negative value gets none.
+        enforce_rounding: If False, floats are not rounded to the data's decimal places.
+        locales: Faker's locales for made-up names and addresses. By default ["en_US"], and names that were
+            detected are made up in their own language.
         context_columns: Those that stay the same along each sequence. By default they are detected.
-        privacy: From 0 to 1. Higher keeps further from the training rows, at a cost in fidelity.
-        unit: By default each sequence is protected as a whole. False protects each row by itself, which suits
-            a few long series that are about nobody. That is the default where there is no `sequence_key`.
-        public_columns: Columns that need no protection: their labels and values appear as they are.
+        privacy: From 0 to 1. Higher keeps further from the training rows, at a cost in fidelity. It is no
+            formal guarantee: for that, use `DPNoGAN2Synthesizer`.
+        unit: By default each sequence is protected as a whole. False protects each row by itself, which suits a
+            few long series that are about nobody. That is the default where there is no `sequence_key`.
+        public_columns: Columns that need no protection: their labels and values appear as they are. In other
+            columns, names and rare labels are made up, and lone extremes withheld.
         random_state: Fixes every output. None is the same as 0, since SDV's sampling is repeatable too.
-        n_jobs: Threads to fit with; by default, every core. The rows do not depend on it.
+        n_jobs: Threads to fit with. By default, every core, or `NUMBA_NUM_THREADS` if that is set. The rows do
+            not depend on it.
         verbose: Show progress bars.
         **network_arguments: PAR's settings, such as `epochs`. They are ignored, with a warning.
+
+    Example:
+        >>> import pandas as pd
+        >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+        >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+        >>> metadata = detect_metadata(data)
+        >>> metadata.set_sequence_key("user_id")
+        >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+        >>> synthesizer.fit(data)
+        >>> synthesizer.sample_sequences(10)["table"]["user_id"].nunique()
+        10
     """
 
     def __init__(
@@ -107,7 +126,25 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
         return whole
 
     def add_constraints(self, constraints: list[Any]) -> None:
-        """Add `sdv.cag` constraints. Only an `Inequality` or a `Range` may mix context with other columns."""
+        """Add constraints, which every sample then keeps.
+
+        After a fit, this calls for another before sampling.
+
+        Args:
+            constraints: A list of `sdv.cag` constraints. Only an `Inequality` or a `Range` may mix context with
+                other columns.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv.cag import FixedIncrements
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> data["day"] *= 7
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.add_constraints([FixedIncrements("day", 7)])
+        """
         given = (
             [*self._choices["constraints"], *constraints] if isinstance(constraints, list) else constraints
         )
@@ -115,17 +152,71 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
         self._require_refit()
 
     def validate_constraints(self, synthetic_data: Any) -> None:
-        """Raise if any of these rows breaks a constraint."""
+        """Check rows against the constraints.
+
+        Args:
+            synthetic_data: A DataFrame, or {table name: DataFrame}, on either version of SDV.
+
+        Raises:
+            ConstraintNotMetError: A row breaks one.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv.cag import FixedIncrements
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> data["day"] *= 7
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.add_constraints([FixedIncrements("day", 7)])
+            >>> synthesizer.validate_constraints(data)
+        """
         self._whole().validate(synthetic_data)
 
     def get_transformers(self, table_name: str | None = None) -> dict[Any, Any]:
-        """Those given to `update_transformers`, and None for every other column."""
+        """The transformers that were given to `update_transformers`.
+
+        Args:
+            table_name: Accepted as in SDV. There is only one table.
+
+        Returns:
+            {column: transformer}, with None for each column that you gave none.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.get_transformers()["day"] is None
+            True
+        """
         return self._whole().get_transformers(table_name)
 
     def update_transformers(
         self, column_name_to_transformer: Mapping[Any, Any], table_name: str | None = None
     ) -> None:
-        """Give columns RDT transformers."""
+        """Give columns RDT transformers.
+
+        After a fit, this calls for another before sampling.
+
+        Args:
+            column_name_to_transformer: {column: RDT transformer}. A tuple names several columns, and None takes
+                a transformer away.
+            table_name: Accepted as in SDV. There is only one table.
+
+        Example:
+            >>> import pandas as pd
+            >>> from rdt.transformers import FloatFormatter
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.update_transformers({"day": FloatFormatter()})
+        """
         self._whole().update_transformers(column_name_to_transformer, table_name)
         self._choices["transformers"] |= column_name_to_transformer
         self._require_refit()
@@ -192,11 +283,37 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
         return frame, labels, context
 
     def validate(self, data: Any) -> None:
-        """Raise if the table breaks the metadata or a constraint, or if its context changes within a sequence."""
+        """Check a table against the metadata and the constraints, and that no sequence's context changes.
+
+        Args:
+            data: A DataFrame, or {table name: DataFrame}, on either version of SDV.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.validate(data)
+        """
         self._checked(data)
 
     def fit(self, data: Any) -> None:
-        """Fit to a DataFrame, or to {table name: DataFrame}. If that fails, an earlier fit stands."""
+        """Learn a table of sequences. If it fails, an earlier fit stands.
+
+        Args:
+            data: A DataFrame, or {table name: DataFrame}, on either version of SDV.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.fit(data)
+        """
         frame, labels, context = self._checked(data)
         self._log("Fit", frame)
         if (index := self._table.get("sequence_index")) and frame[index].hasnans:
@@ -211,7 +328,22 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
         self._labels = {self._name: labels}
 
     def get_context_columns(self) -> list[Hashable]:
-        """The columns that stay the same along each sequence, whether given or detected."""
+        """The columns that stay the same along each sequence, whether given or detected.
+
+        Returns:
+            A list of their names.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.fit(data)
+            >>> synthesizer.get_context_columns()
+            ['plan']
+        """
         return [self._labels[self._name][name] for name in self._fitted_stream().model.columns[ENTITIES][1:]]
 
     # Sampling
@@ -232,10 +364,30 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
         return sdv_versions.wrap(self._labelled(self._name, frame), self._name)
 
     def sample_sequences(self, num_sequences: int, sequence_length: int | None = None) -> Any:
-        """New sequences, as long as the real ones unless a `sequence_length` is given."""
+        """Sample new sequences.
+
+        Args:
+            num_sequences: How many.
+            sequence_length: The number of steps in each. By default, lengths vary as the real ones do.
+
+        Returns:
+            {table name: DataFrame} on SDV 2, and the DataFrame alone on SDV 1.38.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.fit(data)
+            >>> len(synthesizer.sample_sequences(10, sequence_length=2)["table"])
+            20
+        """
         return self._draw(num_sequences, sequence_length)
 
     def _refuse_rows(self, *arguments: Any, **named: Any) -> None:
+        """Refused. :meta private:"""
         raise NotImplementedError("Sequences are not sampled by the row. Call sample_sequences instead.")
 
     sample = _refuse_rows if sdv_versions.IS_SDV_2 else sample_sequences
@@ -243,7 +395,28 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
     def sample_sequential_columns(
         self, context_columns: pd.DataFrame, sequence_length: int | None = None
     ) -> Any:
-        """A sequence for each row of `context_columns`, which has some of the context and perhaps the key."""
+        """Sample a sequence for each row of given context.
+
+        Args:
+            context_columns: A DataFrame with some or all of the context columns, and perhaps sequence keys of
+                your own.
+            sequence_length: The number of steps in each. By default, lengths vary as the real ones do.
+
+        Returns:
+            {table name: DataFrame} on SDV 2, and the DataFrame alone on SDV 1.38.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.fit(data)
+            >>> rows = synthesizer.sample_sequential_columns(pd.DataFrame({"plan": ["paid"] * 5}))["table"]
+            >>> rows["plan"].unique().tolist()
+            ['paid']
+        """
         known = self._fitted_stream().model.columns[ENTITIES]
         context = sdv_versions.unwrap(context_columns).rename(columns=str).reset_index(drop=True)
         for name in context.columns.difference(known):
@@ -255,23 +428,89 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
         return self._draw(len(context), sequence_length, context)
 
     def sample_chunks(self, num_sequences: int) -> Iterator[pd.DataFrame]:
-        """Any number of sequences in flat memory, as DataFrames of whole ones."""
+        """Sample any number of sequences, a part at a time, so that memory does not limit them.
+
+        Args:
+            num_sequences: How many in all.
+
+        Returns:
+            An iterator of DataFrames of whole sequences.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.fit(data)
+            >>> sum(chunk["user_id"].nunique() for chunk in synthesizer.sample_chunks(100))
+            100
+        """
         check_whole("num_sequences", num_sequences, 1)
         stream = self._fitted_stream()
         chunks = stream.chunks(num_sequences / stream.model.drawn[ENTITIES].n_rows, self.verbose)
         return (self._labelled(self._name, sequences.flatten(one, self._table)) for one in chunks)
 
     def sample_to_file(self, path: str | Path, num_sequences: int) -> None:
-        """Stream sequences to a file, whole or not at all. The suffix names the format."""
+        """Write any number of sequences to a file, a part at a time, and whole or not at all.
+
+        Args:
+            path: The suffix names the format, such as .csv or .parquet.
+            num_sequences: How many.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.fit(data)
+            >>> synthesizer.sample_to_file("sequences.csv", 100)
+        """
         check_table_output(path)
         write_chunks(self.sample_chunks(num_sequences), path)
 
     def get_loss_values(self) -> pd.DataFrame:
-        """The loss as swaps went on in a batch of steps: for each Run, the Sweep, Swaps and Loss."""
+        """How the loss falls during the swaps in a batch of steps.
+
+        Returns:
+            A DataFrame with, for each Run of swaps, the Sweep (proposals for each row), the Swaps made and the
+            Loss.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.fit(data)
+            >>> synthesizer.get_loss_values().columns.tolist()
+            ['Run', 'Sweep', 'Swaps', 'Loss']
+        """
         return self._loss_values(STEPS)
 
     def get_loss_values_plot(self, title: str = "NoGAN2 loss function") -> go.Figure:
-        """`get_loss_values` as a Plotly figure, one line for each run."""
+        """Plot `get_loss_values`.
+
+        Args:
+            title: The figure's title.
+
+        Returns:
+            A Plotly figure, with a line for each run.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.fit(data)
+            >>> figure = synthesizer.get_loss_values_plot()
+        """
         return plots.loss_plot(self.get_loss_values(), title)
 
 

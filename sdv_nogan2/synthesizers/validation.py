@@ -35,14 +35,12 @@ def validate_table(frame: pd.DataFrame, metadata: Any) -> pd.DataFrame:
     keys, size = {table.primary_key, *table.alternate_keys}, min(len(frame), _N_WITNESSES)
     witnesses, covering = {}, {}
     for name in doubtful:
-        column, description, suspects = frame[name], table.columns.get(name, {}), []
+        column, description, dates = frame[name], table.columns.get(name, {}), list[int]()
         if description.get("sdtype") == "numerical" and column.dtype.kind not in "iuf":
             column = _as_numbers(column)
         if description.get("sdtype") == "datetime":
-            column, suspects = _screen_dates(column, description.get("datetime_format"))
-        suspects = list(
-            dict.fromkeys([*_suspects(column, description, name in keys), *suspects, *range(size)])
-        )
+            column, dates = _screen_dates(column, description.get("datetime_format"))
+        suspects = list(dict.fromkeys([*_suspects(column, description, name in keys), *dates, *range(size)]))
         witnesses[name] = column.array[suspects[:size]]
         if description.get("range_values") is not None:
             covering[name] = column.drop_duplicates().array

@@ -10,8 +10,10 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from sdv_nogan2 import NoGAN2Synthesizer, detect_metadata
 from sdv_nogan2.cli import fit_request, main
-from sdv_nogan2.files import read_table, write_table
+from sdv_nogan2.files import read_table, write_set, write_table
+from tests.synthesizers.support import twin
 
 N_ROWS = 300
 
@@ -55,13 +57,44 @@ def test_synthesize_gives_a_table_like_the_input(real, choice):
     assert synthetic["size"].corr(synthetic["price"]) > 0.8
 
 
-def test_fit_then_sample_equals_synthesize(tmp_path):
-    run("synthesize in.csv -o direct.csv --rows 50 --seed 3")
-    run("fit in.csv -o model.pkl --seed 3")
+@pytest.mark.parametrize("choice", ["--public size --privacy 0.8", "--loss moments", "--method beta-ipf"])
+def test_fit_then_sample_equals_synthesize(tmp_path, choice):
+    said = run(f"synthesize in.csv -o direct.csv --rows 50 --seed 3 {choice}")
+    assert run(f"fit in.csv -o model.pkl --seed 3 {choice}").splitlines()[:-1] == said.splitlines()[:-1]
     run("sample model.pkl -o same.csv --rows 50")
     run("sample model.pkl -o other.csv --rows 50 --seed 4")
     direct, same, other = ((tmp_path / f"{name}.csv").read_text() for name in ("direct", "same", "other"))
     assert direct == same != other
+
+
+def test_synthesize_gives_the_rows_of_the_class():
+    run("synthesize in.csv -o out.parquet --seed 3")
+    frame = read_table("in.csv")
+    expected = twin(NoGAN2Synthesizer, frame, metadata=detect_metadata(frame), random_state=3)
+    pd.testing.assert_frame_equal(read_table("out.parquet"), expected)
+
+
+def test_synthesize_leaves_sdv_unimported(real):
+    write_set(
+        [
+            {
+                "customers": real,
+                "orders": real[["customer_id", "price"]].sample(500, replace=True, random_state=0),
+            }
+        ],
+        "shop",
+    )
+    commands = ["in.csv -o one.csv", "in.csv -o totals.csv --method beta-ipf", "shop -o related"]
+    code = f"""
+import sys
+from sdv_nogan2.cli import main
+for command in {commands}:
+    main(["synthesize", *command.split()], standalone_mode=False)
+print(sys.modules.keys() & {{"sdv", "rdt", "sdmetrics", "torch", "sklearn", "plotly"}})
+"""
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert result.stderr.count("Wrote") == len(commands)
+    assert result.stdout == "set()\n"
 
 
 def test_text_output_is_spelled_as_the_input(tmp_path):

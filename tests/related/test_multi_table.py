@@ -10,7 +10,7 @@ from sdv import cag
 from sdv.errors import SamplingError, SynthesizerInputError
 from sdv.metadata import Metadata
 
-from sdv_nogan2 import InputError, NoGAN2MultiTableSynthesizer, load
+from sdv_nogan2 import InputError, NoGAN2MultiTableSynthesizer, detect_metadata, load
 from sdv_nogan2.related import sampling
 from sdv_nogan2.sdv_versions import IS_SDV_2
 from tests.related.support import assert_same, fitted, metadata_of, shop
@@ -284,3 +284,15 @@ def test_any_schema_gives_valid_tables(seed):
         assert parents.is_unique and keys.dropna().isin(parents).all()
         assert not keys.hasnans or tables[one["child_table_name"]][one["child_foreign_key"]].hasnans
     assert all(list(sample[name]) == list(tables[name]) for name in tables)
+
+
+def test_metadata_is_detected_for_several_tables_and_the_fit_is_summarised(real):
+    synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(real), keep_tables=["products"])
+    synthesizer.fit(real)
+    assert synthesizer.get_table_summary().fillna("").to_numpy().tolist() == [
+        ["customers", len(real["customers"]), ""],
+        ["orders", len(real["orders"]), "customers"],
+        ["lines", len(real["lines"]), "orders"],
+    ]
+    made_up = synthesizer.get_made_up_columns()[["Table", "Column", "Treatment"]].to_numpy().tolist()
+    assert made_up == [["customers", "customer_id", "made up"], ["orders", "order_id", "made up"]]

@@ -1,18 +1,20 @@
 """SDV's constraints on awkward dtypes, and the small things that its own synthesizers do."""
 
+import pickle
 import warnings
 from decimal import Decimal
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
-from rdt.transformers import AnonymizedFaker, FloatFormatter, PseudoAnonymizedFaker
+from rdt.transformers import AnonymizedFaker, FloatFormatter, PseudoAnonymizedFaker, UnixTimestampEncoder
 from sdv import cag
 from sdv.cag.programmable_constraint import ProgrammableConstraintHarness
 from sdv.errors import InvalidDataError
 from sdv.single_table.base import SYNTHESIZER_LOGGER, BaseSingleTableSynthesizer
 
-from sdv_nogan2 import BetaIPFSynthesizer, NoGAN2Synthesizer, sdv_versions
+from sdv_nogan2 import BetaIPFSynthesizer, NoGAN2Synthesizer, detect_metadata, sdv_versions
 from sdv_nogan2.sdv_versions import unwrap, wrap
 from sdv_nogan2.synthesizers import sdv_private
 from tests.synthesizers.support import Total, describe, fit, given, people, ruled, sample, twin
@@ -138,6 +140,40 @@ def test_a_bad_date_far_down_fails_validation():
         NoGAN2Synthesizer(
             describe(frame, day={"sdtype": "datetime", "datetime_format": "%Y-%m-%d"})
         ).validate(frame)
+
+
+@pytest.mark.parametrize(
+    ("column", "sdtype"),
+    [(["1"] * 9, "numerical"), ([True] * 9, "numerical"), ([1] * 9, "boolean"), (["x"] * 9, "datetime")],
+)
+def test_a_column_of_another_type_fails_validation_among_sure_ones(column, sdtype):
+    frame = people(9).assign(odd=column)
+    with pytest.raises(InvalidDataError, match=f"{sdtype} column 'odd'"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        NoGAN2Synthesizer(describe(frame, odd=sdtype)).validate(frame)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda days: days.astype("datetime64[s]"),
+        lambda days: days.dt.tz_localize("Europe/Paris"),
+        lambda days: days.mask(days.index < 20).dt.date,
+        lambda days: days.astype(object),
+        lambda days: days.dt.strftime("%d/%m/%Y"),
+        lambda days: days.dt.strftime("%Y%m%d").astype(int),
+    ],
+    ids=["seconds", "zoned", "dates and nulls", "objects", "day first", "digits"],
+)
+def test_dates_under_a_transformer_come_back_in_their_form(form, rng):
+    frame = pd.DataFrame({"day": form(START + pd.Series(rng.integers(700, size=200)) * DAY)})
+    synthesizer = NoGAN2Synthesizer(detect_metadata(frame))
+    synthesizer.update_transformers({"day": UnixTimestampEncoder()})
+    synthesizer.fit(frame)
+    made = sample(pickle.loads(cloudpickle.dumps(synthesizer)), 100)["day"].dropna()
+    every_day = form(START + pd.Series(np.r_[np.zeros(20, int), np.arange(700)]) * DAY).dropna()
+    assert made.dtype == frame["day"].dtype and type(made.iloc[0]) is type(every_day.iloc[0])
+    assert made.isin(every_day).all() and made.nunique() > 50
 
 
 def test_conditions_are_logged_and_network_arguments_kept(cls, monkeypatch):

@@ -21,24 +21,36 @@ from sdv_nogan2.totals.forms import read_weights, require_table, some
 
 @dataclass(frozen=True, eq=False)
 class Raking:
-    """What `rake` found."""
+    """What `rake` returns.
+
+    Attributes:
+        weights: A Series under the data's own index. It sums to the total of the counts or, if every total is a
+            share, to that of the design weights.
+        fit: For each `margin` and `label`: the amount `given`, the reconciled `target`, the sample's figure
+            `before` raking, the `result` and its `residual`.
+        converged: Whether every total is met.
+
+    Example:
+        >>> import pandas as pd
+        >>> from sdv_nogan2 import rake
+        >>> survey = pd.DataFrame({"sex": ["F", "M", "M", "M"]})
+        >>> raked = rake(survey, {"sex": {"F": 60, "M": 60}})
+        >>> raked.converged, round(raked.effective_sample_size, 2)
+        (True, 3.0)
+    """
 
     weights: pd.Series
-    """Under the data's own index. They sum to the total of the counts, or else to that of the design weights."""
     fit: pd.DataFrame
-    """For each `margin` and `label`: the amount `given`, the reconciled `target`, the sample's figure `before`
-    raking, the `result` and its `residual`."""
     converged: bool
-    """Whether every total is met."""
 
     @property
     def effective_sample_size(self) -> float:
-        """Kish's: the size of an unweighted sample that is as precise."""
+        """The size of an unweighted sample that is as precise, by Kish's formula (Σw)² / Σw²."""
         return float(self.weights.sum() ** 2 / (self.weights**2).sum())
 
     @property
     def design_effect(self) -> float:
-        """Kish's, over the rows that have a weight: the factor by which unequal weights raise a variance."""
+        """The factor by which unequal weights raise a variance: the weighted rows over their effective size."""
         return np.count_nonzero(self.weights) / self.effective_sample_size
 
 
@@ -71,6 +83,19 @@ def rake(
             A row under a total of zero still gets no weight.
         beta: 1 is raking, and 2 linear calibration, held at or above zero.
         total_tolerance: How far, as a share, the margins' totals may differ.
+
+    Returns:
+        A `Raking`. Where totals conflict it has the nearest weights, and there is a warning.
+
+    Raises:
+        InputError: If no row has a label with a positive total, or no weights within `bounds` meet the totals.
+
+    Example:
+        >>> import pandas as pd
+        >>> from sdv_nogan2 import rake
+        >>> survey = pd.DataFrame({"sex": ["F", "M", "M", "M"]})
+        >>> rake(survey, {"sex": {"F": 60, "M": 60}}).weights.round(3).tolist()
+        [60.0, 20.0, 20.0, 20.0]
     """
     require_table(data, "data")
     check_between("beta", beta, 0, np.inf)

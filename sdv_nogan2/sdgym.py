@@ -13,9 +13,19 @@ _METHODS = ("NoGAN2", "BetaIPF")
 
 
 def sdgym_synthesizer(method: str = "NoGAN2", *, display_name: str | None = None, **parameters: Any) -> type:
-    """A class for SDGym that fits "NoGAN2" or "BetaIPF" with these constructor `parameters`.
+    """Make a class for SDGym's `custom_synthesizers`. SDGym 0.15 needs SDV 1.38.
 
-    SDGym's results list it as "Custom:" followed by `display_name`, or else by the method.
+    Args:
+        method: "NoGAN2" or "BetaIPF".
+        display_name: What follows "Custom:" in SDGym's results. By default, the method.
+        **parameters: Arguments for the synthesizer's constructor.
+
+    Returns:
+        A class that SDGym can fit and sample.
+
+    Example:
+        >>> from sdv_nogan2.sdgym import sdgym_synthesizer
+        >>> custom_synthesizers = [sdgym_synthesizer("NoGAN2", privacy=0.75)]  # doctest: +SKIP
     """
     if method not in _METHODS:
         raise InputError(f"There is no method {method!r}. Choose from {list(_METHODS)}.")

@@ -2,5 +2,6 @@
 
 from sdv_nogan2.comparison.result import Comparison, RelatedComparison
 from sdv_nogan2.comparison.run import compare
+from sdv_nogan2.comparison.verdict import Recommendation
 
-__all__ = ["Comparison", "RelatedComparison", "compare"]
+__all__ = ["Comparison", "Recommendation", "RelatedComparison", "compare"]

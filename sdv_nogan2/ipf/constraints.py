@@ -10,10 +10,21 @@ from sdv_nogan2.errors import InputError
 
 
 def indicator_matrix(codes: Sequence[np.ndarray], sizes: Sequence[int]) -> sparse.csc_array:
-    """The matrix that sums cells into margins, one margin below the other.
+    """Build the matrix that sums cells into margins, for `solve` and `integerise`.
 
-    `codes[k][j]` is the entry of margin `k`, out of `sizes[k]`, that cell `j` counts towards. A negative
-    code counts towards none.
+    Args:
+        codes: An array of integers for each margin. `codes[k][j]` is the entry of margin `k` that cell `j` counts
+            towards. A negative code counts towards none.
+        sizes: The number of entries in each margin.
+
+    Returns:
+        A sparse matrix with a row for each entry, one margin below the other, and a column for each cell.
+
+    Example:
+        >>> import numpy as np
+        >>> from sdv_nogan2.ipf import indicator_matrix
+        >>> indicator_matrix([np.array([0, 1, 1])], [2]).toarray().tolist()
+        [[1.0, 0.0, 0.0], [0.0, 1.0, 1.0]]
     """
     by_cell = np.stack(codes, axis=1, dtype=np.int32, casting="same_kind")
     counted = by_cell >= 0

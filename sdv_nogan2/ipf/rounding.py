@@ -46,6 +46,17 @@ def integerise(
         importance: For each constraint, the cost of a squared miss where not all can be met.
         loose: Marks the constraints that give way to the others, and get only a fixed amount of work. Dozens
             of overlapping margins would take a thousand times that to gain another row.
+
+    Returns:
+        An integer for each cell.
+
+    Example:
+        >>> import numpy as np
+        >>> from sdv_nogan2.ipf import integerise
+        >>> matrix = np.array([[1, 1, 0, 0], [0, 0, 1, 1]])
+        >>> counts = integerise([1.5, 1.5, 3.5, 3.5], matrix, 10, np.random.default_rng(0))
+        >>> (matrix @ counts).tolist()
+        [3, 7]
     """
     weights = as_amounts(weights, "The weights")
     matrix = by_columns(matrix, len(weights))

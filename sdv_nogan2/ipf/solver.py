@@ -21,16 +21,26 @@ _STEEP_DUAL_STEPS = 20
 
 @dataclass(frozen=True)
 class Solution:
-    """What `solve` found."""
+    """What `solve` returns.
+
+    Attributes:
+        weights: One for each cell, on the targets' scale.
+        residuals: Fitted minus target, for each constraint.
+        converged: Whether every residual is within the tolerance.
+        infeasible: Whether the fit stopped because no weights come nearer, and not for lack of iterations.
+        iterations: The number of steps taken.
+
+    Example:
+        >>> from sdv_nogan2.ipf import solve
+        >>> solution = solve([1, 1], [[1, 1], [1, 1]], [10, 20], total=10)  # one sum cannot be both
+        >>> solution.converged, solution.infeasible
+        (False, True)
+    """
 
     weights: np.ndarray
-    """One for each cell, on the targets' scale."""
     residuals: np.ndarray
-    """Fitted minus target, for each constraint."""
     converged: bool
-    """Whether every residual is within the tolerance."""
     infeasible: bool
-    """Whether the fit stopped because no weights come nearer, and not for lack of iterations."""
     iterations: int
 
 
@@ -68,6 +78,14 @@ def solve(
             then keep their ratio, a zero stays zero, and a `beta` of 2 is linear calibration.
         bounds: Limits on each weight's ratio to its scaled seed. They imply `relative`. A cell under a
             target of zero is still empty.
+
+    Returns:
+        A `Solution`. Where the targets cannot all be met, it holds a compromise and says so.
+
+    Example:
+        >>> from sdv_nogan2.ipf import solve
+        >>> solve([1, 1, 3], [[1, 0, 0], [0, 1, 1]], [60, 40], total=100).weights.round(3).tolist()
+        [60.0, 10.0, 30.0]
     """
     divergence = BetaDivergence(beta)
     seed = as_amounts(seed, "The seed")

@@ -20,18 +20,28 @@ Axes = tuple[int, ...]
 
 @dataclass(frozen=True)
 class TableFit:
-    """What `beta_ipf` found."""
+    """What `beta_ipf` returns.
+
+    Attributes:
+        table: The fit, in the seed's shape and on the targets' scale.
+        residuals: Fitted minus target, in the shape of each margin, after totals are reconciled.
+        converged: Whether every residual is within the tolerance.
+        conflicts: The positions of margins that cannot all be met, though without any one of them the rest can.
+        given_totals: What each margin summed to before totals were reconciled.
+        iterations: The number of sweeps and steps taken.
+
+    Example:
+        >>> from sdv_nogan2 import beta_ipf
+        >>> fit = beta_ipf([[1, 2], [3, 4]], [(0, [30, 70]), (1, [0.5, 0.5])])
+        >>> fit.converged, fit.conflicts, fit.given_totals
+        (True, (), (100.0, 1.0))
+    """
 
     table: np.ndarray
-    """In the seed's shape, on the targets' scale."""
     residuals: list[np.ndarray]
-    """Fitted minus target, in the shape of each margin, after totals are reconciled."""
     converged: bool
-    """Whether every residual is within the tolerance."""
     conflicts: tuple[int, ...]
-    """The positions of margins that cannot all be met, though without any one of them the rest can."""
     given_totals: tuple[float, ...]
-    """What each margin summed to before totals were reconciled."""
     iterations: int
 
 
@@ -59,6 +69,14 @@ def beta_ipf(
         tolerance: The largest residual that counts as met, as a share of the total.
         total_tolerance: How far, as a share, a margin's total may be from the first margin's.
         max_iterations: The most sweeps, and the most Newton steps, to take.
+
+    Returns:
+        A `TableFit`.
+
+    Example:
+        >>> from sdv_nogan2 import beta_ipf
+        >>> beta_ipf([[1, 1], [1, 1]], [(0, [30, 70]), (1, [40, 60])]).table.round(3).tolist()
+        [[12.0, 18.0], [28.0, 42.0]]
     """
     BetaDivergence(beta)
     margins = list(margins)

@@ -26,13 +26,22 @@ _HEADER_FORMS = "'households', 'persons', 'size=2', 'age=18-24 & sex=F', 'sum(in
 class Control:
     """What one column of a table of totals counts.
 
-    Attributes:
+    Args:
         field: The column.
         expression: A condition that selects the records to count, `sum(...)` or `mean(...)` of a number, or
             `households` or `persons` to count them all.
         table: "households" or "persons". By default, the one that has the expression's columns.
         importance: How hard to hold it where not all controls can be met.
         geography: Whose table has the column. By default, the finest that does.
+
+    Example:
+        >>> import pandas as pd
+        >>> from sdv_nogan2 import Control, weight_households
+        >>> households = pd.DataFrame({"cars": [0, 2]})
+        >>> zones = pd.DataFrame({"zone": ["A"], "HH": [50], "NOCAR": [12]})
+        >>> controls = [Control("HH", "households"), Control("NOCAR", "cars == 0")]
+        >>> weight_households(households, {"zone": zones}, controls=controls).weights["weight"].round(3).tolist()
+        [12.0, 38.0]
     """
 
     field: Hashable

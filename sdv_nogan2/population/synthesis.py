@@ -31,24 +31,50 @@ _MAX_TASKS = 256
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """Copies of sample households, or new ones, placed in zones."""
+    """What `expand_households` returns: copies of sample households, or new ones, placed in zones.
+
+    Attributes:
+        households: `synthetic_id`, a column for each geography, and the sample's columns. A name that clashes
+            gets the prefix `sample_`.
+        persons: Every member of those households, under the same `synthetic_id`. None if no persons were given.
+        fit: For each zone and control: the amount `given`, the reconciled `target`, the amount `fitted` by
+            weights, the output's `result`, and its `residual`.
+        zones: For each zone: whether weights could meet every control (`converged`), and the worst relative miss.
+
+    Example:
+        >>> import pandas as pd
+        >>> from sdv_nogan2 import expand_households
+        >>> households = pd.DataFrame({"size": [1, 2, 3]})
+        >>> zones = pd.DataFrame({"zone": ["A", "B"], "size=1": [30, 5], "size=2+": [20, 40]})
+        >>> expand_households(households, {"zone": zones}).zones["converged"].tolist()
+        [True, True]
+    """
 
     households: pd.DataFrame
-    """`synthetic_id`, a column for each geography, and the sample's columns."""
     persons: pd.DataFrame | None
-    """Every member of those households, under the same `synthetic_id`."""
     fit: pd.DataFrame
-    """For each zone and control: `given`, the reconciled `target`, `fitted` by weights, and `result`."""
     zones: pd.DataFrame
-    """For each zone: whether the weights `converged`, and the control with the worst relative miss."""
 
 
 @dataclass(frozen=True, eq=False)
 class SurveyWeights:
-    """Weights for the sample's households, which their persons share."""
+    """What `weight_households` returns: weights for the sample's households, which their persons share.
+
+    Attributes:
+        weights: A column for each geography, the household's id (or its index as `sample_row`), and `weight`.
+        fit: As in `Population`.
+        zones: As in `Population`.
+
+    Example:
+        >>> import pandas as pd
+        >>> from sdv_nogan2 import weight_households
+        >>> households = pd.DataFrame({"size": [1, 2, 3]})
+        >>> zones = pd.DataFrame({"zone": ["A", "B"], "size=1": [30, 5], "size=2+": [20, 40]})
+        >>> weight_households(households, {"zone": zones}).weights.columns.tolist()
+        ['zone', 'sample_row', 'weight']
+    """
 
     weights: pd.DataFrame
-    """A column for each geography, the household's id (or its index as `sample_row`), and `weight`."""
     fit: pd.DataFrame
     zones: pd.DataFrame
 
@@ -72,6 +98,17 @@ def expand_households(
         public_columns: Those of new households or persons that need no protection, such as a district's code.
         random_state: Fixes the rows. None draws a new seed.
         **options: As for `weight_households`.
+
+    Returns:
+        A `Population`. Without `new_households` it holds real records, and is as confidential as the sample.
+
+    Example:
+        >>> import pandas as pd
+        >>> from sdv_nogan2 import expand_households
+        >>> households = pd.DataFrame({"size": [1, 2, 3]})
+        >>> zones = pd.DataFrame({"zone": ["A", "B"], "size=1": [30, 5], "size=2+": [20, 40]})
+        >>> expand_households(households, {"zone": zones}).households["zone"].value_counts().to_dict()
+        {'A': 50, 'B': 45}
     """
     check_whole("random_state", random_state, 0, optional=True)
     entropy = int(np.random.SeedSequence(random_state).generate_state(1, np.uint64)[0])
@@ -92,6 +129,7 @@ def weight_households(households: pd.DataFrame, totals: Mapping[Any, Any], **opt
     Args:
         households: The sample.
         totals: As for `expand_households`.
+        **options: Any of the keyword arguments below.
 
     Keyword Args:
         controls: What each column of the totals counts: `{column: expression}`, a list of `Control`, or a
@@ -108,6 +146,17 @@ def weight_households(households: pd.DataFrame, totals: Mapping[Any, Any], **opt
             zone's total. A household under a control of zero still gets no weight.
         total_tolerance: How far, as a share, the totals that a zone's controls imply may differ.
         client: A `dask.distributed.Client` to share the zones among. The result is the same.
+
+    Returns:
+        A `SurveyWeights`.
+
+    Example:
+        >>> import pandas as pd
+        >>> from sdv_nogan2 import weight_households
+        >>> households = pd.DataFrame({"size": [1, 2, 3]})
+        >>> zones = pd.DataFrame({"zone": ["A", "B"], "size=1": [30, 5], "size=2+": [20, 40]})
+        >>> weight_households(households, {"zone": zones}).weights["weight"].round(3).tolist()
+        [30.0, 10.0, 10.0, 5.0, 20.0, 20.0]
     """
     run = _FittedZones(households, totals, None, None, **options)
     records, key = run.sample.table(HOUSEHOLDS), options.get("household_id")

@@ -204,7 +204,7 @@ class Evaluator:
 
         Args:
             synthetic: The table to score.
-            scores: One name from `SCORES`, or several. By default, all.
+            scores: The name of one score, or of several. By default all, which `evaluation.SCORES` lists.
 
         Returns:
             A Series of the scores by name. One that the table cannot have, such as `triples` of two columns, is NaN.

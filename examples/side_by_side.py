@@ -41,5 +41,6 @@ synthetic = unwrap(synthesizer.sample(len(train)))
 
 _, *ecdfs = genai_evaluation.multivariate_ecdf(holdout, synthetic, n_nodes=200, verbose=False, random_seed=1)
 theirs = genai_evaluation.ks_statistic(*ecdfs)
-ours = multivariate_ks(holdout, synthetic, n_nodes=200, random_state=1).distance
-print(f"KS distance of NoGAN2's numbers: {theirs:.6f} by genai-evaluation, {ours:.6f} by sdv_nogan2")
+ours = multivariate_ks(holdout, synthetic, n_nodes=200, random_state=1, train=train)
+print(f"KS distance of NoGAN2's numbers: {theirs:.6f} by genai-evaluation, {ours.distance:.6f} by sdv_nogan2")
+print(f"For scale, that of the real training rows is {ours.base:.6f}")

@@ -77,4 +77,4 @@ def test_example_runs(example, tmp_path, monkeypatch, capsys):
     made = runpy.run_path(str(example), run_name="__main__")
     assert capsys.readouterr().out
     if example.name == "side_by_side.py":
-        assert 0 < made["ours"] == pytest.approx(made["theirs"], abs=1e-12)
+        assert 0 < made["ours"].distance == pytest.approx(made["theirs"], abs=1e-12)

@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py [CASE ...] [--adult adult.csv]
 
-Each case runs in a process of its own. The tables are generated, except for the cases that name adult.
+Each case runs in a process of its own. The tables are generated, except for the cases that name one.
 """
 
 import argparse
@@ -19,12 +19,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from further_tables import SETS, Source, read
 from sdv.metadata import Metadata
 from sdv.sampling import Condition
 from sdv.single_table import CTGANSynthesizer
 from threadpoolctl import threadpool_limits
 
-from sdv_nogan2 import BetaIPFSynthesizer, NoGAN2Synthesizer
+from sdv_nogan2 import BetaIPFSynthesizer, NoGAN2Synthesizer, detect_metadata
 from sdv_nogan2.sdv_versions import unwrap, wrap
 
 RESULTS = Path(__file__).parent / "results" / "scale.csv"
@@ -173,8 +174,53 @@ def known_rows(adult: str) -> Figures:
         f"adult: {len(known):,} distinct known rows, wall s",
         wall(lambda: synthesizer.sample_remaining_columns(known)),
     )
-    holes = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.1)
-    yield "adult: fill a tenth of its cells, wall s", wall(lambda: synthesizer.fill_missing(holes))
+
+
+def gaps(adult: str) -> Figures:
+    """The closer the relations of a table, the more values must be tried for each gap."""
+    tables = {
+        "adult": pd.read_csv(adult),
+        "diamonds": read(Source("ggplot2", "diamonds", "")),
+        "NMES1988": read(SETS["further"]["NMES1988"]),
+    }
+    for name, frame in tables.items():
+        synthesizer, holes = (
+            fitted(frame, n_jobs=1),
+            frame.mask(np.random.default_rng(0).random(frame.shape) < 0.1),
+        )
+        synthesizer.fill_missing(holes[:100])
+        whole = seconds(lambda frame=frame: fitted(frame, n_jobs=1).sample(len(frame)))
+        filling = seconds(lambda one=synthesizer, holes=holes: one.fill_missing(holes))
+        yield f"{name}: fill a tenth of its cells, over fit plus sample", filling / whole
+
+
+def flights(_: str | None) -> Figures:
+    frame = read(SETS["working"]["flights"]).sample(300_000, random_state=0)
+    synthesizer = NoGAN2Synthesizer(detect_metadata({"flights": frame}), n_jobs=1)
+    yield "fit 300,000 flights, CPU s", seconds(lambda: synthesizer.fit(frame))
+    yield "sample as many, CPU s", seconds(lambda: synthesizer.sample(len(frame)))
+
+
+def command(adult: str) -> Figures:
+    def child_seconds(*arguments: str) -> float:
+        def run() -> None:
+            subprocess.run(arguments, check=True, capture_output=True)
+
+        return seconds(run, lambda: sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
+
+    with tempfile.TemporaryDirectory() as folder:
+        pd.read_csv(adult)[:1000].to_csv(f"{folder}/in.csv", index=False)
+        ours = (
+            str(Path(sys.executable).with_name("sdv-nogan2")),
+            "synthesize",
+            f"{folder}/in.csv",
+            "-o",
+            f"{folder}/out.csv",
+        )
+        turns = [[child_seconds(*ours), child_seconds(sys.executable, "-c", "import sdv")] for _ in range(7)]
+    whole, importing = np.median(turns, axis=0)
+    yield "synthesize 1,000 rows of adult, CPU s", whole
+    yield "that over importing SDV", whole / importing
 
 
 def start_up(_: str | None) -> Figures:
@@ -190,7 +236,20 @@ def start_up(_: str | None) -> Figures:
 
 
 CASES = {
-    case.__name__: case for case in (tall, wide, growth, threads, stream, start_up, known_rows, against_ctgan)
+    case.__name__: case
+    for case in (
+        tall,
+        wide,
+        growth,
+        threads,
+        stream,
+        start_up,
+        command,
+        flights,
+        known_rows,
+        gaps,
+        against_ctgan,
+    )
 }
 
 
@@ -207,7 +266,7 @@ def main() -> None:
             )
         return
     (case,) = options.cases
-    if case in ("known_rows", "against_ctgan") and not options.adult:
+    if case in ("command", "known_rows", "gaps", "against_ctgan") and not options.adult:
         print(f"{case}: skipped, since it needs --adult")
         return
     warnings.simplefilter("ignore")

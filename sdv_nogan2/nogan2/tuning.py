@@ -91,6 +91,7 @@ MIN_CHOOSERS, MIN_CHECKERS = 4, 2  # rows of each half on either side of a split
 ORDERED_TOLL, CATEGORY_TOLL = 1.5, 1.2  # for choosing among codes: by their logarithm, and by their number
 CATEGORY_PRIOR_ROWS = 8  # shrinks the means by which categories are lined up
 SKIPPED_FEATURES = 0.1  # the share that each tree leaves out, where there are over three
+GROWING_ROWS = 24_000  # about the most on which one tree is grown; all rows then give its leaves their values
 COARSE_CODES = 32  # the most cells of an ordered feature, while features compete for a split
 SPLIT_PRICE = 0.5  # taken from each split's confirmed gain
 GAIN_TO_KEEP, GAIN_TO_GO_ON = 3, 6  # a tree that gains less is dropped, and counts as a failure

@@ -53,7 +53,7 @@ def best_split(codes, gradients, is_ordered):
 def grown(inputs, gradients, halves, units, max_leaves=8):
     growth = Growth.room_for(inputs)
     standards = Standards(0.1, 0.3, np.full(4, 2.0), np.zeros(4, bool), units)
-    return growth, tree_kernels.grow(inputs, standards, gradients, halves, max_leaves, growth)
+    return growth, tree_kernels.grow(inputs, standards, gradients, halves, 0, max_leaves, growth)
 
 
 @given(seeds)
@@ -127,7 +127,8 @@ def test_grow_and_prune_against_walking_the_splits(seed, rows_each):
 
     total, parts = best(0, 0)
     leaves, reach = np.empty(300, np.uint8), np.empty(inputs.starts[-1], np.uint32)
-    pruned = tree_kernels.prune(inputs.starts, growth, n_splits, reach, leaves, np.zeros(4))
+    pruned = tree_kernels.prune(inputs.starts, growth, n_splits, reach, np.zeros(4))
+    tree_kernels.find_leaves(inputs, reach, leaves)
     assert pruned == pytest.approx((len(parts), total))
     found = [sorted(set(walked[leaves == leaf])) for leaf in range(len(parts))]
     assert sorted(found) == sorted(map(sorted, parts))

@@ -189,7 +189,7 @@ def fit_location(
             tables[feature] = np.c_[shifts, np.full(n_codes, np.log(stretch))]
             credit[feature] -= np.log(min(stretch, 1)) * len(rows)
     for _ in range(tuning.MAX_LOCATION_TREES):
-        write_gradients(residuals, scales, grower.gradients)
+        write_gradients(*(one[grower.window] for one in (residuals, scales, grower.gradients)))
         if tree := grower.grow(1.0):
             steps = np.empty((tree.n_leaves, 2))
             step_leaves(tree.leaves, residuals, scales, steps)

@@ -87,8 +87,9 @@ class Raker:
         trees, forecast = [], self.forecast
         contrasts = draw_directions(forecast.binning, self.counts * self.is_common / self.n_rows, self.rng)
         for directions in islice(contrasts, tuning.MAX_RAKING_TREES):
+            rows = self.grower.window
             noise = bin_kernels.project_errors(
-                forecast.probabilities, forecast.bins, directions, self.grower.gradients
+                forecast.probabilities[rows], forecast.bins[rows], directions, self.grower.gradients[rows]
             )
             if tree := self.grower.grow(noise):
                 credit = tree.credit / tree.credit.sum()

@@ -34,6 +34,7 @@ from sdv_nogan2.nogan2.units import MIN_GROUP
 
 COUNT = WIDTH - 1
 MAX_LEAVES = 32  # one for each bit of a `reach` word
+_EVERY_LEAF = 2**MAX_LEAVES - 1
 _GAIN_UNITS = 2**20
 _NEVER = -1e30  # the gain of a split that nothing below it can redeem
 
@@ -209,10 +210,11 @@ def grow(
     standards: Standards,
     gradients: np.ndarray,
     halves: np.ndarray,
+    first_row: int,
     max_leaves: int,
     growth: Growth,
 ) -> int:
-    """Grow a tree, best split first, and count the splits.
+    """Grow a tree, best split first, and count the splits. `halves` is for the rows from `first_row` on.
 
     Features compete on coarse histograms, which stay in the fastest cache. The winner is then cut at any of its codes.
     """
@@ -225,7 +227,7 @@ def grow(
     spare = np.empty(len(halves) + 1, np.uint32)
     n_checkers = 0
     for row in range(len(halves)):
-        rows[0, np.uint64(row - n_checkers)] = rows[1, np.uint64(n_checkers)] = row
+        rows[0, np.uint64(row - n_checkers)] = rows[1, np.uint64(n_checkers)] = first_row + row
         n_checkers += int(halves[row])
     spans[0, 0, 0] = spans[0, 1, 0] = 0
     spans[0, 0, 1], spans[0, 1, 1] = len(halves) - n_checkers, n_checkers
@@ -300,15 +302,14 @@ def prune(
     growth: Growth,
     n_splits: int,
     reach: np.ndarray,
-    leaves: np.ndarray,
     credit: np.ndarray,
 ) -> tuple[int, float]:
     """Keep each split whose subtree has a positive gain. Returns the number of leaves left, and their gain.
 
-    Writes each row's leaf to `leaves`, adds to each feature's `credit`, and sets in `reach` (one word for each
+    Adds to each feature's `credit`, and sets in `reach` (one word for each
     code of each feature) the bit of every leaf that the code does not rule out.
     """
-    rows, spans, splits, sides, gains, _, _, _ = growth
+    splits, sides, gains = growth.splits, growth.sides, growth.gains
     worth = np.zeros(n_splits + 1)
     kept = np.empty(n_splits, np.int64)
     for split in range(n_splits - 1, -1, -1):
@@ -328,11 +329,8 @@ def prune(
     below = np.empty(n_splits + 1, np.int64)
     for leaf in range(n_splits + 1):
         below[leaf] = 1 << number[leaf]
-        for half in range(2):
-            for row in rows[half, spans[leaf, half, 0] : spans[leaf, half, 1]]:
-                leaves[row] = number[leaf]
     for cell in range(len(reach)):
-        reach[cell] = 0xFFFFFFFF
+        reach[cell] = _EVERY_LEAF
     for split in range(n_splits - 1, -1, -1):
         leaf, feature = splits[split, 0], splits[split, 1]
         if kept[split]:
@@ -340,6 +338,23 @@ def prune(
                 reach[starts[feature] + code] &= ~below[leaf if sides[split, code] else split + 1]
         below[leaf] |= below[split + 1]
     return n_leaves, worth[0]
+
+
+@kernel
+def find_leaves(inputs: Inputs, reach: np.ndarray, leaves: np.ndarray) -> None:
+    """Write each row's leaf in one tree: the only one that none of its codes rules out."""
+    codes, starts, _ = inputs
+    alive = np.empty(len(leaves), np.uint32)
+    for row in range(len(leaves)):
+        alive[row] = _EVERY_LEAF
+    for feature in range(len(codes)):
+        words, common = reach[starts[feature] : starts[feature + 1]], np.uint32(_EVERY_LEAF)
+        for word in words:
+            common &= word
+        for row in range(len(leaves) if common != _EVERY_LEAF else 0):
+            alive[row] &= words[codes[feature, row]]
+    for row in range(len(leaves)):
+        leaves[row] = trailing_zeros(alive[row])
 
 
 @kernel

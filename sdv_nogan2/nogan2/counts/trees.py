@@ -62,7 +62,8 @@ class Grower:
         self.gradients[:, COUNT] = 1
         self._size = min(MAX_LEAVES, max(4, self.n_rows // tuning.ROWS_FOR_A_LEAF))
         self._growth = Growth.room_for(inputs)
-        self._failures = 0
+        self._failures = self._turn = 0
+        self._n_windows = max(round(self.n_rows / tuning.GROWING_ROWS), 1)
         self._reaches: list[np.ndarray] = []
         self._values: list[np.ndarray] = []
 
@@ -70,23 +71,38 @@ class Grower:
     def is_spent(self) -> bool:
         return self._failures >= tuning.PATIENCE
 
+    @property
+    def window(self) -> slice:
+        """The rows for the next tree. The parts of a large table take turns, and widen as trees fail."""
+        n_windows = self._n_windows
+        place = self._turn % n_windows
+        return slice(self.n_rows * place // n_windows, self.n_rows * (place + 1) // n_windows)
+
     def grow(self, noise: float) -> Tree | None:
-        """A pruned tree for `self.gradients`, whose directions have a variance of about `noise` or less."""
+        """A pruned tree for the `window` of `self.gradients`, whose directions have a variance of about `noise` or less."""
         regularisation, units, design_effects = self.scrutiny
+        window, self._turn = self.window, self._turn + 1
         halves, n_features = units.halves(self.rng), len(design_effects)
         is_skipped = self.rng.random(n_features) < tuning.SKIPPED_FEATURES * (n_features > 3)
         standards = Standards(noise, regularisation, design_effects, is_skipped, units.of_rows)
-        n_splits = tree_kernels.grow(self.inputs, standards, self.gradients, halves, self._size, self._growth)
+        n_splits = tree_kernels.grow(
+            self.inputs, standards, self.gradients, halves[window], window.start, self._size, self._growth
+        )
         starts, credit = self.inputs.starts, np.zeros(n_features)
-        reach, leaves = np.empty(starts[-1], np.uint32), np.empty(self.n_rows, np.uint8)
-        n_leaves, gain = tree_kernels.prune(starts, self._growth, n_splits, reach, leaves, credit)
+        reach = np.empty(starts[-1], np.uint32)
+        n_leaves, gain = tree_kernels.prune(starts, self._growth, n_splits, reach, credit)
         self._size = min(MAX_LEAVES, max(tuning.MIN_LEAVES, (self._size + 3 * n_leaves) // 2))
-        if gain < max(tuning.GAIN_TO_GO_ON * noise, tuning.MIN_TREE_GAIN * len(units)):
+        if gain < max(
+            tuning.GAIN_TO_GO_ON * noise, tuning.MIN_TREE_GAIN * min(len(units), window.stop - window.start)
+        ):
             self._failures += 1
+            self._n_windows = max(self._n_windows // 2, 1)
             if gain < tuning.GAIN_TO_KEEP * noise or n_leaves == 1:
                 return None
         else:
             self._failures = max(self._failures - 1, 0)
+        leaves = np.empty(self.n_rows, np.uint8)
+        tree_kernels.find_leaves(self.inputs, reach, leaves)
         return Tree(reach, leaves, n_leaves, halves, credit)
 
     def keep(self, tree: Tree, values: np.ndarray) -> None:

@@ -49,13 +49,14 @@ def parse(column: pd.Series, pattern: str | None, keep_zone: bool = False) -> pd
     """
     stamps = _to_datetime(column, pattern, utc=True)
     if (zone := zone_of(column, pattern)) is None:
-        return stamps.dt.tz_localize(None)
-    return stamps.dt.tz_convert(zone) if keep_zone else stamps
+        return stamps.dt.tz_localize(None) if isinstance(stamps.dtype, pd.DatetimeTZDtype) else stamps
+    return stamps.dt.tz_convert(zone if keep_zone else "UTC")
 
 
 def zone_of(column: pd.Series, pattern: str | None) -> tzinfo | None:
     """The time zone, or the offset, of the first value that is not null."""
-    return _to_datetime(column.dropna().iloc[:1], pattern, utc=False).dt.tz
+    first = column if _holds_stamps(column) else column.dropna().iloc[:1]
+    return getattr(_to_datetime(first, pattern, utc=False).dtype, "tz", None)
 
 
 def clock_times(column: pd.Series) -> pd.Series:
@@ -115,13 +116,19 @@ def _fits(text: str, pattern: str) -> bool:
     return True
 
 
+def _holds_stamps(column: pd.Series) -> bool:
+    return column.dtype.kind == "M" and not isinstance(column.dtype, pd.ArrowDtype)
+
+
 def _to_datetime(column: pd.Series, pattern: str | None, utc: bool) -> pd.Series:
-    if column.dtype.kind != "M" or isinstance(column.dtype, pd.ArrowDtype):
-        column = _as_objects(column)
+    """Timestamps come back as they are."""
+    if _holds_stamps(column):
+        return column
+    column = _as_objects(column)
     # A flag that drops the padding, as in %-d, means something only for writing.
     readable = pattern.replace("%-", "%").replace("%#", "%") if pattern else "mixed"
     stamps = pd.to_datetime(column, format=readable, errors="coerce", utc=utc)
-    if column.dtype.kind == "M" or not (failed := (stamps.isna() & column.notna()).to_numpy()).any():
+    if not (failed := (stamps.isna() & column.notna()).to_numpy()).any():
         return stamps
     codes, values = pd.factorize(column[failed])
     distant = [_distant_date(value, readable) for value in values]

@@ -10,10 +10,12 @@ from pandas.api.types import infer_dtype
 
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.endings import Endings, find_endings
+from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.columns.numbers import NumberForm
-from sdv_nogan2.columns.segments import exact_segments, protected_segments, with_tails
+from sdv_nogan2.columns.order_statistics import search
+from sdv_nogan2.columns.segments import Segments, Tally, exact_segments, protected_segments, with_tails
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.nogan2.marginal import ALMOST_ONE, Marginal, locate
+from sdv_nogan2.nogan2.marginal import ALMOST_ONE, Marginal
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 MAX_CATEGORIES = 1_000_000
@@ -42,28 +44,28 @@ class CategoryCodec:
     ordered: bool
 
     @classmethod
-    def fit(cls, column: pd.Series, ordered: bool = False, order: list[Any] | None = None) -> "CategoryCodec":
-        codes, distinct = factorize(column)
+    def fit(
+        cls, column: pd.Series | Factors, ordered: bool = False, order: list[Any] | None = None
+    ) -> "CategoryCodec":
+        distinct, codes, null = Factors.of(column)
+        name, dtype = distinct.name, distinct.dtype
         if len(distinct) > MAX_CATEGORIES:
             raise InputError(
-                f"Column {column.name!r} has {len(distinct):,} categories; the limit is {MAX_CATEGORIES:,}. "
+                f"Column {name!r} has {len(distinct):,} categories; the limit is {MAX_CATEGORIES:,}. "
                 "Give it the sdtype 'id' or a PII sdtype, or leave it out."
             )
         counts = np.bincount(codes + 1, minlength=1).astype(float)
-        labels = np.asarray(distinct.astype(object))
+        labels = _as_objects(distinct)
         if infer_dtype(labels) in ("integer", "floating", "mixed-integer-float"):
             rank = np.argsort(labels)
-        elif ordered and (order or isinstance(column.dtype, pd.CategoricalDtype)):
-            rank = np.argsort(pd.Index(order or column.dtype.categories).get_indexer(labels))
+        elif ordered and (order or isinstance(dtype, pd.CategoricalDtype)):
+            rank = np.argsort(pd.Index(order or dtype.categories).get_indexer(labels))
         else:
-            rank = pd.Series(labels).astype(str).argsort().to_numpy()
-        labels, counts = labels[rank], np.r_[counts[0], counts[1:][rank]]
+            rank = np.argsort(np.array([*map(str, labels)], object))
+        labels, counts = labels[rank], np.append(counts[0], counts[1:][rank])
         if counts[0]:
-            null = column.iloc[codes.argmin()] if column.dtype == object else None
-            return cls(
-                str(column.name), column.dtype, np.r_[np.array([null], object), labels], counts, True, ordered
-            )
-        return cls(str(column.name), column.dtype, labels, counts[1:], False, ordered)
+            return cls(str(name), dtype, np.r_[np.array([null], object), labels], counts, True, ordered)
+        return cls(str(name), dtype, labels, counts[1:], False, ordered)
 
     @cached_property
     def marginal(self) -> Marginal:
@@ -77,18 +79,17 @@ class CategoryCodec:
 
     def encode(self, column: pd.Series, takes_any_label: bool = False) -> np.ndarray:
         """Positions; NaN for a null where training had none, and with `takes_any_label` for a new label."""
-        codes, distinct = factorize(column)
-        found = self._index.get_indexer(distinct.astype(object))
+        factors = Factors.of(column)
+        labels = _as_objects(factors.distinct)
+        found = self._index.get_indexer(pd.Index(labels, dtype=object))
         if (found < 0).any() and not takes_any_label:
             known = ", ".join(map(repr, self._index[np.argsort(-self.counts[self.has_null :])[:5]]))
             raise InputError(
-                f"Column {self.name!r} has no category {distinct.astype(object)[found.argmin()]!r}. "
+                f"Column {self.name!r} has no category {labels[found.argmin()]!r}. "
                 f"Use one from the training data, such as {known}."
             )
-        return (
-            np.r_[np.where(found < 0, np.nan, found + self.has_null), 0 if self.has_null else np.nan][codes]
-            + 0.5
-        )
+        positions = np.where(found < 0, np.nan, found + self.has_null + 0.5)
+        return factors.spread(positions, 0.5 if self.has_null else np.nan)
 
     @cached_property
     def is_number(self) -> bool:
@@ -103,7 +104,7 @@ class CategoryCodec:
     def extent(self) -> tuple[float, float]:
         return self._amounts[int(self.has_null)], self._amounts[-1]
 
-    @property
+    @cached_property
     def decimals(self) -> int | None:
         return NumberForm.learn(pd.Series(self._amounts), rounding=True).decimals
 
@@ -167,19 +168,22 @@ class QuantityCodec:
 
     @classmethod
     def fit(
-        cls, column: pd.Series, form: NumberForm | DateForm, units: Units, formatting: Formatting
+        cls, column: pd.Series | Factors, form: NumberForm | DateForm, units: Units, formatting: Formatting
     ) -> "QuantityCodec":
-        ticks, holders = form.read(column.dropna()), units.take(column.notna().to_numpy())
+        distinct, codes, _ = Factors.of(column)
+        present = codes >= 0
+        holders = units if present.all() else units.take(present)
         if len(holders) < (3 if len(units) >= 2 * MIN_GROUP else min(len(units), 2)):
             # One or two units' numbers among many nulls could only be given back as they are.
-            ticks = ticks[:0]
-        origin, step, ticks = _on_grid(ticks, form.step)
+            distinct, present[:] = distinct.iloc[:0], False
+        origin, step, ticks = _on_grid(form.read(distinct), form.step)
+        ticks = ticks[codes[present]]
         segments = protected_segments(ticks, holders, formatting.strictness)
         if not formatting.within_range and len(ticks):
             floor, ceiling = (limit / step for limit in form.limits)
             is_size = isinstance(form, NumberForm) and ticks.min() >= 0
             segments = with_tails(segments, 0 if is_size else floor + 1, ceiling - 1)
-        codec = cls(str(column.name), form, origin, step, *segments, len(column) - len(ticks))
+        codec = cls(str(distinct.name), form, origin, step, *segments, len(codes) - len(ticks))
         return codec._with_real_endings(ticks, holders, formatting.strictness) if len(ticks) else codec
 
     def _with_real_endings(self, ticks: np.ndarray, holders: Units, strictness: float) -> "QuantityCodec":
@@ -187,26 +191,23 @@ class QuantityCodec:
         periods = [one // self.step for one in self.form.periods if one > self.step and one % self.step == 0]
         if not self._tick or not periods or np.abs(ticks).max() > _MAX_STRETCHED:
             return self
-        segments = (np.searchsorted(self.low, ticks, "right") - 1).clip(0)
-        is_inside = (self.low[segments] <= ticks) & (ticks <= self.high[segments])
-        held = np.bincount(segments[is_inside], minlength=len(self.low))
+        values, rows, n_holders = Tally.of(ticks, holders)
+        segments = np.maximum(self.low.searchsorted(values, "right") - 1, 0)
+        is_inside = (self.low[segments] <= values) & (values <= self.high[segments])
+        held = np.bincount(segments, rows * is_inside, len(self.low))
         is_smooth = (self.high > self.low) | (held < MIN_GROUP) | (self.counts < held)
-        is_telling = is_smooth[segments] & is_inside
-        rows = (
-            holders.one_row_each(np.searchsorted(np.unique(ticks), ticks)) if holders.repeat else slice(None)
-        )
-        real, rng = ticks[rows][is_telling[rows]], np.random.default_rng(0)
-        if len(real) < 4 * MIN_GROUP:
+        n_holders = n_holders * (is_smooth[segments] & is_inside)
+        if n_holders.sum() < 4 * MIN_GROUP:
             return self
-        real = rng.choice(real, _MOST_WEIGHED, replace=False) if len(real) > _MOST_WEIGHED else real
-        levels = np.sort(rng.random(int(np.clip(6 * len(real), 4000, 20_000))))
+        if n_holders.sum() > _MOST_WEIGHED:
+            n_holders = np.random.default_rng(0).binomial(n_holders, _MOST_WEIGHED / n_holders.sum())
 
-        def simulate(endings: Endings | None) -> np.ndarray:
-            counts = self._weighted(endings, is_smooth) * is_smooth
-            positions = locate(np.r_[0, np.cumsum(counts)] / counts.sum(), levels) + self.has_null
-            return replace(self, endings=endings)._steps_at(positions)
+        def smooth_part(endings: Endings | None) -> Segments:
+            return Segments(self.low, self.high, self._weighted(endings, is_smooth) * is_smooth)
 
-        endings = find_endings(real, periods, simulate, strictness)
+        endings = find_endings(
+            values[n_holders > 0], n_holders[n_holders > 0], periods, smooth_part, strictness
+        )
         return (
             replace(self, endings=endings).with_counts(self._weighted(endings, is_smooth))
             if endings
@@ -253,10 +254,12 @@ class QuantityCodec:
         )
 
     @classmethod
-    def exact(cls, column: pd.Series, form: NumberForm | DateForm) -> "QuantityCodec":
+    def exact(cls, column: pd.Series | Factors, form: NumberForm | DateForm) -> "QuantityCodec":
         """Keeps every value, so it is only for those that are public, made up or shared by many."""
-        origin, step, ticks = _on_grid(form.read(column.dropna()), form.step)
-        return cls(str(column.name), form, origin, step, *exact_segments(ticks), len(column) - len(ticks))
+        distinct, codes, _ = Factors.of(column)
+        origin, step, ticks = _on_grid(form.read(distinct), form.step)
+        ticks = ticks[codes[codes >= 0]]
+        return cls(str(distinct.name), form, origin, step, *exact_segments(ticks), len(codes) - len(ticks))
 
     @property
     def is_number(self) -> bool:
@@ -308,14 +311,14 @@ class QuantityCodec:
 
     def encode(self, column: pd.Series) -> np.ndarray:
         """Positions of the nearest values that the marginal holds; NaN for a null where training had none."""
-        present = column.notna().to_numpy()
+        present, values = _without_nulls(column)
         positions = np.full(len(column), 0.5 if self.has_null else np.nan)
         if len(self.low) and present.any():
-            positions[present] = self._nearest(self._read(column[present]))
+            positions[present] = self._nearest(self._read(values))
         return positions
 
     def _nearest(self, ticks: np.ndarray) -> np.ndarray:
-        above = np.minimum(np.searchsorted(self.high, ticks), len(self.low) - 1)
+        above = np.minimum(search(self.high, ticks), len(self.low) - 1)
         below = np.maximum(above - 1, 0)
         is_lower = _distance(ticks, self.high[below]) < _distance(self.low[above], ticks)
         index = np.where(is_lower, below, above)
@@ -338,8 +341,8 @@ class QuantityCodec:
 
     def amounts(self, column: pd.Series) -> np.ndarray:
         """The values as plain numbers, or as days; NaN for a null."""
-        present, amounts = column.notna().to_numpy(), np.full(len(column), np.nan)
-        amounts[present] = self.form.amounts(self.form.read(column[present]))
+        (present, values), amounts = _without_nulls(column), np.full(len(column), np.nan)
+        amounts[present] = self.form.amounts(self.form.read(values))
         return amounts
 
     def _steps(self, amounts: np.ndarray) -> np.ndarray:
@@ -443,34 +446,32 @@ class QuantityCodec:
         return np.minimum(self.low[index] + offsets, self.high[index])
 
 
-def factorize(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """`pd.factorize`, with a plain error for values such as lists."""
-    try:
-        codes, distinct = pd.factorize(values)
-    except (TypeError, NotImplementedError) as error:
-        raise InputError(
-            f"Column {values.name!r} holds values such as {values.dropna().iloc[0]!r} that cannot be "
-            "categories. Convert them to text, or leave the column out."
-        ) from error
-    return codes, distinct[: codes.max(initial=-1) + 1]  # Arrow's null type lists a null among its values
+def _as_objects(values: pd.Series) -> np.ndarray:
+    return np.asarray(values.array.astype(object))
+
+
+def _without_nulls(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """The rows that have a value, and those values."""
+    present = ~np.asarray(column.array.isna())
+    return present, column if present.all() else column[present]
 
 
 def _distance(to: np.ndarray, start: np.ndarray) -> np.ndarray:
     """`to` minus `start` as floats: exact between near integers, and without overflow between far ones."""
-    rough = to.astype(float) - start
+    rough = np.subtract(to, start, dtype=float)
     return np.where(np.abs(rough) < 2.0**62, to - start, rough)
 
 
 def _on_grid(ticks: np.ndarray, known_step: int) -> tuple[int, int, np.ndarray]:
-    """An origin and a step that all ticks share, and the ticks counted in those steps."""
-    if ticks.dtype.kind != "i" or not len(ticks) or np.ptp(ticks[:1000].astype(float)) >= 2.0**62:
+    """An origin and a step that these distinct ticks share, and the ticks counted in those steps."""
+    if ticks.dtype.kind != "i" or not len(ticks) or int(ticks.max()) - int(ticks.min()) >= 2**62:
         return 0, 1, ticks
     step = max(_common_step(ticks), known_step)
     return int(ticks[0]) % step, step, ticks // step if step > 1 else ticks
 
 
 def _common_step(ticks: np.ndarray) -> int:
-    step = int(np.gcd.reduce(ticks[:1000] - ticks[0]))
+    step = int(np.gcd.reduce(ticks[:100] - ticks[0]))
     step = step if step == 1 else int(np.gcd.reduce(ticks - ticks[0]))
     # A step seen between only a few values is chance, and would spell those values out.
     return step if step > 1 and len(pd.unique(ticks[:100_000])) > MIN_GROUP else 1

@@ -113,7 +113,7 @@ class DateForm:
 def _checked(column: pd.Series, pattern: str | None, zone: Any, is_local: bool) -> np.ndarray:
     """Naive NumPy timestamps. They go by the clock of `zone`, or by UTC. Those without a zone are taken to be in it."""
     stamps = parse(column, pattern)
-    if stamps.isna().any():
+    if stamps.hasnans:
         raise InputError(
             f"Column {column.name!r} holds {column[stamps.isna()].iloc[0]!r}, which is not a date"
             f"{f' in the format {pattern!r}' if pattern else ''} between the years 1678 and 2261. "
@@ -123,7 +123,7 @@ def _checked(column: pd.Series, pattern: str | None, zone: Any, is_local: bool) 
         stamps = stamps if stamps.dt.tz is None else stamps.dt.tz_convert(zone)
     elif zone is not None and stamps.dt.tz is None:
         stamps = stamps.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward").dt.tz_convert("UTC")
-    return stamps.dt.tz_localize(None).to_numpy()
+    return stamps.array.tz_localize(None).to_numpy()
 
 
 def _coarsest_tick(stamps: np.ndarray) -> str:

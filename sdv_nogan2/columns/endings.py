@@ -7,20 +7,27 @@ ending, so that evenly spread positions fall on 500 or on .99 as often as real v
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import xlogy
 
+from sdv_nogan2.columns.order_statistics import spread
+from sdv_nogan2.columns.segments import Segments
 from sdv_nogan2.nogan2.units import MIN_GROUP
 
 _BAND_UNITS, _MOST_BANDS = 300, 4
 """Large amounts are rounder than small ones, so a decade with enough units has weights of its own."""
+
+_DECADES = [0, *(10**power for power in range(2, 15))]
 
 _DEVIANCE = 1.5
 """For each degree of freedom, beyond `_LEAST_DEVIANCE`, that makes a digit uneven."""
 
 _LEAST_DEVIANCE = 8
 _MAX_PERIOD = 100_000
+_FLOOR = 5e-5
+"""A share of all values that any digit is expected to have, so that no ratio is infinite."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +38,7 @@ class Endings:
     @cached_property
     def _below(self) -> np.ndarray:
         sums = np.cumsum(self.weights, 1, dtype=float)
-        return np.c_[np.zeros(len(sums)), sums / sums[:, -1:] * self.weights.shape[1]]
+        return np.hstack([np.zeros((len(sums), 1)), sums / sums[:, -1:] * self.weights.shape[1]])
 
     def _within(self, ticks: np.ndarray, bands: np.ndarray) -> np.ndarray:
         endings = ticks % self.weights.shape[1]
@@ -40,7 +47,9 @@ class Endings:
     @cached_property
     def _shifts(self) -> np.ndarray:
         bands = np.arange(len(self.borders))
-        return np.r_[0, np.cumsum(self._within(self.borders, bands) - self._within(self.borders, bands + 1))]
+        return np.append(
+            0, np.cumsum(self._within(self.borders, bands) - self._within(self.borders, bands + 1))
+        )
 
     def stretch(self, ticks: np.ndarray) -> np.ndarray:
         """Where each tick begins on the stretched line."""
@@ -55,50 +64,58 @@ class Endings:
         endings = np.searchsorted(laid_out, rest + period * bands, "right") - period * bands
         return turns.astype(np.int64) * period + np.minimum(endings, period - 1)
 
+    def shares(self, segments: Segments, period: int) -> np.ndarray:
+        """(bands, period): the share of the segments' rows that has each ending, for a multiple of its own period."""
+        ends = np.array([segments.low, segments.high + 1])
+        starts, stops = self.stretch(ends)
+        densities = segments.counts / np.where(stops - starts > 1e-9, stops - starts, np.inf)
+        covered = np.empty((len(self.weights), period))
+        for band, limits in enumerate(pairwise([ends[0, 0], *self.borders, ends[1, -1]])):
+            # A segment covers every ending once in each whole turn, and those from its start to its stop once more.
+            turns, (first, last) = np.divmod(ends.clip(*limits), period)
+            changes = np.bincount(first, densities, period) - np.bincount(last, densities, period)
+            covered[band] = densities @ (turns[1] - turns[0]) + changes.cumsum()
+        rows = covered * np.tile(self.weights, period // self.weights.shape[1]) / segments.counts.sum()
+        return np.where(rows > 1e-12, rows, 0)
+
 
 def find_endings(
-    ticks: np.ndarray,
+    values: np.ndarray,
+    holders: np.ndarray,
     periods: Sequence[int],
-    simulate: Callable[[Endings | None], np.ndarray],
+    marginal_under: Callable[[Endings | None], Segments],
     strictness: float,
 ) -> Endings | None:
     """Fit one digit at a time, from the last, until one is even.
 
-    `ticks` has one entry for each unit and value. `simulate` draws many more under the weights so far, which takes
-    the marginal's own slope, and the ticks that point masses have taken, out of the comparison.
+    `values` are distinct ticks in order, each held by so many units. They are compared with the marginal under the
+    weights so far, which takes its own slope, and the ticks that point masses have taken, out of the comparison.
     """
-    borders, found, below = _band_borders(ticks), None, 1
-    weights, (distinct, repeats) = np.ones((len(borders) + 1, 1)), np.unique(ticks, return_counts=True)
+    ticks = np.repeat(values, holders)
+    borders, longest, found = _band_borders(ticks), min(_MAX_PERIOD, spread(ticks, 0.05) / 3), None
+    bands, weights = borders.searchsorted(values, "right"), np.ones((len(borders) + 1, 1))
     # A value that repeats is one piece of evidence, not several.
-    caution = strictness**0.5 * (repeats @ repeats) / len(ticks)
-    for period in (
-        period
-        for period in periods
-        if period <= min(_MAX_PERIOD, np.ptp(np.quantile(ticks, [0.05, 0.95])) / 3)
-    ):
-        counts = (
-            np.bincount(
-                np.searchsorted(borders, one, "right") * period + one % period,
-                minlength=len(weights) * period,
-            )
-            for one in (ticks, simulate(found), distinct)
+    caution = strictness**0.5 * (holders @ holders) / len(ticks)
+    for period in (period for period in periods if period <= longest):
+        cells, size, below = bands * period + values % period, len(weights) * period, weights.shape[1]
+        expected = (found or Endings(borders, weights)).shares(marginal_under(found), period)
+        counts = np.array(
+            [np.bincount(cells, holders, size), expected.ravel(), np.bincount(cells, None, size)]
         )
-        tables = zip(*(one.reshape(len(weights), -1, below) for one in counts), strict=True)
-        factors = np.array([_digit_factors(np.array(band), caution).ravel() for band in tables])
+        tables = counts.reshape(3, len(weights), -1, below).swapaxes(0, 1)
+        factors = np.array([_digit_factors(table, caution).ravel() for table in tables])
         if (factors == 1).all():
             break
-        weights, below = np.tile(weights, period // below) * factors, period
+        weights = np.tile(weights, period // below) * factors
         found = Endings(borders, (weights / weights.mean(1, keepdims=True)).astype(np.float32))
     return found
 
 
-def _band_borders(ticks: np.ndarray) -> np.ndarray:
-    ordered, n_below = np.sort(ticks), 0
+def _band_borders(ordered: np.ndarray) -> np.ndarray:
+    least, n_below = max(_BAND_UNITS, len(ordered) // (2 * _MOST_BANDS)), 0
     borders: list[int] = []
-    least = max(_BAND_UNITS, len(ticks) // (2 * _MOST_BANDS))
-    for border in (0, *(10**power for power in range(2, 15))):
-        rank = int(np.searchsorted(ordered, border))
-        if min(rank - n_below, len(ticks) - rank) >= least:
+    for border, rank in zip(_DECADES, ordered.searchsorted(_DECADES).tolist(), strict=True):
+        if min(rank - n_below, len(ordered) - rank) >= least:
             borders, n_below = [*borders, border], rank
     return np.array(borders[: _MOST_BANDS - 1], np.int64)
 
@@ -106,31 +123,32 @@ def _band_borders(ticks: np.ndarray) -> np.ndarray:
 def _digit_factors(counts: np.ndarray, caution: float) -> np.ndarray:
     """(digits, endings below them). An ending with enough evidence has factors of its own, and the rest share.
 
-    `counts` are of that shape too: observed, expected, and distinct values.
+    `counts` are of that shape too: observed, expected shares, and distinct values.
     """
-    factors, is_shared = np.ones(counts.shape[1:]), np.ones(counts.shape[2], bool)
-    for ending in np.flatnonzero(counts[2].sum(0) >= 2 * MIN_GROUP):
-        if (own := _ratios(counts[:, :, ending], caution)) is not None:
-            factors[:, ending], is_shared[ending] = own, False
-    if (shared := _ratios(counts[:, :, is_shared].sum(2), caution)) is not None:
-        factors[:, is_shared] = shared[:, None]
+    factors = np.ones(counts.shape[1:])
+    common = np.flatnonzero(counts[2].sum(0) >= 2 * MIN_GROUP) if factors.shape[1] > 1 else np.arange(0)
+    if len(common):
+        factors[:, common] = _ratios(counts[:, :, common], caution)
+    is_shared = (factors == 1).all(0)
+    factors[:, is_shared] = _ratios(counts[:, :, is_shared].sum(2, keepdims=True), caution)
     return factors
 
 
-def _ratios(counts: np.ndarray, caution: float) -> np.ndarray | None:
-    """Observed over expected for the digits that stand out, and one ratio for all the others. None if even."""
-    observed, expected, distinct = counts
-    if not observed.any() or not expected.any():
-        return None
-    expected = (expected + 0.5) * (observed.sum() / (expected + 0.5).sum())
-    deviances = 2 * (xlogy(observed, observed / expected) - observed + expected)
-    if deviances.sum() < (_LEAST_DEVIANCE + _DEVIANCE * (len(observed) - 1)) * caution:
-        return None
-    is_rest = np.ones(len(observed), bool)
-    for digit in np.argsort(-observed / expected)[:-1]:
-        usual = expected[digit] * observed[is_rest].sum() / expected[is_rest].sum()
-        if distinct[digit] >= MIN_GROUP and observed[digit] >= usual + 2 * np.sqrt(usual * caution):
-            is_rest[digit] = False
-    if is_rest.all():
-        return None
-    return np.where(is_rest, observed[is_rest].sum() / expected[is_rest].sum(), observed / expected)
+def _ratios(counts: np.ndarray, caution: float) -> np.ndarray:
+    """For each ending, observed over expected for the digits that stand out, and one ratio for all the others."""
+    observed, shares, distinct = counts
+    expected = (shares + _FLOOR) * (np.maximum(observed.sum(0), 1) / (shares + _FLOOR).sum(0))
+    ratios, factors = observed / expected, np.ones(observed.shape)
+    least = (_LEAST_DEVIANCE + _DEVIANCE * (len(observed) - 1)) * caution
+    for ending in np.flatnonzero((2 * xlogy(observed, ratios).sum(0) >= least) & shares.any(0)):
+        seen, due, n_values = (one[:, ending].tolist() for one in (observed, expected, distinct))
+        rest_seen, rest_due, standing_out = sum(seen), sum(due), []
+        for digit in np.argsort(-ratios[:, ending])[:-1].tolist():
+            usual = due[digit] * rest_seen / rest_due
+            if n_values[digit] >= MIN_GROUP and seen[digit] >= usual + 2 * (usual * caution) ** 0.5:
+                rest_seen, rest_due = rest_seen - seen[digit], rest_due - due[digit]
+                standing_out.append(digit)
+        if standing_out:
+            factors[:, ending] = rest_seen / rest_due
+            factors[standing_out, ending] = ratios[standing_out, ending]
+    return factors

@@ -20,8 +20,8 @@ def protected_range(numbers: np.ndarray, units: Units) -> tuple[Any, Any]:
         lows, highs = (end.reduceat(numbers[units.by_unit], units.starts) for end in (np.minimum, np.maximum))
     if len(lows) < MIN_GROUP:
         return (_round_number(numbers.min(), numbers.max(), len(units)),) * 2
-    lows, highs = np.partition(lows, [1, 2]), np.partition(highs, [-3, -2])
-    return _halfway(lows[2], lows[1]), _halfway(highs[-3], highs[-2])
+    lows, highs = np.sort(np.partition(lows, 2)[:3]), np.sort(np.partition(highs, -3)[-3:])
+    return _halfway(lows[2], lows[1]), _halfway(highs[0], highs[1])
 
 
 def _halfway(start: Any, end: Any) -> Any:

@@ -9,6 +9,7 @@ import pandas as pd
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, Formatting, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.detection import sdtype_of
+from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.columns.numbers import NumberForm, is_time_of_day
 from sdv_nogan2.nogan2.units import Units
 
@@ -19,22 +20,26 @@ Description = Mapping[str, Any]
 _MAX_PUBLIC_VALUES = 100_000
 
 
-def fit_codec(column: pd.Series, description: Description, units: Units, formatting: Formatting) -> Codec:
-    sdtype = description.get("sdtype") or sdtype_of(column)
+def fit_codec(
+    column: pd.Series | Factors, description: Description, units: Units, formatting: Formatting
+) -> Codec:
+    column = Factors.of(column)
+    distinct = column.distinct
+    sdtype = description.get("sdtype") or sdtype_of(distinct)
     if sdtype not in ("numerical", "datetime"):
         return CategoryCodec.fit(column, sdtype == "ordinal", description.get("range_values"))
     form: NumberForm | DateForm
     if sdtype == "datetime":
-        form = DateForm.learn(column, description.get("datetime_format"), not description.get("in_utc"))
+        form = DateForm.learn(distinct, description.get("datetime_format"), not description.get("in_utc"))
     else:
         is_rounded = formatting.rounding or description.keys() & {"decimal_places", "increment"}
         form = replace(
-            NumberForm.learn(column, bool(is_rounded)),
+            NumberForm.learn(distinct, bool(is_rounded)),
             increment=int(description.get("increment", 0)),
             representation=description.get("computer_representation", "Float").lower(),
         )
-        if description.get("seconds") or not description.get("declared") and is_time_of_day(column, form):
+        if description.get("seconds") or not description.get("declared") and is_time_of_day(distinct, form):
             form = replace(form, clock="seconds" if description.get("seconds") else "hhmm")
-    if description.get("public") and formatting.within_range and column.nunique() <= _MAX_PUBLIC_VALUES:
+    if description.get("public") and formatting.within_range and len(distinct) <= _MAX_PUBLIC_VALUES:
         return QuantityCodec.exact(column, form)
     return QuantityCodec.fit(column, form, units, formatting)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,13 +29,13 @@ class NumberForm:
 
     @classmethod
     def learn(cls, column: pd.Series, rounding: bool) -> "NumberForm":
-        numbers = _as_array(column.dropna())
+        numbers = _as_array(column.dropna() if column.hasnans else column)
         holds_decimals = column.dtype == object and pd.api.types.infer_dtype(column) == "decimal"
         if numbers.dtype.kind == "i":
             return cls(column.dtype, 0, True, holds_decimals)
         return cls(column.dtype, _count_decimals(numbers) if rounding else None, False, holds_decimals)
 
-    @property
+    @cached_property
     def limits(self) -> tuple[float, float]:
         """The least and greatest ticks that the dtype holds."""
         most, scale = 1e300 if self.decimals is None else 2.0**62, 10.0 ** (self.decimals or 0)
@@ -104,11 +105,11 @@ class NumberForm:
         return pd.Series(nullable(numbers, is_null)).astype(self.dtype)
 
 
-def is_time_of_day(column: pd.Series, form: NumberForm) -> bool:
+def is_time_of_day(present: pd.Series, form: NumberForm) -> bool:
     """Whole numbers up to 2400 that skip the endings 60 to 99, too consistently for chance."""
     if form.decimals != 0 or form.dtype.kind == "m":
         return False
-    numbers = form.exact(column.dropna())
+    numbers = form.exact(present)
     if (
         not len(numbers)
         or numbers.min() < 0

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from sdv_nogan2.columns.extremes import protected_range
+from sdv_nogan2.columns.order_statistics import search
 from sdv_nogan2.columns.smoothing import Curve, smooth
 from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
@@ -18,6 +19,19 @@ class Segments(NamedTuple):
     low: np.ndarray
     high: np.ndarray
     counts: np.ndarray
+
+
+class Tally(NamedTuple):
+    """The distinct numbers in order, with the rows and the units that hold each."""
+
+    values: np.ndarray
+    rows: np.ndarray
+    holders: np.ndarray
+
+    @classmethod
+    def of(cls, numbers: np.ndarray, units: Units) -> "Tally":
+        values, rows = np.unique(numbers, return_counts=True)
+        return cls(values, rows, units.count(search(values, numbers)) if units.repeat else rows)
 
 
 def exact_segments(numbers: np.ndarray) -> Segments:
@@ -34,11 +48,10 @@ def protected_segments(numbers: np.ndarray, units: Units, strictness: float = 1.
         return exact_segments(numbers)
     bounds = protected_range(numbers, units)
     numbers = np.clip(numbers, *bounds)
-    values, _, rows = exact_segments(numbers)
-    holders, design_effect = rows, 1.0
+    values, rows, holders = Tally.of(numbers, units)
+    design_effect = 1.0
     if units.repeat:
-        codes = np.searchsorted(values, numbers)
-        holders = units.count(codes).astype(float)
+        codes = search(values, numbers)
         # Counting holders has already taken out the rows that repeat a unit's value exactly.
         design_effect = max(
             units.design_effect(units.persistence(codes, True)) * holders.sum() / len(codes), 1
@@ -48,18 +61,19 @@ def protected_segments(numbers: np.ndarray, units: Units, strictness: float = 1.
         # With no curve to carry it, a bound that three units reach stays as a value.
         is_mass |= np.isin(values, bounds) & (holders >= 3)
     masses, is_moved = values[is_mass], _are_moved(values, holders, is_mass)
-    counts = rows[is_mass]
+    counts = rows[is_mass].astype(float)
     if is_moved.any():
         middles = masses[:-1].astype(float) / 2 + masses[1:] / 2
         counts = counts + np.bincount(np.searchsorted(middles, values[is_moved]), rows[is_moved], len(masses))
-    values, holders, rows = (part[~is_mass & ~is_moved] for part in (values, holders, rows))
+    is_left = ~(is_mass | is_moved)
+    values, holders, rows = values[is_left], holders[is_left], rows[is_left]
     if not len(values):
         return Segments(masses, masses, counts)
     parts = [Segments(masses, masses, counts)]
     for start, stop in pairwise([0, *_chasms(values, holders), len(values)]):
         stretch = _with_ends_pulled_in(values[start:stop], holders[start:stop], bounds)
-        is_border = np.r_[True, stretch[1:] != stretch[:-1], True]
-        held, filled = (np.r_[0, np.cumsum(part[start:stop])][is_border] for part in (holders, rows))
+        is_border = np.concatenate(([True], stretch[1:] != stretch[:-1], [True]))
+        held, filled = (np.append(0.0, part[start:stop].cumsum())[is_border] for part in (holders, rows))
         span = _Span(stretch[is_border[1:]], masses)
         parts.append(span.cut(smooth(span.borders, held, filled, design_effect, strictness), len(numbers)))
     low, high, counts = map(np.concatenate, zip(*parts, strict=True))
@@ -79,7 +93,7 @@ def _are_point_masses(values: np.ndarray, holders: np.ndarray, strictness: float
     shared = np.flatnonzero(is_shared)
     reach = tuning.SPIKE_NEIGHBOURS
     first, last = np.maximum(shared - reach, 0), np.minimum(shared + reach, len(values) - 1)
-    below, held = np.r_[0, np.cumsum(holders)], holders[shared]
+    below, held = np.append(0, holders.cumsum()), holders[shared]
     n_ticks = np.maximum(values[last].astype(float) - values[first], 1)
     expected = (below[last + 1] - below[first] - held) / n_ticks
     deviance = 2 * (xlogy(held, held / expected) - held + expected)
@@ -108,9 +122,12 @@ def _chasms(values: np.ndarray, holders: np.ndarray) -> list[int]:
     reach, places = 2 * MIN_GROUP, values.astype(float)
     tick = values.dtype.kind == "i"
     gaps, above = np.diff(places) - tick, np.cumsum(holders)
+    beside = np.concatenate(([0], gaps, [0]))
     # Such a gap is wider than the next ones too, which rules out most at little cost.
-    wide = np.flatnonzero(gaps > tuning.CHASM * np.maximum(np.r_[gaps[1:], 0], np.r_[0, gaps[:-1]]))
+    wide = np.flatnonzero(gaps > tuning.CHASM * np.maximum(beside[2:], beside[:-2]))
     wide = wide[(above[wide] >= reach) & (above[wide] <= above[-1] - reach)]
+    if not len(wide):
+        return []
     lower = places[wide] - places[np.searchsorted(above, above[wide] - reach, "right")]
     upper = places[np.searchsorted(above, above[wide] + reach)] - places[wide + 1]
     return (wide[gaps[wide] > tuning.CHASM * (np.maximum(lower, upper) + tick)] + 1).tolist()
@@ -138,7 +155,7 @@ class _Span:
         self.masses = masses[(masses > values[0]) & (masses < values[-1])]
         places = self._places(values)
         between = (places[:-1] + self.tick) / 2 + places[1:] / 2
-        self.borders = np.r_[places[0], between, places[-1] + self.tick]
+        self.borders = np.concatenate((places[:1], between, places[-1:] + self.tick))
 
     def _places(self, values: np.ndarray) -> np.ndarray:
         """Where each value's tick starts."""
@@ -156,7 +173,7 @@ class _Span:
             least = max(MIN_GROUP / 2, n_rows / tuning.MAX_POINT_MASSES)
             is_full = np.diff(np.interp(ticks, *curve)) >= least
             cuts = np.union1d(cuts, np.r_[ticks[:-1][is_full], ticks[1:][is_full]])
-        counts = np.diff(np.rint(np.r_[0, np.interp(cuts[1:-1], *curve), curve.rows[-1]]))
+        counts = np.diff(np.rint(np.concatenate(([0], np.interp(cuts[1:-1], *curve), curve.rows[-1:]))))
         if self.tick:
             inner = self.middle + cuts[1:-1].astype(np.int64)
             low, high = (inner + np.searchsorted(holes, cuts[1:-1], side) for side in ("right", "left"))
@@ -166,7 +183,7 @@ class _Span:
             low, high = (
                 np.where(is_hole, np.nextafter(cuts[1:-1], end), cuts[1:-1]) for end in (np.inf, -np.inf)
             )
-        low, high = np.r_[self.ends[0], low], np.r_[high, self.ends[1]]
+        low, high = np.append(self.ends[0], low), np.append(high, self.ends[1])
         is_used = (counts > 0) & (low <= high)
         return Segments(low[is_used], high[is_used], counts[is_used] * (counts.sum() / counts[is_used].sum()))
 

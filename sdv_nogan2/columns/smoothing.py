@@ -8,7 +8,6 @@ a monotone cubic (Fritsch and Butland, 1984).
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 from scipy.special import ndtri
 
 from sdv_nogan2.nogan2 import tuning
@@ -43,7 +42,7 @@ def smooth(
     while True:
         points = np.union1d(ranks, holders[knots])
         # Against normal scores a quantile function is nearly straight, in its tails too.
-        places = PchipInterpolator(scores(holders[knots]), borders[knots])(scores(points))
+        places = monotone_cubic(scores(holders[knots]), borders[knots], scores(points))
         places = np.maximum.accumulate(np.clip(places, borders[0], borders[-1]))
         places[-1] = borders[-1]
         stretches = np.minimum(np.searchsorted(knots, np.arange(len(borders)), "right"), len(knots) - 1)
@@ -58,6 +57,25 @@ def smooth(
         knots = np.union1d(knots, worst)
 
 
+def monotone_cubic(knots: np.ndarray, heights: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Its heights at `points`, which lie within the knots. The knots rise, and their heights never fall."""
+    widths = knots[1:] - knots[:-1]
+    chords = (heights[1:] - heights[:-1]) / widths
+    slopes = np.full(len(knots), chords[0])
+    if len(chords) > 1:
+        # A weighted harmonic mean of the chords on either side, and at each end the slope of a parabola.
+        left, right = 2 * widths[1:] + widths[:-1], widths[1:] + 2 * widths[:-1]
+        with np.errstate(divide="ignore", over="ignore"):
+            slopes[1:-1] = (left + right) / (left / chords[:-1] + right / chords[1:])
+        for end, inner in ((0, 1), (-1, -2)):
+            bend = (chords[end] - chords[inner]) * widths[end] / (widths[end] + widths[inner])
+            slopes[end] = max(chords[end] + bend, 0)
+    piece = knots[1:-1].searchsorted(points, "right")
+    passed, chord, start = points - knots[piece], chords[piece], slopes[piece]
+    way, twist = passed / widths[piece], start + slopes[piece + 1] - 2 * chord
+    return heights[piece] + passed * (start + way * (chord - start + (way - 1) * twist))
+
+
 def _chance_variance(before: np.ndarray, after: np.ndarray, misses: np.ndarray) -> np.ndarray:
     """The binomial variance of the count below a point, taken halfway between seen and expected."""
     return np.maximum((before + misses / 2) * (after - misses / 2) / (before + after), 1)
@@ -67,7 +85,7 @@ def _spaced_ranks(total: int, n_ranges: float) -> np.ndarray:
     """From 0 to `total`: far apart in the middle, and near in the tails, where values spread fast."""
     ranks = total * np.sin(np.linspace(0, np.pi / 2, int(min(n_ranges, tuning.MAX_RANGES)) + 2)) ** 2
     ranks = np.unique(ranks // MIN_GROUP) * MIN_GROUP
-    return np.r_[0, ranks[(ranks > 0) & (ranks <= total - MIN_GROUP)], total]
+    return np.concatenate(([0], ranks[(ranks > 0) & (ranks <= total - MIN_GROUP)], [total]))
 
 
 def _reaching(holders: np.ndarray, ranks: np.ndarray) -> np.ndarray:

@@ -5,9 +5,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
-from sdv_nogan2.columns.codecs import factorize
+from sdv_nogan2.columns.factors import Factors
+from sdv_nogan2.columns.order_statistics import ranks
 from sdv_nogan2.nogan2.labelling import label_columns
 from sdv_nogan2.people.profile import Profile
 
@@ -50,7 +50,7 @@ class Sample:
         for place, profile in enumerate(profiles):
             is_whole = profile.is_label or len(self.rows) == len(profile.values)
             self.codes[place] = (
-                profile.codes[self.rows] if is_whole else factorize(profile.values.iloc[self.rows])[0]
+                profile.codes[self.rows] if is_whole else Factors.of(profile.values.iloc[self.rows]).codes
             )
             self.chances[place] = collision_chance(self.codes[place])
         self.amounts = cache(lambda column: profiles[column].amounts(self.rows))
@@ -100,7 +100,7 @@ class Sample:
         return ", ".join(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4)
 
     def ranks(self, column: int, rows: np.ndarray) -> np.ndarray:
-        return rankdata(np.nan_to_num(self.amounts(column)[rows], nan=-np.inf))
+        return ranks(self.amounts(column)[rows])
 
     def facts(self, groups: np.ndarray, columns: Sequence[int]) -> Facts:
         """Sort out `columns`, which the groups fix. Of two that say the same, the finer is kept."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codecs import factorize
+from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.columns.hints import Hint, read_name
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.datetimes import parse
@@ -77,18 +77,17 @@ class Profile:
         return quantity_description(self.labels) if len(self.labels) > 1 else None
 
     @cached_property
-    def _factors(self) -> tuple[np.ndarray, pd.Index]:
-        codes, labels = factorize(self.values)
-        return codes, pd.Index(np.asarray(labels), tupleize_cols=False)
+    def _factors(self) -> Factors:
+        return Factors.of(self.values)
 
     @property
     def codes(self) -> np.ndarray:
         """Each row's place in `labels`; -1 for a null."""
-        return self._factors[0]
+        return self._factors.codes
 
-    @property
+    @cached_property
     def labels(self) -> pd.Index:
-        return self._factors[1]
+        return pd.Index(np.asarray(self._factors.distinct), tupleize_cols=False)
 
     @cached_property
     def counts(self) -> np.ndarray:

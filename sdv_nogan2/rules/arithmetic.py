@@ -7,15 +7,14 @@ most telling first, unless that would make a column depend on itself.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy.stats import rankdata
 
 from sdv_nogan2.columns.codecs import Codec
+from sdv_nogan2.columns.order_statistics import quantile, ranks
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.rules import proposals
 from sdv_nogan2.rules.draft import Draft
@@ -50,16 +49,16 @@ class Candidate(NamedTuple):
     is_sound: bool  # nearly all rows keep it, and it is not another rule backwards
 
     @property
+    def inputs(self) -> tuple[int, ...]:
+        return columns_in(self.proposal.expression)
+
+    @property
     def members(self) -> frozenset[int]:
-        return frozenset([self.result, *columns_in(self.proposal.expression)])
+        return frozenset([self.result, *self.inputs])
 
     @property
     def worth(self) -> float:
-        n_terms = (
-            len(columns_in(self.proposal.expression))
-            + self.proposal.is_factor / 10
-            + 2 * self.proposal.is_fitted
-        )
+        n_terms = len(self.inputs) + self.proposal.is_factor / 10 + 2 * self.proposal.is_fitted
         return self.piles.gain - _TERM_PRICE * n_terms * (1.01 - self.piles.share)
 
 
@@ -68,14 +67,16 @@ class Search:
         self.draft = draft
         halves = draft.units.spread(np.arange(len(draft.units)) % 2)
         self.rows = np.flatnonzero(halves == 0)[:_PROPOSING_ROWS], np.flatnonzero(halves == 1)[:_JUDGING_ROWS]
-        self._amounts: dict[int, tuple[np.ndarray, ...]] = {}
+        self.units = draft.units.take(self.rows[1])
+        self.column = cache(lambda column, half: draft.amounts(column)[self.rows[half]])
         self.dates = [column for column in draft.dates if column < draft.n_own][:_MOST_DATES]
+        self.clocks = [j for j, one in enumerate(draft.columns) if one.description.get("seconds")]
         texts = [f"c{column}" for column in draft.numbers if np.ptp(draft.codes[column]) > 0]
         means = {column: np.nanmean(draft.amounts(column)) for column in self.dates}
         texts += [f"(c{b} - c{a})" for a, b in permutations(self.dates, 2) if (means[a], a) < (means[b], b)]
         values = np.reshape([self.evaluate(text, 0) for text in texts], (len(texts), len(self.rows[0])))
         self.terms, self.columns = Terms(texts, values), [set(columns_in(text)) for text in texts]
-        self._ranks = _standardised(rankdata(np.nan_to_num(values, nan=-np.inf), axis=1))
+        self._ranks = _standardised(np.reshape([*map(ranks, values)], values.shape))
         logs = np.log(np.where(values == 0, np.nan, np.abs(values)))
         self._explained = dict(
             zip(
@@ -88,51 +89,52 @@ class Search:
         )
 
     def amounts(self, expression: str, half: int) -> dict[int, np.ndarray]:
-        for column in columns_in(expression):
-            if column not in self._amounts:
-                self._amounts[column] = tuple(self.draft.amounts(column)[rows] for rows in self.rows)
-        return {column: self._amounts[column][half] for column in columns_in(expression)}
+        return {column: self.column(column, half) for column in columns_in(expression)}
 
     def evaluate(self, expression: str, half: int) -> np.ndarray:
         return evaluate(expression, self.amounts(expression, half))
 
     def candidates(self, result: int, further: list[Proposal]) -> list[Candidate]:
-        amounts, codec = self.evaluate(f"c{result}", 0), self.draft.codecs[result]
-        everything = self.draft.amounts(result)
-        counts = pd.Series(everything[: 2 * _JUDGING_ROWS]).value_counts()
-        places = [
-            place for place, columns in enumerate(self.columns) if not self.draft.depends_on(columns, result)
-        ]
+        amounts, codec, everything = (
+            self.column(result, 0),
+            self.draft.codecs[result],
+            self.draft.amounts(result),
+        )
+        head = everything[: 2 * _JUDGING_ROWS]
+        values, counts = np.unique(head[~np.isnan(head)], return_counts=True)
         if len(counts) < _FEWEST_VALUES or np.count_nonzero(~np.isnan(amounts)) < 2 * MIN_GROUP:
             return []
+        barred, commonest, total = (
+            self.draft.downstream_of(result),
+            np.argsort(-counts, kind="stable"),
+            counts.sum(),
+        )
+        places = [place for place, columns in enumerate(self.columns) if barred.isdisjoint(columns)]
         ends = [
-            end if counts.get(end, 0) >= max(2 * MIN_GROUP, 0.01 * counts.sum()) else np.nan
+            end if counts[values == end].sum() >= max(2 * MIN_GROUP, 0.01 * total) else np.nan
             for end in codec.extent
         ]
-        silent = [0, *counts.index[counts > max(_COMMON_SHARE * counts.sum(), 3 * counts.iloc[1])]]
-        target = self._target(result, counts, silent)
-        telling = np.where(np.isin(amounts, silent), np.nan, amounts)
-        tolerance = 0.5001 * target.step
-        terms = self.terms.take(places)
-        ranks = _standardised(rankdata(np.nan_to_num(amounts, nan=-np.inf))[None])[0]
-        related = proposals.most_related(terms, self._ranks[places] @ ranks)
+        silent = [0, *values[counts > max(_COMMON_SHARE * total, 3 * counts[commonest[1]])]]
+        step, telling = _usual_step(everything[:_JUDGING_ROWS], codec), _without(amounts, silent)
+        tolerance, terms = 0.5001 * step, self.terms.take(places)
+        related = proposals.most_related(
+            terms, self._ranks[places] @ (ranks(amounts) - (len(amounts) + 1) / 2)
+        )
         guesses = [*further, *self._from_times(result)]
         guesses += proposals.from_functions(telling, related, tolerance)
         guesses += proposals.from_piles(telling, related, tolerance) if places else []
         if self._explained.get(f"c{result}", 1) > _EXPLAINED or any(one.is_factor for one in guesses):
-            uncapped = np.where(np.isin(amounts, ends), np.nan, telling)
-            guesses += proposals.from_regressions(uncapped, terms, related, tolerance)
+            guesses += proposals.from_regressions(_without(telling, ends), terms, related, tolerance)
+        if not guesses:
+            return []
+        target = self._target(result, step, values[commonest], silent)
         found = [one for guess in dict.fromkeys(guesses) if (one := self._judge(result, guess, target, ends))]
         best = max(
             (one for one in found if not one.proposal.is_factor), key=lambda one: one.worth, default=None
         )
         while best:
-            unused = terms.take(
-                [
-                    n
-                    for n, place in enumerate(places)
-                    if not self.columns[place] & {*columns_in(best.proposal.expression)}
-                ]
+            unused = self.terms.take(
+                [place for place in places if self.columns[place].isdisjoint(best.inputs)]
             )
             term = proposals.extended(self.evaluate(best.proposal.expression, 0), telling, unused, tolerance)
             longer = (
@@ -146,33 +148,28 @@ class Search:
             found += [best] if best else []
         return found
 
-    def _target(self, result: int, counts: pd.Series, silent: list[float]) -> Target:
-        amounts = self.evaluate(f"c{result}", 1)
-        step = _usual_step(self.draft.amounts(result)[:_JUDGING_ROWS], self.draft.codecs[result])
+    def _target(self, result: int, step: float, values: np.ndarray, silent: list[float]) -> Target:
+        """`values` are the column's distinct ones, the commonest first."""
+        amounts = self.column(result, 1)
         tolerance = np.maximum(self.draft.codecs[result].tolerance(np.nan_to_num(amounts)), 0.5001 * step)
-        chances = _own_chances(amounts, step)
-        common = np.sort(counts.index[: max(5, len(counts) // 4)])
+        common, telling = np.sort(values[: max(5, len(values) // 4)]), _without(amounts, silent)
         grid = max(
-            step * np.ceil(1.99 * np.median(tolerance) / step),
-            np.diff(common).min() * (len(counts) < len(amounts) / 4),
+            step * np.ceil(1.99 * quantile(tolerance, 0.5) / step),
+            np.diff(common).min() * (len(values) < len(amounts) / 4),
         )
-        units = self.draft.units.take(self.rows[1])
-        return Target(
-            np.where(np.isin(amounts, silent), np.nan, amounts), tolerance, step, grid, chances, units
-        )
+        present = telling[~np.isnan(telling)]
+        size, n_values = quantile(np.append(np.abs(present), 0), 0.5), len(np.unique(present))
+        return Target(telling, tolerance, step, grid, _own_chances(amounts, step), self.units, size, n_values)
 
     def _from_times(self, result: int) -> Iterator[Proposal]:
         """Parts of a time of day; whole years between two dates, or from one to the day the table was made."""
-        ages = self.evaluate(f"c{result}", 0)
-        for clock in (
-            j for j, one in enumerate(self.draft.columns) if one.description.get("seconds") and j != result
-        ):
+        ages = self.column(result, 0)
+        for clock in (clock for clock in self.clocks if clock != result):
             parts = (f"floor(c{clock} / 3600) % 24", f"floor(c{clock} / 60) % 60", f"floor(c{clock}) % 60")
             yield from (Proposal(part) for part in parts if np.mean(self.evaluate(part, 0) == ages) > 0.5)
-        for start in (
-            self.dates if np.nanmax(np.abs(ages)) < 200 and not np.nan_to_num(ages % 1).any() else ()
-        ):
-            latest = self.evaluate(f"c{start}", 0) + ages * 365.25
+        could_be_ages = self.dates and np.nanmax(np.abs(ages)) < 200 and not np.nan_to_num(ages % 1).any()
+        for start in self.dates if could_be_ages else ():
+            latest = self.column(start, 0) + ages * 365.25
             ends = [f"c{end}" for end in self.dates if end != start]
             ends += [
                 f"{np.floor(np.nanmax(latest)) + shift:.0f}"
@@ -197,9 +194,13 @@ class Search:
             for side, is_beyond in enumerate(
                 (usual < ends[0] - target.tolerance, usual > ends[1] + target.tolerance)
             ):
-                capped = self.evaluate(f"c{result}", 1)[is_beyond] == ends[side]
+                capped = self.column(result, 1)[is_beyond] == ends[side]
                 caps[side] = ends[side] if capped.sum() >= MIN_GROUP and capped.mean() > 0.8 else caps[side]
         return Candidate(result, proposal, piles, (caps[0], caps[1]), target.step, is_sound)
+
+
+def _without(amounts: np.ndarray, values: list[float]) -> np.ndarray:
+    return np.where((amounts == np.array(values)[:, None]).any(0), np.nan, amounts)
 
 
 def _usual_step(amounts: np.ndarray, codec: Codec) -> float:
@@ -209,7 +210,7 @@ def _usual_step(amounts: np.ndarray, codec: Codec) -> float:
     for step in (step for step in 10.0 ** -np.arange(2, 7) if step > 10 * codec.resolution):
         if np.mean(np.abs(np.rint(amounts / step) * step - amounts) <= precision) > _USUAL_PLACES:
             return float(step)
-    return max(codec.resolution, float(10 ** np.ceil(np.log10(2 * np.median(precision) + 1e-300))))
+    return max(codec.resolution, float(10 ** np.ceil(np.log10(2 * quantile(precision, 0.5) + 1e-300))))
 
 
 def _own_chances(amounts: np.ndarray, step: float) -> np.ndarray:
@@ -240,10 +241,8 @@ def find_formulas(draft: Draft) -> None:
     found: list[Candidate] = []
     while pending or found:
         found += [one for result, further in pending.items() for one in search.candidates(result, further)]
-        found = [one for one in found if draft.may_compute(one.result)]
-        found = [
-            one for one in found if not draft.depends_on(columns_in(one.proposal.expression), one.result)
-        ]
+        barred = {j: draft.downstream_of(j) for j in {one.result for one in found} if draft.may_compute(j)}
+        found = [one for one in found if one.result in barred and barred[one.result].isdisjoint(one.inputs)]
         found, pending = _best_ways_round(found), {}
         if found:
             found.sort(key=partial(_regret, list(found)))
@@ -259,12 +258,8 @@ def _best_ways_round(found: list[Candidate]) -> list[Candidate]:
 
 def _regret(found: list[Candidate], candidate: Candidate) -> float:
     """Any term of a sum could be its result. It is best given to the one with no other rule to lose."""
-    inputs = set(columns_in(candidate.proposal.expression))
-    others = [
-        one
-        for one in found
-        if one.result == candidate.result and inputs.isdisjoint(columns_in(one.proposal.expression))
-    ]
+    inputs = set(candidate.inputs)
+    others = [one for one in found if one.result == candidate.result and inputs.isdisjoint(one.inputs)]
     return candidate.worth - max((one.worth for one in others), default=0)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.codecs import Codec, Formatting, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.columns.fitting import Description, fit_codec
 from sdv_nogan2.nogan2.rule import Rule
 from sdv_nogan2.nogan2.units import Units
@@ -38,34 +39,21 @@ class Draft:
         self.formatting, self.n_threads, self.units = formatting, n_threads, units.take(rows)
         self.rules: list[Rule] = []
         self.n_own = len(columns)
-        self.codes = np.zeros((0, len(rows)), np.int32)
-        """(columns, rows): a number for each distinct value, and 0 for a null."""
-        if (
-            len(
-                {
-                    str(column.values.dtype.tz)
-                    for column in columns
-                    if getattr(column.values.dtype, "tz", None)
-                }
-            )
-            > 1
-        ):
+        if len({str(zone) for one in columns if (zone := getattr(one.values.dtype, "tz", None))}) > 1:
             # Clocks in different zones cannot be compared.
             columns = self.columns = [Column(values, {**one, "in_utc": True}) for values, one in columns]
-        self.values = [column.values.iloc[rows] for column in columns]
+        self.values = [column.values.take(rows) for column in columns]
         self._amounts: dict[int, np.ndarray] = {}
 
-        def encode(place: int) -> tuple[Codec, np.ndarray]:
-            codec = fit_codec(*columns[place], units, formatting)
-            return codec, codec.encode(self.values[place])
+        def fit(column: Column) -> tuple[Codec, Factors, np.ndarray]:
+            codec = fit_codec(whole := Factors.of(column.values), column.description, units, formatting)
+            return codec, (factors := whole.take(rows)), _encode(codec, factors)
 
-        encoded = list(threaded_map(encode, range(len(columns)), n_threads))
-        self.codecs = [codec for codec, _ in encoded]
-        self.positions = {place: positions for place, (_, positions) in enumerate(encoded)}
-        self._add_codes(self.values)
-
-    def _add_codes(self, columns: list[pd.Series]) -> None:
-        self.codes = np.vstack([self.codes, *(pd.factorize(one)[0].astype(np.int32) + 1 for one in columns)])
+        fitted = list(threaded_map(fit, columns, n_threads))
+        self.codecs, self._factors = [one[0] for one in fitted], [one[1] for one in fitted]
+        self.positions = {place: one[2] for place, one in enumerate(fitted)}
+        self.codes = np.array([one.renumbered() for one in self._factors], np.int32).reshape(-1, len(rows))
+        """(columns, rows): a number for each distinct value, and 0 for a null."""
 
     @property
     def names(self) -> list[str]:
@@ -89,7 +77,8 @@ class Draft:
 
     def amounts(self, column: int) -> np.ndarray:
         if column not in self._amounts:
-            self._amounts[column] = self.codecs[column].amounts(self.values[column])
+            factors = self._factors[column]
+            self._amounts[column] = factors.spread(self.codecs[column].amounts(factors.distinct), np.nan)
         return self._amounts[column]
 
     def is_computed(self, column: int) -> bool:
@@ -100,23 +89,24 @@ class Draft:
         is_spoken_for = column < len(self.columns) and self.columns[column].description.get("computed")
         return not is_spoken_for and not self.is_computed(column)
 
+    def downstream_of(self, target: int) -> set[int]:
+        """The target, and the columns that are computed from it."""
+        found, size = {target}, 0
+        while size < (size := len(found)):
+            found.update(*(rule.results for rule in self.rules if not found.isdisjoint(rule.columns)))
+        return found
+
     def depends_on(self, columns: Iterable[int], target: int) -> bool:
-        """Whether any of them is the target, or is computed from it."""
-        pending, seen = list(columns), set()
-        if not self.rules:
-            return target in pending
-        while pending and target not in seen:
-            seen.add(column := pending.pop())
-            sources = [rule.columns for rule in self.rules if column in rule.results]
-            pending += [j for one in sources for j in one if j not in seen]
-        return target in seen
+        return not self.downstream_of(target).isdisjoint(columns)
 
     def add(self, values: pd.Series, codec: Codec) -> int:
         """Add a helper, given its values in `rows`, and return its number."""
-        self.positions[len(self.codecs)] = codec.encode(values)
+        factors = Factors.of(values)
+        self.positions[len(self.codecs)] = _encode(codec, factors)
         self.codecs.append(codec)
         self.values.append(values)
-        self._add_codes([values])
+        self._factors.append(factors)
+        self.codes = np.vstack([self.codes, factors.renumbered()])
         return len(self.codecs) - 1
 
     def add_whole(self, column: Column) -> int:
@@ -126,4 +116,8 @@ class Draft:
 
     def recode(self, column: int, codec: Codec) -> None:
         """Only before any rule refers to the column's segments."""
-        self.codecs[column], self.positions[column] = codec, codec.encode(self.values[column])
+        self.codecs[column], self.positions[column] = codec, _encode(codec, self._factors[column])
+
+
+def _encode(codec: Codec, factors: Factors) -> np.ndarray:
+    return factors.spread(codec.encode(factors.distinct), 0.5 if codec.has_null else np.nan)

@@ -22,9 +22,10 @@ _FINEST_STEP = 5e-7
 NO_CAPS = (-np.inf, np.inf)
 
 
-def columns_in(expression: str) -> list[int]:
+@lru_cache(4096)
+def columns_in(expression: str) -> tuple[int, ...]:
     """An expression names model column 3 as `c3`."""
-    return list(dict.fromkeys(map(int, _COLUMN.findall(expression))))
+    return tuple(dict.fromkeys(map(int, _COLUMN.findall(expression))))
 
 
 @lru_cache(4096)
@@ -61,8 +62,8 @@ class Formula(Rule):
     def columns(self) -> Sequence[int]:
         return list(self.codecs)
 
-    @cached_property
-    def _inputs(self) -> list[int]:
+    @property
+    def _inputs(self) -> tuple[int, ...]:
         return columns_in(self.expression)
 
     @property

@@ -22,7 +22,7 @@ _EVIDENCE = 15.0
 _NEAREST = 5
 """Columns kept on each side of one. The others mostly follow from these, and all pairs would be too many."""
 
-_MAX_WORK = 2e8
+_MAX_WORK, _MOST_ROWS = 2e8, 20_000
 _SLIPS = 0.002
 _FIRST_ROWS = 64
 _COMMON_TIES = 0.02
@@ -80,25 +80,32 @@ def find_orders(draft: Draft) -> None:
 
 def _share_tied_if_ordered(amounts: np.ndarray, pair: tuple[int, int]) -> float | None:
     """None where a row breaks the order, or where the two ranges overlap too little for it to mean anything."""
-    both = amounts[list(pair)]
-    low, high = both[:, ~np.isnan(both).any(0)]
+    low, high = (amounts[place] for place in pair)
+    if not (is_shared := ~np.isnan(low - high)).all():
+        low, high = low[is_shared], high[is_shared]
     # So few exceptions could not be shown in any case.
     is_kept = np.count_nonzero(low > high) <= min(MIN_GROUP - 1, _SLIPS * len(low))
-    if is_kept and np.searchsorted(np.sort(high), np.sort(low)).sum() > _EVIDENCE * len(low):
+    if is_kept and _n_crossings(low, high) > _EVIDENCE * len(low):
         return float((low == high).mean())
     return None
 
 
+def _n_crossings(low: np.ndarray, high: np.ndarray) -> int:
+    """The pairs of any two rows that break the order."""
+    return int(np.sort(high[high < low.max()]).searchsorted(np.sort(low[low > high.min()])).sum())
+
+
 def _candidates(amounts: np.ndarray) -> Iterator[tuple[int, int]]:
     """Pairs (lesser, greater) of the rows of `amounts`: for each, the nearest that keep to one side at first."""
-    head = amounts[:, : max(int(_MAX_WORK / len(amounts) ** 2), _FIRST_ROWS)]
+    head = amounts[:, : int(np.clip(_MAX_WORK / len(amounts) ** 2, _FIRST_ROWS, _MOST_ROWS))]
     gaps = np.full((len(head), len(head)), np.inf)
     for lesser, values in enumerate(head):
         above = np.flatnonzero(~(head[:, :_FIRST_ROWS] < values[:_FIRST_ROWS]).any(1))
-        differences = head[above] - values
-        n_shared = np.count_nonzero(~np.isnan(differences), 1)
-        holds = ((differences < 0).sum(1) <= _SLIPS * n_shared) & (n_shared > 0) & (above != lesser)
-        gaps[lesser, above[holds]] = np.nansum(differences[holds], 1) / n_shared[holds]
+        for other in above[above != lesser]:
+            differences = head[other] - values
+            shared = differences[~np.isnan(differences)]
+            if len(shared) and np.count_nonzero(shared < 0) <= _SLIPS * len(shared):
+                gaps[lesser, other] = shared.sum() / len(shared)
     for column in range(len(gaps)):
         pairs = [(column, other) for other in np.argsort(gaps[column], kind="stable")[:_NEAREST].tolist()]
         pairs += [(other, column) for other in np.argsort(gaps[:, column], kind="stable")[:_NEAREST].tolist()]

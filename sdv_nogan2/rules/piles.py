@@ -1,11 +1,12 @@
 """Judge an expression by whether its remainder piles up, on units that had no say in proposing it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
+from sdv_nogan2.columns.order_statistics import quantile, spread
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.rules.formulas import evaluate
 from sdv_nogan2.rules.proposals import Proposal
@@ -41,6 +42,8 @@ class Target(NamedTuple):
     grid: float  # the usual distance between neighbouring values
     chances: np.ndarray  # of each row's value, with no rule
     units: Units
+    size: float  # of a typical amount
+    n_values: int
 
 
 class Piles(NamedTuple):
@@ -54,16 +57,18 @@ class Piles(NamedTuple):
         return len(self.remainders) == 1 and self.share == 1
 
 
-def densities(values: np.ndarray, steps: np.ndarray | float) -> np.ndarray:
+def densities(values: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """The chance of falling within a step of each value, by its nearest neighbours on either side."""
-    ordered = np.sort(values)
+    order, chances = values.argsort(), np.empty(len(values))
+    ordered, steps = values[order], steps[order]
     low, high = (
-        np.searchsorted(ordered, values - steps / 2),
-        np.searchsorted(ordered, values + steps / 2, "right"),
+        ordered.searchsorted(ordered - steps / 2),
+        ordered.searchsorted(ordered + steps / 2, "right") - 1,
     )
-    first, last = np.maximum(low - _NEIGHBOURS, 0), np.minimum(high - 1 + _NEIGHBOURS, len(values) - 1)
+    first, last = np.maximum(low - _NEIGHBOURS, 0), np.minimum(high + _NEIGHBOURS, len(values) - 1)
     smooth = (last - first) * steps / (ordered[last] - ordered[first] + steps)
-    return np.maximum(np.maximum(high - low - 1, smooth), 1e-12) / len(values)
+    chances[order] = np.maximum(np.maximum(high - low, smooth), 1e-12) / len(values)
+    return chances
 
 
 def remainder_chances(amounts: np.ndarray, base: np.ndarray, is_factor: bool, step: float) -> np.ndarray:
@@ -73,7 +78,7 @@ def remainder_chances(amounts: np.ndarray, base: np.ndarray, is_factor: bool, st
             (amounts / base, step / np.abs(base)) if is_factor else (amounts - base, np.full(len(base), step))
         )
     chances, rows = np.full(len(base), np.nan), np.isfinite(remainders)
-    if rows.sum() > 1:
+    if np.count_nonzero(rows) > 1:
         chances[rows] = densities(remainders[rows], steps[rows])
     return chances
 
@@ -81,25 +86,23 @@ def remainder_chances(amounts: np.ndarray, base: np.ndarray, is_factor: bool, st
 def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target) -> Piles:
     """A remainder with no exact pile still counts if it gathers in narrow peaks, as payments do near whole months."""
     piles, is_factor = _find_piles(proposal, base, inputs, target), proposal.is_factor
-    if np.nanmedian(np.abs(np.r_[target.amounts, 0])) < _FEWEST_STEPS * target.step:
+    if target.size < _FEWEST_STEPS * target.step:
         steps = base[np.isfinite(base)] / target.step
-        is_rounded = np.median(np.r_[np.abs(steps - np.rint(steps)), 0]) > _OFF_GRID
+        is_rounded = quantile(np.append(np.abs(steps - np.rint(steps)), 0), 0.5) > _OFF_GRID
         if (is_factor and piles.share < _ALL) or (is_rounded and piles.share < _NEARLY_ALL):
             return Piles([], 0.0)
     least = _ALL if len(inputs) > 2 else _NEARLY_ALL
     if proposal.is_fitted and (len(piles.remainders) != 1 or piles.share < least):
         return Piles([], 0.0)
-    if len(piles.remainders) > 1 and pd.Series(target.amounts).nunique() < _FEWEST_VALUES * len(
-        piles.remainders
-    ):
+    if len(piles.remainders) > 1 and target.n_values < _FEWEST_VALUES * len(piles.remainders):
         return Piles([], 0.0)  # so many constants would fit any codes
     if piles.is_exact:
         return piles
     # Rows that repeat each other, as a unit's often do, would make peaks of any remainder.
-    base = np.where(pd.Series(target.amounts + 1j * base).duplicated(), np.nan, base)
+    base = np.where(pd.Index(target.amounts + np.pi * base).duplicated(), np.nan, base)
     fine = remainder_chances(target.amounts, base, is_factor, target.step)
     rows = ~np.isnan(fine)
-    if rows.sum() < 8 * _NEIGHBOURS:
+    if (n_rows := np.count_nonzero(rows)) < 8 * _NEIGHBOURS:
         return piles
     gains = np.log(fine / target.chances)
     is_rest = rows & ~matches(
@@ -110,8 +113,12 @@ def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], t
         return piles
     if piles.share < _TELLING_SHARE:
         # A regression follows a smooth remainder just as well, and keeps the peaks of the column itself.
-        peaks, own = _peakedness(target, base, is_factor, rows), _peakedness(target, 0 * base, False, rows)
-        if not peaks - own > _PEAKED + 2 / np.sqrt(rows.sum()):
+        peaks = _peakedness(target, base, is_factor, fine)
+        if not peaks > _PEAKED:
+            return piles
+        none = np.where(rows, 0.0, np.nan)
+        own = _peakedness(target, none, False, remainder_chances(target.amounts, none, False, target.step))
+        if not peaks - own > _PEAKED + 2 / np.sqrt(n_rows):
             return piles
     return piles._replace(gain=max(piles.gain, float(gains[rows].sum() / len(rows))), is_whole=True)
 
@@ -124,58 +131,70 @@ def matches(
     return np.abs((base * remainders if is_factor else base + remainders) - amounts) <= tolerance
 
 
-def _peakedness(target: Target, base: np.ndarray, is_factor: bool, rows: np.ndarray) -> float:
+def _peakedness(target: Target, base: np.ndarray, is_factor: bool, chances: np.ndarray) -> float:
     """The nats for each row that are lost when the remainder's narrow peaks are blurred out."""
+    rows = ~np.isnan(chances)
     amounts, base = target.amounts[rows], base[rows]
     remainders = amounts / base if is_factor else amounts - base
-    blur = _BLUR * np.ptp(np.quantile(remainders, [0.25, 0.75]))
+    blur = _BLUR * spread(remainders, 0.25)
     blurred = remainders + np.random.default_rng(0).normal(0, blur, len(remainders))
     smooth = np.rint((blurred * base if is_factor else blurred + base) / target.step) * target.step
-    real, made = (remainder_chances(one, base, is_factor, target.step) for one in (amounts, smooth))
-    return float(np.log(real / made).mean())
+    return float(np.log(chances[rows] / remainder_chances(smooth, base, is_factor, target.step)).mean())
 
 
 def _find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target) -> Piles:
     """`base` is the expression's value. A pile must stand out from its neighbours, and need each of the inputs."""
     is_factor, amounts = proposal.is_factor, target.amounts
+    lows, highs = _ends(base, is_factor, target)
     tried = _common_remainders(base, is_factor, target)
-
-    def hits_of(bases: np.ndarray, remainders: np.ndarray, shift: float = 0) -> np.ndarray:
-        return matches(bases, remainders, is_factor, amounts + shift, target.tolerance)
-
-    hits, nearby = (
-        hits_of(base, tried),
-        np.mean([hits_of(base, tried, sign * target.grid).sum(1) for sign in (-1, 1)], axis=0),
+    tried = np.append(tried, _precise_rate(lows[0], highs[0])) if is_factor else tried
+    counts, below, above = (
+        low.searchsorted(tried, "right") - high.searchsorted(tried)
+        for low, high in zip(lows, highs, strict=True)
     )
-    places = np.flatnonzero(hits.sum(1) >= np.maximum(_STANDS_OUT * nearby, MIN_GROUP))
-    if not len(places):
+    nearby = np.maximum((below + above) / 2, 0.5)
+    stands_out = (counts >= np.maximum(_STANDS_OUT * nearby, MIN_GROUP)) & (
+        _nats(counts, nearby) >= _EVIDENCE
+    )
+    if not stands_out.any():
         return Piles([], 0.0)
+    places = np.flatnonzero(stands_out)[np.argsort(-counts[stands_out], kind="stable")]
     # Rows that match just as well with another row's input say nothing of that input.
     shuffled = [evaluate(proposal.expression, inputs | {j: np.roll(inputs[j], 7)}) for j in inputs]
-    by_chance = np.array([hits_of(one, tried[places]) for one in shuffled])
+    bases = np.array([base, *shuffled])
     is_open, gain = ~np.isnan(amounts), 0.0
     found: list[float] = []
     n_rows = int(is_open.sum())
-    for turn in np.argsort(-hits[places].sum(1), kind="stable"):
-        rows = hits[places[turn]] & is_open
-        count, chances = rows.sum(), (by_chance[:, turn] & is_open).sum(1)
-        chance = max(chances.min(), nearby[places[turn]], 0.5)
-        if count < max(_STANDS_OUT * chance, MIN_GROUP) or not found and count - chances.max() < MIN_GROUP:
+    for place in places[~pd.Index(tried[places]).duplicated()]:
+        hits = matches(bases, tried[place : place + 1], is_factor, amounts, target.tolerance) & is_open
+        rows, (count, *chances) = hits[0], map(np.count_nonzero, hits)
+        chance = max(min(chances), nearby[place])
+        if count < max(_STANDS_OUT * chance, MIN_GROUP) or not found and count - max(chances) < MIN_GROUP:
             continue
-        n_units, nats = (
-            len(set(target.units.of_rows[rows].tolist())),
-            count * np.log(count / chance) - count + chance,
-        )
+        n_units = np.count_nonzero(np.bincount(target.units.of_rows[rows]))
         if (
             n_units >= MIN_GROUP
-            and nats * n_units / count >= _EVIDENCE
-            and len(set(amounts[rows].tolist())) >= _FEWEST_VALUES
+            and _nats(count, chance) * n_units / count >= _EVIDENCE
+            and len(np.unique(amounts[rows])) >= _FEWEST_VALUES
         ):
-            found.append(float(f"{tried[places[turn]]:.9g}") + 0.0)
+            found.append(float(f"{tried[place]:.9g}") + 0.0)
             gain += np.log(count / n_rows / target.chances[rows]).sum()
             is_open &= ~rows
-    gain += xlogy(is_open.sum(), is_open.sum() / n_rows)
-    return Piles(found, float(gain / len(amounts)) if found else 0.0, share=1 - is_open.sum() / n_rows)
+    gain += xlogy(n_open := np.count_nonzero(is_open), n_open / n_rows)
+    return Piles(found, float(gain / len(amounts)) if found else 0.0, share=1 - n_open / n_rows)
+
+
+def _nats(count: Any, chance: Any) -> Any:
+    return xlogy(count, count / chance) - count + chance
+
+
+def _ends(base: np.ndarray, is_factor: bool, target: Target) -> tuple[np.ndarray, np.ndarray]:
+    """(3, rows), each sorted: the least and greatest remainders that give an amount, or its neighbour on each side."""
+    rows = ~np.isnan(base + target.amounts) & ((base != 0) | (not is_factor))
+    base, reach = base[rows], target.tolerance[rows]
+    amounts = target.amounts[rows] + np.array([[0], [-target.grid], [target.grid]])
+    middles, reach = (amounts / base, reach / np.abs(base)) if is_factor else (amounts - base, reach)
+    return np.sort(middles - reach), np.sort(middles + reach)
 
 
 def _common_remainders(base: np.ndarray, is_factor: bool, target: Target) -> np.ndarray:
@@ -190,20 +209,17 @@ def _common_remainders(base: np.ndarray, is_factor: bool, target: Target) -> np.
     for scale in (10, 100, 1000) if is_factor else (1,):
         values, counts = np.unique(np.rint(exact / units * scale) * units / scale, return_counts=True)
         common.append(
-            values[np.argsort(-counts, kind="stable")[: min(_MOST_TRIED, np.sum(counts >= MIN_GROUP))]]
+            values[counts >= MIN_GROUP][np.argsort(-counts[counts >= MIN_GROUP], kind="stable")][:_MOST_TRIED]
         )
-    return pd.unique(np.concatenate([*common, [_precise_rate(base, target)] if is_factor else []]))
+    return np.concatenate(common)
 
 
-def _precise_rate(base: np.ndarray, target: Target) -> float:
-    """The middle of the rates that suit the most rows, as a conversion between units needs more than four digits."""
-    with np.errstate(all="ignore"):
-        ends = np.sort([(target.amounts + sign * target.tolerance) / base for sign in (-1, 1)], axis=0)
-    lows, highs = np.sort(ends[:, np.isfinite(ends).all(0)])
-    n_closed = np.asarray(np.searchsorted(highs, lows))
+def _precise_rate(lows: np.ndarray, highs: np.ndarray) -> list[float]:
+    """The middle of the rates that suit nearly all rows, as a conversion between units needs more than four digits."""
+    if not len(lows) or lows[len(lows) // 2] > highs[len(lows) // 4]:
+        return []
+    n_closed = highs.searchsorted(lows)
     best = int(np.argmax(np.arange(len(lows)) - n_closed))
     return (
-        (lows[best] + highs[n_closed[best]]) / 2
-        if best - n_closed[best] >= _NEARLY_ALL * len(lows)
-        else np.nan
+        [(lows[best] + highs[n_closed[best]]) / 2] if best - n_closed[best] >= _NEARLY_ALL * len(lows) else []
     )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.extremes import protected_range
+from sdv_nogan2.columns.order_statistics import spread
 from sdv_nogan2.nogan2.counts.limits import Limits
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.labelling import label_columns
@@ -117,32 +118,34 @@ def _cluster(points: np.ndarray) -> bool:
 
 
 def _district(draft: Draft, points: np.ndarray, rows: np.ndarray) -> int | None:
-    spreads, scaled = {}, points[:, rows] / points[:, rows].std(1, keepdims=True)
+    spreads, own = {}, points[:, rows]
+    scaled = (own - own.mean(1, keepdims=True)) / own.std(1, keepdims=True)
     for column, codec in enumerate(draft.codecs[: draft.n_own]):
         if (
             isinstance(codec, CategoryCodec)
             and 1 < len(codec.counts) <= _MOST_CELLS
             and draft.may_compute(column)
         ):
-            groups = pd.DataFrame(scaled.T).groupby(draft.codes[column, rows])
-            spreads[column] = (
-                (groups.transform("mean") - scaled.T).pow(2).to_numpy().sum()
-                / 2
-                / (len(rows) - groups.ngroups + 1)
-            )
+            groups = draft.codes[column, rows]
+            sizes, sums = np.bincount(groups), np.array([np.bincount(groups, axis) for axis in scaled])
+            within = 2 * len(rows) - np.sum(sums**2 / np.maximum(sizes, 1))
+            spreads[column] = within / 2 / (len(rows) - np.count_nonzero(sizes) + 1)
     best = min(spreads, key=spreads.__getitem__, default=None)
     return best if best is not None and spreads[best] < _DISTRICT_SPREAD else None
 
 
 def _cells(points: np.ndarray, rows: np.ndarray, units: Units, least: int) -> Iterator[np.ndarray]:
     """A k-d tree (Bentley, 1975), which cuts the longer side at its widest gap near the middle."""
+    if len(rows) < 2 * least:
+        yield rows
+        return
     own = points[:, rows]
-    axis = int(np.ptp(np.quantile(own, [0.05, 0.95], axis=1), axis=0).argmax())
+    axis = int(spread(own[1], 0.05) > spread(own[0], 0.05))
     order = np.argsort(own[axis], kind="stable")
     edge = max(least, len(rows) // 4)
     gaps = np.diff(own[axis, order])[edge - 1 : len(rows) - edge]
     halves = np.split(rows[order], [edge + int(gaps.argmax())]) if gaps.any() else []
-    if not halves or min(len(np.unique(units.of_rows[half])) for half in halves) < least:
+    if not halves or min(len(units.take(half)) for half in halves) < least:
         yield rows
         return
     for half in halves:
@@ -160,10 +163,10 @@ def _add_place(draft: Draft, axes: list[int], points: np.ndarray, rows: np.ndarr
     for home in np.unique(districts[rows]):
         for members in _cells(points, rows[districts[rows] == home], draft.units, least):
             # Too few to hide among each other may be anywhere.
-            owners = members if len(draft.units.take(members)) >= 2 * MIN_GROUP else rows
-            low, high = np.array(
-                [protected_range(axis[owners], draft.units.take(owners)) for axis in points]
-            ).T
+            owners, units = members, draft.units.take(members)
+            if len(units) < 2 * MIN_GROUP:
+                owners, units = rows, draft.units.take(rows)
+            low, high = np.array([protected_range(axis[owners], units) for axis in points]).T
             cells[members] = len(boxes)
             boxes.append(np.array([low - _MARGIN * (high - low), high + _MARGIN * (high - low)]))
             homes.append(home)

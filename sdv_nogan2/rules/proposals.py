@@ -1,16 +1,19 @@
 """Guess, from a few hundred rows, the expressions that a number may follow. `arithmetic.py` judges them."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.columns.order_statistics import quantile
+from sdv_nogan2.compiled import kernel
 from sdv_nogan2.rules.formulas import evaluate
 
 _MOST_RELATED, _MOST_FACTORS = 16, 8
 _MOST_TERMS = 12
 _FUNCTIONS = ("log({})", "log(1 + {})", "log({}) / log(10)", "sqrt({})")
+_SYMBOLS = "+-*/"
 _PILE = 0.03
 """The share of rows by which a remainder must pile up more than it does against another row's inputs."""
 
@@ -43,51 +46,80 @@ def most_related(terms: Terms, correlations: np.ndarray) -> Terms:
 
 def from_functions(target: np.ndarray, terms: Terms, tolerance: float) -> Iterator[Proposal]:
     """Logarithms and roots. Each keeps its input's order, so only the most related terms are tried."""
-    for text, values in zip(terms.texts[:3], terms.values, strict=False):
-        for template in _FUNCTIONS:
-            if np.mean(np.abs(evaluate(template.format("c0"), {0: values}) - target) <= 4 * tolerance) > 0.3:
-                yield Proposal(template.format(text))
+    values = np.array([evaluate(template.format("c0"), {0: terms.values[:3]}) for template in _FUNCTIONS])
+    for term, function in np.argwhere(
+        0.3 * len(target) < (np.abs(values - target) <= 4 * tolerance).sum(2).T
+    ):
+        yield Proposal(_FUNCTIONS[function].format(terms.texts[term]))
 
 
 def from_piles(target: np.ndarray, terms: Terms, tolerance: float) -> Iterator[Proposal]:
     """Differences, ratios, sums and products that come out the same in many rows."""
-    texts, values = terms
-    first, second = np.triu_indices(min(len(texts), _MOST_FACTORS), 1)
-    bases = np.vstack([values, values[first] * values[second]])
-    names = [*texts, *(f"{texts[a]} * {texts[b]}" for a, b in zip(first, second, strict=True))]
-    bases = np.where(bases == 0, np.nan, bases)
-    with np.errstate(all="ignore"):
-        both = np.array([bases, np.roll(bases, 1, 1)])
-        ratios = np.rint(100 * np.log(np.abs(target / both)))
-        differences = np.rint((target - both[:, : len(texts)]) / (2 * tolerance))
-    for remainders, is_factor in ((differences, False), (ratios, True)):
+    texts, parts = terms.texts, np.where(terms.values == 0, np.nan, terms.values)
+    first, second = _pairs(min(len(texts), _MOST_FACTORS))
+    targets = np.array([target, np.roll(target, -1)])[:, None]
+    logs = 100 * np.log(np.abs(parts))
+    ratios = 100 * np.log(np.abs(targets)) - np.concatenate([logs, logs[first] + logs[second]])
+    for remainders, is_factor in (((targets - parts) / (2 * tolerance), False), (ratios, True)):
         excess = np.subtract(*_piled(remainders))
-        yield from (
-            Proposal(names[place], is_factor) for place in np.argsort(-excess)[:2] if excess[place] > _PILE
-        )
-    parts = bases[: len(texts)]
-    for symbol, operation in (("+", np.add), ("-", np.subtract), ("*", np.multiply), ("/", np.divide)):
-        sums = operation(parts[:, None], parts)
-        excess = np.subtract(
-            *(np.mean(np.abs(sums - one) <= tolerance, 2) for one in (target, np.roll(target, 1)))
-        )
-        np.fill_diagonal(excess, 0)
-        a, b = np.unravel_index(excess.argmax(), excess.shape)
+        for place in (place for place in np.argsort(-excess)[:2] if excess[place] > _PILE):
+            factors = [place] if (pair := place - len(texts)) < 0 else [first[pair], second[pair]]
+            yield Proposal(" * ".join(texts[factor] for factor in factors), is_factor)
+    own, by_chance = (count_results(parts, one, tolerance) for one in (target, np.roll(target, 1)))
+    for symbol, excess in zip(_SYMBOLS, (own - by_chance) / len(target), strict=True):
+        a, b = divmod(excess.argmax(), len(texts))
         if excess[a, b] > _PILE:
             yield Proposal(f"{texts[a]} {symbol} {texts[b]}")
 
 
+@cache
+def _pairs(n_terms: int) -> tuple[np.ndarray, ...]:
+    return np.triu_indices(n_terms, 1)
+
+
+@kernel
+def count_results(parts: np.ndarray, target: np.ndarray, tolerance: float) -> np.ndarray:
+    """(`_SYMBOLS`, parts, parts): the rows in which two different parts give the target. No part is zero."""
+    counts = np.zeros((4, len(parts), len(parts)), np.int64)
+    for a in range(len(parts)):
+        for b in range(len(parts)):
+            sums = differences = products = ratios = 0
+            for row in range(len(target) if a != b else 0):
+                left, right, result = parts[a, row], parts[b, row], target[row]
+                sums += abs(left + right - result) <= tolerance
+                differences += abs(left - right - result) <= tolerance
+                products += abs(left * right - result) <= tolerance
+                ratios += abs(left - result * right) <= tolerance * abs(right)
+            counts[0, a, b], counts[1, a, b] = sums, differences
+            counts[2, a, b], counts[3, a, b] = products, ratios
+    return counts
+
+
 def _piled(remainders: np.ndarray) -> np.ndarray:
-    """About the share of rows in the largest pile: the root of the chance that two rows agree."""
-    ordered, places = np.sort(remainders), np.arange(remainders.shape[-1])
-    starts = np.maximum.accumulate(np.where(ordered != np.roll(ordered, 1, -1), places, 0), -1)
-    return np.sqrt(2 * (places - starts).sum(-1)) / len(places)
+    """About the share of rows in the largest pile: the root of the chance that two rows round alike."""
+    *shape, n_rows = remainders.shape
+    ordered = np.rint(remainders).reshape(-1, n_rows)
+    ordered.sort()
+    return np.sqrt(2 * count_ties(ordered)).reshape(shape) / n_rows
+
+
+@kernel
+def count_ties(ordered: np.ndarray) -> np.ndarray:
+    """The pairs of equal entries in each sorted row."""
+    counts = np.zeros(len(ordered), np.int64)
+    for row in range(len(ordered)):
+        run = total = 0
+        for place in range(1, ordered.shape[1]):
+            run = (run + 1) * (ordered[row, place] == ordered[row, place - 1])
+            total += run
+        counts[row] = total
+    return counts
 
 
 def extended(base: np.ndarray, target: np.ndarray, terms: Terms, tolerance: float) -> str | None:
     """The term that, added or taken away, makes the remainder pile up most; if any helps."""
     changes = np.vstack([np.zeros(len(base)), terms.values, -terms.values])
-    piled = _piled(np.rint((target - base - changes) / (2 * tolerance)))
+    piled = _piled((target - base - changes) / (2 * tolerance))
     best = int(piled.argmax()) - 1
     return (
         f" {'+-'[best // len(terms.texts)]} {terms.texts[best % len(terms.texts)]}"
@@ -109,11 +141,9 @@ def from_regressions(
             yield from _sums(fit[0], fit[1], slack * fit[2], tolerance)
     with np.errstate(all="ignore"):
         logs = Terms(factors.texts, np.log(np.abs(factors.values)))
-        whole = 1 if np.nanmax(target) <= 1 else 100
+        whole = 1 if (most := np.nanmax(target)) <= 1 else 100
         for values, is_share in ((np.abs(target), False), (target / (whole - target), True)):
-            if (not is_share or np.nanmax(target) <= whole) and (
-                fit := _pursue(np.log(values), logs, None, 1e-9)
-            ):
+            if (not is_share or most <= whole) and (fit := _pursue(np.log(values), logs, None, 1e-9)):
                 chosen, powers = fit[0].texts, fit[1][1:]
                 if (
                     np.abs(powers - powers.round()).max() < 0.05
@@ -142,32 +172,36 @@ def _pursue(
     None unless the fit is close. The intercept comes first.
     """
     rows = np.isfinite(target)
-    texts, values = terms.take(np.flatnonzero(2 * np.isfinite(terms.values[:, rows]).sum(1) > rows.sum()))
-    target, values = target[rows], values[:, rows]
+    target, values = target[rows], terms.values[:, rows]
+    texts, values = Terms(terms.texts, values).take(
+        np.flatnonzero(2 * np.isfinite(values).sum(1) > len(target))
+    )
     if (
         len(target) < 2 * _MOST_TERMS
         or not texts
-        or not (spread := np.abs(target - np.median(target)).mean())
+        or not (spread := np.abs(target - quantile(target, 0.5)).mean())
     ):
         return None
     if factors is not None:
-        pairs = list(combinations(range(len(factors.texts)), 2))
-        parts = factors.values[:, rows]
-        texts = texts + [f"{factors.texts[a]} * {factors.texts[b]}" for a, b in pairs]
-        values = np.vstack([values, *(parts[a] * parts[b] for a, b in pairs)])
+        parts, (first, second) = factors.values[:, rows], _pairs(len(factors.texts))
+        texts += [f"{factors.texts[a]} * {factors.texts[b]}" for a, b in zip(first, second, strict=True)]
+        values = np.concatenate([values, parts[first] * parts[second]])
     values = np.where(np.isfinite(values), values, 0)
     kept = np.ones(len(target), bool)
     for turn in range(3):
-        chosen = _select(target[kept], values[:, kept], tolerance)
-        design = np.vstack([np.ones(len(target)), values[chosen]])
-        for _ in range(3):
-            scales = np.abs(design[:, kept]).max(1) + 1e-300
-            inverse = np.linalg.pinv(design[:, kept].T / scales) / scales[:, None]
-            errors = np.abs(target - (coefficients := inverse @ target[kept]) @ design)
-            kept = errors <= max(np.quantile(errors, _KEPT_ROWS), 2 * tolerance)
-        if not chosen or errors[kept].mean() > _CLOSE * spread * 3 ** (2 - turn):
+        if not (chosen := _select(target[kept], values[:, kept], tolerance)):
             return None
-        if errors[kept].mean() <= tolerance:
+        design = np.concatenate([np.ones((1, len(target))), values[chosen]])
+        for _ in range(3):
+            inverse = _inverse(design * kept)
+            coefficients = inverse @ target
+            # A second step wins back the digits that the normal equations lose.
+            coefficients += inverse @ (target - coefficients @ design)
+            errors = np.abs(target - coefficients @ design)
+            kept = errors <= max(quantile(errors, _KEPT_ROWS), 2 * tolerance)
+        if (error := errors[kept].mean()) > _CLOSE * spread * 3 ** (2 - turn):
+            return None
+        if error <= tolerance:
             break
         if factors is not None and turn == 0:
             # A price times its units may yet be multiplied by a discount.
@@ -178,7 +212,8 @@ def _pursue(
                 if text not in texts[term].split(" * ")
             ]
             texts = texts + [f"{texts[term]} * {factors.texts[j]}" for term, j in grown]
-            values = np.vstack([values, *(values[term] * np.nan_to_num(parts[j]) for term, j in grown)])
+            old, new = np.array(grown, np.intp).reshape(-1, 2).T
+            values = np.concatenate([values, values[old] * np.nan_to_num(parts)[new]])
     noise = max(np.sqrt(np.mean(errors[kept] ** 2)), tolerance / 2)
     return (
         Terms([texts[term] for term in chosen], design[1:]),
@@ -187,28 +222,43 @@ def _pursue(
     )
 
 
+def _inverse(design: np.ndarray) -> np.ndarray:
+    """(terms, rows): what turns a target into its least-squares coefficients."""
+    scales = np.abs(design).max(1, keepdims=True) + 1e-300
+    return _inverse_gram(scaled := design / scales) @ scaled / scales
+
+
+def _inverse_gram(values: np.ndarray) -> np.ndarray:
+    gram = values @ values.T
+    gram.flat[:: len(gram) + 1] += 1e-14 * gram.max()  # terms may repeat each other
+    return np.linalg.inv(gram)
+
+
 def _select(target: np.ndarray, values: np.ndarray, tolerance: float) -> list[int]:
     """Add the best term while that helps much, then drop those that later ones made needless."""
     centred, target = values - values.mean(1, keepdims=True), target - target.mean()
-    centred /= np.sqrt((centred**2).sum(1, keepdims=True)) + 1e-300
-    rest, left, enough = centred.copy(), target.copy(), len(target) * tolerance**2 / 2
+    centred /= np.sqrt(np.vecdot(centred, centred))[:, None] + 1e-300
+    # The squared norm of what each term has left, apart from the `directions` of the chosen ones.
+    norms, directions = np.vecdot(centred, centred), np.zeros((_MOST_TERMS, len(target)))
+    left, enough = target.copy(), len(target) * tolerance**2 / 2
     chosen: list[int] = []
-    while len(chosen) < _MOST_TERMS and left @ left > enough:
-        norms = (rest**2).sum(1)
-        gains = np.where(norms > 1e-12, (rest @ left) ** 2 / np.maximum(norms, 1e-12), 0)
+    while len(chosen) < _MOST_TERMS and (unexplained := left @ left) > enough:
+        gains = (centred @ left) ** 2 / np.where(norms > 1e-12, norms, np.inf)
         # Of terms that do equally well, the first is the simplest.
-        best = int(np.argmax(gains >= gains.max() * (1 - 1e-9)))
-        if gains[best] < 0.06 * (left @ left):
+        best = int((gains >= gains.max() * (1 - 1e-9)).argmax())
+        if gains[best] < 0.06 * unexplained:
             break
+        direction = centred[best] - directions @ centred[best] @ directions
+        direction -= directions @ direction @ directions
+        directions[len(chosen)] = direction = direction / np.sqrt(direction @ direction)
         chosen.append(best)
-        direction = rest[best] / np.sqrt(norms[best])
         left -= direction * (direction @ left)
-        rest -= np.outer(rest @ direction, direction)
+        norms -= (centred @ direction) ** 2
     while len(chosen) > 1:
-        inverse = np.linalg.pinv(centred[chosen] @ centred[chosen].T, 1e-14)
-        coefficients = inverse @ centred[chosen] @ target
-        losses = coefficients**2 / np.diag(inverse)
-        if losses.min() > 0.1 * max(np.sum((target - coefficients @ centred[chosen]) ** 2), enough):
+        inverse = _inverse_gram(own := centred[chosen])
+        coefficients = inverse @ (own @ target)
+        losses = coefficients**2 / inverse.diagonal()
+        if losses.min() > 0.1 * max(np.sum((target - coefficients @ own) ** 2), enough):
             break
         chosen.pop(int(losses.argmin()))
     return chosen

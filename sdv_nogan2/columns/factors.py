@@ -1,0 +1,45 @@
+"""A column as its distinct values, so that each is parsed, checked and looked up just once."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.errors import InputError
+
+
+class Factors(NamedTuple):
+    distinct: pd.Series  # in order of appearance, with the column's name and dtype, and no null
+    codes: np.ndarray  # each row's place in `distinct`; -1 for a null
+    null: Any = None  # how a column of objects spells its first null
+
+    @classmethod
+    def of(cls, column: "pd.Series | Factors") -> "Factors":
+        if isinstance(column, Factors):
+            return column
+        try:
+            codes = pd.factorize(values := column.array)[0]
+        except (TypeError, NotImplementedError) as error:
+            raise InputError(
+                f"Column {column.name!r} holds values such as {column.dropna().iloc[0]!r} that cannot be "
+                "categories. Convert them to text, or leave the column out."
+            ) from error
+        # Written backwards, each code is left with its first row. The null's is last.
+        firsts = np.full(codes.max(initial=-1) + 2, -1)
+        firsts[codes[::-1]] = np.arange(len(codes) - 1, -1, -1)
+        distinct = pd.Series(values.take(firsts[:-1]), dtype=column.dtype, name=column.name, copy=False)
+        return cls(
+            distinct, codes, values[firsts[-1]] if firsts[-1] >= 0 and column.dtype == object else None
+        )
+
+    def take(self, rows: np.ndarray) -> "Factors":
+        return self._replace(codes=self.codes[rows])
+
+    def spread(self, entries: np.ndarray, for_null: Any) -> np.ndarray:
+        """Each row's, from one entry for each distinct value."""
+        return np.append(entries, for_null)[self.codes]
+
+    def renumbered(self) -> np.ndarray:
+        """From 1 with no gaps among these rows, and 0 for a null."""
+        is_used = np.bincount(self.codes + 1, minlength=1)[1:] > 0
+        return self.spread(np.cumsum(is_used), 0).astype(np.int32)

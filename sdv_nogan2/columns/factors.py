@@ -18,14 +18,14 @@ class Factors(NamedTuple):
         if isinstance(column, Factors):
             return column
         try:
-            codes = pd.factorize(values := column.array)[0]
+            codes = pd.factorize(column.values)[0]
         except (TypeError, NotImplementedError) as error:
             raise InputError(
                 f"Column {column.name!r} holds values such as {column.dropna().iloc[0]!r} that cannot be "
                 "categories. Convert them to text, or leave the column out."
             ) from error
         # Written backwards, each code is left with its first row. The null's is last.
-        firsts = np.full(codes.max(initial=-1) + 2, -1)
+        values, firsts = column.array, np.full(codes.max(initial=-1) + 2, -1)
         firsts[codes[::-1]] = np.arange(len(codes) - 1, -1, -1)
         distinct = pd.Series(values.take(firsts[:-1]), dtype=column.dtype, name=column.name, copy=False)
         return cls(

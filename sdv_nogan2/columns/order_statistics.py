@@ -1,8 +1,10 @@
-"""Quantiles, ranks and searches by way of one plain sort, which is several times faster than the usual calls."""
+"""Quantiles, ranks, ties and searches by way of one plain sort, which is several times faster than the usual calls."""
 
 from typing import Literal
 
 import numpy as np
+
+from sdv_nogan2.compiled import kernel
 
 
 def quantile(values: np.ndarray, share: float) -> float:
@@ -33,3 +35,28 @@ def search(ordered: np.ndarray, points: np.ndarray, side: Literal["left", "right
     order, places = np.argsort(points), np.empty(len(points), np.intp)
     places[order] = ordered.searchsorted(points[order], side)
     return places
+
+
+def neighbours(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row that has the whole-number key of an earlier one, and the last such row before it."""
+    # NumPy sorts short integers by radix.
+    order = np.argsort(keys.astype(np.uint16) if len(keys) and np.ptp(keys) < 2**16 else keys, kind="stable")
+    places = np.flatnonzero(np.diff(keys[order]) == 0)
+    return order[places + 1], order[places]
+
+
+def count_ties(values: np.ndarray) -> np.ndarray:
+    """The pairs of equal floats along the last axis."""
+    return _count_runs(np.sort(values.reshape(-1, values.shape[-1]))).reshape(values.shape[:-1])
+
+
+@kernel
+def _count_runs(ordered: np.ndarray) -> np.ndarray:
+    counts = np.zeros(len(ordered), np.int64)
+    for row in range(len(ordered)):
+        run = total = 0
+        for place in range(1, ordered.shape[1]):
+            run = (run + 1) * (ordered[row, place] == ordered[row, place - 1])
+            total += run
+        counts[row] = total
+    return counts

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.columns.order_statistics import ranks
 from sdv_nogan2.nogan2.labelling import label_columns
 from sdv_nogan2.people.profile import Profile
@@ -44,16 +44,14 @@ class Sample:
         self.rows = (
             rows if len(rows) <= size else np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
         )
-        self.codes = np.empty((len(profiles), len(self.rows)), np.int32)
-        self.chances = np.ones(len(profiles))
+        factors = [profile.factors.take(self.rows) for profile in profiles]
+        self.codes = np.array([one.renumbered() - 1 for one in factors], np.int32).reshape(
+            len(factors), len(self.rows)
+        )
+        self.n_values, self.has_null = self.codes.max(1, initial=-1) + 1, (self.codes < 0).any(1)
+        self.chances = np.array([*map(collision_chance, self.codes)])
         """The probability that two rows agree, where neither is null."""
-        for place, profile in enumerate(profiles):
-            is_whole = profile.is_label or len(self.rows) == len(profile.values)
-            self.codes[place] = (
-                profile.codes[self.rows] if is_whole else Factors.of(profile.values.iloc[self.rows]).codes
-            )
-            self.chances[place] = collision_chance(self.codes[place])
-        self.amounts = cache(lambda column: profiles[column].amounts(self.rows))
+        self.amounts = cache(lambda column: factors[column].spread(profiles[column].amounts, np.nan))
 
     def fixed_by(self, groups: np.ndarray) -> list[int]:
         """The columns on which each group's first and last rows agree. A negative group is none."""
@@ -67,15 +65,20 @@ class Sample:
             members = [rows[:: len(rows) // (4 * _MANY_PAIRS) + 1] for rows in members]
             first = np.concatenate([rows[: len(rows) // 2] for rows in members])
             last = np.concatenate([rows[len(rows) - len(rows) // 2 :] for rows in members])
-        first, last = self.codes[:, first], self.codes[:, last]
+        first, last = self.codes.take(first, 1), self.codes.take(last, 1)
         present = (first >= 0) & (last >= 0)
         n_pairs, n_agreeing = present.sum(1), (present & (first == last)).sum(1)
-        chances = self.chances.copy()
-        for column in np.flatnonzero(n_agreeing > _FIXED * n_pairs) if len(pairs) >= _MANY_PAIRS else ():
-            # The groups that have pairs may be more alike than rows at large.
-            chances[column] = max(chances[column], collision_chance(first[column]))
-        is_usual = n_agreeing - n_pairs * chances >= _FIXED * n_pairs * (1 - chances)
-        return np.flatnonzero(is_usual & (-np.log(chances) * n_agreeing >= _EVIDENCE)).tolist()
+
+        def is_fixed(columns: Any, chances: Any) -> Any:
+            is_usual = n_agreeing[columns] >= n_pairs[columns] * (chances + _FIXED * (1 - chances))
+            return is_usual & (-np.log(chances) * n_agreeing[columns] >= _EVIDENCE)
+
+        # The groups that have pairs may be more alike than rows at large.
+        return [
+            column
+            for column in np.flatnonzero(is_fixed(slice(None), self.chances)).tolist()
+            if len(pairs) < _MANY_PAIRS or is_fixed(column, collision_chance(first[column]))
+        ]
 
     def facts_of(self, groups: np.ndarray, owners: Sequence[Profile], is_measure: bool = False) -> Facts:
         """What the `owners` fix, given every row's group. What merely rises with a measure is no fact about anyone."""
@@ -106,7 +109,7 @@ class Sample:
         """Sort out `columns`, which the groups fix. Of two that say the same, the finer is kept."""
         first, last = ends_of_groups(groups)
         rows = first[np.argsort(first == last, kind="stable")[:_MAX_GROUPS]]
-        n_values = {column: len(np.unique(self.codes[column, rows])) for column in columns}
+        n_values = {column: count_values(self.codes[column, rows]) for column in columns}
         is_fine = {
             column: self.profiles[column].is_quantity
             and not self.profiles[column].is_of_things
@@ -149,17 +152,24 @@ class Sample:
 
 def _is_function(keys: np.ndarray, codes: np.ndarray) -> bool:
     """Whether repeated keys nearly always come with the same code."""
-    sizes, n_codes = np.bincount(keys + 1), len(np.unique(codes))
-    n_keys = int(np.count_nonzero(sizes))
-    by_chance = (1 - collision_chance(codes + 1)) * np.clip(sizes - 1, 0, n_codes / 2).sum()
-    n_misses = label_columns(np.array([keys, codes])).max() + 1 - n_keys
-    return len(keys) - n_keys >= _MANY_PAIRS / 2 and n_misses <= (1 - _FIXED) * by_chance
+    sizes, n_keys = np.bincount(keys + 1), count_values(keys)
+    if len(keys) - n_keys < _MANY_PAIRS / 2:
+        return False
+    by_chance = (1 - collision_chance(codes + 1)) * np.clip(sizes - 1, 0, count_values(codes) / 2).sum()
+    n_pairs = len(pd.unique(keys.astype(np.int64) * (codes.max() + 2) + codes))
+    return n_pairs - n_keys <= (1 - _FIXED) * by_chance
+
+
+def count_values(codes: np.ndarray) -> int:
+    """The null, -1, is one of them."""
+    return int(np.count_nonzero(np.bincount(codes + 1)))
 
 
 def collision_chance(codes: np.ndarray) -> float:
     """The probability that two codes, neither negative, are the same."""
     counts = np.bincount(codes + 1, minlength=1)[1:]
-    return float((counts @ (counts - 1) + 1) / (counts.sum() * (counts.sum() - 1) + 1))
+    total = int(counts.sum())
+    return (int(counts @ counts) - total + 1) / (total * (total - 1) + 1)
 
 
 def typical_size(groups: np.ndarray) -> float:
@@ -171,7 +181,7 @@ def typical_size(groups: np.ndarray) -> float:
 def ends_of_groups(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row and the last row of each group."""
     first, last = np.full((2, groups.max(initial=-1) + 2), -1)
-    rows = np.arange(len(groups))
+    groups, rows = groups.astype(np.intp, copy=False), np.arange(len(groups))
     first[groups[::-1]], last[groups] = rows[::-1], rows
     is_used = last[:-1] >= 0
     return first[:-1][is_used], last[:-1][is_used]

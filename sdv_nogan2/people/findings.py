@@ -127,8 +127,7 @@ def _is_one_for_each(profile: Profile, people: Sequence[np.ndarray]) -> bool:
 
 def _can_be_made_up(profile: Profile) -> bool:
     """A date of birth or a salary may tell people apart, and is modelled all the same."""
-    rows = np.arange(len(profile.values))
-    return not profile.is_date and not (profile.is_quantity and (profile.amounts(rows) % 1 > 0).any())
+    return not profile.is_date and not (profile.is_quantity and (profile.amounts % 1 > 0).any())
 
 
 def column_names(argument: str, given: Any, columns: Collection[str]) -> list[str]:

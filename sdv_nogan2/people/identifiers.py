@@ -133,23 +133,24 @@ def _could_be_ids(profile: Profile, sample: Sample) -> bool:
     """Whole numbers that repeat, and are named as ids or spread evenly: serial numbers, or long random ones."""
     column = sample.profiles.index(profile)
     codes = sample.codes[column]
-    if not 2 <= codes.max() < np.count_nonzero(codes >= 0) - 1:
+    if not 3 <= (n_values := sample.n_values[column]) < np.count_nonzero(codes >= 0):
         return False
     amounts = sample.amounts(column)[codes >= 0]
-    if not np.isfinite(amounts).all() or (amounts % 1).any():
+    if (np.rint(amounts) != amounts).any() or np.isinf(amounts).any():
         return False
     counts = np.bincount(codes[codes >= 0])
     if profile.is_named_id or (profile.hint is Hint.PERSON and counts.max() <= 2 * counts.min()):
         return True
-    low, high, n_values = amounts.min(), amounts.max(), codes.max() + 1
+    low, high = amounts.min(), amounts.max()
     if (
         n_values < MIN_LEVELS / 2
         or any(start <= low and high <= end for start, end in _TIMES)
-        or np.mean(amounts % 5 == 0) > 0.5
+        or np.mean(np.rint(amounts / 5) * 5 == amounts) > 0.5
     ):
         return False
     # A measure is commonest in its middle, or at one end.
-    is_even = np.histogram(amounts - low, 5)[0].min() > 0.08 * len(amounts)
+    fifths = np.minimum((amounts - low) * 5 / ((high - low) or 1), 4).astype(np.intp)
+    is_even = np.bincount(fifths, minlength=5).min() > 0.08 * len(amounts)
     is_dense = n_values > 0.3 * (high - low)
     if profile.hint is Hint.PERSON:
         return bool(is_even or is_dense)

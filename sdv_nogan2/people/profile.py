@@ -54,13 +54,13 @@ class Profile:
             or (self.sdtype not in MODELLED_SDTYPES and self.description.get("pii", True))
         )
 
-    @property
+    @cached_property
     def is_quantity(self) -> bool:
         return self.sdtype in ("numerical", "datetime") or (
             self.is_label and self.as_quantity is not None and self.labels.dtype.kind not in "iu"
         )
 
-    @property
+    @cached_property
     def is_label(self) -> bool:
         return (
             not self.is_declared
@@ -77,17 +77,17 @@ class Profile:
         return quantity_description(self.labels) if len(self.labels) > 1 else None
 
     @cached_property
-    def _factors(self) -> Factors:
+    def factors(self) -> Factors:
         return Factors.of(self.values)
 
     @property
     def codes(self) -> np.ndarray:
         """Each row's place in `labels`; -1 for a null."""
-        return self._factors.codes
+        return self.factors.codes
 
     @cached_property
     def labels(self) -> pd.Index:
-        return pd.Index(np.asarray(self._factors.distinct), tupleize_cols=False)
+        return pd.Index(np.asarray(self.factors.distinct), tupleize_cols=False)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -136,13 +136,11 @@ class Profile:
     def is_blank(self) -> np.ndarray:
         """The labels of a personal column that stand for nobody, such as "guest" or 0."""
         is_blank = np.zeros(len(self.labels), bool)
-        largest: Any = (
-            np.argsort(-self.counts, kind="stable")[: 2 * MIN_GROUP] if self.counts.max(initial=0) > 1 else []
-        )
-        for place in largest:
-            text = examples_of(self.labels[[place]])[0]
+        largest = np.argsort(-self.counts, kind="stable")[: 2 * MIN_GROUP]
+        common = largest[self.counts[largest] >= MIN_GROUP]
+        for place, text in zip(common, examples_of(self.labels[common]), strict=True):
             stands_out = not text.isdecimal() or self.counts[place] > 3 * self.counts[largest[-1]]
-            is_blank[place] = self.counts[place] >= MIN_GROUP and stands_out and bool(_BLANK.fullmatch(text))
+            is_blank[place] = stands_out and bool(_BLANK.fullmatch(text))
         return is_blank
 
     @cached_property
@@ -151,28 +149,31 @@ class Profile:
         same = np.arange(len(self.labels))
         if self.look in (Look.FULL_NAME, Look.EMAIL, Look.USER_NAME) and self.counts.max(initial=0) > 1:
             same = pd.factorize(self.labels.astype(str).str.casefold().str.replace(" ", ""))[0]
-        return np.r_[np.where(self.is_blank, -1, same), -1][self.codes]
+        return self.factors.spread(np.where(self.is_blank, -1, same), -1)
 
-    def amounts(self, rows: np.ndarray) -> np.ndarray:
-        """A quantity's values as floats; NaN for a null, or for what validation will refuse."""
-        if self.is_date:
-            stamps = self._stamps(rows)
-            return (stamps - stamps.min()).dt.total_seconds().to_numpy(float, na_value=np.nan)
-        part = self.values.iloc[rows]
-        part = part.dt.total_seconds() if part.dtype.kind == "m" else pd.to_numeric(part, errors="coerce")
-        return part.to_numpy(float, na_value=np.nan)
+    @cached_property
+    def amounts(self) -> np.ndarray:
+        """A quantity's `labels` as floats; NaN for what validation will refuse."""
+        values = self._stamps - self._stamps.min() if self.is_date else self.factors.distinct
+        if values.dtype.kind not in "iuf":
+            values = (
+                values.dt.total_seconds()
+                if values.dtype.kind == "m"
+                else pd.to_numeric(values, errors="coerce")
+            )
+        return values.to_numpy(float, na_value=np.nan)
 
     def calendar_parts(self, rows: np.ndarray) -> list[np.ndarray]:
-        stamps = self._stamps(rows).dt
+        stamps = pd.DatetimeIndex(self._stamps.array.take(self.codes[rows], allow_fill=True))
         return [
             part.fillna(-1).to_numpy(int) for part in (stamps.month, stamps.day, stamps.weekday, stamps.hour)
         ]
 
-    def _stamps(self, rows: np.ndarray) -> pd.Series:
-        guessed = {} if self.values.dtype.kind == "M" else self.as_quantity or {}
-        return parse(
-            self.values.iloc[rows], self.description.get("datetime_format") or guessed.get("datetime_format")
-        )
+    @cached_property
+    def _stamps(self) -> pd.Series:
+        is_guessed = self.values.dtype.kind != "M" and not self.description.get("datetime_format")
+        description = self.as_quantity or {} if is_guessed else self.description
+        return parse(self.factors.distinct, description.get("datetime_format"))
 
     @property
     def is_date(self) -> bool:

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.hints import Hint
+from sdv_nogan2.columns.order_statistics import count_ties
 from sdv_nogan2.fingerprints import cell_fingerprints
 from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people.facts import Facts, Sample, collision_chance, ends_of_groups
+from sdv_nogan2.people.facts import Facts, Sample, collision_chance, count_values, ends_of_groups
 
 MIN_LEVELS = 20
 CROWD = 60
@@ -52,7 +53,7 @@ def find_twins(sample: Sample, usable: list[int]) -> Facts | None:
     hashes = cell_fingerprints(sample.codes)
     best, tried = None, set()
     for anchor, is_random in _anchors(sample, usable):
-        groups = sample.codes[anchor[0]] if len(anchor) == 1 else pd.factorize(hashes[anchor].sum(0))[0]
+        groups = sample.codes[anchor[0]] if len(anchor) == 1 else pd.factorize(_joint(hashes, anchor))[0]
         columns = sorted({*anchor, *set(sample.fixed_by(groups)).intersection(usable)})
         is_barren = len(columns) == len(anchor) and (is_random or len(anchor) == 1)
         if not is_barren and tuple(columns) not in tried:
@@ -61,6 +62,13 @@ def find_twins(sample: Sample, usable: list[int]) -> Facts | None:
             if facts and (best is None or len(facts.separate) > len(best.separate)):
                 best = facts
     return best
+
+
+def _joint(hashes: np.ndarray, columns: list[int]) -> np.ndarray:
+    total = np.zeros(hashes.shape[1], np.uint64)
+    for column in columns:
+        total += hashes[column]
+    return total
 
 
 def _anchors(sample: Sample, usable: list[int]) -> Iterator[tuple[list[int], bool]]:
@@ -80,7 +88,7 @@ def _anchors(sample: Sample, usable: list[int]) -> Iterator[tuple[list[int], boo
 def _is_sparse(sample: Sample, column: int) -> bool:
     """Many values, far apart. Ages, years or days that fill their range are each shared by strangers."""
     profile = sample.profiles[column]
-    if not profile.is_quantity or profile.is_of_things or sample.codes[column].max() < MIN_LEVELS / 2:
+    if not profile.is_quantity or profile.is_of_things or sample.n_values[column] <= MIN_LEVELS / 2:
         return False
     gaps = _gaps(sample.amounts(column))
     return len(gaps) > 0 and bool(np.mean(gaps < 1.2 * gaps.min()) < 0.5)
@@ -92,9 +100,10 @@ def _gaps(values: np.ndarray) -> np.ndarray:
 
 def _judge(sample: Sample, hashes: np.ndarray, columns: list[int]) -> Facts | None:
     """A *record* is a distinct combination of `columns`, and is *twinned* if several rows have it."""
-    groups = pd.factorize(hashes[columns].sum(0))[0]
+    groups = pd.factorize(_joint(hashes, columns))[0]
     records, last = ends_of_groups(groups)
-    is_twinned = (records != last) & is_telling(sample, columns)[records]
+    is_twinned = records != last
+    is_twinned[is_twinned] = is_telling(sample, columns, records[is_twinned])
     n_twinned = int(is_twinned.sum())
     # Leaving columns out only adds near misses, so most sets can be dismissed before they are sorted out.
     if (
@@ -112,7 +121,7 @@ def _judge(sample: Sample, hashes: np.ndarray, columns: list[int]) -> Facts | No
     # And the rows of one scheduled flight share its number.
     is_a_thing = facts.weight == len(facts.fine) and any(
         sample.profiles[column].hint is Hint.THING
-        and len(np.unique(sample.codes[column])) > max(len(records) / 20, 100)
+        and count_values(sample.codes[column]) > max(len(records) / 20, 100)
         for column in columns
     )
     if is_crowd or is_a_thing or _twins_are_ordinary(sample, columns, records, is_twinned):
@@ -131,7 +140,7 @@ def _judge(sample: Sample, hashes: np.ndarray, columns: list[int]) -> Facts | No
     recurs = np.mean(sizes >= MIN_GROUP) > 0.05 and np.median(sizes) <= _SMALL_GROUP
     is_sparse = bool(facts.fine) and _is_sparse(sample, facts.fine[0])
     # A route's distance follows from its two ends.
-    is_looked_up = len(np.unique(hashes[coarse][:, records].sum(0))) > 0.9 * len(records)
+    is_looked_up = len(pd.unique(_joint(hashes, coarse)[records])) > 0.9 * len(records)
     return (
         facts
         if is_sparse and not is_looked_up and (facts.weight >= 2 or recurs and bits >= _MIN_COARSE_BITS)
@@ -143,11 +152,11 @@ def _is_chance(
     sample: Sample, hashes: np.ndarray, columns: list[int], records: np.ndarray, n_twinned: int
 ) -> bool:
     """Whether the records that differ in just one column are so many that some were bound to agree in it too."""
-    total = hashes[columns][:, records].sum(0)
+    total = _joint(hashes, columns).take(records)
     for column in sorted(columns, key=lambda column: -sample.chances[column]):
-        chance = collision_chance(sample.codes[column, records] + 1)
-        sizes = np.bincount(pd.factorize(total - hashes[column, records])[0])
-        if sizes @ (sizes - 1) / 2 * min(_EXCESS * chance, _ISOLATION) > n_twinned:
+        chance = collision_chance(sample.codes[column].take(records) + 1)
+        n_near_misses = count_ties((total - hashes[column].take(records)).view(np.int64).astype(float))
+        if n_near_misses * min(_EXCESS * chance, _ISOLATION) > n_twinned:
             return True
     return False
 
@@ -181,17 +190,17 @@ def _underived(sample: Sample, columns: list[int], records: np.ndarray) -> list[
 def _count_close_pairs(sample: Sample, fine: list[int], records: np.ndarray) -> int:
     """Records within a few ticks of the next in every fine column. Points on a curve meet by chance as well."""
     values = np.array([sample.amounts(column)[records] for column in fine])
-    values = values[:, np.lexsort(values[::-1])]
+    values = values[:, np.lexsort(values[2::-1])]
     ticks = np.array([_gaps(one).min(initial=np.inf) for one in values])[:, None]
     steps = [np.abs(values[:, apart:] - values[:, :-apart]) / ticks for apart in (1, 2, 3)]
     return sum(int(np.count_nonzero((step < 3.5).all(0) & step.any(0))) for step in steps)
 
 
-def is_telling(sample: Sample, columns: list[int]) -> np.ndarray:
-    """Rows that hold something in a good part of `columns`. Strangers agree on nulls and zeros."""
-    is_blank = sample.codes[columns] < 0
+def is_telling(sample: Sample, columns: list[int], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """Whether each of the rows holds something in a good part of `columns`. Strangers agree on nulls and zeros."""
+    is_blank = sample.codes[:, rows][columns] < 0
     for blanks, column in zip(is_blank, columns, strict=True):
         if sample.profiles[column].sdtype == "numerical":
-            blanks |= sample.amounts(column) == 0
-    bits = np.log2([np.count_nonzero(np.bincount(sample.codes[column] + 1)) for column in columns])
+            blanks |= sample.amounts(column)[rows] == 0
+    bits = np.log2(sample.n_values[columns] + sample.has_null[columns])
     return bits @ ~is_blank > bits.sum() / 3

@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from sdv_nogan2.columns.hints import Hint
 from sdv_nogan2.made_up.name_lists import UNSPACED
@@ -18,6 +17,7 @@ _OPEN_SHARE, _OPEN_SHARE_OF_THINGS = 0.1, 0.5
 _MOSTLY_NEW = 0.3
 _MAX_LABELS, _ALIKE = 1000, 0.01
 _PROSE_WORDS, _PROSE_CHARACTERS = 3, 8
+_FULL_STOP = re.compile(r"[a-z]{4}[.!?]$|[。！？]$")
 _LONE_TO_PAIRED = 5
 """Among the labels of a fixed list, those held once are not many times as many as those held twice."""
 
@@ -40,23 +40,28 @@ def withheld_labels(profile: Profile, units: Units) -> np.ndarray:
     if profile.is_quantity or profile.values.dtype.kind != "O":
         return np.zeros(len(holders), bool)
     # Free text and names also come as a few entries among ordinary labels, as in an answer "Other: ...".
-    text = pd.Series(profile.labels[is_rare].astype(str))
-    is_prose = (text.str.count(r"\S+") >= _PROSE_WORDS) | (text.str.count(UNSPACED) >= _PROSE_CHARACTERS)
+    text = list(profile.labels[is_rare].astype(str))
+    is_prose = np.array([*map(_is_prose, text)])
     n_lone_prose, n_paired = (np.count_nonzero(is_prose & (holders[is_rare] == count)) for count in (1, 2))
     is_written = n_lone_prose >= _LONE_TO_PAIRED * (n_paired + 1)
     if not profile.is_of_things and (is_written or look_of(profile.labels[is_lone]) is Look.FULL_NAME):
         return is_rare
     withheld = np.zeros(len(holders), bool)
     if not profile.is_of_things:
-        withheld[is_rare] = text.str.contains(EMAIL) | is_prose & text.str.contains(
-            r"[a-z]{4}[.!?]$|[。！？]$"
-        )
+        withheld[is_rare] = [
+            bool(EMAIL.search(one) or _FULL_STOP.search(one) and _is_prose(one)) for one in text
+        ]
         # These stand out only where the shared labels are not of their kind, as districts named after people are.
         shared = as_text(profile.labels[~is_rare][:_MAX_LABELS])
         for is_telling in (_holds_a_number, holds_a_name):
-            if sum(map(is_telling, shared)) <= _ALIKE * len(shared):
-                withheld[is_rare] |= np.array([*map(is_telling, text)])
+            stands_out = np.array([*map(is_telling, text)])
+            if stands_out.any() and sum(map(is_telling, shared)) <= _ALIKE * len(shared):
+                withheld[is_rare] |= stands_out
     return withheld
+
+
+def _is_prose(label: str) -> bool:
+    return len(label.split()) >= _PROSE_WORDS or len(UNSPACED.findall(label)) >= _PROSE_CHARACTERS
 
 
 def _holds_a_number(label: str) -> bool:

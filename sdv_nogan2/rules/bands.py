@@ -85,25 +85,18 @@ def find_bands(draft: Draft, sources: Iterable[int]) -> None:
             (n_changes <= sizes) & (sizes <= _MOST_BANDS) & (n_changes > 0)
         ).tolist():
             if draft.may_compute(column) and not draft.depends_on([source], column):
-                _add_bands(draft, source, column, rows[np.argsort(amounts[rows], kind="stable")])
+                _add_bands(draft, source, column, rows[np.argsort(amounts[rows])])
 
 
 def _add_bands(draft: Draft, source: int, column: int, rows: np.ndarray) -> None:
     """`rows` are those with an amount, in its order."""
-    amounts, codes, segments = (
-        draft.amounts(source)[rows],
-        draft.codes[column, rows],
-        draft.positions[column] // 1,
-    )
+    amounts, codes = draft.amounts(source)[rows], draft.codes[column, rows]
     firsts, counts = np.flatnonzero(np.diff(codes)) + 1, np.bincount(codes)
-    holders, undated = draft.units.take(rows).count(codes), np.unique(np.delete(segments, rows))
-    is_split = len(firsts) >= np.count_nonzero(counts) or (amounts[firsts] == amounts[firsts - 1]).any()
-    n_units = len(draft.units.take(rows))
-    if (
-        is_split
-        or len(undated) > 1
-        or n_units * (1 - np.sum((counts / len(rows)) ** 2)) < len(firsts) + _EVIDENCE
-    ):
+    if len(firsts) >= np.count_nonzero(counts) or (amounts[firsts] == amounts[firsts - 1]).any():
+        return
+    units, segments = draft.units.take(rows), np.floor(draft.positions[column])
+    holders, undated = units.count(codes), np.unique(np.delete(segments, rows))
+    if len(undated) > 1 or len(units) * (1 - np.sum((counts / len(rows)) ** 2)) < len(firsts) + _EVIDENCE:
         return
     # A band of a few units would say where their values lie, and a range is no one value.
     if (

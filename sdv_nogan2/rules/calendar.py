@@ -9,11 +9,12 @@ from scipy.special import xlogy
 
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.numbers import NumberForm
+from sdv_nogan2.columns.order_statistics import neighbours, spread
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.lookups import Lookup
 
-_HEAD_ROWS = 3000
+_HEAD_ROWS, _FIRST_PAIRS = 3000, 64
 _EVIDENCE = 4.5
 """Standard deviations by which a chi-squared must exceed chance."""
 
@@ -24,12 +25,13 @@ _CYCLES = {"weekday": 7, "month": 730, "part of the month": 90}
 
 def parts_of(days: np.ndarray) -> dict[str, np.ndarray]:
     """Of whole days since 1970, from the coarsest part to the finest."""
-    dates = days.astype(np.int64).view("M8[D]")
-    months, weekdays = dates.astype("M8[M]"), (days.astype(np.int64) + 3) % 7
+    codes, distinct = pd.factorize(days.astype(np.int64))
+    dates = distinct.view("M8[D]")
+    months, weekdays = dates.astype("M8[M]"), (distinct + 3) % 7
     years, month = np.divmod(months.view(np.int64), 12)
     day, is_last = (dates - months).astype(np.int64) + 1, (dates + 1).astype("M8[M]") != months
     thursdays = dates - weekdays + 3
-    return {
+    parts = {
         "part of the month": np.select([day == 1, day == 15, is_last], [1, 2, 3], 0),
         "quarter": month // 3 + 1,
         "weekday": weekdays,
@@ -40,25 +42,24 @@ def parts_of(days: np.ndarray) -> dict[str, np.ndarray]:
         "year and month": months.view(np.int64),
         "day of the year": (dates - dates.astype("M8[Y]")).astype(np.int64) + 1,
     }
+    return {name: part[codes] for name, part in parts.items()}
 
 
 def _followers(draft: Draft, days: np.ndarray) -> Iterator[tuple[int, str]]:
     """The table's own columns that one part of these days determines, and that part."""
     rows = np.flatnonzero(~np.isnan(days))[:_HEAD_ROWS]
-    codes, found = draft.codes[: draft.n_own, rows], set()
+    codes, units, dates = draft.codes[: draft.n_own].take(rows, 1), draft.units.of_rows[rows], draft.dates
+    columns = [column for column in np.flatnonzero((codes > 0).all(1)).tolist() if column not in dates]
     for name, part in parts_of(days[rows]).items():
-        order = np.argsort(part, kind="stable")
-        is_repeat = np.diff(part[order]) == 0
-        is_repeat &= np.diff(draft.units.of_rows[rows][order]) != 0
-        differ = (np.diff(codes[:, order]) != 0)[:, is_repeat].any(1)
-        for column in np.flatnonzero(~differ & (codes > 0).all(1)).tolist():
-            n_others = len(rows) - np.bincount(codes[column]).max()
-            if (
-                column not in found
-                and min(is_repeat.sum(), 2 * n_others) >= _LEAST_REPEATS
-                and column not in draft.dates
-            ):
-                found.add(column)
+        later, earlier = neighbours(part)
+        later, earlier = (one[units[later] != units[earlier]] for one in (later, earlier))
+        may_follow = (codes[:, later[:_FIRST_PAIRS]] == codes[:, earlier[:_FIRST_PAIRS]]).all(1)
+        for column in [column for column in columns if may_follow[column] and len(later) >= _LEAST_REPEATS]:
+            own = codes[column]
+            if (own[later] == own[earlier]).all() and 2 * (
+                len(own) - np.bincount(own).max()
+            ) >= _LEAST_REPEATS:
+                columns.remove(column)
                 yield column, name
 
 
@@ -77,7 +78,7 @@ def find_calendar_rules(draft: Draft, column: int, is_drawn: bool) -> None:
         parts_of(days[present]),
         parts_of(codec.measure(np.arange(len(codec.low)) + codec.has_null + 0.5)),
     )
-    span = np.ptp(np.quantile(days[present], [0.05, 0.95]))
+    span = spread(days[present], 0.05)
     cycles = [name for name, least in _CYCLES.items() if is_drawn and span >= least]
     counts = codec.counts
     for name in cycles:
@@ -152,9 +153,9 @@ def _weights(
 
 def _bears_on_others(draft: Draft, present: np.ndarray, part: np.ndarray, column: int) -> bool:
     rows = np.flatnonzero(present)[: 4 * _HEAD_ROWS]
-    part = pd.factorize(part[: len(rows)])[0]
+    part, dates = pd.factorize(part[: len(rows)])[0], draft.dates
     for other, positions in draft.positions.items():
-        if other in draft.dates or other >= len(draft.columns) or part.max() == 0:
+        if other in dates or other >= len(draft.columns) or part.max() == 0:
             continue
         levels = draft.codecs[other].marginal.levels(positions[rows])
         groups = pd.factorize((levels * 6).astype(np.intp))[0]

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import xlogy
 
 from sdv_nogan2.columns.order_statistics import quantile, spread
@@ -85,21 +84,17 @@ def remainder_chances(amounts: np.ndarray, base: np.ndarray, is_factor: bool, st
 
 def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target) -> Piles:
     """A remainder with no exact pile still counts if it gathers in narrow peaks, as payments do near whole months."""
-    piles, is_factor = _find_piles(proposal, base, inputs, target), proposal.is_factor
-    if target.size < _FEWEST_STEPS * target.step:
-        steps = base[np.isfinite(base)] / target.step
-        is_rounded = quantile(np.append(np.abs(steps - np.rint(steps)), 0), 0.5) > _OFF_GRID
-        if (is_factor and piles.share < _ALL) or (is_rounded and piles.share < _NEARLY_ALL):
-            return Piles([], 0.0)
-    least = _ALL if len(inputs) > 2 else _NEARLY_ALL
-    if proposal.is_fitted and (len(piles.remainders) != 1 or piles.share < least):
+    least, is_factor = _least_share(proposal, base, len(inputs), target), proposal.is_factor
+    piles = _find_piles(proposal, base, inputs, target, least)
+    if piles.share < least or proposal.is_fitted and len(piles.remainders) != 1:
         return Piles([], 0.0)
     if len(piles.remainders) > 1 and target.n_values < _FEWEST_VALUES * len(piles.remainders):
         return Piles([], 0.0)  # so many constants would fit any codes
     if piles.is_exact:
         return piles
     # Rows that repeat each other, as a unit's often do, would make peaks of any remainder.
-    base = np.where(pd.Index(target.amounts + np.pi * base).duplicated(), np.nan, base)
+    order, base = (pairs := target.amounts + np.pi * base).argsort(), base.copy()
+    base[order[1:][np.diff(pairs[order]) == 0]] = np.nan
     fine = remainder_chances(target.amounts, base, is_factor, target.step)
     rows = ~np.isnan(fine)
     if (n_rows := np.count_nonzero(rows)) < 8 * _NEIGHBOURS:
@@ -123,6 +118,16 @@ def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], t
     return piles._replace(gain=max(piles.gain, float(gains[rows].sum() / len(rows))), is_whole=True)
 
 
+def _least_share(proposal: Proposal, base: np.ndarray, n_inputs: int, target: Target) -> float:
+    """Of the rows, that must lie in piles."""
+    is_small = target.size < _FEWEST_STEPS * target.step
+    if is_small and proposal.is_factor or proposal.is_fitted and n_inputs > 2:
+        return _ALL
+    steps = base[np.isfinite(base)] / target.step
+    is_rounded = is_small and quantile(np.append(np.abs(steps - np.rint(steps)), 0), 0.5) > _OFF_GRID
+    return _NEARLY_ALL if proposal.is_fitted or is_rounded else 0.0
+
+
 def matches(
     base: np.ndarray, remainders: np.ndarray, is_factor: bool, amounts: np.ndarray, tolerance: np.ndarray
 ) -> np.ndarray:
@@ -142,7 +147,9 @@ def _peakedness(target: Target, base: np.ndarray, is_factor: bool, chances: np.n
     return float(np.log(chances[rows] / remainder_chances(smooth, base, is_factor, target.step)).mean())
 
 
-def _find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target) -> Piles:
+def _find_piles(
+    proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], target: Target, least: float
+) -> Piles:
     """`base` is the expression's value. A pile must stand out from its neighbours, and need each of the inputs."""
     is_factor, amounts = proposal.is_factor, target.amounts
     lows, highs = _ends(base, is_factor, target)
@@ -156,7 +163,7 @@ def _find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarr
     stands_out = (counts >= np.maximum(_STANDS_OUT * nearby, MIN_GROUP)) & (
         _nats(counts, nearby) >= _EVIDENCE
     )
-    if not stands_out.any():
+    if counts[stands_out].sum() < max(least * lows.shape[1], 1):
         return Piles([], 0.0)
     places = np.flatnonzero(stands_out)[np.argsort(-counts[stands_out], kind="stable")]
     # Rows that match just as well with another row's input say nothing of that input.
@@ -165,8 +172,8 @@ def _find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarr
     is_open, gain = ~np.isnan(amounts), 0.0
     found: list[float] = []
     n_rows = int(is_open.sum())
-    for place in places[~pd.Index(tried[places]).duplicated()]:
-        hits = matches(bases, tried[place : place + 1], is_factor, amounts, target.tolerance) & is_open
+    for remainder, place in dict(zip(tried[places], places, strict=True)).items():
+        hits = matches(bases, np.array([remainder]), is_factor, amounts, target.tolerance) & is_open
         rows, (count, *chances) = hits[0], map(np.count_nonzero, hits)
         chance = max(min(chances), nearby[place])
         if count < max(_STANDS_OUT * chance, MIN_GROUP) or not found and count - max(chances) < MIN_GROUP:
@@ -177,7 +184,7 @@ def _find_piles(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarr
             and _nats(count, chance) * n_units / count >= _EVIDENCE
             and len(np.unique(amounts[rows])) >= _FEWEST_VALUES
         ):
-            found.append(float(f"{tried[place]:.9g}") + 0.0)
+            found.append(float(f"{remainder:.9g}") + 0.0)
             gain += np.log(count / n_rows / target.chances[rows]).sum()
             is_open &= ~rows
     gain += xlogy(n_open := np.count_nonzero(is_open), n_open / n_rows)
@@ -208,9 +215,8 @@ def _common_remainders(base: np.ndarray, is_factor: bool, target: Target) -> np.
     common = []
     for scale in (10, 100, 1000) if is_factor else (1,):
         values, counts = np.unique(np.rint(exact / units * scale) * units / scale, return_counts=True)
-        common.append(
-            values[counts >= MIN_GROUP][np.argsort(-counts[counts >= MIN_GROUP], kind="stable")][:_MOST_TRIED]
-        )
+        values, counts = values[counts >= MIN_GROUP], counts[counts >= MIN_GROUP]
+        common.append(values[np.argsort(-counts, kind="stable")[:_MOST_TRIED]])
     return np.concatenate(common)
 
 

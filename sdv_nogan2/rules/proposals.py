@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdv_nogan2.columns.order_statistics import quantile
+from sdv_nogan2.columns.order_statistics import count_ties, quantile
 from sdv_nogan2.compiled import kernel
 from sdv_nogan2.rules.formulas import evaluate
 
@@ -97,23 +97,7 @@ def count_results(parts: np.ndarray, target: np.ndarray, tolerance: float) -> np
 
 def _piled(remainders: np.ndarray) -> np.ndarray:
     """About the share of rows in the largest pile: the root of the chance that two rows round alike."""
-    *shape, n_rows = remainders.shape
-    ordered = np.rint(remainders).reshape(-1, n_rows)
-    ordered.sort()
-    return np.sqrt(2 * count_ties(ordered)).reshape(shape) / n_rows
-
-
-@kernel
-def count_ties(ordered: np.ndarray) -> np.ndarray:
-    """The pairs of equal entries in each sorted row."""
-    counts = np.zeros(len(ordered), np.int64)
-    for row in range(len(ordered)):
-        run = total = 0
-        for place in range(1, ordered.shape[1]):
-            run = (run + 1) * (ordered[row, place] == ordered[row, place - 1])
-            total += run
-        counts[row] = total
-    return counts
+    return np.sqrt(2 * count_ties(np.rint(remainders))) / remainders.shape[-1]
 
 
 def extended(base: np.ndarray, target: np.ndarray, terms: Terms, tolerance: float) -> str | None:

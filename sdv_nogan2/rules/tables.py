@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec
+from sdv_nogan2.columns.order_statistics import neighbours
 from sdv_nogan2.nogan2.counts.domains import Domains
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.labelling import label_columns
@@ -121,7 +122,7 @@ class TableLookup(Rule):
 
 def find_table_lookups(draft: Draft) -> None:
     codes, units = draft.codes[:, :_SEARCH_ROWS], draft.units.of_rows[:_SEARCH_ROWS]
-    sizes = codes.max(1, initial=0)
+    sizes, by_row = codes.max(1, initial=0), codes.T.astype(np.min_scalar_type(codes.max(initial=0)), "C")
     chances = np.array([np.sum((np.bincount(row) / len(row)) ** 2) for row in codes])
     is_key = np.array([not codec.marginal.is_range.any() for codec in draft.codecs], bool)
     is_key[len(draft.columns) :] = False
@@ -130,20 +131,20 @@ def find_table_lookups(draft: Draft) -> None:
     for key in [
         j for j in np.argsort(-sizes, kind="stable").tolist() if is_key[j] and sizes[j] >= _FEWEST_KEYS
     ][:_MOST_KEYS]:
-        order = np.argsort(codes[key], kind="stable")
-        are_alike = (
-            (np.diff(codes[key, order]) == 0) & (np.diff(units[order]) != 0) & (codes[key, order[1:]] > 0)
-        )
-        agree = (np.diff(codes[:, order]) == 0)[:, are_alike].astype(np.float32)
-        alone = (agree.sum(1) / max(agree.shape[1], 1) - chances) / (1 - chances + 1e-9)
+        later, earlier = neighbours(codes[key])
+        are_alike = (units[later] != units[earlier]) & (codes[key, later] > 0)
+        later, earlier = later[are_alike], earlier[are_alike]
+        agree = (by_row[later] == by_row[earlier]).T.astype(np.float32)
+        n_agreeing = agree @ np.ones(len(later), np.float32)
+        alone = (n_agreeing / max(len(later), 1) - chances) / (1 - chances + 1e-9)
         for column in np.flatnonzero(
-            (alone > 0.05) & (chances < 0.5) & (agree.sum(1) >= _FEWEST_AGREEING)
+            (alone > 0.05) & (chances < 0.5) & (n_agreeing >= _FEWEST_AGREEING)
         ).tolist():
             if column == key or column not in wanted or not draft.may_compute(column):
                 continue
             # A value that very many rows have, such as 0 or a null, agrees under any keys.
             is_usual = np.bincount(codes[column]) > _USUAL_SHARE * codes.shape[1]
-            is_telling = ~is_usual[codes[column, order[1:]][are_alike]]
+            is_telling = ~is_usual[codes[column, later]]
             both, either = agree @ (agree[column] * is_telling), agree @ is_telling.astype(np.float32)
             paired = np.where(is_key & (both >= _FEWEST_AGREEING), (both + 1) / (either + 2), 0)
             paired[[key, column, *np.flatnonzero(sizes > sizes[key])]] = 0
@@ -160,7 +161,7 @@ def find_table_lookups(draft: Draft) -> None:
             )
             if (
                 second is not None
-                and 1 - paired[second] < (1 - agree[column].mean()) / _SECOND_KEY_GAIN
+                and 1 - paired[second] < (1 - n_agreeing[column] / len(later)) / _SECOND_KEY_GAIN
                 and sizes[column] >= _FEWEST_VALUES
             ):
                 found.append((paired[second], sizes[column], [key, second], column))
@@ -172,8 +173,8 @@ def find_table_lookups(draft: Draft) -> None:
 
 
 def _agreement(keys: np.ndarray, values: np.ndarray) -> float:
-    order = np.argsort(keys, kind="stable")
-    return float(np.r_[0, (np.diff(values[order]) == 0)[np.diff(keys[order]) == 0]].mean())
+    later, earlier = neighbours(keys)
+    return float(np.count_nonzero(values[later] == values[earlier]) / (len(later) + 1))
 
 
 def _add_table(draft: Draft, keys: list[int], column: int) -> None:

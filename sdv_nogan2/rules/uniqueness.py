@@ -18,7 +18,8 @@ from sdv_nogan2.rules.draft import Draft
 _EVIDENCE = 20.0
 """Repeats that independent columns would make."""
 
-_MOST_CANDIDATES, _FIRST_ROWS = 10, 1000
+_MOST_CANDIDATES, _FIRST_REPEATS = 10, 4
+_PLACE_VALUES = 2 ** np.array([0, 21, 42])
 _ROWS_FOR_A_VALUE = 2
 
 
@@ -87,8 +88,10 @@ class Unique(Rule):
         return segments + 0.5
 
 
-def _are_unique(codes: np.ndarray, sizes: np.ndarray) -> bool:
-    return bool(np.diff(np.sort(np.ravel_multi_index(tuple(codes), tuple(sizes + 1)))).all())
+def _are_unique(codes: np.ndarray) -> bool:
+    """Of at most three columns, whose codes then fit side by side in 63 bits."""
+    keys = np.sort(_PLACE_VALUES[: len(codes)] @ codes)
+    return bool((keys[1:] != keys[:-1]).all())
 
 
 def find_unique_columns(draft: Draft, wholes: dict[int, int]) -> list[int]:
@@ -106,10 +109,10 @@ def find_unique_columns(draft: Draft, wholes: dict[int, int]) -> list[int]:
     ][:_MOST_CANDIDATES]
     chances = {column: np.sum((np.bincount(codes[column]) / n_rows) ** 2) for column in candidates}
     for members in (list(one) for count in (2, 3) for one in combinations(candidates, count)):
-        n_repeats = n_rows**2 / 2 * np.prod([chances[j] for j in members])
-        if n_repeats < _EVIDENCE or not all(
-            _are_unique(codes[members, :n], sizes[members]) for n in (_FIRST_ROWS, n_rows)
-        ):
+        n_repeats = n_rows**2 / 2 * math.prod(chances[j] for j in members)
+        # Rows in which chance would make a few repeats dismiss most sets.
+        lengths = math.ceil(n_rows * (_FIRST_REPEATS / n_repeats) ** 0.5) + 1, n_rows
+        if n_repeats < _EVIDENCE or not all(_are_unique(codes[members, :n]) for n in lengths):
             continue
         codecs = [
             codec.tick_by_tick()

@@ -2,8 +2,9 @@
 
 import re
 import warnings
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, tzinfo
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import pandas as pd
@@ -69,13 +70,13 @@ def clock_times(column: pd.Series) -> pd.Series:
 def patterns_of(text: str) -> list[str]:
     """Every usual pattern that fits one value, the month first before the day first."""
 
-    def fitting(part: str, patterns: list[str]) -> list[str]:
-        return [pattern for pattern in patterns if _fits(part, pattern)]
+    def fitting(part: str, patterns: Iterable[str]) -> Iterator[str]:
+        return (pattern for pattern in patterns if _fits(part, pattern))
 
-    if clocks := fitting(text, [*_CLOCKS]):
+    if clocks := [*fitting(text, _CLOCKS)]:
         return clocks
     day = re.sub(f"{TIME_REGEX}$", "", text)
-    times = fitting(text[len(day) :], _TIME_PATTERNS)[:1]
+    times = islice(fitting(text[len(day) :], _TIME_PATTERNS), 1)
     return [*map("".join, product(fitting(day, _DAY_PATTERNS), times))]
 
 
@@ -109,6 +110,9 @@ def detect_compact_pattern(present: pd.Series) -> str | None:
 
 
 def _fits(text: str, pattern: str) -> bool:
+    # Trying a pattern compiles it, so first its marks are looked for.
+    if any(mark not in text for mark in "/.-:," if mark in pattern):
+        return False
     try:
         datetime.strptime(text, pattern)
     except ValueError:
@@ -128,7 +132,7 @@ def _to_datetime(column: pd.Series, pattern: str | None, utc: bool) -> pd.Series
     # A flag that drops the padding, as in %-d, means something only for writing.
     readable = pattern.replace("%-", "%").replace("%#", "%") if pattern else "mixed"
     stamps = pd.to_datetime(column, format=readable, errors="coerce", utc=utc)
-    if not (failed := (stamps.isna() & column.notna()).to_numpy()).any():
+    if not stamps.hasnans or not (failed := (stamps.isna() & column.notna()).to_numpy()).any():
         return stamps
     codes, values = pd.factorize(column[failed])
     distant = [_distant_date(value, readable) for value in values]

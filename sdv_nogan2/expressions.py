@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 from functools import reduce
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -106,51 +106,56 @@ def read(expression: str) -> ast.expr:
 
 def value_of(tree: ast.expr, column: Callable[[ast.expr], Any]) -> Any:
     """`column` gives the values of a node that names a column, and None for any other."""
+    return _Walker(column).walk(tree)
 
-    def number(node: ast.expr) -> Any:
-        value = walk(node)
+
+class _Walker(NamedTuple):
+    """Closures that called each other would hold on to the columns until the garbage collector ran."""
+
+    column: Callable[[ast.expr], Any]
+
+    def number(self, node: ast.expr) -> Any:
+        value = self.walk(node)
         return (
             value.astype("float64", copy=False) if isinstance(value, pd.Series | np.ndarray) else float(value)
         )
 
-    def walk(node: ast.expr) -> Any:
+    def walk(self, node: ast.expr) -> Any:
         match node:
             case ast.Constant(value):
                 return value
             case ast.List(items) | ast.Tuple(items):
-                return [walk(item) for item in items]
+                return [self.walk(item) for item in items]
             case ast.Attribute(ast.Name("np"), "inf") | ast.Name("inf"):
                 return np.inf
-            case ast.Name() | ast.Attribute() | ast.Subscript() if (values := column(node)) is not None:
+            case ast.Name() | ast.Attribute() | ast.Subscript() if (values := self.column(node)) is not None:
                 return values
             case ast.Compare(left, tests, others) if all(type(test) in _LOGIC_AND_ORDER for test in tests):
-                terms = [walk(term) for term in (left, *others)]
+                terms = [self.walk(term) for term in (left, *others)]
                 steps = zip(tests, terms, terms[1:], strict=False)
                 return reduce(operator.and_, (_LOGIC_AND_ORDER[type(test)](a, b) for test, a, b in steps))
             case ast.BoolOp(op, parts):
-                return reduce(_LOGIC_AND_ORDER[type(op)], map(condition, parts))
+                return reduce(_LOGIC_AND_ORDER[type(op)], map(self.condition, parts))
             case ast.BinOp(left, op, right) if type(op) in _LOGIC_AND_ORDER:
-                return _LOGIC_AND_ORDER[type(op)](condition(left), condition(right))
+                return _LOGIC_AND_ORDER[type(op)](self.condition(left), self.condition(right))
             case ast.UnaryOp(op, operand) if type(op) in _LOGIC_AND_ORDER:
-                return _LOGIC_AND_ORDER[type(op)](condition(operand))
+                return _LOGIC_AND_ORDER[type(op)](self.condition(operand))
             case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
-                return _ARITHMETIC[type(op)](number(left), number(right))
+                return _ARITHMETIC[type(op)](self.number(left), self.number(right))
             case ast.UnaryOp(op, operand) if type(op) in _ARITHMETIC:
-                return _ARITHMETIC[type(op)](number(operand))
+                return _ARITHMETIC[type(op)](self.number(operand))
             case ast.Call(ast.Name("sum"), [amount], []):
-                return number(amount)
+                return self.number(amount)
             case ast.Call(ast.Name(function), arguments, []) if function in _FUNCTIONS:
-                return _FUNCTIONS[function](*map(number, arguments))
+                return _FUNCTIONS[function](*map(self.number, arguments))
             case ast.IfExp(test, then, otherwise):
-                return np.where(condition(test), number(then), number(otherwise))
+                return np.where(self.condition(test), self.number(then), self.number(otherwise))
             case ast.Call(ast.Attribute(subject, method), arguments, []) if method in _METHODS:
-                return _METHODS[method](walk(subject), *map(walk, arguments))
+                return _METHODS[method](self.walk(subject), *map(self.walk, arguments))
         raise SyntaxError(f"`{ast.unparse(node)}` is not allowed")
 
-    def condition(node: ast.expr) -> Any:
+    def condition(self, node: ast.expr) -> Any:
         # In `a == 1 & b == 2`, & binds first and would quietly do arithmetic on bits.
-        if not pd.api.types.is_bool_dtype(value := walk(node)):
+        if not pd.api.types.is_bool_dtype(value := self.walk(node)):
             raise TypeError(f"`{ast.unparse(node)}` is no condition; put each comparison in brackets")
         return value
-
-    return walk(tree)

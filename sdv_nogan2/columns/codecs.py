@@ -77,7 +77,7 @@ class CategoryCodec:
     def _index(self) -> pd.Index:
         return pd.Index(self.labels[self.has_null :], dtype=object)
 
-    def encode(self, column: pd.Series, takes_any_label: bool = False) -> np.ndarray:
+    def encode(self, column: pd.Series | Factors, takes_any_label: bool = False) -> np.ndarray:
         """Positions; NaN for a null where training had none, and with `takes_any_label` for a new label."""
         factors = Factors.of(column)
         labels = _as_objects(factors.distinct)
@@ -108,8 +108,11 @@ class CategoryCodec:
     def decimals(self) -> int | None:
         return NumberForm.learn(pd.Series(self._amounts), rounding=True).decimals
 
-    def amounts(self, column: pd.Series) -> np.ndarray:
-        return pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float, na_value=np.nan)
+    def amounts(self, column: pd.Series | Factors) -> np.ndarray:
+        factors = Factors.of(column)
+        return factors.spread(
+            pd.to_numeric(_as_objects(factors.distinct), errors="coerce").astype(float), np.nan
+        )
 
     def measure(self, positions: np.ndarray) -> np.ndarray:
         return self._amounts[positions.astype(np.intp)]
@@ -309,19 +312,18 @@ class QuantityCodec:
         fractions = np.where(self._widths[index] > 0, across, through + 2 * np.sign(across))
         return index + self.has_null + np.clip(fractions, 0, 1)
 
-    def encode(self, column: pd.Series) -> np.ndarray:
+    def encode(self, column: pd.Series | Factors) -> np.ndarray:
         """Positions of the nearest values that the marginal holds; NaN for a null where training had none."""
-        present, values = _without_nulls(column)
-        positions = np.full(len(column), 0.5 if self.has_null else np.nan)
-        if len(self.low) and present.any():
-            positions[present] = self._nearest(self._read(values))
-        return positions
+        factors, for_null = Factors.of(column), 0.5 if self.has_null else np.nan
+        if not len(self.low) or factors.distinct.empty:
+            return np.full(len(factors.codes), for_null)
+        return factors.spread(self._nearest(self._read(factors.distinct)), for_null)
 
     def _nearest(self, ticks: np.ndarray) -> np.ndarray:
-        above = np.minimum(search(self.high, ticks), len(self.low) - 1)
-        below = np.maximum(above - 1, 0)
-        is_lower = _distance(ticks, self.high[below]) < _distance(self.low[above], ticks)
-        index = np.where(is_lower, below, above)
+        index = np.minimum(search(self.high, ticks), len(self.low) - 1)
+        if len(between := np.flatnonzero((ticks < self.low[index]) & (index > 0))):
+            strays, above = ticks[between], index[between]
+            index[between] -= _distance(strays, self.high[above - 1]) < _distance(self.low[above], strays)
         return index + self.has_null + np.clip(self._across(ticks, index, 0.5), 0, ALMOST_ONE)
 
     def _across(self, ticks: np.ndarray, index: np.ndarray, through: float) -> np.ndarray:
@@ -339,11 +341,10 @@ class QuantityCodec:
         assert self.endings is not None
         return np.array([self.endings.stretch(self.low), self.endings.stretch(self.high + 1)])
 
-    def amounts(self, column: pd.Series) -> np.ndarray:
+    def amounts(self, column: pd.Series | Factors) -> np.ndarray:
         """The values as plain numbers, or as days; NaN for a null."""
-        (present, values), amounts = _without_nulls(column), np.full(len(column), np.nan)
-        amounts[present] = self.form.amounts(self.form.read(values))
-        return amounts
+        factors = Factors.of(column)
+        return factors.spread(self.form.amounts(self.form.read(factors.distinct)), np.nan)
 
     def _steps(self, amounts: np.ndarray) -> np.ndarray:
         ticks = self.form.ticks(np.nan_to_num(amounts))
@@ -448,12 +449,6 @@ class QuantityCodec:
 
 def _as_objects(values: pd.Series) -> np.ndarray:
     return np.asarray(values.array.astype(object))
-
-
-def _without_nulls(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
-    """The rows that have a value, and those values."""
-    present = ~np.asarray(column.array.isna())
-    return present, column if present.all() else column[present]
 
 
 def _distance(to: np.ndarray, start: np.ndarray) -> np.ndarray:

@@ -41,8 +41,9 @@ class Endings:
         return np.hstack([np.zeros((len(sums), 1)), sums / sums[:, -1:] * self.weights.shape[1]])
 
     def _within(self, ticks: np.ndarray, bands: np.ndarray) -> np.ndarray:
-        endings = ticks % self.weights.shape[1]
-        return ticks - endings + self._below[bands, endings]
+        period = self.weights.shape[1]
+        turns = ticks // period * period  # NumPy divides by one number far faster than it takes a remainder
+        return turns + self._below.take(ticks - turns + bands * (period + 1))
 
     @cached_property
     def _shifts(self) -> np.ndarray:

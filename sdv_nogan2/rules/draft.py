@@ -47,7 +47,7 @@ class Draft:
 
         def fit(column: Column) -> tuple[Codec, Factors, np.ndarray]:
             codec = fit_codec(whole := Factors.of(column.values), column.description, units, formatting)
-            return codec, (factors := whole.take(rows)), _encode(codec, factors)
+            return codec, (factors := whole.take(rows)), codec.encode(factors)
 
         fitted = list(threaded_map(fit, columns, n_threads))
         self.codecs, self._factors = [one[0] for one in fitted], [one[1] for one in fitted]
@@ -77,8 +77,7 @@ class Draft:
 
     def amounts(self, column: int) -> np.ndarray:
         if column not in self._amounts:
-            factors = self._factors[column]
-            self._amounts[column] = factors.spread(self.codecs[column].amounts(factors.distinct), np.nan)
+            self._amounts[column] = self.codecs[column].amounts(self._factors[column])
         return self._amounts[column]
 
     def is_computed(self, column: int) -> bool:
@@ -102,7 +101,7 @@ class Draft:
     def add(self, values: pd.Series, codec: Codec) -> int:
         """Add a helper, given its values in `rows`, and return its number."""
         factors = Factors.of(values)
-        self.positions[len(self.codecs)] = _encode(codec, factors)
+        self.positions[len(self.codecs)] = codec.encode(factors)
         self.codecs.append(codec)
         self.values.append(values)
         self._factors.append(factors)
@@ -116,8 +115,4 @@ class Draft:
 
     def recode(self, column: int, codec: Codec) -> None:
         """Only before any rule refers to the column's segments."""
-        self.codecs[column], self.positions[column] = codec, _encode(codec, self._factors[column])
-
-
-def _encode(codec: Codec, factors: Factors) -> np.ndarray:
-    return factors.spread(codec.encode(factors.distinct), 0.5 if codec.has_null else np.nan)
+        self.codecs[column], self.positions[column] = codec, codec.encode(self._factors[column])

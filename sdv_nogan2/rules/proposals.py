@@ -23,6 +23,9 @@ _KEPT_ROWS = 0.8
 _CLOSE = 0.02
 """A regression is worth rounding into a formula once its typical error is this share of the column's spread."""
 
+_HOPELESS = 0.3
+"""The same share, if it is left once the worst rows are out, that no further trimming makes good."""
+
 
 class Proposal(NamedTuple):
     expression: str
@@ -57,15 +60,15 @@ def from_piles(target: np.ndarray, terms: Terms, tolerance: float) -> Iterator[P
     """Differences, ratios, sums and products that come out the same in many rows."""
     texts, parts = terms.texts, np.where(terms.values == 0, np.nan, terms.values)
     first, second = _pairs(min(len(texts), _MOST_FACTORS))
-    targets = np.array([target, np.roll(target, -1)])[:, None]
+    targets = np.array([target, np.roll(target, -1)])
     logs = 100 * np.log(np.abs(parts))
-    ratios = 100 * np.log(np.abs(targets)) - np.concatenate([logs, logs[first] + logs[second]])
-    for remainders, is_factor in (((targets - parts) / (2 * tolerance), False), (ratios, True)):
+    ratios = 100 * np.log(np.abs(targets[:, None])) - np.concatenate([logs, logs[first] + logs[second]])
+    for remainders, is_factor in (((targets[:, None] - parts) / (2 * tolerance), False), (ratios, True)):
         excess = np.subtract(*_piled(remainders))
         for place in (place for place in np.argsort(-excess)[:2] if excess[place] > _PILE):
             factors = [place] if (pair := place - len(texts)) < 0 else [first[pair], second[pair]]
             yield Proposal(" * ".join(texts[factor] for factor in factors), is_factor)
-    own, by_chance = (count_results(parts, one, tolerance) for one in (target, np.roll(target, 1)))
+    own, by_chance = (count_results(parts, one, tolerance) for one in targets)
     for symbol, excess in zip(_SYMBOLS, (own - by_chance) / len(target), strict=True):
         a, b = divmod(excess.argmax(), len(texts))
         if excess[a, b] > _PILE:
@@ -176,14 +179,17 @@ def _pursue(
         if not (chosen := _select(target[kept], values[:, kept], tolerance)):
             return None
         design = np.concatenate([np.ones((1, len(target))), values[chosen]])
-        for _ in range(3):
+        for trim in range(3):
             inverse = _inverse(design * kept)
             coefficients = inverse @ target
             # A second step wins back the digits that the normal equations lose.
             coefficients += inverse @ (target - coefficients @ design)
             errors = np.abs(target - coefficients @ design)
             kept = errors <= max(quantile(errors, _KEPT_ROWS), 2 * tolerance)
-        if (error := errors[kept].mean()) > _CLOSE * spread * 3 ** (2 - turn):
+            error = errors @ kept / np.count_nonzero(kept)
+            if trim and error > _HOPELESS * spread:
+                return None
+        if error > _CLOSE * spread * 3 ** (2 - turn):
             return None
         if error <= tolerance:
             break

@@ -47,14 +47,14 @@ class CategoryCodec:
     def fit(
         cls, column: pd.Series | Factors, ordered: bool = False, order: list[Any] | None = None
     ) -> "CategoryCodec":
-        distinct, codes, null = Factors.of(column)
-        name, dtype = distinct.name, distinct.dtype
+        factors = Factors.of(column)
+        distinct, name, dtype = factors.distinct, factors.distinct.name, factors.distinct.dtype
         if len(distinct) > MAX_CATEGORIES:
             raise InputError(
                 f"Column {name!r} has {len(distinct):,} categories; the limit is {MAX_CATEGORIES:,}. "
                 "Give it the sdtype 'id' or a PII sdtype, or leave it out."
             )
-        counts = np.bincount(codes + 1, minlength=1).astype(float)
+        counts = np.bincount(factors.codes + 1, minlength=1).astype(float)
         labels = _as_objects(distinct)
         if infer_dtype(labels) in ("integer", "floating", "mixed-integer-float"):
             rank = np.argsort(labels)
@@ -64,7 +64,9 @@ class CategoryCodec:
             rank = np.argsort(np.array([*map(str, labels)], object))
         labels, counts = labels[rank], np.append(counts[0], counts[1:][rank])
         if counts[0]:
-            return cls(str(name), dtype, np.r_[np.array([null], object), labels], counts, True, ordered)
+            return cls(
+                str(name), dtype, np.r_[np.array([factors.null], object), labels], counts, True, ordered
+            )
         return cls(str(name), dtype, labels, counts[1:], False, ordered)
 
     @cached_property
@@ -173,20 +175,20 @@ class QuantityCodec:
     def fit(
         cls, column: pd.Series | Factors, form: NumberForm | DateForm, units: Units, formatting: Formatting
     ) -> "QuantityCodec":
-        distinct, codes, _ = Factors.of(column)
-        present = codes >= 0
-        holders = units if present.all() else units.take(present)
+        factors = Factors.of(column)
+        origin, step, ticks = _on_grid(factors, form)
+        holders = units if len(ticks) == len(factors.codes) else units.take(factors.codes >= 0)
         if len(holders) < (3 if len(units) >= 2 * MIN_GROUP else min(len(units), 2)):
             # One or two units' numbers among many nulls could only be given back as they are.
-            distinct, present[:] = distinct.iloc[:0], False
-        origin, step, ticks = _on_grid(form.read(distinct), form.step)
-        ticks = ticks[codes[present]]
+            origin, step, ticks = 0, 1, ticks[:0]
         segments = protected_segments(ticks, holders, formatting.strictness)
         if not formatting.within_range and len(ticks):
             floor, ceiling = (limit / step for limit in form.limits)
             is_size = isinstance(form, NumberForm) and ticks.min() >= 0
             segments = with_tails(segments, 0 if is_size else floor + 1, ceiling - 1)
-        codec = cls(str(distinct.name), form, origin, step, *segments, len(codes) - len(ticks))
+        codec = cls(
+            str(factors.distinct.name), form, origin, step, *segments, len(factors.codes) - len(ticks)
+        )
         return codec._with_real_endings(ticks, holders, formatting.strictness) if len(ticks) else codec
 
     def _with_real_endings(self, ticks: np.ndarray, holders: Units, strictness: float) -> "QuantityCodec":
@@ -223,7 +225,7 @@ class QuantityCodec:
             return self.counts
         low, high, reach = self.low[is_smooth], self.high[is_smooth] + 1, endings.weights.shape[1] // 2
         sizes = np.array([endings.stretch(high) - endings.stretch(low), high - low])
-        below = np.c_[[0, 0], np.cumsum(sizes, 1)]
+        below = np.concatenate(([[0], [0]], sizes.cumsum(1)), 1)
         nearby = (
             below[:, np.searchsorted(low, high + reach)]
             - below[:, np.searchsorted(high, low - reach, "right")]
@@ -259,10 +261,9 @@ class QuantityCodec:
     @classmethod
     def exact(cls, column: pd.Series | Factors, form: NumberForm | DateForm) -> "QuantityCodec":
         """Keeps every value, so it is only for those that are public, made up or shared by many."""
-        distinct, codes, _ = Factors.of(column)
-        origin, step, ticks = _on_grid(form.read(distinct), form.step)
-        ticks = ticks[codes[codes >= 0]]
-        return cls(str(distinct.name), form, origin, step, *exact_segments(ticks), len(codes) - len(ticks))
+        origin, step, ticks = _on_grid(factors := Factors.of(column), form)
+        n_nulls = len(factors.codes) - len(ticks)
+        return cls(str(factors.distinct.name), form, origin, step, *exact_segments(ticks), n_nulls)
 
     @property
     def is_number(self) -> bool:
@@ -295,14 +296,13 @@ class QuantityCodec:
         is_range = self.high > self.low
         low = starts - is_range * self._tick / 2
         unit = self.step / 10.0 ** (self.form.decimals or 0) if isinstance(self.form, NumberForm) else 1
-        null = np.full(int(self.has_null), np.nan)
-        counts = np.r_[[self.n_nulls] * self.has_null, self.counts]
+        null = [np.nan] * self.has_null
+        counts = np.append([self.n_nulls] * self.has_null, self.counts)
         return Marginal(
-            np.r_[null, low * unit], np.r_[null, (low + is_range * self._widths) * unit], counts, True
+            np.append(null, low * unit), np.append(null, (low + is_range * self._widths) * unit), counts, True
         )
 
-    def _read(self, column: pd.Series) -> np.ndarray:
-        ticks = self.form.read(column)
+    def _in_steps(self, ticks: np.ndarray) -> np.ndarray:
         return (ticks - self.origin) // self.step if self.step > 1 else ticks
 
     def _locate(self, ticks: np.ndarray, through: float) -> np.ndarray:
@@ -317,7 +317,7 @@ class QuantityCodec:
         factors, for_null = Factors.of(column), 0.5 if self.has_null else np.nan
         if not len(self.low) or factors.distinct.empty:
             return np.full(len(factors.codes), for_null)
-        return factors.spread(self._nearest(self._read(factors.distinct)), for_null)
+        return factors.spread(self._nearest(self._in_steps(factors.ticks(self.form))), for_null)
 
     def _nearest(self, ticks: np.ndarray) -> np.ndarray:
         index = np.minimum(search(self.high, ticks), len(self.low) - 1)
@@ -344,7 +344,7 @@ class QuantityCodec:
     def amounts(self, column: pd.Series | Factors) -> np.ndarray:
         """The values as plain numbers, or as days; NaN for a null."""
         factors = Factors.of(column)
-        return factors.spread(self.form.amounts(self.form.read(factors.distinct)), np.nan)
+        return factors.spread(self.form.amounts(factors.ticks(self.form)), np.nan)
 
     def _steps(self, amounts: np.ndarray) -> np.ndarray:
         ticks = self.form.ticks(np.nan_to_num(amounts))
@@ -375,7 +375,7 @@ class QuantityCodec:
     @cached_property
     def extent(self) -> tuple[float, float]:
         """The least and greatest amounts."""
-        low, high = self.form.amounts(np.r_[self.low[0], self.high[-1]] * self.step + self.origin)
+        low, high = self.form.amounts(np.array([self.low[0], self.high[-1]]) * self.step + self.origin)
         return low, high
 
     def bound(self, interval: pd.Interval) -> tuple[float, float]:
@@ -390,7 +390,7 @@ class QuantityCodec:
             if end in (-np.inf, pd.Timestamp.min, np.inf, pd.Timestamp.max):
                 limits.append(self.has_null + is_upper * len(self.low))
                 continue
-            tick = self._read(pd.Series([end], name=self.name))
+            tick = self._in_steps(self.form.read(pd.Series([end], name=self.name)))
             # The tick nearest to an end may lie on either side of it.
             is_inside = self._compare(tick, end) * (1 - 2 * is_upper) + is_closed / 2 > 0
             limits.append(self._locate(tick, float(is_inside == is_upper))[0])
@@ -457,12 +457,13 @@ def _distance(to: np.ndarray, start: np.ndarray) -> np.ndarray:
     return np.where(np.abs(rough) < 2.0**62, to - start, rough)
 
 
-def _on_grid(ticks: np.ndarray, known_step: int) -> tuple[int, int, np.ndarray]:
-    """An origin and a step that these distinct ticks share, and the ticks counted in those steps."""
+def _on_grid(factors: Factors, form: NumberForm | DateForm) -> tuple[int, int, np.ndarray]:
+    """An origin and a step that all ticks share, and the rows that are not null, counted in those steps."""
+    ticks, codes = factors.ticks(form), factors.codes[factors.codes >= 0]
     if ticks.dtype.kind != "i" or not len(ticks) or int(ticks.max()) - int(ticks.min()) >= 2**62:
-        return 0, 1, ticks
-    step = max(_common_step(ticks), known_step)
-    return int(ticks[0]) % step, step, ticks // step if step > 1 else ticks
+        return 0, 1, ticks[codes]
+    step = max(_common_step(ticks), form.step)
+    return int(ticks[0]) % step, step, (ticks // step)[codes]
 
 
 def _common_step(ticks: np.ndarray) -> int:

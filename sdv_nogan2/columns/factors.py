@@ -1,17 +1,22 @@
 """A column as its distinct values, so that each is parsed, checked and looked up just once."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.errors import InputError
 
 
-class Factors(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Factors:
     distinct: pd.Series  # in order of appearance, with the column's name and dtype, and no null
     codes: np.ndarray  # each row's place in `distinct`; -1 for a null
     null: Any = None  # how a column of objects spells its first null
+    _ticks: dict[Any, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(cls, column: "pd.Series | Factors") -> "Factors":
@@ -33,13 +38,20 @@ class Factors(NamedTuple):
         )
 
     def take(self, rows: np.ndarray) -> "Factors":
-        return self._replace(codes=self.codes[rows])
+        return replace(self, codes=self.codes[rows])
+
+    def ticks(self, form: NumberForm | DateForm) -> np.ndarray:
+        """Of each distinct value."""
+        if form not in self._ticks:
+            self._ticks[form] = form.read(self.distinct)
+        return self._ticks[form]
 
     def spread(self, entries: np.ndarray, for_null: Any) -> np.ndarray:
         """Each row's, from one entry for each distinct value."""
-        return np.append(entries, for_null)[self.codes]
+        return np.concatenate((entries, [for_null])).take(self.codes)
 
     def renumbered(self) -> np.ndarray:
         """From 1 with no gaps among these rows, and 0 for a null."""
-        is_used = np.bincount(self.codes + 1, minlength=1)[1:] > 0
-        return self.spread(np.cumsum(is_used), 0).astype(np.int32)
+        is_used = np.bincount(codes := self.codes + 1, minlength=1) > 0
+        is_used[0] = False
+        return is_used.cumsum(dtype=np.int32).take(codes)

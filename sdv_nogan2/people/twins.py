@@ -58,7 +58,8 @@ def find_twins(sample: Sample, usable: list[int]) -> Facts | None:
         is_barren = len(columns) == len(anchor) and (is_random or len(anchor) == 1)
         if not is_barren and tuple(columns) not in tried:
             tried.add(tuple(columns))
-            facts = _judge(sample, hashes, columns)
+            groups = groups if len(columns) == len(anchor) else pd.factorize(_joint(hashes, columns))[0]
+            facts = _judge(sample, hashes, columns, groups)
             if facts and (best is None or len(facts.separate) > len(best.separate)):
                 best = facts
     return best
@@ -98,9 +99,8 @@ def _gaps(values: np.ndarray) -> np.ndarray:
     return np.diff(np.unique(values[np.isfinite(values)]))
 
 
-def _judge(sample: Sample, hashes: np.ndarray, columns: list[int]) -> Facts | None:
+def _judge(sample: Sample, hashes: np.ndarray, columns: list[int], groups: np.ndarray) -> Facts | None:
     """A *record* is a distinct combination of `columns`, and is *twinned* if several rows have it."""
-    groups = pd.factorize(_joint(hashes, columns))[0]
     records, last = ends_of_groups(groups)
     is_twinned = records != last
     is_twinned[is_twinned] = is_telling(sample, columns, records[is_twinned])
@@ -190,7 +190,7 @@ def _underived(sample: Sample, columns: list[int], records: np.ndarray) -> list[
 def _count_close_pairs(sample: Sample, fine: list[int], records: np.ndarray) -> int:
     """Records within a few ticks of the next in every fine column. Points on a curve meet by chance as well."""
     values = np.array([sample.amounts(column)[records] for column in fine])
-    values = values[:, np.lexsort(values[2::-1])]
+    values = values[:, np.lexsort(values[::-1])]
     ticks = np.array([_gaps(one).min(initial=np.inf) for one in values])[:, None]
     steps = [np.abs(values[:, apart:] - values[:, :-apart]) / ticks for apart in (1, 2, 3)]
     return sum(int(np.count_nonzero((step < 3.5).all(0) & step.any(0))) for step in steps)

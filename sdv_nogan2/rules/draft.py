@@ -98,9 +98,9 @@ class Draft:
     def depends_on(self, columns: Iterable[int], target: int) -> bool:
         return not self.downstream_of(target).isdisjoint(columns)
 
-    def add(self, values: pd.Series, codec: Codec) -> int:
+    def add(self, values: pd.Series, codec: Codec, factors: Factors | None = None) -> int:
         """Add a helper, given its values in `rows`, and return its number."""
-        factors = Factors.of(values)
+        factors = factors or Factors.of(values)
         self.positions[len(self.codecs)] = codec.encode(factors)
         self.codecs.append(codec)
         self.values.append(values)
@@ -111,7 +111,10 @@ class Draft:
     def add_whole(self, column: Column) -> int:
         """Add a helper that has every row, and so can take part in lookups. These come before any other helper."""
         self.columns.append(column)
-        return self.add(column.values.iloc[self.rows], fit_codec(*column, self.all_units, self.formatting))
+        codec = fit_codec(
+            whole := Factors.of(column.values), column.description, self.all_units, self.formatting
+        )
+        return self.add(column.values.take(self.rows), codec, whole.take(self.rows))
 
     def recode(self, column: int, codec: Codec) -> None:
         """Only before any rule refers to the column's segments."""

@@ -21,6 +21,7 @@ _EVIDENCE = 15.0
 """Units that independence must expect where there are none. Chance does that once in three million."""
 
 _DOUBT = 3
+_FIRST_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,36 +44,42 @@ class Exclusion(Rule):
 
 def find_exclusions(sheet: Sheet, column: int, features: list[Feature]) -> list[Rule]:
     bin_groups = _value_groups(sheet.binnings[column], sheet.binnings[column].bins)
+    if not bin_groups.any():
+        return []
     found: list[Rule] = []
-    for feature in features if bin_groups.any() else []:
+    bins, n_bins = bin_groups.take(sheet.bins(column)), bin_groups.max() + 1
+    for feature in features:
         if isinstance(feature, Plain):
             code_groups = _value_groups(sheet.binnings[feature.column], sheet.binnings[feature.column].codes)
         else:
             code_groups = np.arange(feature.describe(sheet.binnings)[0])
-        table = _excluded(feature.codes(sheet), code_groups, sheet.bins(column), bin_groups, sheet.units)
+        table = (
+            _excluded(feature.codes(sheet), code_groups, bins, n_bins, sheet.units)
+            if code_groups.any()
+            else None
+        )
         if table is not None:
-            found.append(Exclusion(column, feature, table.astype(np.int16)))
+            found.append(Exclusion(column, feature, table[np.ix_(code_groups, bin_groups)].astype(np.int16)))
     return found
 
 
 def _value_groups(binning: Binning, grouping: np.ndarray) -> np.ndarray:
     """Number a grouping's bins so that those that span several numbers count as one."""
-    marginal = binning.marginal
-    is_wide = (
-        (np.bincount(grouping) > 1) | (np.bincount(grouping, marginal.is_range) > 0)
-    ) & marginal.ordered
-    return np.unique(np.where(is_wide, -1, np.arange(len(is_wide))), return_inverse=True)[1]
+    if not binning.marginal.ordered:
+        return np.arange(grouping.max() + 1)
+    is_single = np.bincount(grouping, 1 + binning.marginal.is_range) < 2
+    return is_single.cumsum() * is_single - is_single.all()
 
 
 def _excluded(
-    codes: np.ndarray, code_groups: np.ndarray, bins: np.ndarray, bin_groups: np.ndarray, units: Units
+    codes: np.ndarray, code_groups: np.ndarray, bins: np.ndarray, n_bins: int, units: Units
 ) -> np.ndarray | None:
-    """A (codes, bins) table of log-weights that rules such combinations out, or None if there are none.
-
-    Codes and bins are judged in the given groups, so that all ranges of a number count as one value.
-    """
-    n_codes, n_bins = code_groups.max() + 1, bin_groups.max() + 1
-    codes, bins = code_groups[codes], bin_groups[bins]
+    """(code groups, bins): log-weights that rule such combinations out, or None if there are none."""
+    n_codes = code_groups.max() + 1
+    cells = (code_groups * n_bins).take(codes[:_FIRST_ROWS]) + bins[:_FIRST_ROWS]
+    if np.bincount(cells, minlength=n_codes * n_bins).all():
+        return None
+    codes = code_groups.take(codes)
     table = units.count(codes * n_bins + bins, n_codes * n_bins).reshape(n_codes, n_bins)
     code_sizes, bin_sizes = table.sum(1)[:, None], table.sum(0)
     expected = code_sizes * bin_sizes / table.sum()
@@ -90,13 +97,15 @@ def _excluded(
     # Closing a code to a rare bin points at where its few rows are, unless the code has one value only.
     is_safe = (bin_sizes >= MIN_GROUP) | (seen.sum(1) == 1)[:, None]
     excluded = (missed >= _DOUBT * _EVIDENCE) | ((missed > 0) & is_safe & (is_closed_code | is_closed_bin))
+    if once.any() and not excluded.any():
+        return None
     # Where the table falls into separate blocks the rule runs both ways, and nothing may cross.
     crosses = _crosses_blocks(seen) & (bin_sizes >= MIN_GROUP)
     if not once.any() and missed[crosses].sum() >= _EVIDENCE:
         excluded |= crosses & (missed > 0)
     if not excluded.any():
         return None
-    return (excluded * np.where(crosses, IMPOSSIBLE, UNSEEN))[np.ix_(code_groups, bin_groups)]
+    return excluded * np.where(crosses, IMPOSSIBLE, UNSEEN)
 
 
 def _crosses_blocks(seen: np.ndarray) -> np.ndarray:

@@ -17,6 +17,9 @@ _SYMBOLS = "+-*/"
 _PILE = 0.03
 """The share of rows by which a remainder must pile up more than it does against another row's inputs."""
 
+_LIFT = 1.4
+"""And the factor by which it must. It is well under what the judge will ask."""
+
 _KEPT_ROWS = 0.8
 """A regression is fitted to the share of rows that suits it best, so that exceptions do not bend it."""
 
@@ -64,15 +67,19 @@ def from_piles(target: np.ndarray, terms: Terms, tolerance: float) -> Iterator[P
     logs = 100 * np.log(np.abs(parts))
     ratios = 100 * np.log(np.abs(targets[:, None])) - np.concatenate([logs, logs[first] + logs[second]])
     for remainders, is_factor in (((targets[:, None] - parts) / (2 * tolerance), False), (ratios, True)):
-        excess = np.subtract(*_piled(remainders))
+        excess = _excess(*_piled(remainders))
         for place in (place for place in np.argsort(-excess)[:2] if excess[place] > _PILE):
             factors = [place] if (pair := place - len(texts)) < 0 else [first[pair], second[pair]]
             yield Proposal(" * ".join(texts[factor] for factor in factors), is_factor)
     own, by_chance = (count_results(parts, one, tolerance) for one in targets)
-    for symbol, excess in zip(_SYMBOLS, (own - by_chance) / len(target), strict=True):
+    for symbol, excess in zip(_SYMBOLS, _excess(own, by_chance) / len(target), strict=True):
         a, b = divmod(excess.argmax(), len(texts))
         if excess[a, b] > _PILE:
             yield Proposal(f"{texts[a]} {symbol} {texts[b]}")
+
+
+def _excess(own: np.ndarray, by_chance: np.ndarray) -> np.ndarray:
+    return (own - by_chance) * (own > _LIFT * by_chance)
 
 
 @cache

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
+from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.formulas import NO_CAPS, Formula, columns_in
@@ -13,16 +14,18 @@ from sdv_nogan2.rules.formulas import NO_CAPS, Formula, columns_in
 
 def add_exception(draft: Draft, column: int, is_free: np.ndarray) -> int | None:
     """A helper with the column's values in these rows, unless too few units have one for it to keep any."""
-    own, values = draft.codecs[column], draft.values[column].where(is_free)
-    if values.isna().all():
+    if not (is_free & (draft.codes[column] > 0)).any():
         return None
-    values = values.rename(f"{own.name} where no rule holds")
+    own = draft.codecs[column]
+    factors = Factors.of(
+        values := draft.values[column].where(is_free).rename(f"{own.name} where no rule holds")
+    )
     codec: Codec
     if isinstance(own, CategoryCodec):
-        codec = CategoryCodec.fit(values, own.ordered)
+        codec = CategoryCodec.fit(factors, own.ordered)
     else:
-        codec = QuantityCodec.fit(values, own.form, draft.units, draft.formatting)
-    return draft.add(values, codec) if len(codec.marginal) > codec.has_null else None
+        codec = QuantityCodec.fit(factors, own.form, draft.units, draft.formatting)
+    return draft.add(values, codec, factors) if len(codec.marginal) > codec.has_null else None
 
 
 def with_exception(draft: Draft, formula: Formula, is_free: np.ndarray) -> Formula:
@@ -50,17 +53,17 @@ def add_formula(
     """
     remainder = None
     if remainders is not None:
-        values = pd.Series(remainders, name=f"remainder of {draft.names[result]}")
+        factors = Factors.of(values := pd.Series(remainders, name=f"remainder of {draft.names[result]}"))
         form = NumberForm(np.dtype(float), decimals, False, clock="seconds" * are_seconds)
         formatting = draft.formatting._replace(within_range=True)
         codec = (
-            QuantityCodec.exact(values, form)
+            QuantityCodec.exact(factors, form)
             if are_shared
-            else QuantityCodec.fit(values, form, draft.units, formatting)
+            else QuantityCodec.fit(factors, form, draft.units, formatting)
         )
         if not len(codec.low):
             return None
-        remainder = draft.add(values, codec)
+        remainder = draft.add(values, codec, factors)
     expression = template.format(f"c{remainder}")
     codecs = {column: draft.codecs[column] for column in (result, *columns_in(expression))}
     formula = Formula(result, expression, codecs, remainder, caps=caps, step=step)

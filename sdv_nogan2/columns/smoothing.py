@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from sdv_nogan2.compiled import kernel
 from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.units import MIN_GROUP
 
@@ -31,62 +32,79 @@ def smooth(
     total = holders[-1]
     n_independent = total / design_effect
     ranks = _spaced_ranks(total, tuning.RANGES * np.sqrt(total))
-    candidates = _reaching(holders, ranks)
-    borders, holders, rows = borders[candidates], holders[candidates], rows[candidates]
+    candidates = holders.searchsorted(ranks)
     n_first = max(tuning.KNOTS * np.cbrt(n_independent), n_independent / tuning.UNITS_FOR_A_KNOT)
-    knots = _reaching(holders, _spaced_ranks(total, n_first / strictness**0.5))
-
-    def scores(counts: np.ndarray) -> np.ndarray:
-        return ndtri((counts + _END_RANK) / (total + 2 * _END_RANK))
-
+    reached = holders[candidates]
+    first = reached[reached.searchsorted(_spaced_ranks(total, n_first / strictness**0.5))]
+    points = np.union1d(ranks, reached)
+    observed, (is_knot, is_corner) = np.full(len(points), np.nan), np.zeros((2, len(points)), bool)
+    observed[points.searchsorted(reached)] = borders[candidates]
+    is_knot[points.searchsorted(first)] = is_corner[points.searchsorted(ranks)] = True
+    # Against normal scores a quantile function is nearly straight, in its tails too.
+    scores = ndtri((points + _END_RANK) / (total + 2 * _END_RANK))
+    least_stray = tuning.KNOT_ERRORS * strictness**0.25 * np.sqrt(design_effect)
     while True:
-        points = np.union1d(ranks, holders[knots])
-        # Against normal scores a quantile function is nearly straight, in its tails too.
-        places = monotone_cubic(scores(holders[knots]), borders[knots], scores(points))
-        places = np.maximum.accumulate(np.clip(places, borders[0], borders[-1]))
-        places[-1] = borders[-1]
-        stretches = np.minimum(np.searchsorted(knots, np.arange(len(borders)), "right"), len(knots) - 1)
-        before, after = holders - holders[knots[stretches - 1]], holders[knots[stretches]] - holders
-        misses = np.interp(borders, places, points) - holders
-        strays = np.abs(misses) / np.sqrt(_chance_variance(before, after, misses))
-        strays[np.minimum(before, after) < MIN_GROUP] = 0
-        worst = np.lexsort((-strays, stretches))[knots[:-1]]
-        worst = worst[strays[worst] > tuning.KNOT_ERRORS * strictness**0.25 * np.sqrt(design_effect)]
-        if not len(worst):
-            return Curve(places, np.interp(points, holders[knots], rows[knots]))
-        knots = np.union1d(knots, worst)
+        knots = is_knot.nonzero()[0]
+        places, corners = monotone_cubic(scores, observed, knots), (is_corner | is_knot).nonzero()[0]
+        expected = np.interp(observed, places[corners], points[corners])
+        if not add_knots(points, expected, knots, least_stray, is_knot):
+            knot_rows = rows[holders.searchsorted(points[knots])]
+            return Curve(places[corners], np.interp(points[corners], points[knots], knot_rows))
 
 
-def monotone_cubic(knots: np.ndarray, heights: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Its heights at `points`, which lie within the knots. The knots rise, and their heights never fall."""
-    widths = knots[1:] - knots[:-1]
-    chords = (heights[1:] - heights[:-1]) / widths
-    slopes = np.full(len(knots), chords[0])
-    if len(chords) > 1:
-        # A weighted harmonic mean of the chords on either side, and at each end the slope of a parabola.
-        left, right = 2 * widths[1:] + widths[:-1], widths[1:] + 2 * widths[:-1]
-        with np.errstate(divide="ignore", over="ignore"):
-            slopes[1:-1] = (left + right) / (left / chords[:-1] + right / chords[1:])
-        for end, inner in ((0, 1), (-1, -2)):
-            bend = (chords[end] - chords[inner]) * widths[end] / (widths[end] + widths[inner])
-            slopes[end] = max(chords[end] + bend, 0)
-    piece = knots[1:-1].searchsorted(points, "right")
-    passed, chord, start = points - knots[piece], chords[piece], slopes[piece]
-    way, twist = passed / widths[piece], start + slopes[piece + 1] - 2 * chord
-    return heights[piece] + passed * (start + way * (chord - start + (way - 1) * twist))
+@kernel
+def monotone_cubic(scores: np.ndarray, heights: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """Its height at each of the rising scores, given those at the `knots`, which include the first and the last."""
+    n_pieces = len(knots) - 1
+    widths, chords, slopes = np.empty(n_pieces), np.empty(n_pieces), np.empty(n_pieces + 1)
+    for piece in range(n_pieces):
+        widths[piece] = scores[knots[piece + 1]] - scores[knots[piece]]
+        chords[piece] = (heights[knots[piece + 1]] - heights[knots[piece]]) / widths[piece]
+    # A weighted harmonic mean of the chords on either side, and at each end the slope of a parabola.
+    for knot in range(1, n_pieces):
+        left, right = 2 * widths[knot] + widths[knot - 1], widths[knot] + 2 * widths[knot - 1]
+        slopes[knot] = (left + right) / (left / chords[knot - 1] + right / chords[knot])
+    for end, inner in ((0, min(1, n_pieces - 1)), (-1, max(-2, -n_pieces))):
+        bend = (chords[end] - chords[inner]) * widths[end] / (widths[end] + widths[inner])
+        slopes[end] = max(chords[end] + bend, 0.0)
+    curve = heights.copy()
+    for piece in range(n_pieces):
+        start, stop, slope, chord = knots[piece], knots[piece + 1], slopes[piece], chords[piece]
+        twist = slope + slopes[piece + 1] - 2 * chord
+        for point in range(start + 1, stop):
+            passed = scores[point] - scores[start]
+            way = passed / widths[piece]
+            height = heights[start] + passed * (slope + way * (chord - slope + (way - 1) * twist))
+            curve[point] = min(max(height, curve[point - 1]), heights[stop])
+    return curve
 
 
-def _chance_variance(before: np.ndarray, after: np.ndarray, misses: np.ndarray) -> np.ndarray:
-    """The binomial variance of the count below a point, taken halfway between seen and expected."""
-    return np.maximum((before + misses / 2) * (after - misses / 2) / (before + after), 1)
+@kernel
+def add_knots(
+    ranks: np.ndarray, expected: np.ndarray, knots: np.ndarray, least: float, out: np.ndarray
+) -> bool:
+    """Between each two knots mark in `out` the rank that strays most, by over `least` standard errors; if any does."""
+    is_changed = False
+    for piece in range(len(knots) - 1):
+        worst, most = -1, least
+        for point in range(knots[piece] + 1, knots[piece + 1]):
+            before, after = ranks[point] - ranks[knots[piece]], ranks[knots[piece + 1]] - ranks[point]
+            miss = expected[point] - ranks[point]
+            # The binomial variance of the count below a point, taken halfway between seen and expected.
+            stray = abs(miss) / np.sqrt(max((before + miss / 2) * (after - miss / 2) / (before + after), 1.0))
+            if stray > most and min(before, after) >= MIN_GROUP:
+                worst, most = point, stray
+        if worst >= 0:
+            out[worst] = is_changed = True
+    return is_changed
 
 
 def _spaced_ranks(total: int, n_ranges: float) -> np.ndarray:
-    """From 0 to `total`: far apart in the middle, and near in the tails, where values spread fast."""
-    ranks = total * np.sin(np.linspace(0, np.pi / 2, int(min(n_ranges, tuning.MAX_RANGES)) + 2)) ** 2
-    ranks = np.unique(ranks // MIN_GROUP) * MIN_GROUP
-    return np.concatenate(([0], ranks[(ranks > 0) & (ranks <= total - MIN_GROUP)], [total]))
-
-
-def _reaching(holders: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    return np.unique(np.searchsorted(holders, ranks))
+    """From 0 to `total`: far apart in the middle, and near in the tails, where values spread fast. Some repeat."""
+    n_steps = int(min(n_ranges, tuning.MAX_RANGES)) + 1
+    ranks = (
+        np.floor(total * np.sin(np.arange(n_steps + 1) * (np.pi / 2 / n_steps)) ** 2 / MIN_GROUP) * MIN_GROUP
+    )
+    ranks[ranks > total - MIN_GROUP] = total
+    ranks[0] = 0
+    return ranks

@@ -66,15 +66,15 @@ class Search:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
         halves = draft.units.spread(np.arange(len(draft.units)) % 2)
-        self.rows = np.flatnonzero(halves == 0)[:_PROPOSING_ROWS], np.flatnonzero(halves == 1)[:_JUDGING_ROWS]
-        self.units = draft.units.take(self.rows[1])
-        self.column = cache(lambda column, half: draft.amounts(column)[self.rows[half]])
+        rows = np.flatnonzero(halves == 0)[:_PROPOSING_ROWS], np.flatnonzero(halves == 1)[:_JUDGING_ROWS]
+        self.units = draft.units.take(rows[1])
+        self.column = cache(lambda column, half: draft.amounts(column)[rows[half]])
         self.dates = [column for column in draft.dates if column < draft.n_own][:_MOST_DATES]
         self.clocks = [j for j, one in enumerate(draft.columns) if one.description.get("seconds")]
         texts = [f"c{column}" for column in draft.numbers if np.ptp(draft.codes[column]) > 0]
         means = {column: np.nanmean(draft.amounts(column)) for column in self.dates}
         texts += [f"(c{b} - c{a})" for a, b in permutations(self.dates, 2) if (means[a], a) < (means[b], b)]
-        values = np.reshape([self.evaluate(text, 0) for text in texts], (len(texts), len(self.rows[0])))
+        values = np.reshape([self.evaluate(text, 0) for text in texts], (len(texts), len(rows[0])))
         self.terms, self.columns = Terms(texts, values), [set(columns_in(text)) for text in texts]
         self._ranks = _standardised(np.reshape([*map(ranks, values)], values.shape))
         logs = np.log(np.where(values == 0, np.nan, np.abs(values)))

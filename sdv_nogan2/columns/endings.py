@@ -76,8 +76,9 @@ class Endings:
             turns, (first, last) = np.divmod(ends.clip(*limits), period)
             changes = np.bincount(first, densities, period) - np.bincount(last, densities, period)
             covered[band] = densities @ (turns[1] - turns[0]) + changes.cumsum()
-        rows = covered * np.tile(self.weights, period // self.weights.shape[1]) / segments.counts.sum()
-        return np.where(rows > 1e-12, rows, 0)
+        covered[covered < 1e-12 * densities.max()] = 0
+        scales = self.weights[:, None] / segments.counts.sum()
+        return (covered.reshape(len(scales), -1, scales.shape[2]) * scales).reshape(covered.shape)
 
 
 def find_endings(
@@ -100,13 +101,12 @@ def find_endings(
     for period in (period for period in periods if period <= longest):
         cells, size, below = bands * period + values % period, len(weights) * period, weights.shape[1]
         expected = (found or Endings(borders, weights)).shares(marginal_under(found), period)
-        counts = np.array(
-            [np.bincount(cells, holders, size), expected.ravel(), np.bincount(cells, None, size)]
-        )
-        tables = counts.reshape(3, len(weights), -1, below).swapaxes(0, 1)
+        counts = np.bincount(cells, holders, size), expected, np.bincount(cells, minlength=size)
+        tables = zip(*(one.reshape(len(weights), -1, below) for one in counts), strict=True)
         factors = np.array([_digit_factors(table, caution).ravel() for table in tables])
         if (factors == 1).all():
             break
+        factors = _lent(factors, counts[0].reshape(expected.shape), expected, caution)
         weights = np.tile(weights, period // below) * factors
         found = Endings(borders, (weights / weights.mean(1, keepdims=True)).astype(np.float32))
     return found
@@ -121,21 +121,34 @@ def _band_borders(ordered: np.ndarray) -> np.ndarray:
     return np.array(borders[: _MOST_BANDS - 1], np.int64)
 
 
-def _digit_factors(counts: np.ndarray, caution: float) -> np.ndarray:
+def _lent(factors: np.ndarray, observed: np.ndarray, expected: np.ndarray, caution: float) -> np.ndarray:
+    """(bands, period). A band with too little evidence for factors of its own takes another's, if they suit it."""
+    lent = factors.copy()
+    for band in np.flatnonzero((factors == 1).all(1) & expected.any(1)):
+        seen = np.flatnonzero(observed[band])
+        means = np.maximum(factors @ expected[band] / expected[band].sum(), 1e-9)
+        nats = xlogy(observed[band, seen], factors[:, seen] / means[:, None]).sum(1)
+        lent[band] = factors[nats.argmax() if nats.max() > caution else band]
+    return lent
+
+
+def _digit_factors(counts: Sequence[np.ndarray], caution: float) -> np.ndarray:
     """(digits, endings below them). An ending with enough evidence has factors of its own, and the rest share.
 
     `counts` are of that shape too: observed, expected shares, and distinct values.
     """
-    factors = np.ones(counts.shape[1:])
-    common = np.flatnonzero(counts[2].sum(0) >= 2 * MIN_GROUP) if factors.shape[1] > 1 else np.arange(0)
-    if len(common):
-        factors[:, common] = _ratios(counts[:, :, common], caution)
-    is_shared = (factors == 1).all(0)
-    factors[:, is_shared] = _ratios(counts[:, :, is_shared].sum(2, keepdims=True), caution)
+    common = np.flatnonzero(counts[2].sum(0) >= 2 * MIN_GROUP)
+    own = _ratios([one[:, common] for one in counts], caution)
+    if counts[0].shape[1] == len(common) == 1:
+        return own
+    has_own, is_shared = (own != 1).any(0), np.ones((counts[0].shape[1], 1))
+    is_shared[common[has_own]] = 0
+    factors = np.repeat(_ratios([one @ is_shared for one in counts], caution), len(is_shared), 1)
+    factors[:, common[has_own]] = own[:, has_own]
     return factors
 
 
-def _ratios(counts: np.ndarray, caution: float) -> np.ndarray:
+def _ratios(counts: Sequence[np.ndarray], caution: float) -> np.ndarray:
     """For each ending, observed over expected for the digits that stand out, and one ratio for all the others."""
     observed, shares, distinct = counts
     expected = (shares + _FLOOR) * (np.maximum(observed.sum(0), 1) / (shares + _FLOOR).sum(0))

@@ -22,15 +22,16 @@ class Factors:
     def of(cls, column: "pd.Series | Factors") -> "Factors":
         if isinstance(column, Factors):
             return column
+        values = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
         try:
-            codes = pd.factorize(column.values)[0]
+            codes = pd.factorize(values)[0]
         except (TypeError, NotImplementedError) as error:
             raise InputError(
                 f"Column {column.name!r} holds values such as {column.dropna().iloc[0]!r} that cannot be "
                 "categories. Convert them to text, or leave the column out."
             ) from error
         # Written backwards, each code is left with its first row. The null's is last.
-        values, firsts = column.array, np.full(codes.max(initial=-1) + 2, -1)
+        firsts = np.full(codes.max(initial=-1) + 2, -1)
         firsts[codes[::-1]] = np.arange(len(codes) - 1, -1, -1)
         distinct = pd.Series(values.take(firsts[:-1]), dtype=column.dtype, name=column.name, copy=False)
         return cls(

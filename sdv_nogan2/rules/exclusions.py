@@ -66,7 +66,7 @@ def find_exclusions(sheet: Sheet, column: int, features: list[Feature]) -> list[
 def _value_groups(binning: Binning, grouping: np.ndarray) -> np.ndarray:
     """Number a grouping's bins so that those that span several numbers count as one."""
     if not binning.marginal.ordered:
-        return np.arange(grouping.max() + 1)
+        return np.arange(int(grouping.max()) + 1)
     is_single = np.bincount(grouping, 1 + binning.marginal.is_range) < 2
     return is_single.cumsum() * is_single - is_single.all()
 

@@ -66,7 +66,9 @@ def from_piles(target: np.ndarray, terms: Terms, tolerance: float) -> Iterator[P
     targets = np.array([target, np.roll(target, -1)])
     logs = 100 * np.log(np.abs(parts))
     ratios = 100 * np.log(np.abs(targets[:, None])) - np.concatenate([logs, logs[first] + logs[second]])
-    for remainders, is_factor in (((targets[:, None] - parts) / (2 * tolerance), False), (ratios, True)):
+    with np.errstate(over="ignore"):
+        differences = (targets[:, None] - parts) / (2 * tolerance)
+    for remainders, is_factor in ((differences, False), (ratios, True)):
         excess = _excess(*_piled(remainders))
         for place in (place for place in np.argsort(-excess)[:2] if excess[place] > _PILE):
             factors = [place] if (pair := place - len(texts)) < 0 else [first[pair], second[pair]]

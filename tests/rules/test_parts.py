@@ -8,9 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdv_nogan2.columns.endings import Endings
+from sdv_nogan2.columns.segments import Segments
 from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.rules.audit import Audit
 from sdv_nogan2.rules.calendar import parts_of
+from sdv_nogan2.rules.proposals import count_results
 from sdv_nogan2.rules.uniqueness import spread_out
 
 seeds = st.integers(0, 2**32)
@@ -65,3 +67,29 @@ def test_an_audit_counts_the_rows_that_keep_a_rule():
     audit = Audit(frame, dict.fromkeys("abc", {"sdtype": "numerical"}), Units.single(400))
     shares = audit.shares(frame.assign(c=frame.c + (frame.index < 100))).share
     assert shares.filter(like=" = ").tolist() == [0.75] and shares["a < c"] == 1
+
+
+@given(seeds)
+def test_results_are_counted_as_by_broadcasting(seed):
+    rng = np.random.default_rng(seed)
+    parts, target = rng.choice([-4, -1, 1, 2, 3, 6, np.nan], (4, 30)), rng.choice([-2, 1, 2, 3, np.nan], 30)
+    for counts, operation in zip(
+        count_results(parts, target, 0.3), (np.add, np.subtract, np.multiply, np.divide), strict=True
+    ):
+        naive = (np.abs(operation(parts[:, None], parts) - target) <= 0.3).sum(2)
+        assert counts.tolist() == (naive * (1 - np.eye(4))).tolist()
+
+
+@given(seeds)
+def test_the_shares_of_endings_are_those_of_every_tick(seed):
+    rng = np.random.default_rng(seed)
+    weights = rng.gamma(0.5, 1, (3, 10)) + 0.01
+    endings = Endings(np.array([0, 137]), weights / weights.mean(1, keepdims=True))
+    cuts = np.sort(rng.choice(np.arange(-150, 500), 12, replace=False))
+    segments, naive = Segments(cuts[::2], cuts[1::2] - 1, rng.random(6)), np.zeros((3, 100))
+    for low, high, count in zip(*segments, strict=True):
+        ticks = np.arange(low, high + 1)
+        bands = np.searchsorted(endings.borders, ticks, "right")
+        own = endings.weights[bands, ticks % 10]
+        np.add.at(naive, (bands, ticks % 100), count * own / own.sum())
+    np.testing.assert_allclose(endings.shares(segments, 100), naive / naive.sum(), atol=1e-9)

@@ -112,9 +112,8 @@ class CategoryCodec:
 
     def amounts(self, column: pd.Series | Factors) -> np.ndarray:
         factors = Factors.of(column)
-        return factors.spread(
-            pd.to_numeric(_as_objects(factors.distinct), errors="coerce").astype(float), np.nan
-        )
+        numbers = pd.to_numeric(_as_objects(factors.distinct), errors="coerce")
+        return factors.spread(numbers.astype(float), np.nan)
 
     def measure(self, positions: np.ndarray) -> np.ndarray:
         return self._amounts[positions.astype(np.intp)]
@@ -186,9 +185,8 @@ class QuantityCodec:
             floor, ceiling = (limit / step for limit in form.limits)
             is_size = isinstance(form, NumberForm) and ticks.min() >= 0
             segments = with_tails(segments, 0 if is_size else floor + 1, ceiling - 1)
-        codec = cls(
-            str(factors.distinct.name), form, origin, step, *segments, len(factors.codes) - len(ticks)
-        )
+        n_nulls = len(factors.codes) - len(ticks)
+        codec = cls(str(factors.distinct.name), form, origin, step, *segments, n_nulls)
         return codec._with_real_endings(ticks, holders, formatting.strictness) if len(ticks) else codec
 
     def _with_real_endings(self, ticks: np.ndarray, holders: Units, strictness: float) -> "QuantityCodec":
@@ -470,7 +468,7 @@ def _common_step(ticks: np.ndarray) -> int:
     step = int(np.gcd.reduce(ticks[:100] - ticks[0]))
     step = step if step == 1 else int(np.gcd.reduce(ticks - ticks[0]))
     # A step seen between only a few values is chance, and would spell those values out.
-    return step if step > 1 and len(pd.unique(ticks[:100_000])) > MIN_GROUP else 1
+    return step if step > 1 and len(pd.unique(ticks[:1000])) > MIN_GROUP else 1
 
 
 Codec = CategoryCodec | QuantityCodec

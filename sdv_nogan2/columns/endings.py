@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import xlogy
 
-from sdv_nogan2.columns.order_statistics import spread
+from sdv_nogan2.columns.order_statistics import inner_range
 from sdv_nogan2.columns.segments import Segments
 from sdv_nogan2.nogan2.units import MIN_GROUP
 
@@ -94,7 +94,7 @@ def find_endings(
     weights so far, which takes its own slope, and the ticks that point masses have taken, out of the comparison.
     """
     ticks = np.repeat(values, holders)
-    borders, longest, found = _band_borders(ticks), min(_MAX_PERIOD, spread(ticks, 0.05) / 3), None
+    borders, longest, found = _band_borders(ticks), min(_MAX_PERIOD, inner_range(ticks, 0.05) / 3), None
     bands, weights = borders.searchsorted(values, "right"), np.ones((len(borders) + 1, 1))
     # A value that repeats is one piece of evidence, not several.
     caution = strictness**0.5 * (holders @ holders) / len(ticks)

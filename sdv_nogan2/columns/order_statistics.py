@@ -12,7 +12,7 @@ def quantile(values: np.ndarray, share: float) -> float:
     return _interpolated(np.sort(values), share)
 
 
-def spread(values: np.ndarray, tail: float) -> float:
+def inner_range(values: np.ndarray, tail: float) -> float:
     """The range that is left without this share of the values at each end."""
     ordered = np.sort(values)
     return _interpolated(ordered, 1 - tail) - _interpolated(ordered, tail)

@@ -45,10 +45,9 @@ class Sample:
             rows if len(rows) <= size else np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
         )
         factors = [profile.factors.take(self.rows) for profile in profiles]
-        self.codes = np.array([one.renumbered() - 1 for one in factors], np.int32).reshape(
-            len(factors), len(self.rows)
-        )
-        self.n_values, self.has_null = self.codes.max(1, initial=-1) + 1, (self.codes < 0).any(1)
+        codes = [one.renumbered() - 1 for one in factors]
+        self.codes = np.array(codes, np.int32).reshape(len(codes), len(self.rows))
+        self.n_values, self.has_null = self.codes.max(1, initial=-1) + 1, self.codes.min(1, initial=0) < 0
         self.chances = np.array([*map(collision_chance, self.codes)])
         """The probability that two rows agree, where neither is null."""
         self.amounts = cache(lambda column: factors[column].spread(profiles[column].amounts, np.nan))

@@ -155,12 +155,10 @@ class Profile:
     def amounts(self) -> np.ndarray:
         """A quantity's `labels` as floats; NaN for what validation will refuse."""
         values = self._stamps - self._stamps.min() if self.is_date else self.factors.distinct
-        if values.dtype.kind not in "iuf":
-            values = (
-                values.dt.total_seconds()
-                if values.dtype.kind == "m"
-                else pd.to_numeric(values, errors="coerce")
-            )
+        if values.dtype.kind == "m":
+            values = values.dt.total_seconds()
+        elif values.dtype.kind not in "iuf":
+            values = pd.to_numeric(values, errors="coerce")
         return values.to_numpy(float, na_value=np.nan)
 
     def calendar_parts(self, rows: np.ndarray) -> list[np.ndarray]:

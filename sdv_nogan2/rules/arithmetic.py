@@ -95,31 +95,23 @@ class Search:
         return evaluate(expression, self.amounts(expression, half))
 
     def candidates(self, result: int, further: list[Proposal]) -> list[Candidate]:
-        amounts, codec, everything = (
-            self.column(result, 0),
-            self.draft.codecs[result],
-            self.draft.amounts(result),
-        )
-        head = everything[: 2 * _JUDGING_ROWS]
+        amounts, codec = self.column(result, 0), self.draft.codecs[result]
+        head = self.draft.amounts(result)[: 2 * _JUDGING_ROWS]
         values, counts = np.unique(head[~np.isnan(head)], return_counts=True)
         if len(counts) < _FEWEST_VALUES or np.count_nonzero(~np.isnan(amounts)) < 2 * MIN_GROUP:
             return []
-        barred, commonest, total = (
-            self.draft.downstream_of(result),
-            np.argsort(-counts, kind="stable"),
-            counts.sum(),
-        )
+        commonest, total = np.argsort(-counts, kind="stable"), counts.sum()
+        barred = self.draft.downstream_of(result)
         places = [place for place, columns in enumerate(self.columns) if barred.isdisjoint(columns)]
         ends = [
             end if counts[values == end].sum() >= max(2 * MIN_GROUP, 0.01 * total) else np.nan
             for end in codec.extent
         ]
         silent = [0, *values[counts > max(_COMMON_SHARE * total, 3 * counts[commonest[1]])]]
-        step, telling = _usual_step(everything[:_JUDGING_ROWS], codec), _without(amounts, silent)
+        step, telling = _usual_step(head[:_JUDGING_ROWS], codec), _without(amounts, silent)
         tolerance, terms = 0.5001 * step, self.terms.take(places)
-        related = proposals.most_related(
-            terms, self._ranks[places] @ (ranks(amounts) - (len(amounts) + 1) / 2)
-        )
+        centred = ranks(amounts) - (len(amounts) + 1) / 2
+        related = proposals.most_related(terms, self._ranks[places] @ centred)
         guesses = [*further, *self._from_times(result)]
         guesses += proposals.from_functions(telling, related, tolerance)
         guesses += proposals.from_piles(telling, related, tolerance) if places else []

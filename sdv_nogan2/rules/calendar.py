@@ -9,7 +9,7 @@ from scipy.special import xlogy
 
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.numbers import NumberForm
-from sdv_nogan2.columns.order_statistics import neighbours, spread
+from sdv_nogan2.columns.order_statistics import inner_range, neighbours
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.lookups import Lookup
@@ -78,7 +78,7 @@ def find_calendar_rules(draft: Draft, column: int, is_drawn: bool) -> None:
         parts_of(days[present]),
         parts_of(codec.measure(np.arange(len(codec.low)) + codec.has_null + 0.5)),
     )
-    span = spread(days[present], 0.05)
+    span = inner_range(days[present], 0.05)
     cycles = [name for name, least in _CYCLES.items() if is_drawn and span >= least]
     counts = codec.counts
     for name in cycles:

@@ -52,7 +52,8 @@ class Draft:
         fitted = list(threaded_map(fit, columns, n_threads))
         self.codecs, self._factors = [one[0] for one in fitted], [one[1] for one in fitted]
         self.positions = {place: one[2] for place, one in enumerate(fitted)}
-        self.codes = np.array([one.renumbered() for one in self._factors], np.int32).reshape(-1, len(rows))
+        codes = [one.renumbered() for one in self._factors]
+        self.codes = np.array(codes, np.int32).reshape(len(codes), len(rows))
         """(columns, rows): a number for each distinct value, and 0 for a null."""
 
     @property
@@ -90,16 +91,18 @@ class Draft:
 
     def downstream_of(self, target: int) -> set[int]:
         """The target, and the columns that are computed from it."""
-        found, size = {target}, 0
-        while size < (size := len(found)):
-            found.update(*(rule.results for rule in self.rules if not found.isdisjoint(rule.columns)))
+        found, latest = {target}, {target}
+        while latest:
+            users = [rule for rule in self.rules if not latest.isdisjoint(rule.columns)]
+            latest = {column for rule in users for column in rule.results} - found
+            found |= latest
         return found
 
     def depends_on(self, columns: Iterable[int], target: int) -> bool:
         return not self.downstream_of(target).isdisjoint(columns)
 
     def add(self, values: pd.Series, codec: Codec, factors: Factors | None = None) -> int:
-        """Add a helper, given its values in `rows`, and return its number."""
+        """Add a helper, given its values in `rows` and perhaps their factors, and return its number."""
         factors = factors or Factors.of(values)
         self.positions[len(self.codecs)] = codec.encode(factors)
         self.codecs.append(codec)
@@ -111,9 +114,8 @@ class Draft:
     def add_whole(self, column: Column) -> int:
         """Add a helper that has every row, and so can take part in lookups. These come before any other helper."""
         self.columns.append(column)
-        codec = fit_codec(
-            whole := Factors.of(column.values), column.description, self.all_units, self.formatting
-        )
+        whole = Factors.of(column.values)
+        codec = fit_codec(whole, column.description, self.all_units, self.formatting)
         return self.add(column.values.take(self.rows), codec, whole.take(self.rows))
 
     def recode(self, column: int, codec: Codec) -> None:

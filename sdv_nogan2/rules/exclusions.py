@@ -53,11 +53,9 @@ def find_exclusions(sheet: Sheet, column: int, features: list[Feature]) -> list[
             code_groups = _value_groups(sheet.binnings[feature.column], sheet.binnings[feature.column].codes)
         else:
             code_groups = np.arange(feature.describe(sheet.binnings)[0])
-        table = (
-            _excluded(feature.codes(sheet), code_groups, bins, n_bins, sheet.units)
-            if code_groups.any()
-            else None
-        )
+        if not code_groups.any():
+            continue
+        table = _excluded(feature.codes(sheet), code_groups, bins, n_bins, sheet.units)
         if table is not None:
             found.append(Exclusion(column, feature, table[np.ix_(code_groups, bin_groups)].astype(np.int16)))
     return found
@@ -76,6 +74,7 @@ def _excluded(
 ) -> np.ndarray | None:
     """(code groups, bins): log-weights that rule such combinations out, or None if there are none."""
     n_codes = code_groups.max() + 1
+    # Most tables have no empty cell, and the first rows show that.
     cells = (code_groups * n_bins).take(codes[:_FIRST_ROWS]) + bins[:_FIRST_ROWS]
     if np.bincount(cells, minlength=n_codes * n_bins).all():
         return None

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sdv_nogan2.columns.numbers import NumberForm
-from sdv_nogan2.columns.order_statistics import spread
+from sdv_nogan2.columns.order_statistics import inner_range
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.remainders import add_formula
@@ -38,7 +38,7 @@ def narrowness(draft: Draft, earlier: int, later: int) -> float:
     if rows.sum() < _FEWEST_ROWS:
         return np.inf
     parts = [draft.amounts(earlier)[rows], draft.amounts(later)[rows], gaps[rows]]
-    *spreads, gap = (spread(part, 0.05) for part in parts)
+    *spreads, gap = (inner_range(part, 0.05) for part in parts)
     return gap if gap < _NARROW * min(spreads) else np.inf
 
 

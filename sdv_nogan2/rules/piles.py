@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from sdv_nogan2.columns.order_statistics import quantile, spread
+from sdv_nogan2.columns.order_statistics import inner_range, quantile
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.rules.formulas import evaluate
 from sdv_nogan2.rules.proposals import Proposal
@@ -60,10 +60,8 @@ def densities(values: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """The chance of falling within a step of each value, by its nearest neighbours on either side."""
     order, chances = values.argsort(), np.empty(len(values))
     ordered, steps = values[order], steps[order]
-    low, high = (
-        ordered.searchsorted(ordered - steps / 2),
-        ordered.searchsorted(ordered + steps / 2, "right") - 1,
-    )
+    low = ordered.searchsorted(ordered - steps / 2)
+    high = ordered.searchsorted(ordered + steps / 2, "right") - 1
     first, last = np.maximum(low - _NEIGHBOURS, 0), np.minimum(high + _NEIGHBOURS, len(values) - 1)
     smooth = (last - first) * steps / (ordered[last] - ordered[first] + steps)
     chances[order] = np.maximum(np.maximum(high - low, smooth), 1e-12) / len(values)
@@ -93,7 +91,8 @@ def judge(proposal: Proposal, base: np.ndarray, inputs: dict[int, np.ndarray], t
     if piles.is_exact:
         return piles
     # Rows that repeat each other, as a unit's often do, would make peaks of any remainder.
-    order, base = (pairs := target.amounts + np.pi * base).argsort(), base.copy()
+    pairs = target.amounts + np.pi * base  # an irrational weight keeps different pairs apart
+    order, base = pairs.argsort(), base.copy()
     base[order[1:][np.diff(pairs[order]) == 0]] = np.nan
     fine = remainder_chances(target.amounts, base, is_factor, target.step)
     rows = ~np.isnan(fine)
@@ -141,7 +140,7 @@ def _peakedness(target: Target, base: np.ndarray, is_factor: bool, chances: np.n
     rows = ~np.isnan(chances)
     amounts, base = target.amounts[rows], base[rows]
     remainders = amounts / base if is_factor else amounts - base
-    blur = _BLUR * spread(remainders, 0.25)
+    blur = _BLUR * inner_range(remainders, 0.25)
     blurred = remainders + np.random.default_rng(0).normal(0, blur, len(remainders))
     smooth = np.rint((blurred * base if is_factor else blurred + base) / target.step) * target.step
     return float(np.log(chances[rows] / remainder_chances(smooth, base, is_factor, target.step)).mean())

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.extremes import protected_range
-from sdv_nogan2.columns.order_statistics import spread
+from sdv_nogan2.columns.order_statistics import inner_range
 from sdv_nogan2.nogan2.counts.limits import Limits
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.labelling import label_columns
@@ -140,7 +140,7 @@ def _cells(points: np.ndarray, rows: np.ndarray, units: Units, least: int) -> It
         yield rows
         return
     own = points[:, rows]
-    axis = int(spread(own[1], 0.05) > spread(own[0], 0.05))
+    axis = int(inner_range(own[1], 0.05) > inner_range(own[0], 0.05))
     order = np.argsort(own[axis], kind="stable")
     edge = max(least, len(rows) // 4)
     gaps = np.diff(own[axis, order])[edge - 1 : len(rows) - edge]

@@ -17,9 +17,8 @@ def add_exception(draft: Draft, column: int, is_free: np.ndarray) -> int | None:
     if not (is_free & (draft.codes[column] > 0)).any():
         return None
     own = draft.codecs[column]
-    factors = Factors.of(
-        values := draft.values[column].where(is_free).rename(f"{own.name} where no rule holds")
-    )
+    values = draft.values[column].where(is_free).rename(f"{own.name} where no rule holds")
+    factors = Factors.of(values)
     codec: Codec
     if isinstance(own, CategoryCodec):
         codec = CategoryCodec.fit(factors, own.ordered)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sdv_nogan2.compiled import kernel
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.features import Feature, Plain
 from sdv_nogan2.nogan2.counts.sheet import Sheet
@@ -21,7 +22,6 @@ _EVIDENCE = 15.0
 """Units that independence must expect where there are none. Chance does that once in three million."""
 
 _DOUBT = 3
-_FIRST_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,37 +74,54 @@ def _excluded(
 ) -> np.ndarray | None:
     """(code groups, bins): log-weights that rule such combinations out, or None if there are none."""
     n_codes = code_groups.max() + 1
-    # Most tables have no empty cell, and the first rows show that.
-    cells = (code_groups * n_bins).take(codes[:_FIRST_ROWS]) + bins[:_FIRST_ROWS]
-    if np.bincount(cells, minlength=n_codes * n_bins).all():
-        return None
     codes = code_groups.take(codes)
     table = units.count(codes * n_bins + bins, n_codes * n_bins).reshape(n_codes, n_bins)
-    code_sizes, bin_sizes = table.sum(1)[:, None], table.sum(0)
-    expected = code_sizes * bin_sizes / table.sum()
-    if units.repeat:
-        code_sizes, bin_sizes = units.count(codes, n_codes)[:, None], units.count(bins, n_bins)
-    missed = (table == 0) * (code_sizes >= MIN_GROUP) * expected
-    if missed.sum() < _EVIDENCE:
+    if table.all():
         return None
-    # Good and Turing: where no combination was seen just once, few are waiting to be seen.
-    once, seen = table == 1, table > 0
-    # A value that goes with just one other is the plainest of rules, and needs the least evidence.
-    code_evidence, bin_evidence = (np.where(seen.sum(axis) == 1, 1, _DOUBT) * _EVIDENCE for axis in (1, 0))
-    is_closed_code = ((missed.sum(1) >= code_evidence) & ~once.any(1))[:, None]
-    is_closed_bin = (missed.sum(0) >= bin_evidence) & ~once.any(0) & (bin_sizes >= MIN_GROUP)
-    # Closing a code to a rare bin points at where its few rows are, unless the code has one value only.
-    is_safe = (bin_sizes >= MIN_GROUP) | (seen.sum(1) == 1)[:, None]
-    excluded = (missed >= _DOUBT * _EVIDENCE) | ((missed > 0) & is_safe & (is_closed_code | is_closed_bin))
-    if once.any() and not excluded.any():
+    code_sizes, bin_sizes = table.sum(1), table.sum(0)
+    if units.repeat:
+        code_sizes, bin_sizes = units.count(codes, n_codes), units.count(bins, n_bins)
+    missed, excluded = weigh_empty_cells(table, code_sizes, bin_sizes)
+    if missed.sum() < _EVIDENCE or (has_once := (table == 1).any()) and not excluded.any():
         return None
     # Where the table falls into separate blocks the rule runs both ways, and nothing may cross.
-    crosses = _crosses_blocks(seen) & (bin_sizes >= MIN_GROUP)
-    if not once.any() and missed[crosses].sum() >= _EVIDENCE:
+    crosses = _crosses_blocks(table > 0) & (bin_sizes >= MIN_GROUP)
+    if not has_once and missed[crosses].sum() >= _EVIDENCE:
         excluded |= crosses & (missed > 0)
-    if not excluded.any():
-        return None
-    return excluded * np.where(crosses, IMPOSSIBLE, UNSEEN)
+    return excluded * np.where(crosses, IMPOSSIBLE, UNSEEN) if excluded.any() else None
+
+
+@kernel
+def weigh_empty_cells(
+    table: np.ndarray, code_sizes: np.ndarray, bin_sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The units that independence expects in each empty cell of a common code, and the cells ruled out."""
+    n_codes, n_bins = table.shape
+    # Each of these margins lists the codes and then the bins.
+    held, n_seen, n_once, evidence = np.zeros((4, n_codes + n_bins))
+    for code, place in np.ndindex(table.shape):
+        count = table[code, place]
+        for margin in (code, n_codes + place):
+            held[margin] += count
+            n_seen[margin] += count > 0
+            n_once[margin] += count == 1
+    missed, excluded, total = np.zeros(table.shape), np.zeros(table.shape, np.bool_), table.sum()
+    for code, place in np.ndindex(table.shape):
+        if table[code, place] == 0 and code_sizes[code] >= MIN_GROUP:
+            missed[code, place] = held[code] * held[n_codes + place] / total
+            for margin in (code, n_codes + place):
+                evidence[margin] += missed[code, place]
+    for code, place in np.ndindex(table.shape):
+        # Good and Turing: where no combination was seen just once, few are waiting to be seen.
+        # A value that goes with just one other is the plainest of rules, and needs the least evidence.
+        is_common, is_closed = bin_sizes[place] >= MIN_GROUP, False
+        for margin in (code, n_codes + place if is_common else code):
+            least = _EVIDENCE * (1 if n_seen[margin] == 1 else _DOUBT)
+            is_closed |= n_once[margin] == 0 and evidence[margin] >= least
+        # Closing a code to a rare bin points at where its few rows are, unless the code has one value only.
+        is_closed &= (is_common or n_seen[code] == 1) and missed[code, place] > 0
+        excluded[code, place] = is_closed or missed[code, place] >= _DOUBT * _EVIDENCE
+    return missed, excluded
 
 
 def _crosses_blocks(seen: np.ndarray) -> np.ndarray:

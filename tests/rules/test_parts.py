@@ -12,6 +12,7 @@ from sdv_nogan2.columns.segments import Segments
 from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.rules.audit import Audit
 from sdv_nogan2.rules.calendar import parts_of
+from sdv_nogan2.rules.exclusions import weigh_empty_cells
 from sdv_nogan2.rules.proposals import count_results
 from sdv_nogan2.rules.uniqueness import spread_out
 
@@ -93,3 +94,21 @@ def test_the_shares_of_endings_are_those_of_every_tick(seed):
         own = endings.weights[bands, ticks % 10]
         np.add.at(naive, (bands, ticks % 100), count * own / own.sum())
     np.testing.assert_allclose(endings.shares(segments, 100), naive / naive.sum(), atol=1e-9)
+
+
+@given(seeds)
+def test_empty_cells_are_weighed_as_by_whole_margins(seed):
+    rng = np.random.default_rng(seed)
+    table = rng.choice([0, 1, 3, 40, 200], (6, 4), p=[0.5, 0.05, 0.15, 0.2, 0.1])
+    is_common_code, is_common_bin = table.sum(1, keepdims=True) >= 5, table.sum(0) >= 5
+    missed = (table == 0) * is_common_code * np.outer(table.sum(1), table.sum(0)) / table.sum()
+
+    def is_closed(axis):
+        n_seen, n_once, evidence = (one.sum(axis, keepdims=True) for one in (table > 0, table == 1, missed))
+        return (n_once == 0) & (evidence >= np.where(n_seen == 1, 15, 45))
+
+    is_safe = is_common_bin | ((table > 0).sum(1, keepdims=True) == 1)
+    excluded = (missed >= 45) | (missed > 0) & is_safe & (is_closed(1) | is_closed(0) & is_common_bin)
+    weighed = weigh_empty_cells(table, table.sum(1), table.sum(0))
+    np.testing.assert_allclose(weighed[0], missed)
+    assert (weighed[1] == excluded).all()

@@ -119,7 +119,7 @@ def weigh_empty_cells(
             least = _EVIDENCE * (1 if n_seen[margin] == 1 else _DOUBT)
             is_closed |= n_once[margin] == 0 and evidence[margin] >= least
         # Closing a code to a rare bin points at where its few rows are, unless the code has one value only.
-        is_closed &= (is_common or n_seen[code] == 1) and missed[code, place] > 0
+        is_closed &= bool((is_common or n_seen[code] == 1) and missed[code, place] > 0)
         excluded[code, place] = is_closed or missed[code, place] >= _DOUBT * _EVIDENCE
     return missed, excluded
 

@@ -46,7 +46,9 @@ class Marginal:
 
     def levels(self, positions: np.ndarray) -> np.ndarray:
         """The cumulative distribution function."""
-        return np.interp(positions, np.arange(len(self) + 1), self.edges)
+        positions = np.clip(positions, 0, len(self))
+        segments = np.fmin(positions, len(self) - 1).astype(np.intp)
+        return self.edges.take(segments) + (positions - segments) * np.diff(self.edges).take(segments)
 
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
         """Positions at `levels` in [0, 1)."""

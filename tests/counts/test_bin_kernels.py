@@ -75,12 +75,13 @@ def test_reweigh_project_and_tally(seed):
         np.empty((200, 16), np.float32),
     )
     directions[:, 15] = 0
-    noise = bin_kernels.project_errors(probabilities, bins, directions, gradients)
+    squares = np.zeros(16, np.float32)
+    bin_kernels.project_errors(probabilities, bins, directions, gradients, squares)
     np.testing.assert_allclose(
         gradients[:, :15], ((marks - probabilities)[:, :22] @ directions)[:, :15], atol=1e-5
     )
     assert (gradients[:, 15] == 1).all()
-    assert noise == pytest.approx((gradients[:, :15] ** 2).mean(0).max(), rel=1e-4)
+    np.testing.assert_allclose(squares, (gradients**2).sum(0), rtol=1e-4)
 
     counts, halves = np.zeros((2, 2, 5, 32), np.float32), rng.integers(2, size=200, dtype=np.uint8)
     bin_kernels.tally(probabilities, bins, halves, leaves, counts)

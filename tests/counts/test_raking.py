@@ -33,7 +33,7 @@ def rake(rng, *columns, exclusions=None, units=None):
     weights = np.exp(raker.fit(exclusions or {}, effects).predict(inputs))[:, : binning.n_bins]
     probabilities = weights / weights.sum(1, keepdims=True)
     # The forest must give again what was raked step by step, but for the rounding of the effects.
-    np.testing.assert_allclose(probabilities, running[:, : binning.n_bins], atol=0.01)
+    np.testing.assert_allclose(probabilities, forecast.probabilities()[:, : binning.n_bins], atol=0.01)
     return probabilities[:, binning.bins], raker.gains
 
 

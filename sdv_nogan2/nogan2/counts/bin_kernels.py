@@ -10,6 +10,8 @@ from sdv_nogan2.nogan2.counts.lanes import WIDTH, interpolate, larger, load, roo
 SHAPE_CELLS = 128
 """A residual's distribution is tabulated against z / (1 + |z|), in this many cells."""
 
+_COUNT = np.eye(WIDTH, dtype=np.float32)[-1].copy()
+
 
 class Placement(NamedTuple):
     """Each row's number is centre + scale * residual."""
@@ -101,24 +103,22 @@ def project(probabilities: np.ndarray, row: int, directions: np.ndarray) -> Any:
 
 @kernel
 def project_errors(
-    probabilities: np.ndarray, bins: np.ndarray, directions: np.ndarray, gradients: np.ndarray
-) -> float:
-    """Write each row's observed-minus-expected along the (bins, WIDTH) `directions`, then a count of 1.
+    probabilities: np.ndarray,
+    bins: np.ndarray,
+    directions: np.ndarray,
+    gradients: np.ndarray,
+    squares: np.ndarray,
+) -> None:
+    """Write each row's observed-minus-expected along the (bins, WIDTH) `directions`, and add up their `squares`.
 
-    Returns the largest variance of any direction.
+    The last lane of `directions` is 0, and that of a gradient gets a count of 1.
     """
-    spare, squares = np.zeros(WIDTH, np.float32), splat(0)
-    spare[WIDTH - 1] = 1
-    count = load(spare, 0)
+    count, sums = load(_COUNT, 0), load(squares, 0)
     for row in range(len(bins)):
-        errors = load(directions, int(bins[row]) * WIDTH) - project(probabilities, row, directions)
-        store(gradients, row * WIDTH, errors + count)
-        squares = squares + errors * errors
-    store(spare, 0, squares)
-    largest = 0.0
-    for lane in range(WIDTH):
-        largest = max(largest, float(spare[lane]))
-    return largest / len(bins)
+        errors = load(directions, int(bins[row]) * WIDTH) - project(probabilities, row, directions) + count
+        store(gradients, row * WIDTH, errors)
+        sums = sums + errors * errors
+    store(squares, 0, sums)
 
 
 @kernel

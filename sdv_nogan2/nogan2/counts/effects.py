@@ -77,7 +77,7 @@ class Effects:
 
     def _residuals(self, contrast: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's score less its expectation, and its variance."""
-        means, squares = self._forecast.probabilities @ contrast, self._forecast.probabilities @ contrast**2
+        means, squares = self._forecast.expect(np.array([contrast, contrast**2]))
         return contrast.take(self._forecast.bins) - means, np.maximum(squares - means**2, 0)
 
     def select(self) -> None:
@@ -105,8 +105,9 @@ class Effects:
         for place, chosen in self._chosen.items():
             contrast, design = self._contrasts[place], self._design[chosen]
             residuals, variances = self._residuals(contrast)
-            curvature = (design * variances) @ design.T + np.eye(len(design))
-            steps = np.linalg.solve(curvature, design @ residuals)
+            head = design[:, : tuning.SCREEN_ROWS]
+            curvature = (head * variances[: head.shape[1]]) @ head.T * (len(residuals) / head.shape[1])
+            steps = np.linalg.solve(curvature + np.eye(len(design)), design @ residuals)
             shifts = steps.astype(np.float32) @ design
             widest = float(np.abs(shifts).max()) + 1e-9
             # Far from the fit a full step overshoots.

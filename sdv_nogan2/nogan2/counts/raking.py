@@ -87,10 +87,7 @@ class Raker:
         trees, forecast = [], self.forecast
         contrasts = draw_directions(forecast.binning, self.counts * self.is_common / self.n_rows, self.rng)
         for directions in islice(contrasts, tuning.MAX_RAKING_TREES):
-            rows = self.grower.window
-            noise = bin_kernels.project_errors(
-                forecast.probabilities[rows], forecast.bins[rows], directions, self.grower.gradients[rows]
-            )
+            noise = forecast.write_errors(directions, self.grower.window, self.grower.gradients)
             if tree := self.grower.grow(noise):
                 credit = tree.credit / tree.credit.sum()
                 counts = forecast.tally(tree.leaves, tree.n_leaves, tree.halves)

@@ -79,7 +79,7 @@ class Grower:
         return slice(self.n_rows * place // n_windows, self.n_rows * (place + 1) // n_windows)
 
     def grow(self, noise: float) -> Tree | None:
-        """A pruned tree for the `window` of `self.gradients`, whose directions have a variance of about `noise` or less."""
+        """A pruned tree for the `window` of `self.gradients`, whose directions have a variance up to `noise`."""
         regularisation, units, design_effects = self.scrutiny
         window, self._turn = self.window, self._turn + 1
         halves, n_features = units.halves(self.rng), len(design_effects)

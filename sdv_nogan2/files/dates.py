@@ -1,9 +1,7 @@
 """The one reading of a file's column of dates, or an error that names the choices."""
 
-import re
 from collections.abc import Sequence
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,56 +9,42 @@ from sdv_nogan2.datetimes import DAY_REGEX, ISO, OFFSET_REGEX, TIME_REGEX, parse
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.options import notes
 
+SHAPE = f"^({DAY_REGEX}){TIME_REGEX}$"
 _ZONE = rf":\d\d(?:[.,]\d+)?(?: ?[AaPp][Mm])? ?(?P<zone>{OFFSET_REGEX})$"
 
 
-def look_like_dates(cells: pa.Array) -> pa.Array:
-    """Which cells have the shape of a date, with or without a time."""
-    return pc.match_substring_regex(cells, f"^({DAY_REGEX}){TIME_REGEX}$")
-
-
-def in_given_format(cells: pa.Array, formats: Sequence[str]) -> pd.Series | None:
+def in_given_format(cells: pa.Array, formats: Sequence[str]) -> pa.Array | None:
     """The cells as times, under the first of the user's formats that fits them all."""
-    for pattern in formats:
-        try:
-            if not (_parse(cells[:1], pattern).hasnans or (times := _parse(cells, pattern)).hasnans):
-                return times
-        except (ValueError, re.error) as error:
-            raise InputError(f"--date-format {pattern!r} is not a strftime format: {error}") from error
-    return None
+    readings = (_parse(cells, pattern) for pattern in formats if not _parse(cells[:1], pattern).null_count)
+    return next((times for times in readings if not times.null_count), None)
 
 
-def to_dates(cells: pa.Array, name: str) -> pd.Series | None:
-    """The one reading of distinct cells that look like dates; None if the first is no date at all."""
+def to_dates(cells: pa.Array, name: str) -> pa.Array | None:
+    """The one reading of distinct cells that have the `SHAPE` of dates; None if the first is no date at all."""
     is_iso = pc.all(pc.match_substring_regex(cells, r"^\d{4}-\d\d-\d\d[^UAPap]*$")).as_py()
-    formats = [ISO] if is_iso else patterns_of(cells[0].as_py())
-    readings = {date_format: _parse(cells, date_format) for date_format in formats}
+    readings = {
+        pattern: _parse(cells, pattern) for pattern in ([ISO] if is_iso else patterns_of(str(cells[0])))
+    }
     if not readings:
         return None
-    whole = {date_format: times for date_format, times in readings.items() if times.notna().all()}
-    if not whole:
-        nearest = max(readings.values(), key=pd.Series.count)
+    pattern, times = min(readings.items(), key=lambda reading: reading[1].null_count)
+    if times.null_count:
         raise InputError(
-            f"Column {name!r} holds dates, but {cells[int(nearest.isna().argmax())].as_py()!r} is spelled "
-            "unlike the rest or does not exist. Mend it, name it with --missing, or keep the column as it is "
-            f"with --text {name!r}."
+            f"Column {name!r} holds dates, but {str(cells.filter(times.is_null())[0])!r} is spelled unlike the rest "
+            f"or does not exist. Mend it, name it with --missing, or keep the column as it is with --text {name!r}."
         )
-    first = next(iter(whole.values()))
-    if not all(first.equals(times) for times in whole.values()):
-        choices = " or ".join(f"--date-format {date_format!r}" for date_format in whole)
-        raise InputError(
-            f"In column {name!r}, dates such as {cells[0].as_py()!r} could be read in more than one order. "
-            f"Give {choices}."
-        )
-    if "%y" in next(iter(whole)):
+    if rivals := [rival for rival, other in readings.items() if not other.null_count and other != times]:
+        choices = " or ".join(f"--date-format {one!r}" for one in [pattern, *rivals])
+        raise InputError(f"In column {name!r}, {str(cells[0])!r} could be several dates. Give {choices}.")
+    if "%y" in pattern:
         notes.warning("In column %r, read years of two digits as 1969 to 2068.", name)
-    return first
+    return times
 
 
-def _parse(cells: pa.Array, date_format: str) -> pd.Series:
-    """NaT where a cell does not fit. Times under several offsets become UTC."""
+def _parse(cells: pa.Array, pattern: str) -> pa.Array:
+    """Null where a cell does not fit. Times under several offsets become UTC."""
     zones = pc.extract_regex(cells, _ZONE).flatten()[0]
     if zones.null_count < len(zones):
         # Among times with an offset, one without could be in any zone.
         cells = pc.if_else(zones.is_valid(), cells, None)
-    return parse(cells.to_pandas(), date_format, keep_zone=len(pc.unique(zones)) == 1)
+    return pa.array(parse(cells.to_pandas(), pattern, keep_zone=len(pc.unique(zones)) == 1))

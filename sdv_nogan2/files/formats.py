@@ -5,6 +5,7 @@ import gzip
 import lzma
 import sys
 from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -13,7 +14,7 @@ from sdv_nogan2.errors import InputError
 
 STANDARD_STREAM = Path("-")
 COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-PARQUET = (".parquet", ".pq")
+PARQUET, JSON_LINES = (".parquet", ".pq"), (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _NOT_TAKEN = """.7z .accdb .arff .avro .db .dbf .doc .docx .duckdb .geojson .h5 .hdf5 .htm .html .json .lz4 .mat
 .mdb .npy .npz .numbers .orc .pdf .pickle .pkl .rar .rda .rdata .rds .sav .sql .sqlite .tar .tgz .xml .yaml .zst"""
@@ -26,24 +27,16 @@ def is_parquet(path: Path) -> bool:
 
 def unpack(path: Path, named_format: str | None) -> tuple[str, bytes]:
     """The suffix of the table's format, and its bytes with any compression undone."""
-    suffix = path.suffix.lower()
-    if suffix == ".zip":
-        with ZipFile(path) as archive:
-            names = [name for name in archive.namelist() if not (name[-1] == "/" or "__MACOSX" in name)]
-            if len(names) != 1:
-                raise InputError(f"It holds the files {names}. Unpack it, and give one of them.")
-            return _format_of(names[0], named_format), archive.read(names[0])
-    if path == STANDARD_STREAM:
-        return _format_of("", named_format), sys.stdin.buffer.read()
-    with COMPRESSORS.get(suffix, open)(path, "rb") as file:
-        return _format_of(path.stem if suffix in COMPRESSORS else path.name, named_format), file.read()
-
-
-def _format_of(name: str, named_format: str | None) -> str:
-    suffix = (f".{named_format.lstrip('.')}" if named_format else Path(name).suffix).lower()
+    content = sys.stdin.buffer.read() if path == STANDARD_STREAM else path.read_bytes()
+    if (packing := path.suffix.lower()) == ".zip":
+        archive = ZipFile(BytesIO(content))
+        names = [name for name in archive.namelist() if not (name[-1] == "/" or "__MACOSX" in name)]
+        if len(names) != 1:
+            raise InputError(f"It holds the files {names}. Unpack it, and give one of them.")
+        path, content = Path(names[0]), archive.read(names[0])
+    elif packing in COMPRESSORS:
+        path, content = Path(path.stem), COMPRESSORS[packing](BytesIO(content)).read()
+    suffix = (f".{named_format.lstrip('.')}" if named_format else path.suffix).lower()
     if suffix in _NOT_TAKEN.split():
-        raise InputError(
-            f"The format {suffix} is not supported. Save the table as CSV or Parquet or, if the name "
-            "misleads, give the right format, as in --format jsonl."
-        )
-    return suffix
+        raise InputError(f"The format {suffix} is not supported. Save it as CSV, or name its real --format.")
+    return suffix, content

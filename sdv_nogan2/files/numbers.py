@@ -1,41 +1,37 @@
 """Numbers as people spell them."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_KINDS = (pa.int64(), pa.uint64(), pa.float64())
 OTHER_MARK = {".": ",", ",": "."}
-_CURRENCY = r"[$€£¥₹]"
-_WITH_UNIT = (
-    rf"^(?P<sign>-?)(?P<before>{_CURRENCY}?) ?(?P<digits>-?\d[\d.,]*)"
-    rf"(?P<after> ?(?:%|{_CURRENCY})| \pL+|)$"
-)
+# So few distinct values make sound categories, however many of them are numbers: 0, 1, 2, 3+.
+FEW_VALUES = 10
+_WITH_UNIT = r"^(?P<sign>-?)(?P<before>[$€£¥₹]?) ?(?P<digits>-?\d[\d.,]*)(?P<after> ?[%$€£¥₹]| \pL+|)$"
 # Leading zeros, a dialling prefix or more digits than an integer holds would be lost in a number.
 _CODE = r"^(0[0-9]+(\.[0-9]+)?|0[xX][0-9a-fA-F]+|\+[0-9]{7,}|[0-9]{20,})$"
 
 
-def has_codes(cells: pa.Array) -> bool:
-    """Whether any cell is digits that only text can keep."""
+def are_codes(cells: pa.ChunkedArray) -> bool:
+    """Whether some digits need text to keep them: 007, or a few repeated labels such as the versions 3.9 and 3.10."""
+    labels = pc.unique(cells[:1000]).drop_null()
+    if len(labels) <= min(100, len(cells) / 5):
+        fractions = [label.partition(".")[2] for label in labels.to_pylist() if "." in label]
+        fewest = min(map(len, fractions), default=0)
+        if any(len(digits) > fewest and digits.isdecimal() and digits[-1] == "0" for digits in fractions):
+            return True
     suspect = pc.or_(pc.less(cells, "1"), pc.greater(pc.binary_length(cells), 19))
     return bool(pc.any(pc.match_substring_regex(cells.filter(suspect), _CODE)).as_py())
 
 
-def need_trailing_zeros(cells: pa.Array) -> bool:
-    """Whether a last zero is there for more than to fill the places, as in the versions 3.9 and 3.10."""
-    fractions = [cell.partition(".")[2] for cell in cells.to_pylist() if "." in cell]
-    fewest = min(map(len, fractions), default=0)
-    return any(len(digits) > fewest and digits.isdecimal() and digits[-1] == "0" for digits in fractions)
-
-
-def cast_plain(cells: pa.Array, kinds: tuple[pa.DataType, ...] = _KINDS) -> pa.Array | None:
+def cast_plain(cells: pa.Array, kinds: Iterable[str] = ("int64", "uint64", "float64")) -> pa.Array | None:
     """The cells as the first kind that takes them all, spelled as a program would spell them."""
     for kind in kinds:
-        try:
-            # A failing cast still visits every cell, so a few go first.
-            cells[:100].cast(kind)
+        with suppress(pa.ArrowInvalid):
+            cells[:100].cast(kind)  # A failing cast still visits every cell, so a few go first.
             return cells.cast(kind)
-        except pa.ArrowInvalid:
-            continue
     return None
 
 
@@ -47,12 +43,11 @@ def tidy(cells: pa.Array) -> pa.Array:
     return pc.if_else(grouped, pc.replace_substring_regex(cells, r"[ '’](\d{3})", r"\1"), cells)
 
 
-def without_unit(cells: pa.Array) -> tuple[pa.Array, str]:
-    """Take off a currency, percent sign or unit, if the cells have just one between them."""
-    parts = pc.extract_regex(cells, _WITH_UNIT)
-    sign, before, digits, after = parts.flatten()
+def tidy_amounts(spellings: pa.Array) -> tuple[pa.Array, str]:
+    """Tidy digits without their one currency or unit, and that. A few, such as 36 and 60 months, keep it."""
+    sign, before, digits, after = pc.extract_regex(cells := tidy(spellings), _WITH_UNIT).flatten()
     units = set(pc.unique(pc.binary_join_element_wise(before, after, "")).to_pylist()) - {None, ""}
-    if len(units) != 1:
+    if len(units) != 1 or len(cells) <= FEW_VALUES:
         return cells, ""
     return pc.coalesce(pc.binary_join_element_wise(sign, digits, ""), cells), units.pop().strip()
 
@@ -60,9 +55,9 @@ def without_unit(cells: pa.Array) -> tuple[pa.Array, str]:
 def are_numbers(cells: pa.Array, decimal: str) -> pa.Array:
     """Which tidy cells are numbers under this decimal mark, the other mark grouping thousands."""
     point, group = f"[{decimal}]", f"[{OTHER_MARK[decimal]}]"
-    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})"
-    pattern = rf"(?i)^-?(({whole}({point}\d*)?|{point}\d+)(e[-+]?\d+)?|inf|infinity)$"
-    return pc.match_substring_regex(cells, pattern)
+    grouped = rf"([1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})"
+    plain = rf"(\d+{point}?\d*|{point}\d+)(e[-+]?\d+)?"
+    return pc.match_substring_regex(cells, rf"(?i)^-?({grouped}({point}\d*)?|{plain}|inf|infinity)$")
 
 
 def to_numbers(cells: pa.Array, decimal: str) -> pa.Array:

@@ -11,8 +11,10 @@ from tempfile import TemporaryDirectory
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.formats import STANDARD_STREAM
 
+Inputs = Iterable[str | Path | None]
 
-def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
+
+def check_output(path: str | Path, inputs: Inputs = ()) -> None:
     """Refuse a path that cannot or must not be written. Cheap, so call it before long work."""
     if Path(path) == STANDARD_STREAM:
         return
@@ -21,18 +23,14 @@ def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> 
     for source in inputs:
         if source and Path(source).exists() and any(place.samefile(source) for place in places):
             raise InputError(f"Writing {path} would change the input {source}. Choose another output.")
-    if not target.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {target.parent}. Create it first.")
+    if not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):
+        raise InputError(f"Cannot write {path}: there is no folder {target.parent}, or it is read-only.")
     if target.exists() and not target.is_file() and not (target.is_dir() and not any(target.iterdir())):
-        raise InputError(
-            f"Cannot write {path}: it exists and is not a plain file or an empty folder. Choose another output."
-        )
-    if not os.access(target.parent, os.W_OK):
-        raise InputError(f"Cannot write {path}: the folder {target.parent} is read-only. Choose another.")
+        raise InputError(f"Cannot write {path}: it is not a plain file or an empty folder. Choose another.")
 
 
 @contextmanager
-def whole_or_nothing(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> Iterator[Path]:
+def whole_or_nothing(path: str | Path, inputs: Inputs = ()) -> Iterator[Path]:
     """Yield a temporary path, which becomes `path` if the block ends well and vanishes otherwise.
 
     The temporary path has the same name and does not exist yet; make a file or a folder of it. A

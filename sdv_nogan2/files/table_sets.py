@@ -1,18 +1,24 @@
 """Several tables on disk: the files of a folder, or the sheets of a workbook."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
 import pyarrow as pa
+from python_calamine import CalamineError
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import formats, typed, workbook
 from sdv_nogan2.files.options import notes
-from sdv_nogan2.files.writing import ending_of
+from sdv_nogan2.files.output import Inputs, check_output, whole_or_nothing
+from sdv_nogan2.files.writing import ending_of, write_named
+from sdv_nogan2.spelling.table import Spelling
 
-_SUFFIXES = (".csv", ".tsv", *typed.READERS, *formats.WORKBOOKS)
+_SUFFIXES = (".csv", ".tsv", *typed.READERS, *formats.JSON_LINES, *formats.WORKBOOKS)
 # Hidden files, Spark's marks of success, and the lock of a workbook that is open.
 _NOT_CONTENT = (".", "_", "~$")
 
@@ -26,23 +32,19 @@ class TableFile(NamedTuple):
     @property
     def ending(self) -> str:
         """The nearest format that can be written."""
-        if formats.is_parquet(self.path):
-            return ".parquet"
-        return (self.sheet is None and ending_of(self.path)) or ".csv"
+        own = None if self.sheet else ending_of(self.path)
+        return own or (".parquet" if formats.is_parquet(self.path) else ".csv")
 
 
 def find_tables(path: Path, described: Collection[str] = ()) -> dict[str, TableFile]:
-    """The tables of a folder or a workbook, by name. None are found where `path` is itself one table.
+    """The tables of a folder or a workbook, by name, or none where `path` is itself one table.
 
-    That is any other file, a workbook with one filled sheet, or a Parquet dataset. The names that metadata
-    has `described` tell a folder of Parquet tables from a dataset, where their columns would not.
+    The names that metadata has `described` tell Parquet tables from a dataset's parts, where columns would not.
     """
     if path.suffix.lower() in formats.WORKBOOKS and path.is_file():
-        try:
+        with suppress(CalamineError):  # reading it as one table then names the damage
             sheets = workbook.filled_sheets(path.read_bytes())
-        except InputError as error:
-            raise InputError(f"Cannot read {path}. {error}") from error
-        return {name: TableFile(path, name) for name in sheets} if len(sheets) > 1 else {}
+            return {name: TableFile(path, name) for name in sheets} if len(sheets) > 1 else {}
     if not path.is_dir():
         return {}
     entries = [entry for entry in sorted(path.iterdir()) if not entry.name.startswith(_NOT_CONTENT)]
@@ -68,18 +70,51 @@ def _table_name(entry: Path) -> str | None:
 
 
 def _are_parts(entries: list[Path]) -> bool:
-    """Whether they are Parquet, and either partitions or alike in most of their columns.
-
-    A numbered part may have gained any number of columns since the first was written.
-    """
+    """Whether they are Parquet, and partitions or alike in most columns. Numbered parts may have gained some."""
     if not all(map(formats.is_parquet, entries)):
         return False
-    if all("=" in entry.name for entry in entries):
-        return True
-    try:
-        columns = [set(typed.parquet_columns(entry)) for entry in entries]
-    except (OSError, pa.ArrowException):
-        return False  # reading each by itself then names the damaged one
-    are_numbered = len({re.sub(r"\d.*", "", entry.name) for entry in entries}) == 1
-    reference = min(columns, key=len) if are_numbered else set.union(*columns)
-    return 2 * len(set.intersection(*columns)) > len(reference)
+    with suppress(OSError, pa.ArrowException):  # reading them as one table then names the damage
+        if not all("=" in entry.name for entry in entries):
+            columns = [set(typed.open_parquet(entry).schema.names) for entry in entries]
+            are_numbered = len({re.sub(r"\d.*", "", entry.name) for entry in entries}) == 1
+            reference = min(columns, key=len) if are_numbered else set.union(*columns)
+            return 2 * len(set.intersection(*columns)) > len(reference)
+    return True
+
+
+def file_in(folder: str | Path, table: str, ending: str = ".csv") -> Path:
+    if Path(name := f"{table}{ending}").name != name:
+        raise InputError(f"The table name {table!r} cannot be that of a file. Rename the table.")
+    return Path(folder) / name
+
+
+def check_set_output(path: str | Path, tables: Collection[str], inputs: Inputs = ()) -> None:
+    """`check_output`, and that the path can hold these tables."""
+    if (ending := ending_of(path)) not in (None, ".xlsx"):
+        raise InputError(
+            f"{path} would hold one table, and there are {len(tables)}: {', '.join(tables)}. Name a new folder "
+            "or an .xlsx workbook. To use one table alone, give its file, or --sheet."
+        )
+    check_output(path, inputs)
+    if not ending and Path(path).is_file():
+        raise InputError(f"Cannot write the folder {path}: a file has that name. Choose another output.")
+    folded = [name.lower() for name in tables]
+    for name in tables if ending else ():
+        if not re.fullmatch(r"(?!')[^\\/?*:\[\]]{1,31}(?<!')", name) or folded.count(name.lower()) > 1:
+            raise InputError(f"Excel allows no sheet named {name!r}. Rename the table, or write a folder.")
+
+
+def write_set(
+    chunks: Iterable[Mapping[str, pd.DataFrame]],
+    path: str | Path,
+    endings: Mapping[str, str] | None = None,
+    spellings: Mapping[str, Spelling] | None = None,
+) -> dict[str, int]:
+    """Write chunks of tables, and count their rows: as sheets, or in a folder, as CSV unless `endings` differ."""
+    check_set_output(path, first := next(rest := iter(chunks)))
+    with whole_or_nothing(path) as output:
+        files = dict.fromkeys(first, output)
+        if not ending_of(path):
+            output.mkdir()
+            files = {name: file_in(output, name, (endings or {}).get(name, ".csv")) for name in first}
+        return write_named(chain([first], rest), files, spellings or {})

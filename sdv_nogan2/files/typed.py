@@ -1,4 +1,4 @@
-"""Formats whose columns come with types: Parquet, Feather, JSON Lines, Stata and SAS."""
+"""Formats whose columns come with types: Parquet, Feather, Stata and SAS."""
 
 import re
 from collections.abc import Callable
@@ -9,62 +9,47 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
-from pyarrow import feather, json, parquet
+from pyarrow import feather, parquet
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.files.cells import to_series, type_columns
+from sdv_nogan2.files.cells import to_series
 from sdv_nogan2.files.formats import PARQUET
 from sdv_nogan2.files.numbers import cast_plain
-from sdv_nogan2.files.options import ReadOptions
 
-_JSON = (".jsonl", ".ndjson")
 READERS: dict[str, Callable[[BytesIO, str], pa.Table | pd.DataFrame]] = {
     **dict.fromkeys(PARQUET, lambda file, _: parquet.read_table(file)),
     **dict.fromkeys((".feather", ".arrow"), lambda file, _: feather.read_table(file)),
-    **dict.fromkeys(_JSON, lambda file, _: json.read_json(file)),
     ".dta": lambda file, _: pd.read_stata(file),
     ".sas7bdat": lambda file, encoding: pd.read_sas(file, format="sas7bdat", encoding=encoding),
     ".xpt": lambda file, encoding: pd.read_sas(file, format="xport", encoding=encoding),
 }
 
 
-def read_typed(suffix: str, content: bytes, options: ReadOptions) -> pd.DataFrame:
-    try:
-        table = READERS[suffix](BytesIO(content), options.encoding)
-    except Exception as error:  # A damaged file fails in a different way in each library.
-        raise InputError(f"It is not readable as {suffix} ({error}). Export it again.") from error
+def read_typed(suffix: str, content: bytes, encoding: str) -> pd.DataFrame:
+    table = READERS[suffix](BytesIO(content), encoding)
     if isinstance(table, pd.DataFrame):
         # Stata and SAS store missing text as "", and pandas reads a transport file's zero as 16 ** -65.
         table = pa.Table.from_pandas(table.mask(table == "").replace(16.0**-65, 0.0))
-    # JSON has no type for dates or money, so its text is read as a CSV's would be.
-    texts = {one.name: table[one.name] for one in table.schema if suffix in _JSON and one.type == "string"}
-    return pd.DataFrame(dict(_to_frame(table).items()) | type_columns(texts, options, is_point_usual=True)[0])
+    return _to_frame(table)
 
 
 def count_parquet_rows(path: Path) -> int:
-    return _open(path).count_rows()
-
-
-def parquet_columns(path: Path) -> list[str]:
-    return _open(path).schema.names
+    return open_parquet(path).count_rows()
 
 
 def read_parquet(path: Path, most_cells: int | None) -> pd.DataFrame:
     """The table or, if it has more than `most_cells`, a uniform sample of its rows that has no more."""
-    dataset = _open(path)
-    n_rows = dataset.count_rows()
+    n_rows = (dataset := open_parquet(path)).count_rows()
     if most_cells is None or n_rows * len(dataset.schema) <= most_cells:
         return _to_frame(dataset.to_table())
     wanted = np.random.default_rng(0).choice(n_rows, most_cells // len(dataset.schema), replace=False)
     # With no reading ahead, memory holds one batch beside the sample.
     streaming = ds.ParquetFragmentScanOptions(pre_buffer=False, use_buffered_stream=True)
-    scanner = dataset.scanner(
-        batch_readahead=0, fragment_readahead=0, use_threads=False, fragment_scan_options=streaming
-    )
-    return _to_frame(scanner.take(np.sort(wanted)))
+    alone = {"batch_readahead": 0, "fragment_readahead": 0, "use_threads": False}
+    return _to_frame(dataset.take(np.sort(wanted), fragment_scan_options=streaming, **alone))
 
 
-def _open(path: Path) -> ds.Dataset:
+def open_parquet(path: Path) -> ds.Dataset:
     dataset = ds.dataset(path, format="parquet", partitioning="hive")
     # Left alone, a dataset takes its first file's schema, and drops columns that only later files have.
     schemas = [dataset.schema, *(fragment.physical_schema for fragment in dataset.get_fragments())]
@@ -90,8 +75,7 @@ def _to_frame(table: pa.Table) -> pd.DataFrame:
             table = table.set_column(position, column.name, values if is_exact else text)
     frame = table.to_pandas()
     # A named index is data, and an unnamed one only row numbers.
-    named = [name for name in frame.index.names if name is not None and name not in frame]
-    frame = frame.reset_index(named) if named else frame
+    frame = frame.reset_index([name for name in frame.index.names if name is not None and name not in frame])
     frame.index, frame.columns = pd.RangeIndex(len(frame)), frame.columns.map(str)
     for name in frame.columns.intersection(table.column_names):
         kind = table[name].type

@@ -24,7 +24,9 @@ _DIRECTIVES = {
 
 def learn(texts: pd.Series, stamps: pd.Series, patterns: Sequence[str] = ()) -> Pieces | None:
     """The spelling under which the texts are these timestamps, if they share one. `patterns` are tried first."""
-    for pattern in [*patterns, *patterns_of(texts.iloc[0])]:
+    # Patterns are found with strptime, which wants the minutes of an offset such as PostgreSQL's +00.
+    first = re.sub(r"(:[\d.]+[-+]\d\d)$", r"\g<1>00", texts.iloc[0])
+    for pattern in [*patterns, *patterns_of(first)]:
         pieces = re.findall("%.|[^%]+", pattern)
         fields = [
             _DIRECTIVES.get(piece[1], ".*?") if piece[0] == "%" else re.escape(piece) for piece in pieces

@@ -11,15 +11,18 @@ import pyarrow.compute as pc
 
 def learn(examples: Sequence[str], decimal: str) -> dict[str, Any]:
     """The arguments under which `write` writes numbers as these are written."""
-    pattern = re.compile(rf"(\D*?)([0-9]+(?:([^\w{decimal}])[0-9]+)*)(?:[{decimal}]([0-9]+))?(\D*)")
+    whole, fraction = rf"([0-9]+(?:([^\w{decimal}])[0-9]+)*)?", rf"(?:[{decimal}]([0-9]+))?"
+    pattern = re.compile(rf"(\D*?)(?=[{decimal}]?[0-9]){whole}{fraction}(?:([eE])[-+]?[0-9]+)?(\D*)")
     parts = [match.groups("") for match in map(pattern.fullmatch, examples) if match]
     around: dict[bool, tuple[str, str]] = {}
-    for before, _, _, _, after in parts:
-        around.setdefault(bool(re.search("[-−(]", before + after)), (before.rstrip(decimal), after))
+    for before, *_, after in parts:
+        around.setdefault(bool(re.search("[-−(]", before + after)), (before, after))
     positive = around.get(False, ("", ""))
+    exponent = min((part[4] for part in parts), default="")  # only if every number has one
     return {
         "decimal": decimal,
-        "places": min((len(part[3]) for part in parts), default=0),
+        "places": min((len(part[3]) for part in parts if exponent or not part[4]), default=0),
+        "exponent": exponent,
         "group": max((part[2] for part in parts), default=""),
         "around": [*positive, *around.get(True, ("-" + positive[0].lstrip("+"), positive[1]))],
     }
@@ -31,10 +34,28 @@ def write(
     places: int = 0,
     group: str = "",
     around: Sequence[str] = ("", "", "-", ""),
+    exponent: str = "",
 ) -> pa.Array:
-    """Text with at least `places` decimals. `around` goes before and after a positive, then a negative number."""
+    """Text with at least `places` decimals or, before an `exponent` of "e" or "E", just so many.
+
+    `around` goes before and after a positive, then a negative number.
+    """
     encoded = values.dictionary_encode()
-    text = encoded.dictionary.cast(pa.string())
+    if exponent:
+        text = pa.array([f"{one:.{places}{exponent}}" for one in encoded.dictionary.to_pylist()], pa.string())
+    else:
+        text = _in_full(encoded.dictionary, places)
+    text = pc.replace_substring(text, ".", "_") if group else text
+    while group and pc.any(pc.match_substring_regex(text, r"^-?\d{4}")).as_py():
+        text = pc.replace_substring_regex(text, r"^(-?\d+)(\d{3})", rf"\1{group}\2")
+    text = pc.replace_substring(text, "_" if group else ".", decimal)
+    digits = pc.utf8_ltrim(text, "-")
+    positive, negative = (pc.binary_join_element_wise(*around[at : at + 2], digits) for at in (0, 2))
+    return pc.if_else(pc.starts_with(text, "-"), negative, positive).take(encoded.indices)
+
+
+def _in_full(values: pa.Array, places: int) -> pa.Array:
+    text = values.cast(pa.string())
     # Arrow turns to exponents at eleven digits, which ordinary amounts reach.
     if pc.match_substring(text, "e").true_count:
         is_short = pc.match_substring_regex(text, r"e(\+1\d|-\d)$")
@@ -45,10 +66,4 @@ def write(
     if places:
         text = pc.replace_substring_regex(text, r"^(-?\d+)(?:\.(\d+))?$", rf"\1.\2{'0' * places}")
         text = pc.replace_substring_regex(text, rf"(\.\d{{{places}}}\d*?)0*$", r"\1")
-    text = pc.replace_substring(text, ".", "_") if group else text
-    while group and pc.any(pc.match_substring_regex(text, r"^-?\d{4}")).as_py():
-        text = pc.replace_substring_regex(text, r"^(-?\d+)(\d{3})", rf"\1{group}\2")
-    text = pc.replace_substring(text, "_" if group else ".", decimal)
-    digits = pc.utf8_ltrim(text, "-")
-    positive, negative = (pc.binary_join_element_wise(*around[at : at + 2], digits) for at in (0, 2))
-    return pc.if_else(pc.starts_with(text, "-"), negative, positive).take(encoded.indices)
+    return text

@@ -28,8 +28,9 @@ class Spelling:
         separator: str,
         decimal: str,
         date_formats: Sequence[str],
+        first_header: str,
     ) -> None:
-        """From each column's cells, and the values that they were read as."""
+        """From each column's cells, the values that they were read as, and the header's first cell."""
         self.separator = "," if separator == "\t" else separator
         for name, values in columns.items():
             cells, is_null = texts[name], values.isna().to_numpy()
@@ -51,6 +52,13 @@ class Spelling:
             elif values.dtype.kind == "M":
                 examples = cells.take(spread).to_pandas()
                 found["dates"] = dates.learn(examples, values.iloc[spread], date_formats)
+        # R and pandas write their row labels under no name, and what reads them back expects none.
+        if not first_header and "column_1" in columns:
+            self.columns["column_1"]["header"] = ""
+
+    def header(self, name: str) -> pa.Array:
+        """The column's cell in the header."""
+        return pa.array([self.columns.get(name, {}).get("header", name)])
 
     def write(self, name: str, column: pa.Array) -> pa.Array:
         """The column as text."""

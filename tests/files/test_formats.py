@@ -71,6 +71,40 @@ def test_text_in_json_is_typed(tmp_path):
     assert read_table(tmp_path / "a.jsonl").iloc[0].tolist() == [1.5, pd.Timestamp("2024-01-31"), "01067"]
 
 
+def test_json_as_programs_write_it(tmp_path):
+    lines = [
+        f'{{"big": {2**60 + 1}, "x": NaN, "code": 7, "at": "2024-01-31T10:00:00+02:00"}}',
+        '{"x": Infinity, "code": "7b", "ok": false}',
+        '{"big": null, "x": "n/a", "code": "x"}',
+    ]
+    (tmp_path / "a.jsonl").write_text("\n".join(lines))
+    read = read_table(tmp_path / "a.jsonl")
+    assert read.dtypes.astype(str).tolist()[:3] == ["Int64", "float64", "object"]
+    assert (read["big"][0], read["x"][1], read["code"][0]) == (2**60 + 1, float("inf"), "7")
+    assert (read["at"][0].isoformat(), read["ok"].tolist()[1]) == ("2024-01-31T10:00:00+02:00", False)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"tags": [1]}', "column tags"),
+        ('[{"a": 1}]', "not a mapping"),
+        ("\n", "is empty"),
+        ('{"a": 1}\n\n{"a": 2,}', "line 3"),
+    ],
+)
+def test_json_that_is_no_table_is_refused(tmp_path, text, message):
+    (tmp_path / "a.jsonl").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_table(tmp_path / "a.jsonl")
+
+
+def test_packed_bytes_under_a_plain_name_are_not_blamed_on_the_encoding_alone(tmp_path):
+    (tmp_path / "a.csv").write_bytes(gzip.compress(b"n\n1\n"))
+    with pytest.raises(InputError, match="unpack it or give its --format"):
+        read_table(tmp_path / "a.csv")
+
+
 def test_an_archive_must_hold_one_table(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         for name in ("a.csv", "b.csv", "__MACOSX/._a.csv"):

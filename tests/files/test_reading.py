@@ -67,7 +67,8 @@ SAME_TABLE = {
     "empty rows": "\n" + CLEAN.replace("\nNA", "\n\n,,,\n  \nNA") + ",,,\n\n",
     "title": "Prices in Köln\n\n" + CLEAN,
     "comments above": "# Prices, in euros\n#\n# a, b, c, d, e\n" + CLEAN,
-    "comments below the header": CLEAN.replace("\nKöln", "\n#Bonn,1,2,\n# out, since 2020\nKöln"),
+    "a comment as wide as the table": "# a, b, c, d\n# by us\n" + CLEAN,
+    "a title of several lines": '"Prices\r\nin Köln",,,\r\n\r\n' + CLEAN,
     "padded title": "Prices,,,\nExported,2024-03-01,,\n,,,\n" + CLEAN,
     "a space for a missing number": CLEAN.replace(",,", ", ,"),
     "a word for a missing number": CLEAN.replace(",,", ",NA,"),
@@ -194,6 +195,7 @@ def test_plain_oddities_pass(read):
     assert read("colour,n\n#ff0000,1\n# 2,2\nred,3\n")["n"].tolist() == [1, 2, 3]
     assert read('home,n\n"1 High St\nTown, UK",1\n').shape == (1, 2)
     assert read('n, home\n1, "Town, UK"\n')["home"].tolist() == ["Town, UK"]
+    assert read('n, home\n1, "A, ""B"", "\n2, ""\n')["home"].tolist() == ['A, "B",', None]
     assert read(",a\n0,x\n1,y\n").columns.tolist() == ["column_1", "a"]
     assert read("zone,2019,2020,2021\nx,1,2,3\n").shape == (1, 4)
     assert read('note,n\n"one\ntwo",1\n')["note"].tolist() == ["one\ntwo"]
@@ -205,11 +207,12 @@ def test_plain_oddities_pass(read):
     [
         ("", {}, "It is empty"),
         ("a,b\n", {}, "no rows"),
-        ("a,b,c\n1,2,3\n4,5\n6,7,8\n", {}, "this row has 2: .'4', '5'"),
-        ("a,b\n1,2\n3,4,5\n6,7\n", {}, "this row has 3"),
-        ('a,b\n1,"open\n2,x\n3,y\n', {}, "1,.open.* Check its quotes"),
-        ("1.5,red\n2.5,red\n", {}, "looks like a row of data"),
-        ("a,b\nx,y\na,b\nx,z\n", {}, "repeated below"),
+        ("a,b,c\n1,2,3\n4,5\n6,7,8\n", {}, "Expected 3 columns, got 2: 4,5"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", {}, "Row #3: .* got 3"),
+        ('a,b\n1,"open\n2,x\n3,y\n', {}, "line 2 .* Check its quotes"),
+        ('Title\n\na,b\n1,"open\n2,"x"\n3,y\n', {}, "line 4 .* Check its quotes"),
+        ("1.5,red\n2.5,red\n", {}, "looks like data"),
+        ("a,b\nx,y\na,b\nx,z\n", {}, "or recurs"),
         ("a,,c\n1,2,3\n", {}, "Column 2 has no name"),
         ("a,b;c\n1,2;3\n", {}, "--separator"),
         ("a;b\n1.5;2,5\n", {}, "'b' has the decimal mark ','"),
@@ -217,7 +220,7 @@ def test_plain_oddities_pass(read):
         (CLEAN, {"text": "city"}, "no column 'city'"),
         (CLEAN, {"separator": ";;"}, "one ASCII character"),
         (CLEAN, {"encoding": "klingon"}, "--encoding"),
-        (CLEAN, {"date_format": "%Q"}, "not a strftime format"),
+        (CLEAN, {"date_format": "%Q"}, "bad directive in format '%Q'"),
         (CLEAN, {"skip_rows": -1}, "0 or more"),
     ],
 )

@@ -32,6 +32,11 @@ def copied(folder, text, **choices):
         ("i", ["1,234,567", "12", "3-"]),
         ("f", ["-$1,000.50", *(f"${number}.00" for number in range(12))]),
         ("f", [f"{number},5 %" for number in range(12)]),
+        ("f", ["5.546E+05", "-9.420E-05", "1.000E+00"]),
+        ("f", ["1,50e+03", "2,25e-01"]),
+        ("M", ["2024-01-31 10:00:00+00", "2024-02-01 00:00:00+00"]),
+        ("M", ["2024-01-31 10:00:00.25-05", "2024-02-01 00:00:00.75-05"]),
+        ("M", ["2024-01-31", "0000-00-00"]),
         ("O", ["038.9", "250.00"]),
         ("O", ["3.9", "3.10"] * 5),
         ("M", ["2024-01-31", "9999-12-31", "0001-01-01", "NULL"]),
@@ -78,3 +83,23 @@ def test_numbers_are_written_as_python_formats_them(ticks, places):
     values = [tick / 10**places for tick in ticks]
     written = numbers.write(pa.array(values), places=places, group=",")
     assert written.to_pylist() == [f"{value:,.{places}f}" for value in values]
+
+
+def test_a_fraction_without_its_zero_keeps_its_places(tmp_path):
+    assert copied(tmp_path, "rate,n\n.250,1\n-.125,2\n")[0] == "rate,n\n0.250,1\n-0.125,2\n"
+
+
+def test_a_few_exponents_do_not_set_the_spelling(tmp_path):
+    assert copied(tmp_path, "x,n\n1e-05,1\n0.25,2\n")[0] == "x,n\n0.00001,1\n0.25,2\n"
+
+
+@pytest.mark.parametrize("header", [",x", "column_1,x"])
+def test_row_labels_keep_their_name_or_lack_of_one(tmp_path, header):
+    assert copied(tmp_path, f"{header}\n0,a\n1,b\n")[0] == f"{header}\n0,a\n1,b\n"
+
+
+def test_json_lines_give_their_spelling(tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"at": "2024-01-31T10:00:00+02:00", "fee": 2.50, "ok": true}\n')
+    frame = read_table(tmp_path / "in.jsonl", spelling=(spelling := Spelling()))
+    write_table(frame, tmp_path / "out.csv", spelling=spelling)
+    assert (tmp_path / "out.csv").read_text() == "at,fee,ok\n2024-01-31T10:00:00+02:00,2.50,true\n"

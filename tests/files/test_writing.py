@@ -50,8 +50,8 @@ def test_csv_keeps_every_value(tmp_path_factory, rows):
 
 def test_parquet_widens_its_schema_as_chunks_come(tmp_path):
     chunks = [
-        pd.DataFrame({"late": [None], "later": [np.nan], "number": [1]}),
-        pd.DataFrame({"late": ["x"], "later": [np.nan], "number": [1.5]}),
+        pd.DataFrame({"late": [None], "later": [None], "number": [1]}),
+        pd.DataFrame({"late": ["x"], "later": [None], "number": [1.5]}),
         pd.DataFrame({"late": [None], "later": ["y"], "number": [2]}),
     ]
     write_chunks(chunks, tmp_path / "out.parquet")

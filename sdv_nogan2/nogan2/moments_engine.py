@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning
+from sdv_nogan2.nogan2.counts.chain import Chain
 from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
+from sdv_nogan2.nogan2.counts.fitting import ChainOptions, fit_chain
 from sdv_nogan2.nogan2.counts.limits import keep_within
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import MIN_BLOCK, Engine
-from sdv_nogan2.nogan2.marginal import Positions, Strata
+from sdv_nogan2.nogan2.marginal import Positions, Strata, block_rows
 from sdv_nogan2.nogan2.moments import Correlations, Run, Term, fit_moments, resample
 from sdv_nogan2.nogan2.moments.shrinkage import Shrinkage
 from sdv_nogan2.nogan2.rule import Rule, intersection, limits_on, settle
@@ -44,8 +48,19 @@ class MomentsEngine(Engine):
     def segment_counts(self) -> Mapping[int, np.ndarray]:
         return self.counts
 
-    def head(self, n_columns: int) -> "MomentsEngine":
-        return self
+    def head(self, n_columns: int) -> Engine:
+        """Swaps cannot place some columns without the rest, so a chain that imitates them does."""
+        return self._imitation.head(n_columns)
+
+    @cached_property
+    def _imitation(self) -> Chain:
+        """Learnt from one synthetic block. Conditions sift far more rows than swaps could make in good time."""
+        n_rows = max(min(self.n_trained, block_rows(len(self.order)) // 4), tuning.FEWEST_POOL_ROWS)
+        seed, rng = np.random.SeedSequence(0), np.random.default_rng(1)
+        sheet = self.sample(n_rows, rng)
+        # The rows are nobody's, so they are learnt with half the usual regularisation.
+        options = ChainOptions(tuning.DEFAULT_REGULARISATION / 2, seed, lambda *_: [])
+        return replace(fit_chain(sheet, self.rules, self.order, options), counts=self.counts)
 
     def counting(self, counts: dict[int, np.ndarray]) -> "MomentsEngine":
         return replace(self, counts=counts)

@@ -10,6 +10,7 @@ from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.moments.blocks import lay_out, measure
 from sdv_nogan2.nogan2.moments.model import Correlations
 from sdv_nogan2.nogan2.moments.planning import choose_runs
+from sdv_nogan2.nogan2.moments.polishing import polishing_run
 from sdv_nogan2.nogan2.moments.screening import choose_blocks
 from sdv_nogan2.nogan2.moments.settings import BINS, Function, Run, Term, check_settings
 from sdv_nogan2.nogan2.moments.shrinkage import Shrinkage
@@ -57,10 +58,7 @@ def fit_moments(
     runs = choose_runs(model, _at_most(values, tuning.PLANNING_ROWS))
     numbers = [name for name, is_label in zip(names, is_category, strict=True) if not is_label]
     if terms == DEFAULT_TERMS and len(numbers) > 1:
-        # Among the many cells of the binned terms a plain correlation counts for little, so it gets the last word.
-        weighted = [replace(term, weight=tuning.PLAIN_WEIGHT if term.g != BINS else 1) for term in terms]
-        proposals = len(numbers) * max(tuning.PROPOSALS_PER_VALUE, tuning.LEAST_PLAIN_PROPOSALS / len(values))
-        runs = (*runs, Run(None, numbers, proposals, loss="squares", terms=weighted, guided=True))
+        runs = (*runs, polishing_run(numbers, len(values)))
     return replace(model, runs=runs)
 
 

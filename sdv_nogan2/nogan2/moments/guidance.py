@@ -4,13 +4,13 @@ import numpy as np
 
 from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.moments.blocks import Blocks
-from sdv_nogan2.nogan2.moments.kernels import State, blame
+from sdv_nogan2.nogan2.moments.kernels import State, blame, largest
 
 
 def row_weights(state: State, rows: slice, blocks: Blocks, scales: np.ndarray, progress: float) -> np.ndarray:
     """Whole numbers from 1: high for a rare or extreme row and, late in a batch, for a wrong one."""
     index, value = state.feature_index[rows], state.feature_value[rows]
-    weights = np.maximum(value.max(axis=1), -value.min(axis=1))
+    weights = largest(value)
     if progress >= tuning.MENDING_FROM:
         errors = state.errors * np.repeat(scales, np.diff(blocks.starts))
         blames = blame(index, value, blocks, errors)

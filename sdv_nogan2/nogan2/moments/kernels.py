@@ -83,6 +83,16 @@ def blame(index: np.ndarray, value: np.ndarray, blocks: Blocks, errors: np.ndarr
 
 
 @kernel
+def largest(value: np.ndarray) -> np.ndarray:
+    """The greatest magnitude in each row. NumPy is slow along so short an axis."""
+    found = np.zeros(len(value))
+    for row in range(len(value)):
+        for entry in value[row]:
+            found[row] = max(found[row], abs(entry))
+    return found
+
+
+@kernel
 def try_swaps(state: State, wiring: Wiring, scales: np.ndarray, loss: int, proposals: Proposals) -> int:
     """Make the swaps that pass, updating `state`, and count them. O(links of the column) each.
 
@@ -126,18 +136,18 @@ def try_swaps(state: State, wiring: Wiring, scales: np.ndarray, loss: int, propo
                 inner -= own_a * (rest_a * errors[line_a + at_a] - rest_b * errors[line_a + at_b])
                 own_square = own_a * own_a + own_b * own_b - 2 * own_a * own_b * (line_a == line_b)
                 rest_square = rest_a * rest_a + rest_b * rest_b - 2 * rest_a * rest_b * (at_a == at_b)
-                new_square = max(squares[block] + 2 * inner + own_square * rest_square, 0.0)
+                growth = 2 * inner + own_square * rest_square
                 if is_recording:
-                    squares[block] = new_square
+                    squares[block] = max(squares[block] + growth, 0.0)
                     errors[line_b + at_a] += own_b * rest_a
                     errors[line_b + at_b] -= own_b * rest_b
                     errors[line_a + at_a] -= own_a * rest_a
                     errors[line_a + at_b] += own_a * rest_b
                 elif loss == SQUARES:
-                    after += scales[block] * (new_square - squares[block])
+                    after += scales[block] * growth
                 else:
                     group_before = max(group_before, scales[block] * squares[block])
-                    group_after = max(group_after, scales[block] * new_square)
+                    group_after = max(group_after, scales[block] * (squares[block] + growth))
                     # Under MAX all of a column's links are one group.
                     if loss == SUM and links[link, ENDS_GROUP]:
                         before += np.sqrt(group_before)

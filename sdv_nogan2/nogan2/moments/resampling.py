@@ -11,10 +11,14 @@ from sdv_nogan2.nogan2.moments.guidance import row_weights
 from sdv_nogan2.nogan2.moments.kernels import Proposals, State, try_swaps
 from sdv_nogan2.nogan2.moments.loss import RunLoss
 from sdv_nogan2.nogan2.moments.model import Correlations
+from sdv_nogan2.nogan2.moments.polishing import is_polished, is_polishing, polishing_run
 from sdv_nogan2.nogan2.moments.settings import LOSSES, Run, function_name
 from sdv_nogan2.nogan2.moments.views import compute_features
 from sdv_nogan2.nogan2.moments.wiring import wire
 from sdv_nogan2.nogan2.tuning import MOST_IN_SLICE, PROPOSALS_PER_VALUE, SLICES_PER_RUN, WARM_SHARE
+
+# Proposals in a row for one column, whose links and errors then stay in the processor's cache.
+_BURST = 16
 
 
 class Resampled(NamedTuple):
@@ -59,21 +63,30 @@ def _carry_out(
         return
     wiring = wire(model.blocks, loss.is_counted, model.views, n_columns)
     per_row = PROPOSALS_PER_VALUE * loss.n_moving if run.proposals_per_row is None else run.proposals_per_row
+    if is_polishing(run):
+        # A small table needs more proposals for each row, but not in a large sample of it.
+        per_row = min(per_row, polishing_run(run.flags or (), n_rows).proposals_per_row or 0)
     n_batches = max(1, min(run.batches, n_rows // 2))
     for start, end in pairwise(n_rows * batch // n_batches for batch in range(n_batches + 1)):
         total = round(per_row * (end - start))
         size = int(np.clip(-(-total * n_batches // SLICES_PER_RUN), 1, MOST_IN_SLICE))
         for done in range(0, total, size):
+            if is_polishing(run) and is_polished(model, state.squares):
+                return
             count = min(size, total - done)
-            warmth = np.maximum(0, 1 - (done + np.arange(count)) / total / WARM_SHARE) ** 2
+            allowances = np.zeros(count)
+            if run.temperature and done < WARM_SHARE * total:
+                warmth = np.maximum(0, 1 - np.arange(done, done + count) / (total * WARM_SHARE)) ** 2
+                allowances = run.temperature / n_rows * warmth * rng.standard_exponential(count)
             rows = np.arange(start, end)
             if run.guided:
                 weights = row_weights(state, slice(start, end), model.blocks, loss.scales, done / total)
                 rows = rows.repeat(weights)
+            columns = rng.choice(n_columns, -(-count // _BURST), p=loss.probabilities(state.squares))
             proposals = Proposals(
-                rng.choice(n_columns, count, p=loss.probabilities(state.squares)),
-                rows[rng.integers(len(rows), size=(count, 2))],
-                run.temperature * warmth / n_rows * rng.standard_exponential(count),
+                columns.repeat(_BURST)[:count],
+                rows.take(rng.integers(len(rows), size=(count, 2))),
+                allowances,
                 start,
                 end,
             )

@@ -7,7 +7,7 @@ import pytest
 
 from sdv_nogan2.nogan2.moments import Run, Term, fit_moments
 from sdv_nogan2.nogan2.moments.blocks import NO_VIEW, measure, sums_of_squares
-from sdv_nogan2.nogan2.moments.kernels import LOOK_AHEAD, Proposals, State, blame, try_swaps
+from sdv_nogan2.nogan2.moments.kernels import LOOK_AHEAD, Proposals, State, blame, largest, try_swaps
 from sdv_nogan2.nogan2.moments.loss import RunLoss
 from sdv_nogan2.nogan2.moments.settings import LOSSES
 from sdv_nogan2.nogan2.moments.views import compute_features
@@ -78,6 +78,11 @@ def test_blame_is_each_rows_products_times_the_errors():
         expected.append(np.concatenate(products) @ errors)
     found = blame(features.lit, features.value, blocks, errors)
     np.testing.assert_allclose(found, expected)
+
+
+def test_largest_is_each_rows_greatest_magnitude():
+    value = np.random.default_rng(0).normal(size=(50, 7))
+    np.testing.assert_array_equal(largest(value), np.abs(value).max(axis=1))
 
 
 @pytest.mark.parametrize("loss", LOSSES)

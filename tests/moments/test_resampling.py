@@ -11,7 +11,7 @@ from scipy.stats.contingency import association, crosstab
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.moments import Run, Term, fit_moments, resample
 from sdv_nogan2.nogan2.moments.loss import RunLoss
-from sdv_nogan2.nogan2.tuning import PAIRS_PER_COLUMN
+from sdv_nogan2.nogan2.tuning import PAIRS_PER_COLUMN, PROPOSALS_PER_VALUE
 
 IDENTITY = [Term("identity")]
 
@@ -168,6 +168,22 @@ def test_tuning_leaves_the_usual_plan_when_another_is_closer(rng):
     values = np.column_stack([tenure, rate, tenure * (rate - 0.5)])
     model = fit_moments(values, [False] * 3, range(3), [Term("identity"), Term("abs")])
     assert model.runs != fit_moments(values[:100], [False] * 3, range(3)).runs
+
+
+def test_the_last_run_ends_once_plain_correlations_are_met(rng):
+    values = rng.normal(size=(400, 3)) @ (np.eye(3) + 0.3)
+    _, result, resampled = synthesize(values)
+    sweeps = pd.DataFrame(resampled.history).groupby("Run")["Sweep"].agg(np.ptp)
+    np.testing.assert_allclose(np.corrcoef(result.T), np.corrcoef(values.T), atol=0.002)
+    assert sweeps["Run 2"] < sweeps["Run 1"]
+
+
+def test_a_large_sample_of_a_small_table_gets_the_usual_proposals(rng):
+    # No swap makes a uniform and a skewed column correlate as these do, so the run goes on to its end.
+    values = rng.lognormal(sigma=3, size=(100, 1)) * [1, 2]
+    initial = np.column_stack([rng.uniform(size=4000), rng.lognormal(sigma=3, size=4000)])
+    history = resample(fit_moments(values, [False] * 2, range(2)), initial, rng).history
+    assert history["Sweep"][-1] == 2 * 2 * PROPOSALS_PER_VALUE
 
 
 def test_a_wide_table_keeps_its_strongest_pairs(rng):

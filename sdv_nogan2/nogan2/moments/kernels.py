@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
+from sdv_nogan2.nogan2.moments.prefetching import prefetch
 
 SUM, MAX, SQUARES = range(3)
 # The fields of a link, which is a block as one of its columns sees it.
@@ -105,7 +106,13 @@ def try_swaps(state: State, wiring: Wiring, scales: np.ndarray, loss: int, propo
     columns, rows, allowances, batch_start, batch_end = proposals
     share = 1.0 / len(index)
     n_swaps = 0
+    codes_at, index_at, value_at = codes.ctypes.data, index.ctypes.data, value.ctypes.data
     for proposal in range(len(columns)):
+        coming = min(proposal + 2, len(columns) - 1)
+        for row in (rows[coming, 0], rows[coming, 1]):
+            prefetch(np.intp(codes_at) + columns[coming] * codes.strides[0] + row * codes.strides[1], 1)
+            prefetch(np.intp(index_at) + row * index.strides[0], index.strides[0])
+            prefetch(np.intp(value_at) + row * value.strides[0], value.strides[0])
         column, other = columns[proposal], rows[proposal, 1]
         a = np.uint32(rows[proposal, 0])
         for _ in range(LOOK_AHEAD):

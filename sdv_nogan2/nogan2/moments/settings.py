@@ -33,7 +33,10 @@ FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 
 @dataclass(frozen=True)
 class Term:
-    """The correlations of g(X) with h(Y), or the mean of g(X) h(Y) k(Z) after standardising each.
+    """A kind of correlation that `loss="moments"` keeps, for every pair or triple of columns.
+
+    For columns X and Y, the sample is given the training table's correlation of g(X) with h(Y). With `k`,
+    it is given the mean of g(X) h(Y) k(Z) for three columns, each factor standardised.
 
     Args:
         g: "identity", "abs", "square", "inverse", "log", "rank", "bins" (indicators of quantile bins),
@@ -41,6 +44,17 @@ class Term:
         h: The same, for the second column. By default, `g`.
         k: The same, for a third column. It makes the term three-way.
         weight: How much the term counts. By default it adapts during each run.
+
+    Raises:
+        InputError: If a function is unknown, or the weight is not a finite number of 0 or more.
+
+    Example:
+        Pearson's correlations, and those of each square with each other column:
+
+        >>> from sdv_nogan2 import Term
+        >>> terms = [Term("identity", weight=0.7), Term("square", "identity", weight=0.3)]
+        >>> [term.functions for term in terms]
+        [('identity', 'identity'), ('square', 'identity')]
     """
 
     g: Function
@@ -66,13 +80,15 @@ class Term:
 
 @dataclass(frozen=True)
 class Run:
-    """One round of swaps, which starts from the table that the run before it left.
+    """One round of swaps under `loss="moments"`, which starts from the table that the run before it left.
+
+    A run proposes to swap two values within a column, and makes the swap if that lowers its loss.
 
     Args:
         probabilities: How often each column is picked for a swap, as {name: share}; or a list of
             names, whose shares then adapt. Other columns stay put. By default all flagged columns move.
         flags: The names of the columns that count in the loss. By default, all.
-        proposals_per_row: Swaps to propose for each row. By default, in proportion to the moving columns.
+        proposals_per_row: Swaps to propose for each row. By default, 30 for each column that moves.
         batches: Parts into which the rows are split. Each is worked on in turn, under the whole loss.
         loss: A pair of columns is as far off as its worst weighted term. "sum" adds up the pairs and
             "max" takes the worst. "squares" adds up the square of every weighted term.
@@ -80,6 +96,18 @@ class Run:
             exp(-x / temperature). It falls to 0 in the course of each batch.
         terms: This run's own terms. By default, the synthesizer's.
         guided: Propose rare rows, and towards the end wrong ones, more often. The paper picks all alike.
+
+    Raises:
+        InputError: If an argument is out of range, or a column would move without being flagged.
+
+    Example:
+        Place two measurements first, and then the species given them:
+
+        >>> from sdv_nogan2 import Run
+        >>> sizes = Run(flags=["bill_length_mm", "body_mass_g"], proposals_per_row=100)
+        >>> labels = Run({"species": 1, "sex": 0}, loss="squares", temperature=0.01)
+        >>> labels.moving
+        ['species']
     """
 
     probabilities: Mapping[Hashable, float] | Sequence[Hashable] | None = None

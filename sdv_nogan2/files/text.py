@@ -46,7 +46,7 @@ def read_delimited(content: bytes, options: ReadOptions) -> tuple[list[pa.Chunke
     if _MARKUP.match(content):
         raise InputError("It is JSON, XML or HTML. Save it as CSV or, for JSON Lines, give --format jsonl.")
     separator = options.separator or _find_separator(content, options.skip_rows or 0)
-    reader = _rows(content, separator)
+    reader = _rows(content, separator, 0, None)
     head = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS + (options.skip_rows or 0))]
     start = count_title_rows([row for row, _ in head], options)
     n_title_lines = line = head[start - 1][1] if start else 0
@@ -62,7 +62,7 @@ def read_delimited(content: bytes, options: ReadOptions) -> tuple[list[pa.Chunke
         columns = arrow_csv.read_csv(pa.py_buffer(content), reading, parsing, converting).columns
         if any(b"\n" in bytes(chunk.buffers()[2]) for column in columns for chunk in column.chunks):
             # Arrow lets a quote that is never closed take in the rows below it. A strict reader does not.
-            for _ in (reader := _rows(content, separator, n_title_lines, strict=True)):
+            for _ in (reader := _rows(content, separator, n_title_lines, None, strict=True)):
                 line = n_title_lines + reader.line_num
     except pa.ArrowInvalid as error:
         raise InputError(f"{error}. Mend or remove the row, or set --separator or --skip-rows.") from error
@@ -71,8 +71,8 @@ def read_delimited(content: bytes, options: ReadOptions) -> tuple[list[pa.Chunke
     return columns, separator
 
 
-def _rows(content: bytes, separator: str, first_line: int = 0, strict: bool = False) -> Any:
-    lines = islice(TextIOWrapper(BytesIO(content), "utf-8", newline=""), first_line, None)
+def _rows(content: bytes, separator: str, start: int, end: int | None, strict: bool = False) -> Any:
+    lines = islice(TextIOWrapper(BytesIO(content), "utf-8", newline=""), start, end)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
@@ -80,7 +80,7 @@ def _find_separator(content: bytes, first_line: int) -> str:
     """The separator that cuts the most rows into the same number of fields."""
     agreeing = {}
     for separator in ",;\t|":
-        head = islice(_rows(content[: 2**17], separator, first_line), HEAD_ROWS)
+        head = _rows(content, separator, first_line, first_line + HEAD_ROWS)
         widths = Counter(len(row) for row in head if "".join(row).strip() and row[0][:2] != "# ")
         split = [count for width, count in widths.items() if width > 1]
         if sum(split) > widths[1]:

@@ -190,6 +190,11 @@ def test_two_header_rows(read):
         read("zone,cars,cars\n,0,1\n7,20,30\n")
 
 
+def test_long_lines_and_a_long_preamble_do_not_hide_the_separator(read):
+    frame = read(("ö" * 999 + "\n") * 200 + "a;b\n" + ("ö" * 999 + ";1\n") * 200, skip_rows=200)
+    assert frame["b"].tolist() == [1] * 200
+
+
 def test_plain_oddities_pass(read):
     assert read("# of cars,colour\n1,red\n").columns.tolist() == ["# of cars", "colour"]
     assert read("colour,n\n#ff0000,1\n# 2,2\nred,3\n")["n"].tolist() == [1, 2, 3]

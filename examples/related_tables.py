@@ -2,10 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from sdv.metadata import Metadata
 
-from sdv_nogan2 import NoGAN2MultiTableSynthesizer
-from sdv_nogan2.related.detection import detect_tables
+from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
 
 rng = np.random.default_rng(0)
 products = pd.DataFrame({"product_id": np.arange(40), "price": (1 + rng.gamma(2, 8, 40)).round(2)})
@@ -19,9 +17,7 @@ lines["price"] = products.price.to_numpy()[lines.product_id]
 orders["total"] = lines.groupby("order_id").price.sum().round(2)
 data = {"products": products, "customers": customers, "orders": orders, "lines": lines}
 
-synthesizer = NoGAN2MultiTableSynthesizer(
-    Metadata.load_from_dict(detect_tables(data)), keep_tables=["products"]
-)
+synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data), keep_tables=["products"])
 synthesizer.fit(data)
 sample = synthesizer.sample_scale(1.0)
 

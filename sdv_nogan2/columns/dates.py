@@ -19,7 +19,7 @@ _ISO = "%Y-%m-%d %H:%M:%S"
 @dataclass(frozen=True, eq=False)
 class DateForm:
     dtype: Any
-    kind: str  # "stamp", "date" or "text"
+    kind: str  # "stamp", "date", "time" or "text"
     pattern: str | None  # the strftime format of text
     zone: Any
     zone_text: str  # how text spells its offset: "Z", "+02:00" or "+0200"
@@ -37,9 +37,10 @@ class DateForm:
         elif isinstance(example, datetime.date):
             kind, pattern, zone = "date", None, None
         else:
-            kind, pattern = "text", pattern or guess_pattern(present)
+            kind = "time" if isinstance(example, datetime.time) else "text"
+            pattern = pattern or guess_pattern(present)
             zone = zone_of(present, pattern)
-        tick = _coarsest_tick(_checked(present, pattern if kind == "text" else None, zone, is_local))
+        tick = _coarsest_tick(_checked(present, pattern, zone, is_local))
         offset = re.search(r"(Z|[+-]\d\d:?\d\d)$", str(example))
         return cls(column.dtype, kind, pattern, zone, offset[0] if offset else "%z", tick, is_local)
 
@@ -94,12 +95,10 @@ class DateForm:
             values = values.dt.tz_localize(self.zone, ambiguous=True, nonexistent="shift_forward")
         elif self.zone is not None:
             values = values.dt.tz_localize("UTC").dt.tz_convert(self.zone)
-        if self.kind != "stamp":
-            values = (
-                values.dt.date
-                if self.kind == "date"
-                else values.dt.strftime((self.pattern or _ISO).replace("%z", self.zone_text))
-            )
+        if self.kind == "text":
+            values = values.dt.strftime((self.pattern or _ISO).replace("%z", self.zone_text))
+        elif self.kind != "stamp":
+            values = values.dt.date if self.kind == "date" else values.dt.time
         if self.kind == "text" and self.dtype.kind in "iuf":
             values = pd.to_numeric(values)
         if not isinstance(self.dtype, pd.CategoricalDtype):

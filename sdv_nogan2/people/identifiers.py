@@ -109,9 +109,17 @@ def _is_named_so(profile: Profile, facts: Facts) -> bool:
     if facts.fine or not is_code:
         # Not a "customer" who is either new or returning.
         return bool(facts.fine) or n_labels >= _MANY_LEVELS
+    if profile.sdtype == "numerical" and not facts.separate and _thins_out(profile.labels.astype(float)):
+        return False  # nor the number of "staff"
     # Nor a "child" who is the first, second or third.
     is_even = profile.counts.max() <= 2 * profile.counts.mean()
     return n_labels >= (3 if profile.is_label else MIN_GROUP if is_even else MIN_LEVELS)
+
+
+def _thins_out(values: np.ndarray) -> bool:
+    """Whether distinct numbers grow ever scarcer towards the top, as counts do and serial numbers do not."""
+    *lower, fourth, last = np.histogram(np.asarray(values), 5)[0]
+    return bool(0 < fourth < max(lower) and last <= fourth and 2 * last < max(lower))
 
 
 def _acts_as_an_id(profile: Profile, facts: Facts, sample: Sample) -> bool:

@@ -6,6 +6,7 @@ import pytest
 from faker import Faker
 
 from sdv_nogan2 import InputError
+from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.people import find_people
 from tests.people.tables import FACTS, accounts
 from tests.synthesizers.support import describe, people
@@ -258,3 +259,12 @@ def test_the_user_has_the_last_word():
         find(frame, unit="who")
     with pytest.raises(InputError, match="'row', a key"):
         find(frame.assign(row=frame.index), public=["row"], key="row", row="id")
+
+
+@pytest.mark.parametrize("name", ["staff", "member", "student"])
+def test_a_count_under_a_persons_name_is_no_id(name):
+    rng = np.random.default_rng(0)
+    counts, serials = rng.poisson(rng.gamma(3, 20, 600)), rng.geometric(0.01, 1500).clip(max=150)
+    for values, is_id in ((counts, False), (np.r_[serials, 1:151], True)):
+        frame = pd.DataFrame({name: values, "paid": rng.gamma(2, 20, len(values)).round(2)})
+        assert bool(TableModel.fit(frame).protection[name]) == is_id

@@ -1,5 +1,6 @@
 """What holds in the real rows holds in samples, with nothing declared: under conditions and totals too."""
 
+import datetime
 import pickle
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from sdv_nogan2 import BetaIPFSynthesizer, InputError, NoGAN2Synthesizer
+from sdv_nogan2 import BetaIPFSynthesizer, InputError, NoGAN2Synthesizer, detect_metadata
 from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.columns.fitting import fit_codec
 from sdv_nogan2.nogan2.counts.sheet import Sheet
@@ -397,3 +398,11 @@ def test_the_papers_loss_keeps_each_correlation(rng):
 def test_whole_years_beside_nulls_and_distant_dates():
     ages = evaluate("years(c0, c1)", {0: np.array([0, np.nan, 0]), 1: np.array([364, 400, 2_932_896])})
     np.testing.assert_array_equal(ages, [0, np.nan, 8029])
+
+
+@pytest.mark.parametrize("unit", ["min", "ms"])
+def test_times_of_day_come_back_as_times(rng, unit):
+    stamps = pd.Series(pd.to_datetime(rng.uniform(8, 18, 400), unit="h")).dt.floor(unit)
+    frame = pd.DataFrame({"at": stamps.dt.time.mask(stamps.index < 40, None)})
+    made = twin(NoGAN2Synthesizer, frame, metadata=detect_metadata(frame))["at"].dropna()
+    assert len(made) == 360 and made.between(datetime.time(8), datetime.time(18)).all()

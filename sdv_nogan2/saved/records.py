@@ -82,12 +82,20 @@ def register(*classes: type) -> None:
         table.update({record.__name__: record for record in classes})
 
 
+def field_names() -> dict[str, list[str]]:
+    """The fields of each kind of record."""
+    return {kind: _field_names(record) for kind, record in _RECORDS.items()}
+
+
+def _field_names(record: Any) -> list[str]:
+    return list(getattr(record, "_fields", None) or (field.name for field in dataclasses.fields(record)))
+
+
 def _fields(value: Any) -> dict[str, Any] | None:
     """What rebuilds a value that is not plain already."""
     kind = type(value).__name__
     if _RECORDS.get(kind) is type(value):
-        names = getattr(value, "_fields", None) or [field.name for field in dataclasses.fields(value)]
-        return {TAG: kind} | {name: getattr(value, name) for name in names}
+        return {TAG: kind} | {name: getattr(value, name) for name in _field_names(value)}
     if isinstance(value, pd.CategoricalDtype):
         labels = np.asarray(value.categories.astype(object))
         return {

@@ -103,7 +103,7 @@ class Survey:
         if noise > self.n_rows / 10:
             return 1 if steps[0] == DAY else 0
         counts = self.curator.count_grids(place, steps, rho)
-        used = np.flatnonzero(counts > 3.5 * noise)
+        used = np.flatnonzero(counts > _SURE * noise)
         return steps[used[-1]] if len(used) else 1 if steps[0] == DAY else 0
 
     def _magnitudes(self, place: int, field: Quantity, step: float) -> np.ndarray:

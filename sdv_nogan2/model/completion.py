@@ -8,6 +8,7 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.finishing import DEFAULT_TRIES, reveal, until_valid
 from sdv_nogan2.model.sampling import Stream
 from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.explained_nulls import set_aside_causes
 from sdv_nogan2.nogan2.rule import Rule
 from sdv_nogan2.parallel import serial_blas
 from sdv_nogan2.people.protection import FRESH, MadeUp
@@ -44,6 +45,8 @@ def complete(
             wanted.bounds[places[name]], given[name] = wish.bounds, wish.values
             if wish.amounts is not None:
                 wanted.exact[places[name]] = wish.amounts
+        if nulls is Nulls.ARE_OPEN:
+            set_aside_causes(wanted, model.engine.rules, lambda: conditioner.examples)
         made = {one.name: _fresh(stream, one, own.get(one.name), len(request)) for one in protection.made_up}
         all_fresh = pd.DataFrame(made, index=request.index)
 

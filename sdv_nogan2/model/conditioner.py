@@ -6,6 +6,7 @@ lacks, because the caller replaced it before the fit, is added to the pool and i
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,6 +42,10 @@ class Conditioner:
         self.engine, self.codecs, self._pool = engine, codecs, pool
         self.binnings = engine.binnings if pool is None else pool.binnings
         self._chains: dict[tuple[tuple[int, ...], tuple[int, ...]], Chain] = {}
+
+    @cached_property
+    def examples(self) -> Sheet:
+        return self._pool or self.engine.sample(tuning.EXAMPLE_ROWS, np.random.default_rng(0))
 
     def complete(self, sheet: Sheet, seed: np.random.SeedSequence, n_threads: int) -> Sheet:
         """Place every column within the sheet's bounds."""

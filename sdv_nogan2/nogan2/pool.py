@@ -19,7 +19,8 @@ from sdv_nogan2.parallel import threaded_map
 def draw_pool(engine: Engine, known: tuple[int, ...], seed: np.random.SeedSequence, n_threads: int) -> Sheet:
     """Shuffled rows of the columns that `engine` draws."""
     n_columns, last = len(engine.order), engine.order[-1]
-    n_kept = int(np.clip(tuning.POOL_CELLS // n_columns, tuning.FEWEST_POOL_ROWS, tuning.MOST_POOL_ROWS))
+    n_kept = min(tuning.POOL_CELLS // n_columns, tuning.KEPT_FOR_A_ROW * engine.n_trained)
+    n_kept = int(np.clip(n_kept, tuning.FEWEST_POOL_ROWS, tuning.MOST_POOL_ROWS))
     rng = np.random.default_rng(seed.spawn(1)[0])
     # Drawing a rare category more often, in the rows likeliest to hold it, is quicker than sifting for it.
     model = engine.models.get(last) if n_columns > engine.n_joint and last in known else None

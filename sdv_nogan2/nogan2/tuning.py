@@ -143,11 +143,17 @@ ENOUGH_CANDIDATES, AIMED_CANDIDATES = (
     20,
 )  # fewer than the one number gets as many as would be worth the other
 THIN_WEIGHT = 0.1  # a candidate with less than this part of an even share is kept by chance
+EXAMPLE_ROWS = 4000  # synthetic rows that show which cells go with a null
+RULED_OUT_SHARE, RULED_OUT_ROWS = (
+    0.1,
+    8,
+)  # of the values that such a cell would have by chance, and the fewest of those
 OWN_CHAIN_ROWS, MAX_OWN_CHAINS = 1000, 4  # rows that earn a pattern of given cells a chain, and the most such
 POOL_CELLS, DRAWN_POOL_CELLS = 1_500_000, 3_000_000
 """Synthetic cells that such a chain learns from, and sifts."""
 
-FEWEST_POOL_ROWS, MOST_POOL_ROWS, DRAWN_FOR_A_ROW = 8_000, 40_000, 20  # limits on both
+FEWEST_POOL_ROWS, MOST_POOL_ROWS = 8_000, 40_000
+KEPT_FOR_A_ROW, DRAWN_FOR_A_ROW = 6, 20  # further limits on both, for each row of the table
 TILTED_SHARE = 0.7  # of a pool that is chosen by weight: rows can repeat, and fewer do when fewer are chosen
 MENDING_ROUNDS = 64  # of swaps that bring values within their limits
 

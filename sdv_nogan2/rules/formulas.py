@@ -18,6 +18,8 @@ from sdv_nogan2.nogan2.rule import LimitsOf, Rule, Solved
 _COLUMN = re.compile(r"\bc(\d+)\b(?!['\"])")
 _NULL = 0.5
 _MOST_LISTED = 4
+_BISECTIONS, _REACH = 56, 16
+_LEEWAY = 0.05  # of its range, by which an input that was solved for may pass the protected extremes
 _FINEST_STEP = 5e-7
 NO_CAPS = (-np.inf, np.inf)
 
@@ -167,7 +169,7 @@ class Formula(Rule):
     def _invert(
         self, column: int, amounts: Mapping[int, Any], targets: np.ndarray, only_linear: bool = False
     ) -> np.ndarray:
-        """The input that gives the targets. It is exact where the result, or its reciprocal, is linear in it."""
+        """The input that gives the targets. It is sought by bisection unless the result is linear in it."""
         low, high = self.codecs[column].extent
         trials = low + (high - low + (high == low)) * np.array([0.25, 0.5, 0.75])
         first, middle, last = (
@@ -175,16 +177,29 @@ class Formula(Rule):
         )
         with np.errstate(all="ignore"):
             is_linear = np.abs(first + last - 2 * middle) <= 1e-3 * np.abs(last - first)
-            way = np.where(
-                is_linear,
-                (targets - first) / (last - first),
-                (1 / targets - 1 / first) / (1 / last - 1 / first),
+            values = trials[0] + (targets - first) / (last - first) * (trials[2] - trials[0])
+        values = np.where(np.isfinite(values) & is_linear, values, np.nan)
+        if not only_linear and len(rows := np.flatnonzero(~is_linear & ~np.isnan(targets + last))):
+            values[rows] = self._bisect(
+                column, {j: one.take(rows) for j, one in amounts.items()}, targets[rows]
             )
-        return np.where(
-            np.isfinite(way) & (is_linear | (not only_linear)),
-            trials[0] + way * (trials[2] - trials[0]),
-            np.nan,
-        )
+        return values
+
+    def _bisect(self, column: int, amounts: Mapping[int, Any], targets: np.ndarray) -> np.ndarray:
+        """NaN where it finds no value that gives the target. It looks well past the range, but keeps its sign."""
+
+        def result(values: np.ndarray) -> np.ndarray:
+            return evaluate(self.expression, {**amounts, column: values})
+
+        least, greatest = self.codecs[column].extent
+        low = np.full(len(targets), min(least / _REACH, least * _REACH))
+        high = np.full(len(targets), max(greatest / _REACH, greatest * _REACH))
+        rises = result(high) > result((low + high) / 2)
+        for _ in range(_BISECTIONS):
+            middle = (low + high) / 2
+            is_past = np.where(rises, (found := result(middle)) >= targets, found <= targets)
+            low, high = np.where(is_past, low, middle), np.where(is_past, middle, high)
+        return np.where(np.isclose(result(high), targets, rtol=1e-6), high, np.nan)
 
     def solve(self, column: int, sheet: Sheet) -> Solved | None:
         needed = self._needs(column)
@@ -203,6 +218,10 @@ class Formula(Rule):
         else:
             targets = np.where(np.isin(amounts[self.result], self.caps), np.nan, amounts[self.result])
             values = ruler.snap(self._invert(column, amounts, targets))
+            if self.remainder not in (None, column):
+                # The remainder was only a guess, so a value that it takes out of range is drawn instead.
+                low, high = ruler.extent
+                values[np.abs(values.clip(low, high) - values) > _LEEWAY * (high - low)] = np.nan
         if column == self.remainder and ruler.has_null:
             nearest = ruler.measure(np.nan_to_num(ruler.locate(values)))
             values = np.where(self.misses({**amounts, column: nearest}), np.nan, nearest)
@@ -218,9 +237,10 @@ class Formula(Rule):
         if column not in self.helpers or not all(j in sheet.positions for j in inputs):
             return None
         is_given = np.all([sheet.positions[j] >= self.codecs[j].has_null for j in inputs], axis=0)
+        may_be_null = np.where(sheet.needs_value(self.result), 0, np.nan)
         if column == self.remainder:
-            return np.where(is_given, np.nan, 1)
-        return np.where(is_given, 1, np.nan if self.codecs[self.result].has_null else 0)
+            return np.where(is_given, may_be_null if self.exception is None else np.nan, 1)
+        return np.where(is_given, 1, may_be_null if self.codecs[self.result].has_null else 0)
 
     def breaks(self, sheet: Sheet) -> np.ndarray:
         return self.misses(self._amounts(sheet, [self.result, *self._inputs]))

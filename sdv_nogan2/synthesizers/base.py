@@ -19,6 +19,7 @@ from sdv_nogan2.files import read_table, whole_or_nothing
 from sdv_nogan2.model import summary
 from sdv_nogan2.model.completion import complete
 from sdv_nogan2.model.encoding import Protected
+from sdv_nogan2.model.filling import fill
 from sdv_nogan2.model.finishing import DEFAULT_TRIES, Wrapper
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.streaming import write_sample
@@ -317,7 +318,12 @@ class BaseSynthesizer(CommonCalls, BareTable, HookedSynthesizer):
         check_whole("max_tries_per_batch", max_tries, 1)
         for table in tables:
             requests.check_columns(table, self._table, allows_key=nulls is Nulls.ARE_OPEN)
-        parts = [complete(stream, table, nulls, max_tries) for table in tables]
+        parts = [
+            fill(stream, table, max_tries)
+            if nulls is Nulls.ARE_OPEN
+            else complete(stream, table, nulls, max_tries)
+            for table in tables
+        ]
         frame = pd.concat(parts, ignore_index=nulls is Nulls.MUST_BE_KNOWN)
         self._log("Sample", frame)
         return sdv_versions.wrap(self._written(stream.with_categories(frame), path), self._name)

@@ -406,3 +406,18 @@ def test_times_of_day_come_back_as_times(rng, unit):
     frame = pd.DataFrame({"at": stamps.dt.time.mask(stamps.index < 40, None)})
     made = twin(NoGAN2Synthesizer, frame, metadata=detect_metadata(frame))["at"].dropna()
     assert len(made) == 360 and made.between(datetime.time(8), datetime.time(18)).all()
+
+
+@pytest.mark.parametrize("expression", ["sqrt(c0)", "log(c0) * c1", "c1 / c0", "c1 * c0 + 3", "c1 - c0 ** 2"])
+def test_an_input_is_solved_for_whatever_the_curve(rng, expression):
+    amounts = {0: rng.integers(1, 400, 600) * 1.0, 1: rng.integers(2, 9, 600) * 1.0}
+    amounts[2] = evaluate(expression, amounts)
+    formatting = Formatting(within_range=False)
+    codecs = {
+        j: fit_codec(
+            pd.Series(values), {"sdtype": "numerical", "public": True}, Units.single(600), formatting
+        )
+        for j, values in amounts.items()
+    }
+    solved = Formula(2, expression, codecs)._invert(0, {1: amounts[1]}, amounts[2])
+    np.testing.assert_allclose(solved, amounts[0], atol=1e-6)

@@ -22,8 +22,8 @@ from sdv_nogan2.nogan2.engine import Engine
 from sdv_nogan2.nogan2.marginal import Strata
 from sdv_nogan2.nogan2.rule import Rule, intersection, limits_on, propagate, settle
 
-_BROKEN = 1e-9
-"""The weight of a candidate that breaks a rule."""
+_BROKEN, _FLAWED = 1e-9, 1e-6
+"""The weights of a candidate that breaks a rule, and of one with a computed value that no real row could have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +100,11 @@ class Chain(Engine):
         `levels` in [0, 1) take the place of chance in choosing the rows' bins.
         """
         rules, asked = self.rules_of[column], sheet.bounds.get(column)
-        for rule in rules:
-            rule.anticipate(column, sheet, rng)
-        settle(rules, column, sheet)
+        for rule in (one for one in rules if not swap and column in one.helpers):
+            # If other rules already give the result, its helpers must follow from it.
+            for result in rule.results:
+                self._foresee(result, [one for one in self.rules_of[result] if one is not rule], sheet, rng)
+        self._foresee(column, rules, sheet, rng)
         positions = sheet.settled(column)
         is_known, likelihoods = ~np.isnan(positions), np.ones(sheet.n_rows)
         if column in self.models:
@@ -123,17 +125,27 @@ class Chain(Engine):
             positions = self._without_model(column, positions, strata, rng)
         if asked is not None and (is_outside := (positions < asked[0]) | (positions > asked[1])).any():
             # The rule that computed it gives way to the range.
-            positions[is_outside], likelihoods[is_outside] = rng.uniform(*asked[:, is_outside]), 0
+            marginal = sheet.binnings[column].marginal
+            low, high = marginal.levels(asked[:, is_outside])
+            positions[is_outside] = marginal.quantiles(
+                low + (high - low) * rng.uniform(0.001, 0.999, len(low))
+            )
+            likelihoods[is_outside] = 0
             if column in sheet.exact:
                 sheet.exact[column] = np.where(is_outside, np.nan, sheet.exact[column])
         sheet.positions[column] = positions
         for rule in rules if not swap else ():
-            if (
-                all(other in sheet.positions for other in rule.columns)
-                and (broken := rule.breaks(sheet)) is not None
-            ):
-                likelihoods[broken] *= _BROKEN
+            if all(other in sheet.positions for other in rule.columns):
+                for faults, weight in ((rule.breaks(sheet), _BROKEN), (rule.flaws(sheet), _FLAWED)):
+                    if faults is not None:
+                        likelihoods[faults] *= weight
         return likelihoods
+
+    @staticmethod
+    def _foresee(column: int, rules: list[Rule], sheet: Sheet, rng: np.random.Generator) -> None:
+        for rule in rules:
+            rule.anticipate(column, sheet, rng)
+        settle(rules, column, sheet)
 
     def _draw(
         self, sampler: Sampler, strata: Strata | None, levels: np.ndarray | None, swap: bool
@@ -141,9 +153,10 @@ class Chain(Engine):
         """Positions that keep the rules and the ranges, and each row's chance of doing so unaided."""
         column, sheet = sampler.model.column, sampler.sheet
         rules, limits = self.rules_of[column], limits_on(self.rules, column, sheet)
+        chances = np.ones(sheet.n_rows)
         for rule in rules:
-            sampler.restrict_nulls(rule.nulls(column, sheet))
-        chances = sampler.restrict(
+            chances *= sampler.restrict_nulls(rule.nulls(column, sheet))
+        chances *= sampler.restrict(
             intersection(rule.domains(column, sheet) for rule in rules), _ranges(column, sheet, limits)
         )
         return sampler.draw(strata, limits, swap=swap, levels=levels), chances

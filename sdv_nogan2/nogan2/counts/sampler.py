@@ -74,11 +74,12 @@ class Sampler:
         live *= factors
         return self._normalise()
 
-    def restrict_nulls(self, wanted: np.ndarray | None) -> None:
-        """`wanted` is as `Rule.nulls` gives it."""
-        if wanted is not None and self.binning.marginal.has_null:
-            is_null = np.arange(self.binning.n_bins) == self.binning.bins[0]
-            self.tilt(np.where(wanted[:, None] == 1, is_null, ~is_null | (wanted[:, None] != 0)))
+    def restrict_nulls(self, wanted: np.ndarray | None) -> np.ndarray | float:
+        """`wanted` is as `Rule.nulls` gives it. Returns each row's chance of being so."""
+        if wanted is None or not self.binning.marginal.has_null:
+            return 1.0
+        is_null = np.arange(self.binning.n_bins) == self.binning.bins[0]
+        return self.tilt(np.where(wanted[:, None] == 1, is_null, ~is_null | (wanted[:, None] != 0)))
 
     def restrict(self, domains: Domains | None, bounds: np.ndarray | None = None) -> np.ndarray:
         """Keep rows to their domains, and within (2, rows) positions. Returns each row's chance of doing so."""

@@ -79,11 +79,18 @@ class Sheet:
                 own[column][rows] = given.get(column, np.nan)
 
     def know(self, column: int, positions: np.ndarray, amounts: np.ndarray | None = None) -> None:
-        """Make these cells known, but for NaNs and those that already are."""
+        """Make these cells known, but for NaNs, those that already are, and a null where a value is asked for."""
         is_new = np.isnan(self.settled(column)) & ~np.isnan(positions)
+        is_new &= (positions >= 1) | ~self.needs_value(column)
         self.bounds[column] = np.where(is_new, positions, self.bounds.get(column, np.full((2, 1), np.nan)))
         if amounts is not None:
             self.exact[column] = np.where(is_new, amounts, self.exact.get(column, np.nan))
+
+    def needs_value(self, column: int) -> np.ndarray:
+        """Whether each cell's bounds rule out a null that the column could have."""
+        if column not in self.bounds or not self.binnings[column].marginal.has_null:
+            return np.zeros(self.n_rows, bool)
+        return self.bounds[column][0] >= 1
 
     def may_be_settled(self, column: int) -> bool:
         return column in self.positions or column in self.bounds

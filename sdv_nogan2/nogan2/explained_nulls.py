@@ -1,0 +1,44 @@
+"""Some cells say that another must be null, as a form's version does of a question that it never asked.
+
+A model that is made to fill that gap all the same is outside what it learnt, where its rarest values look likeliest.
+So such cells are set aside, and the gap is drawn as in the rows that do have a value.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from sdv_nogan2.nogan2 import tuning
+from sdv_nogan2.nogan2.counts.binning import MAX_CONTEXTS
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.rule import Rule
+
+
+def set_aside_causes(wanted: Sheet, rules: Sequence[Rule], examples: Callable[[], Sheet]) -> None:
+    """Open the known cells of `wanted` that, in the `examples`, all but rule out a value that it asks for."""
+    bound = {
+        column
+        for rule in rules
+        if rule.is_declared or any(map(rule.inputs, rule.results))
+        for column in rule.columns
+    }
+    gaps = {
+        column: rows
+        for column, (low, high) in wanted.bounds.items()
+        if wanted.binnings[column].marginal.has_null
+        and len(rows := np.flatnonzero((low >= 1) & (low < high)))
+    }
+    for cause in set(wanted.bounds) - bound if gaps else ():
+        sheet, known = examples(), wanted.settled(cause)
+        contexts = sheet.contexts(cause).astype(np.intp)
+        sizes, is_cause = np.bincount(contexts, minlength=MAX_CONTEXTS), np.zeros(wanted.n_rows, bool)
+        for column, rows in gaps.items():
+            has_value = sheet.positions[column] >= 1
+            expected = sizes * has_value.mean()
+            rules_out = np.bincount(contexts, has_value, MAX_CONTEXTS) < tuning.RULED_OUT_SHARE * expected
+            if (rules_out := rules_out & (expected >= tuning.RULED_OUT_ROWS)).any():
+                rows = rows[~np.isnan(known[rows])]
+                is_cause[rows] |= rules_out[wanted.binnings[cause].contexts[known[rows].astype(np.intp)]]
+        for cells in (wanted.bounds, wanted.exact):
+            if cause in cells:
+                cells[cause] = np.where(is_cause, np.nan, cells[cause])

@@ -100,8 +100,9 @@ class Chain(Engine):
         `levels` in [0, 1) take the place of chance in choosing the rows' bins.
         """
         rules, asked = self.rules_of[column], sheet.bounds.get(column)
-        for rule in (one for one in rules if not swap and column in one.helpers):
-            # If other rules already give the result, its helpers must follow from it.
+        is_pliable = not swap and sheet.binnings[column].marginal.is_range.any()
+        for rule in (one for one in rules if is_pliable and column in one.helpers):
+            # If other rules already give the result, a helper that can take any value follows from it.
             for result in rule.results:
                 self._foresee(result, [one for one in self.rules_of[result] if one is not rule], sheet, rng)
         self._foresee(column, rules, sheet, rng)

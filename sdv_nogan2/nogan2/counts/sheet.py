@@ -87,10 +87,10 @@ class Sheet:
             self.exact[column] = np.where(is_new, amounts, self.exact.get(column, np.nan))
 
     def needs_value(self, column: int) -> np.ndarray:
-        """Whether each cell's bounds rule out a null that the column could have."""
-        if column not in self.bounds or not self.binnings[column].marginal.has_null:
-            return np.zeros(self.n_rows, bool)
-        return self.bounds[column][0] >= 1
+        """Whether each cell is held to a range that leaves out the column's null."""
+        low, high = self.bounds.get(column, np.zeros((2, self.n_rows)))
+        is_ranged = (low >= 1) & (low < high)
+        return is_ranged & (is_ranged.any() and self.binnings[column].marginal.has_null)
 
     def may_be_settled(self, column: int) -> bool:
         return column in self.positions or column in self.bounds

@@ -12,7 +12,8 @@ import numpy as np
 from sdv_nogan2.calibration.calibration import Calibration
 from sdv_nogan2.calibration.seeding import CellSpace, control_matrix
 from sdv_nogan2.nogan2.counts.binning import Binning
-from sdv_nogan2.nogan2.counts.chain import Chain, systematic
+from sdv_nogan2.nogan2.counts.candidates import systematic
+from sdv_nogan2.nogan2.counts.chain import Chain
 from sdv_nogan2.nogan2.counts.conditional import ConditionalModel
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.rule import intersection
@@ -47,7 +48,7 @@ def tilted(
     reached = control_matrix(space.controls, found[:, is_used]) @ raked[is_used]
     shares = space.rake(calibration.cells, calibration.shares, reached)
     n_rows = int(np.clip(_POOL_CELLS // len(chain.order), _FEWEST_POOL_ROWS, _MOST_POOL_ROWS))
-    pool = calibration.ask(chain.binnings, rng.permutation(systematic(shares[None], n_rows, rng)))
+    pool = calibration.ask(chain.binnings, rng.permutation(systematic(shares, n_rows, rng)))
     pool = chain.head(n_leading).fill(pool, None, rng)
     for column in chain.order[n_leading:]:
         if column in models:

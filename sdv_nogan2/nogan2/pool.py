@@ -7,7 +7,7 @@ import numpy as np
 
 from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts.binning import Binning
-from sdv_nogan2.nogan2.counts.chain import systematic
+from sdv_nogan2.nogan2.counts.candidates import systematic
 from sdv_nogan2.nogan2.counts.sampler import Sampler
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
@@ -38,7 +38,7 @@ def draw_pool(engine: Engine, known: tuple[int, ...], seed: np.random.SeedSequen
         sheet = sheet.take(rng.permutation(np.argsort(rng.exponential(size=len(appeal)) / appeal)[:n_kept]))
     if is_tilted:
         _, weights = _tilted_sampler(engine, sheet, rng)
-        chosen = systematic(weights[None] / weights.sum(), int(n_kept * tuning.TILTED_SHARE), rng)
+        chosen = systematic(weights, int(n_kept * tuning.TILTED_SHARE), rng)
         sheet = sheet.take(rng.permutation(chosen))
         limits = limits_on(engine.rules, last, sheet)
         sheet.positions[last] = _tilted_sampler(engine, sheet, rng)[0].draw(None, limits)

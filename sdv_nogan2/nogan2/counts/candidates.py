@@ -34,6 +34,12 @@ def place_by_weight(
     return Sheet.joined([placed, again]).take(sources)
 
 
+def systematic(weights: np.ndarray, n_kept: int, rng: np.random.Generator) -> np.ndarray:
+    """`n_kept` indexes, evenly spaced through the weights (Kitagawa, 1996)."""
+    points = (np.arange(n_kept) + rng.random()) / n_kept * weights.sum()
+    return np.minimum(np.searchsorted(weights.cumsum(), points), len(weights) - 1)
+
+
 def _walk(
     place: Place, columns: list[int], sheet: Sheet, most: np.ndarray, rng: np.random.Generator
 ) -> tuple[Sheet, np.ndarray]:

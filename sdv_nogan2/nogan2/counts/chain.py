@@ -95,45 +95,33 @@ class Chain(Engine):
         swap: bool,
         levels: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Add a column to the sheet, and return how likely each row made what was asked of it.
+        """Add a column to the sheet.
 
+        Without `strata` and `swap`, the result is how likely each row made what was asked of it.
         `levels` in [0, 1) take the place of chance in choosing the rows' bins.
         """
-        rules, asked = self.rules_of[column], sheet.bounds.get(column)
-        is_pliable = not swap and sheet.binnings[column].marginal.is_range.any()
-        for rule in (one for one in rules if is_pliable and column in one.helpers):
-            # If other rules already give the result, a helper that can take any value follows from it.
-            for result in rule.results:
-                self._foresee(result, [one for one in self.rules_of[result] if one is not rule], sheet, rng)
-        self._foresee(column, rules, sheet, rng)
+        rules = self.rules_of[column]
+        if not swap and sheet.binnings[column].marginal.is_range.any():
+            # If other rules already give a result, a helper that can take any value follows from it.
+            for rule, result in ((one, j) for one in rules if column in one.helpers for j in one.results):
+                _foresee(result, [one for one in self.rules_of[result] if one is not rule], sheet, rng)
+        _foresee(column, rules, sheet, rng)
         positions = sheet.settled(column)
-        is_known, likelihoods = ~np.isnan(positions), np.ones(sheet.n_rows)
-        if column in self.models:
-            sampler = self.sampler(column, sheet, rng)
-            likelihoods = sampler.likelihoods(positions)
-            if strata or swap:
-                if not is_known.all():
-                    drawn, _ = self._draw(sampler, strata, None, swap)
-                    positions = np.where(is_known, positions, drawn)
-                    for rule in rules if swap else ():
-                        positions = rule.mend(column, sheet, positions)
-            elif len(rows := np.flatnonzero(~is_known)):
-                own_levels = None if levels is None else levels[rows]
-                positions[rows], likelihoods[rows] = self._draw(
-                    sampler.of_rows(rows), None, own_levels, False
-                )
-        else:
+        is_open, likelihoods = np.isnan(positions), np.ones(sheet.n_rows)
+        if column not in self.models:
             positions = self._without_model(column, positions, strata, rng)
-        if asked is not None and (is_outside := (positions < asked[0]) | (positions > asked[1])).any():
-            # The rule that computed it gives way to the range.
-            marginal = sheet.binnings[column].marginal
-            low, high = marginal.levels(asked[:, is_outside])
-            positions[is_outside] = marginal.quantiles(
-                low + (high - low) * rng.uniform(0.001, 0.999, len(low))
-            )
-            likelihoods[is_outside] = 0
-            if column in sheet.exact:
-                sheet.exact[column] = np.where(is_outside, np.nan, sheet.exact[column])
+        elif not (strata or swap):
+            sampler, rows = self.sampler(column, sheet, rng), np.flatnonzero(is_open)
+            likelihoods, levels = sampler.likelihoods(positions), None if levels is None else levels[rows]
+            if len(rows):
+                positions[rows], likelihoods[rows] = self._draw(sampler.of_rows(rows), None, levels, swap)
+        elif is_open.any():
+            # Marginals and counts are those of all the rows, so all are drawn.
+            drawn, _ = self._draw(self.sampler(column, sheet, rng), strata, None, swap)
+            positions = np.where(is_open, drawn, positions)
+            for rule in rules if swap else ():
+                positions = rule.mend(column, sheet, positions)
+        likelihoods[_bring_within_bounds(column, sheet, positions, rng)] = 0
         sheet.positions[column] = positions
         for rule in rules if not swap else ():
             if all(other in sheet.positions for other in rule.columns):
@@ -141,12 +129,6 @@ class Chain(Engine):
                     if faults is not None:
                         likelihoods[faults] *= weight
         return likelihoods
-
-    @staticmethod
-    def _foresee(column: int, rules: list[Rule], sheet: Sheet, rng: np.random.Generator) -> None:
-        for rule in rules:
-            rule.anticipate(column, sheet, rng)
-        settle(rules, column, sheet)
 
     def _draw(
         self, sampler: Sampler, strata: Strata | None, levels: np.ndarray | None, swap: bool
@@ -183,6 +165,26 @@ class Chain(Engine):
         return positions
 
 
+def _foresee(column: int, rules: list[Rule], sheet: Sheet, rng: np.random.Generator) -> None:
+    for rule in rules:
+        rule.anticipate(column, sheet, rng)
+    settle(rules, column, sheet)
+
+
+def _bring_within_bounds(
+    column: int, sheet: Sheet, positions: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Change the `positions` that a rule computed outside their range, and return their rows."""
+    asked, marginal = sheet.bounds.get(column), sheet.binnings[column].marginal
+    if asked is None or not (is_outside := (positions < asked[0]) | (positions > asked[1])).any():
+        return np.empty(0, np.intp)
+    low, high = marginal.levels(asked[:, is_outside])
+    positions[is_outside] = marginal.quantiles(low + (high - low) * rng.uniform(0.001, 0.999, len(low)))
+    if column in sheet.exact:
+        sheet.exact[column] = np.where(is_outside, np.nan, sheet.exact[column])
+    return np.flatnonzero(is_outside)
+
+
 def _ranges(column: int, sheet: Sheet, limits: Limits | None) -> np.ndarray | None:
     """The bounds of the cells that a condition holds to a range, by itself or through a rule."""
     asked = sheet.bounds.get(column)
@@ -196,12 +198,3 @@ def _ranges(column: int, sheet: Sheet, limits: Limits | None) -> np.ndarray | No
     if asked is None or not (is_ranged := (asked[0] < asked[1]) & np.isnan(sheet.settled(column))).any():
         return None
     return np.where(is_ranged, asked, np.nan)
-
-
-def systematic(weights: np.ndarray, n_kept: int, rng: np.random.Generator) -> np.ndarray:
-    """Flat indexes of `n_kept` candidates for each row, evenly spaced through its weights (Kitagawa, 1996)."""
-    n_rows, n_candidates = weights.shape
-    rows = np.arange(n_rows)[:, None]
-    points = rows + (np.arange(n_kept) + rng.random((n_rows, 1))) / n_kept
-    found = np.searchsorted((rows + weights.cumsum(1)).ravel(), points)
-    return np.clip(found, rows * n_candidates, (rows + 1) * n_candidates - 1).ravel()

@@ -237,8 +237,9 @@ def grow(
         for fresh in range(min(new, 2)):
             child = leaf if fresh else new - 1
             claims[child], histogram = 0.0, histograms[slots[child]]
-            for feature in range(len(ordered) if new == 1 or gains[new - 2] > _NEVER else 0):
-                if not is_skipped[feature]:
+            may_split = new == 1 or gains[new - 2] > _NEVER
+            for feature in range(len(ordered)):
+                if may_split and not is_skipped[feature]:
                     first, stop = firsts[feature], firsts[feature + 1]
                     gain, _, n_used = best_cut(histogram, first, stop, ordered[feature], order, keys)
                     toll = (
@@ -281,10 +282,8 @@ def grow(
             gain = gain / (n_left + n_right) / design_effects[feature] - SPLIT_PRICE * noise
         gains[new - 1] = gain
         # Only the smaller child is counted afresh.
-        parent, is_smaller = (
-            slots[leaf],
-            spans[leaf, 0, 1] - spans[leaf, 0, 0] < spans[new, 0, 1] - spans[new, 0, 0],
-        )
+        parent = slots[leaf]
+        is_smaller = spans[leaf, 0, 1] - spans[leaf, 0, 0] < spans[new, 0, 1] - spans[new, 0, 0]
         small, large = (leaf, new) if is_smaller else (new, leaf)
         slots[small], slots[large] = new, parent
         if gain > _NEVER and new + 1 < max_leaves:
@@ -306,8 +305,8 @@ def prune(
 ) -> tuple[int, float]:
     """Keep each split whose subtree has a positive gain. Returns the number of leaves left, and their gain.
 
-    Adds to each feature's `credit`, and sets in `reach` (one word for each
-    code of each feature) the bit of every leaf that the code does not rule out.
+    Adds to each feature's `credit`, and sets in `reach` (one word for each code of each feature)
+    the bit of every leaf that the code does not rule out.
     """
     splits, sides, gains = growth.splits, growth.sides, growth.gains
     worth = np.zeros(n_splits + 1)

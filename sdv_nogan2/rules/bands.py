@@ -1,6 +1,6 @@
 """A column that cuts a number into bands, as an age group does an age, or an hour a time of day."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from sdv_nogan2.columns.codecs import QuantityCodec
 from sdv_nogan2.nogan2.counts.limits import Limits
 from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.rule import LimitsOf, Rule, Solved
+from sdv_nogan2.nogan2.rule import LimitsOf
 from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.rules.dependents import LEAST_COVERED, OPEN, Dependency, add_marker
 from sdv_nogan2.rules.draft import Draft
 
 _EVIDENCE = 25.0
@@ -19,16 +20,16 @@ _FIRST_ROWS, _MOST_BANDS = 200, 120
 
 
 @dataclass(frozen=True, eq=False)
-class Bands(Rule):
+class Bands(Dependency):
     source: int
     dependent: int
     ruler: QuantityCodec
     starts: np.ndarray  # (bands - 1,) the least amount of each band but the first
-    segments: np.ndarray  # (bands + 1,) the dependent's, and last for a null
+    segments: np.ndarray  # the dependent's for each band and for a null; then minus the marker, if any
 
     @property
     def columns(self) -> Sequence[int]:
-        return self.source, self.dependent
+        return self.source, self.dependent, *self.helpers
 
     @property
     def results(self) -> Sequence[int]:
@@ -37,30 +38,20 @@ class Bands(Rule):
     def describe(self, names: Sequence[str]) -> str:
         return f"{names[self.dependent]} is a band of {names[self.source]}"
 
-    def _segments(self, sheet: Sheet) -> np.ndarray:
+    @property
+    def marker(self) -> int | None:
+        return -int(self.segments[-1]) if len(self.segments) > len(self.starts) + 2 else None
+
+    def _entries(self, sheet: Sheet) -> np.ndarray:
         amounts = sheet.amounts(self.source, self.ruler)
-        found = self.segments[np.where(np.isnan(amounts), -1, np.searchsorted(self.starts, amounts, "right"))]
-        return np.where(np.isnan(sheet.settled(self.source)), np.nan, found)
-
-    def holds(self, sheet: Sheet) -> np.ndarray:
         return np.where(
-            np.isnan(found := self._segments(sheet)), np.nan, found == sheet.settled(self.dependent) // 1
-        )
-
-    def solves(self, column: int, placed: Collection[int]) -> bool:
-        return column == self.dependent and self.source in placed
-
-    def solve(self, column: int, sheet: Sheet) -> Solved | None:
-        return (
-            Solved(self._segments(sheet) + 0.5)
-            if column == self.dependent and sheet.may_be_settled(self.source)
-            else None
+            np.isnan(amounts), len(self.starts) + 1, np.searchsorted(self.starts, amounts, "right")
         )
 
     def limits(self, column: int, sheet: Sheet, limits_of: LimitsOf) -> Limits | None:
         if column != self.source or not sheet.may_be_settled(self.dependent):
             return None
-        is_own = sheet.settled(self.dependent)[:, None] // 1 == self.segments[:-1]
+        is_own = sheet.settled(self.dependent)[:, None] // 1 == self.segments[: len(self.starts) + 1]
         edges, band = np.r_[-np.inf, self.starts, np.inf].clip(*self.ruler.extent), is_own.argmax(1)
         tops = np.r_[edges[1:-1] - max(self.ruler.resolution, 1e-9), edges[-1]]
         low, high = np.where(is_own.any(1), [edges[band], tops[band]], np.nan)
@@ -80,27 +71,38 @@ def find_bands(draft: Draft, sources: Iterable[int]) -> None:
         amounts = draft.amounts(source)
         rows = np.flatnonzero(~np.isnan(amounts))
         head = rows[:_FIRST_ROWS][np.argsort(amounts[rows[:_FIRST_ROWS]], kind="stable")]
-        n_changes = np.count_nonzero(np.diff(draft.codes[: draft.n_own, head]), 1)
-        for column in np.flatnonzero(
-            (n_changes <= sizes) & (sizes <= _MOST_BANDS) & (n_changes > 0)
-        ).tolist():
+        codes = draft.codes[: draft.n_own, head]
+        n_changes = np.count_nonzero(np.diff(codes), 1)
+        may_follow = (n_changes <= sizes) & (n_changes > 0)
+        for column in np.flatnonzero(~codes.all(1) & (sizes > 1)).tolist():
+            present = codes[column, codes[column] > 0]
+            may_follow[column] |= (
+                0 < np.count_nonzero(np.diff(present)) < min(sizes[column], len(present) / 2)
+            )
+        for column in np.flatnonzero(may_follow & (sizes <= _MOST_BANDS)).tolist():
             if draft.may_compute(column) and not draft.depends_on([source], column):
                 _add_bands(draft, source, column, rows[np.argsort(amounts[rows])])
 
 
 def _add_bands(draft: Draft, source: int, column: int, rows: np.ndarray) -> None:
-    """`rows` are those with an amount, in its order."""
-    amounts, codes = draft.amounts(source)[rows], draft.codes[column, rows]
+    """`rows` are those with an amount, in its order. Nulls are holes, unless they make a band of their own."""
+    codes, segments = draft.codes[column, rows], np.floor(draft.positions[column])
+    undated = np.unique(np.delete(segments, rows))
+    is_one_band = np.count_nonzero(np.diff(codes)) < np.count_nonzero(np.bincount(codes))
+    if has_holes := not codes.all() and (not is_one_band or np.sum(codes == 0) < MIN_GROUP):
+        rows, codes = rows[codes > 0], codes[codes > 0]
+    amounts = draft.amounts(source)[rows]
     firsts, counts = np.flatnonzero(np.diff(codes)) + 1, np.bincount(codes)
     if len(firsts) >= np.count_nonzero(counts) or (amounts[firsts] == amounts[firsts - 1]).any():
         return
-    units, segments = draft.units.take(rows), np.floor(draft.positions[column])
-    holders, undated = units.count(codes), np.unique(np.delete(segments, rows))
-    if len(undated) > 1 or len(units) * (1 - np.sum((counts / len(rows)) ** 2)) < len(firsts) + _EVIDENCE:
+    units, is_open = draft.units.take(rows), len(undated) > 1
+    if len(units) * (1 - np.sum((counts / len(rows)) ** 2)) < len(firsts) + _EVIDENCE:
+        return
+    if is_open and len(rows) < LEAST_COVERED * np.count_nonzero(draft.codes[column]):
         return
     # A band of a few units would say where their values lie, and a range is no one value.
     if (
-        holders[codes].min() < MIN_GROUP
+        units.count(codes)[codes].min() < MIN_GROUP
         or draft.codecs[column].marginal.is_range[segments[rows].astype(np.intp)].any()
     ):
         return
@@ -108,7 +110,11 @@ def _add_bands(draft: Draft, source: int, column: int, rows: np.ndarray) -> None
     starts = np.array(
         [_roundest(low, high, ruler) for low, high in zip(amounts[firsts - 1], amounts[firsts], strict=True)]
     )
-    own = np.r_[segments[rows[np.r_[0, firsts]]], undated[0] if len(undated) else segments[rows[0]]]
+    for_null = OPEN if is_open else undated[0] if len(undated) else segments[rows[0]]
+    own = np.r_[segments[rows[np.r_[0, firsts]]], for_null]
+    if has_holes:
+        is_hole = (draft.codes[column] == 0) & (is_open | ~np.isnan(draft.amounts(source)))
+        own = np.append(own, -add_marker(draft, column, is_hole))
     draft.rules.append(Bands(source, column, ruler, starts, own.astype(np.intp)))
 
 

@@ -1,7 +1,7 @@
 """Weekdays, seasons and month ends: their shares, their effect on other columns, and columns that spell them out."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,20 @@ from scipy.special import xlogy
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.order_statistics import inner_range, neighbours
+from sdv_nogan2.nogan2.labelling import label_columns
 from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.rules.dependents import LEAST_COVERED, OPEN, add_marker
 from sdv_nogan2.rules.draft import Draft
-from sdv_nogan2.rules.lookups import Lookup
+from sdv_nogan2.rules.lookups import Lookup, implied_table
 
 _HEAD_ROWS, _FIRST_PAIRS = 3000, 64
 _EVIDENCE = 4.5
 """Standard deviations by which a chi-squared must exceed chance."""
 
 _LEAST_REPEATS = 20
+_MOST_SLIPS = 0.01
+"""Real calendar columns have slips, such as 31 June. They may differ this often, relative to chance."""
+
 _CYCLES = {"weekday": 7, "month": 730, "part of the month": 90}
 """The parts of a date that come round again, each with the fewest days in which that shows."""
 
@@ -36,6 +41,7 @@ def parts_of(days: np.ndarray) -> dict[str, np.ndarray]:
         "quarter": month // 3 + 1,
         "weekday": weekdays,
         "year": years + 1970,
+        "year of the week": thursdays.astype("M8[Y]").view(np.int64) + 1970,
         "month": month + 1,
         "day of the month": day,
         "week": (thursdays - thursdays.astype("M8[Y]")).astype(np.int64) // 7 + 1,
@@ -45,32 +51,45 @@ def parts_of(days: np.ndarray) -> dict[str, np.ndarray]:
     return {name: part[codes] for name, part in parts.items()}
 
 
-def _followers(draft: Draft, days: np.ndarray) -> Iterator[tuple[int, str]]:
-    """The table's own columns that one part of these days determines, and that part."""
+def _followers(draft: Draft, days: np.ndarray) -> dict[int, tuple[str, float]]:
+    """The table's own columns that one part of these days determines: that part, and how often they slip."""
     rows = np.flatnonzero(~np.isnan(days))[:_HEAD_ROWS]
-    codes, units, dates = draft.codes[: draft.n_own].take(rows, 1), draft.units.of_rows[rows], draft.dates
-    columns = [column for column in np.flatnonzero((codes > 0).all(1)).tolist() if column not in dates]
+    codes, units = draft.codes[: draft.n_own].take(rows, 1), draft.units.of_rows[rows]
+    is_wanted = codes.max(1, initial=0) > 1
+    is_wanted[[column for column in draft.dates if column < draft.n_own]] = False
+    found: dict[int, tuple[str, float]] = {}
     for name, part in parts_of(days[rows]).items():
         later, earlier = neighbours(part)
         later, earlier = (one[units[later] != units[earlier]] for one in (later, earlier))
-        may_follow = (codes[:, later[:_FIRST_PAIRS]] == codes[:, earlier[:_FIRST_PAIRS]]).all(1)
-        for column in [column for column in columns if may_follow[column] and len(later) >= _LEAST_REPEATS]:
+        n_differing, n_pairs = _compare(codes[:, later[:_FIRST_PAIRS]], codes[:, earlier[:_FIRST_PAIRS]])
+        for column in np.flatnonzero(is_wanted & (n_differing <= n_pairs // 12)).tolist():
             own = codes[column]
-            if (own[later] == own[earlier]).all() and 2 * (
-                len(own) - np.bincount(own).max()
-            ) >= _LEAST_REPEATS:
-                columns.remove(column)
-                yield column, name
+            (differing, pairs), counts = _compare(own[later], own[earlier]), np.bincount(own)[1:]
+            if min(pairs, 2 * (counts.sum() - counts.max())) < _LEAST_REPEATS:
+                continue
+            slips = differing / pairs / (1 - np.sum((counts / counts.sum()) ** 2))
+            # A finer part has fewer slips by chance, but the two kinds of year are rivals.
+            is_rival = name == "year of the week" and found.get(column, ("", 0))[1] > slips
+            if slips <= _MOST_SLIPS and (column not in found or is_rival):
+                found[column] = name, slips
+    return found
 
 
-def count_calendar_columns(draft: Draft, days: np.ndarray) -> int:
-    return len(list(_followers(draft, days)))
+def _compare(later: np.ndarray, earlier: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Along the last axis, how many pairs of codes without a null differ, and how many there are."""
+    are_present = (later > 0) & (earlier > 0)
+    return (are_present & (later != earlier)).sum(-1), are_present.sum(-1)
+
+
+def count_calendar_columns(draft: Draft, days: np.ndarray) -> float:
+    """One with slips counts for a little less."""
+    return sum(1 - slips for _, slips in _followers(draft, days).values())
 
 
 def find_calendar_rules(draft: Draft, column: int, is_drawn: bool) -> None:
     """For a column of whole days. One that is computed from another has no use for weights or helpers."""
     days = draft.amounts(column)
-    followers = [one for one in _followers(draft, days) if draft.may_compute(one[0])]
+    followers = [(j, name) for j, (name, _) in _followers(draft, days).items() if draft.may_compute(j)]
     if not is_drawn and not followers or (codec := draft.dates[column].tick_by_tick()) is None:
         return
     present = ~np.isnan(days)
@@ -93,47 +112,60 @@ def find_calendar_rules(draft: Draft, column: int, is_drawn: bool) -> None:
         values[present] = real[name]
         helper = draft.add(
             values,
-            _codec_of(pd.Series(own[name], name=values.name), NumberForm(np.dtype(float), 0, False), codec),
+            _codec_of(
+                pd.Series(own[name], name=values.name),
+                NumberForm(np.dtype(float), 0, False),
+                codec,
+                codec.n_nulls,
+            ),
         )
         table = draft.codecs[helper].encode(pd.Series([*[np.nan] * codec.has_null, *own[name]]))
         draft.rules.append(Lookup(column, helper, table.astype(np.intp), least=1, leads=True))
     for follower, name in followers:
         _add_follower(draft, column, follower, pd.Series(real[name], np.flatnonzero(present)), own[name])
+    # A hidden weekday is drawn before its date, so a weekday that is given must settle it.
+    lookups = [rule for rule in draft.rules if isinstance(rule, Lookup) and rule.determinant == column]
+    for shown, hidden in product(lookups, repeat=2):
+        if hidden.leads and not shown.leads and (table := implied_table(shown, hidden, draft)).max() != OPEN:
+            draft.rules.append(Lookup(shown.dependent, hidden.dependent, table, least=1, leads=True))
 
 
-def _codec_of(values: pd.Series, form: NumberForm, days: QuantityCodec) -> QuantityCodec:
+def _codec_of(values: pd.Series, form: NumberForm, days: QuantityCodec, n_nulls: int) -> QuantityCodec:
     """For a number that has these values on each of the days."""
-    codec = replace(QuantityCodec.exact(values, form), n_nulls=days.n_nulls)
-    return replace(
-        codec, counts=np.bincount(codec.encode(values).astype(np.intp) - codec.has_null, days.counts)
-    )
+    codec = replace(QuantityCodec.exact(values, form), n_nulls=n_nulls)
+    counts = np.bincount(codec.encode(values).astype(np.intp) - codec.has_null, days.counts)
+    return replace(codec, counts=counts * (1 + (days.n_nulls - n_nulls) / counts.sum()))
 
 
 def _add_follower(draft: Draft, column: int, follower: int, real: pd.Series, own: np.ndarray) -> None:
     """A part that no row had takes its neighbour's label or, if the column is that part, its own number."""
-    days, codec, values = draft.dates[column], draft.codecs[follower], draft.values[follower]
-    witnesses = real.drop_duplicates().sort_values()
-    spelt = values.iloc[witnesses.index[np.searchsorted(witnesses, own).clip(max=len(witnesses) - 1)]]
-    undated = values[np.isnan(draft.amounts(column))]
-    if (
-        undated.notna().any()
-        or values.iloc[real.index].groupby(real.to_numpy()).nunique(dropna=False).max() > 1
-    ):
+    days, codec, codes = draft.dates[column], draft.codecs[follower], draft.codes[follower]
+    is_open = np.delete(codes, real.index).any()
+    real = real[codes[real.index] > 0]
+    rows, parts = real.index.to_numpy(), real.to_numpy()
+    pairs = label_columns(np.array([parts - parts.min(), codes[rows]]))
+    votes = np.bincount(pairs)[pairs]
+    ranked = np.lexsort((-votes, parts))
+    winners = ranked[np.unique(parts[ranked], return_index=True)[1]]
+    n_kept = votes[winners].sum()
+    if n_kept < max((1 - _MOST_SLIPS) * len(rows), LEAST_COVERED * np.count_nonzero(codes)):
         return
+    witnesses = rows[winners]
+    spelt = draft.values[follower].iloc[
+        witnesses[np.searchsorted(parts[winners], own).clip(max=len(winners) - 1)]
+    ]
     if not isinstance(codec, CategoryCodec) and isinstance(codec.form, NumberForm):
-        shifts = draft.amounts(follower)[real.index] - real.to_numpy()
-        if np.ptp(shifts) == 0 and not codec.form.clock:
-            spelt = pd.Series(own + shifts[0], name=codec.name)
-        elif (
-            draft.units.count(draft.codes[follower]).min(
-                initial=MIN_GROUP, where=np.bincount(draft.codes[follower]) > 0
-            )
-            < MIN_GROUP
-        ):
+        shifts = draft.amounts(follower)[witnesses] - parts[winners]
+        shift = np.median(shifts)
+        if votes[winners] @ (shifts == shift) >= (1 - _MOST_SLIPS) * len(rows) and not codec.form.clock:
+            spelt = pd.Series(own + shift, name=codec.name)
+        elif draft.units.count(codes)[codes[witnesses]].min() < MIN_GROUP:
             return
-        draft.recode(follower, codec := _codec_of(spelt, codec.form, days))
-    table = np.r_[np.zeros(int(days.has_null)), codec.encode(spelt)]
-    draft.rules.append(Lookup(column, follower, table.astype(np.intp), least=1))
+        draft.recode(follower, codec := _codec_of(spelt, codec.form, days, codec.n_nulls))
+    table = np.r_[[OPEN if is_open else 0] * days.has_null, codec.encode(spelt)]
+    is_hole = (codes == 0) & (is_open | ~np.isnan(draft.amounts(column)))
+    markers = [-add_marker(draft, follower, is_hole)] if is_hole.any() else []
+    draft.rules.append(Lookup(column, follower, table.astype(np.intp), markers, least=1))
 
 
 def _weights(

@@ -1,23 +1,112 @@
-"""The values that a lookup passes on: those that several units share, and stand-ins for the others."""
+"""A column that another gives: how it is drawn, and which of its values are passed on.
+
+A *hole* is a null that the other column does not account for, as when a cell was simply left empty. A helper,
+the *marker*, is true in those rows. It is drawn like any column, so holes keep their share and their causes.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, Formatting, QuantityCodec
+from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.rule import Rule, Solved
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.rules.draft import Draft
+
+OPEN = -1
+"""In place of a dependent's segment: any at all."""
+
+LEAST_COVERED = 0.5
+"""Of a dependent's values, the share that must have the source beside them."""
+
+
+def add_marker(draft: Draft, column: int, is_hole: np.ndarray) -> int:
+    marks = pd.Series(is_hole, name=f"{draft.names[column]} is null")
+    return draft.add(marks, CategoryCodec.fit(marks))
+
+
+def marks_of(dependent: int, sheet: Sheet) -> Solved:
+    """The marker, in the rows whose dependent is settled, or held to a range that has no null."""
+    own = sheet.settled(dependent)
+    lowest = sheet.bounds[dependent][0] if dependent in sheet.bounds else own
+    return Solved(np.select([own < 1, (own >= 1) | (lowest >= 1)], [1.5, 0.5], np.nan))
+
+
+class Dependency(Rule):
+    """The first of its columns gives the dependent. If it leaves some rows open, the dependent has a model too."""
+
+    dependent: int
+    segments: np.ndarray
+
+    @property
+    def marker(self) -> int | None:
+        raise NotImplementedError
+
+    @property
+    def helpers(self) -> Sequence[int]:
+        return () if self.marker is None else (self.marker,)
+
+    def _entries(self, sheet: Sheet) -> np.ndarray:
+        """Each row's place in `segments`."""
+        raise NotImplementedError
+
+    def _given(self, sheet: Sheet) -> np.ndarray:
+        """The dependent's segment in each row, or NaN."""
+        found = self.segments[self._entries(sheet)]
+        return np.where(np.isnan(sheet.settled(self.columns[0])) | (found < 0), np.nan, found)
+
+    def holds(self, sheet: Sheet) -> np.ndarray:
+        given, own = self._given(sheet), np.floor(sheet.settled(self.dependent))
+        return np.where(np.isnan(given) | (self.marker is not None) & (own == 0), np.nan, given == own)
+
+    def breaks(self, sheet: Sheet) -> np.ndarray:
+        return self.holds(sheet) == 0
+
+    def _needs(self, column: int) -> list[int]:
+        return [self.dependent] if column == self.marker else [self.columns[0], *self.helpers]
+
+    def solves(self, column: int, placed: Collection[int]) -> bool:
+        return column in (self.dependent, self.marker) and all(j in placed for j in self._needs(column))
+
+    def fixes(self, column: int, placed: Collection[int]) -> bool:
+        return self.solves(column, placed) and (column == self.marker or OPEN not in self.segments)
+
+    def solve(self, column: int, sheet: Sheet) -> Solved | None:
+        if column not in (self.dependent, self.marker) or not all(
+            map(sheet.may_be_settled, self._needs(column))
+        ):
+            return None
+        if column == self.marker:
+            return marks_of(self.dependent, sheet)
+        given = self._given(sheet) + 0.5
+        if self.marker is None:
+            return Solved(given)
+        marks = sheet.settled(self.marker)
+        return Solved(np.select([marks > 1, marks < 1], [0.5, given], np.nan))
+
+    def nulls(self, column: int, sheet: Sheet) -> np.ndarray | None:
+        """An open row is null only as a hole."""
+        if column != self.dependent or self.marker is None:
+            return None
+        return np.where(np.isnan(self._given(sheet)), sheet.settled(self.marker) // 1, np.nan)
 
 
 def fit_dependent(
     keys: np.ndarray, n_keys: int, column: pd.Series, codec: Codec, units: Units, least: int
-) -> tuple[Codec, np.ndarray, np.ndarray] | None:
-    """A codec for `column`, its segment for each key, and the labels that no key is left with.
+) -> tuple[Codec, np.ndarray, np.ndarray, np.ndarray] | None:
+    """A codec for `column`, its segment for each key and for each row, and the rows that are holes.
 
-    None unless `keys` determine it in every row. A value is passed on if at `least` so many units hold it.
+    None unless `keys` determine it wherever it is present. A value is passed on if at `least` so many units hold it.
     """
-    codes = pd.factorize(column, use_na_sentinel=False)[0]
-    witnesses = np.full(n_keys, -1)
+    codes = pd.factorize(column)[0] + 1
+    witnesses, present = np.full(n_keys, -1), np.flatnonzero(codes)
     witnesses[keys] = np.arange(len(keys))
-    if (codes[witnesses[keys]] != codes).any():
+    witnesses[keys[present]] = present
+    is_hole = codes[witnesses[keys]] != codes
+    if codes[is_hole].any():
         return None
     # A smoothed key can take a value that no row has. It follows its neighbour.
     seen = np.flatnonzero(witnesses >= 0)
@@ -29,11 +118,11 @@ def fit_dependent(
     if is_rare.any():
         values.iloc[np.flatnonzero(is_rare)] = _stand_ins(values[is_rare], values[~is_rare], codec).array
     if isinstance(codec, QuantityCodec):
-        codec = QuantityCodec.exact(
-            values.iloc[np.r_[keys, np.setdiff1d(np.arange(n_keys), seen)]], codec.form
-        )
+        passed = values.iloc[np.r_[keys[~is_hole], np.setdiff1d(np.arange(n_keys), seen)]]
+        codec = QuantityCodec.exact(passed, codec.form)
+        codec = replace(codec, n_nulls=codec.n_nulls + int(is_hole.sum()))
     segments = codec.encode(values).astype(np.intp)
-    return codec, segments, np.setdiff1d(np.arange(len(codec.marginal)), segments)
+    return codec, segments, segments[keys] * ~is_hole, is_hole
 
 
 def _stand_ins(rare: pd.Series, shared: pd.Series, codec: Codec) -> pd.Series:

@@ -13,6 +13,7 @@ from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.labelling import label_columns
 from sdv_nogan2.nogan2.rule import Rule, Solved
 from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.rules.dependents import LEAST_COVERED, OPEN, add_marker, marks_of
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.remainders import add_exception
 
@@ -32,7 +33,10 @@ _FEWEST_VALUES, _USUAL_SHARE = 8, 0.2
 
 @dataclass(frozen=True, eq=False)
 class TableLookup(Rule):
-    """Keys that no row had go by the first alone. The helper `exception` is null wherever the table holds."""
+    """Keys that no row had go by the first alone. The helper `exception` is null wherever the table holds.
+
+    If the dependent has holes, their marker is the last key, and the last entry is theirs.
+    """
 
     keys: list[int]
     dependent: int
@@ -44,41 +48,54 @@ class TableLookup(Rule):
     share: float = 1.0
 
     @property
+    def _marker(self) -> int | None:
+        return self.keys[-1] if self.entries[0, -1] == OPEN else None
+
+    @property
+    def _keys(self) -> list[int]:
+        return [key for key in self.keys if key != self._marker]
+
+    @property
     def columns(self) -> Sequence[int]:
-        return [*self.keys, self.dependent, *self.helpers]
+        return [*self._keys, self.dependent, *self.helpers]
 
     @property
     def helpers(self) -> Sequence[int]:
-        return () if self.exception is None else (self.exception,)
+        return [helper for helper in (self._marker, self.exception) if helper is not None]
 
     @property
     def results(self) -> Sequence[int]:
         return (self.dependent,)
 
     def describe(self, names: Sequence[str]) -> str:
-        keys = " and ".join(names[key] for key in self.keys)
+        keys = " and ".join(names[key] for key in self._keys)
         return f"{names[self.dependent]} follows from {keys}, wherever {MIN_GROUP} units share the value"
 
     def holds(self, sheet: Sheet) -> np.ndarray:
-        found = self._find(sheet)
+        found, own = self._find(sheet), sheet.settled(self.dependent)
         if self.amounts is None:
-            return np.where(found < 0, np.nan, self.entries[-1, found] + 0.5 == sheet.settled(self.dependent))
-        return np.where(
-            found < 0,
-            np.nan,
-            np.isclose(self.amounts[found], sheet.amounts(self.dependent, self.codec), 1e-9, equal_nan=True),
-        )
+            is_kept = self.entries[-1, found] + 0.5 == own
+        else:
+            is_kept = np.isclose(
+                self.amounts[found], sheet.amounts(self.dependent, self.codec), 1e-9, equal_nan=True
+            )
+        return np.where((found < 0) | (self._marker is not None) & (own < 1), np.nan, is_kept)
+
+    def _needs(self, column: int) -> list[int]:
+        if column == self._marker:
+            return [self.dependent]
+        return [other for other in self.columns if other != column]
 
     def solves(self, column: int, placed: Collection[int]) -> bool:
-        return column not in self.keys and all(other in placed for other in self.columns if other != column)
+        return column not in self._keys and all(other in placed for other in self._needs(column))
 
     def _find(self, sheet: Sheet) -> np.ndarray:
         """Each row's entry, or -1."""
         settled, found = (
-            np.nan_to_num([sheet.settled(key) for key in self.keys], nan=-1).astype(np.intp),
+            np.nan_to_num([sheet.settled(key) for key in self._keys], nan=-1).astype(np.intp),
             np.full(sheet.n_rows, -1),
         )
-        for n_keys in range(1, len(self.keys) + 1):
+        for n_keys in range(1, len(settled) + 1):
             own, asked = np.split(
                 label_columns(np.c_[self.entries[:n_keys], settled[:n_keys]]), [self.entries.shape[1]]
             )
@@ -88,8 +105,19 @@ class TableLookup(Rule):
         return np.where((settled >= 0).all(0), found, -1)
 
     def solve(self, column: int, sheet: Sheet) -> Solved | None:
-        if column in self.keys or not all(sheet.may_be_settled(j) for j in self.columns if j != column):
+        if column in self._keys or not all(map(sheet.may_be_settled, self._needs(column))):
             return None
+        if column == self._marker:
+            return marks_of(self.dependent, sheet)
+        positions, amounts = self._look_up(column, sheet)
+        if self._marker is None:
+            return Solved(positions, amounts)
+        # A hole is null, and so is its exception.
+        marks = sheet.settled(self._marker)
+        positions = np.select([marks > 1, marks < 1], [0.5, positions], np.nan)
+        return Solved(positions, None if amounts is None else np.where(marks < 1, amounts, np.nan))
+
+    def _look_up(self, column: int, sheet: Sheet) -> Solved:
         found = self._find(sheet)
         positions = np.where(found < 0, np.nan, self.entries[-1, found] + 0.5)
         amounts = None if self.amounts is None else np.where(found < 0, np.nan, self.amounts[found])
@@ -108,13 +136,24 @@ class TableLookup(Rule):
             amounts[is_exception] = self.codec.amounts(values[is_exception])
         return Solved(np.where(np.isnan(other), np.nan, positions), amounts)
 
+    def nulls(self, column: int, sheet: Sheet) -> np.ndarray | None:
+        """A row without an entry is an exception. No other row with all its keys is, unless a real one was."""
+        if column != self.exception:
+            return None
+        are_present = [sheet.settled(key) >= sheet.binnings[key].marginal.has_null for key in self._keys]
+        is_keyed = ~np.isnan([sheet.settled(key) for key in self._keys]).any(0)
+        is_hole = np.zeros(sheet.n_rows, bool) if self._marker is None else sheet.settled(self._marker) > 1
+        is_ruled = np.all(are_present, axis=0) & (self.share == 1)
+        return np.select([is_hole, is_keyed & (self._find(sheet) < 0), is_ruled], [1, 0, 1], np.nan)
+
     def domains(self, column: int, sheet: Sheet) -> Domains | None:
         """A settled dependent restricts its keys."""
         members = [*self.keys, self.dependent]
-        others = [one for one in members if one != column and sheet.may_be_settled(one)]
-        if column not in self.keys or self.dependent not in others:
+        others = [one for one in (*self._keys, self.dependent) if one != column and sheet.may_be_settled(one)]
+        if column not in self._keys or self.dependent not in others:
             return None
         allowed = self.entries[[members.index(one) for one in (column, *others)]]
+        allowed = allowed if self._marker is None else allowed[:, self.entries[-1] > 0]
         return Domains.matching(
             allowed, np.array([sheet.settled(one) for one in others]), len(sheet.binnings[column].marginal)
         )
@@ -123,7 +162,8 @@ class TableLookup(Rule):
 def find_table_lookups(draft: Draft) -> None:
     codes, units = draft.codes[:, :_SEARCH_ROWS], draft.units.of_rows[:_SEARCH_ROWS]
     sizes, by_row = codes.max(1, initial=0), codes.T.astype(np.min_scalar_type(codes.max(initial=0)), "C")
-    chances = np.array([np.sum((np.bincount(row) / len(row)) ** 2) for row in codes])
+    tallies = [np.bincount(row)[1:] for row in codes]
+    chances = np.array([counts @ counts / max(counts.sum(), 1) ** 2 for counts in tallies])
     is_key = np.array([not codec.marginal.is_range.any() for codec in draft.codecs], bool)
     is_key[len(draft.columns) :] = False
     wanted = {*range(draft.n_own), *(getattr(rule, "remainder", None) for rule in draft.rules)}
@@ -134,17 +174,21 @@ def find_table_lookups(draft: Draft) -> None:
         later, earlier = neighbours(codes[key])
         are_alike = (units[later] != units[earlier]) & (codes[key, later] > 0)
         later, earlier = later[are_alike], earlier[are_alike]
-        agree = (by_row[later] == by_row[earlier]).T.astype(np.float32)
-        n_agreeing = agree @ np.ones(len(later), np.float32)
-        alone = (n_agreeing / max(len(later), 1) - chances) / (1 - chances + 1e-9)
+        # Two rows say nothing of a column in which either is null.
+        ours, theirs = by_row[later], by_row[earlier]
+        are_present = np.minimum(ours, theirs) > 0
+        agree, ones = ((ours == theirs) & are_present).T.astype(np.float32), np.ones(len(later), np.float32)
+        n_agreeing = agree @ ones
+        shares = n_agreeing / np.maximum(ones @ are_present.astype(np.float32), 1)
+        alone = (shares - chances) / (1 - chances + 1e-9)
         for column in np.flatnonzero(
             (alone > 0.05) & (chances < 0.5) & (n_agreeing >= _FEWEST_AGREEING)
         ).tolist():
             if column == key or column not in wanted or not draft.may_compute(column):
                 continue
-            # A value that very many rows have, such as 0 or a null, agrees under any keys.
+            # A value that very many rows have, such as 0, agrees under any keys.
             is_usual = np.bincount(codes[column]) > _USUAL_SHARE * codes.shape[1]
-            is_telling = ~is_usual[codes[column, later]]
+            is_telling = ~is_usual[codes[column, later]] & are_present[:, column]
             both, either = agree @ (agree[column] * is_telling), agree @ is_telling.astype(np.float32)
             paired = np.where(is_key & (both >= _FEWEST_AGREEING), (both + 1) / (either + 2), 0)
             paired[[key, column, *np.flatnonzero(sizes > sizes[key])]] = 0
@@ -161,7 +205,7 @@ def find_table_lookups(draft: Draft) -> None:
             )
             if (
                 second is not None
-                and 1 - paired[second] < (1 - n_agreeing[column] / len(later)) / _SECOND_KEY_GAIN
+                and 1 - paired[second] < (1 - shares[column]) / _SECOND_KEY_GAIN
                 and sizes[column] >= _FEWEST_VALUES
             ):
                 found.append((paired[second], sizes[column], [key, second], column))
@@ -173,6 +217,7 @@ def find_table_lookups(draft: Draft) -> None:
 
 
 def _agreement(keys: np.ndarray, values: np.ndarray) -> float:
+    keys, values = (one[(keys > 0) & (values > 0)] for one in (keys, values))
     later, earlier = neighbours(keys)
     return float(np.count_nonzero(values[later] == values[earlier]) / (len(later) + 1))
 
@@ -184,17 +229,28 @@ def _add_table(draft: Draft, keys: list[int], column: int) -> None:
     groups, holders = label_columns(segments[:-1]), draft.units.count(values)
     pairs = label_columns(np.array([groups, values]))
     votes = draft.units.count(pairs)[pairs] * (holders[values] >= MIN_GROUP)
+    votes = np.where(values > 0, votes, np.minimum(votes, 0.5))  # a null wins only if nothing else can
     witnesses = pd.Series(votes).groupby(groups).idxmax().to_numpy()
     is_free = (values != values[witnesses][groups]) | (votes == 0)
+    is_hole, applies = is_free & (values == 0), draft.codes[[*keys, column]].all(0)
     witnesses = witnesses[votes[witnesses] > 0]
-    if not len(witnesses) or is_free.mean() > 1 - _AGREEMENT or (is_free & (values == 0)).mean() > 0.002:
+    share = float(1 - is_free[applies].mean()) if applies.any() else 0.0
+    if share < _AGREEMENT or applies.sum() < LEAST_COVERED * np.count_nonzero(values):
         return
     # By size and then by key, so that the order of the rows does not show, and the commonest pair leads.
     witnesses = witnesses[np.lexsort((groups[witnesses], -votes[witnesses]))]
-    exception = add_exception(draft, column, is_free)
+    entries = segments[:, witnesses]
+    if not isinstance(first := draft.codecs[keys[0]], CategoryCodec):
+        # A smoothed key can take a value that no row has. It follows its neighbour.
+        unseen = np.setdiff1d(np.arange(first.has_null, len(first.marginal)), segments[0])
+        seen, places = np.unique(entries[0], return_index=True)
+        witnesses = np.r_[witnesses, witnesses[places[np.searchsorted(seen, unseen).clip(max=len(seen) - 1)]]]
+        entries = np.r_[[np.r_[entries[0], unseen]], segments[1:, witnesses]]
     amounts = None if isinstance(codec, CategoryCodec) else draft.amounts(column)[witnesses]
+    if is_hole.any():
+        entries = np.c_[np.insert(entries, len(keys), 0, axis=0), [*[OPEN] * len(keys), 1, 0]]
+        amounts = None if amounts is None else np.append(amounts, np.nan)
+        keys = [*keys, add_marker(draft, column, is_hole)]
+    exception = add_exception(draft, column, is_free)
     helper = None if exception is None else draft.codecs[exception]
-    share = float(1 - is_free.mean())
-    draft.rules.append(
-        TableLookup(keys, column, segments[:, witnesses], amounts, codec, exception, helper, share)
-    )
+    draft.rules.append(TableLookup(keys, column, entries, amounts, codec, exception, helper, share))

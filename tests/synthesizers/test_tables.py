@@ -302,9 +302,10 @@ def test_a_rule_survives_typing_errors_and_gaps(cls, rng, null_share):
     frame = pd.DataFrame({"zone": zone.astype(str), "state": state.astype(str)})
     frame = frame.mask(rng.random(frame.shape) < null_share).assign(x=rng.normal(state % 3))
     rows = twin(cls, frame)
-    assert (rows.state.value_counts() - frame.state.value_counts()).abs().max() <= 10
+    # The rule gives each state, and chance decides which of them the gaps hide.
+    assert (rows.state.value_counts() - frame.state.value_counts()).abs().max() <= (30 if null_share else 10)
     rows = rows.dropna()
-    assert (rows.zone.astype(int) % 12 == rows.state.astype(int)).mean() > (0.9 if null_share else 0.98)
+    assert (rows.zone.astype(int) % 12 == rows.state.astype(int)).mean() > 0.98
 
 
 def test_many_common_categories_keep_their_effect(cls, rng):

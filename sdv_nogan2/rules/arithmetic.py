@@ -19,6 +19,7 @@ from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.rules import proposals
 from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.formulas import Formula, columns_in, evaluate
+from sdv_nogan2.rules.masses import keep_masses, point_masses, tied_inputs
 from sdv_nogan2.rules.piles import Piles, Target, judge, matches, remainder_chances
 from sdv_nogan2.rules.proposals import Proposal, Terms
 from sdv_nogan2.rules.remainders import add_formula
@@ -34,7 +35,7 @@ _FEWEST_VALUES, _COMMON_SHARE = 3, 0.15
 _EXPLAINED = 0.85
 """The share of a column's variance that the others must explain, on some scale, before regressions are tried."""
 
-_MOST_DATES, _NEARLY_EXACT = 6, 0.98
+_MOST_DATES, _NEARLY_EXACT, _MOSTLY = 6, 0.98, 0.5
 _FEW_EXCEPTIONS, _USUAL_PLACES, _LISTED_SHARE = 0.03, 0.9, 0.25
 _OWN_VALUE = 5
 """A value this many times likelier by itself than by its remainder, such as 0 or a round tip, is an exception."""
@@ -47,6 +48,7 @@ class Candidate(NamedTuple):
     caps: tuple[float, float]
     step: float
     is_sound: bool  # nearly all rows keep it, and it is not another rule backwards
+    has_tied_mass: bool  # the result has a point mass that drawn inputs would miss
 
     @property
     def inputs(self) -> tuple[int, ...]:
@@ -69,6 +71,7 @@ class Search:
         rows = np.flatnonzero(halves == 0)[:_PROPOSING_ROWS], np.flatnonzero(halves == 1)[:_JUDGING_ROWS]
         self.units = draft.units.take(rows[1])
         self.column = cache(lambda column, half: draft.amounts(column)[rows[half]])
+        self.masses = cache(partial(point_masses, draft))
         self.dates = [column for column in draft.dates if column < draft.n_own][:_MOST_DATES]
         self.clocks = [j for j, one in enumerate(draft.columns) if one.description.get("seconds")]
         texts = [f"c{column}" for column in draft.numbers if np.ptp(draft.codes[column]) > 0]
@@ -188,7 +191,14 @@ class Search:
             ):
                 capped = self.column(result, 1)[is_beyond] == ends[side]
                 caps[side] = ends[side] if capped.sum() >= MIN_GROUP and capped.mean() > 0.8 else caps[side]
-        return Candidate(result, proposal, piles, (caps[0], caps[1]), target.step, is_sound)
+        has_tied_mass = piles.share >= _MOSTLY and any(
+            tied_inputs(
+                self.draft, result, f"({proposal.expression}) {'+*'[proposal.is_factor]} {pile}", mass
+            )
+            for mass in self.masses(result)
+            for pile in piles.remainders[:1]
+        )
+        return Candidate(result, proposal, piles, (caps[0], caps[1]), target.step, is_sound, has_tied_mass)
 
 
 def _without(amounts: np.ndarray, values: list[float]) -> np.ndarray:
@@ -226,6 +236,8 @@ def _explained(standardised: np.ndarray) -> np.ndarray:
 def find_formulas(draft: Draft) -> None:
     if len(draft.numbers) + len(draft.dates) < 2 or len(draft.units) < 4 * MIN_GROUP:
         return
+    for rule in [rule for rule in draft.rules if isinstance(rule, Formula) and rule.is_declared]:
+        keep_masses(draft, rule)
     search = Search(draft)
     pending: dict[int, list[Proposal]] = {
         j: [] for j in draft.numbers if j < len(draft.columns) and draft.may_compute(j)
@@ -238,7 +250,12 @@ def find_formulas(draft: Draft) -> None:
         found, pending = _best_ways_round(found), {}
         if found:
             found.sort(key=partial(_regret, list(found)))
-            if formula := _adopt(draft, found.pop()):
+            # A mass is kept by solving for an input, so its rule comes before any other can claim that input.
+            urgent = {one.members for one in found if one.has_tied_mass}
+            found.sort(key=lambda one: one.members in urgent)
+            if formula := _adopt(draft, best := found.pop()):
+                if best.piles.share >= _MOSTLY:
+                    keep_masses(draft, formula)
                 pending = _follow_up(draft, formula)
 
 
@@ -276,7 +293,7 @@ def _follow_up(draft: Draft, formula: Formula) -> dict[int, list[Proposal]]:
 
 
 def _adopt(draft: Draft, candidate: Candidate) -> Formula | None:
-    result, (expression, is_factor, _), piles, caps, step, _ = candidate
+    result, (expression, is_factor, _), piles, caps, step, *_ = candidate
     amounts, remainders = draft.amounts(result), np.array(piles.remainders or [np.nan])
     base = evaluate(expression, {column: draft.amounts(column) for column in columns_in(expression)})
     tolerance = np.maximum(draft.codecs[result].tolerance(amounts), 0.5001 * step)

@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.constants import is_constant
-from sdv_nogan2.model.timeline import Timeline, find_time
+from sdv_nogan2.model.timeline import Timeline, find_time, find_waves
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.engine import Engine
 from sdv_nogan2.nogan2.units import Units
@@ -43,12 +43,13 @@ class Likeness:
         column = None if time is None else draft.names.index(time)
         timeline = None
         if time is not None and not np.isnan(amounts[time]).any():
-            timeline = Timeline.add_to(draft, draft.names.index(time), amounts[time])
+            timeline = Timeline.add_to(draft, draft.names.index(time))
+        if timeline is None and (waves := find_waves(draft, varying)) is not None:
+            timeline = Timeline.add_to(draft, waves)
         groups = None if inner is None else Units.labelled(inner.to_numpy()[draft.rows])
         shared = [j for j in varying if groups is not None and is_constant(draft.values[j], groups)]
-        _add_levels(
-            draft, [j for j in varying if not (timeline and j == column) and j not in shared], amounts, rng
-        )
+        settled = [*shared, *([timeline.column] if timeline else [])]
+        _add_levels(draft, [j for j in varying if j not in settled], amounts, rng)
         return cls(column, timeline, str(inner.name) if inner is not None and shared else None, shared)
 
     @property

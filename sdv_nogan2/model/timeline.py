@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codecs import QuantityCodec
+from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.units import Units
@@ -14,7 +14,19 @@ from sdv_nogan2.rules.draft import Column, Draft
 
 _FEWEST_STEPS = 20
 _SLIPS = 0.01
-_EVEN = 0.6
+_EVEN, _EVEN_UNORDERED = 0.6, 0.9
+"""Of the steps. Labels that have no order are laid out well only where units skip few of them."""
+
+
+def _counts_up(values: np.ndarray, units: np.ndarray, even_share: float = _EVEN) -> bool:
+    """Whether next to no unit has a value twice, and so many of the steps between its values are the same."""
+    order = np.lexsort((values, units))
+    steps = np.diff(values[order])[np.diff(units[order]) == 0]
+    return bool(
+        len(steps) >= _FEWEST_STEPS
+        and np.mean(steps == 0) <= _SLIPS
+        and np.mean(steps == np.median(steps)) >= even_share
+    )
 
 
 def find_time(amounts: Mapping[str, np.ndarray], dates: Collection[str], units: np.ndarray) -> str | None:
@@ -26,12 +38,39 @@ def find_time(amounts: Mapping[str, np.ndarray], dates: Collection[str], units: 
         if np.isnan(values).any() or np.count_nonzero(steps) < (1 if is_date else _FEWEST_STEPS):
             continue
         is_sorted = np.sum(steps < 0) <= _SLIPS * np.sum(steps > 0)
-        if not is_sorted and not is_date:
-            steps = np.diff(values[np.lexsort((values, units))])[are_siblings]
-            if not steps.all() or np.mean(steps == np.median(steps)) < _EVEN:
-                continue
-        found.append((is_sorted and is_date, is_sorted, is_date, -place, name))
+        if is_sorted or is_date or _counts_up(values, units):
+            # A number that merely never falls, as a legal age limit, often stays the same.
+            always_moves = np.mean(steps == 0) <= _SLIPS
+            found.append((is_sorted and is_date, is_sorted, is_date, always_moves, -place, name))
     return max(found)[-1] if found else None
+
+
+def find_waves(draft: Draft, columns: Sequence[int]) -> int | None:
+    """A column of labels that a unit has once each, as a panel's few years or a survey's waves."""
+    for column in columns:
+        codec = draft.codecs[column]
+        if isinstance(codec, CategoryCodec) and not codec.has_null:
+            pairs = draft.units.of_rows * len(codec.labels) + draft.positions[column].astype(np.intp)
+            even_share = _EVEN if codec.ordered or codec.is_number else _EVEN_UNORDERED
+            if pd.Index(pairs).duplicated().mean() <= _SLIPS and _counts_up(
+                _times(draft, column), draft.all_units.of_rows, even_share
+            ):
+                return column
+    return None
+
+
+def _times(draft: Draft, column: int) -> np.ndarray:
+    """Of every row. Labels count as their ranks."""
+    codec, values = draft.codecs[column], draft.columns[column].values
+    return np.floor(codec.encode(values)) if isinstance(codec, CategoryCodec) else codec.amounts(values)
+
+
+def _ruler(codec: Codec) -> QuantityCodec:
+    """For `_times`, with the codec's own segments."""
+    if isinstance(codec, QuantityCodec):
+        return codec
+    ranks = pd.Series(np.arange(len(codec.labels)), name=codec.name)
+    return QuantityCodec.exact(ranks, NumberForm(ranks.dtype, 0, True))
 
 
 class Timeline(NamedTuple):
@@ -43,9 +82,9 @@ class Timeline(NamedTuple):
     gaps: QuantityCodec  # in the column's ticks
 
     @classmethod
-    def add_to(cls, draft: Draft, column: int, amounts: np.ndarray) -> "Timeline | None":
+    def add_to(cls, draft: Draft, column: int) -> "Timeline | None":
         """None where siblings share times, or where times are so fine and uneven that drawn ones will not."""
-        ruler, units = draft.rulers[column], draft.all_units
+        ruler, amounts, units = _ruler(draft.codecs[column]), _times(draft, column), draft.all_units
         order = np.lexsort((amounts, units.of_rows))
         are_siblings = np.diff(units.of_rows[order]) == 0
         gaps = np.diff(ruler.form.ticks(amounts[order]))[are_siblings]
@@ -64,6 +103,8 @@ class Timeline(NamedTuple):
         if not len(codec.low):
             return None
         values, description = draft.columns[column]
+        if ruler is not draft.codecs[column]:
+            values, description = pd.Series(amounts.astype(np.int64), values.index), {"sdtype": "categorical"}
         ends = []
         for word, rows in (("first", units.starts), ("last", units.starts + units.sizes - 1)):
             spread = values.iloc[units.spread(order[rows])].set_axis(values.index)
@@ -76,7 +117,7 @@ class Timeline(NamedTuple):
         self, sheet: Sheet, codecs: Sequence[Any], sizes: np.ndarray, rng: np.random.Generator
     ) -> None:
         """Make each row's time known: the least gap, and a share of what time the unit has to spare."""
-        ruler, starts, least = codecs[self.column], np.cumsum(sizes) - sizes, self.gaps.extent[0]
+        ruler, starts, least = _ruler(codecs[self.column]), np.cumsum(sizes) - sizes, self.gaps.extent[0]
         first, last = (ruler.form.ticks(sheet.amounts(j, codecs[j])[starts]) for j in (self.first, self.last))
         spare = np.maximum(last - first - (sizes - 1) * least, 0)
         extras = self.gaps.measure(self.gaps.marginal.quantiles(rng.random(sheet.n_rows))) - least
@@ -92,4 +133,4 @@ class Timeline(NamedTuple):
         amounts = ruler.form.amounts(
             (np.repeat(first, sizes) + places * least + running).astype(earliest.dtype)
         )
-        sheet.know(self.column, ruler.locate(amounts), amounts)
+        sheet.know(self.column, ruler.locate(amounts), amounts if ruler is codecs[self.column] else None)

@@ -1,7 +1,7 @@
 """Columns that are unique together, as a shop and a week."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -18,7 +18,10 @@ from sdv_nogan2.rules.draft import Draft
 _EVIDENCE = 20.0
 """Repeats that independent columns would make."""
 
-_MOST_CANDIDATES, _FIRST_REPEATS = 10, 4
+_SLIPS = 0.02
+"""The share of those, and of the rows, that a key may have all the same: real tables hold a few rows twice."""
+
+_MOST_LARGE, _MOST_EVEN, _FIRST_REPEATS = 10, 4, 8
 _PLACE_VALUES = 2 ** np.array([0, 21, 42])
 _ROWS_FOR_A_VALUE = 2
 
@@ -67,6 +70,13 @@ class Unique(Rule):
     def subjects(self) -> Sequence[int]:
         return ()
 
+    def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
+        """A row that is moved no longer suits the columns drawn before, so none is drawn between the members.
+
+        The one with the fewest values comes last and takes the moves. A date's weekday and month then stand.
+        """
+        return self.members[: self.members.index(column)]
+
     def holds(self, sheet: Sheet) -> np.ndarray:
         labels = label_columns(
             np.nan_to_num([sheet.settled(member) for member in self.members], nan=-1).astype(np.intp)
@@ -88,14 +98,33 @@ class Unique(Rule):
         return segments + 0.5
 
 
-def _are_unique(codes: np.ndarray) -> bool:
+def _count_repeats(codes: np.ndarray) -> int:
     """Of at most three columns, whose codes then fit side by side in 63 bits."""
     keys = np.sort(_PLACE_VALUES[: len(codes)] @ codes)
-    return bool((keys[1:] != keys[:-1]).all())
+    return int(np.count_nonzero(keys[1:] == keys[:-1]))
+
+
+def _likely_keys(codes: np.ndarray, columns: list[int]) -> Iterator[tuple[list[int], float]]:
+    """Pairs and then triples, each with the repeats that chance would make, the most first.
+
+    `columns` go from the most values to the fewest. Triples are of those with the most, or the most evenly filled.
+    """
+    counts = [np.bincount(codes[column]) for column in columns]
+    n_rows, places = codes.shape[1], np.arange(len(columns))
+    sizes, largest, chances = np.array([[len(one) - 1, one.max(), one @ one / n_rows**2] for one in counts]).T
+    evenest = np.argsort(chances * sizes, kind="stable")[:_MOST_EVEN]
+    for count, among in ((2, places), (3, np.union1d(places[:_MOST_LARGE], evenest))):
+        sets = np.array(list(combinations(among.tolist(), count)), np.intp).reshape(-1, count)
+        n_repeats = n_rows**2 / 2 * chances[sets].prod(1)
+        # The rows of one member's commonest value need as many combinations of the others.
+        room = sizes[sets].prod(1, keepdims=True) / sizes[sets]
+        fits = (largest[sets] <= room + _SLIPS * n_rows).all(1) & (n_repeats >= _EVIDENCE)
+        for place in np.flatnonzero(fits)[np.argsort(-n_repeats[fits], kind="stable")]:
+            yield [columns[member] for member in sets[place]], n_repeats[place]
 
 
 def find_unique_columns(draft: Draft, wholes: dict[int, int]) -> list[int]:
-    """The fewest that have no repeat, if any do. `wholes` gives the column that a helper is a part of."""
+    """The fewest that have next to no repeats, if any do. `wholes` gives the column that a helper is a part of."""
     codes, n_rows = draft.codes[: len(draft.columns)], len(draft.rows)
     sizes = codes.max(1, initial=0)
     candidates = [
@@ -106,13 +135,15 @@ def find_unique_columns(draft: Draft, wholes: dict[int, int]) -> list[int]:
         and (column < draft.n_own or column in wholes)
         and column not in wholes.values()
         and not is_constant(draft.values[column], draft.units)
-    ][:_MOST_CANDIDATES]
-    chances = {column: np.sum((np.bincount(codes[column]) / n_rows) ** 2) for column in candidates}
-    for members in (list(one) for count in (2, 3) for one in combinations(candidates, count)):
-        n_repeats = n_rows**2 / 2 * math.prod(chances[j] for j in members)
+    ]
+    for members, n_repeats in _likely_keys(codes, candidates) if candidates else ():
         # Rows in which chance would make a few repeats dismiss most sets.
-        lengths = math.ceil(n_rows * (_FIRST_REPEATS / n_repeats) ** 0.5) + 1, n_rows
-        if n_repeats < _EVIDENCE or not all(_are_unique(codes[members, :n]) for n in lengths):
+        n_first = math.ceil(n_rows * (_FIRST_REPEATS / n_repeats) ** 0.5) + 1
+        n_slips = int(_SLIPS * min(n_repeats, n_rows))
+        if (
+            _count_repeats(codes[members, :n_first]) > min(n_slips, 2)
+            or _count_repeats(codes[members]) > n_slips
+        ):
             continue
         codecs = [
             codec.tick_by_tick()

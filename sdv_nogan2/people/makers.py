@@ -13,7 +13,9 @@ from sdv_nogan2.made_up.serials import Serials
 from sdv_nogan2.made_up.shapes import Codes, Shape
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people.findings import OPEN, Personal
-from sdv_nogan2.people.looks import NAME_PARTS, Look, as_text, look_of
+from sdv_nogan2.people.looks import NAME_PARTS, Look, as_text, examples_of, look_of
+
+_NEARLY_ALL, _WITH_DIGITS, _SHORT = 0.9, 0.2, 5
 
 
 class Maker(Protocol):
@@ -52,8 +54,16 @@ def learn_maker(personal: Personal, locales: list[str]) -> Maker:
         return phrases.full_names(real, locale)
     if look in NAME_PARTS:
         return phrases.name_parts(real, locale, look is Look.GIVEN_NAME)
-    first = real[:200]
-    # Keys of letters alone, such as sdv-id-xKqBte, are told from words by their one length.
-    if look is not Look.WORDS or (first.str.len().nunique() == 1 and first.str.fullmatch(r"[!-~]+").all()):
+    if look is not Look.WORDS or _are_codes(pd.Index(examples_of(real))):
         return Codes.learn(real)
     return phrases.free_text(real, locale, is_key=personal.is_whole)
+
+
+def _are_codes(examples: pd.Index) -> bool:
+    """Codes of letters are told from words by their one length, their shortness, or the digits in some of them."""
+    lengths = examples.str.len().to_numpy()
+    return examples.str.fullmatch(r"[!-~]+").mean() >= _NEARLY_ALL and (
+        np.mean(lengths == np.median(lengths)) >= _NEARLY_ALL
+        or np.mean(lengths <= _SHORT) >= _NEARLY_ALL
+        or examples.str.contains(r"\d").mean() >= _WITH_DIGITS
+    )

@@ -32,21 +32,23 @@ def spread_out(
 ) -> None:
     """Where a group has over `room` of its rows in one segment, move the rest to the nearest with room.
 
-    `rows` lists each group's together. A group with no room left keeps its repeats.
+    `rows` lists each group's together. A group keeps the repeats for which it has no room left.
     """
     counts, start = np.zeros(n_segments, np.int64), 0
     while start < len(rows):
-        stop = start
+        stop, n_free = start, room * n_segments
         while stop < len(rows) and groups[rows[stop]] == groups[rows[start]]:
+            n_free -= counts[segments[rows[stop]]] < room
             counts[segments[rows[stop]]] += 1
             stop += 1
-        for row in rows[start : stop if stop - start <= room * n_segments else start][::-1]:
+        for row in rows[start:stop][::-1]:
             own, reach = segments[row], 0
-            while counts[own] > room and segments[row] == own:
+            while n_free and counts[own] > room and segments[row] == own:
                 reach = -reach if reach > 0 else 1 - reach
                 other = own + (reach if row % 2 else -reach)
                 if 0 <= other < n_segments and counts[other] < room:
                     counts[own], counts[other], segments[row] = counts[own] - 1, counts[other] + 1, other
+                    n_free -= 1
         for row in rows[start:stop]:
             counts[segments[row]] = 0
         start = stop

@@ -27,10 +27,8 @@ def test_spreading_moves_only_the_rows_that_have_no_room(seed, room):
     spread_out(np.argsort(groups, kind="stable"), groups, after, 7, room)
     for group in range(6):
         old, new = (values[groups == group] for values in (before, after))
-        surplus = sum(max(count - room, 0) for count in Counter(old).values()) * (len(old) <= 7 * room)
-        assert (old != new).sum() == surplus and (
-            len(old) > 7 * room or max(Counter(new).values(), default=0) <= room
-        )
+        had, has = (sum(max(count - room, 0) for count in Counter(one).values()) for one in (old, new))
+        assert has == max(len(old) - 7 * room, 0) and (old != new).sum() == had - has
 
 
 @given(seeds)

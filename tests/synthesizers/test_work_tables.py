@@ -131,6 +131,8 @@ def test_a_few_rows_that_come_twice_do_not_hide_a_key(rng):
     extra = sample.sales - sample.shop.map(ord) % 5 * 200 - 50
     assert extra[sample.date.dt.weekday == 5].mean() == pytest.approx(100, abs=15)
     assert extra.std() < 60
+    with pytest.warns(UserWarning, match="same date and shop"):
+        assert unwrap(synthesizer.sample(12 * 300 + 20)).duplicated(["shop", "date"]).sum() < 40
 
 
 @pytest.mark.parametrize(

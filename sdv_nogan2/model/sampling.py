@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from sdv_nogan2.model.table import TableModel
 
 _TRIES_FOR_A_UNIT = 6
+_MOST_KEYED_ROWS = 500_000
 
 
 class Block(NamedTuple):
@@ -89,6 +90,13 @@ class Stream:
     def conditioners(self) -> Conditioners:
         return Conditioners(self.model, self.wrapper)
 
+    @property
+    def _block_rows(self) -> int:
+        """A key is unique only within a block, which then holds as many rows as the real table, memory allowing."""
+        engine = self.model.engine
+        has_key = any(isinstance(rule, Unique) for rule in engine.rules)
+        return max(block_rows(len(self.model.codecs)), min(engine.n_trained, _MOST_KEYED_ROWS) * has_key)
+
     def restart(self, seed: int) -> None:
         self.seed, self.n_calls, self.n_issued = seed, 0, {}
 
@@ -112,7 +120,7 @@ class Stream:
         for one in model.protection.made_up if model.grouping is None else ():
             one.check_capacity(self.n_issued.get(one.name, 0) + total)
         rng, entropy = np.random.default_rng(seed), tuple(seed.generate_state(4).tolist())
-        n_blocks = -(-total // block_rows(len(model.codecs)))
+        n_blocks = -(-total // self._block_rows)
         whole = Strata.afresh(total, rng)._replace(n_blocks=n_blocks)
         plan = self.latest_plan = model.engine.plan(total, rng)
 
@@ -130,7 +138,7 @@ class Stream:
         self, n_rows: int, max_tries: int = DEFAULT_TRIES, verbose: bool = False
     ) -> Iterator[pd.DataFrame]:
         blocks, maker = self.blocks(n_rows), BlockMaker(self.model, self.wrapper, max_tries)
-        n_threads = self.n_threads if n_rows > block_rows(len(self.model.codecs)) else 1
+        n_threads = self.n_threads if n_rows > self._block_rows else 1
 
         def generate() -> Iterator[pd.DataFrame]:
             with tqdm(total=n_rows, desc="Sampling rows", disable=not verbose) as bar:
@@ -146,7 +154,7 @@ class Stream:
     def _warn_of_repeats(self, first: pd.DataFrame, n_rows: int) -> None:
         """Blocks are drawn apart, so one may repeat another."""
         for rule in (one for one in self.model.engine.rules if isinstance(one, Unique)):
-            is_split = n_rows > block_rows(len(self.model.codecs))
+            is_split = n_rows > self._block_rows
             if set(rule.names) <= set(first) and (is_split or first.duplicated(rule.names).any()):
                 warnings.warn(
                     f"No two real rows have the same {' and '.join(rule.names)}, but {n_rows:,} rows are too many "

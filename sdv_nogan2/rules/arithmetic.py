@@ -236,12 +236,18 @@ def _explained(standardised: np.ndarray) -> np.ndarray:
 def find_formulas(draft: Draft) -> None:
     if len(draft.numbers) + len(draft.dates) < 2 or len(draft.units) < 4 * MIN_GROUP:
         return
-    for rule in [rule for rule in draft.rules if isinstance(rule, Formula) and rule.is_declared]:
-        keep_masses(draft, rule)
+    declared = [rule for rule in draft.rules if isinstance(rule, Formula) and rule.is_declared]
+    solvings = [keep_masses(draft, rule) for rule in declared]
     search = Search(draft)
-    pending: dict[int, list[Proposal]] = {
-        j: [] for j in draft.numbers if j < len(draft.columns) and draft.may_compute(j)
-    }
+    solvings += _adopt_best(search, [j for j in draft.numbers if j < len(draft.columns)])
+    # The other rows of an input that is solved for come last, or they would take a rule that holds in all rows.
+    _adopt_best(search, [one.exception for one in solvings if one and one.exception is not None])
+
+
+def _adopt_best(search: Search, results: list[int]) -> list[Formula | None]:
+    """Returns what `keep_masses` added."""
+    draft, solvings = search.draft, []
+    pending: dict[int, list[Proposal]] = {j: [] for j in results if draft.may_compute(j)}
     found: list[Candidate] = []
     while pending or found:
         found += [one for result, further in pending.items() for one in search.candidates(result, further)]
@@ -254,9 +260,9 @@ def find_formulas(draft: Draft) -> None:
             urgent = {one.members for one in found if one.has_tied_mass}
             found.sort(key=lambda one: one.members in urgent)
             if formula := _adopt(draft, best := found.pop()):
-                if best.piles.share >= _MOSTLY:
-                    keep_masses(draft, formula)
+                solvings += [keep_masses(draft, formula)] if best.piles.share >= _MOSTLY else []
                 pending = _follow_up(draft, formula)
+    return solvings
 
 
 def _best_ways_round(found: list[Candidate]) -> list[Candidate]:

@@ -25,7 +25,8 @@ class Bands(Dependency):
     dependent: int
     ruler: QuantityCodec
     starts: np.ndarray  # (bands - 1,) the least amount of each band but the first
-    segments: np.ndarray  # the dependent's for each band and for a null; then minus the marker, if any
+    segments: np.ndarray  # the dependent's for each band and for a null
+    marker: int | None = None
 
     @property
     def columns(self) -> Sequence[int]:
@@ -37,10 +38,6 @@ class Bands(Dependency):
 
     def describe(self, names: Sequence[str]) -> str:
         return f"{names[self.dependent]} is a band of {names[self.source]}"
-
-    @property
-    def marker(self) -> int | None:
-        return -int(self.segments[-1]) if len(self.segments) > len(self.starts) + 2 else None
 
     def _entries(self, sheet: Sheet) -> np.ndarray:
         amounts = sheet.amounts(self.source, self.ruler)
@@ -112,10 +109,10 @@ def _add_bands(draft: Draft, source: int, column: int, rows: np.ndarray) -> None
     )
     for_null = OPEN if is_open else undated[0] if len(undated) else segments[rows[0]]
     own = np.r_[segments[rows[np.r_[0, firsts]]], for_null]
-    if has_holes:
-        is_hole = (draft.codes[column] == 0) & (is_open | ~np.isnan(draft.amounts(source)))
-        own = np.append(own, -add_marker(draft, column, is_hole))
-    draft.rules.append(Bands(source, column, ruler, starts, own.astype(np.intp)))
+    is_hole = has_holes & (draft.codes[column] == 0) & (is_open | ~np.isnan(draft.amounts(source)))
+    draft.rules.append(
+        Bands(source, column, ruler, starts, own.astype(np.intp), add_marker(draft, column, is_hole))
+    )
 
 
 def _roundest(below: float, first: float, ruler: QuantityCodec) -> float:

@@ -164,8 +164,8 @@ def _add_follower(draft: Draft, column: int, follower: int, real: pd.Series, own
         draft.recode(follower, codec := _codec_of(spelt, codec.form, days, codec.n_nulls))
     table = np.r_[[OPEN if is_open else 0] * days.has_null, codec.encode(spelt)]
     is_hole = (codes == 0) & (is_open | ~np.isnan(draft.amounts(column)))
-    markers = [-add_marker(draft, follower, is_hole)] if is_hole.any() else []
-    draft.rules.append(Lookup(column, follower, table.astype(np.intp), markers, least=1))
+    marker = add_marker(draft, follower, is_hole)
+    draft.rules.append(Lookup(column, follower, table.astype(np.intp), least=1, marker=marker))
 
 
 def _weights(

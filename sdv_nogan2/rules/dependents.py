@@ -23,7 +23,9 @@ LEAST_COVERED = 0.5
 """Of a dependent's values, the share that must have the source beside them."""
 
 
-def add_marker(draft: Draft, column: int, is_hole: np.ndarray) -> int:
+def add_marker(draft: Draft, column: int, is_hole: np.ndarray) -> int | None:
+    if not is_hole.any():
+        return None
     marks = pd.Series(is_hole, name=f"{draft.names[column]} is null")
     return draft.add(marks, CategoryCodec.fit(marks))
 
@@ -40,10 +42,7 @@ class Dependency(Rule):
 
     dependent: int
     segments: np.ndarray
-
-    @property
-    def marker(self) -> int | None:
-        raise NotImplementedError
+    marker: int | None
 
     @property
     def helpers(self) -> Sequence[int]:

@@ -26,9 +26,10 @@ class Lookup(Dependency):
     determinant: int
     dependent: int
     segments: np.ndarray  # the dependent's segment for each of the determinant's, or OPEN
-    rare: Sequence[int] = ()  # labels that too few units hold to be passed on; then minus the marker, if any
+    rare: Sequence[int] = ()  # labels that too few units hold to be passed on
     least: int = MIN_GROUP  # units that must share a value for it to be passed on
     leads: bool = False  # the dependent is drawn first, so that earlier columns can bear on it
+    marker: int | None = None
 
     @property
     def columns(self) -> Sequence[int]:
@@ -42,15 +43,11 @@ class Lookup(Dependency):
         exception = f", wherever {self.least} units share the value" * (self.least > 1)
         return f"{names[self.dependent]} follows from {names[self.determinant]}{exception}"
 
-    @property
-    def marker(self) -> int | None:
-        return -self.rare[-1] if self.rare and self.rare[-1] < 0 else None
-
     def _entries(self, sheet: Sheet) -> np.ndarray:
         return np.nan_to_num(sheet.settled(self.determinant)).astype(np.intp)
 
     def strays(self, column: int) -> Sequence[int]:
-        return [label for label in self.rare if label >= 0] if column == self.dependent else ()
+        return self.rare if column == self.dependent else ()
 
     def implied(self, column: int) -> Sequence[np.ndarray]:
         return [self.segments - self.segments.min(initial=0)] if column == self.determinant else []
@@ -105,9 +102,9 @@ def _add_lookup(draft: Draft, key: int, value: int) -> None:
     if n_extra:
         table = np.r_[OPEN, table[n_extra + 1 :]]
         is_hole[unkeyed] = segments[unkeyed] < codecs[value].has_null
-    if is_hole[draft.rows].any():
-        rare.append(-add_marker(draft, value, is_hole[draft.rows]))
-    draft.rules.append(Lookup(key, value, table, rare, least))
+    draft.rules.append(
+        Lookup(key, value, table, rare, least, marker=add_marker(draft, value, is_hole[draft.rows]))
+    )
 
 
 def implied_table(first: Lookup, second: Lookup, draft: Draft) -> np.ndarray:
@@ -131,7 +128,7 @@ def _link_dependents(draft: Draft) -> None:
         if first.determinant != second.determinant or draft.depends_on([key], value):
             continue
         table = implied_table(first, second, draft)
-        link = Lookup(key, value, table, [-marker for marker in second.helpers], second.least)
+        link = Lookup(key, value, table, least=second.least, marker=second.marker)
         is_whole = (table[first.segments[first.segments >= draft.codecs[key].has_null]] != OPEN).all()
         if is_whole and not link.breaks(Sheet([], len(draft.rows), draft.positions)).any():
             draft.rules.append(link)

@@ -46,14 +46,11 @@ class TableLookup(Rule):
     exception: int | None = None
     exception_codec: Codec | None = None
     share: float = 1.0
-
-    @property
-    def _marker(self) -> int | None:
-        return self.keys[-1] if self.entries[0, -1] == OPEN else None
+    marker: int | None = None
 
     @property
     def _keys(self) -> list[int]:
-        return [key for key in self.keys if key != self._marker]
+        return [key for key in self.keys if key != self.marker]
 
     @property
     def columns(self) -> Sequence[int]:
@@ -61,7 +58,7 @@ class TableLookup(Rule):
 
     @property
     def helpers(self) -> Sequence[int]:
-        return [helper for helper in (self._marker, self.exception) if helper is not None]
+        return [helper for helper in (self.marker, self.exception) if helper is not None]
 
     @property
     def results(self) -> Sequence[int]:
@@ -79,10 +76,10 @@ class TableLookup(Rule):
             is_kept = np.isclose(
                 self.amounts[found], sheet.amounts(self.dependent, self.codec), 1e-9, equal_nan=True
             )
-        return np.where((found < 0) | (self._marker is not None) & (own < 1), np.nan, is_kept)
+        return np.where((found < 0) | (self.marker is not None) & (own < 1), np.nan, is_kept)
 
     def _needs(self, column: int) -> list[int]:
-        if column == self._marker:
+        if column == self.marker:
             return [self.dependent]
         return [other for other in self.columns if other != column]
 
@@ -107,13 +104,13 @@ class TableLookup(Rule):
     def solve(self, column: int, sheet: Sheet) -> Solved | None:
         if column in self._keys or not all(map(sheet.may_be_settled, self._needs(column))):
             return None
-        if column == self._marker:
+        if column == self.marker:
             return marks_of(self.dependent, sheet)
         positions, amounts = self._look_up(column, sheet)
-        if self._marker is None:
+        if self.marker is None:
             return Solved(positions, amounts)
         # A hole is null, and so is its exception.
-        marks = sheet.settled(self._marker)
+        marks = sheet.settled(self.marker)
         positions = np.select([marks > 1, marks < 1], [0.5, positions], np.nan)
         return Solved(positions, None if amounts is None else np.where(marks < 1, amounts, np.nan))
 
@@ -142,7 +139,7 @@ class TableLookup(Rule):
             return None
         are_present = [sheet.settled(key) >= sheet.binnings[key].marginal.has_null for key in self._keys]
         is_keyed = ~np.isnan([sheet.settled(key) for key in self._keys]).any(0)
-        is_hole = np.zeros(sheet.n_rows, bool) if self._marker is None else sheet.settled(self._marker) > 1
+        is_hole = np.zeros(sheet.n_rows, bool) if self.marker is None else sheet.settled(self.marker) > 1
         is_ruled = np.all(are_present, axis=0) & (self.share == 1)
         return np.select([is_hole, is_keyed & (self._find(sheet) < 0), is_ruled], [1, 0, 1], np.nan)
 
@@ -153,7 +150,7 @@ class TableLookup(Rule):
         if column not in self._keys or self.dependent not in others:
             return None
         allowed = self.entries[[members.index(one) for one in (column, *others)]]
-        allowed = allowed if self._marker is None else allowed[:, self.entries[-1] > 0]
+        allowed = allowed if self.marker is None else allowed[:, self.entries[-1] > 0]
         return Domains.matching(
             allowed, np.array([sheet.settled(one) for one in others]), len(sheet.binnings[column].marginal)
         )
@@ -247,10 +244,10 @@ def _add_table(draft: Draft, keys: list[int], column: int) -> None:
         witnesses = np.r_[witnesses, witnesses[places[np.searchsorted(seen, unseen).clip(max=len(seen) - 1)]]]
         entries = np.r_[[np.r_[entries[0], unseen]], segments[1:, witnesses]]
     amounts = None if isinstance(codec, CategoryCodec) else draft.amounts(column)[witnesses]
-    if is_hole.any():
+    if (marker := add_marker(draft, column, is_hole)) is not None:
         entries = np.c_[np.insert(entries, len(keys), 0, axis=0), [*[OPEN] * len(keys), 1, 0]]
         amounts = None if amounts is None else np.append(amounts, np.nan)
-        keys = [*keys, add_marker(draft, column, is_hole)]
+        keys = [*keys, marker]
     exception = add_exception(draft, column, is_free)
     helper = None if exception is None else draft.codecs[exception]
-    draft.rules.append(TableLookup(keys, column, entries, amounts, codec, exception, helper, share))
+    draft.rules.append(TableLookup(keys, column, entries, amounts, codec, exception, helper, share, marker))

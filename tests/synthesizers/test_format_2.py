@@ -54,7 +54,8 @@ def test_people(saved):
 def test_structure(saved):
     rows = sample(saved("structure"), 1200)
     assert (rows.fee == made_from.FEES[rows.grade.astype(int), rows.step.astype(int)]).mean() > 0.98
-    assert ((rows["size"] == "small") == (rows.area <= 80)).mean() > 0.995
+    assert ((rows["size"] == "small") == (rows.area <= 80))[rows["size"].notna()].mean() > 0.995
+    assert rows["size"].isna().sum() == 60
     assert (np.hypot(rows.lat - 46, rows.lon - 7) < 0.075).mean() < 0.02
     assert (rows.rent % 1000 == 0).mean() == pytest.approx(0.37, abs=0.07)
     assert (rows.lit == (rows.left != rows.right)).mean() == pytest.approx(0.9, abs=0.05)

@@ -150,3 +150,13 @@ def test_made_up_codes_have_the_shape_of_real_ones(alphabet, lengths, rng):
     assert made.is_unique and not made.isin(codes).any()
     assert made.str.len().isin(lengths).all()
     assert made.str.contains(r"\d").any() == frame.code.str.contains(r"\d").any()
+
+
+def test_a_key_holds_across_as_many_rows_as_the_real_table(rng, monkeypatch):
+    monkeypatch.setattr("sdv_nogan2.model.sampling.block_rows", lambda n_columns: 300)
+    weeks = pd.date_range("2020-01-06", periods=120, freq="7D")
+    real = pd.MultiIndex.from_product([list("abcdefghij"), weeks], names=["shop", "week"]).to_frame(
+        index=False
+    )
+    made = twin(NoGAN2Synthesizer, real.assign(takings=rng.gamma(9, 100, 1200).round(2)), unit=False)
+    assert not made.duplicated(["shop", "week"]).any()

@@ -100,7 +100,7 @@ class Chain(Engine):
         Without `strata` and `swap`, the result is how likely each row made what was asked of it.
         `levels` in [0, 1) take the place of chance in choosing the rows' bins.
         """
-        rules = self.rules_of[column]
+        rules, asked = self.rules_of[column], sheet.bounds.get(column)
         if not swap and sheet.binnings[column].marginal.is_range.any():
             # If other rules already give a result, a helper that can take any value follows from it.
             for rule, result in ((one, j) for one in rules if column in one.helpers for j in one.results):
@@ -121,7 +121,8 @@ class Chain(Engine):
             positions = np.where(is_open, drawn, positions)
             for rule in rules if swap else ():
                 positions = rule.mend(column, sheet, positions)
-        likelihoods[_bring_within_bounds(column, sheet, positions, rng)] = 0
+        if asked is not None:
+            likelihoods[_bring_within(asked, column, sheet, positions, rng)] = 0
         sheet.positions[column] = positions
         for rule in rules if not swap else ():
             if all(other in sheet.positions for other in rule.columns):
@@ -171,12 +172,12 @@ def _foresee(column: int, rules: list[Rule], sheet: Sheet, rng: np.random.Genera
     settle(rules, column, sheet)
 
 
-def _bring_within_bounds(
-    column: int, sheet: Sheet, positions: np.ndarray, rng: np.random.Generator
+def _bring_within(
+    asked: np.ndarray, column: int, sheet: Sheet, positions: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Change the `positions` that a rule computed outside their range, and return their rows."""
-    asked, marginal = sheet.bounds.get(column), sheet.binnings[column].marginal
-    if asked is None or not (is_outside := (positions < asked[0]) | (positions > asked[1])).any():
+    """Change the `positions` that a rule computed outside the `asked` bounds, and return their rows."""
+    marginal = sheet.binnings[column].marginal
+    if not (is_outside := (positions < asked[0]) | (positions > asked[1])).any():
         return np.empty(0, np.intp)
     low, high = marginal.levels(asked[:, is_outside])
     positions[is_outside] = marginal.quantiles(low + (high - low) * rng.uniform(0.001, 0.999, len(low)))

@@ -49,7 +49,8 @@ def order_columns(rules: Sequence[Rule], first: Sequence[int], rest: Sequence[in
             if set(rule.columns) - set(order) <= {*rule.helpers, *rule.results} and order.keys().isdisjoint(
                 rule.results
             ):
-                for helper in rule.helpers:
+                # An exception may have a formula of its own, whose inputs must then come first.
+                for helper in with_inputs(rules, rule.helpers):
                     place(helper)
             for other in rule.columns:
                 if other in wanted and other not in order and rule.solves(other, order):

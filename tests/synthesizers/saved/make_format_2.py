@@ -50,6 +50,7 @@ def sites(n_rows=1200):
     frame["rent"] = (rng.lognormal(12, 0.6, n_rows) // unit * unit).astype(int)
     frame["area"] = rng.gamma(4, 30, n_rows).round(3)
     frame["size"] = pd.cut(frame.area, [0, 80, 150, np.inf], labels=["small", "medium", "large"]).astype(str)
+    frame["size"] = frame["size"].mask(frame.index % 20 == 0)
     return frame.assign(
         grade=grade.astype(str),
         step=step.astype(str),

@@ -21,6 +21,7 @@ _EVIDENCE = 4.5
 """Standard deviations by which a chi-squared must exceed chance."""
 
 _LEAST_REPEATS = 20
+_FEW_DATES, _SCATTERED = 100, 0.1
 _MOST_SLIPS = 0.01
 """Real calendar columns have slips, such as 31 June. They may differ this often, relative to chance."""
 
@@ -102,7 +103,12 @@ def find_calendar_rules(draft: Draft, column: int, is_drawn: bool) -> None:
     counts = codec.counts
     for name in cycles:
         counts = counts * _weights(draft, present, real[name], own[name], counts)[own[name]]
-    telling = [name for name in cycles if _bears_on_others(draft, present, real[name], column)]
+    # A few scattered dates are told apart by their parts, which would then stand between them and other columns.
+    ticks = np.unique(codec.form.ticks(days[present]))
+    is_scattered = len(ticks) <= _FEW_DATES and len(ticks) < _SCATTERED * np.ptp(ticks)
+    telling = [
+        name for name in cycles if not is_scattered and _bears_on_others(draft, present, real[name], column)
+    ]
     if not (followers or telling or (counts != codec.counts).any()):
         return
     own = {name: part[counts > 0] for name, part in own.items()}

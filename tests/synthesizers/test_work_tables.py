@@ -10,6 +10,7 @@ from sdv_nogan2 import BetaIPFSynthesizer, NoGAN2Synthesizer, detect_metadata, l
 from sdv_nogan2.rules.formulas import evaluate
 from sdv_nogan2.rules.masses import solved_for
 from sdv_nogan2.sdv_versions import unwrap
+from tests.synthesizers.support import fit, sample
 
 BOTH = pytest.mark.parametrize("cls", [NoGAN2Synthesizer, BetaIPFSynthesizer])
 
@@ -158,5 +159,7 @@ def test_a_key_holds_across_as_many_rows_as_the_real_table(rng, monkeypatch):
     real = pd.MultiIndex.from_product([list("abcdefghij"), weeks], names=["shop", "week"]).to_frame(
         index=False
     )
-    made = twin(NoGAN2Synthesizer, real.assign(takings=rng.gamma(9, 100, 1200).round(2)), unit=False)
+    made = sample(
+        fit(NoGAN2Synthesizer, real.assign(takings=rng.gamma(9, 100, 1200).round(2)), unit=False), 1200
+    )
     assert not made.duplicated(["shop", "week"]).any()

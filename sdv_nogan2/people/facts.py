@@ -44,13 +44,14 @@ class Sample:
         self.rows = (
             rows if len(rows) <= size else np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
         )
-        factors = [profile.factors.take(self.rows) for profile in profiles]
+        parts = [profile.at(self.rows) for profile in profiles]
+        factors = [factors for _, factors in parts]
         codes = [one.renumbered() - 1 for one in factors]
         self.codes = np.array(codes, np.int32).reshape(len(codes), len(self.rows))
         self.n_values, self.has_null = self.codes.max(1, initial=-1) + 1, self.codes.min(1, initial=0) < 0
         self.chances = np.array([*map(collision_chance, self.codes)])
         """The probability that two rows agree, where neither is null."""
-        self.amounts = cache(lambda column: factors[column].spread(profiles[column].amounts, np.nan))
+        self.amounts = cache(lambda column: factors[column].spread(parts[column][0].amounts, np.nan))
 
     def fixed_by(self, groups: np.ndarray) -> list[int]:
         """The columns on which each group's first and last rows agree. A negative group is none."""

@@ -80,6 +80,16 @@ class Profile:
     def factors(self) -> Factors:
         return Factors.of(self.values)
 
+    def at(self, rows: np.ndarray) -> tuple["Profile", Factors]:
+        """The factors of some rows, and the profile whose labels they number.
+
+        A large column of quantities is not numbered whole, which would take more memory than it does itself.
+        """
+        if self.is_label or 2 * len(rows) > len(self.values):
+            return self, self.factors.take(rows)
+        part = Profile(self.values.take(rows), self.description, self.is_key)
+        return part, part.factors
+
     @property
     def codes(self) -> np.ndarray:
         """Each row's place in `labels`; -1 for a null."""

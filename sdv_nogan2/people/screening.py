@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
+from sdv_nogan2.frames import select
 from sdv_nogan2.made_up.numbering import secret_generator
 from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.people import People, find_people
@@ -70,7 +71,8 @@ class Screened:
             ):
                 declared, frame[name] = make_up(one, people.units, self._locales, makers.get(name))
                 made_up.append(declared)
-        frame = frame.drop(columns=[one.name for one in made_up if one.is_declared and not one.has_stand_in])
+        unseen_by_model = {one.name for one in made_up if one.is_declared and not one.has_stand_in}
+        frame = select(frame, (name for name in frame if name not in unseen_by_model))
         descriptions: Mapping[str, Any] = {**columns, **people.quantities}
         for groups, names in people.others:
             for name in (name for name in names if name in frame and name not in people.personal):

@@ -47,7 +47,11 @@ class Draft:
 
         def fit(column: Column) -> tuple[Codec, Factors, np.ndarray]:
             codec = fit_codec(whole := Factors.of(column.values), column.description, units, formatting)
-            return codec, (factors := whole.take(rows)), codec.encode(factors)
+            # The learning rows of a large column hold few of its distinct values.
+            factors = (
+                whole.take(rows) if 2 * len(rows) > len(whole.codes) else Factors.of(column.values.take(rows))
+            )
+            return codec, factors, codec.encode(factors)
 
         fitted = list(threaded_map(fit, columns, n_threads))
         self.codecs, self._factors = [one[0] for one in fitted], [one[1] for one in fitted]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.frames import select
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.finishing import Wrapper
 from sdv_nogan2.model.settings import Settings
@@ -33,7 +34,7 @@ class SDVWrapper(Wrapper):
         """`chosen` are the user's transformers."""
         units, columns = screened.people.units, columns_of(self.constraints.modified)
         with RDT_LOCK:
-            frame = self.constraints.fit_transform(screened.frame, units)[list(columns)]
+            frame = select(self.constraints.fit_transform(screened.frame, units), columns)
             frame, makers = self.transformers.fit_transform(chosen, frame, columns, units, settings)
         is_changed = self.transformers.sequence or self.constraints.modified is not self.constraints.metadata
         self.replaced_names = [

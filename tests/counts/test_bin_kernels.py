@@ -30,6 +30,16 @@ def shape_and_distribution(rng):
 
 
 @given(seeds)
+def test_exponentiate(seed):
+    rng = np.random.default_rng(seed)
+    weights, factors = rng.uniform(-70, 70, (50, 32)).astype(np.float32), rng.random(32, np.float32) + 1
+    weights[0] = -200
+    expected = np.exp(weights) * factors
+    bin_kernels.exponentiate(weights, factors)
+    np.testing.assert_allclose(weights, expected, rtol=2e-5)
+
+
+@given(seeds)
 def test_masses(seed):
     rng, weights, _ = problem(seed)
     shape, below = shape_and_distribution(rng)
@@ -66,7 +76,8 @@ def test_reweigh_project_and_tally(seed):
     rng, probabilities, bins = problem(seed)
     leaves, ratios = rng.integers(5, size=200, dtype=np.uint8), rng.random((5, 32), np.float32)
     expected = probabilities * ratios[leaves]
-    bin_kernels.reweigh(probabilities, leaves, ratios)
+    bin_kernels.reweigh(probabilities, leaves, ratios, sums := np.empty(200, np.float32))
+    np.testing.assert_allclose(sums, expected.sum(1), rtol=1e-5)
     np.testing.assert_allclose(probabilities, expected / expected.sum(1, keepdims=True), atol=1e-6)
 
     marks, directions, gradients = (

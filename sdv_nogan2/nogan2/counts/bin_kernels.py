@@ -5,11 +5,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.nogan2.counts.lanes import WIDTH, interpolate, larger, load, root, splat, store, total
+from sdv_nogan2.nogan2.counts.lanes import (
+    WIDTH,
+    interpolate,
+    larger,
+    load,
+    power_of_two,
+    root,
+    splat,
+    store,
+    total,
+)
 
 SHAPE_CELLS = 128
 """A residual's distribution is tabulated against z / (1 + |z|), in this many cells."""
 
+_LARGEST_POWER = 110  # of 2, so that a row's weights can still be added up
 _COUNT = np.eye(WIDTH, dtype=np.float32)[-1].copy()
 
 
@@ -21,6 +32,21 @@ class Placement(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Placement":
         return Placement(self.centres[rows], self.scales[rows])
+
+
+@kernel
+def exponentiate(weights: np.ndarray, factors: np.ndarray) -> None:
+    """Replace each log-weight by its weight, to 5 digits, times its bin's factor. Below about e ** -88 that is 0."""
+    width, rounder = weights.shape[1], splat(1.5 * 2**23)
+    for row in range(len(weights)):
+        for lane in range(0, width, WIDTH):
+            power = larger(load(weights, row * width + lane) * splat(np.log2(np.e)), splat(-127))
+            power = splat(0) - larger(splat(0) - power, splat(-_LARGEST_POWER))
+            whole = power + rounder - rounder
+            rest = (power - whole) * splat(np.log(2))
+            series = splat(1 / 6) + rest * (splat(1 / 24) + rest * splat(1 / 120))
+            series = splat(1) + rest * (splat(1) + rest * (splat(1 / 2) + rest * series))
+            store(weights, row * width + lane, series * power_of_two(whole) * load(factors, lane))
 
 
 @kernel
@@ -76,8 +102,8 @@ def draw_between(
 
 
 @kernel
-def reweigh(probabilities: np.ndarray, leaves: np.ndarray, ratios: np.ndarray) -> None:
-    """Multiply each row by its leaf's `ratios`, and bring its sum back to 1. A row of zeros stays so."""
+def reweigh(probabilities: np.ndarray, leaves: np.ndarray, ratios: np.ndarray, sums: np.ndarray) -> None:
+    """Multiply each row by its leaf's `ratios`, write its sum, and bring that back to 1. A row of zeros stays so."""
     width = probabilities.shape[1]
     for row in range(len(probabilities)):
         first, whole = row * width, splat(0)
@@ -85,7 +111,8 @@ def reweigh(probabilities: np.ndarray, leaves: np.ndarray, ratios: np.ndarray) -
             lanes = load(probabilities, first + lane) * load(ratios, int(leaves[row]) * width + lane)
             store(probabilities, first + lane, lanes)
             whole = whole + lanes
-        scale = splat(1 / (total(whole) + 1e-37))
+        sums[row] = row_sum = total(whole)
+        scale = splat(np.float32(1) / (row_sum + np.float32(1e-37)))
         for lane in range(first, first + width, WIDTH):
             store(probabilities, lane, load(probabilities, lane) * scale)
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.nogan2 import tuning
+from sdv_nogan2.nogan2.counts.bin_kernels import exponentiate
 from sdv_nogan2.nogan2.counts.binning import Binning
 from sdv_nogan2.nogan2.counts.effects import Effects
 from sdv_nogan2.nogan2.counts.features import Feature, Fitted, Plain, gather
 from sdv_nogan2.nogan2.counts.forecast import Forecast
-from sdv_nogan2.nogan2.counts.lanes import padded, zeros
+from sdv_nogan2.nogan2.counts.lanes import empty, padded
 from sdv_nogan2.nogan2.counts.location import Location, fit_location, ordinary_rows
 from sdv_nogan2.nogan2.counts.number_line import NumberLine, Placement
 from sdv_nogan2.nogan2.counts.raking import Raker
@@ -34,9 +35,9 @@ class ConditionalModel:
         binning = sheet.binnings[self.column]
         inputs = gather(sheet, self.features)
         weights = self.forest.predict(inputs)
-        np.exp(weights, out=weights)
+        first = _first_weights(binning)
+        exponentiate(weights, first if self.location is None else np.ones_like(first))
         if self.location is None:
-            weights *= _first_weights(binning)
             return weights, None
         placement = self.location.place(sheet, inputs)
         NumberLine(binning, self.location.regression.space).apply_masses(
@@ -76,7 +77,7 @@ def fit_conditional(
     )
     gains = np.zeros(len(sheet.binnings))
     location, location_gains = None, np.zeros(len(features))
-    probabilities = zeros(sheet.n_rows, padded(binning.n_bins))
+    probabilities = empty(sheet.n_rows, padded(binning.n_bins))
     probabilities[:] = 1 if trend else _first_weights(binning)
     if trend:
         location, location_gains = fit_location(sheet, trend, inputs, scrutiny, rng)

@@ -35,10 +35,11 @@ class Forecast:
 
     def _tiles(self) -> Iterator[tuple[slice, np.ndarray]]:
         changes, self._changes, n_rows = self._changes, [], _TILE_CELLS // self.width
+        sums = np.empty(n_rows, np.float32)
         for first in range(0, len(self.bins), n_rows):
             tile = self._probabilities[rows := slice(first, first + n_rows)]
             for contexts, ratios in changes:
-                bin_kernels.reweigh(tile, contexts[rows], ratios)
+                bin_kernels.reweigh(tile, contexts[rows], ratios, sums)
             yield rows, tile
 
     def tally(self, contexts: np.ndarray, n_contexts: int, halves: np.ndarray) -> np.ndarray:

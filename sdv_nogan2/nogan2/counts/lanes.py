@@ -27,12 +27,18 @@ def padded(length: int) -> int:
     return -(-length // WIDTH) * WIDTH
 
 
-def zeros(*shape: int) -> np.ndarray:
+def empty(*shape: int) -> np.ndarray:
     """A float32 array that starts on a cache line. NumPy's own may not, and every vector then straddles two."""
     size = math.prod(shape)
-    spare = np.zeros(size + WIDTH, np.float32)
+    spare = np.empty(size + WIDTH, np.float32)
     first = -spare.ctypes.data // 4 % WIDTH
     return spare[first : first + size].reshape(shape)
+
+
+def zeros(*shape: int) -> np.ndarray:
+    array = empty(*shape)
+    array.fill(0)
+    return array
 
 
 class _LanesType(types.Type):
@@ -133,6 +139,17 @@ def _root(builder: Any, lanes: Any) -> Any:
 @_compiled_as(_root, _LANES, _LANES)
 def root(lanes: np.ndarray) -> np.ndarray:
     return np.sqrt(lanes)
+
+
+def _power_of_two(builder: Any, lanes: Any) -> Any:
+    biased = builder.add(builder.fptosi(lanes, _INDEXES), ir.Constant(_INDEXES, [127] * WIDTH))
+    return builder.bitcast(builder.shl(biased, ir.Constant(_INDEXES, [23] * WIDTH)), _VECTOR)
+
+
+@_compiled_as(_power_of_two, _LANES, _LANES)
+def power_of_two(lanes: np.ndarray) -> np.ndarray:
+    """For whole numbers from -127, which gives 0, to 127."""
+    return np.where(lanes > -127, np.exp2(lanes), np.float32(0))
 
 
 def _last_reached(builder: Any, parts: Any, level: Any) -> Any:

@@ -13,7 +13,7 @@ from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts import bin_kernels
 from sdv_nogan2.nogan2.counts.bin_kernels import SHAPE_CELLS
 from sdv_nogan2.nogan2.counts.binning import SPACES
-from sdv_nogan2.nogan2.counts.lanes import padded, zeros
+from sdv_nogan2.nogan2.counts.lanes import empty, padded
 from sdv_nogan2.nogan2.counts.location_kernels import MIN_SCALE, step_leaves, write_gradients
 from sdv_nogan2.nogan2.counts.number_line import NumberLine, Placement
 from sdv_nogan2.nogan2.counts.regression import Design, Regression, Trend
@@ -126,7 +126,7 @@ def choose_trend(sheet: Sheet, column: int, parents: list[int], regularisation: 
 def _likelihood(axis: NumberLine, bins: np.ndarray, centres: np.ndarray, residuals: np.ndarray) -> float:
     """Mean log-probability of `bins`, once each bin is weighted to its share."""
     scale = max(float(np.abs(residuals).mean()), MIN_SCALE)
-    weights = zeros(len(bins), padded(axis.binning.n_bins))
+    weights = empty(len(bins), padded(axis.binning.n_bins))
     weights[:] = 1
     axis.apply_masses(weights, Placement(centres, np.full(len(bins), scale)), _tabulate(residuals / scale))
     counts = np.bincount(bins, minlength=weights.shape[1]).astype(np.float32)

@@ -35,9 +35,8 @@ class Sampler:
 
     def _normalise(self) -> np.ndarray:
         """Returns each row's sum as it was."""
-        ones = np.ones_like(self.probabilities[:1])
-        sums = self.probabilities @ ones[0]
-        bin_kernels.reweigh(self.probabilities, np.zeros(self.sheet.n_rows, np.uint8), ones)
+        sums, everyone = np.empty(self.sheet.n_rows, np.float32), np.zeros(self.sheet.n_rows, np.uint8)
+        bin_kernels.reweigh(self.probabilities, everyone, np.ones_like(self.probabilities[:1]), sums)
         # Known values that contradict each other can rule out every bin.
         if sums.min(initial=1) < _NOTHING:
             self.probabilities[sums < _NOTHING, : self.binning.n_bins] = self.binning.shares

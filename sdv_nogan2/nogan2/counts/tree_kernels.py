@@ -14,12 +14,12 @@ from sdv_nogan2.nogan2.counts.binning import MAX_CODES
 from sdv_nogan2.nogan2.counts.lanes import (
     WIDTH,
     common_bits,
+    empty,
     load,
     splat,
     store,
     total,
     trailing_zeros,
-    zeros,
 )
 from sdv_nogan2.nogan2.tuning import (
     CATEGORY_PRIOR_ROWS,
@@ -35,6 +35,7 @@ from sdv_nogan2.nogan2.units import MIN_GROUP
 COUNT = WIDTH - 1
 MAX_LEAVES = 32  # one for each bit of a `reach` word
 _EVERY_LEAF = 2**MAX_LEAVES - 1
+_ROWS_TOGETHER = 64
 _GAIN_UNITS = 2**20
 _NEVER = -1e30  # the gain of a split that nothing below it can redeem
 
@@ -83,7 +84,7 @@ class Growth(NamedTuple):
             np.empty(MAX_LEAVES),
             cells.T.copy(),
             firsts,
-            zeros(MAX_LEAVES + 1, max(firsts[-1], highest.max(initial=0) + 1), WIDTH),
+            empty(MAX_LEAVES + 1, max(firsts[-1], highest.max(initial=0) + 1), WIDTH),
         )
 
 
@@ -373,21 +374,30 @@ def sum_leaves(
     """
     codes, starts, _ = inputs
     n_trees, width = len(first_leaves), out.shape[1]
-    alive = np.empty(reach.shape[1], np.uint32)
-    chosen = np.empty(n_trees + len(tables), np.int64)
-    for row in range(len(out)):
+    alive = np.empty((_ROWS_TOGETHER, reach.shape[1]), np.uint32)
+    chosen = np.empty((n_trees + len(tables), _ROWS_TOGETHER), np.uint32)
+    # Each step runs over many rows, so that none waits for the one before it.
+    for first in range(0, len(out), _ROWS_TOGETHER):
+        n_rows = min(_ROWS_TOGETHER, len(out) - first)
         for tree in range(0, n_trees, WIDTH):
-            words = load(reach, int(codes[0, row]) * len(alive) + tree)
-            for feature in range(1, len(codes)):
-                cell = starts[feature] + codes[feature, row]
-                words = common_bits(words, load(reach, cell * len(alive) + tree))
-            store(alive, tree, words)
+            for feature in range(len(codes)):
+                own, start = codes[feature, first:], starts[feature] * reach.shape[1] + tree
+                for row in range(n_rows):
+                    words, at = (
+                        load(reach, start + int(own[row]) * reach.shape[1]),
+                        row * reach.shape[1] + tree,
+                    )
+                    store(alive, at, common_bits(words, load(alive, at)) if feature else words)
         for tree in range(n_trees):
-            chosen[tree] = (first_leaves[tree] + trailing_zeros(alive[tree])) * width
+            for row in range(n_rows):
+                chosen[tree, row] = (first_leaves[tree] + trailing_zeros(alive[row, tree])) * width
         for table in range(len(tables)):
-            chosen[n_trees + table] = (tables[table, 1] + codes[tables[table, 0], row]) * width
-        for lane in range(0, width, WIDTH):
-            lanes = load(values, lane)
-            for place in range(len(chosen)):
-                lanes = lanes + load(values, chosen[place] + lane)
-            store(out, row * width + lane, lanes)
+            own, start = codes[tables[table, 0], first:], tables[table, 1]
+            for row in range(n_rows):
+                chosen[n_trees + table, row] = (start + own[row]) * width
+        for row in range(n_rows):
+            for lane in range(0, width, WIDTH):
+                lanes = load(values, lane)
+                for place in range(len(chosen)):
+                    lanes = lanes + load(values, int(chosen[place, row]) + lane)
+                store(out, (first + row) * width + lane, lanes)

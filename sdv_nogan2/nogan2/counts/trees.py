@@ -11,7 +11,7 @@ import numpy as np
 
 from sdv_nogan2.nogan2 import tuning
 from sdv_nogan2.nogan2.counts import tree_kernels
-from sdv_nogan2.nogan2.counts.lanes import WIDTH, padded, zeros
+from sdv_nogan2.nogan2.counts.lanes import WIDTH, empty, padded, zeros
 from sdv_nogan2.nogan2.counts.tree_kernels import COUNT, MAX_LEAVES, Growth, Inputs, Standards
 from sdv_nogan2.nogan2.tuning import DEFAULT_REGULARISATION
 from sdv_nogan2.nogan2.units import Units
@@ -39,7 +39,7 @@ class Forest:
     values: np.ndarray  # (1 + leaves + table rows, whole vectors) float32
 
     def predict(self, inputs: Inputs) -> np.ndarray:
-        out = zeros(inputs.codes.shape[1], self.values.shape[1])
+        out = empty(inputs.codes.shape[1], self.values.shape[1])
         tree_kernels.sum_leaves(inputs, self.reach, self.first_leaves, self.values, self.tables, out)
         return out
 

@@ -22,12 +22,7 @@ def set_aside_causes(wanted: Sheet, rules: Sequence[Rule], examples: Callable[[]
         if rule.is_declared or any(map(rule.inputs, rule.results))
         for column in rule.columns
     }
-    gaps = {
-        column: rows
-        for column, (low, high) in wanted.bounds.items()
-        if wanted.binnings[column].marginal.has_null
-        and len(rows := np.flatnonzero((low >= 1) & (low < high)))
-    }
+    gaps = {j: rows for j in wanted.bounds if len(rows := np.flatnonzero(wanted.needs_value(j)))}
     for cause in set(wanted.bounds) - bound if gaps else ():
         sheet, known = examples(), wanted.settled(cause)
         contexts = sheet.contexts(cause).astype(np.intp)

@@ -6,7 +6,6 @@ from enum import Enum
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.detection import describe_values
 from sdv_nogan2.people import names
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w{2,}")
@@ -95,14 +94,11 @@ def look_of(labels: pd.Index) -> Look:
     return Look.WORDS
 
 
-def quantity_description(labels: pd.Index) -> dict[str, str] | None:
-    """SDV's description of labels that are all numbers, durations, dates or times, and None for any others."""
-    kind = pd.api.types.infer_dtype(labels)
-    if kind == "integer" and look_of(labels) is not Look.CODE:
-        return None
-    if kind in ("floating", "mixed-integer-float"):
-        numbers = labels.to_numpy(float)
-        if not (np.isfinite(numbers).all() and (numbers % 1).any()):
-            return None
-    description = describe_values(labels.to_series())
-    return None if description["sdtype"] == "categorical" else description
+def look_personal(labels: pd.Index) -> np.ndarray:
+    """A mark on each label that may name someone: by the look of them all, or by what it holds itself."""
+    if len(labels) and look_of(labels) not in (Look.WORDS, Look.CODE):
+        return np.ones(len(labels), bool)
+    marks = [
+        bool(EMAIL.search(one) or PHONE.search(one) or names.holds_a_name(one)) for one in as_text(labels)
+    ]
+    return np.array(marks, bool)

@@ -13,7 +13,8 @@ from sdv_nogan2.columns.hints import Hint, read_name
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.datetimes import parse
 from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people.looks import Look, examples_of, look_of, quantity_description
+from sdv_nogan2.people.looks import Look, examples_of, look_of
+from sdv_nogan2.people.quantities import quantity_description
 
 _PERSONAL_SDTYPES = {
     "name": Look.FULL_NAME,

@@ -51,7 +51,7 @@ class BareBetaIPF(BareTable):
         self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
         super().__init__(metadata, enforce_min_max_values, enforce_rounding, locales, network_arguments)
 
-    def _method(self, labels: dict[str, Hashable], replaced: list[str]) -> Totals:
+    def _method(self, labels: dict[str, Hashable]) -> Totals:
         beta, smoothing = (None if value == "auto" else float(value) for value in (self.beta, self.smoothing))
         return Totals(
             self.marginals,
@@ -60,6 +60,6 @@ class BareBetaIPF(BareTable):
             self.structural_zeros or (),
             None,
             labels,
-            replaced,
+            (),
             self.total_tolerance,
         )

@@ -41,5 +41,5 @@ class BareNoGAN2(BareTable):
         self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
         super().__init__(metadata, enforce_min_max_values, enforce_rounding, locales, network_arguments)
 
-    def _method(self, labels: dict[str, Hashable], replaced: list[str]) -> Method:
+    def _method(self, labels: dict[str, Hashable]) -> Method:
         return Moments(self.terms, self.runs) if self.loss == "moments" else Method()

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -13,10 +14,10 @@ from sdv_nogan2.bare.nogan2 import BareNoGAN2
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.finishing import Wrapper
-from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.summary import MADE_UP, RARE_MADE_UP
-from sdv_nogan2.related.model import RelatedModel
+from sdv_nogan2.people.screening import Screened
+from sdv_nogan2.related.checked_fit import fit_related
 from sdv_nogan2.related.sampling import RelatedStream
 from sdv_nogan2.related.schema import Schema, Tables
 from sdv_nogan2.related.ties import Bound
@@ -56,19 +57,23 @@ class BareRelated(BareSynthesizer):
         """If this fails, an earlier fit stands. A table that has only foreign keys needs no synthesizer."""
         wrappers: dict[str, Wrapper] = {}
 
-        def protect(name: str, frame: pd.DataFrame, settings: Settings) -> Protected:
-            one, own = synthesizers[name], schema.own_table(name)
-            # A key can have no other sdtype, so a warning about it would have no remedy.
-            checks.warn_of_noise(frame, own, [*one._chosen_columns(), own.get("primary_key")])
-            table, wrapper = one._protect(frame, Method(), settings)
-            if one._needs_wrapper():
+        def wrap(name: str, screened: Screened, settings: Settings) -> tuple[Protected, Wrapper]:
+            table, wrapper = synthesizers[name]._wrap(screened, settings)
+            if synthesizers[name]._needs_wrapper():
                 wrappers[name] = wrapper
-            return table
+            return table, wrapper
 
+        for name, one in synthesizers.items():
+            if name not in schema.kept:
+                own = schema.own_table(name)
+                # A key can have no other sdtype, so a warning about it would have no remedy.
+                chosen = [*one._chosen_columns(), own.get("primary_key")]
+                checks.warn_of_noise(tables[name][list(own["columns"])], own, chosen)
         seed = int(self.random_state or 0)
         settings = {name: Settings(self.privacy, self.unit, seed=seed) for name in tables}
         settings |= {name: one._settings() for name, one in synthesizers.items()}
-        model = RelatedModel.fit(tables, schema, settings, protect, bounds)
+        wraps = {name: partial(wrap, name) for name in synthesizers}
+        model = fit_related(tables, schema, settings, wraps, bounds)
         for name, part in model.drawn.items():
             is_parent = any(other.owner and other.owner.parent == name for other in model.drawn.values())
             if is_parent and part.owner is None and part.n_rows < _FEW_ENTITIES and self.unit is None:

@@ -13,10 +13,10 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.model import summary
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.finishing import Wrapper
+from sdv_nogan2.model.fitting import fit_table, unchanged
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.sampling import Stream
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.parallel import count_threads
 from sdv_nogan2.people.findings import column_names
 from sdv_nogan2.people.screening import Screened
@@ -48,7 +48,7 @@ class BareTable(BareSynthesizer):
         read_equations(self.rules, self._table["columns"])
         self._labels: dict[str, Hashable] = {}  # the user's own label for each column
 
-    def _method(self, labels: dict[str, Hashable], replaced: list[str]) -> Method:
+    def _method(self, labels: dict[str, Hashable]) -> Method:
         raise NotImplementedError
 
     def _settings(self) -> Settings:
@@ -86,14 +86,12 @@ class BareTable(BareSynthesizer):
     def _needs_wrapper(self) -> bool:
         return False
 
-    def _wrap(self, screened: Screened, settings: Settings) -> tuple[Protected, Wrapper]:
-        """The table for the model, and what undoes any change that the user asked for on the way."""
-        columns = self._table["columns"]
-        frame, protection = screened.complete(screened.frame, columns)
-        return Protected(frame, columns, protection, (), screened.inner_groups()), Wrapper()
+    def _transform(self, screened: Screened, settings: Settings) -> tuple[Protected, Wrapper]:
+        """Only SDV has constraints and transformers."""
+        return unchanged(screened, settings)
 
-    def _protect(self, frame: pd.DataFrame, method: Method, settings: Settings) -> tuple[Protected, Wrapper]:
-        table, wrapper = self._wrap(method.screen(frame, self._table, settings), settings)
+    def _wrap(self, screened: Screened, settings: Settings) -> tuple[Protected, Wrapper]:
+        table, wrapper = self._transform(screened, settings)
         equations = read_equations(self.rules, self._table["columns"])
         return table._replace(declared=[*equations, *table.declared]), wrapper
 
@@ -117,15 +115,13 @@ class BareTable(BareSynthesizer):
         frame, labels = self._checked(data)
         self._log("Fit", frame)
         checks.warn_of_noise(frame, self._table, self._chosen_columns())
-        table, wrapper = self._protect(frame, self._method(labels, []), self._settings())
-        method = self._method(labels, list(wrapper.replaced))
-        self._learn(table, wrapper, replace(method, **changes) if changes else method)  # type: ignore[type-var]
-        self._labels = labels
-
-    def _learn(self, table: Protected, wrapper: Wrapper, method: Method) -> None:
-        self._log("Fit processed data", table.frame)
+        method = self._method(labels)
+        method = replace(method, **changes) if changes else method  # type: ignore[type-var]
         settings = self._settings()
-        self._keep(Stream(TableModel.learn(table, settings, method), settings.seed, wrapper))
+        table, wrapper, model = fit_table(frame, self._table, settings, method, self._wrap)
+        self._log("Fit processed data", table.frame)
+        self._keep(Stream(model, settings.seed, wrapper))
+        self._labels = labels
 
     # The fitted model
 

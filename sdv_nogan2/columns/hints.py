@@ -1,4 +1,4 @@
-"""What a column's name suggests. Values decide where they can; a name settles what they leave open."""
+"""What a column's name suggests. It is only a suggestion: the values must bear it out."""
 
 import re
 import unicodedata
@@ -8,28 +8,34 @@ _PERSONS = """
 person people individual customer cust client patient subject participant respondent user
 username login member employee emp worker staff student pupil child applicant borrower holder
 policyholder account acct donor voter player driver rider passenger guest visitor buyer owner
-tenant resident author caller subscriber badge mrn ssn nhs kunde kunden mitarbeiter benutzer nutzer
+tenant resident author caller subscriber contestant candidate carer doctor physician nurse teacher
+screenname nickname nick handle alias badge mrn ssn nhs kunde kunden mitarbeiter benutzer nutzer
 mitglied konto patienten teilnehmer schuler personal personen personne utilisateur employe
 salarie eleve compte cliente paciente usuario empleado alumno cuenta persona socio paziente
 utente dipendente funcionario pessoa conta klant gebruiker medewerker klient pacjent pracownik
 kund asiakas musteri hasta клиент пациент сотрудник пользователь 客户 顧客 患者 用户 会員 会员 员工 社員 고객 환자
 회원
 """
+_OWNERS = """
+firm company business employer supplier vendor merchant trader contractor seller provider store shop
+branch outlet farm household hh hhid home family fam device phone sensor meter card vehicle animal
+firma unternehmen lieferant haushalt filiale entreprise fournisseur menage magasin empresa proveedor
+hogar tienda azienda fornitore negozio loja bedrijf winkel sklep компания магазин 公司 会社 店舗
+"""
 _THINGS = """
-product prod item sku article model brand category plan service drug medication ndc icd dx
-diagnosis procedure test course movie film book song track game team store shop branch outlet
-site warehouse supplier vendor merchant company firm department dept school hospital clinic ward
-station stop route line airport origin dest destination carrier flight species variety breed
-color colour ean upc gtin isbn barcode produkt artikel ware filiale produit magasin producto
-articulo tienda prodotto articolo negozio produto loja winkel sklep urun товар продукт магазин
-商品 产品 製品 店舗 상품
+product prod item sku article model brand make manufacturer category kind type class grade plan service
+job occupation industry sector drug medication ndc icd dx cpt drg naics diagnosis procedure test course
+movie film book song track game team department dept route line carrier flight species variety breed
+color colour ean upc gtin isbn barcode produkt artikel ware kategorie beruf produit categorie producto
+articulo categoria prodotto articolo produto urun товар продукт 商品 产品 製品 상품
 """
 _PLACES = """
-zone area district neighborhood neighbourhood borough city town village county municipality zip
-zipcode postcode postal fips tract location place street stadt ort plz postleitzahl bezirk kreis
+zone area district neighborhood neighbourhood borough city town village county municipality birthplace
+fips school hospital ward station stop airport origin dest destination stadt ort bezirk kreis
 gemeinde ville commune quartier ciudad zona barrio municipio citta comune cidade bairro stad
 gemeente miasto город 城市
 """
+_LOCALITIES = "zip zipcode postcode postal tract location place site street plz postleitzahl"
 _REGIONS = """
 country nation nationality state province region language currency land staat bundesland pays
 pais estado provincia paese regione kraj страна регион 国家 国 국가
@@ -40,6 +46,12 @@ _MEASURES = """
 amount amt total sum price cost fee charge salary wage wages income pay earnings revenue sales spend
 spent profit balance value count quantity qty population pop size weight height length distance volume
 duration age score rank time day days week month year period seconds minutes hours
+"""
+_TRAITS = """
+price cost msrp rrp fee fare rate tax vat discount margin weight size length width height depth volume
+dose strength calories stock release released launch launched published founded opened name title
+description subcategory group lat latitude lon lng long longitude elevation distance population pop
+preis prix precio prezzo preco prijs cena цена 价格 価格 가격
 """
 _FILLERS = "code name nom nombre nome naam de del do du di ref"
 _GIVEN_NAMES = "firstname givenname forename fname vorname prenom voornaam imie имя"
@@ -74,14 +86,19 @@ _PERSONAL_SDTYPES = {
 class Hint(Enum):
     NONE = ""
     PERSON = _PERSONS
+    OWNER = _OWNERS  # a party that is no person, or what belongs to one party
     THING = _THINGS
     PLACE = _PLACES
+    LOCALITY = _LOCALITIES  # a district, or one front door
     REGION = _REGIONS  # so few exist that none is a secret
     GIVEN_NAME = _GIVEN_NAMES
     FAMILY_NAME = _FAMILY_NAMES
     FULL_NAME = _FULL_NAMES
     ADDRESS = _ADDRESSES
 
+
+PUBLIC_HINTS = (Hint.THING, Hint.PLACE, Hint.LOCALITY, Hint.REGION)
+"""These name what may belong to nobody."""
 
 _MEANINGS = {word: hint for hint in Hint for word in hint.value.split()}
 _ID_WORDS, _FILLER_WORDS = set(_IDS.split()), set(_FILLERS.split())
@@ -117,6 +134,11 @@ def names_a_key(name: str) -> bool:
 
 def names_a_measure(name: str) -> bool:
     return not set(_words(name)).isdisjoint(_MEASURES.split())
+
+
+def names_a_trait(name: str) -> bool:
+    """Whether it is something that a product or a place has, such as a price, a brand or a latitude."""
+    return read_name(name)[0] in PUBLIC_HINTS or not set(_words(name)).isdisjoint(_TRAITS.split())
 
 
 def personal_sdtype(name: str) -> str | None:

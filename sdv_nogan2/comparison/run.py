@@ -131,7 +131,7 @@ def _compare_rows(
     def prepare(seed: int) -> Round:
         halves = split_in_half(people.units, seed)
         train, holdout = (data.iloc[rows].reset_index(drop=True) for rows in halves)
-        in_halves = replace(people, units=people.units.take(np.concatenate(halves)))
+        in_halves = people.take(np.concatenate(halves))
         evaluator = Evaluator(
             train,
             holdout,

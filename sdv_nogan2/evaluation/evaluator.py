@@ -9,7 +9,7 @@ import pandas as pd
 
 from sdv_nogan2.arguments import MAX_SEED, check_whole
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.evaluation import boosting, closeness, leaks, personal, sdv_reports
+from sdv_nogan2.evaluation import boosting, closeness, holdout_leaks, personal, sdv_reports
 from sdv_nogan2.evaluation.calibrated import calibrated_membership
 from sdv_nogan2.evaluation.effects import Effects
 from sdv_nogan2.evaluation.encoding import Encoder, restore_precision
@@ -20,6 +20,7 @@ from sdv_nogan2.evaluation.marginals import relative_table_error
 from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.evaluation.rule_keeping import RuleKeeping
 from sdv_nogan2.evaluation.schema import checked_table, describe, listed, scored_columns, stacked
+from sdv_nogan2.leaks.secret import Leak, worst
 from sdv_nogan2.people import People
 from sdv_nogan2.people.findings import column_names
 
@@ -291,11 +292,11 @@ class Evaluator:
             case "copies" | "copies_base":
                 return closeness.copies(*tables, seed)
             case "replayed" | "replayed_limit":
-                leak = leaks.worst(self._replayed_values(frame))
+                leak = worst(self._replayed_values(frame))
                 share, limit = (count / max(leak.n_at_risk, 1) for count in (leak.excess, leak.limit))
                 return {"replayed": share, "replayed_limit": limit, "replayed_in": ", ".join(leak.columns)}
             case "rebuilt" | "rebuilt_limit":
-                leak = leaks.worst(self._rebuilt_people(frame, rows))
+                leak = worst(self._rebuilt_people(frame, rows))
                 facts = ", ".join(leak.columns)
                 return {"rebuilt": leak.excess, "rebuilt_limit": leak.limit, "rebuilt_from": facts}
             case _:
@@ -321,35 +322,41 @@ class Evaluator:
     def _real_withheld(self) -> dict[str, np.ndarray]:
         return personal.withheld_codes(self.people, self._real_frame)
 
-    def _replayed_values(self, frame: pd.DataFrame) -> Iterator[leaks.Leak]:
+    def _replayed_values(self, frame: pd.DataFrame) -> Iterator[Leak]:
         for name, made in personal.withheld_codes(self.people, frame).items():
             train, holdout = np.split(self._real_withheld[name], [len(self.train)])
-            yield leaks.replayed(name, train, holdout, made)
+            yield holdout_leaks.replayed(name, train, holdout, made)
 
-    def _rebuilt_people(self, frame: pd.DataFrame, rows: EncodedRows) -> Iterator[leaks.Leak]:
+    def _rebuilt_people(self, frame: pd.DataFrame, rows: EncodedRows) -> Iterator[Leak]:
         for columns in self._identifying_facts:
             names = [self.encoder.names[column] for column in columns]
             real = EncodedRows(self._real.values[:, columns], self._real.units)
-            yield from leaks.rebuilt(names, real, len(self.train), rows.values[:, columns], self._seed)
+            yield from holdout_leaks.rebuilt(
+                names, real, len(self.train), rows.values[:, columns], self._seed
+            )
         # A given name and a family name may each be common, and yet name one person together.
         if len(names := list(self._real_withheld)) > 1:
             known, made = (
                 np.column_stack(list(codes.values()))
                 for codes in (self._real_withheld, personal.withheld_codes(self.people, frame))
             )
-            columns = finest(known, list(range(len(names))), leaks.MAX_FACTS)
+            columns = finest(known, list(range(len(names))), holdout_leaks.MAX_FACTS)
             real, names = (
                 EncodedRows(known[:, columns], self._real.units),
                 [names[column] for column in columns],
             )
-            yield from leaks.rebuilt(names, real, len(self.train), made[:, columns], self._seed)
+            yield from holdout_leaks.rebuilt(names, real, len(self.train), made[:, columns], self._seed)
 
     @cached_property
     def _identifying_facts(self) -> list[list[int]]:
         """The finest of the columns that stay the same within a unit, and the finest of all."""
         constant = [column for column in self._identity.constant if column in self._private]
         families = [constant] if constant == self._private else [constant, self._private]
-        return [finest(self._real.values, family, leaks.MAX_FACTS) for family in families if len(family) > 1]
+        return [
+            finest(self._real.values, family, holdout_leaks.MAX_FACTS)
+            for family in families
+            if len(family) > 1
+        ]
 
     def with_labels_pooled(self, frame: pd.DataFrame) -> pd.DataFrame:
         """For SDV's reports. A real label stands for the pool, so that the column keeps its type.

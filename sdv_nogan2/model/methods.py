@@ -18,7 +18,6 @@ from sdv_nogan2.nogan2.engine import Engine
 from sdv_nogan2.nogan2.moments import Run, Term
 from sdv_nogan2.nogan2.moments_engine import MomentsEngine, fit_correlations
 from sdv_nogan2.people import People, find_people
-from sdv_nogan2.people.screening import Screened
 from sdv_nogan2.rules.draft import Column, Draft
 from sdv_nogan2.rules.exclusions import find_exclusions
 from sdv_nogan2.rules.search import find_rules
@@ -30,10 +29,9 @@ class Method:
     def find_people(self, frame: pd.DataFrame, table: Mapping[str, Any], settings: Settings) -> People:
         return find_people(frame, table, settings.unit, settings.public)
 
-    def screen(self, frame: pd.DataFrame, table: Mapping[str, Any], settings: Settings) -> Screened:
-        return Screened(
-            frame, table["columns"], self.find_people(frame, table, settings), list(settings.locales)
-        )
+    def lacking(self, replaced: list[str]) -> "Method":
+        """The same method, told which of the user's columns do not reach the model as they are."""
+        return self
 
     def helpers(self) -> list[Column]:
         """Further columns for the engine to model."""

@@ -31,6 +31,10 @@ def summarise(
             reason = "through a constraint or a transformer"
         else:
             treatment, reason = _in_model(model, model.names.index(name), name in public)
+        if name in protection.replaced:
+            reason += f"; {protection.replaced[name]}, so each party has made-up ones"
+        elif name in protection.things and treatment == LABELS_KEPT:
+            reason += "; taken to be public, so what each label fixes is kept"
         if protection.unit_columns == [name]:
             reason += "; it names the unit"
         elif grouping and (made_up.renewal == 0 if made_up and made_up.is_whole else name in constant):

@@ -1,7 +1,6 @@
 """A fitted table."""
 
 import pickle
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,6 @@ import pandas as pd
 
 from sdv_nogan2.calibration.calibration import Calibration
 from sdv_nogan2.columns.codecs import Codec
-from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.columns.requests import Nulls
 from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.model.completion import complete
@@ -29,7 +27,6 @@ from sdv_nogan2.nogan2.engine import Engine
 from sdv_nogan2.nogan2.grouping import Grouping
 from sdv_nogan2.parallel import serial_blas
 from sdv_nogan2.people.protection import UNIT, Protection
-from sdv_nogan2.rules.declared import Declared
 from sdv_nogan2.saved import records
 
 records.register(Sorting, Likeness, Timeline)
@@ -50,28 +47,8 @@ class TableModel:
     likeness: Likeness | None = None
 
     @classmethod
-    def fit(
-        cls,
-        frame: pd.DataFrame,
-        table: Mapping[str, Any] | None = None,
-        settings: Settings | None = None,
-        method: Method | None = None,
-        declared: Sequence[Declared] = (),
-    ) -> "TableModel":
-        """`table` describes `frame` as SDV's metadata would, in a dict. By default it is detected."""
-        frame, settings, method = frame.rename(columns=str), settings or Settings(), method or Method()
-        frame, table = frame.reset_index(drop=True), table or detect_table(frame)
-        screened = method.screen(frame, table, settings)
-        frame, protection = screened.complete(screened.frame, table["columns"])
-        return cls.learn(
-            Protected(frame, table["columns"], protection, declared, screened.inner_groups()),
-            settings,
-            method,
-        )
-
-    @classmethod
     def learn(cls, table: Protected, settings: Settings, method: Method) -> "TableModel":
-        """The part of `fit` that comes once the people are taken out."""
+        """The part of a fit that comes once the people are taken out."""
         n_shown = len(table.frame.columns.drop(UNIT, errors="ignore"))
         with serial_blas():
             draft, size = make_draft(table, method.helpers(), settings)

@@ -69,6 +69,9 @@ class Totals(Method):
             )
         return people
 
+    def lacking(self, replaced: list[str]) -> "Totals":
+        return replace(self, replaced=replaced)
+
     def helpers(self) -> list[Column]:
         if self.weights is None or np.ptp(self.weights) == 0:
             return []

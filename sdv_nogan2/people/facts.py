@@ -1,14 +1,16 @@
 """What stays the same across the rows of a group, and how much of that is separate facts."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.order_statistics import ranks
+from sdv_nogan2.fingerprints import cell_fingerprints
 from sdv_nogan2.nogan2.labelling import label_columns
+from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people.profile import Profile
 
 _MAX_CELLS, _MIN_ROWS, _MAX_ROWS = 1_000_000, 10_000, 100_000
@@ -18,6 +20,12 @@ _FIXED, _SMOOTH = 0.8, 0.6
 
 _EVIDENCE = 12.0
 """Nats by which the agreement must be unlikely."""
+
+MIN_LEVELS, LONG_LIST = 20, 50
+"""Fewer labels than the first are a list of answers. More than the second are seldom offered as one."""
+
+CROWD = 60
+"""A larger group is likelier a product's sales, or a town's people, than a person's visits."""
 
 _FINE_VALUES = 100
 _NEARLY_ALL = 0.9
@@ -52,6 +60,29 @@ class Sample:
         self.chances = np.array([*map(collision_chance, self.codes)])
         """The probability that two rows agree, where neither is null."""
         self.amounts = cache(lambda column: factors[column].spread(parts[column][0].amounts, np.nan))
+        self._gaps: dict[int, np.ndarray] = {}
+        self._fixed: dict[tuple[int, ...], list[int]] = {}
+
+    @cached_property
+    def hashes(self) -> np.ndarray:
+        return cell_fingerprints(self.codes)
+
+    def joint(self, columns: Sequence[int]) -> np.ndarray:
+        """A hash of each row's values in these columns."""
+        total = np.zeros(len(self.rows), np.uint64)
+        for column in columns:
+            total += self.hashes[column]
+        return total
+
+    def groups(self, columns: Sequence[int]) -> np.ndarray:
+        """A number for each combination of values. In a single column, a null is in no group."""
+        return self.codes[columns[0]] if len(columns) == 1 else pd.factorize(self.joint(columns))[0]
+
+    def fixed_with(self, columns: Sequence[int]) -> list[int]:
+        """The columns on which rows agree if they agree on these."""
+        if tuple(columns) not in self._fixed:
+            self._fixed[tuple(columns)] = self.fixed_by(self.groups(columns))
+        return self._fixed[tuple(columns)]
 
     def fixed_by(self, groups: np.ndarray) -> list[int]:
         """The columns on which each group's first and last rows agree. A negative group is none."""
@@ -90,13 +121,23 @@ class Sample:
             fixed = [column for column in fixed if not self._follows(column, own[0], rows)]
         return self.facts(groups, fixed) if fixed else NO_FACTS
 
-    def runs_with(self, profile: Profile, column: int) -> bool:
-        """Whether codes that sort side by side agree in `column`, as postcodes do in their state."""
-        first = ends_of_groups(profile.codes[self.rows])[0]
-        codes = self.codes[
-            column, first[np.argsort(profile.labels[profile.codes[self.rows[first]]].astype(str))]
-        ]
-        return bool(np.mean(codes[1:] != codes[:-1]) < (1 - _SMOOTH) * (1 - collision_chance(codes + 1)))
+    def is_sparse(self, column: int) -> bool:
+        """Many values, far apart. Ages, years or days that fill their range are each shared by strangers."""
+        if not self.profiles[column].is_quantity or self.n_values[column] <= 2 * MIN_GROUP:
+            return False
+        return self.fullness(column) < 0.5
+
+    def gaps(self, column: int) -> np.ndarray:
+        """Between a quantity's neighbouring values."""
+        if column not in self._gaps:
+            amounts = self.amounts(column)
+            self._gaps[column] = np.diff(np.unique(amounts[np.isfinite(amounts)]))
+        return self._gaps[column]
+
+    def fullness(self, column: int) -> float:
+        """The share of a quantity's values that are followed by the very next one. Months differ in length."""
+        gaps = self.gaps(column)
+        return float(np.mean(gaps < 1.2 * gaps.min())) if len(gaps) else 1.0
 
     def listed(self, columns: Sequence[int]) -> str:
         names = [self.profiles[column].name for column in columns]
@@ -112,7 +153,6 @@ class Sample:
         n_values = {column: count_values(self.codes[column, rows]) for column in columns}
         is_fine = {
             column: self.profiles[column].is_quantity
-            and not self.profiles[column].is_of_things
             and n_values[column] >= max(min(len(rows) / 2, _FINE_VALUES), min(len(rows), 4), 2)
             for column in columns
         }

@@ -1,7 +1,7 @@
-"""`find_people`: the unit of each row, and the labels that may not be shown."""
+"""`find_people`: the parties that rows are about, and the labels that may not be shown."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +9,13 @@ import pandas as pd
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-from sdv_nogan2.people.facts import NO_FACTS, Sample, is_alias, is_nested
+from sdv_nogan2.people.facts import NO_FACTS, Sample, count_values, ends_of_groups, is_alias, is_nested
 from sdv_nogan2.people.identifiers import Verdict, judge_columns
-from sdv_nogan2.people.keys import choose_key, completed, make_keys, named_key, past_key
+from sdv_nogan2.people.keys import Key, choose_key, completed, make_keys, named_key, past_key
 from sdv_nogan2.people.looks import Look, examples_of
 from sdv_nogan2.people.names import user_name_share
 from sdv_nogan2.people.profile import Profile
+from sdv_nogan2.people.public import facts_of_calendars, looks_like_people
 from sdv_nogan2.people.vocabulary import withheld_labels
 
 OPEN = "an open vocabulary"
@@ -30,10 +31,12 @@ class Personal(NamedTuple):
 
 
 class Others(NamedTuple):
-    """People who are not the unit, as a patient's doctor is not."""
+    """Parties that are not the unit, as a patient's doctor is not."""
 
-    groups: np.ndarray
-    facts: list[str]  # the numbers and dates that are theirs
+    groups: np.ndarray  # each row's party, or -1
+    facts: list[str]  # the columns that are theirs
+    reason: str
+    are_spots: bool = False  # the facts are coordinates, on which a party's rows agree to within a hair
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,13 @@ class People:
     quantities: dict[str, dict[str, str]]  # SDV's description of categories that are really not
     things: list[str]  # columns of products, places and the like
     others: list[Others]
+    sample: Sample  # of the columns that are neither declared personal nor declared public
+    of_nobody: set[int]  # those of them that a thing or a date fixes
+
+    def take(self, rows: np.ndarray) -> "People":
+        """With the parties of some rows."""
+        others = [one._replace(groups=one.groups[rows]) for one in self.others]
+        return replace(self, units=self.units.take(rows), others=others)
 
 
 def find_people(
@@ -81,46 +91,84 @@ def find_people(
     units = known if key is None else Units.labelled(completed(key, keys))
     key = key if units.repeat else None
     others = [
-        Others(
-            one.groups, [sample.profiles[j].name for j in one.facts.fixed if sample.profiles[j].is_quantity]
-        )
+        _as_others(one, sample)
         for one in keys
-        if one.facts.fine
-        and one.facts.weight + one.is_personal >= 2
-        and not is_nested(one.groups, units.of_rows)
+        if not is_nested(one.groups, units.of_rows) and _has_profiles(one, sample)
     ]
     people = [one.groups for one in (key, *others) if one is not None] + [known.of_rows] * known.repeat
-    personal, quantities = _treat(verdicts, units, people)
-    things = [name for name, profile in profiles.items() if profile.is_of_things]
+    personal, quantities = _treat(verdicts, units, others, people)
+    things = {
+        one.name: verdict
+        for one, verdict in verdicts.items()
+        if verdict.is_public and not any(is_alias(groups, one.identities) for groups in people)
+    }
+    of_nobody = facts_of_calendars(sample) | _facts_of_public([profiles[name] for name in public], sample)
+    of_nobody |= {column for verdict in things.values() for column in verdict.facts.fixed}
     return People(
-        units, key.columns if key else [], key.reason if key else "", personal, quantities, things, others
+        units,
+        key.columns if key else [],
+        key.reason if key else "",
+        personal,
+        quantities,
+        list(things),
+        others,
+        sample,
+        of_nobody,
     )
 
 
+def _has_profiles(key: Key, sample: Sample) -> bool:
+    """Whether each party has a figure of its own, or labels whose combination few others share."""
+    if key.facts.fine or len(key.facts.separate) < 2:
+        return bool(key.facts.fine)
+    records = ends_of_groups(key.groups[sample.rows])[0]
+    return MIN_GROUP * count_values(sample.groups(key.facts.separate)[records]) > len(records)
+
+
+def _as_others(key: Key, sample: Sample) -> Others:
+    facts = [sample.profiles[column].name for column in key.facts.fixed]
+    return Others(key.groups, facts, f"it belongs to each {' and '.join(key.columns)}")
+
+
+def _facts_of_public(profiles: Sequence[Profile], sample: Sample) -> set[int]:
+    """What the user's public columns fix is a catalogue's too, unless they name people."""
+    found = {one: sample.facts_of(one.codes, [one]) for one in profiles}
+    kept = [facts for one, facts in found.items() if not looks_like_people(one, facts, sample)]
+    return {column for facts in kept for column in facts.fixed}
+
+
 def _treat(
-    verdicts: Mapping[Profile, Verdict], units: Units, people: Sequence[np.ndarray]
+    verdicts: Mapping[Profile, Verdict], units: Units, others: Sequence[Others], people: Sequence[np.ndarray]
 ) -> tuple[dict[str, Personal], dict[str, dict[str, str]]]:
     """The columns that are made up, and those that are read as quantities instead."""
     personal, quantities = {}, {}
-    for profile, (reason, _) in verdicts.items():
+    for profile, (reason, _, is_public) in verdicts.items():
         if reason or _is_one_for_each(profile, people):
             personal[profile.name] = Personal(
                 profile, ~profile.is_blank, reason or "one for each person", True
             )
-        elif profile.is_label and (withheld := withheld_labels(profile, units)).any():
-            is_code_of_things = profile.is_of_things and profile.labels.dtype.kind in "iu"
-            if profile.as_quantity and not is_code_of_things:
+        elif profile.is_label:
+            withheld = withheld_labels(profile, _holders(profile, units, others), is_public)
+            is_code_of_things = is_public and profile.labels.dtype.kind in "iu"
+            if withheld.any() and profile.as_quantity and not is_code_of_things:
                 quantities[profile.name] = profile.as_quantity
-            else:
+            elif withheld.any():
                 personal[profile.name] = Personal(profile, withheld, OPEN, bool(withheld.all()))
     return personal, quantities
+
+
+def _holders(profile: Profile, units: Units, others: Sequence[Others]) -> np.ndarray:
+    """How many parties hold each label, at the level where they are fewest."""
+    levels = [units, *(Units.labelled(one.groups) for one in others if profile.name in one.facts)]
+    return np.min([level.count(profile.codes + 1, len(profile.labels) + 1)[1:] for level in levels], axis=0)
 
 
 def _is_one_for_each(profile: Profile, people: Sequence[np.ndarray]) -> bool:
     if not profile.is_label or profile.is_quantity or not people or len(profile.labels) < 2:
         return False
-    # Among a handful of people any plain word may be one for each, as their sex is among two.
-    is_plain = profile.look is Look.WORDS and user_name_share(examples_of(profile.labels)) < 0.5
+    # Among a handful of people any plain word or number may be one for each, as their sex is among two.
+    is_word = profile.look is Look.WORDS and user_name_share(examples_of(profile.labels)) < 0.5
+    is_plain = is_word or profile.labels.dtype.kind in "iuf"
     is_telling = len(profile.labels) >= MIN_GROUP or not is_plain
     return is_telling and any(is_alias(groups, profile.identities) for groups in people)
 

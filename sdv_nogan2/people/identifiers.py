@@ -1,28 +1,30 @@
-"""Whether a column's values name someone: by the metadata, by their look, or by what each of them fixes."""
+"""Whether a column's values name a party: a person, or a firm, household, device, address or animal.
 
-import re
+Labels do, unless they are shown to be a short list, a crowd's, or public. Whole numbers do only if they are spread
+as ids are, since most are amounts.
+"""
+
 from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from sdv_nogan2.columns.hints import Hint
+from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_key, names_a_measure
 from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people.facts import NO_FACTS, Facts, Sample, is_alias, typical_size
-from sdv_nogan2.people.looks import NAME_PARTS, Look, examples_of
+from sdv_nogan2.people.facts import (
+    CROWD,
+    LONG_LIST,
+    MIN_LEVELS,
+    NO_FACTS,
+    Facts,
+    Sample,
+    is_alias,
+    typical_size,
+)
+from sdv_nogan2.people.looks import PRIVATE_LOOKS, Look, are_issued, are_serials
 from sdv_nogan2.people.profile import Profile
-from sdv_nogan2.people.twins import CROWD, MIN_LEVELS
-
-_CROWD_UNDER_A_WORD = 12
-"""A word is likelier a thing's than a code is."""
-
-PERSONAL_LOOKS = (Look.FULL_NAME, Look.EMAIL, Look.PHONE, Look.USER_NAME)
-_PRIVATE_LOOKS = (*PERSONAL_LOOKS, *NAME_PARTS, Look.ACCOUNT, Look.ADDRESS, Look.IP_ADDRESS)
-_MANY_LEVELS = 50
-_SERIAL = re.compile(r"[^\W\d]+\W?\d{3,}|\d{5,}")
-_TIMES = ((1800, 2100), (1800_01, 2100_12), (1800_01_01, 2100_12_31), (6e8, 2.2e9), (6e11, 2.2e12))
-"""Whole numbers that are likelier years, months, days, or seconds or milliseconds since 1970."""
+from sdv_nogan2.people.public import are_times, is_public, looks_like_people
 
 _SMALLEST_RANDOM_ID, _SMALLEST_LONG_ID = 1e5, 1e9
 
@@ -30,90 +32,103 @@ _SMALLEST_RANDOM_ID, _SMALLEST_LONG_ID = 1e5, 1e9
 class Verdict(NamedTuple):
     reason: str  # why the values must be made up; empty if they need not be
     facts: Facts
+    is_public: bool = False  # they name what belongs to nobody
 
 
 def judge_columns(profiles: Sequence[Profile], sample: Sample) -> dict[Profile, Verdict]:
-    _spread_hints(profiles)
     verdicts = {profile: _judge(profile, sample) for profile in profiles}
-    found = [profile for profile in profiles if verdicts[profile].reason]
+    _clear_amounts(verdicts)
+    _clear_names_of_things(verdicts, sample)
+    return verdicts
+
+
+def _clear_amounts(verdicts: dict[Profile, Verdict]) -> None:
+    """A salary in whole pounds acts as an id too. It is none where a plainer column names the same people."""
+    found = [profile for profile, verdict in verdicts.items() if verdict.reason]
     guesses = [
         one for one in found if one.sdtype == "numerical" and not one.is_named_id and one.hint is Hint.NONE
     ]
     for guess in (one for one in guesses if one.labels.min() < _SMALLEST_LONG_ID):
-        # A salary in whole pounds acts as an id too. It is none where a plainer column names the same people.
         if any(is_alias(one.identities, guess.identities) for one in found if one not in guesses):
             verdicts[guess] = Verdict("", NO_FACTS)
-    return verdicts
 
 
-def _spread_hints(profiles: Sequence[Profile]) -> None:
-    """Text that matches a product's code one to one is that product's name, whatever its heading."""
-    labelled = [one for one in profiles if one.is_label or one.is_declared or one.is_named_id]
+def _clear_names_of_things(verdicts: dict[Profile, Verdict], sample: Sample) -> None:
+    """Text that matches a product's code one to one is that product's name, if its heading says nothing else."""
     things = [
-        one for one in labelled if one.is_of_things and MIN_LEVELS <= len(one.labels) < len(one.codes) / 2
+        one
+        for one in verdicts
+        if verdicts[one].is_public and MIN_LEVELS <= len(one.labels) < len(one.codes) / 2
     ]
-    for thing, other in product(things, labelled):
-        is_near = other.hint is Hint.NONE and abs(len(other.labels) / len(thing.labels) - 1) <= 0.1
-        if is_near and other.look in (Look.WORDS, Look.CODE) and is_alias(thing.codes, other.codes):
-            other.hint = thing.hint
+    unnamed = [one for one in verdicts if one.is_label and one.hint is Hint.NONE]
+    for thing, other in product(things, unnamed):
+        facts = verdicts[other].facts
+        if is_alias(thing.codes, other.codes) and not looks_like_people(other, facts, sample):
+            verdicts[other] = Verdict("", facts, True)
 
 
 def _judge(profile: Profile, sample: Sample) -> Verdict:
     is_number = profile.sdtype == "numerical" and not profile.is_declared
     is_text = profile.is_label and not profile.is_quantity and len(profile.labels) > 0
-    if not (profile.is_declared or is_text or (is_number and _could_be_ids(profile, sample))):
+    is_code = is_number and profile.hint in PUBLIC_HINTS
+    could_be_ids = is_number and _could_be_ids(profile, sample)
+    if not (profile.is_declared or is_text or is_code or could_be_ids):
         return Verdict("", NO_FACTS)
     facts = NO_FACTS
     if len(profile.labels) > 1 and profile.counts.max() > 1:
         facts = sample.facts_of(
             profile.identities, [profile], is_measure=is_number and not profile.is_named_id
         )
+    is_of_nobody = is_public(profile, facts, sample)
     if profile.is_declared:
         is_id = profile.sdtype == "id" or profile.is_key
-        return Verdict(f"{'an id' if is_id else 'personal'} in the metadata", facts)
-    if profile.look in (Look.EMAIL, Look.PHONE):
-        return Verdict(f"looks like {profile.look.value}", facts)
-    if profile.is_of_things:
-        return Verdict("", facts)
-    is_named = _is_named_so(profile, facts)
-    is_long_number = (
+        return Verdict(f"{'an id' if is_id else 'personal'} in the metadata", facts, is_of_nobody)
+    if is_of_nobody or not (is_text or could_be_ids):
+        return Verdict("", facts, is_of_nobody)
+    return Verdict(_reason(profile, facts, sample), facts)
+
+
+def _reason(profile: Profile, facts: Facts, sample: Sample) -> str:
+    """Why labels that are not public name parties; empty if they do not."""
+    if profile.is_label and profile.look in PRIVATE_LOOKS:
+        return f"looks like {profile.look.value}"
+    if _is_named_so(profile, facts):
+        kinds = {Hint.PERSON: "a person", Hint.OWNER: "one party's"}
+        return f"its name says that it is {kinds.get(profile.hint, 'an id')}"
+    if (
         profile.look is Look.ACCOUNT
         and profile.counts.max() >= MIN_GROUP
         and len(profile.labels) >= MIN_LEVELS
-    )
-    if (is_text and profile.look in _PRIVATE_LOOKS or is_long_number) and not (
-        is_named and profile.look is Look.ACCOUNT
     ):
-        return Verdict(f"looks like {profile.look.value}", facts)
-    if is_named:
-        return Verdict(
-            f"its name says that it is {'a person' if profile.hint is Hint.PERSON else 'an id'}", facts
-        )
-    if _acts_as_an_id(profile, facts, sample):
-        return Verdict(f"acts as an id: it fixes {sample.listed(facts.separate)}", facts)
-    return Verdict("", facts)
-
-
-def _has_small_groups(profile: Profile) -> bool:
-    largest = _CROWD_UNDER_A_WORD if profile.look is Look.WORDS else CROWD
-    return len(profile.labels) >= MIN_LEVELS and typical_size(profile.identities) <= largest
+        return f"looks like {profile.look.value}"
+    if not _acts_as_an_id(profile, facts):
+        return ""
+    if facts.separate:
+        return f"acts as an id: it fixes {sample.listed(facts.separate)}"
+    return "a long list in which each label may be one party"
 
 
 def _is_named_so(profile: Profile, facts: Facts) -> bool:
-    """Whether the values bear out a name such as "patient" or "case_no"."""
-    n_labels, is_code = len(profile.labels), profile.look is not Look.WORDS
-    if profile.hint is not Hint.PERSON:
+    """Whether the values bear out a name such as "patient", "firm" or "case_no"."""
+    n_labels = len(profile.labels)
+    is_code = profile.look is not Look.WORDS
+    if profile.hint not in (Hint.PERSON, Hint.OWNER):
         # A whole number under "no" or "num" is as often a count.
         is_count = not (facts.separate or profile.is_label or "id" in profile.name.lower())
-        return profile.is_named_id and is_code and not is_count and _has_small_groups(profile)
-    if facts.fine or not is_code:
-        # Not a "customer" who is either new or returning.
-        return bool(facts.fine) or n_labels >= _MANY_LEVELS
+        has_small_groups = n_labels >= MIN_LEVELS and typical_size(profile.identities) <= CROWD
+        return profile.is_named_id and is_code and not is_count and has_small_groups
+    if facts.fine:
+        return True
+    if not is_code:
+        return n_labels >= LONG_LIST  # not a "customer" who is either new or returning
     if profile.sdtype == "numerical" and not facts.separate and _thins_out(profile.labels.astype(float)):
         return False  # nor the number of "staff"
-    # Nor a "child" who is the first, second or third.
+    if n_labels >= MIN_LEVELS:
+        return True
+    # Nor a "child" who is the first, second or third; nor one of a few shops.
     is_even = profile.counts.max() <= 2 * profile.counts.mean()
-    return n_labels >= (3 if profile.is_label else MIN_GROUP if is_even else MIN_LEVELS)
+    is_text = profile.labels.dtype.kind not in "iuf"
+    return profile.hint is Hint.PERSON and (n_labels >= 3 if is_text else n_labels >= MIN_GROUP and is_even)
 
 
 def _thins_out(values: np.ndarray) -> bool:
@@ -122,19 +137,28 @@ def _thins_out(values: np.ndarray) -> bool:
     return bool(0 < fourth < max(lower) and last <= fourth and 2 * last < max(lower))
 
 
-def _acts_as_an_id(profile: Profile, facts: Facts, sample: Sample) -> bool:
-    n_labels, n_facts = len(profile.labels), len(facts.separate)
-    if n_labels < 2 * MIN_GROUP or not n_facts:
-        return False
-    if facts.weight >= (2 if n_labels >= MIN_LEVELS else 3) or (n_facts >= 3 and n_labels >= _MANY_LEVELS):
+def _acts_as_an_id(profile: Profile, facts: Facts) -> bool:
+    """The longer the list, and the more that each label fixes, the larger a group must be to pass for a crowd."""
+    n_labels = len(profile.labels)
+    n_facts = len(facts.separate)
+    size = typical_size(profile.identities)
+    if n_labels < MIN_LEVELS:
+        return n_labels >= 2 * MIN_GROUP and facts.weight >= 3
+    if facts.weight >= 2 or (facts.fine and size <= MIN_LEVELS):
         return True
-    if not _has_small_groups(profile):
+    if not profile.is_label:
+        return n_labels >= LONG_LIST and _fixes_too_much(n_facts, size) and not names_a_measure(profile.name)
+    if profile.look is Look.CODE and are_serials(profile.labels):
+        has_many_groups = profile.counts.sum() >= MIN_LEVELS * size
+        return has_many_groups and (size <= CROWD or are_issued(profile.labels))
+    if n_labels < LONG_LIST:
         return False
-    if facts.fine or n_facts >= 2:
-        return True
-    # One coarse fact is a zone's borough, unless the labels are serial numbers that say nothing of it.
-    is_serial = not profile.is_label or all(map(_SERIAL.fullmatch, examples_of(profile.labels)))
-    return is_serial and n_labels >= _MANY_LEVELS and not sample.runs_with(profile, facts.separate[0])
+    # Labels that are mostly lone are an open vocabulary, whose shared ones may stay.
+    return bool(facts.fine) or _fixes_too_much(n_facts, size) or MIN_GROUP <= size <= MIN_LEVELS
+
+
+def _fixes_too_much(n_facts: int, size: float) -> bool:
+    return n_facts >= 3 or (n_facts > 0 and size <= CROWD)
 
 
 def _could_be_ids(profile: Profile, sample: Sample) -> bool:
@@ -147,19 +171,18 @@ def _could_be_ids(profile: Profile, sample: Sample) -> bool:
     if (np.rint(amounts) != amounts).any() or np.isinf(amounts).any():
         return False
     counts = np.bincount(codes[codes >= 0])
-    if profile.is_named_id or (profile.hint is Hint.PERSON and counts.max() <= 2 * counts.min()):
+    is_named_party = profile.hint in (Hint.PERSON, Hint.OWNER)
+    is_even_panel = is_named_party and counts.max() <= 2 * counts.min()
+    is_round = np.mean(amounts % 5 == 0) > 0.5
+    if is_even_panel or names_a_key(profile.name) or (profile.is_named_id and not is_round):
         return True
-    low, high = amounts.min(), amounts.max()
-    if (
-        n_values < MIN_LEVELS / 2
-        or any(start <= low and high <= end for start, end in _TIMES)
-        or np.mean(np.rint(amounts / 5) * 5 == amounts) > 0.5
-    ):
+    if n_values < MIN_LEVELS / 2 or is_round or are_times(amounts):
         return False
     # A measure is commonest in its middle, or at one end.
+    low, high = amounts.min(), amounts.max()
     fifths = np.minimum((amounts - low) * 5 / ((high - low) or 1), 4).astype(np.intp)
     is_even = np.bincount(fifths, minlength=5).min() > 0.08 * len(amounts)
     is_dense = n_values > 0.3 * (high - low)
-    if profile.hint is Hint.PERSON:
+    if is_named_party:
         return bool(is_even or is_dense)
     return bool(low >= _SMALLEST_LONG_ID or is_even and (is_dense or low >= _SMALLEST_RANDOM_ID))

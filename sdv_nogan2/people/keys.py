@@ -9,7 +9,9 @@ import numpy as np
 from sdv_nogan2.columns.hints import Hint
 from sdv_nogan2.nogan2.labelling import label_columns
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.people.agreement import is_telling
 from sdv_nogan2.people.facts import (
+    CROWD,
     NO_FACTS,
     Facts,
     Sample,
@@ -18,13 +20,20 @@ from sdv_nogan2.people.facts import (
     is_nested,
     typical_size,
 )
-from sdv_nogan2.people.identifiers import PERSONAL_LOOKS, Verdict
-from sdv_nogan2.people.looks import NAME_PARTS, Look
+from sdv_nogan2.people.identifiers import Verdict
+from sdv_nogan2.people.looks import NAME_PARTS, PERSONAL_LOOKS, Look
 from sdv_nogan2.people.profile import Profile
-from sdv_nogan2.people.twins import CROWD, find_twins, is_telling
+from sdv_nogan2.people.public import are_birthdays, facts_of_calendars
+from sdv_nogan2.people.twins import find_twins
 
 _SPELLINGS = 3
 """So few finer groups to each may be one person's name, spelt in several ways."""
+
+_HOUSEHOLD = 8
+_MANY_PARTIES = 100
+"""With so many units a model still learns most of what there is, so a wrong choice of unit costs little."""
+
+_ALIKE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +44,7 @@ class Key:
     reason: str
     is_personal: bool = False  # its values, or its name, are plainly a person's
     is_named_so: bool = False  # its name is
+    is_subject: bool = True  # a group's rows may be about one party, and not about the many that it gathers
 
     @cached_property
     def first_rows(self) -> np.ndarray:
@@ -48,14 +58,28 @@ class Key:
         """Whether its groups are few, or hold many rows or `finer` groups, with little to show a person."""
         members = self.groups if finer is None else self.groups[finer.first_rows]
         is_large = typical_size(members) > CROWD or len(self.first_rows) < 2 * MIN_GROUP
-        return is_large and not self.is_named_so and self.facts.weight + self.is_personal < 2
+        return not self.is_subject or (
+            is_large and not self.is_named_so and self.facts.weight + self.is_personal < 2
+        )
+
+
+def _is_subject(groups: np.ndarray, facts: Facts, sample: Sample) -> bool:
+    """For a key that only its facts give away. A firm's years are alike, as the people born in one state are not."""
+    if any(are_birthdays(column, sample) for column in facts.fixed):
+        return True
+    if groups.max() >= _MANY_PARTIES and (facts.fine or len(facts.separate) >= 2):
+        return True
+    units = Units.labelled(groups[sample.rows])
+    varying = [j for j, one in enumerate(sample.profiles) if one.is_quantity and j not in facts.fixed]
+    levels = (np.unique(np.nan_to_num(sample.amounts(j)), return_inverse=True)[1] for j in varying)
+    return any(one.any() and units.persistence(one, ordered=True) >= _ALIKE for one in levels)
 
 
 def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
     """The finest come first."""
     identifiers = {profile: verdict for profile, verdict in verdicts.items() if verdict.reason}
     keys = []
-    for profile, (reason, facts) in identifiers.items():
+    for profile, (reason, facts, is_public) in identifiers.items():
         is_named_so = profile.hint is Hint.PERSON
         is_personal = is_named_so or profile.look in PERSONAL_LOOKS
         # Strangers share a given name, a city or a job, though the metadata may have these made up.
@@ -64,8 +88,13 @@ def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
             and profile.sdtype not in ("id", "unknown")
             and profile.look in (Look.WORDS, Look.CODE)
         )
-        if not profile.is_of_things and (not is_detail or facts.weight >= 2):
-            keys.append(Key([profile.name], profile.identities, facts, reason, is_personal, is_named_so))
+        if is_public or (is_detail and facts.weight < 2):
+            continue
+        is_subject = is_personal or profile.is_declared or profile.is_named_id or profile.look is Look.ADDRESS
+        is_subject = is_subject or _is_subject(profile.identities, facts, sample)
+        keys.append(
+            Key([profile.name], profile.identities, facts, reason, is_personal, is_named_so, is_subject)
+        )
     parts = [profile for profile in identifiers if profile.look in NAME_PARTS]
     if len(parts) > 1:
         groups = np.where(
@@ -103,6 +132,8 @@ def _is_better(key: Key, finer: Key) -> bool:
     if key.is_crowd(finer):
         return False
     if finer.repeats and len(finer.first_rows) < _SPELLINGS * len(key.first_rows):
+        return True
+    if not finer.repeats and typical_size(key.groups) <= _HOUSEHOLD:
         return True
     # A patient's doctor is not the unit, but the patient behind each row's own e-mail address is.
     return (
@@ -142,9 +173,11 @@ def past_key(key: Key | None, sample: Sample, verdicts: Mapping[Profile, Verdict
     if key is not None and key.is_named_so and not is_spelt:
         return key
     # Rows agree on a price because they agree on a product.
-    of_things = {column for reason, facts in verdicts.values() if not reason for column in facts.fixed}
+    of_things = {column for one in verdicts.values() if not one.reason for column in one.facts.fixed}
+    of_things |= facts_of_calendars(sample)
     usable = [j for j, one in enumerate(sample.profiles) if j not in of_things and not verdicts[one].reason]
     units = Units.single(n_rows) if key is None else Units.labelled(key.groups)
+    whole = sample
     if key is not None and key.repeats:
         sample = Sample(sample.profiles, units.first_rows)
         usable = [column for column in usable if column in key.facts.fixed]
@@ -157,4 +190,8 @@ def past_key(key: Key | None, sample: Sample, verdicts: Mapping[Profile, Verdict
     groups = units.spread(Units.labelled(twins).of_rows)
     if key is not None and key.repeats and not is_spelt and is_alias(key.groups, groups):
         return key
-    return Key([one.name for one in profiles], groups, facts, "they agree too well to be different people")
+    reason = "they agree too well to be different people"
+    twinned = Key(
+        [one.name for one in profiles], groups, facts, reason, is_subject=_is_subject(groups, facts, whole)
+    )
+    return key if twinned.is_crowd() else twinned

@@ -22,6 +22,12 @@ _ACCOUNT = re.compile(
 _IP_ADDRESS = re.compile(r"(\d{1,3}\.){3}\d{1,3}")
 _RANGE = re.compile(r"(0|\d*0[01]) ?- ?\d*(00|99)|(19|20)\d\d[-/]((19|20)\d)?\d\d?")
 _CODE = re.compile(r"\S*\d\S*(?: [A-Z\d]+)*")
+_SERIAL = re.compile(r"[^\W\d]*[-_#/ ]?\d+")
+_NO_PHONE = re.compile(
+    r"(00|99)\b.*(00|99)\b|\d\.\d+ ?- ?\d+\.\d|\d\d:\d\d|\d[-/.](19|20)\d\d\b|\b(19|20)\d\d[-/.][01]?\d\b"
+)
+"""Bands, times and dates."""
+
 _N_EXAMPLES = 200
 _MIN_GIVEN_NAMES, _MIN_OTHERS = 5, 12
 """Fewer labels could all be places or words that happen to be names."""
@@ -33,12 +39,15 @@ class Look(Enum):
     """The value is how a summary speaks of it."""
 
     WORDS = "text"
+    REGION = "countries or states"
     CODE = "codes"
+    NUMBERED = "words with a number"  # "Via Roma 12", or "Cola 330 ml"
     ACCOUNT = "account numbers"
     PHONE = "phone numbers"
     EMAIL = "e-mail addresses"
     IP_ADDRESS = "IP addresses"
     ADDRESS = "addresses"
+    FIRM = "the names of firms"
     USER_NAME = "user names"
     FULL_NAME = "names"
     GIVEN_NAME = "given names"
@@ -46,6 +55,14 @@ class Look(Enum):
 
 
 NAME_PARTS = (Look.GIVEN_NAME, Look.FAMILY_NAME)
+PERSONAL_LOOKS = (Look.FULL_NAME, Look.EMAIL, Look.PHONE, Look.USER_NAME)
+"""Each label is one person."""
+
+PLAINLY_PRIVATE = (*PERSONAL_LOOKS, Look.ADDRESS, Look.IP_ADDRESS)
+"""No heading makes these public."""
+
+PRIVATE_LOOKS = (*PLAINLY_PRIVATE, *NAME_PARTS, Look.ACCOUNT, Look.NUMBERED, Look.FIRM)
+"""Towns, barcodes, sizes and brands have the further ones too."""
 
 
 def as_text(labels: pd.Index) -> pd.Index:
@@ -58,47 +75,80 @@ def examples_of(labels: pd.Index) -> list[str]:
     return [text.strip() for text in as_text(labels[:: max(len(labels) // _N_EXAMPLES, 1)])]
 
 
+def _mostly(pattern: re.Pattern[str], examples: list[str]) -> bool:
+    return sum(bool(pattern.fullmatch(example[:100])) for example in examples) > _MOSTLY * len(examples)
+
+
 def look_of(labels: pd.Index) -> Look:
     """The look of most of these distinct labels."""
     examples = examples_of(labels)
-
-    def mostly(pattern: re.Pattern[str]) -> bool:
-        return sum(bool(pattern.fullmatch(example[:100])) for example in examples) > _MOSTLY * len(examples)
-
-    if mostly(EMAIL):
+    are_many = len(examples) >= _MIN_OTHERS
+    if _mostly(EMAIL, examples):
         return Look.EMAIL
-    if mostly(_IP_ADDRESS) and len(labels) >= _MIN_OTHERS:
+    if are_many and _mostly(_IP_ADDRESS, examples):
         return Look.IP_ADDRESS
-    if mostly(_RANGE):
+    if _mostly(_RANGE, examples):
         return Look.WORDS
-    if mostly(PHONE) and len(labels) > 1 and not all(map(str.isdecimal, examples)):
+    if _mostly(PHONE, examples) and len(labels) > 1 and not all(map(str.isdecimal, examples)):
         return Look.PHONE
-    if mostly(_ACCOUNT):
+    if _mostly(_ACCOUNT, examples):
         return Look.ACCOUNT
-    if len(examples) >= _MIN_OTHERS and names.address_share(examples) > _MOSTLY:
-        return Look.ADDRESS
-    if len(examples) >= _MIN_OTHERS and names.user_name_share(examples) > _MOSTLY / 2:
-        return Look.USER_NAME
-    if mostly(_CODE):
+    if are_many and (look := _look_of_many(examples)):
+        return look
+    if _mostly(_CODE, examples):
         return Look.CODE
+    return _look_of_words(examples)
+
+
+def _look_of_many(examples: list[str]) -> Look | None:
+    if names.address_share(examples) > _MOSTLY:
+        return Look.ADDRESS
+    if names.have_house_numbers(examples):
+        return Look.NUMBERED
+    if names.region_share(examples) > _MOSTLY:
+        return Look.REGION
+    if names.user_name_share(examples) > _MOSTLY / 2:
+        return Look.USER_NAME
+    if names.firm_share(examples) > _MOSTLY / 2:
+        return Look.FIRM
+    return None
+
+
+def _look_of_words(examples: list[str]) -> Look:
     if len(examples) > 1 and names.full_name_share(examples) > (_MOSTLY if len(examples) > 2 else 0.9):
         return Look.FULL_NAME
-    if len(examples) >= _MIN_OTHERS or (
-        len(examples) >= _MIN_GIVEN_NAMES and all(map(str.istitle, examples))
-    ):
+    are_many = len(examples) >= _MIN_OTHERS
+    if are_many or (len(examples) >= _MIN_GIVEN_NAMES and all(map(str.istitle, examples))):
         given, family = names.name_part_shares(examples)
-        if given > (0.7 if len(examples) >= _MIN_OTHERS else 0.9) and given >= family:
+        if given > (0.7 if are_many else 0.9) and given >= family:
             return Look.GIVEN_NAME
-        if family > 0.7 and len(examples) >= _MIN_OTHERS:
+        if family > 0.7 and are_many:
             return Look.FAMILY_NAME
     return Look.WORDS
 
 
+def are_serials(labels: pd.Index) -> bool:
+    """Whether they are numbers that count things off, perhaps after some letters. Grades such as "C4" stop at 9."""
+    examples = examples_of(labels)
+    return _mostly(_SERIAL, examples) and _mostly(re.compile(r".*\d\d"), examples)
+
+
+def are_issued(labels: pd.Index) -> bool:
+    """Whether they are one prefix and a number of one length, as "d007" and "d123" are."""
+    layouts = {re.sub(r"\d", "0", example) for example in examples_of(labels)}
+    return len(layouts) == 1 and bool(re.fullmatch(r"\D+0{3,}", layouts.pop()))
+
+
 def look_personal(labels: pd.Index) -> np.ndarray:
     """A mark on each label that may name someone: by the look of them all, or by what it holds itself."""
-    if len(labels) and look_of(labels) not in (Look.WORDS, Look.CODE):
+    if len(labels) and look_of(labels) in PRIVATE_LOOKS:
         return np.ones(len(labels), bool)
-    marks = [
-        bool(EMAIL.search(one) or PHONE.search(one) or names.holds_a_name(one)) for one in as_text(labels)
-    ]
-    return np.array(marks, bool)
+    return np.array([holds_contact(one) or names.holds_a_name(one) for one in as_text(labels)], bool)
+
+
+def holds_contact(label: str) -> bool:
+    """An e-mail address, or a number set out as a phone's."""
+    if EMAIL.search(label):
+        return True
+    found = PHONE.search(label)
+    return bool(found and not found[0].isdecimal() and not _NO_PHONE.search(label))

@@ -45,7 +45,7 @@ def learn_maker(personal: Personal, locales: list[str]) -> Maker:
     look = profile.look if personal.is_whole else look_of(real)
     if look in (Look.EMAIL, Look.USER_NAME):
         return phrases.logins(real, look is Look.EMAIL)
-    if look in (Look.ADDRESS, Look.IP_ADDRESS) and not profile.is_key:
+    if look in (Look.ADDRESS, Look.NUMBERED, Look.IP_ADDRESS) and not profile.is_key:
         return phrases.addresses(real, locale, look is Look.IP_ADDRESS)
     is_number = real[:1000].str.fullmatch(r"-?(0|[1-9]\d{0,9})(\.\d+)?")
     if personal.reason == OPEN and look is Look.CODE and len(real) >= MIN_GROUP and is_number.mean() > 0.9:
@@ -54,7 +54,7 @@ def learn_maker(personal: Personal, locales: list[str]) -> Maker:
         return phrases.full_names(real, locale)
     if look in NAME_PARTS:
         return phrases.name_parts(real, locale, look is Look.GIVEN_NAME)
-    if look is not Look.WORDS or _are_codes(pd.Index(examples_of(real))):
+    if look not in (Look.WORDS, Look.FIRM, Look.REGION) or _are_codes(pd.Index(examples_of(real))):
         return Codes.learn(real)
     return phrases.free_text(real, locale, is_key=personal.is_whole)
 

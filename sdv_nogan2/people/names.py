@@ -1,7 +1,9 @@
-"""How much a label looks like a person's name, or like something made from one. Scores run from 0 to 1."""
+"""How much labels look like the names of people, homes, firms or regions. Scores run from 0 to 1."""
 
 import re
 from collections import Counter
+from functools import cache
+from importlib import import_module
 from itertools import pairwise
 
 from sdv_nogan2.made_up import name_lists
@@ -14,6 +16,10 @@ _STREET = re.compile(
     r"\b(street|st|road|rd|avenue|ave|av|lane|drive|close|court|way|suite|apt|flat|boulevard|rue|chemin|calle|avenida"
     r"|paseo|via|viale|piazza|rua|ul|ulica|aleja|plac|ул|пер|пр)\b"
     r"|(stra(ß|ss)e|str\.|weg|platz|gasse|allee|ring|straat|laan|gatan|vägen|vej|veien|katu)\b|[路街로길]|丁目"
+)
+_LEGAL_FORM = re.compile(
+    r"[\s_,](inc|corp|co|ltd|llc|llp|plc|group|and sons|gmbh|ag|kg|sa|s\.a|sarl|s\.?r\.?l|spa|bv|nv|oy|ab)\.?$",
+    re.IGNORECASE,
 )
 _MAX_ADDRESS_WORDS, _MIN_ADDRESSES = 14, 20
 _NOT_IN_A_NAME = re.compile(r"[\d/&:+<>=]")
@@ -85,24 +91,46 @@ def user_name_share(labels: list[str]) -> float:
 
 
 def address_share(labels: list[str]) -> float:
-    """A house number among words that differ from label to label."""
-    numbered = [label for label in labels if re.search(r"\d", label) and re.search(r"[^\W\d_]{3}", label)]
-    if len({re.sub(r"\d", "", label) for label in numbered}) <= len(labels) / 2:
-        return 0
-    # In any language, house numbers differ in value and in length, as sizes, years and codes do not.
-    numbers = [re.findall(r"\d+", label)[0] for label in numbered]
-    is_varied = len(set(numbers)) > len(numbers) / 3 and len(set(map(len, numbers))) > 1
-    n_short = sum(2 <= len(label.split()) <= _MAX_ADDRESS_WORDS for label in numbered)
-    if is_varied and n_short >= max(0.9 * len(labels), _MIN_ADDRESSES):
-        return 1
+    """A house number with a word for a street, or before someone's name, among words that differ between labels."""
     given, family = name_lists.anywhere()
 
     def is_address(label: str) -> bool:
+        if _STREET.search(label.lower()):
+            return True
         named = re.match(r"\d{1,5},? ([A-Z]\w+) \w", label)
-        return bool(
-            _STREET.search(label.lower())
-            or named
-            and (named[1].lower() in given or named[1].lower() in family)
-        )
+        return bool(named and (named[1].lower() in given or named[1].lower() in family))
 
-    return sum(map(is_address, numbered)) / len(labels)
+    return sum(map(is_address, _numbered(labels))) / len(labels)
+
+
+def have_house_numbers(labels: list[str]) -> bool:
+    """In any language, house numbers differ in value and in length, as years and codes do not. Sizes may too."""
+    numbered = _numbered(labels)
+    numbers = [re.findall(r"\d+", label)[0] for label in numbered]
+    is_varied = len(set(numbers)) > len(numbers) / 3 and len(set(map(len, numbers))) > 1
+    n_short = sum(2 <= len(label.split()) <= _MAX_ADDRESS_WORDS for label in numbered)
+    return is_varied and n_short >= max(0.9 * len(labels), _MIN_ADDRESSES)
+
+
+def _numbered(labels: list[str]) -> list[str]:
+    """Those with a number and a word; none if they differ only in the number, as "Zone 12" and "Zone 13" do."""
+    numbered = [label for label in labels if re.search(r"\d", label) and re.search(r"[^\W\d_]{3}", label)]
+    n_wordings = len({re.sub(r"\d", "", label) for label in numbered})
+    return numbered if n_wordings > len(labels) / 2 else []
+
+
+def firm_share(labels: list[str]) -> float:
+    """Those that end in a legal form."""
+    return sum(bool(_LEGAL_FORM.search(label)) for label in labels) / len(labels)
+
+
+def region_share(labels: list[str]) -> float:
+    """Countries and American states, by their English names or their codes."""
+    return sum(label.lower().replace("_", " ") in _regions() for label in labels) / len(labels)
+
+
+@cache
+def _regions() -> frozenset[str]:
+    known = import_module("faker.providers.address.en_US").Provider
+    lists = (known.countries, known.alpha_2_country_codes, known.alpha_3_country_codes)
+    return frozenset(name.lower() for names in (*lists, known.states, known.states_abbr) for name in names)

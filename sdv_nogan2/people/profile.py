@@ -32,9 +32,10 @@ _NAME_HINTS = {
     Hint.ADDRESS: Look.ADDRESS,
 }
 _MANY_LABELS = 20
+_EPOCH = pd.Timestamp(0).as_unit("us")
 _BLANK = re.compile(
     r"[\W0]*|9{3,}|-\d+|n/?a|none|null|nan|unknown|missing|other|guest|anonymous|walk.?in|cash|withheld|redacted|"
-    r"not \w+|no \w+|unbekannt|anonym\w*|gast|inconnu|desconocido|sconosciuto|desconhecido|onbekend",
+    r"not?[ _]\w+|unbekannt|anonym\w*|gast|inconnu|desconocido|sconosciuto|desconhecido|onbekend",
     re.IGNORECASE,
 )
 
@@ -117,31 +118,22 @@ class Profile:
     def is_named_id(self) -> bool:
         return read_name(self.name)[1]
 
-    @property
-    def is_of_things(self) -> bool:
-        return self.hint in (Hint.THING, Hint.PLACE, Hint.REGION)
-
     @cached_property
     def look(self) -> Look:
         if self.sdtype in _PERSONAL_SDTYPES:
             return _PERSONAL_SDTYPES[self.sdtype]
         look = look_of(self.labels)
-        if look is Look.WORDS and len(usual := self.labels[self.counts > 1]) in range(
-            MIN_GROUP, len(self.labels)
-        ):
-            # Misspellings can outnumber the names.
-            look = Look.FULL_NAME if look_of(usual) is Look.FULL_NAME else look
-        if (
-            look is Look.ACCOUNT
-            and len(self.labels) < MIN_GROUP
-            or self.values.dtype.kind in "iuf"
-            and look is not Look.ACCOUNT
-        ):
+        if look is Look.ACCOUNT:
+            return look if len(self.labels) >= MIN_GROUP else Look.CODE
+        if self.values.dtype.kind in "iuf":
             return Look.CODE
-        if look is Look.WORDS and len(self.labels) >= MIN_GROUP:
-            return _NAME_HINTS.get(self.hint, look)
-        # Cities and brands are often named after people.
-        return Look.WORDS if self.is_of_things and look in (Look.GIVEN_NAME, Look.FAMILY_NAME) else look
+        if look not in (Look.WORDS, Look.NUMBERED) or len(self.labels) < MIN_GROUP:
+            return look
+        # Misspellings can outnumber the names.
+        usual = self.labels[self.counts > 1]
+        if MIN_GROUP <= len(usual) < len(self.labels) and look_of(usual) is Look.FULL_NAME:
+            return Look.FULL_NAME
+        return _NAME_HINTS.get(self.hint, look)
 
     @cached_property
     def is_blank(self) -> np.ndarray:
@@ -164,8 +156,10 @@ class Profile:
 
     @cached_property
     def amounts(self) -> np.ndarray:
-        """A quantity's `labels` as floats; NaN for what validation will refuse."""
-        values = self._stamps - self._stamps.min() if self.is_date else self.factors.distinct
+        """A quantity's `labels` as floats, dates in seconds; NaN for what validation will refuse."""
+        values = self.factors.distinct
+        if self.is_date:
+            values = self._stamps.dt.tz_localize(None).dt.as_unit("us") - _EPOCH
         if values.dtype.kind == "m":
             values = values.dt.total_seconds()
         elif values.dtype.kind not in "iuf":

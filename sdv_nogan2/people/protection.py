@@ -16,7 +16,7 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.made_up.faked import Faked
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.findings import Personal
-from sdv_nogan2.people.identifiers import PERSONAL_LOOKS
+from sdv_nogan2.people.looks import PERSONAL_LOOKS
 from sdv_nogan2.people.makers import Maker, learn_maker
 
 FRESH = "(made up)"
@@ -100,6 +100,7 @@ class Protection:
     categoricals: list[str] = field(
         default_factory=list
     )  # columns that came as pandas categories, and get new ones
+    replaced: dict[str, str] = field(default_factory=dict)  # the facts of other parties, with whose they are
 
     def __getitem__(self, name: str) -> MadeUp | None:
         return next((one for one in self.made_up if one.name == name), None)

@@ -8,10 +8,8 @@ import pandas as pd
 
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.frames import select
-from sdv_nogan2.made_up.numbering import secret_generator
 from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.people import People, find_people
-from sdv_nogan2.people.blurring import blur
 from sdv_nogan2.people.facts import is_nested
 from sdv_nogan2.people.makers import Maker
 from sdv_nogan2.people.protection import UNIT, MadeUp, Protection, make_up, renewal
@@ -26,7 +24,10 @@ class Screened:
     def __init__(
         self, frame: pd.DataFrame, columns: Mapping[str, Any], people: People, locales: list[str]
     ) -> None:
-        self.people, self.frame, self._locales = people, frame.copy(deep=False), locales
+        self.people = people
+        self.columns = columns
+        self.frame = frame.copy(deep=False)
+        self._locales = locales
         # A category dtype would carry every real name or number into the saved file.
         kept_apart = {*people.personal, *people.quantities}
         kept_apart |= {name for name, one in columns.items() if one["sdtype"] in ("numerical", "datetime")}
@@ -73,12 +74,6 @@ class Screened:
                 made_up.append(declared)
         unseen_by_model = {one.name for one in made_up if one.is_declared and not one.has_stand_in}
         frame = select(frame, (name for name in frame if name not in unseen_by_model))
-        descriptions: Mapping[str, Any] = {**columns, **people.quantities}
-        for groups, names in people.others:
-            for name in (name for name in names if name in frame and name not in people.personal):
-                frame[name] = blur(
-                    frame[name], descriptions[name], groups, secret_generator(pd.Index(frame[name]))
-                )
         if people.units.repeat:
             frame[UNIT] = people.units.of_rows
         return frame, Protection(

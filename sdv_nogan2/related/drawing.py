@@ -141,15 +141,21 @@ class Drawing:
 
     def _finish(self, name: str, rows: np.ndarray | slice = slice(None)) -> pd.DataFrame:
         """The table's own columns, in the rows that are valid. The index counts from 0 along `rows`."""
-        part, values, fresh = self._parts[name], self._kinship.values[name], self._fresh[name].iloc[rows]
+        part = self._parts[name]
+        fresh = self._fresh[name].iloc[rows].reset_index(drop=True)
+        wrapper = self.wrappers.get(name, Wrapper())
+        return finish(self.modelled(name, rows), part.columns, part.protection, fresh, wrapper, self.rng)
+
+    def modelled(self, name: str, rows: np.ndarray | slice = slice(None)) -> pd.DataFrame:
+        """The table's own columns, with stand-ins in place of made-up values."""
+        part = self._parts[name]
+        values = self._kinship.values[name]
         columns = {
             one: to_column(codec, values[one][rows])
             for one, codec in part.codecs.items()
             if one in part.columns
         }
-        frame = pd.DataFrame(columns, index=pd.RangeIndex(len(fresh)), copy=False)
-        wrapper = self.wrappers.get(name, Wrapper())
-        return finish(frame, part.columns, part.protection, fresh.reset_index(drop=True), wrapper, self.rng)
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(self._fresh[name].index[rows])), copy=False)
 
     def _make_valid(self, name: str, settled: list[str]) -> None:
         """Draw the rows that break a constraint again, but for their `settled` columns and their order in time."""

@@ -1,7 +1,8 @@
 """Learn related tables one at a time, parents first. Whatever protects someone counts root entities."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,12 @@ from sdv_nogan2.columns.codecs import CategoryCodec, Codec, Formatting, Quantity
 from sdv_nogan2.columns.fitting import fit_codec
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.model.encoding import Protected
-from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.fitting import Wrap, protect, unchanged
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.timeline import find_time
+from sdv_nogan2.model.trial import Trial
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.people import People, find_people
 from sdv_nogan2.people.protection import UNIT, Protection
 from sdv_nogan2.related.kinship import Kinship, Path, count_of, inherited_name
 from sdv_nogan2.related.matching import repeats
@@ -34,8 +37,6 @@ from sdv_nogan2.related.values import (
 )
 
 Ancestors = dict[Path, tuple[str, np.ndarray]]
-Protect = Callable[[str, pd.DataFrame, Settings], Protected]
-"""Takes the people out of a table, given its name and its columns but for the foreign keys."""
 
 _MOST_TRAITS, _MOST_LEVELS = 6, 6
 _CLEAR_EFFECT = 1.5
@@ -47,22 +48,19 @@ class Fitting:
         tables: Tables,
         schema: Schema,
         settings: Mapping[str, Settings],
-        protect: Protect | None = None,
-        bounds: Mapping[str, Sequence[Bound]] | None = None,
+        wraps: Mapping[str, Wrap],
+        bounds: Mapping[str, Sequence[Bound]],
+        trial: Trial,
     ) -> None:
         """`bounds` are those that the user declares, for each child table."""
-        self.tables, self.schema, self.settings, self._bounds = tables, schema, settings, bounds or {}
-        self._protect, self._owners = protect or self._screen, schema.owners(tables)
+        self.tables, self.schema, self.settings, self._bounds = tables, schema, settings, bounds
+        self._wraps = wraps
+        self._trial = trial
+        self._owners = schema.owners(tables)
         self._parents = {link: link.rows(tables) for link in schema.links}
         self._kinship, self._units = Kinship(), dict[str, np.ndarray]()
         self._codecs: dict[str, dict[str, Codec]] = {}
         self._summed: set[tuple[str, str]] = set()
-
-    def _screen(self, name: str, frame: pd.DataFrame, settings: Settings) -> Protected:
-        table = self.schema.own_table(name)
-        screened = Method().screen(frame, table, settings)
-        frame, protection = screened.complete(screened.frame, table["columns"])
-        return Protected(frame, table["columns"], protection)
 
     def keep(self, name: str) -> KeptTable:
         frame, table, counts = self.tables[name], self.schema.own_table(name), {}
@@ -170,9 +168,11 @@ class Fitting:
         frame = frame[list(self.schema.own_table(name)["columns"])]
         if owner and settings.unit is None:
             settings = replace(settings, unit=Units.labelled(np.r_[self._units[owner.parent], -1][parents]))
-        table = (
-            self._protect(name, frame, settings) if frame.columns.size else Protected(frame, {}, Protection())
-        )
+        table = Protected(frame, {}, Protection())
+        if frame.columns.size:
+            people = self._trial.people(name, partial(self._find_people, name, frame, settings))
+            wrap = self._wraps.get(name, unchanged)
+            table = protect(frame, self.schema.own_table(name), people, settings, wrap)[0]
         frame = table.frame.copy(deep=False)
         units = Units.labelled(frame.pop(UNIT).to_numpy()) if UNIT in frame else Units.single(len(parents))
         units = settings.unit if isinstance(settings.unit, Units) else units
@@ -181,6 +181,16 @@ class Fitting:
             if link.parent == name:
                 frame[count_of(link)] = np.bincount(self._parents[link] + 1, minlength=len(parents) + 1)[1:]
         return table._replace(frame=frame.assign(**self._levels(name))), units
+
+    def _find_people(self, name: str, frame: pd.DataFrame, settings: Settings) -> People:
+        """What a row takes from a kept table, as a line does its product's price, is nobody's."""
+        people = find_people(frame, self.schema.own_table(name), settings.unit, settings.public)
+        sample = people.sample
+        kept = [
+            self._parents[link] for link in self.schema.links_from(name) if link.parent in self.schema.kept
+        ]
+        of_nobody = {column for parents in kept for column in sample.fixed_by(parents[sample.rows])}
+        return replace(people, of_nobody=people.of_nobody | of_nobody)
 
     def _levels(self, name: str) -> Values:
         """What each row's grandchildren are like. Cousins never see each other, so only this can make them alike."""

@@ -8,8 +8,8 @@ import pandas as pd
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.columns.hints import names_a_measure
 from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.related.checked_fit import fit_related
 from sdv_nogan2.related.drawing import Request
-from sdv_nogan2.related.model import RelatedModel
 from sdv_nogan2.related.sampling import RelatedStream
 from sdv_nogan2.related.schema import Link, Schema
 
@@ -61,7 +61,7 @@ def draw_households(
     settings = {}
     for name, table in described.items():
         settings[name] = Settings(public=[one for one in shown[name] if one in table["columns"]], seed=seed)
-    model = RelatedModel.fit(tables, Schema(described, links, []), settings)
+    model = fit_related(tables, Schema(described, links, []), settings)
     request = Request(n_households / len(households), {"households": n_households})
     drawn = RelatedStream(model, seed).sample(request)
     return drawn["households"], drawn.get("persons")

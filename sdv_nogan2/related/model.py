@@ -1,22 +1,16 @@
 """Fitted related tables."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
-from pandas.api.types import is_extension_array_dtype
-from tqdm import tqdm
 
-from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table import TableModel
-from sdv_nogan2.parallel import serial_blas
 from sdv_nogan2.related.clock import Clock
 from sdv_nogan2.related.drawer import Drawer
-from sdv_nogan2.related.fitting import Fitting, Protect
 from sdv_nogan2.related.history import History, Memory
 from sdv_nogan2.related.kinship import inherited_name
 from sdv_nogan2.related.parts import KeptTable, Part, Reference, Sum
-from sdv_nogan2.related.schema import Echo, Link, Schema, Tables
+from sdv_nogan2.related.schema import Echo, Link
 from sdv_nogan2.related.siblings import Siblings
 from sdv_nogan2.related.steps import Repeat, Step
 from sdv_nogan2.related.ties import Bound, Total
@@ -32,34 +26,6 @@ class RelatedModel:
     parts: dict[str, Part | KeptTable]  # in the order in which they are drawn
     echoes: list[Echo]
     nullable: list[Link]  # whose foreign keys came as pandas' nullable integers
-
-    @classmethod
-    def fit(
-        cls,
-        tables: Tables,
-        schema: Schema,
-        settings: Settings | Mapping[str, Settings] | None = None,
-        protect: Protect | None = None,
-        bounds: Mapping[str, Sequence[Bound]] | None = None,
-    ) -> "RelatedModel":
-        """`settings` are for all tables, or for each. Column labels must be text."""
-        settings = (
-            settings if isinstance(settings, Mapping) else dict.fromkeys(tables, settings or Settings())
-        )
-        tables = {name: tables[name].reset_index(drop=True) for name in schema.tables}
-        fitting, parts = Fitting(tables, schema, settings, protect, bounds), dict[str, Part | KeptTable]()
-        is_quiet = not any(one.verbose for one in settings.values())
-        with serial_blas():
-            for name in tqdm(schema.order(tables), desc="Fitting tables", disable=is_quiet):
-                parts[name] = fitting.keep(name) if name in schema.kept else fitting.learn(name)
-        columns = {
-            name: list(one["columns"]) for name, one in schema.tables.items() if name not in schema.implied
-        }
-        keys = {link: tables[link.child][link.foreign_key].dtype for link in schema.links}
-        nullable = [
-            link for link, dtype in keys.items() if is_extension_array_dtype(dtype) and dtype.kind in "iu"
-        ]
-        return cls(columns, schema.links, parts, list(schema.echoes), nullable)
 
     @property
     def drawn(self) -> dict[str, Part]:

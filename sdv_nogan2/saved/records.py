@@ -51,7 +51,7 @@ from sdv_nogan2.rules.tables import TableLookup
 from sdv_nogan2.rules.times import Timestamp
 from sdv_nogan2.rules.uniqueness import Unique
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 TAG = "__record__"
 
 _RECORDS: dict[str, Any] = {

@@ -21,8 +21,11 @@ from sdv_nogan2.model.completion import complete
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.filling import fill
 from sdv_nogan2.model.finishing import DEFAULT_TRIES, Wrapper
+from sdv_nogan2.model.fitting import fit_table
+from sdv_nogan2.model.sampling import Stream
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.streaming import write_sample
+from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.marginal import block_rows
 from sdv_nogan2.people.screening import Screened
@@ -179,7 +182,7 @@ class BaseSynthesizer(CommonCalls, BareTable, HookedSynthesizer):
     def _needs_wrapper(self) -> bool:
         return bool(self._transformers or self._constraints.to_payload())
 
-    def _wrap(self, screened: Screened, settings: Settings) -> tuple[Protected, SDVWrapper]:
+    def _transform(self, screened: Screened, settings: Settings) -> tuple[Protected, SDVWrapper]:
         wrapper = SDVWrapper(self._constraints.adding([]))
         return wrapper.fit_transform(screened, self._transformers, settings), wrapper
 
@@ -207,7 +210,8 @@ class BaseSynthesizer(CommonCalls, BareTable, HookedSynthesizer):
         frame, labels = self._checked(data)
         if self._constraints.to_payload():
             settings = self._settings()
-            screened = self._method(labels, []).screen(frame, self._table, settings)
+            people = self._method(labels).find_people(frame, self._table, settings)
+            screened = Screened(frame, self._table["columns"], people, list(settings.locales))
             SDVWrapper(self._constraints.adding([])).fit_transform(screened, {}, settings)
 
     def preprocess(self, data: Any) -> Any:
@@ -230,7 +234,10 @@ class BaseSynthesizer(CommonCalls, BareTable, HookedSynthesizer):
         if self._is_fitted:
             warnings.warn("Call fit_processed_data on the result to fit it.", RefitWarning, stacklevel=2)
         frame, self._labels = self._checked(data)
-        table, wrapper = self._protect(frame, self._method(self._labels, []), self._settings())
+        # What must be withheld is known only after a trial, which takes a whole fit.
+        table, wrapper, _ = fit_table(
+            frame, self._table, self._settings(), self._method(self._labels), self._wrap
+        )
         self._prepared = table._replace(frame=table.frame[:0], inner=None), wrapper
         return sdv_versions.wrap(table.frame, self._name)
 
@@ -250,7 +257,11 @@ class BaseSynthesizer(CommonCalls, BareTable, HookedSynthesizer):
         if self._prepared is None:
             raise NotFittedError("Call preprocess, and pass what it returns to fit_processed_data.")
         frame, (table, wrapper) = sdv_versions.unwrap(processed_data).reset_index(drop=True), self._prepared
-        self._learn(table._replace(frame=frame), wrapper, self._method(self._labels, list(wrapper.replaced)))
+        self._log("Fit processed data", frame)
+        settings = self._settings()
+        method = self._method(self._labels).lacking(list(wrapper.replaced))
+        model = TableModel.learn(table._replace(frame=frame), settings, method)
+        self._keep(Stream(model, settings.seed, wrapper))
 
     def fit_parquet(self, path: str | Path, most_cells: int = 20_000_000) -> None:
         """Fit to a Parquet table of any size, through a uniform sample of its rows.

@@ -117,7 +117,7 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
             self._settings().locales,
         )
 
-    def _method(self, labels: dict[str, Hashable], replaced: list[str]) -> Method:
+    def _method(self, labels: dict[str, Hashable]) -> Method:
         return OnlyDeclared()
 
     # Fitting
@@ -148,7 +148,7 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
 
         settings, constraints = self._settings(), self._constraints.adding([])
         constraints.fit_transform(table.frame, Units.single(len(table.frame)))
-        model = TableModel.learn(table, replace(settings, seed=0), self._method(labels, []))
+        model = TableModel.learn(table, replace(settings, seed=0), self._method(labels))
         self._keep(Stream(model, settings.seed, SDVWrapper(constraints)))
         self._account, self._labels = account, labels
 

@@ -1,60 +1,17 @@
 """Real values and real people that come back in a sample, beyond what the holdout shows to be chance."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.fingerprints import cell_fingerprints
+from sdv_nogan2.leaks import Leak
 
 # Every combination of two or more of this many facts is tried, 26 in all.
 MAX_FACTS = 5
-_STANDARD_ERRORS = 3
-# A model that has learned the population still fits its training rows a little better than others. At even
-# chances this lets a match tell members from strangers at an AUC of 0.55; where chance gives none, at no AUC.
-_OVERFIT = 0.4
-
-
-class Leak(NamedTuple):
-    """Of `n_at_risk` values or people of the training rows, `n_found` came back, in `columns`."""
-
-    columns: list[str]
-    n_at_risk: int
-    n_found: int
-    by_chance: float  # how many of them would have, going by the controls
-    limit: float  # the largest `excess` that is no sign of a leak
-
-    @classmethod
-    def weigh(cls, columns: list[str], found: np.ndarray, controls: Iterable[np.ndarray]) -> "Leak":
-        """`found` marks which came back. Each of `controls` does so where nothing leaked; the highest counts."""
-        control = max(controls, key=lambda marks: marks.mean() if len(marks) else 0)
-        n, n_found = len(found), int(found.sum())
-        if not n or not len(control):
-            return cls(columns, n, n_found, n_found, 0.0)
-        chance, pooled = control.mean(), np.concatenate([found, control]).mean()
-        error = (pooled * (1 - pooled) * (1 / n + 1 / len(control))) ** 0.5
-        limit = _STANDARD_ERRORS * error + _OVERFIT * chance * (1 - chance)
-        return cls(columns, n, n_found, float(n * chance), float(n * limit))
-
-    @property
-    def excess(self) -> float:
-        return max(self.n_found - self.by_chance, 0.0)
-
-
-NO_LEAK = Leak([], 0, 0, 0.0, 0.0)
-
-
-def worst(leaks: Iterable[Leak]) -> Leak:
-    """The largest of those past their limit. Failing that, the one that looks least like noise."""
-    return max(
-        [NO_LEAK, *leaks],
-        key=lambda leak: (
-            (True, leak.excess) if leak.excess > leak.limit else (False, leak.excess / (1 + leak.by_chance))
-        ),
-    )
 
 
 def replayed(name: str, train: np.ndarray, holdout: np.ndarray, synthetic: np.ndarray) -> Leak:

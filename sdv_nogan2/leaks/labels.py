@@ -1,0 +1,46 @@
+"""Text that one row holds, in a column where nearly every rare label is such: notes among a few stock answers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.leaks.secret import CAME_BACK, Leak, Secret
+from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.people import People
+from sdv_nogan2.people.facts import Sample
+from sdv_nogan2.people.findings import Personal
+from sdv_nogan2.people.looks import Look
+from sdv_nogan2.people.profile import Profile
+from sdv_nogan2.people.vocabulary import LONE_TO_PAIRED
+
+
+@dataclass(frozen=True)
+class LoneLabels(Secret):
+    profile: Profile
+
+    def leaks(self, made: pd.DataFrame) -> Iterator[Leak]:
+        """A new row repeats a lone label about as often as real rows have repeated one (Good, 1953)."""
+        name = self.profile.name
+        counts = self.profile.counts
+        if name in made:
+            found = self.profile.labels[counts == 1].isin(made[name].astype(object))
+            repeated = np.repeat(counts[counts <= 2] == 2, counts[counts <= 2])
+            yield Leak.weigh([name], found, [repeated])
+
+    def withhold(self, people: People) -> People:
+        is_rare = self.profile.counts < MIN_GROUP
+        if known := people.personal.get(self.profile.name):
+            is_rare |= known.withheld
+        personal = Personal(self.profile, is_rare, CAME_BACK, bool(is_rare.all()))
+        return replace(people, personal=people.personal | {self.profile.name: personal})
+
+
+def find_lone_labels(sample: Sample, usable: list[int]) -> Iterator[LoneLabels]:
+    for profile in (sample.profiles[column] for column in usable):
+        if profile.is_label and not profile.is_quantity and profile.values.dtype.kind == "O":
+            n_lone = np.count_nonzero(profile.counts == 1)
+            n_paired = np.count_nonzero(profile.counts == 2)
+            if n_lone >= LONE_TO_PAIRED * (n_paired + 2) and profile.look is not Look.REGION:
+                yield LoneLabels(profile)

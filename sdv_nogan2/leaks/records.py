@@ -1,0 +1,151 @@
+"""Facts that some rows share and strangers would not: one party's figures, or its combination of labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.leaks.secret import CAME_BACK, Leak, Secret
+from sdv_nogan2.nogan2.labelling import label_columns
+from sdv_nogan2.people import People
+from sdv_nogan2.people.agreement import (
+    Agreement,
+    find_agreements,
+    is_chance,
+    is_looked_up,
+    is_telling,
+    repeating,
+)
+from sdv_nogan2.people.facts import LONG_LIST, MIN_LEVELS, Sample, count_values, is_alias
+from sdv_nogan2.people.findings import Others, Personal
+from sdv_nogan2.people.profile import Profile
+
+_N_DECOYS = 20
+"""For each secret. One that a single party holds needs so many to stand out."""
+
+_PAIRED_LABELS = 4
+
+
+@dataclass(frozen=True)
+class Records(Secret):
+    sample: Sample
+    agreement: Agreement
+    naming: list[Profile]  # the columns that have a label for each record
+
+    @property
+    def _rows(self) -> np.ndarray:
+        """One row of the sample for each record that repeats. A lone row's facts are protected as a unit's are."""
+        return self.agreement.records[self.agreement.is_twinned]
+
+    def leaks(self, made: pd.DataFrame) -> Iterator[Leak]:
+        facts = self.agreement.facts
+        shown = [column for column in facts.fixed if self.sample.profiles[column].name in made]
+        for column in filter(self.sample.is_sparse, shown):
+            yield self._figures(column, made)
+        for profile in (one for one in self.naming if one.name in made):
+            found = profile.values.iloc[self.sample.rows[self._rows]].dropna().isin(made[profile.name])
+            # The name of a party that was never seen could not come back.
+            yield Leak.weigh([profile.name], found.to_numpy(), [np.zeros(_N_DECOYS * len(found), bool)])
+        codes = {column: self._codes(column, made) for column in shown if column in facts.separate}
+        kept = {column: one for column, one in codes.items() if np.mean(one >= 0) > 0.5}
+        if len(kept) > 1:
+            yield self._combinations(kept)
+
+    def _figures(self, column: int, made: pd.DataFrame) -> Leak:
+        """Exact values, against the next ones above and below them."""
+        real = np.unique(self.sample.amounts(column)[self._rows])
+        real = real[np.isfinite(real) & (real != 0)]
+        profile = self.sample.profiles[column]
+        drawn = np.sort(_read_like(profile, made).amounts)
+        tick = self.sample.gaps(column).min()
+        steps = np.r_[-_N_DECOYS // 2 : 0, 1 : _N_DECOYS // 2 + 1]
+        decoys = (real[:, None] + tick * steps).ravel()
+        return Leak.weigh([profile.name], _are_in(real, drawn, tick), [_are_in(decoys, drawn, tick)])
+
+    def _codes(self, column: int, made: pd.DataFrame) -> np.ndarray:
+        """Of the synthetic rows, numbered as in the sample from 0 for a null; -1 for a value that it lacks."""
+        profile = self.sample.profiles[column]
+        real_codes, firsts = np.unique(self.sample.codes[column] + 1, return_index=True)
+        real = profile.values.iloc[self.sample.rows[firsts]].astype(object)
+        drawn = made[profile.name].astype(object)
+        codes = np.r_[real_codes[real_codes > 0], -1][pd.Index(real[real_codes > 0]).get_indexer(drawn)]
+        return np.where(drawn.isna(), 0, codes)
+
+    def _combinations(self, drawn: dict[int, np.ndarray]) -> Leak:
+        """Against the same rows with their finest column shuffled, so that its values come back, but apart."""
+        columns = sorted(drawn, key=lambda column: self.sample.chances[column])
+        real = self.sample.codes[columns][:, self._rows] + 1
+        made = np.array([drawn[column] for column in columns])
+        n_real = real.shape[1]
+        joined = np.concatenate([real, made], axis=1)
+        rest = label_columns(joined[1:]) * (joined[0].max() + 2)
+        records = rest[:n_real] + real[0]
+        rng = np.random.default_rng(0)
+        found = np.isin(records, rest[n_real:] + made[0])
+        apart = [np.isin(records, rest[n_real:] + rng.permutation(made[0])) for _ in range(_N_DECOYS // 4)]
+        names = [self.sample.profiles[column].name for column in sorted(columns)]
+        return Leak.weigh(names, found, [np.concatenate(apart)])
+
+    def withhold(self, people: People) -> People:
+        sample = self.sample
+        facts = self.agreement.facts
+        groups = label_columns(np.array([sample.profiles[column].codes for column in self._keys]))
+        blank = groups[sample.rows[~is_telling(sample, self._keys)]]
+        groups[np.isin(groups, blank)] = -1
+        others = Others(groups, [sample.profiles[column].name for column in facts.fixed], CAME_BACK)
+        named = {one.name: Personal(one, ~one.is_blank, CAME_BACK, True) for one in self.naming}
+        named |= {name: one for name, one in people.personal.items() if one.is_whole}
+        return replace(people, others=[*people.others, others], personal=people.personal | named)
+
+    @property
+    def _keys(self) -> list[int]:
+        """Where a figure is enough to tell the parties apart, a slip in another column does not hide a row."""
+        facts = self.agreement.facts
+        for column in facts.fine:
+            if self.sample.is_sparse(column) and is_alias(self.sample.codes[column], self.agreement.groups):
+                return [column]
+        return facts.fixed
+
+
+def _read_like(profile: Profile, made: pd.DataFrame) -> Profile:
+    description = profile.is_label and profile.as_quantity or profile.description
+    return Profile(made[profile.name], description, False)
+
+
+def _are_in(wanted: np.ndarray, drawn: np.ndarray, tick: float) -> np.ndarray:
+    """`drawn` is sorted. A value that has been through text may be off in its last bits."""
+    slack = np.minimum(1e-12 * np.abs(wanted), tick / 4)
+    return np.searchsorted(drawn, wanted - slack) < np.searchsorted(drawn, wanted + slack, "right")
+
+
+def find_records(sample: Sample, usable: list[int]) -> Iterator[Records]:
+    usable = repeating(sample, usable)
+    labels = [j for j in usable if sample.profiles[j].is_label and sample.n_values[j] >= MIN_LEVELS]
+    labels.sort(key=lambda column: sample.chances[column])
+    keys = [*([column] for column in labels), *map(list, combinations(labels[:_PAIRED_LABELS], 2))]
+    for agreement in find_agreements(sample, usable, keys):
+        naming = [
+            sample.profiles[column]
+            for column in agreement.facts.fixed
+            if column in labels
+            and not sample.profiles[column].is_quantity
+            and count_values(sample.codes[column]) >= 0.9 * len(agreement.records)
+        ]
+        if _are_parties(sample, agreement):
+            yield Records(sample, agreement, naming)
+
+
+def _are_parties(sample: Sample, agreement: Agreement) -> bool:
+    """Not a short list with what each answer fixes, nor a table of two such lists."""
+    _, records, is_twinned, facts = agreement
+    if len(records) < (MIN_LEVELS if facts.weight >= 2 else LONG_LIST):
+        return False
+    has_label = any(sample.profiles[column].is_label for column in facts.fixed)
+    if len(facts.separate) < 2:
+        return has_label and any(map(sample.is_sparse, facts.fine)) and len(facts.fixed) > len(facts.separate)
+    if is_chance(sample, facts.separate, records, int(is_twinned.sum())):
+        return False
+    finest, *rest = facts.separate
+    return not is_looked_up(sample, rest, records)

@@ -1,0 +1,79 @@
+"""What belongs to nobody: products in a catalogue, public places, and the days of the calendar.
+
+This is the only place where a heading lowers protection, and it does so only if the values look like nothing personal.
+"""
+
+import numpy as np
+
+from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_trait
+from sdv_nogan2.people.facts import Facts, Sample
+from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, are_serials
+from sdv_nogan2.people.profile import Profile
+
+_YEAR = 365.25 * 86_400
+_GENERATION = 8 * _YEAR
+"""The middle half of a crowd's dates of birth spans more than this."""
+
+_FEWEST_IN_A_PROFILE = 3
+_FULL_CALENDAR = 0.75
+"""Of the steps between dates. Working days have four in five of one day."""
+
+
+def is_public(profile: Profile, facts: Facts, sample: Sample) -> bool:
+    """Whether labels that fix these `facts` name things or places."""
+    if profile.look is Look.REGION:
+        return True
+    if profile.hint not in PUBLIC_HINTS or looks_like_people(profile, facts, sample):
+        return False
+    if not _is_doubtful(profile):
+        return True
+    unexplained = _unexplained(facts, sample)
+    return len(unexplained) < _FEWEST_IN_A_PROFILE and not set(unexplained).intersection(facts.fine)
+
+
+def looks_like_people(profile: Profile, facts: Facts, sample: Sample) -> bool:
+    """Whether the labels are plainly private, or each has what could be a date of birth."""
+    if profile.look in PLAINLY_PRIVATE:
+        return True
+    return any(are_birthdays(column, sample) for column in _unexplained(facts, sample))
+
+
+def are_birthdays(column: int, sample: Sample) -> bool:
+    if not sample.profiles[column].is_date or not sample.is_sparse(column):
+        return False
+    low, high = np.nanquantile(sample.amounts(column), [0.25, 0.75])
+    return bool(high - low > _GENERATION)
+
+
+def _is_doubtful(profile: Profile) -> bool:
+    """A postcode may be one household's, and a serial number anyone's, whatever the heading says."""
+    if profile.hint is Hint.LOCALITY or profile.look in (Look.ACCOUNT, Look.NUMBERED, Look.FIRM):
+        return True
+    return profile.hint is Hint.THING and profile.look is Look.CODE and are_serials(profile.labels)
+
+
+def _unexplained(facts: Facts, sample: Sample) -> list[int]:
+    """The facts whose own headings do not bear out that they are a thing's."""
+    return [column for column in facts.separate if not names_a_trait(sample.profiles[column].name)]
+
+
+def facts_of_calendars(sample: Sample) -> set[int]:
+    """The columns that a day or a year fixes, such as the weather."""
+    calendars = [column for column in range(len(sample.profiles)) if _is_calendar(column, sample)]
+    return {column for one in calendars for column in sample.fixed_with([one]) if column != one}
+
+
+def _is_calendar(column: int, sample: Sample) -> bool:
+    """Dates or years that fill their range."""
+    profile = sample.profiles[column]
+    if not profile.is_quantity or sample.n_values[column] < 2:
+        return False
+    return (profile.is_date or are_times(sample.amounts(column))) and sample.fullness(column) > _FULL_CALENDAR
+
+
+def are_times(amounts: np.ndarray) -> bool:
+    """Whether numbers are likelier years, months, days, or seconds or milliseconds since 1970."""
+    spans = ((1800, 2100), (1800_01, 2100_12), (1800_01_01, 2100_12_31), (6e8, 2.2e9), (6e11, 2.2e12))
+    low = np.fmin.reduce(amounts)
+    high = np.fmax.reduce(amounts)
+    return any(start <= low and high <= end for start, end in spans)

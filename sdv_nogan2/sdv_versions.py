@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from sdv_nogan2.columns.blind_detection import describe_dtypes
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.related.detection import detect_tables
@@ -51,7 +52,7 @@ def new_file(path: Any) -> Path | None:
     return Path(path)
 
 
-def detect_metadata(data: Any, table_name: str = "table") -> Any:
+def detect_metadata(data: Any, table_name: str = "table", *, read_values: bool = True) -> Any:
     """Make SDV's `Metadata` from the values of one table, or of several related ones.
 
     SDV's own detection goes by names, and so has latitudes, states and distinct amounts replaced with noise.
@@ -77,6 +78,8 @@ def detect_metadata(data: Any, table_name: str = "table") -> Any:
     Args:
         data: A DataFrame, or {table name: DataFrame} of one table or several.
         table_name: The name of a bare DataFrame.
+        read_values: False goes by the columns' names and dtypes alone and reads no cell, as differential privacy
+            needs. It then finds no keys, no relationships, and no dates that are held as text.
 
     Returns:
         SDV's `Metadata`.
@@ -90,6 +93,10 @@ def detect_metadata(data: Any, table_name: str = "table") -> Any:
     """
     from sdv.metadata import Metadata
 
+    if not read_values:
+        frames = data if isinstance(data, dict) and data else {table_name: data}
+        tables = {name: describe_dtypes(unwrap(frame).dtypes) for name, frame in frames.items()}
+        return Metadata.load_from_dict({"tables": tables})
     if isinstance(data, dict) and len(data) > 1:
         return Metadata.load_from_dict(detect_tables({name: unwrap(one) for name, one in data.items()}))
     table = detect_table(unwrap(data))

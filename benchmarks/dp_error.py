@@ -62,7 +62,8 @@ def run(
     data: pd.DataFrame, metadata: object, epsilon: float, domain: dict | None
 ) -> tuple[pd.DataFrame, float]:
     """A sample as long as the table, and the CPU seconds of the fit."""
-    start, synthesizer = time.process_time(), DPNoGAN2Synthesizer(metadata, epsilon, domain=domain, n_jobs=1)
+    start = time.process_time()
+    synthesizer = DPNoGAN2Synthesizer(metadata, epsilon, domain=domain, unit=False, n_jobs=1)
     synthesizer.fit(data)
     seconds = time.process_time() - start
     return unwrap(synthesizer.sample(len(data))), seconds

@@ -244,9 +244,10 @@ class FitRequest:
         )
         if self.is_private:
             say("Column names, types and formats count as public. Each run spends the budget anew.")
-            if self.metadata_path is None:
+            if self.unit is None:
                 say(
-                    "The types were detected from the rows, outside the guarantee. Give --metadata to fix them."
+                    "The rows were checked for repeated people, which is not private. To skip that, give --unit "
+                    "or --no-unit."
                 )
             n_rows = synthesizer.get_privacy_ledger().attrs["rows"]
         return synthesizer, n_rows

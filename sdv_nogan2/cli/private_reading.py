@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sdv_nogan2.cli import options
+from sdv_nogan2.cli.messages import say
 from sdv_nogan2.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ def read_privately(source: Source) -> tuple[Any, Any]:
     from sdv_nogan2.files import is_parquet
 
     if not source.given:
+        # Said first, since what the reader and the detection print is outside the guarantee too.
+        say("The types are detected from the rows, outside the guarantee. Give --metadata to fix them.")
         return source.read()
     if "date_format" in source.reading:
         raise click.UsageError(

@@ -1,4 +1,4 @@
-"""The only code that touches the real rows.
+"""The only code that learns from the real rows.
 
 Three rules make it private, and a reviewer can check each below:
 
@@ -19,8 +19,8 @@ import pandas as pd
 import pyarrow as pa
 
 from sdv_nogan2.private.budget import Budget
-from sdv_nogan2.private.fields import LAST_SECOND, Field, Label, Quantity, zone_of
-from sdv_nogan2.private.keys import key_of, text_of, truth_key_of
+from sdv_nogan2.private.fields import LAST_SECOND, Field, Label, Labelled, Quantity, zone_of
+from sdv_nogan2.private.keys import NULL, id_key_of, key_of, presence_key_of, text_of, truth_key_of
 from sdv_nogan2.private.views import Table, View
 
 
@@ -29,7 +29,7 @@ class Curator:
 
     def __init__(self, frame: pd.DataFrame, fields: Sequence[Field], unit: Sequence[str], budget: Budget):
         self._frame, self._fields, self._budget = frame, fields, budget
-        self._units = _read_labels(frame, unit)[0] if unit else np.arange(len(frame))
+        self._units = number_units(frame, unit)
         self.keep_at_most(1)
 
     def keep_at_most(self, bound: int) -> None:
@@ -98,9 +98,7 @@ class Curator:
                 amounts = _read_amounts(self._frame[field.name].iloc[self._rows], field)
                 self._read[place] = slice(None), amounts
             else:
-                codes, labels = _read_labels(
-                    self._frame, field.names, truth_key_of if field.is_truth else key_of
-                )
+                codes, labels = _read_labels(self._frame, field.names, _reader_of(field))
                 self._read[place] = codes[self._rows], labels
         return self._read[place]
 
@@ -115,6 +113,22 @@ class Curator:
                 cells, size = cells * view.size + self._groups[view], size * view.size
             self._counts[table] = np.bincount(cells, minlength=size)
         return self._counts[table]
+
+
+def number_units(frame: pd.DataFrame, unit: Sequence[str]) -> np.ndarray:
+    """Each row's unit, from 0 with none unused. A row that is null in all of `unit` is a unit of its own."""
+    codes, labels = _read_labels(frame, unit, id_key_of)
+    is_nobody = np.array([all(key == NULL for key in label) for label in labels], bool)
+    own_codes = len(labels) + np.arange(len(frame))
+    return pd.factorize(np.where(is_nobody[codes], own_codes, codes))[0]
+
+
+def _reader_of(field: Labelled) -> Callable[[Any], str]:
+    if field.is_presence:
+        return presence_key_of
+    if field.is_truth:
+        return truth_key_of
+    return key_of
 
 
 def _each(column: pd.Series, read: Callable[[Any], Any]) -> tuple[np.ndarray, list[Any]]:
@@ -137,7 +151,7 @@ def _numbered(values: list[Any]) -> tuple[np.ndarray, list[Any]]:
 
 
 def _read_labels(
-    frame: pd.DataFrame, names: Sequence[str], read: Callable[[Any], str] = key_of
+    frame: pd.DataFrame, names: Sequence[str], read: Callable[[Any], str]
 ) -> tuple[np.ndarray, list[Label]]:
     """Codes from 0 with none unused, and their labels."""
     codes = np.zeros(len(frame), np.int64)

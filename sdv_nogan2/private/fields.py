@@ -15,7 +15,8 @@ import pandas as pd
 from sdv_nogan2.columns.fitting import Description
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.private.keys import NULL, key_of
+from sdv_nogan2.people.protection import FRESH
+from sdv_nogan2.private.keys import NULL, PRESENT, key_of
 
 Domain = Mapping[str, tuple[Any, Any] | list[Any]]
 Label = tuple[str, ...]
@@ -52,6 +53,7 @@ class Labelled:
     labels: Mapping[Label, tuple[Any, ...]] | None = None  # the user's own objects, if they are public
     is_ordered: bool = False
     is_truth: bool = False
+    is_presence: bool = False  # its one label stands for any value but a null
 
     @property
     def name(self) -> str:
@@ -130,6 +132,11 @@ def make_fields(
         is_ordered = sdtype in ("numerical", "ordinal") and (known is not None or dtype.kind in "iuf")
         fields.append(Labelled((name,), (dtype,), labels, is_ordered, is_truth))
     return fields
+
+
+def presence_field(name: str) -> Labelled:
+    """Whether a made-up column has a value. It is written as the mark that sampling replaces with a fresh one."""
+    return Labelled((name,), (np.dtype(object),), {(PRESENT,): (FRESH,)}, is_presence=True)
 
 
 def _keyed(rows: Sequence[tuple[Any, ...]] | None) -> dict[Label, tuple[Any, ...]] | None:

@@ -1,8 +1,7 @@
 """From a table to synthetic rows that are differentially private. Any model of those rows is then private too."""
 
-import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,20 +12,28 @@ from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.methods import Method
-from sdv_nogan2.people.protection import Protection
+from sdv_nogan2.people.protection import FRESH, MadeUp, Protection
+from sdv_nogan2.private.aliases import Aliases, choose_aliases
 from sdv_nogan2.private.budget import Budget
 from sdv_nogan2.private.curator import Curator
-from sdv_nogan2.private.fields import Domain, Field, Labelled, Quantity, make_fields
+from sdv_nogan2.private.fields import (
+    Domain,
+    Field,
+    Labelled,
+    Quantity,
+    can_be_null,
+    make_fields,
+    presence_field,
+)
 from sdv_nogan2.private.keeping import in_order, keep_rules
+from sdv_nogan2.private.losses import warn_of_losses
 from sdv_nogan2.private.margins import Margin
 from sdv_nogan2.private.people import ID_SDTYPES, Unit, keys_of, made_up
 from sdv_nogan2.private.rounds import measure
 from sdv_nogan2.private.views import Bins, Labels
-from sdv_nogan2.private.writing import NOTABLE_SHARE, draw_amounts, write_amounts, write_labels
+from sdv_nogan2.private.writing import draw_amounts, write_amounts, write_labels
 from sdv_nogan2.rules.declared import Declared
 from sdv_nogan2.rules.draft import Draft
-
-_ONE_LABEL = len(Labels([("",)]))
 
 
 class OnlyDeclared(Method):
@@ -90,6 +97,8 @@ def release(frame: pd.DataFrame, request: Request) -> tuple[Protected, Account]:
         for name, column in columns.items()
         if column["sdtype"] not in MODELLED_SDTYPES
     ]
+    nullable = [one.name for one in makers if one.name not in keys and can_be_null(frame.dtypes[one.name])]
+    fields += map(presence_field, nullable)
 
     learns_labels = any(isinstance(field, Labelled) and field.labels is None for field in fields)
     budget, rng = (
@@ -97,22 +106,36 @@ def release(frame: pd.DataFrame, request: Request) -> tuple[Protected, Account]:
         np.random.default_rng(0),
     )
     curator = Curator(frame, fields, request.unit.columns, budget)
-    margins, cells, n_rows, bound = measure(curator, budget, fields, request.unit.bound, rng)
+    measured = measure(curator, budget, fields, request.unit.bound, rng)
 
     written: dict[str, pd.Series] = {}
     reasons: dict[str, str] = {}
-    for field, margin, own in zip(fields, margins, cells, strict=True):
-        values = _write(field, margin.scheme, own, rng)
+    aliases: Aliases = {}
+    for field, margin, own in zip(fields, measured.margins, measured.cells, strict=True):
+        if field.name in nullable and own.all():
+            continue  # no null showed through the noise
+        if isinstance(field, Labelled) and isinstance(margin.scheme, Labels):
+            aliases |= choose_aliases(field, margin.scheme, request.domain, rng)
+        values = _write(field, margin.scheme, own, aliases, rng)
         written |= values
         reasons |= dict.fromkeys(values, _describe(field, margin, own))
-    _warn_of_losses(fields, margins, cells)
-    rows = pd.DataFrame(written, index=pd.RangeIndex(cells.shape[1]))
+    for name in aliases:
+        reasons[name] += "; those that look personal are made up"
+    warn_of_losses(fields, measured, list(aliases))
+    makers = [_with_nulls(one) if one.name in written else one for one in makers]
+    rows = pd.DataFrame(written, index=pd.RangeIndex(measured.cells.shape[1]))
     for name in (name for names in request.joined or () for name in names):
         if isinstance(labels := request.domain.get(name), list):
             rows = rows[rows[name].isin(labels) | rows[name].isna()]
     rows = keep_rules(rows.reset_index(drop=True), request.rules, quantities, columns)
     table = Protected(rows, columns, Protection(makers, categoricals=categoricals), request.rules)
-    return table, Account(list(map(tuple, budget.ledger)), budget.rho, n_rows, bound, reasons)
+    ledger = list(map(tuple, budget.ledger))
+    return table, Account(ledger, budget.rho, measured.n_rows, measured.bound, reasons)
+
+
+def _with_nulls(column: MadeUp) -> MadeUp:
+    """Made up only in the rows that the model marks."""
+    return replace(column, labels=np.array([FRESH], object))
 
 
 def _check_rules(
@@ -129,13 +152,17 @@ def _check_rules(
             )
 
 
-def _write(field: Field, scheme: Any, cells: np.ndarray, rng: np.random.Generator) -> dict[str, pd.Series]:
+def _write(
+    field: Field, scheme: Any, cells: np.ndarray, aliases: Aliases, rng: np.random.Generator
+) -> dict[str, pd.Series]:
     if isinstance(field, Labelled):
-        return write_labels(field, scheme, cells, rng)
+        return write_labels(field, scheme, cells, aliases, rng)
     return {field.name: write_amounts(field, draw_amounts(scheme, cells, rng))}
 
 
 def _describe(field: Field, margin: Margin, cells: np.ndarray) -> str:
+    if isinstance(field, Labelled) and field.is_presence:
+        return "by its sdtype alone, anew for each row; noisy counts place its nulls"
     is_given = (field.limits if isinstance(field, Quantity) else field.labels) is not None
     source = "public" if is_given else "learnt under the budget"
     if isinstance(margin.scheme, Bins):
@@ -144,32 +171,3 @@ def _describe(field: Field, margin: Margin, cells: np.ndarray) -> str:
     return f"noisy counts; its labels are {source}" + f", and about {share:.0%} of rows had others" * bool(
         share
     )
-
-
-def _warn_of_losses(fields: Sequence[Field], margins: Sequence[Margin], cells: np.ndarray) -> None:
-    empty, withheld, constant = [], [], []
-    for field, margin, own in zip(fields, margins, cells, strict=True):
-        if not own.any():
-            empty.append(field.name)
-        elif isinstance(margin.scheme, Labels) and np.mean(own == len(margin.scheme) - 1) > NOTABLE_SHARE:
-            withheld.append(field.name)
-        elif isinstance(field, Labelled) and field.labels is None and len(margin.scheme) == _ONE_LABEL:
-            constant.append(field.name)
-    if empty:
-        warnings.warn(
-            f"Too few readable values of {empty} showed through the noise, so they are null. Give their domain "
-            "or datetime_format, more units, or a larger epsilon.",
-            stacklevel=4,
-        )
-    if withheld:
-        warnings.warn(
-            f"Many rows of {withheld} have labels that are outside the domain, or too rare to release. "
-            "If the labels are public, list them all in domain.",
-            stacklevel=4,
-        )
-    if constant:
-        warnings.warn(
-            f"Only one label of each of {constant} showed through the noise, so samples have no other. If there "
-            "are rare ones, list them all in domain.",
-            stacklevel=4,
-        )

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 NULL = ""
+PRESENT = "b1"
 _TRUTHS = {"i0": "b0", "i1": "b1", "tfalse": "b0", "ttrue": "b1", "t0": "b0", "t1": "b1"}
 
 
@@ -32,6 +33,18 @@ def key_of(value: Any) -> str:
 def truth_key_of(value: Any) -> str:
     """A truth value may be held as a number or as text."""
     return _TRUTHS.get((key := key_of(value)).lower(), key)
+
+
+def id_key_of(value: Any) -> str:
+    """Blank text names nobody, so as an id it is a null."""
+    if isinstance(value, str) and not value.strip():
+        return NULL
+    return key_of(value)
+
+
+def presence_key_of(value: Any) -> str:
+    """All that is measured of a column whose values are made up."""
+    return NULL if id_key_of(value) == NULL else PRESENT
 
 
 def text_of(value: Any) -> str | None:

@@ -5,7 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.private.fields import FIRST_SECOND, LAST_SECOND, Labelled, Quantity, can_be_null, zone_of
+from sdv_nogan2.private.aliases import Aliases
+from sdv_nogan2.private.fields import (
+    FIRST_SECOND,
+    LAST_SECOND,
+    Label,
+    Labelled,
+    Quantity,
+    can_be_null,
+    zone_of,
+)
 from sdv_nogan2.private.keys import value_of
 from sdv_nogan2.private.views import Bins, Labels
 
@@ -52,10 +61,10 @@ def _write_dates(field: Quantity, stamps: pd.Series) -> pd.Series:
 
 
 def write_labels(
-    field: Labelled, scheme: Labels, cells: np.ndarray, rng: np.random.Generator
+    field: Labelled, scheme: Labels, cells: np.ndarray, aliases: Aliases, rng: np.random.Generator
 ) -> dict[str, pd.Series]:
     """Rows with another label take a known one. If they are many, that would mislead, so they say "(other)"."""
-    known = field.labels or {label: tuple(map(value_of, label)) for label in scheme.labels}
+    known = field.labels or {label: _values_of(label, field, aliases) for label in scheme.labels}
     is_text = field.dtypes[0].kind in "OU" and all(isinstance(row[0], str) for row in known.values())
     may_say_so = is_text and len(field.names) == 1 and field.labels is None
     is_other = cells == len(scheme) - 1
@@ -67,6 +76,11 @@ def write_labels(
         values = [None, *(known[label][place] for label in scheme.labels), OTHER if may_say_so else None]
         columns[name] = _cast(pd.Series(values, dtype=object).take(cells).reset_index(drop=True), dtype)
     return columns
+
+
+def _values_of(label: Label, field: Labelled, aliases: Aliases) -> tuple[Any, ...]:
+    keys = zip(field.names, label, strict=True)
+    return tuple(aliases.get(name, {}).get(key, value_of(key)) for name, key in keys)
 
 
 def _cast(values: pd.Series, dtype: Any) -> pd.Series:

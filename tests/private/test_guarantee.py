@@ -42,13 +42,15 @@ def visits(n_rows=1200):
     came = pd.Timestamp("2021-01-01") + pd.to_timedelta(days, unit="D")
     frame = pd.DataFrame({"person": rng.integers(0, 600, n_rows), "ward": ward, "cost": cost, "came": came})
     frame = frame.assign(left=(came + pd.Timedelta(days=9)).strftime("%d/%m/%Y"), fee=cost.astype(object))
+    frame["card"] = np.where(days % 3, "a card", None)
     return frame.assign(drug=pd.Categorical(rng.choice(["x", "y"], n_rows)), site=ward, team=days % 2)
 
 
 SDTYPES = {"left": {"sdtype": "datetime", "datetime_format": "%d/%m/%Y"}, "fee": "numerical", "person": "id"}
+SDTYPES["card"] = "credit_card_number"
 OPTIONS = {
-    "learnt": {},
-    "given": {"max_rows_per_unit": 3, "domain": {"ward": ["a", "b"], "cost": (0, 300)}},
+    "learnt": {"unit": "person"},
+    "given": {"unit": "person", "max_rows_per_unit": 3, "domain": {"ward": ["a", "b"], "cost": (0, 300)}},
     "rows": {"unit": False},
 }
 
@@ -112,7 +114,7 @@ def test_adding_a_unit_shows_only_through_the_noisy_answers(options, data):
     def cells(strategy, dtype=object):
         return pd.Series(data.draw(st.lists(strategy, min_size=n_rows, max_size=n_rows)), dtype=dtype)
 
-    unit = pd.DataFrame({name: cells(ODD_CELLS) for name in ("ward", "left", "fee", "site")})
+    unit = pd.DataFrame({name: cells(ODD_CELLS) for name in ("ward", "left", "fee", "site", "card")})
     unit = unit.assign(person=-1, cost=cells(st.floats(), float), drug="secret")
     unit["team"] = cells(st.integers(-(2**63), 2**63 - 1), "int64")
     unit["came"] = cells(st.sampled_from([pd.NaT, pd.Timestamp.min, pd.Timestamp.max]), "datetime64[ns]")
@@ -215,7 +217,8 @@ def test_a_unit_keeps_as_many_rows_as_the_bound_allows(units, bound):
     frame = pd.DataFrame({"unit": pd.Series(units, dtype=float)})
     curator = Curator(frame, [], ["unit"], Exact())
     curator.keep_at_most(bound)
-    assert curator.count("", (), 1) == [sum(min(units.count(unit), bound) for unit in set(units))]
+    n_named = sum(min(units.count(unit), bound) for unit in (0, 1, 2))
+    assert curator.count("", (), 1) == [n_named + units.count(None)]
 
 
 @pytest.mark.parametrize("n_moved", [1, 4])
@@ -236,11 +239,13 @@ def test_the_noise_is_as_wide_as_the_ledger_says_and_cannot_be_overspent():
         budget.noisy("", np.zeros(1), 1, 0.01)
 
 
-@pytest.mark.filterwarnings("ignore:Too few", "ignore:Many rows")
+@pytest.mark.filterwarnings("ignore:Too few", "ignore:Many rows", "ignore:This fit")
 @pytest.mark.parametrize(("n_rows", "epsilon"), [(0, 1), (1, 1), (1200, 0.001), (1200, 1), (1200, 10)])
 def test_the_ledger_sums_to_the_budget(n_rows, epsilon):
     frame = visits()[:n_rows]
-    synthesizer = fit(DPNoGAN2Synthesizer, frame, describe(frame, **SDTYPES), epsilon=epsilon, delta=1e-8)
+    synthesizer = fit(
+        DPNoGAN2Synthesizer, frame, describe(frame, **SDTYPES), epsilon=epsilon, delta=1e-8, unit="person"
+    )
     ledger = synthesizer.get_privacy_ledger()
     rho, alphas = ledger["Rho"].sum(), 1 + np.logspace(-3, 7, 20_000)
     assert ledger.attrs["rho"] * (1 - 1e-6) < rho <= ledger.attrs["rho"]

@@ -97,9 +97,9 @@ def test_every_dtype_comes_back():
     }
     frame, patterns = pd.DataFrame(columns), {"spelt": "%d.%m.%Y", "digits": "%Y%m%d"}
     dated = {name: {"sdtype": "datetime", "datetime_format": pattern} for name, pattern in patterns.items()}
-    made = sample(
-        private(frame, describe(frame, code="categorical", span="numerical", **dated), epsilon=50), 2000
-    )
+    metadata = describe(frame, code="categorical", span="numerical", **dated)
+    # One number fixes most of the columns, as a person's id would.
+    made = sample(private(frame, metadata, epsilon=50, unit=False), 2000)
     assert made.dtypes.equals(frame.dtypes)
     assert np.allclose(made.isna().mean(), frame.isna().mean(), atol=0.03)
     assert made["empty"].isna().all()
@@ -338,6 +338,7 @@ def test_the_command_takes_a_domain(choice, tmp_path, monkeypatch):
     assert "learnt" not in said and "Warning" not in said and set(made["grade"]) == {0, 1, 2}
     assert made["age"].between(30, 50).all() and made["joined"].between("2019-06-01", "2019-12-31").all()
     assert ("outside the guarantee" in said) == (not choice)
+    assert "checked for repeated people" in said
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ hogar tienda azienda fornitore negozio loja bedrijf winkel sklep компани�
 """
 _THINGS = """
 product prod item sku article model brand make manufacturer category kind type class grade plan service
-job occupation industry sector drug medication ndc icd dx cpt drg naics diagnosis procedure test course
+job occ occupation industry sector drug medication ndc icd dx cpt drg naics diagnosis procedure test course
 movie film book song track game team department dept route line carrier flight species variety breed
 color colour ean upc gtin isbn barcode produkt artikel ware kategorie beruf produit categorie producto
 articulo categoria prodotto articolo produto urun товар продукт 商品 产品 製品 상품
@@ -45,7 +45,7 @@ _IDS = f"{_KEYS} no nr num number nummer numero номер 番号 编号 번호"
 _MEASURES = """
 amount amt total sum price cost fee charge salary wage wages income pay earnings revenue sales spend
 spent profit balance value count quantity qty population pop size weight height length distance volume
-duration age score rank time day days week month year period seconds minutes hours
+duration age score rank time day days week weeks month months year years period seconds minutes hours
 """
 _TRAITS = """
 price cost msrp rrp fee fare rate tax vat discount margin weight size length width height depth volume

@@ -79,7 +79,7 @@ def choose(entrants: pd.DataFrame, detection: pd.Series, leaders: pd.DataFrame) 
         return None, "Trust none of these: each one that finished gives away some of its training data."
     if detection[best := leaders.index[0]] >= EASY_TO_TELL:
         return None, f"No synthesizer here is both realistic and free of copying. {best} comes closest."
-    return best, f"Use {best}: its rows are the most realistic of those that show no sign of copying."
+    return best, f"Use {best}: its rows are the most realistic of those that pass every test for leaks."
 
 
 def usual_caveats(entrants: pd.DataFrame, notes: list[str], n_units: int, noun: str) -> list[str]:
@@ -103,12 +103,12 @@ def copying_signs(row: pd.Series, basis: Basis) -> dict[str, str]:
     signs, limit = {}, nearness_limit(basis.n_units)
     if row["replayed"] > row["replayed_limit"]:
         signs["replayed"] = (
-            f"real values of {row['replayed_in']} come back ({_percent(row['replayed'])} of those that only "
-            "the training half holds, beyond chance)"
+            f"real values of {row['replayed_in']} come back ({_percent(row['replayed'])} of those that few "
+            "parties hold, beyond chance)"
         )
     if row["rebuilt"] > row["rebuilt_limit"]:
         signs["rebuilt"] = (
-            f"{row['rebuilt']:,.0f} of the {basis.n_units:,} real {basis.noun} it learned from come back, "
+            f"{row['rebuilt']:,.0f} real {basis.noun} or parties that it learned from come back, "
             f"recognisable by {row['rebuilt_from']}"
         )
     if row["copies"] > 0.01 + 3 * (2 * row["copies_base"] / basis.n_units) ** 0.5:
@@ -149,7 +149,7 @@ def realism(detection: float) -> str:
 
 def closing(row: pd.Series, leaks: str) -> list[str]:
     """The sentences that end every finding."""
-    sentences = [f"Leaks: {leaks}." if leaks else "No sign of copying."]
+    sentences = [f"Leaks: {leaks}." if leaks else "Passes every test for leaks."]
     if row["sdv_diagnostic"] < 0.999:
         counts = ", or numbers of children outside the real range" * ("children" in row)
         sentences.append(f"SDV's diagnostic finds invalid values or changed types{counts}.")

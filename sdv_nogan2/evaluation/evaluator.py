@@ -20,7 +20,9 @@ from sdv_nogan2.evaluation.marginals import relative_table_error
 from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.evaluation.rule_keeping import RuleKeeping
 from sdv_nogan2.evaluation.schema import checked_table, describe, listed, scored_columns, stacked
+from sdv_nogan2.leaks import Secret, find_secrets
 from sdv_nogan2.leaks.secret import Leak, worst
+from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.people import People
 from sdv_nogan2.people.findings import column_names
 
@@ -115,11 +117,14 @@ class Evaluator:
             )
 
         halves = self.encoder.encode(train, "training"), self.encoder.encode(holdout, "holdout")
-        self._real = EncodedRows(np.concatenate(halves), people.units)
-        self.train, self.holdout = (
-            EncodedRows(self._real.values[half], people.units.take(np.arange(len(real))[half]))
-            for half in (slice(len(train)), slice(len(train), None))
-        )
+        owners = {
+            place: Units.labelled(others.groups)
+            for place, name in enumerate(self.encoder.names)
+            for others in people.others
+            if name in others.facts
+        }
+        self._real = EncodedRows(np.concatenate(halves), people.units, owners)
+        self.train, self.holdout = map(self._real.take, np.split(np.arange(len(real)), [len(train)]))
         self._identity = Identity(self._real, people.unit_columns)
         public = column_names("public_columns", public_columns, train.columns)
         self._private = [place for place, name in enumerate(self.encoder.names) if name not in public]
@@ -322,12 +327,23 @@ class Evaluator:
     def _real_withheld(self) -> dict[str, np.ndarray]:
         return personal.withheld_codes(self.people, self._real_frame)
 
+    @cached_property
+    def _secrets(self) -> list[Secret]:
+        return find_secrets(self.people)
+
+    def _returned_secrets(self, frame: pd.DataFrame) -> Iterator[Leak]:
+        """The fit's own test. The holdout is no control for a party that has rows in both halves."""
+        leaks = (leak for secret in self._secrets for leak in secret.leaks(frame))
+        return (leak for leak in leaks if leak.is_beyond_chance)
+
     def _replayed_values(self, frame: pd.DataFrame) -> Iterator[Leak]:
+        yield from (leak for leak in self._returned_secrets(frame) if len(leak.columns) == 1)
         for name, made in personal.withheld_codes(self.people, frame).items():
             train, holdout = np.split(self._real_withheld[name], [len(self.train)])
             yield holdout_leaks.replayed(name, train, holdout, made)
 
     def _rebuilt_people(self, frame: pd.DataFrame, rows: EncodedRows) -> Iterator[Leak]:
+        yield from (leak for leak in self._returned_secrets(frame) if len(leak.columns) > 1)
         for columns in self._identifying_facts:
             names = [self.encoder.names[column] for column in columns]
             real = EncodedRows(self._real.values[:, columns], self._real.units)

@@ -1,7 +1,7 @@
 """What `find_people` means for scoring: which columns are left out, and which labels count as one."""
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from sdv_nogan2.evaluation.encoding import category_codes
 from sdv_nogan2.evaluation.schema import describe, scored_columns, single_table
+from sdv_nogan2.leaks import find_secrets
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people import People, find_people
 
@@ -16,12 +17,24 @@ from sdv_nogan2.people import People, find_people
 _FEW_IN_BOTH = 0.05
 
 
-def people_in(real: pd.DataFrame, metadata: Any, unit: Any, public_columns: Collection[Any] | None) -> People:
-    """`find_people` for SDV metadata in any form, or for none."""
+def people_in(
+    real: pd.DataFrame,
+    metadata: Any,
+    unit: Any,
+    public_columns: Collection[Any] | None,
+    public_keys: Sequence[np.ndarray] = (),
+) -> People:
+    """`find_people` for SDV metadata in any form, or for none.
+
+    A report shows the real rows themselves, so every secret is withheld as if it had come back.
+    """
     description = describe(real, metadata)
     if metadata is not None and (key := single_table(metadata)[1].get("sequence_key")) in list(real.columns):
         description["sequence_key"] = key
-    return find_people(real, description, unit, public_columns)
+    people = find_people(real, description, unit, public_columns, public_keys)
+    for secret in find_secrets(people):
+        people = secret.withhold(people)
+    return people
 
 
 def warn_of_shared_units(people: People, n_train: int) -> None:

@@ -80,10 +80,15 @@ class RelatedEvaluator:
             units = Units.labelled(np.r_[first.of_rows, len(first) + second.of_rows])
             public = [column for column in public_columns if column in table["columns"]]
             # Stacked on itself, a shared table would have no name that is rare.
-            searched = (train, first) if name in self.shared else (stacked(train, holdout, []), units)
-            people = replace(
-                people_in(searched[0][list(table["columns"])], table, searched[1], public), units=units
-            )
+            own = list(table["columns"])
+            if name in self.shared:
+                people = replace(people_in(train[own], table, first, public), units=units, others=[])
+            else:
+                kept = [
+                    np.concatenate([rows[link] for _, rows, _ in linked])
+                    for link in schema.links_to_kept(name)
+                ]
+                people = people_in(stacked(train, holdout, [])[own], table, units, public, kept)
             self.evaluators[name] = Evaluator(
                 train, holdout, description, public_columns=public, random_state=seed, people=people
             )

@@ -1,6 +1,7 @@
 """Encoded rows with their units, and the ways of thinning them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,19 @@ class EncodedRows:
 
     values: np.ndarray
     units: Units
+    owners: Mapping[int, Units] = field(default_factory=dict)  # of the columns that are other parties' facts
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, places: np.ndarray) -> "EncodedRows":
-        return EncodedRows(self.values[places], self.units.take(places))
+        owners = {column: parties.take(places) for column, parties in self.owners.items()}
+        return EncodedRows(self.values[places], self.units.take(places), owners)
+
+    def count_parties(self, cells: np.ndarray, n_cells: int, columns: Iterable[int]) -> np.ndarray:
+        """In each cell of a table of these columns, at the level where they are fewest."""
+        levels = [self.units, *(self.owners[column] for column in columns if column in self.owners)]
+        return np.min([level.count(cells, n_cells) for level in levels], axis=0)
 
     def thinned(self, limit: int, seed: int) -> "EncodedRows":
         """At most `limit` random rows, from as many units as chance gives."""

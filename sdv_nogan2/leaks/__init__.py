@@ -17,4 +17,8 @@ def find_secrets(people: People) -> list[Secret]:
     """All that would be a leak if it came back."""
     sample = people.sample
     usable = [column for column in range(len(sample.profiles)) if column not in people.of_nobody]
-    return [*find_lone_labels(sample, usable), *find_records(sample, usable), *find_spots(sample, usable)]
+    return [
+        *find_lone_labels(people, usable),
+        *find_records(sample, usable, people.sample_units),
+        *find_spots(sample, usable),
+    ]

@@ -9,14 +9,13 @@ import pandas as pd
 from sdv_nogan2.leaks.secret import CAME_BACK, Leak, Secret
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people import People
-from sdv_nogan2.people.facts import Sample
 from sdv_nogan2.people.findings import Personal
 from sdv_nogan2.people.looks import Look
 from sdv_nogan2.people.profile import Profile
 from sdv_nogan2.people.vocabulary import LONE_TO_PAIRED
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LoneLabels(Secret):
     profile: Profile
 
@@ -37,10 +36,14 @@ class LoneLabels(Secret):
         return replace(people, personal=people.personal | {self.profile.name: personal})
 
 
-def find_lone_labels(sample: Sample, usable: list[int]) -> Iterator[LoneLabels]:
-    for profile in (sample.profiles[column] for column in usable):
-        if profile.is_label and not profile.is_quantity and profile.values.dtype.kind == "O":
-            n_lone = np.count_nonzero(profile.counts == 1)
-            n_paired = np.count_nonzero(profile.counts == 2)
-            if n_lone >= LONE_TO_PAIRED * (n_paired + 2) and profile.look is not Look.REGION:
-                yield LoneLabels(profile)
+def find_lone_labels(people: People, usable: list[int]) -> Iterator[LoneLabels]:
+    """Those that would reach a model."""
+    for profile in (people.sample.profiles[column] for column in usable):
+        if not profile.is_label or profile.is_quantity or profile.values.dtype.kind != "O":
+            continue
+        is_lone = profile.counts == 1
+        if personal := people.personal.get(profile.name):
+            is_lone &= ~personal.withheld
+        n_paired = np.count_nonzero(profile.counts == 2)
+        if is_lone.sum() >= LONE_TO_PAIRED * (n_paired + 2) and profile.look is not Look.REGION:
+            yield LoneLabels(profile)

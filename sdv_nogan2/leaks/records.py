@@ -9,6 +9,7 @@ import pandas as pd
 
 from sdv_nogan2.leaks.secret import CAME_BACK, Leak, Secret
 from sdv_nogan2.nogan2.labelling import label_columns
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people import People
 from sdv_nogan2.people.agreement import (
     Agreement,
@@ -17,10 +18,12 @@ from sdv_nogan2.people.agreement import (
     is_looked_up,
     is_telling,
     repeating,
+    twins_are_ordinary,
 )
-from sdv_nogan2.people.facts import LONG_LIST, MIN_LEVELS, Sample, count_values, is_alias
+from sdv_nogan2.people.facts import CROWD, LONG_LIST, MIN_LEVELS, Sample, is_alias, typical_size
 from sdv_nogan2.people.findings import Others, Personal
 from sdv_nogan2.people.profile import Profile
+from sdv_nogan2.people.public import are_birthdays
 
 _N_DECOYS = 20
 """For each secret. One that a single party holds needs so many to stand out."""
@@ -28,16 +31,12 @@ _N_DECOYS = 20
 _PAIRED_LABELS = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Records(Secret):
     sample: Sample
     agreement: Agreement
+    rows: np.ndarray  # of the sample: one for each record that would pass for a crowd's
     naming: list[Profile]  # the columns that have a label for each record
-
-    @property
-    def _rows(self) -> np.ndarray:
-        """One row of the sample for each record that repeats. A lone row's facts are protected as a unit's are."""
-        return self.agreement.records[self.agreement.is_twinned]
 
     def leaks(self, made: pd.DataFrame) -> Iterator[Leak]:
         facts = self.agreement.facts
@@ -45,7 +44,7 @@ class Records(Secret):
         for column in filter(self.sample.is_sparse, shown):
             yield self._figures(column, made)
         for profile in (one for one in self.naming if one.name in made):
-            found = profile.values.iloc[self.sample.rows[self._rows]].dropna().isin(made[profile.name])
+            found = profile.values.iloc[self.sample.rows[self.rows]].dropna().isin(made[profile.name])
             # The name of a party that was never seen could not come back.
             yield Leak.weigh([profile.name], found.to_numpy(), [np.zeros(_N_DECOYS * len(found), bool)])
         codes = {column: self._codes(column, made) for column in shown if column in facts.separate}
@@ -54,12 +53,14 @@ class Records(Secret):
             yield self._combinations(kept)
 
     def _figures(self, column: int, made: pd.DataFrame) -> Leak:
-        """Exact values, against the next ones above and below them."""
-        real = np.unique(self.sample.amounts(column)[self._rows])
+        """Exact values that few records have, against the next ones above and below them."""
+        codes = self.sample.codes[column] + 1
+        is_own = np.bincount(codes[self.agreement.records])[codes[self.rows]] < MIN_GROUP
+        real = np.unique(self.sample.amounts(column)[self.rows[is_own]])
         real = real[np.isfinite(real) & (real != 0)]
         profile = self.sample.profiles[column]
         drawn = np.sort(_read_like(profile, made).amounts)
-        tick = self.sample.gaps(column).min()
+        tick = self.sample.step(column)
         steps = np.r_[-_N_DECOYS // 2 : 0, 1 : _N_DECOYS // 2 + 1]
         decoys = (real[:, None] + tick * steps).ravel()
         return Leak.weigh([profile.name], _are_in(real, drawn, tick), [_are_in(decoys, drawn, tick)])
@@ -76,7 +77,7 @@ class Records(Secret):
     def _combinations(self, drawn: dict[int, np.ndarray]) -> Leak:
         """Against the same rows with their finest column shuffled, so that its values come back, but apart."""
         columns = sorted(drawn, key=lambda column: self.sample.chances[column])
-        real = self.sample.codes[columns][:, self._rows] + 1
+        real = self.sample.codes[columns][:, self.rows] + 1
         made = np.array([drawn[column] for column in columns])
         n_real = real.shape[1]
         joined = np.concatenate([real, made], axis=1)
@@ -120,32 +121,41 @@ def _are_in(wanted: np.ndarray, drawn: np.ndarray, tick: float) -> np.ndarray:
     return np.searchsorted(drawn, wanted - slack) < np.searchsorted(drawn, wanted + slack, "right")
 
 
-def find_records(sample: Sample, usable: list[int]) -> Iterator[Records]:
+def find_records(sample: Sample, usable: list[int], units: Units) -> Iterator[Records]:
+    """`units` are those of the sample's rows. What fewer than `MIN_GROUP` of them share is never passed on."""
     usable = repeating(sample, usable)
     labels = [j for j in usable if sample.profiles[j].is_label and sample.n_values[j] >= MIN_LEVELS]
     labels.sort(key=lambda column: sample.chances[column])
     keys = [*([column] for column in labels), *map(list, combinations(labels[:_PAIRED_LABELS], 2))]
-    for agreement in find_agreements(sample, usable, keys):
+    for agreement in find_agreements(sample, usable, keys, MIN_GROUP):
+        groups, records, is_twinned, facts = agreement
+        holders = units.count(groups + 1)[groups[records] + 1]
+        rows = records[is_twinned & (holders >= MIN_GROUP)]
         naming = [
             sample.profiles[column]
-            for column in agreement.facts.fixed
+            for column in facts.fixed
             if column in labels
             and not sample.profiles[column].is_quantity
-            and count_values(sample.codes[column]) >= 0.9 * len(agreement.records)
+            and sample.n_values[column] >= 0.9 * len(records)
         ]
-        if _are_parties(sample, agreement):
-            yield Records(sample, agreement, naming)
+        if len(rows) and _are_parties(sample, agreement, bool(naming)):
+            yield Records(sample, agreement, rows, naming)
 
 
-def _are_parties(sample: Sample, agreement: Agreement) -> bool:
+def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
     """Not a short list with what each answer fixes, nor a table of two such lists."""
-    _, records, is_twinned, facts = agreement
-    if len(records) < (MIN_LEVELS if facts.weight >= 2 else LONG_LIST):
+    groups, records, is_twinned, facts = agreement
+    has_birthdays = any(are_birthdays(column, sample) for column in facts.fine)
+    if len(records) <= CROWD < typical_size(groups) and not (is_named or has_birthdays):
+        return False  # as the people of each state share its figures
+    if len(records) < (MIN_LEVELS if facts.weight >= 2 else LONG_LIST) or twins_are_ordinary(
+        sample, agreement
+    ):
         return False
-    has_label = any(sample.profiles[column].is_label for column in facts.fixed)
     if len(facts.separate) < 2:
-        return has_label and any(map(sample.is_sparse, facts.fine)) and len(facts.fixed) > len(facts.separate)
+        return is_named and any(map(sample.is_sparse, facts.fine))
     if is_chance(sample, facts.separate, records, int(is_twinned.sum())):
         return False
-    finest, *rest = facts.separate
-    return not is_looked_up(sample, rest, records)
+    finest = facts.separate[0]
+    coarser = [column for column in facts.fixed if 2 * sample.n_values[column] < sample.n_values[finest]]
+    return not is_looked_up(sample, coarser, records)

@@ -22,13 +22,18 @@ _RADII = (50, 250)
 
 _METRES_IN_A_DEGREE = 100_000
 _SURROUNDINGS = 3
-"""In radii. A spot holds most of the points within this reach; a road holds a third, and a town a ninth."""
+"""In radii. A spot holds two thirds of the points within this reach; a road holds a third, and a town a ninth."""
 
+_OPEN_SEA = 4
+"""No land lies within so many degrees of latitude and longitude 0, where shares and ratios pile up."""
+
+_TOWN = 1000
+_PILE = 2 * MIN_GROUP
 _MOST_APART = 3
 _MOST_CONTROLS = 2000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Spots(Secret):
     """Points are in radii."""
 
@@ -53,8 +58,9 @@ class Spots(Secret):
         groups[is_placed] = np.where(distances <= _SURROUNDINGS / 2, nearest, -1)
         sample = people.sample
         fixed = [sample.profiles[column].name for column in sample.fixed_by(groups[sample.rows])]
-        facts = list(dict.fromkeys([*(axis.name for axis in self.axes), *fixed]))
-        return replace(people, others=[*people.others, Others(groups, facts, CAME_BACK, are_spots=True)])
+        axes = [axis.name for axis in self.axes]
+        facts = list(dict.fromkeys([*axes, *fixed]))
+        return replace(people, others=[*people.others, Others(groups, facts, CAME_BACK, axes)])
 
 
 def _points(axes: pd.DataFrame, radius: float) -> np.ndarray:
@@ -65,7 +71,7 @@ def _are_piles(tree: KDTree, places: np.ndarray, fewest: int) -> np.ndarray:
     near, around = (
         tree.query_ball_point(places, reach, np.inf, return_length=True) for reach in (1, _SURROUNDINGS)
     )
-    return (near >= fewest) & (2 * near > around)
+    return (near >= fewest) & (3 * near > 2 * around)
 
 
 def find_spots(sample: Sample, usable: list[int]) -> Iterator[Spots]:
@@ -78,6 +84,8 @@ def find_spots(sample: Sample, usable: list[int]) -> Iterator[Spots]:
             continue
         points = np.column_stack([sample.amounts(column) for column in pair])
         points = points[np.isfinite(points).all(1)]
+        if not len(points) or np.median(np.abs(points).max(1)) < _OPEN_SEA:
+            continue
         for radius in np.multiply(_RADII, units[pair[0]]):
             if len(centres := _centres(points / radius)):
                 yield Spots(
@@ -86,27 +94,32 @@ def find_spots(sample: Sample, usable: list[int]) -> Iterator[Spots]:
 
 
 def _metre(sample: Sample, column: int) -> float:
-    """In the column's unit; 0 if its values could not place anything to within a few metres."""
+    """In the column's unit; 0 if its values could not place things to within a few metres, across a town."""
     if sample.profiles[column].sdtype != "numerical" or sample.n_values[column] < LONG_LIST:
         return 0
-    reach = np.nanmax(np.abs(sample.amounts(column)))
-    metre = 1 / _METRES_IN_A_DEGREE if reach <= 360 else 1
-    is_fine = sample.gaps(column).min(initial=np.inf) <= metre * _RADII[0] / 4
-    return metre if is_fine and np.isfinite(reach) and (reach <= 360 or reach >= _METRES_IN_A_DEGREE) else 0
+    amounts = sample.amounts(column)
+    low, high = np.quantile(amounts[np.isfinite(amounts)], [0.1, 0.9])
+    metre = 1 / _METRES_IN_A_DEGREE if max(-low, high) <= 360 else 1
+    # A map's grid puts its origin far outside the map.
+    could_be_on_a_map = metre < 1 or min(abs(low), abs(high)) >= _METRES_IN_A_DEGREE / 10
+    is_fine = sample.step(column) <= metre * _RADII[0] / 4
+    return metre if could_be_on_a_map and is_fine and high - low >= metre * _TOWN else 0
 
 
 def _centres(points: np.ndarray) -> np.ndarray:
-    """Of the piles. Rows at the very same point count once, since those are `Records`."""
+    """Of the piles. Rows at the very same point count once, since those are left to `Records`."""
     points = points[~pd.Index(points[:, 0] + 1j * points[:, 1]).duplicated()]
     squares = np.floor(points / 2)
     cells = pd.factorize(squares[:, 0] + 1j * squares[:, 1])[0]
     sizes = np.bincount(cells)
     # A pile may lie across four squares.
-    is_full = sizes >= MIN_GROUP - 2
+    is_full = 4 * sizes > _PILE
     if not is_full.any():
         return points[:0]
     means = np.column_stack([np.bincount(cells, axis) for axis in points.T])[is_full] / sizes[is_full, None]
-    means = means[_are_piles(KDTree(points), means, MIN_GROUP)]
+    means = means[_are_piles(KDTree(points), means, _PILE)]
+    if not len(means):
+        return means
     pairs = KDTree(means).query_pairs(1, np.inf, output_type="ndarray")
     piles = connected_components(coo_array((np.ones(len(pairs)), pairs.T), (len(means),) * 2))[1]
     return pd.DataFrame(means).groupby(piles).mean().to_numpy()

@@ -4,23 +4,29 @@ Many patients share a doctor, so counting patients would make the doctor's salar
 therefore modelled on their own, a row for each, and the rest of the fit never sees a real one.
 """
 
-import warnings
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codecs import Codec, QuantityCodec
+from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
+from sdv_nogan2.columns.constants import is_constant
 from sdv_nogan2.made_up.numbering import secret_generator
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.nogan2.counts.sheet import Sheet
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people import People
+from sdv_nogan2.people.facts import collision_chance, is_nested
 from sdv_nogan2.people.findings import Others
+from sdv_nogan2.people.keys import find_waves
+from sdv_nogan2.people.protection import Protection
 
-_MOST_CANDIDATES, _CANDIDATE_CELLS = 64, 1_000_000
+_FEWEST_CANDIDATES, _MOST_CANDIDATES = 4, 64
+_CANDIDATE_CELLS = 1_000_000
 
 
 def with_others_made_up(table: Protected, people: People, settings: Settings) -> Protected:
@@ -28,7 +34,8 @@ def with_others_made_up(table: Protected, people: People, settings: Settings) ->
     for others in sorted(people.others, key=lambda one: len(Units.labelled(one.groups))):
         names = [name for name in others.facts if name in table.frame and not _is_made_up(name, table)]
         if names:
-            table = _replaced(table, others, names, people.units, settings)
+            of_units = _of_units(table.frame[names], others, people)
+            table = _replaced(table, others, names, of_units, people.units, settings)
     return table
 
 
@@ -37,56 +44,96 @@ def _is_made_up(name: str, table: Protected) -> bool:
     return made_up is not None and made_up.is_whole
 
 
+def _of_units(frame: pd.DataFrame, others: Others, people: People) -> list[str]:
+    """The columns that hold a unit together: a panel's waves, and the facts of a unit that meets several parties."""
+    waves = [people.sample.profiles[j].name for j in find_waves(people.sample, people.sample_units)]
+    if is_nested(people.units.of_rows, others.groups):
+        return waves
+    return [name for name in frame if name in waves or is_constant(frame[name], people.units)]
+
+
 def _replaced(
-    table: Protected, others: Others, names: list[str], units: Units, settings: Settings
+    table: Protected, others: Others, names: list[str], of_units: list[str], units: Units, settings: Settings
 ) -> Protected:
     parties = Units.labelled(others.groups)
     # A party of one unit is protected as that unit is.
     chosen = np.flatnonzero(units.count(parties.of_rows) > 1)
-    if not len(chosen):
-        return table
     real = table.frame[names].iloc[parties.first_rows].reset_index(drop=True)
-    declared = [rule for rule in table.declared if set(rule.names) <= set(names)]
-    own_table = Protected(
-        real, {name: table.columns.get(name, {}) for name in names}, table.protection, declared
-    )
-    model = TableModel.learn(own_table, replace(settings, time=None, given=(), verbose=False), Method())
-    made = _nearest_of_several(model, real.iloc[chosen], len(parties))
+    shared, n_alike = _shared_facts(real, of_units)
+    own = [name for name in names if name not in shared]
+    if not len(chosen) or not own:
+        return table
+    model = _learn_parties(real, table, replace(settings, time=None, given=shared, verbose=False))
+    n_candidates = min(n_alike, _MOST_CANDIDATES, _CANDIDATE_CELLS // (len(chosen) * len(names)))
+    made = _nearest_of_several(model, real.iloc[chosen], shared, max(n_candidates, _FEWEST_CANDIDATES))
 
     places = pd.Index(chosen).get_indexer(parties.of_rows)
     rows = np.flatnonzero(places >= 0)
     frame = table.frame.copy(deep=False)
-    for name in names:
+    for name in own:
         values = made[name].array.take(places[rows])
-        if others.are_spots and name in others.facts[:2]:
+        if name in others.axes:
             values = _with_scatter(values, frame[name], rows, parties, model.codecs[names.index(name)])
-        frame[name] = frame[name].copy()
-        frame.iloc[rows, frame.columns.get_loc(name)] = values
-    reasons = dict.fromkeys(names, others.reason) | table.protection.replaced
+        column = frame[name].copy()
+        column.iloc[rows] = values
+        frame[name] = column
+    reasons = dict.fromkeys(own, others.reason) | table.protection.replaced
     return table._replace(frame=frame, protection=replace(table.protection, replaced=reasons))
 
 
-def _nearest_of_several(model: TableModel, real: pd.DataFrame, n_parties: int) -> pd.DataFrame:
+def _shared_facts(real: pd.DataFrame, of_units: Collection[str]) -> tuple[list[str], int]:
+    """The coarsest columns, for as long as several parties share each combination; and about how many do.
+
+    These stay as they are. So do those `of_units`, which are protected with them.
+    """
+    chances = {name: collision_chance(pd.factorize(real[name])[0] + 1) for name in real}
+    shared = [name for name in real if name in of_units]
+    n_alike = len(real) * np.prod([chances[name] for name in shared])
+    for name in sorted(real.columns.difference(shared), key=lambda name: -chances[name]):
+        if n_alike * chances[name] >= MIN_GROUP and real[name].nunique() < len(real) / MIN_GROUP:
+            shared.append(name)
+            n_alike *= chances[name]
+    return shared, int(n_alike)
+
+
+def _learn_parties(real: pd.DataFrame, table: Protected, settings: Settings) -> TableModel:
+    columns = {name: table.description(name, settings.public) for name in real}
+    declared = [rule for rule in table.declared if set(rule.names) <= set(real)]
+    parties = Protected(real, columns, Protection(things=table.protection.things), declared)
+    return TableModel.learn(parties, settings, Method())
+
+
+def _nearest_of_several(
+    model: TableModel, real: pd.DataFrame, shared: list[str], n_candidates: int
+) -> pd.DataFrame:
     """A draw for each real party that is like it, so that the party's effects on its rows are kept.
 
-    There is one candidate for every `MIN_GROUP` parties, so the nearest is about as near to that many others.
+    There are no more candidates than parties like it, so the nearest is no nearer than some other real party.
     """
-    n_candidates = min(n_parties // MIN_GROUP, _MOST_CANDIDATES, _CANDIDATE_CELLS // real.size)
-    n_candidates = max(n_candidates, 1)
     rng = secret_generator(pd.Index(real.iloc[:, 0]))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        sheet = model.engine.sample(len(real) * n_candidates, rng)
-    candidates = rng.permutation(sheet.n_rows)[: len(real) * n_candidates].reshape(len(real), -1)
-    distances = np.zeros(candidates.shape)
-    for column, codec in enumerate(model.codecs[: model.n_shown]):
-        own = codec.encode(real[codec.name])[:, None]
-        distances += _distances(codec, own, sheet.positions[column][candidates])
-    return model.decode(sheet.take(candidates[np.arange(len(real)), distances.argmin(1)]))
+    positions = {j: codec.encode(real[codec.name]) for j, codec in enumerate(model.codecs[: model.n_shown])}
+    sheet = Sheet(model.engine.binnings, len(real) * n_candidates)
+    for column in map(model.names.index, shared):
+        sheet.know(column, np.repeat(positions[column], n_candidates))
+    sheet = model.engine.fill(sheet, None, rng)
+    distances = np.zeros((len(real), n_candidates))
+    has_own_labels = np.ones(distances.shape, bool)
+    n_alike = float(len(real))
+    for column, own in positions.items():
+        codec = model.codecs[column]
+        drawn = sheet.positions[column].reshape(distances.shape)
+        distances += _distances(codec, own[:, None], drawn)
+        if isinstance(codec, CategoryCodec):
+            has_own_labels &= np.floor(drawn) == np.floor(own)[:, None]
+            n_alike *= collision_chance(own.astype(np.intp))
+    if n_alike < 1:
+        # A combination that would tell the party comes back only as often as one draw hits on it.
+        distances[:, 1:][has_own_labels[:, 1:]] = np.inf
+    return model.decode(sheet.take(np.arange(len(real)) * n_candidates + distances.argmin(1)))
 
 
 def _distances(codec: Codec, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Squared, between positions. In any column two random rows are 1/6 apart on average, or less."""
+    """Squared, between positions. In any column two random rows are about 1/6 apart."""
     if isinstance(codec, QuantityCodec) or codec.ordered:
         return (codec.marginal.levels(first) - codec.marginal.levels(second)) ** 2
     return (np.floor(first) != np.floor(second)) / 4

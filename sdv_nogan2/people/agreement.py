@@ -24,6 +24,9 @@ _EXCESS, _ISOLATION = 50, 3
 _DERIVED = 0.8
 """A number of which coarser ones explain this much, as an amount and a rate do an instalment, is no further fact."""
 
+_ORDINARY = 0.4
+"""Standard deviations by which twinned records may hold commoner values than the others."""
+
 _MAX_RECORDS = 2000
 
 
@@ -43,8 +46,13 @@ def repeating(sample: Sample, columns: Iterable[int]) -> list[int]:
     return [column for column in columns if has_repeats[column] and sample.chances[column] < 1]
 
 
-def find_agreements(sample: Sample, usable: list[int], keys: Iterable[list[int]] = ()) -> Iterator[Agreement]:
-    """Those of the `usable` columns that chance does not explain. `keys` are further columns to start from."""
+def find_agreements(
+    sample: Sample, usable: list[int], keys: Iterable[list[int]] = (), fewest_rows: int = 2
+) -> Iterator[Agreement]:
+    """Those of the `usable` columns that chance does not explain. `keys` are further columns to start from.
+
+    Some record must have `fewest_rows`.
+    """
     if len(usable) < 2 or len(sample.rows) < MIN_LEVELS:
         return
     tried = set()
@@ -53,7 +61,7 @@ def find_agreements(sample: Sample, usable: list[int], keys: Iterable[list[int]]
         is_barren = len(columns) == len(anchor) and (is_random or len(anchor) == 1)
         if not is_barren and tuple(columns) not in tried:
             tried.add(tuple(columns))
-            if agreement := _beyond_chance(sample, columns):
+            if agreement := _beyond_chance(sample, columns, fewest_rows):
                 yield agreement
 
 
@@ -71,8 +79,10 @@ def _anchors(sample: Sample, usable: list[int]) -> Iterator[tuple[list[int], boo
         yield shuffled[: np.searchsorted(bits, np.log2(len(sample.rows)) + SPARE_BITS) + 1].tolist(), True
 
 
-def _beyond_chance(sample: Sample, columns: list[int]) -> Agreement | None:
+def _beyond_chance(sample: Sample, columns: list[int], fewest_rows: int) -> Agreement | None:
     groups = sample.groups(columns)
+    if np.bincount(groups).max() < fewest_rows:
+        return None
     records, last = ends_of_groups(groups)
     is_twinned = records != last
     is_twinned[is_twinned] = is_telling(sample, columns, records[is_twinned])
@@ -94,6 +104,18 @@ def is_chance(sample: Sample, columns: list[int], records: np.ndarray, n_twinned
         if n_near_misses * min(_EXCESS * chance, _ISOLATION) > n_twinned:
             return True
     return False
+
+
+def twins_are_ordinary(sample: Sample, agreement: Agreement) -> bool:
+    """Strangers meet on popular values, as on a loan of 10,000 over three years. Anyone may come twice."""
+    is_twinned = agreement.is_twinned
+    sizes = np.bincount(is_twinned, minlength=2)
+    if sizes.min() < 2:
+        return False
+    codes = sample.codes[agreement.facts.fixed][:, agreement.records] + 1
+    popularity = np.sum([np.log(np.bincount(one)[one]) for one in codes], 0)
+    margin = max(_ORDINARY, 3 * np.sqrt((1 / sizes).sum())) * popularity.std()
+    return bool(popularity[is_twinned].mean() - popularity[~is_twinned].mean() > margin)
 
 
 def _underived(sample: Sample, columns: list[int], records: np.ndarray) -> list[int]:

@@ -137,7 +137,12 @@ class Sample:
     def fullness(self, column: int) -> float:
         """The share of a quantity's values that are followed by the very next one. Months differ in length."""
         gaps = self.gaps(column)
-        return float(np.mean(gaps < 1.2 * gaps.min())) if len(gaps) else 1.0
+        return float(np.mean(gaps < 1.2 * self.step(column))) if len(gaps) else 1.0
+
+    def step(self, column: int) -> float:
+        """A short gap, but not the shortest, since a few values may have been written with more digits."""
+        gaps = self.gaps(column)
+        return float(np.partition(gaps, len(gaps) // 10)[len(gaps) // 10]) if len(gaps) else np.inf
 
     def listed(self, columns: Sequence[int]) -> str:
         names = [self.profiles[column].name for column in columns]
@@ -182,12 +187,21 @@ class Sample:
             return False
         in_order = first[np.argsort(self.amounts(other)[rows[first]])]
         if not self.profiles[column].is_quantity:
-            return bool(
-                np.mean(codes[in_order[1:]] != codes[in_order[:-1]]) < (1 - _SMOOTH) * (1 - shares @ shares)
-            )
+            return _are_bands(codes[in_order], float(1 - shares @ shares))
         ranks = self.ranks(column, rows[in_order])
         by_chance = np.abs(ranks - np.random.default_rng(0).permutation(ranks)).mean()
         return bool(np.abs(np.diff(ranks)).mean() <= (1 - _SMOOTH) * by_chance)
+
+
+def _are_bands(codes: np.ndarray, chance_of_change: float) -> bool:
+    """Whether codes come in runs along some number, or at least each keeps to a narrow stretch of it."""
+    if np.mean(codes[1:] != codes[:-1]) < (1 - _SMOOTH) * chance_of_change:
+        return True
+    places = np.arange(len(codes))
+    middles = np.bincount(codes + 1, places) / np.maximum(np.bincount(codes + 1), 1)
+    n_repeats = len(codes) - count_values(codes)
+    spread = np.sum((places - middles[codes + 1]) ** 2)
+    return n_repeats >= MIN_LEVELS / 2 and bool(spread < (1 - _NEARLY_ALL) * n_repeats * places.var())
 
 
 def _is_function(keys: np.ndarray, codes: np.ndarray) -> bool:

@@ -36,7 +36,7 @@ class Others(NamedTuple):
     groups: np.ndarray  # each row's party, or -1
     facts: list[str]  # the columns that are theirs
     reason: str
-    are_spots: bool = False  # the facts are coordinates, on which a party's rows agree to within a hair
+    axes: Sequence[str] = ()  # those that are coordinates, on which a party's rows agree to within a hair
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,8 @@ class People:
     things: list[str]  # columns of products, places and the like
     others: list[Others]
     sample: Sample  # of the columns that are neither declared personal nor declared public
-    of_nobody: set[int]  # those of them that a thing or a date fixes
+    sample_units: Units
+    of_nobody: set[int]  # those of its columns that a thing or a date fixes
 
     def take(self, rows: np.ndarray) -> "People":
         """With the parties of some rows."""
@@ -64,10 +65,12 @@ def find_people(
     table: Mapping[str, Any],
     unit: Any = None,
     public_columns: Collection[Any] | None = None,
+    public_keys: Sequence[np.ndarray] = (),
 ) -> People:
     """`table` is SDV's description of `frame`, as a dict. `unit` is a column or a list of them, or False for rows.
 
-    It may also be the `Units` themselves, where another table tells them.
+    It may also be the `Units` themselves, where another table tells them. `public_keys` are each row's
+    places in public tables, as a line's in a list of products.
     """
     known, unit = (unit, False) if isinstance(unit, Units) else (Units.single(len(frame)), unit)
     declared_keys = {table.get("primary_key"), *table.get("alternate_keys", [])}
@@ -104,6 +107,7 @@ def find_people(
     }
     of_nobody = facts_of_calendars(sample) | _facts_of_public([profiles[name] for name in public], sample)
     of_nobody |= {column for verdict in things.values() for column in verdict.facts.fixed}
+    of_nobody |= {column for rows in public_keys for column in sample.fixed_by(rows[sample.rows])}
     return People(
         units,
         key.columns if key else [],
@@ -113,6 +117,7 @@ def find_people(
         list(things),
         others,
         sample,
+        units.take(sample.rows),
         of_nobody,
     )
 

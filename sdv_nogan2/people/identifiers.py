@@ -121,8 +121,9 @@ def _is_named_so(profile: Profile, facts: Facts) -> bool:
         return True
     if not is_code:
         return n_labels >= LONG_LIST  # not a "customer" who is either new or returning
-    if profile.sdtype == "numerical" and not facts.separate and _thins_out(profile.labels.astype(float)):
-        return False  # nor the number of "staff"
+    is_bare_number = profile.sdtype == "numerical" and not facts.separate
+    if is_bare_number and (names_a_measure(profile.name) or _thins_out(profile.labels.astype(float))):
+        return False  # nor the number of "staff", or the "years_at_company"
     if n_labels >= MIN_LEVELS:
         return True
     # Nor a "child" who is the first, second or third; nor one of a few shops.

@@ -12,6 +12,7 @@ from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.agreement import is_telling
 from sdv_nogan2.people.facts import (
     CROWD,
+    MIN_LEVELS,
     NO_FACTS,
     Facts,
     Sample,
@@ -33,7 +34,7 @@ _HOUSEHOLD = 8
 _MANY_PARTIES = 100
 """With so many units a model still learns most of what there is, so a wrong choice of unit costs little."""
 
-_ALIKE = 0.5
+_SLIPS = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +65,20 @@ class Key:
 
 
 def _is_subject(groups: np.ndarray, facts: Facts, sample: Sample) -> bool:
-    """For a key that only its facts give away. A firm's years are alike, as the people born in one state are not."""
+    """For a key that only its facts give away. A firm has each year once, as the people born in a state do not."""
     if any(are_birthdays(column, sample) for column in facts.fixed):
         return True
     if groups.max() >= _MANY_PARTIES and (facts.fine or len(facts.separate) >= 2):
         return True
-    units = Units.labelled(groups[sample.rows])
-    varying = [j for j, one in enumerate(sample.profiles) if one.is_quantity and j not in facts.fixed]
-    levels = (np.unique(np.nan_to_num(sample.amounts(j)), return_inverse=True)[1] for j in varying)
-    return any(one.any() and units.persistence(one, ordered=True) >= _ALIKE for one in levels)
+    return bool(find_waves(sample, Units.labelled(groups[sample.rows])))
+
+
+def find_waves(sample: Sample, units: Units) -> list[int]:
+    """The columns in which next to no unit has a value twice, though chance would give many that."""
+    n_pairs = units.sizes @ (units.sizes - 1) / 2
+    could_repeat = np.flatnonzero(n_pairs * sample.chances >= 2 * MIN_LEVELS).tolist()
+    n_rows = len(sample.rows)
+    return [j for j in could_repeat if units.count(sample.codes[j] + 1).sum() >= (1 - _SLIPS) * n_rows]
 
 
 def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
@@ -91,6 +97,8 @@ def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
         if is_public or (is_detail and facts.weight < 2):
             continue
         is_subject = is_personal or profile.is_declared or profile.is_named_id or profile.look is Look.ADDRESS
+        is_owner = profile.hint is Hint.OWNER or profile.look is Look.FIRM
+        is_subject = is_subject or (is_owner and len(profile.labels) >= _MANY_PARTIES)
         is_subject = is_subject or _is_subject(profile.identities, facts, sample)
         keys.append(
             Key([profile.name], profile.identities, facts, reason, is_personal, is_named_so, is_subject)

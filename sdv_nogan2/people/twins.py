@@ -10,11 +10,9 @@ from sdv_nogan2.people.agreement import (
     is_chance,
     is_looked_up,
     repeating,
+    twins_are_ordinary,
 )
 from sdv_nogan2.people.facts import MIN_LEVELS, Facts, Sample, collision_chance
-
-_ORDINARY = 0.4
-"""Standard deviations by which twinned records may hold commoner values than the others."""
 
 _MIN_COARSE_BITS, _MIN_COARSE_FACTS = 1.5, 4
 _SMALL_GROUP = 15
@@ -32,7 +30,7 @@ def _are_people(sample: Sample, agreement: Agreement) -> bool:
     n_twinned = int(is_twinned.sum())
     if len(facts.separate) < 2 or is_chance(sample, facts.separate, records, n_twinned):
         return False
-    if _twins_are_ordinary(sample, agreement):
+    if twins_are_ordinary(sample, agreement):
         return False
     if len(facts.fine) >= 2:
         return n_twinned > _count_close_pairs(sample, facts.fine, records)
@@ -50,18 +48,6 @@ def _are_people(sample: Sample, agreement: Agreement) -> bool:
     sizes = np.bincount(groups)[groups]
     recurs = np.mean(sizes >= MIN_GROUP) > 0.05 and np.median(sizes) <= _SMALL_GROUP
     return facts.weight >= 2 or bool(recurs and bits >= _MIN_COARSE_BITS)
-
-
-def _twins_are_ordinary(sample: Sample, agreement: Agreement) -> bool:
-    """Strangers meet on popular values, as on a loan of 10,000 over three years. Anyone may come twice."""
-    is_twinned = agreement.is_twinned
-    sizes = np.bincount(is_twinned, minlength=2)
-    if sizes.min() < 2:
-        return False
-    codes = sample.codes[agreement.facts.fixed][:, agreement.records] + 1
-    popularity = np.sum([np.log(np.bincount(one)[one]) for one in codes], 0)
-    margin = max(_ORDINARY, 3 * np.sqrt((1 / sizes).sum())) * popularity.std()
-    return bool(popularity[is_twinned].mean() - popularity[~is_twinned].mean() > margin)
 
 
 def _count_close_pairs(sample: Sample, fine: list[int], records: np.ndarray) -> int:

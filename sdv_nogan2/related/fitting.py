@@ -17,7 +17,7 @@ from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.timeline import find_time
 from sdv_nogan2.model.trial import Trial
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-from sdv_nogan2.people import People, find_people
+from sdv_nogan2.people import find_people
 from sdv_nogan2.people.protection import UNIT, Protection
 from sdv_nogan2.related.kinship import Kinship, Path, count_of, inherited_name
 from sdv_nogan2.related.matching import repeats
@@ -170,9 +170,13 @@ class Fitting:
             settings = replace(settings, unit=Units.labelled(np.r_[self._units[owner.parent], -1][parents]))
         table = Protected(frame, {}, Protection())
         if frame.columns.size:
-            people = self._trial.people(name, partial(self._find_people, name, frame, settings))
+            own = self.schema.own_table(name)
+            kept = [self._parents[link] for link in self.schema.links_to_kept(name)]
+            people = self._trial.people(
+                name, partial(find_people, frame, own, settings.unit, settings.public, kept)
+            )
             wrap = self._wraps.get(name, unchanged)
-            table = protect(frame, self.schema.own_table(name), people, settings, wrap)[0]
+            table = protect(frame, own, people, settings, wrap)[0]
         frame = table.frame.copy(deep=False)
         units = Units.labelled(frame.pop(UNIT).to_numpy()) if UNIT in frame else Units.single(len(parents))
         units = settings.unit if isinstance(settings.unit, Units) else units
@@ -181,16 +185,6 @@ class Fitting:
             if link.parent == name:
                 frame[count_of(link)] = np.bincount(self._parents[link] + 1, minlength=len(parents) + 1)[1:]
         return table._replace(frame=frame.assign(**self._levels(name))), units
-
-    def _find_people(self, name: str, frame: pd.DataFrame, settings: Settings) -> People:
-        """What a row takes from a kept table, as a line does its product's price, is nobody's."""
-        people = find_people(frame, self.schema.own_table(name), settings.unit, settings.public)
-        sample = people.sample
-        kept = [
-            self._parents[link] for link in self.schema.links_from(name) if link.parent in self.schema.kept
-        ]
-        of_nobody = {column for parents in kept for column in sample.fixed_by(parents[sample.rows])}
-        return replace(people, of_nobody=people.of_nobody | of_nobody)
 
     def _levels(self, name: str) -> Values:
         """What each row's grandchildren are like. Cousins never see each other, so only this can make them alike."""

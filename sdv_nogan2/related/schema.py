@@ -75,6 +75,9 @@ class Schema:
     def links_from(self, child: str) -> list[Link]:
         return [link for link in self.links if link.child == child]
 
+    def links_to_kept(self, child: str) -> list[Link]:
+        return [link for link in self.links_from(child) if link.parent in self.kept]
+
     def own_table(self, name: str) -> dict[str, Any]:
         """A table's description without its foreign keys and echoes, which come from its parents."""
         foreign, table = {link.foreign_key for link in self.links_from(name)}, dict(self.tables[name])

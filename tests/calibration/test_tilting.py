@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from sdv_nogan2 import rake
-from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.model.fitting import fit_table
 from sdv_nogan2.model.totals import Totals
 
 TOTALS = {name: dict.fromkeys("0123", 0.25) for name in "abcd"}
@@ -24,13 +24,13 @@ def biased_sample(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_columns_without_totals_have_the_raked_shares(seed):
     frame = biased_sample(seed)
-    weights, rows = rake(frame, TOTALS).weights, TableModel.fit(frame, method=Totals(TOTALS)).sample(20_000)
+    weights, rows = rake(frame, TOTALS).weights, fit_table(frame, method=Totals(TOTALS)).model.sample(20_000)
     assert rows.yes.mean() == pytest.approx(np.average(frame.yes, weights=weights), abs=0.01)
     assert rows.amount.mean() == pytest.approx(np.average(frame.amount, weights=weights), abs=0.25)
 
 
 def test_conditions_are_answered_without_the_bias_too():
-    model = TableModel.fit(biased_sample(0), method=Totals(TOTALS))
+    model = fit_table(biased_sample(0), method=Totals(TOTALS)).model
     rows = model.sample(20_000)
     assert model.complete(rows[[*"abcd"]]).yes.mean() == pytest.approx(rows.yes.mean(), abs=0.012)
 
@@ -38,5 +38,5 @@ def test_conditions_are_answered_without_the_bias_too():
 def test_an_exclusion_stands_beside_a_label_that_the_sample_lacks():
     frame = biased_sample(0).assign(amount=lambda table: table.amount.where(table.a != "3"))
     totals = {"a": {"0": 0.3, "1": 0.2, "2": 0.1, "3": 0.1, "new": 0.3}}
-    rows = TableModel.fit(frame, method=Totals(totals)).sample(5000).query("a != 'new'")
+    rows = fit_table(frame, method=Totals(totals)).model.sample(5000).query("a != 'new'")
     assert (rows.amount.isna() == (rows.a == "3")).all()

@@ -6,7 +6,7 @@ import pytest
 from faker import Faker
 
 from sdv_nogan2 import InputError
-from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.model.fitting import fit_table
 from sdv_nogan2.people import find_people
 from tests.people.tables import FACTS, accounts
 from tests.synthesizers.support import describe, people
@@ -267,4 +267,4 @@ def test_a_count_under_a_persons_name_is_no_id(name):
     counts, serials = rng.poisson(rng.gamma(3, 20, 600)), rng.geometric(0.01, 1500).clip(max=150)
     for values, is_id in ((counts, False), (np.r_[serials, 1:151], True)):
         frame = pd.DataFrame({name: values, "paid": rng.gamma(2, 20, len(values)).round(2)})
-        assert bool(TableModel.fit(frame).protection[name]) == is_id
+        assert bool(fit_table(frame).model.protection[name]) == is_id

@@ -81,7 +81,8 @@ def worst_views(
         np.clip((len(real.units) / (4 * MIN_GROUP)) ** (1 / order) * order, 5, 30 if order == 1 else 20)
     )
     axes = [
-        axis_for(column, real.values[:, place], real.units, n_bins) for place, column in enumerate(columns)
+        axis_for(column, real.values[:, place], real.owners.get(place, real.units), n_bins)
+        for place, column in enumerate(columns)
     ]
     groups = column_groups(len(columns), order, _MAX_PAIRS_SCREENED, seed=0)
     views = share_views(axes, groups, real, synthetic, copied_from or {})
@@ -119,7 +120,8 @@ def share_views(
             for rows, bins in binned.items()
         }
         is_crowd = {
-            rows: rows.units.count(part, n_cells).reshape(shape) >= MIN_GROUP for rows, part in cells.items()
+            rows: rows.count_parties(part, n_cells, group).reshape(shape) >= MIN_GROUP
+            for rows, part in cells.items()
         }
         exact = [shares(cells[rows], n_cells).reshape(shape) for rows in tables]
         shown = [

@@ -45,4 +45,4 @@ def time_profiles(
 
 def _hours_and_weekdays(column: Column, place: int, rows: EncodedRows) -> EncodedRows:
     clock = column.stamps(rows.values[:, place]).dt
-    return EncodedRows(np.array([clock.hour, clock.weekday], float).T, rows.units)
+    return EncodedRows(np.array([clock.hour, clock.weekday], float).T, rows.owners.get(place, rows.units))

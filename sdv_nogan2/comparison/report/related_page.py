@@ -1,5 +1,6 @@
 """Fills the report of related tables and of sequences."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -82,7 +83,8 @@ def _histograms(
         rows = {label: evidence.tables[label].rows[name] for label in labels} | {REAL: train}
         # A shared table has no test for copying, so every synthesizer is treated there as one that copies.
         copied_from = dict.fromkeys(labels if name in evaluator.shared else copiers, train)
-        for view in worst_views(columns, evaluator.holdout.rows[name], rows, 1, len(columns), copied_from):
+        real = replace(evaluator.holdout.rows[name], owners=evaluator.evaluators[name].holdout.owners)
+        for view in worst_views(columns, real, rows, 1, len(columns), copied_from):
             column = columns[view.columns[0]].name
             section = Section(
                 [f"{name}: {column}"], view.errors[REAL], histogram_panels(view, labels, colours)

@@ -1,7 +1,4 @@
-"""The numbers that were chosen by judgement or by trial, stage by stage. None is part of a saved model.
-
-Kernels compile these in, and numba's cache does not watch this file: delete `__pycache__` after a change.
-"""
+"""The numbers that were chosen by judgement or by trial, stage by stage. None is part of a saved model."""
 
 DEFAULT_REGULARISATION = 0.3  # the part of a split's difference that the checking half must repeat
 GLANCE_ROWS = 2000  # enough rows for a rough estimate

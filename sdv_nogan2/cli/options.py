@@ -22,7 +22,7 @@ _READING: dict[str, dict[str, Any]] = {
     "decimal": {"type": click.Choice([".", ","]), "help": "Decimal mark."},
     "date_format": {"metavar": "FORMAT", "multiple": True, "help": "Such as %d/%m/%Y. Repeatable."},
     "skip_rows": {"type": int, "metavar": "N", "help": "Rows above the header."},
-    "header_rows": {"type": int, "metavar": "N", "help": "Rows in the header.  [default: 1]"},
+    "header_rows": {"type": int, "metavar": "N", "help": "Rows in the header; 0 for none.  [default: 1]"},
     "skip_footer": {"type": int, "metavar": "N", "help": "Rows to leave out at the end."},
     "sheet": {"metavar": "NAME", "help": "Sheet of a workbook."},
     "missing": {"metavar": "TEXT", "multiple": True, "help": "Text that means a missing value. Repeatable."},

@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.files.headings import looks_like_data
 from sdv_nogan2.files.options import ReadOptions, notes
 
 HEAD_ROWS = 100
 Label = tuple[str, ...]
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?", re.IGNORECASE)
-_NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 
 def count_title_rows(head: list[list[str]], options: ReadOptions) -> int:
@@ -31,7 +31,7 @@ def count_title_rows(head: list[list[str]], options: ReadOptions) -> int:
     used = sorted(set().union(*filled[first:]))
     for start, positions in enumerate(filled[first:], first):
         # Writers of an index, and of merged cells above a second header row, leave names out.
-        lacks_names = positions == used[1:] or (options.header_rows > 1 and positions[-1:] > used[:1])
+        lacks_names = positions == used[1:] or (options.n_header_rows > 1 and positions[-1:] > used[:1])
         if positions and (2 * len(positions) > len(used) or lacks_names):
             if titles := [" ".join(row).strip() for row in head[:start] if "".join(row).strip()]:
                 notes.warning("Skipped %s above the header; --skip-rows sets how many rows go.", titles)
@@ -43,8 +43,14 @@ def cut_table(grid: list[pa.ChunkedArray], options: ReadOptions) -> dict[Label, 
     """Each column's trimmed cells, null where blank, under its label: one name a header row."""
     grid = [pc.if_else(pc.equal(cells, ""), None, cells) for cells in map(pc.utf8_trim_whitespace, grid)]
     grid = [column for column in grid if column.null_count < len(column)]
-    labels = _labels([column[: options.header_rows].to_pylist() for column in grid], options)
-    columns = [column[options.header_rows :] for column in grid]
+    if options.header_rows is None and looks_like_data(grid):
+        raise InputError(
+            f"Its first row, {[column[0].as_py() for column in grid[:6]]}, looks like data, or recurs. As a header "
+            "it would be copied to the output. If the file has no header, give --header-rows 0. If that row is "
+            "the header, give --header-rows 1. If the header is further down, give --skip-rows."
+        )
+    labels = _labels([column[: options.n_header_rows].to_pylist() for column in grid], options)
+    columns = [column[options.n_header_rows :] for column in grid]
     is_filled = reduce(pc.or_, map(pc.is_valid, columns))
     # In a table of one column, an empty cell is a missing value and nothing else.
     if len(columns) > 1 and (n_empty := pc.sum(pc.invert(is_filled)).as_py()):
@@ -53,8 +59,6 @@ def cut_table(grid: list[pa.ChunkedArray], options: ReadOptions) -> dict[Label, 
     if (n_rows := len(columns[0]) - (options.skip_footer or 0)) <= 0:
         raise InputError("It has a header but no rows. Give a file with at least one row.")
     table = {label: column[:n_rows] for label, column in zip(labels, columns, strict=True)}
-    if options.skip_rows is None and options.header_rows == 1:
-        _refuse_data_as_header(table)
     for column in columns if options.skip_footer is None else ():
         last = column[-1].as_py()
         if last and _TOTAL.fullmatch(last) and pc.sum(pc.equal(column, last)).as_py() == 1:
@@ -65,27 +69,19 @@ def cut_table(grid: list[pa.ChunkedArray], options: ReadOptions) -> dict[Label, 
 def _labels(headers: list[list[str | None]], options: ReadOptions) -> list[Label]:
     labels: list[Label] = []
     for position, header in enumerate(headers, start=1):
-        if not any(header) and position > 1 and options.skip_rows is None:
+        if header and not any(header) and position > 1 and options.skip_rows is None:
             raise InputError(
                 f"Column {position} has no name in the header that starts with {labels[0][0]!r}. Name "
                 "it, or confirm where the header is with --skip-rows and --header-rows."
             )
-        # A merged cell keeps its text in the first of the columns that it spans.
-        top = header[0] or (f"column_{position}" if not any(header) else labels[-1][0] if labels else "")
+        if not any(header):
+            top = f"column_{position}"
+        elif not header[0] and labels:
+            # A merged cell keeps its text in the first of the columns that it spans.
+            top = labels[-1][0]
+        else:
+            top = header[0] or ""
         labels.append((top, *(name or "" for name in header[1:])))
     if repeated := [" ".join(label) for label, count in Counter(labels).items() if count > 1]:
         raise InputError(f"The column names {repeated} repeat. Rename them, or give --header-rows 2.")
     return labels
-
-
-def _refuse_data_as_header(table: dict[Label, pa.ChunkedArray]) -> None:
-    names = [name for (name,) in table]
-    counted = [int(name) for name in names if name.isdecimal()]
-    is_numbered = len(counted) > 2 and counted == sorted(counted)
-    like_data = sum(
-        bool(_NUMBER_OR_DATE.fullmatch(name) and not (is_numbered and name.isdecimal()))
-        or name in column[:HEAD_ROWS].to_pylist()
-        for name, column in zip(names, table.values(), strict=True)
-    )
-    if 2 * like_data > len(names):
-        raise InputError(f"Its header {names[:6]} looks like data, or recurs. Mend it, or give --skip-rows.")

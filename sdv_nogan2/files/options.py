@@ -22,7 +22,7 @@ class ReadOptions:
     date_format: Sequence[str] = ()
     skip_rows: int | None = None
     skip_footer: int | None = None
-    header_rows: int = 1
+    header_rows: int | None = None
     sheet: str | None = None
     missing: Sequence[str] = ()
     text: Sequence[str] = ()
@@ -42,5 +42,9 @@ class ReadOptions:
             raise InputError(f"--separator must be one ASCII character, or 'tab', not {self.separator!r}.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
-        for name, least in (("skip_rows", 0), ("skip_footer", 0), ("header_rows", 1)):
-            check_whole(f"--{name.replace('_', '-')}", getattr(self, name), least, optional=least == 0)
+        for name in ("skip_rows", "skip_footer", "header_rows"):
+            check_whole(f"--{name.replace('_', '-')}", getattr(self, name), 0, optional=True)
+
+    @property
+    def n_header_rows(self) -> int:
+        return 1 if self.header_rows is None else self.header_rows

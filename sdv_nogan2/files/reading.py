@@ -1,5 +1,6 @@
 """Read a table from a file of any supported kind."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,9 @@ def read_table(
 
     `choices` are the fields of `ReadOptions`. Where a file can be read in two ways, an `InputError` names
     the cause and the option that settles it. With `header_rows` above 1 the columns are a MultiIndex, with
-    "" for a blank name. Parquet with more than `most_cells` is never loaded whole: a uniform sample of its
-    rows stands for it. A `spelling` learns how text spells its values, for `write_table`.
+    "" for a blank name. With 0 they are `column_1`, `column_2` and so on. Parquet with more than `most_cells`
+    is never loaded whole: a uniform sample of its rows stands for it. A `spelling` learns how text spells its
+    values, for `write_table`.
     """
     path, options, separator = Path(path), ReadOptions(**choices), ","
     try:
@@ -35,6 +37,7 @@ def read_table(
             grid, spelling = read_workbook(content, options), None
         elif suffix in formats.JSON_LINES and content.strip():
             grid = text.read_json_lines(text.as_utf_8(content, options.encoding))
+            options = replace(options, header_rows=1)  # the keys
         else:
             grid, separator = text.read_delimited(text.as_utf_8(content, options.encoding), options)
         table = cut_table(grid, options)
@@ -44,9 +47,10 @@ def read_table(
         remedy = "" if isinstance(error, InputError) else ". Check its name and options, or export it again."
         raise InputError(f"Cannot read {path}. {error}{remedy}") from error
     if spelling is not None:
-        spelling.learn(texts, columns, separator, decimal, options.date_format, str(grid[0][0]).strip())
+        first_header = str(grid[0][0]).strip() if options.n_header_rows else "column_1"
+        spelling.learn(texts, columns, separator, decimal, options.date_format, first_header)
     frame = pd.DataFrame(columns, copy=False)
-    return frame.set_axis(pd.MultiIndex.from_tuples(table), axis=1) if options.header_rows > 1 else frame
+    return frame.set_axis(pd.MultiIndex.from_tuples(table), axis=1) if options.n_header_rows > 1 else frame
 
 
 def joined_name(label: tuple[str, ...]) -> str:

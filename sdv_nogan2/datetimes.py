@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
+from sdv_nogan2.periods import YEARS, are_year_spans, period_starts
+
 ISO = "ISO8601"
 """A pattern for every spelling of ISO 8601."""
 
@@ -20,7 +22,7 @@ DAY_REGEX = (
     r"|\d\d?[- ][A-Za-z]{3,9}[- ](\d\d)?\d\d|[A-Za-z]{3,9} \d\d?,? \d{4}|\d\d?[A-Za-z]{3}\d{4}"
 )
 # Digits alone, a month's name or a range of numbers would parse too, and are more often something else.
-_UNMISTAKABLE = re.compile(rf"{DAY_REGEX}|\d:\d\d|\d.* (19|20)\d\d\b|^(19|20)\d\d-\d\d$")
+_UNMISTAKABLE = re.compile(rf"{DAY_REGEX}|\d:\d\d|\d.* (19|20)\d\d\b")
 
 _YEARS = ("%Y", "%y")
 _DAY_PATTERNS = [
@@ -34,6 +36,11 @@ _DAY_PATTERNS = [
     *(mark.join(("%d", month, year)) for mark, month, year in product(" -", ("%b", "%B"), _YEARS)),
     "%d%b%Y",
     *(f"{month} %d{comma} %Y" for month, comma in product(("%b", "%B"), (",", ""))),
+]
+_MONTH_PATTERNS = [
+    *map("".join, product(("%b", "%B"), (" ", "-", "/", ", ", ". ", "", "_"), ("%Y",))),
+    *map("".join, product(("%Y",), (" ", "-", "/", "", "_"), ("%b", "%B"))),
+    *("%m/%Y", "%m-%Y", "%m.%Y", "%Y/%m", "%Y-%m", "%YM%m", "%Y M%m"),
 ]
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p")
 _TIME_PATTERNS = ["", *map("".join, product((" ", "T", ", ", ":"), _CLOCKS, ("", "%z", " %z", " %Z")))]
@@ -95,7 +102,23 @@ def guess_pattern(present: pd.Series) -> str | None:
 
 def detect_pattern(present: pd.Series) -> str | None:
     """`guess_pattern` for text that nobody has said is dates."""
-    return guess_pattern(present) if _UNMISTAKABLE.search(present.iloc[0][:100]) else None
+    first = present.iloc[0][:100]
+    if months := [pattern for pattern in _MONTH_PATTERNS if _fits(first, pattern)]:
+        return _month_pattern(_as_objects(present).drop_duplicates(), months)
+    if _UNMISTAKABLE.search(first) and period_starts(pd.unique(present)) is None:
+        return guess_pattern(present)
+    return None
+
+
+def _month_pattern(distinct: pd.Series, patterns: Iterable[str]) -> str | None:
+    """The first that writes every value just as it is. None for "2005/06" among others that span two years."""
+    if are_year_spans(distinct):
+        return None
+    for pattern in patterns:
+        stamps = parse(distinct, pattern)
+        if stamps.dt.year.isin(YEARS).all() and (stamps.dt.strftime(pattern) == distinct).all():
+            return pattern
+    return None
 
 
 def detect_compact_pattern(present: pd.Series) -> str | None:

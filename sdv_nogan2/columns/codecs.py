@@ -12,6 +12,7 @@ from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.endings import Endings, find_endings
 from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.columns.numbers import NumberForm
+from sdv_nogan2.columns.numeral_form import NumeralForm
 from sdv_nogan2.columns.order_statistics import search
 from sdv_nogan2.columns.segments import Segments, Tally, exact_segments, protected_segments, with_tails
 from sdv_nogan2.errors import InputError
@@ -174,7 +175,7 @@ class QuantityCodec:
     def fit(
         cls, column: pd.Series | Factors, form: NumberForm | DateForm, units: Units, formatting: Formatting
     ) -> "QuantityCodec":
-        factors = Factors.of(column)
+        factors = Factors.of(column).under(form)
         origin, step, ticks = _on_grid(factors, form)
         holders = units if len(ticks) == len(factors.codes) else units.take(factors.codes >= 0)
         if len(holders) < (3 if len(units) >= 2 * MIN_GROUP else min(len(units), 2)):
@@ -259,7 +260,7 @@ class QuantityCodec:
     @classmethod
     def exact(cls, column: pd.Series | Factors, form: NumberForm | DateForm) -> "QuantityCodec":
         """Keeps every value, so it is only for those that are public, made up or shared by many."""
-        origin, step, ticks = _on_grid(factors := Factors.of(column), form)
+        origin, step, ticks = _on_grid(factors := Factors.of(column).under(form), form)
         n_nulls = len(factors.codes) - len(ticks)
         return cls(str(factors.distinct.name), form, origin, step, *exact_segments(ticks), n_nulls)
 
@@ -312,7 +313,8 @@ class QuantityCodec:
 
     def encode(self, column: pd.Series | Factors) -> np.ndarray:
         """Positions of the nearest values that the marginal holds; NaN for a null where training had none."""
-        factors, for_null = Factors.of(column), 0.5 if self.has_null else np.nan
+        factors = Factors.of(column).under(self.form)
+        for_null = 0.5 if self.has_null else np.nan
         if not len(self.low) or factors.distinct.empty:
             return np.full(len(factors.codes), for_null)
         return factors.spread(self._nearest(self._in_steps(factors.ticks(self.form))), for_null)
@@ -341,7 +343,7 @@ class QuantityCodec:
 
     def amounts(self, column: pd.Series | Factors) -> np.ndarray:
         """The values as plain numbers, or as days; NaN for a null."""
-        factors = Factors.of(column)
+        factors = Factors.of(column).under(self.form)
         return factors.spread(self.form.amounts(factors.ticks(self.form)), np.nan)
 
     def _steps(self, amounts: np.ndarray) -> np.ndarray:
@@ -401,6 +403,8 @@ class QuantityCodec:
 
     def conform(self, column: pd.Series) -> pd.Series:
         """The same values in the training column's dtype and form, or as they are if that would change one."""
+        if isinstance(self.form, NumeralForm):
+            return self.form.conform(column)
         present = column.notna().to_numpy()
         is_text = isinstance(self.form, DateForm) and self.form.pattern and infer_dtype(column) == "string"
         if column.dtype == self.form.dtype and (column.dtype != object or is_text):

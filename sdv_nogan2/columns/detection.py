@@ -12,9 +12,11 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.hints import Hint, names_a_key, names_a_measure, personal_sdtype, read_name
+from sdv_nogan2.columns.numerals import Numerals, read_bound, read_numerals
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.datetimes import detect_compact_pattern, detect_pattern
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.periods import period_starts
 
 _WHOLE_KINDS = ("integer", "floating", "mixed-integer-float")
 _NUMBER_KINDS = (*_WHOLE_KINDS, "decimal", "timedelta", "timedelta64")
@@ -116,6 +118,8 @@ def _sdtype_of_labels(name: str, present: pd.Series, is_number: bool) -> str:
     is_shared = n_distinct * _ROWS_PER_VALUE <= len(present)
     if is_shared and n_distinct <= _FEW_VALUES:
         return "categorical"
+    if not is_number and _are_periods_or_amounts(name, present):
+        return "categorical"
     if names_a_key(name):
         return "categorical" if is_shared else "id"
     if personal in _PLACES and not (is_number and personal == "city"):
@@ -129,6 +133,25 @@ def _sdtype_of_labels(name: str, present: pd.Series, is_number: bool) -> str:
         return personal
     is_unique = n_distinct > max(_FEW_VALUES, _NEARLY_UNIQUE * len(present))
     return "id" if is_unique and read_name(name)[0] is not Hint.REGION else "categorical"
+
+
+def _are_periods_or_amounts(name: str, present: pd.Series) -> bool:
+    """SDV has no sdtype for these but "categorical". A fit reads them for what they are."""
+    labels = pd.unique(present)
+    if period_starts(labels) is not None:
+        return True
+    if (numerals := read_numerals(labels)) is None:
+        return False
+    if numerals.have_fractions:
+        return True
+    return bool(numerals.markers) and not names_a_key(name) and personal_sdtype(name) is None
+
+
+def are_surely_amounts(numerals: Numerals) -> bool:
+    """Whole numbers with no marker, or spread evenly, may as well be people's ids."""
+    if numerals.have_fractions or any(map(read_bound, numerals.markers)):
+        return True
+    return bool(numerals.markers) and not _are_spread_evenly(numerals.numbers)
 
 
 def _counts_rows(numbers: pd.Series) -> bool:
@@ -152,6 +175,8 @@ def _is_surely_plain(name: str, present: pd.Series, given: str, detected: str) -
             or names_a_measure(name)
             or (hint is Hint.NONE and not _could_be_ids(present.to_numpy(float)))
         )
+    if given in ("id", "unknown") and detected == "categorical" and _are_periods_or_amounts(name, present):
+        return True
     is_place = hint is Hint.REGION or personal_sdtype(name) in _PLACES
     return detected == "boolean" or is_place or not _bears_out(present, given)
 
@@ -161,6 +186,10 @@ def _could_be_ids(numbers: np.ndarray) -> bool:
     distinct = pd.unique(numbers)
     is_in_order = (np.diff(distinct) > 0).all()
     is_long = distinct.min() >= _SMALLEST_LONG_NUMBER and np.ptp(np.log10(distinct).astype(int)) == 0
+    return bool(is_in_order or is_long or _are_spread_evenly(distinct))
+
+
+def _are_spread_evenly(distinct: np.ndarray) -> bool:
     # Of evenly spread numbers a fifth fall in each fifth of the range, give or take three standard errors.
     shortfall = len(distinct) / 5 - np.histogram(distinct, 5)[0].min()
-    return bool(is_in_order or is_long or shortfall <= max(len(distinct) / 10, 1.2 * len(distinct) ** 0.5))
+    return bool(shortfall <= max(len(distinct) / 10, 1.2 * len(distinct) ** 0.5))

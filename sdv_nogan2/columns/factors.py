@@ -8,6 +8,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.numbers import NumberForm
+from sdv_nogan2.columns.numeral_form import NumeralForm
 from sdv_nogan2.errors import InputError
 
 
@@ -40,6 +41,14 @@ class Factors:
 
     def take(self, rows: np.ndarray) -> "Factors":
         return replace(self, codes=self.codes[rows])
+
+    def under(self, form: NumberForm | DateForm) -> "Factors":
+        """With a null in place of each value that the form takes for one, such as "." among numbers."""
+        if not isinstance(form, NumeralForm):
+            return self
+        is_value = ~form.are_missing(self.distinct)
+        places = np.where(is_value, np.cumsum(is_value) - 1, -1)
+        return Factors(self.distinct[is_value].reset_index(drop=True), self.spread(places, -1))
 
     def ticks(self, form: NumberForm | DateForm) -> np.ndarray:
         """Of each distinct value."""

@@ -1,21 +1,25 @@
 """Tables as float matrices, with one coding shared by real and synthetic rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.numerals import read_amounts
 from sdv_nogan2.datetimes import parse, zone_of
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.schema import check_columns, scored_columns
+from sdv_nogan2.periods import period_starts
 
 # Infinities become this, so that differences and interpolations between values stay finite.
 _HUGE = 1e150
 DAY = 86_400
+_FEW_PERIODS = 20
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,9 @@ class Column:
     categories: list[Any] | None
     datetime_format: str | None
     zone: tzinfo | None = None
+    read_labels: Callable[[np.ndarray], np.ndarray] | None = (
+        None  # for numbers or periods that are held as text
+    )
 
     @property
     def holds_numbers(self) -> bool:
@@ -76,17 +83,7 @@ class Encoder:
     ) -> None:
         pooled = pooled or {}
         self.columns = [
-            Column(
-                name,
-                column["sdtype"],
-                None
-                if column["sdtype"] in ("numerical", "datetime")
-                else _sorted_categories(real, name, pooled.get(name, [])),
-                column.get("datetime_format"),
-                zone_of(real[0][name], column.get("datetime_format"))
-                if column["sdtype"] == "datetime"
-                else None,
-            )
+            _learn_column(real, name, column, pooled.get(name, []))
             for name, column in scored_columns(description).items()
         ]
         self.names = [column.name for column in self.columns]
@@ -100,11 +97,36 @@ class Encoder:
             values = frame[column.name]
             if column.categories is not None:
                 matrix[:, place] = category_codes(values, column.categories)
+            elif column.read_labels is not None:
+                codes, labels = pd.factorize(values.astype(object))
+                matrix[:, place] = np.append(column.read_labels(np.asarray(labels)), np.nan)[codes]
             elif column.sdtype == "datetime":
                 matrix[:, place] = _seconds(values, column.datetime_format, role)
             else:
                 matrix[:, place] = as_numbers(values, role)
         return np.clip(matrix, -_HUGE, _HUGE, out=matrix)
+
+
+def _learn_column(real: list[pd.DataFrame], name: str, description: Mapping[str, Any], pooled: Any) -> Column:
+    sdtype = description["sdtype"]
+    pattern = description.get("datetime_format")
+    if sdtype == "datetime":
+        return Column(name, sdtype, None, pattern, zone_of(real[0][name], pattern))
+    if mark := description.get("decimal_mark"):
+        return Column(name, sdtype, None, None, read_labels=partial(read_amounts, decimal_mark=mark))
+    if sdtype == "numerical":
+        return Column(name, sdtype, None, pattern)
+    categories = _sorted_categories(real, name, pooled)
+    starts = period_starts(categories) if len(categories) > _FEW_PERIODS else None
+    if starts is not None:
+        # As categories, those of the holdout would be as far from their neighbours as from any other.
+        years = pd.Series(starts, pd.Index(categories, dtype=object))
+        return Column(name, "numerical", None, None, read_labels=partial(_look_up, years))
+    return Column(name, sdtype, categories, pattern)
+
+
+def _look_up(numbers: pd.Series, labels: np.ndarray) -> np.ndarray:
+    return numbers.reindex(labels).to_numpy()
 
 
 def nulls_lowest(matrix: np.ndarray) -> np.ndarray:

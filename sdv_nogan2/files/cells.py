@@ -109,6 +109,9 @@ class _Column:
                 f"Column {name!r} has the decimal mark {other!r}, but --decimal or another column gives {mark!r}. "
                 f"Change --decimal, or keep a column that holds no numbers as it is, as with --text {name!r}."
             )
+        if not unit and _are_bounds(tidy.filter(pc.invert(fits[mark]))):
+            # No number stands for "<0.1". A fit reads such text as numbers among markers.
+            return None
         if not self._all_fit("numbers", fits[mark], spellings):
             return None
         marked = tidy.filter(pc.match_substring_regex(tidy, "," if is_point_usual else "[.,]"))
@@ -142,6 +145,10 @@ def _spellings(cells: pa.ChunkedArray) -> tuple[pa.Array, list[str]]:
     """The distinct cells that hold a value, and those that mark a missing one."""
     is_mark = are_missing_marks(distinct := pc.unique(cells).drop_null())
     return distinct.filter(pc.invert(is_mark)), distinct.filter(is_mark).to_pylist()
+
+
+def _are_bounds(cells: pa.Array) -> bool:
+    return _matching(cells, f"^{numbers.BOUND}$") == 1
 
 
 def _matching(cells: pa.Array, regex: str) -> float:

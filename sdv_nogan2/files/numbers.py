@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 OTHER_MARK = {".": ",", ",": "."}
 # So few distinct values make sound categories, however many of them are numbers: 0, 1, 2, 3+.
 FEW_VALUES = 10
+# What an instrument reports for a value beyond its range, as in "<0.1".
+BOUND = r"([<>≤≥])=? ?(-?(?:\d[\d.,]*|[.,]\d+))"
 _WITH_UNIT = r"^(?P<sign>-?)(?P<before>[$€£¥₹]?) ?(?P<digits>-?\d[\d.,]*)(?P<after> ?[%$€£¥₹]| \pL+|)$"
 # Leading zeros, a dialling prefix or more digits than an integer holds would be lost in a number.
 _CODE = r"^(0[0-9]+(\.[0-9]+)?|0[xX][0-9a-fA-F]+|\+[0-9]{7,}|[0-9]{20,})$"

@@ -20,6 +20,7 @@ from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.endings import Endings
 from sdv_nogan2.columns.numbers import NumberForm
+from sdv_nogan2.columns.numeral_form import NumeralForm
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.made_up.faked import Faked
 from sdv_nogan2.made_up.numbering import Numbering
@@ -57,7 +58,7 @@ TAG = "__record__"
 _RECORDS: dict[str, Any] = {
     record.__name__: record
     for family in (
-        (CategoryCodec, QuantityCodec, NumberForm, DateForm, Endings, Marginal, Grouping),
+        (CategoryCodec, QuantityCodec, NumberForm, NumeralForm, DateForm, Endings, Marginal, Grouping),
         (Chain, Binning, ConditionalModel, Plain, Cross, Fitted, Location, Regression, Forest),
         (Lookup, Order, TableLookup, Bands, Formula, Timestamp, Place, Unique, Combinations, Exclusion),
         (Protection, MadeUp, Numbering, Serials, Shape, Codes, Phrases, Faked),

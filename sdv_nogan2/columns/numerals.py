@@ -1,0 +1,111 @@
+"""Recognise text that is numbers, but for a few markers such as ".", "n/a" and "<0.1"."""
+
+import re
+from collections.abc import Collection
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sdv_nogan2.files import numbers as spelled
+from sdv_nogan2.files.cells import are_missing_marks
+
+_N_PROBED = 100
+_STRAY_SHARE = 0.1
+"""Of the distinct labels, this many may be neither numbers nor usual markers."""
+
+_LONG_DIGITS = 5
+_MOST_DIGITS = 15
+"""A float holds no more."""
+
+
+class Numerals(NamedTuple):
+    """A column's distinct labels."""
+
+    numbers: np.ndarray
+    markers: list[str]
+    decimal_mark: str
+
+    @property
+    def have_fractions(self) -> bool:
+        return bool((self.numbers % 1).any())
+
+
+class Bound(NamedTuple):
+    """A marker such as "<0.1"."""
+
+    is_upper: bool  # the value lies below `limit`
+    limit: str
+
+
+def read_numerals(labels: Collection[Any]) -> Numerals | None:
+    """None unless the distinct labels are many, nearly all numbers, and no codes. Some must be text."""
+    if len(labels) <= spelled.FEW_VALUES or not _begin_like_numbers(labels):
+        return None
+    if pd.api.types.infer_dtype(np.asarray(labels, object)) not in ("string", "mixed", "mixed-integer"):
+        return None
+    texts = _as_texts(labels)
+    tidy = spelled.tidy(texts)
+    mark = max(".,", key=lambda one: spelled.are_numbers(tidy, one).true_count)
+    numbers = read_numbers(labels, mark)
+    is_number = ~np.isnan(numbers)
+    markers = texts.filter(~is_number).to_pylist()
+    n_strays = np.count_nonzero(~are_usual_markers(markers))
+    if is_number.sum() <= spelled.FEW_VALUES or n_strays > _STRAY_SHARE * len(labels):
+        return None
+    numerals = Numerals(numbers[is_number], markers, mark)
+    return None if _are_codes(texts.filter(is_number), numerals) else numerals
+
+
+def read_numbers(labels: Collection[Any], decimal_mark: str) -> np.ndarray:
+    """Floats, and NaN for each marker."""
+    tidy = spelled.tidy(_as_texts(labels, decimal_mark))
+    is_number = spelled.are_numbers(tidy, decimal_mark)
+    numbers = np.full(len(tidy), np.nan)
+    found = spelled.to_numbers(tidy.filter(is_number), decimal_mark)
+    numbers[is_number.to_numpy(zero_copy_only=False)] = found.to_numpy()
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def read_amounts(labels: Collection[Any], decimal_mark: str) -> np.ndarray:
+    """`read_numbers`, but a bound counts as its limit."""
+    limits = [bound.limit if (bound := read_bound(label)) else label for label in labels]
+    return read_numbers(limits, decimal_mark)
+
+
+def read_bound(label: Any) -> Bound | None:
+    match = re.fullmatch(spelled.BOUND, label.strip()) if isinstance(label, str) else None
+    return Bound(match[1] in "<≤", match[2]) if match else None
+
+
+def are_usual_markers(labels: Collection[Any]) -> np.ndarray:
+    """Blanks, the usual words for a missing value, and bounds. None of these can be about one person."""
+    texts = _as_texts(labels)
+    is_missing = pc.or_(are_missing_marks(texts), pc.equal(texts, ""))
+    is_bound = pc.match_substring_regex(texts, f"^{spelled.BOUND}$")
+    return pc.or_(is_missing, is_bound).to_numpy(zero_copy_only=False)
+
+
+def _begin_like_numbers(labels: Collection[Any]) -> bool:
+    """A quick way out for most columns of text."""
+    probe = [str(label) for label in islice(labels, _N_PROBED)]
+    return 2 * sum(bool(re.fullmatch(r"[\W\deE]+", label)) for label in probe) > len(probe)
+
+
+def _as_texts(labels: Collection[Any], decimal_mark: str = ".") -> pa.Array:
+    """A spreadsheet's column may hold true numbers among its text."""
+    texts = [one.strip() if isinstance(one, str) else str(one).replace(".", decimal_mark) for one in labels]
+    return pa.array(texts, pa.string())
+
+
+def _are_codes(texts: pa.Array, numerals: Numerals) -> bool:
+    """Digits with leading zeros, or whole numbers that are long and all of one length, or too long for a float."""
+    if pc.any(pc.match_substring_regex(texts, r"^0\d|^\+[\d ]{7,}$")).as_py():
+        return True
+    if numerals.have_fractions:
+        return False
+    n_digits = np.log10(np.maximum(np.abs(numerals.numbers), 1)).astype(int) + 1
+    return bool(n_digits.max() > _MOST_DIGITS or n_digits.min() == n_digits.max() >= _LONG_DIGITS)

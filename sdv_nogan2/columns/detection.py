@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.hints import Hint, names_a_key, names_a_measure, personal_sdtype, read_name
-from sdv_nogan2.columns.numerals import Numerals, read_bound, read_numerals
+from sdv_nogan2.columns.numerals import Numerals, are_usual_markers, read_bound, read_numerals
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.datetimes import detect_compact_pattern, detect_pattern
 from sdv_nogan2.errors import InputError
@@ -148,10 +148,10 @@ def _are_periods_or_amounts(name: str, present: pd.Series) -> bool:
 
 
 def are_surely_amounts(numerals: Numerals) -> bool:
-    """Whole numbers with no marker, or spread evenly, may as well be people's ids."""
+    """Whole numbers may as well be codes or people's ids, unless they have usual markers and crowd together."""
     if numerals.have_fractions or any(map(read_bound, numerals.markers)):
         return True
-    return bool(numerals.markers) and not _are_spread_evenly(numerals.numbers)
+    return bool(are_usual_markers(numerals.markers).any()) and not _are_spread_evenly(numerals.numbers)
 
 
 def _counts_rows(numbers: pd.Series) -> bool:

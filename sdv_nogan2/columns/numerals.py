@@ -31,7 +31,8 @@ class Numerals(NamedTuple):
 
     @property
     def have_fractions(self) -> bool:
-        return bool((self.numbers % 1).any())
+        """More than the odd "1,2" among codes."""
+        return bool(np.mean(self.numbers % 1 > 0) > _STRAY_SHARE)
 
 
 class Bound(NamedTuple):

@@ -10,6 +10,7 @@ from sdv_nogan2.cli import main
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.columns.requests import Nulls
 from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.people.quantities import quantity_description
 
 N_ROWS = 1000
 
@@ -107,6 +108,11 @@ def test_a_saved_model_gives_the_same_rows(model, tmp_path):
 def test_digits_that_are_codes_stay_ids(name, pattern):
     frame = pd.DataFrame({name: [".", *(pattern.format(number**2) for number in range(200))]})
     assert detect_table(frame)["columns"][name] == {"sdtype": "id"}
+
+
+@pytest.mark.parametrize("stray", ["c168", "1,2"])
+def test_a_stray_label_does_not_make_amounts_of_codes(stray):
+    assert quantity_description(pd.Index([stray, *(str(number**2) for number in range(50))])) is None
 
 
 def test_people_numbered_in_text_are_still_made_up():

@@ -1,6 +1,7 @@
 """How every numba kernel is compiled, and where it is cached."""
 
 import hashlib
+import pickle
 import re
 import tempfile
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.misc.appdirs import AppDirs
 
 _PACKAGE = Path(__file__).parent
@@ -26,14 +28,25 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     compiled: Any = numba.njit(**options)(function)
     if _SETTINGS.DISABLE_JIT or (folder := _cache_folder()) is None:
         return compiled
-    # numba reads this setting as caching is enabled. Other packages' kernels must not see ours.
+    # numba reads this setting as a cache is made. Other packages' kernels must not see ours.
     usual_folder = _SETTINGS.CACHE_DIR
     _SETTINGS.CACHE_DIR = str(folder)
     try:
-        compiled.enable_caching()
+        compiled._cache = _MendingCache(function)
     finally:
         _SETTINGS.CACHE_DIR = usual_folder
     return compiled
+
+
+class _MendingCache(FunctionCache):
+    """Compiles again where a file is damaged, as by a full disk. Reinstalling would not clear it."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except (EOFError, pickle.UnpicklingError):
+            self.flush()
+            return None
 
 
 @cache

@@ -52,6 +52,15 @@ def test_kernels_are_cached_outside_the_package_until_what_they_import_changes(p
     assert set(package.rglob("*")) == installed
 
 
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_is_replaced(package, tmp_path, pattern):
+    run(package, tmp_path / "home")
+    (cached,) = (tmp_path / "home").rglob(pattern)
+    cached.write_bytes(cached.read_bytes()[:10])
+    assert run(package, tmp_path / "home") == ["1", "0", "''"]
+    assert run(package, tmp_path / "home") == ["1", "1", "''"]
+
+
 def test_without_a_cache_folder_kernels_run_and_leave_nothing(package, tmp_path):
     installed = set(package.rglob("*"))
     (tmp_path / "a file").touch()

@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sdv_nogan2 import NoGAN2Synthesizer, detect_metadata
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.evaluation.encoding import Encoder
+from sdv_nogan2.model.filling import fill
+from sdv_nogan2.model.sampling import Stream
 from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.periods import period_starts
 
@@ -88,11 +89,9 @@ def test_seasons_that_could_all_be_months_are_not():
 
 @pytest.mark.parametrize("labels", [DATES[0], OTHERS[2]], ids=lambda labels: labels[0])
 def test_a_period_can_be_given_or_filled_in(labels):
-    real = sales(labels)
-    synthesizer = NoGAN2Synthesizer(detect_metadata(real))
-    synthesizer.fit({"table": real})
+    model = TableModel.fit(sales(labels))
     gaps = pd.DataFrame({"period": [labels[100], None] * 20, "sales": [None, 70.0] * 20})
-    filled = synthesizer.fill_missing({"table": gaps})["table"]
+    filled = fill(Stream(model, 0), gaps)
     assert filled["sales"][::2].mean() == pytest.approx(350, abs=30)
     assert filled["period"][1::2].map(labels.index).mean() == pytest.approx(20, abs=10)
 

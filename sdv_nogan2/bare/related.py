@@ -15,7 +15,7 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.finishing import Wrapper
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.model.summary import MADE_UP, RARE_MADE_UP
+from sdv_nogan2.model.summary import MADE_UP, MODELLED, RARE_MADE_UP, REPLACED
 from sdv_nogan2.people.screening import Screened
 from sdv_nogan2.related.checked_fit import fit_related
 from sdv_nogan2.related.sampling import RelatedStream
@@ -142,11 +142,11 @@ class BareRelated(BareSynthesizer):
         return pd.DataFrame(rows, columns=["Table", "Rows", "Belongs to"])
 
     def get_made_up_columns(self) -> pd.DataFrame:
-        """The columns whose values are made up, and so keep no patterns.
+        """The columns whose values are made up.
 
         Returns:
-            A DataFrame of each Table and Column, its Treatment ("made up" or "rare labels made up") and the
-            Reason.
+            A DataFrame of each Table and Column, its Treatment and the Reason. The Treatment is "made up",
+            "rare labels made up", or "modelled" for the facts of other parties, which get made-up ones.
 
         Example:
             >>> import pandas as pd
@@ -159,9 +159,10 @@ class BareRelated(BareSynthesizer):
             >>> synthesizer.get_made_up_columns()["Column"].tolist()
             ['user_id']
         """
-        rows = [
-            (name, one.name, MADE_UP if one.is_whole else RARE_MADE_UP, one.reason)
-            for name, part in self._fitted_stream(is_sampling=False).model.drawn.items()
-            for one in part.protection.made_up
-        ]
+        rows = []
+        for name, part in self._fitted_stream(is_sampling=False).model.drawn.items():
+            for one in part.protection.made_up:
+                rows.append((name, one.name, MADE_UP if one.is_whole else RARE_MADE_UP, one.reason))
+            for column, reason in part.protection.replaced.items():
+                rows.append((name, column, MODELLED, REPLACED.format(reason)))
         return pd.DataFrame(rows, columns=["Table", "Column", "Treatment", "Reason"])

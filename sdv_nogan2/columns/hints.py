@@ -49,10 +49,11 @@ duration age score rank time day days week weeks month months year years period 
 """
 _TRAITS = """
 price cost msrp rrp fee fare rate tax vat discount margin weight size length width height depth volume
-dose strength calories stock release released launch launched published founded opened name title
+dose strength calories stock name title
 description subcategory group lat latitude lon lng long longitude elevation distance population pop
 preis prix precio prezzo preco prijs cena цена 价格 価格 가격
 """
+_DATES_OF_THINGS = "release released launch launched published founded opened built introduced"
 _FILLERS = "code name nom nombre nome naam de del do du di ref"
 _GIVEN_NAMES = "firstname givenname forename fname vorname prenom voornaam imie имя"
 _FAMILY_NAMES = """
@@ -136,9 +137,10 @@ def names_a_measure(name: str) -> bool:
     return not set(_words(name)).isdisjoint(_MEASURES.split())
 
 
-def names_a_trait(name: str) -> bool:
-    """Whether it is something that a product or a place has, such as a price, a brand or a latitude."""
-    return read_name(name)[0] in PUBLIC_HINTS or not set(_words(name)).isdisjoint(_TRAITS.split())
+def names_a_trait(name: str, is_date: bool) -> bool:
+    """Whether it is something that a product or a place has, such as a price or a date of release."""
+    traits = _DATES_OF_THINGS if is_date else f"{_TRAITS} {_DATES_OF_THINGS}"
+    return not set(_words(name)).isdisjoint(traits.split())
 
 
 def personal_sdtype(name: str) -> str | None:

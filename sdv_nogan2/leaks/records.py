@@ -35,7 +35,7 @@ _PAIRED_LABELS = 4
 class Records(Secret):
     sample: Sample
     agreement: Agreement
-    rows: np.ndarray  # of the sample: one for each record that would pass for a crowd's
+    rows: np.ndarray  # of the sample: one for each record that several units share
     naming: list[Profile]  # the columns that have a label for each record
 
     def leaks(self, made: pd.DataFrame) -> Iterator[Leak]:
@@ -95,6 +95,9 @@ class Records(Secret):
         groups = label_columns(np.array([sample.profiles[column].codes for column in self._keys]))
         blank = groups[sample.rows[~is_telling(sample, self._keys)]]
         groups[np.isin(groups, blank)] = -1
+        if not self.naming:
+            # With no label to look its facts up by, a party of one unit is protected as that unit is.
+            groups[people.units.count(groups + 1)[groups + 1] == 1] = -1
         others = Others(groups, [sample.profiles[column].name for column in facts.fixed], CAME_BACK)
         named = {one.name: Personal(one, ~one.is_blank, CAME_BACK, True) for one in self.naming}
         named |= {name: one for name, one in people.personal.items() if one.is_whole}
@@ -122,15 +125,15 @@ def _are_in(wanted: np.ndarray, drawn: np.ndarray, tick: float) -> np.ndarray:
 
 
 def find_records(sample: Sample, usable: list[int], units: Units) -> Iterator[Records]:
-    """`units` are those of the sample's rows. What fewer than `MIN_GROUP` of them share is never passed on."""
+    """`units` are those of the sample's rows. What one of them holds is protected with it."""
     usable = repeating(sample, usable)
     labels = [j for j in usable if sample.profiles[j].is_label and sample.n_values[j] >= MIN_LEVELS]
     labels.sort(key=lambda column: sample.chances[column])
     keys = [*([column] for column in labels), *map(list, combinations(labels[:_PAIRED_LABELS], 2))]
-    for agreement in find_agreements(sample, usable, keys, MIN_GROUP):
+    for agreement in find_agreements(sample, usable, keys):
         groups, records, is_twinned, facts = agreement
         holders = units.count(groups + 1)[groups[records] + 1]
-        rows = records[is_twinned & (holders >= MIN_GROUP)]
+        rows = records[is_twinned & (holders > 1)]
         naming = [
             sample.profiles[column]
             for column in facts.fixed
@@ -148,14 +151,15 @@ def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
     has_birthdays = any(are_birthdays(column, sample) for column in facts.fine)
     if len(records) <= CROWD < typical_size(groups) and not (is_named or has_birthdays):
         return False  # as the people of each state share its figures
-    if len(records) < (MIN_LEVELS if facts.weight >= 2 else LONG_LIST) or twins_are_ordinary(
-        sample, agreement
-    ):
+    is_a_profile = facts.weight >= 2 or (facts.fine and len(facts.separate) > 1)
+    if len(records) < (MIN_LEVELS if is_a_profile else LONG_LIST) or twins_are_ordinary(sample, agreement):
         return False
     if len(facts.separate) < 2:
         return is_named and any(map(sample.is_sparse, facts.fine))
     if is_chance(sample, facts.separate, records, int(is_twinned.sum())):
         return False
     finest = facts.separate[0]
-    coarser = [column for column in facts.fixed if 2 * sample.n_values[column] < sample.n_values[finest]]
+    # Public columns count here, as a product's price and a number of items make an amount.
+    fixed = {*facts.fixed, *sample.fixed_by(groups)}
+    coarser = [column for column in fixed if 2 * sample.n_values[column] < sample.n_values[finest]]
     return not is_looked_up(sample, coarser, records)

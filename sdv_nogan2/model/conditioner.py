@@ -151,7 +151,8 @@ def _group_by_pattern(sheet: Sheet) -> list[np.ndarray]:
 
     Rows that are mostly given have few cells to try values for, and need no chain of their own.
     """
-    are_open = np.array([np.isnan(ends[0]) for ends in sheet.bounds.values()]).reshape(-1, sheet.n_rows)
+    are_open = np.array([np.isnan(ends[0]) for ends in sheet.bounds.values()], bool)
+    are_open = are_open.reshape(-1, sheet.n_rows)
     patterns = label_columns(are_open)
     sizes = np.bincount(patterns, 2 * (~are_open).sum(0) <= len(sheet.binnings))
     common = [

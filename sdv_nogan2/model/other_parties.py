@@ -35,7 +35,7 @@ def with_others_made_up(table: Protected, people: People, settings: Settings) ->
         names = [name for name in others.facts if name in table.frame and not _is_made_up(name, table)]
         if names:
             of_units = _of_units(table.frame[names], others, people)
-            table = _replaced(table, others, names, of_units, people.units, settings)
+            table = _replaced(table, others, names, of_units, settings)
     return table
 
 
@@ -53,11 +53,10 @@ def _of_units(frame: pd.DataFrame, others: Others, people: People) -> list[str]:
 
 
 def _replaced(
-    table: Protected, others: Others, names: list[str], of_units: list[str], units: Units, settings: Settings
+    table: Protected, others: Others, names: list[str], of_units: list[str], settings: Settings
 ) -> Protected:
     parties = Units.labelled(others.groups)
-    # A party of one unit is protected as that unit is.
-    chosen = np.flatnonzero(units.count(parties.of_rows) > 1)
+    chosen = np.flatnonzero(others.groups[parties.first_rows] >= 0)
     real = table.frame[names].iloc[parties.first_rows].reset_index(drop=True)
     shared, n_alike = _shared_facts(real, of_units)
     own = [name for name in names if name not in shared]
@@ -126,7 +125,7 @@ def _nearest_of_several(
         if isinstance(codec, CategoryCodec):
             has_own_labels &= np.floor(drawn) == np.floor(own)[:, None]
             n_alike *= collision_chance(own.astype(np.intp))
-    if n_alike < 1:
+    if n_alike < MIN_GROUP:
         # A combination that would tell the party comes back only as often as one draw hits on it.
         distances[:, 1:][has_own_labels[:, 1:]] = np.inf
     return model.decode(sheet.take(np.arange(len(real)) * n_candidates + distances.argmin(1)))

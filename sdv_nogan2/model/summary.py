@@ -13,6 +13,7 @@ from sdv_nogan2.people.protection import Protection
 
 MODELLED, MADE_UP, LABELS_KEPT, BY_RULE = "modelled", "made up", "labels kept", "fixed by a rule"
 RARE_MADE_UP = "rare labels made up"
+REPLACED = "{}, so each party has made-up ones"
 _NEARLY_ALL = 0.9
 _KINDS = {"TableLookup": "lookup", "Timestamp": "time"}
 
@@ -22,6 +23,7 @@ def summarise(
 ) -> pd.DataFrame:
     protection, grouping, rows = model.protection, model.grouping, []
     constant = {model.names[column] for column in grouping.columns} if grouping else set()
+    keys = {model.names[j] for rule in model.engine.rules for j in rule.columns if j not in rule.results}
     for name in names:
         if made_up := protection[name]:
             treatment, reason = MADE_UP if made_up.is_whole else RARE_MADE_UP, made_up.reason
@@ -32,8 +34,8 @@ def summarise(
         else:
             treatment, reason = _in_model(model, model.names.index(name), name in public)
         if name in protection.replaced:
-            reason += f"; {protection.replaced[name]}, so each party has made-up ones"
-        elif name in protection.things and treatment == LABELS_KEPT:
+            reason += "; " + REPLACED.format(protection.replaced[name])
+        elif name in protection.things and name in keys and treatment == LABELS_KEPT:
             reason += "; taken to be public, so what each label fixes is kept"
         if protection.unit_columns == [name]:
             reason += "; it names the unit"

@@ -46,13 +46,8 @@ def repeating(sample: Sample, columns: Iterable[int]) -> list[int]:
     return [column for column in columns if has_repeats[column] and sample.chances[column] < 1]
 
 
-def find_agreements(
-    sample: Sample, usable: list[int], keys: Iterable[list[int]] = (), fewest_rows: int = 2
-) -> Iterator[Agreement]:
-    """Those of the `usable` columns that chance does not explain. `keys` are further columns to start from.
-
-    Some record must have `fewest_rows`.
-    """
+def find_agreements(sample: Sample, usable: list[int], keys: Iterable[list[int]] = ()) -> Iterator[Agreement]:
+    """Those of the `usable` columns that chance does not explain. `keys` are further columns to start from."""
     if len(usable) < 2 or len(sample.rows) < MIN_LEVELS:
         return
     tried = set()
@@ -61,7 +56,7 @@ def find_agreements(
         is_barren = len(columns) == len(anchor) and (is_random or len(anchor) == 1)
         if not is_barren and tuple(columns) not in tried:
             tried.add(tuple(columns))
-            if agreement := _beyond_chance(sample, columns, fewest_rows):
+            if agreement := _beyond_chance(sample, columns):
                 yield agreement
 
 
@@ -79,10 +74,8 @@ def _anchors(sample: Sample, usable: list[int]) -> Iterator[tuple[list[int], boo
         yield shuffled[: np.searchsorted(bits, np.log2(len(sample.rows)) + SPARE_BITS) + 1].tolist(), True
 
 
-def _beyond_chance(sample: Sample, columns: list[int], fewest_rows: int) -> Agreement | None:
+def _beyond_chance(sample: Sample, columns: list[int]) -> Agreement | None:
     groups = sample.groups(columns)
-    if np.bincount(groups).max() < fewest_rows:
-        return None
     records, last = ends_of_groups(groups)
     is_twinned = records != last
     is_twinned[is_twinned] = is_telling(sample, columns, records[is_twinned])

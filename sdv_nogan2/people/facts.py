@@ -183,6 +183,7 @@ class Sample:
         own = [] if is_fine else [self.codes[other, rows]]
         if any(_is_function(keys, codes) for keys in (*own, *parts)):
             return True
+        first = first[(codes[first] >= 0) & (self.codes[other, rows[first]] >= 0)]
         if not self.profiles[other].is_quantity or len(first) < 4:
             return False
         in_order = first[np.argsort(self.amounts(other)[rows[first]])]

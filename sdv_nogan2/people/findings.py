@@ -15,7 +15,7 @@ from sdv_nogan2.people.keys import Key, choose_key, completed, make_keys, named_
 from sdv_nogan2.people.looks import Look, examples_of
 from sdv_nogan2.people.names import user_name_share
 from sdv_nogan2.people.profile import Profile
-from sdv_nogan2.people.public import facts_of_calendars, looks_like_people
+from sdv_nogan2.people.public import could_be_codes, facts_of_calendars, looks_like_people
 from sdv_nogan2.people.vocabulary import withheld_labels
 
 OPEN = "an open vocabulary"
@@ -87,7 +87,8 @@ def find_people(
     keys, key = make_keys(verdicts, sample), None
     if named:
         key, first = named_key([profiles[name] for name in named]), profiles[named[0]]
-        if len(named) == 1 and first in verdicts and not verdicts[first].reason and _can_be_made_up(first):
+        # A date of birth or a salary may tell people apart, and is modelled all the same.
+        if len(named) == 1 and first in verdicts and not verdicts[first].reason and could_be_codes(first):
             verdicts[first] = Verdict(key.reason, NO_FACTS)
     elif unit is None:
         key = past_key(choose_key(keys), sample, verdicts, len(frame))
@@ -176,11 +177,6 @@ def _is_one_for_each(profile: Profile, people: Sequence[np.ndarray]) -> bool:
     is_plain = is_word or profile.labels.dtype.kind in "iuf"
     is_telling = len(profile.labels) >= MIN_GROUP or not is_plain
     return is_telling and any(is_alias(groups, profile.identities) for groups in people)
-
-
-def _can_be_made_up(profile: Profile) -> bool:
-    """A date of birth or a salary may tell people apart, and is modelled all the same."""
-    return not profile.is_date and not (profile.is_quantity and (profile.amounts % 1 > 0).any())
 
 
 def column_names(argument: str, given: Any, columns: Collection[str]) -> list[str]:

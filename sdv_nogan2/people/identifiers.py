@@ -24,7 +24,7 @@ from sdv_nogan2.people.facts import (
 )
 from sdv_nogan2.people.looks import PRIVATE_LOOKS, Look, are_issued, are_serials
 from sdv_nogan2.people.profile import Profile
-from sdv_nogan2.people.public import are_times, is_public, looks_like_people
+from sdv_nogan2.people.public import are_times, could_be_codes, is_public, looks_like_people
 
 _SMALLEST_RANDOM_ID, _SMALLEST_LONG_ID = 1e5, 1e9
 
@@ -70,7 +70,7 @@ def _clear_names_of_things(verdicts: dict[Profile, Verdict], sample: Sample) -> 
 def _judge(profile: Profile, sample: Sample) -> Verdict:
     is_number = profile.sdtype == "numerical" and not profile.is_declared
     is_text = profile.is_label and not profile.is_quantity and len(profile.labels) > 0
-    is_code = is_number and profile.hint in PUBLIC_HINTS
+    is_code = is_number and profile.hint in PUBLIC_HINTS and could_be_codes(profile)
     could_be_ids = is_number and _could_be_ids(profile, sample)
     if not (profile.is_declared or is_text or is_code or could_be_ids):
         return Verdict("", NO_FACTS)
@@ -147,6 +147,8 @@ def _acts_as_an_id(profile: Profile, facts: Facts) -> bool:
         return n_labels >= 2 * MIN_GROUP and facts.weight >= 3
     if facts.weight >= 2 or (facts.fine and size <= MIN_LEVELS):
         return True
+    if profile.labels.dtype.kind in "iu" and _are_round(profile.labels.to_numpy()):
+        return False
     if not profile.is_label:
         return n_labels >= LONG_LIST and _fixes_too_much(n_facts, size) and not names_a_measure(profile.name)
     if profile.look is Look.CODE and are_serials(profile.labels):
@@ -156,6 +158,10 @@ def _acts_as_an_id(profile: Profile, facts: Facts) -> bool:
         return False
     # Labels that are mostly lone are an open vocabulary, whose shared ones may stay.
     return bool(facts.fine) or _fixes_too_much(n_facts, size) or MIN_GROUP <= size <= MIN_LEVELS
+
+
+def _are_round(numbers: np.ndarray) -> bool:
+    return bool(np.mean(numbers % 5 == 0) > 0.5)
 
 
 def _fixes_too_much(n_facts: int, size: float) -> bool:
@@ -174,7 +180,7 @@ def _could_be_ids(profile: Profile, sample: Sample) -> bool:
     counts = np.bincount(codes[codes >= 0])
     is_named_party = profile.hint in (Hint.PERSON, Hint.OWNER)
     is_even_panel = is_named_party and counts.max() <= 2 * counts.min()
-    is_round = np.mean(amounts % 5 == 0) > 0.5
+    is_round = _are_round(amounts)
     if is_even_panel or names_a_key(profile.name) or (profile.is_named_id and not is_round):
         return True
     if n_values < MIN_LEVELS / 2 or is_round or are_times(amounts):

@@ -35,6 +35,7 @@ _MANY_PARTIES = 100
 """With so many units a model still learns most of what there is, so a wrong choice of unit costs little."""
 
 _SLIPS = 0.002
+_OF_ONE_PARTY = (Look.ADDRESS, Look.ACCOUNT, Look.IP_ADDRESS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ def _is_subject(groups: np.ndarray, facts: Facts, sample: Sample) -> bool:
     """For a key that only its facts give away. A firm has each year once, as the people born in a state do not."""
     if any(are_birthdays(column, sample) for column in facts.fixed):
         return True
-    if groups.max() >= _MANY_PARTIES and (facts.fine or len(facts.separate) >= 2):
+    if groups.max() >= _MANY_PARTIES and facts.separate:
         return True
     return bool(find_waves(sample, Units.labelled(groups[sample.rows])))
 
@@ -96,7 +97,9 @@ def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
         )
         if is_public or (is_detail and facts.weight < 2):
             continue
-        is_subject = is_personal or profile.is_declared or profile.is_named_id or profile.look is Look.ADDRESS
+        is_subject = (
+            is_personal or profile.is_declared or profile.is_named_id or profile.look in _OF_ONE_PARTY
+        )
         is_owner = profile.hint is Hint.OWNER or profile.look is Look.FIRM
         is_subject = is_subject or (is_owner and len(profile.labels) >= _MANY_PARTIES)
         is_subject = is_subject or _is_subject(profile.identities, facts, sample)
@@ -130,7 +133,7 @@ def choose_key(keys: Sequence[Key]) -> Key | None:
 
 def _is_better(key: Key, finer: Key) -> bool:
     if not is_nested(finer.groups, key.groups):
-        standings = [(one.is_named_so, one.is_personal, one.facts.weight) for one in (key, finer)]
+        standings = [(one.is_named_so, one.is_personal, bool(one.facts.fine)) for one in (key, finer)]
         return standings[0] > standings[1] and not key.is_crowd()
     if is_alias(finer.groups, key.groups):
         # A few namesakes do not make a name better than an id, but a few repeats in it can be one person's.

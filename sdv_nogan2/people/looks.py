@@ -143,7 +143,14 @@ def look_personal(labels: pd.Index) -> np.ndarray:
     """A mark on each label that may name someone: by the look of them all, or by what it holds itself."""
     if len(labels) and look_of(labels) in PRIVATE_LOOKS:
         return np.ones(len(labels), bool)
-    return np.array([holds_contact(one) or names.holds_a_name(one) for one in as_text(labels)], bool)
+    tests = holds_contact, names.holds_a_name, names.is_address
+    return np.array([any(test(label) for test in tests) for label in as_text(labels)], bool)
+
+
+def hold_contacts(labels: pd.Index) -> bool:
+    """Whether most of them do."""
+    examples = examples_of(labels)
+    return sum(map(holds_contact, examples)) > _MOSTLY * len(examples)
 
 
 def holds_contact(label: str) -> bool:

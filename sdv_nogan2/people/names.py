@@ -18,9 +18,11 @@ _STREET = re.compile(
     r"|(stra(ß|ss)e|str\.|weg|platz|gasse|allee|ring|straat|laan|gatan|vägen|vej|veien|katu)\b|[路街로길]|丁目"
 )
 _LEGAL_FORM = re.compile(
-    r"[\s_,](inc|corp|co|ltd|llc|llp|plc|group|and sons|gmbh|ag|kg|sa|s\.a|sarl|s\.?r\.?l|spa|bv|nv|oy|ab)\.?$",
+    r"[\s_,](inc|corp|co|ltd|llc|llp|plc|group|and sons|et fils"
+    r"|gmbh|ag|kg|sa|s\.a(\.s|\.r\.l)?|sarl|s\.?r\.?l|spa|bv|nv|oy|ab)\.?$",
     re.IGNORECASE,
 )
+_TITLED_NAME = re.compile(r"\b(Dr|Prof|Mrs?|Ms|Miss)\.? [A-Z][a-z]")
 _MAX_ADDRESS_WORDS, _MIN_ADDRESSES = 14, 20
 _NOT_IN_A_NAME = re.compile(r"[\d/&:+<>=]")
 
@@ -58,9 +60,9 @@ def name_part_shares(labels: list[str]) -> list[float]:
 
 
 def holds_a_name(label: str) -> bool:
-    """Whether a given name and a family name stand side by side in it."""
+    """Whether a given name or a title stands before a family name in it."""
     given, family = name_lists.anywhere()
-    return any(
+    return bool(_TITLED_NAME.search(label)) or any(
         first.istitle()
         and last.istitle()
         and first.lower() in given
@@ -91,16 +93,17 @@ def user_name_share(labels: list[str]) -> float:
 
 
 def address_share(labels: list[str]) -> float:
-    """A house number with a word for a street, or before someone's name, among words that differ between labels."""
-    given, family = name_lists.anywhere()
-
-    def is_address(label: str) -> bool:
-        if _STREET.search(label.lower()):
-            return True
-        named = re.match(r"\d{1,5},? ([A-Z]\w+) \w", label)
-        return bool(named and (named[1].lower() in given or named[1].lower() in family))
-
+    """Only labels whose words differ count."""
     return sum(map(is_address, _numbered(labels))) / len(labels)
+
+
+def is_address(label: str) -> bool:
+    """A house number with a word for a street, or before someone's name."""
+    if _STREET.search(label.lower()):
+        return bool(re.search(r"\d", label))
+    given, family = name_lists.anywhere()
+    named = re.match(r"\d{1,5},? ([A-Z]\w+) \w", label)
+    return bool(named and (named[1].lower() in given or named[1].lower() in family))
 
 
 def have_house_numbers(labels: list[str]) -> bool:
@@ -120,8 +123,14 @@ def _numbered(labels: list[str]) -> list[str]:
 
 
 def firm_share(labels: list[str]) -> float:
-    """Those that end in a legal form."""
-    return sum(bool(_LEGAL_FORM.search(label)) for label in labels) / len(labels)
+    """Those that end in a legal form, or list their partners."""
+    family = name_lists.anywhere()[1]
+
+    def is_firm(label: str) -> bool:
+        partners = re.split(r"-|, | and | & ", label.lower())
+        return bool(_LEGAL_FORM.search(label)) or (len(partners) > 1 and family.issuperset(partners))
+
+    return sum(map(is_firm, labels)) / len(labels)
 
 
 def region_share(labels: list[str]) -> float:

@@ -54,16 +54,17 @@ class MadeUp:
         return np.cumsum(is_new) - 1
 
     def check_capacity(self, count: int) -> None:
-        if count > self.maker.capacity:
+        if self.is_unique and count > self.maker.capacity:
             raise InputError(
                 f"Key column {self.name!r} can hold only {self.maker.capacity:,} distinct keys, and "
                 f"{count:,} were asked for. Fit on a wider dtype, or call reset_sampling()."
             )
 
     def issue(self, first: int, count: int, seed: int) -> pd.Series:
-        """The values for these counters."""
+        """The values for these counters. A column that need not be unique begins again when they run out."""
         self.check_capacity(first + count)
-        return self._cast(pd.Series(self.maker.make(np.arange(first, first + count), seed)))
+        counters = np.arange(first, first + count) % self.maker.capacity
+        return self._cast(pd.Series(self.maker.make(counters, seed)))
 
     def example(self) -> Any:
         """A value that costs none of the column's own."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_trait
 from sdv_nogan2.people.facts import Facts, Sample
-from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, are_serials
+from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, are_serials, hold_contacts
 from sdv_nogan2.people.profile import Profile
 
 _YEAR = 365.25 * 86_400
@@ -25,6 +25,8 @@ def is_public(profile: Profile, facts: Facts, sample: Sample) -> bool:
         return True
     if profile.hint not in PUBLIC_HINTS or looks_like_people(profile, facts, sample):
         return False
+    if profile.look is Look.FIRM and profile.hint is not Hint.THING:
+        return False  # a firm may be a brand, and is no place
     if not _is_doubtful(profile):
         return True
     unexplained = _unexplained(facts, sample)
@@ -33,7 +35,7 @@ def is_public(profile: Profile, facts: Facts, sample: Sample) -> bool:
 
 def looks_like_people(profile: Profile, facts: Facts, sample: Sample) -> bool:
     """Whether the labels are plainly private, or each has what could be a date of birth."""
-    if profile.look in PLAINLY_PRIVATE:
+    if profile.look in PLAINLY_PRIVATE or (profile.is_label and hold_contacts(profile.labels)):
         return True
     return any(are_birthdays(column, sample) for column in _unexplained(facts, sample))
 
@@ -54,7 +56,17 @@ def _is_doubtful(profile: Profile) -> bool:
 
 def _unexplained(facts: Facts, sample: Sample) -> list[int]:
     """The facts whose own headings do not bear out that they are a thing's."""
-    return [column for column in facts.separate if not names_a_trait(sample.profiles[column].name)]
+    return [column for column in facts.separate if not _is_a_trait(sample.profiles[column])]
+
+
+def _is_a_trait(profile: Profile) -> bool:
+    is_another_thing = profile.hint in PUBLIC_HINTS and could_be_codes(profile)
+    return is_another_thing or names_a_trait(profile.name, profile.is_date)
+
+
+def could_be_codes(profile: Profile) -> bool:
+    """A brand or a town is a label or a whole number, and never a date or an amount with cents."""
+    return not profile.is_quantity or not (profile.is_date or (profile.amounts % 1 > 0).any())
 
 
 def facts_of_calendars(sample: Sample) -> set[int]:

@@ -5,15 +5,15 @@ Only labels that passed the noisy threshold are judged, along with the column's 
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.hints import Hint, names_a_measure, read_name
+from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_measure, read_name
 from sdv_nogan2.people.looks import look_personal
+from sdv_nogan2.people.names import region_share
 from sdv_nogan2.private.fields import Domain, Labelled
 from sdv_nogan2.private.keys import NULL, value_of
 from sdv_nogan2.private.views import Labels
@@ -29,13 +29,13 @@ _FRACTION = r"-?\d+\.\d+"
 _QUANTITY = re.compile(f"{_DATE}{_TIME}|{_RANGE}|{_AMOUNT}|{_FRACTION}")
 _CODE = re.compile(r"[\w./-]*\d[\w./-]*")
 _PLACE_NAME = re.compile(r"[^\d@]+")
-_TITLED_NAME = re.compile(r"\b(Dr|Prof|Mrs?|Ms|Miss)\.? [A-Z]")
 _PERSONAL_UNDER = {
     Hint.GIVEN_NAME: ".",
     Hint.FAMILY_NAME: ".",
     Hint.FULL_NAME: ".",
     Hint.ADDRESS: r"\d",  # not "home" or "work"
     Hint.PERSON: r"\d{3}",  # not "new" or "returning"
+    Hint.OWNER: r"\d{3}",
 }
 
 
@@ -64,7 +64,7 @@ def are_personal(name: str, values: Sequence[Any]) -> np.ndarray:
     is_measure = names_a_measure(name) and hint is Hint.NONE and not read_name(name)[1]
     if is_measure and all(map(str.isdecimal, texts)):
         return np.zeros(len(texts), bool)  # a price may be as long as an account number
-    is_personal = look_personal(pd.Index(texts)) | _found(_TITLED_NAME, texts)
+    is_personal = look_personal(pd.Index(texts))
     if hint in _PERSONAL_UNDER:
         is_personal |= _found(re.compile(_PERSONAL_UNDER[hint]), texts)
     is_ordinary = np.array([_is_ordinary(text, hint) for text in texts])
@@ -91,22 +91,14 @@ def _is_ordinary(text: str, hint: Hint) -> bool:
     """Dates and ranges have the digits of a phone number, and many places bear a person's name."""
     if hint in (Hint.GIVEN_NAME, Hint.FAMILY_NAME, Hint.FULL_NAME):
         return False
-    is_place = hint in (Hint.PLACE, Hint.REGION)
-    if is_place and _PLACE_NAME.fullmatch(text):
+    if hint in (Hint.PLACE, Hint.LOCALITY, Hint.REGION) and _PLACE_NAME.fullmatch(text):
         return True
-    if (is_place or hint is Hint.THING) and _CODE.fullmatch(text):
+    if hint in PUBLIC_HINTS and _CODE.fullmatch(text):
         return True
     if _QUANTITY.fullmatch(text):
         # "Ann Lee, room 1000" is no amount.
         return not look_personal(pd.Index([re.sub(r"\d", "", text)]))[0]
-    return text.casefold() in _regions()
-
-
-@cache
-def _regions() -> frozenset[str]:
-    from faker.providers.address.en_US import Provider
-
-    return frozenset(map(str.casefold, [*Provider.countries, *Provider.states]))
+    return region_share([text]) == 1
 
 
 def _unused(name: str, values: Sequence[Any]) -> Iterator[Any]:

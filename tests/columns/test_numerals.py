@@ -9,6 +9,7 @@ from sdv_nogan2 import compare
 from sdv_nogan2.cli import main
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.columns.requests import Nulls
+from sdv_nogan2.model.fitting import fit_table
 from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.people.quantities import quantity_description
 
@@ -34,7 +35,7 @@ def numbers(column):
 
 @pytest.fixture(scope="module")
 def model():
-    return TableModel.fit(lab())
+    return fit_table(lab()).model
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,7 @@ def model():
 )
 def test_numbers_keep_their_relations_and_markers_their_shares(real, pattern):
     assert detect_table(real)["columns"]["level"] == {"sdtype": "categorical"}
-    made = TableModel.fit(real).sample(N_ROWS)
+    made = fit_table(real).model.sample(N_ROWS)
     level = made["level"]
     is_number = numbers(level).notna()
     assert level.dtype.name == real["level"].dtype.name
@@ -70,7 +71,7 @@ def test_numbers_keep_their_relations_and_markers_their_shares(real, pattern):
 def test_a_lone_extreme_and_a_lone_note_are_withheld():
     real = lab()
     real.loc[:1, "level"] = ["987.654", "ask Ann Lee"]
-    model = TableModel.fit(real)
+    model = fit_table(real).model
     assert numbers(model.sample(5000)["level"]).max() < 30
     assert b"Ann Lee" not in pickle.dumps(model.to_payload())
 
@@ -120,7 +121,7 @@ def test_people_numbered_in_text_are_still_made_up():
     ids = np.array([*map(str, rng.choice(9000, 200, replace=False)), "NA"])
     who = rng.integers(0, 201, 2000)
     real = pd.DataFrame({"patient": ids[who], "height": rng.normal(170, 9, 201).round(1)[who]})
-    assert TableModel.fit(real).protection["patient"].is_whole
+    assert fit_table(real).model.protection["patient"].is_whole
 
 
 def test_the_command_takes_bounds_among_numbers(tmp_path):

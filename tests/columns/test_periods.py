@@ -5,8 +5,8 @@ import pytest
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.evaluation.encoding import Encoder
 from sdv_nogan2.model.filling import fill
+from sdv_nogan2.model.fitting import fit_table
 from sdv_nogan2.model.sampling import Stream
-from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.periods import period_starts
 
 N_ROWS = 120
@@ -52,7 +52,7 @@ def test_periods_keep_their_labels_and_their_trend(labels):
     assert detect_table(real)["columns"]["period"]["sdtype"] == (
         "datetime" if labels in DATES else "categorical"
     )
-    made = TableModel.fit(real).sample(500)
+    made = fit_table(real).model.sample(500)
     assert made["period"].isin(labels).all()
     assert made["period"].map(labels.index).corr(made["sales"]) > 0.9
 
@@ -89,7 +89,7 @@ def test_seasons_that_could_all_be_months_are_not():
 
 @pytest.mark.parametrize("labels", [DATES[0], OTHERS[2]], ids=lambda labels: labels[0])
 def test_a_period_can_be_given_or_filled_in(labels):
-    model = TableModel.fit(sales(labels))
+    model = fit_table(sales(labels)).model
     gaps = pd.DataFrame({"period": [labels[100], None] * 20, "sales": [None, 70.0] * 20})
     filled = fill(Stream(model, 0), gaps)
     assert filled["sales"][::2].mean() == pytest.approx(350, abs=30)

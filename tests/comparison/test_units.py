@@ -32,7 +32,7 @@ def test_only_the_one_that_leaks_nothing_is_recommended(result):
     assert result.verdict.choice == "fresh"
     findings = result.verdict.findings
     assert "real values of name come back (" in findings["names"]
-    assert re.search(r"(29\d|300) of the 300 real units .* by born, salary", findings["people"])
+    assert re.search(r"(29\d|300) real units or parties .* by born, salary", findings["people"])
     assert "shows who was in it" in findings["salaries"]
     assert result.loc["names", "replayed_in"] == "name"
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sdv_nogan2.evaluation.leaks import Leak, worst
 
 from sdv_nogan2.evaluation import Evaluator, evaluate
+from sdv_nogan2.leaks.secret import Leak, worst
 from tests.comparison.stand_ins import PERSON, by_dtype, visits
 
 LEAKS = ["replayed", "rebuilt", "calibrated"]

@@ -159,7 +159,7 @@ def test_awkward_tables_score_in_range_and_stay_untouched(pools, n_rows, seed):
 
 def test_more_categories_than_the_trees_take():
     def table(seed, shift):
-        return pd.DataFrame({"code": (np.random.default_rng(seed).integers(0, 300, 600) + shift).astype(str)})
+        return pd.DataFrame({"zone": (np.random.default_rng(seed).integers(0, 300, 600) + shift).astype(str)})
 
     assert evaluate(table(0, 0), table(1, 0), table(2, 1000), scores=["detection"])["detection"] > 0.95
 

@@ -130,7 +130,7 @@ def test_other_ways_of_naming_someone_beside_one_coarse_fact(kind, locale):
 
 def test_postcodes_that_run_with_their_state_are_kept(rng):
     code = rng.choice(rng.choice(90_000, 300) + 10_000, 2000)
-    assert not find(pd.DataFrame({"v": code.astype(str), "w": (code // 9000).astype(str)})).personal
+    assert not find(pd.DataFrame({"zip": code.astype(str), "w": (code // 9000).astype(str)})).personal
 
 
 def test_misspelt_names_are_one_person(rng):
@@ -168,8 +168,10 @@ def test_a_name_or_an_account_inside_a_rare_label(rng):
     assert personal.profile.labels[personal.withheld].tolist() == written
 
 
-def test_a_long_list_that_is_nearly_run_through_is_closed(rng):
-    assert not find(pd.DataFrame({"v": [f"k{n}" for n in rng.integers(1000, size=2000)]})).personal
+def test_a_long_list_of_codes_stays_only_under_the_heading_of_a_thing(rng):
+    labels = [f"k{n}" for n in rng.integers(1000, size=2000)]
+    assert not find(pd.DataFrame({"flight": labels})).personal
+    assert find(pd.DataFrame({"v": labels})).personal["v"].is_whole
 
 
 def test_a_sequence_key_is_the_unit():
@@ -199,9 +201,9 @@ def test_closed_vocabularies_are_left_alone(rng):
     words = Faker().get_words_list()
     frame = pd.DataFrame(
         {
-            "k": [f"{words[one]} {words[-one]}" for one in product],
-            "v": rng.uniform(1, 90, 120).round(2)[product],
-            "z": [f"Z{one}" for one in zone],
+            "product": [f"{words[one]} {words[-one]}" for one in product],
+            "price": rng.uniform(1, 90, 120).round(2)[product],
+            "zone": [f"Z{one}" for one in zone],
             "b": zone % 6,
             "band": rng.choice(
                 ["0-10000", "10000-25000", "25000-50000", "50000-100000", "100000-150000"], 3000

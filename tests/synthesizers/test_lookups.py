@@ -185,7 +185,9 @@ def test_keys_with_only_rare_values_add_no_nulls():
     rng = np.random.default_rng(0)
     models = pd.Series(np.r_[rng.integers(80, size=N_ROWS - 150), 80 + np.arange(150) // 3])
     seats = (models * 3 % 40 + 10).where(models < 80, models * 3) + 50 * (rng.random(N_ROWS) < 0.03)
-    real = pd.DataFrame({"model": label("m", models), "seats": seats.mask(rng.random(N_ROWS) < 0.005)})
+    real = pd.DataFrame(
+        {"model": label("m", models) + " jet", "seats": seats.mask(rng.random(N_ROWS) < 0.005)}
+    )
     synthesizer = fitted(real)
     assert synthesizer.get_rules().Rule.str.startswith("seats follows from model").any()
     assert_same_nulls(real, synthesizer.sample(N_ROWS)["table"])

@@ -92,11 +92,11 @@ def test_two_columns_that_determine_a_third_agree_on_it(cls, rng):
         {
             "state": state,
             "city": state * 10 + rng.integers(6, size=2000),
-            "shop": state * 20 + rng.integers(9, size=2000),
+            "stop": state * 20 + rng.integers(9, size=2000),
         }
     ).astype(str)
     rows = twin(cls, frame, 3000).astype(int)
-    assert (rows.city // 10 == rows.state).all() and (rows.shop // 20 == rows.state).all()
+    assert (rows.city // 10 == rows.state).all() and (rows.stop // 20 == rows.state).all()
 
 
 @pytest.mark.parametrize("n_noise", [3, 40])
@@ -169,7 +169,7 @@ def test_dtypes_come_back(cls, rng):
             **{dtype: gappy(numbers > 50, dtype) for dtype in ("boolean", "bool[pyarrow]")},
             "stamp": gappy(pd.to_datetime(numbers, unit="D"), "timestamp[ms][pyarrow]"),
             "seconds": gappy(pd.to_datetime(numbers, unit="h"), "datetime64[s]"),
-            "span": pd.to_timedelta(numbers % 4, unit="h"),
+            "span": pd.to_timedelta(numbers // 25, unit="h"),
             "band": pd.cut(numbers, [-1, 30, 100]),
         }
     )
@@ -309,11 +309,11 @@ def test_a_rule_survives_typing_errors_and_gaps(cls, rng, null_share):
 
 
 def test_many_common_categories_keep_their_effect(cls, rng):
-    shop = rng.integers(800, size=24_000)
+    stop = rng.integers(800, size=24_000)
     frame = pd.DataFrame(
-        {"shop": shop.astype(str), "sales": rng.normal(size=800)[shop] + rng.normal(0, 0.3, len(shop))}
+        {"stop": stop.astype(str), "sales": rng.normal(size=800)[stop] + rng.normal(0, 0.3, len(stop))}
     )
-    means = [table.groupby("shop").sales.mean() for table in (frame, twin(cls, frame))]
+    means = [table.groupby("stop").sales.mean() for table in (frame, twin(cls, frame))]
     assert means[0].corr(means[1]) > 0.9
 
 

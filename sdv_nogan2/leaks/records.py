@@ -24,6 +24,7 @@ from sdv_nogan2.people.facts import CROWD, LONG_LIST, MIN_LEVELS, Sample, is_ali
 from sdv_nogan2.people.findings import Others, Personal
 from sdv_nogan2.people.profile import Profile
 from sdv_nogan2.people.public import are_birthdays
+from sdv_nogan2.people.twins import are_people
 
 _N_DECOYS = 20
 """For each secret. One that a single party holds needs so many to stand out."""
@@ -50,7 +51,10 @@ class Records(Secret):
         codes = {column: self._codes(column, made) for column in shown if column in facts.separate}
         kept = {column: one for column, one in codes.items() if np.mean(one >= 0) > 0.5}
         if len(kept) > 1:
-            yield self._combinations(kept)
+            leak = self._combinations(kept)
+            # A combination that chance gives most of the time tells nothing about who has it.
+            if 2 * leak.by_chance < leak.n_at_risk:
+                yield leak
 
     def _figures(self, column: int, made: pd.DataFrame) -> Leak:
         """Exact values that few records have, against the next ones above and below them."""
@@ -133,7 +137,8 @@ def find_records(sample: Sample, usable: list[int], units: Units) -> Iterator[Re
     for agreement in find_agreements(sample, usable, keys):
         groups, records, is_twinned, facts = agreement
         holders = units.count(groups + 1)[groups[records] + 1]
-        rows = records[is_twinned & (holders > 1)]
+        fewest = 2 if are_people(sample, agreement) else MIN_GROUP
+        rows = records[is_twinned & (holders >= fewest)]
         naming = [
             sample.profiles[column]
             for column in facts.fixed
@@ -161,5 +166,5 @@ def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
     finest = facts.separate[0]
     # Public columns count here, as a product's price and a number of items make an amount.
     fixed = {*facts.fixed, *sample.fixed_by(groups)}
-    coarser = [column for column in fixed if 2 * sample.n_values[column] < sample.n_values[finest]]
-    return not is_looked_up(sample, coarser, records)
+    coarser = [column for column in sorted(fixed) if 2 * sample.n_values[column] < sample.n_values[finest]]
+    return not is_looked_up(sample, sample.facts(groups, coarser).separate, records)

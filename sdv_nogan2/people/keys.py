@@ -24,7 +24,7 @@ from sdv_nogan2.people.facts import (
 from sdv_nogan2.people.identifiers import Verdict
 from sdv_nogan2.people.looks import NAME_PARTS, PERSONAL_LOOKS, Look
 from sdv_nogan2.people.profile import Profile
-from sdv_nogan2.people.public import are_birthdays, facts_of_calendars
+from sdv_nogan2.people.public import FEWEST_IN_A_PROFILE, are_birthdays, facts_of_calendars
 from sdv_nogan2.people.twins import find_twins
 
 _SPELLINGS = 3
@@ -70,6 +70,8 @@ def _is_subject(groups: np.ndarray, facts: Facts, sample: Sample) -> bool:
     if any(are_birthdays(column, sample) for column in facts.fixed):
         return True
     if groups.max() >= _MANY_PARTIES and facts.separate:
+        return True
+    if typical_size(groups) <= MIN_LEVELS and len(facts.separate) >= FEWEST_IN_A_PROFILE:
         return True
     return bool(find_waves(sample, Units.labelled(groups[sample.rows])))
 

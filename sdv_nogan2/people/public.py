@@ -14,7 +14,7 @@ _YEAR = 365.25 * 86_400
 _GENERATION = 8 * _YEAR
 """The middle half of a crowd's dates of birth spans more than this."""
 
-_FEWEST_IN_A_PROFILE = 3
+FEWEST_IN_A_PROFILE = 3
 _FULL_CALENDAR = 0.75
 """Of the steps between dates. Working days have four in five of one day."""
 
@@ -30,7 +30,7 @@ def is_public(profile: Profile, facts: Facts, sample: Sample) -> bool:
     if not _is_doubtful(profile):
         return True
     unexplained = _unexplained(facts, sample)
-    return len(unexplained) < _FEWEST_IN_A_PROFILE and not set(unexplained).intersection(facts.fine)
+    return len(unexplained) < FEWEST_IN_A_PROFILE and not set(unexplained).intersection(facts.fine)
 
 
 def looks_like_people(profile: Profile, facts: Facts, sample: Sample) -> bool:

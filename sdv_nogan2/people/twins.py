@@ -21,11 +21,12 @@ _SMALL_GROUP = 15
 def find_twins(sample: Sample, usable: list[int]) -> Facts | None:
     """The `usable` columns on which a person's rows agree, if there are such rows."""
     agreements = find_agreements(sample, repeating(sample, usable))
-    found = (one.facts for one in agreements if _are_people(sample, one))
+    found = (one.facts for one in agreements if are_people(sample, one))
     return max(found, key=lambda facts: len(facts.separate), default=None)
 
 
-def _are_people(sample: Sample, agreement: Agreement) -> bool:
+def are_people(sample: Sample, agreement: Agreement) -> bool:
+    """Whether even two rows that agree are one person's."""
     groups, records, is_twinned, facts = agreement
     n_twinned = int(is_twinned.sum())
     if len(facts.separate) < 2 or is_chance(sample, facts.separate, records, n_twinned):

@@ -99,7 +99,7 @@ class CommonCalls(Bookkeeping, BareSynthesizer):
     def save(self, filepath: str | Path) -> None:
         """Write the synthesizer to a file, whole or not at all.
 
-        The file is a pickle, which `sdv_nogan2.load` or `sdv.utils.load_synthesizer` reads. Inside is format 2:
+        The file is a pickle, which `sdv_nogan2.load` or `sdv.utils.load_synthesizer` reads. Inside is format 3:
         plain data, from which SDV's objects are rebuilt. Only what you supplied (constraints, transformers,
         totals and functions) is pickled as it is, and needs its libraries at load.
 

@@ -251,6 +251,20 @@ def test_dates_and_times_held_as_categories_are_quantities(rng):
     }
 
 
+def test_clock_times_among_blanks_are_not_made_up(rng):
+    times = [f"{hour}:{minute:02}" for hour, minute in rng.integers([8, 0], [17, 60], (300, 2))]
+    frame = pd.DataFrame({"t": [*times, *[" "] * 100]})
+    assert set(fit_table(frame).model.sample(400).t) == set(frame.t)
+
+
+def test_a_measure_with_nulls_does_not_act_as_an_id_for_its_copies(rng):
+    level = pd.Series(rng.integers(100, size=400))
+    frame = pd.DataFrame(
+        {name: level.mask(rng.random(400) < 0.2) * k for name, k in zip("abc", (1, 0.3, 0.7), strict=True)}
+    )
+    assert not find(frame).personal
+
+
 def test_the_user_has_the_last_word():
     frame = accounts()[["c0", "plan", "channel", "paid"]]
     assert not find(frame, unit=False).units.repeat

@@ -34,10 +34,11 @@ def saved(tmp_path):
     return loaded
 
 
-def test_no_record_changes_without_a_new_format():
-    fixed = json.loads((made_from.HERE / f"fields_format_{records.FORMAT_VERSION}.json").read_text())
-    assert records.field_names() == fixed
-    files = made_from.HERE.glob(f"*_format_{records.FORMAT_VERSION}.pkl.gz")
+def test_every_field_of_every_record_can_still_be_read():
+    fixed = json.loads((made_from.HERE / "fields_format_2.json").read_text())
+    current = records.field_names()
+    assert {kind: current[kind][: len(names)] for kind, names in fixed.items()} == fixed
+    files = made_from.HERE.glob("*_format_2.pkl.gz")
     words = [word for file in files for _, word, _ in pickletools.genops(gzip.decompress(file.read_bytes()))]
     assert set(fixed) <= {word for word in words if isinstance(word, str)}
 

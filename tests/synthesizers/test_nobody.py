@@ -2,11 +2,13 @@
 
 import html
 import pickle
+import re
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from plotly.offline import get_plotlyjs
 
 from sdv_nogan2 import (
     BetaIPFSynthesizer,
@@ -45,26 +47,35 @@ def leaks_in_rows(case, rows):
 
 def leaks_in_bytes(case, data):
     """Labels and figures, as text or as stored numbers."""
+    text = b"\n".join(re.findall(rb"[^\x00-\x1f]{6,}", data))
+    stored = np.concatenate(
+        [np.frombuffer(data, np.int64, (len(data) - 8) // 8, start) for start in range(8)]
+    )
+
+    def count(values):
+        is_written = np.array([str(value).encode() in text for value in values])
+        if values.dtype == object:
+            return is_written.sum()
+        return np.sum(is_written | pd.Series(values.to_numpy().view(np.int64)).isin(stored))
+
     found = {}
     for kind in case.kinds:
         for column in filter(None, [kind.label, kind.figure]):
-            counts = [
-                sum(_is_in(value, data) for value in who[column]) for who in (kind.people, kind.strangers)
-            ]
+            counts = [count(who[column]) for who in (kind.people, kind.strangers)]
             if not is_chance(*counts):
                 found[column] = counts
     return found
-
-
-def _is_in(value, data):
-    is_stored = not isinstance(value, str) and np.array(value).tobytes() in data
-    return is_stored or str(value).encode() in data
 
 
 def all_that_it_tells(synthesizer):
     calls = ["get_rules", "get_column_summary", "get_table_summary", "get_made_up_columns"]
     told = [getattr(synthesizer, call)() for call in calls if hasattr(synthesizer, call)]
     return "".join(one.to_csv() + str(one.attrs) for one in told).encode() + pickle.dumps(synthesizer)
+
+
+def test_a_copy_would_be_caught():
+    case = generate(0)
+    assert leaks_in_rows(case, case.table) and leaks_in_bytes(case, pickle.dumps(case.table))
 
 
 def assert_keeps_everyone_in(case, synthesizer, rows):
@@ -157,5 +168,5 @@ def test_reports(seed, tmp_path):
     case = generate(seed)
     result = compare(case.table, synthesizers=["NoGAN2"], verbose=False)
     result.save_report(tmp_path / "report.html")
-    page = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
+    page = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8").replace(get_plotlyjs(), ""))
     assert not leaks_in_bytes(case, (page + str(result.verdict)).encode()), case.story

@@ -168,8 +168,8 @@ def test_dtypes_come_back(cls, rng):
             **{dtype: gappy(words, dtype) for dtype in ("string", "string[pyarrow]", "category")},
             **{dtype: gappy(numbers > 50, dtype) for dtype in ("boolean", "bool[pyarrow]")},
             "stamp": gappy(pd.to_datetime(numbers, unit="D"), "timestamp[ms][pyarrow]"),
-            "seconds": gappy(pd.to_datetime(numbers, unit="h"), "datetime64[s]"),
-            "span": pd.to_timedelta(numbers // 25, unit="h"),
+            "seconds": gappy(pd.to_datetime(rng.permutation(numbers), unit="h"), "datetime64[s]"),
+            "span": pd.to_timedelta(rng.integers(4, size=300), unit="h"),
             "band": pd.cut(numbers, [-1, 30, 100]),
         }
     )

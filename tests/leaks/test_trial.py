@@ -1,0 +1,110 @@
+"""The second line of defence. Most tests blind the first, so that the trial alone must protect the table."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial import KDTree
+
+from sdv_nogan2 import compare
+from sdv_nogan2.columns.detection import detect_table
+from sdv_nogan2.leaks import Leak, find_secrets
+from sdv_nogan2.model.fitting import fit_table
+from sdv_nogan2.model.summary import summarise
+from sdv_nogan2.people import find_people, findings
+from sdv_nogan2.people.facts import NO_FACTS
+from sdv_nogan2.people.identifiers import Verdict
+from tests.comparison.stand_ins import Copier
+from tests.people.tables import accounts, shared
+from tests.synthesizers.support import people
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(7)
+
+
+@pytest.fixture
+def blind(monkeypatch):
+    def nothing_found(profiles, sample):
+        return {profile: Verdict("", NO_FACTS) for profile in profiles}
+
+    monkeypatch.setattr(findings, "judge_columns", nothing_found)
+    monkeypatch.setattr(findings, "past_key", lambda *_: None)
+    monkeypatch.setattr(findings, "withheld_labels", lambda profile, *_: np.zeros(len(profile.labels), bool))
+
+
+def fitted(frame):
+    by_dtype = {"f": "numerical", "i": "numerical", "M": "datetime", "O": "categorical"}
+    columns = {name: {"sdtype": by_dtype[dtype.kind]} for name, dtype in frame.dtypes.items()}
+    return fit_table(frame, {"columns": columns}).model
+
+
+def regulars():
+    """Three hundred people, each on ten rows."""
+    each = accounts(300, returning=0)
+    rows = each.loc[each.index.repeat(10)].sample(frac=1, random_state=0, ignore_index=True)
+    return rows.assign(paid=np.random.default_rng(0).gamma(2, 20, len(rows)).round(2))
+
+
+def test_names_and_figures_are_withheld(blind):
+    real = regulars()[["c1", "birthday", "plan", "income", "paid"]]
+    model = fitted(real)
+    made = model.sample(len(real))
+    assert shared(real, made, ["c1"]) <= 3 and shared(real, made, ["income"]) <= 1
+    assert sum(name.encode() in pickle.dumps(model.to_payload()) for name in real.c1.unique()) <= 3
+    reasons = summarise(model, real.columns, {}, []).set_index("Column").Reason
+    assert reasons[["c1", "income"]].str.contains("a trial sample gave real ones back").all()
+
+
+def test_withholding_keeps_distributions_and_effects(blind):
+    real = regulars()[["birthday", "plan", "income", "paid"]]
+    real["paid"] = (real.paid + real.income / 300).round(2)
+    made = fitted(real).sample(len(real))
+    assert shared(real, made, ["birthday", "income"]) == 0
+    assert made.income.median() == pytest.approx(real.income.median(), rel=0.1)
+    assert made.paid.corr(made.income, "spearman") > 0.8 * real.paid.corr(real.income, "spearman")
+
+
+def test_notes_among_stock_answers_are_withheld(blind, rng):
+    notes = [f"entry {number} of the day book" for number in range(200)]
+    real = pd.DataFrame({"t": rng.permutation([*notes, *["none", "seen"] * 400]).astype(object)})
+    assert set(fitted(real).sample(1000).t) & set(real.t) == {"none", "seen"}
+
+
+@pytest.mark.parametrize(("origin", "metre"), [((48.1, 11.4), 1e-5), ((690_000, 5_330_000), 1)])
+def test_spots_are_moved_in_degrees_and_on_a_grid(rng, origin, metre):
+    homes = origin + rng.uniform(0, 30_000, (150, 2)) * metre
+    fixes = homes.repeat(40, axis=0) + rng.normal(0, 10 * metre, (6000, 2))
+    real = pd.DataFrame(rng.permutation(fixes), columns=["a", "b"]).round(6)
+    made = fitted(real).sample(6000)
+    n_near = KDTree(made).query_ball_point(homes, 50 * metre, return_length=True)
+    assert np.count_nonzero(n_near >= 5) <= 3
+    assert (made.std() / real.std()).tolist() == pytest.approx([1, 1], abs=0.15)
+
+
+def test_tables_of_strangers_and_catalogues_have_no_secrets(rng):
+    item = rng.integers(200, size=4000)
+    price = rng.uniform(1, 90, 200).round(2)[item]
+    count = rng.integers(1, 6, 4000)
+    lines = pd.DataFrame({"product": [f"kind {n}" for n in item], "price": price, "count": count})
+    for frame in (people(), lines.assign(amount=(price * count).round(2))):
+        assert not find_secrets(find_people(frame, detect_table(frame)))
+
+
+def test_compare_catches_parties_that_are_in_both_halves(rng):
+    carers = accounts(100, returning=0)[["birthday", "plan", "income"]]
+    real = carers.iloc[rng.integers(100, size=2000)].reset_index(drop=True)
+    real["customer_id"] = [f"C{number:05}" for number in rng.integers(500, size=2000)]
+    result = compare(real, synthesizers={"copier": Copier, "ours": "NoGAN2"}, verbose=False)
+    assert "come back" in result.verdict.findings["copier"]
+    assert "come back" not in result.verdict.findings["ours"]
+    assert result.loc["copier", "rebuilt"] >= 80
+
+
+def test_chance_sets_the_limit():
+    marks = np.arange(1000)
+    assert Leak.weigh(["a"], marks < 30, [marks < 0]).is_beyond_chance
+    assert not Leak.weigh(["a"], marks < 330, [marks < 0, marks < 300]).is_beyond_chance
+    assert Leak.weigh(["a"], marks < 330, [marks < 300]).excess == pytest.approx(30)

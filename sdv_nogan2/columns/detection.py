@@ -142,14 +142,14 @@ def _are_periods_or_amounts(name: str, present: pd.Series) -> bool:
         return True
     if (numerals := read_numerals(labels)) is None:
         return False
-    if numerals.have_fractions:
+    if numerals.are_measured:
         return True
     return bool(numerals.markers) and not names_a_key(name) and personal_sdtype(name) is None
 
 
 def are_surely_amounts(numerals: Numerals) -> bool:
     """Whole numbers may as well be codes or people's ids, unless they have usual markers and crowd together."""
-    if numerals.have_fractions or any(map(read_bound, numerals.markers)):
+    if numerals.are_measured or any(map(read_bound, numerals.markers)):
         return True
     return bool(are_usual_markers(numerals.markers).any()) and not _are_spread_evenly(numerals.numbers)
 

@@ -19,6 +19,7 @@ kund asiakas musteri hasta клиент пациент сотрудник пол
 _OWNERS = """
 firm company business employer supplier vendor merchant trader contractor seller provider store shop
 branch outlet farm household hh hhid home family fam device phone sensor meter card vehicle animal
+operator practice agent manager judge lawyer
 firma unternehmen lieferant haushalt filiale entreprise fournisseur menage magasin empresa proveedor
 hogar tienda azienda fornitore negozio loja bedrijf winkel sklep компания магазин 公司 会社 店舗
 """
@@ -87,7 +88,7 @@ _PERSONAL_SDTYPES = {
 class Hint(Enum):
     NONE = ""
     PERSON = _PERSONS
-    OWNER = _OWNERS  # a party that is no person, or what belongs to one party
+    OWNER = _OWNERS  # a party that rows are seldom about, or what belongs to one party
     THING = _THINGS
     PLACE = _PLACES
     LOCALITY = _LOCALITIES  # a district, or one front door

@@ -1,6 +1,7 @@
 """Recognise text that is numbers, but for a few markers such as ".", "n/a" and "<0.1"."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from itertools import islice
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ _N_PROBED = 100
 _STRAY_SHARE = 0.1
 """Of the distinct labels, this many may be neither numbers nor usual markers."""
 
+_SIGN = r"\s?[%$€£¥₹]\s?"
+_WORD = r" \pL+$"
 _LONG_DIGITS = 5
 _MOST_DIGITS = 15
 """A float holds no more."""
@@ -28,11 +31,12 @@ class Numerals(NamedTuple):
     numbers: np.ndarray
     markers: list[str]
     decimal_mark: str
+    has_unit: bool  # such as "$", "%" or " kg"
 
     @property
-    def have_fractions(self) -> bool:
-        """More than the odd "1,2" among codes."""
-        return bool(np.mean(self.numbers % 1 > 0) > _STRAY_SHARE)
+    def are_measured(self) -> bool:
+        """They have a unit, or more fractions than the odd "1,2" among codes."""
+        return self.has_unit or bool(np.mean(self.numbers % 1 > 0) > _STRAY_SHARE)
 
 
 class Bound(NamedTuple):
@@ -49,7 +53,11 @@ def read_numerals(labels: Collection[Any]) -> Numerals | None:
     if pd.api.types.infer_dtype(np.asarray(labels, object)) not in ("string", "mixed", "mixed-integer"):
         return None
     texts = _as_texts(labels)
-    tidy = spelled.tidy(texts)
+    units = Counter(unit.strip().removesuffix("s") for unit in _units(texts))
+    n_with_unit = max(units.values(), default=0)
+    if units.total() - n_with_unit > _STRAY_SHARE * len(labels):
+        return None
+    tidy = _tidy(texts)
     mark = max(".,", key=lambda one: spelled.are_numbers(tidy, one).true_count)
     numbers = read_numbers(labels, mark)
     is_number = ~np.isnan(numbers)
@@ -57,13 +65,13 @@ def read_numerals(labels: Collection[Any]) -> Numerals | None:
     n_strays = np.count_nonzero(~are_usual_markers(markers))
     if is_number.sum() <= spelled.FEW_VALUES or n_strays > _STRAY_SHARE * len(labels):
         return None
-    numerals = Numerals(numbers[is_number], markers, mark)
+    numerals = Numerals(numbers[is_number], markers, mark, 2 * n_with_unit > len(labels))
     return None if _are_codes(texts.filter(is_number), numerals) else numerals
 
 
 def read_numbers(labels: Collection[Any], decimal_mark: str) -> np.ndarray:
     """Floats, and NaN for each marker."""
-    tidy = spelled.tidy(_as_texts(labels, decimal_mark))
+    tidy = _tidy(_as_texts(labels, decimal_mark))
     is_number = spelled.are_numbers(tidy, decimal_mark)
     numbers = np.full(len(tidy), np.nan)
     found = spelled.to_numbers(tidy.filter(is_number), decimal_mark)
@@ -93,7 +101,17 @@ def are_usual_markers(labels: Collection[Any]) -> np.ndarray:
 def _begin_like_numbers(labels: Collection[Any]) -> bool:
     """A quick way out for most columns of text."""
     probe = [str(label) for label in islice(labels, _N_PROBED)]
-    return 2 * sum(bool(re.fullmatch(r"[\W\deE]+", label)) for label in probe) > len(probe)
+    return 2 * sum(bool(re.fullmatch(r"[\W\deE]+( [^\W\d]+)?", label)) for label in probe) > len(probe)
+
+
+def _units(texts: pa.Array) -> list[str]:
+    """Of the texts that have one."""
+    found = pc.extract_regex(texts, rf"(?P<sign>{_SIGN})|\d(?P<word>{_WORD})").drop_null()
+    return pc.binary_join_element_wise(*found.flatten(), "").to_pylist()
+
+
+def _tidy(texts: pa.Array) -> pa.Array:
+    return spelled.tidy(pc.replace_substring_regex(texts, rf"{_SIGN}|(\d){_WORD}", r"\1"))
 
 
 def _as_texts(labels: Collection[Any], decimal_mark: str = ".") -> pa.Array:
@@ -106,7 +124,7 @@ def _are_codes(texts: pa.Array, numerals: Numerals) -> bool:
     """Digits with leading zeros, or whole numbers that are long and all of one length, or too long for a float."""
     if pc.any(pc.match_substring_regex(texts, r"^0\d|^\+[\d ]{7,}$")).as_py():
         return True
-    if numerals.have_fractions:
+    if numerals.are_measured:
         return False
     n_digits = np.log10(np.maximum(np.abs(numerals.numbers), 1)).astype(int) + 1
     return bool(n_digits.max() > _MOST_DIGITS or n_digits.min() == n_digits.max() >= _LONG_DIGITS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 import pandas as pd
@@ -12,23 +12,39 @@ from sdv_nogan2.nogan2.labelling import label_columns
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people import People
 from sdv_nogan2.people.agreement import (
+    MAX_ANCHORS,
     Agreement,
     find_agreements,
+    find_led_agreements,
     is_chance,
     is_looked_up,
     is_telling,
     repeating,
     twins_are_ordinary,
 )
-from sdv_nogan2.people.facts import CROWD, LONG_LIST, MIN_LEVELS, Sample, is_alias, typical_size
+from sdv_nogan2.people.facts import (
+    CROWD,
+    LONG_LIST,
+    MIN_LEVELS,
+    Sample,
+    ends_of_groups,
+    filled_in,
+    is_alias,
+    typical_size,
+)
 from sdv_nogan2.people.findings import Others, Personal
 from sdv_nogan2.people.profile import Profile
-from sdv_nogan2.people.public import are_birthdays
+from sdv_nogan2.people.public import are_birthdays, is_calendar
 from sdv_nogan2.people.twins import are_people
 
 _N_DECOYS = 20
 """For each secret. One that a single party holds needs so many to stand out."""
 
+_FLUKES = 0.005
+"""Of many figures, one or two may be hit by luck although no decoy is."""
+
+_CROWD_SHARE = 0.05
+_CROWD_FACTOR = 10
 _PAIRED_LABELS = 4
 
 
@@ -63,11 +79,12 @@ class Records(Secret):
         real = np.unique(self.sample.amounts(column)[self.rows[is_own]])
         real = real[np.isfinite(real) & (real != 0)]
         profile = self.sample.profiles[column]
-        drawn = np.sort(_read_like(profile, made).amounts)
+        drawn = np.sort(Profile(made[profile.name], profile.read_as, False).amounts)
         tick = self.sample.step(column)
         steps = np.r_[-_N_DECOYS // 2 : 0, 1 : _N_DECOYS // 2 + 1]
         decoys = (real[:, None] + tick * steps).ravel()
-        return Leak.weigh([profile.name], _are_in(real, drawn, tick), [_are_in(decoys, drawn, tick)])
+        leak = Leak.weigh([profile.name], _are_in(real, drawn, tick), [_are_in(decoys, drawn, tick)])
+        return leak._replace(limit=leak.limit + _FLUKES * leak.n_at_risk)
 
     def _codes(self, column: int, made: pd.DataFrame) -> np.ndarray:
         """Of the synthetic rows, numbered as in the sample from 0 for a null; -1 for a value that it lacks."""
@@ -94,32 +111,52 @@ class Records(Secret):
         return Leak.weigh(names, found, [np.concatenate(apart)])
 
     def withhold(self, people: People) -> People:
-        sample = self.sample
-        facts = self.agreement.facts
-        groups = label_columns(np.array([sample.profiles[column].codes for column in self._keys]))
-        blank = groups[sample.rows[~is_telling(sample, self._keys)]]
-        groups[np.isin(groups, blank)] = -1
-        if not self.naming:
-            # With no label to look its facts up by, a party of one unit is protected as that unit is.
-            groups[people.units.count(groups + 1)[groups + 1] == 1] = -1
-        others = Others(groups, [sample.profiles[column].name for column in facts.fixed], CAME_BACK)
+        profiles = [self.sample.profiles[column] for column in self.agreement.facts.fixed]
+        groups = self._parties()
+        groups = np.where(_are_crowds(groups), -1, groups)
+        others = Others(groups, [one.name for one in profiles], CAME_BACK, is_named=bool(self.naming))
         named = {one.name: Personal(one, ~one.is_blank, CAME_BACK, True) for one in self.naming}
         named |= {name: one for name, one in people.personal.items() if one.is_whole}
-        return replace(people, others=[*people.others, others], personal=people.personal | named)
+        written = {
+            one.name: one.as_quantity for one in self._figure_profiles if one.is_label and one.as_quantity
+        }
+        return replace(
+            people,
+            others=[*people.others, others],
+            personal=people.personal | named,
+            quantities=people.quantities | written,
+        )
 
     @property
-    def _keys(self) -> list[int]:
-        """Where a figure is enough to tell the parties apart, a slip in another column does not hide a row."""
+    def _figure_profiles(self) -> list[Profile]:
+        return [self.sample.profiles[j] for j in self.agreement.facts.fixed if self.sample.is_sparse(j)]
+
+    def _parties(self) -> np.ndarray:
+        """Of all the table's rows. Where a figure tells them apart, a slip in another column hides no row."""
+        sample = self.sample
         facts = self.agreement.facts
-        for column in facts.fine:
-            if self.sample.is_sparse(column) and is_alias(self.sample.codes[column], self.agreement.groups):
-                return [column]
-        return facts.fixed
+        figures = [
+            j for j in facts.fine if sample.is_sparse(j) and is_alias(sample.codes[j], self.agreement.groups)
+        ]
+        exact = label_columns(np.array([sample.profiles[column].codes for column in facts.fixed]))
+        blank = exact[
+            sample.rows[~is_telling(sample, [j for j in facts.fixed if j not in figures] or figures)]
+        ]
+        exact[np.isin(exact, blank)] = -1
+        if not figures:
+            return exact
+        figure = sample.profiles[figures[0]]
+        groups = figure.factors.spread(np.where(figure.amounts == 0, -1, np.arange(len(figure.labels))), -1)
+        groups = filled_in(groups, chain((one.codes for one in self.naming), sample.figures(facts)))
+        return np.where((groups < 0) & (exact >= 0), groups.max() + 1 + exact, groups)
 
 
-def _read_like(profile: Profile, made: pd.DataFrame) -> Profile:
-    description = profile.is_label and profile.as_quantity or profile.description
-    return Profile(made[profile.name], description, False)
+def _are_crowds(groups: np.ndarray) -> np.ndarray:
+    """Marks on the rows of groups that dwarf the others, as those with a default value or a cap do."""
+    sizes = np.bincount(groups + 1)
+    repeated = sizes[1:][sizes[1:] > 1]
+    usual = np.median(repeated) if len(repeated) else 1
+    return sizes[groups + 1] > max(_CROWD_SHARE * len(groups), _CROWD_FACTOR * usual)
 
 
 def _are_in(wanted: np.ndarray, drawn: np.ndarray, tick: float) -> np.ndarray:
@@ -130,24 +167,47 @@ def _are_in(wanted: np.ndarray, drawn: np.ndarray, tick: float) -> np.ndarray:
 
 def find_records(sample: Sample, usable: list[int], units: Units) -> Iterator[Records]:
     """`units` are those of the sample's rows. What one of them holds is protected with it."""
-    usable = repeating(sample, usable)
+    usable = sorted(repeating(sample, usable), key=lambda column: sample.chances[column])
+    figures = [column for column in usable[:MAX_ANCHORS] if sample.is_sparse(column)]
     labels = [j for j in usable if sample.profiles[j].is_label and sample.n_values[j] >= MIN_LEVELS]
-    labels.sort(key=lambda column: sample.chances[column])
     keys = [*([column] for column in labels), *map(list, combinations(labels[:_PAIRED_LABELS], 2))]
-    for agreement in find_agreements(sample, usable, keys):
-        groups, records, is_twinned, facts = agreement
-        holders = units.count(groups + 1)[groups[records] + 1]
-        fewest = 2 if are_people(sample, agreement) else MIN_GROUP
-        rows = records[is_twinned & (holders >= fewest)]
-        naming = [
-            sample.profiles[column]
-            for column in facts.fixed
-            if column in labels
-            and not sample.profiles[column].is_quantity
-            and sample.n_values[column] >= 0.9 * len(records)
-        ]
-        if len(rows) and _are_parties(sample, agreement, bool(naming)):
-            yield Records(sample, agreement, rows, naming)
+    led = (one for one in find_led_agreements(sample, usable, figures) if not _could_be_heaps(sample, one))
+    exact = (one for one in find_agreements(sample, usable, keys) if not _is_chance(sample, one))
+    found: list[set[int]] = []
+    for agreement in chain(led, exact):
+        columns = set(agreement.facts.fixed)
+        if columns not in found and (records := _as_records(sample, agreement, labels, units)):
+            found.append(columns)
+            yield records
+
+
+def _could_be_heaps(sample: Sample, agreement: Agreement) -> bool:
+    """Round salaries, once converted, go with one currency each, yet now and then with two. A party's never do."""
+    facts = agreement.facts
+    if len(facts.separate) != 2 or facts.weight > 1:
+        return False
+    is_complete = (sample.codes[facts.separate] >= 0).all(0)
+    records, last = ends_of_groups(np.where(is_complete, sample.groups(facts.separate), -1))
+    return is_chance(sample, facts.separate, records, int(np.sum(records != last)))
+
+
+def _is_chance(sample: Sample, agreement: Agreement) -> bool:
+    _, records, is_twinned, facts = agreement
+    return len(facts.separate) > 1 and is_chance(sample, facts.separate, records, int(is_twinned.sum()))
+
+
+def _as_records(sample: Sample, agreement: Agreement, labels: list[int], units: Units) -> Records | None:
+    groups, records, is_twinned, facts = agreement
+    holders = units.count(groups + 1)[groups[records] + 1]
+    fewest = 2 if facts.weight > 2 or are_people(sample, agreement) else MIN_GROUP
+    rows = records[is_twinned & (holders >= fewest) & ~_are_crowds(groups)[records]]
+    texts = [j for j in facts.fixed if j in labels and not sample.profiles[j].is_quantity]
+    naming = [sample.profiles[j] for j in texts if sample.n_values[j] >= 0.9 * len(records)]
+    # A salary that has changed leaves a name with several records.
+    is_named = bool(naming) or any(sample.n_values[j] >= LONG_LIST for j in texts)
+    if len(rows) and _are_parties(sample, agreement, is_named):
+        return Records(sample, agreement, rows, naming)
+    return None
 
 
 def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
@@ -159,12 +219,12 @@ def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
     is_a_profile = facts.weight >= 2 or (facts.fine and len(facts.separate) > 1)
     if len(records) < (MIN_LEVELS if is_a_profile else LONG_LIST) or twins_are_ordinary(sample, agreement):
         return False
-    if len(facts.separate) < 2:
-        return is_named and any(map(sample.is_sparse, facts.fine))
-    if is_chance(sample, facts.separate, records, int(is_twinned.sum())):
+    if is_twinned.sum() < MIN_LEVELS / 2 and not (is_named or has_birthdays):
         return False
-    finest = facts.separate[0]
+    # Any amount goes with one year once it has been adjusted for inflation.
+    if sum(not is_calendar(column, sample) for column in facts.separate) < 2:
+        return is_named and any(map(sample.is_sparse, facts.fine))
     # Public columns count here, as a product's price and a number of items make an amount.
     fixed = {*facts.fixed, *sample.fixed_by(groups)}
-    coarser = [column for column in sorted(fixed) if 2 * sample.n_values[column] < sample.n_values[finest]]
+    coarser = [column for column in sorted(fixed) if 2 * sample.n_values[column] < len(records)]
     return not is_looked_up(sample, sample.facts(groups, coarser).separate, records)

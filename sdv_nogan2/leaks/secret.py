@@ -70,6 +70,3 @@ class Secret(ABC):
     @abstractmethod
     def withhold(self, people: People) -> People:
         """`people`, with this among what is made up."""
-
-    def is_in(self, made: pd.DataFrame) -> bool:
-        return any(leak.is_beyond_chance for leak in self.leaks(made))

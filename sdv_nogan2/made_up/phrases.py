@@ -122,6 +122,14 @@ def name_parts(real: pd.Index, locale: str | None, is_given: bool) -> Phrases:
     return Phrases.stock([drafts.draw(names)], real, len(names), 1)
 
 
+def firms(real: pd.Index, locale: str | None) -> Phrases:
+    """Two partners' names."""
+    drafts = _Drafts(real)
+    family = _names_for(drafts, locale)[1]
+    parts = [drafts.draw(words) for words in (family, [" & ", "-"], family)]
+    return Phrases.stock(parts, real, len(family) ** 2, len(parts))
+
+
 def logins(real: pd.Index, are_emails: bool) -> Phrases:
     """User names, or addresses at the domains that are reserved for examples, so that no mail reaches anyone."""
     drafts = _Drafts(real)

@@ -14,10 +14,12 @@ from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.constants import is_constant
 from sdv_nogan2.made_up.numbering import secret_generator
 from sdv_nogan2.model.encoding import Protected
+from sdv_nogan2.model.knock_on import with_formulas_kept
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.nogan2.counts.sheet import Sheet
+from sdv_nogan2.nogan2.labelling import label_columns
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people import People
 from sdv_nogan2.people.facts import collision_chance, is_nested
@@ -31,12 +33,13 @@ _CANDIDATE_CELLS = 1_000_000
 
 def with_others_made_up(table: Protected, people: People, settings: Settings) -> Protected:
     """The fewest parties go first, so that a fact of a school is not also made up for each of its classes."""
+    real = table
     for others in sorted(people.others, key=lambda one: len(Units.labelled(one.groups))):
         names = [name for name in others.facts if name in table.frame and not _is_made_up(name, table)]
         if names:
             of_units = _of_units(table.frame[names], others, people)
-            table = _replaced(table, others, names, of_units, settings)
-    return table
+            table = _replaced(table, others, names, of_units, people.units, settings)
+    return with_formulas_kept(real, table, settings) if table.protection.replaced else table
 
 
 def _is_made_up(name: str, table: Protected) -> bool:
@@ -53,11 +56,15 @@ def _of_units(frame: pd.DataFrame, others: Others, people: People) -> list[str]:
 
 
 def _replaced(
-    table: Protected, others: Others, names: list[str], of_units: list[str], settings: Settings
+    table: Protected, others: Others, names: list[str], of_units: list[str], units: Units, settings: Settings
 ) -> Protected:
-    parties = Units.labelled(others.groups)
-    chosen = np.flatnonzero(others.groups[parties.first_rows] >= 0)
-    real = table.frame[names].iloc[parties.first_rows].reset_index(drop=True)
+    # Rows of no party count once for each distinct record, or their repeats would pass for a common value.
+    records = label_columns(np.array([pd.factorize(table.frame[name])[0] for name in names]))
+    parties = Units.labelled(np.where(others.groups < 0, others.groups.max() + 1 + records, others.groups))
+    # With no label to look its facts up by, a party of one unit is protected as that unit is.
+    is_exposed = others.is_named | (units.count(parties.of_rows) > 1)
+    chosen = np.flatnonzero(is_exposed & (others.groups[parties.first_rows] >= 0))
+    real = pd.DataFrame({name: _first_known(table.frame[name], parties) for name in names})
     shared, n_alike = _shared_facts(real, of_units)
     own = [name for name in names if name not in shared]
     if not len(chosen) or not own:
@@ -67,9 +74,9 @@ def _replaced(
     made = _nearest_of_several(model, real.iloc[chosen], shared, max(n_candidates, _FEWEST_CANDIDATES))
 
     places = pd.Index(chosen).get_indexer(parties.of_rows)
-    rows = np.flatnonzero(places >= 0)
     frame = table.frame.copy(deep=False)
     for name in own:
+        rows = np.flatnonzero((places >= 0) & frame[name].notna().to_numpy())
         values = made[name].array.take(places[rows])
         if name in others.axes:
             values = _with_scatter(values, frame[name], rows, parties, model.codecs[names.index(name)])
@@ -80,12 +87,20 @@ def _replaced(
     return table._replace(frame=frame, protection=replace(table.protection, replaced=reasons))
 
 
+def _first_known(column: pd.Series, parties: Units) -> pd.Series:
+    """Each party's first value that is not null, if it has one."""
+    rows = parties.first_rows.copy()
+    known = np.flatnonzero(column.notna())[::-1]
+    rows[parties.of_rows[known]] = known
+    return column.iloc[rows].reset_index(drop=True)
+
+
 def _shared_facts(real: pd.DataFrame, of_units: Collection[str]) -> tuple[list[str], int]:
     """The coarsest columns, for as long as several parties share each combination; and about how many do.
 
     These stay as they are. So do those `of_units`, which are protected with them.
     """
-    chances = {name: collision_chance(pd.factorize(real[name])[0] + 1) for name in real}
+    chances = {name: collision_chance(pd.factorize(real[name])[0]) for name in real}
     shared = [name for name in real if name in of_units]
     n_alike = len(real) * np.prod([chances[name] for name in shared])
     for name in sorted(real.columns.difference(shared), key=lambda name: -chances[name]):
@@ -134,8 +149,12 @@ def _nearest_of_several(
 def _distances(codec: Codec, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Squared, between positions. In any column two random rows are about 1/6 apart."""
     if isinstance(codec, QuantityCodec) or codec.ordered:
-        return (codec.marginal.levels(first) - codec.marginal.levels(second)) ** 2
-    return (np.floor(first) != np.floor(second)) / 4
+        distances = (codec.marginal.levels(first) - codec.marginal.levels(second)) ** 2
+    else:
+        distances = (np.floor(first) != np.floor(second)) / 4
+    # Nulls stay where they are, so a party needs a value wherever it had one.
+    is_lost = (first >= codec.has_null) & (second < codec.has_null)
+    return np.where(first < codec.has_null, 0, distances + is_lost)
 
 
 def _with_scatter(

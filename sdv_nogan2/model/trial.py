@@ -1,11 +1,13 @@
 """The second line of defence: draw a trial sample, and withhold whatever came back in it."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import pandas as pd
 
-from sdv_nogan2.leaks import Secret, find_secrets
+from sdv_nogan2.leaks import Leak, Secret, find_secrets
+from sdv_nogan2.leaks.secret import worst
 from sdv_nogan2.people import People
 
 Fitted = TypeVar("Fitted")
@@ -29,16 +31,31 @@ class Trial:
 
     def run(self, fit: Callable[[], Fitted], draw: Callable[[Fitted], Mapping[str, pd.DataFrame]]) -> Fitted:
         """Fit until nothing more comes back. A table with no secret needs no trial."""
-        fitted = fit()
-        while any(self._secrets.values()) and self._withhold(draw(fitted)):
+        withheld: set[Secret] = set()
+        while True:
             fitted = fit()
+            returned = self._returned(draw(fitted)) if any(self._secrets.values()) else {}
+            if withheld.issuperset(returned):
+                break
+            for secret, (table, _) in returned.items():
+                if secret not in withheld:
+                    self._people[table] = secret.withhold(self._people[table])
+            withheld.update(returned)
+        for _, leak in returned.values():
+            warnings.warn(
+                f"A trial sample still gives back {leak.n_found} of {leak.n_at_risk} real values of {leak.columns}, "
+                f"where chance gives {leak.by_chance:.0f}. Name the column that tells whose they are as the unit, "
+                "or leave these columns out.",
+                stacklevel=2,
+            )
         return fitted
 
-    def _withhold(self, made: Mapping[str, pd.DataFrame]) -> bool:
-        """Whether anything came back."""
-        n_before = sum(map(len, self._secrets.values()))
+    def _returned(self, made: Mapping[str, pd.DataFrame]) -> dict[Secret, tuple[str, Leak]]:
+        """The secrets that came back, each with its table."""
+        returned = {}
         for table, secrets in self._secrets.items():
-            for secret in [one for one in secrets if one.is_in(made[table])]:
-                self._people[table] = secret.withhold(self._people[table])
-                secrets.remove(secret)
-        return sum(map(len, self._secrets.values())) < n_before
+            for secret in secrets:
+                leak = worst(secret.leaks(made[table]))
+                if leak.is_beyond_chance:
+                    returned[secret] = table, leak
+        return returned

@@ -14,7 +14,7 @@ import pandas as pd
 from sdv_nogan2.columns.order_statistics import count_ties
 from sdv_nogan2.people.facts import MIN_LEVELS, Facts, Sample, collision_chance, ends_of_groups
 
-_MAX_ANCHORS, _PAIRED_ANCHORS, _RANDOM_ANCHORS = 30, 4, 8
+MAX_ANCHORS, _PAIRED_ANCHORS, _RANDOM_ANCHORS = 30, 4, 8
 SPARE_BITS = 3
 """Beyond those that could number the rows. Strangers then seldom agree."""
 
@@ -33,7 +33,7 @@ _MAX_RECORDS = 2000
 class Agreement(NamedTuple):
     """Among the rows of a `Sample`."""
 
-    groups: np.ndarray  # each row's record
+    groups: np.ndarray  # each row's record, or -1
     records: np.ndarray  # the first row of each
     is_twinned: np.ndarray
     facts: Facts
@@ -60,9 +60,20 @@ def find_agreements(sample: Sample, usable: list[int], keys: Iterable[list[int]]
                 yield agreement
 
 
+def find_led_agreements(sample: Sample, usable: list[int], leads: Iterable[int]) -> Iterator[Agreement]:
+    """The rows that share a value of one fine column, and the `usable` columns on which they also agree.
+
+    A null or a slip in those does not part them.
+    """
+    for lead in leads:
+        columns = sorted({lead, *set(sample.fixed_with([lead])).intersection(usable)})
+        if len(columns) > 1 and (agreement := _agreement(sample, columns, sample.codes[lead])):
+            yield agreement
+
+
 def _anchors(sample: Sample, usable: list[int]) -> Iterator[tuple[list[int], bool]]:
     """Sets of columns on which few strangers agree, and whether each is a random one."""
-    finest = sorted(usable, key=lambda column: sample.chances[column])[:_MAX_ANCHORS]
+    finest = sorted(usable, key=lambda column: sample.chances[column])[:MAX_ANCHORS]
     fine = [column for column in finest if sample.is_sparse(column)]
     yield from (([column], False) for column in fine)
     yield from ((list(pair), False) for pair in combinations(fine[:_PAIRED_ANCHORS], 2))
@@ -76,12 +87,24 @@ def _anchors(sample: Sample, usable: list[int]) -> Iterator[tuple[list[int], boo
 
 def _beyond_chance(sample: Sample, columns: list[int]) -> Agreement | None:
     groups = sample.groups(columns)
+    records, is_twinned = _records(sample, columns, groups)
+    # Leaving columns out only adds near misses, so most sets can be dismissed before they are sorted out.
+    if not is_twinned.any() or is_chance(sample, columns, records, int(is_twinned.sum())):
+        return None
+    return _agreement(sample, columns, groups)
+
+
+def _records(sample: Sample, columns: list[int], groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each group, and whether it is twinned."""
     records, last = ends_of_groups(groups)
     is_twinned = records != last
     is_twinned[is_twinned] = is_telling(sample, columns, records[is_twinned])
-    n_twinned = int(is_twinned.sum())
-    # Leaving columns out only adds near misses, so most sets can be dismissed before they are sorted out.
-    if not n_twinned or len(records) < MIN_LEVELS / 2 or is_chance(sample, columns, records, n_twinned):
+    return records, is_twinned
+
+
+def _agreement(sample: Sample, columns: list[int], groups: np.ndarray) -> Agreement | None:
+    records, is_twinned = _records(sample, columns, groups)
+    if not is_twinned.any() or len(records) < MIN_LEVELS / 2:
         return None
     facts = sample.facts(groups, _underived(sample, columns, records[:_MAX_RECORDS]))
     return Agreement(groups, records, is_twinned, facts._replace(fixed=columns))

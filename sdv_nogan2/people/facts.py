@@ -1,6 +1,6 @@
 """What stays the same across the rows of a group, and how much of that is separate facts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -121,6 +121,10 @@ class Sample:
             fixed = [column for column in fixed if not self._follows(column, own[0], rows)]
         return self.facts(groups, fixed) if fixed else NO_FACTS
 
+    def figures(self, facts: Facts) -> Iterator[np.ndarray]:
+        """For all of the table's rows, the codes of each fact that is exact enough to tell whose row it is."""
+        return (self.profiles[column].codes for column in facts.fine if self.is_sparse(column))
+
     def is_sparse(self, column: int) -> bool:
         """Many values, far apart. Ages, years or days that fill their range are each shared by strangers."""
         if not self.profiles[column].is_quantity or self.n_values[column] <= 2 * MIN_GROUP:
@@ -184,7 +188,7 @@ class Sample:
         if any(_is_function(keys, codes) for keys in (*own, *parts)):
             return True
         first = first[(codes[first] >= 0) & (self.codes[other, rows[first]] >= 0)]
-        if not self.profiles[other].is_quantity or len(first) < 4:
+        if not self.profiles[other].is_ordered or len(first) < 4:
             return False
         in_order = first[np.argsort(self.amounts(other)[rows[first]])]
         if not self.profiles[column].is_quantity:
@@ -250,6 +254,17 @@ def is_nested(finer: np.ndarray, coarser: np.ndarray) -> bool:
     return not pairs.any() or bool(
         np.mean(coarser[both][first[pairs]] == coarser[both][last[pairs]]) >= _NEARLY_ALL
     )
+
+
+def filled_in(groups: np.ndarray, others: Iterable[np.ndarray]) -> np.ndarray:
+    """Rows that are in no group go by another name of the same party, such as its phone number."""
+    for other in others:
+        if (groups < 0).any() and (is_nested(other, groups) or is_alias(other, groups)):
+            implied = groups.max() + 1 + np.arange(other.max() + 1)
+            both = (groups >= 0) & (other >= 0)
+            implied[other[both]] = groups[both]
+            groups = np.where((groups < 0) & (other >= 0), implied[other], groups)
+    return groups
 
 
 def is_alias(first: np.ndarray, second: np.ndarray) -> bool:

@@ -15,7 +15,7 @@ from sdv_nogan2.people.keys import Key, choose_key, completed, make_keys, named_
 from sdv_nogan2.people.looks import Look, examples_of
 from sdv_nogan2.people.names import user_name_share
 from sdv_nogan2.people.profile import Profile
-from sdv_nogan2.people.public import could_be_codes, facts_of_calendars, looks_like_people
+from sdv_nogan2.people.public import could_be_codes, facts_of_calendars, looks_like_people, traits_of_products
 from sdv_nogan2.people.vocabulary import withheld_labels
 
 OPEN = "an open vocabulary"
@@ -37,6 +37,7 @@ class Others(NamedTuple):
     facts: list[str]  # the columns that are theirs
     reason: str
     axes: Sequence[str] = ()  # those that are coordinates, on which a party's rows agree to within a hair
+    is_named: bool = False  # a label stands for each, by which its facts could be looked up
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,28 +87,32 @@ def find_people(
     verdicts = judge_columns(private, sample)
     keys, key = make_keys(verdicts, sample), None
     if named:
-        key, first = named_key([profiles[name] for name in named]), profiles[named[0]]
+        key = completed(named_key([profiles[name] for name in named]), keys, sample)
+        first = profiles[named[0]]
         # A date of birth or a salary may tell people apart, and is modelled all the same.
         if len(named) == 1 and first in verdicts and not verdicts[first].reason and could_be_codes(first):
             verdicts[first] = Verdict(key.reason, NO_FACTS)
     elif unit is None:
         key = past_key(choose_key(keys), sample, verdicts, len(frame))
-    units = known if key is None else Units.labelled(completed(key, keys))
+    units = known if key is None else Units.labelled(key.groups)
     key = key if units.repeat else None
     others = [
         _as_others(one, sample)
         for one in keys
         if not is_nested(one.groups, units.of_rows) and _has_profiles(one, sample)
     ]
-    people = [one.groups for one in (key, *others) if one is not None] + [known.of_rows] * known.repeat
+    people = [one.groups for one in (key, *keys) if one is not None and one.repeats] + [
+        known.of_rows
+    ] * known.repeat
     personal, quantities = _treat(verdicts, units, others, people)
     things = {
-        one.name: verdict
+        one: verdict
         for one, verdict in verdicts.items()
         if verdict.is_public and not any(is_alias(groups, one.identities) for groups in people)
     }
     of_nobody = facts_of_calendars(sample) | _facts_of_public([profiles[name] for name in public], sample)
     of_nobody |= {column for verdict in things.values() for column in verdict.facts.fixed}
+    of_nobody |= traits_of_products(things, sample)
     of_nobody |= {column for rows in public_keys for column in sample.fixed_by(rows[sample.rows])}
     return People(
         units,
@@ -115,7 +120,7 @@ def find_people(
         key.reason if key else "",
         personal,
         quantities,
-        list(things),
+        [one.name for one in things],
         others,
         sample,
         units.take(sample.rows),
@@ -133,7 +138,7 @@ def _has_profiles(key: Key, sample: Sample) -> bool:
 
 def _as_others(key: Key, sample: Sample) -> Others:
     facts = [sample.profiles[column].name for column in key.facts.fixed]
-    return Others(key.groups, facts, f"it belongs to each {' and '.join(key.columns)}")
+    return Others(key.groups, facts, f"it belongs to each {' and '.join(key.columns)}", is_named=True)
 
 
 def _facts_of_public(profiles: Sequence[Profile], sample: Sample) -> set[int]:
@@ -171,6 +176,8 @@ def _holders(profile: Profile, units: Units, others: Sequence[Others]) -> np.nda
 
 def _is_one_for_each(profile: Profile, people: Sequence[np.ndarray]) -> bool:
     if not profile.is_label or profile.is_quantity or not people or len(profile.labels) < 2:
+        return False
+    if profile.look is Look.REGION:
         return False
     # Among a handful of people any plain word or number may be one for each, as their sex is among two.
     is_word = profile.look is Look.WORDS and user_name_share(examples_of(profile.labels)) < 0.5

@@ -23,10 +23,10 @@ from sdv_nogan2.people.facts import (
     typical_size,
 )
 from sdv_nogan2.people.looks import PRIVATE_LOOKS, Look, are_issued, are_serials
-from sdv_nogan2.people.profile import Profile
-from sdv_nogan2.people.public import are_times, could_be_codes, is_public, looks_like_people
+from sdv_nogan2.people.profile import SMALLEST_LONG_ID, Profile
+from sdv_nogan2.people.public import are_birthdays, are_times, could_be_codes, is_public, looks_like_people
 
-_SMALLEST_RANDOM_ID, _SMALLEST_LONG_ID = 1e5, 1e9
+_SMALLEST_RANDOM_ID = 1e5
 
 
 class Verdict(NamedTuple):
@@ -48,7 +48,7 @@ def _clear_amounts(verdicts: dict[Profile, Verdict]) -> None:
     guesses = [
         one for one in found if one.sdtype == "numerical" and not one.is_named_id and one.hint is Hint.NONE
     ]
-    for guess in (one for one in guesses if one.labels.min() < _SMALLEST_LONG_ID):
+    for guess in (one for one in guesses if one.labels.min() < SMALLEST_LONG_ID):
         if any(is_alias(one.identities, guess.identities) for one in found if one not in guesses):
             verdicts[guess] = Verdict("", NO_FACTS)
 
@@ -60,7 +60,7 @@ def _clear_names_of_things(verdicts: dict[Profile, Verdict], sample: Sample) -> 
         for one in verdicts
         if verdicts[one].is_public and MIN_LEVELS <= len(one.labels) < len(one.codes) / 2
     ]
-    unnamed = [one for one in verdicts if one.is_label and one.hint is Hint.NONE]
+    unnamed = [one for one in verdicts if one.is_label and not one.is_quantity and one.hint is Hint.NONE]
     for thing, other in product(things, unnamed):
         facts = verdicts[other].facts
         if is_alias(thing.codes, other.codes) and not looks_like_people(other, facts, sample):
@@ -77,7 +77,7 @@ def _judge(profile: Profile, sample: Sample) -> Verdict:
     facts = NO_FACTS
     if len(profile.labels) > 1 and profile.counts.max() > 1:
         facts = sample.facts_of(
-            profile.identities, [profile], is_measure=is_number and not profile.is_named_id
+            profile.identities, [profile], is_measure=profile.is_ordered and not profile.is_named_id
         )
     is_of_nobody = is_public(profile, facts, sample)
     if profile.is_declared:
@@ -101,7 +101,7 @@ def _reason(profile: Profile, facts: Facts, sample: Sample) -> str:
         and len(profile.labels) >= MIN_LEVELS
     ):
         return f"looks like {profile.look.value}"
-    if not _acts_as_an_id(profile, facts):
+    if not _acts_as_an_id(profile, facts, sample):
         return ""
     if facts.separate:
         return f"acts as an id: it fixes {sample.listed(facts.separate)}"
@@ -138,18 +138,19 @@ def _thins_out(values: np.ndarray) -> bool:
     return bool(0 < fourth < max(lower) and last <= fourth and 2 * last < max(lower))
 
 
-def _acts_as_an_id(profile: Profile, facts: Facts) -> bool:
+def _acts_as_an_id(profile: Profile, facts: Facts, sample: Sample) -> bool:
     """The longer the list, and the more that each label fixes, the larger a group must be to pass for a crowd."""
     n_labels = len(profile.labels)
     n_facts = len(facts.separate)
     size = typical_size(profile.identities)
     if n_labels < MIN_LEVELS:
-        return n_labels >= 2 * MIN_GROUP and facts.weight >= 3
+        has_birthdays = any(are_birthdays(column, sample) for column in facts.fine)
+        return has_birthdays or (n_labels >= 2 * MIN_GROUP and facts.weight >= 3)
     if facts.weight >= 2 or (facts.fine and size <= MIN_LEVELS):
         return True
     if profile.labels.dtype.kind in "iu" and _are_round(profile.labels.to_numpy()):
         return False
-    if not profile.is_label:
+    if profile.is_ordered:
         return n_labels >= LONG_LIST and _fixes_too_much(n_facts, size) and not names_a_measure(profile.name)
     if profile.look is Look.CODE and are_serials(profile.labels):
         has_many_groups = profile.counts.sum() >= MIN_LEVELS * size
@@ -192,4 +193,4 @@ def _could_be_ids(profile: Profile, sample: Sample) -> bool:
     is_dense = n_values > 0.3 * (high - low)
     if is_named_party:
         return bool(is_even or is_dense)
-    return bool(low >= _SMALLEST_LONG_ID or is_even and (is_dense or low >= _SMALLEST_RANDOM_ID))
+    return bool(low >= SMALLEST_LONG_ID or is_even and (is_dense or low >= _SMALLEST_RANDOM_ID))

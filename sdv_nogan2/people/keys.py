@@ -1,8 +1,9 @@
 """Among the groupings of the rows that may be by person, choose the unit."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from sdv_nogan2.people.facts import (
     Facts,
     Sample,
     ends_of_groups,
+    filled_in,
     is_alias,
     is_nested,
     typical_size,
@@ -117,6 +119,7 @@ def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
         if facts.fine or len(facts.separate) >= 2:
             keys.append(Key([part.name for part in parts], groups, facts, "a full name", True))
     keys = [key for key in keys if len(key.first_rows) > 1]
+    keys = [completed(key, keys, sample) for key in keys]
     return sorted(keys, key=lambda key: -len(key.first_rows) - np.count_nonzero(key.groups < 0))
 
 
@@ -134,6 +137,8 @@ def choose_key(keys: Sequence[Key]) -> Key | None:
 
 
 def _is_better(key: Key, finer: Key) -> bool:
+    if len(key.first_rows) < MIN_LEVELS and len(finer.first_rows) >= _MANY_PARTIES:
+        return False  # a model would learn little from so few, and they are protected as other parties
     if not is_nested(finer.groups, key.groups):
         standings = [(one.is_named_so, one.is_personal, bool(one.facts.fine)) for one in (key, finer)]
         return standings[0] > standings[1] and not key.is_crowd()
@@ -156,20 +161,10 @@ def _is_better(key: Key, finer: Key) -> bool:
     )
 
 
-def completed(key: Key, keys: Sequence[Key]) -> np.ndarray:
-    """Its groups. Rows that lack the key go by another name of the same person, such as a phone number."""
-    groups = key.groups
-    for other in keys:
-        if (
-            (groups < 0).any()
-            and other is not key
-            and (is_nested(other.groups, key.groups) or is_alias(other.groups, key.groups))
-        ):
-            implied = groups.max() + 1 + np.arange(other.groups.max() + 1)
-            both = (groups >= 0) & (other.groups >= 0)
-            implied[other.groups[both]] = groups[both]
-            groups = np.where((groups < 0) & (other.groups >= 0), implied[other.groups], groups)
-    return groups
+def completed(key: Key, keys: Sequence[Key], sample: Sample) -> Key:
+    """Rows that lack the key go by the party's other keys, or else by its figures."""
+    other_keys = (other.groups for other in keys if other is not key)
+    return replace(key, groups=filled_in(key.groups, chain(other_keys, sample.figures(key.facts))))
 
 
 def named_key(profiles: Sequence[Profile]) -> Key:
@@ -180,9 +175,7 @@ def named_key(profiles: Sequence[Profile]) -> Key:
 
 def past_key(key: Key | None, sample: Sample, verdicts: Mapping[Profile, Verdict], n_rows: int) -> Key | None:
     """Look past the best key, as past an order's or a misspelt name, for rows that agree too well."""
-    is_spelt = key is not None and any(
-        one.name in key.columns and one.look is Look.FULL_NAME for one in verdicts
-    )
+    is_spelt = key is not None and any(one.name in key.columns and one.is_spelt for one in verdicts)
     if key is not None and key.is_named_so and not is_spelt:
         return key
     # Rows agree on a price because they agree on a product.

@@ -29,7 +29,7 @@ _NO_PHONE = re.compile(
 """Bands, times and dates."""
 
 _N_EXAMPLES = 200
-_MIN_GIVEN_NAMES, _MIN_OTHERS = 5, 12
+_MIN_NAME_PARTS, _MIN_OTHERS = 5, 12
 """Fewer labels could all be places or words that happen to be names."""
 
 _MOSTLY = 0.6
@@ -118,19 +118,35 @@ def _look_of_words(examples: list[str]) -> Look:
     if len(examples) > 1 and names.full_name_share(examples) > (_MOSTLY if len(examples) > 2 else 0.9):
         return Look.FULL_NAME
     are_many = len(examples) >= _MIN_OTHERS
-    if are_many or (len(examples) >= _MIN_GIVEN_NAMES and all(map(str.istitle, examples))):
+    if are_many or (len(examples) >= _MIN_NAME_PARTS and all(map(str.istitle, examples))):
         given, family = names.name_part_shares(examples)
         if given > (0.7 if are_many else 0.9) and given >= family:
             return Look.GIVEN_NAME
-        if family > 0.7 and are_many:
+        if family > (0.7 if are_many else 0.9):
             return Look.FAMILY_NAME
     return Look.WORDS
+
+
+def look_of_suspects(labels: pd.Index) -> Look:
+    """For a few words under a party's heading. It is enough that some are known names, as no list has all."""
+    examples = examples_of(labels)
+    if len(examples) < 3 or not all(example[:1].isupper() for example in examples):
+        return Look.WORDS
+    given, family = names.name_part_shares(examples)
+    if max(given, family) < _MOSTLY / 2:
+        return Look.WORDS
+    return Look.GIVEN_NAME if given > family else Look.FAMILY_NAME
 
 
 def are_serials(labels: pd.Index) -> bool:
     """Whether they are numbers that count things off, perhaps after some letters. Grades such as "C4" stop at 9."""
     examples = examples_of(labels)
     return _mostly(_SERIAL, examples) and _mostly(re.compile(r".*\d\d"), examples)
+
+
+def are_small_numbers(labels: pd.Index) -> bool:
+    """Such as ages and counts, which are no likelier to be ids for being held as text."""
+    return _mostly(re.compile(r"(0|-?[1-9]\d{0,3})(\.0)?"), examples_of(labels))
 
 
 def are_issued(labels: pd.Index) -> bool:
@@ -143,14 +159,23 @@ def look_personal(labels: pd.Index) -> np.ndarray:
     """A mark on each label that may name someone: by the look of them all, or by what it holds itself."""
     if len(labels) and look_of(labels) in PRIVATE_LOOKS:
         return np.ones(len(labels), bool)
-    tests = holds_contact, names.holds_a_name, names.is_address
+    tests = holds_contact, holds_an_account, names.holds_a_name, names.is_address
     return np.array([any(test(label) for test in tests) for label in as_text(labels)], bool)
 
 
-def hold_contacts(labels: pd.Index) -> bool:
-    """Whether most of them do."""
+def are_notes_on_people(labels: pd.Index) -> bool:
+    """Whether most of them hold a name, a phone number or an e-mail address."""
     examples = examples_of(labels)
-    return sum(map(holds_contact, examples)) > _MOSTLY * len(examples)
+    n_notes = sum(holds_contact(label) or names.holds_a_name(label) for label in examples)
+    return n_notes > _MOSTLY * len(examples)
+
+
+def holds_an_account(label: str) -> bool:
+    """A band such as "1000000 - 1500000" has as many digits, and so has a date such as 20170904."""
+    return bool(
+        re.search(r"(?<![.,\d])\d{7}", label)
+        and not re.search(r"000\b|(?<!\d)(19|20)\d\d[01]\d[0-3]\d(?!\d)", label)
+    )
 
 
 def holds_contact(label: str) -> bool:

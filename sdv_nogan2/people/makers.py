@@ -52,9 +52,11 @@ def learn_maker(personal: Personal, locales: list[str]) -> Maker:
         return phrases.numerals(real)
     if look is Look.FULL_NAME:
         return phrases.full_names(real, locale)
+    if look is Look.FIRM:
+        return phrases.firms(real, locale)
     if look in NAME_PARTS:
         return phrases.name_parts(real, locale, look is Look.GIVEN_NAME)
-    if look not in (Look.WORDS, Look.FIRM, Look.REGION) or _are_codes(pd.Index(examples_of(real))):
+    if look not in (Look.WORDS, Look.REGION) or _are_codes(pd.Index(examples_of(real))):
         return Codes.learn(real)
     return phrases.free_text(real, locale, is_key=personal.is_whole)
 

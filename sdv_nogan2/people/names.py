@@ -10,7 +10,7 @@ from sdv_nogan2.made_up import name_lists
 
 _PLACE_WORDS = frozenset(
     {*("san", "santa", "são", "sao", "saint", "st", "los", "las", "new", "fort", "port", "lake", "mount"),
-     *("north", "south", "east", "west", "upper", "lower", "united", "the")}
+     *("north", "south", "east", "west", "upper", "lower", "united", "the", "dark", "light")}
 )  # fmt: skip
 _STREET = re.compile(
     r"\b(street|st|road|rd|avenue|ave|av|lane|drive|close|court|way|suite|apt|flat|boulevard|rue|chemin|calle|avenida"
@@ -18,11 +18,13 @@ _STREET = re.compile(
     r"|(stra(ß|ss)e|str\.|weg|platz|gasse|allee|ring|straat|laan|gatan|vägen|vej|veien|katu)\b|[路街로길]|丁目"
 )
 _LEGAL_FORM = re.compile(
-    r"[\s_,](inc|corp|co|ltd|llc|llp|plc|group|and sons|et fils"
+    r"(?<!\d)[\s_,](inc|corp|co|ltd|llc|llp|plc|group|and sons|et fils"
+    r"|z o\.o|sp\.[jk]|s\.[cl]|ltda|pty|ohg"
     r"|gmbh|ag|kg|sa|s\.a(\.s|\.r\.l)?|sarl|s\.?r\.?l|spa|bv|nv|oy|ab)\.?$",
     re.IGNORECASE,
 )
-_TITLED_NAME = re.compile(r"\b(Dr|Prof|Mrs?|Ms|Miss)\.? [A-Z][a-z]")
+_TITLES = ("dr", "prof", "mr", "mrs", "ms", "miss")
+_TITLED_NAME = re.compile(rf"\b({'|'.join(map(str.title, _TITLES))})\.? [A-Z][a-z]")
 _MAX_ADDRESS_WORDS, _MIN_ADDRESSES = 14, 20
 _NOT_IN_A_NAME = re.compile(r"[\d/&:+<>=]")
 
@@ -47,6 +49,8 @@ def full_name_share(labels: list[str]) -> float:
             return max(
                 0.65 * (first in family) + 0.35 * (last in given) for first, last in (words[:2], words[1::-1])
             )
+        if words[0] in _TITLES:
+            return 1
         n_known = sum(word in given or word in family for word in words)
         n_initials = sum(len(word) == 1 for word in words)
         return 1 if n_known and n_known + n_initials >= 2 else 0.6 * any(word in given for word in words)
@@ -127,8 +131,11 @@ def firm_share(labels: list[str]) -> float:
     family = name_lists.anywhere()[1]
 
     def is_firm(label: str) -> bool:
-        partners = re.split(r"-|, | and | & ", label.lower())
-        return bool(_LEGAL_FORM.search(label)) or (len(partners) > 1 and family.issuperset(partners))
+        # A comma alone parts one person's names.
+        are_partners = re.search("-| and | & ", label) and family.issuperset(
+            re.split("-|, | and | & ", label.lower())
+        )
+        return bool(are_partners or _LEGAL_FORM.search(label))
 
     return sum(map(is_firm, labels)) / len(labels)
 

@@ -10,10 +10,11 @@ import pandas as pd
 
 from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.columns.hints import Hint, read_name
+from sdv_nogan2.columns.numerals import read_numbers
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.datetimes import parse
 from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people.looks import Look, examples_of, look_of
+from sdv_nogan2.people.looks import Look, are_small_numbers, examples_of, look_of, look_of_suspects
 from sdv_nogan2.people.quantities import quantity_description
 
 _PERSONAL_SDTYPES = {
@@ -32,6 +33,7 @@ _NAME_HINTS = {
     Hint.ADDRESS: Look.ADDRESS,
 }
 _MANY_LABELS = 20
+SMALLEST_LONG_ID = 1e9
 _EPOCH = pd.Timestamp(0).as_unit("us")
 _BLANK = re.compile(
     r"[\W0]*|9{3,}|-\d+|n/?a|none|null|nan|unknown|missing|other|guest|anonymous|walk.?in|cash|withheld|redacted|"
@@ -63,6 +65,11 @@ class Profile:
         )
 
     @cached_property
+    def is_ordered(self) -> bool:
+        """A quantity, or labels that are bare numbers."""
+        return self.is_quantity or (self.is_label and are_small_numbers(self.labels))
+
+    @cached_property
     def is_label(self) -> bool:
         return (
             not self.is_declared
@@ -77,6 +84,11 @@ class Profile:
     @cached_property
     def as_quantity(self) -> dict[str, str] | None:
         return quantity_description(self.labels) if len(self.labels) > 1 else None
+
+    @property
+    def read_as(self) -> Mapping[str, Any]:
+        """Its description, or that of the quantity which its labels spell."""
+        return (self.is_label and self.as_quantity) or self.description
 
     @cached_property
     def factors(self) -> Factors:
@@ -124,9 +136,11 @@ class Profile:
             return _PERSONAL_SDTYPES[self.sdtype]
         look = look_of(self.labels)
         if look is Look.ACCOUNT:
-            return look if len(self.labels) >= MIN_GROUP else Look.CODE
+            return look if len(self.labels) >= MIN_GROUP and not self._are_few_sizes else Look.CODE
         if self.values.dtype.kind in "iuf":
             return Look.CODE
+        if look is Look.WORDS and self.hint in (Hint.PERSON, Hint.OWNER) and len(self.labels) < _MANY_LABELS:
+            return look_of_suspects(self.labels)
         if look not in (Look.WORDS, Look.NUMBERED) or len(self.labels) < MIN_GROUP:
             return look
         # Misspellings can outnumber the names.
@@ -134,6 +148,19 @@ class Profile:
         if MIN_GROUP <= len(usual) < len(self.labels) and look_of(usual) is Look.FULL_NAME:
             return Look.FULL_NAME
         return _NAME_HINTS.get(self.hint, look)
+
+    @property
+    def _are_few_sizes(self) -> bool:
+        """Whole numbers of which some are many times the others, as populations are and account numbers are not."""
+        if self.labels.dtype.kind not in "iu" or len(self.labels) >= _MANY_LABELS:
+            return False
+        low, high = np.quantile(self.labels, [0.25, 0.75])
+        return bool(high > 4 * low and high < SMALLEST_LONG_ID)
+
+    @property
+    def is_spelt(self) -> bool:
+        """Whether the labels are words, which people type in more than one way."""
+        return self.look not in (Look.CODE, Look.ACCOUNT, Look.PHONE, Look.IP_ADDRESS)
 
     @cached_property
     def is_blank(self) -> np.ndarray:
@@ -150,7 +177,7 @@ class Profile:
     def identities(self) -> np.ndarray:
         """`codes`, with -1 for a blank too. A name is the same in any case, and with any spacing."""
         same = np.arange(len(self.labels))
-        if self.look in (Look.FULL_NAME, Look.EMAIL, Look.USER_NAME) and self.counts.max(initial=0) > 1:
+        if self.is_spelt and self.counts.max(initial=0) > 1:
             same = pd.factorize(self.labels.astype(str).str.casefold().str.replace(" ", ""))[0]
         return self.factors.spread(np.where(self.is_blank, -1, same), -1)
 
@@ -162,6 +189,8 @@ class Profile:
             values = self._stamps.dt.tz_localize(None).dt.as_unit("us") - _EPOCH
         if values.dtype.kind == "m":
             values = values.dt.total_seconds()
+        elif mark := self.read_as.get("decimal_mark"):
+            return read_numbers(self.labels, mark)
         elif values.dtype.kind not in "iuf":
             values = pd.to_numeric(values, errors="coerce")
         return values.to_numpy(float, na_value=np.nan)

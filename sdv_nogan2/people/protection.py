@@ -127,14 +127,19 @@ def make_up(
     shown[np.flatnonzero(~personal.withheld)] = profile.labels[~personal.withheld]
     shown[-1] = None
     reason = personal.reason
+    relabelled = withheld[:0]
     if not personal.is_whole:
         share = profile.counts[withheld].sum() / len(profile.codes)
-        reason += f": labels that under {MIN_GROUP} units hold are withheld ({share:.1%} of rows), and the others kept"
+        reason += f": {len(withheld):,} rare or personal labels are withheld ({share:.1%} of rows), and the others kept"
+        holders = units.count(profile.codes + 1, len(profile.labels) + 1)[1:]
+        relabelled = withheld[holders[withheld] >= MIN_GROUP]
     elif not is_faked and _are_shared(personal, units):
-        # By size, so that the order in which the real labels came does not show.
-        by_size = withheld[np.argsort(-profile.counts[withheld], kind="stable")]
-        shown[by_size] = made_up.issue(0, len(withheld), 0).to_numpy(object)
+        relabelled = withheld
         reason += ", which several units share: each is replaced by one made-up label"
+    if len(relabelled):
+        # By size, so that the order in which the real labels came does not show.
+        by_size = relabelled[np.argsort(-profile.counts[relabelled], kind="stable")]
+        shown[by_size] = made_up.issue(0, len(by_size), 0).to_numpy(object)
     stand_in = pd.Series(shown[profile.codes], name=profile.name, dtype=object)
     labels = pd.unique(shown[:-1])
     is_constant = labels.tolist() == [FRESH] and profile.codes.min() >= 0

@@ -3,11 +3,13 @@
 This is the only place where a heading lowers protection, and it does so only if the values look like nothing personal.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 
 from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_trait
-from sdv_nogan2.people.facts import Facts, Sample
-from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, are_serials, hold_contacts
+from sdv_nogan2.people.facts import MIN_LEVELS, Facts, Sample
+from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, are_notes_on_people, are_serials
 from sdv_nogan2.people.profile import Profile
 
 _YEAR = 365.25 * 86_400
@@ -35,13 +37,13 @@ def is_public(profile: Profile, facts: Facts, sample: Sample) -> bool:
 
 def looks_like_people(profile: Profile, facts: Facts, sample: Sample) -> bool:
     """Whether the labels are plainly private, or each has what could be a date of birth."""
-    if profile.look in PLAINLY_PRIVATE or (profile.is_label and hold_contacts(profile.labels)):
+    if profile.look in PLAINLY_PRIVATE or (profile.is_label and are_notes_on_people(profile.labels)):
         return True
     return any(are_birthdays(column, sample) for column in _unexplained(facts, sample))
 
 
 def are_birthdays(column: int, sample: Sample) -> bool:
-    if not sample.profiles[column].is_date or not sample.is_sparse(column):
+    if not sample.profiles[column].is_date or sample.fullness(column) >= 0.5:
         return False
     low, high = np.nanquantile(sample.amounts(column), [0.25, 0.75])
     return bool(high - low > _GENERATION)
@@ -69,13 +71,24 @@ def could_be_codes(profile: Profile) -> bool:
     return not profile.is_quantity or not (profile.is_date or (profile.amounts % 1 > 0).any())
 
 
+def traits_of_products(things: Collection[Profile], sample: Sample) -> set[int]:
+    """Prices and the like that change, so that they fix their product though it does not fix them."""
+    products = {
+        column
+        for column, profile in enumerate(sample.profiles)
+        if profile in things and profile.hint is Hint.THING and sample.n_values[column] >= MIN_LEVELS
+    }
+    traits = [j for j, one in enumerate(sample.profiles) if products and names_a_trait(one.name, one.is_date)]
+    return {column for column in traits if products.intersection(sample.fixed_with([column]))}
+
+
 def facts_of_calendars(sample: Sample) -> set[int]:
     """The columns that a day or a year fixes, such as the weather."""
-    calendars = [column for column in range(len(sample.profiles)) if _is_calendar(column, sample)]
+    calendars = [column for column in range(len(sample.profiles)) if is_calendar(column, sample)]
     return {column for one in calendars for column in sample.fixed_with([one]) if column != one}
 
 
-def _is_calendar(column: int, sample: Sample) -> bool:
+def is_calendar(column: int, sample: Sample) -> bool:
     """Dates or years that fill their range."""
     profile = sample.profiles[column]
     if not profile.is_quantity or sample.n_values[column] < 2:

@@ -1,7 +1,8 @@
 """Labels that are really numbers, dates or times."""
 
+import math
 import re
-from itertools import filterfalse, islice
+from itertools import filterfalse, islice, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ from sdv_nogan2.columns.numerals import are_usual_markers, read_numerals
 from sdv_nogan2.people.looks import Look, look_of
 from sdv_nogan2.periods import period_starts
 
-_CLOCK_TIME = re.compile(r"\s*\d\d?:\d\d( ?[AaPp][Mm])?\s*")
+_CLOCK = r"([01]?\d|2[0-4]):?[0-5]\d"
+_COMPOUND = re.compile(rf"\s*(\d{{1,3}}([:/x×]\d{{1,3}}){{1,2}}( ?[AaPp][Mm])?|{_CLOCK} ?- ?{_CLOCK})\s*")
+_MOST_COMPOUNDS = 10_000
 _MOST_MARKERS = 5
 
 
@@ -19,7 +22,7 @@ def quantity_description(labels: pd.Index) -> dict[str, str] | None:
     """SDV's description of labels that are all numbers, durations, dates or times, and None for any others.
 
     Numbers among markers such as "." also have a `decimal_mark`. Calendar periods that no date format spells,
-    and clock times among markers, stay categorical: so few exist that their labels name nobody.
+    and compounds such as "120/80", stay categorical: so few exist that their labels name nobody.
     """
     kind = pd.api.types.infer_dtype(labels)
     if kind == "integer" and look_of(labels) is not Look.CODE:
@@ -31,7 +34,7 @@ def quantity_description(labels: pd.Index) -> dict[str, str] | None:
     description = describe_values(labels.to_series())
     if description["sdtype"] != "categorical" or period_starts(labels) is not None:
         return description
-    if _are_clock_times(labels):
+    if _are_short_compounds(labels):
         return description
     numerals = read_numerals(labels)
     if numerals is not None and are_surely_amounts(numerals):
@@ -39,7 +42,10 @@ def quantity_description(labels: pd.Index) -> dict[str, str] | None:
     return None
 
 
-def _are_clock_times(labels: pd.Index) -> bool:
-    """To the minute, but for blanks and the usual markers."""
-    others = list(islice(filterfalse(_CLOCK_TIME.fullmatch, map(str, labels)), _MOST_MARKERS + 1))
-    return len(others) <= min(_MOST_MARKERS, len(labels) / 2) and bool(are_usual_markers(others).all())
+def _are_short_compounds(labels: pd.Index) -> bool:
+    """Such as "9:45", "120/80" and "20x30x40", but for the usual markers, and with few ways to combine their parts."""
+    others = list(islice(filterfalse(_COMPOUND.fullmatch, map(str, labels)), _MOST_MARKERS + 1))
+    if len(others) > min(_MOST_MARKERS, len(labels) / 2) or not are_usual_markers(others).all():
+        return False
+    parts = zip_longest(*(re.findall(r"\d+", str(label)) for label in labels))
+    return math.prod(len(set(part)) for part in parts) <= _MOST_COMPOUNDS

@@ -46,7 +46,7 @@ def are_people(sample: Sample, agreement: Agreement) -> bool:
     if not facts.fine or not sample.is_sparse(facts.fine[0]) or is_looked_up(sample, coarse, records):
         return False
     # One fine fact and little else could be a product's price. It is a person's if it recurs, but not in crowds.
-    sizes = np.bincount(groups)[groups]
+    sizes = np.bincount(groups[groups >= 0])[groups[groups >= 0]]
     recurs = np.mean(sizes >= MIN_GROUP) > 0.05 and np.median(sizes) <= _SMALL_GROUP
     return facts.weight >= 2 or bool(recurs and bits >= _MIN_COARSE_BITS)
 

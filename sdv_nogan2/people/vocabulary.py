@@ -8,8 +8,8 @@ import numpy as np
 from sdv_nogan2.columns.hints import Hint
 from sdv_nogan2.made_up.name_lists import UNSPACED
 from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, as_text, holds_contact, look_of
-from sdv_nogan2.people.names import holds_a_name
+from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, as_text, holds_an_account, holds_contact, look_of
+from sdv_nogan2.people.names import holds_a_name, region_share
 from sdv_nogan2.people.profile import Profile
 
 _OPEN_SHARE, _OPEN_SHARE_OF_THINGS = 0.1, 0.5
@@ -34,10 +34,12 @@ def withheld_labels(profile: Profile, holders: np.ndarray, is_public: bool) -> n
         is_open = (holders == 1).all() and profile.is_quantity or _has_many_lone(holders, is_public)
         return is_rare & is_open
     text = list(as_text(profile.labels))
+    if _are_regions(profile, text, is_public):
+        return _marked(_is_a_note, text)
     is_open = _has_many_lone(holders, is_public) or _is_written(profile, text, holders)
-    withheld = is_rare & (is_open and not _are_regions(profile, text, is_public))
+    withheld = is_rare & is_open
     rest = np.flatnonzero(~withheld)
-    withheld[rest] = _name_someone([text[place] for place in rest], is_rare[rest])
+    withheld[rest] = _name_someone([text[place] for place in rest], is_rare[rest], is_public)
     return withheld
 
 
@@ -47,6 +49,11 @@ def _are_regions(profile: Profile, text: list[str], is_public: bool) -> bool:
         return True
     is_named_so = is_public and profile.hint is Hint.REGION
     return is_named_so and len(text) <= _MOST_REGIONS and 2 * sum(map(_is_prose, text)) < len(text)
+
+
+def _is_a_note(label: str) -> bool:
+    """Among regions, some of which read as names, as El Salvador does."""
+    return holds_contact(label) or (holds_a_name(label) and not region_share([label]))
 
 
 def _has_many_lone(holders: np.ndarray, is_public: bool) -> bool:
@@ -70,16 +77,15 @@ def _is_written(profile: Profile, text: list[str], holders: np.ndarray) -> bool:
     return len(rare) > 0 and look_of(rare) in PLAINLY_PRIVATE
 
 
-def _name_someone(text: list[str], is_rare: np.ndarray) -> np.ndarray:
-    """However many rows repeat a phone number, it is one person's."""
+def _name_someone(text: list[str], is_rare: np.ndarray, is_public: bool) -> np.ndarray:
+    """However many rows repeat a name or a phone number, it is one person's."""
     marks = _marked(holds_contact, text)
     marks |= is_rare & _marked(lambda label: bool(_FULL_STOP.search(label)) and _is_prose(label), text)
-    has_name = _marked(holds_a_name, text)
-    if has_name.sum() >= max(len(text) / 2, MIN_GROUP):
-        marks |= has_name
-    # These stand out only where the shared labels are not of their kind, as districts named after people are.
-    for is_telling in (has_name, _marked(_holds_a_number, text)):
-        if is_telling[~is_rare].sum() <= _ALIKE * np.count_nonzero(~is_rare):
+    for is_telling in (_marked(holds_a_name, text), _marked(holds_an_account, text)):
+        if not is_public:
+            marks |= is_telling
+        elif is_telling[~is_rare].sum() <= _ALIKE * np.count_nonzero(~is_rare):
+            # Districts bear people's names and products have long numbers, so only an odd one stands out.
             marks |= is_telling & is_rare
     return marks
 
@@ -90,8 +96,3 @@ def _marked(test: Callable[[str], bool], text: list[str]) -> np.ndarray:
 
 def _is_prose(label: str) -> bool:
     return len(label.split()) >= _PROSE_WORDS or len(UNSPACED.findall(label)) >= _PROSE_CHARACTERS
-
-
-def _holds_a_number(label: str) -> bool:
-    """An account's. A band such as "1000000 - 1500000" has as many digits."""
-    return bool(re.search(r"(?<![.,\d])\d{7}", label) and not re.search(r"000\b", label))

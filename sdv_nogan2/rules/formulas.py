@@ -166,6 +166,14 @@ class Formula(Rule):
             self.codecs[self.result].tolerance(amounts[self.result]), 0.5001 * self.step
         )
 
+    def recompute(self, before: Mapping[int, Any], after: Mapping[int, Any]) -> np.ndarray:
+        """The result `after` a change in the inputs' amounts. Each row keeps the remainder that it had `before`."""
+        if self.remainder is None:
+            return self.compute(after)
+        return self.compute(
+            {**after, self.remainder: self._invert(self.remainder, before, before[self.result])}
+        )
+
     def _invert(
         self, column: int, amounts: Mapping[int, Any], targets: np.ndarray, only_linear: bool = False
     ) -> np.ndarray:

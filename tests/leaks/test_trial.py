@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from sdv_nogan2 import compare
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.leaks import Leak, find_secrets
+from sdv_nogan2.leaks.records import Records
 from sdv_nogan2.model.fitting import fit_table
 from sdv_nogan2.model.summary import summarise
 from sdv_nogan2.people import find_people, findings
@@ -65,6 +66,19 @@ def test_withholding_keeps_distributions_and_effects(blind):
     assert shared(real, made, ["birthday", "income"]) == 0
     assert made.income.median() == pytest.approx(real.income.median(), rel=0.1)
     assert made.paid.corr(made.income, "spearman") > 0.8 * real.paid.corr(real.income, "spearman")
+
+
+def test_a_leak_that_withholding_does_not_stop_is_told(blind, monkeypatch):
+    monkeypatch.setattr(Records, "withhold", lambda secret, people: people)
+    with pytest.warns(UserWarning, match=r"still gives back \d+ of 300 real values of \['income'\]"):
+        fitted(regulars()[["plan", "income", "paid"]])
+
+
+def test_a_price_that_changes_is_still_its_products(rng):
+    item = rng.integers(100, size=4000)
+    price = rng.uniform(1, 900, (100, 3)).round(2)[item, rng.integers(3, size=4000)]
+    frame = pd.DataFrame({"product": [f"kind {n}" for n in item], "price": price})
+    assert not find_secrets(find_people(frame, detect_table(frame)))
 
 
 def test_notes_among_stock_answers_are_withheld(blind, rng):

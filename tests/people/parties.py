@@ -61,6 +61,34 @@ def generate(seed):
     return Generated(table[rng.permutation(table.columns)], kinds, subjects, f"{len(table)} rows of {story}")
 
 
+def spoil(case, seed):
+    """The table as people keep them: with gaps, values that change, and amounts or names typed in several ways."""
+    rng = np.random.default_rng(seed)
+    table = case.table.copy()
+
+    def some(share):
+        return rng.random(len(table)) < share
+
+    for kind in case.kinds:
+        figure = table[kind.figure]
+        flaw = rng.choice(["gaps", "unknown figures", "changes", "currency", "capitals"])
+        if flaw == "gaps":
+            for name in kind.people.select_dtypes(exclude="integer"):
+                table[name] = table[name].mask(some(0.12))
+        elif flaw == "unknown figures":
+            table[kind.figure] = figure.mask(figure.isin(kind.people[kind.figure][::2]))
+        elif flaw == "changes":
+            table[kind.figure] = figure.mask(some(0.1), (figure * 1.03).round(2))
+            answers = table[kind.profile[-1]]
+            table[answers.name] = answers.mask(some(0.25), rng.permutation(answers))
+        elif flaw == "currency":
+            for frame in (table, kind.people, kind.strangers):
+                frame[kind.figure] = frame[kind.figure].map("${:,.2f}".format)
+        elif kind.label and table[kind.label].dtype == object:
+            table[kind.label] = table[kind.label].mask(some(0.12), table[kind.label].str.upper())
+    return case._replace(table=table)
+
+
 def _parties(count, headings, fake, rng):
     size = 2 * count
     figure = next(headings)
@@ -77,9 +105,10 @@ def _parties(count, headings, fake, rng):
     label = None
     if style := LABELS[rng.integers(len(LABELS))]:
         label = next(headings)
-        columns[label] = _labels(style, size, fake, rng)
+        # Faker comes up with the commonest names first.
+        columns[label] = pd.Series(_labels(style, size, fake, rng)).sample(frac=1, random_state=0).array
     everyone = pd.DataFrame(columns)
-    return Parties(everyone[:count], everyone[count:], label, figure, profile)
+    return Parties(everyone[:count].copy(), everyone[count:].copy(), label, figure, profile)
 
 
 def _labels(style, size, fake, rng):

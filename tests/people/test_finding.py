@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from faker import Faker
+from faker.providers.address.en_US import Provider
 
 from sdv_nogan2 import InputError
 from sdv_nogan2.model.fitting import fit_table
@@ -263,6 +264,74 @@ def test_a_measure_with_nulls_does_not_act_as_an_id_for_its_copies(rng):
         {name: level.mask(rng.random(400) < 0.2) * k for name, k in zip("abc", (1, 0.3, 0.7), strict=True)}
     )
     assert not find(frame).personal
+
+
+ORDINARY_TEXT = {
+    "weights": lambda rng: f"{rng.gamma(2, 3):.1f} kg",
+    "waits": lambda rng: f"{rng.integers(2, 200)} days",
+    "prices": lambda rng: f"${rng.lognormal(8, 1):,.2f}",
+    "hours": lambda rng: f"{rng.integers(120, 190)}:{rng.choice([0, 15, 30, 45]):02}",
+    "pressures": lambda rng: f"{rng.normal(125, 12):.0f}/{rng.normal(80, 8):.0f}",
+    "boxes": lambda rng: "x".join(map(str, rng.choice([20, 30, 40, 60], 3))),
+    "windows": lambda rng: rng.choice(["0800-1000", "0830-1030", "0915-1115", "1030-1230"]),
+    "ages": lambda rng: str(rng.integers(18, 90)) if rng.random() < 0.95 else "?",
+    "eyes": lambda rng: rng.choice(["Dark Brown", "Light Brown", "Pale Blue", "Amber"]),
+}
+
+
+@pytest.mark.parametrize("kind", ORDINARY_TEXT)
+def test_measures_held_as_text_are_not_made_up(rng, kind):
+    frame = pd.DataFrame({"v": [str(ORDINARY_TEXT[kind](rng)) for _ in range(900)], "x": rng.random(900)})
+    model = fit_table(frame).model
+    assert not model.protection.made_up and not model.protection.unit_columns
+    real, made = (
+        rows.v.str.replace(",", "").str.extract(r"([\d.]+)")[0].astype(float)
+        for rows in (frame, model.sample(900))
+    )
+    assert made.median() == pytest.approx(real.median(), rel=0.05, nan_ok=True)
+
+
+def test_populations_are_no_accounts_and_countries_no_names(rng):
+    sizes = np.array([112_000, 406_000, 730_000, 980_000, 2_500_000, 3_200_000, 5_900_000, 9_400_000])
+    countries = [*Provider.countries[:40], "El Salvador", "Sierra Leone"]
+    frame = pd.DataFrame({"v": rng.choice(sizes, 600), "w": rng.choice(countries, 600)})
+    assert not find(frame, v="categorical").personal
+
+
+def test_names_and_accounts_that_many_rows_share_among_ordinary_labels(rng):
+    secrets = ["Hans Zimmermann", "Maria Garcia", "GB29NWBK60161331926819"]
+    shops = ["bakery", "fuel", "rent", "tax", "books", "trains", "cash"]
+    frame = pd.DataFrame({"v": rng.choice([*secrets, *shops], 2000)})
+    made = fit_table(frame).model.sample(2000).v
+    assert set(made) & set(frame.v) == set(shops)
+    assert sorted(made.value_counts()) == sorted(frame.v.value_counts())
+
+
+def test_a_few_parties_with_birthdays(rng):
+    few = accounts(8, 0)[["birthday", "income"]].assign(
+        v=[f"{word}ish" for word in Faker().get_words_list()[:8]]
+    )
+    frame = few.iloc[rng.integers(8, size=2000)].reset_index(drop=True).assign(paid=rng.random(2000))
+    made = fit_table(frame).model.sample(2000)
+    assert not made[list(few)].isin(few.to_dict("list")).any(axis=None)
+
+
+def test_a_few_drivers_are_made_up_and_are_not_the_unit(rng):
+    frame = accounts(returning=1)[["c0", "income", "paid"]]
+    frame["driver"] = rng.choice(["Tom", "Alice", "Zxavi", "Maria"], len(frame))
+    frame["doctor"] = rng.choice(["Dr Okoye", "Dr Vantongeren", "Dr Li", "Dr Abara", "Dr Quist"], len(frame))
+    frame["clinic"] = frame.doctor.str[3:] + " Family Surgery"
+    found = find(frame)
+    assert found.unit_columns == ["c0"] and set(found.personal) == {"c0", "driver", "doctor", "clinic"}
+
+
+def test_names_in_capitals_or_missing_are_still_one_person(rng):
+    frame = accounts(200, 0).loc[np.arange(200).repeat(12)].reset_index(drop=True)
+    names = frame.c1.str.split().str[-1] + ", " + frame.c1.str.split().str[0]
+    names = names.mask(rng.random(2400) < 0.12, names.str.upper()).mask(rng.random(2400) < 0.03)
+    found = find(frame[["birthday", "income"]].assign(v=names, paid=rng.random(2400)))
+    assert found.personal["v"].reason == "looks like names"
+    assert len(found.units) == pytest.approx(200, abs=3)
 
 
 def test_the_user_has_the_last_word():

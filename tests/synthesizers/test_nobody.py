@@ -21,8 +21,10 @@ from sdv_nogan2 import (
     detect_metadata,
 )
 from sdv_nogan2.sdv_versions import unwrap, wrap
-from tests.people.parties import generate
+from tests.people.parties import generate, spoil
 from tests.synthesizers.support import fit, sample
+
+pytestmark = pytest.mark.filterwarnings("error:A trial sample")
 
 
 def count_shared(people, rows, columns):
@@ -109,6 +111,13 @@ def test_one_table(setting, seed):
     synthesizer = fit(cls, case.table, detect_metadata({"table": case.table}), **options)
     assert_keeps_everyone_in(case, synthesizer, sample(synthesizer, len(case.table)))
     assert_answers_tell_nothing(case, synthesizer)
+
+
+@pytest.mark.parametrize("seed", range(700, 724))
+def test_one_messy_table(seed):
+    case = spoil(generate(seed), seed)
+    synthesizer = fit(NoGAN2Synthesizer, case.table, detect_metadata({"table": case.table}))
+    assert_keeps_everyone_in(case, synthesizer, sample(synthesizer, len(case.table)))
 
 
 @pytest.mark.parametrize("seed", range(300, 306))

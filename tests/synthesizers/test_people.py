@@ -152,6 +152,20 @@ def test_the_facts_of_other_people_in_the_row(cls, real):
     assert_nobody_in(rows, real)
 
 
+@pytest.mark.parametrize("rules", [None, ["pay = round(rate * hours, 2)"]])
+def test_a_formula_holds_with_another_partys_made_up_figure(real, rng, rules):
+    carers = accounts(60, 0, seed=5)[["c1", "birthday"]].add_prefix("their ")
+    carers["rate"] = rng.uniform(12, 90, 60).round(2)
+    frame = real[["c0", "income"]].join(carers.iloc[np.arange(len(real)) % 60].reset_index(drop=True))
+    frame["hours"] = rng.integers(2, 40, len(frame))
+    frame["pay"] = (frame.rate * frame.hours).round(2)
+    frame["tax"] = (frame.pay * 0.2).round(2)
+    rows = twin(NoGAN2Synthesizer, frame, rules=rules)
+    assert rows.rate.drop_duplicates().isin(frame.rate).sum() <= 3
+    np.testing.assert_allclose(rows.pay, rows.rate * rows.hours, atol=0.011)
+    assert np.isclose(rows.tax, rows.pay * 0.2, atol=0.011).mean() > 0.995
+
+
 def test_rare_notes_are_made_up_and_the_users_own_come_back(cls, rng):
     frame = people(1000)
     frame["notes"] = np.where(

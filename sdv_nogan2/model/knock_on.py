@@ -1,0 +1,76 @@
+"""Carry a change in some columns through the formulas that use them.
+
+Once a carer has a made-up hourly rate, each of their shifts needs the pay that goes with it.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.codecs import QuantityCodec
+from sdv_nogan2.model.encoding import Protected, make_draft
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.rules.arithmetic import find_formulas
+from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.rules.equations import Equation
+from sdv_nogan2.rules.formulas import Formula
+
+
+def with_formulas_kept(real: Protected, changed: Protected, settings: Settings) -> Protected:
+    """`changed`, in which the formulas of `real` hold again. Only a declared one may move a replaced column."""
+    draft = make_draft(real, [], settings)[0]
+    replaced = {draft.names.index(name) for name in changed.protection.replaced}
+    for rule in real.declared:
+        if isinstance(rule, Equation):
+            rule.add_to(draft)
+    find_formulas(draft)
+    formulas = [
+        rule for rule in draft.rules if isinstance(rule, Formula) and _is_of_shown_columns(rule, draft)
+    ]
+    pending = [
+        one
+        for one in formulas
+        if one.result in draft.rulers and (one.is_declared or one.result not in replaced)
+    ]
+
+    frame = changed.frame.copy(deep=False)
+    moved = set(replaced)
+    while formula := _next_affected(pending, moved):
+        pending.remove(formula)
+        before = _amounts(formula, draft, real.frame)
+        values = formula.recompute(before, _amounts(formula, draft, frame))
+        name = draft.names[formula.result]
+        frame[name] = _written(values, draft.rulers[formula.result], frame[name])
+        moved.add(formula.result)
+    return changed._replace(frame=frame)
+
+
+def _members(formula: Formula) -> list[int]:
+    return [column for column in formula.columns if column not in formula.helpers]
+
+
+def _is_of_shown_columns(formula: Formula, draft: Draft) -> bool:
+    return max(_members(formula)) < draft.n_own
+
+
+def _next_affected(pending: list[Formula], moved: set[int]) -> Formula | None:
+    """One whose inputs wait for no other, if there is such a one."""
+    affected = [formula for formula in pending if not moved.isdisjoint(_members(formula))]
+    results = {formula.result for formula in affected}
+    return min(affected, key=lambda formula: len(results.intersection(_members(formula))), default=None)
+
+
+def _amounts(formula: Formula, draft: Draft, frame: pd.DataFrame) -> dict[int, Any]:
+    columns = {column: frame[draft.names[column]] for column in _members(formula)}
+    return {
+        j: draft.codecs[j].amounts(one) if draft.codecs[j].is_number else one for j, one in columns.items()
+    }
+
+
+def _written(values: np.ndarray, ruler: QuantityCodec, earlier: pd.Series) -> pd.Series:
+    """A row for which the formula gives nothing keeps its `earlier` value."""
+    column = earlier.copy()
+    rows = np.flatnonzero(~np.isnan(values))
+    column.iloc[rows] = ruler.decode(ruler.locate(values[rows]), values[rows]).array
+    return column

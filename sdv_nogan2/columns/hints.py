@@ -49,7 +49,7 @@ spent profit balance value count quantity qty population pop size weight height 
 duration age score rank time day days week weeks month months year years period seconds minutes hours
 """
 _TRAITS = """
-price cost msrp rrp fee fare rate tax vat discount margin weight size length width height depth volume
+price amount charge cost msrp rrp fee fare rate tax vat discount margin weight size length width height depth volume
 dose strength calories stock name title
 description subcategory group lat latitude lon lng long longitude elevation distance population pop
 preis prix precio prezzo preco prijs cena цена 价格 価格 가격

@@ -5,7 +5,7 @@ A fit puts a trial sample to this test, and `compare` every synthesizer's. It go
 """
 
 from sdv_nogan2.leaks.labels import find_lone_labels
-from sdv_nogan2.leaks.records import find_records
+from sdv_nogan2.leaks.record_search import find_records
 from sdv_nogan2.leaks.secret import Leak, Secret
 from sdv_nogan2.leaks.spots import find_spots
 from sdv_nogan2.people import People

@@ -17,10 +17,12 @@ from sdv_nogan2.rules.equations import Equation
 from sdv_nogan2.rules.formulas import Formula
 
 
-def with_formulas_kept(real: Protected, changed: Protected, settings: Settings) -> Protected:
-    """`changed`, in which the formulas of `real` hold again. Only a declared one may move a replaced column."""
+def with_formulas_kept(
+    real: Protected, changed: pd.DataFrame, names: list[str], settings: Settings
+) -> pd.DataFrame:
+    """`changed`, in which the formulas of `real` hold again. Only a declared one may move the columns in `names`."""
     draft = make_draft(real, [], settings)[0]
-    replaced = {draft.names.index(name) for name in changed.protection.replaced}
+    replaced = {draft.names.index(name) for name in names}
     for rule in real.declared:
         if isinstance(rule, Equation):
             rule.add_to(draft)
@@ -34,7 +36,7 @@ def with_formulas_kept(real: Protected, changed: Protected, settings: Settings) 
         if one.result in draft.rulers and (one.is_declared or one.result not in replaced)
     ]
 
-    frame = changed.frame.copy(deep=False)
+    frame = changed.copy(deep=False)
     moved = set(replaced)
     while formula := _next_affected(pending, moved):
         pending.remove(formula)
@@ -43,7 +45,7 @@ def with_formulas_kept(real: Protected, changed: Protected, settings: Settings) 
         name = draft.names[formula.result]
         frame[name] = _written(values, draft.rulers[formula.result], frame[name])
         moved.add(formula.result)
-    return changed._replace(frame=frame)
+    return frame
 
 
 def _members(formula: Formula) -> list[int]:

@@ -33,13 +33,12 @@ _CANDIDATE_CELLS = 1_000_000
 
 def with_others_made_up(table: Protected, people: People, settings: Settings) -> Protected:
     """The fewest parties go first, so that a fact of a school is not also made up for each of its classes."""
-    real = table
     for others in sorted(people.others, key=lambda one: len(Units.labelled(one.groups))):
         names = [name for name in others.facts if name in table.frame and not _is_made_up(name, table)]
         if names:
             of_units = _of_units(table.frame[names], others, people)
             table = _replaced(table, others, names, of_units, people.units, settings)
-    return with_formulas_kept(real, table, settings) if table.protection.replaced else table
+    return table
 
 
 def _is_made_up(name: str, table: Protected) -> bool:
@@ -65,7 +64,7 @@ def _replaced(
     is_exposed = others.is_named | (units.count(parties.of_rows) > 1)
     chosen = np.flatnonzero(is_exposed & (others.groups[parties.first_rows] >= 0))
     real = pd.DataFrame({name: _first_known(table.frame[name], parties) for name in names})
-    shared, n_alike = _shared_facts(real, of_units)
+    shared, n_alike = _shared_facts(real, of_units, table.protection.things)
     own = [name for name in names if name not in shared]
     if not len(chosen) or not own:
         return table
@@ -84,6 +83,7 @@ def _replaced(
         column.iloc[rows] = values
         frame[name] = column
     reasons = dict.fromkeys(own, others.reason) | table.protection.replaced
+    frame = with_formulas_kept(table, frame, own, settings)
     return table._replace(frame=frame, protection=replace(table.protection, replaced=reasons))
 
 
@@ -95,15 +95,20 @@ def _first_known(column: pd.Series, parties: Units) -> pd.Series:
     return column.iloc[rows].reset_index(drop=True)
 
 
-def _shared_facts(real: pd.DataFrame, of_units: Collection[str]) -> tuple[list[str], int]:
-    """The coarsest columns, for as long as several parties share each combination; and about how many do.
+def _shared_facts(
+    real: pd.DataFrame, of_units: Collection[str], things: Collection[str]
+) -> tuple[list[str], int]:
+    """Places and products, then the coarsest columns, for as long as several parties share each combination.
 
-    These stay as they are. So do those `of_units`, which are protected with them.
+    The number is about how many do. These columns stay as they are, and so do those `of_units`, which are
+    protected with them.
     """
     chances = {name: collision_chance(pd.factorize(real[name])[0]) for name in real}
     shared = [name for name in real if name in of_units]
     n_alike = len(real) * np.prod([chances[name] for name in shared])
-    for name in sorted(real.columns.difference(shared), key=lambda name: -chances[name]):
+    for name in sorted(
+        real.columns.difference(shared), key=lambda name: (name not in things, -chances[name])
+    ):
         if n_alike * chances[name] >= MIN_GROUP and real[name].nunique() < len(real) / MIN_GROUP:
             shared.append(name)
             n_alike *= chances[name]

@@ -35,7 +35,7 @@ def summarise(
             treatment, reason = _in_model(model, model.names.index(name), name in public)
         if name in protection.replaced:
             reason += "; " + REPLACED.format(protection.replaced[name])
-        elif name in protection.things and name in keys and treatment == LABELS_KEPT:
+        elif name in protection.things and name in keys and not made_up:
             reason += "; taken to be public, so what each label fixes is kept"
         if protection.unit_columns == [name]:
             reason += "; it names the unit"

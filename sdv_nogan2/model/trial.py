@@ -41,7 +41,8 @@ class Trial:
                 if secret not in withheld:
                     self._people[table] = secret.withhold(self._people[table])
             withheld.update(returned)
-        for _, leak in returned.values():
+        if returned:
+            leak = worst(leak for _, leak in returned.values())
             warnings.warn(
                 f"A trial sample still gives back {leak.n_found} of {leak.n_at_risk} real values of {leak.columns}, "
                 f"where chance gives {leak.by_chance:.0f}. Name the column that tells whose they are as the unit, "

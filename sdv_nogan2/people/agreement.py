@@ -160,9 +160,13 @@ def is_telling(sample: Sample, columns: list[int], rows: np.ndarray | slice = sl
 
 def is_looked_up(sample: Sample, coarse: list[int], records: np.ndarray) -> bool:
     """Whether the `coarse` columns tell the records apart far better than chance would, as a route's two ends do."""
-    if len(coarse) < 2:
+    free: list[int] = []
+    for column in sorted(coarse, key=lambda column: -sample.n_values[column]):
+        if not any(column in sample.fixed_with([finer]) for finer in free):
+            free.append(column)
+    if len(free) < 2:
         return False
-    hashes = sample.hashes[coarse][:, records]
+    hashes = sample.hashes[free][:, records]
     shuffled = np.random.default_rng(0).permuted(hashes, axis=1)
     n_repeats, by_chance = (len(records) - len(pd.unique(one.sum(0))) for one in (hashes, shuffled))
     return by_chance >= MIN_LEVELS / 2 and _ISOLATION * n_repeats < by_chance

@@ -193,4 +193,6 @@ def _could_be_ids(profile: Profile, sample: Sample) -> bool:
     is_dense = n_values > 0.3 * (high - low)
     if is_named_party:
         return bool(is_even or is_dense)
-    return bool(low >= SMALLEST_LONG_ID or is_even and (is_dense or low >= _SMALLEST_RANDOM_ID))
+    return bool(
+        low >= SMALLEST_LONG_ID or is_even and (is_dense or np.median(amounts) >= _SMALLEST_RANDOM_ID)
+    )

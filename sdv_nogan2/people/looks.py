@@ -19,6 +19,8 @@ _ACCOUNT = re.compile(
     + r"(?!\d+[.,]\d+$)(?=(?:\D*\d){6}|(?:\D*\d){3}[\w-]*$(?<=[\w-]{12}))"  # six digits, or a long code with some
     + r"[^\W_]+(?:[-_/.][^\W_]+| [A-Z\d]+)*"
 )
+_PROFILE = re.compile(r"(?<!\S)@[^\W\d]\w{2}|\b(facebook|instagram|linkedin|twitter|tiktok|github|x)\.com/\S")
+_MAC_ADDRESS = re.compile(r"[\da-fA-F]{2}(:[\da-fA-F]{2}){5}")
 _IP_ADDRESS = re.compile(r"(\d{1,3}\.){3}\d{1,3}")
 _RANGE = re.compile(r"(0|\d*0[01]) ?- ?\d*(00|99)|(19|20)\d\d[-/]((19|20)\d)?\d\d?")
 _CODE = re.compile(r"\S*\d\S*(?: [A-Z\d]+)*")
@@ -33,6 +35,7 @@ _MIN_NAME_PARTS, _MIN_OTHERS = 5, 12
 """Fewer labels could all be places or words that happen to be names."""
 
 _MOSTLY = 0.6
+_SHORT_LIST = 30
 
 
 class Look(Enum):
@@ -91,7 +94,7 @@ def look_of(labels: pd.Index) -> Look:
         return Look.WORDS
     if _mostly(PHONE, examples) and len(labels) > 1 and not all(map(str.isdecimal, examples)):
         return Look.PHONE
-    if _mostly(_ACCOUNT, examples):
+    if _mostly(_ACCOUNT, examples) or _mostly(_MAC_ADDRESS, examples):
         return Look.ACCOUNT
     if are_many and (look := _look_of_many(examples)):
         return look
@@ -109,7 +112,8 @@ def _look_of_many(examples: list[str]) -> Look | None:
         return Look.REGION
     if names.user_name_share(examples) > _MOSTLY / 2:
         return Look.USER_NAME
-    if names.firm_share(examples) > _MOSTLY / 2:
+    # Many firms show no legal form. In a short list, the other labels are likelier to be answers.
+    if names.firm_share(examples) > (_MOSTLY if len(examples) < _SHORT_LIST else _MOSTLY / 2):
         return Look.FIRM
     return None
 
@@ -159,7 +163,13 @@ def look_personal(labels: pd.Index) -> np.ndarray:
     """A mark on each label that may name someone: by the look of them all, or by what it holds itself."""
     if len(labels) and look_of(labels) in PRIVATE_LOOKS:
         return np.ones(len(labels), bool)
-    tests = holds_contact, holds_an_account, names.holds_a_name, names.is_address
+    tests = (
+        holds_contact,
+        holds_an_account,
+        names.holds_a_name,
+        names.is_address,
+        names.holds_a_home_or_a_business,
+    )
     return np.array([any(test(label) for test in tests) for label in as_text(labels)], bool)
 
 
@@ -168,6 +178,12 @@ def are_notes_on_people(labels: pd.Index) -> bool:
     examples = examples_of(labels)
     n_notes = sum(holds_contact(label) or names.holds_a_name(label) for label in examples)
     return n_notes > _MOSTLY * len(examples)
+
+
+def is_a_plain_phrase(label: str) -> bool:
+    """Such as "gift aid" and "Send quote": letters alone, with a word in lower case and no name."""
+    is_plain = bool(re.fullmatch(r"([^\W\d_][a-z]* )?[a-z]+( [a-z]+)*", label))
+    return is_plain and not names.holds_a_name(label.title())
 
 
 def holds_an_account(label: str) -> bool:
@@ -179,8 +195,8 @@ def holds_an_account(label: str) -> bool:
 
 
 def holds_contact(label: str) -> bool:
-    """An e-mail address, or a number set out as a phone's."""
-    if EMAIL.search(label):
+    """An e-mail address, a handle or a profile's link, or a number set out as a phone's."""
+    if EMAIL.search(label) or _PROFILE.search(label):
         return True
     found = PHONE.search(label)
     return bool(found and not found[0].isdecimal() and not _NO_PHONE.search(label))

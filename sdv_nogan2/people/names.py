@@ -23,6 +23,7 @@ _LEGAL_FORM = re.compile(
     r"|gmbh|ag|kg|sa|s\.a(\.s|\.r\.l)?|sarl|s\.?r\.?l|spa|bv|nv|oy|ab)\.?$",
     re.IGNORECASE,
 )
+_OWNED = re.compile(r"\b(family|household|trust|ltd|llc|llp|inc|plc|gmbh|sarl)\b", re.IGNORECASE)
 _TITLES = ("dr", "prof", "mr", "mrs", "ms", "miss")
 _TITLED_NAME = re.compile(rf"\b({'|'.join(map(str.title, _TITLES))})\.? [A-Z][a-z]")
 _MAX_ADDRESS_WORDS, _MIN_ADDRESSES = 14, 20
@@ -74,6 +75,14 @@ def holds_a_name(label: str) -> bool:
         and last.lower() in family
         for first, last in pairwise(name_lists.WORD.findall(label))
     )
+
+
+def holds_a_home_or_a_business(label: str) -> bool:
+    """A known name in an address, or beside a word such as "family" or "Ltd"."""
+    given, family = name_lists.anywhere()
+    capitalised = [word.lower() for word in name_lists.WORD.findall(label) if word.istitle()]
+    names = [word for word in capitalised if (word in given or word in family) and not _OWNED.fullmatch(word)]
+    return bool(names) and (is_address(label) or bool(_OWNED.search(label)))
 
 
 def user_name_share(labels: list[str]) -> float:

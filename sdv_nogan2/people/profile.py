@@ -14,7 +14,14 @@ from sdv_nogan2.columns.numerals import read_numbers
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.datetimes import parse
 from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people.looks import Look, are_small_numbers, examples_of, look_of, look_of_suspects
+from sdv_nogan2.people.looks import (
+    Look,
+    are_small_numbers,
+    examples_of,
+    is_a_plain_phrase,
+    look_of,
+    look_of_suspects,
+)
 from sdv_nogan2.people.quantities import quantity_description
 
 _PERSONAL_SDTYPES = {
@@ -33,6 +40,7 @@ _NAME_HINTS = {
     Hint.ADDRESS: Look.ADDRESS,
 }
 _MANY_LABELS = 20
+_SELDOM = 0.1
 SMALLEST_LONG_ID = 1e9
 _EPOCH = pd.Timestamp(0).as_unit("us")
 _BLANK = re.compile(
@@ -171,7 +179,20 @@ class Profile:
         for place, text in zip(common, examples_of(self.labels[common]), strict=True):
             stands_out = not text.isdecimal() or self.counts[place] > 3 * self.counts[largest[-1]]
             is_blank[place] = stands_out and bool(_BLANK.fullmatch(text))
-        return is_blank
+        return is_blank | self._are_stock_answers
+
+    @property
+    def _are_stock_answers(self) -> np.ndarray:
+        """Plain phrases that are far commoner than the names among which they stand."""
+        marks = np.zeros(len(self.labels), bool)
+        if self.is_label and self.look in (Look.FULL_NAME, Look.FIRM, Look.ADDRESS):
+            is_common = self.counts >= max(MIN_GROUP, 3 * np.quantile(self.counts, 0.25))
+            marks[is_common] = [is_a_plain_phrase(str(label)) for label in self.labels[is_common]]
+            are_names_so_written = np.mean(
+                [*map(is_a_plain_phrase, examples_of(self.labels[~is_common]) or [""])]
+            )
+            marks &= are_names_so_written < _SELDOM
+        return marks
 
     @cached_property
     def identities(self) -> np.ndarray:

@@ -13,7 +13,10 @@ from sdv_nogan2.people.looks import Look, look_of
 from sdv_nogan2.periods import period_starts
 
 _CLOCK = r"([01]?\d|2[0-4]):?[0-5]\d"
-_COMPOUND = re.compile(rf"\s*(\d{{1,3}}([:/x×]\d{{1,3}}){{1,2}}( ?[AaPp][Mm])?|{_CLOCK} ?- ?{_CLOCK})\s*")
+_MEASURE = r"(?=.* )\d[\d.]* ?[a-z]{1,6}(( x)? \d[\d.]*( ?[a-z]{1,6})?)*"
+_COMPOUND = re.compile(
+    rf"\s*(\d{{1,3}}([:/x×]\d{{1,3}}){{1,2}}( ?[AaPp][Mm])?|{_CLOCK} ?- ?{_CLOCK}|{_MEASURE})\s*"
+)
 _MOST_COMPOUNDS = 10_000
 _MOST_MARKERS = 5
 
@@ -43,9 +46,9 @@ def quantity_description(labels: pd.Index) -> dict[str, str] | None:
 
 
 def _are_short_compounds(labels: pd.Index) -> bool:
-    """Such as "9:45", "120/80" and "20x30x40", but for the usual markers, and with few ways to combine their parts."""
+    """Such as "9:45", "120/80" and "1h 20m", but for the usual markers, and with few ways to combine their parts."""
     others = list(islice(filterfalse(_COMPOUND.fullmatch, map(str, labels)), _MOST_MARKERS + 1))
     if len(others) > min(_MOST_MARKERS, len(labels) / 2) or not are_usual_markers(others).all():
         return False
-    parts = zip_longest(*(re.findall(r"\d+", str(label)) for label in labels))
+    parts = zip_longest(*(re.findall(r"\d+|[a-z]+", str(label)) for label in labels))
     return math.prod(len(set(part)) for part in parts) <= _MOST_COMPOUNDS

@@ -9,7 +9,7 @@ from sdv_nogan2.columns.hints import Hint
 from sdv_nogan2.made_up.name_lists import UNSPACED
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, as_text, holds_an_account, holds_contact, look_of
-from sdv_nogan2.people.names import holds_a_name, region_share
+from sdv_nogan2.people.names import holds_a_home_or_a_business, holds_a_name, region_share
 from sdv_nogan2.people.profile import Profile
 
 _OPEN_SHARE, _OPEN_SHARE_OF_THINGS = 0.1, 0.5
@@ -81,7 +81,8 @@ def _name_someone(text: list[str], is_rare: np.ndarray, is_public: bool) -> np.n
     """However many rows repeat a name or a phone number, it is one person's."""
     marks = _marked(holds_contact, text)
     marks |= is_rare & _marked(lambda label: bool(_FULL_STOP.search(label)) and _is_prose(label), text)
-    for is_telling in (_marked(holds_a_name, text), _marked(holds_an_account, text)):
+    for test in (holds_a_name, holds_a_home_or_a_business, holds_an_account):
+        is_telling = _marked(test, text)
         if not is_public:
             marks |= is_telling
         elif is_telling[~is_rare].sum() <= _ALIKE * np.count_nonzero(~is_rare):

@@ -67,6 +67,7 @@ def are_personal(name: str, values: Sequence[Any]) -> np.ndarray:
     is_personal = look_personal(pd.Index(texts))
     if hint in _PERSONAL_UNDER:
         is_personal |= _found(re.compile(_PERSONAL_UNDER[hint]), texts)
+        is_personal |= is_personal.mean() > 0.5
     is_ordinary = np.array([_is_ordinary(text, hint) for text in texts])
     # Among given names, Georgia is one too; and an account number may happen to be round.
     if is_personal.all() and is_ordinary.mean() <= 0.5:

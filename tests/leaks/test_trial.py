@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.spatial import KDTree
 
-from sdv_nogan2 import compare
+from sdv_nogan2 import NoGAN2Synthesizer, compare
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.leaks import Leak, find_secrets
 from sdv_nogan2.leaks.records import Records
@@ -18,7 +18,7 @@ from sdv_nogan2.people.facts import NO_FACTS
 from sdv_nogan2.people.identifiers import Verdict
 from tests.comparison.stand_ins import Copier
 from tests.people.tables import accounts, shared
-from tests.synthesizers.support import people
+from tests.synthesizers.support import people, twin
 
 
 @pytest.fixture
@@ -79,6 +79,25 @@ def test_a_price_that_changes_is_still_its_products(rng):
     price = rng.uniform(1, 900, (100, 3)).round(2)[item, rng.integers(3, size=4000)]
     frame = pd.DataFrame({"product": [f"kind {n}" for n in item], "price": price})
     assert not find_secrets(find_people(frame, detect_table(frame)))
+
+
+@pytest.mark.parametrize("rules", [None, ["total = round(night * nights, 2)"]])
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.filterwarnings("error:A trial sample")
+def test_unnamed_homes_keep_their_zones_and_their_bills(rng, rules, dtype):
+    zone = rng.integers(14, size=150)
+    homes = pd.DataFrame({"zone": [f"z{one}" for one in zone], "borough": np.where(zone < 7, "east", "west")})
+    homes["rooms"] = rng.choice(list("abcde"), 150)
+    homes["night"] = rng.lognormal(4.5, 0.5, 150).round(2)
+    homes["lat"] = rng.normal(51.5, 0.05, 150).round(6).astype(dtype)
+    real = homes.iloc[rng.integers(150, size=3000)].reset_index(drop=True)
+    real["guest_id"] = [f"G{number:06}" for number in rng.integers(900, size=3000)]
+    real["nights"] = rng.integers(1, 9, 3000)
+    real["total"] = (real.night * real.nights).round(2)
+    made = twin(NoGAN2Synthesizer, real, rules=rules)
+    assert shared(homes, made, ["night", "zone", "rooms"]) <= 2
+    assert shared(homes, made, ["zone", "borough"]) == len(made[["zone", "borough"]].drop_duplicates()) == 14
+    assert np.isclose(made.total, made.night * made.nights, atol=0.011).mean() > 0.99
 
 
 def test_notes_among_stock_answers_are_withheld(blind, rng):

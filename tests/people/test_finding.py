@@ -275,6 +275,8 @@ ORDINARY_TEXT = {
     "boxes": lambda rng: "x".join(map(str, rng.choice([20, 30, 40, 60], 3))),
     "windows": lambda rng: rng.choice(["0800-1000", "0830-1030", "0915-1115", "1030-1230"]),
     "ages": lambda rng: str(rng.integers(18, 90)) if rng.random() < 0.95 else "?",
+    "durations": lambda rng: f"{rng.integers(0, 8)}h {rng.integers(0, 12) * 5}m",
+    "doses": lambda rng: f"{rng.integers(1, 20) * 10} mg x {rng.integers(1, 6)}",
     "eyes": lambda rng: rng.choice(["Dark Brown", "Light Brown", "Pale Blue", "Amber"]),
 }
 
@@ -299,12 +301,24 @@ def test_populations_are_no_accounts_and_countries_no_names(rng):
 
 
 def test_names_and_accounts_that_many_rows_share_among_ordinary_labels(rng):
-    secrets = ["Hans Zimmermann", "Maria Garcia", "GB29NWBK60161331926819"]
+    secrets = [
+        "Hans Zimmermann",
+        "GB29NWBK60161331926819",
+        "8465 Rosario Drive",
+        "The Okafor family",
+        "@mgarcia",
+    ]
     shops = ["bakery", "fuel", "rent", "tax", "books", "trains", "cash"]
     frame = pd.DataFrame({"v": rng.choice([*secrets, *shops], 2000)})
     made = fit_table(frame).model.sample(2000).v
     assert set(made) & set(frame.v) == set(shops)
     assert sorted(made.value_counts()) == sorted(frame.v.value_counts())
+
+
+def test_stock_answers_stay_among_many_names(rng):
+    names = accounts(40, 0).c1.to_numpy()
+    frame = pd.DataFrame({"v": rng.choice([*names, *["gift aid", "Send quote"] * 30], 3000)})
+    assert set(fit_table(frame).model.sample(3000).v) & set(frame.v) == {"gift aid", "Send quote"}
 
 
 def test_a_few_parties_with_birthdays(rng):

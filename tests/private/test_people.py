@@ -184,6 +184,7 @@ def test_account_numbers_are_replaced_with_numbers():
         ("x", ["Dr. Okafor", "Prof Lindqvist"]),
         ("x", ["Georgia", "Emma", "Olivia", "Sophia", "James", "Robert"]),
         ("x", ["Mary Smith, room 1000"]),
+        ("x", faked("mac_address", 12)),
         ("x", ["12 Acacia Avenue", "GB29NWBK60161331926819"]),
         ("surname", ["Washington", "Jordan"]),
         ("member", ["P001", "P002"]),

@@ -1,0 +1,96 @@
+"""Among the sets of columns on which some rows agree, find those that could be one party's facts."""
+
+from collections.abc import Iterator
+from itertools import chain, combinations
+
+import numpy as np
+
+from sdv_nogan2.leaks.records import Records, are_crowds
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.people.agreement import (
+    MAX_ANCHORS,
+    Agreement,
+    find_agreements,
+    find_led_agreements,
+    is_chance,
+    is_looked_up,
+    repeating,
+    twins_are_ordinary,
+)
+from sdv_nogan2.people.facts import (
+    CROWD,
+    LONG_LIST,
+    MIN_LEVELS,
+    Sample,
+    ends_of_groups,
+    typical_size,
+)
+from sdv_nogan2.people.public import are_birthdays, is_calendar
+from sdv_nogan2.people.twins import are_people
+
+_PAIRED_LABELS = 4
+
+
+def find_records(sample: Sample, usable: list[int], units: Units) -> Iterator[Records]:
+    """`units` are those of the sample's rows. What one of them holds is protected with it."""
+    usable = sorted(repeating(sample, usable), key=lambda column: sample.chances[column])
+    figures = [column for column in usable[:MAX_ANCHORS] if sample.is_sparse(column)]
+    labels = [j for j in usable if sample.profiles[j].is_label and sample.n_values[j] >= MIN_LEVELS]
+    keys = [*([column] for column in labels), *map(list, combinations(labels[:_PAIRED_LABELS], 2))]
+    led = (one for one in find_led_agreements(sample, usable, figures) if not _could_be_heaps(sample, one))
+    exact = (one for one in find_agreements(sample, usable, keys) if not _is_chance(sample, one))
+    found: list[set[int]] = []
+    for agreement in chain(led, exact):
+        columns = set(agreement.facts.fixed)
+        if columns not in found and (records := _as_records(sample, agreement, labels, units)):
+            found.append(columns)
+            yield records
+
+
+def _could_be_heaps(sample: Sample, agreement: Agreement) -> bool:
+    """Round salaries, once converted, go with one currency each, yet now and then with two. A party's never do."""
+    facts = agreement.facts
+    if len(facts.separate) != 2 or facts.weight > 1:
+        return False
+    is_complete = (sample.codes[facts.separate] >= 0).all(0)
+    records, last = ends_of_groups(np.where(is_complete, sample.groups(facts.separate), -1))
+    return is_chance(sample, facts.separate, records, int(np.sum(records != last)))
+
+
+def _is_chance(sample: Sample, agreement: Agreement) -> bool:
+    _, records, is_twinned, facts = agreement
+    return len(facts.separate) > 1 and is_chance(sample, facts.separate, records, int(is_twinned.sum()))
+
+
+def _as_records(sample: Sample, agreement: Agreement, labels: list[int], units: Units) -> Records | None:
+    groups, records, is_twinned, facts = agreement
+    holders = units.count(groups + 1)[groups[records] + 1]
+    fewest = 2 if facts.weight > 2 or are_people(sample, agreement) else MIN_GROUP
+    rows = records[is_twinned & (holders >= fewest) & ~are_crowds(groups)[records]]
+    texts = [j for j in facts.fixed if j in labels and not sample.profiles[j].is_quantity]
+    naming = [sample.profiles[j] for j in texts if sample.n_values[j] >= 0.9 * len(records)]
+    # A salary that has changed leaves a name with several records.
+    is_named = bool(naming) or any(sample.n_values[j] >= LONG_LIST for j in texts)
+    if len(rows) and _are_parties(sample, agreement, is_named):
+        return Records(sample, agreement, rows, naming)
+    return None
+
+
+def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
+    """Not a short list with what each answer fixes, nor a table of two such lists."""
+    groups, records, is_twinned, facts = agreement
+    has_birthdays = any(are_birthdays(column, sample) for column in facts.fine)
+    if len(records) <= CROWD < typical_size(groups) and not (is_named or has_birthdays):
+        return False  # as the people of each state share its figures
+    is_a_profile = facts.weight >= 2 or (facts.fine and len(facts.separate) > 1)
+    if len(records) < (MIN_LEVELS if is_a_profile else LONG_LIST) or twins_are_ordinary(sample, agreement):
+        return False
+    if is_twinned.sum() < MIN_LEVELS / 2 and not (is_named or has_birthdays):
+        return False
+    # Any amount goes with one year once it has been adjusted for inflation.
+    if sum(not is_calendar(column, sample) for column in facts.separate) < 2:
+        return is_named and any(map(sample.is_sparse, facts.fine))
+    # Public columns count here, as a product's price and a number of items make an amount.
+    fixed = {*facts.fixed, *sample.fixed_by(groups)}
+    coarser = [column for column in sorted(fixed) if 2 * sample.n_values[column] < len(records)]
+    return not is_looked_up(sample, coarser, records)

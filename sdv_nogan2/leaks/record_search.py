@@ -23,9 +23,10 @@ from sdv_nogan2.people.facts import (
     MIN_LEVELS,
     Sample,
     ends_of_groups,
+    is_nested,
     typical_size,
 )
-from sdv_nogan2.people.public import are_birthdays, is_calendar
+from sdv_nogan2.people.public import are_birthdays, are_times
 from sdv_nogan2.people.twins import are_people
 
 _PAIRED_LABELS = 4
@@ -65,7 +66,10 @@ def _is_chance(sample: Sample, agreement: Agreement) -> bool:
 def _as_records(sample: Sample, agreement: Agreement, labels: list[int], units: Units) -> Records | None:
     groups, records, is_twinned, facts = agreement
     holders = units.count(groups + 1)[groups[records] + 1]
-    fewest = 2 if facts.weight > 2 or are_people(sample, agreement) else MIN_GROUP
+    has_birthdays = any(are_birthdays(column, sample) for column in facts.fine)
+    is_sure = (has_birthdays and len(facts.fine) > 1) or are_people(sample, agreement)
+    # Where the records are the units' own, two units share one only by coincidence.
+    fewest = 2 if is_sure and not is_nested(groups, units.of_rows) else MIN_GROUP
     rows = records[is_twinned & (holders >= fewest) & ~are_crowds(groups)[records]]
     texts = [j for j in facts.fixed if j in labels and not sample.profiles[j].is_quantity]
     naming = [sample.profiles[j] for j in texts if sample.n_values[j] >= 0.9 * len(records)]
@@ -74,6 +78,11 @@ def _as_records(sample: Sample, agreement: Agreement, labels: list[int], units: 
     if len(rows) and _are_parties(sample, agreement, is_named):
         return Records(sample, agreement, rows, naming)
     return None
+
+
+def _are_years(column: int, sample: Sample) -> bool:
+    is_short_list = sample.profiles[column].is_ordered and sample.n_values[column] < LONG_LIST
+    return bool(is_short_list and are_times(sample.amounts(column)))
 
 
 def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
@@ -88,7 +97,7 @@ def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
     if is_twinned.sum() < MIN_LEVELS / 2 and not (is_named or has_birthdays):
         return False
     # Any amount goes with one year once it has been adjusted for inflation.
-    if sum(not is_calendar(column, sample) for column in facts.separate) < 2:
+    if sum(not _are_years(column, sample) for column in facts.separate) < 2:
         return is_named and any(map(sample.is_sparse, facts.fine))
     # Public columns count here, as a product's price and a number of items make an amount.
     fixed = {*facts.fixed, *sample.fixed_by(groups)}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -13,12 +12,12 @@ from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people import People
 from sdv_nogan2.people.agreement import (
     Agreement,
-    is_telling,
+    exact_groups,
+    leading_figures,
+    led_groups,
 )
 from sdv_nogan2.people.facts import (
     Sample,
-    filled_in,
-    is_alias,
 )
 from sdv_nogan2.people.findings import Others, Personal
 from sdv_nogan2.people.profile import Profile
@@ -105,7 +104,8 @@ class Records(Secret):
 
     def withhold(self, people: People) -> People:
         # What is public comes along, or a made-up party could get a zone and keep its borough.
-        facts = {*self.agreement.facts.fixed, *self.sample.fixed_by(self.agreement.groups)}
+        public = people.of_nobody.intersection(self.sample.fixed_by(self.agreement.groups))
+        facts = {*self.agreement.facts.fixed, *public}
         profiles = [self.sample.profiles[column] for column in sorted(facts)]
         groups = self._parties()
         groups = np.where(are_crowds(groups), -1, groups)
@@ -127,22 +127,11 @@ class Records(Secret):
         return [self.sample.profiles[j] for j in self.agreement.facts.fixed if self.sample.is_sparse(j)]
 
     def _parties(self) -> np.ndarray:
-        """Of all the table's rows. Where a figure tells them apart, a slip in another column hides no row."""
-        sample = self.sample
+        """The coarsest figure leads, since a date of birth outlasts a salary."""
         facts = self.agreement.facts
-        figures = [
-            j for j in facts.fine if sample.is_sparse(j) and is_alias(sample.codes[j], self.agreement.groups)
-        ]
-        exact = label_columns(np.array([sample.profiles[column].codes for column in facts.fixed]))
-        other_facts = [column for column in facts.fixed if column not in figures]
-        blank = exact[sample.rows[~is_telling(sample, other_facts or figures)]]
-        exact[np.isin(exact, blank)] = -1
-        if not figures:
-            return exact
-        figure = sample.profiles[figures[0]]
-        groups = figure.factors.spread(np.where(figure.amounts == 0, -1, np.arange(len(figure.labels))), -1)
-        groups = filled_in(groups, chain((one.codes for one in self.naming), sample.figures(facts)))
-        return np.where((groups < 0) & (exact >= 0), groups.max() + 1 + exact, groups)
+        if figures := leading_figures(self.sample, facts):
+            return led_groups(self.sample, facts, figures[-1], (one.codes for one in self.naming))
+        return exact_groups(self.sample, facts.fixed)
 
 
 def are_crowds(groups: np.ndarray) -> np.ndarray:

@@ -42,6 +42,10 @@ def with_formulas_kept(
         pending.remove(formula)
         before = _amounts(formula, draft, real.frame)
         values = formula.recompute(before, _amounts(formula, draft, frame))
+        if formula.remainder is not None:
+            # Such a formula is only approximate, so it may not take a value out of the real range.
+            old = before[formula.result]
+            values[(values < np.nanmin(old)) | (values > np.nanmax(old))] = np.nan
         name = draft.names[formula.result]
         frame[name] = _written(values, draft.rulers[formula.result], frame[name])
         moved.add(formula.result)

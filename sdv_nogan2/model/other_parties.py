@@ -75,7 +75,7 @@ def _replaced(
     places = pd.Index(chosen).get_indexer(parties.of_rows)
     frame = table.frame.copy(deep=False)
     for name in own:
-        rows = np.flatnonzero((places >= 0) & frame[name].notna().to_numpy())
+        rows = np.flatnonzero((places >= 0) & ~_are_blank(frame[name]))
         values = made[name].array.take(places[rows])
         if name in others.axes:
             values = _with_scatter(values, frame[name], rows, parties, model.codecs[names.index(name)])
@@ -85,6 +85,12 @@ def _replaced(
     reasons = dict.fromkeys(own, others.reason) | table.protection.replaced
     frame = with_formulas_kept(table, frame, own, settings)
     return table._replace(frame=frame, protection=replace(table.protection, replaced=reasons))
+
+
+def _are_blank(column: pd.Series) -> np.ndarray:
+    """Nulls and zero amounts, which are nobody's secret."""
+    is_zero = (column == 0).to_numpy(bool, na_value=False) if column.dtype.kind == "f" else False
+    return column.isna().to_numpy() | is_zero
 
 
 def _first_known(column: pd.Series, parties: Units) -> pd.Series:

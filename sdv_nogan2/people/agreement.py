@@ -5,14 +5,15 @@ chance come with many more that miss by one column. The rows of one party do not
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.order_statistics import count_ties
-from sdv_nogan2.people.facts import MIN_LEVELS, Facts, Sample, collision_chance, ends_of_groups
+from sdv_nogan2.nogan2.labelling import label_columns
+from sdv_nogan2.people.facts import MIN_LEVELS, Facts, Sample, collision_chance, ends_of_groups, filled_in
 
 MAX_ANCHORS, _PAIRED_ANCHORS, _RANDOM_ANCHORS = 30, 4, 8
 SPARE_BITS = 3
@@ -108,6 +109,31 @@ def _agreement(sample: Sample, columns: list[int], groups: np.ndarray) -> Agreem
         return None
     facts = sample.facts(groups, _underived(sample, columns, records[:_MAX_RECORDS]))
     return Agreement(groups, records, is_twinned, facts._replace(fixed=columns))
+
+
+def exact_groups(sample: Sample, columns: list[int]) -> np.ndarray:
+    """Of all the table's rows: each one's record, or -1 if it holds too little to tell."""
+    groups = label_columns(np.array([sample.profiles[column].codes for column in columns]))
+    blank = groups[sample.rows[~is_telling(sample, columns)]]
+    return np.where(np.isin(groups, blank), -1, groups)
+
+
+def leading_figures(sample: Sample, facts: Facts) -> list[int]:
+    """The exact facts that fix all the others, the finest first."""
+    figures = filter(sample.is_sparse, facts.fine)
+    return [column for column in figures if {column, *sample.fixed_with([column])}.issuperset(facts.separate)]
+
+
+def led_groups(sample: Sample, facts: Facts, lead: int, names: Iterable[np.ndarray] = ()) -> np.ndarray:
+    """Of all the table's rows, by one figure, so that a null or a slip in another column hides no row.
+
+    Where it is null or zero, rows go by the party's `names`, then its other figures, then its other facts.
+    """
+    figure = sample.profiles[lead]
+    groups = figure.factors.spread(np.where(figure.amounts == 0, -1, np.arange(len(figure.labels))), -1)
+    groups = filled_in(groups, chain(names, sample.figures(facts)))
+    rest = exact_groups(sample, [column for column in facts.fixed if column != lead])
+    return np.where((groups < 0) & (rest >= 0), groups.max() + 1 + rest, groups)
 
 
 def is_chance(sample: Sample, columns: list[int], records: np.ndarray, n_twinned: int) -> bool:

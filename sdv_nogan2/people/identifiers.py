@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_key, names_a_measure
+from sdv_nogan2.columns.hints import Hint, names_a_key, names_a_measure
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people.facts import (
     CROWD,
@@ -24,7 +24,7 @@ from sdv_nogan2.people.facts import (
 )
 from sdv_nogan2.people.looks import PRIVATE_LOOKS, Look, are_issued, are_serials
 from sdv_nogan2.people.profile import SMALLEST_LONG_ID, Profile
-from sdv_nogan2.people.public import are_birthdays, are_times, could_be_codes, is_public, looks_like_people
+from sdv_nogan2.people.public import are_birthdays, are_times, could_name_things, is_public, looks_like_people
 
 _SMALLEST_RANDOM_ID = 1e5
 
@@ -70,7 +70,7 @@ def _clear_names_of_things(verdicts: dict[Profile, Verdict], sample: Sample) -> 
 def _judge(profile: Profile, sample: Sample) -> Verdict:
     is_number = profile.sdtype == "numerical" and not profile.is_declared
     is_text = profile.is_label and not profile.is_quantity and len(profile.labels) > 0
-    is_code = is_number and profile.hint in PUBLIC_HINTS and could_be_codes(profile)
+    is_code = is_number and could_name_things(profile)
     could_be_ids = is_number and _could_be_ids(profile, sample)
     if not (profile.is_declared or is_text or is_code or could_be_ids):
         return Verdict("", NO_FACTS)

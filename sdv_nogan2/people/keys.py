@@ -10,7 +10,7 @@ import numpy as np
 from sdv_nogan2.columns.hints import Hint
 from sdv_nogan2.nogan2.labelling import label_columns
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-from sdv_nogan2.people.agreement import is_telling
+from sdv_nogan2.people.agreement import exact_groups, leading_figures, led_groups
 from sdv_nogan2.people.facts import (
     CROWD,
     MIN_LEVELS,
@@ -191,9 +191,9 @@ def past_key(key: Key | None, sample: Sample, verdicts: Mapping[Profile, Verdict
     if facts is None or (key is not None and key.is_personal and facts.weight < 2):
         return key
     profiles = [sample.profiles[column] for column in facts.fixed]
-    twins = label_columns(np.array([profile.codes[units.first_rows] for profile in profiles]))
-    twins[np.isin(twins, twins[units.of_rows[sample.rows[~is_telling(sample, facts.fixed)]]])] = -1
-    groups = units.spread(Units.labelled(twins).of_rows)
+    figures = leading_figures(sample, facts) if sample.has_null[facts.fixed].any() else []
+    twins = led_groups(sample, facts, figures[0]) if figures else exact_groups(sample, facts.fixed)
+    groups = units.spread(Units.labelled(twins[units.first_rows]).of_rows)
     if key is not None and key.repeats and not is_spelt and is_alias(key.groups, groups):
         return key
     reason = "they agree too well to be different people"

@@ -66,6 +66,8 @@ def name_part_shares(labels: list[str]) -> list[float]:
 
 def holds_a_name(label: str) -> bool:
     """Whether a given name or a title stands before a family name in it."""
+    if region_share([label]):
+        return False  # El Salvador
     given, family = name_lists.anywhere()
     return bool(_TITLED_NAME.search(label)) or any(
         first.istitle()
@@ -113,7 +115,7 @@ def address_share(labels: list[str]) -> float:
 def is_address(label: str) -> bool:
     """A house number with a word for a street, or before someone's name."""
     if _STREET.search(label.lower()):
-        return bool(re.search(r"\d", label))
+        return bool(re.search(r"\d(?!\d*-[^\W\d]{2})", label))  # not "2-Wheel Drive"
     given, family = name_lists.anywhere()
     named = re.match(r"\d{1,5},? ([A-Z]\w+) \w", label)
     return bool(named and (named[1].lower() in given or named[1].lower() in family))
@@ -151,7 +153,7 @@ def firm_share(labels: list[str]) -> float:
 
 def region_share(labels: list[str]) -> float:
     """Countries and American states, by their English names or their codes."""
-    return sum(label.lower().replace("_", " ") in _regions() for label in labels) / len(labels)
+    return sum(re.sub(r"_|\.(?=\w)", " ", label.lower()) in _regions() for label in labels) / len(labels)
 
 
 @cache

@@ -17,6 +17,8 @@ _GENERATION = 8 * _YEAR
 """The middle half of a crowd's dates of birth spans more than this."""
 
 FEWEST_IN_A_PROFILE = 3
+_THIN_TAIL = 0.08
+_RUN_STEP = 3
 _FULL_CALENDAR = 0.75
 """Of the steps between dates. Working days have four in five of one day."""
 
@@ -62,8 +64,21 @@ def _unexplained(facts: Facts, sample: Sample) -> list[int]:
 
 
 def _is_a_trait(profile: Profile) -> bool:
-    is_another_thing = profile.hint in PUBLIC_HINTS and could_be_codes(profile)
+    is_another_thing = could_name_things(profile)
     return is_another_thing or names_a_trait(profile.name, profile.is_date)
+
+
+def could_name_things(profile: Profile) -> bool:
+    """Whether the heading says so, and the values are no amounts. Those trail off, where codes come in runs."""
+    if profile.hint not in PUBLIC_HINTS or not could_be_codes(profile):
+        return False
+    if not profile.is_quantity:
+        return True
+    values = np.sort(profile.amounts[np.isfinite(profile.amounts)])
+    if len(values) < MIN_LEVELS:
+        return True
+    trails_off = np.histogram(values, 5)[0][-1] < _THIN_TAIL * len(values)
+    return not (trails_off and np.quantile(np.diff(values), 0.1) > _RUN_STEP)
 
 
 def could_be_codes(profile: Profile) -> bool:
@@ -84,11 +99,11 @@ def traits_of_products(things: Collection[Profile], sample: Sample) -> set[int]:
 
 def facts_of_calendars(sample: Sample) -> set[int]:
     """The columns that a day or a year fixes, such as the weather."""
-    calendars = [column for column in range(len(sample.profiles)) if is_calendar(column, sample)]
+    calendars = [column for column in range(len(sample.profiles)) if _is_calendar(column, sample)]
     return {column for one in calendars for column in sample.fixed_with([one]) if column != one}
 
 
-def is_calendar(column: int, sample: Sample) -> bool:
+def _is_calendar(column: int, sample: Sample) -> bool:
     """Dates or years that fill their range."""
     profile = sample.profiles[column]
     if not profile.is_quantity or sample.n_values[column] < 2:

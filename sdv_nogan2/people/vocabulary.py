@@ -9,7 +9,7 @@ from sdv_nogan2.columns.hints import Hint
 from sdv_nogan2.made_up.name_lists import UNSPACED
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, as_text, holds_an_account, holds_contact, look_of
-from sdv_nogan2.people.names import holds_a_home_or_a_business, holds_a_name, region_share
+from sdv_nogan2.people.names import holds_a_home_or_a_business, holds_a_name
 from sdv_nogan2.people.profile import Profile
 
 _OPEN_SHARE, _OPEN_SHARE_OF_THINGS = 0.1, 0.5
@@ -31,11 +31,13 @@ def withheld_labels(profile: Profile, holders: np.ndarray, is_public: bool) -> n
     """
     is_rare = holders < MIN_GROUP
     if profile.is_quantity or profile.values.dtype.kind != "O":
-        is_open = (holders == 1).all() and profile.is_quantity or _has_many_lone(holders, is_public)
+        # Rare amounts and dates are smoothed and not made up, which costs little.
+        are_often_rare = profile.is_quantity and holders[is_rare].sum() > _MOSTLY_NEW * holders.sum()
+        is_open = are_often_rare or _has_many_lone(holders, is_public)
         return is_rare & is_open
     text = list(as_text(profile.labels))
     if _are_regions(profile, text, is_public):
-        return _marked(_is_a_note, text)
+        return _marked(holds_contact, text) | _marked(holds_a_name, text)
     is_open = _has_many_lone(holders, is_public) or _is_written(profile, text, holders)
     withheld = is_rare & is_open
     rest = np.flatnonzero(~withheld)
@@ -49,11 +51,6 @@ def _are_regions(profile: Profile, text: list[str], is_public: bool) -> bool:
         return True
     is_named_so = is_public and profile.hint is Hint.REGION
     return is_named_so and len(text) <= _MOST_REGIONS and 2 * sum(map(_is_prose, text)) < len(text)
-
-
-def _is_a_note(label: str) -> bool:
-    """Among regions, some of which read as names, as El Salvador does."""
-    return holds_contact(label) or (holds_a_name(label) and not region_share([label]))
 
 
 def _has_many_lone(holders: np.ndarray, is_public: bool) -> bool:

@@ -74,7 +74,7 @@ def _as_records(sample: Sample, agreement: Agreement, labels: list[int], units: 
     texts = [j for j in facts.fixed if j in labels and not sample.profiles[j].is_quantity]
     naming = [sample.profiles[j] for j in texts if sample.n_values[j] >= 0.9 * len(records)]
     # A salary that has changed leaves a name with several records.
-    is_named = bool(naming) or any(sample.n_values[j] >= LONG_LIST for j in texts)
+    is_named = bool(naming) or any(sample.n_values[j] >= min(LONG_LIST, len(records) / 3) for j in texts)
     if len(rows) and _are_parties(sample, agreement, is_named):
         return Records(sample, agreement, rows, naming)
     return None

@@ -19,6 +19,6 @@ def find_secrets(people: People) -> list[Secret]:
     usable = [column for column in range(len(sample.profiles)) if column not in people.of_nobody]
     return [
         *find_lone_labels(people, usable),
-        *find_records(sample, usable, people.sample_units),
+        *find_records(people, usable),
         *find_spots(sample, usable),
     ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from sdv_nogan2.leaks.records import Records, are_crowds
 from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.people import People
 from sdv_nogan2.people.agreement import (
     MAX_ANCHORS,
     Agreement,
@@ -26,24 +27,30 @@ from sdv_nogan2.people.facts import (
     is_nested,
     typical_size,
 )
-from sdv_nogan2.people.public import are_birthdays, are_times
+from sdv_nogan2.people.public import are_birthdays, are_times, describe_things
 from sdv_nogan2.people.twins import are_people
 
 _PAIRED_LABELS = 4
 
 
-def find_records(sample: Sample, usable: list[int], units: Units) -> Iterator[Records]:
-    """`units` are those of the sample's rows. What one of them holds is protected with it."""
+def find_records(people: People, usable: list[int]) -> Iterator[Records]:
+    """What one unit holds is protected with it, and is no secret here."""
+    sample = people.sample
     usable = sorted(repeating(sample, usable), key=lambda column: sample.chances[column])
     figures = [column for column in usable[:MAX_ANCHORS] if sample.is_sparse(column)]
     labels = [j for j in usable if sample.profiles[j].is_label and sample.n_values[j] >= MIN_LEVELS]
     keys = [*([column] for column in labels), *map(list, combinations(labels[:_PAIRED_LABELS], 2))]
     led = (one for one in find_led_agreements(sample, usable, figures) if not _could_be_heaps(sample, one))
     exact = (one for one in find_agreements(sample, usable, keys) if not _is_chance(sample, one))
+    texts = [
+        j
+        for j in labels
+        if not sample.profiles[j].is_quantity and sample.profiles[j].name not in people.things
+    ]
     found: list[set[int]] = []
     for agreement in chain(led, exact):
         columns = set(agreement.facts.fixed)
-        if columns not in found and (records := _as_records(sample, agreement, labels, units)):
+        if columns not in found and (records := _as_records(sample, agreement, texts, people.sample_units)):
             found.append(columns)
             yield records
 
@@ -63,15 +70,16 @@ def _is_chance(sample: Sample, agreement: Agreement) -> bool:
     return len(facts.separate) > 1 and is_chance(sample, facts.separate, records, int(is_twinned.sum()))
 
 
-def _as_records(sample: Sample, agreement: Agreement, labels: list[int], units: Units) -> Records | None:
+def _as_records(sample: Sample, agreement: Agreement, texts: list[int], units: Units) -> Records | None:
+    """`texts` are the columns that could name a party."""
     groups, records, is_twinned, facts = agreement
     holders = units.count(groups + 1)[groups[records] + 1]
     has_birthdays = any(are_birthdays(column, sample) for column in facts.fine)
-    is_sure = (has_birthdays and len(facts.fine) > 1) or are_people(sample, agreement)
+    is_sure = has_birthdays or are_people(sample, agreement)
     # Where the records are the units' own, two units share one only by coincidence.
     fewest = 2 if is_sure and not is_nested(groups, units.of_rows) else MIN_GROUP
     rows = records[is_twinned & (holders >= fewest) & ~are_crowds(groups)[records]]
-    texts = [j for j in facts.fixed if j in labels and not sample.profiles[j].is_quantity]
+    texts = [column for column in texts if column in facts.fixed]
     naming = [sample.profiles[j] for j in texts if sample.n_values[j] >= 0.9 * len(records)]
     # A salary that has changed leaves a name with several records.
     is_named = bool(naming) or any(sample.n_values[j] >= min(LONG_LIST, len(records) / 3) for j in texts)
@@ -93,6 +101,8 @@ def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
         return False  # as the people of each state share its figures
     is_a_profile = facts.weight >= 2 or (facts.fine and len(facts.separate) > 1)
     if len(records) < (MIN_LEVELS if is_a_profile else LONG_LIST) or twins_are_ordinary(sample, agreement):
+        return False
+    if describe_things(facts, records, sample):
         return False
     if is_twinned.sum() < MIN_LEVELS / 2 and not (is_named or has_birthdays):
         return False

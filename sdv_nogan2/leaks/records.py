@@ -26,10 +26,11 @@ _N_DECOYS = 20
 """For each secret. One that a single party holds needs so many to stand out."""
 
 _FLUKES = 0.005
-"""Of many figures, one or two may be hit by luck although no decoy is."""
+"""Of many values, one or two may be hit by luck although no decoy is."""
 
 _SINGLE_PRECISION = 1e-6
 _DOUBLE_PRECISION = 1e-12
+_OFTEN = 0.25
 _CROWD_SHARE = 0.05
 _CROWD_FACTOR = 10
 
@@ -49,9 +50,9 @@ class Records(Secret):
         for profile in (one for one in self.naming if one.name in made):
             found = profile.values.iloc[self.sample.rows[self.rows]].dropna().isin(made[profile.name])
             # The name of a party that was never seen could not come back.
-            yield Leak.weigh([profile.name], found.to_numpy(), [np.zeros(_N_DECOYS * len(found), bool)])
+            yield _weigh(profile.name, found.to_numpy(), [np.zeros(_N_DECOYS * len(found), bool)])
         codes = {column: self._codes(column, made) for column in shown if column in facts.separate}
-        kept = {column: one for column, one in codes.items() if np.mean(one >= 0) > 0.5}
+        kept = {column: one for column, one in codes.items() if self._share_drawn(column, one) > _OFTEN}
         if len(kept) > 1:
             leak = self._combinations(kept)
             # A combination that chance gives most of the time tells nothing about who has it.
@@ -73,8 +74,7 @@ class Records(Secret):
         steps = np.r_[-_N_DECOYS // 2 : 0, 1 : _N_DECOYS // 2 + 1]
         decoys = [(real[:, None] + stride * steps).ravel() for stride in strides]
         found, *controls = (_are_in(values, drawn, precision, tick) for values in (real, *decoys))
-        leak = Leak.weigh([profile.name], found, controls)
-        return leak._replace(limit=leak.limit + _FLUKES * leak.n_at_risk)
+        return _weigh(profile.name, found, controls)
 
     def _codes(self, column: int, made: pd.DataFrame) -> np.ndarray:
         """Of the synthetic rows, numbered as in the sample from 0 for a null; -1 for a value that it lacks."""
@@ -86,6 +86,11 @@ class Records(Secret):
         places = pd.Index(real[is_value], object).get_indexer(pd.Index(drawn, object))
         codes = np.r_[real_codes[is_value], -1][places]
         return np.where(drawn.isna(), 0, codes)
+
+    def _share_drawn(self, column: int, drawn: np.ndarray) -> float:
+        """Of the real values at risk. A column whose values seldom appear would hide a match in the others."""
+        real = self.sample.codes[column, self.rows] + 1
+        return np.isin(real[real > 0], drawn).sum() / max(np.count_nonzero(real), 1)
 
     def _combinations(self, drawn: dict[int, np.ndarray]) -> Leak:
         """Against the same rows with their finest column shuffled, so that its values come back, but apart."""
@@ -132,6 +137,11 @@ class Records(Secret):
         if figures := leading_figures(self.sample, facts):
             return led_groups(self.sample, facts, figures[-1], (one.codes for one in self.naming))
         return exact_groups(self.sample, facts.fixed)
+
+
+def _weigh(name: str, found: np.ndarray, controls: list[np.ndarray]) -> Leak:
+    leak = Leak.weigh([name], found, controls)
+    return leak._replace(limit=leak.limit + _FLUKES * leak.n_at_risk)
 
 
 def are_crowds(groups: np.ndarray) -> np.ndarray:

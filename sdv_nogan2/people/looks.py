@@ -183,7 +183,9 @@ def are_notes_on_people(labels: pd.Index) -> bool:
 def is_a_plain_phrase(label: str) -> bool:
     """Such as "gift aid" and "Send quote": letters alone, with a word in lower case and no name."""
     is_plain = bool(re.fullmatch(r"([^\W\d_][a-z]* )?[a-z]+( [a-z]+)*", label))
-    return is_plain and not names.holds_a_name(label.title())
+    if not is_plain or names.holds_a_name(label.title()):
+        return False
+    return label.islower() or not any(names.name_part_shares(label.split()[:1]))
 
 
 def holds_an_account(label: str) -> bool:

@@ -41,6 +41,7 @@ _NAME_HINTS = {
 }
 _MANY_LABELS = 20
 _SELDOM = 0.1
+_FAR_COMMONER = 10
 SMALLEST_LONG_ID = 1e9
 _EPOCH = pd.Timestamp(0).as_unit("us")
 _BLANK = re.compile(
@@ -186,7 +187,7 @@ class Profile:
         """Plain phrases that are far commoner than the names among which they stand."""
         marks = np.zeros(len(self.labels), bool)
         if self.is_label and self.look in (Look.FULL_NAME, Look.FIRM, Look.ADDRESS):
-            is_common = self.counts >= max(MIN_GROUP, 3 * np.quantile(self.counts, 0.25))
+            is_common = self.counts >= max(MIN_GROUP, _FAR_COMMONER * np.quantile(self.counts, 0.25))
             marks[is_common] = [is_a_plain_phrase(str(label)) for label in self.labels[is_common]]
             are_names_so_written = np.mean(
                 [*map(is_a_plain_phrase, examples_of(self.labels[~is_common]) or [""])]

@@ -8,7 +8,8 @@ from collections.abc import Collection
 import numpy as np
 
 from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_trait
-from sdv_nogan2.people.facts import MIN_LEVELS, Facts, Sample
+from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.people.facts import LONG_LIST, MIN_LEVELS, Facts, Sample, ends_of_groups
 from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, are_notes_on_people, are_serials
 from sdv_nogan2.people.profile import Profile
 
@@ -17,6 +18,7 @@ _GENERATION = 8 * _YEAR
 """The middle half of a crowd's dates of birth spans more than this."""
 
 FEWEST_IN_A_PROFILE = 3
+_OFTEN = 0.2
 _THIN_TAIL = 0.08
 _RUN_STEP = 3
 _FULL_CALENDAR = 0.75
@@ -84,6 +86,28 @@ def could_name_things(profile: Profile) -> bool:
 def could_be_codes(profile: Profile) -> bool:
     """A brand or a town is a label or a whole number, and never a date or an amount with cents."""
     return not profile.is_quantity or not (profile.is_date or (profile.amounts % 1 > 0).any())
+
+
+def describe_things(facts: Facts, records: np.ndarray, sample: Sample) -> bool:
+    """Whether the records are versions of a product, as a flight's summer and winter schedules are.
+
+    Either they hold nothing but its traits, or those of one product often share a figure. People with the same job
+    share no salary.
+    """
+    products = [
+        j for j in facts.fixed if sample.profiles[j].hint is Hint.THING and sample.n_values[j] >= LONG_LIST
+    ]
+    if any(are_birthdays(column, sample) for column in facts.fine):
+        return False
+    for product in products:
+        if MIN_GROUP * sample.n_values[product] > len(records) and not _unexplained(facts, sample):
+            return True
+        first, last = (records[ends] for ends in ends_of_groups(sample.codes[product, records]))
+        figures = sample.codes[[column for column in facts.fine if column != product]]
+        is_shared = ((figures[:, first] == figures[:, last]) & (figures[:, first] >= 0))[:, first != last]
+        if is_shared.shape[1] >= MIN_LEVELS and (is_shared.mean(1) > _OFTEN).any():
+            return True
+    return False
 
 
 def traits_of_products(things: Collection[Profile], sample: Sample) -> set[int]:

@@ -13,6 +13,7 @@ from sdv_nogan2.people.agreement import (
     twins_are_ordinary,
 )
 from sdv_nogan2.people.facts import MIN_LEVELS, Facts, Sample, collision_chance
+from sdv_nogan2.people.public import describe_things
 
 _MIN_COARSE_BITS, _MIN_COARSE_FACTS = 1.5, 4
 _SMALL_GROUP = 15
@@ -31,7 +32,7 @@ def are_people(sample: Sample, agreement: Agreement) -> bool:
     n_twinned = int(is_twinned.sum())
     if len(facts.separate) < 2 or is_chance(sample, facts.separate, records, n_twinned):
         return False
-    if twins_are_ordinary(sample, agreement):
+    if twins_are_ordinary(sample, agreement) or describe_things(facts, records, sample):
         return False
     if len(facts.fine) >= 2:
         return n_twinned > _count_close_pairs(sample, facts.fine, records)

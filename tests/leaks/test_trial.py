@@ -74,6 +74,19 @@ def test_a_leak_that_withholding_does_not_stop_is_told(blind, monkeypatch):
         fitted(regulars()[["plan", "income", "paid"]])
 
 
+def test_a_timetable_has_no_parties(rng):
+    origin, dest = rng.integers(3, size=1500), rng.integers(80, size=1500)
+    miles = rng.integers(100, 2500, 80)[dest] + np.array([0, 13, 27])[origin]
+    routes = pd.DataFrame({"flight": rng.permutation(1500) + 1, "distance": miles})
+    routes["dest"] = [f"port {one}" for one in dest]
+    routes.loc[1000:, ["flight", "distance", "dest"]] = routes[:500].to_numpy()
+    routes.loc[1250:, ["distance", "dest"]] = routes.loc[500:749, ["distance", "dest"]].to_numpy()
+    routes["leaves"] = rng.integers(60, 270, 1500) * 5
+    frame = routes.iloc[rng.integers(1500, size=6000)].reset_index(drop=True)
+    protection = fit_table(frame.assign(delay=rng.normal(size=6000).round(1))).model.protection
+    assert not protection.unit_columns and not protection.replaced and not protection.made_up
+
+
 def test_a_price_that_changes_is_still_its_products(rng):
     item = rng.integers(100, size=4000)
     price = rng.uniform(1, 900, (100, 3)).round(2)[item, rng.integers(3, size=4000)]

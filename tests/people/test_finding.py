@@ -277,7 +277,6 @@ ORDINARY_TEXT = {
     "ages": lambda rng: str(rng.integers(18, 90)) if rng.random() < 0.95 else "?",
     "durations": lambda rng: f"{rng.integers(0, 8)}h {rng.integers(0, 12) * 5}m",
     "doses": lambda rng: f"{rng.integers(1, 20) * 10} mg x {rng.integers(1, 6)}",
-    "eyes": lambda rng: rng.choice(["Dark Brown", "Light Brown", "Pale Blue", "Amber"]),
 }
 
 
@@ -290,7 +289,11 @@ def test_measures_held_as_text_are_not_made_up(rng, kind):
         rows.v.str.replace(",", "").str.extract(r"([\d.]+)")[0].astype(float)
         for rows in (frame, model.sample(900))
     )
-    assert made.median() == pytest.approx(real.median(), rel=0.05, nan_ok=True)
+    assert made.median() == pytest.approx(real.median(), rel=0.05)
+
+
+def test_colours_are_no_names(rng):
+    assert not find(pd.DataFrame({"v": rng.choice(["Dark Brown", "Light Brown", "Pale Blue"], 300)})).personal
 
 
 def test_populations_are_no_accounts_and_countries_no_names(rng):

@@ -53,7 +53,7 @@ def find_agreements(sample: Sample, usable: list[int], keys: Iterable[list[int]]
         return
     tried = set()
     for anchor, is_random in (*((key, True) for key in keys), *_anchors(sample, usable)):
-        columns = sorted({*anchor, *set(sample.fixed_with(anchor)).intersection(usable)})
+        columns = _with_fixed(sample, anchor, usable)
         is_barren = len(columns) == len(anchor) and (is_random or len(anchor) == 1)
         if not is_barren and tuple(columns) not in tried:
             tried.add(tuple(columns))
@@ -67,9 +67,17 @@ def find_led_agreements(sample: Sample, usable: list[int], leads: Iterable[int])
     A null or a slip in those does not part them.
     """
     for lead in leads:
-        columns = sorted({lead, *set(sample.fixed_with([lead])).intersection(usable)})
+        columns = _with_fixed(sample, [lead], usable)
         if len(columns) > 1 and (agreement := _agreement(sample, columns, sample.codes[lead])):
             yield agreement
+
+
+def _with_fixed(sample: Sample, anchor: list[int], usable: list[int]) -> list[int]:
+    """The anchor, what it fixes, and what those fix together, as a price and a total do the number of items."""
+    first = sorted({*anchor, *set(sample.fixed_with(anchor)).intersection(usable)})
+    if len(first) == len(anchor):
+        return first
+    return sorted({*first, *set(sample.fixed_with(first)).intersection(usable)})
 
 
 def _anchors(sample: Sample, usable: list[int]) -> Iterator[tuple[list[int], bool]]:

@@ -179,6 +179,9 @@ class Sample:
 
     def _follows(self, column: int, other: int, rows: np.ndarray, is_fine: bool = False) -> bool:
         """Whether groups that are alike in `other` are alike in `column`, as with a date and its month."""
+        rows = rows[(self.codes[column, rows] >= 0) & (self.codes[other, rows] >= 0)]
+        if not len(rows):
+            return False
         codes = self.codes[column, rows]
         shares = np.bincount(codes + 1) / len(codes)
         first = ends_of_groups(self.codes[other, rows])[0]
@@ -187,7 +190,6 @@ class Sample:
         own = [] if is_fine else [self.codes[other, rows]]
         if any(_is_function(keys, codes) for keys in (*own, *parts)):
             return True
-        first = first[(codes[first] >= 0) & (self.codes[other, rows[first]] >= 0)]
         if not self.profiles[other].is_ordered or len(first) < 4:
             return False
         in_order = first[np.argsort(self.amounts(other)[rows[first]])]

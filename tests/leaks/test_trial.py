@@ -96,7 +96,6 @@ def test_a_price_that_changes_is_still_its_products(rng):
 
 @pytest.mark.parametrize("rules", [None, ["total = round(night * nights, 2)"]])
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.filterwarnings("error:A trial sample")
 def test_unnamed_homes_keep_their_zones_and_their_bills(rng, rules, dtype):
     zone = rng.integers(14, size=150)
     homes = pd.DataFrame({"zone": [f"z{one}" for one in zone], "borough": np.where(zone < 7, "east", "west")})

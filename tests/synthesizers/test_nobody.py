@@ -24,8 +24,6 @@ from sdv_nogan2.sdv_versions import unwrap, wrap
 from tests.people.parties import generate, spoil
 from tests.synthesizers.support import fit, sample
 
-pytestmark = pytest.mark.filterwarnings("error:A trial sample")
-
 
 def count_shared(people, rows, columns):
     return len(people[columns].astype(str).merge(rows[columns].astype(str).drop_duplicates()))

@@ -49,11 +49,11 @@ spent profit balance value count quantity qty population pop size weight height 
 duration age score rank time day days week weeks month months year years period seconds minutes hours
 """
 _TRAITS = """
-price amount charge cost msrp rrp fee fare rate tax vat discount margin weight size length width height depth volume
-dose strength calories stock name title
-description subcategory group lat latitude lon lng long longitude elevation distance population pop
+price amount charge cost msrp rrp fee fare rate tax vat discount margin weight size length width height
+depth volume dose strength calories stock lat latitude lon lng long longitude elevation distance population pop
 preis prix precio prezzo preco prijs cena цена 价格 価格 가격
 """
+_LABELS_OF_THINGS = "name title description subcategory group"
 _DATES_OF_THINGS = "release released launch launched published founded opened built introduced"
 _FILLERS = "code name nom nombre nome naam de del do du di ref"
 _GIVEN_NAMES = "firstname givenname forename fname vorname prenom voornaam imie имя"
@@ -142,6 +142,11 @@ def names_a_trait(name: str, is_date: bool) -> bool:
     """Whether it is something that a product or a place has, such as a price or a date of release."""
     traits = _DATES_OF_THINGS if is_date else f"{_TRAITS} {_DATES_OF_THINGS}"
     return not set(_words(name)).isdisjoint(traits.split())
+
+
+def names_a_label(name: str) -> bool:
+    """Whether it is what a product or a place is called, or filed under."""
+    return not set(_words(name)).isdisjoint(_LABELS_OF_THINGS.split())
 
 
 def personal_sdtype(name: str) -> str | None:

@@ -18,6 +18,7 @@ from sdv_nogan2.people.agreement import (
 )
 from sdv_nogan2.people.facts import (
     Sample,
+    is_alias,
 )
 from sdv_nogan2.people.findings import Others, Personal
 from sdv_nogan2.people.profile import Profile
@@ -133,10 +134,14 @@ class Records(Secret):
 
     def _parties(self) -> np.ndarray:
         """The coarsest figure leads, since a date of birth outlasts a salary."""
-        facts = self.agreement.facts
-        if figures := leading_figures(self.sample, facts):
-            return led_groups(self.sample, facts, figures[-1], (one.codes for one in self.naming))
-        return exact_groups(self.sample, facts.fixed)
+        sample = self.sample
+        groups, _, _, facts = self.agreement
+        figures = [j for j in filter(sample.is_sparse, facts.fine) if is_alias(sample.codes[j], groups)]
+        figures += leading_figures(sample, facts)
+        if not figures:
+            return exact_groups(sample, facts.fixed)
+        lead = min(figures, key=lambda column: sample.n_values[column])
+        return led_groups(sample, facts, lead, (one.codes for one in self.naming))
 
 
 def _weigh(name: str, found: np.ndarray, controls: list[np.ndarray]) -> Leak:

@@ -29,6 +29,7 @@ _ORDINARY = 0.4
 """Standard deviations by which twinned records may hold commoner values than the others."""
 
 _MAX_RECORDS = 2000
+_STANDARD_ERRORS = 4
 
 
 class Agreement(NamedTuple):
@@ -203,4 +204,5 @@ def is_looked_up(sample: Sample, coarse: list[int], records: np.ndarray) -> bool
     hashes = sample.hashes[free][:, records]
     shuffled = np.random.default_rng(0).permuted(hashes, axis=1)
     n_repeats, by_chance = (len(records) - len(pd.unique(one.sum(0))) for one in (hashes, shuffled))
-    return by_chance >= MIN_LEVELS / 2 and _ISOLATION * n_repeats < by_chance
+    is_no_fluke = by_chance - n_repeats > _STANDARD_ERRORS * (by_chance + n_repeats) ** 0.5
+    return is_no_fluke and _ISOLATION * n_repeats < by_chance

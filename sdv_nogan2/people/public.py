@@ -7,9 +7,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_trait
+from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_label, names_a_trait
 from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people.facts import LONG_LIST, MIN_LEVELS, Facts, Sample, ends_of_groups
+from sdv_nogan2.people.facts import LONG_LIST, MIN_LEVELS, NO_FACTS, Facts, Sample, ends_of_groups
 from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, are_notes_on_people, are_serials
 from sdv_nogan2.people.profile import Profile
 
@@ -66,8 +66,8 @@ def _unexplained(facts: Facts, sample: Sample) -> list[int]:
 
 
 def _is_a_trait(profile: Profile) -> bool:
-    is_another_thing = could_name_things(profile)
-    return is_another_thing or names_a_trait(profile.name, profile.is_date)
+    is_its_label = could_name_things(profile) or (names_a_label(profile.name) and not profile.is_quantity)
+    return is_its_label or names_a_trait(profile.name, profile.is_date)
 
 
 def could_name_things(profile: Profile) -> bool:
@@ -94,9 +94,7 @@ def describe_things(facts: Facts, records: np.ndarray, sample: Sample) -> bool:
     Either they hold nothing but its traits, or those of one product often share a figure. People with the same job
     share no salary.
     """
-    products = [
-        j for j in facts.fixed if sample.profiles[j].hint is Hint.THING and sample.n_values[j] >= LONG_LIST
-    ]
+    products = [column for column in facts.fixed if _is_a_catalogue(column, sample)]
     if any(are_birthdays(column, sample) for column in facts.fine):
         return False
     for product in products:
@@ -108,6 +106,13 @@ def describe_things(facts: Facts, records: np.ndarray, sample: Sample) -> bool:
         if is_shared.shape[1] >= MIN_LEVELS and (is_shared.mean(1) > _OFTEN).any():
             return True
     return False
+
+
+def _is_a_catalogue(column: int, sample: Sample) -> bool:
+    profile = sample.profiles[column]
+    if profile.hint is not Hint.THING or sample.n_values[column] < LONG_LIST:
+        return False
+    return could_name_things(profile) and not looks_like_people(profile, NO_FACTS, sample)
 
 
 def traits_of_products(things: Collection[Profile], sample: Sample) -> set[int]:

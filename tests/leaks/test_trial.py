@@ -74,6 +74,13 @@ def test_a_leak_that_withholding_does_not_stop_is_told(blind, monkeypatch):
         fitted(regulars()[["plan", "income", "paid"]])
 
 
+def test_a_raise_does_not_make_two_people_of_one(rng):
+    real = regulars()[["birthday", "plan", "income", "paid"]]
+    real["team"] = rng.choice(list("abcdefghijk"), 300)[pd.factorize(real.income)[0]].astype(object)
+    real["income"] = real.income.mask(rng.random(len(real)) < 0.1, (real.income * 1.03).round(2))
+    assert shared(real, fitted(real).sample(len(real)), ["birthday", "plan", "team"]) <= 3
+
+
 def test_a_timetable_has_no_parties(rng):
     origin, dest = rng.integers(3, size=1500), rng.integers(80, size=1500)
     miles = rng.integers(100, 2500, 80)[dest] + np.array([0, 13, 27])[origin]

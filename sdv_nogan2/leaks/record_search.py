@@ -16,6 +16,7 @@ from sdv_nogan2.people.agreement import (
     is_chance,
     is_looked_up,
     repeating,
+    twins_are_chance,
     twins_are_ordinary,
 )
 from sdv_nogan2.people.facts import (
@@ -27,7 +28,7 @@ from sdv_nogan2.people.facts import (
     is_nested,
     typical_size,
 )
-from sdv_nogan2.people.public import are_birthdays, are_times, describe_things
+from sdv_nogan2.people.public import are_times, describe_things, have_birthdays
 from sdv_nogan2.people.twins import are_people
 
 _PAIRED_LABELS = 4
@@ -41,7 +42,7 @@ def find_records(people: People, usable: list[int]) -> Iterator[Records]:
     labels = [j for j in usable if sample.profiles[j].is_label and sample.n_values[j] >= MIN_LEVELS]
     keys = [*([column] for column in labels), *map(list, combinations(labels[:_PAIRED_LABELS], 2))]
     led = (one for one in find_led_agreements(sample, usable, figures) if not _could_be_heaps(sample, one))
-    exact = (one for one in find_agreements(sample, usable, keys) if not _is_chance(sample, one))
+    exact = (one for one in find_agreements(sample, usable, keys) if not twins_are_chance(sample, one))
     texts = [
         j
         for j in labels
@@ -65,17 +66,11 @@ def _could_be_heaps(sample: Sample, agreement: Agreement) -> bool:
     return is_chance(sample, facts.separate, records, int(np.sum(records != last)))
 
 
-def _is_chance(sample: Sample, agreement: Agreement) -> bool:
-    _, records, is_twinned, facts = agreement
-    return len(facts.separate) > 1 and is_chance(sample, facts.separate, records, int(is_twinned.sum()))
-
-
 def _as_records(sample: Sample, agreement: Agreement, texts: list[int], units: Units) -> Records | None:
     """`texts` are the columns that could name a party."""
     groups, records, is_twinned, facts = agreement
     holders = units.count(groups + 1)[groups[records] + 1]
-    has_birthdays = any(are_birthdays(column, sample) for column in facts.fine)
-    is_sure = has_birthdays or are_people(sample, agreement)
+    is_sure = have_birthdays(facts, sample) or are_people(sample, agreement)
     # Where the records are the units' own, two units share one only by coincidence.
     fewest = 2 if is_sure and not is_nested(groups, units.of_rows) else MIN_GROUP
     rows = records[is_twinned & (holders >= fewest) & ~are_crowds(groups)[records]]
@@ -96,15 +91,15 @@ def _are_years(column: int, sample: Sample) -> bool:
 def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
     """Not a short list with what each answer fixes, nor a table of two such lists."""
     groups, records, is_twinned, facts = agreement
-    has_birthdays = any(are_birthdays(column, sample) for column in facts.fine)
-    if len(records) <= CROWD < typical_size(groups) and not (is_named or has_birthdays):
+    is_personal = is_named or have_birthdays(facts, sample)
+    if len(records) <= CROWD < typical_size(groups) and not is_personal:
         return False  # as the people of each state share its figures
     is_a_profile = facts.weight >= 2 or (facts.fine and len(facts.separate) > 1)
     if len(records) < (MIN_LEVELS if is_a_profile else LONG_LIST) or twins_are_ordinary(sample, agreement):
         return False
     if describe_things(facts, records, sample):
         return False
-    if is_twinned.sum() < MIN_LEVELS / 2 and not (is_named or has_birthdays):
+    if is_twinned.sum() < MIN_LEVELS / 2 and not is_personal:
         return False
     # Any amount goes with one year once it has been adjusted for inflation.
     if sum(not _are_years(column, sample) for column in facts.separate) < 2:

@@ -69,7 +69,11 @@ def find_led_agreements(sample: Sample, usable: list[int], leads: Iterable[int])
     """
     for lead in leads:
         columns = _with_fixed(sample, [lead], usable)
-        if len(columns) > 1 and (agreement := _agreement(sample, columns, sample.codes[lead])):
+        if len(columns) < 2:
+            continue
+        groups = sample.codes[lead]
+        records, is_twinned = _records(sample, columns, groups)
+        if agreement := _agreement(sample, columns, groups, records, is_twinned):
             yield agreement
 
 
@@ -101,7 +105,7 @@ def _beyond_chance(sample: Sample, columns: list[int]) -> Agreement | None:
     # Leaving columns out only adds near misses, so most sets can be dismissed before they are sorted out.
     if not is_twinned.any() or is_chance(sample, columns, records, int(is_twinned.sum())):
         return None
-    return _agreement(sample, columns, groups)
+    return _agreement(sample, columns, groups, records, is_twinned)
 
 
 def _records(sample: Sample, columns: list[int], groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -112,8 +116,9 @@ def _records(sample: Sample, columns: list[int], groups: np.ndarray) -> tuple[np
     return records, is_twinned
 
 
-def _agreement(sample: Sample, columns: list[int], groups: np.ndarray) -> Agreement | None:
-    records, is_twinned = _records(sample, columns, groups)
+def _agreement(
+    sample: Sample, columns: list[int], groups: np.ndarray, records: np.ndarray, is_twinned: np.ndarray
+) -> Agreement | None:
     if not is_twinned.any() or len(records) < MIN_LEVELS / 2:
         return None
     facts = sample.facts(groups, _underived(sample, columns, records[:_MAX_RECORDS]))
@@ -155,6 +160,12 @@ def is_chance(sample: Sample, columns: list[int], records: np.ndarray, n_twinned
         if n_near_misses * min(_EXCESS * chance, _ISOLATION) > n_twinned:
             return True
     return False
+
+
+def twins_are_chance(sample: Sample, agreement: Agreement) -> bool:
+    """`is_chance`, going by the separate facts alone."""
+    _, records, is_twinned, facts = agreement
+    return len(facts.separate) > 1 and is_chance(sample, facts.separate, records, int(is_twinned.sum()))
 
 
 def twins_are_ordinary(sample: Sample, agreement: Agreement) -> bool:

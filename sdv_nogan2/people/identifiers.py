@@ -24,7 +24,13 @@ from sdv_nogan2.people.facts import (
 )
 from sdv_nogan2.people.looks import PRIVATE_LOOKS, Look, are_issued, are_serials
 from sdv_nogan2.people.profile import SMALLEST_LONG_ID, Profile
-from sdv_nogan2.people.public import are_birthdays, are_times, could_name_things, is_public, looks_like_people
+from sdv_nogan2.people.public import (
+    are_times,
+    could_name_things,
+    have_birthdays,
+    is_public,
+    looks_like_people,
+)
 
 _SMALLEST_RANDOM_ID = 1e5
 
@@ -144,8 +150,7 @@ def _acts_as_an_id(profile: Profile, facts: Facts, sample: Sample) -> bool:
     n_facts = len(facts.separate)
     size = typical_size(profile.identities)
     if n_labels < MIN_LEVELS:
-        has_birthdays = any(are_birthdays(column, sample) for column in facts.fine)
-        return has_birthdays or (n_labels >= 2 * MIN_GROUP and facts.weight >= 3)
+        return have_birthdays(facts, sample) or (n_labels >= 2 * MIN_GROUP and facts.weight >= 3)
     if facts.weight >= 2 or (facts.fine and size <= MIN_LEVELS):
         return True
     if profile.labels.dtype.kind in "iu" and _are_round(profile.labels.to_numpy()):

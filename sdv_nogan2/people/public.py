@@ -46,6 +46,10 @@ def looks_like_people(profile: Profile, facts: Facts, sample: Sample) -> bool:
     return any(are_birthdays(column, sample) for column in _unexplained(facts, sample))
 
 
+def have_birthdays(facts: Facts, sample: Sample) -> bool:
+    return any(are_birthdays(column, sample) for column in facts.fine)
+
+
 def are_birthdays(column: int, sample: Sample) -> bool:
     if not sample.profiles[column].is_date or sample.fullness(column) >= 0.5:
         return False
@@ -94,9 +98,9 @@ def describe_things(facts: Facts, records: np.ndarray, sample: Sample) -> bool:
     Either they hold nothing but its traits, or those of one product often share a figure. People with the same job
     share no salary.
     """
-    products = [column for column in facts.fixed if _is_a_catalogue(column, sample)]
-    if any(are_birthdays(column, sample) for column in facts.fine):
+    if have_birthdays(facts, sample):
         return False
+    products = [column for column in facts.fixed if _is_a_catalogue(column, sample)]
     for product in products:
         if MIN_GROUP * sample.n_values[product] > len(records) and not _unexplained(facts, sample):
             return True

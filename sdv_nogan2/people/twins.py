@@ -7,9 +7,9 @@ from sdv_nogan2.people.agreement import (
     SPARE_BITS,
     Agreement,
     find_agreements,
-    is_chance,
     is_looked_up,
     repeating,
+    twins_are_chance,
     twins_are_ordinary,
 )
 from sdv_nogan2.people.facts import MIN_LEVELS, Facts, Sample, collision_chance
@@ -30,7 +30,7 @@ def are_people(sample: Sample, agreement: Agreement) -> bool:
     """Whether even two rows that agree are one person's."""
     groups, records, is_twinned, facts = agreement
     n_twinned = int(is_twinned.sum())
-    if len(facts.separate) < 2 or is_chance(sample, facts.separate, records, n_twinned):
+    if len(facts.separate) < 2 or twins_are_chance(sample, agreement):
         return False
     if twins_are_ordinary(sample, agreement) or describe_things(facts, records, sample):
         return False

@@ -60,7 +60,7 @@ def test_serial_ids_hit_both_halves_by_construction():
 @pytest.mark.parametrize("kept", [PERSON, ["born", "salary"], ["salary", "charge"]])
 def test_people_are_counted_under_fresh_ids_and_with_a_column_redrawn(tables, evaluator, kept):
     found = evaluator.examine(strangers_but_for(tables[0], kept), LEAKS)
-    assert "rebuilt" in failed(found) and 490 <= found["rebuilt"] <= 500
+    assert failed(found) == ["rebuilt"] and 490 <= found["rebuilt"] <= 500
     assert set(found["rebuilt_from"].split(", ")) <= set(kept)
 
 

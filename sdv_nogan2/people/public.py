@@ -9,7 +9,7 @@ import numpy as np
 
 from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_label, names_a_trait
 from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people.facts import LONG_LIST, MIN_LEVELS, NO_FACTS, Facts, Sample, ends_of_groups
+from sdv_nogan2.people.facts import LONG_LIST, MIN_LEVELS, NO_FACTS, Facts, Sample, ends_of_groups, is_nested
 from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, are_notes_on_people, are_serials
 from sdv_nogan2.people.profile import Profile
 
@@ -18,6 +18,7 @@ _GENERATION = 8 * _YEAR
 """The middle half of a crowd's dates of birth spans more than this."""
 
 FEWEST_IN_A_PROFILE = 3
+_VERSIONS = 3
 _OFTEN = 0.2
 _THIN_TAIL = 0.08
 _RUN_STEP = 3
@@ -36,7 +37,24 @@ def is_public(profile: Profile, facts: Facts, sample: Sample) -> bool:
     if not _is_doubtful(profile):
         return True
     unexplained = _unexplained(facts, sample)
-    return len(unexplained) < FEWEST_IN_A_PROFILE and not set(unexplained).intersection(facts.fine)
+    if len(unexplained) >= FEWEST_IN_A_PROFILE or set(unexplained).intersection(facts.fine):
+        return False
+    figures = _changing_figures(profile, sample)
+    return not figures or any(_is_a_trait(sample.profiles[column]) for column in figures)
+
+
+def _changing_figures(profile: Profile, sample: Sample) -> list[int]:
+    """Exact figures of which each label has a few to itself, as a salary before and after a raise."""
+    groups = profile.identities[sample.rows]
+    most = min(_VERSIONS * len(profile.labels), len(groups) / 2)
+    return [
+        column
+        for column, other in enumerate(sample.profiles)
+        if other is not profile
+        and len(profile.labels) < sample.n_values[column] <= most
+        and sample.is_sparse(column)
+        and is_nested(sample.codes[column], groups)
+    ]
 
 
 def looks_like_people(profile: Profile, facts: Facts, sample: Sample) -> bool:

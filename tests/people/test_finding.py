@@ -175,6 +175,16 @@ def test_a_long_list_of_codes_stays_only_under_the_heading_of_a_thing(rng):
     assert find(pd.DataFrame({"v": labels})).personal["v"].is_whole
 
 
+@pytest.mark.parametrize("heading", ["city", "item", "postcode"])
+def test_issued_codes_whose_figures_change_are_no_catalogue(rng, heading):
+    owners = rng.integers(80, size=1000)
+    codes = np.array([f"KX-{number}" for number in rng.integers(10**6, 10**7, 80)])
+    figures = rng.lognormal(10, 0.5, 80)[owners] * rng.choice([1, 1.03], 1000)
+    frame = pd.DataFrame({heading: codes[owners], "v7": figures.round(2)})
+    assert heading in find(frame).personal
+    assert not find(frame.rename(columns={"v7": "price"})).personal
+
+
 def test_a_sequence_key_is_the_unit():
     frame = accounts()[["plan", "paid"]]
     table = describe(frame, plan="id").tables["table"].to_dict() | {"sequence_key": "plan"}

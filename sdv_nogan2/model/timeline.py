@@ -59,17 +59,27 @@ def find_waves(draft: Draft, columns: Sequence[int]) -> int | None:
     return None
 
 
-def _times(draft: Draft, column: int) -> np.ndarray:
-    """Of every row. Labels count as their ranks."""
+def _is_a_schedule(codec: Codec) -> bool:
+    """Whether the times are set ones at uneven intervals, as the days on which a trial measures everyone."""
+    if isinstance(codec, CategoryCodec) or codec.has_null:
+        return False
+    return bool((codec.low == codec.high).all() and len(set(np.diff(codec.low))) > 1)
+
+
+def _times(draft: Draft, column: int, is_schedule: bool = False) -> np.ndarray:
+    """Of every row. Labels and the times of a schedule count as their ranks."""
     codec, values = draft.codecs[column], draft.columns[column].values
-    return np.floor(codec.encode(values)) if isinstance(codec, CategoryCodec) else codec.amounts(values)
+    if isinstance(codec, CategoryCodec) or is_schedule:
+        return np.floor(codec.encode(values))
+    return codec.amounts(values)
 
 
-def _ruler(codec: Codec) -> QuantityCodec:
+def _ruler(codec: Codec, is_schedule: bool) -> QuantityCodec:
     """For `_times`, with the codec's own segments."""
-    if isinstance(codec, QuantityCodec):
+    if isinstance(codec, QuantityCodec) and not is_schedule:
         return codec
-    ranks = pd.Series(np.arange(len(codec.labels)), name=codec.name)
+    n_times = len(codec.low if isinstance(codec, QuantityCodec) else codec.labels)
+    ranks = pd.Series(np.arange(n_times), name=codec.name)
     return QuantityCodec.exact(ranks, NumberForm(ranks.dtype, 0, True))
 
 
@@ -80,11 +90,15 @@ class Timeline(NamedTuple):
     first: int
     last: int
     gaps: QuantityCodec  # in the column's ticks
+    is_schedule: bool = False
 
     @classmethod
     def add_to(cls, draft: Draft, column: int) -> "Timeline | None":
         """None where siblings share times, or where times are so fine and uneven that drawn ones will not."""
-        ruler, amounts, units = _ruler(draft.codecs[column]), _times(draft, column), draft.all_units
+        is_schedule = _is_a_schedule(draft.codecs[column])
+        ruler = _ruler(draft.codecs[column], is_schedule)
+        amounts = _times(draft, column, is_schedule)
+        units = draft.all_units
         order = np.lexsort((amounts, units.of_rows))
         are_siblings = np.diff(units.of_rows[order]) == 0
         gaps = np.diff(ruler.form.ticks(amounts[order]))[are_siblings]
@@ -111,13 +125,15 @@ class Timeline(NamedTuple):
             ends.append(
                 draft.add_whole(Column(spread.rename(f"{word} {ruler.name} of the unit"), description))
             )
-        return cls(column, ends[0], ends[1], codec)
+        return cls(column, ends[0], ends[1], codec, is_schedule)
 
     def lay_out(
         self, sheet: Sheet, codecs: Sequence[Any], sizes: np.ndarray, rng: np.random.Generator
     ) -> None:
         """Make each row's time known: the least gap, and a share of what time the unit has to spare."""
-        ruler, starts, least = _ruler(codecs[self.column]), np.cumsum(sizes) - sizes, self.gaps.extent[0]
+        ruler = _ruler(codecs[self.column], self.is_schedule)
+        starts = np.cumsum(sizes) - sizes
+        least = self.gaps.extent[0]
         first, last = (ruler.form.ticks(sheet.amounts(j, codecs[j])[starts]) for j in (self.first, self.last))
         spare = np.maximum(last - first - (sizes - 1) * least, 0)
         extras = self.gaps.measure(self.gaps.marginal.quantiles(rng.random(sheet.n_rows))) - least

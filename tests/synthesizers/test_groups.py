@@ -62,6 +62,18 @@ def test_totals_hold_in_a_panel(panel):
     assert not sample.duplicated(["person_id", "year"]).any()
 
 
+def test_uneven_set_days_stay_on_schedule(rng, tmp_path):
+    days = [152, 174, 201, 227, 258, 469, 496, 528, 556, 579, 613, 639, 674]
+    visits = [(person, day) for person in range(90) for day in days[: rng.integers(9, 14)]]
+    frame = pd.DataFrame(visits, columns=["person_id", "day"])
+    frame["size"] = (frame.day / 100 + rng.normal(size=len(frame))).round(2)
+    fitted(NoGAN2Synthesizer, frame).save(tmp_path / "saved.pkl")
+    sample = unwrap(load(tmp_path / "saved.pkl").sample(1000))
+    assert set(sample.day) == set(days)
+    assert (sample.groupby("person_id").day.diff().dropna() > 0).all()
+    assert sample.day.corr(sample["size"]) == pytest.approx(frame.day.corr(frame["size"]), abs=0.1)
+
+
 def test_a_declared_index_orders_uneven_times(panel, rng, tmp_path):
     frame = panel.drop(columns="year").assign(second=rng.exponential(100, len(panel)))
     fitted(NoGAN2Synthesizer, frame, index="second").save(tmp_path / "saved.pkl")

@@ -49,12 +49,14 @@ spent profit balance value count quantity qty population pop size weight height 
 duration age score rank time day days week weeks month months year years period seconds minutes hours
 """
 _TRAITS = """
-price amount charge cost msrp rrp fee fare rate tax vat discount margin weight size length width height
+price amount charge cost msrp rrp mrp fee fare tariff rate tax vat discount margin weight size length width height
 depth volume dose strength calories stock lat latitude lon lng long longitude elevation distance population pop
-preis prix precio prezzo preco prijs cena цена 价格 価格 가격
+miles km departure arrival preis tarif prix precio prezzo preco prijs cena цена 价格 価格 가격
 """
 _LABELS_OF_THINGS = "name title description subcategory group"
-_DATES_OF_THINGS = "release released launch launched published founded opened built introduced"
+_DATES_OF_THINGS = (
+    "release released launch launched published founded opened built introduced sched scheduled"
+)
 _FILLERS = "code name nom nombre nome naam de del do du di ref"
 _GIVEN_NAMES = "firstname givenname forename fname vorname prenom voornaam imie имя"
 _FAMILY_NAMES = """

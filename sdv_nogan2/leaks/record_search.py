@@ -26,7 +26,6 @@ from sdv_nogan2.people.facts import (
     Sample,
     ends_of_groups,
     is_nested,
-    typical_size,
 )
 from sdv_nogan2.people.public import are_times, describe_things, have_birthdays
 from sdv_nogan2.people.twins import are_people
@@ -69,15 +68,18 @@ def _could_be_heaps(sample: Sample, agreement: Agreement) -> bool:
 def _as_records(sample: Sample, agreement: Agreement, texts: list[int], units: Units) -> Records | None:
     """`texts` are the columns that could name a party."""
     groups, records, is_twinned, facts = agreement
-    holders = units.count(groups + 1)[groups[records] + 1]
+    holders = units.count(groups + 1)[groups + 1]
     is_sure = have_birthdays(facts, sample) or are_people(sample, agreement)
     # Where the records are the units' own, two units share one only by coincidence.
     fewest = 2 if is_sure and not is_nested(groups, units.of_rows) else MIN_GROUP
-    rows = records[is_twinned & (holders >= fewest) & ~are_crowds(groups)[records]]
+    rows = records[is_twinned & (holders[records] >= fewest) & ~are_crowds(groups)[records]]
     texts = [column for column in texts if column in facts.fixed]
     naming = [sample.profiles[j] for j in texts if sample.n_values[j] >= 0.9 * len(records)]
     # A salary that has changed leaves a name with several records.
     is_named = bool(naming) or any(sample.n_values[j] >= min(LONG_LIST, len(records) / 3) for j in texts)
+    are_large = len(records) <= CROWD < np.median(holders[groups >= 0])
+    if are_large and not (is_named or have_birthdays(facts, sample)):
+        return None  # as the people of each state share its figures
     if len(rows) and _are_parties(sample, agreement, is_named):
         return Records(sample, agreement, rows, naming)
     return None
@@ -91,20 +93,16 @@ def _are_years(column: int, sample: Sample) -> bool:
 def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
     """Not a short list with what each answer fixes, nor a table of two such lists."""
     groups, records, is_twinned, facts = agreement
-    is_personal = is_named or have_birthdays(facts, sample)
-    if len(records) <= CROWD < typical_size(groups) and not is_personal:
-        return False  # as the people of each state share its figures
     is_a_profile = facts.weight >= 2 or (facts.fine and len(facts.separate) > 1)
     if len(records) < (MIN_LEVELS if is_a_profile else LONG_LIST) or twins_are_ordinary(sample, agreement):
         return False
     if describe_things(facts, records, sample):
         return False
-    if is_twinned.sum() < MIN_LEVELS / 2 and not is_personal:
+    if is_twinned.sum() < MIN_LEVELS / 2 and not (is_named or have_birthdays(facts, sample)):
         return False
     # Any amount goes with one year once it has been adjusted for inflation.
     if sum(not _are_years(column, sample) for column in facts.separate) < 2:
         return is_named and any(map(sample.is_sparse, facts.fine))
     # Public columns count here, as a product's price and a number of items make an amount.
     fixed = {*facts.fixed, *sample.fixed_by(groups)}
-    coarser = [column for column in sorted(fixed) if 2 * sample.n_values[column] < len(records)]
-    return not is_looked_up(sample, coarser, records)
+    return not is_looked_up(sample, sorted(fixed), records)

@@ -62,9 +62,7 @@ class Records(Secret):
 
     def _figures(self, column: int, made: pd.DataFrame) -> Leak:
         """Exact values that few records have, against decoys just above and below them."""
-        codes = self.sample.codes[column] + 1
-        is_own = np.bincount(codes[self.agreement.records])[codes[self.rows]] < MIN_GROUP
-        real = np.unique(self.sample.amounts(column)[self.rows[is_own]])
+        real = np.unique(self.sample.amounts(column)[self._rows_at_risk(self.sample.codes[column])])
         real = real[np.isfinite(real) & (real != 0)]
         profile = self.sample.profiles[column]
         drawn = np.sort(Profile(made[profile.name], profile.read_as, False).amounts)
@@ -76,6 +74,11 @@ class Records(Secret):
         decoys = [(real[:, None] + stride * steps).ravel() for stride in strides]
         found, *controls = (_are_in(values, drawn, precision, tick) for values in (real, *decoys))
         return _weigh(profile.name, found, controls)
+
+    def _rows_at_risk(self, codes: np.ndarray) -> np.ndarray:
+        """Those whose code few records have."""
+        n_records = np.bincount(codes[self.agreement.records] + 1)
+        return self.rows[n_records[codes[self.rows] + 1] < MIN_GROUP]
 
     def _codes(self, column: int, made: pd.DataFrame) -> np.ndarray:
         """Of the synthetic rows, numbered as in the sample from 0 for a null; -1 for a value that it lacks."""
@@ -127,6 +130,16 @@ class Records(Secret):
             personal=people.personal | named,
             quantities=people.quantities | written,
         )
+
+    def withhold_outright(self, people: People, names: list[str]) -> People:
+        """Each value at risk counts as a party of its own, so no guess about whose it is can be wrong."""
+        sample = self.sample
+        groups = exact_groups(sample, [j for j, one in enumerate(sample.profiles) if one.name in names])
+        codes = groups[sample.rows]
+        shared = np.setdiff1d(codes[self.rows], codes[self._rows_at_risk(codes)])
+        groups = np.where(np.isin(groups, shared) | are_crowds(groups), -1, groups)
+        others = Others(groups, names, CAME_BACK, is_named=True, spares_units=False)
+        return replace(people, others=[*people.others, others])
 
     @property
     def _figure_profiles(self) -> list[Profile]:

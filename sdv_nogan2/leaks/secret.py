@@ -70,3 +70,7 @@ class Secret(ABC):
     @abstractmethod
     def withhold(self, people: People) -> People:
         """`people`, with this among what is made up."""
+
+    def withhold_outright(self, people: People, names: list[str]) -> People:
+        """The last resort, if it came back in these columns all the same. Most secrets have none."""
+        return people

@@ -36,7 +36,7 @@ def with_others_made_up(table: Protected, people: People, settings: Settings) ->
     for others in sorted(people.others, key=lambda one: len(Units.labelled(one.groups))):
         names = [name for name in others.facts if name in table.frame and not _is_made_up(name, table)]
         if names:
-            of_units = _of_units(table.frame[names], others, people)
+            of_units = _of_units(table.frame[names], others, people) if others.spares_units else []
             table = _replaced(table, others, names, of_units, people.units, settings)
     return table
 

@@ -21,6 +21,8 @@ class Trial:
     def __init__(self) -> None:
         self._people: dict[str, People] = {}
         self._secrets: dict[str, list[Secret]] = {}
+        self._withheld: set[Secret] = set()
+        self._withheld_outright: set[tuple[Secret | str, ...]] = set()
 
     def people(self, table: str, find: Callable[[], People]) -> People:
         """A table's people, with all that has come back so far."""
@@ -31,16 +33,12 @@ class Trial:
 
     def run(self, fit: Callable[[], Fitted], draw: Callable[[Fitted], Mapping[str, pd.DataFrame]]) -> Fitted:
         """Fit until nothing more comes back. A table with no secret needs no trial."""
-        withheld: set[Secret] = set()
         while True:
             fitted = fit()
             returned = self._returned(draw(fitted)) if any(self._secrets.values()) else {}
-            if withheld.issuperset(returned):
+            are_withheld = [self._withhold(secret, *found) for secret, found in returned.items()]
+            if not any(are_withheld):
                 break
-            for secret, (table, _) in returned.items():
-                if secret not in withheld:
-                    self._people[table] = secret.withhold(self._people[table])
-            withheld.update(returned)
         if returned:
             leak = worst(leak for _, leak in returned.values())
             warnings.warn(
@@ -50,6 +48,19 @@ class Trial:
                 stacklevel=2,
             )
         return fitted
+
+    def _withhold(self, secret: Secret, table: str, leak: Leak) -> bool:
+        """First as a party's facts, and then outright. False once both have been tried."""
+        people = self._people[table]
+        if secret not in self._withheld:
+            self._withheld.add(secret)
+            self._people[table] = secret.withhold(people)
+        elif (secret, *leak.columns) not in self._withheld_outright:
+            self._withheld_outright.add((secret, *leak.columns))
+            self._people[table] = secret.withhold_outright(people, leak.columns)
+        else:
+            return False
+        return True
 
     def _returned(self, made: Mapping[str, pd.DataFrame]) -> dict[Secret, tuple[str, Leak]]:
         """The secrets that came back, each with its table."""

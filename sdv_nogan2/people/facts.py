@@ -161,13 +161,13 @@ class Sample:
         rows = first[np.argsort(first == last, kind="stable")[:_MAX_GROUPS]]
         n_values = {column: count_values(self.codes[column, rows]) for column in columns}
         is_fine = {
-            column: self.profiles[column].is_quantity
+            column: self.profiles[column].is_figure
             and n_values[column] >= max(min(len(rows) / 2, _FINE_VALUES), min(len(rows), 4), 2)
             for column in columns
         }
         separate: list[int] = []
         for column in sorted(columns, key=lambda column: (not is_fine[column], -n_values[column])):
-            is_synonym = not self.profiles[column].is_quantity and n_values[column] > 0.9 * len(rows)
+            is_synonym = not self.profiles[column].is_figure and n_values[column] > 0.9 * len(rows)
             if (
                 n_values[column] > 1
                 and not is_synonym

@@ -12,7 +12,7 @@ from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.facts import NO_FACTS, Sample, count_values, ends_of_groups, is_alias, is_nested
 from sdv_nogan2.people.identifiers import Verdict, judge_columns
 from sdv_nogan2.people.keys import Key, choose_key, completed, make_keys, named_key, past_key
-from sdv_nogan2.people.looks import Look, examples_of
+from sdv_nogan2.people.looks import Look, are_small_numbers, examples_of
 from sdv_nogan2.people.names import user_name_share
 from sdv_nogan2.people.profile import Profile
 from sdv_nogan2.people.public import could_be_codes, facts_of_calendars, looks_like_people, traits_of_products
@@ -38,6 +38,7 @@ class Others(NamedTuple):
     reason: str
     axes: Sequence[str] = ()  # those that are coordinates, on which a party's rows agree to within a hair
     is_named: bool = False  # a label stands for each, by which its facts could be looked up
+    spares_units: bool = True  # a panel's waves, and a unit's own facts, stay as they are
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,9 +102,9 @@ def find_people(
         for one in keys
         if not is_nested(one.groups, units.of_rows) and _has_profiles(one, sample)
     ]
-    people = [one.groups for one in (key, *keys) if one is not None and one.repeats] + [
-        known.of_rows
-    ] * known.repeat
+    people = [one.groups for one in (key, *keys) if one is not None and one.repeats]
+    if known.repeat:
+        people.append(known.of_rows)
     personal, quantities = _treat(verdicts, units, others, people)
     things = {
         one: verdict
@@ -156,7 +157,7 @@ def _treat(
     for profile, (reason, _, is_public) in verdicts.items():
         if reason or _is_one_for_each(profile, people):
             personal[profile.name] = Personal(
-                profile, ~profile.is_blank, reason or "one for each person", True
+                profile, ~profile.is_blank, reason or "one for each party", True
             )
         elif profile.is_label:
             withheld = withheld_labels(profile, _holders(profile, units, others), is_public)
@@ -179,9 +180,9 @@ def _is_one_for_each(profile: Profile, people: Sequence[np.ndarray]) -> bool:
         return False
     if profile.look is Look.REGION:
         return False
-    # Among a handful of people any plain word or number may be one for each, as their sex is among two.
+    # Among a handful of people any plain word or small number may be one for each, as their sex is among two.
     is_word = profile.look is Look.WORDS and user_name_share(examples_of(profile.labels)) < 0.5
-    is_plain = is_word or profile.labels.dtype.kind in "iuf"
+    is_plain = is_word or are_small_numbers(profile.labels)
     is_telling = len(profile.labels) >= MIN_GROUP or not is_plain
     return is_telling and any(is_alias(groups, profile.identities) for groups in people)
 

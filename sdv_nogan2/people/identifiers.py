@@ -128,7 +128,7 @@ def _is_named_so(profile: Profile, facts: Facts) -> bool:
     if not is_code:
         return n_labels >= LONG_LIST  # not a "customer" who is either new or returning
     is_bare_number = profile.sdtype == "numerical" and not facts.separate
-    if is_bare_number and (names_a_measure(profile.name) or _thins_out(profile.labels.astype(float))):
+    if is_bare_number and _could_be_a_measure(profile):
         return False  # nor the number of "staff", or the "years_at_company"
     if n_labels >= MIN_LEVELS:
         return True
@@ -136,6 +136,11 @@ def _is_named_so(profile: Profile, facts: Facts) -> bool:
     is_even = profile.counts.max() <= 2 * profile.counts.mean()
     is_text = profile.labels.dtype.kind not in "iuf"
     return profile.hint is Hint.PERSON and (n_labels >= 3 if is_text else n_labels >= MIN_GROUP and is_even)
+
+
+def _could_be_a_measure(profile: Profile) -> bool:
+    values = profile.labels.to_numpy(float)
+    return names_a_measure(profile.name) or _are_round(values) or _thins_out(values)
 
 
 def _thins_out(values: np.ndarray) -> bool:
@@ -189,7 +194,7 @@ def _could_be_ids(profile: Profile, sample: Sample) -> bool:
     is_round = _are_round(amounts)
     if is_even_panel or names_a_key(profile.name) or (profile.is_named_id and not is_round):
         return True
-    if n_values < MIN_LEVELS / 2 or is_round or are_times(amounts):
+    if n_values < MIN_LEVELS / 2 or (is_round and not is_named_party) or are_times(amounts):
         return False
     # A measure is commonest in its middle, or at one end.
     low, high = amounts.min(), amounts.max()

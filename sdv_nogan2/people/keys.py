@@ -94,12 +94,13 @@ def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
         is_named_so = profile.hint is Hint.PERSON
         is_personal = is_named_so or profile.look in PERSONAL_LOOKS
         # Strangers share a given name, a city or a job, though the metadata may have these made up.
-        is_detail = profile.look in NAME_PARTS or (
+        is_shared_name = profile.look in NAME_PARTS and not facts.fine
+        is_detail = (
             profile.is_declared
             and profile.sdtype not in ("id", "unknown")
             and profile.look in (Look.WORDS, Look.CODE)
         )
-        if is_public or (is_detail and facts.weight < 2):
+        if is_public or is_shared_name or (is_detail and facts.weight < 2):
             continue
         is_subject = (
             is_personal or profile.is_declared or profile.is_named_id or profile.look in _OF_ONE_PARTY

@@ -74,6 +74,14 @@ class Profile:
         )
 
     @cached_property
+    def is_figure(self) -> bool:
+        """A quantity, or a few large whole numbers, which the metadata takes for categories as they are so few."""
+        if self.is_quantity or not self.is_label:
+            return self.is_quantity
+        are_few_numbers = self.labels.dtype.kind in "iuf" and len(self.labels) < _MANY_LABELS
+        return are_few_numbers and not are_small_numbers(self.labels)
+
+    @cached_property
     def is_ordered(self) -> bool:
         """A quantity, or labels that are bare numbers."""
         return self.is_quantity or (self.is_label and are_small_numbers(self.labels))

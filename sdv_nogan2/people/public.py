@@ -10,7 +10,7 @@ import numpy as np
 from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_label, names_a_trait
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people.facts import LONG_LIST, MIN_LEVELS, NO_FACTS, Facts, Sample, ends_of_groups, is_nested
-from sdv_nogan2.people.looks import PLAINLY_PRIVATE, Look, are_notes_on_people, are_serials
+from sdv_nogan2.people.looks import PLAINLY_PRIVATE, PRIVATE_LOOKS, Look, are_notes_on_people, are_serials
 from sdv_nogan2.people.profile import Profile
 
 _YEAR = 365.25 * 86_400
@@ -37,6 +37,8 @@ def is_public(profile: Profile, facts: Facts, sample: Sample) -> bool:
     if not _is_doubtful(profile):
         return True
     unexplained = _unexplained(facts, sample)
+    if profile.hint is Hint.THING and not set(unexplained).issuperset(facts.fine):
+        return True  # what has a price or a weight is a product, whatever else is listed for it
     if len(unexplained) >= FEWEST_IN_A_PROFILE or set(unexplained).intersection(facts.fine):
         return False
     figures = _changing_figures(profile, sample)
@@ -76,8 +78,8 @@ def are_birthdays(column: int, sample: Sample) -> bool:
 
 
 def _is_doubtful(profile: Profile) -> bool:
-    """A postcode may be one household's, and a serial number anyone's, whatever the heading says."""
-    if profile.hint is Hint.LOCALITY or profile.look in (Look.ACCOUNT, Look.NUMBERED, Look.FIRM):
+    """A postcode may be one household's, and a surname or a serial number anyone's, whatever the heading says."""
+    if profile.hint is Hint.LOCALITY or profile.look in PRIVATE_LOOKS:
         return True
     return profile.hint is Hint.THING and profile.look is Look.CODE and are_serials(profile.labels)
 

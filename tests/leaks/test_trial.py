@@ -68,8 +68,34 @@ def test_withholding_keeps_distributions_and_effects(blind):
     assert made.paid.corr(made.income, "spearman") > 0.8 * real.paid.corr(real.income, "spearman")
 
 
+def test_what_comes_back_a_second_time_is_withheld_outright(blind, monkeypatch):
+    monkeypatch.setattr(Records, "withhold", lambda secret, people: people)
+    real = regulars()[["plan", "income", "paid"]]
+    made = fitted(real).sample(len(real))
+    assert shared(real, made, ["income"]) <= 1
+    assert made.income.median() == pytest.approx(real.income.median(), rel=0.1)
+
+
+def test_a_figure_that_outlasts_raises_among_many_nulls(rng):
+    owners = rng.integers(200, size=4000)
+    real = pd.DataFrame({"year": rng.integers(2019, 2023, 4000)})
+    real["salary"] = (rng.lognormal(11, 0.3, 200)[owners] * 1.03 ** (real.year - 2019)).round(2)
+    real["limit"] = rng.lognormal(8, 0.6, 200).round()[owners]
+    real[["salary", "limit"]] = real[["salary", "limit"]].mask(rng.random((4000, 2)) < 0.3)
+    limits = fitted(real).sample(len(real)).limit.dropna()
+    assert limits.isin(real.limit).mean() < 0.2
+
+
+def test_a_partys_size_is_counted_in_units(rng):
+    pupils = pd.DataFrame({"pupil_id": [f"P{number:05}" for number in range(1500)]})
+    pupils[["v1", "v2"]] = rng.uniform(0, 100, (50, 2)).round(2)[rng.integers(50, size=1500)]
+    real = pupils.loc[pupils.index.repeat(4)].reset_index(drop=True).assign(mark=rng.normal(size=6000))
+    assert shared(real, twin(NoGAN2Synthesizer, real), ["v1", "v2"]) == 0
+
+
 def test_a_leak_that_withholding_does_not_stop_is_told(blind, monkeypatch):
     monkeypatch.setattr(Records, "withhold", lambda secret, people: people)
+    monkeypatch.setattr(Records, "withhold_outright", lambda secret, people, names: people)
     with pytest.warns(UserWarning, match=r"still gives back \d+ of 300 real values of \['income'\]"):
         fitted(regulars()[["plan", "income", "paid"]])
 

@@ -185,6 +185,31 @@ def test_issued_codes_whose_figures_change_are_no_catalogue(rng, heading):
     assert not find(frame.rename(columns={"v7": "price"})).personal
 
 
+def test_a_product_with_a_price_may_have_any_other_facts(rng):
+    products = pd.DataFrame({"sku": [f"AB-{number}" for number in rng.choice(9000, 150, False) + 1000]})
+    products["price"] = rng.lognormal(3, 1, 150).round(2)
+    for name, n_values in {"v1": 500, "v2": 9, "v3": 7, "v4": 5}.items():
+        products[name] = rng.integers(n_values, size=150)
+    found = find(products.iloc[rng.integers(150, size=3000)].reset_index(drop=True))
+    assert found.things == ["sku"] and not found.personal and not found.units.repeat
+
+
+def test_rows_that_agree_on_a_product_and_a_quantity_are_strangers(rng):
+    product = rng.integers(80, size=4000)
+    frame = pd.DataFrame({"product": [f"kind {number}" for number in product]})
+    frame["price"] = rng.uniform(5, 150, 80).round(2)[product]
+    frame["qty"] = rng.integers(1, 6, 4000)
+    frame["total"] = (frame.price * frame.qty).round(2)
+    assert not find(frame).units.repeat
+
+
+def test_round_numbers_under_a_partys_heading_are_ids_only_if_they_fix_something(rng):
+    owners = rng.integers(60, size=3000)
+    frame = pd.DataFrame({"employer": (rng.choice(240, 60, False) * 10 + 2500)[owners]})
+    assert not find(frame).personal
+    assert "employer" in find(frame.assign(v7=rng.uniform(1, 90, 60).round(2)[owners])).personal
+
+
 def test_a_sequence_key_is_the_unit():
     frame = accounts()[["plan", "paid"]]
     table = describe(frame, plan="id").tables["table"].to_dict() | {"sequence_key": "plan"}

@@ -8,6 +8,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from faker import Faker
 from plotly.offline import get_plotlyjs
 
 from sdv_nogan2 import (
@@ -116,6 +117,29 @@ def test_one_messy_table(seed):
     case = spoil(generate(seed), seed)
     synthesizer = fit(NoGAN2Synthesizer, case.table, detect_metadata({"table": case.table}))
     assert_keeps_everyone_in(case, synthesizer, sample(synthesizer, len(case.table)))
+
+
+@pytest.mark.parametrize(
+    ("heading", "kind", "n_people", "decimals"),
+    [
+        ("doctor", "last_name", 40, 2),
+        ("doctor", "first_name", 8, 0),
+        ("doctor", "name", 4, 0),
+        ("vendor", "company", 8, 0),
+        ("class", "last_name", 120, 2),
+        ("station", "first_name", 120, 2),
+    ],
+)
+def test_a_name_with_one_figure(heading, kind, n_people, decimals):
+    rng = np.random.default_rng(0)
+    fake = Faker()
+    fake.seed_instance(0)
+    people = pd.DataFrame({heading: [getattr(fake.unique, kind)() for _ in range(n_people)]})
+    people["v7"] = rng.lognormal(10.8, 0.2, n_people).round(decimals)
+    table = people.iloc[rng.integers(n_people, size=1500)].reset_index(drop=True)
+    table["minutes"] = rng.poisson(18, 1500)
+    rows = sample(fit(NoGAN2Synthesizer, table, detect_metadata({"table": table})), 1500)
+    assert count_shared(people, rows, ["v7"]) == 0
 
 
 @pytest.mark.parametrize("seed", range(300, 306))

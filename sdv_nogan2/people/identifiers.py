@@ -28,6 +28,7 @@ from sdv_nogan2.people.public import (
     are_times,
     could_name_things,
     have_birthdays,
+    is_calendar,
     is_public,
     looks_like_people,
 )
@@ -43,19 +44,24 @@ class Verdict(NamedTuple):
 
 def judge_columns(profiles: Sequence[Profile], sample: Sample) -> dict[Profile, Verdict]:
     verdicts = {profile: _judge(profile, sample) for profile in profiles}
-    _clear_amounts(verdicts)
+    _clear_amounts(verdicts, sample)
     _clear_names_of_things(verdicts, sample)
     return verdicts
 
 
-def _clear_amounts(verdicts: dict[Profile, Verdict]) -> None:
-    """A salary in whole pounds acts as an id too. It is none where a plainer column names the same people."""
+def _clear_amounts(verdicts: dict[Profile, Verdict], sample: Sample) -> None:
+    """A salary in whole pounds acts as an id too, and so does a product's shelf life.
+
+    It is none where a plainer column names the same people, or where it belongs to a thing.
+    """
+    of_things = {sample.profiles[j] for one in verdicts.values() if one.is_public for j in one.facts.fixed}
     found = [profile for profile, verdict in verdicts.items() if verdict.reason]
     guesses = [
         one for one in found if one.sdtype == "numerical" and not one.is_named_id and one.hint is Hint.NONE
     ]
     for guess in (one for one in guesses if one.labels.min() < SMALLEST_LONG_ID):
-        if any(is_alias(one.identities, guess.identities) for one in found if one not in guesses):
+        plainer = (one for one in found if one not in guesses)
+        if guess in of_things or any(is_alias(one.identities, guess.identities) for one in plainer):
             verdicts[guess] = Verdict("", NO_FACTS)
 
 
@@ -194,7 +200,9 @@ def _could_be_ids(profile: Profile, sample: Sample) -> bool:
     is_round = _are_round(amounts)
     if is_even_panel or names_a_key(profile.name) or (profile.is_named_id and not is_round):
         return True
-    if n_values < MIN_LEVELS / 2 or (is_round and not is_named_party) or are_times(amounts):
+    if n_values < MIN_LEVELS / 2 or (is_round and not is_named_party):
+        return False
+    if are_times(amounts) or is_calendar(column, sample):
         return False
     # A measure is commonest in its middle, or at one end.
     low, high = amounts.min(), amounts.max()

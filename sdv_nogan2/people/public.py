@@ -7,10 +7,24 @@ from collections.abc import Collection
 
 import numpy as np
 
-from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_label, names_a_trait
+from sdv_nogan2.columns.hints import (
+    PUBLIC_HINTS,
+    Hint,
+    names_a_label,
+    names_a_period,
+    names_a_stock_code,
+    names_a_trait,
+)
 from sdv_nogan2.nogan2.units import MIN_GROUP
 from sdv_nogan2.people.facts import LONG_LIST, MIN_LEVELS, NO_FACTS, Facts, Sample, ends_of_groups, is_nested
-from sdv_nogan2.people.looks import PLAINLY_PRIVATE, PRIVATE_LOOKS, Look, are_notes_on_people, are_serials
+from sdv_nogan2.people.looks import (
+    NAME_PARTS,
+    PLAINLY_PRIVATE,
+    PRIVATE_LOOKS,
+    Look,
+    are_notes_on_people,
+    are_serials,
+)
 from sdv_nogan2.people.profile import Profile
 
 _YEAR = 365.25 * 86_400
@@ -18,7 +32,6 @@ _GENERATION = 8 * _YEAR
 """The middle half of a crowd's dates of birth spans more than this."""
 
 FEWEST_IN_A_PROFILE = 3
-_VERSIONS = 3
 _OFTEN = 0.2
 _THIN_TAIL = 0.08
 _RUN_STEP = 3
@@ -37,18 +50,19 @@ def is_public(profile: Profile, facts: Facts, sample: Sample) -> bool:
     if not _is_doubtful(profile):
         return True
     unexplained = _unexplained(facts, sample)
-    if profile.hint is Hint.THING and not set(unexplained).issuperset(facts.fine):
-        return True  # what has a price or a weight is a product, whatever else is listed for it
+    has_a_price = profile.look not in NAME_PARTS and not set(unexplained).issuperset(facts.fine)
+    if has_a_price and names_a_stock_code(profile.name):
+        return True
     if len(unexplained) >= FEWEST_IN_A_PROFILE or set(unexplained).intersection(facts.fine):
         return False
-    figures = _changing_figures(profile, sample)
-    return not figures or any(_is_a_trait(sample.profiles[column]) for column in figures)
+    # A price makes further figures, such as the total of a line.
+    return has_a_price or all(_is_a_trait(sample.profiles[j]) for j in _changing_figures(profile, sample))
 
 
 def _changing_figures(profile: Profile, sample: Sample) -> list[int]:
     """Exact figures of which each label has a few to itself, as a salary before and after a raise."""
     groups = profile.identities[sample.rows]
-    most = min(_VERSIONS * len(profile.labels), len(groups) / 2)
+    most = min(MIN_LEVELS * len(profile.labels), len(groups) / 2)
     return [
         column
         for column, other in enumerate(sample.profiles)
@@ -152,16 +166,17 @@ def traits_of_products(things: Collection[Profile], sample: Sample) -> set[int]:
 
 def facts_of_calendars(sample: Sample) -> set[int]:
     """The columns that a day or a year fixes, such as the weather."""
-    calendars = [column for column in range(len(sample.profiles)) if _is_calendar(column, sample)]
+    calendars = [column for column in range(len(sample.profiles)) if is_calendar(column, sample)]
     return {column for one in calendars for column in sample.fixed_with([one]) if column != one}
 
 
-def _is_calendar(column: int, sample: Sample) -> bool:
-    """Dates or years that fill their range."""
+def is_calendar(column: int, sample: Sample) -> bool:
+    """Dates, years or numbered periods that fill their range."""
     profile = sample.profiles[column]
     if not profile.is_quantity or sample.n_values[column] < 2:
         return False
-    return (profile.is_date or are_times(sample.amounts(column))) and sample.fullness(column) > _FULL_CALENDAR
+    is_time = profile.is_date or are_times(sample.amounts(column)) or names_a_period(profile.name)
+    return is_time and sample.fullness(column) > _FULL_CALENDAR
 
 
 def are_times(amounts: np.ndarray) -> bool:

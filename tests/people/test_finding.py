@@ -194,6 +194,41 @@ def test_a_product_with_a_price_may_have_any_other_facts(rng):
     assert found.things == ["sku"] and not found.personal and not found.units.repeat
 
 
+@pytest.mark.parametrize(("heading", "trait"), [("product_ref", "amount"), ("service", "lat")])
+def test_one_trait_does_not_make_a_catalogue_of_customers(rng, heading, trait):
+    loans = pd.DataFrame({heading: [f"LN-{number}" for number in rng.choice(899_999, 300, False) + 100_000]})
+    loans[[trait, "v1"]] = rng.lognormal(10, 0.5, (300, 2)).round(2)
+    assert heading in find(loans.iloc[rng.integers(300, size=3000)].reset_index(drop=True)).personal
+
+
+@pytest.mark.parametrize("n_years", [1, 6])
+def test_surnames_with_a_rate_and_a_salary_are_no_teams(rng, n_years):
+    fake = Faker()
+    fake.seed_instance(0)
+    owners = rng.integers(30, size=3000)
+    frame = pd.DataFrame({"team": np.array([fake.unique.last_name() for _ in range(30)])[owners]})
+    frame["hourly_rate"] = rng.uniform(10, 60, 30).round(2)[owners]
+    frame["year"] = rng.integers(n_years, size=3000) + 2015
+    frame["v1"] = (rng.lognormal(10, 0.5, 30)[owners] * 1.03 ** (frame.year - 2015)).round(2)
+    assert "team" in find(frame).personal
+
+
+def test_a_catalogue_has_totals_and_a_shelf_life(rng):
+    item = rng.integers(300, size=4000)
+    frame = pd.DataFrame({"sku": [f"AB-{number + 1000}" for number in item]})
+    frame["price"] = rng.lognormal(3, 1, 300).round(2)[item]
+    frame["v1"] = (frame.price * rng.integers(1, 4, 4000)).round(2)
+    assert not find(frame.rename(columns={"sku": "item"})).personal
+    assert not find(frame.assign(shelf_life=(rng.permutation(400) + 3)[item])).personal
+
+
+def test_what_a_numbered_period_fixes_belongs_to_nobody(rng):
+    frame = pd.DataFrame({"quarter": np.tile(np.arange(104) + 1, 17)})
+    frame[["v1", "v2"]] = np.tile(rng.uniform(0, 9, (104, 2)).round(4), (17, 1))
+    found = find(frame)
+    assert not found.personal and found.of_nobody == {1, 2}
+
+
 def test_rows_that_agree_on_a_product_and_a_quantity_are_strangers(rng):
     product = rng.integers(80, size=4000)
     frame = pd.DataFrame({"product": [f"kind {number}" for number in product]})

@@ -23,12 +23,12 @@ operator practice agent manager judge lawyer
 firma unternehmen lieferant haushalt filiale entreprise fournisseur menage magasin empresa proveedor
 hogar tienda azienda fornitore negozio loja bedrijf winkel sklep компания магазин 公司 会社 店舗
 """
-_STOCK_CODES = "sku ean upc gtin isbn barcode ndc"
+_STOCK_CODES = "sku ean upc gtin isbn ndc"
 _THINGS = f"""
 {_STOCK_CODES} product prod item article model brand make manufacturer category kind type class grade plan service
 job occ occupation industry sector drug medication icd dx cpt drg naics diagnosis procedure test course
 movie film book song track game team department dept route line carrier flight species variety breed
-color colour produkt artikel ware kategorie beruf produit categorie producto
+color colour barcode produkt artikel ware kategorie beruf produit categorie producto
 articulo categoria prodotto articolo produto urun товар продукт 商品 产品 製品 상품
 """
 _PLACES = """
@@ -52,9 +52,8 @@ duration age score rank time day days week weeks month months year years period 
 _TRAITS = """
 price amount charge cost msrp rrp mrp fee fare tariff rate tax vat discount margin weight size length width height
 depth volume dose strength calories stock lat latitude lon lng long longitude elevation distance population pop
-total subtotal miles km departure arrival preis tarif prix precio prezzo preco prijs cena цена 价格 価格 가격
+preis tarif prix precio prezzo preco prijs cena цена 价格 価格 가격
 """
-_PERIODS = "time period quarter month week day"
 _LABELS_OF_THINGS = "name title description subcategory group"
 _DATES_OF_THINGS = (
     "release released launch launched published founded opened built introduced sched scheduled"
@@ -151,10 +150,6 @@ def names_a_trait(name: str, is_date: bool) -> bool:
 def names_a_stock_code(name: str) -> bool:
     """Unlike a "product" or a "service", which may be one customer's loan or meter."""
     return not set(_words(name)).isdisjoint(_STOCK_CODES.split())
-
-
-def names_a_period(name: str) -> bool:
-    return " ".join(_words(name)) in _PERIODS.split()
 
 
 def names_a_label(name: str) -> bool:

@@ -105,4 +105,5 @@ def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
         return is_named and any(map(sample.is_sparse, facts.fine))
     # Public columns count here, as a product's price and a number of items make an amount.
     fixed = {*facts.fixed, *sample.fixed_by(groups)}
-    return not is_looked_up(sample, sorted(fixed), records)
+    coarser = [column for column in sorted(fixed) if 2 * sample.n_values[column] < len(records)]
+    return not is_looked_up(sample, coarser, records)

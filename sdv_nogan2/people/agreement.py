@@ -204,9 +204,8 @@ def is_telling(sample: Sample, columns: list[int], rows: np.ndarray | slice = sl
     return bits @ ~is_blank > bits.sum() / 3
 
 
-def is_looked_up(sample: Sample, columns: list[int], records: np.ndarray) -> bool:
-    """Whether the coarse `columns` tell the records apart far better than chance would, as a route's two ends do."""
-    coarse = [column for column in columns if 2 * sample.n_values[column] < len(records)]
+def is_looked_up(sample: Sample, coarse: list[int], records: np.ndarray) -> bool:
+    """Whether the `coarse` columns tell the records apart far better than chance would, as a route's two ends do."""
     free: list[int] = []
     for column in sorted(coarse, key=lambda column: -sample.n_values[column]):
         if not any(column in sample.fixed_with([finer]) for finer in free):

@@ -28,7 +28,6 @@ from sdv_nogan2.people.public import (
     are_times,
     could_name_things,
     have_birthdays,
-    is_calendar,
     is_public,
     looks_like_people,
 )
@@ -200,9 +199,7 @@ def _could_be_ids(profile: Profile, sample: Sample) -> bool:
     is_round = _are_round(amounts)
     if is_even_panel or names_a_key(profile.name) or (profile.is_named_id and not is_round):
         return True
-    if n_values < MIN_LEVELS / 2 or (is_round and not is_named_party):
-        return False
-    if are_times(amounts) or is_calendar(column, sample):
+    if n_values < MIN_LEVELS / 2 or (is_round and not is_named_party) or are_times(amounts):
         return False
     # A measure is commonest in its middle, or at one end.
     low, high = amounts.min(), amounts.max()

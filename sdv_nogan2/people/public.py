@@ -11,7 +11,6 @@ from sdv_nogan2.columns.hints import (
     PUBLIC_HINTS,
     Hint,
     names_a_label,
-    names_a_period,
     names_a_stock_code,
     names_a_trait,
 )
@@ -50,13 +49,14 @@ def is_public(profile: Profile, facts: Facts, sample: Sample) -> bool:
     if not _is_doubtful(profile):
         return True
     unexplained = _unexplained(facts, sample)
-    has_a_price = profile.look not in NAME_PARTS and not set(unexplained).issuperset(facts.fine)
-    if has_a_price and names_a_stock_code(profile.name):
-        return True
-    if len(unexplained) >= FEWEST_IN_A_PROFILE or set(unexplained).intersection(facts.fine):
+    if set(unexplained).intersection(facts.fine):
         return False
-    # A price makes further figures, such as the total of a line.
-    return has_a_price or all(_is_a_trait(sample.profiles[j]) for j in _changing_figures(profile, sample))
+    has_a_trait = bool(facts.fine) and profile.look not in NAME_PARTS
+    if len(unexplained) >= FEWEST_IN_A_PROFILE:
+        return has_a_trait and names_a_stock_code(profile.name)
+    if has_a_trait or profile.look not in PRIVATE_LOOKS:
+        return True  # a product has further figures, such as the totals of its lines
+    return all(_is_a_trait(sample.profiles[column]) for column in _changing_figures(profile, sample))
 
 
 def _changing_figures(profile: Profile, sample: Sample) -> list[int]:
@@ -77,7 +77,9 @@ def looks_like_people(profile: Profile, facts: Facts, sample: Sample) -> bool:
     """Whether the labels are plainly private, or each has what could be a date of birth."""
     if profile.look in PLAINLY_PRIVATE or (profile.is_label and are_notes_on_people(profile.labels)):
         return True
-    return any(are_birthdays(column, sample) for column in _unexplained(facts, sample))
+    # No heading explains such a date away where it stands beside a name.
+    dates = facts.separate if profile.look in NAME_PARTS else _unexplained(facts, sample)
+    return any(are_birthdays(column, sample) for column in dates)
 
 
 def have_birthdays(facts: Facts, sample: Sample) -> bool:
@@ -165,18 +167,21 @@ def traits_of_products(things: Collection[Profile], sample: Sample) -> set[int]:
 
 
 def facts_of_calendars(sample: Sample) -> set[int]:
-    """The columns that a day or a year fixes, such as the weather."""
-    calendars = [column for column in range(len(sample.profiles)) if is_calendar(column, sample)]
-    return {column for one in calendars for column in sample.fixed_with([one]) if column != one}
+    """The columns that a day or a year fixes, such as the weather. A day that has a date of birth is one person's."""
+    found: set[int] = set()
+    for calendar in (column for column in range(len(sample.profiles)) if _is_calendar(column, sample)):
+        fixed = [column for column in sample.fixed_with([calendar]) if column != calendar]
+        if not (fixed and have_birthdays(sample.facts(sample.codes[calendar], [calendar, *fixed]), sample)):
+            found.update(fixed)
+    return found
 
 
-def is_calendar(column: int, sample: Sample) -> bool:
-    """Dates, years or numbered periods that fill their range."""
+def _is_calendar(column: int, sample: Sample) -> bool:
+    """Dates or years that fill their range."""
     profile = sample.profiles[column]
     if not profile.is_quantity or sample.n_values[column] < 2:
         return False
-    is_time = profile.is_date or are_times(sample.amounts(column)) or names_a_period(profile.name)
-    return is_time and sample.fullness(column) > _FULL_CALENDAR
+    return (profile.is_date or are_times(sample.amounts(column))) and sample.fullness(column) > _FULL_CALENDAR
 
 
 def are_times(amounts: np.ndarray) -> bool:

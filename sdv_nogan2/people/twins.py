@@ -44,7 +44,7 @@ def are_people(sample: Sample, agreement: Agreement) -> bool:
         is_rich = bool(facts.fine) or bits > np.log2(len(records)) + 2 * SPARE_BITS
         if is_rich or n_twinned > 0.9 * len(records):
             return True
-    if not facts.fine or not sample.is_sparse(facts.fine[0]) or is_looked_up(sample, facts.fixed, records):
+    if not facts.fine or not sample.is_sparse(facts.fine[0]) or is_looked_up(sample, coarse, records):
         return False
     # One fine fact and little else could be a product's price. It is a person's if it recurs, but not in crowds.
     sizes = np.bincount(groups[groups >= 0])[groups[groups >= 0]]

@@ -185,10 +185,10 @@ def test_issued_codes_whose_figures_change_are_no_catalogue(rng, heading):
     assert not find(frame.rename(columns={"v7": "price"})).personal
 
 
-def test_a_product_with_a_price_may_have_any_other_facts(rng):
+def test_a_product_with_a_price_may_have_any_coarse_facts(rng):
     products = pd.DataFrame({"sku": [f"AB-{number}" for number in rng.choice(9000, 150, False) + 1000]})
     products["price"] = rng.lognormal(3, 1, 150).round(2)
-    for name, n_values in {"v1": 500, "v2": 9, "v3": 7, "v4": 5}.items():
+    for name, n_values in {"v1": 30, "v2": 9, "v3": 7, "v4": 5}.items():
         products[name] = rng.integers(n_values, size=150)
     found = find(products.iloc[rng.integers(150, size=3000)].reset_index(drop=True))
     assert found.things == ["sku"] and not found.personal and not found.units.repeat
@@ -211,6 +211,8 @@ def test_surnames_with_a_rate_and_a_salary_are_no_teams(rng, n_years):
     frame["year"] = rng.integers(n_years, size=3000) + 2015
     frame["v1"] = (rng.lognormal(10, 0.5, 30)[owners] * 1.03 ** (frame.year - 2015)).round(2)
     assert "team" in find(frame).personal
+    opened = pd.Timestamp("1970-01-01") + pd.to_timedelta(rng.integers(15_000, size=30), "D")
+    assert "team" in find(frame[["team"]].assign(opened=opened[owners])).personal
 
 
 def test_a_catalogue_has_totals_and_a_shelf_life(rng):
@@ -218,24 +220,19 @@ def test_a_catalogue_has_totals_and_a_shelf_life(rng):
     frame = pd.DataFrame({"sku": [f"AB-{number + 1000}" for number in item]})
     frame["price"] = rng.lognormal(3, 1, 300).round(2)[item]
     frame["v1"] = (frame.price * rng.integers(1, 4, 4000)).round(2)
-    assert not find(frame.rename(columns={"sku": "item"})).personal
-    assert not find(frame.assign(shelf_life=(rng.permutation(400) + 3)[item])).personal
+    assert not find(frame).personal
+    named = frame.assign(sku=[f"kind {number}" for number in item], v2=rng.integers(3, 400, 300)[item])
+    assert not find(named).personal
 
 
-def test_what_a_numbered_period_fixes_belongs_to_nobody(rng):
-    frame = pd.DataFrame({"quarter": np.tile(np.arange(104) + 1, 17)})
-    frame[["v1", "v2"]] = np.tile(rng.uniform(0, 9, (104, 2)).round(4), (17, 1))
-    found = find(frame)
-    assert not found.personal and found.of_nobody == {1, 2}
-
-
-def test_rows_that_agree_on_a_product_and_a_quantity_are_strangers(rng):
-    product = rng.integers(80, size=4000)
-    frame = pd.DataFrame({"product": [f"kind {number}" for number in product]})
-    frame["price"] = rng.uniform(5, 150, 80).round(2)[product]
-    frame["qty"] = rng.integers(1, 6, 4000)
-    frame["total"] = (frame.price * frame.qty).round(2)
-    assert not find(frame).units.repeat
+def test_a_day_with_a_date_of_birth_is_one_persons(rng):
+    days = pd.DataFrame(
+        {"day": pd.date_range("2021-01-01", periods=200), "v1": rng.lognormal(9, 1, 200).round(2)}
+    )
+    weather = days.loc[days.index.repeat(6)].reset_index(drop=True)
+    assert find(weather).of_nobody == {1}
+    born = pd.Timestamp("1940-01-01") + pd.to_timedelta(rng.integers(22_000, size=200), "D")
+    assert_units_are(find(weather.assign(v2=born.repeat(6))), weather.day)
 
 
 def test_round_numbers_under_a_partys_heading_are_ids_only_if_they_fix_something(rng):

@@ -1,9 +1,9 @@
 """Among the groupings of the rows that may be by person, choose the unit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -36,6 +36,7 @@ _HOUSEHOLD = 8
 _MANY_PARTIES = 100
 """With so many units a model still learns most of what there is, so a wrong choice of unit costs little."""
 
+_MOST_COMBINED = 6
 _SLIPS = 0.002
 _OF_ONE_PARTY = (Look.ADDRESS, Look.ACCOUNT, Look.IP_ADDRESS)
 
@@ -163,9 +164,24 @@ def _is_better(key: Key, finer: Key) -> bool:
 
 
 def completed(key: Key, keys: Sequence[Key], sample: Sample) -> Key:
-    """Rows that lack the key go by the party's other keys, or else by its figures."""
+    """Rows that lack the key go by the party's other keys, its figures, or its combination of facts.
+
+    As strangers, they would make their party's facts look common.
+    """
+    if key.groups.min(initial=0) >= 0:
+        return key
     other_keys = (other.groups for other in keys if other is not key)
-    return replace(key, groups=filled_in(key.groups, chain(other_keys, sample.figures(key.facts))))
+    clues = chain(other_keys, sample.figures(key.facts), _combinations_of(key.facts, sample))
+    return replace(key, groups=filled_in(key.groups, clues))
+
+
+def _combinations_of(facts: Facts, sample: Sample) -> Iterator[np.ndarray]:
+    """Groups by the finest facts together, and then by all but one of those, for the rows that have a gap."""
+    finest = facts.separate[:_MOST_COMBINED]
+    for size in (len(finest), len(finest) - 1):
+        for columns in combinations(finest, size) if size > 1 else ():
+            codes = np.array([sample.profiles[column].codes for column in columns])
+            yield np.where(codes.min(0) < 0, -1, label_columns(codes))
 
 
 def named_key(profiles: Sequence[Profile]) -> Key:

@@ -242,6 +242,14 @@ def test_round_numbers_under_a_partys_heading_are_ids_only_if_they_fix_something
     assert "employer" in find(frame.assign(v7=rng.uniform(1, 90, 60).round(2)[owners])).personal
 
 
+def test_a_missing_id_beside_facts_that_never_come_together(rng):
+    owners = rng.integers(200, size=4000)
+    frame = pd.DataFrame(rng.choice(list("abcdefgh"), (200, 3))[owners], columns=["v1", "v2", "v3"])
+    frame = frame.mask(owners[:, None] % 3 == np.arange(3))
+    frame["patient_id"] = pd.Series(owners).map("P{:05}".format).mask(rng.random(4000) < 0.1)
+    assert find(frame, patient_id="id").unit_columns == ["patient_id"]
+
+
 def test_a_sequence_key_is_the_unit():
     frame = accounts()[["plan", "paid"]]
     table = describe(frame, plan="id").tables["table"].to_dict() | {"sequence_key": "plan"}

@@ -142,6 +142,20 @@ def test_a_name_with_one_figure(heading, kind, n_people, decimals):
     assert count_shared(people, rows, ["v7"]) == 0
 
 
+@pytest.mark.parametrize("unit", [None, "patient_id"])
+@pytest.mark.parametrize("gaps", [0, 0.12])
+def test_rows_without_their_id_do_not_vouch_for_a_profile(gaps, unit):
+    rng = np.random.default_rng(0)
+    sizes = {"v1": 8, "v2": 14, "v3": 6, "v4": 11}
+    everyone = pd.DataFrame({name: rng.choice(list("abcdefghijklmn"[:n]), 300) for name, n in sizes.items()})
+    owners = rng.integers(150, size=3000)
+    table = everyone.iloc[owners].reset_index(drop=True).mask(rng.random((3000, 4)) < gaps)
+    table["patient_id"] = pd.Series(owners).map("P{:05}".format).mask(rng.random(3000) < 0.12)
+    table["paid"] = rng.gamma(2, 20, 3000).round(1)
+    rows = sample(fit(NoGAN2Synthesizer, table, detect_metadata({"table": table}), unit=unit), 3000)
+    assert is_chance(*(count_shared(who, rows, list(sizes)) for who in (everyone[:150], everyone[150:])))
+
+
 @pytest.mark.parametrize("seed", range(300, 306))
 def test_sequences(seed):
     case = generate(seed)

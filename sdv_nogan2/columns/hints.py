@@ -137,24 +137,28 @@ def names_a_key(name: str) -> bool:
     return is_joined or words[0] == "id" or words[-1] in _KEYS.split()
 
 
+def _has_one_of(name: str, words: str) -> bool:
+    return not set(_words(name)).isdisjoint(words.split())
+
+
 def names_a_measure(name: str) -> bool:
-    return not set(_words(name)).isdisjoint(_MEASURES.split())
+    return _has_one_of(name, _MEASURES)
 
 
 def names_a_trait(name: str, is_date: bool) -> bool:
     """Whether it is something that a product or a place has, such as a price or a date of release."""
     traits = _DATES_OF_THINGS if is_date else f"{_TRAITS} {_DATES_OF_THINGS}"
-    return not set(_words(name)).isdisjoint(traits.split())
+    return _has_one_of(name, traits)
 
 
 def names_a_stock_code(name: str) -> bool:
     """Unlike a "product" or a "service", which may be one customer's loan or meter."""
-    return not set(_words(name)).isdisjoint(_STOCK_CODES.split())
+    return _has_one_of(name, _STOCK_CODES)
 
 
 def names_a_label(name: str) -> bool:
     """Whether it is what a product or a place is called, or filed under."""
-    return not set(_words(name)).isdisjoint(_LABELS_OF_THINGS.split())
+    return _has_one_of(name, _LABELS_OF_THINGS)
 
 
 def personal_sdtype(name: str) -> str | None:

@@ -69,17 +69,20 @@ def _as_records(sample: Sample, agreement: Agreement, texts: list[int], units: U
     """`texts` are the columns that could name a party."""
     groups, records, is_twinned, facts = agreement
     holders = units.count(groups + 1)[groups + 1]
-    is_sure = have_birthdays(facts, sample) or are_people(sample, agreement)
-    # Where the records are the units' own, two units share one only by coincidence.
-    fewest = 2 if is_sure and not is_nested(groups, units.of_rows) else MIN_GROUP
-    rows = records[is_twinned & (holders[records] >= fewest) & ~are_crowds(groups)[records]]
     texts = [column for column in texts if column in facts.fixed]
     naming = [sample.profiles[j] for j in texts if sample.n_values[j] >= 0.9 * len(records)]
     # A salary that has changed leaves a name with several records.
     is_named = bool(naming) or any(sample.n_values[j] >= min(LONG_LIST, len(records) / 3) for j in texts)
-    are_large = len(records) <= CROWD < np.median(holders[groups >= 0])
-    if are_large and not (is_named or have_birthdays(facts, sample)):
-        return None  # as the people of each state share its figures
+    has_birthdays = have_birthdays(facts, sample)
+    if not (is_named or has_birthdays):
+        if len(records) <= CROWD < np.median(holders[groups >= 0]):
+            return None  # as the people of each state share its figures
+        if is_twinned.sum() < MIN_LEVELS / 2:
+            return None
+    is_sure = has_birthdays or are_people(sample, agreement)
+    # Where the records are the units' own, two units share one only by coincidence.
+    fewest = 2 if is_sure and not is_nested(groups, units.of_rows) else MIN_GROUP
+    rows = records[is_twinned & (holders[records] >= fewest) & ~are_crowds(groups)[records]]
     if len(rows) and _are_parties(sample, agreement, is_named):
         return Records(sample, agreement, rows, naming)
     return None
@@ -92,13 +95,11 @@ def _are_years(column: int, sample: Sample) -> bool:
 
 def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
     """Not a short list with what each answer fixes, nor a table of two such lists."""
-    groups, records, is_twinned, facts = agreement
+    groups, records, _, facts = agreement
     is_a_profile = facts.weight >= 2 or (facts.fine and len(facts.separate) > 1)
     if len(records) < (MIN_LEVELS if is_a_profile else LONG_LIST) or twins_are_ordinary(sample, agreement):
         return False
     if describe_things(facts, records, sample):
-        return False
-    if is_twinned.sum() < MIN_LEVELS / 2 and not (is_named or have_birthdays(facts, sample)):
         return False
     # Any amount goes with one year once it has been adjusted for inflation.
     if sum(not _are_years(column, sample) for column in facts.separate) < 2:

@@ -78,8 +78,7 @@ def _ruler(codec: Codec, is_schedule: bool) -> QuantityCodec:
     """For `_times`, with the codec's own segments."""
     if isinstance(codec, QuantityCodec) and not is_schedule:
         return codec
-    n_times = len(codec.low if isinstance(codec, QuantityCodec) else codec.labels)
-    ranks = pd.Series(np.arange(n_times), name=codec.name)
+    ranks = pd.Series(np.arange(len(codec.marginal)), name=codec.name)
     return QuantityCodec.exact(ranks, NumberForm(ranks.dtype, 0, True))
 
 

@@ -261,7 +261,9 @@ def is_nested(finer: np.ndarray, coarser: np.ndarray) -> bool:
 def filled_in(groups: np.ndarray, others: Iterable[np.ndarray]) -> np.ndarray:
     """Rows that are in no group go by another name of the same party, such as its phone number."""
     for other in others:
-        if (groups < 0).any() and (is_nested(other, groups) or is_alias(other, groups)):
+        if (groups >= 0).all():
+            break
+        if is_nested(other, groups) or is_alias(other, groups):
             implied = groups.max() + 1 + np.arange(max(other.max(), 0) + 1)
             both = (groups >= 0) & (other >= 0)
             implied[other[both]] = groups[both]

@@ -86,6 +86,7 @@ def find_people(
     private = [profile for name, profile in profiles.items() if name not in public]
     sample = Sample([profile for profile in private if not profile.is_declared], np.arange(len(frame)))
     verdicts = judge_columns(private, sample)
+    of_calendars = facts_of_calendars(sample)
     keys, key = make_keys(verdicts, sample), None
     if named:
         key = completed(named_key([profiles[name] for name in named]), keys, sample)
@@ -94,7 +95,7 @@ def find_people(
         if len(named) == 1 and first in verdicts and not verdicts[first].reason and could_be_codes(first):
             verdicts[first] = Verdict(key.reason, NO_FACTS)
     elif unit is None:
-        key = past_key(choose_key(keys), sample, verdicts, len(frame))
+        key = past_key(choose_key(keys), sample, verdicts, of_calendars, len(frame))
     units = known if key is None else Units.labelled(key.groups)
     key = key if units.repeat else None
     others = [
@@ -111,7 +112,7 @@ def find_people(
         for one, verdict in verdicts.items()
         if verdict.is_public and not any(is_alias(groups, one.identities) for groups in people)
     }
-    of_nobody = facts_of_calendars(sample) | _facts_of_public([profiles[name] for name in public], sample)
+    of_nobody = of_calendars | _facts_of_public([profiles[name] for name in public], sample)
     of_nobody |= {column for verdict in things.values() for column in verdict.facts.fixed}
     of_nobody |= traits_of_products(things, sample)
     of_nobody |= {column for rows in public_keys for column in sample.fixed_by(rows[sample.rows])}
@@ -172,7 +173,7 @@ def _treat(
 def _holders(profile: Profile, units: Units, others: Sequence[Others]) -> np.ndarray:
     """How many parties hold each label, at the level where they are fewest."""
     levels = [units, *(Units.labelled(one.groups) for one in others if profile.name in one.facts)]
-    return np.min([level.count(profile.codes + 1, len(profile.labels) + 1)[1:] for level in levels], axis=0)
+    return np.min([profile.count_holders(level) for level in levels], axis=0)
 
 
 def _is_one_for_each(profile: Profile, people: Sequence[np.ndarray]) -> bool:

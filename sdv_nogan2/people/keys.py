@@ -26,7 +26,7 @@ from sdv_nogan2.people.facts import (
 from sdv_nogan2.people.identifiers import Verdict
 from sdv_nogan2.people.looks import NAME_PARTS, PERSONAL_LOOKS, Look
 from sdv_nogan2.people.profile import Profile
-from sdv_nogan2.people.public import FEWEST_IN_A_PROFILE, are_birthdays, facts_of_calendars
+from sdv_nogan2.people.public import FEWEST_IN_A_PROFILE, are_birthdays
 from sdv_nogan2.people.twins import find_twins
 
 _SPELLINGS = 3
@@ -190,14 +190,16 @@ def named_key(profiles: Sequence[Profile]) -> Key:
     return Key([profile.name for profile in profiles], groups, NO_FACTS, "given as the unit")
 
 
-def past_key(key: Key | None, sample: Sample, verdicts: Mapping[Profile, Verdict], n_rows: int) -> Key | None:
+def past_key(
+    key: Key | None, sample: Sample, verdicts: Mapping[Profile, Verdict], of_calendars: set[int], n_rows: int
+) -> Key | None:
     """Look past the best key, as past an order's or a misspelt name, for rows that agree too well."""
     is_spelt = key is not None and any(one.name in key.columns and one.is_spelt for one in verdicts)
     if key is not None and key.is_named_so and not is_spelt:
         return key
     # Rows agree on a price because they agree on a product.
     of_things = {column for one in verdicts.values() if not one.reason for column in one.facts.fixed}
-    of_things |= facts_of_calendars(sample)
+    of_things |= of_calendars
     usable = [j for j, one in enumerate(sample.profiles) if j not in of_things and not verdicts[one].reason]
     units = Units.single(n_rows) if key is None else Units.labelled(key.groups)
     whole = sample

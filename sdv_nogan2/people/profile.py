@@ -13,7 +13,7 @@ from sdv_nogan2.columns.hints import Hint, read_name
 from sdv_nogan2.columns.numerals import read_numbers
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.datetimes import parse
-from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 from sdv_nogan2.people.looks import (
     Look,
     are_small_numbers,
@@ -133,6 +133,10 @@ class Profile:
     @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes + 1, minlength=1)[1:]
+
+    def count_holders(self, units: Units) -> np.ndarray:
+        """How many units hold each of `labels`."""
+        return units.count(self.codes + 1, len(self.labels) + 1)[1:]
 
     @cached_property
     def hint(self) -> Hint:

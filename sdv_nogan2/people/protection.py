@@ -131,8 +131,7 @@ def make_up(
     if not personal.is_whole:
         share = profile.counts[withheld].sum() / len(profile.codes)
         reason += f": {len(withheld):,} rare or personal labels are withheld ({share:.1%} of rows), and the others kept"
-        holders = units.count(profile.codes + 1, len(profile.labels) + 1)[1:]
-        relabelled = withheld[holders[withheld] >= MIN_GROUP]
+        relabelled = withheld[profile.count_holders(units)[withheld] >= MIN_GROUP]
     elif not is_faked and _are_shared(personal, units):
         relabelled = withheld
         reason += ", which several units share: each is replaced by one made-up label"

@@ -29,8 +29,8 @@ from cart import Cart
 from tables import Table, load_tables
 
 from sdv_nogan2 import InputError, compare
-from sdv_nogan2.comparison.entrants import REFERENCES, entrants_from
 from sdv_nogan2.evaluation import SCORES
+from sdv_nogan2.evaluation.comparison.entrants import REFERENCES, entrants_from
 from sdv_nogan2.files import write_table
 from sdv_nogan2.sdv_versions import wrap
 

@@ -18,8 +18,8 @@ from scipy.stats import beta
 from sdv.metadata import Metadata
 
 from sdv_nogan2 import DPNoGAN2Synthesizer
-from sdv_nogan2.private import budget, fitting
-from sdv_nogan2.private.curator import Curator
+from sdv_nogan2.model.private import budget, private_fit
+from sdv_nogan2.model.private.curator import Curator
 from sdv_nogan2.sdv_versions import unwrap
 
 EPSILON, DELTA = 1.0, 1e-9
@@ -74,7 +74,7 @@ def score(
     metadata = Metadata.load_from_dict({"tables": {"table": {"columns": columns}}})
     synthesizer = DPNoGAN2Synthesizer(metadata, EPSILON, DELTA, **options)
     eavesdropper = Eavesdropper(tables)
-    with mock.patch.object(fitting, "Curator", eavesdropper.listen):
+    with mock.patch.object(private_fit, "Curator", eavesdropper.listen):
         synthesizer.fit(frame)
     rows, n_rows = unwrap(synthesizer.sample(10_000)), synthesizer.get_privacy_ledger().attrs["rows"]
     shares = [

@@ -10,8 +10,8 @@ from compare_tables import RESULTS, summary
 from playwright.sync_api import sync_playwright
 from plotly.offline import get_plotlyjs
 
-from sdv_nogan2.comparison.report import charts
-from sdv_nogan2.comparison.verdict import nearness_limit
+from sdv_nogan2.evaluation.comparison.report import charts
+from sdv_nogan2.evaluation.comparison.verdict import nearness_limit
 from sdv_nogan2.files import whole_or_nothing
 
 WIDTH, HEIGHT = 1100, 450

@@ -11,7 +11,7 @@ import pandas as pd
 from sdv.metadata import Metadata
 
 from sdv_nogan2 import NoGAN2MultiTableSynthesizer, NoGAN2SequentialSynthesizer
-from sdv_nogan2.related.detection import detect_tables
+from sdv_nogan2.model.related.detection import detect_tables
 
 RESULTS = Path(__file__).parent / "results" / "related_scale.csv"
 

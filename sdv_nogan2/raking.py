@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from sdv_nogan2.arguments import check_between
+from sdv_nogan2.common.arguments import check_between
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf import Solution, indicator_matrix, solve
 from sdv_nogan2.ipf.divergence import Bounds, read_bounds
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
 from sdv_nogan2.ipf.solver import conflicting
-from sdv_nogan2.totals import Margin, Statistic, parse_marginals
-from sdv_nogan2.totals.coverage import MISSING
-from sdv_nogan2.totals.forms import read_weights, require_table, some
+from sdv_nogan2.ipf.totals import Margin, Statistic, parse_marginals
+from sdv_nogan2.ipf.totals.coverage import MISSING
+from sdv_nogan2.ipf.totals.forms import read_weights, require_table, some
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ import pandas as pd
 from sdv_nogan2.columns.blind_detection import describe_dtypes
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.related.detection import detect_tables
+from sdv_nogan2.model.related.detection import detect_tables
 
 IS_SDV_2 = int(version("sdv").split(".")[0]) >= 2
 OUTPUT_ARGUMENT = "output_folder_path" if IS_SDV_2 else "output_file_path"

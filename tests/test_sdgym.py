@@ -6,7 +6,7 @@ import pytest
 from sdv_nogan2 import InputError
 from sdv_nogan2.sdgym import sdgym_synthesizer
 from sdv_nogan2.sdv_versions import detect_metadata
-from tests.comparison.stand_ins import people
+from tests.evaluation.comparison.stand_ins import people
 
 
 @pytest.fixture(autouse=True)

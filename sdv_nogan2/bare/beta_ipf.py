@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from sdv_nogan2.arguments import check_between
 from sdv_nogan2.bare.table import BareTable
+from sdv_nogan2.common.arguments import check_between
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
-from sdv_nogan2.model.totals import Totals
+from sdv_nogan2.model.totals.method import Totals
 
 
 class BareBetaIPF(BareTable):

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from sdv_nogan2.arguments import check_whole
 from sdv_nogan2.columns.detection import needlessly_made_up
+from sdv_nogan2.common.arguments import check_whole
 from sdv_nogan2.errors import InputError
 
 MAX_COLUMNS = 2000

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from sdv_nogan2.arguments import check_between, check_whole
 from sdv_nogan2.bare.network_arguments import ignore_network_arguments
+from sdv_nogan2.common.arguments import check_between, check_whole
 from sdv_nogan2.errors import InputError
 
 

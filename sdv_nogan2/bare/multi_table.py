@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 
 from sdv_nogan2 import sdv_versions
-from sdv_nogan2.arguments import check_between
 from sdv_nogan2.bare import checks
 from sdv_nogan2.bare.related import BareRelated
+from sdv_nogan2.common.arguments import check_between
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.related.echoes import with_echoes
-from sdv_nogan2.related.implied import with_implied_parents
-from sdv_nogan2.related.schema import Schema, Tables
+from sdv_nogan2.model.related.echoes import with_echoes
+from sdv_nogan2.model.related.implied import with_implied_parents
+from sdv_nogan2.model.related.schema import Schema, Tables
 
 TABLE_PARAMETERS = (
     "enforce_min_max_values",

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from sdv_nogan2.bare.table import BareTable
+from sdv_nogan2.engine.moments import Run, Term, check_settings
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.methods import Method, Moments
-from sdv_nogan2.nogan2.moments import Run, Term, check_settings
 
 
 class BareNoGAN2(BareTable):

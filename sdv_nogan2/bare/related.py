@@ -11,16 +11,16 @@ import pandas as pd
 from sdv_nogan2.bare import checks
 from sdv_nogan2.bare.common import BareSynthesizer
 from sdv_nogan2.bare.nogan2 import BareNoGAN2
+from sdv_nogan2.columns.people.screening import Screened
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.encoding import Protected
-from sdv_nogan2.model.finishing import Wrapper
+from sdv_nogan2.model.related.checked_fit import fit_related
+from sdv_nogan2.model.related.sampling import RelatedStream
+from sdv_nogan2.model.related.schema import Schema, Tables
+from sdv_nogan2.model.related.ties import Bound
+from sdv_nogan2.model.sampling.finishing import Wrapper
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.summary import MADE_UP, MODELLED, RARE_MADE_UP, REPLACED
-from sdv_nogan2.people.screening import Screened
-from sdv_nogan2.related.checked_fit import fit_related
-from sdv_nogan2.related.sampling import RelatedStream
-from sdv_nogan2.related.schema import Schema, Tables
-from sdv_nogan2.related.ties import Bound
 
 _FEW_ENTITIES = 30
 

@@ -9,17 +9,17 @@ import pandas as pd
 from sdv_nogan2 import sdv_versions
 from sdv_nogan2.bare import checks
 from sdv_nogan2.bare.common import BareSynthesizer
+from sdv_nogan2.columns.people.findings import column_names
+from sdv_nogan2.columns.people.screening import Screened
+from sdv_nogan2.common.parallel import count_threads
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model import summary
 from sdv_nogan2.model.encoding import Protected
-from sdv_nogan2.model.finishing import Wrapper
 from sdv_nogan2.model.fitting import fit_table, unchanged
 from sdv_nogan2.model.methods import Method
-from sdv_nogan2.model.sampling import Stream
+from sdv_nogan2.model.sampling.finishing import Wrapper
+from sdv_nogan2.model.sampling.stream import Stream
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.parallel import count_threads
-from sdv_nogan2.people.findings import column_names
-from sdv_nogan2.people.screening import Screened
 from sdv_nogan2.rules.equations import read_equations
 
 

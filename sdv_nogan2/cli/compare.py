@@ -7,7 +7,7 @@ import click
 
 from sdv_nogan2.cli import options
 from sdv_nogan2.cli.messages import say
-from sdv_nogan2.shapes import Shape
+from sdv_nogan2.model.data_shapes import DataShape
 
 _SHOWN = [
     "status",
@@ -103,10 +103,10 @@ def compare(
     metadata = for_sdv(described)
 
     from sdv_nogan2 import comparison
-    from sdv_nogan2.comparison.run import shape_to_compare
+    from sdv_nogan2.evaluation.comparison.run import shape_to_compare
 
     shape = shape_to_compare(metadata, names or None, choices["target"], choices["unit"])
-    if points and shape is not Shape.TABLE:
+    if points and shape is not DataShape.TABLE:
         raise click.UsageError(f"--points does not apply to {shape.value}. Leave it out.")
     result = comparison.compare(
         data,
@@ -122,7 +122,7 @@ def compare(
 
     is_piped = Path("-") in (output, scores)
     shown = result.filter(_SHOWN)
-    if shape is not Shape.TABLE:
+    if shape is not DataShape.TABLE:
         shown = shown.join(result[_SDV_SCORES]).dropna(axis=1, how="all")
     shown = shown.round(dict.fromkeys(shown, 3) | {"rebuilt": 0})
     click.echo(f"{shown.to_string(na_rep='', index_names=False)}\n\n{result.verdict}", err=is_piped)

@@ -15,7 +15,7 @@ from sdv_nogan2.cli import options
 from sdv_nogan2.cli.messages import say, say_item
 from sdv_nogan2.cli.private_reading import DOMAIN_EXAMPLE, read_domain, read_privately
 from sdv_nogan2.cli.startup import import_quickly
-from sdv_nogan2.shapes import Shape
+from sdv_nogan2.model.data_shapes import DataShape
 
 if TYPE_CHECKING:
     from sdv_nogan2.cli.layout import Layout
@@ -134,7 +134,7 @@ class FitRequest:
         )
 
     @cached_property
-    def shape(self) -> Shape:
+    def shape(self) -> DataShape:
         """What is fitted. A sequence key calls for sequences, unless an option needs a synthesizer of rows."""
         of_rows = {
             "--method beta-ipf": self.method != "nogan2",
@@ -149,14 +149,14 @@ class FitRequest:
                 raise click.UsageError(
                     f"{option} does not apply to related tables. Leave it out, or give one table."
                 )
-            return Shape.RELATED
+            return DataShape.RELATED
         if self.keep_tables:
             raise click.UsageError(
                 f"--keep-table is for related tables, and {self.table} is one. Leave it out."
             )
         if self.source.has_sequences and option:
             say(f"Note: With {option}, a row of a sequence does not depend on the row before it.")
-        return Shape.SEQUENCES if self.source.has_sequences and not option else Shape.TABLE
+        return DataShape.SEQUENCES if self.source.has_sequences and not option else DataShape.TABLE
 
     @property
     def inputs(self) -> list[Path | None]:
@@ -190,16 +190,16 @@ class FitRequest:
             data, metadata = read_privately(self.source)
         else:
             # A sample of rows would leave gaps in sequences, and children without parents.
-            data, metadata = self.source.read(layout, MOST_CELLS if self.shape is Shape.TABLE else None)
+            data, metadata = self.source.read(layout, MOST_CELLS if self.shape is DataShape.TABLE else None)
         if self.save_metadata is not None:
             metadata_files.save(metadata, self.save_metadata)
             say(f"Wrote {self.save_metadata}")
         # SDV checks rows against metadata that was given, and saves. The private synthesizer has no bare class.
         needs_sdv = bool(self.source.given) or is_for_saving or self.is_private
         build = partial(self._build, metadata, needs_sdv)
-        if self.shape is Shape.TABLE:
+        if self.shape is DataShape.TABLE:
             return self._fit_rows(data, metadata, build)
-        fit = self._fit_related if self.shape is Shape.RELATED else self._fit_sequences
+        fit = self._fit_related if self.shape is DataShape.RELATED else self._fit_sequences
         return fit(data, build), None
 
     def _build(self, metadata: Any, needs_sdv: bool, kind: str, **chosen: Any) -> Any:

@@ -13,8 +13,8 @@ from sdv_nogan2.cli.startup import import_quickly
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import whole_or_nothing
-from sdv_nogan2.related.detection import detect_tables
-from sdv_nogan2.related.schema import Schema, Tables
+from sdv_nogan2.model.related.detection import detect_tables
+from sdv_nogan2.model.related.schema import Schema, Tables
 
 Described = dict[str, Any]
 """Metadata, or one table's, in the layout of SDV's JSON. The commands import SDV only where they must."""

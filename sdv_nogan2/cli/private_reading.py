@@ -35,7 +35,7 @@ def read_privately(source: Source) -> tuple[Any, Any]:
         )
 
     from sdv_nogan2.cli.metadata import for_sdv
-    from sdv_nogan2.private import dtypes
+    from sdv_nogan2.model.private import dtypes
     from sdv_nogan2.synthesizers.dp_nogan2 import types_alone
 
     (file,), (table,) = source.located.values(), source.given["tables"].values()
@@ -48,7 +48,7 @@ def read_privately(source: Source) -> tuple[Any, Any]:
 
 def read_domain(path: Path, frame: Any, metadata: Any) -> dict[str, Any]:
     """JSON has no tuples, so a range is an object. Where the table's labels are text, so are the domain's."""
-    from sdv_nogan2.private.keys import text_of
+    from sdv_nogan2.model.private.keys import text_of
 
     try:
         domain = dict(json.loads(path.read_text(encoding="utf-8-sig")).items())

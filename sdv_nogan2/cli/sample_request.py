@@ -13,7 +13,7 @@ import click
 
 from sdv_nogan2.cli import options
 from sdv_nogan2.cli.messages import say
-from sdv_nogan2.shapes import Shape
+from sdv_nogan2.model.data_shapes import DataShape
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +41,11 @@ _OPTIONS = (
         "--plain", is_flag=True, help="Write commas, decimal points and ISO dates, not the input's spelling."
     ),
 )
-_SIZES = {Shape.TABLE: ["rows"], Shape.SEQUENCES: ["sequences", "scale", "rows"], Shape.RELATED: ["scale"]}
+_SIZES = {
+    DataShape.TABLE: ["rows"],
+    DataShape.SEQUENCES: ["sequences", "scale", "rows"],
+    DataShape.RELATED: ["scale"],
+}
 
 
 @dataclass(frozen=True)
@@ -52,11 +56,11 @@ class SampleRequest:
     scale: float | None
     plain: bool
 
-    def check(self, shape: Shape, layout: Layout, inputs: Iterable[Path | None] = ()) -> None:
+    def check(self, shape: DataShape, layout: Layout, inputs: Iterable[Path | None] = ()) -> None:
         """Cheap, so call it before long work."""
         from sdv_nogan2.files import check_set_output, check_table_output
 
-        given = [name for name in _SIZES[Shape.SEQUENCES] if getattr(self, name) is not None]
+        given = [name for name in _SIZES[DataShape.SEQUENCES] if getattr(self, name) is not None]
         allowed = " or ".join(f"--{name}" for name in _SIZES[shape])
         for name in given:
             if name not in _SIZES[shape]:
@@ -70,13 +74,13 @@ class SampleRequest:
         else:
             check_table_output(self.output, inputs, self.rows or 0)
 
-    def write(self, synthesizer: Any, shape: Shape, layout: Layout) -> None:
+    def write(self, synthesizer: Any, shape: DataShape, layout: Layout) -> None:
         from sdv_nogan2.files import write_chunks, write_set
-        from sdv_nogan2.related.folders import kept_once
+        from sdv_nogan2.model.related.folders import kept_once
 
         self.check(shape, layout)
         spellings = {} if self.plain else layout.spellings
-        if shape is Shape.RELATED:
+        if shape is DataShape.RELATED:
             chunks = kept_once(synthesizer.sample_chunks(self.scale or 1.0), synthesizer.keep_tables or ())
         elif self._is_set(shape, layout):
             chunks = (dict.fromkeys(layout.endings, frame) for frame in self._frames(synthesizer, shape))
@@ -88,14 +92,14 @@ class SampleRequest:
         counts = write_set(chunks, self.output, layout.endings, spellings)
         say(f"Wrote {self.output}: {', '.join(f'{n:,} rows of {name}' for name, n in counts.items())}")
 
-    def _is_set(self, shape: Shape, layout: Layout) -> bool:
+    def _is_set(self, shape: DataShape, layout: Layout) -> bool:
         """A folder of one table gives a folder too, unless the output names a format."""
         from sdv_nogan2.files import ending_of
 
-        return shape is Shape.RELATED or bool(layout.endings and not ending_of(self.output))
+        return shape is DataShape.RELATED or bool(layout.endings and not ending_of(self.output))
 
-    def _frames(self, synthesizer: Any, shape: Shape) -> Iterator[pd.DataFrame]:
-        if shape is Shape.TABLE:
+    def _frames(self, synthesizer: Any, shape: DataShape) -> Iterator[pd.DataFrame]:
+        if shape is DataShape.TABLE:
             return synthesizer.sample_chunks(self.rows)
         n_real, n_steps = synthesizer.get_table_summary()["Rows"].tolist()
         if self.rows is not None:

@@ -16,7 +16,7 @@ from sdv_nogan2.cli.options import read_flat
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import Spelling, TableFile, find_tables
 from sdv_nogan2.files.cells import are_missing_marks
-from sdv_nogan2.related.schema import Link, Schema, Tables
+from sdv_nogan2.model.related.schema import Link, Schema, Tables
 
 
 class Source:

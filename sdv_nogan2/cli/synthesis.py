@@ -12,7 +12,7 @@ from sdv_nogan2.cli.messages import say
 from sdv_nogan2.cli.sample_request import SampleRequest, sample_options
 from sdv_nogan2.cli.startup import import_quickly
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.shapes import Shape
+from sdv_nogan2.model.data_shapes import DataShape
 
 
 @click.command()
@@ -25,11 +25,11 @@ def synthesize(request: FitRequest, wanted: SampleRequest) -> None:
     standard input. A folder of such files, or a workbook of several sheets, is read as related tables.
     """
     shape, layout = request.shape, request.source.new_layout()
-    if shape is Shape.TABLE and wanted.rows is None and not request.is_private:
+    if shape is DataShape.TABLE and wanted.rows is None and not request.is_private:
         wanted = replace(wanted, rows=request.n_parquet_rows)
     wanted.check(shape, layout, request.inputs)
     synthesizer, n_real = request.fit(wanted.output, layout)
-    if shape is Shape.TABLE and wanted.rows is None:
+    if shape is DataShape.TABLE and wanted.rows is None:
         wanted = replace(wanted, rows=n_real)
     wanted.write(synthesizer, shape, layout)
 
@@ -73,18 +73,18 @@ def sample(model: Path, wanted: SampleRequest, seed: int | None, jobs: int | Non
 
     synthesizer = sdv_nogan2.load(model)
     shapes = {
-        BaseSynthesizer: Shape.TABLE,
-        sdv_nogan2.NoGAN2SequentialSynthesizer: Shape.SEQUENCES,
-        sdv_nogan2.NoGAN2MultiTableSynthesizer: Shape.RELATED,
+        BaseSynthesizer: DataShape.TABLE,
+        sdv_nogan2.NoGAN2SequentialSynthesizer: DataShape.SEQUENCES,
+        sdv_nogan2.NoGAN2MultiTableSynthesizer: DataShape.RELATED,
     }
     shape = next((shape for kind, shape in shapes.items() if isinstance(synthesizer, kind)), None)
     if shape is None:
         raise InputError(f"{model} holds a {type(synthesizer).__name__}. Give a file that `fit` wrote.")
     layout = Layout.saved_in(model)
-    if shape is Shape.RELATED and not layout.endings:
+    if shape is DataShape.RELATED and not layout.endings:
         layout = Layout(endings=dict.fromkeys(synthesizer.get_metadata().tables, ".csv"))
     wanted.check(shape, layout)
-    if shape is Shape.TABLE and wanted.rows is None:
+    if shape is DataShape.TABLE and wanted.rows is None:
         raise click.UsageError(f"{model} is a model of one table. Give --rows.")
     if seed is not None:
         synthesizer.set_random_state(seed)

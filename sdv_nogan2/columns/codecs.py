@@ -15,9 +15,9 @@ from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.numeral_form import NumeralForm
 from sdv_nogan2.columns.order_statistics import search
 from sdv_nogan2.columns.segments import Segments, Tally, exact_segments, protected_segments, with_tails
+from sdv_nogan2.engine.marginal import ALMOST_ONE, Marginal
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.nogan2.marginal import ALMOST_ONE, Marginal
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 MAX_CATEGORIES = 1_000_000
 _MAX_SINGLE_TICKS = 60_000

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.engine.units import Units
 
 _NEARLY_CONSTANT = 0.95
 """A few corrections or typing errors do not make a date of birth vary from visit to visit."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.datetimes import guess_pattern, parse, zone_of
+from sdv_nogan2.common.datetimes import guess_pattern, parse, zone_of
 from sdv_nogan2.errors import InputError
 
 _MONDAY = np.datetime64("1970-01-05")

@@ -14,9 +14,9 @@ import pandas as pd
 from sdv_nogan2.columns.hints import Hint, names_a_key, names_a_measure, personal_sdtype, read_name
 from sdv_nogan2.columns.numerals import Numerals, are_usual_markers, read_bound, read_numerals
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
-from sdv_nogan2.datetimes import detect_compact_pattern, detect_pattern
+from sdv_nogan2.common.datetimes import detect_compact_pattern, detect_pattern
+from sdv_nogan2.common.periods import period_starts
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.periods import period_starts
 
 _WHOLE_KINDS = ("integer", "floating", "mixed-integer-float")
 _NUMBER_KINDS = (*_WHOLE_KINDS, "decimal", "timedelta", "timedelta64")

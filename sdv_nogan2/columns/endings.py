@@ -14,7 +14,7 @@ from scipy.special import xlogy
 
 from sdv_nogan2.columns.order_statistics import inner_range
 from sdv_nogan2.columns.segments import Segments
-from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.engine.units import MIN_GROUP
 
 _BAND_UNITS, _MOST_BANDS = 300, 4
 """Large amounts are rounder than small ones, so a decade with enough units has weights of its own."""

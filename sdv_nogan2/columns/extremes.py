@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 
 
 def protected_range(numbers: np.ndarray, units: Units) -> tuple[Any, Any]:

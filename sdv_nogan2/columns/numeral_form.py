@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.numerals import are_usual_markers, read_amounts, read_bound, read_numbers
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-from sdv_nogan2.spelling import numbers as spelling
+from sdv_nogan2.files.spelling import numbers as spelling
 
 _N_EXAMPLES = 300
 

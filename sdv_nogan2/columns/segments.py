@@ -9,8 +9,8 @@ from scipy.special import xlogy
 from sdv_nogan2.columns.extremes import protected_range
 from sdv_nogan2.columns.order_statistics import search
 from sdv_nogan2.columns.smoothing import Curve, smooth
-from sdv_nogan2.nogan2 import tuning
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.engine import tuning
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 
 
 class Segments(NamedTuple):

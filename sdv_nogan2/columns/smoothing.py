@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.nogan2 import tuning
-from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.engine import tuning
+from sdv_nogan2.engine.units import MIN_GROUP
 
 _END_RANK = 2
 """The protected range ends about this many units short of the sample's."""

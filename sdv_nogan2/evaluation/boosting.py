@@ -8,9 +8,9 @@ from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_predict
 from threadpoolctl import threadpool_limits
 
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.evaluation.encoding import at_most
 from sdv_nogan2.evaluation.rows import EncodedRows
-from sdv_nogan2.nogan2.units import Units
 
 _FOLDS = 3
 # Rows and cells taken from each table. Beyond them a score barely moves, and only the wait grows.

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+from sdv_nogan2.common.fingerprints import fingerprints
 from sdv_nogan2.evaluation.encoding import at_most, nulls_lowest
 from sdv_nogan2.evaluation.kernels import lower_to_nearest
 from sdv_nogan2.evaluation.rows import EncodedRows, equally_long
-from sdv_nogan2.fingerprints import fingerprints
 
 # Rows whose nearest neighbour is looked up. The rows searched are never thinned: that would hide copies.
 MAX_QUERIES = 4000

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.evaluation.encoding import Column
 from sdv_nogan2.evaluation.regression import Fit, regress
 from sdv_nogan2.evaluation.rows import EncodedRows, inner_range
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 _MAX_ROWS, _MAX_CELLS = 50_000, 1_000_000
 _MAX_TERMS, _MAX_LEVELS, _MAX_TARGETS_TRIED = 10, 5, 10

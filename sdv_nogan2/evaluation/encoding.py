@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.numerals import read_amounts
-from sdv_nogan2.datetimes import parse, zone_of
+from sdv_nogan2.common.datetimes import parse, zone_of
+from sdv_nogan2.common.periods import period_starts
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.schema import check_columns, scored_columns
-from sdv_nogan2.periods import period_starts
 
 # Infinities become this, so that differences and interpolations between values stay finite.
 _HUGE = 1e150

@@ -7,7 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.arguments import MAX_SEED, check_whole
+from sdv_nogan2.checks.leaks import Secret, find_secrets
+from sdv_nogan2.checks.leaks.secret import Leak, worst
+from sdv_nogan2.columns.people import People
+from sdv_nogan2.columns.people.findings import column_names
+from sdv_nogan2.common.arguments import MAX_SEED, check_whole
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation import boosting, closeness, holdout_leaks, personal, sdv_reports
 from sdv_nogan2.evaluation.calibrated import calibrated_membership
@@ -20,11 +25,6 @@ from sdv_nogan2.evaluation.marginals import relative_table_error
 from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.evaluation.rule_keeping import RuleKeeping
 from sdv_nogan2.evaluation.schema import checked_table, describe, listed, scored_columns, stacked
-from sdv_nogan2.leaks import Secret, find_secrets
-from sdv_nogan2.leaks.secret import Leak, worst
-from sdv_nogan2.nogan2.units import Units
-from sdv_nogan2.people import People
-from sdv_nogan2.people.findings import column_names
 
 SCORES = (
     "detection",

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.checks.leaks import Leak
+from sdv_nogan2.common.fingerprints import cell_fingerprints
 from sdv_nogan2.evaluation.rows import EncodedRows
-from sdv_nogan2.fingerprints import cell_fingerprints
-from sdv_nogan2.leaks import Leak
 
 # Every combination of two or more of this many facts is tried, 26 in all.
 MAX_FACTS = 5

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.common.fingerprints import fingerprints
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.evaluation.rows import EncodedRows
-from sdv_nogan2.fingerprints import fingerprints
-from sdv_nogan2.nogan2.units import Units
 
 # Of the agreement between a unit's rows that chance leaves open. Real records hold a few typos and moves.
 _CONSTANT = 0.9

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.arguments import MAX_SEED, check_whole
+from sdv_nogan2.common.arguments import MAX_SEED, check_whole
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.encoding import Encoder, nulls_lowest
 from sdv_nogan2.evaluation.kernels import count_under_nodes

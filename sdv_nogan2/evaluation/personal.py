@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.checks.leaks import find_secrets
+from sdv_nogan2.columns.people import People, find_people
+from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.evaluation.encoding import category_codes
 from sdv_nogan2.evaluation.schema import describe, scored_columns, single_table
-from sdv_nogan2.leaks import find_secrets
-from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.people import People, find_people
 
 # Of the units. A few strangers may share a name; more than that is a split made by row.
 _FEW_IN_BOTH = 0.05

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.engine.units import Units
 
 # A weak prior, which keeps coefficients finite where a term is constant or separates the outcomes.
 _RIDGE = 0.01

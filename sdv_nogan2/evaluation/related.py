@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ks_2samp
 
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation import boosting, families, sdv_reports
 from sdv_nogan2.evaluation.evaluator import PRIVACY_SCORES, Evaluator
@@ -16,9 +17,8 @@ from sdv_nogan2.evaluation.identity import unit_labels
 from sdv_nogan2.evaluation.personal import people_in
 from sdv_nogan2.evaluation.rows import EncodedRows
 from sdv_nogan2.evaluation.schema import check_columns, checked_table, is_scored, stacked
-from sdv_nogan2.nogan2.units import Units
-from sdv_nogan2.related.schema import Link, Schema, Tables
-from sdv_nogan2.related.split import shared_tables
+from sdv_nogan2.model.related.schema import Link, Schema, Tables
+from sdv_nogan2.model.related.split import shared_tables
 
 DETECTIONS = ("in_tables", "with_parents", "with_children", "along_sequences")
 RELATED_SCORES = ("detection", "children", *DETECTIONS, *PRIVACY_SCORES, "sdv_quality", "sdv_diagnostic")

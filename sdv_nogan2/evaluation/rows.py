@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.evaluation.encoding import at_most
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
 
 
 @dataclass(frozen=True, eq=False)

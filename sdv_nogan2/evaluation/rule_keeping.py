@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.checks.rule_audit import Audit
+from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.evaluation.encoding import Column
 from sdv_nogan2.evaluation.rows import EncodedRows
-from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.rules.audit import Audit
 
 _MAX_ROWS = 20_000
 _NOTABLE = 0.01  # of the rows

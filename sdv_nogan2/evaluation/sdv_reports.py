@@ -9,7 +9,7 @@ import pandas as pd
 from sdv_nogan2.evaluation.encoding import at_most
 from sdv_nogan2.evaluation.foreign_code import contained
 from sdv_nogan2.evaluation.schema import describe, scored_columns
-from sdv_nogan2.related.schema import Link, Tables
+from sdv_nogan2.model.related.schema import Link, Tables
 
 # The quality report visits every pair of columns, which takes many minutes on a wide or long table.
 _MAX_COLUMNS = 40

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sdv_nogan2.datetimes import DAY_REGEX, ISO, OFFSET_REGEX, TIME_REGEX, parse, patterns_of
+from sdv_nogan2.common.datetimes import DAY_REGEX, ISO, OFFSET_REGEX, TIME_REGEX, parse, patterns_of
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.options import notes
 

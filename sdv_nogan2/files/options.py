@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sdv_nogan2.arguments import check_whole
+from sdv_nogan2.common.arguments import check_whole
 from sdv_nogan2.errors import InputError
 
 # Whatever a reader skips or reinterprets is reported here, so that nothing happens unseen.

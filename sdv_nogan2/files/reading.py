@@ -11,8 +11,8 @@ from sdv_nogan2.files import formats, text, typed
 from sdv_nogan2.files.cells import type_columns
 from sdv_nogan2.files.layout import cut_table
 from sdv_nogan2.files.options import ReadOptions
+from sdv_nogan2.files.spelling.table import Spelling
 from sdv_nogan2.files.workbook import read_workbook
-from sdv_nogan2.spelling.table import Spelling
 
 
 def read_table(

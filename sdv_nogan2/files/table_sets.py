@@ -15,8 +15,8 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import formats, typed, workbook
 from sdv_nogan2.files.options import notes
 from sdv_nogan2.files.output import Inputs, check_output, whole_or_nothing
+from sdv_nogan2.files.spelling.table import Spelling
 from sdv_nogan2.files.writing import ending_of, write_named
-from sdv_nogan2.spelling.table import Spelling
 
 _SUFFIXES = (".csv", ".tsv", *typed.READERS, *formats.JSON_LINES, *formats.WORKBOOKS)
 # Hidden files, Spark's marks of success, and the lock of a workbook that is open.

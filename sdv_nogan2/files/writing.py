@@ -13,8 +13,8 @@ from pyarrow import feather, parquet
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.formats import COMPRESSORS, STANDARD_STREAM
 from sdv_nogan2.files.output import Inputs, check_output, whole_or_nothing
+from sdv_nogan2.files.spelling.table import Spelling
 from sdv_nogan2.files.workbook import Append, check_sheet_size, workbook_writer
-from sdv_nogan2.spelling.table import Spelling
 
 _TEXT_ENDINGS = [suffix + packing for suffix in (".csv", ".tsv") for packing in ("", *COMPRESSORS)]
 _ONLY_AS_TEXT = ("mixed", "mixed-integer", "interval", "period")

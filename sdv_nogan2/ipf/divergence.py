@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from sdv_nogan2.arguments import check_between
+from sdv_nogan2.common.arguments import check_between
 from sdv_nogan2.errors import InputError
 
 Bounds = tuple[float, float]

@@ -6,18 +6,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.codec_choice import Description
 from sdv_nogan2.columns.constants import is_constant
-from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.columns.people.protection import UNIT, Protection
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
+from sdv_nogan2.engine.counts.chain_fit import bin_column
+from sdv_nogan2.engine.counts.ordering import order_columns, simplest_first
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.grouping import Grouping
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.nogan2.counts.fitting import bin_column
-from sdv_nogan2.nogan2.counts.ordering import order_columns, simplest_first
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.grouping import Grouping
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-from sdv_nogan2.people.protection import UNIT, Protection
 from sdv_nogan2.rules.declared import Declared
-from sdv_nogan2.rules.draft import Column, Draft
+from sdv_nogan2.rules.training_table import Column, TrainingTable
 
 _MAX_ROWS_ON_ONE_THREAD = 50_000
 _LEARNING_CELLS, _FEWEST_LEARNING_ROWS, _MOST_LEARNING_ROWS = 3_000_000, 10_000, 200_000
@@ -45,7 +45,9 @@ class Protected(NamedTuple):
         return {**description, "things": name in self.protection.things}
 
 
-def make_draft(table: Protected, helpers: Sequence[Column], settings: Settings) -> tuple[Draft, int | None]:
+def make_training_table(
+    table: Protected, helpers: Sequence[Column], settings: Settings
+) -> tuple[TrainingTable, int | None]:
     """The table's columns, then the `helpers`. If samples are to have units, their size is last: its number."""
     frame, units = table.frame.copy(deep=False), Units.single(len(table.frame))
     if UNIT in frame:
@@ -57,7 +59,7 @@ def make_draft(table: Protected, helpers: Sequence[Column], settings: Settings) 
         columns.append(Column(pd.Series(units.spread(units.sizes), name="rows of the unit"), {}))
     rows = learning_rows(units, len(columns), np.random.default_rng(settings.seed))
     n_threads = settings.n_threads if len(frame) > _MAX_ROWS_ON_ONE_THREAD else 1
-    return Draft(columns, units, rows, settings.formatting, n_threads), len(
+    return TrainingTable(columns, units, rows, settings.formatting, n_threads), len(
         columns
     ) - 1 if is_grouped else None
 
@@ -87,30 +89,31 @@ def learning_rows(units: Units, n_columns: int, rng: np.random.Generator) -> np.
     return rows[turns < np.sort(chosen.sizes)[-MIN_GROUP:][0]]
 
 
-class Encoded(NamedTuple):
-    draft: Draft
-    sheet: Sheet
+class EngineInput(NamedTuple):
+    training: TrainingTable
+    encoded: EncodedTable
     constant: list[int]  # the columns that are constant within a unit
     grouping: Grouping | None
     settled: Sequence[int] = ()  # further columns that will be known before a unit's rows are drawn
 
     @classmethod
-    def of(cls, draft: Draft, size: int | None, settled: Sequence[int] = ()) -> "Encoded":
-        marginals = [codec.marginal for codec in draft.codecs]
+    def of(cls, training: TrainingTable, size: int | None, settled: Sequence[int] = ()) -> "EngineInput":
+        marginals = [codec.marginal for codec in training.codecs]
         binnings = [
-            bin_column(j, marginals, draft.rules, draft.positions, draft.units) for j in draft.positions
+            bin_column(j, marginals, training.rules, training.positions, training.units)
+            for j in training.positions
         ]
-        sheet = Sheet(binnings, len(draft.rows), draft.positions, draft.units)
-        constant = [j for j in simplest_first(binnings) if is_constant(draft.values[j], draft.units)]
+        encoded = EncodedTable(binnings, len(training.rows), training.positions, training.units)
+        constant = [j for j in simplest_first(binnings) if is_constant(training.values[j], training.units)]
         grouping = None
         if size is not None:
-            columns = order_columns(draft.rules, [size], constant)
-            grouping = Grouping.fit(sheet, columns, draft.values[size].to_numpy(), draft.rulers[size])
-        return cls(draft, sheet, constant, grouping, settled)
+            columns = order_columns(training.rules, [size], constant)
+            grouping = Grouping.fit(encoded, columns, training.values[size].to_numpy(), training.rulers[size])
+        return cls(training, encoded, constant, grouping, settled)
 
     def order(self, first: Sequence[int] = ()) -> list[int]:
         """The columns in `first`, then those of the unit, then the rest."""
         leading = list(
             dict.fromkeys([*first, *(self.grouping.columns if self.grouping else []), *self.settled])
         )
-        return order_columns(self.draft.rules, leading, simplest_first(self.sheet.binnings))
+        return order_columns(self.training.rules, leading, simplest_first(self.encoded.binnings))

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.detection import detect_table
+from sdv_nogan2.columns.people import People
+from sdv_nogan2.columns.people.screening import Screened
+from sdv_nogan2.common.parallel import serial_blas
 from sdv_nogan2.model.encoding import Protected
-from sdv_nogan2.model.finishing import Wrapper
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.other_parties import with_others_made_up
+from sdv_nogan2.model.sampling.finishing import Wrapper
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.model.trial import TRIAL_ROWS, Trial
-from sdv_nogan2.parallel import serial_blas
-from sdv_nogan2.people import People
-from sdv_nogan2.people.screening import Screened
 
 Wrap = Callable[[Screened, Settings], tuple[Protected, Wrapper]]
 """Gives the table for the model, and what undoes any change that the user asked for on the way."""
@@ -64,7 +64,7 @@ def fit_table(
     def draw(fitted: Fit) -> dict[str, pd.DataFrame]:
         n_rows = int(np.clip(len(frame), *TRIAL_ROWS))
         with serial_blas():
-            sheet = fitted.model.engine.sample(n_rows, np.random.default_rng(settings.seed))
-        return {"": fitted.model.decode(sheet)}
+            encoded = fitted.model.engine.sample(n_rows, np.random.default_rng(settings.seed))
+        return {"": fitted.model.decode(encoded)}
 
     return trial.run(fit, draw)

@@ -12,11 +12,11 @@ from scipy.special import ndtri
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.constants import is_constant
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.interface import Engine
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.timeline import Timeline, find_time, find_waves
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.engine import Engine
-from sdv_nogan2.nogan2.units import Units
-from sdv_nogan2.rules.draft import Column, Draft
+from sdv_nogan2.rules.training_table import Column, TrainingTable
 
 _ALIKE, _MOST_LEVELS, _FEWEST_UNITS, _MOST_LABELS = 0.15, 12, 30, 32
 
@@ -30,26 +30,32 @@ class Likeness:
 
     @classmethod
     def add_to(
-        cls, draft: Draft, n_shown: int, time: str | None, inner: pd.Series | None, rng: np.random.Generator
+        cls,
+        training: TrainingTable,
+        n_shown: int,
+        time: str | None,
+        inner: pd.Series | None,
+        rng: np.random.Generator,
     ) -> "Likeness":
         """Add each unit's levels, and its first and last times. `inner` numbers the groups within units."""
-        varying = [j for j in range(n_shown) if not is_constant(draft.values[j], draft.units)]
-        rulers = {draft.names[j]: ruler for j, ruler in draft.rulers.items() if j in varying}
+        varying = [j for j in range(n_shown) if not is_constant(training.values[j], training.units)]
+        rulers = {training.names[j]: ruler for j, ruler in training.rulers.items() if j in varying}
         amounts = {
-            name: one.amounts(draft.columns[draft.names.index(name)].values) for name, one in rulers.items()
+            name: one.amounts(training.columns[training.names.index(name)].values)
+            for name, one in rulers.items()
         }
-        dates = [draft.names[j] for j in draft.dates]
-        time = time if time in amounts else find_time(amounts, dates, draft.all_units.of_rows)
-        column = None if time is None else draft.names.index(time)
+        dates = [training.names[j] for j in training.dates]
+        time = time if time in amounts else find_time(amounts, dates, training.all_units.of_rows)
+        column = None if time is None else training.names.index(time)
         timeline = None
         if time is not None and not np.isnan(amounts[time]).any():
-            timeline = Timeline.add_to(draft, draft.names.index(time))
-        if timeline is None and (waves := find_waves(draft, varying)) is not None:
-            timeline = Timeline.add_to(draft, waves)
-        groups = None if inner is None else Units.labelled(inner.to_numpy()[draft.rows])
-        shared = [j for j in varying if groups is not None and is_constant(draft.values[j], groups)]
+            timeline = Timeline.add_to(training, training.names.index(time))
+        if timeline is None and (waves := find_waves(training, varying)) is not None:
+            timeline = Timeline.add_to(training, waves)
+        groups = None if inner is None else Units.labelled(inner.to_numpy()[training.rows])
+        shared = [j for j in varying if groups is not None and is_constant(training.values[j], groups)]
         settled = [*shared, *([timeline.column] if timeline else [])]
-        _add_levels(draft, [j for j in varying if j not in settled], amounts, rng)
+        _add_levels(training, [j for j in varying if j not in settled], amounts, rng)
         return cls(column, timeline, str(inner.name) if inner is not None and shared else None, shared)
 
     @property
@@ -59,7 +65,7 @@ class Likeness:
 
     def settle(
         self,
-        sheet: Sheet,
+        encoded: EncodedTable,
         engine: Engine,
         codecs: list[Codec],
         sizes: np.ndarray,
@@ -67,16 +73,16 @@ class Likeness:
         rng: np.random.Generator,
     ) -> None:
         """`groups` number the inner key's values, in the first rows. A column that totals control is left to them."""
-        if self.timeline and self.timeline.column not in sheet.bounds:
-            self.timeline.lay_out(sheet, codecs, sizes, rng)
-        if groups is not None and (inner := [j for j in self.inner if j not in sheet.bounds]):
+        if self.timeline and self.timeline.column not in encoded.bounds:
+            self.timeline.lay_out(encoded, codecs, sizes, rng)
+        if groups is not None and (inner := [j for j in self.inner if j not in encoded.bounds]):
             head = engine.head(max(engine.n_joint, *(engine.order.index(j) + 1 for j in inner)))
             firsts = np.flatnonzero(np.diff(groups, prepend=-1))
-            firsts = np.r_[firsts, np.arange(len(groups), sheet.n_rows)]
-            drawn = head.fill(sheet.take(firsts), None, rng)
-            drawn = drawn.take(np.searchsorted(firsts, np.arange(sheet.n_rows), "right") - 1)
+            firsts = np.r_[firsts, np.arange(len(groups), encoded.n_rows)]
+            drawn = head.fill(encoded.take(firsts), None, rng)
+            drawn = drawn.take(np.searchsorted(firsts, np.arange(encoded.n_rows), "right") - 1)
             for column in inner:
-                sheet.know(column, drawn.positions[column], drawn.exact.get(column))
+                encoded.know(column, drawn.positions[column], drawn.exact.get(column))
 
     def in_order(self, frame: pd.DataFrame, codecs: list[Codec], sizes: np.ndarray) -> pd.DataFrame:
         """Finished rows, indexed by their place in the block, with each unit's in order of time."""
@@ -88,30 +94,30 @@ class Likeness:
 
 
 def _add_levels(
-    draft: Draft, columns: list[int], amounts: dict[str, np.ndarray], rng: np.random.Generator
+    training: TrainingTable, columns: list[int], amounts: dict[str, np.ndarray], rng: np.random.Generator
 ) -> None:
     """For the columns in which siblings are most alike: a number's level in each unit, or a label's favourite."""
-    units, likeness = draft.all_units, {}
+    units, likeness = training.all_units, {}
     for column in columns if len(units) >= _FEWEST_UNITS else ():
-        codec = draft.codecs[column]
+        codec = training.codecs[column]
         if codec.name in amounts or (isinstance(codec, CategoryCodec) and len(codec.labels) <= _MOST_LABELS):
-            segments = draft.positions[column].astype(np.intp)
-            likeness[column] = draft.units.persistence(segments, ordered=codec.name in amounts)
+            segments = training.positions[column].astype(np.intp)
+            likeness[column] = training.units.persistence(segments, ordered=codec.name in amounts)
     for column in sorted(likeness, key=lambda j: -likeness[j])[:_MOST_LEVELS]:
-        name, share = draft.names[column], likeness[column]
+        name, share = training.names[column], likeness[column]
         if share < _ALIKE:
             break
         if name in amounts:
             levels, sdtype = _levels(amounts[name], units, share, rng), "numerical"
         else:
-            codes = draft.codecs[column].encode(draft.columns[column].values).astype(np.intp)
+            codes = training.codecs[column].encode(training.columns[column].values).astype(np.intp)
             counts = np.bincount(units.of_rows * _MOST_LABELS + codes, minlength=len(units) * _MOST_LABELS)
             levels, sdtype = (
                 (counts + rng.random(len(counts))).reshape(len(units), -1).argmax(1),
                 "categorical",
             )
         values = pd.Series(units.spread(levels), name=f"level of {name} in the unit")
-        draft.add_whole(Column(values, {"sdtype": sdtype, "computed": True}))
+        training.add_whole(Column(values, {"sdtype": sdtype, "computed": True}))
 
 
 def _levels(amounts: np.ndarray, units: Units, share: float, rng: np.random.Generator) -> np.ndarray:

@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from sdv_nogan2.calibration.calibration import Calibration
-from sdv_nogan2.model.encoding import Encoded, Protected
+from sdv_nogan2.columns.people import People, find_people
+from sdv_nogan2.engine import tuning
+from sdv_nogan2.engine.calibration.calibration import Calibration
+from sdv_nogan2.engine.counts.chain import Chain
+from sdv_nogan2.engine.counts.chain_fit import ChainOptions, fit_chain, size_factor
+from sdv_nogan2.engine.interface import Engine
+from sdv_nogan2.engine.moments import Run, Term
+from sdv_nogan2.engine.moments.engine import MomentsEngine, fit_correlations
+from sdv_nogan2.model.encoding import EngineInput, Protected
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.nogan2 import tuning
-from sdv_nogan2.nogan2.counts.chain import Chain
-from sdv_nogan2.nogan2.counts.fitting import ChainOptions, fit_chain, size_factor
-from sdv_nogan2.nogan2.engine import Engine
-from sdv_nogan2.nogan2.moments import Run, Term
-from sdv_nogan2.nogan2.moments_engine import MomentsEngine, fit_correlations
-from sdv_nogan2.people import People, find_people
-from sdv_nogan2.rules.draft import Column, Draft
 from sdv_nogan2.rules.exclusions import find_exclusions
 from sdv_nogan2.rules.search import find_rules
+from sdv_nogan2.rules.training_table import Column, TrainingTable
 
 
 class Method:
@@ -37,30 +37,32 @@ class Method:
         """Further columns for the engine to model."""
         return []
 
-    def find_rules(self, draft: Draft, table: Protected) -> None:
-        find_rules(draft, table.declared)
+    def find_rules(self, training: TrainingTable, table: Protected) -> None:
+        find_rules(training, table.declared)
 
     def learn(
-        self, encoded: Encoded, table: Protected, settings: Settings
+        self, engine_input: EngineInput, table: Protected, settings: Settings
     ) -> tuple[Engine, Calibration | None]:
-        given = [encoded.draft.names.index(name) for name in settings.given]
-        return learn_chain(encoded, encoded.order(given), settings), None
+        given = [engine_input.training.names.index(name) for name in settings.given]
+        return learn_chain(engine_input, engine_input.order(given), settings), None
 
 
-def learn_chain(encoded: Encoded, order: list[int], settings: Settings) -> Chain:
-    regularisation = settings.regularisation * size_factor(len(encoded.sheet.units))
+def learn_chain(engine_input: EngineInput, order: list[int], settings: Settings) -> Chain:
+    regularisation = settings.regularisation * size_factor(len(engine_input.encoded.units))
     # Every column learns a little of each unit, and in a wide table that adds up.
-    regularisation *= float(np.clip(encoded.draft.n_own / tuning.USUAL_COLUMNS, 1, tuning.WIDTH_FACTOR))
+    regularisation *= float(
+        np.clip(engine_input.training.n_own / tuning.USUAL_COLUMNS, 1, tuning.WIDTH_FACTOR)
+    )
     with tqdm(total=len(order), desc="Fitting columns", disable=not settings.verbose) as bar:
         options = ChainOptions(
             regularisation,
             np.random.SeedSequence(settings.seed),
             find_exclusions,
             settings.n_threads,
-            constant=encoded.constant,
+            constant=engine_input.constant,
             advance=bar.update,
         )
-        chain = fit_chain(encoded.sheet, encoded.draft.rules, order, options)
+        chain = fit_chain(engine_input.encoded, engine_input.training.rules, order, options)
         bar.update(len(order) - len(chain.models))
     return chain
 
@@ -72,12 +74,12 @@ class Moments(Method):
     terms: Sequence[Term] | None = None
     runs: Sequence[Run] | None = None
 
-    def find_rules(self, draft: Draft, table: Protected) -> None:
+    def find_rules(self, training: TrainingTable, table: Protected) -> None:
         """The paper knows a relation only by its correlations, so only declared rules are imposed."""
         for declared in table.declared:
-            declared.add_to(draft)
+            declared.add_to(training)
 
-    def learn(self, encoded: Encoded, table: Protected, settings: Settings) -> tuple[Engine, None]:
-        draft, sheet = encoded.draft, encoded.sheet
-        correlations = fit_correlations(sheet, draft.names, self.terms, self.runs, settings.privacy)
-        return MomentsEngine(sheet.binnings, draft.rules, encoded.order(), correlations), None
+    def learn(self, engine_input: EngineInput, table: Protected, settings: Settings) -> tuple[Engine, None]:
+        training, encoded = engine_input.training, engine_input.encoded
+        correlations = fit_correlations(encoded, training.names, self.terms, self.runs, settings.privacy)
+        return MomentsEngine(encoded.binnings, training.rules, engine_input.order(), correlations), None

@@ -12,20 +12,20 @@ import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.constants import is_constant
-from sdv_nogan2.made_up.numbering import secret_generator
+from sdv_nogan2.columns.made_up.numbering import secret_generator
+from sdv_nogan2.columns.people import People
+from sdv_nogan2.columns.people.facts import collision_chance, is_nested
+from sdv_nogan2.columns.people.findings import Others
+from sdv_nogan2.columns.people.keys import find_waves
+from sdv_nogan2.columns.people.protection import Protection
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.labelling import label_columns
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.knock_on import with_formulas_kept
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table import TableModel
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.labelling import label_columns
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-from sdv_nogan2.people import People
-from sdv_nogan2.people.facts import collision_chance, is_nested
-from sdv_nogan2.people.findings import Others
-from sdv_nogan2.people.keys import find_waves
-from sdv_nogan2.people.protection import Protection
 
 _FEWEST_CANDIDATES, _MOST_CANDIDATES = 4, 64
 _CANDIDATE_CELLS = 1_000_000
@@ -137,16 +137,16 @@ def _nearest_of_several(
     """
     rng = secret_generator(pd.Index(real.iloc[:, 0]))
     positions = {j: codec.encode(real[codec.name]) for j, codec in enumerate(model.codecs[: model.n_shown])}
-    sheet = Sheet(model.engine.binnings, len(real) * n_candidates)
+    encoded = EncodedTable(model.engine.binnings, len(real) * n_candidates)
     for column in map(model.names.index, shared):
-        sheet.know(column, np.repeat(positions[column], n_candidates))
-    sheet = model.engine.fill(sheet, None, rng)
+        encoded.know(column, np.repeat(positions[column], n_candidates))
+    encoded = model.engine.fill(encoded, None, rng)
     distances = np.zeros((len(real), n_candidates))
     has_own_labels = np.ones(distances.shape, bool)
     n_alike = float(len(real))
     for column, own in positions.items():
         codec = model.codecs[column]
-        drawn = sheet.positions[column].reshape(distances.shape)
+        drawn = encoded.positions[column].reshape(distances.shape)
         distances += _distances(codec, own[:, None], drawn)
         if isinstance(codec, CategoryCodec):
             has_own_labels &= np.floor(drawn) == np.floor(own)[:, None]
@@ -154,7 +154,7 @@ def _nearest_of_several(
     if n_alike < MIN_GROUP:
         # A combination that would tell the party comes back only as often as one draw hits on it.
         distances[:, 1:][has_own_labels[:, 1:]] = np.inf
-    return model.decode(sheet.take(np.arange(len(real)) * n_candidates + distances.argmin(1)))
+    return model.decode(encoded.take(np.arange(len(real)) * n_candidates + distances.argmin(1)))
 
 
 def _distances(codec: Codec, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sdv_nogan2.columns.codecs import Formatting
-from sdv_nogan2.nogan2.counts.fitting import regularisation_for
+from sdv_nogan2.engine.counts.chain_fit import regularisation_for
 
 
 @dataclass(frozen=True)

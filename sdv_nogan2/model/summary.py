@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.codec_choice import Description
 from sdv_nogan2.columns.codecs import CategoryCodec
-from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.columns.people.protection import Protection
+from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.model.table import TableModel
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.people.protection import Protection
 
 MODELLED, MADE_UP, LABELS_KEPT, BY_RULE = "modelled", "made up", "labels kept", "fixed by a rule"
 RARE_MADE_UP = "rare labels made up"
@@ -57,7 +57,7 @@ def _describe_unit(protection: Protection) -> str:
 def _in_model(model: TableModel, column: int, is_public: bool) -> tuple[str, str]:
     for rule in model.engine.rules:
         if column in rule.results:
-            is_fixed = rule.share > _NEARLY_ALL and rule.holds(Sheet([], 1)) is not None
+            is_fixed = rule.share > _NEARLY_ALL and rule.holds(EncodedTable([], 1)) is not None
             share = f", in {rule.share:.0%} of rows" * (rule.share < 0.995)
             return BY_RULE if is_fixed else MODELLED, rule.describe(model.names) + share
     codec = model.codecs[column]

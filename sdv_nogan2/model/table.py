@@ -9,25 +9,25 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.calibration.calibration import Calibration
 from sdv_nogan2.columns.codecs import Codec
+from sdv_nogan2.columns.people.protection import UNIT, Protection
 from sdv_nogan2.columns.requests import Nulls
+from sdv_nogan2.common.parallel import serial_blas
+from sdv_nogan2.engine.calibration.calibration import Calibration
+from sdv_nogan2.engine.counts.chain import Chain
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.grouping import Grouping
+from sdv_nogan2.engine.interface import Engine
 from sdv_nogan2.files import whole_or_nothing
-from sdv_nogan2.model.completion import complete
-from sdv_nogan2.model.encoding import Encoded, Protected, make_draft
+from sdv_nogan2.model.encoding import EngineInput, Protected, make_training_table
 from sdv_nogan2.model.likeness import Likeness
 from sdv_nogan2.model.methods import Method
-from sdv_nogan2.model.sampling import Stream
+from sdv_nogan2.model.sampling.completion import complete
+from sdv_nogan2.model.sampling.sorting import Sorting, find_sorting
+from sdv_nogan2.model.sampling.stream import Stream
+from sdv_nogan2.model.saved import records
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.model.sorting import Sorting, find_sorting
 from sdv_nogan2.model.timeline import Timeline
-from sdv_nogan2.nogan2.counts.chain import Chain
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.engine import Engine
-from sdv_nogan2.nogan2.grouping import Grouping
-from sdv_nogan2.parallel import serial_blas
-from sdv_nogan2.people.protection import UNIT, Protection
-from sdv_nogan2.saved import records
 
 records.register(Sorting, Likeness, Timeline)
 
@@ -51,32 +51,32 @@ class TableModel:
         """The part of a fit that comes once the people are taken out."""
         n_shown = len(table.frame.columns.drop(UNIT, errors="ignore"))
         with serial_blas():
-            draft, size = make_draft(table, method.helpers(), settings)
-            if not draft.codecs:
+            training, size = make_training_table(table, method.helpers(), settings)
+            if not training.codecs:
                 return cls(list(table.columns), [], 0, Chain([], [], [], {}), table.protection)
             likeness, rng = None, np.random.default_rng(settings.seed)
             if size is not None:
-                likeness = Likeness.add_to(draft, n_shown, settings.time, table.inner, rng)
-            method.find_rules(draft, table)
-            encoded = Encoded.of(draft, size, likeness.leading if likeness else ())
-            engine, calibration = method.learn(encoded, table, settings)
-        parts = encoded.grouping, calibration, find_sorting(draft), likeness
-        return cls(list(table.columns), draft.codecs, n_shown, engine, table.protection, *parts)
+                likeness = Likeness.add_to(training, n_shown, settings.time, table.inner, rng)
+            method.find_rules(training, table)
+            engine_input = EngineInput.of(training, size, likeness.leading if likeness else ())
+            engine, calibration = method.learn(engine_input, table, settings)
+        parts = engine_input.grouping, calibration, find_sorting(training), likeness
+        return cls(list(table.columns), training.codecs, n_shown, engine, table.protection, *parts)
 
     @property
     def names(self) -> list[str]:
         return [codec.name for codec in self.codecs]
 
-    def decode(self, sheet: Sheet) -> pd.DataFrame:
+    def decode(self, encoded: EncodedTable) -> pd.DataFrame:
         """The columns that samples show, with stand-ins in place of made-up values."""
         columns = {}
         for column, codec in enumerate(self.codecs[: self.n_shown]):
-            values = codec.decode(sheet.positions[column], sheet.exact.get(column))
-            if (codes := sheet.novel.get(column)) is not None and (is_novel := codes >= 0).any():
+            values = codec.decode(encoded.positions[column], encoded.exact.get(column))
+            if (codes := encoded.novel.get(column)) is not None and (is_novel := codes >= 0).any():
                 novel = pd.Series(self.engine.novelties[column][codes[is_novel]], values.index[is_novel])
                 values = pd.concat([novel.infer_objects(), values[~is_novel]]).sort_index()
             columns[codec.name] = values
-        return pd.DataFrame(columns, index=pd.RangeIndex(sheet.n_rows), copy=False)
+        return pd.DataFrame(columns, index=pd.RangeIndex(encoded.n_rows), copy=False)
 
     def sample(self, n_rows: int, seed: int = 0) -> pd.DataFrame:
         return Stream(self, seed).sample(n_rows)

@@ -8,9 +8,9 @@ import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.numbers import NumberForm
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.units import Units
-from sdv_nogan2.rules.draft import Column, Draft
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.units import Units
+from sdv_nogan2.rules.training_table import Column, TrainingTable
 
 _FEWEST_STEPS = 20
 _SLIPS = 0.01
@@ -45,15 +45,15 @@ def find_time(amounts: Mapping[str, np.ndarray], dates: Collection[str], units: 
     return max(found)[-1] if found else None
 
 
-def find_waves(draft: Draft, columns: Sequence[int]) -> int | None:
+def find_waves(training: TrainingTable, columns: Sequence[int]) -> int | None:
     """A column of labels that a unit has once each, as a panel's few years or a survey's waves."""
     for column in columns:
-        codec = draft.codecs[column]
+        codec = training.codecs[column]
         if isinstance(codec, CategoryCodec) and not codec.has_null:
-            pairs = draft.units.of_rows * len(codec.labels) + draft.positions[column].astype(np.intp)
+            pairs = training.units.of_rows * len(codec.labels) + training.positions[column].astype(np.intp)
             even_share = _EVEN if codec.ordered or codec.is_number else _EVEN_UNORDERED
             if pd.Index(pairs).duplicated().mean() <= _SLIPS and _counts_up(
-                _times(draft, column), draft.all_units.of_rows, even_share
+                _times(training, column), training.all_units.of_rows, even_share
             ):
                 return column
     return None
@@ -66,9 +66,9 @@ def _is_a_schedule(codec: Codec) -> bool:
     return bool((codec.low == codec.high).all() and len(set(np.diff(codec.low))) > 1)
 
 
-def _times(draft: Draft, column: int, is_schedule: bool = False) -> np.ndarray:
+def _times(training: TrainingTable, column: int, is_schedule: bool = False) -> np.ndarray:
     """Of every row. Labels and the times of a schedule count as their ranks."""
-    codec, values = draft.codecs[column], draft.columns[column].values
+    codec, values = training.codecs[column], training.columns[column].values
     if isinstance(codec, CategoryCodec) or is_schedule:
         return np.floor(codec.encode(values))
     return codec.amounts(values)
@@ -92,12 +92,12 @@ class Timeline(NamedTuple):
     is_schedule: bool = False
 
     @classmethod
-    def add_to(cls, draft: Draft, column: int) -> "Timeline | None":
+    def add_to(cls, training: TrainingTable, column: int) -> "Timeline | None":
         """None where siblings share times, or where times are so fine and uneven that drawn ones will not."""
-        is_schedule = _is_a_schedule(draft.codecs[column])
-        ruler = _ruler(draft.codecs[column], is_schedule)
-        amounts = _times(draft, column, is_schedule)
-        units = draft.all_units
+        is_schedule = _is_a_schedule(training.codecs[column])
+        ruler = _ruler(training.codecs[column], is_schedule)
+        amounts = _times(training, column, is_schedule)
+        units = training.all_units
         order = np.lexsort((amounts, units.of_rows))
         are_siblings = np.diff(units.of_rows[order]) == 0
         gaps = np.diff(ruler.form.ticks(amounts[order]))[are_siblings]
@@ -111,36 +111,38 @@ class Timeline(NamedTuple):
         holders = Units.labelled(units.of_rows[order][1:][are_siblings][gaps > 0])
         form = NumberForm(gaps.dtype, 0 if gaps.dtype.kind == "i" else None, gaps.dtype.kind == "i")
         codec = QuantityCodec.fit(
-            pd.Series(gaps[gaps > 0]), form, holders, draft.formatting._replace(within_range=True)
+            pd.Series(gaps[gaps > 0]), form, holders, training.formatting._replace(within_range=True)
         )
         if not len(codec.low):
             return None
-        values, description = draft.columns[column]
-        if ruler is not draft.codecs[column]:
+        values, description = training.columns[column]
+        if ruler is not training.codecs[column]:
             values, description = pd.Series(amounts.astype(np.int64), values.index), {"sdtype": "categorical"}
         ends = []
         for word, rows in (("first", units.starts), ("last", units.starts + units.sizes - 1)):
             spread = values.iloc[units.spread(order[rows])].set_axis(values.index)
             ends.append(
-                draft.add_whole(Column(spread.rename(f"{word} {ruler.name} of the unit"), description))
+                training.add_whole(Column(spread.rename(f"{word} {ruler.name} of the unit"), description))
             )
         return cls(column, ends[0], ends[1], codec, is_schedule)
 
     def lay_out(
-        self, sheet: Sheet, codecs: Sequence[Any], sizes: np.ndarray, rng: np.random.Generator
+        self, encoded: EncodedTable, codecs: Sequence[Any], sizes: np.ndarray, rng: np.random.Generator
     ) -> None:
         """Make each row's time known: the least gap, and a share of what time the unit has to spare."""
         ruler = _ruler(codecs[self.column], self.is_schedule)
         starts = np.cumsum(sizes) - sizes
         least = self.gaps.extent[0]
-        first, last = (ruler.form.ticks(sheet.amounts(j, codecs[j])[starts]) for j in (self.first, self.last))
+        first, last = (
+            ruler.form.ticks(encoded.amounts(j, codecs[j])[starts]) for j in (self.first, self.last)
+        )
         spare = np.maximum(last - first - (sizes - 1) * least, 0)
-        extras = self.gaps.measure(self.gaps.marginal.quantiles(rng.random(sheet.n_rows))) - least
+        extras = self.gaps.measure(self.gaps.marginal.quantiles(rng.random(encoded.n_rows))) - least
         extras[starts] = 0
         running = np.cumsum(extras)
         running -= np.repeat(running[starts], sizes)
         running *= np.repeat(spare / np.maximum(np.add.reduceat(extras, starts), 1e-300), sizes)
-        places = np.arange(sheet.n_rows) - np.repeat(starts, sizes)
+        places = np.arange(encoded.n_rows) - np.repeat(starts, sizes)
         earliest, latest = ruler.form.ticks(np.array(ruler.extent))
         first = np.maximum(np.minimum(first, latest - (sizes - 1) * least), earliest)
         if earliest.dtype.kind == "i":
@@ -148,4 +150,4 @@ class Timeline(NamedTuple):
         amounts = ruler.form.amounts(
             (np.repeat(first, sizes) + places * least + running).astype(earliest.dtype)
         )
-        sheet.know(self.column, ruler.locate(amounts), amounts if ruler is codecs[self.column] else None)
+        encoded.know(self.column, ruler.locate(amounts), amounts if ruler is codecs[self.column] else None)

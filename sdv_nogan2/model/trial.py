@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import pandas as pd
 
-from sdv_nogan2.leaks import Leak, Secret, find_secrets
-from sdv_nogan2.leaks.secret import worst
-from sdv_nogan2.people import People
+from sdv_nogan2.checks.leaks import Leak, Secret, find_secrets
+from sdv_nogan2.checks.leaks.secret import worst
+from sdv_nogan2.columns.people import People
 
 Fitted = TypeVar("Fitted")
 TRIAL_ROWS = 5000, 20_000

@@ -15,14 +15,14 @@ import numpy as np
 
 from sdv_nogan2.columns.codecs import Codec
 from sdv_nogan2.columns.order_statistics import quantile, ranks
-from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.rules import proposals
-from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.formulas import Formula, columns_in, evaluate
 from sdv_nogan2.rules.masses import keep_masses, point_masses, tied_inputs
 from sdv_nogan2.rules.piles import Piles, Target, judge, matches, remainder_chances
 from sdv_nogan2.rules.proposals import Proposal, Terms
 from sdv_nogan2.rules.remainders import add_formula
+from sdv_nogan2.rules.training_table import TrainingTable
 
 _PROPOSING_ROWS, _JUDGING_ROWS = 300, 1500
 _LEAST_GAIN = 0.08
@@ -65,17 +65,17 @@ class Candidate(NamedTuple):
 
 
 class Search:
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
-        halves = draft.units.spread(np.arange(len(draft.units)) % 2)
+    def __init__(self, training: TrainingTable) -> None:
+        self.training = training
+        halves = training.units.spread(np.arange(len(training.units)) % 2)
         rows = np.flatnonzero(halves == 0)[:_PROPOSING_ROWS], np.flatnonzero(halves == 1)[:_JUDGING_ROWS]
-        self.units = draft.units.take(rows[1])
-        self.column = cache(lambda column, half: draft.amounts(column)[rows[half]])
-        self.masses = cache(partial(point_masses, draft))
-        self.dates = [column for column in draft.dates if column < draft.n_own][:_MOST_DATES]
-        self.clocks = [j for j, one in enumerate(draft.columns) if one.description.get("seconds")]
-        texts = [f"c{column}" for column in draft.numbers if np.ptp(draft.codes[column]) > 0]
-        means = {column: np.nanmean(draft.amounts(column)) for column in self.dates}
+        self.units = training.units.take(rows[1])
+        self.column = cache(lambda column, half: training.amounts(column)[rows[half]])
+        self.masses = cache(partial(point_masses, training))
+        self.dates = [column for column in training.dates if column < training.n_own][:_MOST_DATES]
+        self.clocks = [j for j, one in enumerate(training.columns) if one.description.get("seconds")]
+        texts = [f"c{column}" for column in training.numbers if np.ptp(training.codes[column]) > 0]
+        means = {column: np.nanmean(training.amounts(column)) for column in self.dates}
         texts += [f"(c{b} - c{a})" for a, b in permutations(self.dates, 2) if (means[a], a) < (means[b], b)]
         values = np.reshape([self.evaluate(text, 0) for text in texts], (len(texts), len(rows[0])))
         self.terms, self.columns = Terms(texts, values), [set(columns_in(text)) for text in texts]
@@ -98,13 +98,13 @@ class Search:
         return evaluate(expression, self.amounts(expression, half))
 
     def candidates(self, result: int, further: list[Proposal]) -> list[Candidate]:
-        amounts, codec = self.column(result, 0), self.draft.codecs[result]
-        head = self.draft.amounts(result)[: 2 * _JUDGING_ROWS]
+        amounts, codec = self.column(result, 0), self.training.codecs[result]
+        head = self.training.amounts(result)[: 2 * _JUDGING_ROWS]
         values, counts = np.unique(head[~np.isnan(head)], return_counts=True)
         if len(counts) < _FEWEST_VALUES or np.count_nonzero(~np.isnan(amounts)) < 2 * MIN_GROUP:
             return []
         commonest, total = np.argsort(-counts, kind="stable"), counts.sum()
-        barred = self.draft.downstream_of(result)
+        barred = self.training.downstream_of(result)
         places = [place for place, columns in enumerate(self.columns) if barred.isdisjoint(columns)]
         ends = [
             end if counts[values == end].sum() >= max(2 * MIN_GROUP, 0.01 * total) else np.nan
@@ -146,7 +146,7 @@ class Search:
     def _target(self, result: int, step: float, values: np.ndarray, silent: list[float]) -> Target:
         """`values` are the column's distinct ones, the commonest first."""
         amounts = self.column(result, 1)
-        tolerance = np.maximum(self.draft.codecs[result].tolerance(np.nan_to_num(amounts)), 0.5001 * step)
+        tolerance = np.maximum(self.training.codecs[result].tolerance(np.nan_to_num(amounts)), 0.5001 * step)
         common, telling = np.sort(values[: max(5, len(values) // 4)]), _without(amounts, silent)
         grid = max(
             step * np.ceil(1.99 * quantile(tolerance, 0.5) / step),
@@ -193,7 +193,7 @@ class Search:
                 caps[side] = ends[side] if capped.sum() >= MIN_GROUP and capped.mean() > 0.8 else caps[side]
         has_tied_mass = piles.share >= _MOSTLY and any(
             tied_inputs(
-                self.draft, result, f"({proposal.expression}) {'+*'[proposal.is_factor]} {pile}", mass
+                self.training, result, f"({proposal.expression}) {'+*'[proposal.is_factor]} {pile}", mass
             )
             for mass in self.masses(result)
             for pile in piles.remainders[:1]
@@ -233,25 +233,27 @@ def _explained(standardised: np.ndarray) -> np.ndarray:
     return 1 - left * n_rows / max(n_rows - n_terms, n_rows / 10)
 
 
-def find_formulas(draft: Draft) -> None:
-    if len(draft.numbers) + len(draft.dates) < 2 or len(draft.units) < 4 * MIN_GROUP:
+def find_formulas(training: TrainingTable) -> None:
+    if len(training.numbers) + len(training.dates) < 2 or len(training.units) < 4 * MIN_GROUP:
         return
-    declared = [rule for rule in draft.rules if isinstance(rule, Formula) and rule.is_declared]
-    solvings = [keep_masses(draft, rule) for rule in declared]
-    search = Search(draft)
-    solvings += _adopt_best(search, [j for j in draft.numbers if j < len(draft.columns)])
+    declared = [rule for rule in training.rules if isinstance(rule, Formula) and rule.is_declared]
+    solvings = [keep_masses(training, rule) for rule in declared]
+    search = Search(training)
+    solvings += _adopt_best(search, [j for j in training.numbers if j < len(training.columns)])
     # The other rows of an input that is solved for come last, or they would take a rule that holds in all rows.
     _adopt_best(search, [one.exception for one in solvings if one and one.exception is not None])
 
 
 def _adopt_best(search: Search, results: list[int]) -> list[Formula | None]:
     """Returns what `keep_masses` added."""
-    draft, solvings = search.draft, []
-    pending: dict[int, list[Proposal]] = {j: [] for j in results if draft.may_compute(j)}
+    training, solvings = search.training, []
+    pending: dict[int, list[Proposal]] = {j: [] for j in results if training.may_compute(j)}
     found: list[Candidate] = []
     while pending or found:
         found += [one for result, further in pending.items() for one in search.candidates(result, further)]
-        barred = {j: draft.downstream_of(j) for j in {one.result for one in found} if draft.may_compute(j)}
+        barred = {
+            j: training.downstream_of(j) for j in {one.result for one in found} if training.may_compute(j)
+        }
         found = [one for one in found if one.result in barred and barred[one.result].isdisjoint(one.inputs)]
         found, pending = _best_ways_round(found), {}
         if found:
@@ -259,9 +261,9 @@ def _adopt_best(search: Search, results: list[int]) -> list[Formula | None]:
             # A mass is kept by solving for an input, so its rule comes before any other can claim that input.
             urgent = {one.members for one in found if one.has_tied_mass}
             found.sort(key=lambda one: one.members in urgent)
-            if formula := _adopt(draft, best := found.pop()):
-                solvings += [keep_masses(draft, formula)] if best.piles.share >= _MOSTLY else []
-                pending = _follow_up(draft, formula)
+            if formula := _adopt(training, best := found.pop()):
+                solvings += [keep_masses(training, formula)] if best.piles.share >= _MOSTLY else []
+                pending = _follow_up(training, formula)
     return solvings
 
 
@@ -278,7 +280,7 @@ def _regret(found: list[Candidate], candidate: Candidate) -> float:
     return candidate.worth - max((one.worth for one in others), default=0)
 
 
-def _follow_up(draft: Draft, formula: Formula) -> dict[int, list[Proposal]]:
+def _follow_up(training: TrainingTable, formula: Formula) -> dict[int, list[Proposal]]:
     """A part of a sum may be a rate of the rest, as a tip is; and the exceptions may follow a rule of their own."""
     terms = formula.expression.split(" + ")
     pending = {
@@ -288,22 +290,22 @@ def _follow_up(draft: Draft, formula: Formula) -> dict[int, list[Proposal]]:
         for column in columns_in(formula.expression)
         if len(terms) > 2
         and f"c{column}" in terms
-        and column < len(draft.columns)
-        and draft.may_compute(column)
+        and column < len(training.columns)
+        and training.may_compute(column)
     }
     return pending | (
         {formula.exception: []}
-        if formula.exception is not None and formula.result < len(draft.columns)
+        if formula.exception is not None and formula.result < len(training.columns)
         else {}
     )
 
 
-def _adopt(draft: Draft, candidate: Candidate) -> Formula | None:
+def _adopt(training: TrainingTable, candidate: Candidate) -> Formula | None:
     result, (expression, is_factor, _), piles, caps, step, *_ = candidate
-    amounts, remainders = draft.amounts(result), np.array(piles.remainders or [np.nan])
-    base = evaluate(expression, {column: draft.amounts(column) for column in columns_in(expression)})
-    tolerance = np.maximum(draft.codecs[result].tolerance(amounts), 0.5001 * step)
-    add = partial(add_formula, draft, result, caps=caps, step=step)
+    amounts, remainders = training.amounts(result), np.array(piles.remainders or [np.nan])
+    base = evaluate(expression, {column: training.amounts(column) for column in columns_in(expression)})
+    tolerance = np.maximum(training.codecs[result].tolerance(amounts), 0.5001 * step)
+    add = partial(add_formula, training, result, caps=caps, step=step)
     hits = matches(base, remainders, is_factor, amounts, tolerance)
     usual = base * remainders[0] if is_factor else base + remainders[0]
     hits[0] |= (usual < caps[0]) & (amounts == caps[0]) | (usual > caps[1]) & (amounts == caps[1])
@@ -317,7 +319,7 @@ def _adopt(draft: Draft, candidate: Candidate) -> Formula | None:
     piled = np.where(hits.any(0), remainders[hits.argmax(0)], np.nan)
     if is_free.any() and (piles.is_whole or is_free.mean() < _FEW_EXCEPTIONS):
         is_own = _own_chances(amounts, step) > _OWN_VALUE * remainder_chances(amounts, base, is_factor, step)
-        is_own &= (draft.units.count(draft.codes[result]) >= 2 * MIN_GROUP)[draft.codes[result]]
+        is_own &= (training.units.count(training.codes[result]) >= 2 * MIN_GROUP)[training.codes[result]]
         is_free &= ~is_own | (np.count_nonzero(is_free & is_own) < 2 * MIN_GROUP)
         own, decimals = _shortest_remainders(amounts, base, is_factor, tolerance)
         formula = add(template, np.where(is_free, own, piled), decimals)
@@ -326,7 +328,7 @@ def _adopt(draft: Draft, candidate: Candidate) -> Formula | None:
     if formula is not None:
         share = float(hits[:, ~np.isnan(amounts)].any(0).mean())
         if share >= _LISTED_SHARE or not piles.is_whole:
-            draft.rules[-1] = replace(formula, share=share, piles=piles.remainders)
+            training.rules[-1] = replace(formula, share=share, piles=piles.remainders)
     return formula
 
 

@@ -10,11 +10,11 @@ from scipy.special import xlogy
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.order_statistics import inner_range, neighbours
-from sdv_nogan2.nogan2.labelling import label_columns
-from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.engine.labelling import label_columns
+from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.rules.dependents import LEAST_COVERED, OPEN, add_marker
-from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.lookups import Lookup, implied_table
+from sdv_nogan2.rules.training_table import TrainingTable
 
 _HEAD_ROWS, _FIRST_PAIRS = 3000, 64
 _EVIDENCE = 4.5
@@ -52,12 +52,12 @@ def parts_of(days: np.ndarray) -> dict[str, np.ndarray]:
     return {name: part[codes] for name, part in parts.items()}
 
 
-def _followers(draft: Draft, days: np.ndarray) -> dict[int, tuple[str, float]]:
+def _followers(training: TrainingTable, days: np.ndarray) -> dict[int, tuple[str, float]]:
     """The table's own columns that one part of these days determines: that part, and how often they slip."""
     rows = np.flatnonzero(~np.isnan(days))[:_HEAD_ROWS]
-    codes, units = draft.codes[: draft.n_own].take(rows, 1), draft.units.of_rows[rows]
+    codes, units = training.codes[: training.n_own].take(rows, 1), training.units.of_rows[rows]
     is_wanted = codes.max(1, initial=0) > 1
-    is_wanted[[column for column in draft.dates if column < draft.n_own]] = False
+    is_wanted[[column for column in training.dates if column < training.n_own]] = False
     found: dict[int, tuple[str, float]] = {}
     for name, part in parts_of(days[rows]).items():
         later, earlier = neighbours(part)
@@ -82,16 +82,16 @@ def _compare(later: np.ndarray, earlier: np.ndarray) -> tuple[np.ndarray, np.nda
     return (are_present & (later != earlier)).sum(-1), are_present.sum(-1)
 
 
-def count_calendar_columns(draft: Draft, days: np.ndarray) -> float:
+def count_calendar_columns(training: TrainingTable, days: np.ndarray) -> float:
     """One with slips counts for a little less."""
-    return sum(1 - slips for _, slips in _followers(draft, days).values())
+    return sum(1 - slips for _, slips in _followers(training, days).values())
 
 
-def find_calendar_rules(draft: Draft, column: int, is_drawn: bool) -> None:
+def find_calendar_rules(training: TrainingTable, column: int, is_drawn: bool) -> None:
     """For a column of whole days. One that is computed from another has no use for weights or helpers."""
-    days = draft.amounts(column)
-    followers = [(j, name) for j, (name, _) in _followers(draft, days).items() if draft.may_compute(j)]
-    if not is_drawn and not followers or (codec := draft.dates[column].tick_by_tick()) is None:
+    days = training.amounts(column)
+    followers = [(j, name) for j, (name, _) in _followers(training, days).items() if training.may_compute(j)]
+    if not is_drawn and not followers or (codec := training.dates[column].tick_by_tick()) is None:
         return
     present = ~np.isnan(days)
     real, own = (
@@ -102,21 +102,23 @@ def find_calendar_rules(draft: Draft, column: int, is_drawn: bool) -> None:
     cycles = [name for name, least in _CYCLES.items() if is_drawn and span >= least]
     counts = codec.counts
     for name in cycles:
-        counts = counts * _weights(draft, present, real[name], own[name], counts)[own[name]]
+        counts = counts * _weights(training, present, real[name], own[name], counts)[own[name]]
     # A few scattered dates are told apart by their parts, which would then stand between them and other columns.
     ticks = np.unique(codec.form.ticks(days[present]))
     is_scattered = len(ticks) <= _FEW_DATES and len(ticks) < _SCATTERED * np.ptp(ticks)
     telling = [
-        name for name in cycles if not is_scattered and _bears_on_others(draft, present, real[name], column)
+        name
+        for name in cycles
+        if not is_scattered and _bears_on_others(training, present, real[name], column)
     ]
     if not (followers or telling or (counts != codec.counts).any()):
         return
     own = {name: part[counts > 0] for name, part in own.items()}
-    draft.recode(column, codec := codec.with_counts(counts))
+    training.recode(column, codec := codec.with_counts(counts))
     for name in telling:
         values = pd.Series(np.full(len(days), np.nan), name=f"{name} of {codec.name}")
         values[present] = real[name]
-        helper = draft.add(
+        helper = training.add(
             values,
             _codec_of(
                 pd.Series(own[name], name=values.name),
@@ -125,15 +127,19 @@ def find_calendar_rules(draft: Draft, column: int, is_drawn: bool) -> None:
                 codec.n_nulls,
             ),
         )
-        table = draft.codecs[helper].encode(pd.Series([*[np.nan] * codec.has_null, *own[name]]))
-        draft.rules.append(Lookup(column, helper, table.astype(np.intp), least=1, leads=True))
+        table = training.codecs[helper].encode(pd.Series([*[np.nan] * codec.has_null, *own[name]]))
+        training.rules.append(Lookup(column, helper, table.astype(np.intp), least=1, leads=True))
     for follower, name in followers:
-        _add_follower(draft, column, follower, pd.Series(real[name], np.flatnonzero(present)), own[name])
+        _add_follower(training, column, follower, pd.Series(real[name], np.flatnonzero(present)), own[name])
     # A hidden weekday is drawn before its date, so a weekday that is given must settle it.
-    lookups = [rule for rule in draft.rules if isinstance(rule, Lookup) and rule.determinant == column]
+    lookups = [rule for rule in training.rules if isinstance(rule, Lookup) and rule.determinant == column]
     for shown, hidden in product(lookups, repeat=2):
-        if hidden.leads and not shown.leads and (table := implied_table(shown, hidden, draft)).max() != OPEN:
-            draft.rules.append(Lookup(shown.dependent, hidden.dependent, table, least=1, leads=True))
+        if (
+            hidden.leads
+            and not shown.leads
+            and (table := implied_table(shown, hidden, training)).max() != OPEN
+        ):
+            training.rules.append(Lookup(shown.dependent, hidden.dependent, table, least=1, leads=True))
 
 
 def _codec_of(values: pd.Series, form: NumberForm, days: QuantityCodec, n_nulls: int) -> QuantityCodec:
@@ -143,9 +149,11 @@ def _codec_of(values: pd.Series, form: NumberForm, days: QuantityCodec, n_nulls:
     return replace(codec, counts=counts * (1 + (days.n_nulls - n_nulls) / counts.sum()))
 
 
-def _add_follower(draft: Draft, column: int, follower: int, real: pd.Series, own: np.ndarray) -> None:
+def _add_follower(
+    training: TrainingTable, column: int, follower: int, real: pd.Series, own: np.ndarray
+) -> None:
     """A part that no row had takes its neighbour's label or, if the column is that part, its own number."""
-    days, codec, codes = draft.dates[column], draft.codecs[follower], draft.codes[follower]
+    days, codec, codes = training.dates[column], training.codecs[follower], training.codes[follower]
     is_open = np.delete(codes, real.index).any()
     real = real[codes[real.index] > 0]
     rows, parts = real.index.to_numpy(), real.to_numpy()
@@ -157,31 +165,31 @@ def _add_follower(draft: Draft, column: int, follower: int, real: pd.Series, own
     if n_kept < max((1 - _MOST_SLIPS) * len(rows), LEAST_COVERED * np.count_nonzero(codes)):
         return
     witnesses = rows[winners]
-    spelt = draft.values[follower].iloc[
+    spelt = training.values[follower].iloc[
         witnesses[np.searchsorted(parts[winners], own).clip(max=len(winners) - 1)]
     ]
     if not isinstance(codec, CategoryCodec) and isinstance(codec.form, NumberForm):
-        shifts = draft.amounts(follower)[witnesses] - parts[winners]
+        shifts = training.amounts(follower)[witnesses] - parts[winners]
         shift = np.median(shifts)
         if votes[winners] @ (shifts == shift) >= (1 - _MOST_SLIPS) * len(rows) and not codec.form.clock:
             spelt = pd.Series(own + shift, name=codec.name)
-        elif draft.units.count(codes)[codes[witnesses]].min() < MIN_GROUP:
+        elif training.units.count(codes)[codes[witnesses]].min() < MIN_GROUP:
             return
-        draft.recode(follower, codec := _codec_of(spelt, codec.form, days, codec.n_nulls))
+        training.recode(follower, codec := _codec_of(spelt, codec.form, days, codec.n_nulls))
     table = np.r_[[OPEN if is_open else 0] * days.has_null, codec.encode(spelt)]
-    is_hole = (codes == 0) & (is_open | ~np.isnan(draft.amounts(column)))
-    marker = add_marker(draft, follower, is_hole)
-    draft.rules.append(Lookup(column, follower, table.astype(np.intp), least=1, marker=marker))
+    is_hole = (codes == 0) & (is_open | ~np.isnan(training.amounts(column)))
+    marker = add_marker(training, follower, is_hole)
+    training.rules.append(Lookup(column, follower, table.astype(np.intp), least=1, marker=marker))
 
 
 def _weights(
-    draft: Draft, present: np.ndarray, real: np.ndarray, own: np.ndarray, counts: np.ndarray
+    training: TrainingTable, present: np.ndarray, real: np.ndarray, own: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
     """Observed over expected rows for each value of a part, or ones where chance explains the difference."""
     size = max(real.max(), own.max()) + 1
     observed = np.bincount(real, minlength=size)
     expected = np.bincount(own, counts, size) * len(real) / counts.sum() + 1e-9
-    holders = draft.units.take(present).count(real, size)
+    holders = training.units.take(present).count(real, size)
     deviance = 2 * np.sum(xlogy(observed, observed / np.maximum(expected, 0.5))) * holders.sum() / len(real)
     if deviance < size + _EVIDENCE * np.sqrt(2 * size):
         return np.ones(size)
@@ -189,13 +197,13 @@ def _weights(
     return np.where(is_rare, observed[is_rare].sum() / (expected[is_rare].sum() or 1), observed / expected)
 
 
-def _bears_on_others(draft: Draft, present: np.ndarray, part: np.ndarray, column: int) -> bool:
+def _bears_on_others(training: TrainingTable, present: np.ndarray, part: np.ndarray, column: int) -> bool:
     rows = np.flatnonzero(present)[: 4 * _HEAD_ROWS]
-    part, dates = pd.factorize(part[: len(rows)])[0], draft.dates
-    for other, positions in draft.positions.items():
-        if other in dates or other >= len(draft.columns) or part.max() == 0:
+    part, dates = pd.factorize(part[: len(rows)])[0], training.dates
+    for other, positions in training.positions.items():
+        if other in dates or other >= len(training.columns) or part.max() == 0:
             continue
-        levels = draft.codecs[other].marginal.levels(positions[rows])
+        levels = training.codecs[other].marginal.levels(positions[rows])
         groups = pd.factorize((levels * 6).astype(np.intp))[0]
         table = np.bincount(part * 7 + groups, minlength=(part.max() + 1) * 7).reshape(-1, 7)[
             :, : groups.max() + 1

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdv_nogan2.nogan2.counts.domains import Domains
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.rule import Rule
+from sdv_nogan2.engine.counts.domains import Domains
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.rule import Rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +22,10 @@ class Combinations(Rule):
     def describe(self, names: Sequence[str]) -> str:
         return f"{', '.join(names[member] for member in self.members)} take only the real combinations"
 
-    def domains(self, column: int, sheet: Sheet) -> Domains | None:
-        others = [member for member in self.members if member != column and sheet.may_be_settled(member)]
+    def domains(self, column: int, encoded: EncodedTable) -> Domains | None:
+        others = [member for member in self.members if member != column and encoded.may_be_settled(member)]
         if not others:
             return None
         allowed = self.allowed[[self.members.index(member) for member in (column, *others)]]
-        settled = np.array([sheet.settled(member) for member in others])
-        return Domains.matching(allowed, settled, len(sheet.binnings[column].marginal))
+        settled = np.array([encoded.settled(member) for member in others])
+        return Domains.matching(allowed, settled, len(encoded.binnings[column].marginal))

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.columns.codec_choice import Description
 from sdv_nogan2.rules.combinations import Combinations
-from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.gaps import add_gap, narrowness
 from sdv_nogan2.rules.orders import Order
+from sdv_nogan2.rules.training_table import TrainingTable
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Declared:
         """The description that one of its columns needs."""
         return {**description, "declared": True}
 
-    def add_to(self, draft: Draft) -> None:
+    def add_to(self, training: TrainingTable) -> None:
         """Add the rules that keep it."""
 
 
@@ -31,15 +31,15 @@ class Ascending(Declared):
 
     is_strict: bool = False
 
-    def add_to(self, draft: Draft) -> None:
-        columns = [column for column in map(draft.names.index, self.names) if column in draft.rulers]
+    def add_to(self, training: TrainingTable) -> None:
+        columns = [column for column in map(training.names.index, self.names) if column in training.rulers]
         for low, high in [*pairwise(columns), *zip(columns, columns[2:], strict=False)]:
-            ties = np.mean(draft.amounts(low) == draft.amounts(high)) + np.finfo(float).eps
+            ties = np.mean(training.amounts(low) == training.amounts(high)) + np.finfo(float).eps
             ties = 0.0 if self.is_strict else float(ties)
-            draft.rules.append(Order(low, high, ties, draft.rulers[low], draft.rulers[high]))
+            training.rules.append(Order(low, high, ties, training.rulers[low], training.rulers[high]))
         for low, high in pairwise(columns):
-            if low not in draft.dates and narrowness(draft, low, high) < np.inf:
-                add_gap(draft, low, high)
+            if low not in training.dates and narrowness(training, low, high) < np.inf:
+                add_gap(training, low, high)
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class RealCombinations(Declared):
             {**description, "sdtype": "ordinal"} if description.get("sdtype") == "numerical" else description
         )
 
-    def add_to(self, draft: Draft) -> None:
-        members = [draft.names.index(name) for name in self.names]
-        segments = np.array([draft.codecs[j].encode(draft.columns[j].values) for j in members], np.intp)
-        draft.rules.append(Combinations(members, np.unique(segments, axis=1)))
+    def add_to(self, training: TrainingTable) -> None:
+        members = [training.names.index(name) for name in self.names]
+        segments = np.array([training.codecs[j].encode(training.columns[j].values) for j in members], np.intp)
+        training.rules.append(Combinations(members, np.unique(segments, axis=1)))

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, Formatting, QuantityCodec
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.rule import Rule, Solved
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.rule import Rule, Solved
+from sdv_nogan2.engine.units import MIN_GROUP, Units
+from sdv_nogan2.rules.training_table import TrainingTable
 
 OPEN = -1
 """In place of a dependent's segment: any at all."""
@@ -23,17 +23,17 @@ LEAST_COVERED = 0.5
 """Of a dependent's values, the share that must have the source beside them."""
 
 
-def add_marker(draft: Draft, column: int, is_hole: np.ndarray) -> int | None:
+def add_marker(training: TrainingTable, column: int, is_hole: np.ndarray) -> int | None:
     if not is_hole.any():
         return None
-    marks = pd.Series(is_hole, name=f"{draft.names[column]} is null")
-    return draft.add(marks, CategoryCodec.fit(marks))
+    marks = pd.Series(is_hole, name=f"{training.names[column]} is null")
+    return training.add(marks, CategoryCodec.fit(marks))
 
 
-def marks_of(dependent: int, sheet: Sheet) -> Solved:
+def marks_of(dependent: int, encoded: EncodedTable) -> Solved:
     """The marker, in the rows whose dependent is settled, or held to a range that has no null."""
-    own = sheet.settled(dependent)
-    lowest = sheet.bounds[dependent][0] if dependent in sheet.bounds else own
+    own = encoded.settled(dependent)
+    lowest = encoded.bounds[dependent][0] if dependent in encoded.bounds else own
     return Solved(np.select([own < 1, (own >= 1) | (lowest >= 1)], [1.5, 0.5], np.nan))
 
 
@@ -48,21 +48,21 @@ class Dependency(Rule):
     def helpers(self) -> Sequence[int]:
         return () if self.marker is None else (self.marker,)
 
-    def _entries(self, sheet: Sheet) -> np.ndarray:
+    def _entries(self, encoded: EncodedTable) -> np.ndarray:
         """Each row's place in `segments`."""
         raise NotImplementedError
 
-    def _given(self, sheet: Sheet) -> np.ndarray:
+    def _given(self, encoded: EncodedTable) -> np.ndarray:
         """The dependent's segment in each row, or NaN."""
-        found = self.segments[self._entries(sheet)]
-        return np.where(np.isnan(sheet.settled(self.columns[0])) | (found < 0), np.nan, found)
+        found = self.segments[self._entries(encoded)]
+        return np.where(np.isnan(encoded.settled(self.columns[0])) | (found < 0), np.nan, found)
 
-    def holds(self, sheet: Sheet) -> np.ndarray:
-        given, own = self._given(sheet), np.floor(sheet.settled(self.dependent))
+    def holds(self, encoded: EncodedTable) -> np.ndarray:
+        given, own = self._given(encoded), np.floor(encoded.settled(self.dependent))
         return np.where(np.isnan(given) | (self.marker is not None) & (own == 0), np.nan, given == own)
 
-    def breaks(self, sheet: Sheet) -> np.ndarray:
-        return self.holds(sheet) == 0
+    def breaks(self, encoded: EncodedTable) -> np.ndarray:
+        return self.holds(encoded) == 0
 
     def _needs(self, column: int) -> list[int]:
         return [self.dependent] if column == self.marker else [self.columns[0], *self.helpers]
@@ -73,24 +73,24 @@ class Dependency(Rule):
     def fixes(self, column: int, placed: Collection[int]) -> bool:
         return self.solves(column, placed) and (column == self.marker or OPEN not in self.segments)
 
-    def solve(self, column: int, sheet: Sheet) -> Solved | None:
+    def solve(self, column: int, encoded: EncodedTable) -> Solved | None:
         if column not in (self.dependent, self.marker) or not all(
-            map(sheet.may_be_settled, self._needs(column))
+            map(encoded.may_be_settled, self._needs(column))
         ):
             return None
         if column == self.marker:
-            return marks_of(self.dependent, sheet)
-        given = self._given(sheet) + 0.5
+            return marks_of(self.dependent, encoded)
+        given = self._given(encoded) + 0.5
         if self.marker is None:
             return Solved(given)
-        marks = sheet.settled(self.marker)
+        marks = encoded.settled(self.marker)
         return Solved(np.select([marks > 1, marks < 1], [0.5, given], np.nan))
 
-    def nulls(self, column: int, sheet: Sheet) -> np.ndarray | None:
+    def nulls(self, column: int, encoded: EncodedTable) -> np.ndarray | None:
         """An open row is null only as a hole."""
         if column != self.dependent or self.marker is None:
             return None
-        return np.where(np.isnan(self._given(sheet)), sheet.settled(self.marker) // 1, np.nan)
+        return np.where(np.isnan(self._given(encoded)), encoded.settled(self.marker) // 1, np.nan)
 
 
 def fit_dependent(

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.columns.codec_choice import Description
+from sdv_nogan2.common.expressions import UNREADABLE, read
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.expressions import UNREADABLE, read
 from sdv_nogan2.rules.declared import Declared
-from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.formulas import Formula, evaluate
 from sdv_nogan2.rules.remainders import with_exception
+from sdv_nogan2.rules.training_table import TrainingTable
 
 _ADVICE = 'Write a column, "=" and an expression, such as "total = round(price * units, 2)" or "`net pay` = pay - tax".'
 
@@ -45,19 +45,19 @@ class Equation(Declared):
         columns = {column: codecs[column] for column in map(names.index, self.names)}
         return Formula(names.index(self.names[0]), ast.unparse(tree), columns, is_declared=True)
 
-    def add_to(self, draft: Draft) -> None:
-        formula = self.formula(draft.names, draft.codecs)
-        if not draft.codecs[formula.result].is_number:
+    def add_to(self, training: TrainingTable) -> None:
+        formula = self.formula(training.names, training.codecs)
+        if not training.codecs[formula.result].is_number:
             raise InputError(
                 f"The rule {self.text!r} gives {self.names[0]!r}, which is no number or date. {_ADVICE}"
             )
-        if draft.is_computed(formula.result) or draft.depends_on(formula.columns[1:], formula.result):
+        if training.is_computed(formula.result) or training.depends_on(formula.columns[1:], formula.result):
             raise InputError(
                 f"The rule {self.text!r} gives {self.names[0]!r}, which other rules use or give. Drop one."
             )
         rulers, values = (
-            {j: one for j, one in enumerate(draft.codecs) if one.is_number},
-            {column: draft.columns[column].values for column in formula.columns},
+            {j: one for j, one in enumerate(training.codecs) if one.is_number},
+            {column: training.columns[column].values for column in formula.columns},
         )
         amounts = {j: rulers[j].amounts(one) if j in rulers else one for j, one in values.items()}
         try:
@@ -73,7 +73,7 @@ class Equation(Declared):
                 f"The rule {self.text!r} fails in {is_broken.sum():,} of {len(is_broken):,} rows, such as row {row} "
                 f"({cells}). Correct the rule or those rows, or leave it out: rules with exceptions are found unaided."
             )
-        draft.rules.append(with_exception(draft, formula, np.isnan(computed)[draft.rows]))
+        training.rules.append(with_exception(training, formula, np.isnan(computed)[training.rows]))
 
 
 def read_equations(rules: Any, columns: Collection[str]) -> list[Equation]:

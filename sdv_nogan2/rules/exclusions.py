@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.nogan2.counts.binning import Binning
-from sdv_nogan2.nogan2.counts.features import Feature, Plain
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.rule import Rule
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.engine.counts.binning import Binning
+from sdv_nogan2.engine.counts.features import Feature, Plain
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.rule import Rule
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 
 IMPOSSIBLE = -200.0
 """A log-weight that is zero in float32: never drawn, even if a count must give way."""
@@ -42,20 +42,22 @@ class Exclusion(Rule):
         return [(self.feature, self.log_weights.astype(float))] if column == self.column else []
 
 
-def find_exclusions(sheet: Sheet, column: int, features: list[Feature]) -> list[Rule]:
-    bin_groups = _value_groups(sheet.binnings[column], sheet.binnings[column].bins)
+def find_exclusions(encoded: EncodedTable, column: int, features: list[Feature]) -> list[Rule]:
+    bin_groups = _value_groups(encoded.binnings[column], encoded.binnings[column].bins)
     if not bin_groups.any():
         return []
     found: list[Rule] = []
-    bins, n_bins = bin_groups.take(sheet.bins(column)), bin_groups.max() + 1
+    bins, n_bins = bin_groups.take(encoded.bins(column)), bin_groups.max() + 1
     for feature in features:
         if isinstance(feature, Plain):
-            code_groups = _value_groups(sheet.binnings[feature.column], sheet.binnings[feature.column].codes)
+            code_groups = _value_groups(
+                encoded.binnings[feature.column], encoded.binnings[feature.column].codes
+            )
         else:
-            code_groups = np.arange(feature.describe(sheet.binnings)[0])
+            code_groups = np.arange(feature.describe(encoded.binnings)[0])
         if not code_groups.any():
             continue
-        table = _excluded(feature.codes(sheet), code_groups, bins, n_bins, sheet.units)
+        table = _excluded(feature.codes(encoded), code_groups, bins, n_bins, encoded.units)
         if table is not None:
             found.append(Exclusion(column, feature, table[np.ix_(code_groups, bin_groups)].astype(np.int16)))
     return found

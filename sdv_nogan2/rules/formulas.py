@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from sdv_nogan2.columns.codecs import Codec
-from sdv_nogan2.expressions import read, value_of
-from sdv_nogan2.nogan2.counts.limits import Limits
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.rule import LimitsOf, Rule, Solved
+from sdv_nogan2.common.expressions import read, value_of
+from sdv_nogan2.engine.counts.limits import Limits
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.rule import LimitsOf, Rule, Solved
 
 _COLUMN = re.compile(r"\bc(\d+)\b(?!['\"])")
 _NULL = 0.5
@@ -85,12 +85,12 @@ class Formula(Rule):
             )
         return listed[0] if len(listed) == 1 else f"({' or '.join(listed)})"
 
-    def holds(self, sheet: Sheet) -> np.ndarray | None:
+    def holds(self, encoded: EncodedTable) -> np.ndarray | None:
         if self.remainder is not None and not self.piles:
             return None
-        amounts = self._amounts(sheet, [j for j in (self.result, *self._inputs) if j != self.remainder])
+        amounts = self._amounts(encoded, [j for j in (self.result, *self._inputs) if j != self.remainder])
         options = [
-            {**amounts, self.remainder or -1: np.full(sheet.n_rows, pile)} for pile in self.piles or [0.0]
+            {**amounts, self.remainder or -1: np.full(encoded.n_rows, pile)} for pile in self.piles or [0.0]
         ]
         applies = ~np.isnan(self.compute(options[0]) + amounts[self.result])
         return np.where(applies, ~np.all([self.misses(one) for one in options], axis=0), np.nan)
@@ -121,18 +121,20 @@ class Formula(Rule):
         is_last = [j for j in self._inputs if j not in placed and j != self.remainder] == [column]
         return [self.remainder] if self.remainder is not None and self.result in placed and is_last else []
 
-    def anticipate(self, column: int, sheet: Sheet, rng: np.random.Generator) -> None:
+    def anticipate(self, column: int, encoded: EncodedTable, rng: np.random.Generator) -> None:
         others = [j for j in (self.result, *self._inputs) if j not in (column, self.remainder)]
         if (
             self.remainder is None
             or column in (self.result, *self.helpers)
-            or self.remainder in sheet.positions
+            or self.remainder in encoded.positions
         ):
             return
-        if all(map(sheet.may_be_settled, others)):
-            is_due = np.isnan(sheet.settled(column)) & ~np.isnan([sheet.settled(j) for j in others]).any(0)
-            drawn = self.codecs[self.remainder].marginal.quantiles(rng.random(sheet.n_rows))
-            sheet.know(self.remainder, np.where(is_due, drawn, np.nan))
+        if all(map(encoded.may_be_settled, others)):
+            is_due = np.isnan(encoded.settled(column)) & ~np.isnan([encoded.settled(j) for j in others]).any(
+                0
+            )
+            drawn = self.codecs[self.remainder].marginal.quantiles(rng.random(encoded.n_rows))
+            encoded.know(self.remainder, np.where(is_due, drawn, np.nan))
 
     def _needs(self, column: int) -> list[int]:
         if column == self.exception:
@@ -145,13 +147,13 @@ class Formula(Rule):
     def fixes(self, column: int, placed: Collection[int]) -> bool:
         return column in (self.result, self.remainder, self.exception) and self.solves(column, placed)
 
-    def _amounts(self, sheet: Sheet, columns: Collection[int]) -> dict[int, Any]:
+    def _amounts(self, encoded: EncodedTable, columns: Collection[int]) -> dict[int, Any]:
         amounts: dict[int, Any] = {}
         for column in columns:
             if (codec := self.codecs[column]).is_number:
-                amounts[column] = sheet.amounts(column, codec)
+                amounts[column] = encoded.amounts(column, codec)
             else:
-                amounts[column] = codec.decode(np.nan_to_num(sheet.settled(column)))
+                amounts[column] = codec.decode(np.nan_to_num(encoded.settled(column)))
         return amounts
 
     def compute(self, amounts: Mapping[int, Any]) -> np.ndarray:
@@ -209,11 +211,11 @@ class Formula(Rule):
             low, high = np.where(is_past, low, middle), np.where(is_past, middle, high)
         return np.where(np.isclose(result(high), targets, rtol=1e-6), high, np.nan)
 
-    def solve(self, column: int, sheet: Sheet) -> Solved | None:
+    def solve(self, column: int, encoded: EncodedTable) -> Solved | None:
         needed = self._needs(column)
-        if not self.codecs[column].is_number or not all(map(sheet.may_be_settled, needed)):
+        if not self.codecs[column].is_number or not all(map(encoded.may_be_settled, needed)):
             return None
-        amounts, ruler = self._amounts(sheet, needed), self.codecs[column]
+        amounts, ruler = self._amounts(encoded, needed), self.codecs[column]
         if column == self.result:
             values = self.compute(amounts)
             values = (
@@ -234,59 +236,59 @@ class Formula(Rule):
             nearest = ruler.measure(np.nan_to_num(ruler.locate(values)))
             values = np.where(self.misses({**amounts, column: nearest}), np.nan, nearest)
         is_ready = np.all(
-            [~np.isnan(sheet.settled(j)) for j in needed if j not in sheet.positions] or [True], axis=0
+            [~np.isnan(encoded.settled(j)) for j in needed if j not in encoded.positions] or [True], axis=0
         )
         null = _NULL if column in (self.remainder, self.exception) and ruler.has_null else np.nan
         return Solved(np.where(is_ready, np.nan_to_num(ruler.locate(values), nan=null), np.nan), values)
 
-    def nulls(self, column: int, sheet: Sheet) -> np.ndarray | None:
+    def nulls(self, column: int, encoded: EncodedTable) -> np.ndarray | None:
         """The remainder is null where an input is, and the exception wherever the expression gives a value."""
         inputs = [j for j in self._inputs if j != column]
-        if column not in self.helpers or not all(j in sheet.positions for j in inputs):
+        if column not in self.helpers or not all(j in encoded.positions for j in inputs):
             return None
-        is_given = np.all([sheet.positions[j] >= self.codecs[j].has_null for j in inputs], axis=0)
-        may_be_null = np.where(sheet.needs_value(self.result), 0, np.nan)
+        is_given = np.all([encoded.positions[j] >= self.codecs[j].has_null for j in inputs], axis=0)
+        may_be_null = np.where(encoded.needs_value(self.result), 0, np.nan)
         if column == self.remainder:
             return np.where(is_given, may_be_null if self.exception is None else np.nan, 1)
         return np.where(is_given, 1, may_be_null if self.codecs[self.result].has_null else 0)
 
-    def breaks(self, sheet: Sheet) -> np.ndarray:
-        return self.misses(self._amounts(sheet, [self.result, *self._inputs]))
+    def breaks(self, encoded: EncodedTable) -> np.ndarray:
+        return self.misses(self._amounts(encoded, [self.result, *self._inputs]))
 
-    def flaws(self, sheet: Sheet) -> np.ndarray:
-        is_outside = np.zeros(sheet.n_rows, bool)
+    def flaws(self, encoded: EncodedTable) -> np.ndarray:
+        is_outside = np.zeros(encoded.n_rows, bool)
         for column, ruler in self.codecs.items():
-            if column in sheet.exact and column not in self.helpers and ruler.is_number:
-                amounts = sheet.amounts(column, ruler)
+            if column in encoded.exact and column not in self.helpers and ruler.is_number:
+                amounts = encoded.amounts(column, ruler)
                 is_outside |= np.abs(amounts.clip(*ruler.extent) - amounts) > ruler.tolerance(amounts)
         return is_outside
 
-    def limits(self, column: int, sheet: Sheet, limits_of: LimitsOf) -> Limits | None:
+    def limits(self, column: int, encoded: EncodedTable, limits_of: LimitsOf) -> Limits | None:
         """What leaves the result room to fall within its range, its own limits, and whatever was asked of it."""
         if column not in self._inputs or not all(self.codecs[j].is_number for j in self._inputs):
             return None
         if (
             (self.exception is not None or self.codecs[self.result].has_null)
-            and self.remainder not in (None, column, *sheet.positions)
-            and self.result not in sheet.bounds
+            and self.remainder not in (None, column, *encoded.positions)
+            and self.result not in encoded.bounds
         ):
             return None  # the row may yet turn out to be an exception, or null
         others, inherited = [other for other in self._inputs if other != column], limits_of(self.result)
-        is_asked = self.result in sheet.bounds or bool(inherited and inherited.is_asked)
-        if not is_asked and not all(sheet.may_be_settled(j) for j in others if j != self.remainder):
+        is_asked = self.result in encoded.bounds or bool(inherited and inherited.is_asked)
+        if not is_asked and not all(encoded.may_be_settled(j) for j in others if j != self.remainder):
             return None
-        ruler, amounts = self.codecs[self.result], self._amounts(sheet, others)
-        ends = self._room(sheet, inherited)
+        ruler, amounts = self.codecs[self.result], self._amounts(encoded, others)
+        ends = self._room(encoded, inherited)
         rounding = 0.49 * ruler.resolution * (ruler.decimals is not None) * np.array([[-1], [1]])
         ends = np.where(ends == np.array(self.caps)[:, None], np.nan, ends + rounding)
         solved, slopes = [], []
         for side in (0, 1):
             # The open inputs go as far as they can, all one way and then all the other.
             far = {j: self.codecs[j].extent[self._rises_with[j] ^ side] for j in others}
-            corner = {j: np.where(np.isnan(sheet.settled(j)), far[j], amounts[j]) for j in others}
+            corner = {j: np.where(np.isnan(encoded.settled(j)), far[j], amounts[j]) for j in others}
             solved.append([self._invert(column, corner, end, only_linear=True) for end in ends])
             first, last = (
-                evaluate(self.expression, corner | {column: np.full(sheet.n_rows, one)})
+                evaluate(self.expression, corner | {column: np.full(encoded.n_rows, one)})
                 for one in self.codecs[column].extent
             )
             slopes.append(np.sign(last - first))
@@ -296,17 +298,17 @@ class Formula(Rule):
         slack = 1e-12 * np.abs(self.codecs[column].extent).max()
         return Limits(low - slack, high + slack, self.codecs[column], is_asked=is_asked)
 
-    def _room(self, sheet: Sheet, inherited: Limits | None) -> np.ndarray:
+    def _room(self, encoded: EncodedTable, inherited: Limits | None) -> np.ndarray:
         """(2, rows): the least and greatest amounts of the result."""
         ruler = self.codecs[self.result]
-        ends = np.repeat(np.array(ruler.extent)[:, None], sheet.n_rows, 1)
+        ends = np.repeat(np.array(ruler.extent)[:, None], encoded.n_rows, 1)
         if inherited:
             ends = np.array([np.fmax(ends[0], inherited.low), np.fmin(ends[1], inherited.high)])
-        if (asked := sheet.bounds.get(self.result)) is None:
+        if (asked := encoded.bounds.get(self.result)) is None:
             return ends
         inner = np.nan_to_num(asked + [[1e-9], [-1e-9]], nan=_NULL).clip(0, len(ruler.marginal) - 1e-9)
         ends = np.where(asked[0] < asked[1], [ruler.measure(end) for end in inner], ends)
-        return np.where(np.isnan(known := sheet.amounts(self.result, ruler)), ends, known)
+        return np.where(np.isnan(known := encoded.amounts(self.result, ruler)), ends, known)
 
     @cached_property
     def _rises_with(self) -> dict[int, bool]:

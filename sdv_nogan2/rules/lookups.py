@@ -9,11 +9,11 @@ import pandas as pd
 
 from sdv_nogan2.columns.codecs import QuantityCodec
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.nogan2.counts.domains import Domains
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.engine.counts.domains import Domains
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.rules.dependents import LEAST_COVERED, OPEN, Dependency, add_marker, fit_dependent
-from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.rules.training_table import TrainingTable
 
 _EVIDENCE = 25.0
 """Nats by which the common values must speak for a rule before it is extended to the rare ones."""
@@ -43,8 +43,8 @@ class Lookup(Dependency):
         exception = f", wherever {self.least} units share the value" * (self.least > 1)
         return f"{names[self.dependent]} follows from {names[self.determinant]}{exception}"
 
-    def _entries(self, sheet: Sheet) -> np.ndarray:
-        return np.nan_to_num(sheet.settled(self.determinant)).astype(np.intp)
+    def _entries(self, encoded: EncodedTable) -> np.ndarray:
+        return np.nan_to_num(encoded.settled(self.determinant)).astype(np.intp)
 
     def strays(self, column: int) -> Sequence[int]:
         return self.rare if column == self.dependent else ()
@@ -52,32 +52,35 @@ class Lookup(Dependency):
     def implied(self, column: int) -> Sequence[np.ndarray]:
         return [self.segments - self.segments.min(initial=0)] if column == self.determinant else []
 
-    def domains(self, column: int, sheet: Sheet) -> Domains | None:
-        if column != self.determinant or not sheet.may_be_settled(self.dependent):
+    def domains(self, column: int, encoded: EncodedTable) -> Domains | None:
+        if column != self.determinant or not encoded.may_be_settled(self.dependent):
             return None
         keys, given = np.flatnonzero(self.segments >= 0), self.segments[self.segments >= 0]
         anywhere = np.meshgrid(np.flatnonzero(self.segments == OPEN), np.unique(given))
         pairs = np.c_[np.array([keys, given]), np.reshape(anywhere, (2, -1))]
         pairs = pairs[:, pairs[1] >= (self.marker is not None)]
-        return Domains.matching(pairs, sheet.settled(self.dependent)[None], len(self.segments))
+        return Domains.matching(pairs, encoded.settled(self.dependent)[None], len(self.segments))
 
 
-def find_lookups(draft: Draft) -> None:
-    codecs, n_whole = draft.codecs, len(draft.columns)
-    segments, values = np.array(list(draft.positions.values())[:n_whole], np.int32), draft.codes[:n_whole]
-    taken = {column for rule in draft.rules for column in rule.columns}
+def find_lookups(training: TrainingTable) -> None:
+    codecs, n_whole = training.codecs, len(training.columns)
+    segments, values = (
+        np.array(list(training.positions.values())[:n_whole], np.int32),
+        training.codes[:n_whole],
+    )
+    taken = {column for rule in training.rules for column in rule.columns}
     preference = sorted(range(n_whole), key=lambda j: isinstance(codecs[j], QuantityCodec))
-    for key, value in find_determinants(segments, values, preference, draft.units):
+    for key, value in find_determinants(segments, values, preference, training.units):
         if codecs[key].marginal.is_range.any() and isinstance(codecs[value], QuantityCodec):
             continue  # such a number may be a part of its key, as an hour is of a time, and a formula needs it first
-        if value not in taken and draft.may_compute(value) and not draft.depends_on([key], value):
-            _add_lookup(draft, key, value)
-    _link_dependents(draft)
+        if value not in taken and training.may_compute(value) and not training.depends_on([key], value):
+            _add_lookup(training, key, value)
+    _link_dependents(training)
 
 
-def _add_lookup(draft: Draft, key: int, value: int) -> None:
+def _add_lookup(training: TrainingTable, key: int, value: int) -> None:
     """The dependent also gets a codec of just the values that its lookup passes on."""
-    codecs, determinant, dependent = draft.codecs, draft.columns[key], draft.columns[value]
+    codecs, determinant, dependent = training.codecs, training.columns[key], training.columns[value]
     keys, n_keys = codecs[key].encode(determinant.values).astype(np.intp), len(codecs[key].marginal)
     # A product's price is no fact about its buyers, though with only one it tells what they paid.
     is_public, is_of_things = dependent.description.get("public"), determinant.description.get("things")
@@ -88,28 +91,28 @@ def _add_lookup(draft: Draft, key: int, value: int) -> None:
     n_extra = max(len(distinct) - 1, 0)
     keys += n_extra
     keys[unkeyed] = codes
-    found = fit_dependent(keys, n_keys + n_extra, dependent.values, codecs[value], draft.all_units, least)
+    found = fit_dependent(keys, n_keys + n_extra, dependent.values, codecs[value], training.all_units, least)
     if found is None:
         return
     codecs[value], table, segments, is_hole = found
-    positions = segments[draft.rows] + 0.5
+    positions = segments[training.rows] + 0.5
     if isinstance(codecs[value], QuantityCodec):
         # Later columns follow the real number, for which a stand-in would be an outlier.
-        nearest = codecs[value].encode(draft.values[value])
+        nearest = codecs[value].encode(training.values[value])
         positions = np.where(np.isnan(nearest), positions, np.floor(nearest) + 0.5)
-    draft.positions[value] = positions
+    training.positions[value] = positions
     rare = np.setdiff1d(np.arange(codecs[value].has_null, len(codecs[value].marginal)), table).tolist()
     if n_extra:
         table = np.r_[OPEN, table[n_extra + 1 :]]
         is_hole[unkeyed] = segments[unkeyed] < codecs[value].has_null
-    draft.rules.append(
-        Lookup(key, value, table, rare, least, marker=add_marker(draft, value, is_hole[draft.rows]))
+    training.rules.append(
+        Lookup(key, value, table, rare, least, marker=add_marker(training, value, is_hole[training.rows]))
     )
 
 
-def implied_table(first: Lookup, second: Lookup, draft: Draft) -> np.ndarray:
+def implied_table(first: Lookup, second: Lookup, training: TrainingTable) -> np.ndarray:
     """Of two lookups on one key: the second's segment for each of the first's, and OPEN if there is not just one."""
-    ours, theirs = (draft.codecs[rule.dependent] for rule in (first, second))
+    ours, theirs = (training.codecs[rule.dependent] for rule in (first, second))
     is_used = (first.segments >= ours.has_null) & (second.segments >= theirs.has_null)
     keys, values = first.segments[is_used], second.segments[is_used]
     table = np.full(len(ours.marginal), OPEN)
@@ -118,20 +121,20 @@ def implied_table(first: Lookup, second: Lookup, draft: Draft) -> np.ndarray:
     return table
 
 
-def _link_dependents(draft: Draft) -> None:
+def _link_dependents(training: TrainingTable) -> None:
     """Where the town is null, the county must still give the state. Both lookups are there, and imply this one."""
     lookups = [
-        one for one in draft.rules if isinstance(one, Lookup) and one.results and one.segments[0] == OPEN
+        one for one in training.rules if isinstance(one, Lookup) and one.results and one.segments[0] == OPEN
     ]
     for first, second in permutations(lookups, 2):
         key, value = first.dependent, second.dependent
-        if first.determinant != second.determinant or draft.depends_on([key], value):
+        if first.determinant != second.determinant or training.depends_on([key], value):
             continue
-        table = implied_table(first, second, draft)
+        table = implied_table(first, second, training)
         link = Lookup(key, value, table, least=second.least, marker=second.marker)
-        is_whole = (table[first.segments[first.segments >= draft.codecs[key].has_null]] != OPEN).all()
-        if is_whole and not link.breaks(Sheet([], len(draft.rows), draft.positions)).any():
-            draft.rules.append(link)
+        is_whole = (table[first.segments[first.segments >= training.codecs[key].has_null]] != OPEN).all()
+        if is_whole and not link.breaks(EncodedTable([], len(training.rows), training.positions)).any():
+            training.rules.append(link)
 
 
 @kernel

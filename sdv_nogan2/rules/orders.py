@@ -8,13 +8,13 @@ import numpy as np
 
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.numbers import NumberForm
-from sdv_nogan2.nogan2.counts.limits import Limits
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.marginal import Ruler
-from sdv_nogan2.nogan2.rule import LimitsOf, Rule
-from sdv_nogan2.nogan2.units import MIN_GROUP
-from sdv_nogan2.parallel import threaded_map
-from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.common.parallel import threaded_map
+from sdv_nogan2.engine.counts.limits import Limits
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.marginal import Ruler
+from sdv_nogan2.engine.rule import LimitsOf, Rule
+from sdv_nogan2.engine.units import MIN_GROUP
+from sdv_nogan2.rules.training_table import TrainingTable
 
 _EVIDENCE = 15.0
 """Rows that would break the order if the columns were independent. Chance gives none once in three million."""
@@ -43,39 +43,41 @@ class Order(Rule):
     def describe(self, names: Sequence[str]) -> str:
         return f"{names[self.lesser]} {'<=' if self.ties else '<'} {names[self.greater]}"
 
-    def holds(self, sheet: Sheet) -> np.ndarray:
-        gaps = sheet.amounts(self.greater, self.greater_ruler) - sheet.amounts(self.lesser, self.lesser_ruler)
+    def holds(self, encoded: EncodedTable) -> np.ndarray:
+        gaps = encoded.amounts(self.greater, self.greater_ruler) - encoded.amounts(
+            self.lesser, self.lesser_ruler
+        )
         return np.where(np.isnan(gaps), np.nan, gaps >= 0 if self.ties else gaps > 0)
 
-    def flaws(self, sheet: Sheet) -> np.ndarray:
-        return self.holds(sheet) == 0
+    def flaws(self, encoded: EncodedTable) -> np.ndarray:
+        return self.holds(encoded) == 0
 
-    def limits(self, column: int, sheet: Sheet, limits_of: LimitsOf) -> Limits | None:
+    def limits(self, column: int, encoded: EncodedTable, limits_of: LimitsOf) -> Limits | None:
         is_greater, rulers = column == self.greater, (self.lesser_ruler, self.greater_ruler)
         other = self.columns[not is_greater]
-        if not sheet.may_be_settled(other):
+        if not encoded.may_be_settled(other):
             return None
-        limit, none = sheet.amounts(other, rulers[not is_greater]), np.full(sheet.n_rows, np.nan)
+        limit, none = encoded.amounts(other, rulers[not is_greater]), np.full(encoded.n_rows, np.nan)
         limit = limit if self.ties else np.nextafter(limit, np.inf if is_greater else -np.inf)
         low, high = (limit, none) if is_greater else (none, limit)
         return Limits(low, high, rulers[is_greater], self.ties >= _COMMON_TIES)
 
 
-def find_orders(draft: Draft) -> None:
-    known = {tuple(rule.columns) for rule in draft.rules if isinstance(rule, Order)}
+def find_orders(training: TrainingTable) -> None:
+    known = {tuple(rule.columns) for rule in training.rules if isinstance(rule, Order)}
     for kind in (NumberForm, DateForm):
         rulers = {
-            j: one for j, one in draft.rulers.items() if isinstance(one.form, kind) and len(one.low) > 1
+            j: one for j, one in training.rulers.items() if isinstance(one.form, kind) and len(one.low) > 1
         }
         if len(rulers) < 2:
             continue
-        columns, amounts = list(rulers), np.array([draft.amounts(column) for column in rulers])
+        columns, amounts = list(rulers), np.array([training.amounts(column) for column in rulers])
         pairs = sorted(set(_candidates(amounts)))
-        ties = threaded_map(partial(_share_tied_if_ordered, amounts), pairs, draft.n_threads)
+        ties = threaded_map(partial(_share_tied_if_ordered, amounts), pairs, training.n_threads)
         for pair, share_tied in zip(pairs, ties, strict=True):
             a, b = (columns[place] for place in pair)
             if share_tied is not None and (a, b) not in known:
-                draft.rules.append(Order(a, b, share_tied, rulers[a], rulers[b]))
+                training.rules.append(Order(a, b, share_tied, rulers[a], rulers[b]))
 
 
 def _share_tied_if_ordered(amounts: np.ndarray, pair: tuple[int, int]) -> float | None:

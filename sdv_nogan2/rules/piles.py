@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from sdv_nogan2.columns.order_statistics import inner_range, quantile
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.rules.formulas import evaluate
 from sdv_nogan2.rules.proposals import Proposal
 

@@ -9,13 +9,13 @@ import pandas as pd
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.extremes import protected_range
 from sdv_nogan2.columns.order_statistics import inner_range
-from sdv_nogan2.nogan2.counts.limits import Limits
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.labelling import label_columns
-from sdv_nogan2.nogan2.rule import LimitsOf, Rule, Solved
-from sdv_nogan2.nogan2.units import MIN_GROUP, Units
-from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.engine.counts.limits import Limits
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.labelling import label_columns
+from sdv_nogan2.engine.rule import LimitsOf, Rule, Solved
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.rules.lookups import Lookup
+from sdv_nogan2.rules.training_table import TrainingTable
 
 _CELL_UNITS, _MOST_CELLS = 25, 250
 _MARGIN = 0.2
@@ -53,48 +53,48 @@ class Place(Rule):
     def solves(self, column: int, placed: Collection[int]) -> bool:
         return column == self.cell and all(axis in placed for axis in self.axes)
 
-    def solve(self, column: int, sheet: Sheet) -> Solved | None:
-        if column != self.cell or not all(map(sheet.may_be_settled, self.axes)):
+    def solve(self, column: int, encoded: EncodedTable) -> Solved | None:
+        if column != self.cell or not all(map(encoded.may_be_settled, self.axes)):
             return None
-        points = np.array([sheet.amounts(*pair) for pair in zip(self.axes, self.rulers, strict=True)])
-        positions, least = np.full(sheet.n_rows, np.nan), np.full(sheet.n_rows, np.inf)
+        points = np.array([encoded.amounts(*pair) for pair in zip(self.axes, self.rulers, strict=True)])
+        positions, least = np.full(encoded.n_rows, np.nan), np.full(encoded.n_rows, np.inf)
         for cell, (low, high) in enumerate(self.boxes.T):
             outside = np.maximum(np.maximum(low[:, None] - points, points - high[:, None]), 0).sum(0)
             distances = outside + 1e-6 * np.abs(points - (low + high)[:, None] / 2).sum(0)
             positions[distances < least], least = cell + 0.5, np.fmin(least, distances)
         return Solved(positions)
 
-    def limits(self, column: int, sheet: Sheet, limits_of: LimitsOf) -> Limits | None:
-        if column == self.cell or self.cell not in sheet.positions:
+    def limits(self, column: int, encoded: EncodedTable, limits_of: LimitsOf) -> Limits | None:
+        if column == self.cell or self.cell not in encoded.positions:
             return None
         axis = self.axes.index(column)
-        low, high = self.boxes[axis][:, sheet.segments(self.cell)]
+        low, high = self.boxes[axis][:, encoded.segments(self.cell)]
         return Limits(low, high, self.rulers[axis], is_asked=True)
 
 
-def find_places(draft: Draft) -> None:
+def find_places(training: TrainingTable) -> None:
     """Among neighbouring columns whose values could be degrees, and cluster as places do."""
     degrees = [
         column
-        for column, ruler in draft.rulers.items()
-        if column < draft.n_own
-        and column not in draft.dates
-        and draft.may_compute(column)
+        for column, ruler in training.rulers.items()
+        if column < training.n_own
+        and column not in training.dates
+        and training.may_compute(column)
         and _could_be_degrees(ruler)
-        and draft.codes[column].max() >= _FEWEST_VALUES
+        and training.codes[column].max() >= _FEWEST_VALUES
     ]
     taken: set[int] = set()
     for axes in zip(degrees, degrees[1:], strict=False):
-        points = np.array([draft.amounts(axis) for axis in axes])
+        points = np.array([training.amounts(axis) for axis in axes])
         rows = np.flatnonzero(~np.isnan(points).any(0))
         if (
             axes[1] - axes[0] <= 2
             and axes[0] not in taken
-            and len(draft.units.take(rows)) >= 8 * _CELL_UNITS
+            and len(training.units.take(rows)) >= 8 * _CELL_UNITS
             and _cluster(points[:, rows[:_SEARCH_ROWS]])
         ):
             taken.update(axes)
-            _add_place(draft, list(axes), points, rows)
+            _add_place(training, list(axes), points, rows)
 
 
 def _could_be_degrees(ruler: QuantityCodec) -> bool:
@@ -117,16 +117,16 @@ def _cluster(points: np.ndarray) -> bool:
     return bool(label_columns(squares).max() < _CLUSTERED * label_columns(mixed).max())
 
 
-def _district(draft: Draft, points: np.ndarray, rows: np.ndarray) -> int | None:
+def _district(training: TrainingTable, points: np.ndarray, rows: np.ndarray) -> int | None:
     spreads, own = {}, points[:, rows]
     scaled = (own - own.mean(1, keepdims=True)) / own.std(1, keepdims=True)
-    for column, codec in enumerate(draft.codecs[: draft.n_own]):
+    for column, codec in enumerate(training.codecs[: training.n_own]):
         if (
             isinstance(codec, CategoryCodec)
             and 1 < len(codec.counts) <= _MOST_CELLS
-            and draft.may_compute(column)
+            and training.may_compute(column)
         ):
-            groups = draft.codes[column, rows]
+            groups = training.codes[column, rows]
             sizes, sums = np.bincount(groups), np.array([np.bincount(groups, axis) for axis in scaled])
             within = 2 * len(rows) - np.sum(sums**2 / np.maximum(sizes, 1))
             spreads[column] = within / 2 / (len(rows) - np.count_nonzero(sizes) + 1)
@@ -152,27 +152,34 @@ def _cells(points: np.ndarray, rows: np.ndarray, units: Units, least: int) -> It
         yield from _cells(points, half, units, least)
 
 
-def _add_place(draft: Draft, axes: list[int], points: np.ndarray, rows: np.ndarray) -> None:
-    district = _district(draft, points, rows)
+def _add_place(training: TrainingTable, axes: list[int], points: np.ndarray, rows: np.ndarray) -> None:
+    district = _district(training, points, rows)
     districts = (
-        np.zeros(len(draft.rows), np.intp) if district is None else draft.positions[district].astype(np.intp)
+        np.zeros(len(training.rows), np.intp)
+        if district is None
+        else training.positions[district].astype(np.intp)
     )
-    least = int(max(_CELL_UNITS * draft.formatting.strictness**0.5, len(draft.units) / _MOST_CELLS / 1.2))
-    cells, homes = np.full(len(draft.rows), np.nan), []
+    least = int(
+        max(_CELL_UNITS * training.formatting.strictness**0.5, len(training.units) / _MOST_CELLS / 1.2)
+    )
+    cells, homes = np.full(len(training.rows), np.nan), []
     boxes: list[np.ndarray] = []
     for home in np.unique(districts[rows]):
-        for members in _cells(points, rows[districts[rows] == home], draft.units, least):
+        for members in _cells(points, rows[districts[rows] == home], training.units, least):
             # Too few to hide among each other may be anywhere.
-            owners, units = members, draft.units.take(members)
+            owners, units = members, training.units.take(members)
             if len(units) < 2 * MIN_GROUP:
-                owners, units = rows, draft.units.take(rows)
+                owners, units = rows, training.units.take(rows)
             low, high = np.array([protected_range(axis[owners], units) for axis in points]).T
             cells[members] = len(boxes)
             boxes.append(np.array([low - _MARGIN * (high - low), high + _MARGIN * (high - low)]))
             homes.append(home)
-    values = pd.Series(cells, name=f"place of {draft.names[axes[0]]} and {draft.names[axes[1]]}")
+    values = pd.Series(cells, name=f"place of {training.names[axes[0]]} and {training.names[axes[1]]}")
     codec = CategoryCodec.fit(values)
-    cell, box_array = draft.add(values, codec), np.array([np.full((2, 2), np.nan)] * codec.has_null + boxes)
-    draft.rules.append(Place(cell, axes, [draft.rulers[axis] for axis in axes], box_array.T))
+    cell, box_array = (
+        training.add(values, codec),
+        np.array([np.full((2, 2), np.nan)] * codec.has_null + boxes),
+    )
+    training.rules.append(Place(cell, axes, [training.rulers[axis] for axis in axes], box_array.T))
     if district is not None and not codec.has_null:
-        draft.rules.append(Lookup(cell, district, np.array(homes), least=1, leads=True))
+        training.rules.append(Lookup(cell, district, np.array(homes), least=1, leads=True))

@@ -8,34 +8,36 @@ import pandas as pd
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.columns.numbers import NumberForm
-from sdv_nogan2.rules.draft import Draft
 from sdv_nogan2.rules.formulas import NO_CAPS, Formula, columns_in
+from sdv_nogan2.rules.training_table import TrainingTable
 
 
-def add_exception(draft: Draft, column: int, is_free: np.ndarray) -> int | None:
+def add_exception(training: TrainingTable, column: int, is_free: np.ndarray) -> int | None:
     """A helper with the column's values in these rows, unless too few units have one for it to keep any."""
-    if not (is_free & (draft.codes[column] > 0)).any():
+    if not (is_free & (training.codes[column] > 0)).any():
         return None
-    own = draft.codecs[column]
-    values = draft.values[column].where(is_free).rename(f"{own.name} where no rule holds")
+    own = training.codecs[column]
+    values = training.values[column].where(is_free).rename(f"{own.name} where no rule holds")
     factors = Factors.of(values)
     codec: Codec
     if isinstance(own, CategoryCodec):
         codec = CategoryCodec.fit(factors, own.ordered)
     else:
-        codec = QuantityCodec.fit(factors, own.form, draft.units, draft.formatting)
-    return draft.add(values, codec, factors) if len(codec.marginal) > codec.has_null else None
+        codec = QuantityCodec.fit(factors, own.form, training.units, training.formatting)
+    return training.add(values, codec, factors) if len(codec.marginal) > codec.has_null else None
 
 
-def with_exception(draft: Draft, formula: Formula, is_free: np.ndarray) -> Formula:
+def with_exception(training: TrainingTable, formula: Formula, is_free: np.ndarray) -> Formula:
     """`is_free` marks the rows in which the expression is null."""
-    if (exception := add_exception(draft, formula.result, is_free)) is None:
+    if (exception := add_exception(training, formula.result, is_free)) is None:
         return formula
-    return replace(formula, exception=exception, codecs=formula.codecs | {exception: draft.codecs[exception]})
+    return replace(
+        formula, exception=exception, codecs=formula.codecs | {exception: training.codecs[exception]}
+    )
 
 
 def add_formula(
-    draft: Draft,
+    training: TrainingTable,
     result: int,
     template: str,
     remainders: np.ndarray | None = None,
@@ -52,21 +54,21 @@ def add_formula(
     """
     remainder = None
     if remainders is not None:
-        factors = Factors.of(values := pd.Series(remainders, name=f"remainder of {draft.names[result]}"))
+        factors = Factors.of(values := pd.Series(remainders, name=f"remainder of {training.names[result]}"))
         form = NumberForm(np.dtype(float), decimals, False, clock="seconds" * are_seconds)
-        formatting = draft.formatting._replace(within_range=True)
+        formatting = training.formatting._replace(within_range=True)
         codec = (
             QuantityCodec.exact(factors, form)
             if are_shared
-            else QuantityCodec.fit(factors, form, draft.units, formatting)
+            else QuantityCodec.fit(factors, form, training.units, formatting)
         )
         if not len(codec.low):
             return None
-        remainder = draft.add(values, codec, factors)
+        remainder = training.add(values, codec, factors)
     expression = template.format(f"c{remainder}")
-    codecs = {column: draft.codecs[column] for column in (result, *columns_in(expression))}
+    codecs = {column: training.codecs[column] for column in (result, *columns_in(expression))}
     formula = Formula(result, expression, codecs, remainder, caps=caps, step=step)
-    is_free = np.isnan(formula.compute({column: draft.amounts(column) for column in codecs}))
-    share = float(np.mean(~is_free[~np.isnan(draft.amounts(result))]))
-    draft.rules.append(formula := with_exception(draft, replace(formula, share=share), is_free))
+    is_free = np.isnan(formula.compute({column: training.amounts(column) for column in codecs}))
+    share = float(np.mean(~is_free[~np.isnan(training.amounts(result))]))
+    training.rules.append(formula := with_exception(training, replace(formula, share=share), is_free))
     return formula

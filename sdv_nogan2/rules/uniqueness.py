@@ -10,10 +10,10 @@ import numpy as np
 from sdv_nogan2.columns.codecs import QuantityCodec
 from sdv_nogan2.columns.constants import is_constant
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.labelling import label_columns
-from sdv_nogan2.nogan2.rule import Rule
-from sdv_nogan2.rules.draft import Draft
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.labelling import label_columns
+from sdv_nogan2.engine.rule import Rule
+from sdv_nogan2.rules.training_table import TrainingTable
 
 _EVIDENCE = 20.0
 """Repeats that independent columns would make."""
@@ -79,23 +79,23 @@ class Unique(Rule):
         """
         return self.members[: self.members.index(column)]
 
-    def holds(self, sheet: Sheet) -> np.ndarray:
+    def holds(self, encoded: EncodedTable) -> np.ndarray:
         labels = label_columns(
-            np.nan_to_num([sheet.settled(member) for member in self.members], nan=-1).astype(np.intp)
+            np.nan_to_num([encoded.settled(member) for member in self.members], nan=-1).astype(np.intp)
         )
         return np.bincount(labels)[labels] == 1
 
-    def mend(self, column: int, sheet: Sheet, positions: np.ndarray) -> np.ndarray:
+    def mend(self, column: int, encoded: EncodedTable, positions: np.ndarray) -> np.ndarray:
         """Each member leaves room for all the values of those still to come."""
-        sizes = {member: len(sheet.binnings[member].marginal) for member in self.members}
-        placed = [member for member in self.members if member in sheet.positions]
+        sizes = {member: len(encoded.binnings[member].marginal) for member in self.members}
+        placed = [member for member in self.members if member in encoded.positions]
         room = math.prod(size for member, size in sizes.items() if member not in (column, *placed))
         groups = label_columns(
-            np.array([sheet.segments(member) for member in placed]).reshape(-1, sheet.n_rows)
+            np.array([encoded.segments(member) for member in placed]).reshape(-1, encoded.n_rows)
         )
         segments = positions.astype(np.intp)
         spread_out(
-            np.argsort(groups, kind="stable"), groups, segments, sizes[column], min(room, sheet.n_rows)
+            np.argsort(groups, kind="stable"), groups, segments, sizes[column], min(room, encoded.n_rows)
         )
         return segments + 0.5
 
@@ -125,18 +125,18 @@ def _likely_keys(codes: np.ndarray, columns: list[int]) -> Iterator[tuple[list[i
             yield [columns[member] for member in sets[place]], n_repeats[place]
 
 
-def find_unique_columns(draft: Draft, wholes: dict[int, int]) -> list[int]:
+def find_unique_columns(training: TrainingTable, wholes: dict[int, int]) -> list[int]:
     """The fewest that have next to no repeats, if any do. `wholes` gives the column that a helper is a part of."""
-    codes, n_rows = draft.codes[: len(draft.columns)], len(draft.rows)
+    codes, n_rows = training.codes[: len(training.columns)], len(training.rows)
     sizes = codes.max(1, initial=0)
     candidates = [
         column
         for column in np.argsort(-sizes, kind="stable").tolist()
         if 1 < sizes[column] <= n_rows / _ROWS_FOR_A_VALUE
         and codes[column].min() > 0
-        and (column < draft.n_own or column in wholes)
+        and (column < training.n_own or column in wholes)
         and column not in wholes.values()
-        and not is_constant(draft.values[column], draft.units)
+        and not is_constant(training.values[column], training.units)
     ]
     for members, n_repeats in _likely_keys(codes, candidates) if candidates else ():
         # Rows in which chance would make a few repeats dismiss most sets.
@@ -151,10 +151,10 @@ def find_unique_columns(draft: Draft, wholes: dict[int, int]) -> list[int]:
             codec.tick_by_tick()
             if isinstance(codec, QuantityCodec) and codec.marginal.is_range.any()
             else codec
-            for codec in (draft.codecs[j] for j in members)
+            for codec in (training.codecs[j] for j in members)
         ]
         if all(codecs):
             for column, codec in zip(members, filter(None, codecs), strict=True):
-                draft.recode(column, codec)
+                training.recode(column, codec)
             return members
     return []

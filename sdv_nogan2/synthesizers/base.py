@@ -11,25 +11,25 @@ import plotly.graph_objects as go
 from sdv.errors import NotFittedError, RefitWarning
 
 from sdv_nogan2 import sdv_versions
-from sdv_nogan2.arguments import check_whole
 from sdv_nogan2.bare.checks import check_sample_size
 from sdv_nogan2.bare.table import BareTable
+from sdv_nogan2.columns.people.screening import Screened
 from sdv_nogan2.columns.requests import Nulls
+from sdv_nogan2.common.arguments import check_whole
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.marginal import block_rows
 from sdv_nogan2.files import read_table, whole_or_nothing
 from sdv_nogan2.model import summary
-from sdv_nogan2.model.completion import complete
 from sdv_nogan2.model.encoding import Protected
-from sdv_nogan2.model.filling import fill
-from sdv_nogan2.model.finishing import DEFAULT_TRIES, Wrapper
 from sdv_nogan2.model.fitting import fit_table
-from sdv_nogan2.model.sampling import Stream
+from sdv_nogan2.model.sampling.completion import complete
+from sdv_nogan2.model.sampling.filling import fill
+from sdv_nogan2.model.sampling.finishing import DEFAULT_TRIES, Wrapper
+from sdv_nogan2.model.sampling.stream import Stream
+from sdv_nogan2.model.sampling.to_file import write_sample
+from sdv_nogan2.model.saved import records
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.model.streaming import write_sample
 from sdv_nogan2.model.table import TableModel
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.marginal import block_rows
-from sdv_nogan2.people.screening import Screened
-from sdv_nogan2.saved import records
 from sdv_nogan2.synthesizers import plots, requests, storage, validation
 from sdv_nogan2.synthesizers.common import CommonCalls
 from sdv_nogan2.synthesizers.constraints import Constraints
@@ -480,14 +480,14 @@ class BaseSynthesizer(CommonCalls, BareTable, HookedSynthesizer):
         """
         return summary.rules(self._fitted_stream().model)
 
-    def _latest_sheet(self) -> Sheet:
+    def _latest_encoded(self) -> EncodedTable:
         """Swaps happen in sampling, so before any sample this makes one of its own."""
         stream = self._fitted_stream()
-        if stream.latest_sheet is None:
+        if stream.latest_encoded is None:
             n_rows = min(stream.model.engine.n_trained, block_rows(len(stream.model.codecs)))
-            sheet = stream.model.engine.sample(max(n_rows, 1), np.random.default_rng(stream.seed))
-            stream.latest_sheet = sheet.take(np.arange(0))
-        return stream.latest_sheet
+            encoded = stream.model.engine.sample(max(n_rows, 1), np.random.default_rng(stream.seed))
+            stream.latest_encoded = encoded.take(np.arange(0))
+        return stream.latest_encoded
 
     def get_loss_values(self) -> pd.DataFrame:
         """How the loss fell during the swaps of the latest sample.
@@ -507,7 +507,7 @@ class BaseSynthesizer(CommonCalls, BareTable, HookedSynthesizer):
             >>> synthesizer.get_loss_values().columns.tolist()
             ['Run', 'Sweep', 'Swaps', 'Loss']
         """
-        return plots.loss_table(self._latest_sheet().history, self._fitted_stream().model.names)
+        return plots.loss_table(self._latest_encoded().history, self._fitted_stream().model.names)
 
     def get_loss_values_plot(self, title: str = "NoGAN2 loss function") -> go.Figure:
         """Plot `get_loss_values`.

@@ -8,14 +8,14 @@ import plotly.graph_objects as go
 
 from sdv_nogan2 import sdv_versions
 from sdv_nogan2.bare.beta_ipf import BareBetaIPF
-from sdv_nogan2.calibration.calibration import Calibration
 from sdv_nogan2.columns.requests import Nulls
+from sdv_nogan2.engine.calibration.calibration import Calibration
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.model.diagnostics import diagnostics, fitted_table
-from sdv_nogan2.model.prohibitions import refuse_structural_zeros
+from sdv_nogan2.ipf.totals.forms import read_weights
+from sdv_nogan2.model.totals.diagnostics import diagnostics, fitted_table
+from sdv_nogan2.model.totals.prohibitions import refuse_structural_zeros
 from sdv_nogan2.synthesizers import plots
 from sdv_nogan2.synthesizers.base import BaseSynthesizer
-from sdv_nogan2.totals.forms import read_weights
 
 
 class BetaIPFSynthesizer(BaseSynthesizer, BareBetaIPF):

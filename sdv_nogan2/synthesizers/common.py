@@ -6,8 +6,8 @@ from typing import Any
 
 from sdv.errors import NotFittedError, RefitWarning, SamplingError
 
-from sdv_nogan2.arguments import check_whole
 from sdv_nogan2.bare.common import BareSynthesizer
+from sdv_nogan2.common.arguments import check_whole
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.synthesizers.sdv_private import Bookkeeping

@@ -11,8 +11,8 @@ from sdv.cag.base import BaseConstraint
 from sdv.cag.programmable_constraint import ProgrammableConstraintHarness
 from sdv.errors import SynthesizerInputError
 
-from sdv_nogan2.datetimes import parse
-from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.common.datetimes import parse
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.rules.declared import Ascending, Declared, Multiples, RealCombinations
 from sdv_nogan2.synthesizers.scrubbing import scrub_constraint
 from sdv_nogan2.synthesizers.sdv_private import ConstraintNotMetError

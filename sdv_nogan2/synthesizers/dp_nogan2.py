@@ -10,20 +10,20 @@ import pandas as pd
 from sdv import cag
 from sdv.metadata import Metadata
 
-from sdv_nogan2.arguments import check_between
+from sdv_nogan2.common.arguments import check_between
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import read_table
 from sdv_nogan2.model.methods import Method
-from sdv_nogan2.model.sampling import Stream
+from sdv_nogan2.model.private.budget import Entry
+from sdv_nogan2.model.private.dtypes import by_schema
+from sdv_nogan2.model.private.fields import check_domain
+from sdv_nogan2.model.private.keeping import in_order
+from sdv_nogan2.model.private.people import choose_unit, warn_of_people
+from sdv_nogan2.model.private.private_fit import Account, OnlyDeclared, Request, release
+from sdv_nogan2.model.private.repeats import refuse_repeated_people
+from sdv_nogan2.model.sampling.stream import Stream
 from sdv_nogan2.model.table import TableModel
-from sdv_nogan2.nogan2.units import Units
-from sdv_nogan2.private.budget import Entry
-from sdv_nogan2.private.dtypes import by_schema
-from sdv_nogan2.private.fields import check_domain
-from sdv_nogan2.private.fitting import Account, OnlyDeclared, Request, release
-from sdv_nogan2.private.keeping import in_order
-from sdv_nogan2.private.people import choose_unit, warn_of_people
-from sdv_nogan2.private.repeats import refuse_repeated_people
 from sdv_nogan2.rules.equations import read_equations
 from sdv_nogan2.synthesizers.base import BaseSynthesizer
 from sdv_nogan2.synthesizers.constraints import as_rule

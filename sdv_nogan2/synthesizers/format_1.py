@@ -9,13 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from sdv_nogan2.made_up.numbering import Numbering
-from sdv_nogan2.made_up.serials import Serials
-from sdv_nogan2.made_up.shapes import Codes, Shape
-from sdv_nogan2.people.makers import Maker
-from sdv_nogan2.people.protection import MadeUp, Protection
-from sdv_nogan2.saved.format_1 import model_payload
-from sdv_nogan2.saved.records import pack
+from sdv_nogan2.columns.made_up.numbering import Numbering
+from sdv_nogan2.columns.made_up.serials import Serials
+from sdv_nogan2.columns.made_up.shapes import Codes, Shape
+from sdv_nogan2.columns.people.makers import Maker
+from sdv_nogan2.columns.people.protection import MadeUp, Protection
+from sdv_nogan2.model.saved.format_1 import model_payload
+from sdv_nogan2.model.saved.records import pack
 from sdv_nogan2.synthesizers.sdv_private import info_of
 from sdv_nogan2.synthesizers.transformers import Generated, is_generator
 

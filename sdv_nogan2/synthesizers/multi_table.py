@@ -14,14 +14,14 @@ from sdv.errors import SynthesizerInputError
 from sdv.utils import drop_unknown_references
 
 from sdv_nogan2 import sdv_versions
-from sdv_nogan2.arguments import check_whole
 from sdv_nogan2.bare.checks import check_sample_size
 from sdv_nogan2.bare.multi_table import TABLE_PARAMETERS, BareNoGAN2MultiTable, checked_scale
+from sdv_nogan2.common.arguments import check_whole
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.model.finishing import DEFAULT_TRIES
-from sdv_nogan2.related.drawing import Request
-from sdv_nogan2.related.folders import file_in, write_folder, write_tables
-from sdv_nogan2.related.schema import Schema, Tables
+from sdv_nogan2.model.related.drawing import Request
+from sdv_nogan2.model.related.folders import file_in, write_folder, write_tables
+from sdv_nogan2.model.related.schema import Schema, Tables
+from sdv_nogan2.model.sampling.finishing import DEFAULT_TRIES
 from sdv_nogan2.synthesizers import validation
 from sdv_nogan2.synthesizers.nogan2 import NoGAN2Synthesizer
 from sdv_nogan2.synthesizers.related import RelatedSynthesizer

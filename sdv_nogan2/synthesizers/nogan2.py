@@ -71,4 +71,4 @@ class NoGAN2Synthesizer(BaseSynthesizer, BareNoGAN2):
         """
         if self.loss != "moments":
             raise InputError("Only loss='moments' has a table of correlations. Use get_dependencies instead.")
-        return pd.DataFrame(self._latest_sheet().correlations)
+        return pd.DataFrame(self._latest_encoded().correlations)

@@ -8,7 +8,7 @@ import pandas as pd
 from sdv.metadata import Metadata
 
 from sdv_nogan2.bare.related import BareRelated
-from sdv_nogan2.saved import records
+from sdv_nogan2.model.saved import records
 from sdv_nogan2.synthesizers import plots, storage
 from sdv_nogan2.synthesizers.common import CommonCalls
 from sdv_nogan2.synthesizers.nogan2 import NoGAN2Synthesizer
@@ -85,8 +85,8 @@ class RelatedSynthesizer(CommonCalls, BareRelated):
     def _loss_values(self, table: str) -> pd.DataFrame:
         """Swaps happen in sampling, so this draws one batch of its own."""
         model = self._fitted_stream(is_sampling=False).model.drawn[table].rows.drawers[-1].model
-        sheet = model.engine.sample(max(min(model.engine.n_trained, 4096), 1), np.random.default_rng(0))
-        return plots.loss_table(sheet.history, model.names)
+        encoded = model.engine.sample(max(min(model.engine.n_trained, 4096), 1), np.random.default_rng(0))
+        return plots.loss_table(encoded.history, model.names)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return storage.begin_loading, (records.FORMAT_VERSION, type(self)), storage.related_to_payload(self)

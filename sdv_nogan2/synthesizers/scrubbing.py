@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from sdv_nogan2.columns.codec_choice import Description, fit_codec
 from sdv_nogan2.columns.codecs import Formatting
-from sdv_nogan2.columns.fitting import Description, fit_codec
-from sdv_nogan2.datetimes import parse
-from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.common.datetimes import parse
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.synthesizers.sdv_private import learnt_formats
 
 

@@ -14,17 +14,17 @@ from sdv.cag import Inequality
 from sdv.errors import SynthesizerInputError
 
 from sdv_nogan2 import sdv_versions
-from sdv_nogan2.arguments import check_whole
 from sdv_nogan2.bare.checks import check_sample_size
+from sdv_nogan2.columns.people.findings import column_names
+from sdv_nogan2.common.arguments import check_whole
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import check_table_output, write_chunks
-from sdv_nogan2.people.findings import column_names
-from sdv_nogan2.related import sequences
-from sdv_nogan2.related.drawing import Request
-from sdv_nogan2.related.kinship import inherited_name
-from sdv_nogan2.related.schema import Schema
-from sdv_nogan2.related.sequences import ENTITIES, STEPS
-from sdv_nogan2.related.ties import Bound
+from sdv_nogan2.model.related import sequences
+from sdv_nogan2.model.related.drawing import Request
+from sdv_nogan2.model.related.kinship import inherited_name
+from sdv_nogan2.model.related.schema import Schema
+from sdv_nogan2.model.related.sequences import ENTITIES, STEPS
+from sdv_nogan2.model.related.ties import Bound
 from sdv_nogan2.rules.declared import Ascending
 from sdv_nogan2.synthesizers import plots
 from sdv_nogan2.synthesizers.constraints import as_rule

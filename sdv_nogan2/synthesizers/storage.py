@@ -12,10 +12,10 @@ from sdv.metadata import Metadata
 from sdv.utils import load_synthesizer
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.model.sampling import Stream
+from sdv_nogan2.model.related.sampling import RelatedStream
+from sdv_nogan2.model.sampling.stream import Stream
+from sdv_nogan2.model.saved.records import check_version, pack, unpack
 from sdv_nogan2.model.table import TableModel
-from sdv_nogan2.related.sampling import RelatedStream
-from sdv_nogan2.saved.records import check_version, pack, unpack
 from sdv_nogan2.synthesizers import format_1, sdv_private
 from sdv_nogan2.synthesizers.constraints import Constraints
 from sdv_nogan2.synthesizers.scrubbing import scrub_metadata

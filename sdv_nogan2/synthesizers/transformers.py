@@ -12,14 +12,14 @@ from rdt.transformers import PseudoAnonymizedFaker
 from sdv.data_processing.numerical_formatter import NumericalFormatter
 from sdv.errors import SynthesizerInputError
 
+from sdv_nogan2.columns.codec_choice import Description
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.detection import sdtype_of
-from sdv_nogan2.columns.fitting import Description
+from sdv_nogan2.columns.made_up.numbering import UNLIMITED
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
-from sdv_nogan2.datetimes import parse
-from sdv_nogan2.made_up.numbering import UNLIMITED
+from sdv_nogan2.common.datetimes import parse
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.nogan2.units import Units
 from sdv_nogan2.synthesizers.scrubbing import without_extremes
 
 RDT_LOCK = threading.RLock()

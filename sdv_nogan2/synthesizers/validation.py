@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sdv.metadata import Metadata
 
-from sdv_nogan2.datetimes import guess_pattern, parse
+from sdv_nogan2.common.datetimes import guess_pattern, parse
 from sdv_nogan2.synthesizers.transformers import RDT_LOCK
 
 _N_WITNESSES = 6

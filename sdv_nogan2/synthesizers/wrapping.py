@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.fitting import Description
-from sdv_nogan2.frames import select
+from sdv_nogan2.columns.codec_choice import Description
+from sdv_nogan2.columns.people.protection import Protection
+from sdv_nogan2.columns.people.screening import Screened
+from sdv_nogan2.common.frames import select
 from sdv_nogan2.model.encoding import Protected
-from sdv_nogan2.model.finishing import Wrapper
+from sdv_nogan2.model.sampling.finishing import Wrapper
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.people.protection import Protection
-from sdv_nogan2.people.screening import Screened
 from sdv_nogan2.synthesizers.constraints import Constraints
 from sdv_nogan2.synthesizers.sdv_private import ConstraintNotMetError
 from sdv_nogan2.synthesizers.transformers import RDT_LOCK, Transformers

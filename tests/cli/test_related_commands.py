@@ -8,9 +8,9 @@ from click.testing import CliRunner
 
 from sdv_nogan2.cli import main
 from sdv_nogan2.files import find_tables, read_table, write_set, write_table
-from sdv_nogan2.related import sampling
+from sdv_nogan2.model.related import sampling
 from tests.cli.test_commands import run
-from tests.related.support import fitted, shop
+from tests.model.related.support import fitted, shop
 
 ENDINGS = {"customers": ".tsv", "products": ".parquet", "orders": ".csv", "lines": ".csv.gz"}
 

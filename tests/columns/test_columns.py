@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sdv_nogan2.columns.codecs import Formatting, QuantityCodec
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.segments import protected_segments
-from sdv_nogan2.nogan2.marginal import Strata
-from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.engine.marginal import Strata
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.rules.lookups import find_functions
 
 whole_numbers = st.lists(st.integers(-20, 20) | st.integers(-(2**62), 2**62), min_size=5, max_size=200)

@@ -8,10 +8,10 @@ from click.testing import CliRunner
 from sdv_nogan2 import compare
 from sdv_nogan2.cli import main
 from sdv_nogan2.columns.detection import detect_table
+from sdv_nogan2.columns.people.quantities import quantity_description
 from sdv_nogan2.columns.requests import Nulls
 from sdv_nogan2.model.fitting import fit_table
 from sdv_nogan2.model.table import TableModel
-from sdv_nogan2.people.quantities import quantity_description
 
 N_ROWS = 1000
 

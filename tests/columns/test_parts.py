@@ -14,7 +14,7 @@ from scipy.stats import rankdata
 from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.columns.order_statistics import count_ties, inner_range, neighbours, quantile, ranks, search
 from sdv_nogan2.columns.smoothing import add_knots, monotone_cubic
-from sdv_nogan2.nogan2.units import MIN_GROUP
+from sdv_nogan2.engine.units import MIN_GROUP
 
 seeds = st.integers(0, 2**32)
 numbers = st.lists(st.integers(-5, 5).map(float) | st.floats(-1e6, 1e6), min_size=1, max_size=40).map(

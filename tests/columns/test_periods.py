@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from sdv_nogan2.columns.detection import detect_table
+from sdv_nogan2.common.periods import period_starts
 from sdv_nogan2.evaluation.encoding import Encoder
-from sdv_nogan2.model.filling import fill
 from sdv_nogan2.model.fitting import fit_table
-from sdv_nogan2.model.sampling import Stream
-from sdv_nogan2.periods import period_starts
+from sdv_nogan2.model.sampling.filling import fill
+from sdv_nogan2.model.sampling.stream import Stream
 
 N_ROWS = 120
 MONTHS = pd.period_range("1995-01", periods=N_ROWS, freq="M")

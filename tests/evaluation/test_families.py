@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.evaluation import families
 from sdv_nogan2.evaluation.rows import EncodedRows
-from sdv_nogan2.nogan2.units import Units
 
 N_PARENTS = 4
 # A child's parent, or -1 for none; a number; and a category.

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sdv_nogan2.checks.leaks.secret import Leak, worst
 from sdv_nogan2.evaluation import Evaluator, evaluate
-from sdv_nogan2.leaks.secret import Leak, worst
-from tests.comparison.stand_ins import PERSON, by_dtype, visits
+from tests.evaluation.comparison.stand_ins import PERSON, by_dtype, visits
 
 LEAKS = ["replayed", "rebuilt", "calibrated"]
 

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.evaluation import Evaluator, evaluate
 from sdv_nogan2.evaluation.regression import regress
 from sdv_nogan2.evaluation.relations import Relations, _piling
-from sdv_nogan2.nogan2.units import Units
-from tests.comparison.stand_ins import Shop, by_dtype, orders, visits
+from tests.evaluation.comparison.stand_ins import Shop, by_dtype, orders, visits
 
 TREES = ["detection", "inspection"]
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdv_nogan2.files import Spelling, read_table, write_table
-from sdv_nogan2.spelling import numbers
+from sdv_nogan2.files.spelling import numbers
 
 
 def copied(folder, text, **choices):

@@ -7,10 +7,10 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sdv_nogan2.checks.rule_audit import Audit
 from sdv_nogan2.columns.endings import Endings
 from sdv_nogan2.columns.segments import Segments
-from sdv_nogan2.nogan2.units import Units
-from sdv_nogan2.rules.audit import Audit
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.rules.calendar import parts_of
 from sdv_nogan2.rules.exclusions import weigh_empty_cells
 from sdv_nogan2.rules.proposals import count_results

@@ -6,7 +6,7 @@ import pytest
 
 from sdv_nogan2 import NoGAN2Synthesizer
 from sdv_nogan2.sdv_versions import unwrap
-from tests.people.tables import accounts
+from tests.columns.people.tables import accounts
 from tests.synthesizers.support import describe, fit, people
 
 

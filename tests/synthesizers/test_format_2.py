@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from sdv_nogan2 import load, sdv_versions
-from sdv_nogan2.saved import records
+from sdv_nogan2.model.saved import records
 from sdv_nogan2.sdv_versions import unwrap
 from tests.synthesizers.saved import make_format_2 as made_from
 from tests.synthesizers.support import given, people, sample

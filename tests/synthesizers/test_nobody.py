@@ -22,7 +22,7 @@ from sdv_nogan2 import (
     detect_metadata,
 )
 from sdv_nogan2.sdv_versions import unwrap, wrap
-from tests.people.parties import generate, spoil
+from tests.columns.people.parties import generate, spoil
 from tests.synthesizers.support import fit, sample
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from sdv_nogan2 import NoGAN2Synthesizer
 from sdv_nogan2.columns.codecs import Formatting
-from sdv_nogan2.nogan2.units import Units
-from sdv_nogan2.rules.draft import Column, Draft
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.rules.orders import find_orders
+from sdv_nogan2.rules.training_table import Column, TrainingTable
 from sdv_nogan2.sdv_versions import unwrap
 from tests.synthesizers.support import describe, fit, given, remaining, sample, twin
 
@@ -89,9 +89,11 @@ def test_finding_against_every_pair(seed):
     )
     frame = frame.mask(rng.random(frame.shape) < 0.1)
     rows = np.arange(400)
-    draft = Draft([Column(frame[name], {}) for name in frame], Units.single(400), rows, Formatting(), 2)
-    find_orders(draft)
+    training = TrainingTable(
+        [Column(frame[name], {}) for name in frame], Units.single(400), rows, Formatting(), 2
+    )
+    find_orders(training)
     expected = {
         (a, b) for a, b in permutations(range(5), 2) if not (frame.iloc[:, a] > frame.iloc[:, b]).any()
     }
-    assert len(expected) == 6 and {(order.lesser, order.greater) for order in draft.rules} == expected
+    assert len(expected) == 6 and {(order.lesser, order.greater) for order in training.rules} == expected

@@ -10,7 +10,7 @@ from sdv import cag
 
 from sdv_nogan2 import BetaIPFSynthesizer, InputError, NoGAN2Synthesizer, load
 from sdv_nogan2.sdv_versions import unwrap, wrap
-from tests.people.tables import FACTS, accounts, shared
+from tests.columns.people.tables import FACTS, accounts, shared
 from tests.sdv_detection import detected_by_sdv
 from tests.synthesizers.support import Rejecting, describe, fit, given, people, remaining, sample, twin
 

@@ -11,8 +11,8 @@ import pytest
 from sdv.utils import load_synthesizer
 
 from sdv_nogan2 import InputError, load, sdv_versions
-from sdv_nogan2.saved import records
-from tests.people.tables import accounts
+from sdv_nogan2.model.saved import records
+from tests.columns.people.tables import accounts
 from tests.synthesizers.support import describe, fit, given, people, ruled, sample
 
 SAVED = Path(__file__).parent / "saved"

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from sdv_nogan2 import InputError, NoGAN2Synthesizer
-from sdv_nogan2.model import streaming
+from sdv_nogan2.model.sampling import to_file as streaming
 from tests.synthesizers.support import describe, fit, people, sample
 
 N_ROWS = 200_000

@@ -9,10 +9,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from sdv_nogan2 import BetaIPFSynthesizer, InputError, NoGAN2Synthesizer, detect_metadata
+from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Formatting
-from sdv_nogan2.columns.fitting import fit_codec
-from sdv_nogan2.nogan2.counts.sheet import Sheet
-from sdv_nogan2.nogan2.units import Units
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.rules.formulas import Formula, evaluate
 from sdv_nogan2.sdv_versions import unwrap
 from tests.synthesizers.support import describe, fit, given, remaining, sample, twin
@@ -135,8 +135,8 @@ def test_a_factor_of_either_sign_sets_no_limit():
         }
     )
     codecs = [fit_codec(frame[name], {}, Units.single(50), Formatting()) for name in frame]
-    formula, sheet = Formula(2, "c0 * c1", dict(enumerate(codecs)), remainder=0), Sheet([], 3)
-    assert not formula.limits(1, sheet, lambda column: None).exclude(np.array([-4.0, 1, 800])).any()
+    formula, encoded = Formula(2, "c0 * c1", dict(enumerate(codecs)), remainder=0), EncodedTable([], 3)
+    assert not formula.limits(1, encoded, lambda column: None).exclude(np.array([-4.0, 1, 800])).any()
 
 
 def test_a_handful_of_timestamps_are_not_lost():

@@ -154,7 +154,7 @@ def test_made_up_codes_have_the_shape_of_real_ones(alphabet, lengths, rng):
 
 
 def test_a_key_holds_across_as_many_rows_as_the_real_table(rng, monkeypatch):
-    monkeypatch.setattr("sdv_nogan2.model.sampling.block_rows", lambda n_columns: 300)
+    monkeypatch.setattr("sdv_nogan2.model.sampling.stream.block_rows", lambda n_columns: 300)
     weeks = pd.date_range("2020-01-06", periods=120, freq="7D")
     real = pd.MultiIndex.from_product([list("abcdefghij"), weeks], names=["shop", "week"]).to_frame(
         index=False

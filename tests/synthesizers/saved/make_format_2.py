@@ -22,9 +22,9 @@ from sdv_nogan2 import (
     Term,
     detect_metadata,
 )
-from sdv_nogan2.saved.records import field_names
-from tests.people.tables import accounts
-from tests.related.support import fitted, shop
+from sdv_nogan2.model.saved.records import field_names
+from tests.columns.people.tables import accounts
+from tests.model.related.support import fitted, shop
 from tests.synthesizers.support import Total, describe, fit, people, ruled
 
 HERE = Path(__file__).parent

@@ -1,0 +1,1 @@
+"""Small things that every package needs. Nothing here knows a model."""

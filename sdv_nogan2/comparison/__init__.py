@@ -1,7 +1,0 @@
-"""Fit several synthesizers on the same data, score them side by side, and report which to trust."""
-
-from sdv_nogan2.comparison.result import Comparison, RelatedComparison
-from sdv_nogan2.comparison.run import compare
-from sdv_nogan2.comparison.verdict import Recommendation
-
-__all__ = ["Comparison", "Recommendation", "RelatedComparison", "compare"]

@@ -1,0 +1,214 @@
+"""The cells that may hold rows, and how much the sample and the model each put in them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from sdv_nogan2.engine.labelling import label_columns
+from sdv_nogan2.engine.units import MIN_GROUP, Units
+from sdv_nogan2.ipf import Solution, indicator_matrix, solve
+
+MAX_DENSE_CELLS = 1_000_000
+_FORCED_CANDIDATES = 30
+_FORCED_WEIGHT = 0.02
+_RAKING_BOUNDS, _RAKING_STEPS = (0.0, 50.0), 25
+
+
+Prohibition = Callable[[np.ndarray], np.ndarray]
+"""Marks those of (columns, cells) levels that must stay empty."""
+
+
+@dataclass(frozen=True, eq=False)
+class CellMargin:
+    """One margin, or the mean of one column, in terms of levels."""
+
+    name: str
+    entry_names: list[str]
+    axes: list[int]  # which of the controlled columns
+    labels: list[np.ndarray]  # for each of those, each level's label, or -1
+    targets: np.ndarray  # of the entries
+    grid: np.ndarray | None = (
+        None  # each combination of labels' entry, or -1; by default, its place in `targets`
+    )
+    amounts: np.ndarray | None = (
+        None  # for a mean, each level's own; the one entry holds the levels that count
+    )
+
+    @property
+    def entry_grid(self) -> np.ndarray:
+        return np.arange(self.targets.size).reshape(self.targets.shape) if self.grid is None else self.grid
+
+    @property
+    def wanted(self) -> np.ndarray:
+        """What its rows of the matrix should give for shares. For a mean, the differences from it cancel."""
+        return self.targets.ravel() / self.targets.sum() if self.amounts is None else np.zeros(1)
+
+    def entries(self, cells: np.ndarray) -> np.ndarray:
+        """Each of (columns, cells) levels' place in `targets.ravel()`, or -1."""
+        codes = np.array([labels[cells[axis]] for axis, labels in zip(self.axes, self.labels, strict=True)])
+        return np.where((codes >= 0).all(0), self.entry_grid[tuple(codes)], -1)
+
+    def figures(self, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """What cells of these weights give, on the targets' scale."""
+        entries = self.entries(cells) + 1
+        sums = np.bincount(entries, weights, self.targets.size + 1)[1:]
+        if self.amounts is None:
+            return sums * (self.targets.sum() / weights.sum())
+        return (weights * entries) @ self.amounts[cells[self.axes[0]]] / sums
+
+
+def control_matrix(controls: list[CellMargin], cells: np.ndarray) -> sparse.csc_array:
+    sizes = [one.targets.size for one in controls]
+    matrix = indicator_matrix([one.entries(cells) for one in controls], sizes)
+    for one, row in zip(controls, np.cumsum(sizes) - 1, strict=True):
+        if one.amounts is not None:
+            differences = (one.amounts - one.targets) / (np.ptp(one.amounts) or 1)
+            matrix.data[matrix.indices == row] = differences[cells[one.axes[0]]][one.entries(cells) == 0]
+    return matrix
+
+
+class LevelRows(NamedTuple):
+    levels: np.ndarray  # (controlled columns, rows)
+    weights: np.ndarray
+    units: Units | None = None  # of real rows
+
+    @property
+    def holders(self) -> Units:
+        return Units.single(len(self.weights)) if self.units is None else self.units
+
+    def take(self, rows: np.ndarray) -> "LevelRows":
+        return LevelRows(self.levels[:, rows], self.weights[rows], self.holders.take(rows))
+
+
+class CellSpace(NamedTuple):
+    sizes: list[int]  # each controlled column's number of levels
+    controls: list[CellMargin]
+    forbidden: list[Prohibition]
+
+    @property
+    def is_dense(self) -> bool:
+        return math.prod(self.sizes) <= MAX_DENSE_CELLS
+
+    @property
+    def targets(self) -> np.ndarray:
+        return np.concatenate([one.wanted for one in self.controls])
+
+    @property
+    def pools_levels(self) -> bool:
+        """Whether an entry holds several levels of its own columns, as the rest does."""
+        codes = [part[part >= 0] for one in self.controls for part in (*one.labels, one.entry_grid)]
+        return any(len(np.unique(part)) < len(part) for part in codes)
+
+    def rake(self, cells: np.ndarray, seed: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Shares for (columns, rows) levels, as near to `targets` as raking comes. A level of -1 gets none."""
+        rows = np.flatnonzero((cells >= 0).all(0))
+        rows = rows[self.allows(cells[:, rows])]
+        weights, matrix = np.zeros(len(seed)), control_matrix(self.controls, cells[:, rows])
+        weights[rows] = solve(
+            seed[rows],
+            matrix,
+            targets,
+            total=1.0,
+            tolerance=1e-5,
+            max_iterations=_RAKING_STEPS,
+            bounds=_RAKING_BOUNDS,
+        ).weights
+        return weights / weights.sum() if weights.any() else seed / seed.sum()
+
+    def allows(self, cells: np.ndarray) -> np.ndarray:
+        allowed = np.all([one.entries(cells) >= 0 for one in self.controls if one.amounts is None], 0)
+        for forbids in self.forbidden:
+            allowed &= ~forbids(cells)
+        return allowed
+
+
+class Support:
+    """The cells of the sample and of a `pool` of model rows. With no pool, every cell, as in the paper."""
+
+    def __init__(
+        self, problem: CellSpace, sample: LevelRows, pool: LevelRows | None, rng: np.random.Generator
+    ) -> None:
+        self.problem = problem
+        if pool is None:
+            everything = np.indices(problem.sizes).reshape(len(problem.sizes), -1)
+            pool = LevelRows(everything, np.zeros(everything.shape[1]))
+        else:
+            pool = _with_targets_forced_in(problem, pool, rng)
+        levels = np.hstack([sample.levels, pool.levels])
+        labels = label_columns(levels)
+        cells = np.empty((len(levels), labels.max() + 1), np.int32)
+        cells[:, labels] = levels
+        allowed = problem.allows(cells)
+        in_sample, in_pool = np.split(labels, [len(sample.weights)])
+        self.cells = cells[:, allowed]
+        self.n_seen = sample.holders.count(in_sample, len(allowed))[allowed]
+        self.seen = np.bincount(in_sample, sample.weights / sample.weights.sum(), len(allowed))[allowed]
+        self.modelled = np.bincount(in_pool, pool.weights / (pool.weights.sum() or 1), len(allowed))[allowed]
+        self.matrix = control_matrix(problem.controls, self.cells)
+        self.targets = problem.targets
+
+    def seed(self, smoothing: float) -> np.ndarray:
+        """`smoothing` is the model's weight."""
+        if smoothing == 0:
+            return self.seen
+        # A cell of few units is left to the model. Otherwise it would be a record's copy.
+        shown = self.seen * (self.n_seen >= MIN_GROUP)
+        rest = self.modelled * (self.n_seen < MIN_GROUP)
+        shown = shown + rest * (self.seen.sum() - shown.sum()) / (rest.sum() or 1)
+        return (1 - smoothing) * shown + smoothing * self.modelled
+
+    def fit(self, beta: float, smoothing: float, tolerance: float = 1e-10) -> Solution:
+        """Shares for `cells`."""
+        seed = self.seed(smoothing)
+        # A cell that only a record or two put on the list must not be filled for that reason.
+        usable = (seed > 0) | (smoothing == 0)
+        solution = solve(
+            seed[usable], self.matrix[:, usable], self.targets, beta, total=1.0, tolerance=tolerance
+        )
+        shares = np.zeros(len(seed))
+        shares[usable] = solution.weights
+        return Solution(
+            shares, solution.residuals, solution.converged, solution.infeasible, solution.iterations
+        )
+
+    def find(self, levels: np.ndarray) -> np.ndarray:
+        """Each row's cell, or -1."""
+        labels = label_columns(np.hstack([self.cells, levels]))
+        places = np.full(labels.max() + 1, -1)
+        places[labels[: self.cells.shape[1]]] = np.arange(self.cells.shape[1])
+        return places[labels[self.cells.shape[1] :]]
+
+
+def _with_targets_forced_in(problem: CellSpace, pool: LevelRows, rng: np.random.Generator) -> LevelRows:
+    """Add light copies of pool rows, altered to fall in each entry that has a target and next to no candidates."""
+    is_allowed = problem.allows(pool.levels)
+    for control in (one for one in problem.controls if one.amounts is None):
+        entries = control.entries(pool.levels)[is_allowed]
+        n_candidates = np.bincount(entries, minlength=control.targets.size)
+        lacking = np.flatnonzero((control.targets.ravel() > 0) & (n_candidates < 3))
+        if not len(lacking):
+            continue
+        lacking = np.repeat(
+            lacking,
+            max(min(_FORCED_CANDIDATES, 200_000 // max(len(lacking), 1)), 1) * (1 + 9 * (len(lacking) < 100)),
+        )
+        copies = pool.levels[:, rng.integers(pool.levels.shape[1], size=len(lacking))]
+        grid = control.entry_grid
+        combinations = np.unravel_index(_any_place(grid.ravel(), lacking, rng), grid.shape)
+        for axis, labels, wanted in zip(control.axes, control.labels, combinations, strict=True):
+            copies[axis] = _any_place(labels, wanted, rng)
+        is_allowed = np.r_[is_allowed, problem.allows(copies)]
+        weights = np.full(len(lacking), _FORCED_WEIGHT * pool.weights.mean())
+        pool = LevelRows(np.hstack([pool.levels, copies]), np.r_[pool.weights, weights])
+    return pool
+
+
+def _any_place(values: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each of `wanted`, a random place in `values` that holds it, if any does."""
+    order = np.argsort(values)
+    first, last = (np.searchsorted(values[order], wanted, side) for side in ("left", "right"))
+    return order[np.minimum(rng.integers(first, np.maximum(last, first + 1)), len(order) - 1)]

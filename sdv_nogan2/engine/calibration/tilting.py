@@ -1,0 +1,112 @@
+"""Take a sample's selection bias out of the columns that have no totals.
+
+A column's model is shrunk, so it passes on only part of what the totals do to the columns before it. Its
+intercept is therefore fitted again, until rows drawn to the totals have the shares of the raked sample. Only
+the intercept moves, so the model's exclusions and rules stand, and conditions are answered in the same way.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sdv_nogan2.engine.calibration.calibration import Calibration
+from sdv_nogan2.engine.calibration.seeding import CellSpace, control_matrix
+from sdv_nogan2.engine.counts.binning import Binning
+from sdv_nogan2.engine.counts.candidates import systematic
+from sdv_nogan2.engine.counts.chain import Chain
+from sdv_nogan2.engine.counts.conditional import ConditionalModel
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.rule import intersection
+
+_POOL_CELLS, _FEWEST_POOL_ROWS, _MOST_POOL_ROWS = 1_000_000, 4000, 20_000
+_NOISE = 1.25
+"""In standard errors: a correction this small is dropped, and one of twice the size is 94% kept."""
+
+_MAX_FACTOR = 20.0
+_SWEEPS = 30
+
+
+def tilted(
+    chain: Chain,
+    calibration: Calibration,
+    space: CellSpace,
+    sample: tuple[EncodedTable, np.ndarray, np.ndarray],
+    rng: np.random.Generator,
+) -> Chain:
+    """The chain with new intercepts after its controlled columns.
+
+    `sample` is the training rows, their (controlled columns, rows) levels, and their design weights.
+    """
+    (encoded, found, design), models = sample, dict(chain.models)
+    n_leading = max(chain.order.index(one.column) for one in calibration.levels) + 1
+    if not models.keys() & chain.order[n_leading:]:
+        return chain
+    design = design / design.sum()
+    raked = space.rake(found, design, calibration.matrix @ calibration.shares)
+    # Raking misses labels that the sample lacks, so the pool is held to just the totals that raking reached.
+    is_used = raked > 0
+    reached = control_matrix(space.controls, found[:, is_used]) @ raked[is_used]
+    shares = space.rake(calibration.cells, calibration.shares, reached)
+    n_rows = int(np.clip(_POOL_CELLS // len(chain.order), _FEWEST_POOL_ROWS, _MOST_POOL_ROWS))
+    pool = calibration.ask(chain.binnings, rng.permutation(systematic(shares, n_rows, rng)))
+    pool = chain.head(n_leading).fill(pool, None, rng)
+    for column in chain.order[n_leading:]:
+        if column in models:
+            sampler, binning = chain.sampler(column, pool, rng), chain.binnings[column]
+            sampler.restrict(
+                intersection(rule.domains(column, pool) for rule in chain.rules if column in rule.columns)
+            )
+            chances = sampler.probabilities[:, : binning.n_bins]
+            wanted = _wanted_shares(
+                chances.mean(0, dtype=float), encoded.bins(column), design, raked, binning
+            )
+            models[column] = _with_factors(models[column], _factors(chances, wanted))
+        pool = replace(chain, order=[column], models=models).fill(pool, None, rng)
+    return replace(chain, models=models)
+
+
+def _wanted_shares(
+    modelled: np.ndarray, bins: np.ndarray, design: np.ndarray, raked: np.ndarray, binning: Binning
+) -> np.ndarray:
+    """The raked shares of the bins, but the model's in each part where raking changes no more than chance would.
+
+    The parts are single bins or, along ordered bins, waves of rising frequency, so that a trend is one part.
+    """
+    parts, spread = np.eye(binning.n_bins), np.sqrt(binning.shares)
+    if binning.marginal.ordered:
+        known = np.arange(int(binning.marginal.has_null), binning.n_bins)
+        shares = binning.shares[known]
+        waves = np.cos(np.pi * np.outer((np.cumsum(shares) - shares / 2) / shares.sum(), range(len(known))))
+        parts[np.ix_(known, known)] = np.linalg.qr(waves * spread[known, None])[0]
+    # Weights scale the column's own marginal, which is protected, and so reveal no finer count.
+    sizes = np.bincount(bins, minlength=binning.n_bins)
+    before, after, squares = (
+        np.bincount(bins, one, binning.n_bins) for one in (design, raked, (raked - design) ** 2)
+    )
+    before, after = (
+        binning.shares * np.where(sizes, one * len(bins) / np.maximum(sizes, 1), 1) for one in (before, after)
+    )
+    before, after = before / before.sum(), after / after.sum()
+    scores = parts / spread[:, None]
+    gaps, shifts = (after - modelled) @ scores, (after - before) @ scores
+    noise = _NOISE**2 * squares @ (scores - before @ scores) ** 2
+    kept = 1 - np.minimum(noise / (np.maximum(gaps**2, shifts**2) + 1e-60), 1) ** 2
+    wanted = np.maximum(modelled + spread * (parts @ (kept * gaps)), 0)
+    return wanted / wanted.sum()
+
+
+def _factors(chances: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each bin, what to multiply the (rows, bins) chances by for the rows to have the wanted shares."""
+    factors = np.ones(len(wanted), np.float32)
+    for _ in range(_SWEEPS):
+        expected = (1 / (chances @ factors)) @ chances / len(chances)
+        factors = np.clip((wanted + 1e-12) / (expected + 1e-12), 1 / _MAX_FACTOR, _MAX_FACTOR).astype(
+            np.float32
+        )
+    return factors
+
+
+def _with_factors(model: ConditionalModel, factors: np.ndarray) -> ConditionalModel:
+    values = model.forest.values.copy()
+    values[0, : len(factors)] += np.log(factors)
+    return replace(model, forest=replace(model.forest, values=values))

@@ -1,0 +1,88 @@
+"""Which categories may share a bin, when a column has too many to give each its own."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sdv_nogan2.engine import tuning
+from sdv_nogan2.engine.counts.binning import MAX_CODES, MAX_FAMILIES
+from sdv_nogan2.engine.labelling import label_columns
+from sdv_nogan2.engine.marginal import Marginal
+from sdv_nogan2.engine.units import MIN_GROUP, Units
+
+_DEPTH = MAX_FAMILIES.bit_length() - 2  # halvings, which leave room for the rarer categories' label
+
+
+def find_families(
+    column: int,
+    marginals: Sequence[Marginal],
+    implied: Sequence[np.ndarray],
+    positions: dict[int, np.ndarray],
+    units: Units,
+) -> np.ndarray:
+    """A label for each segment, shared by those that (nearly) determine the same values and look alike."""
+    marginal = marginals[column]
+    families = label_columns(np.array(implied, np.intp).reshape(-1, len(marginal)))
+    if marginal.ordered or len(marginal) < MAX_CODES:
+        return families
+    if units.repeat:
+        rows = units.one_row_each(positions[column].astype(np.intp))
+        positions = {other: values[rows] for other, values in positions.items()}
+    segments = positions[column].astype(np.intp)
+    sizes = np.bincount(segments, minlength=len(marginal))
+    others = [other for other in positions if other != column][: tuning.MAX_DESCRIBERS]
+    for other in sorted(others, key=lambda other: len(marginals[other])):
+        if len(marginals[other]) < MAX_FAMILIES:
+            values = positions[other].astype(np.intp)
+            present = ~np.isnan(marginal.low[segments] + marginals[other].low[values])
+            usual = _nearly_implied(segments[present], values[present], len(marginal))
+            finer = families if usual is None else label_columns(np.array([families, usual]))
+            families = finer if finer.max() < MAX_FAMILIES else families
+    common = np.flatnonzero(sizes >= 2 * MIN_GROUP)
+    if len(common) < MAX_CODES or not others:
+        return families
+    # Scaled so that chance alone gives each category's mean a variance of 1.
+    sums = [np.bincount(segments, _standard_levels(marginals[j], positions[j]), len(sizes)) for j in others]
+    scores = np.array(sums).T[common] / np.sqrt(sizes[common, None])
+    variances, axes = np.linalg.eigh(scores.T @ scores / len(common))
+    profiles = scores @ axes[:, variances > 1 + tuning.SIGNAL_TO_NOISE] / np.sqrt(sizes[common, None])
+    if profiles.shape[1] == 0:
+        return families
+    kinds = np.full(len(marginal), -1)
+    kinds[common] = _bisect(profiles, _DEPTH)
+    for halvings in range(_DEPTH):
+        both = label_columns(np.array([families, kinds >> halvings]))
+        if both.max() < MAX_FAMILIES:
+            return both
+    return families if families.max() < MAX_FAMILIES else kinds + 1
+
+
+def _nearly_implied(keys: np.ndarray, values: np.ndarray, n_keys: int) -> np.ndarray | None:
+    """Each key's usual value, if the common keys show a rule with few exceptions, such as typing errors."""
+    is_common = np.bincount(keys)[keys] >= MIN_GROUP
+    blind_misses = is_common.sum() - np.bincount(values[is_common], minlength=1).max()
+    if blind_misses < tuning.MIN_RULE_ROWS or is_common.mean() < tuning.MIN_RULE_SHARE:
+        return None
+    n_values = values.max() + 1
+    pairs, counts = np.unique(keys * n_values + values, return_counts=True)
+    best = np.zeros(n_keys, np.intp)
+    np.maximum.at(best, pairs // n_values, counts * n_values + pairs % n_values)
+    usual = best % n_values
+    usual[np.bincount(values)[usual] < MIN_GROUP] = np.bincount(values).argmax()
+    misses = (usual[keys] != values)[is_common].sum()
+    return usual if misses <= tuning.MAX_EXCEPTIONS * blind_misses else None
+
+
+def _standard_levels(marginal: Marginal, positions: np.ndarray) -> np.ndarray:
+    levels = marginal.levels(np.floor(positions) + 0.5)
+    return (levels - levels.mean()) / (levels.std() + 1e-9)
+
+
+def _bisect(points: np.ndarray, depth: int) -> np.ndarray:
+    """Labels for 2 ** depth equal groups, as in a k-d tree: each is halved along its widest axis."""
+    labels = np.zeros(len(points), np.intp)
+    if depth and len(points) > 1:
+        order = np.argsort(points[:, points.var(0).argmax()], kind="stable")
+        for side, half in enumerate(np.array_split(order, 2)):
+            labels[half] = 2 * _bisect(points[half], depth - 1) + side
+    return labels

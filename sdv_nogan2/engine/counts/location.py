@@ -1,0 +1,207 @@
+"""Where a number is expected to fall, and how widely: centre + scale * residual.
+
+This gives each row its first probability of each bin, and its place within the bin that it draws.
+Trees refine a regression for each of the two, by gradient boosting (Friedman, 2001).
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from sdv_nogan2.engine import tuning
+from sdv_nogan2.engine.counts import bin_kernels
+from sdv_nogan2.engine.counts.bin_kernels import SHAPE_CELLS
+from sdv_nogan2.engine.counts.binning import SPACES
+from sdv_nogan2.engine.counts.lanes import empty, padded
+from sdv_nogan2.engine.counts.location_kernels import MIN_SCALE, step_leaves, write_gradients
+from sdv_nogan2.engine.counts.number_line import NumberLine, Placement
+from sdv_nogan2.engine.counts.regression import Design, Regression, Trend
+from sdv_nogan2.engine.counts.trees import Forest, Grower, Inputs, Scrutiny
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.units import MIN_GROUP
+
+_SHAPE_GRID = np.linspace(-1, 1, SHAPE_CELLS + 1)
+_CELL_GAPS = np.subtract.outer(np.arange(SHAPE_CELLS), np.arange(SHAPE_CELLS)).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Location:
+    regression: Regression
+    spread: Regression
+    forest: Forest  # lane 0 adds to the centre; lane 1 to the logarithm of the scale
+    shape: np.ndarray  # the residual's distribution function, as `bin_kernels` tabulates it
+    sharpness: float  # the width of a typical bin, in units of a typical row's scale
+    is_exact: bool  # so little is left over that even meeting the marginal would blur the relation
+
+    def place(self, encoded: EncodedTable, inputs: Inputs) -> Placement:
+        sums = self.forest.predict(inputs)
+        scales = np.maximum(np.exp(np.minimum(sums[:, 1] + self.spread.predict(encoded), 5)), MIN_SCALE)
+        return Placement(self.regression.predict(encoded) + sums[:, 0], scales)
+
+    def draw(
+        self, axis: NumberLine, placement: Placement, bins: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """A point on `axis` within each row's bin."""
+        points = np.empty(len(bins))
+        lows, highs = axis.edges[:-1][bins], axis.edges[1:][bins]
+        bin_kernels.draw_between(placement, lows, highs, self.shape, rng.random(len(bins)), points)
+        return points
+
+    def density(
+        self, axis: NumberLine, placement: Placement, bins: np.ndarray, points: np.ndarray
+    ) -> np.ndarray:
+        """Each row's density at its point given its bin, up to a factor that depends on the point alone."""
+        lows, highs = axis.edges[:-1][bins], axis.edges[1:][bins]
+        reach = (np.minimum(highs, axis.ends[-1]) - np.maximum(lows, axis.starts[0])) / 32
+        gaps = np.array([points - reach, points + reach, lows, highs]) - placement.centres
+        below = np.interp(gaps / (placement.scales + np.abs(gaps)), _SHAPE_GRID, self.shape[:-1])
+        return (below[1] - below[0] + 1e-12) / (below[3] - below[2] + 16e-12)
+
+
+@lru_cache(maxsize=8)
+def _bells(n_rows: int) -> np.ndarray:
+    """(cells, cells): over which cells a residual in each one is spread."""
+    # Far out a cell spans many scales, so there the smoothing must be narrow.
+    widths = tuning.SHAPE_BANDWIDTH * n_rows ** (-1 / 3) * (1 - np.abs(_SHAPE_GRID[1:] - 1 / SHAPE_CELLS))
+    bells = np.exp(-0.5 * np.minimum((_CELL_GAPS / widths[:, None].astype(np.float32)) ** 2, 100))
+    return bells / bells.sum(1, keepdims=True)
+
+
+def _tabulate(standardised: np.ndarray) -> np.ndarray:
+    """A kernel estimate of the residuals' distribution function, with a spare entry at its very end."""
+    cells = (standardised / (1 + np.abs(standardised)) + 1) * (SHAPE_CELLS / 2)
+    counts = np.bincount(np.minimum(cells.astype(np.intp), SHAPE_CELLS - 1), minlength=SHAPE_CELLS)
+    below = np.cumsum(counts.astype(np.float32) @ _bells(len(cells)) + 1e-7 * len(cells), dtype=float)
+    return np.concatenate([[0], below / below[-1], [1]])
+
+
+def ordinary_rows(encoded: EncodedTable, column: int) -> np.ndarray:
+    apart = encoded.binnings[column].apart
+    return encoded.derive(("ordinary", column), lambda: np.flatnonzero(~apart.take(encoded.bins(column))))
+
+
+def _regression_rows(encoded: EncodedTable, column: int, parents: list[int]) -> np.ndarray:
+    """The leading ordinary rows, and beyond those the ones that hold a parent's rare category."""
+    rows = ordinary_rows(encoded, column)
+    n_leading = int(np.clip(encoded.n_rows * tuning.REGRESSION_SHARE, *tuning.REGRESSION_ROWS))
+    if len(rows) <= n_leading:
+        return rows
+    is_taken = np.arange(encoded.n_rows) <= rows[n_leading - 1]
+    for parent in parents:
+        binning = encoded.binnings[parent]
+        is_rare = binning.apart & (binning.shares * n_leading < tuning.RARE_ROWS)
+        is_rare[np.flatnonzero(binning.apart)[tuning.MAX_INDICATORS :]] = False
+        if is_rare.any():
+            is_taken |= is_rare.take(encoded.bins(parent))
+    return rows[is_taken.take(rows)]
+
+
+def choose_trend(
+    encoded: EncodedTable, column: int, parents: list[int], regularisation: float
+) -> Trend | None:
+    """The trend, in whichever space best predicts the column's bins; None if there is no call for one."""
+    binning = encoded.binnings[column]
+    rows = _regression_rows(encoded, column, parents)
+    if not parents or len(rows) < tuning.MIN_TREND_ROWS or (~binning.apart).sum() < tuning.MIN_TREND_BINS:
+        return None
+    design = Design(encoded, column, parents, rows)
+    if len(design.units) < MIN_GROUP:
+        return None
+    bins = encoded.bins(column)[rows[: tuning.TRIAL_ROWS]]
+    trials = []
+    for space in SPACES:
+        chosen = design.select(space, regularisation)
+        likelihood = _likelihood(NumberLine(binning, space), bins, *design.try_out(space, chosen, len(bins)))
+        trials.append((likelihood - len(chosen) / len(rows), space, chosen))
+    _, space, chosen = max(trials)
+    centre, residuals = design.fit(space, chosen, regularisation)
+    typical = np.median(np.abs(residuals))
+    is_inlier = np.abs(residuals) <= tuning.OUTLIER_SIZE * typical + MIN_SCALE
+    if typical < tuning.EXACT_SCALE / 4 and 1 - tuning.MAX_OUTLIERS < is_inlier.mean() < 1:
+        # In an all but exact relation, the later terms would fit only the extremes that were pulled in.
+        design = Design(encoded, column, parents, rows[is_inlier])
+        centre, residuals = design.fit(space, design.select(space, regularisation), regularisation)
+    return Trend(centre, design.fit_spread(space, residuals, regularisation))
+
+
+def _likelihood(axis: NumberLine, bins: np.ndarray, centres: np.ndarray, residuals: np.ndarray) -> float:
+    """Mean log-probability of `bins`, once each bin is weighted to its share."""
+    scale = max(float(np.abs(residuals).mean()), MIN_SCALE)
+    weights = empty(len(bins), padded(axis.binning.n_bins))
+    weights[:] = 1
+    axis.apply_masses(weights, Placement(centres, np.full(len(bins), scale)), _tabulate(residuals / scale))
+    counts = np.bincount(bins, minlength=weights.shape[1]).astype(np.float32)
+    factors = (counts > 0).astype(np.float32)
+    for _ in range(tuning.MARGIN_PASSES):
+        factors = counts / (1 / (weights @ factors) @ weights + 1e-30)
+    return float(np.log(weights[np.arange(len(bins)), bins] * factors[bins] / (weights @ factors)).mean())
+
+
+def _random_effects(
+    codes: np.ndarray, holders: np.ndarray, residuals: np.ndarray, scales: np.ndarray, strictness: float
+) -> np.ndarray:
+    """A shift for each of many categories, shrunk by how much they truly differ (empirical Bayes; Morris, 1983).
+
+    Trees would need a split for each. All are zero unless the categories explain a good part of the residuals.
+    """
+    precisions = np.bincount(codes, scales**-2.0, len(holders)) + 1e-300
+    pulls = np.clip(residuals / scales, -tuning.MAX_SIZE, tuning.MAX_SIZE)
+    means, is_common = np.bincount(codes, pulls / scales, len(holders)) / precisions, holders >= MIN_GROUP
+    noises = (
+        np.mean((pulls - means[codes] / scales) ** 2)
+        / precisions
+        * np.bincount(codes, minlength=len(holders))
+        / holders.clip(1)
+    )
+    signal = (
+        np.average(means**2 - 1.2 * noises, weights=is_common * holders + 1e-300)
+        if is_common.sum() > 2
+        else 0
+    )
+    if signal < tuning.LEAST_RANDOM_EFFECT * np.mean(pulls**2) * np.median(scales) ** 2:
+        return np.zeros(len(holders))
+    return is_common * means * signal / (signal + 2 * strictness * noises)
+
+
+def fit_location(
+    encoded: EncodedTable, trend: Trend, inputs: Inputs, scrutiny: Scrutiny, rng: np.random.Generator
+) -> tuple[Location, np.ndarray]:
+    """Boost the regression's centre and scale. Also returns the nats a row gains from each feature."""
+    regression, spread = trend
+    rows = ordinary_rows(encoded, regression.column)
+    axis = NumberLine(encoded.binnings[regression.column], regression.space)
+    values = encoded.curve(regression.column, regression.space)[rows]
+    deviations, residuals = np.abs(values - np.median(values)), regression.residuals(encoded)[rows]
+    # A repeated value would let the scale shrink to nothing, so each is jittered towards its neighbours.
+    room = axis.clearances()[encoded.segments(regression.column)[rows]]
+    jitter = room * rng.uniform(-tuning.JITTER, tuning.JITTER, len(rows))
+    residuals += jitter
+    scales = np.maximum(np.exp(spread.predict(encoded)[rows]), MIN_SCALE)
+    inputs, units = inputs._replace(codes=inputs.codes.take(rows, axis=1)), encoded.units.take(rows)
+    grower = Grower(inputs, scrutiny._replace(units=units), rng)
+    credit, nats = np.zeros(len(inputs.ordered)), np.log(scales).sum()
+    tables = {}
+    for feature in np.flatnonzero(~inputs.ordered & (np.diff(inputs.starts) > tuning.FEW_VALUES)).tolist():
+        codes, n_codes = inputs.codes[feature], inputs.starts[feature + 1] - inputs.starts[feature]
+        shifts = _random_effects(codes, units.count(codes, n_codes), residuals, scales, scrutiny.strictness)
+        if shifts.any():
+            stretch = np.abs((residuals - shifts[codes]) / scales).mean() / np.abs(residuals / scales).mean()
+            residuals, scales = residuals - shifts[codes], np.maximum(scales * stretch, MIN_SCALE)
+            tables[feature] = np.c_[shifts, np.full(n_codes, np.log(stretch))]
+            credit[feature] -= np.log(min(stretch, 1)) * len(rows)
+    for _ in range(tuning.MAX_LOCATION_TREES):
+        write_gradients(*(one[grower.window] for one in (residuals, scales, grower.gradients)))
+        if tree := grower.grow(1.0):
+            steps = np.empty((tree.n_leaves, 2))
+            step_leaves(tree.leaves, residuals, scales, steps)
+            steps[:, 1] = np.log(steps[:, 1])
+            grower.keep(tree, steps)
+            credit += tree.credit
+        if grower.is_spent:
+            break
+    gains = credit / (credit.sum() or 1) * max(nats - np.log(scales).sum(), 0) / encoded.n_rows
+    is_exact = bool(np.abs(residuals - jitter).mean() < tuning.EXACT_SCALE * deviations.mean())
+    sharpness = float(np.median(axis.widths[encoded.bins(regression.column)[rows]] / scales))
+    forest, shape = grower.forest(np.zeros(2), tables), _tabulate(residuals / scales)
+    return Location(regression, spread, forest, shape, sharpness, is_exact), gains

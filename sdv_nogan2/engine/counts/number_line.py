@@ -1,0 +1,50 @@
+"""A number's bins as stretches of a line, on which a regression can place a row."""
+
+import numpy as np
+
+from sdv_nogan2.engine.counts import bin_kernels
+from sdv_nogan2.engine.counts.bin_kernels import Placement
+from sdv_nogan2.engine.counts.binning import Binning
+from sdv_nogan2.engine.marginal import ALMOST_ONE
+
+_FAR = 1e9
+
+
+class NumberLine:
+    """A column's ordinary numbers, laid end to end along one of its curves."""
+
+    def __init__(self, binning: Binning, space: int, with_point_masses: bool = False) -> None:
+        self.binning = binning
+        self.segments = np.flatnonzero(
+            ~np.isnan(binning.marginal.low) if with_point_masses else ~binning.apart[binning.bins]
+        )
+        self.starts, self.ends = binning.curves[space].take(self.segments, axis=1)
+        self.borders = np.concatenate([[-_FAR], (self.ends[:-1] + self.starts[1:]) / 2, [_FAR]])
+        # A bin that stands apart gets no width.
+        self.edges = self.borders[np.searchsorted(binning.bins[self.segments], np.arange(binning.n_bins + 1))]
+
+    def clearances(self) -> np.ndarray:
+        """For each of the column's segments that is one value, the distance to the nearer of its borders."""
+        clearances = np.zeros(len(self.binning.marginal))
+        nearest = np.minimum(self.starts - self.borders[:-1], self.borders[1:] - self.ends)
+        clearances[self.segments] = np.where(self.starts == self.ends, np.minimum(nearest, 1), 0)
+        return clearances
+
+    @property
+    def widths(self) -> np.ndarray:
+        return np.diff(np.clip(self.edges, self.starts[0], self.ends[-1]))
+
+    def positions(self, points: np.ndarray) -> np.ndarray:
+        """The position of the value nearest to each point."""
+        index = np.clip(np.searchsorted(self.borders, points) - 1, 0, len(self.segments) - 1)
+        widths = np.maximum(self.ends - self.starts, 1e-300)[index]
+        fraction = np.clip(points - self.starts[index], 0, widths) / widths
+        return self.segments[index] + np.minimum(fraction, ALMOST_ONE)
+
+    def apply_masses(self, weights: np.ndarray, placement: Placement, shape: np.ndarray) -> None:
+        """Multiply the `weights` of the bins by each row's probability of landing in them."""
+        n_bins, width = self.binning.n_bins, weights.shape[1]
+        edges, floors = np.full(width, _FAR, np.float32), np.zeros(width, np.float32)
+        edges[:n_bins] = self.edges[1:]
+        floors[:n_bins] = np.where(self.binning.apart, 1, 1e-7) * self.binning.shares
+        bin_kernels.multiply_by_masses(weights, placement, edges, shape.astype(np.float32), floors)

@@ -1,0 +1,148 @@
+"""The one interface through which engines keep rules. The rules themselves are in `sdv_nogan2.rules`."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sdv_nogan2.engine.counts.domains import Domains
+from sdv_nogan2.engine.counts.features import Feature
+from sdv_nogan2.engine.counts.limits import Limits
+from sdv_nogan2.engine.encoded_table import EncodedTable
+
+LimitsOf = Callable[[int], Limits | None]
+
+
+class Solved(NamedTuple):
+    positions: np.ndarray  # NaN in the rows that the rule leaves open
+    amounts: np.ndarray | None = None
+
+
+class Rule:
+    """A relation between model columns. It acts on whichever of them is being drawn, given those already settled.
+
+    So it holds in any order of the columns, and under any conditions. Each kind overrides what it needs.
+    """
+
+    share = 1.0
+    """Of the real rows, those in which it holds."""
+
+    is_declared = False
+    """If so, a row that breaks it is never given out."""
+
+    is_between_rows = False
+    """If so, no row's cells of its columns can be drawn again by themselves."""
+
+    @property
+    def columns(self) -> Sequence[int]:
+        raise NotImplementedError
+
+    @property
+    def results(self) -> Sequence[int]:
+        """The columns that it would rather compute than have drawn."""
+        return ()
+
+    @property
+    def helpers(self) -> Sequence[int]:
+        """Columns that exist only to give a result. They are drawn where it would have been, after its inputs."""
+        return ()
+
+    @property
+    def subjects(self) -> Sequence[int]:
+        """The columns that it is about. If one is a helper, the rule is of no interest to users."""
+        return self.results or self.columns
+
+    def describe(self, names: Sequence[str]) -> str:
+        raise NotImplementedError
+
+    def holds(self, encoded: EncodedTable) -> np.ndarray | None:
+        """1 or 0 for each row of known cells, NaN where it does not apply. None if any row would keep it."""
+        return None
+
+    def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
+        """The columns to draw before this one."""
+        return ()
+
+    def inputs(self, column: int) -> Sequence[int]:
+        """The columns to draw first where this one is held to a range: it can be computed, but not drawn as well."""
+        return ()
+
+    def solves(self, column: int, placed: Collection[int]) -> bool:
+        """Whether the `placed` columns give this one, in some rows at least."""
+        return False
+
+    def fixes(self, column: int, placed: Collection[int]) -> bool:
+        """Whether they give it in every row, so that it needs no model."""
+        return self.solves(column, placed)
+
+    def anticipate(self, column: int, encoded: EncodedTable, rng: np.random.Generator) -> None:
+        """Draw ahead whatever it needs to solve for this column in rows whose result is known."""
+
+    def solve(self, column: int, encoded: EncodedTable) -> Solved | None:
+        return None
+
+    def strays(self, column: int) -> Sequence[int]:
+        """Segments that it never gives, and that keep their share in random rows."""
+        return ()
+
+    def implied(self, column: int) -> Sequence[np.ndarray]:
+        """Labels for the column's segments, which differ where the rule tells them apart."""
+        return ()
+
+    def domains(self, column: int, encoded: EncodedTable) -> Domains | None:
+        return None
+
+    def nulls(self, column: int, encoded: EncodedTable) -> np.ndarray | None:
+        """For each row, 1 if the column must be null, 0 if it must not, and NaN if it may be either."""
+        return None
+
+    def limits(self, column: int, encoded: EncodedTable, limits_of: LimitsOf) -> Limits | None:
+        """`limits_of` gives another column's, from all of its rules."""
+        return None
+
+    def mend(self, column: int, encoded: EncodedTable, positions: np.ndarray) -> np.ndarray:
+        """Freshly drawn positions, changed where they break a rule between rows."""
+        return positions
+
+    def breaks(self, encoded: EncodedTable) -> np.ndarray | None:
+        """The rows that break it, once all of its columns are placed. Only conditions can make one do so."""
+        return None
+
+    def flaws(self, encoded: EncodedTable) -> np.ndarray | None:
+        """The rows in which a computed value is one that no real row could have."""
+        return None
+
+    def exclusions(self, column: int) -> Sequence[tuple[Feature, np.ndarray]]:
+        """Features, each with (codes, bins) log-weights for the column's model to start from."""
+        return ()
+
+
+def settle(rules: Iterable[Rule], column: int, encoded: EncodedTable) -> None:
+    """Make known the cells of a column that follow from settled ones."""
+    for rule in rules:
+        if (solved := rule.solve(column, encoded)) is not None:
+            encoded.know(column, *solved)
+
+
+def propagate(rules: Sequence[Rule], encoded: EncodedTable) -> None:
+    """Make known all that follows from the known cells, as a borough does from its zone."""
+    n_known = -1
+    while n_known < (n_known := sum(int((low == high).sum()) for low, high in encoded.bounds.values())):
+        for rule in rules if n_known else ():
+            for column in rule.columns:
+                settle([rule], column, encoded)
+    encoded.bounds = {column: ends for column, ends in encoded.bounds.items() if not np.isnan(ends).all()}
+
+
+def limits_on(rules: Sequence[Rule], column: int, encoded: EncodedTable) -> Limits | None:
+    def limits_of(one: int) -> Limits | None:
+        return intersection(rule.limits(one, encoded, limits_of) for rule in rules if one in rule.columns)
+
+    return limits_of(column)
+
+
+def intersection(restrictions: Iterable[Any]) -> Any:
+    """Of some `Domains`, or some `Limits`. None restricts nothing."""
+    given = [one for one in restrictions if one is not None]
+    return reduce(lambda a, b: a.intersect(b), given) if given else None

@@ -1,0 +1,1 @@
+"""The work behind `compare`: split the data, run each entrant, score it, and report."""

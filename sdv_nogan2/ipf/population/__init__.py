@@ -1,0 +1,1 @@
+"""Weights and whole counts for a sample of households, zone by zone, from tables of control totals."""

@@ -1,0 +1,50 @@
+"""How well each zone's controls were met."""
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.ipf.population.blocks import ZoneFit
+from sdv_nogan2.ipf.population.controls import Measure
+from sdv_nogan2.ipf.population.targets import Targets
+
+_MET = 1e-4
+
+
+def fit_report(measures: list[Measure], targets: Targets, fits: list[ZoneFit]) -> pd.DataFrame:
+    """A row for each control in each zone."""
+    zones = np.array([fit.zone for fit in fits], dtype=np.int64)
+    # The first control of a fit is the count of households that the plan adds.
+    fitted = np.reshape([fit.fitted[1:] for fit in fits], (len(fits), len(measures)))
+    achieved = np.reshape([fit.achieved[1:] for fit in fits], fitted.shape)
+    parts = []
+    for position, measure in enumerate(measures):
+        geography = measure.geography
+        holders, n_zones = geography.holder[zones], len(geography.ids)
+        columns = {
+            "geography": str(geography.name),
+            "zone": geography.ids.astype(object),
+            "control": measure.name,
+            "given": targets.given[measure],
+            "target": targets.reconciled[measure],
+            "fitted": np.bincount(holders, fitted[:, position], minlength=n_zones),
+            "result": np.bincount(holders, achieved[:, position], minlength=n_zones),
+        }
+        level = next(first for first, other in enumerate(measures) if other.geography is geography)
+        parts.append(pd.DataFrame(columns, index=pd.MultiIndex.from_product([[level], range(n_zones)])))
+    report = pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
+    return report.assign(zone=report["zone"].infer_objects(), residual=report["result"] - report["target"])
+
+
+def is_met(report: pd.DataFrame) -> pd.Series:
+    """Whether the weights meet each control."""
+    return (report["fitted"] - report["target"]).abs() <= _MET * np.maximum(report["target"].abs(), 1)
+
+
+def zone_report(report: pd.DataFrame) -> pd.DataFrame:
+    """A row for each zone: whether weights could meet all of its controls, and the output's worst miss."""
+    scale = np.maximum(report["target"].abs(), 1)
+    measured = report.assign(met=is_met(report), miss=report["residual"].abs() / scale)
+    by_zone = measured.groupby(["geography", "zone"], sort=False)
+    worst = report.loc[by_zone["miss"].idxmax(), ["geography", "zone", "control", "target", "residual"]]
+    worst.insert(2, "converged", by_zone["met"].all().to_numpy())
+    return worst.rename(columns={"control": "worst_control"}).reset_index(drop=True)

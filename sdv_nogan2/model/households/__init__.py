@@ -1,0 +1,1 @@
+"""New households and their persons, for a population that holds no real record."""

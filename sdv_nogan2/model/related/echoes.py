@@ -1,0 +1,52 @@
+"""A child's columns that only repeat a parent's labels, as an order does its customer's name.
+
+They are never learnt. So they match the parent in a sample, and show nothing that the parent's table withholds.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.engine.units import MIN_GROUP
+from sdv_nogan2.model.related.schema import Echo, Link, Schema, Tables
+from sdv_nogan2.model.related.values import QUANTITIES
+
+_HEAD = 200
+
+
+def with_echoes(schema: Schema, tables: Tables, exempt: Collection[str]) -> Schema:
+    """Every column of an `exempt` table stays its own."""
+    found: dict[tuple[str, str], Echo] = {}
+    for link in schema.links:
+        if link.child not in exempt and link.child not in schema.kept:
+            for echo in _echoes_along(link, schema, tables):
+                found.setdefault((link.child, echo.column), echo)
+    return replace(schema, echoes=list(found.values()))
+
+
+def _echoes_along(link: Link, schema: Schema, tables: Tables) -> Iterator[Echo]:
+    table, rows = schema.own_table(link.child), link.rows(tables)
+    spoken_for = {table.get("primary_key"), *table.get("alternate_keys", [])}
+    spoken_for.update(*(one["column_names"] for one in table.get("column_relationships", [])))
+    for column in (name for name in table["columns"] if name not in spoken_for):
+        for source, description in schema.tables[link.parent]["columns"].items():
+            # Numbers and dates are copied inside the model, where formulas can use them.
+            if description["sdtype"] in QUANTITIES and table["columns"][column]["sdtype"] in QUANTITIES:
+                continue
+            if _repeats(tables[link.child][column], tables[link.parent][source], rows):
+                yield Echo(link, column, source)
+
+
+def _repeats(ours: pd.Series, theirs: pd.Series, rows: np.ndarray) -> bool:
+    """Columns that are nearly constant could agree by chance."""
+    if ours.dtype.name != theirs.dtype.name:
+        return False
+    theirs = theirs.reset_index(drop=True)
+    for n_rows in (_HEAD, None):
+        both = pd.concat([ours.iloc[:n_rows].astype(object), theirs.reindex(rows[:n_rows]).astype(object)])
+        if not np.array_equal(*pd.factorize(both)[0].reshape(2, -1)):
+            return False
+    counts = theirs.iloc[np.unique(rows[rows >= 0])].value_counts(dropna=False)
+    return bool(counts.iloc[1:].sum() >= MIN_GROUP or (len(counts) > 2 and counts.max() == 1))

@@ -1,1 +1,0 @@
-"""The NoGAN2 method: NumPy in, NumPy out."""

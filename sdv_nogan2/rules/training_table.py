@@ -1,0 +1,127 @@
+"""A table's model columns while its rules are being found."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.codec_choice import Description, fit_codec
+from sdv_nogan2.columns.codecs import Codec, Formatting, QuantityCodec
+from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.factors import Factors
+from sdv_nogan2.common.parallel import threaded_map
+from sdv_nogan2.engine.rule import Rule
+from sdv_nogan2.engine.units import Units
+
+
+class Column(NamedTuple):
+    values: pd.Series
+    description: Description
+
+
+class TrainingTable:
+    """Marginals come from every row, and all else from the shuffled `rows`.
+
+    A finder adds to `rules`. It may also add *helper* columns, such as the gap between two dates, which are
+    modelled like any other and never shown.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        units: Units,
+        rows: np.ndarray,
+        formatting: Formatting,
+        n_threads: int,
+    ) -> None:
+        self.columns, self.all_units, self.rows = list(columns), units, rows
+        self.formatting, self.n_threads, self.units = formatting, n_threads, units.take(rows)
+        self.rules: list[Rule] = []
+        self.n_own = len(columns)
+        if len({str(zone) for one in columns if (zone := getattr(one.values.dtype, "tz", None))}) > 1:
+            # Clocks in different zones cannot be compared.
+            columns = self.columns = [Column(values, {**one, "in_utc": True}) for values, one in columns]
+        self.values = [column.values.take(rows) for column in columns]
+        self._amounts: dict[int, np.ndarray] = {}
+
+        def fit(column: Column) -> tuple[Codec, Factors, np.ndarray]:
+            codec = fit_codec(whole := Factors.of(column.values), column.description, units, formatting)
+            # The learning rows of a large column hold few of its distinct values.
+            factors = (
+                whole.take(rows) if 2 * len(rows) > len(whole.codes) else Factors.of(column.values.take(rows))
+            )
+            return codec, factors, codec.encode(factors)
+
+        fitted = list(threaded_map(fit, columns, n_threads))
+        self.codecs, self._factors = [one[0] for one in fitted], [one[1] for one in fitted]
+        self.positions = {place: one[2] for place, one in enumerate(fitted)}
+        codes = [one.renumbered() for one in self._factors]
+        self.codes = np.array(codes, np.int32).reshape(len(codes), len(rows))
+        """(columns, rows): a number for each distinct value, and 0 for a null."""
+
+    @property
+    def names(self) -> list[str]:
+        return [codec.name for codec in self.codecs]
+
+    @property
+    def rulers(self) -> dict[int, QuantityCodec]:
+        """The numbers and dates that vary."""
+        codecs = enumerate(self.codecs)
+        return {j: codec for j, codec in codecs if isinstance(codec, QuantityCodec) and len(codec.low)}
+
+    @property
+    def dates(self) -> dict[int, Any]:
+        return {j: codec for j, codec in self.rulers.items() if isinstance(codec.form, DateForm)}
+
+    @property
+    def numbers(self) -> list[int]:
+        """Categories whose labels are numbers too."""
+        dates = self.dates
+        return [column for column, codec in enumerate(self.codecs) if codec.is_number and column not in dates]
+
+    def amounts(self, column: int) -> np.ndarray:
+        if column not in self._amounts:
+            self._amounts[column] = self.codecs[column].amounts(self._factors[column])
+        return self._amounts[column]
+
+    def is_computed(self, column: int) -> bool:
+        return any(column in rule.results for rule in self.rules)
+
+    def may_compute(self, column: int) -> bool:
+        """Whether a rule that was found may give it."""
+        is_spoken_for = column < len(self.columns) and self.columns[column].description.get("computed")
+        return not is_spoken_for and not self.is_computed(column)
+
+    def downstream_of(self, target: int) -> set[int]:
+        """The target, and the columns that are computed from it."""
+        found, latest = {target}, {target}
+        while latest:
+            users = [rule for rule in self.rules if not latest.isdisjoint(rule.columns)]
+            latest = {column for rule in users for column in rule.results} - found
+            found |= latest
+        return found
+
+    def depends_on(self, columns: Iterable[int], target: int) -> bool:
+        return not self.downstream_of(target).isdisjoint(columns)
+
+    def add(self, values: pd.Series, codec: Codec, factors: Factors | None = None) -> int:
+        """Add a helper, given its values in `rows` and perhaps their factors, and return its number."""
+        factors = factors or Factors.of(values)
+        self.positions[len(self.codecs)] = codec.encode(factors)
+        self.codecs.append(codec)
+        self.values.append(values)
+        self._factors.append(factors)
+        self.codes = np.vstack([self.codes, factors.renumbered()])
+        return len(self.codecs) - 1
+
+    def add_whole(self, column: Column) -> int:
+        """Add a helper that has every row, and so can take part in lookups. These come before any other helper."""
+        self.columns.append(column)
+        whole = Factors.of(column.values)
+        codec = fit_codec(whole, column.description, self.all_units, self.formatting)
+        return self.add(column.values.take(self.rows), codec, whole.take(self.rows))
+
+    def recode(self, column: int, codec: Codec) -> None:
+        """Only before any rule refers to the column's segments."""
+        self.codecs[column], self.positions[column] = codec, codec.encode(self._factors[column])

@@ -1,0 +1,116 @@
+import datetime
+
+import pandas as pd
+import pytest
+
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.ipf.totals import match_labels
+
+DAYS = ["2020-01-01 00:00", "2020-06-30 18:00", "2020-07-01 00:00", "2021-03-01 00:00"]
+TIMES = pd.to_datetime(DAYS)
+
+
+def positions(names, values):
+    column = pd.Series(values, name="x")
+    return match_labels(names, column).index_of(column).tolist()
+
+
+@pytest.mark.parametrize(
+    ("names", "values", "expected"),
+    [
+        (["2", "1"], [1, 2, 3], [1, 0, -1]),
+        ([2, 1], ["1", "02"], [1, 0]),
+        (["1", "2.5"], [1.0, 2.5], [0, 1]),
+        (["01", "1"], ["1", "01"], [1, 0]),
+        (["1_2"], ["12"], [-1]),
+        (["TRUE", "false"], [False, True], [1, 0]),
+        ([" new  York"], ["New York"], [0]),
+        ([str(2**60 + 1)], [2**60, 2**60 + 1], [-1, 0]),
+        (["a", None], ["a", None], [0, 1]),
+        (["missing", 1], pd.array([1, None], dtype="Int64"), [1, 0]),
+        (["NA", float("nan")], [None, "NA"], [1, 0]),
+        (["b", "a"], pd.Categorical(["a", "b"], categories=["c", "b", "a"]), [1, 0]),
+        (["18-24", "25+"], ["25+", "18-24"], [1, 0]),
+        (["(5, 9]", pd.Interval(0, 5)], pd.cut([1, 7], [0, 5, 9]), [1, 0]),
+    ],
+)
+def test_values(names, values, expected):
+    assert positions(names, values) == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "values", "expected"),
+    [
+        (["<18", "18-24", "25 to 64", "65+"], [17.9, 18, 24.5, 25, 64, 65], [0, 1, 1, 2, 2, 3]),
+        (["Ages 0-17", "18 and 19 years", "20 & over"], [17, 18, 19, 20], [0, 1, 1, 2]),
+        (["younger than 18", "between 18 and 64", "older than 64"], [17, 18, 64, 65], [0, 1, 1, 2]),
+        (["0_17", "18_64", "65_plus"], [5, 17, 18, 1864], [0, 0, 1, 2]),
+        (["0_17", "18_64"], [5, 17, 18], [0, 0, 1]),
+        (["$0", "$1 to $9,999"], [0, 1], [0, 1]),
+        (["0–10", "10–20"], [0, 10, 20, 21], [0, 1, 1, -1]),
+        (["19 and under", "20 to 60", "above 60"], [19, 20, 60, 61], [0, 1, 1, 2]),
+        (["<=20", "20-30"], [20, 21], [0, 1]),
+        ([1, "2", "3 or more", None], [1, 2, 9, None], [0, 1, 2, 3]),
+        (["-10--1", "0-1e3"], [-5, 1000], [0, 1]),
+        (["Under $10,000", "$10,000 - $14,999"], [9999, 14999], [0, 1]),
+        (list(pd.interval_range(0, 2)), [0, 1, 2], [-1, 0, 1]),
+        (["[0, 1)", "[1,inf)"], [0, 1], [0, 1]),
+        ([(None, 5), (5, None)], pd.array([4, 5, None], dtype="Int64"), [0, 1, -1]),
+        (["Under 18 years", "18 to 24 years", "25 yrs and over"], [17, 24.5, 25], [0, 1, 2]),
+        (["aged 0-17", "18 years old or older"], [17, 18], [0, 1]),
+        (["1 person", "2 people", "3 or more persons"], [1, 2, 7], [0, 1, 2]),
+        (
+            ["<25k", "25k-49k", "$50-100K", "100k to under 1.5M", "1.5m+"],
+            [24_999, 49_500, 5e4, 1e5, 15e5],
+            [*range(5)],
+        ),
+        (["500-2k", "over 2k"], [500, 2000, 2001], [0, 0, 1]),
+        (["1-2", "3+"], ["1", "7"], [0, 1]),
+        (["1-2", "3+"], pd.Categorical([1, 7]), [0, 1]),
+    ],
+)
+def test_ranges_of_numbers(names, values, expected):
+    assert positions(names, values) == expected
+
+
+@pytest.mark.parametrize("values", [TIMES, TIMES.tz_localize("Asia/Tokyo"), TIMES.date, DAYS])
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["2020-01-01 to 2020-06-30", "2020-07-01+"], [0, 0, 1, 1]),
+        ([("2020-01-01", "2020-07-01"), ("2020-07-01", "2020-12-31")], [0, 0, 1, -1]),
+        ([(datetime.date(2020, 1, 1), datetime.date(2020, 6, 30))], [0, 0, -1, -1]),
+        ([2020, "2021"], [0, 0, 0, 1]),
+        (["2020Q2", pd.Period("2021-03")], [-1, 0, -1, 1]),
+        (["before 2021", "2021-2022"], [0, 0, 0, 1]),
+        ([pd.Interval(TIMES[0], TIMES[2], "left")], [0, 0, -1, -1]),
+    ],
+)
+def test_ranges_of_dates(names, values, expected):
+    assert positions(names, values) == expected
+
+
+def test_an_unseen_label_takes_the_type_of_the_sample():
+    assert match_labels(["1", "7"], pd.Series([1, 2])).values == (1, 7)
+    assert match_labels([1, 7], pd.Series(["1", "2"])).values == ("1", "7")
+
+
+@pytest.mark.parametrize(
+    ("names", "values", "message"),
+    [
+        (["0-10", "5-20"], [1], "'0-10' and '5-20' of column 'x' overlap"),
+        (["6 to 11 months", "12-20 years"], [1], "mix the units"),
+        (["1 and 5"], [1], "does not suit"),
+        (["not 5"], [1], "does not suit"),
+        (["10-0"], [1], "backwards"),
+        (["young"], [1], "'young' does not suit column 'x'"),
+        (["young", "65+"], [1], "'young' does not suit column 'x'"),
+        (["01/02/2020"], TIMES, "2024-12-31"),
+        (["2020-13"], TIMES, "2024-12-31"),
+        ([1, "1"], [1], "1 and '1' of column 'x' mean the same"),
+        ([1], ["1", "01"], r"any of \['1', '01'\]"),
+    ],
+)
+def test_bad_labels_are_named(names, values, message):
+    with pytest.raises(InputError, match=message):
+        positions(names, values)

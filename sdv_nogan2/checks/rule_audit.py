@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codec_choice import Description
 from sdv_nogan2.columns.codecs import CategoryCodec, Formatting
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import propagate
 from sdv_nogan2.engine.units import Units

@@ -1,6 +1,5 @@
 """Choose a column's codec by its description."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +8,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, Formatting, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.detection import are_surely_amounts, sdtype_of
 from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.columns.numbers import NumberForm, is_time_of_day
@@ -17,11 +17,6 @@ from sdv_nogan2.columns.numerals import read_amounts, read_numerals
 from sdv_nogan2.common.periods import period_starts
 from sdv_nogan2.engine.units import Units
 
-Description = Mapping[str, Any]
-"""SDV's metadata for a column, which may be empty. It may also say `public` (it needs no protection), `things`
-(it names products or places), `increment` (every value is a multiple of this) and `decimal_mark` (it is numbers
-among markers such as ".")."""
-
 _MAX_PUBLIC_VALUES = 100_000
 
 
@@ -29,29 +24,32 @@ def fit_codec(
     column: pd.Series | Factors, description: Description, units: Units, formatting: Formatting
 ) -> Codec:
     column = Factors.of(column)
-    distinct = column.distinct
-    sdtype = description.get("sdtype") or sdtype_of(distinct)
+    sdtype = description.sdtype or sdtype_of(column.distinct)
     if sdtype not in ("numerical", "datetime"):
-        if sdtype != "ordinal" and (order := _natural_order(distinct)):
+        if sdtype != "ordinal" and (order := _natural_order(column.distinct)):
             return CategoryCodec.fit(column, True, order)
-        return CategoryCodec.fit(column, sdtype == "ordinal", description.get("range_values"))
+        return CategoryCodec.fit(column, sdtype == "ordinal", description.labels)
     form: NumberForm | DateForm
     if sdtype == "datetime":
-        form = DateForm.learn(distinct, description.get("datetime_format"), not description.get("in_utc"))
-    elif "decimal_mark" in description:
-        form = NumeralForm.of_column(column.distinct, column.codes, description["decimal_mark"], units)
+        form = DateForm.learn(column.distinct, description.datetime_format, not description.is_in_utc)
+    elif description.decimal_mark is not None:
+        form = NumeralForm.of_column(column.distinct, column.codes, description.decimal_mark, units)
     else:
-        is_rounded = formatting.rounding or description.keys() & {"decimal_places", "increment"}
-        form = replace(
-            NumberForm.learn(distinct, bool(is_rounded)),
-            increment=int(description.get("increment", 0)),
-            representation=description.get("computer_representation", "Float").lower(),
-        )
-        if description.get("seconds") or not description.get("declared") and is_time_of_day(distinct, form):
-            form = replace(form, clock="seconds" if description.get("seconds") else "hhmm")
-    if description.get("public") and formatting.within_range and len(distinct) <= _MAX_PUBLIC_VALUES:
+        form = _number_form(column.distinct, description, formatting)
+    if description.is_public and formatting.within_range and len(column.distinct) <= _MAX_PUBLIC_VALUES:
         return QuantityCodec.exact(column, form)
     return QuantityCodec.fit(column, form, units, formatting)
+
+
+def _number_form(distinct: pd.Series, description: Description, formatting: Formatting) -> NumberForm:
+    is_rounded = formatting.rounding or description.is_rounded or description.increment > 0
+    form = NumberForm.learn(distinct, is_rounded)
+    form = replace(form, increment=description.increment, representation=description.representation)
+    if description.is_time_of_day:
+        return replace(form, clock="seconds")
+    if not description.is_declared and is_time_of_day(distinct, form):
+        return replace(form, clock="hhmm")
+    return form
 
 
 def _natural_order(distinct: pd.Series) -> list[Any]:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.checks.rule_audit import Audit
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.evaluation.encoding import Column
 from sdv_nogan2.evaluation.rows import EncodedRows
@@ -21,7 +22,7 @@ class RuleKeeping:
     ) -> None:
         self._columns, self._seed = {place: columns[place] for place in usable}, seed
         train = train.thinned(_MAX_ROWS, seed)
-        descriptions = {column.name: {"sdtype": column.sdtype} for column in self._columns.values()}
+        descriptions = {column.name: Description(column.sdtype) for column in self._columns.values()}
         self._audit = Audit(self._decoded(train), descriptions, train.units) if usable else None
         shares = self._shares(holdout)
         self._unseen = shares[(shares.share > 0) & (shares.units >= MIN_GROUP)]

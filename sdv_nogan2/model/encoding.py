@@ -1,13 +1,14 @@
 """From a screened table to what an engine learns from: its model columns, their rules, and their positions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codec_choice import Description
 from sdv_nogan2.columns.constants import is_constant
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.people.protection import UNIT, Protection
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.engine.counts.chain_fit import bin_column
@@ -34,15 +35,20 @@ class Protected(NamedTuple):
     inner: pd.Series | None = None  # numbers the groups within units, under the name of their made-up key
 
     def description(self, name: str, public: Sequence[str]) -> Description:
-        description = self.protection.quantities.get(name) or self.columns.get(name, {})
+        """As the model is to treat it."""
+        description = self.columns.get(name, Description())
+        if name in self.protection.quantities:
+            description = Description.read(self.protection.quantities[name])
         if self.protection[name]:
-            description = {"sdtype": "categorical"}
+            description = Description("categorical")
         elif name in public:
-            is_modelled = description.get("sdtype") in (*MODELLED_SDTYPES, "id")
-            description = {**(description if is_modelled else {}), "public": True}
+            if description.sdtype not in (*MODELLED_SDTYPES, "id"):
+                description = Description()
+            description = replace(description, is_public=True)
         for rule in self.declared:
-            description = rule.described(name, description) if name in rule.names else description
-        return {**description, "things": name in self.protection.things}
+            if name in rule.names:
+                description = rule.described(name, description)
+        return replace(description, names_things=name in self.protection.things)
 
 
 def make_training_table(
@@ -56,7 +62,7 @@ def make_training_table(
     is_grouped = settings.whole_units and units.repeat and _are_worth_keeping(units, frame, table.protection)
     columns += helpers
     if is_grouped:
-        columns.append(Column(pd.Series(units.spread(units.sizes), name="rows of the unit"), {}))
+        columns.append(Column(pd.Series(units.spread(units.sizes), name="rows of the unit"), Description()))
     rows = learning_rows(units, len(columns), np.random.default_rng(settings.seed))
     n_threads = settings.n_threads if len(frame) > _MAX_ROWS_ON_ONE_THREAD else 1
     return TrainingTable(columns, units, rows, settings.formatting, n_threads), len(

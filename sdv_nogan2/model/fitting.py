@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.description import read_descriptions
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.columns.people import People
 from sdv_nogan2.columns.people.screening import Screened
@@ -30,7 +31,9 @@ class Fit(NamedTuple):
 
 def unchanged(screened: Screened, settings: Settings) -> tuple[Protected, Wrapper]:
     frame, protection = screened.complete(screened.frame, screened.columns)
-    return Protected(frame, screened.columns, protection, (), screened.inner_groups()), Wrapper()
+    return Protected(
+        frame, read_descriptions(screened.columns), protection, (), screened.inner_groups()
+    ), Wrapper()
 
 
 def protect(

@@ -12,6 +12,7 @@ from scipy.special import ndtri
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.constants import is_constant
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.interface import Engine
 from sdv_nogan2.engine.units import Units
@@ -117,7 +118,7 @@ def _add_levels(
                 "categorical",
             )
         values = pd.Series(units.spread(levels), name=f"level of {name} in the unit")
-        training.add_whole(Column(values, {"sdtype": sdtype, "computed": True}))
+        training.add_whole(Column(values, Description(sdtype, is_computed=True)))
 
 
 def _levels(amounts: np.ndarray, units: Units, share: float, rng: np.random.Generator) -> np.ndarray:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codec_choice import Description
 from sdv_nogan2.columns.codecs import CategoryCodec
+from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.model.table import TableModel
@@ -19,7 +19,7 @@ _KINDS = {"TableLookup": "lookup", "Timestamp": "time"}
 
 
 def summarise(
-    model: TableModel, names: Collection[str], replaced: Mapping[str, Description], public: Collection[str]
+    model: TableModel, names: Collection[str], replaced: Mapping[str, ColumnMetadata], public: Collection[str]
 ) -> pd.DataFrame:
     protection, grouping, rows = model.protection, model.grouping, []
     constant = {model.names[column] for column in grouping.columns} if grouping else set()

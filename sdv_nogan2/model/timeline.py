@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.units import Units
@@ -117,7 +118,10 @@ class Timeline(NamedTuple):
             return None
         values, description = training.columns[column]
         if ruler is not training.codecs[column]:
-            values, description = pd.Series(amounts.astype(np.int64), values.index), {"sdtype": "categorical"}
+            values, description = (
+                pd.Series(amounts.astype(np.int64), values.index),
+                Description("categorical"),
+            )
         ends = []
         for word, rows in (("first", units.starts), ("last", units.starts + units.sizes - 1)):
             spread = values.iloc[units.spread(order[rows])].set_axis(values.index)

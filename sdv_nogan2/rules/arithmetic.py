@@ -73,7 +73,7 @@ class Search:
         self.column = cache(lambda column, half: training.amounts(column)[rows[half]])
         self.masses = cache(partial(point_masses, training))
         self.dates = [column for column in training.dates if column < training.n_own][:_MOST_DATES]
-        self.clocks = [j for j, one in enumerate(training.columns) if one.description.get("seconds")]
+        self.clocks = [j for j, one in enumerate(training.columns) if one.description.is_time_of_day]
         texts = [f"c{column}" for column in training.numbers if np.ptp(training.codes[column]) > 0]
         means = {column: np.nanmean(training.amounts(column)) for column in self.dates}
         texts += [f"(c{b} - c{a})" for a, b in permutations(self.dates, 2) if (means[a], a) < (means[b], b)]

@@ -1,12 +1,13 @@
 """Rules that the user states, by column name. The rows that a model is fitted to must keep them."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from sdv_nogan2.columns.codec_choice import Description
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.rules.combinations import Combinations
 from sdv_nogan2.rules.gaps import add_gap, narrowness
 from sdv_nogan2.rules.orders import Order
@@ -19,7 +20,7 @@ class Declared:
 
     def described(self, name: str, description: Description) -> Description:
         """The description that one of its columns needs."""
-        return {**description, "declared": True}
+        return replace(description, is_declared=True)
 
     def add_to(self, training: TrainingTable) -> None:
         """Add the rules that keep it."""
@@ -47,11 +48,8 @@ class Multiples(Declared):
     increment: int = 1
 
     def described(self, name: str, description: Description) -> Description:
-        return {
-            **description,
-            "declared": True,
-            "increment": np.lcm(int(self.increment), description.get("increment", 1)),
-        }
+        increment = math.lcm(int(self.increment), description.increment or 1)
+        return replace(description, is_declared=True, increment=increment)
 
 
 @dataclass(frozen=True)
@@ -59,9 +57,9 @@ class RealCombinations(Declared):
     """The columns take only the combinations that they have in the real rows."""
 
     def described(self, name: str, description: Description) -> Description:
-        return (
-            {**description, "sdtype": "ordinal"} if description.get("sdtype") == "numerical" else description
-        )
+        if description.sdtype == "numerical":
+            return replace(description, sdtype="ordinal")
+        return description
 
     def add_to(self, training: TrainingTable) -> None:
         members = [training.names.index(name) for name in self.names]

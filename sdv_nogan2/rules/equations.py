@@ -3,12 +3,12 @@
 import ast
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from sdv_nogan2.columns.codec_choice import Description
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.common.expressions import UNREADABLE, read
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.rules.declared import Declared
@@ -32,7 +32,8 @@ class Equation(Declared):
     right_side: str = ""
 
     def described(self, name: str, description: Description) -> Description:
-        return {**description, "declared": True} | ({"computed": True} if name == self.names[0] else {})
+        is_computed = description.is_computed or name == self.names[0]
+        return replace(description, is_declared=True, is_computed=is_computed)
 
     def formula(self, names: list[str], codecs: list[Any]) -> Formula:
         if absent := [name for name in self.names if name not in names]:

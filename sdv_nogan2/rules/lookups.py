@@ -83,7 +83,7 @@ def _add_lookup(training: TrainingTable, key: int, value: int) -> None:
     codecs, determinant, dependent = training.codecs, training.columns[key], training.columns[value]
     keys, n_keys = codecs[key].encode(determinant.values).astype(np.intp), len(codecs[key].marginal)
     # A product's price is no fact about its buyers, though with only one it tells what they paid.
-    is_public, is_of_things = dependent.description.get("public"), determinant.description.get("things")
+    is_public, is_of_things = dependent.description.is_public, determinant.description.names_things
     least = 1 if is_public else 2 if is_of_things else MIN_GROUP
     # If a null key goes with several values, each has a key of its own for now, and is protected like the rest.
     unkeyed = np.flatnonzero(keys < codecs[key].has_null)

@@ -1,12 +1,13 @@
 """A timestamp is a day and a time of day. A later date is an earlier one and a gap."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import Solved
 from sdv_nogan2.engine.units import MIN_GROUP
@@ -80,7 +81,7 @@ class Times(NamedTuple):
 
 def split_times(training: TrainingTable) -> Times:
     times, dates = Times({}, {}), training.dates
-    dates = {j: one for j, one in dates.items() if not training.columns[j].description.get("computed")}
+    dates = {j: one for j, one in dates.items() if not training.columns[j].description.is_computed}
     in_order = sorted(dates, key=lambda column: np.nanmedian(training.amounts(column)))
     for place, column in enumerate(in_order):
         amounts = training.amounts(column)
@@ -124,13 +125,14 @@ def _add_parts(training: TrainingTable, column: int) -> tuple[int, int, float]:
         np.isnan(days), np.datetime64("NaT"), np.nan_to_num(days).astype(np.int64).view("M8[D]")
     )
     decimals = {"ms": 3, "us": 6, "ns": 6}.get(ruler.form.tick, 0)
-    shared = {key: training.columns[column].description.get(key) for key in ("public", "declared")}
+    whole = training.columns[column].description
+    shared = Description(is_public=whole.is_public, is_declared=whole.is_declared)
     day = pd.Series(stamps.astype("M8[s]"), name=f"day of {ruler.name}")
     clock = pd.Series(seconds.round(decimals), name=f"time of day of {ruler.name}")
     return (
-        training.add_whole(Column(day, shared | {"sdtype": "datetime"})),
+        training.add_whole(Column(day, replace(shared, sdtype="datetime"))),
         training.add_whole(
-            Column(clock, shared | {"sdtype": "numerical", "decimal_places": decimals, "seconds": True})
+            Column(clock, replace(shared, sdtype="numerical", is_rounded=True, is_time_of_day=True))
         ),
         day_starts,
     )

@@ -1,14 +1,16 @@
 """A table's model columns while its rules are being found."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codec_choice import Description, fit_codec
+from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Codec, Formatting, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.common.parallel import threaded_map
 from sdv_nogan2.engine.rule import Rule
@@ -41,7 +43,7 @@ class TrainingTable:
         self.n_own = len(columns)
         if len({str(zone) for one in columns if (zone := getattr(one.values.dtype, "tz", None))}) > 1:
             # Clocks in different zones cannot be compared.
-            columns = self.columns = [Column(values, {**one, "in_utc": True}) for values, one in columns]
+            columns = self.columns = [Column(values, replace(one, is_in_utc=True)) for values, one in columns]
         self.values = [column.values.take(rows) for column in columns]
         self._amounts: dict[int, np.ndarray] = {}
 
@@ -90,7 +92,7 @@ class TrainingTable:
 
     def may_compute(self, column: int) -> bool:
         """Whether a rule that was found may give it."""
-        is_spoken_for = column < len(self.columns) and self.columns[column].description.get("computed")
+        is_spoken_for = column < len(self.columns) and self.columns[column].description.is_computed
         return not is_spoken_for and not self.is_computed(column)
 
     def downstream_of(self, target: int) -> set[int]:

@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from sdv_nogan2.columns.codec_choice import Description, fit_codec
+from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Formatting
+from sdv_nogan2.columns.description import ColumnMetadata, Description
 from sdv_nogan2.common.datetimes import parse
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.synthesizers.sdv_private import learnt_formats
@@ -32,11 +33,11 @@ def scrub_metadata(metadata: Any, listed: Collection[str] = ()) -> Any:
     return scrubbed
 
 
-def without_extremes(column: pd.Series, description: Description, units: Units) -> pd.Series:
+def without_extremes(column: pd.Series, description: ColumnMetadata, units: Units) -> pd.Series:
     """Numbers or dates within their protected range, for whatever learns a range to learn from."""
     if description["sdtype"] not in ("numerical", "datetime"):
         return column
-    codec = fit_codec(column, description, units, Formatting())
+    codec = fit_codec(column, Description.read(description), units, Formatting())
     return codec.decode(codec.encode(column)).set_axis(column.index).rename(column.name)
 
 

@@ -14,6 +14,7 @@ from sdv.utils import load_synthesizer
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.related.sampling import RelatedStream
 from sdv_nogan2.model.sampling.stream import Stream
+from sdv_nogan2.model.saved.format_2 import upgrade, upgrade_table
 from sdv_nogan2.model.saved.records import check_version, pack, unpack
 from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.synthesizers import format_1, sdv_private
@@ -65,7 +66,8 @@ def begin_loading(format_version: int, synthesizer_class: type) -> Any:
 
 
 def finish_loading(synthesizer: "BaseSynthesizer", payload: dict[str, Any]) -> None:
-    if synthesizer.__dict__.pop("format_being_loaded") == 1:
+    version = synthesizer.__dict__.pop("format_being_loaded")
+    if version == 1:
         payload = format_1.to_payload(payload)
     if "fit" not in payload:
         raise InputError(
@@ -77,6 +79,8 @@ def finish_loading(synthesizer: "BaseSynthesizer", payload: dict[str, Any]) -> N
     )
     synthesizer.metadata, synthesizer._transformers = constraints.modified, payload["transformers"]
     if fit := payload["fit"]:
+        if version < 3:
+            fit = fit | {"model": upgrade_table(fit["model"]), "transformers": upgrade(fit["transformers"])}
         wrapper = SDVWrapper(constraints, Transformers(**unpack(fit["transformers"])), fit["replaced"])
         model, seed = TableModel.from_payload(fit["model"]), int(synthesizer.random_state or 0)
         synthesizer._stream = Stream(model, seed, wrapper, fit["n_calls"], fit["n_issued"])
@@ -117,7 +121,8 @@ def related_to_payload(synthesizer: "RelatedSynthesizer") -> dict[str, Any]:
 
 
 def finish_loading_related(synthesizer: "RelatedSynthesizer", payload: dict[str, Any]) -> None:
-    del synthesizer.__dict__["format_being_loaded"]
+    if synthesizer.__dict__.pop("format_being_loaded") < 3:
+        payload = payload | {"fit": upgrade(payload["fit"])}
     _construct(synthesizer, payload)
     synthesizer._choices, synthesizer._labels = payload["choices"], payload["labels"]
     if payload["fit"]:

@@ -12,8 +12,8 @@ from rdt.transformers import PseudoAnonymizedFaker
 from sdv.data_processing.numerical_formatter import NumericalFormatter
 from sdv.errors import SynthesizerInputError
 
-from sdv_nogan2.columns.codec_choice import Description
 from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.columns.detection import sdtype_of
 from sdv_nogan2.columns.made_up.numbering import UNLIMITED
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
@@ -89,7 +89,7 @@ class Transformers:
         self,
         chosen: Mapping[Any, Any],
         frame: pd.DataFrame,
-        columns: dict[str, Description],
+        columns: dict[str, ColumnMetadata],
         units: Units,
         settings: Settings,
     ) -> tuple[pd.DataFrame, dict[str, Generated]]:
@@ -129,7 +129,7 @@ class Transformers:
             frame = frame.drop(columns=names).join(outputs)
         return frame, makers
 
-    def _learn_format(self, column: pd.Series, description: Description, settings: Settings) -> None:
+    def _learn_format(self, column: pd.Series, description: ColumnMetadata, settings: Settings) -> None:
         name = str(column.name)
         if description["sdtype"] == "numerical":
             self.formatters[name] = NumericalFormatter(settings.rounding, settings.within_range)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codec_choice import Description
+from sdv_nogan2.columns.description import ColumnMetadata, read_descriptions
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.columns.people.screening import Screened
 from sdv_nogan2.common.frames import select
@@ -19,7 +19,7 @@ from sdv_nogan2.synthesizers.sdv_private import ConstraintNotMetError
 from sdv_nogan2.synthesizers.transformers import RDT_LOCK, Transformers
 
 
-def columns_of(metadata: Any) -> dict[str, Description]:
+def columns_of(metadata: Any) -> dict[str, ColumnMetadata]:
     (table,) = metadata.tables.values()
     return dict(table.columns)
 
@@ -44,10 +44,10 @@ class SDVWrapper(Wrapper):
         ]
         frame, protection = screened.complete(frame, columns, makers)
         rules = self.constraints.rules(set(frame) - {*self.replaced_names})
-        return Protected(frame, columns, protection, rules, screened.inner_groups())
+        return Protected(frame, read_descriptions(columns), protection, rules, screened.inner_groups())
 
     @property
-    def replaced(self) -> Mapping[str, Description]:
+    def replaced(self) -> Mapping[str, ColumnMetadata]:
         columns = columns_of(self.constraints.metadata)
         return {name: columns[name] for name in self.replaced_names}
 

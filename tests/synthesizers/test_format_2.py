@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from sdv_nogan2 import load, sdv_versions
-from sdv_nogan2.model.saved import records
+from sdv_nogan2.model.saved import format_2, records
 from sdv_nogan2.sdv_versions import unwrap
 from tests.synthesizers.saved import make_format_2 as made_from
 from tests.synthesizers.support import given, people, sample
@@ -34,10 +34,11 @@ def saved(tmp_path):
     return loaded
 
 
-def test_every_field_of_every_record_can_still_be_read():
+def test_every_record_is_as_it_was_or_has_an_upgrade():
     fixed = json.loads((made_from.HERE / "fields_format_2.json").read_text())
     current = records.field_names()
-    assert {kind: current[kind][: len(names)] for kind, names in fixed.items()} == fixed
+    unchanged = {kind: names for kind, names in fixed.items() if kind not in format_2.UPGRADES}
+    assert {kind: current[kind][: len(names)] for kind, names in unchanged.items()} == unchanged
     files = made_from.HERE.glob("*_format_2.pkl.gz")
     words = [word for file in files for _, word, _ in pickletools.genops(gzip.decompress(file.read_bytes()))]
     assert set(fixed) <= {word for word in words if isinstance(word, str)}

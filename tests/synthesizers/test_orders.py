@@ -8,6 +8,7 @@ import pytest
 
 from sdv_nogan2 import NoGAN2Synthesizer
 from sdv_nogan2.columns.codecs import Formatting
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.rules.orders import find_orders
 from sdv_nogan2.rules.training_table import Column, TrainingTable
@@ -90,7 +91,7 @@ def test_finding_against_every_pair(seed):
     frame = frame.mask(rng.random(frame.shape) < 0.1)
     rows = np.arange(400)
     training = TrainingTable(
-        [Column(frame[name], {}) for name in frame], Units.single(400), rows, Formatting(), 2
+        [Column(frame[name], Description()) for name in frame], Units.single(400), rows, Formatting(), 2
     )
     find_orders(training)
     expected = {

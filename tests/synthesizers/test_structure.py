@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sdv_nogan2 import BetaIPFSynthesizer, InputError, NoGAN2Synthesizer, detect_metadata
 from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Formatting
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.rules.formulas import Formula, evaluate
@@ -134,7 +135,7 @@ def test_a_factor_of_either_sign_sets_no_limit():
             "product": np.linspace(-9, 900, 50),
         }
     )
-    codecs = [fit_codec(frame[name], {}, Units.single(50), Formatting()) for name in frame]
+    codecs = [fit_codec(frame[name], Description(), Units.single(50), Formatting()) for name in frame]
     formula, encoded = Formula(2, "c0 * c1", dict(enumerate(codecs)), remainder=0), EncodedTable([], 3)
     assert not formula.limits(1, encoded, lambda column: None).exclude(np.array([-4.0, 1, 800])).any()
 
@@ -415,7 +416,7 @@ def test_an_input_is_solved_for_whatever_the_curve(rng, expression):
     formatting = Formatting(within_range=False)
     codecs = {
         j: fit_codec(
-            pd.Series(values), {"sdtype": "numerical", "public": True}, Units.single(600), formatting
+            pd.Series(values), Description("numerical", is_public=True), Units.single(600), formatting
         )
         for j, values in amounts.items()
     }

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sdv_nogan2.columns.codec_choice import Description
+from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.files import numbers
 from sdv_nogan2.model.private.keys import text_of
 
@@ -28,7 +28,7 @@ def by_schema(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.astype({name: nullable(dtype) for name, dtype in frame.dtypes.items()})
 
 
-def by_metadata(frame: pd.DataFrame, columns: Mapping[str, Description], decimal: str) -> pd.DataFrame:
+def by_metadata(frame: pd.DataFrame, columns: Mapping[str, ColumnMetadata], decimal: str) -> pd.DataFrame:
     """For any other format, read with its text left as text. Every column holds objects, and every label is text."""
 
     def convert(cells: pd.Series) -> pd.Series:

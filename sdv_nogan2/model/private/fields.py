@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codec_choice import Description
+from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.columns.people.protection import FRESH
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.errors import InputError
@@ -63,7 +63,7 @@ class Labelled:
 Field = Quantity | Labelled
 
 
-def check_domain(domain: Any, columns: Mapping[str, Description]) -> Domain:
+def check_domain(domain: Any, columns: Mapping[str, ColumnMetadata]) -> Domain:
     """The domain under the columns' text names."""
     if not isinstance(domain, Mapping | None):
         raise InputError(f"domain is {domain!r}. Give a dict such as {{'age': (0, 110), 'sex': ['f', 'm']}}.")
@@ -108,7 +108,7 @@ def _limits(name: str, ends: tuple[Any, ...], is_date: bool, zone: Any) -> tuple
 
 
 def make_fields(
-    columns: Mapping[str, Description],
+    columns: Mapping[str, ColumnMetadata],
     dtypes: Mapping[str, Any],
     domain: Domain,
     joined: Mapping[tuple[str, ...], Sequence[tuple[Any, ...]] | None],

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codec_choice import Description, fit_codec
+from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Formatting
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.common.expressions import UNREADABLE
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.errors import InputError

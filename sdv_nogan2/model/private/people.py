@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codec_choice import Description
+from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.columns.hints import names_a_key
 from sdv_nogan2.columns.made_up.faked import Faked
 from sdv_nogan2.columns.made_up.numbering import UNLIMITED, Numbering
@@ -89,7 +89,7 @@ def warn_of_people(table: Mapping[str, Any], unit: Unit) -> None:
         )
 
 
-def made_up(name: str, column: Description, dtype: Any, is_key: bool, locales: Sequence[str]) -> MadeUp:
+def made_up(name: str, column: ColumnMetadata, dtype: Any, is_key: bool, locales: Sequence[str]) -> MadeUp:
     sdtype, pattern = column["sdtype"], column.get("regex_format")
     maker: Maker
     if sdtype not in _PATTERNS:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codec_choice import Description
+from sdv_nogan2.columns.description import ColumnMetadata, Description, read_descriptions
 from sdv_nogan2.columns.people.protection import FRESH, MadeUp, Protection
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.errors import InputError
@@ -68,7 +68,7 @@ class Request:
     locales: Sequence[str] = ("en_US",)
 
     @property
-    def columns(self) -> dict[str, Description]:
+    def columns(self) -> dict[str, ColumnMetadata]:
         """As they are treated. No label of a column that names the unit could be released, so it is an id."""
         columns = dict(self.table["columns"])
         for name, column in columns.items():
@@ -76,9 +76,16 @@ class Request:
                 columns[name] = {"sdtype": "categorical"}
             elif [name] == self.unit.columns and column["sdtype"] in ID_SDTYPES and name not in self.domain:
                 columns[name] = {"sdtype": "id"}
-            elif isinstance(labels := self.domain.get(name), list):
-                columns[name] = {**column, "public": True, "range_values": labels}
         return columns
+
+    @property
+    def descriptions(self) -> dict[str, Description]:
+        """Labels that the user lists are public."""
+        descriptions = read_descriptions(self.columns)
+        for name, labels in self.domain.items():
+            if isinstance(labels, list):
+                descriptions[name] = replace(descriptions[name], labels=labels, is_public=True)
+        return descriptions
 
 
 def release(frame: pd.DataFrame, request: Request) -> tuple[Protected, Account]:
@@ -127,8 +134,10 @@ def release(frame: pd.DataFrame, request: Request) -> tuple[Protected, Account]:
     for name in (name for names in request.joined or () for name in names):
         if isinstance(labels := request.domain.get(name), list):
             rows = rows[rows[name].isin(labels) | rows[name].isna()]
-    rows = keep_rules(rows.reset_index(drop=True), request.rules, quantities, columns)
-    table = Protected(rows, columns, Protection(makers, categoricals=categoricals), request.rules)
+    rows = keep_rules(rows.reset_index(drop=True), request.rules, quantities, request.descriptions)
+    table = Protected(
+        rows, request.descriptions, Protection(makers, categoricals=categoricals), request.rules
+    )
     ledger = list(map(tuple, budget.ledger))
     return table, Account(ledger, budget.rho, measured.n_rows, measured.bound, reasons)
 
@@ -139,7 +148,7 @@ def _with_nulls(column: MadeUp) -> MadeUp:
 
 
 def _check_rules(
-    rules: Sequence[Declared], columns: Mapping[str, Description], quantities: Mapping[str, Quantity]
+    rules: Sequence[Declared], columns: Mapping[str, ColumnMetadata], quantities: Mapping[str, Quantity]
 ) -> None:
     for name in (name for rule in rules for name in rule.names):
         if columns[name]["sdtype"] not in MODELLED_SDTYPES:

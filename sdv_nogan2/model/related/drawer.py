@@ -13,6 +13,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.counts.chain import Chain
 from sdv_nogan2.engine.counts.chain_fit import ChainOptions, fit_chain, size_factor
 from sdv_nogan2.engine.encoded_table import EncodedTable
@@ -38,7 +39,7 @@ def add_given(training: TrainingTable, name: str, given: Given) -> int:
     if codec is not None and (codec.has_null or not values.hasnans):
         return training.add(values, replace(codec, name=name))
     return training.add(
-        values, fit_codec(values, {"sdtype": given.sdtype}, training.units, training.formatting)
+        values, fit_codec(values, Description(given.sdtype), training.units, training.formatting)
     )
 
 
@@ -146,10 +147,10 @@ class Drawer:
         columns = {name: as_series(name, one.values, one.sdtype) for name, one in given.items()}
         # No rule is to compute a given column. The unit's own dates stay open to rules, for the gaps from them.
         descriptions = {
-            name: {"sdtype": one.sdtype, "computed": one.sdtype != "datetime" or one.holders is not None}
+            name: Description(one.sdtype, is_computed=one.sdtype != "datetime" or one.holders is not None)
             for name, one in given.items()
         }
-        descriptions |= {name: {**table.columns[name], "computed": True} for name in additions.computed}
+        descriptions |= {name: replace(table.columns[name], is_computed=True) for name in additions.computed}
         frame = pd.DataFrame({**dict(table.frame.reset_index(drop=True).items()), **columns})
         table = table._replace(frame=frame, columns={**table.columns, **descriptions})
         model = TableModel.learn(table, replace(settings, whole_units=False), _GivenMethod(given, additions))

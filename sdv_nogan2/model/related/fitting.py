@@ -10,6 +10,7 @@ from scipy.special import entr
 
 from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, Formatting, QuantityCodec
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.people import find_people
 from sdv_nogan2.columns.people.protection import UNIT, Protection
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
@@ -65,7 +66,12 @@ class Fitting:
     def keep(self, name: str) -> KeptTable:
         frame, table, counts = self.tables[name], self.schema.own_table(name), {}
         codecs = {
-            column: fit_codec(frame[column], {**one, "public": True}, Units.single(len(frame)), Formatting())
+            column: fit_codec(
+                frame[column],
+                replace(Description.read(one), is_public=True),
+                Units.single(len(frame)),
+                Formatting(),
+            )
             for column, one in table["columns"].items()
             if one["sdtype"] in MODELLED_SDTYPES
         }
@@ -196,7 +202,9 @@ class Fitting:
             for column, description in self.schema.own_table(link.child)["columns"].items():
                 if description["sdtype"] in MODELLED_SDTYPES and description["sdtype"] != "datetime":
                     values = self.tables[link.child][column]
-                    codec = fit_codec(values, description, Units.single(len(values)), Formatting())
+                    codec = fit_codec(
+                        values, Description.read(description), Units.single(len(values)), Formatting()
+                    )
                     found = scores(codec, to_values(codec, values))[:, :3]
                     for n, level in enumerate(means_by(parents, found, n_rows)):
                         key = f"(level {n} of {column} of {link.child})"
@@ -277,7 +285,7 @@ class Fitting:
                 columns[reference.wish(trait)] = np.r_[grades, 0][parents]
         frame = pd.DataFrame(columns, index=pd.RangeIndex(len(order)))
         codecs: dict[str, Codec] = {name: CategoryCodec.fit(frame[name], ordered=True) for name in frame}
-        table = Protected(frame, {name: {"sdtype": "ordinal"} for name in frame}, Protection())
+        table = Protected(frame, {name: Description("ordinal") for name in frame}, Protection())
         values = {name: to_values(codec, frame[name]) for name, codec in codecs.items()}
         inherited = {name: given for name, given in real.inherited.items() if name in owned}
         return Siblings.fit(Families(table, codecs, values, inherited, real.sizes, real.units), settings)

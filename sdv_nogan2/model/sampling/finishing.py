@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codec_choice import Description
+from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.errors import InputError
 
@@ -18,7 +18,7 @@ class Wrapper:
     """Whatever a caller did to a table before fitting it. This one did nothing."""
 
     @property
-    def replaced(self) -> Mapping[str, Description]:
+    def replaced(self) -> Mapping[str, ColumnMetadata]:
         """The finished columns that the model does not have as they are."""
         return {}
 

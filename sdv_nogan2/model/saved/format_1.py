@@ -1,4 +1,4 @@
-"""Bring the packed model of a format 1 file up to date."""
+"""Bring the packed model of a format 1 file to format 2."""
 
 from typing import Any
 
@@ -6,7 +6,9 @@ import numpy as np
 
 from sdv_nogan2.engine.counts.binning import RAW
 from sdv_nogan2.engine.marginal import ALMOST_ONE
-from sdv_nogan2.model.saved.records import TAG, unpack
+from sdv_nogan2.model.saved.format_2 import upgrade
+from sdv_nogan2.model.saved.packed import TAG
+from sdv_nogan2.model.saved.records import unpack
 
 _WEIGHT_CLASS = "class of sample weight"
 _RENAMED = {
@@ -71,7 +73,7 @@ def _formula(regression: dict[str, Any], codecs: list[Any], binnings: list[Any])
         return None
     lines = {}
     for column in {result, *terms[:, ::2].ravel().tolist()} - {-1}:
-        codec, binning = unpack(codecs[column]), unpack(binnings[column])
+        codec, binning = unpack(upgrade(codecs[column])), unpack(upgrade(binnings[column]))
         if not codec.is_number or codec.has_null:
             return None
         amounts = np.array([codec.measure(np.arange(len(codec.marginal)) + end) for end in (0, ALMOST_ONE)])

@@ -41,6 +41,7 @@ from sdv_nogan2.engine.moments.blocks import Blocks
 from sdv_nogan2.engine.moments.engine import MomentsEngine
 from sdv_nogan2.engine.moments.views import View
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.model.saved.packed import TAG, rebuilt
 from sdv_nogan2.rules.bands import Bands
 from sdv_nogan2.rules.combinations import Combinations
 from sdv_nogan2.rules.exclusions import Exclusion
@@ -53,7 +54,6 @@ from sdv_nogan2.rules.times import Timestamp
 from sdv_nogan2.rules.uniqueness import Unique
 
 FORMAT_VERSION = 3
-TAG = "__record__"
 
 _RECORDS: dict[str, Any] = {
     record.__name__: record
@@ -116,19 +116,13 @@ def _fields(value: Any) -> dict[str, Any] | None:
     return None
 
 
-def _rebuilt(value: Any, change: Callable[[Any], Any]) -> Any:
-    if type(value) is dict:
-        return {key: change(part) for key, part in value.items()}
-    return type(value)(map(change, value)) if type(value) in (list, tuple) else value
-
-
 def pack(value: Any) -> Any:
     """What several records share, such as a codec, is packed once."""
     done: dict[int, tuple[Any, Any]] = {}
 
     def packed(part: Any) -> Any:
         if id(part) not in done:
-            done[id(part)] = part, _rebuilt(_fields(part) or part, packed)
+            done[id(part)] = part, rebuilt(_fields(part) or part, packed)
         return done[id(part)][1]
 
     return packed(value)
@@ -139,7 +133,7 @@ def unpack(value: Any) -> Any:
 
     def unpacked(part: Any) -> Any:
         if id(part) not in done:
-            plain = _rebuilt(part, unpacked)
+            plain = rebuilt(part, unpacked)
             done[id(part)] = (
                 _BUILDERS[plain.pop(TAG)](**plain) if type(part) is dict and TAG in part else plain
             )

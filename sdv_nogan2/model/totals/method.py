@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.people import People
 from sdv_nogan2.columns.people.protection import UNIT
 from sdv_nogan2.engine.calibration.calibration import Calibration
@@ -75,7 +76,7 @@ class Totals(Method):
     def helpers(self) -> list[Column]:
         if self.weights is None or np.ptp(self.weights) == 0:
             return []
-        return [Column(pd.Series(weight_classes(self.weights), name=_WEIGHT_CLASS), {"sdtype": "ordinal"})]
+        return [Column(pd.Series(weight_classes(self.weights), name=_WEIGHT_CLASS), Description("ordinal"))]
 
     def learn(
         self, engine_input: EngineInput, table: Protected, settings: Settings

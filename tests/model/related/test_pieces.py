@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Formatting
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.households.drawing import draw_households
 from sdv_nogan2.model.related.detection import detect_tables
@@ -21,7 +22,7 @@ from tests.model.related.support import shop
 
 
 def codec_of(values):
-    return fit_codec(pd.Series(values, name="x"), {}, Units.single(len(values)), Formatting())
+    return fit_codec(pd.Series(values, name="x"), Description(), Units.single(len(values)), Formatting())
 
 
 def links_of(tables):

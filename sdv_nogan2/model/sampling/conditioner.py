@@ -14,6 +14,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Codec, Formatting
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.common.parallel import threaded_map
 from sdv_nogan2.engine import tuning
 from sdv_nogan2.engine.counts.chain import Chain
@@ -139,7 +140,8 @@ class Conditioners:
         frame = wrapper.keep_valid(wrapper.restore(frame, np.random.default_rng(0)), is_edited=False)
         pool, codecs = pool.take(frame.index.to_numpy()), list(model.codecs)
         for name in names:
-            codecs.append(fit_codec(frame[name], wrapper.replaced.get(name, {}), pool.units, Formatting()))
+            description = Description.read(wrapper.replaced.get(name, {}))
+            codecs.append(fit_codec(frame[name], description, pool.units, Formatting()))
             pool.positions[len(codecs) - 1] = codecs[-1].encode(frame[name])
             binning = bin_column(
                 len(codecs) - 1, [one.marginal for one in codecs], [], pool.positions, pool.units

@@ -12,60 +12,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
-from sdv_nogan2.columns.dates import DateForm
-from sdv_nogan2.columns.endings import Endings
-from sdv_nogan2.columns.made_up.faked import Faked
-from sdv_nogan2.columns.made_up.numbering import Numbering
-from sdv_nogan2.columns.made_up.phrases import Phrases
-from sdv_nogan2.columns.made_up.serials import Serials
-from sdv_nogan2.columns.made_up.shapes import Codes, Shape
-from sdv_nogan2.columns.numbers import NumberForm
-from sdv_nogan2.columns.numeral_form import NumeralForm
-from sdv_nogan2.columns.people.protection import MadeUp, Protection
-from sdv_nogan2.engine.calibration.calibration import Calibration
-from sdv_nogan2.engine.calibration.engine import CalibratedEngine
-from sdv_nogan2.engine.calibration.levels import Levels
-from sdv_nogan2.engine.calibration.seeding import CellMargin
-from sdv_nogan2.engine.counts.binning import Binning
-from sdv_nogan2.engine.counts.chain import Chain
-from sdv_nogan2.engine.counts.conditional import ConditionalModel
-from sdv_nogan2.engine.counts.features import Cross, Fitted, Plain
-from sdv_nogan2.engine.counts.location import Location
-from sdv_nogan2.engine.counts.regression import Regression
-from sdv_nogan2.engine.counts.trees import Forest
-from sdv_nogan2.engine.grouping import Grouping
-from sdv_nogan2.engine.marginal import Marginal
-from sdv_nogan2.engine.moments import Correlations, Run, Term
-from sdv_nogan2.engine.moments.blocks import Blocks
-from sdv_nogan2.engine.moments.engine import MomentsEngine
-from sdv_nogan2.engine.moments.views import View
+from sdv_nogan2.columns.records import RECORDS as COLUMN_RECORDS
+from sdv_nogan2.engine.records import RECORDS as ENGINE_RECORDS
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.saved.packed import TAG, rebuilt
-from sdv_nogan2.rules.bands import Bands
-from sdv_nogan2.rules.combinations import Combinations
-from sdv_nogan2.rules.exclusions import Exclusion
-from sdv_nogan2.rules.formulas import Formula
-from sdv_nogan2.rules.lookups import Lookup
-from sdv_nogan2.rules.orders import Order
-from sdv_nogan2.rules.places import Place
-from sdv_nogan2.rules.tables import TableLookup
-from sdv_nogan2.rules.times import Timestamp
-from sdv_nogan2.rules.uniqueness import Unique
+from sdv_nogan2.rules.records import RECORDS as RULE_RECORDS
 
 FORMAT_VERSION = 3
 
 _RECORDS: dict[str, Any] = {
-    record.__name__: record
-    for family in (
-        (CategoryCodec, QuantityCodec, NumberForm, NumeralForm, DateForm, Endings, Marginal, Grouping),
-        (Chain, Binning, ConditionalModel, Plain, Cross, Fitted, Location, Regression, Forest),
-        (Lookup, Order, TableLookup, Bands, Formula, Timestamp, Place, Unique, Combinations, Exclusion),
-        (Protection, MadeUp, Numbering, Serials, Shape, Codes, Phrases, Faked),
-        (CalibratedEngine, Calibration, Levels, CellMargin),
-        (MomentsEngine, Correlations, Blocks, View, Run, Term),
-    )
-    for record in family
+    record.__name__: record for record in (*COLUMN_RECORDS, *ENGINE_RECORDS, *RULE_RECORDS)
 }
 _BUILDERS: dict[str, Callable[..., Any]] = _RECORDS | {
     "categories": lambda labels, dtype, ordered: pd.CategoricalDtype(

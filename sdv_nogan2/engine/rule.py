@@ -34,6 +34,9 @@ class Rule:
     is_between_rows = False
     """If so, no row's cells of its columns can be drawn again by themselves."""
 
+    is_drawn_afresh = False
+    """If so, it gives its columns without regard to the row before, and so would cut a track."""
+
     @property
     def columns(self) -> Sequence[int]:
         raise NotImplementedError

@@ -36,6 +36,8 @@ class Place(Rule):
     rulers: list[QuantityCodec]
     boxes: np.ndarray  # (axes, low and high, the cell's segments); NaN for the null
 
+    is_drawn_afresh = True
+
     @property
     def columns(self) -> Sequence[int]:
         return self.cell, *self.axes

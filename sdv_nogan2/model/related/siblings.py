@@ -26,7 +26,6 @@ from sdv_nogan2.model.related.values import Given, Kin, Values, gather, places_i
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.rules.orders import Order
-from sdv_nogan2.rules.places import Place
 from sdv_nogan2.rules.training_table import TrainingTable
 
 EARLIEST, LATEST, PACE = "(earliest time)", "(latest time)", "(time left for each row)"
@@ -180,9 +179,7 @@ class Siblings:
             if memory.is_stepped and {column, last} <= rulers.keys():
                 # A place on the map is drawn afresh, which would cut a track.
                 training.rules[:] = [
-                    rule
-                    for rule in training.rules
-                    if not isinstance(rule, Place) or column not in rule.columns
+                    rule for rule in training.rules if not (rule.is_drawn_afresh and column in rule.columns)
                 ]
                 add_step(training, column, last, is_time=name == time)
             elif memory.is_repeated:

@@ -9,7 +9,6 @@ from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.segments import protected_segments
 from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.units import Units
-from sdv_nogan2.rules.lookups import find_functions
 
 whole_numbers = st.lists(st.integers(-20, 20) | st.integers(-(2**62), 2**62), min_size=5, max_size=200)
 floats = st.lists(st.floats(-1e12, 1e12), min_size=5, max_size=200)
@@ -60,16 +59,6 @@ def test_smoothing_keeps_spikes_gaps_and_the_shape():
     assert (
         np.abs(np.diff(counts[middle])).mean() < np.abs(np.diff(np.bincount(numbers)[low[middle]])).mean() / 2
     )
-
-
-@given(st.integers(0, 2**32))
-def test_functions_against_groupby(seed):
-    rng = np.random.default_rng(seed)
-    key = rng.integers(12, size=40)
-    codes = np.array([key, key // 3, key % 2, rng.integers(3, size=40), 11 - key], np.int32)
-    holds = np.ones((5, 5), bool)
-    find_functions(codes, codes, np.full(12, -1), holds)
-    assert holds.tolist() == [[pd.Series(b).groupby(a).nunique().max() == 1 for b in codes] for a in codes]
 
 
 @given(st.integers(1, 500), st.integers(1, 7))

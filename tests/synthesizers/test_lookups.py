@@ -219,3 +219,13 @@ def test_functions_with_nulls_against_groupby(seed):
     holds, columns = np.ones((4, 4), bool), [pd.Series(one).where(one >= 0) for one in codes]
     find_functions(codes, codes, np.full(12, -1), holds)
     assert holds.tolist() == [[(b.groupby(a).nunique() <= 1).all() for b in columns] for a in columns]
+
+
+@given(st.integers(0, 2**32))
+def test_functions_against_groupby(seed):
+    rng = np.random.default_rng(seed)
+    key = rng.integers(12, size=40)
+    codes = np.array([key, key // 3, key % 2, rng.integers(3, size=40), 11 - key], np.int32)
+    holds = np.ones((5, 5), bool)
+    find_functions(codes, codes, np.full(12, -1), holds)
+    assert holds.tolist() == [[pd.Series(b).groupby(a).nunique().max() == 1 for b in codes] for a in codes]

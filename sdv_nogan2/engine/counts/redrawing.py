@@ -6,76 +6,90 @@ import numpy as np
 
 from sdv_nogan2.engine import tuning
 from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.retries import Retries
 from sdv_nogan2.engine.rule import Rule
 
 if TYPE_CHECKING:
     from sdv_nogan2.engine.counts.chain import Chain
 
+_IMPOSSIBLE = 1e-8
+"""A copy that is less likely than this has broken a rule or a condition."""
+
 
 def redraw_flawed(
     chain: "Chain", encoded: EncodedTable, asked: EncodedTable, rng: np.random.Generator
 ) -> None:
-    """`asked` is the encoded table before it was filled. A row changes only if it ends with fewer flaws."""
+    """Mend `encoded` in place. `asked` is the same table before it was filled.
+
+    A row changes only if it ends with fewer flaws, and only in the columns that are tied to the flawed rule.
+    """
     drawn = [column for column in chain.order if column not in asked.positions]
     computed = set(drawn) - set(chain.models)
     checked = [
         rule
         for rule in chain.rules
-        if computed.intersection(rule.columns) and all(column in encoded.positions for column in rule.columns)
+        if computed.intersection(rule.columns) and encoded.positions.keys() >= set(rule.columns)
     ]
     for rule in checked:
-        for _ in range(tuning.REDRAWS):
-            rows = np.flatnonzero(_count_flaws([rule], encoded))
-            if not len(rows) or not _redraw(
-                chain, _tied_to(rule, chain, drawn), checked, (encoded, asked), rows, rng
-            ):
-                break
+        flawed = np.flatnonzero(_count_flaws([rule], encoded))
+        if not len(flawed):
+            continue
+        columns = _tied_to(rule, chain, drawn)
+        touched = [other for other in checked if not set(columns).isdisjoint(other.columns)]
+        retries = Retries(flawed, tuning.REDRAWS, tuning.REDRAWN_ROWS)
+        for rows in retries:
+            before = encoded.take(rows)
+            trial = _reopen(before, asked.take(rows), columns)
+            likelihoods = [chain.place(column, trial, rng, None, swap=False) for column in columns]
+            is_possible = np.all(np.array(likelihoods) > _IMPOSSIBLE, axis=0)
+            merits = np.where(is_possible, _merits(before, trial, touched, columns), -np.inf)
+            chosen = retries.keep_best(merits)
+            if not len(chosen):
+                break  # the flaw lies in cells that may not change
+            encoded.put(rows[chosen], trial.take(chosen), columns)
 
 
 def _count_flaws(rules: list[Rule], encoded: EncodedTable) -> np.ndarray:
-    return sum((one for rule in rules if (one := rule.flaws(encoded)) is not None), np.zeros(encoded.n_rows))
+    counts = np.zeros(encoded.n_rows)
+    for rule in rules:
+        flaws = rule.flaws(encoded)
+        if flaws is not None:
+            counts += flaws
+    return counts
 
 
 def _tied_to(rule: Rule, chain: "Chain", drawn: list[int]) -> list[int]:
     """Its columns, those that they are computed from, and all that is computed from any of these."""
     tied = set(rule.columns)
-    for column in (one for one in reversed(drawn) if one in tied):
-        tied.update(other for one in chain.rules_of[column] for other in one.inputs(column))
-    tied -= {column for one in chain.rules if one.is_between_rows for column in one.columns}
+    for column in reversed(drawn):
+        if column in tied:
+            for other in chain.rules_of[column]:
+                tied.update(other.inputs(column))
+    for other in chain.rules:
+        if other.is_between_rows:
+            tied.difference_update(other.columns)
     for column in drawn:
-        givers = [one for one in chain.rules_of[column] if column in (*one.results, *one.helpers)]
-        if any(tied.intersection(one.columns) for one in givers):
-            tied.add(column)
+        for other in chain.rules_of[column]:
+            if column in (*other.results, *other.helpers) and tied.intersection(other.columns):
+                tied.add(column)
     return [column for column in drawn if column in tied]
 
 
-def _redraw(
-    chain: "Chain",
-    columns: list[int],
-    rules: list[Rule],
-    encoded_tables: tuple[EncodedTable, EncodedTable],
-    rows: np.ndarray,
-    rng: np.random.Generator,
-) -> bool:
-    """Whether any row was mended."""
-    encoded, asked = encoded_tables
-    n_candidates = int(np.clip(tuning.REDRAWN_ROWS // len(rows), 2, tuning.MOST_CANDIDATES))
-    copies = np.repeat(rows, n_candidates)
-    before, trial = encoded.take(copies), asked.take(copies)
-    for own, kept in ((trial.positions, before.positions), (trial.exact, before.exact)):
-        own.update({column: values for column, values in kept.items() if column not in columns})
-    is_possible = np.all(
-        [chain.place(column, trial, rng, None, swap=False) > 1e-8 for column in columns], axis=0
-    )
-    rules = [rule for rule in rules if not set(columns).isdisjoint(rule.columns)]
-    gains = ((_count_flaws(rules, before) - _count_flaws(rules, trial)) * is_possible).reshape(len(rows), -1)
-    is_mended = gains.max(1) > 0
-    # A null has no flaw, so without this the share of nulls would grow.
-    nullable = [column for column in columns if chain.binnings[column].marginal.has_null]
-    n_flipped = sum(
-        ((trial.positions[j] < 1) != (before.positions[j] < 1) for j in nullable), np.zeros(len(copies))
-    )
-    merits = np.where(gains > 0, gains - n_flipped.reshape(gains.shape), -np.inf)
-    best = np.arange(len(rows)) * n_candidates + merits.argmax(1)
-    encoded.put(rows[is_mended], trial.take(best[is_mended]), columns)
-    return bool(is_mended.any())
+def _reopen(filled: EncodedTable, asked: EncodedTable, columns: list[int]) -> EncodedTable:
+    """`asked`, which is given all the cells of `filled` but those of `columns`."""
+    asked.positions.update({j: values for j, values in filled.positions.items() if j not in columns})
+    asked.exact.update({j: values for j, values in filled.exact.items() if j not in columns})
+    return asked
+
+
+def _merits(before: EncodedTable, trial: EncodedTable, rules: list[Rule], columns: list[int]) -> np.ndarray:
+    """How many flaws each row of `trial` is rid of, or -inf if none.
+
+    A null has no flaw, so nulls would spread if a cell that changes to or from one did not count against it.
+    """
+    gains = _count_flaws(rules, before) - _count_flaws(rules, trial)
+    merits = np.where(gains > 0, gains, -np.inf)
+    for column in columns:
+        if trial.binnings[column].marginal.has_null:
+            merits -= (trial.positions[column] < 1) != (before.positions[column] < 1)
+    return merits

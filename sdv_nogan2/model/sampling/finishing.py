@@ -8,10 +8,10 @@ import pandas as pd
 
 from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.columns.people.protection import Protection
+from sdv_nogan2.engine.retries import Retries
 from sdv_nogan2.errors import InputError
 
 DEFAULT_TRIES = 100
-_RETRY_ROWS, _MOST_COPIES = 50_000, 256
 
 
 class Wrapper:
@@ -36,13 +36,20 @@ def reveal(
 ) -> pd.DataFrame:
     """Replace stand-ins by `fresh` values, for the columns that the metadata declared personal or for the others."""
     revealed = {}
-    for one in protection.made_up:
-        if one.is_declared == are_declared and (are_declared or one.name in frame):
-            values = fresh[one.name].take(frame.index) if len(frame) < len(fresh) else fresh[one.name]
-            revealed[one.name] = (
-                one.reveal(frame[one.name], values.to_numpy()) if one.name in frame else values
-            )
-    return pd.DataFrame(dict(frame.items()) | revealed, index=frame.index, copy=False) if revealed else frame
+    for made_up in protection.made_up:
+        name = made_up.name
+        if made_up.is_declared != are_declared:
+            continue
+        values = fresh[name]
+        if len(frame) < len(fresh):
+            values = values.take(frame.index)
+        if name in frame:
+            revealed[name] = made_up.reveal(frame[name], values.to_numpy())
+        elif are_declared:
+            revealed[name] = values
+    if not revealed:
+        return frame
+    return pd.DataFrame(dict(frame.items()) | revealed, index=frame.index, copy=False)
 
 
 def finish(
@@ -62,24 +69,26 @@ def finish(
 def until_valid(
     n_rows: int, attempt: Callable[[np.ndarray, int], pd.DataFrame], max_tries: int
 ) -> pd.DataFrame:
-    """Ask `attempt` again for the rows that it leaves out, ever more times each. The index is the row."""
-    parts = [attempt(np.arange(n_rows), 0)]
-    is_pending = np.ones(n_rows, bool)
-    is_pending[parts[0].index] = False
-    for tried in range(1, max_tries):
-        pending = np.flatnonzero(is_pending)
-        if len(pending) == 0:
-            break
-        rows = np.repeat(pending, min(2**tried, _MOST_COPIES, max(_RETRY_ROWS // len(pending), 1)))
-        valid = attempt(rows, tried)
-        valid.index = pd.Index(rows[valid.index])
-        parts.append(valid[~valid.index.duplicated()])
-        is_pending[valid.index] = False
-    if is_pending.any():
-        advice = f"in {max_tries} tries. Loosen the conditions or constraints, or raise max_tries_per_batch."
-        if is_pending.all():
-            raise InputError(f"Unable to sample any rows for the given conditions and constraints {advice}")
-        warnings.warn(
-            f"Only able to sample {n_rows - is_pending.sum()} of {n_rows} rows {advice}", stacklevel=2
-        )
-    return pd.concat([part for part in parts if len(part)]).sort_index() if len(parts) > 1 else parts[0]
+    """A valid row for each of `n_rows`, indexed by its number. It warns of any that are missing.
+
+    `attempt(rows, n_tried)` draws these rows, and returns the valid ones, each indexed by its place in `rows`.
+    """
+    everyone = np.arange(n_rows)
+    parts = [attempt(everyone, 0)]
+    retries = Retries(np.delete(everyone, parts[0].index), max_tries - 1)
+    for rows in retries:
+        valid = attempt(rows, retries.n_tried)
+        chosen = retries.keep_first(valid.index.to_numpy(np.intp))
+        parts.append(valid.loc[chosen].set_axis(rows[chosen]))
+    if len(retries.pending):
+        _report_shortfall(n_rows - len(retries.pending), n_rows, max_tries)
+    if len(parts) == 1:
+        return parts[0]
+    return pd.concat([part for part in parts if len(part)]).sort_index()
+
+
+def _report_shortfall(n_valid: int, n_rows: int, max_tries: int) -> None:
+    advice = f"in {max_tries} tries. Loosen the conditions or constraints, or raise max_tries_per_batch."
+    if n_valid == 0:
+        raise InputError(f"Unable to sample any rows for the given conditions and constraints {advice}")
+    warnings.warn(f"Only able to sample {n_valid} of {n_rows} rows {advice}", stacklevel=3)

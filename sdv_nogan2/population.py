@@ -4,9 +4,7 @@
 is as confidential as the sample, unless `new_households` has a model draw the records.
 """
 
-import warnings
-from collections.abc import Collection, Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,25 +12,14 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.common.arguments import check_whole
-from sdv_nogan2.common.parallel import map_on_cluster
-from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.divergence import BetaDivergence, read_bounds
-from sdv_nogan2.ipf.population.block_fit import fit_blocks
-from sdv_nogan2.ipf.population.controls import Control, measure_controls
-from sdv_nogan2.ipf.population.geography import read_geographies
-from sdv_nogan2.ipf.population.plan import plan
-from sdv_nogan2.ipf.population.report import fit_report, is_met, zone_report
+from sdv_nogan2.ipf.population.controls import Control
 from sdv_nogan2.ipf.population.sample import HOUSEHOLDS, PERSONS, HouseholdSample
-from sdv_nogan2.ipf.population.targets import reconcile
-from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
-from sdv_nogan2.ipf.totals.forms import some
+from sdv_nogan2.ipf.population.stages import fit_zones
 from sdv_nogan2.model.households.pool import draw_pool
 
 __all__ = ["Control", "Population", "SurveyWeights", "expand_households", "weight_households"]
 
 NEW_ID = "synthetic_id"
-# Enough to balance the load and to lose little with a worker, and few enough to cost the scheduler nothing.
-_MAX_TASKS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,14 +106,20 @@ def expand_households(
     check_whole("random_state", random_state, 0, optional=True)
     entropy = int(np.random.SeedSequence(random_state).generate_state(1, np.uint64)[0])
     public: list[Hashable] = [public_columns] if isinstance(public_columns, str) else list(public_columns)
-    run = _FittedZones(households, totals, entropy, public if new_households else None, **options)
-    places = run.places()
+
+    def draw(sample: HouseholdSample, n_wanted: float, place_columns: list[Hashable]) -> HouseholdSample:
+        return draw_pool(sample, n_wanted, place_columns, public, entropy % 2**32)
+
+    fitted = fit_zones(households, totals, entropy, draw if new_households else None, **options)
+    chosen = fitted.households()
+    places = fitted.places()
     places.insert(0, NEW_ID, np.arange(1, len(places) + 1))
     persons = None
-    if PERSONS in run.sample.tables:
-        members, owners = run.sample.members(run.chosen)
-        persons = _beside(places.take(owners), run.sample.table(PERSONS), members)
-    return Population(_beside(places, run.sample.table(HOUSEHOLDS), run.chosen), persons, run.fit, run.zones)
+    if PERSONS in fitted.sample.tables:
+        members, owners = fitted.sample.members(chosen)
+        persons = _beside(places.take(owners), fitted.sample.table(PERSONS), members)
+    placed = _beside(places, fitted.sample.table(HOUSEHOLDS), chosen)
+    return Population(placed, persons, fitted.control_report, fitted.zone_report)
 
 
 def weight_households(households: pd.DataFrame, totals: Mapping[Any, Any], **options: Any) -> SurveyWeights:
@@ -164,102 +157,14 @@ def weight_households(households: pd.DataFrame, totals: Mapping[Any, Any], **opt
         >>> weight_households(households, {"zone": zones}).weights["weight"].round(3).tolist()
         [30.0, 10.0, 10.0, 5.0, 20.0, 20.0]
     """
-    run = _FittedZones(households, totals, None, None, **options)
-    records, key = run.sample.table(HOUSEHOLDS), options.get("household_id")
-    ids = pd.DataFrame({"sample_row": records.index.to_flat_index()}) if key is None else records[[key]]
-    weights = np.concatenate([np.zeros(0), *(fit.weights for fit in run.fits if fit.weights is not None)])
-    return SurveyWeights(_beside(run.places(), ids, run.chosen).assign(weight=weights), run.fit, run.zones)
-
-
-class _FittedZones:
-    """The work that both operations share."""
-
-    def __init__(
-        self,
-        households: pd.DataFrame,
-        totals: Mapping[Any, Any],
-        entropy: int | None,
-        public: list[Hashable] | None,
-        *,
-        controls: Any = None,
-        persons: pd.DataFrame | None = None,
-        household_id: Hashable | None = None,
-        weight: Hashable | None = None,
-        sample_area: Hashable | None = None,
-        crosswalk: pd.DataFrame | None = None,
-        ignore: Collection[Hashable] = (),
-        beta: float = 1.0,
-        bounds: tuple[float | None, float | None] | None = None,
-        total_tolerance: float = TOTAL_TOLERANCE,
-        client: Any = None,
-    ) -> None:
-        """`entropy` is None for weights. `public` is None unless new households are to replace the sample."""
-        BetaDivergence(beta)
-        limits = read_bounds(bounds)
-        ignore = {ignore} if isinstance(ignore, str) else set(ignore)
-        self.sample = HouseholdSample(households, persons, household_id, weight)
-        self.geographies, zone_areas = read_geographies(totals, self.sample, sample_area, ignore, crosswalk)
-        measures = measure_controls(self.sample, self.geographies, controls, ignore)
-        areas = None if zone_areas is None else (sample_area, zone_areas)
-        targets = reconcile(self.sample, measures, self.geographies, areas, total_tolerance)
-        if public is not None:
-            assert entropy is not None
-            n_wanted = np.sum(targets.totals.get(HOUSEHOLDS, np.inf))
-            places = [*totals, *([] if sample_area is None else [sample_area])]
-            self.sample = draw_pool(self.sample, n_wanted, places, public, entropy % 2**32)
-            with _of_new_households():
-                measures = measure_controls(self.sample, self.geographies, controls, ignore)
-                targets = reconcile(self.sample, measures, self.geographies, areas, total_tolerance)
-        measures = sorted(targets.reconciled, key=lambda measure: self.geographies.index(measure.geography))
-        blocks, setup = plan(
-            self.sample, self.geographies, measures, targets, areas, beta=beta, bounds=limits, entropy=entropy
-        )
-
-        if client is None:
-            fits = fit_blocks(setup, blocks)
-        else:
-            batches = [blocks[start::_MAX_TASKS] for start in range(min(len(blocks), _MAX_TASKS))]
-            fits = [fit for batch in map_on_cluster(fit_blocks, setup, batches, client) for fit in batch]
-        self.fits = sorted(fits, key=lambda fit: fit.zone)
-        self.chosen = np.concatenate([np.zeros(0, dtype=np.int64), *(fit.households for fit in self.fits)])
-        self.fit = fit_report(measures, targets, self.fits)
-        self.zones = zone_report(self.fit)
-        if not self.zones["converged"].all():
-            self._warn("within the bounds" if limits else "on the sample")
-
-    def _warn(self, which: str) -> None:
-        missed = self.fit[~is_met(self.fit)]
-        geography, zone = missed.iloc[0][["geography", "zone"]]
-        missed = missed[(missed["geography"] == geography) & (missed["zone"] == zone)]
-        controls = missed["control"].iloc[np.argsort(-(missed["fitted"] - missed["target"]).abs().to_numpy())]
-        warnings.warn(
-            f"No weights {which} met every control in {(~self.zones['converged']).sum():,} of {len(self.zones):,} "
-            f"zones, such as {geography} {zone}, where they miss {some(controls)}. They have the nearest fit, and "
-            "the report has the residuals.",
-            stacklevel=4,
-        )
-
-    def places(self) -> pd.DataFrame:
-        """The zone, in every geography, of each row of the output."""
-        zones = np.repeat([fit.zone for fit in self.fits], [len(fit.households) for fit in self.fits]).astype(
-            np.int64
-        )
-        return pd.DataFrame({level.name: level.ids.take(level.holder[zones]) for level in self.geographies})
-
-
-@contextmanager
-def _of_new_households() -> Iterator[None]:
-    """The controls have been read on the sample, so their warnings are given, and an error is the pool's own."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)
-            yield
-    except InputError as error:
-        raise InputError(
-            "The controls suit the sample, but not the new households, which have none of its ids, personal "
-            f"details or extremes. Name a column of codes in public_columns (--public), or merge or leave out "
-            f"the control. {error}"
-        ) from None
+    fitted = fit_zones(households, totals, None, None, **options)
+    records = fitted.sample.table(HOUSEHOLDS)
+    if fitted.sample.household_id is None:
+        ids = pd.DataFrame({"sample_row": records.index.to_flat_index()})
+    else:
+        ids = records[[fitted.sample.household_id]]
+    weights = _beside(fitted.places(), ids, fitted.households()).assign(weight=fitted.weights())
+    return SurveyWeights(weights, fitted.control_report, fitted.zone_report)
 
 
 def _beside(places: pd.DataFrame, table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:

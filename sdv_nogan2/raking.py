@@ -1,7 +1,6 @@
 """Survey weights that meet known totals: raking, and its kin in the beta divergence."""
 
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,19 @@ import pandas as pd
 from scipy import sparse
 
 from sdv_nogan2.common.arguments import check_between
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf import Solution, indicator_matrix, solve
 from sdv_nogan2.ipf.divergence import Bounds, read_bounds
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
 from sdv_nogan2.ipf.solver import conflicting
 from sdv_nogan2.ipf.totals import Margin, Statistic, parse_marginals
+from sdv_nogan2.ipf.totals.amounts import read_weights
+from sdv_nogan2.ipf.totals.checks import require_table, some
 from sdv_nogan2.ipf.totals.coverage import MISSING
-from sdv_nogan2.ipf.totals.forms import read_weights, require_table, some
+
+_TOTAL_IMPORTANCE = 1e4
+"""Where totals conflict, the sum of the weights is held so many times harder than any other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +68,37 @@ class _Control:
     targets: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class _WeightProblem:
+    """What stays the same whichever controls the weights are to meet."""
+
+    seed: np.ndarray
+    total: float
+    beta: float
+    bounds: Bounds | None
+
+    def solve(self, controls: list[_Control]) -> Solution:
+        """The weights that meet `controls`. A first constraint, held hardest, is the total."""
+        everyone = sparse.csr_array(np.ones((1, len(self.seed))))
+        matrix = sparse.vstack([everyone, *(control.matrix for control in controls)])
+        targets = np.concatenate([[self.total], *(control.targets for control in controls)])
+        importance = np.r_[_TOTAL_IMPORTANCE, np.ones(len(targets) - 1)]
+        return solve(
+            self.seed,
+            matrix,
+            targets,
+            self.beta,
+            total=self.total,
+            importance=importance,
+            relative=True,
+            bounds=self.bounds,
+        )
+
+    def cannot_meet(self, controls: list[_Control]) -> bool:
+        """What can be met does not depend on beta, and least squares finds out soonest."""
+        return not replace(self, beta=2).solve(controls).converged
+
+
 def rake(
     data: pd.DataFrame,
     marginals: Any,
@@ -101,23 +136,28 @@ def rake(
     check_between("beta", beta, 0, np.inf)
     check_between("total_tolerance", total_tolerance, 0, np.inf)
     limits = read_bounds(bounds)
-    design = read_weights(data, np.ones(len(data)) if weight is None else weight, "weight")
-    sample, is_live = data[design > 0], design > 0
+    if weight is None:
+        weight = np.ones(len(data))
+    design = read_weights(data, weight, "weight")
+    is_live = design > 0
+    sample = data[is_live]
     margins, statistics, total, _ = parse_marginals(marginals, sample, total_tolerance, design[is_live])
-    controls = [_of_margin(one, sample) for one in margins] + [
-        _of_statistic(one, sample) for one in statistics
-    ]
+    of_margins = [_of_margin(margin, sample) for margin in margins]
+    controls = of_margins + [_of_statistic(statistic, sample) for statistic in statistics]
     if not controls:
         raise InputError("There are no totals. Give some, such as {'sex': {'F': 510, 'M': 490}}.")
+
     seed = design[is_live]
-    for control in controls[: len(margins)]:
-        seed = seed * (control.matrix.T @ (control.targets > 0).astype(float) > 0)
-    for margin, control in zip(margins, controls, strict=False):
+    for control in of_margins:
+        has_target = control.matrix.T @ (control.targets > 0).astype(float) > 0
+        seed = np.where(has_target, seed, 0)
+    for margin, control in zip(margins, of_margins, strict=True):
         _require_rows(margin, control.matrix @ seed)
 
-    solution = _solve(controls, seed, total, beta, limits)
+    problem = _WeightProblem(seed, total, beta, limits)
+    solution = problem.solve(controls)
     if not solution.converged:
-        _report_failure(controls, solution, (seed, total, beta, limits))
+        _report_failure(problem, controls, solution)
     weights = np.zeros(len(data))
     weights[is_live] = solution.weights
     before = design[is_live] * (total / design.sum())
@@ -133,67 +173,58 @@ def _of_margin(margin: Margin, sample: pd.DataFrame) -> _Control:
 
 def _of_statistic(statistic: Statistic, sample: pd.DataFrame) -> _Control:
     """A mean is met where the known values' differences from it sum to zero."""
-    values = np.nan_to_num(statistic.values(sample[statistic.column]) - statistic.amount * statistic.is_mean)
-    target = np.array([0 if statistic.is_mean else statistic.amount], float)
-    return _Control(statistic.name, statistic, sparse.csr_array(values[None]), target)
+    values = statistic.values(sample[statistic.column])
+    target = statistic.amount
+    if statistic.is_mean:
+        values = np.nan_to_num(values - statistic.amount)
+        target = 0.0
+    return _Control(statistic.name, statistic, sparse.csr_array(values[None]), np.array([target]))
 
 
 def _require_rows(margin: Margin, sums: np.ndarray) -> None:
-    if len(empty := np.flatnonzero((margin.targets > 0) & (sums == 0))):
+    """Refuse a positive target for an entry whose rows have no weight, which `sums` gives for each."""
+    empty = np.flatnonzero((margin.targets > 0) & (sums == 0))
+    if len(empty):
         raise InputError(
             f"The totals for {margin.name!r} ask for {margin.entry_names[empty[0]]!r}, but the sample has no such "
             "row that the other totals allow. Merge it with another label, or make new rows with BetaIPFSynthesizer."
         )
 
 
-def _solve(
-    controls: list[_Control], seed: np.ndarray, total: float, beta: float, bounds: Bounds | None
-) -> Solution:
-    """A first constraint, held hardest, is the total."""
-    matrix = sparse.vstack([sparse.csr_array(np.ones((1, len(seed)))), *(one.matrix for one in controls)])
-    targets = np.concatenate([[total], *(one.targets for one in controls)])
-    importance = np.r_[1e4, np.ones(len(targets) - 1)]
-    return solve(
-        seed, matrix, targets, beta, total=total, importance=importance, relative=True, bounds=bounds
-    )
-
-
-def _report_failure(
-    controls: list[_Control], solution: Solution, problem: tuple[np.ndarray, float, float, Bounds | None]
-) -> None:
-    seed, total, _, bounds = problem
-
-    def is_infeasible(kept: list[int], bounds: Bounds | None = bounds) -> bool:
-        # What can be met does not depend on beta, and least squares finds out soonest.
-        return not _solve([controls[place] for place in kept], seed, total, 2, bounds).converged
-
-    if not solution.infeasible and not is_infeasible(list(range(len(controls)))):
-        warnings.warn("Raking did not converge. Bring beta nearer to 1.", stacklevel=3)
+def _report_failure(problem: _WeightProblem, controls: list[_Control], solution: Solution) -> None:
+    """Name the totals that conflict: in an error if there are bounds, and otherwise in a warning."""
+    if not solution.infeasible and not problem.cannot_meet(controls):
+        warn_user("Raking did not converge. Bring beta nearer to 1.")
         return
-    places = conflicting(len(controls), is_infeasible)
+    places = conflicting(len(controls), lambda kept: problem.cannot_meet([controls[place] for place in kept]))
     culprits = [controls[place] for place in places]
     names = some([control.name for control in culprits], 20)
-    if bounds and not is_infeasible(list(places), None):
-        raise InputError(
-            f"No weights within {bounds[0]:g} to {bounds[1]:g} times the design weights meet the totals for {names}. "
-            f"{_ratio_needed(culprits, seed * total / seed.sum(), bounds)}"
-            "Widen the bounds, merge small labels, or leave one of these totals out."
-        )
     conflict = f"No weights meet the totals for {names} together.{_kept_nulls(culprits)}"
-    if bounds:
+    if problem.bounds is None:
+        warn_user(f"{conflict} These come nearest, and the fit has the residuals.")
+        return
+    if replace(problem, bounds=None).cannot_meet(culprits):
         raise InputError(f"{conflict} Wider bounds would not help. Correct one of them, or leave it out.")
-    warnings.warn(f"{conflict} These come nearest, and the fit has the residuals.", stacklevel=3)
+    low, high = problem.bounds
+    design = problem.seed * problem.total / problem.seed.sum()
+    raise InputError(
+        f"No weights within {low:g} to {high:g} times the design weights meet the totals for {names}. "
+        f"{_ratio_needed(culprits, design, problem.bounds)}"
+        "Widen the bounds, merge small labels, or leave one of these totals out."
+    )
 
 
 def _ratio_needed(controls: list[_Control], design: np.ndarray, bounds: Bounds) -> str:
     """A sentence on a label that is out of the bounds by itself, if there is one."""
+    low, high = bounds
     for control in controls:
-        if isinstance(margin := control.source, Margin):
-            for label, target, given in zip(
-                margin.entry_names, margin.targets, control.matrix @ design, strict=True
-            ):
-                if target and not bounds[0] <= target / given <= bounds[1]:
-                    return f"{label!r} of {margin.name!r} needs {target / given:.3g} times its weight. "
+        margin = control.source
+        if not isinstance(margin, Margin):
+            continue
+        sums = control.matrix @ design
+        for label, target, given in zip(margin.entry_names, margin.targets, sums, strict=True):
+            if target and not low <= target / given <= high:
+                return f"{label!r} of {margin.name!r} needs {target / given:.3g} times its weight. "
     return ""
 
 
@@ -208,18 +239,23 @@ def _kept_nulls(controls: list[_Control]) -> str:
 
 
 def _fit(control: _Control, sample: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> pd.DataFrame:
+    """The control's rows of `Raking.fit`, from the weights before and after."""
     source = control.source
+    columns: dict[str, Any] = {"margin": control.name}
     if isinstance(source, Margin):
-        stated = source.entry_names, source.given, source.targets
-        figures = [control.matrix @ weights for weights in (before, after)]
+        columns |= {"label": source.entry_names, "given": source.given, "target": source.targets}
+        columns |= {"before": control.matrix @ before, "result": control.matrix @ after}
     else:
-        stated, values = (
-            ([""], np.array([source.amount]), np.array([source.amount])),
-            source.values(sample[source.column]),
-        )
-        figures = [
-            np.nansum(values * weights) / (weights @ ~np.isnan(values) if source.is_mean else 1)
-            for weights in (before, after)
-        ]
-    names = "margin", "label", "given", "target", "before", "result"
-    return pd.DataFrame(dict(zip(names, (control.name, *stated, *figures), strict=True)))
+        column = sample[source.column]
+        columns |= {"label": [""], "given": source.amount, "target": source.amount}
+        columns |= {"before": _weighted(source, column, before), "result": _weighted(source, column, after)}
+    return pd.DataFrame(columns)
+
+
+def _weighted(statistic: Statistic, column: pd.Series, weights: np.ndarray) -> float:
+    """The column's mean or sum under these weights."""
+    values = statistic.values(column)
+    weighted_sum = np.nansum(values * weights)
+    if statistic.is_mean:
+        return weighted_sum / (weights @ ~np.isnan(values))
+    return weighted_sum

@@ -49,6 +49,23 @@ def by_columns(matrix: Any, n_cells: int) -> sparse.csc_array:
     return matrix
 
 
+def outside_zero_targets(matrix: sparse.csc_array, targets: np.ndarray) -> np.ndarray:
+    """Marks the cells that no target of zero forces to be empty.
+
+    A constraint with a negative coefficient forces nothing, since its cells can cancel.
+    """
+    is_empty = targets == 0
+    is_empty[matrix.indices[matrix.data < 0]] = False
+    return matrix.T @ is_empty.astype(np.float64) == 0
+
+
+def relative_importance(importance: np.ndarray | None, n_constraints: int) -> np.ndarray:
+    """Each constraint's importance as a multiple of the least. By default all are equal."""
+    if importance is None:
+        return np.ones(n_constraints)
+    return importance / np.min(importance)
+
+
 def as_amounts(values: Any, name: str) -> np.ndarray:
     """`values` as floats, checked to be finite and not negative."""
     try:

@@ -14,8 +14,11 @@ import numpy as np
 TableShape = tuple[int, ...]
 
 _GROUP_SHRINKAGE = 50
+"""Margins share a pass if the table that they span is so many times smaller than the whole."""
+
 _SHORTEST_INNER_LOOP = 500
 _SWEEPS_TO_HALVE = 10
+"""If so many sweeps do not halve the error, Newton's method will be quicker."""
 
 
 def sum_onto(table: np.ndarray, shape: TableShape) -> np.ndarray:
@@ -42,24 +45,16 @@ def fit_cyclically(
     def residuals(group: int) -> dict[int, np.ndarray]:
         return {k: sum_onto(state.sums(group), targets[k].shape) - targets[k] for k in state.members[group]}
 
-    def worst(found: dict[int, np.ndarray]) -> float:
-        return np.max([np.abs(residual).max() for residual in found.values()], initial=0)
-
     errors = []
     for sweep in range(1, max_sweeps + 1):
         for group, members in enumerate(state.members):
-            small = state.sums(group)
-            factors = np.ones(small.shape)
-            for member in members:
-                sums = sum_onto(small * factors, targets[member].shape)
-                factors *= np.divide(targets[member], sums, out=np.zeros(sums.shape), where=sums > 0)
-            state.scale(group, factors)
+            state.scale(group, _scaling_factors(state.sums(group), [targets[k] for k in members]))
         # The next sweep needs the first group's sums anyway, so only they are checked every time.
         found = residuals(0)
-        if worst(found) <= allowed:
+        if _largest(found) <= allowed:
             for group in range(1, len(state.members)):
                 found |= residuals(group)
-        errors.append(worst(found))
+        errors.append(_largest(found))
         if errors[-1] <= allowed:
             return state.table(), [found[k] for k in range(len(targets))], sweep
         if sweep > _SWEEPS_TO_HALVE and not errors[-1] < errors[-1 - _SWEEPS_TO_HALVE] / 2:
@@ -67,12 +62,26 @@ def fit_cyclically(
     return None
 
 
+def _scaling_factors(table: np.ndarray, targets: list[np.ndarray]) -> np.ndarray:
+    """What each cell of a small table is multiplied by when it is scaled to each of `targets` in turn."""
+    factors = np.ones(table.shape)
+    for target in targets:
+        sums = sum_onto(table * factors, target.shape)
+        factors *= np.divide(target, sums, out=np.zeros(sums.shape), where=sums > 0)
+    return factors
+
+
+def _largest(residuals: dict[int, np.ndarray]) -> float:
+    return np.max([np.abs(residual).max() for residual in residuals.values()], initial=0)
+
+
 class _ScaledTable:
     """A table that is rewritten for each group of margins. Sums are kept until they go stale."""
 
     def __init__(self, seed: np.ndarray, targets: list[np.ndarray]) -> None:
         self.shapes, self.members = zip(*_group(targets, seed.size // _GROUP_SHRINKAGE), strict=True)
-        self.cells, self.output = seed, np.empty(seed.shape)
+        self.cells = seed
+        self.output = np.empty(seed.shape)
         self.known: dict[int, np.ndarray] = {}
 
     def sums(self, group: int) -> np.ndarray:
@@ -95,8 +104,10 @@ class _ScaledMatrix:
     """
 
     def __init__(self, seed: np.ndarray, targets: list[np.ndarray], split: int) -> None:
-        leading, trailing = seed.shape[:split], seed.shape[split:]
-        self.shape, self.matrix = seed.shape, seed.reshape(math.prod(leading), -1)
+        leading = seed.shape[:split]
+        trailing = seed.shape[split:]
+        self.shape = seed.shape
+        self.matrix = seed.reshape(math.prod(leading), -1)
         self.factors = [np.ones(leading + (1,) * len(trailing)), np.ones((1,) * len(leading) + trailing)]
         sides = [int(math.prod(target.shape[split:]) > 1) for target in targets]
         self.members = [[k for k, side in enumerate(sides) if side == group] for group in (0, 1)]

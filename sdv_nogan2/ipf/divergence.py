@@ -24,7 +24,11 @@ def read_bounds(bounds: Any) -> Bounds | None:
     if bounds is None:
         return None
     if np.shape(bounds) == (2,):
-        low, high = (free if end is None else end for end, free in zip(bounds, (0, np.inf), strict=True))
+        low, high = bounds
+        if low is None:
+            low = 0
+        if high is None:
+            high = np.inf
         if isinstance(low, Real) and isinstance(high, Real) and 0 <= float(low) < 1 < float(high):
             return float(low), float(high)
     raise InputError(
@@ -47,14 +51,15 @@ class BetaDivergence:
         check_between("beta", self.beta, 0, np.inf)
 
     def levels(self, weights: np.ndarray) -> np.ndarray:
+        """The inverse of `weights`."""
         if self.beta == 1:
             return np.log(weights / self.scale)
         return (weights / self.scale) ** (self.beta - 1) / (self.beta - 1)
 
     def weights(self, levels: np.ndarray) -> np.ndarray:
-        """Outside its domain a weight is zero for β > 1, and infinite for β < 1."""
+        """The weight at each level. Outside its domain it is zero for β > 1, and infinite for β < 1."""
         power = self.beta - 1
-        weights = np.maximum(power * levels, 0) ** (1 / power) if power else np.exp(levels)
+        weights = np.exp(levels) if power == 0 else np.maximum(power * levels, 0) ** (1 / power)
         if self.bounds:
             weights.clip(*self.bounds, out=weights)
         weights *= self.scale

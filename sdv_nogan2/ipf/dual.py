@@ -14,6 +14,7 @@ from sdv_nogan2.ipf.divergence import BetaDivergence
 from sdv_nogan2.ipf.newton_system import newton_step
 
 _SOFTNESS_BY_STAGE = (1e-3, 1e-5, 1e-7, 1e-9, 1e-11, 1e-13, 1e-15)
+_MAX_TRIAL_LENGTHS = 60
 
 
 class Problem(NamedTuple):
@@ -38,12 +39,13 @@ class DualNewton:
     """
 
     def __init__(self, problem: Problem, divergence: BetaDivergence) -> None:
-        self.problem, self.divergence = problem, divergence
-        self.matrix, self.transposed = problem.matrix, problem.matrix.T
+        self.problem = problem
+        self.divergence = divergence
+        self.matrix = problem.matrix
+        self.transposed = problem.matrix.T
         # A constraint with no cell can be neither helped nor harmed.
-        self.targets = problem.targets * (
-            np.bincount(self.matrix.indices, minlength=len(problem.targets)) > 0
-        )
+        has_cells = np.bincount(self.matrix.indices, minlength=len(problem.targets)) > 0
+        self.targets = problem.targets * has_cells
         self.weights = problem.seed
         self.levels = divergence.levels(problem.seed)
         self.shortfall = self.targets - self.matrix @ problem.seed
@@ -51,23 +53,24 @@ class DualNewton:
 
     def fit(self, max_iterations: int) -> bool:
         """Run the stages. Returns whether the fit is as near as any can be."""
-        allowed, give = self.problem.allowed, self.problem.slack / self.problem.importance
+        give = self.problem.slack / self.problem.importance
         previous = np.inf
         for softness in _SOFTNESS_BY_STAGE:
             if not self._run_stage(softness * give, max_iterations):
                 return False
             distance = np.sum(self.shortfall**2 / give)
-            if (np.abs(self.shortfall) <= allowed / 2).all() or (
-                softness < 1e-6 and distance > 0.99 * previous
-            ):
+            is_met = (np.abs(self.shortfall) <= self.problem.allowed / 2).all()
+            has_stalled = softness < 1e-6 and distance > 0.99 * previous
+            if is_met or has_stalled:
                 return True
             previous = distance
         return False
 
     def _run_stage(self, ridge: np.ndarray, max_iterations: int) -> bool:
         """Minimise the dual plus a ridge on the multipliers' change. Returns False if out of iterations."""
-        slack, allowed = self.problem.slack, self.problem.allowed
-        excused = np.zeros(len(ridge))
+        slack = self.problem.slack
+        allowed = self.problem.allowed
+        excused = np.zeros(len(ridge))  # the part of each shortfall that the ridge lets stand
         damping = 1e-2
         while True:
             gradient = self.shortfall - excused
@@ -95,14 +98,17 @@ class DualNewton:
         have drowned in rounding.
         """
         direction = self.transposed @ step
-        short, long, length = 0.0, np.inf, 1.0
+        short = 0.0  # the longest length that is known not to overshoot
+        long = np.inf  # the shortest that is known to
+        length = 1.0
         reached = self.levels, self.weights
-        for _ in range(60):
+        for _ in range(_MAX_TRIAL_LENGTHS):
             levels = self.levels + length * direction
             weights = self.divergence.weights(levels)
             derivative = np.einsum("i,i", direction, weights - self.weights) + length * curvature - descent
             if derivative <= 0.25 * descent:
-                short, reached = length, (levels, weights)
+                short = length
+                reached = levels, weights
                 if derivative >= -0.5 * descent or length >= 1:
                     break
             else:

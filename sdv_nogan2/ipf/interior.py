@@ -15,13 +15,19 @@ def fit_from_inside(
     problem: Problem, divergence: BetaDivergence, feasible: np.ndarray, max_iterations: int
 ) -> tuple[np.ndarray, int]:
     """The weights nearest to the seed that have the same margins as `feasible`, and the steps taken."""
-    matrix, transposed, allowed = problem.matrix, problem.matrix.T, problem.allowed
+    matrix = problem.matrix
+    transposed = matrix.T
+    allowed = problem.allowed
+    beta = divergence.beta
+    scale = divergence.scale
     targets = matrix @ feasible
     ridge = 1e-14 * np.abs(targets) + 1e-6 * allowed
-    beta, scale, levels = divergence.beta, divergence.scale, divergence.levels(problem.seed)
+
+    levels = divergence.levels(problem.seed)
     weights = problem.seed + feasible.mean()
-    pressures = 1 / weights
-    length, steps = 1.0, 0
+    pressures = 1 / weights  # the multipliers that keep the weights above zero
+    length = 1.0
+    steps = 0
     while steps < max_iterations:
         steps += 1
         barrier = np.mean(weights * pressures) * (0.1 if length > 0.9 else 0.5)
@@ -39,13 +45,12 @@ def fit_from_inside(
         weights = weights + length * change
         levels = levels + length * level_change
         pressures = pressures + _longest_step(-pressure_change / pressures) * pressure_change
-        if (
-            np.abs(change).max() <= allowed.min()
-            and (np.abs(targets - matrix @ weights) <= allowed / 4).all()
-        ):
+        is_still = np.abs(change).max() <= allowed.min()
+        if is_still and (np.abs(targets - matrix @ weights) <= allowed / 4).all():
             break
     return weights, steps
 
 
 def _longest_step(shares_of_room: np.ndarray) -> float:
+    """The share of a step, at most all of it, that uses no more than 99% of any value's room."""
     return 0.99 / max(shares_of_room.max(), 0.99)

@@ -4,6 +4,9 @@ import numpy as np
 
 from sdv_nogan2.compiled import kernel
 
+_NEGLIGIBLE = 1e-7
+"""An entry of the tableau that is smaller than this is rounding error."""
+
 
 @kernel
 def add_lower_gram(
@@ -39,7 +42,8 @@ def try_moves(
     slots, destinations = moves
     holders, room, counts = state
     for move in range(len(slots)):
-        source, destination = holders[slots[move]], destinations[move]
+        source = holders[slots[move]]
+        destination = destinations[move]
         if room[destination] <= 0:
             continue
         change = 0.0
@@ -84,34 +88,65 @@ def settle_fractions(
     size = len(basis)
     for turn in range(len(order)):
         cell = order[turn]
-        pivot, largest = -1, 1e-7
+        pivot = -1
+        largest = _NEGLIGIBLE
         for row in range(size):
             column[row] = transform[row, size - 1]
             for entry in range(starts[cell], starts[cell + 1]):
                 column[row] += transform[row, rows[entry]] * values[entry]
             if basis[row] < 0 and abs(column[row]) > largest:
-                pivot, largest = row, abs(column[row])
+                pivot = row
+                largest = abs(column[row])
         if pivot < 0:
-            # The cell can trade against the basis. Go up or down until one of them is whole.
-            up, down, stops_up, stops_down = 1 - fractions[cell], fractions[cell], -1, -1
-            for row in range(size):
-                if basis[row] >= 0 and abs(column[row]) > 1e-7:
-                    to_zero = fractions[basis[row]] / column[row]
-                    to_one = to_zero - 1 / column[row]
-                    if max(to_zero, to_one) < up:
-                        up, stops_up = max(to_zero, to_one), row
-                    if -min(to_zero, to_one) < down:
-                        down, stops_down = -min(to_zero, to_one), row
-            shift, pivot = (up, stops_up) if chances[turn] * (up + down) < down else (-down, stops_down)
-            fractions[cell] += shift
-            for row in range(size):
-                if basis[row] >= 0:
-                    fractions[basis[row]] -= shift * column[row]
+            pivot = _trade_with_basis(cell, chances[turn], fractions, basis, column)
         if pivot >= 0:
             basis[pivot] = cell
+            _eliminate(transform, column, pivot)
+
+
+@kernel
+def _trade_with_basis(
+    cell: int, chance: float, fractions: np.ndarray, basis: np.ndarray, column: np.ndarray
+) -> int:
+    """Move a cell's fraction up or down, and the basis against it, until one of them is whole.
+
+    The odds of the two ways keep every expectation. Returns the row of the basis that became whole, or -1 if
+    the cell did.
+    """
+    up = 1 - fractions[cell]
+    down = fractions[cell]
+    stops_up = -1
+    stops_down = -1
+    for row in range(len(basis)):
+        if basis[row] >= 0 and abs(column[row]) > _NEGLIGIBLE:
+            to_zero = fractions[basis[row]] / column[row]
+            to_one = to_zero - 1 / column[row]
+            if max(to_zero, to_one) < up:
+                up = max(to_zero, to_one)
+                stops_up = row
+            if -min(to_zero, to_one) < down:
+                down = -min(to_zero, to_one)
+                stops_down = row
+    if chance * (up + down) < down:
+        shift = up
+        stopped = stops_up
+    else:
+        shift = -down
+        stopped = stops_down
+    fractions[cell] += shift
+    for row in range(len(basis)):
+        if basis[row] >= 0:
+            fractions[basis[row]] -= shift * column[row]
+    return stopped
+
+
+@kernel
+def _eliminate(transform: np.ndarray, column: np.ndarray, pivot: int) -> None:
+    """Apply to `transform` the row operations that leave `column` with 1 at `pivot` and 0 elsewhere."""
+    size = len(column)
+    for other in range(size):
+        transform[pivot, other] /= column[pivot]
+    for row in range(size):
+        if row != pivot and abs(column[row]) > 1e-12:
             for other in range(size):
-                transform[pivot, other] /= column[pivot]
-            for row in range(size):
-                if row != pivot and abs(column[row]) > 1e-12:
-                    for other in range(size):
-                        transform[row, other] -= column[row] * transform[pivot, other]
+                transform[row, other] -= column[row] * transform[pivot, other]

@@ -27,6 +27,7 @@ def newton_step(
 def _by_cholesky(
     matrix: sparse.csc_array, slopes: np.ndarray, ridge: np.ndarray, gradient: np.ndarray
 ) -> np.ndarray:
+    """For few constraints. Where the factorisation fails, the diagonal is raised and it is tried again."""
     gram = np.diag(ridge)
     add_lower_gram(matrix.indptr, matrix.indices, matrix.data, slopes, gram)
     diagonal = gram.diagonal().copy()
@@ -51,6 +52,7 @@ def _by_sparse_elimination(
 def _by_conjugate_gradients(
     matrix: sparse.csc_array, slopes: np.ndarray, ridge: np.ndarray, gradient: np.ndarray
 ) -> np.ndarray:
+    """For many constraints with no structure. The system's matrix is never formed."""
     transposed = matrix.T
     gram = LinearOperator(
         (len(ridge), len(ridge)),

@@ -5,23 +5,32 @@ it as rounding would make them: by 1, or by `TOTAL_TOLERANCE` of it. Shares fit 
 """
 
 import math
-import warnings
 from collections.abc import Sequence
 
+import numpy as np
+
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.errors import InputError
 
 TOTAL_TOLERANCE = 0.02
+FLOAT_SLACK = 1e-9
+"""Added to a tolerance, so that a sum of floats which lies on its edge is within it."""
 
 
 def sums_to_one(total: float) -> bool:
     """Whether amounts with this total can be shares, rounded perhaps."""
-    return abs(total - 1) <= TOTAL_TOLERANCE + 1e-9
+    return abs(total - 1) <= TOTAL_TOLERANCE + FLOAT_SLACK
+
+
+def sum_to_100(totals: np.ndarray | float) -> bool:
+    """Whether amounts with each of these totals can be percentages, rounded perhaps."""
+    return bool(np.all(np.abs(totals - 100) <= 1))
 
 
 def totals_agree(first: float, other: float, tolerance: float) -> bool:
     """Whether two totals of counts are near enough to reconcile."""
     rounding = 1 if float(first).is_integer() and float(other).is_integer() else 0
-    return abs(first - other) <= max(rounding, (tolerance + 1e-9) * first)
+    return abs(first - other) <= max(rounding, (tolerance + FLOAT_SLACK) * first)
 
 
 def common_total(totals: Sequence[float], names: Sequence[str], tolerance: float = TOTAL_TOLERANCE) -> float:
@@ -39,5 +48,5 @@ def common_total(totals: Sequence[float], names: Sequence[str], tolerance: float
                 f"{both} That is more than rounding explains. Correct one, give it as shares that sum "
                 f"to 1, or raise total_tolerance from {tolerance}."
             )
-        warnings.warn(f"{both} The second is scaled to the first.", stacklevel=3)
+        warn_user(f"{both} The second is scaled to the first.")
     return float(first)

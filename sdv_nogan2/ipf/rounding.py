@@ -6,22 +6,41 @@ constraint's count is its target rounded down or up. Those moves are few, and ar
 the weights, so that expectations shift little.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.constraints import as_amounts, by_columns
+from sdv_nogan2.ipf.constraints import as_amounts, by_columns, relative_importance
 from sdv_nogan2.ipf.kernels import settle_fractions, try_moves
 
 _MAX_CUBE_WORK = 5e7
 _MAX_LOOSE_WORK = 7e6
+"""The matrix entries that random moves may visit for the sake of loose constraints."""
+
 _FIRM_IMPORTANCE = 100
+"""How many times more a miss costs in a firm constraint than in a loose one."""
+
 _POOL_SIZE = 50_000
+"""The random moves of one round, unless there are more units than that."""
+
 _SHORTLIST = 100
+"""The sources, and the destinations, of one round's aimed moves. It doubles after each idle round."""
+
 _PATIENCE = 4
+"""The search stops after so many idle rounds in a row."""
+
 _WHOLE = 1e-6
+"""A number that is so near a whole one counts as whole."""
+
+
+class _Windows(NamedTuple):
+    """For each constraint, the counts that meet it, and the cost of a squared miss."""
+
+    low: np.ndarray
+    high: np.ndarray
+    importance: np.ndarray
 
 
 def integerise(
@@ -73,22 +92,32 @@ def integerise(
     expected = weights[support] / weights.sum() * total
     if targets is None:
         targets = matrix @ expected
-    importance = np.ones(len(targets)) if importance is None else importance / np.min(importance)
+    is_firm = np.ones(len(targets), bool) if loose is None else ~loose
 
     search = _Search(matrix, expected, int(total), rng)
-    rounded = np.floor(targets + _WHOLE), np.ceil(targets - _WHOLE), importance
-    firm = np.ones(len(targets), bool) if loose is None else ~loose
-    if not firm.all():
-        # Holding the firm constraints from the start would block most moves that help the others.
-        search.reach(rounded, np.zeros(len(targets), bool))
-        importance = importance * np.where(firm, _FIRM_IMPORTANCE, 1)
-        rounded = *rounded[:2], importance
-    if not search.reach(rounded, firm):
-        search.loosen()
-        if not search.reach(rounded, firm) and np.ptp(importance) == 0:
-            search.reach((np.ceil(targets - 1 - _WHOLE), np.floor(targets + 1 + _WHOLE), importance), firm)
+    _meet_targets(search, targets, relative_importance(importance, len(targets)), is_firm)
     counts[support] = search.cell_counts()
     return counts
+
+
+def _meet_targets(
+    search: "_Search", targets: np.ndarray, importance: np.ndarray, is_firm: np.ndarray
+) -> None:
+    """Aim at each target rounded down or up. Failing that, free more units, and then allow a miss of 1."""
+    rounded = _Windows(np.floor(targets + _WHOLE), np.ceil(targets - _WHOLE), importance)
+    if not is_firm.all():
+        # Holding the firm constraints from the start would block most moves that help the others.
+        search.reach(rounded, np.zeros(len(targets), bool))
+        importance = importance * np.where(is_firm, _FIRM_IMPORTANCE, 1)
+        rounded = rounded._replace(importance=importance)
+    if search.reach(rounded, is_firm):
+        return
+    search.loosen()
+    if search.reach(rounded, is_firm):
+        return
+    if np.ptp(importance) == 0:
+        within_one = _Windows(np.ceil(targets - 1 - _WHOLE), np.floor(targets + 1 + _WHOLE), importance)
+        search.reach(within_one, is_firm)
 
 
 class _Search:
@@ -97,15 +126,17 @@ class _Search:
     def __init__(
         self, matrix: sparse.csc_array, expected: np.ndarray, total: int, rng: np.random.Generator
     ) -> None:
-        self.matrix, self.expected, self.rng = matrix, expected, rng
+        self.matrix = matrix
+        self.expected = expected
+        self.rng = rng
         self.fixed = np.floor(expected + _WHOLE / len(expected)).astype(np.int64)
-        self.pull = np.maximum(expected - self.fixed, 0)
-        self.stay = self.pull
-        self.holders = _systematic_sample(
-            _settled(self.pull, matrix, rng), total - int(self.fixed.sum()), rng
-        )
-        self.room = (self.pull > 0) - np.bincount(self.holders, minlength=len(expected))
-        self.counts = matrix @ self.cell_counts().astype(np.float64)
+        fractions = np.maximum(expected - self.fixed, 0)
+        self.pull = fractions  # how often each cell is proposed as a destination
+        self.stay = fractions  # the chance that a unit declines to leave each cell
+        n_moving = total - int(self.fixed.sum())
+        self.holders = _systematic_sample(_settled(fractions, matrix, rng), n_moving, rng)  # each slot's cell
+        self.room = (fractions > 0) - np.bincount(self.holders, minlength=len(expected))  # for further units
+        self.counts = matrix @ self.cell_counts().astype(np.float64)  # of each constraint
         self.work = 0.0
 
     def cell_counts(self) -> np.ndarray:
@@ -120,7 +151,7 @@ class _Search:
         self.pull = np.minimum(self.expected, 1)
         self.stay = np.zeros(len(freed))
 
-    def reach(self, windows: tuple[np.ndarray, np.ndarray, np.ndarray], firm: np.ndarray) -> bool:
+    def reach(self, windows: _Windows, firm: np.ndarray) -> bool:
         """Move units until every count is in its window, or progress stops. Returns whether all are.
 
         After much work, it is enough that the `firm` ones are.
@@ -140,20 +171,28 @@ class _Search:
                 self.work += len(pool) * self.matrix.nnz / len(self.pull)
                 loss = try_moves(columns, windows, self._random_moves(pool), state, loss, 1e-12)
             if loss > before / 2 and firm.any():
-                pool = np.flatnonzero(np.bincount(pool) if len(self.pull) > _POOL_SIZE else self.pull)
                 # Measured from the middle of each window, so that a count on an edge is not pushed over it.
                 excess = importance * (self.counts - (low + high) / 2)
+                moves = self._aimed_moves(self._candidates(pool), excess, idle_rounds)
                 # These moves ignore the weights, so they must gain something.
-                loss = try_moves(
-                    columns, windows, self._aimed_moves(pool, excess, idle_rounds), state, loss, -1e-9
-                )
-            idle_rounds = idle_rounds + 1 if loss > before * (0.98 if is_tired else 0.999) else 0
+                loss = try_moves(columns, windows, moves, state, loss, -1e-9)
+            needed_ratio = 0.98 if is_tired else 0.999
+            if loss > before * needed_ratio:
+                idle_rounds += 1
+            else:
+                idle_rounds = 0
         return loss == 0
 
     def _draw_pool(self) -> np.ndarray:
         """Destinations, drawn in proportion to their pull."""
         size = min(max(_POOL_SIZE, len(self.holders)), 1000 + 50 * len(self.holders))
         return self.rng.permutation(_systematic_points(self.pull, size, self.rng))
+
+    def _candidates(self, pool: np.ndarray) -> np.ndarray:
+        """The cells that aimed moves may go to: all that have pull or, if the cells are many, those of `pool`."""
+        if len(self.pull) > _POOL_SIZE:
+            return np.flatnonzero(np.bincount(pool))
+        return np.flatnonzero(self.pull)
 
     def _random_moves(self, pool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Leaving in proportion to 1 - fraction and arriving in proportion to it keeps a cell's odds."""
@@ -183,6 +222,7 @@ def _systematic_points(sizes: np.ndarray, n_points: int, rng: np.random.Generato
 
 
 def _systematic_sample(fractions: np.ndarray, n_units: int, rng: np.random.Generator) -> np.ndarray:
+    """The cell of each of `n_units` units, so that a cell's expected number is its fraction."""
     # In table order, the spacing could fall in step with an axis and miss whole categories.
     order = rng.permutation(len(fractions))
     return order[_systematic_points(fractions[order], n_units, rng)]
@@ -191,7 +231,8 @@ def _systematic_sample(fractions: np.ndarray, n_units: int, rng: np.random.Gener
 def _settled(fractions: np.ndarray, matrix: sparse.csc_array, rng: np.random.Generator) -> np.ndarray:
     """`fractions` after the cube method. On large problems it is slow, and the moves distort little."""
     size = matrix.shape[0] + 1
-    if size * (matrix.nnz + len(fractions) + size * (size + fractions.sum())) > _MAX_CUBE_WORK:
+    work = size * (matrix.nnz + len(fractions) + size * (size + fractions.sum()))
+    if work > _MAX_CUBE_WORK:
         return fractions
     fractions = fractions.copy()
     order = rng.permutation(np.flatnonzero(fractions))

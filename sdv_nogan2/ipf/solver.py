@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.constraints import as_amounts, by_columns
+from sdv_nogan2.ipf.constraints import as_amounts, by_columns, outside_zero_targets, relative_importance
 from sdv_nogan2.ipf.divergence import BetaDivergence, Bounds
 from sdv_nogan2.ipf.dual import DualNewton, Problem
 from sdv_nogan2.ipf.interior import fit_from_inside
@@ -17,6 +17,7 @@ MAX_MATRIX_ENTRIES = 200_000_000
 """The most that callers should build. Solving takes about 30 bytes for each."""
 
 _STEEP_DUAL_STEPS = 20
+"""Above β = 2, the Newton steps that are tried before the interior-point method takes over."""
 
 
 @dataclass(frozen=True)
@@ -95,29 +96,27 @@ def solve(
         raise InputError(f"Give a 1-D seed, and a finite target for each of {matrix.shape[0]} constraints.")
     as_amounts([total], "The total")
 
-    row_scales = np.zeros(len(targets))
-    np.maximum.at(row_scales, matrix.indices, np.abs(matrix.data))
-    row_scales[row_scales == 0] = 1
+    row_scales = _largest_coefficients(matrix)
     allowed = tolerance * total * row_scales
-    weights = np.zeros(len(seed))
-    iterations, settled = 0, True
     relative = relative or bounds is not None
-    free = _free_cells(seed, matrix, targets, fills=beta > 1 and not relative)
+    fills_zeros = beta > 1 and not relative
+    free = (seed > 0) | fills_zeros
+    if (targets == 0).any():
+        # Dropping the cells under a zero target saves chasing a limit.
+        free &= outside_zero_targets(matrix, targets)
+
+    weights = np.zeros(len(seed))
+    iterations = 0
+    settled = True
     if total > 0 and free.any():
-        shares = seed / seed.sum() if seed.any() else np.full(len(seed), 1 / len(seed))
-        # In units of a typical seed weight, levels and slopes are near 1 whatever beta is.
-        unit = total * np.square(shares).sum()
-        sizes = np.abs(targets) / row_scales
-        slack = row_scales**2 * np.maximum(
-            sizes, 0.01 * np.median(sizes[sizes > 0]) if sizes.any() else total
-        )
+        start, unit = _in_typical_units(seed, total)
         problem = Problem(
-            seed=shares[free] * (total / unit) * seed.any(),
+            seed=start[free],
             matrix=matrix if free.all() else matrix[:, free],
             targets=targets / unit,
             allowed=allowed / unit,
-            slack=slack / unit,
-            importance=np.ones(len(targets)) if importance is None else importance / np.min(importance),
+            slack=_slack(targets, row_scales, total) / unit,
+            importance=relative_importance(importance, len(targets)),
             nested=nested,
         )
         if relative:
@@ -140,6 +139,34 @@ def conflicting(n_margins: int, is_infeasible: Callable[[list[int]], bool]) -> t
     return tuple(kept)
 
 
+def _largest_coefficients(matrix: sparse.csc_array) -> np.ndarray:
+    """For each constraint, in absolute value. 1 for a constraint that has none."""
+    largest = np.zeros(matrix.shape[0])
+    np.maximum.at(largest, matrix.indices, np.abs(matrix.data))
+    largest[largest == 0] = 1
+    return largest
+
+
+def _in_typical_units(seed: np.ndarray, total: float) -> tuple[np.ndarray, float]:
+    """The seed scaled to `total`, in units of a typical weight, and that unit.
+
+    Levels and slopes are then near 1 whatever beta is.
+    """
+    if not seed.any():
+        even_shares = np.full(len(seed), 1 / len(seed))
+        return seed, total * np.square(even_shares).sum()
+    shares = seed / seed.sum()
+    unit = total * np.square(shares).sum()
+    return shares * (total / unit), unit
+
+
+def _slack(targets: np.ndarray, row_scales: np.ndarray, total: float) -> np.ndarray:
+    """What each squared residual is divided by: its target, with a floor so that a zero is not infinitely firm."""
+    sizes = np.abs(targets) / row_scales
+    floor = 0.01 * np.median(sizes[sizes > 0]) if sizes.any() else total
+    return row_scales**2 * np.maximum(sizes, floor)
+
+
 def _minimise(
     problem: Problem, divergence: BetaDivergence, max_iterations: int
 ) -> tuple[np.ndarray, bool, int]:
@@ -156,13 +183,3 @@ def _minimise(
     weights, steps = fit_from_inside(problem, divergence, nearest.weights, max_iterations - spent)
     unmet = np.abs(problem.matrix @ nearest.weights - problem.targets) > problem.allowed
     return weights, settled and bool(unmet.any()), spent + steps
-
-
-def _free_cells(seed: np.ndarray, matrix: sparse.csc_array, targets: np.ndarray, fills: bool) -> np.ndarray:
-    """The cells that can hold weight. Dropping those under a zero target saves chasing a limit."""
-    free = (seed > 0) | fills
-    empty = targets == 0
-    if empty.any():
-        empty[matrix.indices[matrix.data < 0]] = False
-        free &= matrix.T @ empty.astype(np.float64) == 0
-    return free

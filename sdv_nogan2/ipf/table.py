@@ -1,17 +1,17 @@
 """Beta-IPF on an n-dimensional array."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.common.arguments import check_between
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.constraints import as_amounts, indicator_matrix
 from sdv_nogan2.ipf.cyclic import fit_cyclically, sum_onto
-from sdv_nogan2.ipf.divergence import BetaDivergence
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE, common_total
 from sdv_nogan2.ipf.solver import MAX_MATRIX_ENTRIES, Solution, conflicting, solve
 
@@ -43,6 +43,17 @@ class TableFit:
     conflicts: tuple[int, ...]
     given_totals: tuple[float, ...]
     iterations: int
+
+
+class _AxisMargin(NamedTuple):
+    name: str
+    axes: Axes  # counted from zero, in the order given
+    target: np.ndarray  # in a shape that broadcasts against the seed
+
+    def as_given(self, aligned: np.ndarray) -> np.ndarray:
+        """An array of `target`'s shape, in the shape that the user gave the target in."""
+        moved = np.moveaxis(aligned, self.axes, range(len(self.axes)))
+        return moved.reshape([aligned.shape[axis] for axis in self.axes])
 
 
 def beta_ipf(
@@ -78,59 +89,64 @@ def beta_ipf(
         >>> beta_ipf([[1, 1], [1, 1]], [(0, [30, 70]), (1, [40, 60])]).table.round(3).tolist()
         [[12.0, 18.0], [28.0, 42.0]]
     """
-    BetaDivergence(beta)
+    check_between("beta", beta, 0, np.inf)
     margins = list(margins)
     if not margins or not all(isinstance(margin, tuple | list) and len(margin) == 2 for margin in margins):
         raise InputError(
             "Give the margins as a list of (axes, target), such as [(0, [40, 60]), (1, [50, 50])]."
         )
-    if getattr(seed, "size", 0) * len(margins) > MAX_MATRIX_ENTRIES:
+    _check_size(seed, len(margins))
+    seed, possible = _read_seed(seed, structural_zeros, beta)
+    given = [_read_margin(position, *margin, seed.shape) for position, margin in enumerate(margins)]
+    given_totals = tuple(float(margin.target.sum()) for margin in given)
+    total = common_total(given_totals, [margin.name for margin in given], total_tolerance)
+    scaled = [
+        margin._replace(target=margin.target * (total / (own or 1)))
+        for margin, own in zip(given, given_totals, strict=True)
+    ]
+    targets = [margin.target for margin in scaled]
+
+    def as_given(residuals: list[np.ndarray]) -> list[np.ndarray]:
+        return list(map(_AxisMargin.as_given, scaled, residuals))
+
+    if beta == 1 and (cyclic := fit_cyclically(seed, targets, tolerance * total, max_iterations)):
+        table, residuals, sweeps = cyclic
+        return TableFit(table, as_given(residuals), True, (), given_totals, sweeps)
+
+    support = seed > 0 if beta <= 1 else possible
+    _require_support(support, possible, scaled)
+    options = {"beta": beta, "total": total, "tolerance": tolerance, "max_iterations": max_iterations}
+    table, solution, conflicts = _fit_by_newton(support, seed, scaled, options)
+    residuals = [sum_onto(table, target.shape) - target for target in targets]
+    return TableFit(
+        table, as_given(residuals), solution.converged, conflicts, given_totals, solution.iterations
+    )
+
+
+def _check_size(seed: Any, n_margins: int) -> None:
+    if getattr(seed, "size", 0) * n_margins > MAX_MATRIX_ENTRIES:
         raise InputError(
-            f"The seed has {seed.size:,} cells and {len(margins)} margins. The limit on cells times margins "
+            f"The seed has {seed.size:,} cells and {n_margins} margins. The limit on cells times margins "
             f"is {MAX_MATRIX_ENTRIES:,}. Use `sdv_nogan2.ipf.solve` on the cells that can occur."
         )
+
+
+def _read_seed(seed: Any, structural_zeros: Any, beta: float) -> tuple[np.ndarray, np.ndarray]:
+    """The seed with its structural zeros emptied, and a mask of the other cells."""
     seed = np.ascontiguousarray(as_amounts(seed, "The seed"))
-    possible = None if structural_zeros is None else ~_as_mask(structural_zeros, seed.shape)
-    if possible is not None:
+    possible = np.broadcast_to(True, seed.shape)
+    if structural_zeros is not None:
+        possible = ~_as_mask(structural_zeros, seed.shape)
         seed = seed * possible
-    if beta == 0 and not (seed if possible is None else seed[possible]).all():
+    if beta == 0 and not seed[possible].all():
         raise InputError(
             "The seed holds zeros, where beta=0 is undefined. Raise beta, or mark them structural."
         )
-
-    names = [f"margin {position} (axes {margin[0]})" for position, margin in enumerate(margins)]
-    axes, given = zip(
-        *(_aligned(margin, seed.shape, name) for margin, name in zip(margins, names, strict=True)),
-        strict=True,
-    )
-    given_totals = tuple(float(target.sum()) for target in given)
-    total = common_total(given_totals, names, total_tolerance)
-    targets = [target * (total / (own or 1)) for target, own in zip(given, given_totals, strict=True)]
-
-    conflicts: tuple[int, ...] = ()
-    if beta == 1 and (cyclic := fit_cyclically(seed, targets, tolerance * total, max_iterations)):
-        (table, residuals, iterations), converged = cyclic, True
-    else:
-        support = seed > 0 if beta <= 1 else np.ones(seed.shape, dtype=bool) if possible is None else possible
-        _require_support(support, targets, axes, names, possible)
-        options = {"beta": beta, "total": total, "tolerance": tolerance, "max_iterations": max_iterations}
-        solution = _solve_on(support, seed, targets, options)
-        table = np.zeros(seed.shape)
-        table[support] = solution.weights
-        residuals = [sum_onto(table, target.shape) - target for target in targets]
-        converged, iterations = solution.converged, solution.iterations
-        if solution.infeasible:
-            conflicts = conflicting(
-                len(targets),
-                lambda kept: _solve_on(support, seed, [targets[k] for k in kept], options).infeasible,
-            )
-        if not converged:
-            _warn(float(np.abs(solution.residuals).max()), [names[position] for position in conflicts])
-    residuals = list(map(_as_given, residuals, axes))
-    return TableFit(table, residuals, converged, conflicts, given_totals, iterations)
+    return seed, possible
 
 
 def _as_mask(cells: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """Structural zeros as a boolean array of the seed's shape."""
     mask = np.zeros(shape, dtype=bool)
     try:
         if np.asarray(cells).dtype == bool:
@@ -148,9 +164,9 @@ def _as_mask(cells: Any, shape: tuple[int, ...]) -> np.ndarray:
     return mask
 
 
-def _aligned(margin: tuple[Any, Any], shape: tuple[int, ...], name: str) -> tuple[Axes, np.ndarray]:
-    """The axes counted from zero, and the target in a shape that broadcasts against the seed."""
-    axes, target = margin
+def _read_margin(position: int, axes: Any, target: Any, shape: tuple[int, ...]) -> _AxisMargin:
+    """One of the user's margins, checked against the seed's shape."""
+    name = f"margin {position} (axes {axes})"
     try:
         axes = tuple(range(len(shape))[axis] for axis in np.atleast_1d(axes))
     except (TypeError, IndexError):
@@ -158,38 +174,56 @@ def _aligned(margin: tuple[Any, Any], shape: tuple[int, ...], name: str) -> tupl
     if len(set(axes)) < len(axes):
         raise InputError(f"The axes of {name} repeat. Give each once.")
     target = as_amounts(target, f"The target of {name}")
-    if target.shape != (wanted := tuple(shape[axis] for axis in axes)) or not math.prod(shape):
+    wanted = tuple(shape[axis] for axis in axes)
+    if target.shape != wanted or not math.prod(shape):
         raise InputError(f"The target of {name} has shape {target.shape}. The seed calls for {wanted}.")
-    kept = [size if axis in axes else 1 for axis, size in enumerate(shape)]
-    return axes, target.transpose(np.argsort(axes)).reshape(kept)
+    aligned_shape = [size if axis in axes else 1 for axis, size in enumerate(shape)]
+    return _AxisMargin(name, axes, target.transpose(np.argsort(axes)).reshape(aligned_shape))
 
 
-def _as_given(aligned: np.ndarray, axes: Axes) -> np.ndarray:
-    return np.moveaxis(aligned, axes, range(len(axes))).reshape([aligned.shape[axis] for axis in axes])
+def _require_support(support: np.ndarray, possible: np.ndarray, margins: list[_AxisMargin]) -> None:
+    """Refuse a positive target none of whose cells can hold weight."""
+    for margin in margins:
+        shape = margin.target.shape
+        unreachable = margin.as_given((margin.target > 0) & (sum_onto(support, shape) == 0))
+        if not unreachable.any():
+            continue
+        entry = tuple(np.argwhere(unreachable)[0].tolist())
+        if margin.as_given(sum_onto(possible, shape))[entry]:
+            reason = "zero in the seed. Use a beta above 1"
+        else:
+            reason = "a structural zero. Allow one"
+        target = margin.as_given(margin.target)[entry]
+        raise InputError(
+            f"Category {list(entry)} of {margin.name} has a target of {target:.10g}, "
+            f"but each of its cells is {reason}, or merge it with another."
+        )
 
 
-def _require_support(
-    support: np.ndarray,
-    targets: list[np.ndarray],
-    all_axes: Sequence[Axes],
-    names: list[str],
-    possible: np.ndarray | None,
-) -> None:
-    for target, axes, name in zip(targets, all_axes, names, strict=True):
-        unreachable = _as_given((target > 0) & (sum_onto(support, target.shape) == 0), axes)
-        if unreachable.any():
-            entry = tuple(np.argwhere(unreachable)[0].tolist())
-            forbidden = possible is not None and not _as_given(sum_onto(possible, target.shape), axes)[entry]
-            reason = "a structural zero. Allow one" if forbidden else "zero in the seed. Use a beta above 1"
-            raise InputError(
-                f"Category {list(entry)} of {name} has a target of {_as_given(target, axes)[entry]:.10g}, "
-                f"but each of its cells is {reason}, or merge it with another."
-            )
+def _fit_by_newton(
+    support: np.ndarray, seed: np.ndarray, margins: list[_AxisMargin], options: dict[str, Any]
+) -> tuple[np.ndarray, Solution, tuple[int, ...]]:
+    """The table, the solution that it was made from, and the positions of any margins that conflict."""
+    targets = [margin.target for margin in margins]
+
+    def is_infeasible(kept: list[int]) -> bool:
+        return _solve_on(support, seed, [targets[k] for k in kept], options).infeasible
+
+    solution = _solve_on(support, seed, targets, options)
+    conflicts: tuple[int, ...] = ()
+    if solution.infeasible:
+        conflicts = conflicting(len(targets), is_infeasible)
+    if not solution.converged:
+        _warn(float(np.abs(solution.residuals).max()), [margins[position].name for position in conflicts])
+    table = np.zeros(seed.shape)
+    table[support] = solution.weights
+    return table, solution, conflicts
 
 
 def _solve_on(
     support: np.ndarray, seed: np.ndarray, targets: list[np.ndarray], options: dict[str, Any]
 ) -> Solution:
+    """Give `solve` the cells of `support`, with a constraint for each entry of each target."""
     codes = [
         np.broadcast_to(np.arange(target.size, dtype=np.int32).reshape(target.shape), seed.shape)[support]
         for target in targets
@@ -199,9 +233,7 @@ def _solve_on(
 
 
 def _warn(residual: float, conflicts: list[str]) -> None:
-    cause = (
-        f"No table on the allowed cells meets {' and '.join(conflicts)} together."
-        if conflicts
-        else "Raise max_iterations or the tolerance, or bring beta nearer to 1."
-    )
-    warnings.warn(f"Beta-IPF did not converge: a margin is off by {residual:.3g}. {cause}", stacklevel=3)
+    cause = "Raise max_iterations or the tolerance, or bring beta nearer to 1."
+    if conflicts:
+        cause = f"No table on the allowed cells meets {' and '.join(conflicts)} together."
+    warn_user(f"Beta-IPF did not converge: a margin is off by {residual:.3g}. {cause}")

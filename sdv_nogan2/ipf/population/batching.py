@@ -12,6 +12,8 @@ import numpy as np
 from sdv_nogan2.ipf.population.blocks import Kinds, Setup, ZoneBlock, ZoneFit, likely_sizes, tied_zones
 
 MAX_BLOCK_ENTRIES = 5_000_000
+"""The most entries of a matrix that is solved at once."""
+
 BATCH_ENTRIES = 500_000
 
 BlockFitter = Callable[[ZoneBlock, Setup, np.ndarray], Iterator[ZoneFit]]
@@ -19,54 +21,69 @@ BlockFitter = Callable[[ZoneBlock, Setup, np.ndarray], Iterator[ZoneFit]]
 
 
 def in_batches(block: ZoneBlock, setup: Setup, fit: BlockFitter) -> Iterator[ZoneFit]:
+    """`fit` the block whole if it is small enough, and otherwise batch by batch."""
     entries = np.array([setup.areas[area].incidence.nnz for area in block.areas])
-    for tier in range(setup.tiers.max(), -1, -1):
-        groups = tied_zones(block.rows[:, (setup.tiers > 0) & (setup.tiers <= tier)])
-        if max(entries[group].sum() for group in groups) <= MAX_BLOCK_ENTRIES:
-            break
+    groups, is_wide = _small_groups(block, setup, entries)
+    owed = np.zeros(len(block.targets))
     if len(groups) == 1:
-        yield from fit(block, setup, np.zeros(len(block.targets)))
+        yield from fit(block, setup, owed)
         return
 
-    is_wide, sizes = setup.tiers > tier, likely_sizes(block, setup)
-    predicted, rows = _predictions(block, setup, is_wide, sizes), block.rows[:, is_wide]
-    remaining, owed, is_waiting = (
-        block.targets.copy(),
-        np.zeros(len(block.targets)),
-        np.ones(len(sizes), bool),
-    )
+    sizes = likely_sizes(block, setup)
+    predicted = _predictions(block, setup, is_wide, sizes)
+    rows = block.rows[:, is_wide]
+    may_be_negative = _may_be_negative(block, setup)
+    remaining = block.targets.copy()
+    is_waiting = np.ones(len(sizes), bool)
 
     def by_target(values: np.ndarray, zones: np.ndarray) -> np.ndarray:
-        return np.bincount(
-            rows[zones].ravel(), np.broadcast_to(values, rows.shape)[zones].ravel(), len(remaining)
-        )
+        """Values for (zones, wide controls), summed over some zones."""
+        own = np.broadcast_to(values, rows.shape)[zones]
+        return np.bincount(rows[zones].ravel(), own.ravel(), len(remaining))
 
-    may_be_negative = np.zeros(len(remaining), bool)
-    for kinds in (setup.areas[area] for area in np.unique(block.areas)):
-        may_be_negative[block.rows[:, np.unique(kinds.incidence.indices[kinds.incidence.data < 0])]] = True
     for batch in _batches(groups, entries):
-        wide, targets = np.unique(rows[batch]), block.targets.copy()
-        shares = by_target(sizes[:, None], batch)[wide] / np.maximum(
-            by_target(sizes[:, None], is_waiting)[wide], 1e-300
-        )
-        parts = (
-            by_target(predicted, batch)[wide] + shares * (remaining - by_target(predicted, is_waiting))[wide]
-        )
-        targets[wide] = np.where(
-            may_be_negative[wide], parts, np.clip(parts, 0, np.maximum(remaining[wide], 0))
-        )
+        shares = by_target(sizes[:, None], batch) / np.maximum(by_target(sizes[:, None], is_waiting), 1e-300)
+        unpredicted = remaining - by_target(predicted, is_waiting)
+        parts = by_target(predicted, batch) + shares * unpredicted
+        parts = np.where(may_be_negative, parts, np.clip(parts, 0, np.maximum(remaining, 0)))
+        wide = np.unique(rows[batch])
+        targets = block.targets.copy()
+        targets[wide] = parts[wide]
         is_waiting[batch] = False
-        for one in fit(
-            block._replace(targets=targets).part(batch), setup, owed[np.unique(block.rows[batch])]
-        ):
-            own = rows[np.searchsorted(block.zones, one.zone)]
-            remaining[own] -= one.fitted[is_wide]
-            owed[own] += (one.fitted - one.achieved)[is_wide]
-            yield one
+
+        part = block._replace(targets=targets).part(batch)
+        for zone_fit in fit(part, setup, owed[np.unique(block.rows[batch])]):
+            own = rows[np.searchsorted(block.zones, zone_fit.zone)]
+            remaining[own] -= zone_fit.fitted[is_wide]
+            owed[own] += (zone_fit.fitted - zone_fit.achieved)[is_wide]
+            yield zone_fit
+
+
+def _small_groups(block: ZoneBlock, setup: Setup, entries: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+    """Set aside the controls of the largest areas until the zones that are still tied can be solved at once.
+
+    Returns those groups of zones, and marks the controls that were set aside: the wide ones.
+    """
+    for tier in range(setup.tiers.max(), -1, -1):
+        is_wide = setup.tiers > tier
+        groups = tied_zones(block.rows[:, ~setup.is_local & ~is_wide])
+        if max(entries[group].sum() for group in groups) <= MAX_BLOCK_ENTRIES:
+            break
+    return groups, is_wide
+
+
+def _may_be_negative(block: ZoneBlock, setup: Setup) -> np.ndarray:
+    """Marks the targets to which some household adds a negative amount."""
+    marks = np.zeros(len(block.targets), bool)
+    for area in np.unique(block.areas):
+        incidence = setup.areas[area].incidence
+        controls = np.unique(incidence.indices[incidence.data < 0])
+        marks[block.rows[:, controls]] = True
+    return marks
 
 
 def _batches(groups: list[np.ndarray], entries: np.ndarray) -> list[np.ndarray]:
-    """The order is fixed, so that weights need no seed."""
+    """Deal the groups of zones into batches. The order is fixed, so that weights need no seed."""
     shuffled = [groups[place] for place in np.random.default_rng(0).permutation(len(groups))]
     n_batches = min(int(entries.sum()) // BATCH_ENTRIES + 1, len(groups))
     return [np.sort(np.concatenate(shuffled[start::n_batches])) for start in range(n_batches)]
@@ -84,11 +101,9 @@ def _predictions(block: ZoneBlock, setup: Setup, is_wide: np.ndarray, sizes: np.
 
 
 def _regression(kinds: Kinds, is_wide: np.ndarray) -> np.ndarray:
+    """(other controls, wide controls): the coefficients of weighted least squares over an area's households."""
     products = (kinds.incidence.multiply(kinds.weights[None]) @ kinds.incidence.T).toarray()[~is_wide]
-    scales = np.sqrt(products[:, ~is_wide].diagonal())[:, None] + 1e-100
-    return (
-        np.linalg.lstsq(
-            products[:, ~is_wide] / scales / scales.T, products[:, is_wide] / scales, rcond=1e-10
-        )[0]
-        / scales
-    )
+    gram = products[:, ~is_wide]
+    scales = np.sqrt(gram.diagonal())[:, None] + 1e-100
+    scaled = np.linalg.lstsq(gram / scales / scales.T, products[:, is_wide] / scales, rcond=1e-10)[0]
+    return scaled / scales

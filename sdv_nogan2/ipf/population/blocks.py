@@ -51,6 +51,8 @@ class Setup(NamedTuple):
 
 
 class ZoneBlock(NamedTuple):
+    """Zones that are fitted together."""
+
     zones: np.ndarray
     areas: np.ndarray
     """For each zone, its sample area."""
@@ -74,6 +76,8 @@ class ZoneBlock(NamedTuple):
 
 
 class ZoneFit(NamedTuple):
+    """The households of one of the finest zones."""
+
     zone: int
     fitted: np.ndarray
     """For each control, what the weights add up to."""
@@ -86,20 +90,22 @@ class ZoneFit(NamedTuple):
 
 def tied_zones(shared_rows: np.ndarray) -> list[np.ndarray]:
     """Groups of zones that are linked by a shared target."""
+    # A graph with a node for each zone and then for each target, and an edge from a zone to each of its targets.
     n_zones, n_shared = shared_rows.shape
-    size = n_zones + shared_rows.max(initial=0) + 1
-    ends = np.repeat(np.arange(n_zones), n_shared), n_zones + shared_rows.ravel()
-    _, groups = connected_components(
-        sparse.coo_array((np.ones(shared_rows.size), ends), (size, size)), directed=False
-    )
-    return list(pd.Series(groups[:n_zones]).groupby(groups[:n_zones]).indices.values())
+    n_nodes = n_zones + shared_rows.max(initial=0) + 1
+    zone_nodes = np.repeat(np.arange(n_zones), n_shared)
+    target_nodes = n_zones + shared_rows.ravel()
+    graph = sparse.coo_array((np.ones(shared_rows.size), (zone_nodes, target_nodes)), (n_nodes, n_nodes))
+    groups = connected_components(graph, directed=False)[1][:n_zones]
+    return list(pd.Series(groups).groupby(groups).indices.values())
 
 
 def likely_sizes(block: ZoneBlock, setup: Setup) -> np.ndarray:
     """Each zone's number of households, or a guess from its controls where none implies it."""
     sizes = block.sizes.copy()
     for zone in np.flatnonzero(np.isnan(sizes)):
-        kinds, targets = setup.areas[block.areas[zone]], block.targets[block.rows[zone]]
+        kinds = setup.areas[block.areas[zone]]
+        targets = block.targets[block.rows[zone]]
         per_household = kinds.incidence @ kinds.weights / kinds.weights.sum()
         telling = setup.is_local & (per_household * targets > 0)
         sizes[zone] = np.median(targets[telling] / per_household[telling]) if telling.any() else 0

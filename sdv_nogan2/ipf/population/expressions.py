@@ -36,17 +36,24 @@ def evaluate(expression: str, sample: HouseholdSample, table: str | None) -> tup
 
 def _quoted(expression: str, names: list[str]) -> str:
     """With backticks round each of `names`, outside text and other backticks."""
-    if not (names := [name for name in names if name in expression]):
+    names = [name for name in names if name in expression]
+    if not names:
         return expression
-    name = rf"(?<![\w.])(?:(households|persons)\.)?({'|'.join(map(re.escape, names))})(?!\w)"
+    choices = "|".join(map(re.escape, names))
+    column = rf"(?<![\w.])(?:(?P<table>households|persons)\.)?(?P<name>{choices})(?!\w)"
 
     def quote(found: re.Match[str]) -> str:
-        return f"{found[1]}[{found[2]!r}]" if found[1] else f"`{found[2]}`" if found[2] else found[0]
+        if found["table"]:
+            return f"{found['table']}[{found['name']!r}]"
+        if found["name"]:
+            return f"`{found['name']}`"
+        return found[0]
 
-    return re.sub(f"{_QUOTED}|{name}", quote, expression)
+    return re.sub(f"{_QUOTED}|{column}", quote, expression)
 
 
 def _table_named_in(tree: ast.expr, sample: HouseholdSample) -> str:
+    """The persons if the expression names them or any column that only they have, and otherwise the households."""
     for node in ast.walk(tree):
         match node:
             case ast.Attribute(ast.Name("persons")) | ast.Subscript(ast.Name("persons")):
@@ -57,15 +64,18 @@ def _table_named_in(tree: ast.expr, sample: HouseholdSample) -> str:
 
 
 def _value(tree: ast.expr, sample: HouseholdSample, table: str) -> Any:
+    """The expression's value for each record of `table`. The table's own name counts every record."""
+
     def column(node: ast.expr) -> Any:
         match node:
             case ast.Attribute(ast.Name("households" | "persons" as owner), name):
                 return sample.column(owner, name, table)
             case ast.Subscript(ast.Name("households" | "persons" as owner), ast.Constant(key)):
                 return sample.column(owner, key, table)
+            case ast.Name(name) if name in sample.table(table).columns:
+                return sample.column(table, name, table)
             case ast.Name(name):
-                is_own = name in sample.table(table).columns
-                return sample.column(table if is_own else sample.table_of(name) or table, name, table)
+                return sample.column(sample.table_of(name) or table, name, table)
         return None
 
     if isinstance(tree, ast.Name) and tree.id == table:

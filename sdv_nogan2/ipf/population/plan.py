@@ -1,7 +1,5 @@
 """From a sample, controls and targets to independent blocks of arithmetic."""
 
-from collections.abc import Hashable
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -9,11 +7,11 @@ from scipy import sparse
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.divergence import Bounds
 from sdv_nogan2.ipf.population.blocks import Kinds, Setup, ZoneBlock, tied_zones
-from sdv_nogan2.ipf.population.controls import Measure
-from sdv_nogan2.ipf.population.geography import Geography
+from sdv_nogan2.ipf.population.geography import Geography, SampleAreas
+from sdv_nogan2.ipf.population.measures import Measure
 from sdv_nogan2.ipf.population.sample import HOUSEHOLDS, HouseholdSample
 from sdv_nogan2.ipf.population.targets import Targets
-from sdv_nogan2.ipf.totals.forms import require_columns, some
+from sdv_nogan2.ipf.totals.checks import require_columns, some
 from sdv_nogan2.ipf.totals.labels import positions_in
 
 MAX_OUTPUT_CELLS = 4_000_000_000
@@ -27,7 +25,7 @@ def plan(
     geographies: list[Geography],
     measures: list[Measure],
     targets: Targets,
-    areas: tuple[Hashable, pd.Series] | None,
+    areas: SampleAreas | None,
     *,
     beta: float,
     bounds: Bounds | None,
@@ -35,43 +33,51 @@ def plan(
 ) -> tuple[list[ZoneBlock], Setup]:
     """The blocks of zones that hold anyone. A first control, held hardest, counts a zone's households."""
     finest = geographies[0]
-    is_local = np.array([measure.geography is finest for measure in measures])
-    counted = HOUSEHOLDS in targets.totals
+    is_counted = HOUSEHOLDS in targets.totals
     sizes = targets.totals.get(HOUSEHOLDS, np.full(len(finest.ids), np.nan))
     local_targets = [targets.reconciled[measure] for measure in measures if measure.geography is finest]
-    zones = np.flatnonzero(sizes if counted else np.any(local_targets, axis=0))
+    zones = np.flatnonzero(sizes if is_counted else np.any(local_targets, axis=0))
 
-    incidence = np.array(
-        [np.full(len(sample.weights), counted), *(sample.per_household(m.table, m.amounts) for m in measures)]
-    )
+    per_household = [sample.per_household(measure.table, measure.amounts) for measure in measures]
+    incidence = np.array([np.full(len(sample.weights), is_counted), *per_household])
     household_areas, zone_areas = _areas(sample, areas, finest, zones)
     members = pd.Series(household_areas).groupby(household_areas).indices
     used, zone_areas = np.unique(zone_areas, return_inverse=True)
     kinds = [_kinds(incidence, sample.weights, members[area]) for area in used]
 
-    importance = np.array([measure.importance for measure in measures], dtype=np.float64)
-    importance = np.minimum(importance / importance.min(), _MAX_IMPORTANCE_RATIO)
-    importance *= np.where(is_local, 1, _LARGER_AREA_IMPORTANCE)
+    if entropy is None:
+        n_weights = sum(len(kinds[area].households) for area in zone_areas)
+        _check_output(n_weights, len(geographies) + 2)
+    elif is_counted:
+        _check_population(np.sum(sizes), sample, geographies)
+    else:
+        _check_population(max(map(_fewest_households, local_targets, per_household)), sample, geographies)
+
     units = np.array([1, *map(_unit, measures)])
     tiers = np.array([0, *(geographies.index(measure.geography) for measure in measures)])
-    setup = Setup(kinds, np.append(_MAX_IMPORTANCE_RATIO, importance), units, tiers, beta, bounds, entropy)
-
-    if entropy is None:
-        _check_output(sum(len(kinds[area].households) for area in zone_areas), len(geographies) + 2)
-    else:
-        n_households = (
-            np.sum(sizes) if counted else max(map(_fewest_households, local_targets, incidence[1:]))
-        )
-        for table in sample.tables.values():
-            _check_output(
-                n_households * len(table) / len(sample.weights), len(geographies) + 1 + table.shape[1]
-            )
+    setup = Setup(kinds, _importance(measures, finest), units, tiers, beta, bounds, entropy)
     rows, all_targets = _constraints(geographies, measures, targets, np.nan_to_num(sizes))
     whole = ZoneBlock(zones, zone_areas, sizes[zones], rows[zones], all_targets)
     return [whole.part(tied) for tied in tied_zones(whole.rows[:, ~setup.is_local])], setup
 
 
+def _importance(measures: list[Measure], finest: Geography) -> np.ndarray:
+    """How hard to hold the count of households, and then each control."""
+    importance = np.array([measure.importance for measure in measures], dtype=np.float64)
+    importance = np.minimum(importance / importance.min(), _MAX_IMPORTANCE_RATIO)
+    is_local = [measure.geography is finest for measure in measures]
+    importance *= np.where(is_local, 1, _LARGER_AREA_IMPORTANCE)
+    return np.append(_MAX_IMPORTANCE_RATIO, importance)
+
+
+def _check_population(n_households: float, sample: HouseholdSample, geographies: list[Geography]) -> None:
+    for table in sample.tables.values():
+        n_rows = n_households * len(table) / len(sample.weights)
+        _check_output(n_rows, len(geographies) + 1 + table.shape[1])
+
+
 def _fewest_households(targets: np.ndarray, amounts: np.ndarray) -> float:
+    """The fewest that could meet one control in every zone."""
     return float(np.abs(targets).sum() / (np.abs(amounts).max() or 1))
 
 
@@ -85,7 +91,7 @@ def _check_output(n_rows: float, n_columns: int) -> None:
 
 def _areas(
     sample: HouseholdSample,
-    areas: tuple[Hashable, pd.Series] | None,
+    areas: SampleAreas | None,
     finest: Geography,
     zones: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -97,20 +103,22 @@ def _areas(
     require_columns((column,), households.columns, "the households")
     codes, names = pd.factorize(households[column])
     found = positions_in(names, of_zones.iloc[zones])
-    if len(lost := zones[found < 0]):
+    lost = zones[found < 0]
+    if len(lost):
         raise InputError(
             f"{finest.zone_name(lost[0])} draws on {column} {some(of_zones.iloc[lost[:1]])}, "
-            "where the sample has "
-            f"no households. It has {some(names)}. Choose a larger sample area."
+            f"where the sample has no households. It has {some(names)}. Choose a larger sample area."
         )
     return codes, found
 
 
 def _kinds(incidence: np.ndarray, weights: np.ndarray, households: np.ndarray) -> Kinds:
+    """Gather one sample area's `households` into kinds. `incidence` is controls by all the sample's households."""
     profiles = pd.DataFrame(incidence[:, households].T)
     kinds = profiles.groupby(list(profiles.columns), sort=False).ngroup().to_numpy()
     order = np.argsort(kinds, kind="stable")
-    households, kinds = households[order], kinds[order]
+    households = households[order]
+    kinds = kinds[order]
     kind_weights = np.bincount(kinds, weights[households])
     shares = weights[households] / kind_weights[kinds]
     lasts = np.cumsum(np.bincount(kinds)) - 1
@@ -133,7 +141,8 @@ def _constraints(
     geographies: list[Geography], measures: list[Measure], targets: Targets, sizes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Zones by controls, each an index into the targets. These run zone by zone, as the solver likes them."""
-    rows, values = [], []
+    rows = []
+    values = []
     start = 0
     for geography in geographies:
         columns = [targets.reconciled[measure] for measure in measures if measure.geography is geography]

@@ -1,16 +1,18 @@
 """The sample: households, their weights, and the persons in each."""
 
-import warnings
 from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.totals.forms import as_numbers, require_columns, require_table, some
+from sdv_nogan2.ipf.totals.amounts import as_numbers
+from sdv_nogan2.ipf.totals.checks import require_columns, require_table, some
 from sdv_nogan2.ipf.totals.labels import positions_in
 
-HOUSEHOLDS, PERSONS = "households", "persons"
+HOUSEHOLDS = "households"
+PERSONS = "persons"
 
 
 class HouseholdSample:
@@ -24,9 +26,8 @@ class HouseholdSample:
         weight: Hashable | None,
     ) -> None:
         require_table(households, HOUSEHOLDS)
-        require_columns(
-            tuple(c for c in (household_id, weight) if c is not None), households.columns, "the households"
-        )
+        named = [column for column in (household_id, weight) if column is not None]
+        require_columns(named, households.columns, "the households")
         weights = np.ones(len(households))
         if weight is not None:
             weights = as_numbers(households[weight], f"The weight {weight!r} of the household at index")
@@ -34,13 +35,9 @@ class HouseholdSample:
         if not live.any():
             raise InputError("The sample has no household of positive weight. Give at least one.")
         if household_id is not None:
-            ids = households[household_id]
-            if (bad := ids.duplicated() | ids.isna()).any():
-                raise InputError(
-                    f"The households' {household_id!r} is blank or repeated at {some(ids[bad].unique())}. "
-                    "Give each household an id of its own."
-                )
-        self.household_id, self.weight = household_id, weight
+            _require_distinct_ids(households[household_id])
+        self.household_id = household_id
+        self.weight = weight
         self.weights = weights[live]
         self.tables = {HOUSEHOLDS: households[live]}
         self.homes = np.zeros(0, dtype=np.int64)
@@ -84,11 +81,13 @@ class HouseholdSample:
         values = self.table(owner)[name]
         if isinstance(values.dtype, pd.CategoricalDtype):
             values = values.astype(object).infer_objects()
-        if owner == PERSONS != table:
+        if owner == table:
+            return values
+        if owner == PERSONS:
             raise InputError(
                 f"A control on households cannot use the persons' column {name!r}. Put it on persons."
             )
-        return values if owner == table else values.iloc[self.homes].set_axis(self.table(table).index)
+        return values.iloc[self.homes].set_axis(self.table(table).index)
 
     def per_household(self, table: str, amounts: np.ndarray) -> np.ndarray:
         """`amounts`, one for each record of `table`, summed within households."""
@@ -100,7 +99,8 @@ class HouseholdSample:
         """The persons of the given households, and for each the position in `households` of their own."""
         sizes = np.bincount(self.homes, minlength=len(self.weights))
         owners, ranks = unroll(sizes[households])
-        return (np.cumsum(sizes) - sizes)[households][owners] + ranks, owners
+        first_members = np.cumsum(sizes) - sizes
+        return first_members[households][owners] + ranks, owners
 
 
 def unroll(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +109,17 @@ def unroll(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
 
 
+def _require_distinct_ids(ids: pd.Series) -> None:
+    is_bad = ids.duplicated() | ids.isna()
+    if is_bad.any():
+        raise InputError(
+            f"The households' {ids.name!r} is blank or repeated at {some(ids[is_bad].unique())}. "
+            "Give each household an id of its own."
+        )
+
+
 def _homes(households: pd.DataFrame, persons: pd.DataFrame, household_id: Hashable | None) -> np.ndarray:
+    """For each person, the position of their household, or -1 if there is none."""
     require_table(persons, PERSONS)
     if household_id is None:
         shared = households.columns.intersection(persons.columns)
@@ -118,7 +128,8 @@ def _homes(households: pd.DataFrame, persons: pd.DataFrame, household_id: Hashab
         )
     require_columns((household_id,), persons.columns, "the persons")
     homes = positions_in(households[household_id], persons[household_id])
-    if (lost := homes < 0).any():
+    lost = homes < 0
+    if lost.any():
         ids = some(persons[household_id][lost].unique(), 3)
         problem = f"{lost.sum():,} persons have a {household_id!r} that no household has: {ids}."
         if lost.all():
@@ -126,5 +137,5 @@ def _homes(households: pd.DataFrame, persons: pd.DataFrame, household_id: Hashab
                 f"All {problem} The households have {some(households[household_id], 3)}. Make them match."
             )
         # Census samples list people in group quarters in this way.
-        warnings.warn(f"{problem} They are left out.", stacklevel=5)
+        warn_user(f"{problem} They are left out.")
     return homes

@@ -1,15 +1,12 @@
-"""Control totals as people have them, brought to one form and matched to a sample's values."""
+"""Control totals as people have them, brought to one form and matched to a sample's values.
 
-from sdv_nogan2.ipf.totals.forms import Statistic
-from sdv_nogan2.ipf.totals.labels import Labels, match_labels
-from sdv_nogan2.ipf.totals.margins import MAX_MARGIN_CELLS, Margin, Marginals, parse_marginals
+`forms` flattens each margin, `labels` and `ranges` say what its labels mean, `listing` matches it to the sample,
+and `parsing` brings all margins to one total.
+"""
 
-__all__ = [
-    "MAX_MARGIN_CELLS",
-    "Labels",
-    "Margin",
-    "Marginals",
-    "Statistic",
-    "match_labels",
-    "parse_marginals",
-]
+from sdv_nogan2.ipf.totals.labels import MarginLabels, match_labels
+from sdv_nogan2.ipf.totals.margins import Margin, Marginals
+from sdv_nogan2.ipf.totals.parsing import parse_marginals
+from sdv_nogan2.ipf.totals.statistics import Statistic
+
+__all__ = ["Margin", "MarginLabels", "Marginals", "Statistic", "match_labels", "parse_marginals"]

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.ipf.reconciling import FLOAT_SLACK
+
 # A sample seldom holds a group at so many times its share of the population.
 _OVERSAMPLED = 5
 
@@ -23,10 +25,6 @@ class Portions(NamedTuple):
     nulls: np.ndarray
 
 
-def sum_to_100(listed: np.ndarray | float) -> bool:
-    return bool(np.all(np.abs(listed - 100) <= 1))
-
-
 def may_be_percentages(listed: np.ndarray, total: np.ndarray, unlisted: Unlisted) -> bool:
     """Whether counts are small enough to be percentages, and far fewer than the sample would suggest."""
     expected = total * (1 - unlisted.rest - unlisted.nulls)
@@ -41,15 +39,20 @@ def apportion(
     Shares, and counts that reach the total, describe the known values, and nulls keep their share beside them.
     Counts that fall short stand as they are, and nulls keep their share if that leaves the rest any room.
     """
-    reach = listed if are_shares else np.divide(listed, total, out=np.ones(len(total)), where=total > 0)
-    is_short = reach < 1 - tolerance - 1e-9
-    left = np.where(reach < 1 - 1e-9, 1 - reach, 0)
+    reach = listed  # the share of the total that is listed
+    if not are_shares:
+        reach = np.divide(listed, total, out=np.ones(len(total)), where=total > 0)
+    is_short = reach < 1 - tolerance - FLOAT_SLACK
+    left = np.where(reach < 1 - FLOAT_SLACK, 1 - reach, 0)
     nulls = np.full(len(total), unlisted.nulls)
     if not unlisted.rest:
-        rest, nulls = np.zeros(len(total)), np.where(is_short & (nulls > 0), left, nulls)
+        rest = np.zeros(len(total))
+        nulls = np.where(is_short & (nulls > 0), left, nulls)
+    elif are_shares:
+        rest = left * (1 - nulls)
     else:
-        stand = is_short & (not are_shares)
-        nulls = np.where(stand & (left <= nulls), left * nulls / (unlisted.rest + nulls), nulls)
-        rest = np.where(stand, left - nulls, left * (1 - nulls))
+        is_crowded = is_short & (left <= nulls)
+        nulls = np.where(is_crowded, left * nulls / (unlisted.rest + nulls), nulls)
+        rest = np.where(is_short, left - nulls, left * (1 - nulls))
     scale = np.divide((1 - rest - nulls) * total, listed, out=np.zeros(len(total)), where=listed > 0)
     return Portions(scale, rest * total, nulls * total)

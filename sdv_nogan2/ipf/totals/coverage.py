@@ -9,22 +9,23 @@ from typing import Any
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.totals.forms import some
-from sdv_nogan2.ipf.totals.labels import Labels, match_labels, spelling_key
+from sdv_nogan2.ipf.totals.checks import some
+from sdv_nogan2.ipf.totals.labels import MarginLabels, match_labels, spelling_key
 
-REST, MISSING = "(the rest)", "(missing)"
+REST = "(the rest)"
+MISSING = "(missing)"
 _REST_WORDS = {"other", "others", "all other", "all others", "rest", "the rest", REST}
 _SIMILAR = 0.75
+"""Two spellings are similar if `difflib` finds this share of them alike."""
+
 _MOST_COMPARED = 200
 
 
-def read_labels(names: Sequence[Any], sample: pd.Series) -> Labels:
+def read_labels(names: Sequence[Any], sample: pd.Series) -> MarginLabels:
     """`match_labels` for the labels of a margin, where "Other" is the rest and a likely slip is an error."""
     distinct = sample.drop_duplicates()
-    others = [place for place, name in enumerate(names) if spelling_key(name) in _REST_WORDS]
-    if others and not _REST_WORDS.isdisjoint(map(spelling_key, distinct)):
-        others = []
-    labels = match_labels([name for place, name in enumerate(names) if place not in others[:1]], distinct)
+    other = _place_of_other(names, distinct)
+    labels = match_labels([name for place, name in enumerate(names) if place != other], distinct)
     codes = labels.index_of(distinct)
     if len(distinct) and (codes < 0).all():
         # Such labels are another coding, and never new categories.
@@ -34,15 +35,25 @@ def read_labels(names: Sequence[Any], sample: pd.Series) -> Labels:
         )
     unlisted = distinct[codes < 0].dropna()
     _refuse_slips(labels, set(codes), unlisted)
-    if not others:
+    if other is None:
         return labels
-    if unlisted.empty and pd.api.types.infer_dtype(distinct.astype(object)) == "string" and not labels.ranged:
+    is_text = pd.api.types.infer_dtype(distinct.astype(object)) == "string"
+    if unlisted.empty and is_text and not labels.ranged:
+        # No value is left for it to stand for, so it is a category that the sample lacks.
         return match_labels(names, distinct)
-    values = (*labels.values[: others[0]], REST, *labels.values[others[0] :])
-    return replace(labels, names=tuple(names), values=values, rest=others[0])
+    values = (*labels.values[:other], REST, *labels.values[other:])
+    return replace(labels, names=tuple(names), values=values, rest=other)
 
 
-def covering(labels: Labels, sample: pd.Series) -> Labels:
+def _place_of_other(names: Sequence[Any], distinct: pd.Series) -> int | None:
+    """The position of the first label such as "Other", unless the sample has such a value itself."""
+    places = [place for place, name in enumerate(names) if spelling_key(name) in _REST_WORDS]
+    if places and _REST_WORDS.isdisjoint(map(spelling_key, distinct)):
+        return places[0]
+    return None
+
+
+def covering(labels: MarginLabels, sample: pd.Series) -> MarginLabels:
     """With a further label for the sample's known values that have none, and one for its nulls."""
     unlisted = sample[labels.index_of(sample) < 0]
     if unlisted.notna().any():
@@ -52,7 +63,8 @@ def covering(labels: Labels, sample: pd.Series) -> Labels:
     return labels
 
 
-def _refuse_slips(labels: Labels, found: set[int], unlisted: pd.Series) -> None:
+def _refuse_slips(labels: MarginLabels, found: set[int], unlisted: pd.Series) -> None:
+    """Refuse a label that matches no value, yet is spelled much like a value that has no label."""
     lacking = [
         value for place, value in enumerate(labels.values) if place not in found and isinstance(value, str)
     ]

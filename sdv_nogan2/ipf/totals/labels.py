@@ -16,13 +16,14 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.totals.ranges import Span, read_span, settle
 
 _NULL_WORDS = {"", "na", "n/a", "nan", "nat", "<na>", "none", "null", "missing", "(missing)", "(blank)"}
+_SUM_WORDS = {"all", "total", "totals", "grand total", "sum", "total population", "all ages", "all persons"}
 _TRUTH_WORDS = {"true": 1, "false": 0}
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _DATE_KINDS = {"datetime64", "datetime", "date"}
 
 
 @dataclass(frozen=True)
-class Labels:
+class MarginLabels:
     """The labels of one column in one margin. No value falls under two of them."""
 
     column: Hashable
@@ -46,10 +47,13 @@ class Labels:
         else:
             positions = {value: position for position, value in enumerate(self.values)}
             found = np.array([positions.get(value, -1) for value in distinct], dtype=np.int64)
-        return np.append(np.where(found < 0, self.rest, found), self.null)[codes]
+        found = np.where(found < 0, self.rest, found)
+        # The code of a null is -1, which picks the last entry.
+        return np.append(found, self.null)[codes]
 
     @property
     def null(self) -> int:
+        """The position of the label for a null, or -1."""
         return next((position for position, value in enumerate(self.values) if value is None), -1)
 
     def _range_of(self, values: pd.Series) -> np.ndarray:
@@ -65,7 +69,7 @@ class Labels:
         return found
 
 
-def match_labels(names: Sequence[Any], sample: pd.Series) -> Labels:
+def match_labels(names: Sequence[Any], sample: pd.Series) -> MarginLabels:
     """Find what each of `names` stands for in the column `sample`.
 
     A label matches an equal value, or else the one value that differs only in type, case or spacing. On
@@ -75,17 +79,23 @@ def match_labels(names: Sequence[Any], sample: pd.Series) -> Labels:
     if isinstance(distinct.dtype, pd.CategoricalDtype):
         distinct = distinct.astype(object)
     kind = pd.api.types.infer_dtype(distinct)
-    ordered = kind in _NUMBER_KINDS | _DATE_KINDS
-    labels = _match_ranges(names, sample.name, kind in _DATE_KINDS) if ordered else None
-    labels = labels or _match_values(names, sample.name, distinct, kind)
-    if not ordered and len(distinct) and (labels.index_of(distinct) < 0).all():
-        # Numbers and dates that are stored as text can still be cut into ranges.
-        for dates in (False, True):
-            if _as_points(distinct, dates).notna().all() and (
-                cut := _match_ranges(names, sample.name, dates)
-            ):
-                return cut
+    if kind in _NUMBER_KINDS | _DATE_KINDS:
+        ranges = _match_ranges(names, sample.name, kind in _DATE_KINDS)
+        return ranges or _match_values(names, sample.name, distinct, kind)
+    labels = _match_values(names, sample.name, distinct, kind)
+    if len(distinct) and (labels.index_of(distinct) < 0).all():
+        return _match_ranges_of_text(names, sample.name, distinct) or labels
     return labels
+
+
+def _match_ranges_of_text(names: Sequence[Any], column: Hashable, distinct: pd.Series) -> MarginLabels | None:
+    """Numbers and dates that are stored as text can still be cut into ranges."""
+    for dates in (False, True):
+        if _as_points(distinct, dates).notna().all():
+            ranges = _match_ranges(names, column, dates)
+            if ranges:
+                return ranges
+    return None
 
 
 def spelling_key(value: Any) -> Hashable:
@@ -107,7 +117,8 @@ def _means_null(name: Any) -> bool:
     return pd.isna(name) is True
 
 
-def _match_values(names: Sequence[Any], column: Hashable, distinct: pd.Series, kind: str) -> Labels:
+def _match_values(names: Sequence[Any], column: Hashable, distinct: pd.Series, kind: str) -> MarginLabels:
+    """Read each label as one value. `kind` is what pandas infers the column's `distinct` values to be."""
     exact = {value: value for value in distinct}
     alike: dict[Hashable, list[Any]] = {}
     if any(name not in exact for name in names):
@@ -120,22 +131,26 @@ def _match_values(names: Sequence[Any], column: Hashable, distinct: pd.Series, k
         if name in exact:
             return exact[name]
         key = spelling_key(name)
-        if len(matches := alike.get(key, [])) > 1:
+        matches = alike.get(key, [])
+        if len(matches) > 1:
             raise InputError(
                 f"The label {name!r} could mean any of {matches} in column {column!r}. Spell it as one."
             )
         if matches:
             return matches[0]
-        return None if _means_null(name) else _unseen_value(name, column, distinct, kind)
+        if _means_null(name):
+            return None
+        return _unseen_value(name, column, distinct, kind)
 
     named: dict[Any, Any] = {}
     for name in names:
-        if (value := meaning(name)) in named:
+        value = meaning(name)
+        if value in named:
             raise InputError(
                 f"The labels {named[value]!r} and {name!r} of column {column!r} mean the same. Give it once."
             )
         named[value] = name
-    return Labels(column, tuple(names), tuple(named))
+    return MarginLabels(column, tuple(names), tuple(named))
 
 
 def _unseen_value(name: Any, column: Hashable, distinct: pd.Series, kind: str) -> Any:
@@ -150,27 +165,35 @@ def _unseen_value(name: Any, column: Hashable, distinct: pd.Series, kind: str) -
     return str(name) if kind == "string" else name
 
 
-def _match_ranges(names: Sequence[Any], column: Hashable, dates: bool) -> Labels | None:
+def _match_ranges(names: Sequence[Any], column: Hashable, dates: bool) -> MarginLabels | None:
+    """Read the labels as ranges of numbers or of dates. None for numbers of which none is a range."""
     spans = {index: read_span(name, dates) for index, name in enumerate(names) if not _means_null(name)}
     if not dates and not any(spans.values()):
         return None
     if len(names) - len(spans) > 1:
         raise InputError(f"Column {column!r} has several labels for a missing value. Give one.")
-    if len(units := {span.unit for span in spans.values() if span and span.unit}) > 1:
+    _require_one_unit([span for span in spans.values() if span], column)
+    complete = [span or _single_point(names[index], column, dates) for index, span in spans.items()]
+    intervals = dict(zip(spans, settle(complete, [names[index] for index in spans], column), strict=True))
+    return MarginLabels(column, tuple(names), tuple(map(intervals.get, range(len(names)))), ranged=True)
+
+
+def _require_one_unit(spans: list[Span], column: Hashable) -> None:
+    units = {span.unit for span in spans if span.unit}
+    if len(units) > 1:
         raise InputError(
             f"The labels of column {column!r} mix the units {sorted(units)}. Give them all in one."
         )
-    complete = [span or _single_point(names[index], column, dates) for index, span in spans.items()]
-    intervals = dict(zip(spans, settle(complete, [names[index] for index in spans], column), strict=True))
-    return Labels(column, tuple(names), tuple(map(intervals.get, range(len(names)))), ranged=True)
 
 
 def _single_point(name: Any, column: Hashable, dates: bool) -> Span:
-    readable = isinstance(name, (str, datetime.date, np.datetime64) if dates else (str, Number))
-    point = _as_points(pd.Series([name]), dates)[0] if readable else None
-    if pd.isna(point):
-        raise _unreadable(name, column, "dates, to be written as 2024-12-31" if dates else "numbers")
-    return Span(point, point, True, True)
+    """A label that is one number or one time, among others that are ranges."""
+    readable = (str, datetime.date, np.datetime64) if dates else (str, Number)
+    if isinstance(name, readable):
+        point = _as_points(pd.Series([name]), dates)[0]
+        if not pd.isna(point):
+            return Span(point, point, True, True)
+    raise _unreadable(name, column, "dates, to be written as 2024-12-31" if dates else "numbers")
 
 
 def _unreadable(name: Any, column: Hashable, contents: str) -> InputError:
@@ -184,16 +207,23 @@ def _as_points(values: pd.Series, dates: bool) -> pd.Series:
     """Floats, or times as the clock shows them. Null where a value is neither."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(object)
-    return clock_times(values) if dates else pd.to_numeric(values, errors="coerce").astype("float64")
+    if dates:
+        return clock_times(values)
+    return pd.to_numeric(values, errors="coerce").astype("float64")
 
 
 def positions_in(ids: pd.Series | pd.Index, values: pd.Series | pd.Index) -> np.ndarray:
     """The position of each of `values` among the distinct `ids`, or -1. Spellings may differ."""
     positions = pd.Index(ids).get_indexer(values)
-    if (lost := positions < 0).any():
-        keys = pd.Series(
-            range(len(ids)), index=pd.Index([spelling_key(value) for value in ids], dtype=object)
-        )
-        by_key = keys[~keys.index.duplicated(keep=False)].to_dict()
-        positions[lost] = [by_key.get(spelling_key(value), -1) for value in pd.Index(values)[lost]]
+    is_lost = positions < 0
+    if is_lost.any():
+        keys = pd.Index([spelling_key(value) for value in ids], dtype=object)
+        is_unambiguous = ~keys.duplicated(keep=False)
+        by_key = dict(zip(keys[is_unambiguous], np.flatnonzero(is_unambiguous), strict=True))
+        positions[is_lost] = [by_key.get(spelling_key(value), -1) for value in pd.Index(values)[is_lost]]
     return positions
+
+
+def is_sum_word(label: Any) -> bool:
+    """Whether a label is such as "Total" or "All", which published tables give to the sum of the other rows."""
+    return isinstance(label, str) and spelling_key(label) in _SUM_WORDS

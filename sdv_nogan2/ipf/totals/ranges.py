@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.totals.forms import MULTIPLES
+from sdv_nogan2.ipf.totals.amounts import MULTIPLES
 
 _NUMBER = r"-?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?(?:e[-+]?\d+)?|-?inf"
 _DATE = r"\d{4}(?:q[1-4]|-\d\d(?:-\d\d(?:[ t]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)?)?"
@@ -33,6 +34,22 @@ _MULTIPLE = rf" ?({'|'.join(MULTIPLES)})\b"
 _KEYWORDS = {word for spelling, *_ in _SPELLINGS for word in re.findall("[a-z]{2,}", spelling)}
 _ABBREVIATIONS = {"yr": "year", "y": "year", "hr": "hour", "people": "person"}
 _FILLER = re.compile(r"^age[ds]? | (?:old|of age)\b")
+_WORD = re.compile(r"[^\W\d_]+")
+_CLOSED_SIDES = {
+    (True, True): "both",
+    (True, False): "left",
+    (False, True): "right",
+    (False, False): "neither",
+}
+
+
+class _Ends(NamedTuple):
+    """A range's ends as its label gives them, not yet read as numbers or dates. A null is no end."""
+
+    low: Any
+    high: Any
+    has_low: bool | None = None
+    has_high: bool | None = None
 
 
 @dataclass
@@ -53,29 +70,31 @@ class Span:
 
 def read_span(label: Any, dates: bool) -> Span | None:
     """The range that `label` stands for on a column of numbers or of dates, if it stands for one."""
-    if isinstance(label, pd.Interval):
-        ends = label.left, label.right, label.closed_left, label.closed_right
-    elif isinstance(label, tuple) and len(label) == 2:
-        ends = *label, None, None
-    elif spelled := _read_text(label, dates):
-        ends = spelled
-    elif isinstance(label, str) and not dates:
-        return _read_with_words(label)
-    elif dates and _period(label) is not None:
-        ends = label, label, True, True
-    else:
+    ends = _ends_of(label, dates)
+    if ends is None:
+        if isinstance(label, str) and not dates:
+            return _read_with_words(label)
         return None
     try:
-        span = (
-            _date_span(*ends)
-            if dates
-            else Span(_number(ends[0], -np.inf), _number(ends[1], np.inf), *ends[2:])
-        )
+        span = _date_span(ends) if dates else _number_span(ends)
     except (TypeError, ValueError):
         return None
     if span.low > span.high:
         raise InputError(f"The range {label!r} runs backwards. Put its low end first.")
     return span
+
+
+def _ends_of(label: Any, dates: bool) -> _Ends | None:
+    """The ends of an interval, a pair, one of the known spellings, or a period."""
+    if isinstance(label, pd.Interval):
+        return _Ends(label.left, label.right, label.closed_left, label.closed_right)
+    if isinstance(label, tuple) and len(label) == 2:
+        return _Ends(*label)
+    if isinstance(label, str) and (spelled := _read_text(label, dates)):
+        return spelled
+    if dates and _period(label) is not None:
+        return _Ends(label, label, True, True)
+    return None
 
 
 def settle(spans: list[Span], names: list[Any], column: Any) -> list[pd.Interval]:
@@ -85,27 +104,34 @@ def settle(spans: list[Span], names: list[Any], column: Any) -> list[pd.Interval
     24.5 has a place.
     """
     order = sorted(range(len(spans)), key=lambda index: (spans[index].low, spans[index].high))
-    for below, above in zip(order, order[1:], strict=False):
-        lower, upper = spans[below], spans[above]
-        if lower.shared_high == upper.low:
-            lower.high = upper.low
-        if lower.high == upper.low:
-            if upper.has_low is None:
-                upper.has_low = not lower.has_high
-            if lower.has_high is None:
-                lower.has_high = not upper.has_low
-        elif lower.has_high is None and upper.has_low is not False and _are_consecutive(lower, upper):
-            lower.high, lower.has_high = upper.low, False
-        if lower.high > upper.low or (lower.high == upper.low and lower.has_high and upper.has_low):
+    for below, above in pairwise(order):
+        lower = spans[below]
+        upper = spans[above]
+        _join(lower, upper)
+        share_an_end = lower.high == upper.low and lower.has_high and upper.has_low
+        if lower.high > upper.low or share_an_end:
             raise InputError(
                 f"The labels {names[below]!r} and {names[above]!r} of column {column!r} overlap. "
                 "Give ranges that share no value."
             )
-    sides = {(True, True): "both", (True, False): "left", (False, True): "right", (False, False): "neither"}
     return [
-        pd.Interval(span.low, span.high, sides[span.has_low is not False, span.has_high is not False])
+        pd.Interval(span.low, span.high, _CLOSED_SIDES[span.has_low is not False, span.has_high is not False])
         for span in spans
     ]
+
+
+def _join(lower: Span, upper: Span) -> None:
+    """Decide, in place, the undecided ends at which two neighbouring ranges meet."""
+    if lower.shared_high == upper.low:
+        lower.high = upper.low
+    if lower.high == upper.low:
+        if upper.has_low is None:
+            upper.has_low = not lower.has_high
+        if lower.has_high is None:
+            lower.has_high = not upper.has_low
+    elif lower.has_high is None and upper.has_low is not False and _are_consecutive(lower, upper):
+        lower.high = upper.low
+        lower.has_high = False
 
 
 def _are_consecutive(lower: Span, upper: Span) -> bool:
@@ -119,39 +145,61 @@ def _are_consecutive(lower: Span, upper: Span) -> bool:
 def _read_with_words(label: str) -> Span | None:
     """Numbers with a unit or a multiple, as in "18 to 24 years", "2 persons" and "$25-50k"."""
     text = _FILLER.sub("", " ".join(label.casefold().split()))
-    step = MULTIPLES[found[-1]] if (found := re.findall(rf"\d{_MULTIPLE}", text)) else 1.0
-    # In "25-50k" the multiple is that of both ends, which it is not in "500-2k".
-    if both := re.fullmatch(rf"\D?([\d.]+)( ?(?:-|–|—|to) ?\D?)(\d+\.?\d*){_MULTIPLE}.*", text):
-        is_shared = _number(both[1], 0) <= float(both[3]) if re.fullmatch(_NUMBER, both[1]) else False
-        text = text[: both.end(1)] + both[4] * is_shared + text[both.end(1) :]
-    text = re.sub(rf"(\d*\.?\d+){_MULTIPLE}", lambda one: f"{float(one[1]) * MULTIPLES[one[2]]:.15g}", text)
-    words = {word for word in re.findall(r"[^\W\d_]+", text) if word not in _KEYWORDS}
-    units = {_ABBREVIATIONS.get(word.removesuffix("s"), word.removesuffix("s")) for word in words}
-    if len(units) > 1 or not (units or found or _FILLER.search(label.casefold()) or re.search("[$€£]", text)):
+    multiples = re.findall(rf"\d{_MULTIPLE}", text)
+    text = _multiplied_out(text)
+    words = set(_WORD.findall(text)) - _KEYWORDS
+    units = set(map(_unit_of, words))
+    is_worded = units or multiples or _FILLER.search(label.casefold()) or re.search("[$€£]", text)
+    if len(units) > 1 or not is_worded:
         return None
     # A word before the first number, as in "not 5" or "about 5", is no unit.
-    if words & set(re.findall(r"[^\W\d_]+", re.split(r"\d", text)[0])):
+    if words.intersection(_WORD.findall(re.split(r"\d", text)[0])):
         return None
-    text = " ".join(re.sub(r"[^\W\d_]+", lambda word: word[0] * (word[0] in _KEYWORDS), text).split())
+
+    text = _WORD.sub(lambda word: "" if word[0] in words else word[0], text)
+    text = " ".join(text.split())
     if re.fullmatch(_NUMBER, text):
         text = f"[{text}, {text}]"
-    span = read_span(text, dates=False) if _read_text(text, dates=False) else None
+    if not _read_text(text, dates=False):
+        return None
+    span = read_span(text, dates=False)
+    step = MULTIPLES[multiples[-1]] if multiples else 1.0
     return span and replace(span, unit="".join(units), step=step)
 
 
-def _read_text(label: Any, dates: bool) -> tuple[Any, Any, bool | None, bool | None] | None:
-    if not isinstance(label, str):
-        return None
+def _multiplied_out(text: str) -> str:
+    """With digits in place of multiples. In "25-50k" the multiple is that of both ends, unlike in "500-2k"."""
+    pair = re.fullmatch(rf"\D?([\d.]+) ?(?:-|–|—|to) ?\D?(\d+\.?\d*){_MULTIPLE}.*", text)
+    if pair:
+        low, high, multiple = pair.groups()
+        if re.fullmatch(_NUMBER, low) and float(low) <= float(high):
+            text = text[: pair.end(1)] + multiple + text[pair.end(1) :]
+    return re.sub(rf"(\d*\.?\d+){_MULTIPLE}", lambda one: f"{float(one[1]) * MULTIPLES[one[2]]:.15g}", text)
+
+
+def _unit_of(word: str) -> str:
+    """The same for "years", "year" and "yrs"."""
+    singular = word.removesuffix("s")
+    return _ABBREVIATIONS.get(singular, singular)
+
+
+def _read_text(label: str, dates: bool) -> _Ends | None:
+    """The ends of a range in one of `_SPELLINGS`."""
     text = " ".join(label.casefold().split())
     end = _DATE if dates else _NUMBER
     for spelling, has_low, has_high in _SPELLINGS:
         pattern = spelling.replace("LOW", f"(?P<low>{end})").replace("HIGH", f"(?P<high>{end})")
         if found := re.fullmatch(pattern, text):
-            return found.groupdict().get("low"), found.groupdict().get("high"), has_low, has_high
+            return _Ends(found.groupdict().get("low"), found.groupdict().get("high"), has_low, has_high)
     # A census writes "18 and 19 years". Numbers further apart are a list, and no range.
-    if (pair := re.fullmatch(r"(\d+) (?:and|or|&) (\d+)", text)) and int(pair[2]) - int(pair[1]) == 1:
-        return pair[1], pair[2], None, None
+    pair = re.fullmatch(r"(\d+) (?:and|or|&) (\d+)", text)
+    if pair and int(pair[2]) - int(pair[1]) == 1:
+        return _Ends(pair[1], pair[2])
     return None
+
+
+def _number_span(ends: _Ends) -> Span:
+    return Span(_number(ends.low, -np.inf), _number(ends.high, np.inf), ends.has_low, ends.has_high)
 
 
 def _number(end: Any, unbounded: float) -> float:
@@ -173,24 +221,24 @@ def _period(label: Any) -> pd.Period | None:
         return None
 
 
-def _date_span(low: Any, high: Any, has_low: bool | None, has_high: bool | None) -> Span:
+def _date_span(ends: _Ends) -> Span:
     """A year, a month or a day that ends a range is in it, or out of it, as a whole."""
-
-    def instant(end: Any, at_close: bool, unbounded: pd.Timestamp) -> pd.Timestamp:
-        if pd.isna(end):
-            return unbounded
-        if (period := _period(end)) is not None:
-            return period.end_time if at_close else period.start_time
-        if isinstance(end, int | float):
-            raise TypeError(f"{end} is no date")
-        return pd.Timestamp(end).tz_localize(None)
-
-    span = Span(
-        instant(low, has_low is False, pd.Timestamp.min),
-        instant(high, has_high is not False, pd.Timestamp.max),
-        has_low,
-        has_high,
-    )
-    if has_high is None and (period := _period(high)) is not None:
-        span.shared_high = period.start_time
+    low = _instant(ends.low, pd.Timestamp.min, at_close=ends.has_low is False)
+    high = _instant(ends.high, pd.Timestamp.max, at_close=ends.has_high is not False)
+    span = Span(low, high, ends.has_low, ends.has_high)
+    last_period = _period(ends.high)
+    if ends.has_high is None and last_period is not None:
+        span.shared_high = last_period.start_time
     return span
+
+
+def _instant(end: Any, unbounded: pd.Timestamp, at_close: bool) -> pd.Timestamp:
+    """The time that an end names. Of a period, that is its first moment, or with `at_close` its last."""
+    if pd.isna(end):
+        return unbounded
+    period = _period(end)
+    if period is not None:
+        return period.end_time if at_close else period.start_time
+    if isinstance(end, int | float):
+        raise TypeError(f"{end} is no date")
+    return pd.Timestamp(end).tz_localize(None)

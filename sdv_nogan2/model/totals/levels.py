@@ -9,7 +9,7 @@ from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.engine.calibration.levels import Levels
 from sdv_nogan2.engine.labelling import label_columns
-from sdv_nogan2.ipf.totals import Labels
+from sdv_nogan2.ipf.totals import MarginLabels
 
 _LEVELS_OF_A_MEAN = 24
 _POINTS = (np.arange(4096) + 0.5) / 4096
@@ -30,7 +30,7 @@ def means_of(levels: Levels, codec: Codec) -> pd.Series:
     return pd.Series([*codec.measure(positions).reshape(levels.n_own, -1).mean(1), *levels.novelties])
 
 
-def levels_of(values: pd.Series, levels: Levels, codec: Codec, labellings: list[Labels]) -> np.ndarray:
+def levels_of(values: pd.Series, levels: Levels, codec: Codec, labellings: list[MarginLabels]) -> np.ndarray:
     """The level of each training value, or -1. A number that was pulled in to other labels goes by its own."""
     placed = levels.of_positions(codec.encode(values))
     if isinstance(codec, CategoryCodec) or not labellings:
@@ -44,7 +44,7 @@ def levels_of(values: pd.Series, levels: Levels, codec: Codec, labellings: list[
     return np.where(keys[placed] == keys[len(levels) :], placed, found[keys[len(levels) :]])
 
 
-def make_levels(column: int, codec: Codec, labellings: list[Labels], has_mean: bool = False) -> Levels:
+def make_levels(column: int, codec: Codec, labellings: list[MarginLabels], has_mean: bool = False) -> Levels:
     marginal = codec.marginal
     borders = np.arange(len(marginal) + 1.0)
     if isinstance(codec, QuantityCodec):

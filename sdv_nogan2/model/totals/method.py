@@ -23,7 +23,7 @@ from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.interface import Engine
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
-from sdv_nogan2.ipf.totals import Labels, Margin, Marginals, Statistic, parse_marginals
+from sdv_nogan2.ipf.totals import Margin, Marginals, MarginLabels, Statistic, parse_marginals
 from sdv_nogan2.model.encoding import EngineInput, Protected
 from sdv_nogan2.model.methods import Method, learn_chain
 from sdv_nogan2.model.settings import Settings
@@ -87,7 +87,7 @@ class Totals(Method):
         is_reweighted = self.marginals is not None or bool(weighted or self.structural_zeros)
         read = _own_margins(training, weights, table) if self.marginals is None else self._read_margins(table)
         margins, averaged = read.margins, [names.index(str(one.column)) for one in read.statistics]
-        labellings: dict[int, list[Labels]] = {column: [] for column in averaged}
+        labellings: dict[int, list[MarginLabels]] = {column: [] for column in averaged}
         for labels in (labels for margin in margins for labels in margin.labels):
             labellings.setdefault(names.index(str(labels.column)), []).append(labels)
         # Known values lead, so that only the ranges have anything to draw.
@@ -176,7 +176,7 @@ def _own_margins(training: TrainingTable, weights: np.ndarray, table: Protected)
             break
         targets = np.bincount(codec.encode(column).astype(np.intp), weights)
         values = (*[None] * codec.has_null, *codec.labels[codec.has_null :])
-        labels, grid = (Labels(codec.name, values, values),), np.arange(len(values))
+        labels, grid = (MarginLabels(codec.name, values, values),), np.arange(len(values))
         margins.append(Margin(labels, grid, list(map(str, values)), targets, targets))
     return Marginals(margins, [], float(weights.sum()), True)
 

@@ -26,7 +26,10 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(**options)(function)
-    if _SETTINGS.DISABLE_JIT or (folder := _cache_folder()) is None:
+    if _SETTINGS.DISABLE_JIT:
+        return compiled
+    folder = _cache_folder()
+    if folder is None:
         return compiled
     # numba reads this setting as a cache is made. Other packages' kernels must not see ours.
     usual_folder = _SETTINGS.CACHE_DIR

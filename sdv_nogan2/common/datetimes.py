@@ -2,9 +2,9 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date, datetime, tzinfo
-from itertools import islice, product
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -46,6 +46,11 @@ _CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M
 _TIME_PATTERNS = ["", *map("".join, product((" ", "T", ", ", ":"), _CLOCKS, ("", "%z", " %z", " %Z")))]
 _COMPACT_PATTERNS = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _N_PROBED = 20
+"""A pattern is tried on so many values before it is tried on all."""
+
+_MOST_CHANCE_DATES = 12
+"""So few distinct numbers could all look like dates by chance."""
+
 _NANOSECOND_YEARS = range(1678, 2262)
 
 
@@ -56,9 +61,17 @@ def parse(column: pd.Series, pattern: str | None, keep_zone: bool = False) -> pd
     beyond the reach of nanoseconds, such as the placeholder 9999-12-31, comes in microseconds.
     """
     stamps = _to_datetime(column, pattern, utc=True)
-    if (zone := zone_of(column, pattern)) is None:
-        return stamps.dt.tz_localize(None) if isinstance(stamps.dtype, pd.DatetimeTZDtype) else stamps
-    return stamps.dt.tz_convert(zone if keep_zone else "UTC")
+    zone = zone_of(column, pattern)
+    if zone is not None:
+        return stamps.dt.tz_convert(zone if keep_zone else "UTC")
+    if isinstance(stamps.dtype, pd.DatetimeTZDtype):
+        return stamps.dt.tz_localize(None)
+    return stamps
+
+
+def for_reading(pattern: str) -> str:
+    """A strftime pattern as strptime takes it. A flag that drops the padding, as in %-d, is only for writing."""
+    return pattern.replace("%-", "%").replace("%#", "%")
 
 
 def zone_of(column: pd.Series, pattern: str | None) -> tzinfo | None:
@@ -76,15 +89,15 @@ def clock_times(column: pd.Series) -> pd.Series:
 
 def patterns_of(text: str) -> list[str]:
     """Every usual pattern that fits one value, the month first before the day first."""
-
-    def fitting(part: str, patterns: Iterable[str]) -> Iterator[str]:
-        return (pattern for pattern in patterns if _fits(part, pattern))
-
-    if clocks := [*fitting(text, _CLOCKS)]:
+    clocks = [pattern for pattern in _CLOCKS if _fits(text, pattern)]
+    if clocks:
         return clocks
-    day = re.sub(f"{TIME_REGEX}$", "", text)
-    times = islice(fitting(text[len(day) :], _TIME_PATTERNS), 1)
-    return [*map("".join, product(fitting(day, _DAY_PATTERNS), times))]
+    day_text = re.sub(f"{TIME_REGEX}$", "", text)
+    time_text = text[len(day_text) :]
+    for time_pattern in _TIME_PATTERNS:
+        if _fits(time_text, time_pattern):
+            return [pattern + time_pattern for pattern in _DAY_PATTERNS if _fits(day_text, pattern)]
+    return []
 
 
 def guess_pattern(present: pd.Series) -> str | None:
@@ -103,7 +116,8 @@ def guess_pattern(present: pd.Series) -> str | None:
 def detect_pattern(present: pd.Series) -> str | None:
     """`guess_pattern` for text that nobody has said is dates."""
     first = present.iloc[0][:100]
-    if months := [pattern for pattern in _MONTH_PATTERNS if _fits(first, pattern)]:
+    months = [pattern for pattern in _MONTH_PATTERNS if _fits(first, pattern)]
+    if months:
         return _month_pattern(_as_objects(present).drop_duplicates(), months)
     if _UNMISTAKABLE.search(first) and period_starts(pd.unique(present)) is None:
         return guess_pattern(present)
@@ -123,13 +137,18 @@ def _month_pattern(distinct: pd.Series, patterns: Iterable[str]) -> str | None:
 
 def detect_compact_pattern(present: pd.Series) -> str | None:
     """The pattern of whole numbers or digits, such as 20240131, that are too many to all be dates by chance."""
-    pattern = _COMPACT_PATTERNS.get(length := len(str(present.iloc[0]).removesuffix(".0")))
-    shape = rf"(18|19|20|21|99)\d{{{length - 2}}}(\.0)?"
-    if pattern is None or not present.iloc[:_N_PROBED].astype(str).str.fullmatch(shape).all():
+    n_digits = len(str(present.iloc[0]).removesuffix(".0"))
+    pattern = _COMPACT_PATTERNS.get(n_digits)
+
+    def have_shape(values: pd.Series) -> bool:
+        return values.astype(str).str.fullmatch(rf"(18|19|20|21|99)\d{{{n_digits - 2}}}(\.0)?").all()
+
+    if pattern is None or not have_shape(present.iloc[:_N_PROBED]):
         return None
     distinct = present.drop_duplicates()
-    fits = len(distinct) > 12 and distinct.astype(str).str.fullmatch(shape).all()
-    return pattern if fits and parse(distinct, pattern).notna().all() else None
+    if len(distinct) > _MOST_CHANCE_DATES and have_shape(distinct) and parse(distinct, pattern).notna().all():
+        return pattern
+    return None
 
 
 def _fits(text: str, pattern: str) -> bool:
@@ -152,29 +171,37 @@ def _to_datetime(column: pd.Series, pattern: str | None, utc: bool) -> pd.Series
     if _holds_stamps(column):
         return column
     column = _as_objects(column)
-    # A flag that drops the padding, as in %-d, means something only for writing.
-    readable = pattern.replace("%-", "%").replace("%#", "%") if pattern else "mixed"
-    stamps = pd.to_datetime(column, format=readable, errors="coerce", utc=utc)
-    if not stamps.hasnans or not (failed := (stamps.isna() & column.notna()).to_numpy()).any():
-        return stamps
-    codes, values = pd.factorize(column[failed])
-    distant = [_distant_date(value, readable) for value in values]
-    if not any(distant):
+    pattern = for_reading(pattern) if pattern else "mixed"
+    stamps = pd.to_datetime(column, format=pattern, errors="coerce", utc=utc)
+    if stamps.hasnans:
+        return _with_distant_dates(stamps, column, pattern, utc)
+    return stamps
+
+
+def _with_distant_dates(stamps: pd.Series, column: pd.Series, pattern: str, utc: bool) -> pd.Series:
+    """Fill in the dates that failed only because nanoseconds do not reach them. All are then in microseconds."""
+    has_failed = (stamps.isna() & column.notna()).to_numpy()
+    codes, values = pd.factorize(column[has_failed])
+    distant = [_distant_date(value, pattern) for value in values]
+    found = [stamp for stamp in distant if stamp]
+    if not found:
         return stamps
     merged = stamps.dt.tz_localize(None).to_numpy("M8[us]")
-    merged[failed] = np.array([stamp.asm8 if stamp else "NaT" for stamp in distant], "M8[us]")[codes]
-    zone = "UTC" if utc else next(filter(None, distant)).tz
+    merged[has_failed] = np.array([stamp.asm8 if stamp else "NaT" for stamp in distant], "M8[us]")[codes]
+    zone = "UTC" if utc else found[0].tz
     return pd.Series(merged, column.index, name=column.name).dt.tz_localize("UTC").dt.tz_convert(zone)
 
 
 def _distant_date(value: object, pattern: str) -> pd.Timestamp | None:
     """The value, if it is a date that pandas will parse only one at a time."""
     is_date = isinstance(value, date | np.datetime64)
-    if not is_date and not re.search(r"^\d{4}-" if pattern == ISO else r"\d{4}", str(value)):
+    year_regex = r"^\d{4}-" if pattern == ISO else r"\d{4}"
+    if not is_date and not re.search(year_regex, str(value)):
         return None
     try:
-        is_free = is_date or pattern in (ISO, "mixed")
-        stamp = pd.Timestamp(value if is_free else datetime.strptime(str(value), pattern))
+        if not is_date and pattern not in (ISO, "mixed"):
+            value = datetime.strptime(str(value), pattern)
+        stamp = pd.Timestamp(value)
     except (ValueError, OverflowError):
         return None
     return None if stamp.year in _NANOSECOND_YEARS else stamp
@@ -186,4 +213,6 @@ def _as_objects(column: pd.Series) -> pd.Series:
         # Left to `str`, only some would have a fraction.
         precision = "microseconds" if any(time.microsecond for time in column.dropna()) else "seconds"
         return column.map(lambda time: time.isoformat(precision), "ignore")
-    return (column.astype("Int64").astype("string") if column.dtype.kind in "iuf" else column).astype(object)
+    if column.dtype.kind in "iuf":
+        column = column.astype("Int64").astype("string")
+    return column.astype(object)

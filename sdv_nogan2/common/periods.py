@@ -65,7 +65,8 @@ def period_starts(labels: Collection[Any]) -> np.ndarray | None:
     if len(split) < 2 or len({len(label.numbers) for label in split}) > 1:
         return None
     for place in _places_of_year(split):
-        if (found := _starts(split, place)) is not None:
+        found = _starts(split, place)
+        if found is not None:
             starts = np.full(len(is_period), np.nan)
             starts[is_period] = found
             return starts
@@ -90,6 +91,7 @@ def _could_be_period(label: Any) -> bool:
 
 
 def _split(label: str) -> _Label:
+    """A label's numbers and words, in lower case and without accents."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", label.lower()))
     tokens = [_ORDINALS.get(token, token) for token in _TOKEN.findall(plain) if token not in _FILLERS]
     numbers = [token for token in tokens if token.isdecimal()]
@@ -109,12 +111,13 @@ def _places_of_year(labels: list[_Label]) -> list[int]:
 
 
 def _starts(labels: list[_Label], place: int) -> np.ndarray | None:
-    """With the year at this place among each label's numbers."""
+    """When each period begins, if the year is at this place among each label's numbers. None if it cannot be."""
     is_short = len(labels[0].numbers[place]) == 2
     is_span = place + 1 < len(labels[0].numbers) and all(
         _follows(*label.numbers[place : place + 2]) for label in labels
     )
-    others = [label.numbers[:place] + label.numbers[place + 1 + is_span :] for label in labels]
+    after_year = place + 2 if is_span else place + 1
+    others = [label.numbers[:place] + label.numbers[after_year:] for label in labels]
     if len(others[0]) > 1:
         return None
     highest = max((int(number) for numbers in others for number in numbers), default=0)
@@ -134,7 +137,8 @@ def _named_part(words: list[str], is_span: bool) -> float | None:
     """The share of the year before a month or a season, or before the first of a range such as "Jan-Mar"."""
     if any(word in _PARTS_IN_A_YEAR for word in words):
         return None
-    if named := [_NAMED_PARTS[word] for word in words if word in _NAMED_PARTS]:
+    named = [_NAMED_PARTS[word] for word in words if word in _NAMED_PARTS]
+    if named:
         return named[0]
     return 0.0 if is_span or words else None
 

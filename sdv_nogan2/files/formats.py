@@ -14,7 +14,8 @@ from sdv_nogan2.errors import InputError
 
 STANDARD_STREAM = Path("-")
 COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-PARQUET, JSON_LINES = (".parquet", ".pq"), (".jsonl", ".ndjson")
+PARQUET = (".parquet", ".pq")
+JSON_LINES = (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _NOT_TAKEN = """.7z .accdb .arff .avro .db .dbf .doc .docx .duckdb .geojson .h5 .hdf5 .htm .html .json .lz4 .mat
 .mdb .npy .npz .numbers .orc .pdf .pickle .pkl .rar .rda .rdata .rds .sav .sql .sqlite .tar .tgz .xml .yaml .zst"""
@@ -28,15 +29,24 @@ def is_parquet(path: Path) -> bool:
 def unpack(path: Path, named_format: str | None) -> tuple[str, bytes]:
     """The suffix of the table's format, and its bytes with any compression undone."""
     content = sys.stdin.buffer.read() if path == STANDARD_STREAM else path.read_bytes()
-    if (packing := path.suffix.lower()) == ".zip":
-        archive = ZipFile(BytesIO(content))
-        names = [name for name in archive.namelist() if not (name[-1] == "/" or "__MACOSX" in name)]
-        if len(names) != 1:
-            raise InputError(f"It holds the files {names}. Unpack it, and give one of them.")
-        path, content = Path(names[0]), archive.read(names[0])
+    packing = path.suffix.lower()
+    if packing == ".zip":
+        path, content = _only_member(content)
     elif packing in COMPRESSORS:
-        path, content = Path(path.stem), COMPRESSORS[packing](BytesIO(content)).read()
-    suffix = (f".{named_format.lstrip('.')}" if named_format else path.suffix).lower()
+        path = Path(path.stem)
+        content = COMPRESSORS[packing](BytesIO(content)).read()
+    suffix = path.suffix.lower()
+    if named_format:
+        suffix = "." + named_format.lstrip(".").lower()
     if suffix in _NOT_TAKEN.split():
         raise InputError(f"The format {suffix} is not supported. Save it as CSV, or name its real --format.")
     return suffix, content
+
+
+def _only_member(content: bytes) -> tuple[Path, bytes]:
+    """The name and the bytes of the one file in a ZIP archive."""
+    archive = ZipFile(BytesIO(content))
+    names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+    if len(names) != 1:
+        raise InputError(f"It holds the files {names}. Unpack it, and give one of them.")
+    return Path(names[0]), archive.read(names[0])

@@ -84,6 +84,7 @@ def _in_series(row: Sequence[str]) -> set[int]:
 
 
 def _vote(first: str, cells: list[str]) -> _Vote:
+    """Whether a column's `first` cell is like the `cells` below it."""
     counts = Counter(cells)
     kind = _kind_of(first)
     if _YEAR.fullmatch(first) and not _are_mostly(_YEAR, cells):
@@ -95,13 +96,18 @@ def _vote(first: str, cells: list[str]) -> _Vote:
         return _Vote.HEADING
     if kind == "number":
         return _vote_on_number(float(first), np.array(alike, float))
+    return _vote_on_shape(first, counts)
+
+
+def _vote_on_shape(first: str, counts: Counter[str]) -> _Vote:
+    """For text, by its pattern of case, digits and marks. `counts` are of the cells below it."""
     shapes: Counter[str] = Counter()
     for cell, count in counts.items():
         shapes[_shape_of(cell)] += count
     has_usual_shape = _shape_of(first) in shapes
     if not has_usual_shape and _is_closed(shapes):
         return _Vote.HEADING
-    if kind == _WORDS:
+    if _kind_of(first) == _WORDS:
         # Titles and initials give many a name a shape of its own.
         return _Vote.DATA_IF_ITS_WORDS_FIT if has_usual_shape or " " in first else _Vote.NONE
     # Addresses and long codes may each have a shape of their own. So has a heading such as "Address 1".

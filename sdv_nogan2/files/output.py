@@ -25,7 +25,8 @@ def check_output(path: str | Path, inputs: Inputs = ()) -> None:
             raise InputError(f"Writing {path} would change the input {source}. Choose another output.")
     if not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}, or it is read-only.")
-    if target.exists() and not target.is_file() and not (target.is_dir() and not any(target.iterdir())):
+    is_empty_folder = target.is_dir() and not any(target.iterdir())
+    if target.exists() and not target.is_file() and not is_empty_folder:
         raise InputError(f"Cannot write {path}: it is not a plain file or an empty folder. Choose another.")
 
 
@@ -38,7 +39,8 @@ def whole_or_nothing(path: str | Path, inputs: Inputs = ()) -> Iterator[Path]:
     """
     if Path(path) == STANDARD_STREAM:
         with TemporaryDirectory() as folder:
-            yield (temporary := Path(folder) / "output.csv")
+            temporary = Path(folder) / "output.csv"
+            yield temporary
             with temporary.open("rb") as file:
                 shutil.copyfileobj(file, sys.stdout.buffer)
         return

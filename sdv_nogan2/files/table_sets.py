@@ -32,8 +32,9 @@ class TableFile(NamedTuple):
     @property
     def ending(self) -> str:
         """The nearest format that can be written."""
-        own = None if self.sheet else ending_of(self.path)
-        return own or (".parquet" if formats.is_parquet(self.path) else ".csv")
+        if self.sheet is None and (own := ending_of(self.path)):
+            return own
+        return ".parquet" if formats.is_parquet(self.path) else ".csv"
 
 
 def find_tables(path: Path, described: Collection[str] = ()) -> dict[str, TableFile]:
@@ -41,13 +42,18 @@ def find_tables(path: Path, described: Collection[str] = ()) -> dict[str, TableF
 
     The names that metadata has `described` tell Parquet tables from a dataset's parts, where columns would not.
     """
+    if path.is_dir():
+        return _tables_in_folder(path, described)
     if path.suffix.lower() in formats.WORKBOOKS and path.is_file():
         with suppress(CalamineError):  # reading it as one table then names the damage
             sheets = workbook.filled_sheets(path.read_bytes())
-            return {name: TableFile(path, name) for name in sheets} if len(sheets) > 1 else {}
-    if not path.is_dir():
-        return {}
-    entries = [entry for entry in sorted(path.iterdir()) if not entry.name.startswith(_NOT_CONTENT)]
+            if len(sheets) > 1:
+                return {name: TableFile(path, name) for name in sheets}
+    return {}
+
+
+def _tables_in_folder(folder: Path, described: Collection[str]) -> dict[str, TableFile]:
+    entries = [entry for entry in sorted(folder.iterdir()) if not entry.name.startswith(_NOT_CONTENT)]
     names = {entry: name for entry in entries if (name := _table_name(entry))}
     if len(described) < 2 and _are_parts(list(names)):
         return {}
@@ -56,12 +62,14 @@ def find_tables(path: Path, described: Collection[str] = ()) -> dict[str, TableF
         if name in tables:
             raise InputError(f"{tables[name].path} and {entry} would both be the table {name!r}. Move one.")
         tables[name] = TableFile(entry)
-    if others := [entry.name for entry in entries if entry not in names]:
+    others = [entry.name for entry in entries if entry not in names]
+    if others:
         notes.warning(f"Not read as tables, going by their names: {', '.join(others)}.")
     return tables
 
 
 def _table_name(entry: Path) -> str | None:
+    """The name of the table that a file or a Parquet folder holds. None if its name says that it holds none."""
     if entry.is_dir():
         is_dataset = "=" in entry.name or any(one.suffix in formats.PARQUET for one in entry.rglob("*"))
         return entry.name.removesuffix(".parquet") if is_dataset else None
@@ -83,25 +91,26 @@ def _are_parts(entries: list[Path]) -> bool:
 
 
 def file_in(folder: str | Path, table: str, ending: str = ".csv") -> Path:
-    if Path(name := f"{table}{ending}").name != name:
+    """The path of a table's file in a folder of tables."""
+    name = f"{table}{ending}"
+    if Path(name).name != name:
         raise InputError(f"The table name {table!r} cannot be that of a file. Rename the table.")
     return Path(folder) / name
 
 
 def check_set_output(path: str | Path, tables: Collection[str], inputs: Inputs = ()) -> None:
     """`check_output`, and that the path can hold these tables."""
-    if (ending := ending_of(path)) not in (None, ".xlsx"):
+    ending = ending_of(path)
+    if ending not in (None, ".xlsx"):
         raise InputError(
             f"{path} would hold one table, and there are {len(tables)}: {', '.join(tables)}. Name a new folder "
             "or an .xlsx workbook. To use one table alone, give its file, or --sheet."
         )
     check_output(path, inputs)
-    if not ending and Path(path).is_file():
+    if ending == ".xlsx":
+        workbook.check_sheet_names(tables)
+    elif Path(path).is_file():
         raise InputError(f"Cannot write the folder {path}: a file has that name. Choose another output.")
-    folded = [name.lower() for name in tables]
-    for name in tables if ending else ():
-        if not re.fullmatch(r"(?!')[^\\/?*:\[\]]{1,31}(?<!')", name) or folded.count(name.lower()) > 1:
-            raise InputError(f"Excel allows no sheet named {name!r}. Rename the table, or write a folder.")
 
 
 def write_set(
@@ -111,10 +120,14 @@ def write_set(
     spellings: Mapping[str, Spelling] | None = None,
 ) -> dict[str, int]:
     """Write chunks of tables, and count their rows: as sheets, or in a folder, as CSV unless `endings` differ."""
-    check_set_output(path, first := next(rest := iter(chunks)))
+    rest = iter(chunks)
+    first = next(rest)
+    check_set_output(path, first)
+    endings = endings or {}
     with whole_or_nothing(path) as output:
-        files = dict.fromkeys(first, output)
-        if not ending_of(path):
+        if ending_of(path) == ".xlsx":
+            files = dict.fromkeys(first, output)
+        else:
             output.mkdir()
-            files = {name: file_in(output, name, (endings or {}).get(name, ".csv")) for name in first}
+            files = {name: file_in(output, name, endings.get(name, ".csv")) for name in first}
         return write_named(chain([first], rest), files, spellings or {})

@@ -1,5 +1,6 @@
 """Text files, split into columns of cells: CSV, TSV and JSON Lines."""
 
+import codecs
 import csv
 import json
 import re
@@ -21,9 +22,12 @@ _MARKUP = re.compile(rb'(?i)\s*((\[\s*)?\{\s*"[^"]*"\s*:|<(\?xml|!doctype|html|t
 
 
 def as_utf_8(content: bytes, encoding: str) -> bytes:
-    encoding = "utf-16" if encoding == "utf-8" and content[:2] in (b"\xff\xfe", b"\xfe\xff") else encoding
+    """The text in UTF-8, with no byte order mark. UTF-16 is known by its mark."""
+    if encoding == "utf-8" and content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
     try:
-        if "\0" in (text := content.decode(encoding)):
+        text = content.decode(encoding)
+        if "\0" in text:
             raise UnicodeError("it holds NUL characters")
     except (UnicodeError, LookupError) as error:
         remedy = "Give its --encoding, such as cp1252. If it is not text, unpack it or give its --format."
@@ -45,33 +49,66 @@ def read_delimited(content: bytes, options: ReadOptions) -> tuple[list[pa.Chunke
     """The columns from the header down, and the separator."""
     if _MARKUP.match(content):
         raise InputError("It is JSON, XML or HTML. Save it as CSV or, for JSON Lines, give --format jsonl.")
-    separator = options.separator or _find_separator(content, options.skip_rows or 0)
+    n_skipped = options.skip_rows or 0
+    separator = options.separator or _find_separator(content, n_skipped)
     reader = _rows(content, separator, 0, None)
-    head = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS + (options.skip_rows or 0))]
-    start = count_title_rows([row for row, _ in head], options)
-    n_title_lines = line = head[start - 1][1] if start else 0
-    if b'"' in content and f'{separator} "'.encode() in content:
-        # Arrow sees a quote only at the very start of a field.
-        content = re.sub(rb'(?<![^%b\r\n]) *((?:"[^"]*")+)' % re.escape(separator.encode()), rb"\1", content)
-    types = dict.fromkeys(map(str, range(len(head[start][0]))), pa.string())
-    parsing = arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True)
-    parsing.invalid_row_handler = lambda row: "error" if row.text.replace(separator, "").strip() else "skip"
-    reading = arrow_csv.ReadOptions(use_threads=False, skip_rows=n_title_lines, column_names=list(types))
-    converting = arrow_csv.ConvertOptions(column_types=types, check_utf8=False)
-    try:
-        columns = arrow_csv.read_csv(pa.py_buffer(content), reading, parsing, converting).columns
-        if any(b"\n" in bytes(chunk.buffers()[2]) for column in columns for chunk in column.chunks):
-            # Arrow lets a quote that is never closed take in the rows below it. A strict reader does not.
-            for _ in (reader := _rows(content, separator, n_title_lines, None, strict=True)):
-                line = n_title_lines + reader.line_num
-    except pa.ArrowInvalid as error:
-        raise InputError(f"{error}. Mend or remove the row, or set --separator or --skip-rows.") from error
-    except csv.Error as error:
-        raise InputError(f"Cannot split line {line + 1} ({error}). Check its quotes.") from error
+    head = []
+    lines_above = [0]  # each row, which differs from its number where a cell holds a line break
+    for row in islice(reader, HEAD_ROWS + n_skipped):
+        head.append(row)
+        lines_above.append(reader.line_num)
+    start = count_title_rows(head, options)
+
+    content = _without_spaces_before_quotes(content, separator)
+    columns = _split(content, separator, lines_above[start], len(head[start]))
+    if _have_line_breaks(columns):
+        _check_quotes(content, separator, lines_above[start])
     return columns, separator
 
 
+def _without_spaces_before_quotes(content: bytes, separator: str) -> bytes:
+    """Arrow sees a quote only at the very start of a field."""
+    if b'"' not in content or f'{separator} "'.encode() not in content:
+        return content
+    return re.sub(rb'(?<![^%b\r\n]) *((?:"[^"]*")+)' % re.escape(separator.encode()), rb"\1", content)
+
+
+def _split(content: bytes, separator: str, first_line: int, n_columns: int) -> list[pa.ChunkedArray]:
+    """Columns of text, by Arrow's reader. A row of another width is an error, unless it is blank."""
+
+    def treat_odd_row(row: arrow_csv.InvalidRow) -> str:
+        return "error" if row.text.replace(separator, "").strip() else "skip"
+
+    names = list(map(str, range(n_columns)))
+    reading = arrow_csv.ReadOptions(use_threads=False, skip_rows=first_line, column_names=names)
+    parsing = arrow_csv.ParseOptions(
+        delimiter=separator, newlines_in_values=True, invalid_row_handler=treat_odd_row
+    )
+    converting = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
+    try:
+        return arrow_csv.read_csv(pa.py_buffer(content), reading, parsing, converting).columns
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{error}. Mend or remove the row, or set --separator or --skip-rows.") from error
+
+
+def _have_line_breaks(columns: list[pa.ChunkedArray]) -> bool:
+    # The third buffer of an array of text holds all its characters.
+    return any(b"\n" in bytes(chunk.buffers()[2]) for column in columns for chunk in column.chunks)
+
+
+def _check_quotes(content: bytes, separator: str, first_line: int) -> None:
+    """Arrow lets a quote that is never closed take in the rows below it. A strict reader does not."""
+    reader = _rows(content, separator, first_line, None, strict=True)
+    n_sound_lines = first_line
+    try:
+        for _ in reader:
+            n_sound_lines = first_line + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"Cannot split line {n_sound_lines + 1} ({error}). Check its quotes.") from error
+
+
 def _rows(content: bytes, separator: str, start: int, end: int | None, strict: bool = False) -> Any:
+    """Python's own reader, over the lines from `start` to `end`."""
     lines = islice(TextIOWrapper(BytesIO(content), "utf-8", newline=""), start, end)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 

@@ -26,6 +26,7 @@ READERS: dict[str, Callable[[BytesIO, str], pa.Table | pd.DataFrame]] = {
 
 
 def read_typed(suffix: str, content: bytes, encoding: str) -> pd.DataFrame:
+    """A table from the bytes of a file whose suffix is one of `READERS`."""
     table = READERS[suffix](BytesIO(content), encoding)
     if isinstance(table, pd.DataFrame):
         # Stata and SAS store missing text as "", and pandas reads a transport file's zero as 16 ** -65.
@@ -39,7 +40,8 @@ def count_parquet_rows(path: Path) -> int:
 
 def read_parquet(path: Path, most_cells: int | None) -> pd.DataFrame:
     """The table or, if it has more than `most_cells`, a uniform sample of its rows that has no more."""
-    n_rows = (dataset := open_parquet(path)).count_rows()
+    dataset = open_parquet(path)
+    n_rows = dataset.count_rows()
     if most_cells is None or n_rows * len(dataset.schema) <= most_cells:
         return _to_frame(dataset.to_table())
     wanted = np.random.default_rng(0).choice(n_rows, most_cells // len(dataset.schema), replace=False)
@@ -50,6 +52,7 @@ def read_parquet(path: Path, most_cells: int | None) -> pd.DataFrame:
 
 
 def open_parquet(path: Path) -> ds.Dataset:
+    """A Parquet file or folder, not yet read, with every column that any of its parts has."""
     dataset = ds.dataset(path, format="parquet", partitioning="hive")
     # Left alone, a dataset takes its first file's schema, and drops columns that only later files have.
     schemas = [dataset.schema, *(fragment.physical_schema for fragment in dataset.get_fragments())]
@@ -68,17 +71,27 @@ def _to_frame(table: pa.Table) -> pd.DataFrame:
         if pa.types.is_nested(column.type):
             raise InputError(f"Column {column.name!r} holds {column.type}. Flatten it or leave it out.")
         if pa.types.is_decimal(column.type):
-            # Through text, since a direct cast misses the nearest float. Too many digits for one stay text.
-            text = table[position].cast(pa.string())
-            values = cast_plain(text)
-            is_exact = values is not None and len(values.unique()) == len(text.unique())
-            table = table.set_column(position, column.name, values if is_exact else text)
+            table = table.set_column(position, column.name, _from_decimals(table[position]))
     frame = table.to_pandas()
     # A named index is data, and an unnamed one only row numbers.
     frame = frame.reset_index([name for name in frame.index.names if name is not None and name not in frame])
-    frame.index, frame.columns = pd.RangeIndex(len(frame)), frame.columns.map(str)
+    frame.index = pd.RangeIndex(len(frame))
+    frame.columns = frame.columns.map(str)
+    # Where there are nulls, pandas makes floats of integers, and objects of booleans.
     for name in frame.columns.intersection(table.column_names):
-        kind = table[name].type
-        if frame[name].dtype.kind in "fO" and (pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
-            frame[name] = to_series(table[name].cast(pa.int64()) if 1 < kind.bit_width < 64 else table[name])
+        values = table[name]
+        if frame[name].dtype.kind not in "fO":
+            continue
+        if pa.types.is_integer(values.type) and values.type.bit_width < 64:
+            values = values.cast(pa.int64())
+        if pa.types.is_integer(values.type) or pa.types.is_boolean(values.type):
+            frame[name] = to_series(values)
     return frame
+
+
+def _from_decimals(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Numbers, by way of text, since a direct cast misses the nearest float. Too many digits for one stay text."""
+    text = column.cast(pa.string())
+    values = cast_plain(text)
+    is_exact = values is not None and len(values.unique()) == len(text.unique())
+    return values if is_exact else text

@@ -1,8 +1,9 @@
 """Excel workbooks, in and out."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import date
 from io import BytesIO
@@ -16,8 +17,13 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.layout import HEAD_ROWS, count_title_rows
 from sdv_nogan2.files.options import ReadOptions
 
-SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
-CELL_CHARACTERS, EXACT_DIGITS = 32_767, 15
+# Excel's own limits.
+SHEET_ROWS = 1_048_576
+SHEET_COLUMNS = 16_384
+CELL_CHARACTERS = 32_767
+EXACT_DIGITS = 15
+_SHEET_NAME = re.compile(r"(?!')[^\\/?*:\[\]]{1,31}(?<!')")
+
 Append = Callable[[str, pa.Table], None]  # adds rows to the table of that name
 
 
@@ -43,12 +49,22 @@ def filled_sheets(content: bytes) -> list[str]:
 def _as_text(cell: Any, decimal: str) -> str:
     if not isinstance(cell, float):
         return str(cell)
-    return str(int(cell)) if cell.is_integer() and abs(cell) < 2**63 else repr(cell).replace(".", decimal)
+    if cell.is_integer() and abs(cell) < 2**63:
+        return str(int(cell))
+    return repr(cell).replace(".", decimal)
 
 
 def check_sheet_size(n_rows: int, n_columns: int = 0) -> None:
     if n_rows >= SHEET_ROWS or n_columns > SHEET_COLUMNS:
         raise InputError(f"A sheet holds {SHEET_ROWS - 1:,} rows by {SHEET_COLUMNS:,} columns. Write CSV.")
+
+
+def check_sheet_names(names: Collection[str]) -> None:
+    """Refuse a name that Excel does not allow, and two that differ only in case."""
+    folded = Counter(name.lower() for name in names)
+    for name in names:
+        if not _SHEET_NAME.fullmatch(name) or folded[name.lower()] > 1:
+            raise InputError(f"Excel allows no sheet named {name!r}. Rename the table, or write a folder.")
 
 
 @contextmanager
@@ -57,12 +73,14 @@ def workbook_writer(path: Path) -> Iterator[Append]:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    workbook, n_rows = Workbook(write_only=True), Counter[str]()
+    workbook = Workbook(write_only=True)
+    n_rows: Counter[str] = Counter()
 
     def as_cell(sheet: Any, name: str, value: Any) -> Any:
         if _fits_a_cell(value):
             return value
-        if len(text := str(value)) > CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
+        text = str(value)
+        if len(text) > CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
             raise InputError(f"A workbook cannot hold {text[:40]!r} in column {name!r}. Write CSV.")
         cell = WriteOnlyCell(sheet, text)
         cell.data_type = "s"
@@ -71,9 +89,12 @@ def workbook_writer(path: Path) -> Iterator[Append]:
     def append(title: str, table: pa.Table) -> None:
         n_rows[title] += len(table)
         check_sheet_size(n_rows[title], table.num_columns)
-        header = [] if title in workbook else [{name: name for name in table.column_names}]
-        sheet = workbook.create_sheet(title) if header else workbook[title]
-        for row in header + table.to_pylist():
+        rows = table.to_pylist()
+        if title not in workbook:
+            workbook.create_sheet(title)
+            rows.insert(0, {name: name for name in table.column_names})
+        sheet = workbook[title]
+        for row in rows:
             sheet.append([as_cell(sheet, name, value) for name, value in row.items()])
 
     try:
@@ -87,6 +108,8 @@ def _fits_a_cell(value: Any) -> bool:
     """Whether Excel has a type that holds the value exactly. Anything else is written as text."""
     if isinstance(value, date):
         return getattr(value, "tzinfo", None) is None and value.year >= 1900
-    if isinstance(value, int | float):
-        return math.isfinite(value) and (isinstance(value, float) or abs(value) < 10**EXACT_DIGITS)
+    if isinstance(value, float):
+        return math.isfinite(value)
+    if isinstance(value, int):
+        return abs(value) < 10**EXACT_DIGITS
     return not isinstance(value, str | bytes)

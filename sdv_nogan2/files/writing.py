@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -34,7 +34,8 @@ def write_chunks(
     check_table_output(path)
     with whole_or_nothing(path, inputs) as temporary:
         named = ({"Sheet": chunk} for chunk in chunks)
-        if not (n_rows := write_named(named, {"Sheet": temporary}, {"Sheet": spelling or Spelling()})):
+        n_rows = write_named(named, {"Sheet": temporary}, {"Sheet": spelling or Spelling()})
+        if not n_rows:
             raise InputError(f"There is no table to write to {path}. Give at least one chunk.")
     return n_rows["Sheet"]
 
@@ -43,24 +44,39 @@ def write_named(
     chunks: Iterable[Mapping[str, pd.DataFrame]], files: Mapping[str, Path], spellings: Mapping[str, Spelling]
 ) -> dict[str, int]:
     """Append each frame to its table's file, and count each table's rows. Tables may share a workbook."""
-    writers, columns, n_rows = dict[Path, Append](), dict[str, list[str]](), Counter[str]()
+    writers: dict[Path, Append] = {}
+    columns: dict[str, list[str]] = {}
+    n_rows: Counter[str] = Counter()
     with ExitStack() as stack:
         for name, frame in (item for chunk in chunks for item in chunk.items()):
-            table, path = _as_table(frame), files[name]
-            if (names := table.column_names) != columns.setdefault(name, names):
-                raise InputError(f"A chunk has the columns {names}; give the first one's, {columns[name]}.")
+            table = _as_table(frame)
+            expected = columns.setdefault(name, table.column_names)
+            if table.column_names != expected:
+                raise InputError(
+                    f"A chunk has the columns {table.column_names}; give the first one's, {expected}."
+                )
+            path = files[name]
             if path not in writers:
-                binary = {".xlsx": workbook_writer, ".parquet": _parquet_writer}.get(path.suffix.lower())
-                writer = binary(path) if binary else _text_writer(path, spellings.get(name, Spelling()))
-                writers[path] = stack.enter_context(writer)
+                writers[path] = stack.enter_context(_writer(path, spellings.get(name, Spelling())))
             writers[path](name, table)
             n_rows[name] += len(table)
     return dict(n_rows)
 
 
+def _writer(path: Path, spelling: Spelling) -> AbstractContextManager[Append]:
+    """For the format that the path names."""
+    suffix = path.suffix.lower()
+    if suffix == ".xlsx":
+        return workbook_writer(path)
+    if suffix == ".parquet":
+        return _parquet_writer(path)
+    return _text_writer(path, spelling)
+
+
 def write_part(frame: pd.DataFrame, folder: Path, number: int, examples: Mapping[str, pd.Series]) -> None:
     """One file of a Parquet dataset. All share a schema, since objects take their type from `examples`."""
-    schema = (table := _as_table(frame)).schema
+    table = _as_table(frame)
+    schema = table.schema
     for position, (name, dtype) in enumerate(zip(table.column_names, frame.dtypes, strict=True)):
         if dtype == "object" and name in examples:
             schema = schema.set(position, _as_table(examples[name].to_frame(name)).field(0))
@@ -70,7 +86,8 @@ def write_part(frame: pd.DataFrame, folder: Path, number: int, examples: Mapping
 
 def check_table_output(path: str | Path, inputs: Inputs = (), n_rows: int = 0) -> None:
     """`check_output`, and that the suffix names a format which holds `n_rows`."""
-    if (ending := ending_of(path)) is None:
+    ending = ending_of(path)
+    if ending is None:
         raise InputError(f"{path} names no format. End its name in .csv, .csv.gz, .tsv, .parquet or .xlsx.")
     if ending == ".xlsx":
         check_sheet_size(n_rows)
@@ -109,18 +126,24 @@ def _text_writer(path: Path, spelling: Spelling) -> Iterator[Append]:
 
 
 def _as_lines(columns: Iterable[pa.Array], separator: str) -> pa.Buffer:
-    """Arrow's own writer would put quotes around every spelled number and date."""
-    fields, marks = [], f'"\r\n\t;|#{separator}'.encode()
-    for cells in columns:
-        content = bytes(cells.buffers()[2] or b"")
-        if found := "".join(rf"\x{mark:02x}" for mark in marks if mark in content):
-            quoted = pc.binary_join_element_wise('"', '"', pc.replace_substring(cells, '"', '""'))
-            cells = pc.if_else(pc.match_substring_regex(cells, f"[{found}]"), quoted, cells)
-        fields.append(cells)
+    """Columns of text as lines of CSV. Arrow's own writer would put quotes around every spelled number and date."""
+    fields = [_quoted_where_needed(cells, separator) for cells in columns]
     rows = pc.binary_join_element_wise(*fields, separator)
     # A lone null would be an empty line, which readers skip.
     lines = pc.binary_join_element_wise(pc.if_else(pc.equal(rows, ""), '""', rows), "", "\n")
     return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
+
+
+def _quoted_where_needed(cells: pa.Array, separator: str) -> pa.Array:
+    """With quotes round each cell that holds a quote, a line break, or what a reader could take for a separator."""
+    characters = bytes(cells.buffers()[2] or b"")
+    found = [mark for mark in f'"\r\n\t;|#{separator}'.encode() if mark in characters]
+    if not found:
+        return cells
+    regex = "[" + "".join(rf"\x{mark:02x}" for mark in found) + "]"
+    # The last argument is what joins the others.
+    quoted = pc.binary_join_element_wise('"', '"', pc.replace_substring(cells, '"', '""'))
+    return pc.if_else(pc.match_substring_regex(cells, regex), quoted, cells)
 
 
 @contextmanager
@@ -129,7 +152,8 @@ def _parquet_writer(path: Path) -> Iterator[Append]:
     waiting: dict[Path, pa.Schema] = {}
 
     def append(_: str, table: pa.Table) -> None:
-        waiting[chunk := Path(f"{path}.{len(waiting)}")] = table.schema
+        chunk = Path(f"{path}.{len(waiting)}")
+        waiting[chunk] = table.schema
         feather.write_feather(table, chunk)
 
     yield append

@@ -11,21 +11,38 @@ import pyarrow.compute as pc
 
 def learn(examples: Sequence[str], decimal: str) -> dict[str, Any]:
     """The arguments under which `write` writes numbers as these are written."""
-    whole, fraction = rf"([0-9]+(?:([^\w{decimal}])[0-9]+)*)?", rf"(?:[{decimal}]([0-9]+))?"
-    pattern = re.compile(rf"(\D*?)(?=[{decimal}]?[0-9]){whole}{fraction}(?:([eE])[-+]?[0-9]+)?(\D*)")
-    parts = [match.groups("") for match in map(pattern.fullmatch, examples) if match]
-    around: dict[bool, tuple[str, str]] = {}
-    for before, *_, after in parts:
-        around.setdefault(bool(re.search("[-−(]", before + after)), (before, after))
-    positive = around.get(False, ("", ""))
-    exponent = min((part[4] for part in parts), default="")  # only if every number has one
+    pattern = re.compile(
+        rf"(?P<before>\D*?)(?=[{decimal}]?[0-9])"
+        rf"(?:[0-9]+(?:(?P<group>[^\w{decimal}])[0-9]+)*)?"
+        rf"(?:[{decimal}](?P<fraction>[0-9]+))?"
+        r"(?:(?P<exponent>[eE])[-+]?[0-9]+)?"
+        r"(?P<after>\D*)"
+    )
+    parts = [match.groupdict("") for match in map(pattern.fullmatch, examples) if match]
+    exponent = min((part["exponent"] for part in parts), default="")  # only if every number has one
+    fractions = [part["fraction"] for part in parts if exponent or not part["exponent"]]
     return {
         "decimal": decimal,
-        "places": min((len(part[3]) for part in parts if exponent or not part[4]), default=0),
+        "places": min(map(len, fractions), default=0),
         "exponent": exponent,
-        "group": max((part[2] for part in parts), default=""),
-        "around": [*positive, *around.get(True, ("-" + positive[0].lstrip("+"), positive[1]))],
+        "group": max((part["group"] for part in parts), default=""),
+        "around": _around(parts),
     }
+
+
+def _around(parts: list[dict[str, str]]) -> list[str]:
+    """What stands before and after the first positive number, and then the first negative one."""
+    positives = []
+    negatives = []
+    for part in parts:
+        affixes = [part["before"], part["after"]]
+        if re.search("[-−(]", "".join(affixes)):
+            negatives.append(affixes)
+        else:
+            positives.append(affixes)
+    before, after = positives[0] if positives else ["", ""]
+    negative = negatives[0] if negatives else ["-" + before.lstrip("+"), after]
+    return [before, after, *negative]
 
 
 def write(
@@ -45,16 +62,27 @@ def write(
         text = pa.array([f"{one:.{places}{exponent}}" for one in encoded.dictionary.to_pylist()], pa.string())
     else:
         text = _in_full(encoded.dictionary, places)
-    text = pc.replace_substring(text, ".", "_") if group else text
-    while group and pc.any(pc.match_substring_regex(text, r"^-?\d{4}")).as_py():
-        text = pc.replace_substring_regex(text, r"^(-?\d+)(\d{3})", rf"\1{group}\2")
-    text = pc.replace_substring(text, "_" if group else ".", decimal)
+    text = _with_marks(text, decimal, group)
     digits = pc.utf8_ltrim(text, "-")
-    positive, negative = (pc.binary_join_element_wise(*around[at : at + 2], digits) for at in (0, 2))
+    # The last argument is what joins the others.
+    positive = pc.binary_join_element_wise(around[0], around[1], digits)
+    negative = pc.binary_join_element_wise(around[2], around[3], digits)
     return pc.if_else(pc.starts_with(text, "-"), negative, positive).take(encoded.indices)
 
 
+def _with_marks(text: pa.Array, decimal: str, group: str) -> pa.Array:
+    """Plain numbers with this decimal mark, and with `group`, if there is one, between the thousands."""
+    if not group:
+        return pc.replace_substring(text, ".", decimal)
+    # The point is set aside, since it may be the mark of the thousands.
+    text = pc.replace_substring(text, ".", "_")
+    while pc.any(pc.match_substring_regex(text, r"^-?\d{4}")).as_py():
+        text = pc.replace_substring_regex(text, r"^(-?\d+)(\d{3})", rf"\1{group}\2")
+    return pc.replace_substring(text, "_", decimal)
+
+
 def _in_full(values: pa.Array, places: int) -> pa.Array:
+    """Text with at least `places` decimals, and an exponent only for the very large or small."""
     text = values.cast(pa.string())
     # Arrow turns to exponents at eleven digits, which ordinary amounts reach.
     if pc.match_substring(text, "e").true_count:

@@ -33,25 +33,7 @@ class Spelling:
         """From each column's cells, the values that they were read as, and the header's first cell."""
         self.separator = "," if separator == "\t" else separator
         for name, values in columns.items():
-            cells, is_null = texts[name], values.isna().to_numpy()
-            marks = cells.filter(is_null).fill_null("").to_pandas()
-            self.columns[name] = found = {"missing": marks.mode().get(0, "")}
-            rows = np.flatnonzero(~is_null)
-            spread = rows[:: len(rows) // _N_EXAMPLES + 1]
-            if values.dtype.kind == "b":
-                words = sorted(pc.unique(cells.take(rows)).to_pylist(), key=str.lower)
-                # The case of one word gives that of the other, which may not occur.
-                case = next(
-                    (case for case in (str.upper, str.lower) if case(words[0]) == words[0]), str.title
-                )
-                found["booleans"] = [case("true"), case("false")]
-            elif values.dtype.kind in "iuf":
-                # The extremes show the sign and the thousands, if any value does.
-                spread = np.r_[spread, values.argmin(), values.argmax()]
-                found["numbers"] = numbers.learn(cells.take(spread).to_pylist(), decimal)
-            elif values.dtype.kind == "M":
-                examples = cells.take(spread).to_pandas()
-                found["dates"] = dates.learn(examples, values.iloc[spread], date_formats)
+            self.columns[name] = _learn_column(texts[name], values, decimal, date_formats)
         # R and pandas write their row labels under no name, and what reads them back expects none.
         if not first_header and "column_1" in columns:
             self.columns["column_1"]["header"] = ""
@@ -62,7 +44,8 @@ class Spelling:
 
     def write(self, name: str, column: pa.Array) -> pa.Array:
         """The column as text."""
-        found, kind = self.columns.get(name, {}), column.type
+        found = self.columns.get(name, {})
+        kind = column.type
         if pa.types.is_boolean(kind):
             text = pc.if_else(column, *found.get("booleans", ("true", "false")))
         elif pa.types.is_integer(kind) or pa.types.is_floating(kind):
@@ -74,3 +57,33 @@ class Spelling:
         else:
             text = column.cast(pa.string())
         return text.fill_null(found.get("missing", ""))
+
+
+def _learn_column(
+    cells: pa.ChunkedArray, values: pd.Series, decimal: str, date_formats: Sequence[str]
+) -> dict[str, Any]:
+    """How `cells` spell a missing value, and the booleans, numbers or dates that they were read as."""
+    is_null = values.isna().to_numpy()
+    marks = cells.filter(is_null).fill_null("").to_pandas()
+    found: dict[str, Any] = {"missing": marks.mode().get(0, "")}
+    present = np.flatnonzero(~is_null)
+    rows = present[:: len(present) // _N_EXAMPLES + 1]
+    if values.dtype.kind == "b":
+        words = pc.unique(cells.take(present)).to_pylist()
+        found["booleans"] = _booleans_like(min(words, key=str.lower))
+    elif values.dtype.kind in "iuf":
+        # The extremes show the sign and the thousands, if any value does.
+        rows = np.r_[rows, values.argmin(), values.argmax()]
+        found["numbers"] = numbers.learn(cells.take(rows).to_pylist(), decimal)
+    elif values.dtype.kind == "M":
+        found["dates"] = dates.learn(cells.take(rows).to_pandas(), values.iloc[rows], date_formats)
+    return found
+
+
+def _booleans_like(word: str) -> list[str]:
+    """True and false in the case of one of them, since the other may not occur."""
+    if word.isupper():
+        return ["TRUE", "FALSE"]
+    if word.islower():
+        return ["true", "false"]
+    return ["True", "False"]

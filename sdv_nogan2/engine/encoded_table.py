@@ -23,7 +23,9 @@ class EncodedTable:
         positions: Positions | None = None,
         units: Units | None = None,
     ) -> None:
-        self.binnings, self.n_rows, self.positions = binnings, n_rows, positions or {}
+        self.binnings = binnings
+        self.n_rows = n_rows
+        self.positions = positions or {}
         self.units = Units.single(n_rows) if units is None else units
         self.bounds: dict[int, np.ndarray] = {}
         """(2, rows) lowest and highest positions: equal for a known cell, NaN for an open one."""
@@ -32,53 +34,58 @@ class EncodedTable:
         self.novel: dict[int, np.ndarray] = {}
         """For a cell whose value only the totals know of, its place in `Engine.novelties`; -1 elsewhere."""
         self.history: list[Any] = []
+        """How the swaps lowered their loss."""
         self.correlations: dict[str, list[Any]] = {}
+        """Under `loss="moments"`, the table of those that were asked for and reached."""
         self._derived: dict[Hashable, np.ndarray] = {}
-        self._inherited: tuple[dict[Hashable, np.ndarray], Any] = {}, None
+        self._inherited: dict[Hashable, np.ndarray] = {}  # what the table that it descends from derived
+        self._inherited_rows = np.empty(0, np.intp)
 
     def take(self, rows: np.ndarray) -> "EncodedTable":
-        part = EncodedTable(
-            self.binnings, len(rows), None, self.units.take(rows) if self.units.repeat else None
-        )
-        part.positions, part.bounds, part.exact, part.novel = (
-            {column: values.take(rows, axis=-1) for column, values in columns.items()}
-            for columns in (self.positions, self.bounds, self.exact, self.novel)
-        )
-        part.history, part.correlations = list(self.history), self.correlations
+        """A table of these rows, which may repeat."""
+        units = self.units.take(rows) if self.units.repeat else None
+        part = EncodedTable(self.binnings, len(rows), _take(self.positions, rows), units)
+        part.bounds = _take(self.bounds, rows)
+        part.exact = _take(self.exact, rows)
+        part.novel = _take(self.novel, rows)
+        part.history = list(self.history)
+        part.correlations = self.correlations
         return part
 
     def copy(self) -> "EncodedTable":
         """It shares the arrays, which placing a column replaces and never changes."""
         twin = EncodedTable(self.binnings, self.n_rows, dict(self.positions), self.units)
-        twin.bounds, twin.exact, twin.novel = dict(self.bounds), dict(self.exact), dict(self.novel)
+        twin.bounds = dict(self.bounds)
+        twin.exact = dict(self.exact)
+        twin.novel = dict(self.novel)
         return twin
 
     def descend(self, rows: np.ndarray) -> "EncodedTable":
         """`take`, for rows whose placed cells will not change. What was derived for them is not computed again."""
         part = self.take(rows)
-        part._inherited = self._derived, rows
+        part._inherited = self._derived
+        part._inherited_rows = rows
         return part
 
     @staticmethod
     def joined(parts: Sequence["EncodedTable"]) -> "EncodedTable":
         """The rows of encoded tables that have placed the same columns, one after another."""
-        whole = EncodedTable(parts[0].binnings, sum(part.n_rows for part in parts))
-        for name in ("positions", "bounds", "exact", "novel"):
-            for column in dict.fromkeys(column for part in parts for column in getattr(part, name)):
-                shape = (2,) * (name == "bounds")
-                pieces = [
-                    getattr(one, name).get(column, np.full((*shape, one.n_rows), np.nan)) for one in parts
-                ]
-                getattr(whole, name)[column] = np.concatenate(pieces, axis=-1)
+        sizes = [part.n_rows for part in parts]
+        whole = EncodedTable(parts[0].binnings, sum(sizes))
+        whole.positions = _join([part.positions for part in parts], sizes)
+        whole.bounds = _join([part.bounds for part in parts], sizes)
+        whole.exact = _join([part.exact for part in parts], sizes)
+        whole.novel = _join([part.novel for part in parts], sizes)
         return whole
 
     def put(self, rows: np.ndarray, other: "EncodedTable", columns: Sequence[int]) -> None:
         """Replace these rows' placed cells by all of another encoded table's."""
         self._derived.clear()
         for own, given in ((self.positions, other.positions), (self.exact, other.exact)):
-            for column in (one for one in columns if one in own or one in given):
-                own[column] = own.get(column, np.full(self.n_rows, np.nan)).copy()
-                own[column][rows] = given.get(column, np.nan)
+            for column in columns:
+                if column in own or column in given:
+                    own[column] = own.get(column, np.full(self.n_rows, np.nan)).copy()
+                    own[column][rows] = given.get(column, np.nan)
 
     def know(self, column: int, positions: np.ndarray, amounts: np.ndarray | None = None) -> None:
         """Make these cells known, but for NaNs, those that already are, and a null where a value is asked for."""
@@ -95,6 +102,7 @@ class EncodedTable:
         return is_ranged & (is_ranged.any() and self.binnings[column].marginal.has_null)
 
     def may_be_settled(self, column: int) -> bool:
+        """Whether any of the column's cells could be. If not, a rule need not look at them."""
         return column in self.positions or column in self.bounds
 
     def settled(self, column: int) -> np.ndarray:
@@ -110,15 +118,21 @@ class EncodedTable:
         def compute() -> np.ndarray:
             positions = self.settled(column)
             amounts = np.where(np.isnan(positions), np.nan, ruler.measure(np.nan_to_num(positions)))
-            exact = self.exact.get(column)
-            return amounts if exact is None else np.where(np.isnan(exact), amounts, exact)
+            if column in self.exact:
+                return np.where(np.isnan(self.exact[column]), amounts, self.exact[column])
+            return amounts
 
-        return self.derive(("amounts", column), compute) if column in self.positions else compute()
+        if column in self.positions:
+            return self.derive(("amounts", column), compute)
+        return compute()  # more cells may yet become known
 
     def derive(self, key: Hashable, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """The result of `compute`, which is called only the first time that `key` is asked for."""
         if key not in self._derived:
-            earlier, rows = self._inherited
-            self._derived[key] = earlier[key].take(rows) if key in earlier else compute()
+            if key in self._inherited:
+                self._derived[key] = self._inherited[key].take(self._inherited_rows)
+            else:
+                self._derived[key] = compute()
         return self._derived[key]
 
     def segments(self, column: int) -> np.ndarray:
@@ -136,6 +150,7 @@ class EncodedTable:
         )
 
     def persistence(self, column: int) -> np.ndarray:
+        """How alike a unit's rows are in this column, from 0 to 1."""
         ordered = self.binnings[column].marginal.ordered
         return self.derive(
             ("persistence", column), lambda: np.array(self.units.persistence(self.codes(column), ordered))
@@ -153,3 +168,20 @@ class EncodedTable:
             return start.take(segments) + fractions * (end - start).take(segments)
 
         return self.derive(("curve", column, index), compute)
+
+
+def _take(columns: dict[int, np.ndarray], rows: np.ndarray) -> dict[int, np.ndarray]:
+    return {column: values.take(rows, axis=-1) for column, values in columns.items()}
+
+
+def _join(parts: list[dict[int, np.ndarray]], sizes: list[int]) -> dict[int, np.ndarray]:
+    """Each column's rows from all the `parts`, with NaN for those of a part that lacks the column."""
+    examples = {column: values for part in parts for column, values in part.items()}
+    joined = {}
+    for column, example in examples.items():
+        pieces = [
+            part.get(column, np.full((*example.shape[:-1], size), np.nan))
+            for part, size in zip(parts, sizes, strict=True)
+        ]
+        joined[column] = np.concatenate(pieces, axis=-1)
+    return joined

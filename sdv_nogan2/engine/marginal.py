@@ -41,6 +41,7 @@ class Marginal:
         return self.high > self.low
 
     def values(self, positions: np.ndarray) -> np.ndarray:
+        """The numbers at these positions, not rounded to the column's grid."""
         segments = positions.astype(np.intp)
         return self.low[segments] + (positions - segments) * (self.high - self.low)[segments]
 
@@ -62,6 +63,13 @@ class Ruler(Protocol):
 
     def locate(self, amounts: np.ndarray) -> np.ndarray:
         """The positions of the nearest values that the marginal holds; NaN for NaN."""
+
+    def snap(self, amounts: np.ndarray) -> np.ndarray:
+        """The nearest amounts on the column's grid, whether the marginal holds them or not."""
+
+    @property
+    def resolution(self) -> float:
+        """The distance between neighbouring amounts on that grid; 0 if they are not rounded."""
 
 
 def locate(edges: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -93,6 +101,7 @@ class Strata(NamedTuple):
         return Strata(n_rows, 1, 0, rng.uniform(0.001, 0.999))
 
     def levels(self) -> np.ndarray:
+        """The block's own levels, ascending."""
         return (np.arange(self.block, self.total, self.n_blocks) + self.phase) / self.total
 
 

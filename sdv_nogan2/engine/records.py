@@ -16,7 +16,7 @@ from sdv_nogan2.engine.marginal import Marginal
 from sdv_nogan2.engine.moments import Correlations, Run, Term
 from sdv_nogan2.engine.moments.blocks import Blocks
 from sdv_nogan2.engine.moments.engine import MomentsEngine
-from sdv_nogan2.engine.moments.views import View
+from sdv_nogan2.engine.moments.views import ColumnView
 
 RECORDS = (
     Binning,
@@ -25,6 +25,7 @@ RECORDS = (
     Calibration,
     CellMargin,
     Chain,
+    ColumnView,
     ConditionalModel,
     Correlations,
     Cross,
@@ -39,5 +40,4 @@ RECORDS = (
     Regression,
     Run,
     Term,
-    View,
 )

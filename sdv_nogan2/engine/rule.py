@@ -15,14 +15,22 @@ LimitsOf = Callable[[int], Limits | None]
 
 
 class Solved(NamedTuple):
+    """The cells that a rule computes."""
+
     positions: np.ndarray  # NaN in the rows that the rule leaves open
-    amounts: np.ndarray | None = None
+    amounts: np.ndarray | None = None  # exact, where they may lie between positions
 
 
 class Rule:
     """A relation between model columns. It acts on whichever of them is being drawn, given those already settled.
 
-    So it holds in any order of the columns, and under any conditions. Each kind overrides what it needs.
+    So it holds in any order of the columns, and under any conditions. Each kind overrides what it needs:
+
+    - To order the columns: `precursors`, `inputs`, `solves` and `fixes`.
+    - To compute a cell: `anticipate` and `solve`.
+    - To restrict a cell before it is drawn: `nulls`, `domains`, `limits` and `exclusions`.
+    - To spread a column over the rows, once it is drawn: `mend`.
+    - To judge a finished row: `breaks` and `flaws`. A flawed one is drawn again, by `engine.retries`.
     """
 
     share = 1.0
@@ -39,6 +47,7 @@ class Rule:
 
     @property
     def columns(self) -> Sequence[int]:
+        """All the columns that it relates, helpers among them."""
         raise NotImplementedError
 
     @property
@@ -57,6 +66,7 @@ class Rule:
         return self.results or self.columns
 
     def describe(self, names: Sequence[str]) -> str:
+        """One line for users, given the names of all the columns."""
         raise NotImplementedError
 
     def holds(self, encoded: EncodedTable) -> np.ndarray | None:
@@ -83,6 +93,7 @@ class Rule:
         """Draw ahead whatever it needs to solve for this column in rows whose result is known."""
 
     def solve(self, column: int, encoded: EncodedTable) -> Solved | None:
+        """The column's cells that follow from settled ones, if any do."""
         return None
 
     def strays(self, column: int) -> Sequence[int]:
@@ -94,6 +105,7 @@ class Rule:
         return ()
 
     def domains(self, column: int, encoded: EncodedTable) -> Domains | None:
+        """The segments that each row may take, given its settled cells."""
         return None
 
     def nulls(self, column: int, encoded: EncodedTable) -> np.ndarray | None:
@@ -101,7 +113,7 @@ class Rule:
         return None
 
     def limits(self, column: int, encoded: EncodedTable, limits_of: LimitsOf) -> Limits | None:
-        """`limits_of` gives another column's, from all of its rules."""
+        """The amounts that each row may take. `limits_of` gives another column's, from all of its rules."""
         return None
 
     def mend(self, column: int, encoded: EncodedTable, positions: np.ndarray) -> np.ndarray:
@@ -130,15 +142,29 @@ def settle(rules: Iterable[Rule], column: int, encoded: EncodedTable) -> None:
 
 def propagate(rules: Sequence[Rule], encoded: EncodedTable) -> None:
     """Make known all that follows from the known cells, as a borough does from its zone."""
-    n_known = -1
-    while n_known < (n_known := sum(int((low == high).sum()) for low, high in encoded.bounds.values())):
-        for rule in rules if n_known else ():
+    n_known = _count_known(encoded)
+    n_before = 0
+    while n_known > n_before:
+        for rule in rules:
             for column in rule.columns:
                 settle([rule], column, encoded)
+        n_before = n_known
+        n_known = _count_known(encoded)
     encoded.bounds = {column: ends for column, ends in encoded.bounds.items() if not np.isnan(ends).all()}
 
 
+def _count_known(encoded: EncodedTable) -> int:
+    return sum(int((low == high).sum()) for low, high in encoded.bounds.values())
+
+
+def domains_of(rules: Iterable[Rule], column: int, encoded: EncodedTable) -> Domains | None:
+    """The segments of a column that all the rules leave to each row."""
+    return intersection(rule.domains(column, encoded) for rule in rules if column in rule.columns)
+
+
 def limits_on(rules: Sequence[Rule], column: int, encoded: EncodedTable) -> Limits | None:
+    """The amounts of a column that all the rules leave to each row."""
+
     def limits_of(one: int) -> Limits | None:
         return intersection(rule.limits(one, encoded, limits_of) for rule in rules if one in rule.columns)
 
@@ -148,4 +174,6 @@ def limits_on(rules: Sequence[Rule], column: int, encoded: EncodedTable) -> Limi
 def intersection(restrictions: Iterable[Any]) -> Any:
     """Of some `Domains`, or some `Limits`. None restricts nothing."""
     given = [one for one in restrictions if one is not None]
-    return reduce(lambda a, b: a.intersect(b), given) if given else None
+    if not given:
+        return None
+    return reduce(lambda a, b: a.intersect(b), given)

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from sdv_nogan2.columns.codecs import QuantityCodec
+from sdv_nogan2.columns.codecs import Codec, QuantityCodec
 from sdv_nogan2.columns.constants import is_constant
 from sdv_nogan2.compiled import kernel
 from sdv_nogan2.engine.encoded_table import EncodedTable
@@ -21,9 +21,11 @@ _EVIDENCE = 20.0
 _SLIPS = 0.02
 """The share of those, and of the rows, that a key may have all the same: real tables hold a few rows twice."""
 
-_MOST_LARGE, _MOST_EVEN, _FIRST_REPEATS = 10, 4, 8
+_MOST_LARGE = 10  # columns with the most values, among which triples are sought,
+_MOST_EVEN = 4  # and those whose values are the most evenly filled
+_FIRST_REPEATS = 8  # that chance would make in the rows that get a first look
 _PLACE_VALUES = 2 ** np.array([0, 21, 42])
-_ROWS_FOR_A_VALUE = 2
+_ROWS_FOR_A_VALUE = 2  # a column with fewer is nearly a key by itself
 
 
 @kernel
@@ -34,20 +36,25 @@ def spread_out(
 
     `rows` lists each group's together. A group keeps the repeats for which it has no room left.
     """
-    counts, start = np.zeros(n_segments, np.int64), 0
+    counts = np.zeros(n_segments, np.int64)
+    start = 0
     while start < len(rows):
-        stop, n_free = start, room * n_segments
+        stop = start
+        n_free = room * n_segments
         while stop < len(rows) and groups[rows[stop]] == groups[rows[start]]:
             n_free -= counts[segments[rows[stop]]] < room
             counts[segments[rows[stop]]] += 1
             stop += 1
         for row in rows[start:stop][::-1]:
-            own, reach = segments[row], 0
+            own = segments[row]
+            reach = 0
             while n_free and counts[own] > room and segments[row] == own:
-                reach = -reach if reach > 0 else 1 - reach
-                other = own + (reach if row % 2 else -reach)
+                reach = -reach if reach > 0 else 1 - reach  # 1, -1, 2, -2 and so on
+                other = own + (reach if row % 2 else -reach)  # half of the rows look up first, and half down
                 if 0 <= other < n_segments and counts[other] < room:
-                    counts[own], counts[other], segments[row] = counts[own] - 1, counts[other] + 1, other
+                    counts[own] -= 1
+                    counts[other] += 1
+                    segments[row] = other
                     n_free -= 1
         for row in rows[start:stop]:
             counts[segments[row]] = 0
@@ -56,6 +63,8 @@ def spread_out(
 
 @dataclass(frozen=True, eq=False)
 class Unique(Rule):
+    """No two rows agree on all the members. It restricts each member as it is drawn, over all rows at once."""
+
     members: list[int]
     names: list[str]  # the table's own columns, which a member may be a part of
 
@@ -80,9 +89,8 @@ class Unique(Rule):
         return self.members[: self.members.index(column)]
 
     def holds(self, encoded: EncodedTable) -> np.ndarray:
-        labels = label_columns(
-            np.nan_to_num([encoded.settled(member) for member in self.members], nan=-1).astype(np.intp)
-        )
+        positions = np.nan_to_num([encoded.settled(member) for member in self.members], nan=-1)
+        labels = label_columns(positions.astype(np.intp))
         return np.bincount(labels)[labels] == 1
 
     def mend(self, column: int, encoded: EncodedTable, positions: np.ndarray) -> np.ndarray:
@@ -90,13 +98,11 @@ class Unique(Rule):
         sizes = {member: len(encoded.binnings[member].marginal) for member in self.members}
         placed = [member for member in self.members if member in encoded.positions]
         room = math.prod(size for member, size in sizes.items() if member not in (column, *placed))
-        groups = label_columns(
-            np.array([encoded.segments(member) for member in placed]).reshape(-1, encoded.n_rows)
-        )
+        earlier = np.array([encoded.segments(member) for member in placed]).reshape(-1, encoded.n_rows)
+        groups = label_columns(earlier)
+        by_group = np.argsort(groups, kind="stable")
         segments = positions.astype(np.intp)
-        spread_out(
-            np.argsort(groups, kind="stable"), groups, segments, sizes[column], min(room, encoded.n_rows)
-        )
+        spread_out(by_group, groups, segments, sizes[column], min(room, encoded.n_rows))
         return segments + 0.5
 
 
@@ -112,8 +118,11 @@ def _likely_keys(codes: np.ndarray, columns: list[int]) -> Iterator[tuple[list[i
     `columns` go from the most values to the fewest. Triples are of those with the most, or the most evenly filled.
     """
     counts = [np.bincount(codes[column]) for column in columns]
-    n_rows, places = codes.shape[1], np.arange(len(columns))
-    sizes, largest, chances = np.array([[len(one) - 1, one.max(), one @ one / n_rows**2] for one in counts]).T
+    n_rows = codes.shape[1]
+    sizes = np.array([len(one) - 1 for one in counts], float)
+    largest = np.array([one.max() for one in counts])
+    chances = np.array([one @ one / n_rows**2 for one in counts])  # that two rows agree
+    places = np.arange(len(columns))
     evenest = np.argsort(chances * sizes, kind="stable")[:_MOST_EVEN]
     for count, among in ((2, places), (3, np.union1d(places[:_MOST_LARGE], evenest))):
         sets = np.array(list(combinations(among.tolist(), count)), np.intp).reshape(-1, count)
@@ -125,34 +134,48 @@ def _likely_keys(codes: np.ndarray, columns: list[int]) -> Iterator[tuple[list[i
             yield [columns[member] for member in sets[place]], n_repeats[place]
 
 
-def find_unique_columns(training: TrainingTable, wholes: dict[int, int]) -> list[int]:
-    """The fewest that have next to no repeats, if any do. `wholes` gives the column that a helper is a part of."""
-    codes, n_rows = training.codes[: len(training.columns)], len(training.rows)
+def _possible_members(training: TrainingTable, codes: np.ndarray, wholes: dict[int, int]) -> list[int]:
+    """The columns that could be part of a key, from the most values to the fewest."""
     sizes = codes.max(1, initial=0)
-    candidates = [
+    return [
         column
         for column in np.argsort(-sizes, kind="stable").tolist()
-        if 1 < sizes[column] <= n_rows / _ROWS_FOR_A_VALUE
-        and codes[column].min() > 0
+        if 1 < sizes[column] <= codes.shape[1] / _ROWS_FOR_A_VALUE
+        and codes[column].min() > 0  # no nulls
         and (column < training.n_own or column in wholes)
         and column not in wholes.values()
         and not is_constant(training.values[column], training.units)
     ]
-    for members, n_repeats in _likely_keys(codes, candidates) if candidates else ():
-        # Rows in which chance would make a few repeats dismiss most sets.
-        n_first = math.ceil(n_rows * (_FIRST_REPEATS / n_repeats) ** 0.5) + 1
-        n_slips = int(_SLIPS * min(n_repeats, n_rows))
-        if (
-            _count_repeats(codes[members, :n_first]) > min(n_slips, 2)
-            or _count_repeats(codes[members]) > n_slips
-        ):
+
+
+def _is_key(codes: np.ndarray, members: list[int], n_by_chance: float) -> bool:
+    """Whether these columns have next to no repeats, where independent ones would have `n_by_chance`."""
+    n_rows = codes.shape[1]
+    n_slips = int(_SLIPS * min(n_by_chance, n_rows))
+    # Rows in which chance would make a few repeats dismiss most sets.
+    n_first = math.ceil(n_rows * (_FIRST_REPEATS / n_by_chance) ** 0.5) + 1
+    if _count_repeats(codes[members, :n_first]) > min(n_slips, 2):
+        return False
+    return _count_repeats(codes[members]) <= n_slips
+
+
+def _value_by_value(codec: Codec) -> Codec | None:
+    """The codec with a segment for each of its values, so that rows can be kept apart. None if they are too many."""
+    if isinstance(codec, QuantityCodec) and codec.marginal.is_range.any():
+        return codec.tick_by_tick()
+    return codec
+
+
+def find_unique_columns(training: TrainingTable, wholes: dict[int, int]) -> list[int]:
+    """The fewest that have next to no repeats, if any do. `wholes` gives the column that a helper is a part of."""
+    codes = training.codes[: len(training.columns)]
+    candidates = _possible_members(training, codes, wholes)
+    if not candidates:
+        return []
+    for members, n_by_chance in _likely_keys(codes, candidates):
+        if not _is_key(codes, members, n_by_chance):
             continue
-        codecs = [
-            codec.tick_by_tick()
-            if isinstance(codec, QuantityCodec) and codec.marginal.is_range.any()
-            else codec
-            for codec in (training.codecs[j] for j in members)
-        ]
+        codecs = [_value_by_value(training.codecs[member]) for member in members]
         if all(codecs):
             for column, codec in zip(members, filter(None, codecs), strict=True):
                 training.recode(column, codec)

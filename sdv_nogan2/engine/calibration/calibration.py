@@ -15,6 +15,8 @@ from sdv_nogan2.ipf import integerise
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
+    """The share of the population in each *cell*: a combination of the controlled columns' levels."""
+
     levels: list[Levels]  # the controlled columns, then the class of sample weight if there is one
     controls: list[CellMargin]
     cells: np.ndarray  # (len(levels), cells)
@@ -26,6 +28,7 @@ class Calibration:
 
     @cached_property
     def matrix(self) -> sparse.csc_array:
+        """(entries of the totals, cells): what each cell adds to each entry."""
         return control_matrix(self.controls, self.cells)
 
     def ask(self, binnings: list[Binning], cells: np.ndarray) -> EncodedTable:
@@ -45,10 +48,12 @@ class Calibration:
     @cached_property
     def _rounded_margins(self) -> tuple[sparse.csc_array, np.ndarray]:
         """Their matrix, and a mark on the entries of several columns. A mean is held by the counts of its levels."""
-        margins = [
-            one if one.amounts is None else _one_way(one.axes[0], np.arange(len(one.amounts)))
-            for one in self.controls
-        ]
+        margins = []
+        for one in self.controls:
+            if one.amounts is None:
+                margins.append(one)
+            else:
+                margins.append(_one_way(one.axes[0], np.arange(len(one.amounts))))
         crossed = [one for one in margins if len(one.axes) > 1]
         cuts = {
             (axis, labels.tobytes()): labels
@@ -61,4 +66,5 @@ class Calibration:
 
 
 def _one_way(axis: int, labels: np.ndarray) -> CellMargin:
+    """A margin of one column, without targets."""
     return CellMargin("", [], [axis], [labels], np.zeros(labels.max() + 1))

@@ -7,20 +7,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from sdv_nogan2.engine.calibration.calibration import Calibration
+from sdv_nogan2.engine.calibration.cross_validation import BETAS, cross_validate
 from sdv_nogan2.engine.calibration.levels import Levels
 from sdv_nogan2.engine.calibration.seeding import CellSpace, LevelRows, Support
-from sdv_nogan2.engine.calibration.tuning import BETAS, cross_validate
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.interface import Engine
 from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.ipf import Solution
 
-_POOL_ROWS = 60_000
-_TRIAL_POOL_ROWS = 12_000
+_POOL_ROWS = 60_000  # of the model, which say what cells there are and how likely each is
+_TRIAL_POOL_ROWS = 12_000  # the same, for a fold of cross-validation
 
 
 @dataclass
 class Calibrator:
+    """Fits the shares of the cells to the totals, from a seed that blends the sample with a model of it."""
+
     encoded: EncodedTable  # the sample
     weights: np.ndarray
     levels: list[Levels]  # of the controlled columns
@@ -34,33 +37,33 @@ class Calibrator:
         """`found` is (controlled columns, rows): each row's level, or -1."""
         rows = np.flatnonzero((found >= 0).all(0))
         sample = LevelRows(found, self.weights, self.encoded.units).take(rows)
-        is_paper = smoothing == 0 and space.is_dense
+        needs_model = smoothing != 0 or not space.is_dense  # the paper's method has none
 
         def support_without(is_held: np.ndarray) -> Support:
             kept = np.flatnonzero(~is_held)
-            pool = None if is_paper else self._pool(self.encoded.take(rows[kept]), _TRIAL_POOL_ROWS)[0]
+            pool = None
+            if needs_model:
+                pool, _ = self._pool(self.encoded.take(rows[kept]), _TRIAL_POOL_ROWS)
             return Support(space, sample.take(kept), pool, self.rng)
 
         # Held-out rows stand for the population only once they are raked.
         raked = sample._replace(weights=space.rake(sample.levels, sample.weights, space.targets))
-        # Only a beta of 1 keeps the proportions within an entry, so the others are then a last resort.
-        is_ranked = given_beta is not None or not space.pools_levels
-        betas, smoothing = cross_validate(
-            raked, support_without, given_beta if is_ranked else 1.0, smoothing, self.rng
-        )
-        betas = betas if is_ranked else list(BETAS)
-        pool, weight_classes = self._pool(self.encoded, _POOL_ROWS)
-        support = Support(space, sample, None if is_paper else pool, self.rng)
-        # Of betas that cross-validation ranked, the first that can meet the totals wins.
-        for beta in betas:
-            solution = support.fit(beta, smoothing)
-            if solution.converged:
-                break
+        if given_beta is None and space.pools_levels:
+            # Only a beta of 1 keeps the proportions within an entry, so the others are then a last resort.
+            _, smoothing = cross_validate(raked, support_without, 1.0, smoothing, self.rng)
+            betas = list(BETAS)
         else:
-            _report_failure(support, solution.residuals, beta, smoothing)
+            betas, smoothing = cross_validate(raked, support_without, given_beta, smoothing, self.rng)
+
+        pool, weight_classes = self._pool(self.encoded, _POOL_ROWS)
+        support = Support(space, sample, pool if needs_model else None, self.rng)
+        beta, solution = _first_to_converge(support, betas, smoothing)
         is_used = solution.weights > 0
-        cells, shares = support.cells[:, is_used], solution.weights[is_used] / solution.weights.sum()
-        unseen, levels = float(shares[support.n_seen[is_used] == 0].sum()), self.levels
+        cells = support.cells[:, is_used]
+        shares = solution.weights[is_used] / solution.weights.sum()
+        unseen = float(shares[support.n_seen[is_used] == 0].sum())
+
+        levels = self.levels
         if self.weight_levels and all(one.column != self.weight_levels.column for one in levels):
             levels = [*levels, self.weight_levels]
             cells, shares = _split_by_weight(cells, shares, pool, weight_classes)
@@ -74,16 +77,30 @@ class Calibrator:
         levels = np.array([one.of_positions(positions[one.column]) for one in self.levels])
         if self.weight_levels is None:
             return LevelRows(levels, np.ones(n_rows)), np.zeros(n_rows, np.intp)
-        classes, n_classes = self.encoded.segments(self.weight_levels.column), len(self.weight_levels)
-        sums, sizes = (np.bincount(classes, amounts, n_classes) for amounts in (self.weights, None))
+        classes = self.encoded.segments(self.weight_levels.column)
+        sums = np.bincount(classes, self.weights, len(self.weight_levels))
+        sizes = np.bincount(classes, minlength=len(self.weight_levels))
         drawn = positions[self.weight_levels.column].astype(np.intp)
         return LevelRows(levels, (sums / np.maximum(sizes, 1))[drawn]), drawn
 
 
+def _first_to_converge(support: Support, betas: list[float], smoothing: float) -> tuple[float, Solution]:
+    """The first of the `betas` that can meet the totals, or else the last, and its solution."""
+    for beta in betas:
+        solution = support.fit(beta, smoothing)
+        if solution.converged:
+            return beta, solution
+    _report_failure(support, solution.residuals, beta, smoothing)
+    return beta, solution
+
+
 def _report_failure(support: Support, residuals: np.ndarray, beta: float, smoothing: float) -> None:
-    names = [(control.name, entry) for control in support.problem.controls for entry in control.entry_names]
-    fillable = (support.seed(smoothing) > 0) | (beta > 1)
-    if len(empty := np.flatnonzero((support.matrix @ fillable.astype(float) == 0) & (support.targets > 0))):
+    """Raise if some entry of the totals can have no row at all. Otherwise warn of the worst misses."""
+    names = [(control.name, entry) for control in support.space.controls for entry in control.entry_names]
+    is_fillable = (support.seed(smoothing) > 0) | (beta > 1)
+    n_fillable = support.matrix @ is_fillable.astype(float)
+    empty = np.flatnonzero((n_fillable == 0) & (support.targets > 0))
+    if len(empty):
         margin, entry = names[empty[0]]
         raise InputError(
             f"The totals for {margin!r} ask for {entry!r}, which no row of the sample has or can be given. "
@@ -109,6 +126,5 @@ def _split_by_weight(
     table = table[labels[: len(shares)]]
     table[table.sum(1) == 0] = overall
     cell, weight_class = np.nonzero(table)
-    return np.vstack([cells[:, cell], weight_class]), (table * (shares / table.sum(1))[:, None])[
-        cell, weight_class
-    ]
+    split_shares = table * (shares / table.sum(1))[:, None]
+    return np.vstack([cells[:, cell], weight_class]), split_shares[cell, weight_class]

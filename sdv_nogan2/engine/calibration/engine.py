@@ -17,24 +17,23 @@ from sdv_nogan2.engine.units import MIN_GROUP
 
 @dataclass(eq=False)
 class CalibratedEngine(Engine):
+    """A chain whose controlled columns come from a `Calibration`."""
+
     chain: Chain  # led by the controlled columns, unless the totals are the table's own
     calibration: Calibration
-    is_reweighted: (
-        bool  # if not, the totals are the table's own, and every other column keeps its marginal too
-    )
+    is_reweighted: bool  # if not, the totals are the table's own, and all columns keep their marginals
 
     def __post_init__(self) -> None:
-        chain = self.chain
-        self.binnings, self.rules, self.order, self.models = (
-            chain.binnings,
-            chain.rules,
-            chain.order,
-            chain.models,
-        )
+        self.binnings = self.chain.binnings
+        self.rules = self.chain.rules
+        self.order = self.chain.order
+        self.models = self.chain.models
 
     @property
     def n_joint(self) -> int:
-        return (max(self.order.index(one.column) for one in self.calibration.levels) + 1) * self.is_reweighted
+        if not self.is_reweighted:
+            return 0
+        return max(self.order.index(one.column) for one in self.calibration.levels) + 1
 
     @property
     def segment_counts(self) -> Mapping[int, np.ndarray]:
@@ -52,14 +51,17 @@ class CalibratedEngine(Engine):
 
     def head(self, n_columns: int) -> Engine:
         chain = self.chain.head(n_columns)
-        return replace(self, chain=chain) if self.is_reweighted else chain
+        if self.is_reweighted:
+            return replace(self, chain=chain)
+        return chain
 
     def counting(self, counts: dict[int, np.ndarray]) -> Engine:
         return self.chain.counting(counts)
 
     def fill(self, encoded: EncodedTable, strata: Strata | None, rng: np.random.Generator) -> EncodedTable:
-        keeps_marginals = strata and not self.is_reweighted and strata.total >= min(self.n_trained, MIN_BLOCK)
-        return self.chain.fill(encoded, strata if keeps_marginals else None, rng)
+        if self.is_reweighted or (strata and strata.total < min(self.n_trained, MIN_BLOCK)):
+            strata = None  # there is no marginal to meet, or there are too few rows to meet it
+        return self.chain.fill(encoded, strata, rng)
 
     def plan(self, n_rows: int, rng: np.random.Generator) -> np.ndarray:
         """The rows of each cell."""
@@ -67,19 +69,20 @@ class CalibratedEngine(Engine):
 
     def sample(self, n_rows: int, rng: np.random.Generator, grouping: Grouping | None = None) -> EncodedTable:
         """Rows to learn from. A value that only the totals know of is in a few, however rare, or it would be lost."""
-        calibration, plan = self.calibration, self.plan(n_rows, rng)
+        calibration = self.calibration
+        plan = self.plan(n_rows, rng)
         for one, levels in zip(calibration.levels, calibration.cells, strict=True):
             for level in np.unique(levels[levels >= one.n_own]):
                 shares = calibration.shares * (levels == level)
-                plan += rng.multinomial(
-                    max(MIN_GROUP - plan[levels == level].sum(), 0), shares / shares.sum()
-                )
+                n_lacking = max(MIN_GROUP - plan[levels == level].sum(), 0)
+                plan += rng.multinomial(n_lacking, shares / shares.sum())
         layout = self.lay_out(plan, Strata.afresh(int(plan.sum()), rng), grouping, rng)
         return self.fill(self.ask(layout, grouping, rng), layout.strata, rng)
 
     def lay_out(
         self, plan: np.ndarray | None, strata: Strata, grouping: Grouping | None, rng: np.random.Generator
     ) -> Layout:
+        """Give each of the block's rows a cell. A unit's rows agree on the controlled columns that are constant."""
         rows = np.arange(strata.block, strata.total, strata.n_blocks)
         cells = rng.permutation(np.searchsorted(np.cumsum(np.asarray(plan)), rows, "right"))
         if grouping is None:
@@ -97,16 +100,20 @@ class CalibratedEngine(Engine):
 
     def ask(self, layout: Layout, grouping: Grouping | None, rng: np.random.Generator) -> EncodedTable:
         """For units, rows are drawn one by one. The most alike become a unit, with one member's constant columns."""
-        cells, sizes = np.asarray(layout.cells), layout.sizes
+        cells = np.asarray(layout.cells)
+        sizes = layout.sizes
         encoded = self.calibration.ask(self.binnings, cells)
         if grouping is None or sizes is None:
             return encoded
-        drawn = self.chain.head(max(map(self.order.index, grouping.columns)) + 1).fill(encoded, None, rng)
-        kinds, units = self._kinds(grouping, cells), np.repeat(np.arange(len(sizes)), sizes)
-        sources = np.empty(len(cells), np.intp)
+        n_leading = max(map(self.order.index, grouping.columns)) + 1
+        drawn = self.chain.head(n_leading).fill(encoded, None, rng)
+        kinds = self._kinds(grouping, cells)
+        units = np.repeat(np.arange(len(sizes)), sizes)
         alike = np.lexsort([*(drawn.segments(column) for column in grouping.columns[::-1]), kinds])
+        sources = np.empty(len(cells), np.intp)
         sources[np.lexsort((units, sizes[units], kinds))] = alike
-        shared = drawn.take(sources[np.cumsum(sizes) - 1 - sizes // 2][units])
+        middle_rows = np.cumsum(sizes) - 1 - sizes // 2
+        shared = drawn.take(sources[middle_rows[units]])
         encoded = self.calibration.ask(self.binnings, cells[sources])
         encoded.know(grouping.columns[0], grouping.ruler.locate(sizes[units].astype(float)))
         for column in grouping.columns[1:]:

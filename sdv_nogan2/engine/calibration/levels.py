@@ -22,4 +22,5 @@ class Levels:
         return len(self.borders) - 1
 
     def of_positions(self, positions: np.ndarray) -> np.ndarray:
+        """The level that holds each position."""
         return np.clip(np.searchsorted(self.borders, positions, "right") - 1, 0, self.n_own - 1)

@@ -12,11 +12,16 @@ from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.ipf import Solution, indicator_matrix, solve
 
-MAX_DENSE_CELLS = 1_000_000
-_FORCED_CANDIDATES = 30
-_FORCED_WEIGHT = 0.02
-_RAKING_BOUNDS, _RAKING_STEPS = (0.0, 50.0), 25
+MAX_DENSE_CELLS = 1_000_000  # the most combinations that are ever listed in full
 
+_FEWEST_CANDIDATES = 3  # an entry of the totals with fewer rows in the pool has more forced in:
+_FORCED_CANDIDATES = 30  # so many,
+_MOST_FORCED = 200_000  # within this many for a whole margin,
+_FEW_LACKING = 100  # and ten times as many if fewer entries than this lack rows
+_FORCED_WEIGHT = 0.02  # of such a row, against an ordinary one
+
+_RAKING_BOUNDS = (0.0, 50.0)  # on the factor by which raking changes a weight
+_RAKING_STEPS = 25
 
 Prohibition = Callable[[np.ndarray], np.ndarray]
 """Marks those of (columns, cells) levels that must stay empty."""
@@ -31,21 +36,23 @@ class CellMargin:
     axes: list[int]  # which of the controlled columns
     labels: list[np.ndarray]  # for each of those, each level's label, or -1
     targets: np.ndarray  # of the entries
-    grid: np.ndarray | None = (
-        None  # each combination of labels' entry, or -1; by default, its place in `targets`
-    )
-    amounts: np.ndarray | None = (
-        None  # for a mean, each level's own; the one entry holds the levels that count
-    )
+    grid: np.ndarray | None = None
+    """Each combination of labels' entry, or -1. By default, its place in `targets`."""
+    amounts: np.ndarray | None = None
+    """For a mean, each level's own amount. The one entry then holds the levels that count."""
 
     @property
     def entry_grid(self) -> np.ndarray:
-        return np.arange(self.targets.size).reshape(self.targets.shape) if self.grid is None else self.grid
+        if self.grid is None:
+            return np.arange(self.targets.size).reshape(self.targets.shape)
+        return self.grid
 
     @property
     def wanted(self) -> np.ndarray:
         """What its rows of the matrix should give for shares. For a mean, the differences from it cancel."""
-        return self.targets.ravel() / self.targets.sum() if self.amounts is None else np.zeros(1)
+        if self.amounts is None:
+            return self.targets.ravel() / self.targets.sum()
+        return np.zeros(1)
 
     def entries(self, cells: np.ndarray) -> np.ndarray:
         """Each of (columns, cells) levels' place in `targets.ravel()`, or -1."""
@@ -62,6 +69,7 @@ class CellMargin:
 
 
 def control_matrix(controls: list[CellMargin], cells: np.ndarray) -> sparse.csc_array:
+    """(entries of all the controls, cells): a 1 where a cell counts, or its difference from a mean."""
     sizes = [one.targets.size for one in controls]
     matrix = indicator_matrix([one.entries(cells) for one in controls], sizes)
     for one, row in zip(controls, np.cumsum(sizes) - 1, strict=True):
@@ -72,6 +80,8 @@ def control_matrix(controls: list[CellMargin], cells: np.ndarray) -> sparse.csc_
 
 
 class LevelRows(NamedTuple):
+    """Weighted rows, of the sample or of a model, as the levels of their controlled columns."""
+
     levels: np.ndarray  # (controlled columns, rows)
     weights: np.ndarray
     units: Units | None = None  # of real rows
@@ -85,6 +95,8 @@ class LevelRows(NamedTuple):
 
 
 class CellSpace(NamedTuple):
+    """All combinations of the controlled columns' levels, and what is asked of them."""
+
     sizes: list[int]  # each controlled column's number of levels
     controls: list[CellMargin]
     forbidden: list[Prohibition]
@@ -107,7 +119,8 @@ class CellSpace(NamedTuple):
         """Shares for (columns, rows) levels, as near to `targets` as raking comes. A level of -1 gets none."""
         rows = np.flatnonzero((cells >= 0).all(0))
         rows = rows[self.allows(cells[:, rows])]
-        weights, matrix = np.zeros(len(seed)), control_matrix(self.controls, cells[:, rows])
+        matrix = control_matrix(self.controls, cells[:, rows])
+        weights = np.zeros(len(seed))
         weights[rows] = solve(
             seed[rows],
             matrix,
@@ -117,9 +130,12 @@ class CellSpace(NamedTuple):
             max_iterations=_RAKING_STEPS,
             bounds=_RAKING_BOUNDS,
         ).weights
-        return weights / weights.sum() if weights.any() else seed / seed.sum()
+        if not weights.any():
+            weights = seed
+        return weights / weights.sum()
 
     def allows(self, cells: np.ndarray) -> np.ndarray:
+        """Which of (columns, cells) levels fall in an entry of every margin, and are not forbidden."""
         allowed = np.all([one.entries(cells) >= 0 for one in self.controls if one.amounts is None], 0)
         for forbids in self.forbidden:
             allowed &= ~forbids(cells)
@@ -130,26 +146,26 @@ class Support:
     """The cells of the sample and of a `pool` of model rows. With no pool, every cell, as in the paper."""
 
     def __init__(
-        self, problem: CellSpace, sample: LevelRows, pool: LevelRows | None, rng: np.random.Generator
+        self, space: CellSpace, sample: LevelRows, pool: LevelRows | None, rng: np.random.Generator
     ) -> None:
-        self.problem = problem
+        self.space = space
         if pool is None:
-            everything = np.indices(problem.sizes).reshape(len(problem.sizes), -1)
+            everything = np.indices(space.sizes).reshape(len(space.sizes), -1)
             pool = LevelRows(everything, np.zeros(everything.shape[1]))
         else:
-            pool = _with_targets_forced_in(problem, pool, rng)
+            pool = _with_targets_forced_in(space, pool, rng)
         levels = np.hstack([sample.levels, pool.levels])
         labels = label_columns(levels)
         cells = np.empty((len(levels), labels.max() + 1), np.int32)
         cells[:, labels] = levels
-        allowed = problem.allows(cells)
+        allowed = space.allows(cells)
         in_sample, in_pool = np.split(labels, [len(sample.weights)])
         self.cells = cells[:, allowed]
         self.n_seen = sample.holders.count(in_sample, len(allowed))[allowed]
         self.seen = np.bincount(in_sample, sample.weights / sample.weights.sum(), len(allowed))[allowed]
         self.modelled = np.bincount(in_pool, pool.weights / (pool.weights.sum() or 1), len(allowed))[allowed]
-        self.matrix = control_matrix(problem.controls, self.cells)
-        self.targets = problem.targets
+        self.matrix = control_matrix(space.controls, self.cells)
+        self.targets = space.targets
 
     def seed(self, smoothing: float) -> np.ndarray:
         """`smoothing` is the model's weight."""
@@ -183,25 +199,27 @@ class Support:
         return places[labels[self.cells.shape[1] :]]
 
 
-def _with_targets_forced_in(problem: CellSpace, pool: LevelRows, rng: np.random.Generator) -> LevelRows:
+def _with_targets_forced_in(space: CellSpace, pool: LevelRows, rng: np.random.Generator) -> LevelRows:
     """Add light copies of pool rows, altered to fall in each entry that has a target and next to no candidates."""
-    is_allowed = problem.allows(pool.levels)
-    for control in (one for one in problem.controls if one.amounts is None):
+    is_allowed = space.allows(pool.levels)
+    for control in space.controls:
+        if control.amounts is not None:
+            continue
         entries = control.entries(pool.levels)[is_allowed]
         n_candidates = np.bincount(entries, minlength=control.targets.size)
-        lacking = np.flatnonzero((control.targets.ravel() > 0) & (n_candidates < 3))
+        lacking = np.flatnonzero((control.targets.ravel() > 0) & (n_candidates < _FEWEST_CANDIDATES))
         if not len(lacking):
             continue
-        lacking = np.repeat(
-            lacking,
-            max(min(_FORCED_CANDIDATES, 200_000 // max(len(lacking), 1)), 1) * (1 + 9 * (len(lacking) < 100)),
-        )
+        n_copies = max(min(_FORCED_CANDIDATES, _MOST_FORCED // len(lacking)), 1)
+        if len(lacking) < _FEW_LACKING:
+            n_copies *= 10
+        lacking = np.repeat(lacking, n_copies)
         copies = pool.levels[:, rng.integers(pool.levels.shape[1], size=len(lacking))]
         grid = control.entry_grid
         combinations = np.unravel_index(_any_place(grid.ravel(), lacking, rng), grid.shape)
         for axis, labels, wanted in zip(control.axes, control.labels, combinations, strict=True):
             copies[axis] = _any_place(labels, wanted, rng)
-        is_allowed = np.r_[is_allowed, problem.allows(copies)]
+        is_allowed = np.r_[is_allowed, space.allows(copies)]
         weights = np.full(len(lacking), _FORCED_WEIGHT * pool.weights.mean())
         pool = LevelRows(np.hstack([pool.levels, copies]), np.r_[pool.weights, weights])
     return pool
@@ -210,5 +228,7 @@ def _with_targets_forced_in(problem: CellSpace, pool: LevelRows, rng: np.random.
 def _any_place(values: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """For each of `wanted`, a random place in `values` that holds it, if any does."""
     order = np.argsort(values)
-    first, last = (np.searchsorted(values[order], wanted, side) for side in ("left", "right"))
-    return order[np.minimum(rng.integers(first, np.maximum(last, first + 1)), len(order) - 1)]
+    first = np.searchsorted(values[order], wanted, "left")
+    stop = np.searchsorted(values[order], wanted, "right")
+    places = rng.integers(first, np.maximum(stop, first + 1))
+    return order[np.minimum(places, len(order) - 1)]

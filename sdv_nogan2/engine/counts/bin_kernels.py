@@ -37,7 +37,8 @@ class Placement(NamedTuple):
 @kernel
 def exponentiate(weights: np.ndarray, factors: np.ndarray) -> None:
     """Replace each log-weight by its weight, to 5 digits, times its bin's factor. Below about e ** -88 that is 0."""
-    width, rounder = weights.shape[1], splat(1.5 * 2**23)
+    width = weights.shape[1]
+    rounder = splat(1.5 * 2**23)  # adding this to a float32, and taking it away, rounds to a whole number
     for row in range(len(weights)):
         for lane in range(0, width, WIDTH):
             power = larger(load(weights, row * width + lane) * splat(np.log2(np.e)), splat(-127))
@@ -61,7 +62,8 @@ def multiply_by_masses(
     below = np.zeros(width + 1, np.float32)
     half = splat(SHAPE_CELLS / 2)
     for row in range(len(weights)):
-        centre, scale = splat(placement.centres[row]), splat(placement.scales[row])
+        centre = splat(placement.centres[row])
+        scale = splat(placement.scales[row])
         for lane in range(0, width, WIDTH):
             gap = load(edges, lane) - centre
             squashed = gap / (scale + larger(gap, splat(0) - gap))
@@ -69,6 +71,15 @@ def multiply_by_masses(
         for lane in range(0, width, WIDTH):
             mass = larger(load(below, lane + 1) - load(below, lane), splat(0)) + load(floors, lane)
             store(weights, row * width + lane, load(weights, row * width + lane) * mass)
+
+
+@kernel
+def _share_below(shape: np.ndarray, gap: float, scale: float) -> float:
+    """The tabulated distribution function, at a `gap` from the centre."""
+    half = SHAPE_CELLS / 2
+    place = gap / (scale + abs(gap)) * half + half
+    cell = int(place)
+    return shape[cell] + (place - cell) * (shape[cell + 1] - shape[cell])
 
 
 @kernel
@@ -84,14 +95,12 @@ def draw_between(
     centres, scales = placement
     half = SHAPE_CELLS / 2
     for row in range(len(out)):
-        level = 0.0
-        for end in range(2):
-            gap = (highs[row] if end else lows[row]) - centres[row]
-            place = gap / (scales[row] + abs(gap)) * half + half
-            cell = int(place)
-            below = shape[cell] + (place - cell) * (shape[cell + 1] - shape[cell])
-            level += below * (uniforms[row] if end else 1 - uniforms[row])
-        cell, step = 0, SHAPE_CELLS // 2
+        at_low = _share_below(shape, lows[row] - centres[row], scales[row])
+        at_high = _share_below(shape, highs[row] - centres[row], scales[row])
+        level = at_low * (1 - uniforms[row]) + at_high * uniforms[row]
+        # A binary search for the cell that holds the level.
+        cell = 0
+        step = SHAPE_CELLS // 2
         while step:
             cell += step * (shape[cell + step] <= level)
             step //= 2
@@ -106,7 +115,8 @@ def reweigh(probabilities: np.ndarray, leaves: np.ndarray, ratios: np.ndarray, s
     """Multiply each row by its leaf's `ratios`, write its sum, and bring that back to 1. A row of zeros stays so."""
     width = probabilities.shape[1]
     for row in range(len(probabilities)):
-        first, whole = row * width, splat(0)
+        first = row * width
+        whole = splat(0)
         for lane in range(0, width, WIDTH):
             lanes = load(probabilities, first + lane) * load(ratios, int(leaves[row]) * width + lane)
             store(probabilities, first + lane, lanes)
@@ -140,7 +150,8 @@ def project_errors(
 
     The last lane of `directions` is 0, and that of a gradient gets a count of 1.
     """
-    count, sums = load(_COUNT, 0), load(squares, 0)
+    count = load(_COUNT, 0)
+    sums = load(squares, 0)
     for row in range(len(bins)):
         errors = load(directions, int(bins[row]) * WIDTH) - project(probabilities, row, directions) + count
         store(gradients, row * WIDTH, errors)
@@ -153,7 +164,8 @@ def tally(
     probabilities: np.ndarray, bins: np.ndarray, halves: np.ndarray, groups: np.ndarray, counts: np.ndarray
 ) -> None:
     """Add each row to `counts`, which is (2 halves, observed then expected, groups, whole vectors)."""
-    width, n_groups = probabilities.shape[1], counts.shape[2]
+    width = probabilities.shape[1]
+    n_groups = counts.shape[2]
     for row in range(len(bins)):
         counts[halves[row], 0, groups[row], bins[row]] += 1
         first = ((2 * int(halves[row]) + 1) * n_groups + int(groups[row])) * width
@@ -172,9 +184,12 @@ def judge_shrinkage(
     the way to their ratios.
     """
     n_halves, _, n_groups, n_smoothers, width = smoothed.shape
-    block, one, four = n_groups * width, splat(1), splat(4)
+    block = n_groups * width
+    one = splat(1)
+    four = splat(4)
     for half in range(n_halves):
-        own, other = 2 * half * block, 2 * (1 - half) * block
+        own = 2 * half * block
+        other = 2 * (1 - half) * block
         for prior in range(len(pseudo_counts)):
             pseudo_count = splat(pseudo_counts[prior])
             for smoother in range(n_smoothers):
@@ -188,7 +203,8 @@ def judge_shrinkage(
                         # Pade's approximation, within 1% for ratios up to 100.
                         log_weight = splat(9) * (half_step - one) / (half_step + four * quarter + one)
                         at = group * width + lane
-                        observed, expected = load(counts, other + at), load(counts, other + block + at)
+                        observed = load(counts, other + at)
+                        expected = load(counts, other + block + at)
                         observed = observed + splat(charge) * (observed - load(counts, own + at))
                         expected = expected + splat(charge) * (expected - load(counts, own + block + at))
                         score = score + observed * log_weight - expected * (half_step * quarter - one)

@@ -10,9 +10,9 @@ from sdv_nogan2.engine import tuning
 from sdv_nogan2.engine.marginal import Marginal
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 
-MAX_CODES = 256
+MAX_CODES = 256  # a code is one byte
 MAX_FAMILIES = MAX_CODES // 2
-MAX_CONTEXTS = 16
+MAX_CONTEXTS = 16  # one for each lane of a vector
 RAW, LOGARITHM, SCORE = SPACES = range(3)
 N_CURVES = 6
 """Curves 0 to 2 are the spaces above, 3 to 5 bend the score, and N_CURVES + k marks bin k."""
@@ -38,10 +38,12 @@ class Binning:
 
     @cached_property
     def shares(self) -> np.ndarray:
+        """Of the rows, in each bin."""
         return np.bincount(self.bins, np.diff(self.marginal.edges))
 
     @cached_property
     def bin_contexts(self) -> np.ndarray:
+        """Each bin's context."""
         contexts = np.zeros(self.n_bins, np.uint8)
         contexts[self.bins] = self.contexts
         return contexts
@@ -54,13 +56,16 @@ class Binning:
         weights = marginal.counts * known / max(marginal.counts[known].sum(), 1)
         raw = np.nan_to_num([marginal.low, marginal.high])
         sizes = np.abs(raw[raw != 0])
-        raw = raw / (sizes.max() if sizes.size else 1)
-        smallest = np.quantile(sizes, 0.02) / sizes.max() if sizes.size else 1.0
+        smallest = 1.0
+        if sizes.size:
+            raw = raw / sizes.max()
+            smallest = np.quantile(sizes, 0.02) / sizes.max()
+        logarithm = np.arcsinh(2 * raw / max(smallest, 1e-100))  # which takes zero and negatives too
         reach = np.where(marginal.is_range, weights / 2, 0)
         margin = 0.5 / (marginal.counts.sum() + 1)
         score = ndtri(np.clip(np.cumsum(weights) - weights / 2 + [-reach, reach], margin, 1 - margin))
         bends = [np.abs(score), np.maximum(score - 1, 0), np.maximum(-score - 1, 0)]
-        curves = np.array([raw, np.arcsinh(2 * raw / max(smallest, 1e-100)), score, *bends])
+        curves = np.array([raw, logarithm, score, *bends])
         curves -= (curves.mean(1) @ weights)[:, None, None]
         spread = np.sqrt((curves**2).mean(1) @ weights)
         return curves / np.where(spread > 0, spread, 1)[:, None, None] * known
@@ -101,7 +106,8 @@ def _group_numbers(marginal: Marginal, counts: np.ndarray) -> tuple[np.ndarray, 
         root = np.sqrt(counts[~apart].sum())
         bins = _cut(counts, apart, ~marginal.is_range, root, tuning.MAX_SHARED_BINS)
         codes = _cut(counts, apart, ~marginal.is_range, tuning.CODES_FOR_A_BIN * root, MAX_CODES)
-    bin_counts, bin_apart = np.bincount(bins, counts), np.bincount(bins, apart) > 0
+    bin_counts = np.bincount(bins, counts)
+    bin_apart = np.bincount(bins, apart) > 0
     bin_contexts = _cut(bin_counts, bin_apart, np.bincount(bins) == 1, tuning.CONTEXTS, MAX_CONTEXTS)
     return bins, codes, bin_contexts[bins], bin_apart
 
@@ -128,6 +134,7 @@ def _pool_categories(counts: np.ndarray, holders: np.ndarray, families: np.ndarr
 
 
 def _rank(sizes: np.ndarray) -> np.ndarray:
+    """0 for the largest, 1 for the next, and so on."""
     return np.argsort(np.argsort(-sizes, kind="stable"))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from sdv_nogan2.engine import tuning
 from sdv_nogan2.engine.encoded_table import EncodedTable
 
-_ROWS_AT_ONCE = 1 << 16
+_ROWS_AT_ONCE = 1 << 16  # candidates, which bounds the memory
 
 Place = Callable[[int, EncodedTable, np.ndarray], np.ndarray]
 """Places a column at the given levels, and returns how likely each row made what was asked of it."""
@@ -44,11 +44,11 @@ def _walk(
     place: Place, columns: list[int], encoded: EncodedTable, most: np.ndarray, rng: np.random.Generator
 ) -> tuple[EncodedTable, np.ndarray]:
     """The chosen candidates, and each row's efficiency."""
-    parts, efficiencies = [], []
-    for rows in np.split(
-        np.arange(encoded.n_rows), np.flatnonzero(np.diff(np.cumsum(most) // _ROWS_AT_ONCE)) + 1
-    ):
-        candidates = _Candidates(encoded.take(rows), most[rows], rng)
+    parts = []
+    efficiencies = []
+    batches = np.cumsum(most) // _ROWS_AT_ONCE
+    for rows in np.split(np.arange(encoded.n_rows), np.flatnonzero(np.diff(batches)) + 1):
+        candidates = _Particles(encoded.take(rows), most[rows], rng)
         for column in columns:
             levels = candidates.branch(column)
             candidates.weigh(column, place(column, candidates.encoded, levels))
@@ -57,14 +57,17 @@ def _walk(
     return EncodedTable.joined(parts), np.concatenate(efficiencies)
 
 
-class _Candidates:
+class _Particles:
+    """The weighted candidates of some rows. A candidate's *owner* is the row that it is for."""
+
     def __init__(self, encoded: EncodedTable, most: np.ndarray, rng: np.random.Generator) -> None:
-        self.encoded, self._most, self._rng = encoded, most, rng
-        self._owners = self._parents = np.arange(encoded.n_rows)
+        self.encoded = encoded
+        self._most = most
+        self._rng = rng
+        self._owners = np.arange(encoded.n_rows)
+        self._parents = self._owners  # the candidates that these were copied from
         self._weights: np.ndarray = np.ones(encoded.n_rows)  # those of one owner add up to 1
-        self._shares: np.ndarray = np.ones(
-            encoded.n_rows
-        )  # the weights as they were when the owner last branched
+        self._shares: np.ndarray = np.ones(encoded.n_rows)  # the weights when the owner last branched
         self.efficiency = np.ones(encoded.n_rows)
         """For each row, the least share of their number that its candidates have been worth (Kish, 1965)."""
 
@@ -72,39 +75,43 @@ class _Candidates:
         """Thin the candidates, and copy those whose cell is open. Returns levels that spread the copies' draws."""
         most = self._most.take(self._owners)
         weights = np.maximum(self._weights, tuning.THIN_WEIGHT / most)
-        chances, is_open = self._weights / weights, np.isnan(self.encoded.settled(column))
-        copies = np.diff(np.floor(np.cumsum(chances) + self._rng.random()), prepend=0).astype(np.intp)
+        survival = self._weights / weights
+        copies = np.diff(np.floor(np.cumsum(survival) + self._rng.random()), prepend=0).astype(np.intp)
+        is_open = np.isnan(self.encoded.settled(column))
         copies[is_open] *= np.maximum(np.rint((weights * most)[is_open]), 1).astype(np.intp)
-        self._parents = parents = np.repeat(np.arange(len(copies)), copies)
+
+        parents = np.repeat(np.arange(len(copies)), copies)
         if (copies != 1).any():
             self.encoded = self.encoded.descend(parents)
-        sizes = copies.take(parents)
-        self._owners, self._weights = self._owners.take(parents), weights.take(parents) / sizes
-        self._shares = np.where(
-            is_open.take(parents), self._weights, self._shares.take(parents) / chances.take(parents)
-        )
+        n_siblings = copies.take(parents)
+        self._parents = parents
+        self._owners = self._owners.take(parents)
+        self._weights = weights.take(parents) / n_siblings
+        inherited_shares = self._shares.take(parents) / survival.take(parents)
+        self._shares = np.where(is_open.take(parents), self._weights, inherited_shares)
         turns = np.arange(len(parents)) - (np.cumsum(copies) - copies).take(parents)
-        return (turns + self._rng.random(len(parents))) / sizes
+        return (turns + self._rng.random(len(parents))) / n_siblings
 
     def weigh(self, column: int, likelihoods: np.ndarray) -> None:
-        segments, is_range = self.encoded.segments(column), self.encoded.binnings[column].marginal.is_range
-        values = np.where(is_range.take(segments), self.encoded.positions[column], segments)
-        # Copies drew in order, so those that are alike are neighbours. The first of them takes all their weight.
-        is_first = np.zeros(len(values), bool)
-        is_first[0] = True
-        for one in (
-            self._parents,
-            values,
-            likelihoods,
-            np.nan_to_num(self.encoded.exact.get(column, values)),
-        ):
-            is_first[1:] |= one[1:] != one[:-1]
-        firsts = np.maximum.accumulate(np.arange(len(values)) * is_first)
+        """Multiply the weights by the `likelihoods` of the column just placed, and merge candidates that are alike."""
+        firsts = self._first_alike(column, likelihoods)
         self._shares = np.bincount(firsts, self._shares, len(firsts))
         weights = np.bincount(firsts, self._weights * (likelihoods + 1e-100), len(firsts))
         self._weights = weights / np.bincount(self._owners, weights).take(self._owners)
         efficiency = 1 / np.bincount(self._owners, self._weights**2 / (self._shares + 1e-300))
         self.efficiency = np.minimum(self.efficiency, efficiency)
+
+    def _first_alike(self, column: int, likelihoods: np.ndarray) -> np.ndarray:
+        """For each candidate, the first copy that drew the same. Copies drew in order, so those are neighbours."""
+        segments = self.encoded.segments(column)
+        is_range = self.encoded.binnings[column].marginal.is_range.take(segments)
+        values = np.where(is_range, self.encoded.positions[column], segments)
+        amounts = np.nan_to_num(self.encoded.exact.get(column, values))
+        is_first = np.zeros(len(values), bool)
+        is_first[0] = True
+        for trait in (self._parents, values, likelihoods, amounts):
+            is_first[1:] |= trait[1:] != trait[:-1]
+        return np.maximum.accumulate(np.arange(len(values)) * is_first)
 
     def choose(self) -> EncodedTable:
         """One candidate for each row."""

@@ -6,7 +6,7 @@ simply drawn. A given cell further down has a say in the cells above it: each ro
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -20,19 +20,21 @@ from sdv_nogan2.engine.counts.sampler import Sampler
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.interface import Engine
 from sdv_nogan2.engine.marginal import Strata
-from sdv_nogan2.engine.rule import Rule, intersection, limits_on, propagate, settle
+from sdv_nogan2.engine.rule import Rule, domains_of, limits_on, propagate, settle
 
-_BROKEN, _FLAWED = 1e-9, 1e-6
-"""The weights of a candidate that breaks a rule, and of one with a computed value that no real row could have."""
+_BROKEN = 1e-9  # the weight of a candidate that breaks a rule
+_FLAWED = 1e-6  # and of one with a computed value that no real row could have
 
 
 @dataclass(frozen=True, eq=False)
 class Chain(Engine):
+    """A conditional model for each column that is drawn, and the rules that compute or restrict columns."""
+
     binnings: list[Binning]
     rules: list[Rule]
     order: list[int]
     models: dict[int, ConditionalModel]  # a column without one is fixed by a rule, or always given
-    counts: dict[int, np.ndarray] = field(default_factory=dict)
+    counts: dict[int, np.ndarray] = field(default_factory=dict)  # of segments, in place of a marginal's
 
     @property
     def segment_counts(self) -> Mapping[int, np.ndarray]:
@@ -46,6 +48,7 @@ class Chain(Engine):
 
     @cached_property
     def rules_of(self) -> dict[int, list[Rule]]:
+        """For each column, the rules that it is in."""
         rules: dict[int, list[Rule]] = {column: [] for column in range(len(self.binnings))}
         for rule in self.rules:
             for column in rule.columns:
@@ -59,116 +62,171 @@ class Chain(Engine):
         rng: np.random.Generator,
         n_candidates: int = tuning.FEW_CANDIDATES,
     ) -> EncodedTable:
-        pending = list(self.order)
-        while (
-            pending
-            and pending[0] in encoded.bounds
-            and not np.isnan(known := encoded.settled(pending[0])).any()
-        ):
-            encoded.positions[pending.pop(0)] = known
+        """Place every column. A row whose given cells do not lead the chain tries up to `n_candidates` others."""
+        pending = self._place_leading(encoded)
         asked = encoded.copy()
-        # A condition on a formula's result can be met only by trying values for its inputs.
-        tied = {j for rule in self.rules for result in encoded.bounds for j in rule.inputs(result)}
-        n_weighed = max(
-            (n + 1 for n, j in enumerate(pending) if n and (j in encoded.bounds or j in tied)), default=0
-        )
+        n_weighed = self._count_weighed(pending, encoded)
         if n_weighed:
             propagate(self.rules, encoded)
-            encoded = place_by_weight(
-                lambda column, part, levels: self.place(column, part, rng, None, swap=False, levels=levels),
-                pending[:n_weighed],
-                encoded,
-                n_candidates,
-                rng,
-            )
+            place = partial(self.place_each, rng=rng)
+            encoded = place_by_weight(place, pending[:n_weighed], encoded, n_candidates, rng)
         for column in pending[n_weighed:]:
-            is_free = column not in encoded.bounds
-            self.place(column, encoded, rng, strata if is_free else None, swap=is_free)
+            if column in encoded.bounds:
+                self.place_each(column, encoded, rng=rng)
+            else:
+                self.place_together(column, encoded, strata, rng)
         redraw_flawed(self, encoded, asked, rng)
         return encoded
 
-    def place(
+    def _place_leading(self, encoded: EncodedTable) -> list[int]:
+        """Place the leading columns that are known in every row, and return the others."""
+        for n_placed, column in enumerate(self.order):
+            if column not in encoded.bounds:
+                return self.order[n_placed:]
+            known = encoded.settled(column)
+            if np.isnan(known).any():
+                return self.order[n_placed:]
+            encoded.positions[column] = known
+        return []
+
+    def _count_weighed(self, pending: list[int], encoded: EncodedTable) -> int:
+        """How many of the `pending` columns need candidates: all up to the last that has a say in those before it."""
+        constrained = set(encoded.bounds)
+        # A condition on a formula's result can be met only by trying values for its inputs.
+        for rule in self.rules:
+            for result in encoded.bounds:
+                constrained.update(rule.inputs(result))
+        for place in range(len(pending) - 1, 0, -1):
+            if pending[place] in constrained:
+                return place + 1
+        return 0
+
+    def place_together(
+        self, column: int, encoded: EncodedTable, strata: Strata | None, rng: np.random.Generator
+    ) -> None:
+        """Place a column that nothing is asked of. Its rows trade values, to balance counts and to meet `strata`."""
+        rules = self.rules_of[column]
+        _compute(column, rules, encoded, rng)
+        positions = encoded.settled(column)
+        is_open = np.isnan(positions)
+        if column not in self.models:
+            self._fill_unmodelled(column, positions, rng)
+            if strata:
+                self._scatter_strays(column, positions, strata, rng)
+        elif is_open.any():
+            # Marginals and counts are those of all the rows, so all are drawn.
+            sampler = self.sampler(column, encoded, rng)
+            limits, _ = self._restrict(sampler)
+            positions = np.where(is_open, sampler.draw_together(strata, limits), positions)
+            for rule in rules:
+                positions = rule.mend(column, encoded, positions)
+        encoded.positions[column] = positions
+
+    def place_each(
         self,
         column: int,
         encoded: EncodedTable,
-        rng: np.random.Generator,
-        strata: Strata | None,
-        *,
-        swap: bool,
         levels: np.ndarray | None = None,
+        *,
+        rng: np.random.Generator,
     ) -> np.ndarray:
-        """Add a column to the encoded table.
+        """Place a column in each row by itself. Returns how likely each row made what was asked of it.
 
-        Without `strata` and `swap`, the result is how likely each row made what was asked of it.
         `levels` in [0, 1) take the place of chance in choosing the rows' bins.
         """
-        rules, asked = self.rules_of[column], encoded.bounds.get(column)
-        if not swap and encoded.binnings[column].marginal.is_range.any():
-            # If other rules already give a result, a helper that can take any value follows from it.
-            for rule, result in ((one, j) for one in rules if column in one.helpers for j in one.results):
-                _foresee(result, [one for one in self.rules_of[result] if one is not rule], encoded, rng)
-        _foresee(column, rules, encoded, rng)
+        asked = encoded.bounds.get(column)
+        self._compute_results_of_helper(column, encoded, rng)
+        _compute(column, self.rules_of[column], encoded, rng)
         positions = encoded.settled(column)
-        is_open, likelihoods = np.isnan(positions), np.ones(encoded.n_rows)
-        if column not in self.models:
-            positions = self._without_model(column, positions, strata, rng)
-        elif not (strata or swap):
-            sampler, rows = self.sampler(column, encoded, rng), np.flatnonzero(is_open)
-            likelihoods, levels = sampler.likelihoods(positions), None if levels is None else levels[rows]
-            if len(rows):
-                positions[rows], likelihoods[rows] = self._draw(sampler.of_rows(rows), None, levels, swap)
-        elif is_open.any():
-            # Marginals and counts are those of all the rows, so all are drawn.
-            drawn, _ = self._draw(self.sampler(column, encoded, rng), strata, None, swap)
-            positions = np.where(is_open, drawn, positions)
-            for rule in rules if swap else ():
-                positions = rule.mend(column, encoded, positions)
+        if column in self.models:
+            likelihoods = self._draw_open_cells(self.sampler(column, encoded, rng), positions, levels)
+        else:
+            likelihoods = np.ones(encoded.n_rows)
+            self._fill_unmodelled(column, positions, rng)
         if asked is not None:
             likelihoods[_bring_within(asked, column, encoded, positions, rng)] = 0
         encoded.positions[column] = positions
-        for rule in rules if not swap else ():
+        self._penalise_faults(column, encoded, likelihoods)
+        return likelihoods
+
+    def _compute_results_of_helper(
+        self, column: int, encoded: EncodedTable, rng: np.random.Generator
+    ) -> None:
+        """If other rules already give a result, then a helper of it that can take any value follows from it."""
+        if not encoded.binnings[column].marginal.is_range.any():
+            return
+        for rule in self.rules_of[column]:
+            if column in rule.helpers:
+                for result in rule.results:
+                    others = [other for other in self.rules_of[result] if other is not rule]
+                    _compute(result, others, encoded, rng)
+
+    def _draw_open_cells(
+        self, sampler: Sampler, positions: np.ndarray, levels: np.ndarray | None
+    ) -> np.ndarray:
+        """Fill the NaNs of `positions`. Returns each row's likelihood: of its known cell, or of what it is allowed."""
+        likelihoods = sampler.likelihoods(positions)
+        rows = np.flatnonzero(np.isnan(positions))
+        if len(rows):
+            sampler = sampler.of_rows(rows)
+            limits, likelihoods[rows] = self._restrict(sampler)
+            positions[rows] = sampler.draw_each(limits, None if levels is None else levels[rows])
+        return likelihoods
+
+    def _restrict(self, sampler: Sampler) -> tuple[Limits | None, np.ndarray]:
+        """Keep the sampler to the nulls, domains and ranges that rules and conditions allow.
+
+        Returns the limits that its draw must keep besides, and each row's chance of meeting the rest unaided.
+        """
+        column = sampler.model.column
+        encoded = sampler.encoded
+        rules = self.rules_of[column]
+        limits = limits_on(self.rules, column, encoded)
+        chances = np.ones(encoded.n_rows)
+        for rule in rules:
+            chances *= sampler.restrict_nulls(rule.nulls(column, encoded))
+        chances *= sampler.restrict(domains_of(rules, column, encoded), _ranges(column, encoded, limits))
+        return limits, chances
+
+    def _penalise_faults(self, column: int, encoded: EncodedTable, likelihoods: np.ndarray) -> None:
+        """Lower the `likelihoods` of the rows that break a rule whose last column this is."""
+        for rule in self.rules_of[column]:
             if all(other in encoded.positions for other in rule.columns):
                 for faults, weight in ((rule.breaks(encoded), _BROKEN), (rule.flaws(encoded), _FLAWED)):
                     if faults is not None:
                         likelihoods[faults] *= weight
-        return likelihoods
-
-    def _draw(
-        self, sampler: Sampler, strata: Strata | None, levels: np.ndarray | None, swap: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Positions that keep the rules and the ranges, and each row's chance of doing so unaided."""
-        column, encoded = sampler.model.column, sampler.encoded
-        rules, limits = self.rules_of[column], limits_on(self.rules, column, encoded)
-        chances = np.ones(encoded.n_rows)
-        for rule in rules:
-            chances *= sampler.restrict_nulls(rule.nulls(column, encoded))
-        chances *= sampler.restrict(
-            intersection(rule.domains(column, encoded) for rule in rules), _ranges(column, encoded, limits)
-        )
-        return sampler.draw(strata, limits, swap=swap, levels=levels), chances
 
     def sampler(self, column: int, encoded: EncodedTable, rng: np.random.Generator) -> Sampler:
+        """The column's model, applied to these rows and not yet restricted."""
         return Sampler(self.models[column], encoded, self._counts_of(column), rng)
 
     def _counts_of(self, column: int) -> np.ndarray:
         return self.counts.get(column, self.binnings[column].marginal.counts)
 
-    def _without_model(
-        self, column: int, positions: np.ndarray, strata: Strata | None, rng: np.random.Generator
-    ) -> np.ndarray:
+    def _fill_unmodelled(self, column: int, positions: np.ndarray, rng: np.random.Generator) -> None:
         """Where a rule has nothing to give, the cell is null or, in a column without nulls, drawn at random."""
-        marginal, counts = self.binnings[column].marginal, self._counts_of(column)
-        if (is_open := np.isnan(positions)).any():
-            positions[is_open] = 0.5 if marginal.has_null else marginal.quantiles(rng.random(is_open.sum()))
+        marginal = self.binnings[column].marginal
+        is_open = np.isnan(positions)
+        if marginal.has_null:
+            positions[is_open] = 0.5
+        elif is_open.any():
+            positions[is_open] = marginal.quantiles(rng.random(is_open.sum()))
+
+    def _scatter_strays(
+        self, column: int, positions: np.ndarray, strata: Strata, rng: np.random.Generator
+    ) -> None:
+        """Give the segments that no rule computes their share of the rows, at random."""
         strays = np.array([one for rule in self.rules_of[column] for one in rule.strays(column)], np.intp)
-        if strata and len(strays):
-            found = np.searchsorted(np.cumsum(counts[strays]) / counts.sum(), strata.levels())
-            found = strays[found[found < len(strays)]]
-            positions[rng.choice(len(positions), len(found), replace=False)] = found + 0.5
-        return positions
+        if not len(strays):
+            return
+        counts = self._counts_of(column)
+        found = np.searchsorted(np.cumsum(counts[strays]) / counts.sum(), strata.levels())
+        segments = strays[found[found < len(strays)]]
+        positions[rng.choice(len(positions), len(segments), replace=False)] = segments + 0.5
 
 
-def _foresee(column: int, rules: list[Rule], encoded: EncodedTable, rng: np.random.Generator) -> None:
+def _compute(column: int, rules: list[Rule], encoded: EncodedTable, rng: np.random.Generator) -> None:
+    """Make known the cells of a column that these rules can give."""
     for rule in rules:
         rule.anticipate(column, encoded, rng)
     settle(rules, column, encoded)
@@ -179,7 +237,8 @@ def _bring_within(
 ) -> np.ndarray:
     """Change the `positions` that a rule computed outside the `asked` bounds, and return their rows."""
     marginal = encoded.binnings[column].marginal
-    if not (is_outside := (positions < asked[0]) | (positions > asked[1])).any():
+    is_outside = (positions < asked[0]) | (positions > asked[1])
+    if not is_outside.any():
         return np.empty(0, np.intp)
     low, high = marginal.levels(asked[:, is_outside])
     positions[is_outside] = marginal.quantiles(low + (high - low) * rng.uniform(0.001, 0.999, len(low)))
@@ -193,11 +252,12 @@ def _ranges(column: int, encoded: EncodedTable, limits: Limits | None) -> np.nda
     asked = encoded.bounds.get(column)
     if limits is not None and limits.is_asked:
         implied = limits.bounds(encoded.binnings[column].marginal)
-        asked = (
-            implied
-            if asked is None
-            else np.array([np.fmax(asked[0], implied[0]), np.fmin(asked[1], implied[1])])
-        )
-    if asked is None or not (is_ranged := (asked[0] < asked[1]) & np.isnan(encoded.settled(column))).any():
+        if asked is not None:
+            implied = np.array([np.fmax(asked[0], implied[0]), np.fmin(asked[1], implied[1])])
+        asked = implied
+    if asked is None:
+        return None
+    is_ranged = (asked[0] < asked[1]) & np.isnan(encoded.settled(column))
+    if not is_ranged.any():
         return None
     return np.where(is_ranged, asked, np.nan)

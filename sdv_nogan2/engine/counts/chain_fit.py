@@ -1,6 +1,7 @@
 """Fit a chain: choose what each column may depend on, and fit its conditional model."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,22 +21,22 @@ from sdv_nogan2.engine.marginal import Marginal, Positions
 from sdv_nogan2.engine.rule import Rule
 from sdv_nogan2.engine.units import Units
 
-_MIN_CELLS_FOR_THREADS = 30_000
+_MIN_CELLS_FOR_THREADS = 30_000  # with fewer, threads cost more than they save
 
 RuleFinder = Callable[[EncodedTable, int, list[Feature]], list[Rule]]
 """Finds the rules between a column and the features that were chosen for it."""
 
 
 class ChainOptions(NamedTuple):
+    """How to fit a chain."""
+
     regularisation: float
     seed: np.random.SeedSequence
     find_rules: RuleFinder
     n_threads: int = 1
     n_given: int = 0  # leading columns that will be known in every row, and so need no model
-    constant: Collection[
-        int
-    ] = ()  # the columns that are constant within a unit are learnt from one row of each
-    advance: Callable[[], object] = lambda: None
+    constant: Collection[int] = ()  # within a unit; they are learnt from one row of each
+    advance: Callable[[], object] = lambda: None  # called as each column is done
 
 
 def regularisation_for(privacy: float) -> float:
@@ -45,64 +46,87 @@ def regularisation_for(privacy: float) -> float:
 
 def size_factor(n_units: int) -> float:
     """What to multiply regularisation by. The fewer the units, the more of each one shows in whatever is learnt."""
-    return float(
-        np.clip(
-            (tuning.USUAL_UNITS / n_units) ** tuning.SIZE_POWERS[n_units > tuning.USUAL_UNITS],
-            *tuning.SIZE_FACTORS,
-        )
-    )
+    power = tuning.SIZE_POWER_ABOVE if n_units > tuning.USUAL_UNITS else tuning.SIZE_POWER_BELOW
+    factor = (tuning.USUAL_UNITS / n_units) ** power
+    return float(np.clip(factor, tuning.LEAST_SIZE_FACTOR, tuning.MOST_SIZE_FACTOR))
 
 
 def bin_column(
     column: int, marginals: Sequence[Marginal], rules: Sequence[Rule], positions: Positions, units: Units
 ) -> Binning:
+    """Group a column's segments into bins, keeping apart the categories that a rule or another column tells apart."""
     implied = [labels for rule in rules for labels in rule.implied(column)]
     families = find_families(column, marginals, implied, positions, units)
     return make_binning(marginals[column], positions[column].astype(np.intp), units, families)
 
 
 def fit_chain(encoded: EncodedTable, rules: list[Rule], order: list[int], options: ChainOptions) -> Chain:
-    """The encoded table's rows must be shuffled."""
-    screen, regularisation = Screen(encoded, order), options.regularisation
+    """Fit a model for each column of `order` that no rule fixes. The encoded table's rows must be shuffled."""
     n_threads = options.n_threads if encoded.n_rows * len(order) >= _MIN_CELLS_FOR_THREADS else 1
-    candidates = {
-        column: screen.rank(column, order[:place])
-        for place, column in enumerate(order)
-        if not any(column in rule.columns and rule.fixes(column, order[:place]) for rule in rules)
-    }
-    encoded_tables = [encoded, encoded.take(encoded.units.first_rows)] if options.constant else [encoded]
-
-    def regress(column: int) -> tuple[Trend | None, Fitted | None]:
-        own = encoded_tables[column in options.constant]
-        trend = choose_trend(own, column, candidates[column][: tuning.MAX_PARENTS], regularisation)
-        if trend is None or not _is_telling(own, trend.centre):
-            return trend, None
-        return trend, Fitted.fit(own, trend.centre, is_residual=True)
-
+    fitter = _ColumnFitter(encoded, order, options)
     # Late columns take longest, so they start first and no thread is left working alone at the end.
-    drawn = list(candidates)[::-1]
-    regressed = dict(zip(drawn, threaded_map(regress, drawn, n_threads), strict=True))
-    residuals = {column: residual for column, (_, residual) in regressed.items() if residual is not None}
-    seeds = dict(zip(order, options.seed.spawn(len(order)), strict=True))
-
-    def fit_column(column: int) -> tuple[ConditionalModel, list[Rule]]:
-        own, parents = encoded_tables[column in options.constant], candidates[column][: tuning.MAX_PARENTS]
-        features: list[Feature] = [Plain(parent) for parent in parents]
-        features += [Cross(*pair) for pair in screen.hidden_pairs(column, candidates[column])]
-        found = options.find_rules(own, column, features)
-        exclusions = {features.index(one): table for rule in found for one, table in rule.exclusions(column)}
-        features += [residuals[parent] for parent in parents if parent in residuals][: tuning.MAX_RESIDUALS]
-        predictors = Predictors(features, regressed[column][0], parents[: tuning.MAX_BALANCED], exclusions)
-        rng = np.random.default_rng(seeds[column])
-        return fit_conditional(own, column, predictors, regularisation, rng), found
-
-    models, rules = {}, list(rules)
+    drawn = [column for place, column in enumerate(order) if not _is_fixed(column, order[:place], rules)][
+        ::-1
+    ]
+    regressed = dict(zip(drawn, threaded_map(fitter.regress, drawn, n_threads), strict=True))
     modelled = [column for column in drawn if column not in order[: options.n_given]]
-    for model, found in threaded_map(fit_column, modelled, n_threads):
+    models = {}
+    rules = list(rules)
+    for model, found in threaded_map(partial(fitter.fit, regressed), modelled, n_threads):
         models[model.column] = model
         rules += found
         options.advance()
     return Chain(list(encoded.binnings), rules, order, models)
+
+
+def _is_fixed(column: int, earlier: list[int], rules: list[Rule]) -> bool:
+    return any(column in rule.columns and rule.fixes(column, earlier) for rule in rules)
+
+
+class _Regressed(NamedTuple):
+    """The first pass over a column. It is made for all of them first, since later columns use the residuals."""
+
+    ranked: list[int]  # the earlier columns, the most telling first
+    trend: Trend | None
+    residual: Fitted | None
+
+
+class _ColumnFitter:
+    """What the fits of all the columns share. They may run in any order, on any threads."""
+
+    def __init__(self, encoded: EncodedTable, order: list[int], options: ChainOptions) -> None:
+        self._order = order
+        self._options = options
+        self._screen = Screen(encoded, order)
+        self._seeds = dict(zip(order, options.seed.spawn(len(order)), strict=True))
+        self._rows = encoded
+        self._units = encoded.take(encoded.units.first_rows) if options.constant else encoded
+
+    def _table_for(self, column: int) -> EncodedTable:
+        return self._units if column in self._options.constant else self._rows
+
+    def regress(self, column: int) -> _Regressed:
+        encoded = self._table_for(column)
+        ranked = self._screen.rank(column, self._order[: self._order.index(column)])
+        trend = choose_trend(encoded, column, ranked[: tuning.MAX_PARENTS], self._options.regularisation)
+        if trend is None or not _is_telling(encoded, trend.centre):
+            return _Regressed(ranked, trend, None)
+        return _Regressed(ranked, trend, Fitted.fit(encoded, trend.centre, is_residual=True))
+
+    def fit(self, regressed: dict[int, _Regressed], column: int) -> tuple[ConditionalModel, list[Rule]]:
+        """The column's model, and the rules that were found between it and its features."""
+        encoded = self._table_for(column)
+        ranked, trend, _ = regressed[column]
+        parents = ranked[: tuning.MAX_PARENTS]
+        features: list[Feature] = [Plain(parent) for parent in parents]
+        features += [Cross(*pair) for pair in self._screen.hidden_pairs(column, ranked)]
+        found = self._options.find_rules(encoded, column, features)
+        exclusions = {features.index(one): table for rule in found for one, table in rule.exclusions(column)}
+        residuals = [regressed[parent].residual for parent in parents if parent in regressed]
+        features += [residual for residual in residuals if residual][: tuning.MAX_RESIDUALS]
+        predictors = Predictors(features, trend, parents[: tuning.MAX_BALANCED], exclusions)
+        rng = np.random.default_rng(self._seeds[column])
+        return fit_conditional(encoded, column, predictors, self._options.regularisation, rng), found
 
 
 def _is_telling(encoded: EncodedTable, regression: Regression) -> bool:

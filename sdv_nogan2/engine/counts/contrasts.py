@@ -9,6 +9,8 @@ from sdv_nogan2.engine.counts.binning import Binning
 from sdv_nogan2.engine.counts.lanes import WIDTH, padded, zeros
 from sdv_nogan2.engine.counts.tree_kernels import COUNT
 
+_FEWEST_SMOOTHED = 4  # ordered bins
+
 
 def draw_directions(binning: Binning, shares: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
     """For one tree after another, (bins, WIDTH): up to 15 contrasts, each of variance 1 or less.
@@ -19,22 +21,29 @@ def draw_directions(binning: Binning, shares: np.ndarray, rng: np.random.Generat
     apart = np.flatnonzero(binning.apart & (shares > 0))
     directions = zeros(binning.n_bins + binning.n_bins % 2, WIDTH)
     while len(apart) > COUNT:
-        lanes, signs = rng.permutation(len(apart)) % COUNT, np.sign(rng.random(len(apart)) - 0.5)
+        lanes = rng.permutation(len(apart)) % COUNT
+        signs = np.sign(rng.random(len(apart)) - 0.5)
         directions[:] = 0
         directions[apart, lanes] = signs / np.sqrt(np.bincount(lanes, shares[apart]))[lanes]
         yield directions
     variances = shares[apart] * (1 - shares[apart]) + tuning.RARE_SHARE
     directions[apart, np.arange(len(apart))] = variances**-0.5
-    in_line = ~binning.apart * shares
-    frequencies, share = np.arange(1, np.count_nonzero(in_line), dtype=np.float32), in_line.sum() + 1e-300
-    angles = np.pi * (np.cumsum(in_line) - in_line / 2) / share
-    waves = np.cos(frequencies[:, None] * angles.astype(np.float32)) * ((in_line > 0) * np.sqrt(2 / share))
-    waves *= frequencies[:, None] ** -tuning.WAVE_DECAY
-    turns, n_waves = np.arange(len(waves)), min(len(waves), COUNT - len(apart))
+    waves = _waves(~binning.apart * shares)
+    n_waves = min(len(waves), COUNT - len(apart))
+    turns = np.arange(len(waves))
     while True:
         rng.shuffle(turns[tuning.SLOW_WAVES :])
         directions[: binning.n_bins, len(apart) : len(apart) + n_waves] = waves[turns[:n_waves]].T
         yield directions
+
+
+def _waves(shares: np.ndarray) -> np.ndarray:
+    """(waves, bins): cosines of rising frequency over the bins that have a share."""
+    whole = shares.sum() + 1e-300
+    angles = np.pi * (np.cumsum(shares) - shares / 2) / whole
+    frequencies = np.arange(1, np.count_nonzero(shares), dtype=np.float32)[:, None]
+    waves = np.cos(frequencies * angles.astype(np.float32)) * ((shares > 0) * np.sqrt(2 / whole))
+    return waves * frequencies**-tuning.WAVE_DECAY
 
 
 def make_smoothers(binning: Binning, is_common: np.ndarray) -> np.ndarray:
@@ -42,12 +51,17 @@ def make_smoothers(binning: Binning, is_common: np.ndarray) -> np.ndarray:
 
     The first bandwidth lends none.
     """
-    in_line, width = ~binning.apart, padded(binning.n_bins)
-    bandwidths = np.array(tuning.BANDWIDTHS)[:, None] * in_line.sum()
-    smoothers = zeros(width, 1 + len(bandwidths) * int(in_line.sum() >= 4), width)
-    if smoothers.shape[1] > 1:
-        places, lends = np.cumsum(in_line), in_line & is_common
+    in_line = ~binning.apart
+    width = padded(binning.n_bins)
+    if in_line.sum() < _FEWEST_SMOOTHED:
+        smoothers = zeros(width, 1, width)
+    else:
+        bandwidths = np.array(tuning.BANDWIDTHS)[:, None] * in_line.sum()
+        smoothers = zeros(width, 1 + len(bandwidths), width)
+        places = np.cumsum(in_line)
+        lends = in_line & is_common
         bells = np.exp(-0.5 * (np.arange(width) / bandwidths) ** 2).round(6).astype(np.float32)
+        # Bins that do not lend have a gap of -1, which reads a last entry of 0.
         gaps = np.where(lends[:, None] & lends, np.abs(places[:, None] - places), -1)
         bells = np.concatenate([bells, np.zeros((len(bells), 1), np.float32)], axis=1)
         smoothers[: binning.n_bins, 1:, : binning.n_bins] = bells.take(gaps, axis=1).swapaxes(0, 1)

@@ -18,7 +18,9 @@ class Deck:
     """
 
     def __init__(self, binning: Binning, counts: np.ndarray, pools: np.ndarray, domains: Domains) -> None:
-        self.pools, self._domains, self._has_ranges = pools, domains, binning.marginal.is_range.any()
+        self.pools = pools
+        self._domains = domains
+        self._has_ranges = binning.marginal.is_range.any()
         groups = domains.entry_domains * len(pools) + pools[binning.bins[domains.entry_segments]]
         order = np.argsort(groups, kind="stable")
         n_groups = (domains.entry_domains.max() + 1) * len(pools)
@@ -42,6 +44,7 @@ class Deck:
         """Each row's position. Within a group they go by the rank of `points`, or else at random."""
         groups = self._domains.rows * len(self.pools) + self.pools[bins]
         if np.diff(self._firsts).max() == 1 and not self._has_ranges:
+            # Each group has a single value.
             return self._segments[np.minimum(self._firsts[groups], len(self._segments) - 1)] + 0.5
         ranks = rng.random(len(bins)) if points is None else points - points.min()
         order = np.argsort(groups + ranks / (ranks.max() * 1.001 + 1e-300))

@@ -29,16 +29,19 @@ class Domains(NamedTuple):
         `allowed` is (1 + other columns, combinations) segments, this column's first. A NaN in `settled`
         restricts nothing, nor does a combination that is not listed.
         """
-        own, others = allowed[0], allowed[1:]
+        own = allowed[0]
+        others = allowed[1:]
         settled = np.nan_to_num(settled, nan=-1).astype(np.intp)
-        entries, rows = [np.arange(n_segments)], np.zeros(settled.shape[1], np.intp)
+        entries = [np.arange(n_segments)]  # each is a set's number times `n_segments`, plus a segment
+        rows = np.zeros(settled.shape[1], np.intp)
         patterns = label_columns(settled >= 0)
         for pattern in range(patterns.max() + 1):
             members = np.flatnonzero(patterns == pattern)
             is_settled = settled[:, members[0]] >= 0
             if is_settled.any():
                 labels = label_columns(np.hstack([others[is_settled], settled[is_settled][:, members]]))
-                offered, asked = np.split(labels + entries[-1].max() // n_segments + 1, [len(own)])
+                n_sets = entries[-1].max() // n_segments + 1
+                offered, asked = np.split(labels + n_sets, [len(own)])
                 rows[members] = np.where(np.isin(asked, offered), asked, 0)
                 entries.append(np.unique(offered * n_segments + own))
         return cls(*np.divmod(np.concatenate(entries), n_segments), rows)
@@ -53,6 +56,7 @@ class Domains(NamedTuple):
         return cls(domains, np.concatenate(stretches), rows.ravel()[1:] + 1)
 
     def _matrix(self) -> sparse.csr_array:
+        """(sets, segments): whether each set holds each segment."""
         return sparse.csr_array((np.ones(len(self.entry_domains), bool), self[:2]))
 
     def intersect(self, other: "Domains") -> "Domains":
@@ -60,7 +64,8 @@ class Domains(NamedTuple):
         pairs, rows = np.unique(np.c_[[0, 0], [self.rows, other.rows]], axis=1, return_inverse=True)
         ours = self._matrix()[pairs[0]]
         both = ours.multiply(other._matrix()[pairs[1]])
-        domains, segments = (both + ours.multiply((both.sum(axis=1) == 0)[:, None])).nonzero()
+        is_empty = both.sum(axis=1) == 0
+        domains, segments = (both + ours.multiply(is_empty[:, None])).nonzero()
         return Domains(domains.astype(np.intp), segments.astype(np.intp), rows.ravel()[1:])
 
     def keys(self) -> tuple[np.ndarray, np.ndarray]:
@@ -79,8 +84,11 @@ class Domains(NamedTuple):
         order = np.argsort(self.entry_domains, kind="stable")
         segments = self.entry_segments[order]
         edges = np.r_[0, np.cumsum(counts[segments])]
-        low, high = (edges[np.searchsorted(self.entry_domains[order], self.rows + end)] for end in (0, 1))
-        return segments[np.searchsorted(edges, low + (high - low) * rng.uniform(0.001, 0.999, len(low))) - 1]
+        sets = self.entry_domains[order]
+        low = edges[np.searchsorted(sets, self.rows)]
+        high = edges[np.searchsorted(sets, self.rows + 1)]
+        points = low + (high - low) * rng.uniform(0.001, 0.999, len(low))
+        return segments[np.searchsorted(edges, points) - 1]
 
     def open_shares(self, binning: Binning) -> np.ndarray:
         """(rows, bins): the part of each bin that is in each row's domain."""

@@ -16,12 +16,14 @@ from sdv_nogan2.engine.counts.trees import Scrutiny
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 
-_LEVELS = np.linspace(-1, 1, 255, dtype=np.float32)[:, None]
+_LEVELS = np.linspace(-1, 1, 255, dtype=np.float32)[:, None]  # to which a row's shift is rounded
+_LEAST_NEW_VARIANCE = 0.02  # a term that the chosen ones explain all but this much of does not join them
 
 
 def scores_of(codes: np.ndarray, n_codes: int, is_ordered: bool, units: Units) -> np.ndarray:
     """(scores, codes), each with mean 0 and variance 1: the rank of a number, or a mark for each common category."""
-    shares, holders = np.bincount(codes, minlength=n_codes) / len(codes), units.count(codes, n_codes)
+    shares = np.bincount(codes, minlength=n_codes) / len(codes)
+    holders = units.count(codes, n_codes)
     if is_ordered:
         scores = (np.cumsum(shares) - shares / 2)[None]
     else:
@@ -30,9 +32,11 @@ def scores_of(codes: np.ndarray, n_codes: int, is_ordered: bool, units: Units) -
         scores = (common[1:, None] == np.arange(n_codes)).astype(float)
     # A category of a few units takes part in no effect.
     is_common = (holders >= MIN_GROUP) | is_ordered
-    scores = (scores - (scores @ (shares * is_common) / (shares @ is_common + 1e-12))[:, None]) * is_common
+    means = scores @ (shares * is_common) / (shares @ is_common + 1e-12)
+    scores = (scores - means[:, None]) * is_common
     spreads = np.sqrt(scores**2 @ shares)
-    return (scores[spreads > 1e-6] / spreads[spreads > 1e-6, None]).astype(np.float32)
+    varies = spreads > 1e-6
+    return (scores[varies] / spreads[varies, None]).astype(np.float32)
 
 
 def _scored(encoded: EncodedTable, feature: Feature) -> tuple[np.ndarray, np.ndarray]:
@@ -41,12 +45,11 @@ def _scored(encoded: EncodedTable, feature: Feature) -> tuple[np.ndarray, np.nda
         ("scores", feature),
         lambda: scores_of(feature.codes(encoded), *feature.describe(encoded.binnings), encoded.units),
     )
-    return scores, encoded.derive(
-        ("scored rows", feature), lambda: scores.take(feature.codes(encoded), axis=1)
-    )
+    of_rows = encoded.derive(("scored rows", feature), lambda: scores.take(feature.codes(encoded), axis=1))
+    return scores, of_rows
 
 
-class Effects:
+class MainEffects:
     """The effects of `features` on the forecast's column.
 
     The `confirmed` features need no test: a regression chose them, and smoothing has since blurred its fit.
@@ -60,22 +63,21 @@ class Effects:
         confirmed: np.ndarray,
         scrutiny: Scrutiny,
     ) -> None:
-        self._forecast, binning = forecast, forecast.binning
-        self._contrasts = forecast.pad(
-            scores_of(forecast.bins, binning.n_bins, binning.marginal.ordered, encoded.units)
-        )
+        binning = forecast.binning
+        own_scores = scores_of(forecast.bins, binning.n_bins, binning.marginal.ordered, encoded.units)
+        self._forecast = forecast
+        self._contrasts = forecast.pad(own_scores)
+        # A term is one score of one feature, which owns it. The last term is the intercept.
         scored = [_scored(encoded, feature) for feature in features]
         self._scores = [score for scores, _ in scored for score in scores]
-        self._owners = np.repeat(np.arange(len(scored)), [len(scores) for scores, _ in scored]).astype(
-            np.intp
-        )
-        # The last term is the intercept.
-        self._design = np.concatenate(
-            [*(rows for _, rows in scored), np.ones((1, encoded.n_rows), np.float32)]
-        )
-        self._confirmed, self._design_effects = confirmed[self._owners], scrutiny.design_effects[self._owners]
+        n_scores = [len(scores) for scores, _ in scored]
+        self._owners = np.repeat(np.arange(len(scored)), n_scores).astype(np.intp)
+        intercept = np.ones((1, encoded.n_rows), np.float32)
+        self._design = np.concatenate([*(rows for _, rows in scored), intercept])
+        self._confirmed = confirmed[self._owners]
+        self._design_effects = scrutiny.design_effects[self._owners]
         self._false_share = tuning.FALSE_EFFECTS / scrutiny.strictness
-        self._chosen: dict[int, np.ndarray] = {}
+        self._chosen: dict[int, np.ndarray] = {}  # the terms for each contrast that has any
         self._coefficients = np.zeros((len(self._contrasts), len(self._design)))
         self.gains = np.zeros(len(features))
 
@@ -86,9 +88,12 @@ class Effects:
 
     def select(self) -> None:
         """Forward selection by Rao's score test, with a limit on false discoveries (Benjamini and Gavrilov, 2009)."""
-        design, (n_terms, n_rows) = self._design[:-1], self._design[:-1].shape
+        design = self._design[:-1]
+        n_terms, n_rows = design.shape
         head = design[:, : tuning.SCREEN_ROWS]
-        covariance, floors = (head @ head.T / head.shape[1]).astype(float), np.full(n_terms, 0.02)
+        covariance = (head @ head.T / head.shape[1]).astype(float)
+        floors = np.full(n_terms, _LEAST_NEW_VARIANCE)
+        most = n_rows // tuning.ROWS_FOR_A_TERM
         costs = np.where(self._confirmed, FREE, 1) * self._design_effects
         levels = np.minimum(self._false_share * np.arange(1, n_terms + 1) / n_terms, tuning.EFFECT_LEVEL)
         bars = ndtri(levels / 2) ** 2
@@ -96,18 +101,18 @@ class Effects:
             residuals, variances = self._residuals(contrast)
             noise = max(residuals @ residuals, variances.sum(), tuning.EFFECT_LEAST_VARIANCE * n_rows)
             products = (design @ residuals).astype(float)
-            terms, gains = select_forward(
-                covariance, products, floors, costs, n_rows // tuning.ROWS_FOR_A_TERM
-            )
+            terms, gains = select_forward(covariance, products, floors, costs, most)
             tests = gains / noise / self._design_effects[terms]
-            if n_chosen := leading(self._confirmed[terms] | (tests >= bars[: len(terms)])):
+            n_chosen = leading(self._confirmed[terms] | (tests >= bars[: len(terms)]))
+            if n_chosen:
                 self._chosen[place] = np.append(terms[:n_chosen], n_terms)
                 np.add.at(self.gains, self._owners[terms[:n_chosen]], tests[:n_chosen] / 2 / n_rows)
 
     def fit(self) -> None:
         """One step of Newton's method for each contrast."""
         for place, chosen in self._chosen.items():
-            contrast, design = self._contrasts[place], self._design[chosen]
+            contrast = self._contrasts[place]
+            design = self._design[chosen]
             residuals, variances = self._residuals(contrast)
             head = design[:, : tuning.SCREEN_ROWS]
             curvature = (head * variances[: head.shape[1]]) @ head.T * (len(residuals) / head.shape[1])
@@ -127,6 +132,9 @@ class Effects:
         tables: dict[int, np.ndarray] = {}
         for term in np.flatnonzero(self._coefficients[:, :-1].any(0)).tolist():
             feature = int(self._owners[term])
-            so_far = tables.get(feature, 0 if tables else intercept)
-            tables[feature] = so_far + self._scores[term][:, None] * weights[term]
+            if not tables:
+                tables[feature] = (
+                    intercept  # every row reads one entry of any table, so the first can carry it
+                )
+            tables[feature] = tables.get(feature, 0) + self._scores[term][:, None] * weights[term]
         return tables

@@ -29,32 +29,52 @@ def find_families(
         rows = units.one_row_each(positions[column].astype(np.intp))
         positions = {other: values[rows] for other, values in positions.items()}
     segments = positions[column].astype(np.intp)
-    sizes = np.bincount(segments, minlength=len(marginal))
     others = [other for other in positions if other != column][: tuning.MAX_DESCRIBERS]
+    # What a category fixes comes first, from the coarsest column to the finest.
     for other in sorted(others, key=lambda other: len(marginals[other])):
-        if len(marginals[other]) < MAX_FAMILIES:
-            values = positions[other].astype(np.intp)
-            present = ~np.isnan(marginal.low[segments] + marginals[other].low[values])
-            usual = _nearly_implied(segments[present], values[present], len(marginal))
-            finer = families if usual is None else label_columns(np.array([families, usual]))
-            families = finer if finer.max() < MAX_FAMILIES else families
-    common = np.flatnonzero(sizes >= 2 * MIN_GROUP)
-    if len(common) < MAX_CODES or not others:
+        if len(marginals[other]) >= MAX_FAMILIES:
+            break
+        values = positions[other].astype(np.intp)
+        is_present = ~np.isnan(marginal.low[segments] + marginals[other].low[values])
+        usual = _nearly_implied(segments[is_present], values[is_present], len(marginal))
+        if usual is not None:
+            finer = label_columns(np.array([families, usual]))
+            if finer.max() < MAX_FAMILIES:
+                families = finer
+    kinds = _look_alikes(segments, len(marginal), [(marginals[other], positions[other]) for other in others])
+    if kinds is None:
         return families
-    # Scaled so that chance alone gives each category's mean a variance of 1.
-    sums = [np.bincount(segments, _standard_levels(marginals[j], positions[j]), len(sizes)) for j in others]
-    scores = np.array(sums).T[common] / np.sqrt(sizes[common, None])
-    variances, axes = np.linalg.eigh(scores.T @ scores / len(common))
-    profiles = scores @ axes[:, variances > 1 + tuning.SIGNAL_TO_NOISE] / np.sqrt(sizes[common, None])
-    if profiles.shape[1] == 0:
-        return families
-    kinds = np.full(len(marginal), -1)
-    kinds[common] = _bisect(profiles, _DEPTH)
     for halvings in range(_DEPTH):
         both = label_columns(np.array([families, kinds >> halvings]))
         if both.max() < MAX_FAMILIES:
             return both
-    return families if families.max() < MAX_FAMILIES else kinds + 1
+    if families.max() < MAX_FAMILIES:
+        return families
+    return kinds + 1
+
+
+def _look_alikes(
+    segments: np.ndarray, n_segments: int, others: list[tuple[Marginal, np.ndarray]]
+) -> np.ndarray | None:
+    """Labels for categories whose rows have like means in the `others`, and -1 for the rare ones.
+
+    None if the common categories can each have a bin, or differ no more than chance would make them.
+    """
+    sizes = np.bincount(segments, minlength=n_segments)
+    common = np.flatnonzero(sizes >= 2 * MIN_GROUP)
+    if len(common) < MAX_CODES or not others:
+        return None
+    sums = [np.bincount(segments, _standard_levels(*other), n_segments) for other in others]
+    # Scaled so that chance alone gives each category's mean a variance of 1.
+    roots = np.sqrt(sizes[common, None])
+    scores = np.array(sums).T[common] / roots
+    variances, axes = np.linalg.eigh(scores.T @ scores / len(common))
+    is_telling = variances > 1 + tuning.SIGNAL_TO_NOISE
+    if not is_telling.any():
+        return None
+    kinds = np.full(n_segments, -1)
+    kinds[common] = _bisect(scores @ axes[:, is_telling] / roots, _DEPTH)
+    return kinds
 
 
 def _nearly_implied(keys: np.ndarray, values: np.ndarray, n_keys: int) -> np.ndarray | None:
@@ -74,6 +94,7 @@ def _nearly_implied(keys: np.ndarray, values: np.ndarray, n_keys: int) -> np.nda
 
 
 def _standard_levels(marginal: Marginal, positions: np.ndarray) -> np.ndarray:
+    """The ranks of a column's segments in each row, with mean 0 and variance 1."""
     levels = marginal.levels(np.floor(positions) + 0.5)
     return (levels - levels.mean()) / (levels.std() + 1e-9)
 

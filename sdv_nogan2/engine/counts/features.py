@@ -10,11 +10,13 @@ from sdv_nogan2.engine.counts.regression import Regression
 from sdv_nogan2.engine.counts.trees import Inputs
 from sdv_nogan2.engine.encoded_table import EncodedTable
 
-_GRID = 2048
+_GRID = 2048  # cells in which a fitted value is looked up
 
 
 @dataclass(frozen=True)
 class Plain:
+    """An earlier column, by its own codes."""
+
     column: int
 
     @property
@@ -77,7 +79,9 @@ class Fitted:
 
     @property
     def columns(self) -> list[int]:
-        return self.regression.inputs + [self.regression.column] * self.is_residual
+        if self.is_residual:
+            return [*self.regression.inputs, self.regression.column]
+        return self.regression.inputs
 
     def describe(self, binnings: list[Binning]) -> tuple[int, bool]:
         return int(self.table[-1]) + 1, True
@@ -95,6 +99,7 @@ def _fitted_values(encoded: EncodedTable, regression: Regression, is_residual: b
 
 
 def _grid_cells(values: np.ndarray, middle: float, spread: float) -> np.ndarray:
+    """Squash the whole line into the grid, most finely around the middle."""
     gaps = values - middle
     return ((gaps / (spread + np.abs(gaps)) + 1) * (_GRID / 2)).astype(np.intp)
 
@@ -103,6 +108,7 @@ Feature = Plain | Cross | Fitted
 
 
 def gather(encoded: EncodedTable, features: list[Feature]) -> Inputs:
+    """The features' codes, in the form that trees read."""
     codes = np.array([feature.codes(encoded) for feature in features], np.uint8).reshape(-1, encoded.n_rows)
     descriptions = [feature.describe(encoded.binnings) for feature in features]
     starts = np.cumsum([0, *(n_codes for n_codes, _ in descriptions)])

@@ -8,7 +8,7 @@ from sdv_nogan2.engine.counts import bin_kernels
 from sdv_nogan2.engine.counts.binning import Binning
 from sdv_nogan2.engine.counts.lanes import zeros
 
-_TILE_CELLS = 1 << 17
+_TILE_CELLS = 1 << 17  # few enough to stay in the processor's cache
 
 
 class Forecast:
@@ -18,9 +18,11 @@ class Forecast:
     """
 
     def __init__(self, binning: Binning, bins: np.ndarray, probabilities: np.ndarray) -> None:
-        self.binning, self.bins, self._probabilities = binning, bins, probabilities
+        self.binning = binning
+        self.bins = bins
+        self._probabilities = probabilities
         self.width = probabilities.shape[1]
-        self.everyone = np.zeros(len(bins), np.uint8)
+        self.everyone = np.zeros(len(bins), np.uint8)  # one context for all the rows
         self._changes: list[tuple[np.ndarray, np.ndarray]] = []
 
     def pad(self, table: np.ndarray) -> np.ndarray:
@@ -34,10 +36,14 @@ class Forecast:
         self._changes.append((contexts, self.pad(ratios)))
 
     def _tiles(self) -> Iterator[tuple[slice, np.ndarray]]:
-        changes, self._changes, n_rows = self._changes, [], _TILE_CELLS // self.width
+        """The rows and probabilities of each tile, with the waiting changes applied. Read it to the end."""
+        changes = self._changes
+        self._changes = []
+        n_rows = _TILE_CELLS // self.width
         sums = np.empty(n_rows, np.float32)
         for first in range(0, len(self.bins), n_rows):
-            tile = self._probabilities[rows := slice(first, first + n_rows)]
+            rows = slice(first, first + n_rows)
+            tile = self._probabilities[rows]
             for contexts, ratios in changes:
                 bin_kernels.reweigh(tile, contexts[rows], ratios, sums)
             yield rows, tile
@@ -67,6 +73,7 @@ class Forecast:
         return float(np.log(self.probabilities()[np.arange(len(bins)), bins] + 1e-12).mean())
 
     def probabilities(self) -> np.ndarray:
+        """All of them, with the waiting changes applied."""
         for _ in self._tiles():
             pass
         return self._probabilities

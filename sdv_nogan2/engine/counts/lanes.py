@@ -36,6 +36,7 @@ def empty(*shape: int) -> np.ndarray:
 
 
 def zeros(*shape: int) -> np.ndarray:
+    """As `empty`, filled with zeros."""
     array = empty(*shape)
     array.fill(0)
     return array
@@ -88,6 +89,7 @@ def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     lambda builder, *at: builder.load(_address(builder, *at), align=4), _LANES, types.Array, types.intp
 )
 def load(array: np.ndarray, index: int) -> np.ndarray:
+    """The lanes that start at `index`."""
     return array.reshape(-1).view(np.float32)[index : index + WIDTH].copy()
 
 
@@ -97,6 +99,7 @@ def _store(builder: Any, array: Any, index: Any, lanes: Any) -> None:
 
 @_compiled_as(_store, types.void, types.Array, types.intp, _LANES)
 def store(array: np.ndarray, index: int, lanes: np.ndarray) -> None:
+    """Write the lanes from `index` on."""
     array.reshape(-1).view(np.float32)[index : index + WIDTH] = lanes
 
 
@@ -107,6 +110,7 @@ def _splat(builder: Any, number: Any) -> Any:
 
 @_compiled_as(_splat, _LANES, types.float32)
 def splat(number: float) -> np.ndarray:
+    """The same number in every lane."""
     return np.full(WIDTH, number, np.float32)
 
 
@@ -212,6 +216,8 @@ def trailing_zeros(word: np.uint32) -> int:
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
+    """Let an arithmetic operator act on lanes, as this LLVM instruction."""
+
     @type_callable(operation)
     def infer(context: Any) -> Any:
         return lambda left, right: _LANES if left == right == _LANES else None

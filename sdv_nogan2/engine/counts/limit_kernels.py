@@ -31,10 +31,16 @@ def likelihood(needs: Needs, row: int, offers: Offers, offer: int) -> float:
     """The probability of an offer's bin, or 0 if the row may not take it."""
     if offers.amounts[offer] < needs.low[row] or offers.amounts[offer] > needs.high[row]:
         return 0.0
-    key, first, stop = needs.keys[row] + offers.segments[offer], 0, len(needs.allowed)
+    # A binary search of `allowed`.
+    key = needs.keys[row] + offers.segments[offer]
+    first = 0
+    stop = len(needs.allowed)
     while stop - first > 1:
         middle = (first + stop) // 2
-        first, stop = (middle, stop) if needs.allowed[middle] <= key else (first, middle)
+        if needs.allowed[middle] <= key:
+            first = middle
+        else:
+            stop = middle
     return float(needs.probabilities[row, offers.bins[offer]]) * (needs.allowed[first] == key)
 
 
@@ -51,17 +57,23 @@ def trade(
 
     A swap must pass Metropolis's test, as any other does, so that no finer dependence is undone.
     """
-    holders, n_left = offers.holders, len(unfit)
+    holders = offers.holders
+    n_left = len(unfit)
     for reach in reaches:
-        n_asked, n_left = n_left, 0
+        n_asked = n_left
+        n_left = 0
         for place in range(n_asked):
-            ours, aim = unfit[place], aims[place]
+            ours = unfit[place]
+            aim = aims[place]
             theirs = min(max(aim - reach + int(rng.random() * (2 * reach + 1)), 0), len(holders) - 1)
-            row, partner = holders[ours], holders[theirs]
+            row = holders[ours]
+            partner = holders[theirs]
             kept = likelihood(needs, partner, offers, theirs)
             after = likelihood(needs, row, offers, theirs) * likelihood(needs, partner, offers, ours)
             if kept > 0 and after > needs.probabilities[row, offers.bins[ours]] * kept * rng.random():
-                holders[ours], holders[theirs] = partner, row
+                holders[ours] = partner
+                holders[theirs] = row
             else:
-                unfit[n_left], aims[n_left] = ours, aim
+                unfit[n_left] = ours
+                aims[n_left] = aim
                 n_left += 1

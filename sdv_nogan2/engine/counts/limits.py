@@ -1,4 +1,7 @@
-"""Mend the rows of a freshly drawn column whose amounts break the limits that rules set."""
+"""Restrict a column's amounts to the limits that rules set.
+
+Limits differ from row to row and cut through bins, so they are imposed just after the draw, on that column alone.
+"""
 
 from typing import NamedTuple
 
@@ -10,7 +13,9 @@ from sdv_nogan2.engine.counts.domains import Domains
 from sdv_nogan2.engine.counts.limit_kernels import Needs, Offers, trade
 from sdv_nogan2.engine.marginal import ALMOST_ONE, Marginal, Ruler
 
-_DOMAIN_REACH = 40  # segments
+_UP = 1
+_DOWN = -1
+_DOMAIN_REACH = 40  # segments inside a limit that are searched for one in the row's domain
 
 
 class Limits(NamedTuple):
@@ -24,22 +29,25 @@ class Limits(NamedTuple):
     domains: Domains | None = None  # which no mending may leave
 
     def intersect(self, other: "Limits") -> "Limits":
-        low, high = np.fmax(self.low, other.low), np.fmin(self.high, other.high)
+        """What both allow."""
         return Limits(
-            low, high, self.ruler, self.is_met_often or other.is_met_often, self.is_asked or other.is_asked
+            low=np.fmax(self.low, other.low),
+            high=np.fmin(self.high, other.high),
+            ruler=self.ruler,
+            is_met_often=self.is_met_often or other.is_met_often,
+            is_asked=self.is_asked or other.is_asked,
         )
 
     def bounds(self, marginal: Marginal) -> np.ndarray:
         """(2, rows) positions that span them, NaN where there are none."""
         ends = self.ruler.locate(np.array([self.low, self.high]).ravel()).reshape(2, -1)
-        ends = np.where(
-            marginal.is_range[np.nan_to_num(ends).astype(np.intp)],
-            ends + [[-1e-6], [1e-6]],
-            np.floor(ends) + [[0], [1]],
-        )
-        return np.where(np.isnan(ends) & ~np.isnan(ends[::-1]), [[0], [len(marginal)]], ends)
+        is_in_range = marginal.is_range[np.nan_to_num(ends).astype(np.intp)]
+        ends = np.where(is_in_range, ends + [[-1e-6], [1e-6]], np.floor(ends) + [[0], [1]])
+        is_only_open_end = np.isnan(ends) & ~np.isnan(ends[::-1])
+        return np.where(is_only_open_end, [[0], [len(marginal)]], ends)
 
     def exclude(self, amounts: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Whether each of the `amounts`, which belong to these `rows`, lies outside its limits."""
         return (amounts < self.low[rows]) | (amounts > self.high[rows])
 
 
@@ -61,24 +69,28 @@ def keep_within(
         targets += np.clip(targets - amounts, -room, room)
     if probabilities is not None:
         sources = _swap(amounts, targets, limits, positions.astype(np.intp), binning, probabilities, rng=rng)
-        positions, amounts = positions[sources], amounts[sources]
-    for is_outside, side in ((amounts < limits.low, 1), (amounts > limits.high, 0)):
-        if is_outside.any():
-            rows, reached = (
-                np.flatnonzero(is_outside),
-                _reach(binning.marginal, limits.ruler, targets[is_outside], side),
-            )
-            if limits.domains:
-                allow, steps = limits.domains.allower(), np.arange(_DOMAIN_REACH) * (2 * side - 1)
-                options = (reached[:, None] + steps).clip(0.5, len(binning.marginal) - 0.5)
-                are_allowed = allow(np.repeat(rows, len(steps)), options.ravel().astype(np.intp)).reshape(
-                    options.shape
-                )
-                reached = np.where(
-                    are_allowed.any(1), options[np.arange(len(rows)), are_allowed.argmax(1)], positions[rows]
-                )
-            positions[rows] = reached
+        positions = positions[sources]
+        amounts = amounts[sources]
+    for is_outside, direction in ((amounts < limits.low, _UP), (amounts > limits.high, _DOWN)):
+        rows = np.flatnonzero(is_outside)
+        if not len(rows):
+            continue
+        reached = _reach(binning.marginal, limits.ruler, targets[rows], direction)
+        if limits.domains:
+            reached = _into_domains(limits.domains, rows, reached, direction, len(binning.marginal))
+        positions[rows] = np.where(np.isnan(reached), positions[rows], reached)
     return positions
+
+
+def _into_domains(
+    domains: Domains, rows: np.ndarray, starts: np.ndarray, direction: int, n_segments: int
+) -> np.ndarray:
+    """For each of `rows`, the first position from its start onwards that is in its domain; NaN if none is near."""
+    options = (starts[:, None] + direction * np.arange(_DOMAIN_REACH)).clip(0.5, n_segments - 0.5)
+    are_allowed = domains.allower()(np.repeat(rows, _DOMAIN_REACH), options.ravel().astype(np.intp))
+    are_allowed = are_allowed.reshape(options.shape)
+    firsts = options[np.arange(len(rows)), are_allowed.argmax(1)]
+    return np.where(are_allowed.any(1), firsts, np.nan)
 
 
 def _swap(
@@ -93,32 +105,36 @@ def _swap(
 ) -> np.ndarray:
     """The row whose value each row ends with."""
     origins = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-    ascending, domains = (
-        values[origins],
-        limits.domains or Domains.unrestricted(len(binning.marginal), len(values)),
-    )
+    ascending = values[origins]
     offers = Offers(ascending, segments[origins], binning.bins[segments[origins]], origins.copy())
-    low, high = (np.array(one, float) for one in (limits.low, limits.high))
+    domains = limits.domains or Domains.unrestricted(len(binning.marginal), len(values))
+    needs = Needs(np.array(limits.low, float), np.array(limits.high, float), *domains.keys(), probabilities)
     unfit = np.flatnonzero(limits.exclude(ascending, origins))
     rows = origins[unfit]
-    first, beyond = (np.searchsorted(ascending, targets[rows], side) for side in ("left", "right"))
-    aims = np.where(values[rows] < low[rows], first, beyond - 1)
+    first_above = np.searchsorted(ascending, targets[rows], "left")
+    last_below = np.searchsorted(ascending, targets[rows], "right") - 1
+    aims = np.where(values[rows] < needs.low[rows], first_above, last_below)
+    # Partners are sought ever further from the aim: from 2 places off to a third of the rows.
     reaches = (2 * (len(origins) / 6 + 1) ** np.linspace(0, 1, tuning.MENDING_ROUNDS)).astype(np.intp)
-    trade(Needs(low, high, *domains.keys(), probabilities), offers, unfit, aims, reaches, rng)
+    trade(needs, offers, unfit, aims, reaches, rng)
     sources = np.arange(len(values))
     sources[offers.holders] = origins
     return sources
 
 
-def _reach(marginal: Marginal, ruler: Ruler, targets: np.ndarray, side: int) -> np.ndarray:
-    """The position of the nearest value at or above (side 1), or at or below (side 0), each target."""
-    low, high = np.repeat([[marginal.has_null], [len(marginal) - 1 + ALMOST_ONE]], len(targets), 1)
+def _reach(marginal: Marginal, ruler: Ruler, targets: np.ndarray, direction: int) -> np.ndarray:
+    """The position of the nearest value at or beyond each target, going up (1) or down (-1)."""
+    low = np.full(len(targets), float(marginal.has_null))
+    high = np.full(len(targets), len(marginal) - 1 + ALMOST_ONE)
+    is_short = np.less if direction == _UP else np.less_equal
     # A call costs as much as a thousand values, so a few targets are each sought in many parts at once.
     bits = int(np.clip(np.log2(1000 / len(targets)), 1, 6))
     steps = np.arange(1, 2**bits)[:, None] / 2**bits
     # Stopping well short of float precision keeps the result clear of rounding at a segment's border.
     for _ in range((int(np.log2(len(marginal))) + 26) // bits + 1):
         values = ruler.measure((low + steps * (high - low)).ravel()).reshape(len(steps), -1)
-        n_short, part = (values < targets if side else values <= targets).sum(0), (high - low) / 2**bits
-        low, high = low + n_short * part, low + (n_short + 1) * part
-    return high if side else low
+        n_short = is_short(values, targets).sum(0)
+        part = (high - low) / 2**bits
+        high = low + (n_short + 1) * part
+        low = low + n_short * part
+    return high if direction == _UP else low

@@ -27,6 +27,8 @@ _CELL_GAPS = np.subtract.outer(np.arange(SHAPE_CELLS), np.arange(SHAPE_CELLS)).a
 
 @dataclass(frozen=True, eq=False)
 class Location:
+    """A number's centre and scale in each row, and the shape of what is left over."""
+
     regression: Regression
     spread: Regression
     forest: Forest  # lane 0 adds to the centre; lane 1 to the logarithm of the scale
@@ -35,25 +37,35 @@ class Location:
     is_exact: bool  # so little is left over that even meeting the marginal would blur the relation
 
     def place(self, encoded: EncodedTable, inputs: Inputs) -> Placement:
+        """Each row's centre and scale."""
         sums = self.forest.predict(inputs)
         scales = np.maximum(np.exp(np.minimum(sums[:, 1] + self.spread.predict(encoded), 5)), MIN_SCALE)
         return Placement(self.regression.predict(encoded) + sums[:, 0], scales)
 
+    def apply(self, encoded: EncodedTable, inputs: Inputs, weights: np.ndarray) -> Placement:
+        """Multiply the `weights` of the bins by each row's probability of landing in them, and return its placement."""
+        placement = self.place(encoded, inputs)
+        line = NumberLine(encoded.binnings[self.regression.column], self.regression.space)
+        line.apply_masses(weights, placement, self.shape)
+        return placement
+
     def draw(
-        self, axis: NumberLine, placement: Placement, bins: np.ndarray, rng: np.random.Generator
+        self, line: NumberLine, placement: Placement, bins: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """A point on `axis` within each row's bin."""
+        """A point on `line` within each row's bin."""
         points = np.empty(len(bins))
-        lows, highs = axis.edges[:-1][bins], axis.edges[1:][bins]
+        lows = line.edges[:-1][bins]
+        highs = line.edges[1:][bins]
         bin_kernels.draw_between(placement, lows, highs, self.shape, rng.random(len(bins)), points)
         return points
 
     def density(
-        self, axis: NumberLine, placement: Placement, bins: np.ndarray, points: np.ndarray
+        self, line: NumberLine, placement: Placement, bins: np.ndarray, points: np.ndarray
     ) -> np.ndarray:
         """Each row's density at its point given its bin, up to a factor that depends on the point alone."""
-        lows, highs = axis.edges[:-1][bins], axis.edges[1:][bins]
-        reach = (np.minimum(highs, axis.ends[-1]) - np.maximum(lows, axis.starts[0])) / 32
+        lows = line.edges[:-1][bins]
+        highs = line.edges[1:][bins]
+        reach = (np.minimum(highs, line.ends[-1]) - np.maximum(lows, line.starts[0])) / 32
         gaps = np.array([points - reach, points + reach, lows, highs]) - placement.centres
         below = np.interp(gaps / (placement.scales + np.abs(gaps)), _SHAPE_GRID, self.shape[:-1])
         return (below[1] - below[0] + 1e-12) / (below[3] - below[2] + 16e-12)
@@ -77,6 +89,7 @@ def _tabulate(standardised: np.ndarray) -> np.ndarray:
 
 
 def ordinary_rows(encoded: EncodedTable, column: int) -> np.ndarray:
+    """Those in which the column holds neither a null nor a point mass that stands apart."""
     apart = encoded.binnings[column].apart
     return encoded.derive(("ordinary", column), lambda: np.flatnonzero(~apart.take(encoded.bins(column))))
 
@@ -84,7 +97,13 @@ def ordinary_rows(encoded: EncodedTable, column: int) -> np.ndarray:
 def _regression_rows(encoded: EncodedTable, column: int, parents: list[int]) -> np.ndarray:
     """The leading ordinary rows, and beyond those the ones that hold a parent's rare category."""
     rows = ordinary_rows(encoded, column)
-    n_leading = int(np.clip(encoded.n_rows * tuning.REGRESSION_SHARE, *tuning.REGRESSION_ROWS))
+    n_leading = int(
+        np.clip(
+            encoded.n_rows * tuning.REGRESSION_SHARE,
+            tuning.FEWEST_REGRESSION_ROWS,
+            tuning.MOST_REGRESSION_ROWS,
+        )
+    )
     if len(rows) <= n_leading:
         return rows
     is_taken = np.arange(encoded.n_rows) <= rows[n_leading - 1]
@@ -112,7 +131,8 @@ def choose_trend(
     trials = []
     for space in SPACES:
         chosen = design.select(space, regularisation)
-        likelihood = _likelihood(NumberLine(binning, space), bins, *design.try_out(space, chosen, len(bins)))
+        centres, residuals = design.try_out(space, chosen, len(bins))
+        likelihood = _likelihood(NumberLine(binning, space), bins, centres, residuals)
         trials.append((likelihood - len(chosen) / len(rows), space, chosen))
     _, space, chosen = max(trials)
     centre, residuals = design.fit(space, chosen, regularisation)
@@ -125,12 +145,12 @@ def choose_trend(
     return Trend(centre, design.fit_spread(space, residuals, regularisation))
 
 
-def _likelihood(axis: NumberLine, bins: np.ndarray, centres: np.ndarray, residuals: np.ndarray) -> float:
+def _likelihood(line: NumberLine, bins: np.ndarray, centres: np.ndarray, residuals: np.ndarray) -> float:
     """Mean log-probability of `bins`, once each bin is weighted to its share."""
     scale = max(float(np.abs(residuals).mean()), MIN_SCALE)
-    weights = empty(len(bins), padded(axis.binning.n_bins))
+    weights = empty(len(bins), padded(line.binning.n_bins))
     weights[:] = 1
-    axis.apply_masses(weights, Placement(centres, np.full(len(bins), scale)), _tabulate(residuals / scale))
+    line.apply_masses(weights, Placement(centres, np.full(len(bins), scale)), _tabulate(residuals / scale))
     counts = np.bincount(bins, minlength=weights.shape[1]).astype(np.float32)
     factors = (counts > 0).astype(np.float32)
     for _ in range(tuning.MARGIN_PASSES):
@@ -147,18 +167,14 @@ def _random_effects(
     """
     precisions = np.bincount(codes, scales**-2.0, len(holders)) + 1e-300
     pulls = np.clip(residuals / scales, -tuning.MAX_SIZE, tuning.MAX_SIZE)
-    means, is_common = np.bincount(codes, pulls / scales, len(holders)) / precisions, holders >= MIN_GROUP
-    noises = (
-        np.mean((pulls - means[codes] / scales) ** 2)
-        / precisions
-        * np.bincount(codes, minlength=len(holders))
-        / holders.clip(1)
-    )
-    signal = (
-        np.average(means**2 - 1.2 * noises, weights=is_common * holders + 1e-300)
-        if is_common.sum() > 2
-        else 0
-    )
+    means = np.bincount(codes, pulls / scales, len(holders)) / precisions
+    is_common = holders >= MIN_GROUP
+    # The variance of each mean by chance. A unit's rows count as one.
+    variance = np.mean((pulls - means[codes] / scales) ** 2)
+    noises = variance / precisions * np.bincount(codes, minlength=len(holders)) / holders.clip(1)
+    signal = 0.0
+    if is_common.sum() > 2:
+        signal = np.average(means**2 - 1.2 * noises, weights=is_common * holders + 1e-300)
     if signal < tuning.LEAST_RANDOM_EFFECT * np.mean(pulls**2) * np.median(scales) ** 2:
         return np.zeros(len(holders))
     return is_common * means * signal / (signal + 2 * strictness * noises)
@@ -170,29 +186,36 @@ def fit_location(
     """Boost the regression's centre and scale. Also returns the nats a row gains from each feature."""
     regression, spread = trend
     rows = ordinary_rows(encoded, regression.column)
-    axis = NumberLine(encoded.binnings[regression.column], regression.space)
+    line = NumberLine(encoded.binnings[regression.column], regression.space)
     values = encoded.curve(regression.column, regression.space)[rows]
-    deviations, residuals = np.abs(values - np.median(values)), regression.residuals(encoded)[rows]
+    deviations = np.abs(values - np.median(values))
+    residuals = regression.residuals(encoded)[rows]
     # A repeated value would let the scale shrink to nothing, so each is jittered towards its neighbours.
-    room = axis.clearances()[encoded.segments(regression.column)[rows]]
+    room = line.clearances()[encoded.segments(regression.column)[rows]]
     jitter = room * rng.uniform(-tuning.JITTER, tuning.JITTER, len(rows))
     residuals += jitter
     scales = np.maximum(np.exp(spread.predict(encoded)[rows]), MIN_SCALE)
-    inputs, units = inputs._replace(codes=inputs.codes.take(rows, axis=1)), encoded.units.take(rows)
+    inputs = inputs._replace(codes=inputs.codes.take(rows, axis=1))
+    units = encoded.units.take(rows)
     grower = Grower(inputs, scrutiny._replace(units=units), rng)
-    credit, nats = np.zeros(len(inputs.ordered)), np.log(scales).sum()
+    credit = np.zeros(len(inputs.ordered))
+    nats = np.log(scales).sum()
     tables = {}
     for feature in np.flatnonzero(~inputs.ordered & (np.diff(inputs.starts) > tuning.FEW_VALUES)).tolist():
-        codes, n_codes = inputs.codes[feature], inputs.starts[feature + 1] - inputs.starts[feature]
+        codes = inputs.codes[feature]
+        n_codes = inputs.starts[feature + 1] - inputs.starts[feature]
         shifts = _random_effects(codes, units.count(codes, n_codes), residuals, scales, scrutiny.strictness)
         if shifts.any():
             stretch = np.abs((residuals - shifts[codes]) / scales).mean() / np.abs(residuals / scales).mean()
-            residuals, scales = residuals - shifts[codes], np.maximum(scales * stretch, MIN_SCALE)
+            residuals = residuals - shifts[codes]
+            scales = np.maximum(scales * stretch, MIN_SCALE)
             tables[feature] = np.c_[shifts, np.full(n_codes, np.log(stretch))]
             credit[feature] -= np.log(min(stretch, 1)) * len(rows)
     for _ in range(tuning.MAX_LOCATION_TREES):
-        write_gradients(*(one[grower.window] for one in (residuals, scales, grower.gradients)))
-        if tree := grower.grow(1.0):
+        window = grower.window
+        write_gradients(residuals[window], scales[window], grower.gradients[window])
+        tree = grower.grow(1.0)
+        if tree:
             steps = np.empty((tree.n_leaves, 2))
             step_leaves(tree.leaves, residuals, scales, steps)
             steps[:, 1] = np.log(steps[:, 1])
@@ -202,6 +225,7 @@ def fit_location(
             break
     gains = credit / (credit.sum() or 1) * max(nats - np.log(scales).sum(), 0) / encoded.n_rows
     is_exact = bool(np.abs(residuals - jitter).mean() < tuning.EXACT_SCALE * deviations.mean())
-    sharpness = float(np.median(axis.widths[encoded.bins(regression.column)[rows]] / scales))
-    forest, shape = grower.forest(np.zeros(2), tables), _tabulate(residuals / scales)
+    sharpness = float(np.median(line.widths[encoded.bins(regression.column)[rows]] / scales))
+    forest = grower.forest(np.zeros(2), tables)
+    shape = _tabulate(residuals / scales)
     return Location(regression, spread, forest, shape, sharpness, is_exact), gains

@@ -18,9 +18,12 @@ def write_gradients(residuals: np.ndarray, scales: np.ndarray, gradients: np.nda
     for row in range(len(residuals)):
         pull = min(max(residuals[row] / scales[row], -MAX_PULL), MAX_PULL)
         size = min(abs(residuals[row] / scales[row]), MAX_SIZE)
-        gradients[row, 0], gradients[row, 1] = pull, size
-        pulls, pull_squares = pulls + pull, pull_squares + pull * pull
-        sizes, size_squares = sizes + size, size_squares + size * size
+        gradients[row, 0] = pull
+        gradients[row, 1] = size
+        pulls += pull
+        pull_squares += pull * pull
+        sizes += size
+        size_squares += size * size
     n_rows = len(residuals)
     pull_unit = (max(pull_squares / n_rows - (pulls / n_rows) ** 2, 0) + 1e-12) ** -0.5
     size_unit = (max(size_squares / n_rows - (sizes / n_rows) ** 2, 0) + 1e-12) ** -0.5

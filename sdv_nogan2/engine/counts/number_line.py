@@ -7,17 +7,15 @@ from sdv_nogan2.engine.counts.bin_kernels import Placement
 from sdv_nogan2.engine.counts.binning import Binning
 from sdv_nogan2.engine.marginal import ALMOST_ONE
 
-_FAR = 1e9
+_FAR = 1e9  # stands for infinity
 
 
 class NumberLine:
     """A column's ordinary numbers, laid end to end along one of its curves."""
 
-    def __init__(self, binning: Binning, space: int, with_point_masses: bool = False) -> None:
+    def __init__(self, binning: Binning, space: int) -> None:
         self.binning = binning
-        self.segments = np.flatnonzero(
-            ~np.isnan(binning.marginal.low) if with_point_masses else ~binning.apart[binning.bins]
-        )
+        self.segments = np.flatnonzero(~binning.apart[binning.bins])
         self.starts, self.ends = binning.curves[space].take(self.segments, axis=1)
         self.borders = np.concatenate([[-_FAR], (self.ends[:-1] + self.starts[1:]) / 2, [_FAR]])
         # A bin that stands apart gets no width.
@@ -32,6 +30,7 @@ class NumberLine:
 
     @property
     def widths(self) -> np.ndarray:
+        """Of each bin, between the least and the greatest value."""
         return np.diff(np.clip(self.edges, self.starts[0], self.ends[-1]))
 
     def positions(self, points: np.ndarray) -> np.ndarray:
@@ -43,8 +42,10 @@ class NumberLine:
 
     def apply_masses(self, weights: np.ndarray, placement: Placement, shape: np.ndarray) -> None:
         """Multiply the `weights` of the bins by each row's probability of landing in them."""
-        n_bins, width = self.binning.n_bins, weights.shape[1]
-        edges, floors = np.full(width, _FAR, np.float32), np.zeros(width, np.float32)
+        n_bins = self.binning.n_bins
+        edges = np.full(weights.shape[1], _FAR, np.float32)
         edges[:n_bins] = self.edges[1:]
+        # A bin that stands apart has no width, and takes its share instead.
+        floors = np.zeros(weights.shape[1], np.float32)
         floors[:n_bins] = np.where(self.binning.apart, 1, 1e-7) * self.binning.shares
         bin_kernels.multiply_by_masses(weights, placement, edges, shape.astype(np.float32), floors)

@@ -40,7 +40,7 @@ def redraw_flawed(
         for rows in retries:
             before = encoded.take(rows)
             trial = _reopen(before, asked.take(rows), columns)
-            likelihoods = [chain.place(column, trial, rng, None, swap=False) for column in columns]
+            likelihoods = [chain.place_each(column, trial, rng=rng) for column in columns]
             is_possible = np.all(np.array(likelihoods) > _IMPOSSIBLE, axis=0)
             merits = np.where(is_possible, _merits(before, trial, touched, columns), -np.inf)
             chosen = retries.keep_best(merits)

@@ -25,6 +25,8 @@ _Term = Sequence[int]  # a row of `Regression.terms`
 
 @dataclass(frozen=True, eq=False)
 class Regression:
+    """A sum of terms, each a curve of an earlier column or the product of two."""
+
     column: int
     space: int  # the curve of `column` that is predicted
     terms: np.ndarray  # (terms, 4) column and curve of one factor, then of another or -1, -1
@@ -32,6 +34,7 @@ class Regression:
 
     @property
     def key(self) -> tuple[int, bytes]:
+        """Tells this regression from others, so that its predictions are computed once."""
         return self.column, self.coefficients.tobytes()
 
     @cached_property
@@ -58,12 +61,15 @@ class Regression:
 
 def _evaluate(encoded: EncodedTable, term: _Term) -> np.ndarray:
     first = encoded.curve(term[0], term[1])
-    return first if term[2] < 0 else first * encoded.curve(term[2], term[3])
+    if term[2] < 0:
+        return first
+    return first * encoded.curve(term[2], term[3])
 
 
 def _stack(encoded: EncodedTable, terms: Sequence[_Term], rows: np.ndarray) -> np.ndarray:
-    """(terms, rows)."""
-    matrix, is_head = np.empty((len(terms), len(rows))), rows[-1] == len(rows) - 1
+    """(terms, rows): their values in these rows, which are in order."""
+    matrix = np.empty((len(terms), len(rows)))
+    is_head = rows[-1] == len(rows) - 1  # then a slice serves, which is quicker
     for place, term in enumerate(terms):
         values = _evaluate(encoded, term)
         matrix[place] = values[: len(rows)] if is_head else values.take(rows)
@@ -71,6 +77,8 @@ def _stack(encoded: EncodedTable, terms: Sequence[_Term], rows: np.ndarray) -> n
 
 
 class Trend(NamedTuple):
+    """Where a number is expected, and how widely, before any tree."""
+
     centre: Regression
     spread: Regression  # predicts the logarithm of the scale
 
@@ -79,16 +87,21 @@ class Design:
     """The candidate terms for one column, on some of the rows where it holds an ordinary number, in order."""
 
     def __init__(self, encoded: EncodedTable, column: int, parents: list[int], rows: np.ndarray) -> None:
-        self.encoded, self.column, self.rows = encoded, column, rows
+        self.encoded = encoded
+        self.column = column
+        self.rows = rows
         self.units = encoded.units.take(rows)
         self.terms = [(parent, curve, *_NONE) for parent in parents for curve in self._curves(parent)]
         both = _stack(encoded, [*self.terms, *((column, space, *_NONE) for space in SPACES)], rows)
-        self.matrix, self.targets = both[: len(self.terms)], both[len(self.terms) :]
-        self.covariance, self.n_independent = _covariance(both), self._n_independent(self.terms)
+        self.matrix = both[: len(self.terms)]
+        self.targets = both[len(self.terms) :]
+        self.covariance = _covariance(both)
+        self.n_independent = self._n_independent(self.terms)
 
     def _curves(self, parent: int) -> list[int]:
+        """Those of a parent that are candidates: a number's own, and a mark for each common bin that stands apart."""
         binning = self.encoded.binnings[parent]
-        curves = [*range(N_CURVES if binning.marginal.ordered else 0)]
+        curves = list(range(N_CURVES)) if binning.marginal.ordered else []
         if binning.apart.any():
             sizes = self.units.count(self.encoded.bins(parent).take(self.rows), binning.n_bins)
             is_indicated = binning.apart & (np.minimum(sizes, sizes.sum() - sizes) >= MIN_GROUP)
@@ -114,19 +127,21 @@ class Design:
 
     def fit(self, space: int, chosen: np.ndarray, regularisation: float) -> tuple[Regression, np.ndarray]:
         """The regression on the `chosen` terms and whichever of their products earn a place, and its residuals."""
-        terms, matrix, target = [self.terms[i] for i in chosen], self.matrix[chosen], self.targets[space]
+        terms = [self.terms[i] for i in chosen]
+        matrix = self.matrix[chosen]
+        target = self.targets[space]
         pairs = combinations(range(min(len(terms), tuning.PRODUCT_FACTORS)), 2)
-        firsts, seconds = (
-            np.array([(a, b) for a, b in pairs if terms[a][0] != terms[b][0]], int).reshape(-1, 2).T
-        )
-        if len(firsts):
+        pairs_of_columns = [(a, b) for a, b in pairs if terms[a][0] != terms[b][0]]
+        if pairs_of_columns:
+            firsts, seconds = np.array(pairs_of_columns).T
             products = matrix[firsts] * matrix[seconds]
             # A product that is zero in all but a few units would be a fact about those units.
             shared = np.flatnonzero([self.units.count_marked(one != 0) >= 2 * MIN_GROUP for one in products])
             terms += [terms[firsts[i]][:2] + terms[seconds[i]][:2] for i in shared]
             matrix = np.concatenate([matrix, products[shared], target[None]])
             chosen = _select(_covariance(matrix), -1, self._n_independent(terms), regularisation, len(chosen))
-            terms, matrix = [terms[i] for i in chosen], matrix[chosen]
+            terms = [terms[i] for i in chosen]
+            matrix = matrix[chosen]
         coefficients, residuals = _solve_robustly(matrix, target, tuning.PASSES)
         return self._regression(space, terms, coefficients), residuals
 
@@ -163,7 +178,8 @@ def _select(
 
     `n_rows` is the number of independent rows behind each term. The first `n_forced` need not earn their place.
     """
-    n_terms, variance = len(n_rows), covariance[target, target]
+    n_terms = len(n_rows)
+    variance = covariance[target, target]
     penalty = tuning.TERM_PENALTY + tuning.TERM_PENALTY_SLOPE * regularisation
     thresholds = np.maximum(penalty * np.log(n_rows + 1) / n_rows, tuning.MIN_TERM_GAIN)
     thresholds[:n_forced] = FREE
@@ -187,11 +203,12 @@ def _solve(gram: np.ndarray, products: np.ndarray, ridge: float = 1e-12) -> np.n
 
 def _solve_robustly(matrix: np.ndarray, target: np.ndarray, passes: int) -> tuple[np.ndarray, np.ndarray]:
     """Iteratively reweighted least squares, with Cauchy weights: odd rows neither bend it nor show in it."""
-    weighted = matrix = _with_intercept(matrix)
-    for left in range(passes - 1, -1, -1):
+    matrix = _with_intercept(matrix)
+    coefficients = _solve(matrix @ matrix.T, matrix @ target)
+    residuals = target - coefficients @ matrix
+    for _ in range(passes - 1):
+        width = tuning.CAUCHY_WIDTH * np.abs(residuals).sum() / len(target) + 1e-12
+        weighted = matrix * (width**2 / (width**2 + residuals * residuals))
         coefficients = _solve(weighted @ matrix.T, weighted @ target)
         residuals = target - coefficients @ matrix
-        if left:
-            width = tuning.CAUCHY_WIDTH * np.abs(residuals).sum() / len(target) + 1e-12
-            weighted = matrix * (width**2 / (width**2 + residuals * residuals))
     return coefficients, residuals

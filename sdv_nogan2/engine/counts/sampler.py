@@ -16,26 +16,34 @@ from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.rule import intersection
 
-_NOTHING = 1e-35
+_NOTHING = 1e-35  # a row whose weights add up to less has no bin left
+_OVERHANG = 9  # how far beyond the ends of its number line a point is still told from others
 
 
 class Sampler:
-    """One model on one encoded table. Restrict it if need be, then call `draw`. `counts` are those of the segments."""
+    """One model on one encoded table. Restrict it if need be, then call `draw_each` or `draw_together`.
+
+    `counts` are those of the column's segments.
+    """
 
     def __init__(
         self, model: ConditionalModel, encoded: EncodedTable, counts: np.ndarray, rng: np.random.Generator
     ) -> None:
-        self.model, self.encoded, self.counts, self.rng = model, encoded, counts, rng
+        self.model = model
+        self.encoded = encoded
+        self.counts = counts
+        self.rng = rng
         self.binning = encoded.binnings[model.column]
         self.probabilities, self.placement = model.weigh(encoded)
         self.line = NumberLine(self.binning, model.location.regression.space) if model.location else None
         self._domains: Domains | None = None
-        self._levels: np.ndarray | None = None  # (2, rows): each row's range, as shares of the marginal
+        self._ranges: np.ndarray | None = None  # (2, rows): each row's range, as shares of the marginal
         self._normalise()
 
     def _normalise(self) -> np.ndarray:
-        """Returns each row's sum as it was."""
-        sums, everyone = np.empty(self.encoded.n_rows, np.float32), np.zeros(self.encoded.n_rows, np.uint8)
+        """Make each row's probabilities add up to 1. Returns their sums as they were."""
+        sums = np.empty(self.encoded.n_rows, np.float32)
+        everyone = np.zeros(self.encoded.n_rows, np.uint8)
         bin_kernels.reweigh(self.probabilities, everyone, np.ones_like(self.probabilities[:1]), sums)
         # Known values that contradict each other can rule out every bin.
         if sums.min(initial=1) < _NOTHING:
@@ -47,22 +55,27 @@ class Sampler:
         if len(rows) == self.encoded.n_rows:
             return self
         part = copy(self)
-        part.encoded, part.probabilities = self.encoded.descend(rows), self.probabilities.take(rows, axis=0)
-        part.placement = self.placement and self.placement.take(rows)
+        part.encoded = self.encoded.descend(rows)
+        part.probabilities = self.probabilities.take(rows, axis=0)
+        if self.placement:
+            part.placement = self.placement.take(rows)
         return part
 
     def likelihoods(self, positions: np.ndarray) -> np.ndarray:
         """How likely each row is to hold its position, up to a factor that depends on that alone; 1 for NaN."""
-        likelihoods, rows = np.ones(len(positions)), np.flatnonzero(~np.isnan(positions))
+        likelihoods = np.ones(len(positions))
+        rows = np.flatnonzero(~np.isnan(positions))
         bins = self.binning.bins[positions[rows].astype(np.intp)]
         likelihoods[rows] = self.probabilities[rows, bins]
-        if len(rows) and self.model.location and self.placement and self.line:
-            rows, bins = (part[~self.binning.apart[bins]] for part in (rows, bins))
-            points = EncodedTable([self.binning], len(rows), {0: positions[rows]}).curve(
-                0, self.model.location.regression.space
-            )
-            likelihoods[rows] *= self.model.location.density(
-                self.line, self.placement.take(rows), bins, points
+        location = self.model.location
+        if len(rows) and location and self.placement and self.line:
+            # A number also has a place within its bin.
+            is_ordinary = ~self.binning.apart[bins]
+            rows = rows[is_ordinary]
+            known = EncodedTable([self.binning], len(rows), {0: positions[rows]})
+            points = known.curve(0, location.regression.space)
+            likelihoods[rows] *= location.density(
+                self.line, self.placement.take(rows), bins[is_ordinary], points
             )
         return likelihoods
 
@@ -78,19 +91,21 @@ class Sampler:
         if wanted is None or not self.binning.marginal.has_null:
             return 1.0
         is_null = np.arange(self.binning.n_bins) == self.binning.bins[0]
-        return self.tilt(np.where(wanted[:, None] == 1, is_null, ~is_null | (wanted[:, None] != 0)))
+        is_allowed = np.where(is_null, wanted[:, None] != 0, wanted[:, None] != 1)
+        return self.tilt(is_allowed)
 
     def restrict(self, domains: Domains | None, bounds: np.ndarray | None = None) -> np.ndarray:
         """Keep rows to their domains, and within (2, rows) positions. Returns each row's chance of doing so."""
-        marginal, chances = self.binning.marginal, np.ones(self.encoded.n_rows)
+        marginal = self.binning.marginal
+        chances = np.ones(self.encoded.n_rows)
         if bounds is not None and not marginal.ordered:
-            domains, bounds = intersection([Domains.between(bounds, len(marginal)), domains]), None
+            domains = intersection([Domains.between(bounds, len(marginal)), domains])
         if domains is not None:
             self._domains = domains
             chances *= self.tilt(domains.open_shares(self.binning))
-        if bounds is not None:
-            self._levels = np.where(np.isnan(bounds), [[0], [1]], marginal.levels(bounds))
-            overlap = np.diff(np.clip(self._bin_edges, self._levels[0, :, None], self._levels[1, :, None]))
+        if bounds is not None and marginal.ordered:
+            self._ranges = np.where(np.isnan(bounds), [[0], [1]], marginal.levels(bounds))
+            overlap = np.diff(np.clip(self._bin_edges, self._ranges[0, :, None], self._ranges[1, :, None]))
             chances *= self.tilt(np.where(overlap > 1e-12, overlap, 0) / self.binning.shares)
         return chances
 
@@ -98,75 +113,94 @@ class Sampler:
     def _bin_edges(self) -> np.ndarray:
         return np.r_[0, np.cumsum(self.binning.shares)]
 
-    def draw(
-        self,
-        strata: Strata | None,
-        limits: Limits | None = None,
-        *,
-        swap: bool = True,
-        levels: np.ndarray | None = None,
-    ) -> np.ndarray:
-        """Each row's position. With `strata` they meet the marginal; without, each row's own draw stands."""
-        location, pools = self.model.location, np.arange(self.binning.n_bins)
+    def draw_each(self, limits: Limits | None, levels: np.ndarray | None = None) -> np.ndarray:
+        """Each row's position, in a bin of its own drawing. `levels` in [0, 1) take the place of chance."""
+        if levels is None:
+            levels = self.rng.random(self.encoded.n_rows)
+        bins = self._draw_bins(levels)
+        return self._positions_in(bins, self._deck(np.arange(self.binning.n_bins)), None, limits)
+
+    def draw_together(self, strata: Strata | None, limits: Limits | None) -> np.ndarray:
+        """Each row's position, once the rows have traded bins to balance their counts and to meet `strata`."""
+        location = self.model.location
+        pools = np.arange(self.binning.n_bins)
         if strata and location and location.sharpness > tuning.SHARP and self._domains is None:
-            pools[~self.binning.apart] = pools[~self.binning.apart][0]
+            is_ordinary = ~self.binning.apart
+            pools[is_ordinary] = pools[is_ordinary][0]
+        deck = self._deck(pools)
+        bins = self._draw_bins(self.rng.random(self.encoded.n_rows))
+        n_blocks = 1
+        if strata:
+            n_blocks = strata.n_blocks
+            surplus = np.bincount(pools[bins], minlength=len(pools)) - deck.quotas(strata)
+            swap_kernels.meet_quotas(self.probabilities, pools, surplus, self._even_prices(), bins, self.rng)
+        # In a sample of many times the table, the noise that swaps remove is lost in the table's own.
+        if n_blocks == 1 or n_blocks * len(bins) < tuning.SWAPPED_SIZE * self.counts.sum():
+            self._balance(bins, n_blocks)
+        return self._positions_in(bins, deck, strata, limits)
+
+    def _deck(self, pools: np.ndarray) -> Deck:
         domains = self._domains or Domains.unrestricted(len(self.counts), self.encoded.n_rows)
-        deck = Deck(self.binning, self.counts, pools, domains)
-        bins = self._draw_bins(deck, strata, swap, levels)
+        return Deck(self.binning, self.counts, pools, domains)
+
+    def _even_prices(self) -> np.ndarray:
+        return np.ones(self.probabilities.shape[1], np.float32)
+
+    def _draw_bins(self, levels: np.ndarray) -> np.ndarray:
+        bins = np.empty(self.encoded.n_rows, np.uint8)
+        swap_kernels.draw(self.probabilities, self._even_prices(), levels, bins)
+        return bins
+
+    def _balance(self, bins: np.ndarray, n_blocks: int) -> None:
+        model = self.model
+        self.encoded.history += balance_counts(
+            self.encoded,
+            model.column,
+            model.balanced,
+            self.probabilities,
+            bins,
+            n_blocks=n_blocks,
+            rng=self.rng,
+        )
+
+    def _positions_in(
+        self, bins: np.ndarray, deck: Deck, strata: Strata | None, limits: Limits | None
+    ) -> np.ndarray:
+        """A position within each row's bin, moved where it falls outside the row's range or limits."""
         positions = self._draw_values(deck, bins, strata)
         positions = self._within_ranges(positions, bins)
         if limits is None:
             return positions
         # Under a range, or an exact relation, rows cannot trade values.
-        may_swap = self._levels is None and not (location and location.is_exact)
-        probabilities = self.probabilities if may_swap else None
-        return keep_within(
-            limits._replace(domains=self._domains), self.binning, positions, probabilities, self.rng
-        )
-
-    def _draw_bins(
-        self, deck: Deck, strata: Strata | None, swap: bool, levels: np.ndarray | None
-    ) -> np.ndarray:
-        bins = np.empty(self.encoded.n_rows, np.uint8)
-        prices = np.ones(self.probabilities.shape[1], np.float32)
-        swap_kernels.draw(
-            self.probabilities, prices, self.rng.random(len(bins)) if levels is None else levels, bins
-        )
-        if strata:
-            surplus = np.bincount(deck.pools[bins], minlength=len(deck.pools)) - deck.quotas(strata)
-            swap_kernels.meet_quotas(self.probabilities, deck.pools, surplus, prices, bins, self.rng)
-        model, n_blocks = self.model, strata.n_blocks if strata else 1
-        # In a sample of many times the table, the noise that swaps remove is lost in the table's own.
-        if swap and (n_blocks == 1 or n_blocks * len(bins) < tuning.SWAPPED_SIZE * self.counts.sum()):
-            self.encoded.history += balance_counts(
-                self.encoded,
-                model.column,
-                model.balanced,
-                self.probabilities,
-                bins,
-                n_blocks=n_blocks,
-                rng=self.rng,
-            )
-        return bins
+        location = self.model.location
+        may_trade = self._ranges is None and not (location and location.is_exact)
+        probabilities = self.probabilities if may_trade else None
+        limits = limits._replace(domains=self._domains)
+        return keep_within(limits, self.binning, positions, probabilities, self.rng)
 
     def _draw_values(self, deck: Deck, bins: np.ndarray, strata: Strata | None) -> np.ndarray:
-        location, line, placement = self.model.location, self.line, self.placement
-        if location is None or line is None or placement is None:
+        """Deal out each bin's values, the higher ones to the rows that are predicted to lie higher."""
+        location = self.model.location
+        line = self.line
+        if location is None or line is None or self.placement is None:
             return deck.deal(bins, None, strata, self.rng)
-        points = location.draw(line, placement, bins, self.rng)
-        positions = deck.deal(bins, np.clip(points, line.starts[0] - 9, line.ends[-1] + 9), strata, self.rng)
+        points = location.draw(line, self.placement, bins, self.rng)
+        ranked = np.clip(points, line.starts[0] - _OVERHANG, line.ends[-1] + _OVERHANG)
+        positions = deck.deal(bins, ranked, strata, self.rng)
         if self._domains is None and (location.is_exact or not strata):
             # Where a row's place within its bin is telling, its own point stands, whatever the others drew.
-            is_telling = location.is_exact | (2 * line.widths[bins] > placement.scales)
+            is_telling = location.is_exact | (2 * line.widths[bins] > self.placement.scales)
             positions = np.where(is_telling & ~self.binning.apart[bins], line.positions(points), positions)
         return positions
 
     def _within_ranges(self, positions: np.ndarray, bins: np.ndarray) -> np.ndarray:
         """Redraw values that a range cuts off from their own bin, evenly over the part that is left."""
-        if self._levels is None:
+        if self._ranges is None:
             return positions
-        marginal, (low, high) = self.binning.marginal, self._levels
-        start, stop = np.maximum(low, self._bin_edges[:-1][bins]), np.minimum(high, self._bin_edges[1:][bins])
+        marginal = self.binning.marginal
+        low, high = self._ranges
+        start = np.maximum(low, self._bin_edges[:-1][bins])
+        stop = np.minimum(high, self._bin_edges[1:][bins])
         redrawn = marginal.quantiles(start + (stop - start) * self.rng.uniform(0.001, 0.999, len(bins)))
         levels = marginal.levels(positions)
         return np.where((levels <= low) | (levels >= high), redrawn, positions)

@@ -47,9 +47,9 @@ class Screen:
         self.strengths = np.zeros((len(contexts), len(contexts)))
         chi_squared(contexts, self.strengths)
         self.signs = np.array([_halve(row[: tuning.GLANCE_ROWS]) for row in contexts], np.float32)
-        self.partials = (
-            _partial_strengths(encoded, contexts, columns) if len(columns) > tuning.MAX_PARENTS else None
-        )
+        self.partials = None
+        if len(columns) > tuning.MAX_PARENTS:
+            self.partials = _partial_strengths(encoded, contexts, columns)
 
     def rank(self, column: int, candidates: list[int]) -> list[int]:
         """`candidates`, the most associated with `column` first."""
@@ -57,16 +57,17 @@ class Screen:
         if self.partials is None:
             return ranked
         # Many columns that say the same would crowd out one that says something else.
-        partials, n_first = self.partials[column, candidates], tuning.MAX_PARENTS // 2
-        telling = [
-            candidates[i] for i in np.argsort(-partials, kind="stable") if partials[i] > tuning.PARTIAL_ERRORS
-        ]
-        return list(dict.fromkeys([*ranked[:n_first], *telling, *ranked]))
+        partials = self.partials[column, candidates]
+        by_partial = np.argsort(-partials, kind="stable")
+        telling = [candidates[i] for i in by_partial if partials[i] > tuning.PARTIAL_ERRORS]
+        strongest = ranked[: tuning.MAX_PARENTS // 2]
+        return list(dict.fromkeys([*strongest, *telling, *ranked]))
 
     def hidden_pairs(self, column: int, candidates: list[int]) -> list[tuple[int, int]]:
         """The few pairs that bear on `column` together far more than singly, as in exclusive or."""
         candidates = candidates[: tuning.MAX_CROSS_COLUMNS]
-        signs, target = self.signs[candidates], self.signs[column]
+        signs = self.signs[candidates]
+        target = self.signs[column]
         weighted = signs * target
         moments = np.triu(weighted @ signs.T, 1)
         scores = np.abs(moments) / np.sqrt(np.square(weighted) @ np.square(signs).T + len(target) / 10)
@@ -81,13 +82,12 @@ def _partial_strengths(encoded: EncodedTable, contexts: np.ndarray, order: list[
     """The z of each earlier column in a linear model of each later one, from one Cholesky factor."""
     blocks = []
     for column in order:
-        codes, is_ordered = (
-            contexts[column, : 2 * tuning.GLANCE_ROWS],
-            encoded.binnings[column].marginal.ordered,
-        )
+        codes = contexts[column, : 2 * tuning.GLANCE_ROWS]
+        is_ordered = encoded.binnings[column].marginal.ordered
         scores = scores_of(codes, MAX_CONTEXTS, is_ordered, Units.single(len(codes)))
         blocks.append(scores[: max(tuning.MOST_SCORES // len(order), 1), codes])
-    scores, owners = np.vstack(blocks), np.repeat(order, list(map(len, blocks)))
+    scores = np.vstack(blocks)
+    owners = np.repeat(order, [len(block) for block in blocks])
     correlations = (scores @ scores.T).astype(float) / scores.shape[1] + 0.01 * np.eye(len(scores))
     inverse = solve_triangular(np.linalg.cholesky(correlations), np.eye(len(scores)), lower=True)
     errors = np.sqrt(np.maximum(np.cumsum(inverse**2, 0) - inverse**2, 1) / scores.shape[1])

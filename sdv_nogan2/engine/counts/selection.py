@@ -4,7 +4,7 @@ import numpy as np
 
 from sdv_nogan2.compiled import kernel
 
-FREE = 1e-30
+FREE = 1e-30  # the cost of a term that must join
 
 
 @kernel
@@ -22,17 +22,24 @@ def forward_path(
     terms leave it less variance than its floor. Returns the length of the path. It is a pivoted Cholesky factor.
     """
     n_terms = len(products)
-    factor, left, variances = np.empty((len(chosen), n_terms)), np.empty(n_terms), np.empty(n_terms)
+    factor = np.empty((len(chosen), n_terms))
+    # What the terms chosen so far leave of each other's covariance with the target, and of its variance.
+    left = np.empty(n_terms)
+    variances = np.empty(n_terms)
     for term in range(n_terms):
-        left[term], variances[term] = products[term], covariance[term, term]
+        left[term] = products[term]
+        variances[term] = covariance[term, term]
     for step in range(len(chosen)):
-        best, top = -1, 0.0
+        best = -1
+        top = 0.0
         for term in range(n_terms):
             if variances[term] > floors[term] and left[term] ** 2 > top * variances[term] * costs[term]:
-                best, top = term, left[term] ** 2 / variances[term] / costs[term]
+                best = term
+                top = left[term] ** 2 / variances[term] / costs[term]
         if best < 0:
             return step
-        chosen[step], gains[step] = best, top * costs[best]
+        chosen[step] = best
+        gains[step] = top * costs[best]
         for term in range(n_terms):
             factor[step, term] = covariance[best, term]
         for earlier in range(step):
@@ -52,11 +59,14 @@ def select_forward(
     covariance: np.ndarray, products: np.ndarray, floors: np.ndarray, costs: np.ndarray, most: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Up to `most` terms and their gains, as `forward_path` finds them. A cost of FREE brings a term in first."""
-    chosen, gains = np.empty(min(most, len(costs)), np.intp), np.empty(min(most, len(costs)))
+    chosen = np.empty(min(most, len(costs)), np.intp)
+    gains = np.empty(len(chosen))
     length = forward_path(covariance, products, floors, costs, chosen, gains)
     return chosen[:length], gains[:length]
 
 
 def leading(passes: np.ndarray) -> int:
     """How many pass before the first that fails."""
-    return len(passes) if passes.all() else int(passes.argmin())
+    if passes.all():
+        return len(passes)
+    return int(passes.argmin())

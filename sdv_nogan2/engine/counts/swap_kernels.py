@@ -25,20 +25,27 @@ class Balance(NamedTuple):
 @kernel
 def pick(probabilities: np.ndarray, row: int, prices: np.ndarray, uniform: float) -> int:
     """A bin drawn in proportion to probability times price. It never has probability zero."""
-    width, whole = probabilities.shape[1], splat(0)
+    width = probabilities.shape[1]
+    whole = splat(0)
     for lane in range(0, width, WIDTH):
         whole = whole + load(probabilities, row * width + lane) * load(prices, lane)
-    level, below, first, start = np.float32(uniform) * total(whole), np.float32(0), 0, np.float32(0)
+    level = np.float32(uniform) * total(whole)
+    # Find the vector that holds the level, without a branch: its first bin, and the weight below that.
+    first = 0
+    start = np.float32(0)
+    below = np.float32(0)
     for lane in range(0, width if width > WIDTH else 0, WIDTH):
         part = total(load(probabilities, row * width + lane) * load(prices, lane))
         is_reached = (part > 0) & (below <= level)
-        first, start = max(first, lane * is_reached), max(start, below * np.float32(is_reached))
+        first = max(first, lane * is_reached)
+        start = max(start, below * np.float32(is_reached))
         below += part
     return first + last_reached(load(probabilities, row * width + first) * load(prices, first), level - start)
 
 
 @kernel
 def draw(probabilities: np.ndarray, prices: np.ndarray, uniforms: np.ndarray, bins: np.ndarray) -> None:
+    """Write a bin for each row, as `pick` finds it."""
     for row in range(len(bins)):
         bins[row] = pick(probabilities, row, prices, uniforms[row])
 
@@ -126,7 +133,8 @@ def swap(
     so that it undoes no finer dependence.
     """
     groups, cells, errors, weights = balance
-    n_rows, n_swaps = len(bins), 0
+    n_rows = len(bins)
+    n_swaps = 0
     first = int(rng.random() * n_rows)
     for _ in range(n_proposals):
         # Rows are in random order, so near neighbours serve as random partners.
@@ -134,15 +142,18 @@ def swap(
         uniform = rng.random() * min(n_rows - 1, tuning.SWAP_REACH)
         second = first + 1 + int(uniform)
         second -= n_rows * (second >= n_rows)
-        ours, theirs = bins[first], bins[second]
-        gone, come = groups[ours], groups[theirs]
+        ours = bins[first]
+        theirs = bins[second]
+        gone = groups[ours]
+        come = groups[theirs]
         before = np.float64(probabilities[first, ours]) * probabilities[second, theirs]
         after = np.float64(probabilities[first, theirs]) * probabilities[second, ours]
         if gone == come or after <= before * (uniform - int(uniform)):
             continue
         change = 0.0
         for place in range(cells.shape[1]):
-            a, b = cells[first, place], cells[second, place]
+            a = cells[first, place]
+            b = cells[second, place]
             change += (a != b) * (
                 weights[a, gone] * (1 - 2 * errors[a, gone])
                 + weights[a, come] * (1 + 2 * errors[a, come])
@@ -151,11 +162,13 @@ def swap(
             )
         if change < 0:
             for place in range(cells.shape[1]):
-                a, b = cells[first, place], cells[second, place]
+                a = cells[first, place]
+                b = cells[second, place]
                 errors[a, gone] -= 1
                 errors[a, come] += 1
                 errors[b, come] -= 1
                 errors[b, gone] += 1
-            bins[first], bins[second] = theirs, ours
+            bins[first] = theirs
+            bins[second] = ours
             n_swaps += 1
     return n_swaps

@@ -35,8 +35,8 @@ from sdv_nogan2.engine.units import MIN_GROUP
 COUNT = WIDTH - 1
 MAX_LEAVES = 32  # one for each bit of a `reach` word
 _EVERY_LEAF = 2**MAX_LEAVES - 1
-_ROWS_TOGETHER = 64
-_GAIN_UNITS = 2**20
+_ROWS_TOGETHER = 64  # that are read through a forest at once
+_GAIN_UNITS = 2**20  # in a gain of 1, where gains are compared as integers
 _NEVER = -1e30  # the gain of a split that nothing below it can redeem
 
 
@@ -72,19 +72,22 @@ class Growth(NamedTuple):
 
     @classmethod
     def room_for(cls, inputs: Inputs) -> "Growth":
-        n_rows, highest = inputs.codes.shape[1], np.diff(inputs.starts) - 1
+        """Space in which one tree after another can be grown."""
+        n_rows = inputs.codes.shape[1]
+        highest = np.diff(inputs.starts) - 1
+        # An ordered feature's cell is its code, less as many of the last bits as leave it COARSE_CODES at most.
         shifts = np.frexp(highest // COARSE_CODES)[1] * inputs.ordered
         firsts = np.append(0, np.cumsum((highest >> shifts) + 1))
         cells = (inputs.codes >> shifts[:, None].astype(np.uint8)) + firsts[:-1, None].astype(np.uint16)
         return cls(
-            np.empty((2, n_rows + 1), np.uint32),
-            np.empty((MAX_LEAVES, 2, 2), np.int64),
-            np.empty((MAX_LEAVES, 2), np.int64),
-            np.empty((MAX_LEAVES, MAX_CODES), np.uint8),
-            np.empty(MAX_LEAVES),
-            cells.T.copy(),
-            firsts,
-            empty(MAX_LEAVES + 1, max(firsts[-1], highest.max(initial=0) + 1), WIDTH),
+            rows=np.empty((2, n_rows + 1), np.uint32),
+            spans=np.empty((MAX_LEAVES, 2, 2), np.int64),
+            splits=np.empty((MAX_LEAVES, 2), np.int64),
+            sides=np.empty((MAX_LEAVES, MAX_CODES), np.uint8),
+            gains=np.empty(MAX_LEAVES),
+            cells=cells.T.copy(),
+            firsts=firsts,
+            histograms=empty(MAX_LEAVES + 1, max(firsts[-1], highest.max(initial=0) + 1), WIDTH),
         )
 
 
@@ -109,32 +112,43 @@ def best_cut(
     `order` gets the cells in use, the left ones first. Categories are lined up (Fisher, 1958) along the most
     unusual one's direction. `keys` is scratch.
     """
-    whole, count, n_used = splat(0), np.float32(0), 0
+    whole = splat(0)
+    count = np.float32(0)
+    n_used = 0
     for cell in range(first, stop):
-        whole, count = whole + load(histogram, cell * WIDTH), count + histogram[cell, COUNT]
+        whole = whole + load(histogram, cell * WIDTH)
+        count += histogram[cell, COUNT]
         order[n_used] = cell
         n_used += histogram[cell, COUNT] > 0
     mean = whole / splat(count + np.float32(1e-30))
     if not is_ordered and n_used > 2:
-        direction, strongest = splat(0), np.float32(0)
+        direction = splat(0)
+        strongest = np.float32(0)
         for place in range(n_used):
             size = histogram[order[place], COUNT]
             excess = load(histogram, order[place] * WIDTH) - mean * splat(size)
             strength = total(excess * excess) / (size + np.float32(CATEGORY_PRIOR_ROWS))
             if strength > strongest:
-                direction, strongest = excess, strength
+                direction = excess
+                strongest = strength
+        # An insertion sort, by each category's mean along that direction.
         for place in range(n_used):
             cell = order[place]
             excess = load(histogram, cell * WIDTH) - mean * splat(histogram[cell, COUNT])
             key = total(excess * direction) / (histogram[cell, COUNT] + np.float32(CATEGORY_PRIOR_ROWS))
             slot = place
             while slot > 0 and keys[slot - 1] > key:
-                keys[slot], order[slot] = keys[slot - 1], order[slot - 1]
+                keys[slot] = keys[slot - 1]
+                order[slot] = order[slot - 1]
                 slot -= 1
-            keys[slot], order[slot] = key, cell
-    left, n_left, best = splat(0), np.float32(0), 0
+            keys[slot] = key
+            order[slot] = cell
+    left = splat(0)
+    n_left = np.float32(0)
+    best = 0
     for place in range(n_used - 1):
-        left, n_left = left + load(histogram, order[place] * WIDTH), n_left + histogram[order[place], COUNT]
+        left = left + load(histogram, order[place] * WIDTH)
+        n_left += histogram[order[place], COUNT]
         excess = left - mean * splat(n_left)
         gain = total(excess * excess) * count / (n_left * (count - n_left))
         # With the gain and the cut in one integer, no step waits long for the one before it.
@@ -196,13 +210,79 @@ def is_shared(units: np.ndarray, rows: np.ndarray, spans: np.ndarray, seen: np.n
     n_seen = 0
     for half in range(2):
         for place in range(spans[half, 0], spans[half, 1]):
-            seen[n_seen], slot = units[rows[half, place]], 0
+            seen[n_seen] = units[rows[half, place]]
+            slot = 0
             while seen[slot] != seen[n_seen]:
                 slot += 1
             n_seen += slot == n_seen
             if n_seen == MIN_GROUP:
                 return True
     return False
+
+
+@kernel
+def best_feature(
+    histogram: np.ndarray,
+    firsts: np.ndarray,
+    ordered: np.ndarray,
+    standards: Standards,
+    order: np.ndarray,
+    keys: np.ndarray,
+) -> tuple[float, int]:
+    """What a leaf's best split gains beyond its toll, or 0, and its feature. `order` and `keys` are scratch."""
+    best_claim = 0.0
+    best = 0
+    for feature in range(len(ordered)):
+        if standards.is_skipped[feature]:
+            continue
+        gain, _, n_used = best_cut(
+            histogram, firsts[feature], firsts[feature + 1], ordered[feature], order, keys
+        )
+        toll = ORDERED_TOLL * np.log(n_used + 1e-9) if ordered[feature] else CATEGORY_TOLL * (n_used - 1)
+        claim = gain - toll * standards.noise * standards.design_effects[feature]
+        if gain > 0 and claim > best_claim:
+            best_claim = claim
+            best = feature
+    return best_claim, best
+
+
+@kernel
+def split_leaf(
+    codes: np.ndarray,
+    standards: Standards,
+    gradients: np.ndarray,
+    growth: Growth,
+    new: int,
+    spare: np.ndarray,
+    seen: np.ndarray,
+) -> float:
+    """Move rows to the leaf `new`, as the latest split says, and return that split's gain on the checking half.
+
+    `codes` are those of its feature. `spare` and `seen` are scratch.
+    """
+    rows = growth.rows
+    spans = growth.spans
+    leaf = growth.splits[new - 1, 0]
+    feature = growth.splits[new - 1, 1]
+    claimed = repeated = splat(0)  # the difference between the two sides, in half 0 and in half 1
+    for half in range(2):
+        start = spans[leaf, half, 0]
+        stop = spans[leaf, half, 1]
+        claimed = repeated
+        n_left, repeated = partition(codes, growth.sides[new - 1], gradients, rows[half, start:stop], spare)
+        spans[leaf, half, 1] = spans[new, half, 0] = start + n_left
+        spans[new, half, 1] = stop
+    n_left = spans[leaf, 1, 1] - spans[leaf, 1, 0]
+    n_right = spans[new, 1, 1] - spans[new, 1, 0]
+    if (
+        min(n_left, n_right) < MIN_CHECKERS
+        or not is_shared(standards.units, rows, spans[leaf], seen)
+        or not is_shared(standards.units, rows, spans[new], seen)
+    ):
+        return _NEVER
+    # Positive if more than `regularisation` of the difference repeats.
+    gain = total(claimed * (repeated - claimed * splat(standards.regularisation))) * n_left * n_right
+    return gain / (n_left + n_right) / standards.design_effects[feature] - SPLIT_PRICE * standards.noise
 
 
 @kernel
@@ -220,73 +300,60 @@ def grow(
     Features compete on coarse histograms, which stay in the fastest cache. The winner is then cut at any of its codes.
     """
     codes, starts, ordered = inputs
-    noise, regularisation, design_effects, is_skipped, units = standards
     rows, spans, splits, sides, gains, cells, firsts, histograms = growth
+    # For each leaf: what its best split claims to gain, that split's feature, and its place in `histograms`.
     claims = np.empty(max_leaves)
-    features, slots = np.empty(max_leaves, np.int64), np.zeros(max_leaves, np.int64)
-    order, keys = np.empty(MAX_CODES + 1, np.uint32), np.empty(MAX_CODES)
+    features = np.empty(max_leaves, np.int64)
+    slots = np.zeros(max_leaves, np.int64)
+    order = np.empty(MAX_CODES + 1, np.uint32)
+    keys = np.empty(MAX_CODES)
     spare = np.empty(len(halves) + 1, np.uint32)
     n_checkers = 0
     for row in range(len(halves)):
         rows[0, np.uint64(row - n_checkers)] = rows[1, np.uint64(n_checkers)] = first_row + row
         n_checkers += int(halves[row])
     spans[0, 0, 0] = spans[0, 1, 0] = 0
-    spans[0, 0, 1], spans[0, 1, 1] = len(halves) - n_checkers, n_checkers
+    spans[0, 0, 1] = len(halves) - n_checkers
+    spans[0, 1, 1] = n_checkers
     accumulate(cells, gradients, rows[0, : spans[0, 0, 1]], histograms[0])
     leaf = 0
     for new in range(1, max_leaves):
+        # The two leaves of the latest split are new, and at first the root is.
         for fresh in range(min(new, 2)):
             child = leaf if fresh else new - 1
-            claims[child], histogram = 0.0, histograms[slots[child]]
-            may_split = new == 1 or gains[new - 2] > _NEVER
-            for feature in range(len(ordered)):
-                if may_split and not is_skipped[feature]:
-                    first, stop = firsts[feature], firsts[feature + 1]
-                    gain, _, n_used = best_cut(histogram, first, stop, ordered[feature], order, keys)
-                    toll = (
-                        ORDERED_TOLL * np.log(n_used + 1e-9)
-                        if ordered[feature]
-                        else CATEGORY_TOLL * (n_used - 1)
-                    )
-                    claim = gain - toll * noise * design_effects[feature]
-                    if gain > 0 and claim > claims[child]:
-                        claims[child], features[child] = claim, feature
+            claims[child] = 0.0
+            if new == 1 or gains[new - 2] > _NEVER:
+                histogram = histograms[slots[child]]
+                claims[child], features[child] = best_feature(
+                    histogram, firsts, ordered, standards, order, keys
+                )
         for other in range(new):
             if claims[other] > claims[leaf]:
                 leaf = other
         if claims[leaf] <= 0:
             return new - 1
-        feature, side = features[leaf], sides[new - 1]
-        splits[new - 1, 0], splits[new - 1, 1] = leaf, feature
-        histogram, first, stop = histograms[slots[leaf]], firsts[feature], firsts[feature + 1]
-        if stop - first < starts[feature + 1] - starts[feature]:
-            histogram, first, stop = histograms[-1], 0, starts[feature + 1] - starts[feature]
+        feature = features[leaf]
+        splits[new - 1, 0] = leaf
+        splits[new - 1, 1] = feature
+        histogram = histograms[slots[leaf]]
+        first = firsts[feature]
+        stop = firsts[feature + 1]
+        n_codes = starts[feature + 1] - starts[feature]
+        if stop - first < n_codes:
+            histogram = histograms[-1]
+            first = 0
+            stop = n_codes
             choosers = rows[0, spans[leaf, 0, 0] : spans[leaf, 0, 1]]
             accumulate(codes[feature, :, None], gradients, choosers, histogram[:stop])
-        choose_sides(histogram, first, stop, ordered[feature], side, order, keys)
-        claimed = repeated = splat(0)
-        for half in range(2):
-            start, stop = spans[leaf, half, 0], spans[leaf, half, 1]
-            claimed = repeated
-            n_left, repeated = partition(codes[feature], side, gradients, rows[half, start:stop], spare)
-            spans[leaf, half, 1] = spans[new, half, 0] = start + n_left
-            spans[new, half, 1] = stop
-        n_left, n_right = spans[leaf, 1, 1] - spans[leaf, 1, 0], spans[new, 1, 1] - spans[new, 1, 0]
-        gain = _NEVER
-        if (
-            min(n_left, n_right) >= MIN_CHECKERS
-            and is_shared(units, rows, spans[leaf], order)
-            and is_shared(units, rows, spans[new], order)
-        ):
-            # Positive if more than `regularisation` of the difference repeats.
-            gain = total(claimed * (repeated - claimed * splat(regularisation))) * n_left * n_right
-            gain = gain / (n_left + n_right) / design_effects[feature] - SPLIT_PRICE * noise
+        choose_sides(histogram, first, stop, ordered[feature], sides[new - 1], order, keys)
+        gain = split_leaf(codes[feature], standards, gradients, growth, new, spare, order)
         gains[new - 1] = gain
-        # Only the smaller child is counted afresh.
+        # Only the smaller child is counted afresh. The larger is what that leaves of their parent.
         parent = slots[leaf]
         is_smaller = spans[leaf, 0, 1] - spans[leaf, 0, 0] < spans[new, 0, 1] - spans[new, 0, 0]
-        small, large = (leaf, new) if is_smaller else (new, leaf)
-        slots[small], slots[large] = new, parent
+        small = leaf if is_smaller else new
+        slots[leaf] = slots[new] = parent
+        slots[small] = new
         if gain > _NEVER and new + 1 < max_leaves:
             accumulate(cells, gradients, rows[0, spans[small, 0, 0] : spans[small, 0, 1]], histograms[new])
             size = histograms.shape[1] * WIDTH
@@ -309,16 +376,21 @@ def prune(
     Adds to each feature's `credit`, and sets in `reach` (one word for each code of each feature)
     the bit of every leaf that the code does not rule out.
     """
-    splits, sides, gains = growth.splits, growth.sides, growth.gains
+    splits = growth.splits
+    sides = growth.sides
+    gains = growth.gains
     worth = np.zeros(n_splits + 1)
     kept = np.empty(n_splits, np.int64)
     for split in range(n_splits - 1, -1, -1):
         leaf = splits[split, 0]
         worth[leaf] = max(gains[split] + worth[leaf] + worth[split + 1], 0.0)
         kept[split] = worth[leaf] > 0
+    # A split under one that was cut goes too. The leaves that are left get new numbers.
     number = np.empty(n_splits + 1, np.int64)
     is_open = np.empty(n_splits + 1, np.int64)
-    number[0], is_open[0], n_leaves = 0, 1, 1
+    number[0] = 0
+    is_open[0] = 1
+    n_leaves = 1
     for split in range(n_splits):
         leaf = splits[split, 0]
         kept[split] &= is_open[leaf]
@@ -332,7 +404,8 @@ def prune(
     for cell in range(len(reach)):
         reach[cell] = _EVERY_LEAF
     for split in range(n_splits - 1, -1, -1):
-        leaf, feature = splits[split, 0], splits[split, 1]
+        leaf = splits[split, 0]
+        feature = splits[split, 1]
         if kept[split]:
             for code in range(starts[feature + 1] - starts[feature]):
                 reach[starts[feature] + code] &= ~below[leaf if sides[split, code] else split + 1]
@@ -348,11 +421,13 @@ def find_leaves(inputs: Inputs, reach: np.ndarray, leaves: np.ndarray) -> None:
     for row in range(len(leaves)):
         alive[row] = _EVERY_LEAF
     for feature in range(len(codes)):
-        words, common = reach[starts[feature] : starts[feature + 1]], np.uint32(_EVERY_LEAF)
+        words = reach[starts[feature] : starts[feature + 1]]
+        common = np.uint32(_EVERY_LEAF)
         for word in words:
             common &= word
-        for row in range(len(leaves) if common != _EVERY_LEAF else 0):
-            alive[row] &= words[codes[feature, row]]
+        if common != _EVERY_LEAF:  # otherwise the tree does not use this feature
+            for row in range(len(leaves)):
+                alive[row] &= words[codes[feature, row]]
     for row in range(len(leaves)):
         leaves[row] = trailing_zeros(alive[row])
 
@@ -373,7 +448,8 @@ def sum_leaves(
     `tables` selects one more by code.
     """
     codes, starts, _ = inputs
-    n_trees, width = len(first_leaves), out.shape[1]
+    n_trees = len(first_leaves)
+    width = out.shape[1]
     alive = np.empty((_ROWS_TOGETHER, reach.shape[1]), np.uint32)
     chosen = np.empty((n_trees + len(tables), _ROWS_TOGETHER), np.uint32)
     # Each step runs over many rows, so that none waits for the one before it.
@@ -381,18 +457,18 @@ def sum_leaves(
         n_rows = min(_ROWS_TOGETHER, len(out) - first)
         for tree in range(0, n_trees, WIDTH):
             for feature in range(len(codes)):
-                own, start = codes[feature, first:], starts[feature] * reach.shape[1] + tree
+                own = codes[feature, first:]
+                start = starts[feature] * reach.shape[1] + tree
                 for row in range(n_rows):
-                    words, at = (
-                        load(reach, start + int(own[row]) * reach.shape[1]),
-                        row * reach.shape[1] + tree,
-                    )
+                    words = load(reach, start + int(own[row]) * reach.shape[1])
+                    at = row * reach.shape[1] + tree
                     store(alive, at, common_bits(words, load(alive, at)) if feature else words)
         for tree in range(n_trees):
             for row in range(n_rows):
                 chosen[tree, row] = (first_leaves[tree] + trailing_zeros(alive[row, tree])) * width
         for table in range(len(tables)):
-            own, start = codes[tables[table, 0], first:], tables[table, 1]
+            own = codes[tables[table, 0], first:]
+            start = tables[table, 1]
             for row in range(n_rows):
                 chosen[n_trees + table, row] = (start + own[row]) * width
         for row in range(n_rows):

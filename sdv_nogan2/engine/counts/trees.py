@@ -39,13 +39,16 @@ class Forest:
     values: np.ndarray  # (1 + leaves + table rows, whole vectors) float32
 
     def predict(self, inputs: Inputs) -> np.ndarray:
+        """(rows, whole vectors): each row's sum."""
         out = empty(inputs.codes.shape[1], self.values.shape[1])
         tree_kernels.sum_leaves(inputs, self.reach, self.first_leaves, self.values, self.tables, out)
         return out
 
 
 class Tree(NamedTuple):
-    reach: np.ndarray
+    """One pruned tree, before its leaves have values."""
+
+    reach: np.ndarray  # for each code of each feature, a bit for each leaf that it does not rule out
     leaves: np.ndarray  # each row's leaf
     n_leaves: int
     halves: np.ndarray  # 0 for a row that chose the splits, 1 for a row that checked them
@@ -56,13 +59,16 @@ class Grower:
     """Grows the trees of one forest, and knows when further ones have stopped finding anything."""
 
     def __init__(self, inputs: Inputs, scrutiny: Scrutiny, rng: np.random.Generator) -> None:
-        self.inputs, self.scrutiny, self.rng = inputs, scrutiny, rng
+        self.inputs = inputs
+        self.scrutiny = scrutiny
+        self.rng = rng
         self.n_rows = inputs.codes.shape[1]
         self.gradients = zeros(self.n_rows, WIDTH)
         self.gradients[:, COUNT] = 1
         self._size = min(MAX_LEAVES, max(4, self.n_rows // tuning.ROWS_FOR_A_LEAF))
         self._growth = Growth.room_for(inputs)
-        self._failures = self._turn = 0
+        self._failures = 0
+        self._turn = 0
         self._n_windows = max(round(self.n_rows / tuning.GROWING_ROWS), 1)
         self._reaches: list[np.ndarray] = []
         self._values: list[np.ndarray] = []
@@ -81,20 +87,23 @@ class Grower:
     def grow(self, noise: float) -> Tree | None:
         """A pruned tree for the `window` of `self.gradients`, whose directions have a variance up to `noise`."""
         regularisation, units, design_effects = self.scrutiny
-        window, self._turn = self.window, self._turn + 1
-        halves, n_features = units.halves(self.rng), len(design_effects)
-        is_skipped = self.rng.random(n_features) < tuning.SKIPPED_FEATURES * (n_features > 3)
+        window = self.window
+        self._turn += 1
+        halves = units.halves(self.rng)
+        n_features = len(design_effects)
+        skipped_share = tuning.SKIPPED_FEATURES if n_features > 3 else 0
+        is_skipped = self.rng.random(n_features) < skipped_share
         standards = Standards(noise, regularisation, design_effects, is_skipped, units.of_rows)
         n_splits = tree_kernels.grow(
             self.inputs, standards, self.gradients, halves[window], window.start, self._size, self._growth
         )
-        starts, credit = self.inputs.starts, np.zeros(n_features)
+        starts = self.inputs.starts
+        credit = np.zeros(n_features)
         reach = np.empty(starts[-1], np.uint32)
         n_leaves, gain = tree_kernels.prune(starts, self._growth, n_splits, reach, credit)
         self._size = min(MAX_LEAVES, max(tuning.MIN_LEAVES, (self._size + 3 * n_leaves) // 2))
-        if gain < max(
-            tuning.GAIN_TO_GO_ON * noise, tuning.MIN_TREE_GAIN * min(len(units), window.stop - window.start)
-        ):
+        n_units = min(len(units), window.stop - window.start)
+        if gain < max(tuning.GAIN_TO_GO_ON * noise, tuning.MIN_TREE_GAIN * n_units):
             self._failures += 1
             self._n_windows = max(self._n_windows // 2, 1)
             if gain < tuning.GAIN_TO_KEEP * noise or n_leaves == 1:
@@ -106,6 +115,7 @@ class Grower:
         return Tree(reach, leaves, n_leaves, halves, credit)
 
     def keep(self, tree: Tree, values: np.ndarray) -> None:
+        """Add a tree to the forest, with a vector of `values` for each leaf."""
         self._reaches.append(tree.reach)
         self._values.append(values)
 

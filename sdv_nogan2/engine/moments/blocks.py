@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from sdv_nogan2.engine.moments.kernels import Blocks, tally
-from sdv_nogan2.engine.moments.views import Features, View
+from sdv_nogan2.engine.moments.views import ColumnView, Features
 
 NO_VIEW = -1
 
 
-def lay_out(block_views: np.ndarray, views: Sequence[View]) -> Blocks:
+def lay_out(block_views: np.ndarray, views: Sequence[ColumnView]) -> Blocks:
     """Give each block its cells."""
     # NO_VIEW picks the last entry of each list.
     widths = np.array([view.width for view in views] + [1])[block_views]
@@ -41,6 +41,7 @@ def measure(features: Features, blocks: Blocks) -> np.ndarray:
 
 
 def sums_of_squares(cells: np.ndarray, blocks: Blocks) -> np.ndarray:
+    """For each block, the sum of its squared cells."""
     return np.add.reduceat(cells**2, blocks.starts[:-1])
 
 

@@ -17,7 +17,7 @@ from sdv_nogan2.engine.interface import MIN_BLOCK, Engine
 from sdv_nogan2.engine.marginal import Positions, Strata, block_rows
 from sdv_nogan2.engine.moments import Correlations, Run, Term, fit_moments, resample
 from sdv_nogan2.engine.moments.shrinkage import Shrinkage
-from sdv_nogan2.engine.rule import Rule, intersection, limits_on, settle
+from sdv_nogan2.engine.rule import Rule, domains_of, limits_on, settle
 
 
 def fit_correlations(
@@ -27,12 +27,12 @@ def fit_correlations(
     runs: Sequence[Run] | None,
     privacy: float,
 ) -> Correlations:
+    """Measure the correlations of an encoded table, shrunk by as much as `privacy` and its units ask."""
     is_category = np.array([not binning.marginal.ordered for binning in encoded.binnings])
     persistences = np.array([encoded.persistence(column) for column in range(len(names))])
     shrinkage = Shrinkage(privacy, encoded.units.design_effect(np.outer(persistences, persistences)))
-    return fit_moments(
-        _values(encoded.binnings, encoded.positions), is_category, names, terms, runs, shrinkage
-    )
+    values = _values(encoded.binnings, encoded.positions)
+    return fit_moments(values, is_category, names, terms, runs, shrinkage)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +62,8 @@ class MomentsEngine(Engine):
     def _imitation(self) -> Chain:
         """Learnt from one synthetic block. Conditions sift far more rows than swaps could make in good time."""
         n_rows = max(min(self.n_trained, block_rows(len(self.order)) // 4), tuning.FEWEST_POOL_ROWS)
-        seed, rng = np.random.SeedSequence(0), np.random.default_rng(1)
-        encoded = self.sample(n_rows, rng)
-        # The rows are nobody's, so they are learnt with half the usual regularisation.
-        options = ChainOptions(tuning.DEFAULT_REGULARISATION / 2, seed, lambda *_: [])
+        encoded = self.sample(n_rows, np.random.default_rng(1))
+        options = ChainOptions(tuning.POOL_REGULARISATION, np.random.SeedSequence(0), lambda *_: [])
         return replace(fit_chain(encoded, self.rules, self.order, options), counts=self.counts)
 
     def counting(self, counts: dict[int, np.ndarray]) -> "MomentsEngine":
@@ -74,36 +72,41 @@ class MomentsEngine(Engine):
     def fill(self, encoded: EncodedTable, strata: Strata | None, rng: np.random.Generator) -> EncodedTable:
         """A column with bounds must be known in every row. It does not move."""
         if strata is None:
+            # Swaps need a block of some size, and the marginal that goes with it.
             rows = np.arange(max(encoded.n_rows, MIN_BLOCK)) % encoded.n_rows
-            return self.fill(encoded.take(rows), Strata.afresh(len(rows), rng), rng).take(
-                rows[: encoded.n_rows]
-            )
-        levels, initial = strata.levels(), {column: encoded.settled(column) for column in encoded.bounds}
-        for column, binning in enumerate(self.binnings):
-            if column not in initial:
-                marginal = replace(binning.marginal, counts=self.counts.get(column, binning.marginal.counts))
-                initial[column] = rng.permutation(marginal.quantiles(levels))
+            block = self.fill(encoded.take(rows), Strata.afresh(len(rows), rng), rng)
+            return block.take(rows[: encoded.n_rows])
+        initial = self._independent_columns(encoded, strata, rng)
         resampled = resample(self.moments, _values(self.binnings, initial), rng, list(encoded.bounds))
-        encoded.history, encoded.correlations = (
-            list(zip(*resampled.history.values(), strict=True)),
-            resampled.table,
-        )
+        encoded.history = list(zip(*resampled.history.values(), strict=True))
+        encoded.correlations = resampled.table
         for column in self.order:
-            encoded.positions[column] = self._ruled(
-                column, initial[column][resampled.order[:, column]], encoded, rng
-            )
+            swapped = initial[column][resampled.order[:, column]]
+            encoded.positions[column] = self._impose_rules(column, swapped, encoded, rng)
         return encoded
 
-    def _ruled(
+    def _independent_columns(
+        self, encoded: EncodedTable, strata: Strata, rng: np.random.Generator
+    ) -> Positions:
+        """The paper's step 1: each column that is not given, drawn on its own from its marginal."""
+        positions = {column: encoded.settled(column) for column in encoded.bounds}
+        for column, binning in enumerate(self.binnings):
+            if column not in positions:
+                marginal = replace(binning.marginal, counts=self.counts.get(column, binning.marginal.counts))
+                positions[column] = rng.permutation(marginal.quantiles(strata.levels()))
+        return positions
+
+    def _impose_rules(
         self, column: int, positions: np.ndarray, encoded: EncodedTable, rng: np.random.Generator
     ) -> np.ndarray:
-        binning, rules = self.binnings[column], [rule for rule in self.rules if column in rule.columns]
+        """`positions`, changed where they break a rule with the columns that are placed already."""
+        binning = self.binnings[column]
+        rules = [rule for rule in self.rules if column in rule.columns]
         settle(rules, column, encoded)
-        if domains := intersection(rule.domains(column, encoded) for rule in rules):
+        if domains := domains_of(rules, column, encoded):
             redrawn = domains.draw(binning.marginal.counts, rng) + 0.5
-            positions = np.where(
-                domains.allower()(np.arange(encoded.n_rows), positions.astype(np.intp)), positions, redrawn
-            )
+            is_allowed = domains.allower()(np.arange(encoded.n_rows), positions.astype(np.intp))
+            positions = np.where(is_allowed, positions, redrawn)
         elif limits := limits_on(self.rules, column, encoded):
             anywhere = np.broadcast_to(np.ones(binning.n_bins), (encoded.n_rows, binning.n_bins))
             positions = keep_within(limits, binning, positions, anywhere, rng)

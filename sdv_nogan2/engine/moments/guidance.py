@@ -9,7 +9,8 @@ from sdv_nogan2.engine.moments.kernels import State, blame, largest
 
 def row_weights(state: State, rows: slice, blocks: Blocks, scales: np.ndarray, progress: float) -> np.ndarray:
     """Whole numbers from 1: high for a rare or extreme row and, late in a batch, for a wrong one."""
-    index, value = state.feature_index[rows], state.feature_value[rows]
+    index = state.feature_index[rows]
+    value = state.feature_value[rows]
     weights = largest(value)
     if progress >= tuning.MENDING_FROM:
         errors = state.errors * np.repeat(scales, np.diff(blocks.starts))

@@ -15,6 +15,8 @@ LOOK_AHEAD = 20
 
 
 class Blocks(NamedTuple):
+    """Where the correlations of each pair or triple of views lie, in one flat array of cells."""
+
     views: np.ndarray  # (blocks, 3); the last is NO_VIEW in a pair
     columns: np.ndarray  # (blocks, 3); likewise
     strides: np.ndarray  # (blocks, 3); 0 for NO_VIEW
@@ -42,6 +44,8 @@ class Wiring(NamedTuple):
 
 
 class Proposals(NamedTuple):
+    """The swaps to try in one slice of a run."""
+
     columns: np.ndarray  # (proposals,) int64
     rows: np.ndarray  # (proposals, 2) int64, within the batch
     allowances: np.ndarray  # (proposals,) float64: a swap passes if the loss rises by less
@@ -54,7 +58,8 @@ def _lit_cell(
     index: np.ndarray, value: np.ndarray, views: np.ndarray, strides: np.ndarray, row: int, block: int
 ) -> tuple[int, float]:
     """The one cell of a block that a row adds to, and the product that it adds."""
-    cell, product = 0, 1.0
+    cell = 0
+    product = 1.0
     for axis in range(3 if strides[block, 2] else 2):
         cell += index[row, views[block, axis]] * strides[block, axis]
         product *= value[row, views[block, axis]]
@@ -94,6 +99,18 @@ def largest(value: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def _find_partner(codes: np.ndarray, column: int, first: int, second: int, start: int, end: int) -> int:
+    """The first row from `second` on whose value differs from `first`'s. The search wraps round within the batch."""
+    for _ in range(LOOK_AHEAD):
+        if codes[column, second] != codes[column, first]:
+            break
+        second += 1
+        if second >= end:
+            second = start
+    return second
+
+
+@kernel
 def try_swaps(state: State, wiring: Wiring, scales: np.ndarray, loss: int, proposals: Proposals) -> int:
     """Make the swaps that pass, updating `state`, and count them. O(links of the column) each.
 
@@ -106,20 +123,19 @@ def try_swaps(state: State, wiring: Wiring, scales: np.ndarray, loss: int, propo
     columns, rows, allowances, batch_start, batch_end = proposals
     share = 1.0 / len(index)
     n_swaps = 0
-    codes_at, index_at, value_at = codes.ctypes.data, index.ctypes.data, value.ctypes.data
+    codes_at = codes.ctypes.data
+    index_at = index.ctypes.data
+    value_at = value.ctypes.data
     for proposal in range(len(columns)):
         coming = min(proposal + 2, len(columns) - 1)
         for row in (rows[coming, 0], rows[coming, 1]):
             prefetch(np.intp(codes_at) + columns[coming] * codes.strides[0] + row * codes.strides[1], 1)
             prefetch(np.intp(index_at) + row * index.strides[0], index.strides[0])
             prefetch(np.intp(value_at) + row * value.strides[0], value.strides[0])
-        column, other = columns[proposal], rows[proposal, 1]
-        a = np.uint32(rows[proposal, 0])
-        for _ in range(LOOK_AHEAD):
-            if codes[column, other] != codes[column, a]:
-                break
-            other = other + 1 if other + 1 < batch_end else batch_start
-        b = np.uint32(other)
+        column = columns[proposal]
+        first = rows[proposal, 0]
+        a = np.uint32(first)
+        b = np.uint32(_find_partner(codes, column, first, rows[proposal, 1], batch_start, batch_end))
         if codes[column, a] == codes[column, b]:
             continue
         # The same walk first weighs the swap and then, if it passes, records it.
@@ -127,16 +143,21 @@ def try_swaps(state: State, wiring: Wiring, scales: np.ndarray, loss: int, propo
             before = after = group_before = group_after = 0.0
             for position in range(link_starts[column], link_starts[column + 1]):
                 link = np.uint32(position)
-                block, own, second = links[link, BLOCK], links[link, OWN], links[link, SECOND]
-                own_a, own_b = value[a, own] * share, value[b, own] * share
+                block = links[link, BLOCK]
+                own = links[link, OWN]
+                second = links[link, SECOND]
+                own_a = value[a, own] * share
+                own_b = value[b, own] * share
                 line_a = links[link, START] + index[a, own] * links[link, OWN_STRIDE]
                 line_b = links[link, START] + index[b, own] * links[link, OWN_STRIDE]
-                rest_a, rest_b = value[a, second], value[b, second]
+                rest_a = value[a, second]
+                rest_b = value[b, second]
                 at_a = index[a, second] * links[link, SECOND_STRIDE]
                 at_b = index[b, second] * links[link, SECOND_STRIDE]
                 if links[link, THIRD_STRIDE]:
                     third = links[link, THIRD]
-                    rest_a, rest_b = rest_a * value[a, third], rest_b * value[b, third]
+                    rest_a *= value[a, third]
+                    rest_b *= value[b, third]
                     at_a += index[a, third] * links[link, THIRD_STRIDE]
                     at_b += index[b, third] * links[link, THIRD_STRIDE]
                 inner = own_b * (rest_a * errors[line_b + at_a] - rest_b * errors[line_b + at_b])

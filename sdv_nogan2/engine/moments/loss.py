@@ -3,13 +3,13 @@
 Weights and probabilities that the user left out adapt as section 2.4 of the paper suggests.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
 from sdv_nogan2.engine.moments.blocks import NO_VIEW
 from sdv_nogan2.engine.moments.model import Correlations
-from sdv_nogan2.engine.moments.settings import Run
+from sdv_nogan2.engine.moments.settings import Run, Term
 from sdv_nogan2.engine.moments.wiring import group_blocks
 from sdv_nogan2.engine.tuning import WEIGHT_RANGE, WEIGHT_STEP
 
@@ -18,26 +18,23 @@ class RunLoss:
     """A run's settings as arrays. Methods take `squares`, each block's sum of squared errors."""
 
     def __init__(self, model: Correlations, run: Run, fixed: Sequence[int] = ()) -> None:
-        self._run, self._blocks = run, model.blocks
+        self._run = run
+        self._blocks = model.blocks
+        self._groups = group_blocks(model.blocks)
+
         terms = [term for term in run.terms or model.terms if term.weight != 0]
+        # The last entry is for NO_VIEW, a pair's missing third column.
         is_flagged = np.array([run.flags is None or name in run.flags for name in model.names] + [True])
         self._coverage = np.array([model.covers(term) for term in terms])
         self._coverage &= is_flagged[model.blocks.columns].all(axis=1)
         self.is_counted = np.logical_or.reduce(self._coverage)
-        self._groups = group_blocks(model.blocks)
 
-        given = [term.weight for term in terms if term.weight is not None]
-        usual = np.mean(given) if given else 1 / len(terms)
-        self._first_weights = np.array([usual if one.weight is None else one.weight for one in terms], float)
+        self._first_weights = _first_weights(terms)
         self._is_free = np.array([term.weight is None for term in terms])
         self._weights = self._first_weights.copy()
         self._first_scales = self.scales = self._scales()
 
-        moving = run.moving
-        shares = run.probabilities if isinstance(run.probabilities, Mapping) else {}
-        self._shares = np.array(
-            [shares.get(name, moving is None or name in moving) for name in model.names], float
-        )
+        self._shares = _first_shares(run, model.names)
         self._shares *= self._by_column(self.is_counted) > 0
         self._shares[list(fixed)] = 0
         self.n_moving = int(np.count_nonzero(self._shares))
@@ -49,7 +46,9 @@ class RunLoss:
             return float(weighted.sum())
         worst = np.zeros(len(weighted))
         np.maximum.at(worst, self._groups, np.sqrt(weighted))
-        return float(worst.sum() if self._run.loss == "sum" else worst.max(initial=0))
+        if self._run.loss == "sum":
+            return float(worst.sum())
+        return float(worst.max(initial=0))
 
     def reweigh(self, squares: np.ndarray) -> None:
         """Shift weight, where none was given, towards the term whose worst Delta is largest."""
@@ -70,8 +69,25 @@ class RunLoss:
         return shares / shares.sum()
 
     def _scales(self) -> np.ndarray:
+        """For each block, the square of the heaviest weight among the terms that cover it."""
         return (self._coverage * self._weights[:, None]).max(axis=0) ** 2
 
     def _by_column(self, amounts: np.ndarray) -> np.ndarray:
+        """For each column, the sum of `amounts` over the blocks that it is in."""
         columns = self._blocks.columns.ravel() - NO_VIEW
         return np.bincount(columns, np.repeat(amounts, 3), len(self._shares) + 1)[1:]
+
+
+def _first_weights(terms: Sequence[Term]) -> np.ndarray:
+    """Each term's weight. One without starts from the mean of the others', or else from an even share."""
+    given = [term.weight for term in terms if term.weight is not None]
+    usual = np.mean(given) if given else 1 / len(terms)
+    return np.array([usual if term.weight is None else term.weight for term in terms], float)
+
+
+def _first_shares(run: Run, names: Sequence[Hashable]) -> np.ndarray:
+    """How often each column is picked: as the run gives it, or else 1 for each that may move."""
+    if isinstance(run.probabilities, Mapping):
+        return np.array([run.probabilities.get(name, 0) for name in names], float)
+    moving = run.moving
+    return np.array([moving is None or name in moving for name in names], float)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sdv_nogan2.engine.moments.blocks import Blocks
 from sdv_nogan2.engine.moments.settings import Function, Run, Term
-from sdv_nogan2.engine.moments.views import View
+from sdv_nogan2.engine.moments.views import ColumnView
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Correlations:
     names: tuple[Hashable, ...]
     terms: tuple[Term, ...]  # for runs with none of their own
     runs: tuple[Run, ...]  # the user's, or those that planning chose
-    views: tuple[View, ...]  # in order of column
+    views: tuple[ColumnView, ...]  # in order of column
     blocks: Blocks
     targets: np.ndarray  # (cells,): rho
     measured: tuple[tuple[Function, ...], ...]  # the functions of every distinct term

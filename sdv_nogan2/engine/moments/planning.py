@@ -46,9 +46,8 @@ def _cores(model: Correlations) -> list[tuple[Hashable, ...]]:
     """Groups of closely tied columns, to be placed first and then held while the rest follow."""
     is_pair = model.blocks.views[:, 2] == NO_VIEW
     strongest = np.zeros(len(model.names))
-    np.maximum.at(
-        strongest, model.blocks.columns[is_pair, :2], sizes(model.targets, model.blocks)[is_pair, None]
-    )
+    strengths = sizes(model.targets, model.blocks)[is_pair, None]
+    np.maximum.at(strongest, model.blocks.columns[is_pair, :2], strengths)
     bars = np.array(tuning.CORE_SHARES) * strongest.max()
     cores = dict.fromkeys(tuple(compress(model.names, strongest >= bar)) for bar in bars)
     return [core for core in cores if len(core) < len(model.names)]
@@ -70,8 +69,10 @@ class _Trial:
         self._distances: dict[Plan, float] = {}
 
     def better(self, holder: Plan, challenger: Plan) -> Plan:
-        wins = self._distance(challenger) < tuning.PLAN_MARGIN * self._distance(holder)
-        return challenger if wins else holder
+        """The `holder`, unless the `challenger` is clearly nearer to the real rows."""
+        if self._distance(challenger) < tuning.PLAN_MARGIN * self._distance(holder):
+            return challenger
+        return holder
 
     def _distance(self, plan: Plan) -> float:
         """The root mean square gap between the joint distribution functions: steadier than its maximum."""
@@ -82,6 +83,7 @@ class _Trial:
         return self._distances[plan]
 
     def _shares_below(self, table: np.ndarray) -> np.ndarray:
+        """For each node, the share of rows that lie at or below it in every column."""
         is_above = np.zeros((tuning.N_NODES, len(table)), bool)
         for column, limits in zip(np.ascontiguousarray(table.T), self._nodes.T, strict=True):
             is_above |= column > limits[:, None]

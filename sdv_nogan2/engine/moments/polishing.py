@@ -24,6 +24,7 @@ def polishing_run(numbers: Sequence[Hashable], n_rows: int) -> Run:
 
 
 def is_polishing(run: Run) -> bool:
+    """Whether `polishing_run` made this run."""
     return tuple(run.terms or ()) == _TERMS
 
 

@@ -11,17 +11,18 @@ import numpy as np
 
 from sdv_nogan2.engine import tuning
 from sdv_nogan2.engine.moments.blocks import NO_VIEW, Blocks, lay_out, measure, sums_of_squares
-from sdv_nogan2.engine.moments.views import Features, View
+from sdv_nogan2.engine.moments.views import ColumnView, Features
 
 
-def choose_blocks(view_of: np.ndarray, views: Sequence[View], sample: Features) -> np.ndarray:
+def choose_blocks(view_of: np.ndarray, views: Sequence[ColumnView], sample: Features) -> np.ndarray:
     """The views of a term's blocks, (blocks, 3).
 
     `view_of[f, c]` is the view of the c-th varying column under the term's f-th function. Functions that
     differ are tried in every order.
     """
     arity, n_columns = view_of.shape
-    if n_columns <= (tuning.ALL_PAIRS_UP_TO if arity == 2 else tuning.ALL_TRIPLES_UP_TO):
+    most_unscreened = tuning.ALL_PAIRS_UP_TO if arity == 2 else tuning.ALL_TRIPLES_UP_TO
+    if n_columns <= most_unscreened:
         return _in_every_order(view_of, _all_sets(n_columns, arity))
     if arity == 3:
         candidates = _in_every_order(view_of, _candidate_triples(n_columns))
@@ -43,6 +44,7 @@ def _all_sets(n_columns: int, arity: int) -> np.ndarray:
 
 
 def _candidate_triples(n_columns: int) -> np.ndarray:
+    """All triples of columns, or a random choice where there are too many."""
     if comb(n_columns, 3) <= tuning.MOST_TRIPLES_SCREENED:
         return _all_sets(n_columns, 3)
     drawn = np.sort(np.random.default_rng(0).integers(n_columns, size=(tuning.MOST_TRIPLES_SCREENED, 3)))
@@ -50,6 +52,7 @@ def _candidate_triples(n_columns: int) -> np.ndarray:
 
 
 def _in_every_order(view_of: np.ndarray, column_sets: np.ndarray) -> np.ndarray:
+    """The views of the blocks on these sets of columns, with the term's functions in every order."""
     arity = len(view_of)
     orders = np.unique([view_of[list(order)] for order in permutations(range(arity))], axis=0)
     # Views are numbered by column, so sorting gives a block one spelling.

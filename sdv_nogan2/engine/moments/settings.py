@@ -74,8 +74,10 @@ class Term:
     @property
     def functions(self) -> tuple[Function, ...]:
         """One function for each column that the term joins."""
-        pair = (self.g, self.g if self.h is None else self.h)
-        return pair if self.k is None else (*pair, self.k)
+        second = self.g if self.h is None else self.h
+        if self.k is None:
+            return self.g, second
+        return self.g, second, self.k
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,9 @@ class Run:
         """The columns that `probabilities` lets move; None if it was not given."""
         if isinstance(self.probabilities, Mapping):
             return [name for name, share in self.probabilities.items() if share > 0]
-        return None if self.probabilities is None else list(self.probabilities)
+        if self.probabilities is None:
+            return None
+        return list(self.probabilities)
 
 
 def check_settings(terms: Sequence[Term] | None, runs: Sequence[Run] | None) -> None:
@@ -161,10 +165,14 @@ def check_settings(terms: Sequence[Term] | None, runs: Sequence[Run] | None) -> 
 
 
 def function_name(function: Function) -> str:
-    return function if isinstance(function, str) else getattr(function, "__name__", type(function).__name__)
+    """What to call a term's function in tables and messages."""
+    if isinstance(function, str):
+        return function
+    return getattr(function, "__name__", type(function).__name__)
 
 
 def _names(argument: str, given: Any) -> tuple[Hashable, ...]:
+    """`given` as a tuple of column names, which must not be empty."""
     is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
     names = tuple(given) if is_list else ()
     if not names:
@@ -173,5 +181,6 @@ def _names(argument: str, given: Any) -> tuple[Hashable, ...]:
 
 
 def _check_amount(what: str, value: Any) -> None:
+    """Refuse anything but a finite number of 0 or more."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
         raise InputError(f"{what} is {value!r}. Give a finite number, 0 or more.")

@@ -18,7 +18,9 @@ from sdv_nogan2.errors import InputError
 MOST_LEVELS = 256  # a feature's number is one byte
 
 
-class View(NamedTuple):
+class ColumnView(NamedTuple):
+    """One column, under one function or as indicators of its levels."""
+
     column: int
     function: Function | None  # None for indicators
     width: int  # number of features
@@ -28,7 +30,9 @@ class View(NamedTuple):
     @property
     def rank(self) -> int:
         """Features that are free to vary: the indicators of all levels add up to a constant."""
-        return max(1, self.width - (self.function is None))
+        if self.function is None:
+            return max(1, self.width - 1)
+        return self.width
 
 
 class Features(NamedTuple):
@@ -39,24 +43,29 @@ class Features(NamedTuple):
     means: np.ndarray  # (views, widest) float64; no swap changes them
 
 
-def make_view(values: np.ndarray, column: int, function: Function | None, most_levels: int) -> View:
+def make_view(values: np.ndarray, column: int, function: Function | None, most_levels: int) -> ColumnView:
     """The view of a training column; `function` is None for a category."""
     if function is not None and function != BINS:
-        width = 1 + int(np.isnan(values).sum() >= MIN_GROUP)
-        return View(column, function, width, np.empty(0), np.empty(0, np.uint8))
+        width = 2 if np.isnan(values).sum() >= MIN_GROUP else 1  # its score, and perhaps its null
+        return ColumnView(column, function, width, np.empty(0), np.empty(0, np.uint8))
     present = np.sort(values[~np.isnan(values)])
     if function is None:
         edges = np.unique(present) + 0.5
     else:
-        edges = _bin_edges(present, min(most_levels, max(2, round(len(present) ** (1 / 3)))))
+        n_bins = min(most_levels, max(2, round(len(present) ** (1 / 3))))
+        edges = _bin_edges(present, n_bins)
     edges = np.append(edges, np.inf)
     counts = np.bincount(np.searchsorted(edges, values), minlength=len(edges) + 1)
     commonest = np.argsort(-counts, kind="stable")
     n_own = min(int((counts >= MIN_GROUP).sum()), most_levels - 1)
-    has_rest = counts[commonest[n_own:]].any()
-    levels = np.full(len(counts), n_own if has_rest else 0, np.uint8)
+    levels = np.zeros(len(counts), np.uint8)
+    width = n_own
+    if counts[commonest[n_own:]].any():
+        # The rarer levels share one more feature.
+        levels[:] = n_own
+        width += 1
     levels[commonest[:n_own]] = np.arange(n_own)
-    return View(column, None, n_own + int(has_rest), edges, levels)
+    return ColumnView(column, None, width, edges, levels)
 
 
 def _bin_edges(ordered: np.ndarray, n_bins: int) -> np.ndarray:
@@ -72,7 +81,7 @@ def _bin_edges(ordered: np.ndarray, n_bins: int) -> np.ndarray:
     return distinct[gaps] / 2 + distinct[gaps + 1] / 2
 
 
-def compute_features(table: np.ndarray, views: Sequence[View], names: Sequence[Hashable]) -> Features:
+def compute_features(table: np.ndarray, views: Sequence[ColumnView], names: Sequence[Hashable]) -> Features:
     """Standardise each view on this table itself, so that marginals have no part in the loss."""
     n_rows = len(table)
     index = np.zeros((len(views), n_rows), np.uint8)
@@ -97,6 +106,7 @@ def compute_features(table: np.ndarray, views: Sequence[View], names: Sequence[H
 
 
 def _apply(function: Function, values: np.ndarray, name: Hashable) -> np.ndarray:
+    """A term's function of a column's values. A user's own may fail, and the error then says where."""
     finite = values[np.isfinite(values)]
     # An infinity has no correlation, so it stands with the nearest finite value.
     values = np.clip(values, finite.min(), finite.max()) if len(finite) else np.sign(values)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.people.protection import FRESH, MadeUp
+from sdv_nogan2.columns.people.protection import FRESH, MadeUp, Protection
 from sdv_nogan2.columns.requests import Nulls, read_wish
 from sdv_nogan2.common.parallel import serial_blas
 from sdv_nogan2.engine.encoded_table import EncodedTable
@@ -23,51 +23,101 @@ def complete(
     """
     if len(request) == 0:
         return stream.sample(0)
-    model, wrapper, protection = stream.model, stream.wrapper, stream.model.protection
-    index, request = request.index, request.rename(columns=str).reset_index(drop=True)
-    # The user's own ids, names and notes are written over the finished rows. The model sees their stand-ins.
-    own = {name: request[name] for name in request if protection[name]}
-    own = {name: values.dropna() if nulls is Nulls.ARE_OPEN else values for name, values in own.items()}
-    asked = {name: request[name] for name in request if name not in own}
-    asked |= {
-        one.name: _stand_in(one, request[one.name], nulls) for one in protection.made_up if one.name in own
-    }
-    asked = {name: values for name, values in asked.items() if name in {*model.names, *wrapper.replaced}}
-    seed = stream.next_seed()
-    rng = np.random.default_rng(seed)
+    index = request.index
+    request = request.rename(columns=str).reset_index(drop=True)
     with serial_blas():
-        conditioner = stream.conditioners.having(list(asked), stream.n_threads)
-        codecs, added = conditioner.codecs, range(len(model.codecs), len(conditioner.codecs))
-        places = {codecs[column].name: column for column in (*range(model.n_shown), *added)}
-        wanted, given = EncodedTable(conditioner.binnings, len(request)), {}
-        for name, values in asked.items():
-            wish = read_wish(codecs[places[name]], values, nulls, name in own or nulls is Nulls.ARE_OPEN)
-            wanted.bounds[places[name]], given[name] = wish.bounds, wish.values
-            if wish.amounts is not None:
-                wanted.exact[places[name]] = wish.amounts
-        if nulls is Nulls.ARE_OPEN:
-            set_aside_causes(wanted, model.engine.rules, lambda: conditioner.examples)
-        made = {one.name: _fresh(stream, one, own.get(one.name), len(request)) for one in protection.made_up}
-        all_fresh = pd.DataFrame(made, index=request.index)
-
-        def attempt(rows: np.ndarray, tried: int) -> pd.DataFrame:
-            encoded = conditioner.complete(wanted.take(rows), seed.spawn(1)[0], stream.n_threads)
-            fresh = all_fresh.iloc[rows].reset_index(drop=True)
-            frame = reveal(model.decode(encoded), protection, fresh, are_declared=True)[model.columns]
-            frame = wrapper.restore(frame, rng).copy(deep=False)
-            for column in added:
-                frame[codecs[column].name] = codecs[column].decode(encoded.positions[column])
-            for name, values in given.items():
-                if not (made_up := protection[name]) or not made_up.is_declared:
-                    frame[name] = _overlay(frame[name], values, rows[frame.index])
-            frame = frame[_keep_declared_rules(model.engine.rules, encoded)[frame.index]]
-            frame = reveal(wrapper.keep_valid(frame, is_edited=True), protection, fresh, are_declared=False)
-            return frame.assign(**{name: _overlay(frame[name], own[name], rows[frame.index]) for name in own})
-
-        frame = until_valid(len(request), attempt, max_tries)
+        frame = until_valid(len(request), _Completion(stream, request, nulls).attempt, max_tries)
     if nulls is Nulls.ARE_OPEN and len(frame) < len(request):
         frame = pd.concat([frame, request.drop(frame.index)]).sort_index()
     return frame.set_axis(index[frame.index])
+
+
+class _Completion:
+    """One request, read once into bounds on the model's columns. Any of its rows can then be drawn, and drawn again."""
+
+    def __init__(self, stream: Stream, request: pd.DataFrame, nulls: Nulls) -> None:
+        self._stream = stream
+        self._protection = stream.model.protection
+        self._personal = _personal_columns(request, self._protection, nulls)
+        asked = self._as_modelled(request, nulls)
+        self._seed = stream.next_seed()
+        self._rng = np.random.default_rng(self._seed)
+        self._conditioner = stream.conditioners.having(list(asked), stream.n_threads)
+        self._added = range(len(stream.model.codecs), len(self._conditioner.codecs))
+        self._wanted, self._given = self._read(asked, len(request), nulls)
+        fresh = {
+            made_up.name: _fresh(stream, made_up, self._personal.get(made_up.name), len(request))
+            for made_up in self._protection.made_up
+        }
+        self._fresh = pd.DataFrame(fresh, index=request.index)
+
+    def _as_modelled(self, request: pd.DataFrame, nulls: Nulls) -> dict[str, pd.Series]:
+        """The columns of the request that the model can be asked about. It sees stand-ins for the personal ones."""
+        asked = {name: request[name] for name in request if name not in self._personal}
+        for made_up in self._protection.made_up:
+            if made_up.name in self._personal:
+                asked[made_up.name] = _stand_in(made_up, request[made_up.name], nulls)
+        known = {*self._stream.model.names, *self._stream.wrapper.replaced}
+        return {name: values for name, values in asked.items() if name in known}
+
+    def _read(
+        self, asked: dict[str, pd.Series], n_rows: int, nulls: Nulls
+    ) -> tuple[EncodedTable, dict[str, pd.Series]]:
+        """The bounds that the engine is to keep, and each column's known cells."""
+        model = self._stream.model
+        codecs = self._conditioner.codecs
+        places = {codecs[column].name: column for column in (*range(model.n_shown), *self._added)}
+        wanted = EncodedTable(self._conditioner.binnings, n_rows)
+        given = {}
+        for name, values in asked.items():
+            column = places[name]
+            takes_any_label = name in self._personal or nulls is Nulls.ARE_OPEN
+            wish = read_wish(codecs[column], values, nulls, takes_any_label)
+            given[name] = wish.values
+            wanted.bounds[column] = wish.bounds
+            if wish.amounts is not None:
+                wanted.exact[column] = wish.amounts
+        if nulls is Nulls.ARE_OPEN:
+            set_aside_causes(wanted, model.engine.rules, lambda: self._conditioner.examples)
+        return wanted, given
+
+    def attempt(self, rows: np.ndarray, n_tried: int) -> pd.DataFrame:
+        """Draw these rows of the request. Returns the valid ones, each indexed by its place in `rows`."""
+        stream = self._stream
+        encoded = self._conditioner.complete(
+            self._wanted.take(rows), self._seed.spawn(1)[0], stream.n_threads
+        )
+        fresh = self._fresh.iloc[rows].reset_index(drop=True)
+        frame = self._decode(encoded, fresh)
+        for name, values in self._given.items():
+            made_up = self._protection[name]
+            if not made_up or not made_up.is_declared:
+                frame[name] = _overlay(frame[name], values, rows[frame.index])
+        frame = frame[_keep_declared_rules(stream.model.engine.rules, encoded)[frame.index]]
+        frame = stream.wrapper.keep_valid(frame, is_edited=True)
+        frame = reveal(frame, self._protection, fresh, are_declared=False)
+        personal = {
+            name: _overlay(frame[name], values, rows[frame.index]) for name, values in self._personal.items()
+        }
+        return frame.assign(**personal)
+
+    def _decode(self, encoded: EncodedTable, fresh: pd.DataFrame) -> pd.DataFrame:
+        """The rows as the wrapper restores them, with the columns that were added to the model as they were drawn."""
+        model = self._stream.model
+        frame = reveal(model.decode(encoded), self._protection, fresh, are_declared=True)[model.columns]
+        frame = self._stream.wrapper.restore(frame, self._rng).copy(deep=False)
+        for column in self._added:
+            codec = self._conditioner.codecs[column]
+            frame[codec.name] = codec.decode(encoded.positions[column])
+        return frame
+
+
+def _personal_columns(request: pd.DataFrame, protection: Protection, nulls: Nulls) -> dict[str, pd.Series]:
+    """The user's own ids, names and notes, which are written over the finished rows."""
+    personal = {name: request[name] for name in request if protection[name]}
+    if nulls is Nulls.ARE_OPEN:
+        return {name: values.dropna() for name, values in personal.items()}
+    return personal
 
 
 def _stand_in(made_up: MadeUp, values: pd.Series, nulls: Nulls) -> pd.Series:
@@ -87,18 +137,26 @@ def _fresh(stream: Stream, made_up: MadeUp, own: pd.Series | None, n_rows: int) 
     """A value for each row: the user's `own` where there is one, and otherwise a new one that is none of those."""
     if own is None:
         return stream.reserve(made_up, n_rows)()
-    values, lacking = own, pd.RangeIndex(n_rows).difference(own.index)
+    values = own
+    lacking = pd.RangeIndex(n_rows).difference(own.index)
     while len(lacking):
         new = stream.reserve(made_up, len(lacking))()
-        new = new[~new.isin(own)] if made_up.is_unique else new
-        values = pd.concat([one for one in (values, new.set_axis(lacking[: len(new)])) if len(one)])
+        if made_up.is_unique:
+            new = new[~new.isin(own)]
+        new = new.set_axis(lacking[: len(new)])
+        values = pd.concat([part for part in (values, new) if len(part)])
         lacking = lacking[len(new) :]
     return values.sort_index()
 
 
 def _keep_declared_rules(rules: list[Rule], encoded: EncodedTable) -> np.ndarray:
-    broken = [rule.breaks(encoded) for rule in rules if rule.is_declared]
-    return ~np.any([np.zeros(encoded.n_rows, bool), *(one for one in broken if one is not None)], axis=0)
+    """Whether each row keeps all the rules that the user declared."""
+    is_valid = np.ones(encoded.n_rows, bool)
+    for rule in rules:
+        broken = rule.breaks(encoded) if rule.is_declared else None
+        if broken is not None:
+            is_valid[broken] = False
+    return is_valid
 
 
 def _overlay(drawn: pd.Series, values: pd.Series, rows: np.ndarray) -> pd.Series:

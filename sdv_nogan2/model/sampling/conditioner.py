@@ -5,9 +5,10 @@ pool of synthetic rows. No training row is needed, and the chain is kept for nex
 lacks, because the caller replaced it before the fit, is added to the pool and is then like any other.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,57 +34,68 @@ if TYPE_CHECKING:
     from sdv_nogan2.model.table import TableModel
 
 
-_MAX_CACHED = 16
+_MAX_CACHED = 16  # second chains; the oldest is forgotten
+_ROWS_IN_FLIGHT = 4  # for each row of a block, since a row carries several candidates
+
+
+class _Block(NamedTuple):
+    """Rows that one thread fills with one chain."""
+
+    rows: np.ndarray  # in the whole request
+    chain: Chain
+    encoded: EncodedTable
+    n_candidates: int
+    seed: np.random.SeedSequence
+
+    def fill(self) -> EncodedTable:
+        return self.chain.fill(self.encoded, None, np.random.default_rng(self.seed), self.n_candidates)
 
 
 class Conditioner:
-    """`codecs` are the model's, then those of any columns that were added to the `pool`."""
+    """Fills rows within their bounds, with a chain that suits their pattern of given cells.
+
+    `codecs` are the model's, then those of any columns that were added to the `pool`.
+    """
 
     def __init__(self, engine: Engine, codecs: list[Codec], pool: EncodedTable | None = None) -> None:
-        self.engine, self.codecs, self._pool = engine, codecs, pool
+        self.engine = engine
+        self.codecs = codecs
+        self._pool = pool
         self.binnings = engine.binnings if pool is None else pool.binnings
         self._chains: dict[tuple[tuple[int, ...], tuple[int, ...]], Chain] = {}
 
     @cached_property
     def examples(self) -> EncodedTable:
+        """Some synthetic rows, which show what goes with what."""
         return self._pool or self.engine.sample(tuning.EXAMPLE_ROWS, np.random.default_rng(0))
 
     def complete(self, encoded: EncodedTable, seed: np.random.SeedSequence, n_threads: int) -> EncodedTable:
         """Place every column within the encoded table's bounds."""
-        jobs = []
+        n_columns = max(len(self.binnings), 1)
+        blocks = []
         for rows in _group_by_pattern(encoded):
             part = encoded.take(rows)
             propagate(self.engine.rules, part)
-            chain, n_columns = self._chain_for(part, n_threads), max(len(self.binnings), 1)
-            n_candidates = int(
-                np.clip(
-                    tuning.CANDIDATE_CELLS / len(rows) / n_columns,
-                    tuning.FEWEST_CANDIDATES,
-                    tuning.MOST_CANDIDATES,
-                )
-            )
-            for block in np.array_split(np.arange(len(rows)), -(-len(rows) * 4 // block_rows(n_columns))):
-                jobs.append((rows[block], chain, part.take(block), n_candidates, seed.spawn(1)[0]))
-
-        def run(job: tuple[np.ndarray, Chain, EncodedTable, int, np.random.SeedSequence]) -> EncodedTable:
-            _, chain, part, n_candidates, own_seed = job
-            return chain.fill(part, None, np.random.default_rng(own_seed), n_candidates)
-
-        whole = EncodedTable.joined(list(threaded_map(run, jobs, n_threads if len(jobs) > 1 else 1)))
-        return whole.take(np.argsort(np.concatenate([job[0] for job in jobs])))
+            chain = self._chain_for(part, n_threads)
+            affordable = tuning.CANDIDATE_CELLS / len(rows) / n_columns
+            n_candidates = int(np.clip(affordable, tuning.FEWEST_CANDIDATES, tuning.MOST_CANDIDATES))
+            n_blocks = math.ceil(len(rows) * _ROWS_IN_FLIGHT / block_rows(n_columns))
+            for places in np.array_split(np.arange(len(rows)), n_blocks):
+                blocks.append(_Block(rows[places], chain, part.take(places), n_candidates, seed.spawn(1)[0]))
+        if len(blocks) == 1:
+            n_threads = 1
+        whole = EncodedTable.joined(list(threaded_map(_Block.fill, blocks, n_threads)))
+        return whole.take(np.argsort(np.concatenate([block.rows for block in blocks])))
 
     def _chain_for(self, encoded: EncodedTable, n_threads: int) -> Chain:
-        known = tuple(sorted(column for column, (low, high) in encoded.bounds.items() if (low == high).all()))
-        ranged = tuple(
-            sorted({j for j, ends in encoded.bounds.items() if not np.isnan(ends).any()} - {*known})
+        """The engine's own chain if the given columns lead it, and otherwise a second one that they do lead."""
+        known, ranged = _given_columns(encoded)
+        engine = self.engine
+        given = {*known, *ranged}
+        is_led = set(engine.order[: len(given)]) == given and set(engine.order[: engine.n_joint]) <= set(
+            known
         )
-        if len(encoded.bounds) > 2 * len(known + ranged):
-            known = ranged = ()  # most given cells would still have to be weighed
-        engine, n_leading = self.engine, len(known + ranged)
-        leads = {*engine.order[:n_leading]} == {*known, *ranged} and {*engine.order[: engine.n_joint]} <= {
-            *known
-        }
-        if leads and self._pool is None:
+        if is_led and self._pool is None:
             return Chain(engine.binnings, engine.rules, engine.order, engine.models)
         if (known, ranged) not in self._chains:
             if len(self._chains) >= _MAX_CACHED:
@@ -93,33 +105,27 @@ class Conditioner:
 
     def _reorder(self, known: tuple[int, ...], ranged: tuple[int, ...], n_threads: int) -> Chain:
         """A chain led by these columns. The models after the last of them are right as they are."""
-        engine, leading, pool = (
-            self.engine,
-            [*known, *with_inputs(self.engine.rules, ranged, known)],
-            self._pool,
-        )
+        engine = self.engine
+        leading = [*known, *with_inputs(engine.rules, ranged, known)]
         seed = np.random.SeedSequence([len(known), *leading])
+        pool = self._pool
         if pool is None:
-            head = engine.head(max(engine.n_joint, *(engine.order.index(j) + 1 for j in leading), 1))
-            pool = draw_pool(head, known, seed.spawn(1)[0], n_threads)
+            n_drawn = max(engine.n_joint, *(engine.order.index(column) + 1 for column in leading), 1)
+            pool = draw_pool(engine.head(n_drawn), known, seed.spawn(1)[0], n_threads)
         order = order_columns(engine.rules, leading, list(pool.positions))
-        # A pool holds nobody, so it is learnt with half the usual regularisation.
-        options = ChainOptions(
-            tuning.DEFAULT_REGULARISATION / 2, seed, find_exclusions, n_threads, len(known)
-        )
-        chain = fit_chain(pool, engine.rules, order, options)
+        options = ChainOptions(tuning.POOL_REGULARISATION, seed, find_exclusions, n_threads, len(known))
+        models = dict(fit_chain(pool, engine.rules, order, options).models)
         tail = [column for column in engine.order if column not in pool.positions]
-        models = {column: engine.models[column] for column in tail if column in engine.models}
-        return Chain(
-            self.binnings, engine.rules, order + tail, chain.models | models, dict(engine.segment_counts)
-        )
+        models |= {column: engine.models[column] for column in tail if column in engine.models}
+        return Chain(self.binnings, engine.rules, order + tail, models, dict(engine.segment_counts))
 
 
 class Conditioners:
     """A model's conditioners, by the columns that had to be added."""
 
     def __init__(self, model: "TableModel", wrapper: Wrapper) -> None:
-        self._model, self._wrapper = model, wrapper
+        self._model = model
+        self._wrapper = wrapper
         self._made: dict[tuple[str, ...], Conditioner] = {(): Conditioner(model.engine, model.codecs)}
 
     def having(self, names: Sequence[str], n_threads: int) -> Conditioner:
@@ -131,23 +137,39 @@ class Conditioners:
         return self._made[added]
 
     def _adding(self, names: tuple[str, ...], n_threads: int) -> Conditioner:
-        model, wrapper = self._model, self._wrapper
+        """A conditioner whose pool has these finished columns beside the model's own."""
+        model = self._model
+        wrapper = self._wrapper
         pool = draw_pool(model.engine, (), np.random.SeedSequence(0), n_threads)
         # Only the added columns are kept, so no made-up value is spent on these rows.
         blanks = {one.name: one.example() for one in model.protection.made_up}
         fresh = pd.DataFrame(blanks, index=[0]).iloc[np.zeros(pool.n_rows, int)].reset_index(drop=True)
         frame = reveal(model.decode(pool), model.protection, fresh, are_declared=True)[model.columns]
         frame = wrapper.keep_valid(wrapper.restore(frame, np.random.default_rng(0)), is_edited=False)
-        pool, codecs = pool.take(frame.index.to_numpy()), list(model.codecs)
+        pool = pool.take(frame.index.to_numpy())
+        codecs = list(model.codecs)
         for name in names:
+            column = len(codecs)
             description = Description.read(wrapper.replaced.get(name, {}))
             codecs.append(fit_codec(frame[name], description, pool.units, Formatting()))
-            pool.positions[len(codecs) - 1] = codecs[-1].encode(frame[name])
-            binning = bin_column(
-                len(codecs) - 1, [one.marginal for one in codecs], [], pool.positions, pool.units
-            )
-            pool.binnings = [*pool.binnings, binning]
+            pool.positions[column] = codecs[column].encode(frame[name])
+            marginals = [codec.marginal for codec in codecs]
+            pool.binnings = [*pool.binnings, bin_column(column, marginals, [], pool.positions, pool.units)]
         return Conditioner(model.engine, codecs, pool)
+
+
+def _given_columns(encoded: EncodedTable) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The columns that should lead a chain: those known in every row, and the others that every row bounds."""
+    known = []
+    ranged = []
+    for column, (low, high) in sorted(encoded.bounds.items()):
+        if (low == high).all():
+            known.append(column)
+        elif not np.isnan([low, high]).any():
+            ranged.append(column)
+    if len(encoded.bounds) > 2 * (len(known) + len(ranged)):
+        return (), ()  # most given cells would still have to be weighed
+    return tuple(known), tuple(ranged)
 
 
 def _group_by_pattern(encoded: EncodedTable) -> list[np.ndarray]:
@@ -158,11 +180,9 @@ def _group_by_pattern(encoded: EncodedTable) -> list[np.ndarray]:
     are_open = np.array([np.isnan(ends[0]) for ends in encoded.bounds.values()], bool)
     are_open = are_open.reshape(-1, encoded.n_rows)
     patterns = label_columns(are_open)
-    sizes = np.bincount(patterns, 2 * (~are_open).sum(0) <= len(encoded.binnings))
-    common = [
-        one
-        for one in np.argsort(-sizes, kind="stable")[: tuning.MAX_OWN_CHAINS]
-        if sizes[one] >= tuning.OWN_CHAIN_ROWS
-    ]
+    is_mostly_open = 2 * (~are_open).sum(0) <= len(encoded.binnings)
+    sizes = np.bincount(patterns, is_mostly_open)
+    commonest = np.argsort(-sizes, kind="stable")[: tuning.MAX_OWN_CHAINS]
+    common = commonest[sizes[commonest] >= tuning.OWN_CHAIN_ROWS]
     groups = [*(patterns == one for one in common), ~np.isin(patterns, common)]
     return [np.flatnonzero(is_member) for is_member in groups if is_member.any()]

@@ -52,4 +52,4 @@ def test_the_nearest_value_on_either_side(seed, n_targets):
     ruler = type("Ruler", (), {"measure": staticmethod(marginal.values)})
     above = np.searchsorted(values, targets)
     assert _reach(marginal, ruler, targets, 1).astype(int).tolist() == above.tolist()
-    assert _reach(marginal, ruler, targets, 0).astype(int).tolist() == (above - 1).tolist()
+    assert _reach(marginal, ruler, targets, -1).astype(int).tolist() == (above - 1).tolist()

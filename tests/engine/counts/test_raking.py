@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sdv_nogan2.engine.counts.effects import Effects
+from sdv_nogan2.engine.counts.effects import MainEffects
 from sdv_nogan2.engine.counts.features import Plain
 from sdv_nogan2.engine.counts.forecast import Forecast
 from sdv_nogan2.engine.counts.lanes import padded
@@ -29,7 +29,7 @@ def rake(rng, *columns, exclusions=None, units=None):
         [*map(Plain, range(len(columns) - 1))],
     )
     raker = Raker(forecast, inputs, scrutiny, rng)
-    effects = Effects(forecast, encoded, features, np.zeros(len(features), bool), scrutiny)
+    effects = MainEffects(forecast, encoded, features, np.zeros(len(features), bool), scrutiny)
     weights = np.exp(raker.fit(exclusions or {}, effects).predict(inputs))[:, : binning.n_bins]
     probabilities = weights / weights.sum(1, keepdims=True)
     # The forest must give again what was raked step by step, but for the rounding of the effects.

@@ -6,11 +6,9 @@ from typing import Any
 import pandas as pd
 
 from sdv_nogan2.columns.hints import Hint, names_a_key, personal_sdtype, read_name
-from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
+from sdv_nogan2.columns.sdtypes import LONG_NUMBER_SDTYPES, PLACE_SDTYPES, metadata_for
 from sdv_nogan2.errors import InputError
 
-_PLACES = ("city", "postcode")
-_LONG_NUMBERS = ("phone_number", "ssn", "credit_card_number")
 _QUESTION = re.compile(r"(?i:has|is)([\W_]|(?<=[a-z])[A-Z])")
 """The start of a name such as "has_email", whose column holds an answer and no address."""
 
@@ -22,10 +20,7 @@ def describe_dtypes(dtypes: pd.Series) -> dict[str, Any]:
         name = str(label)
         if name in columns:
             raise InputError(f"The column name {name!r} repeats. Rename one of them.")
-        sdtype = _sdtype_of(name, dtype)
-        columns[name] = {"sdtype": sdtype}
-        if sdtype not in (*MODELLED_SDTYPES, "id"):
-            columns[name]["pii"] = True
+        columns[name] = metadata_for(_sdtype_of(name, dtype))
     return {"columns": columns}
 
 
@@ -34,21 +29,25 @@ def _sdtype_of(name: str, dtype: Any) -> str:
         return "boolean"
     if dtype.kind == "M":
         return "datetime"
-    hint = read_name(name)[0]
     if names_a_key(name):
         # Many people's rows share a product's id, so it is a label and tells nobody apart.
-        is_shared = hint in (Hint.THING, Hint.PLACE, Hint.REGION)
-        return "categorical" if is_shared else "id"
-    is_number = dtype.kind == "m" or pd.api.types.is_numeric_dtype(dtype)
-    plain = "numerical" if is_number else "categorical"
-    personal = personal_sdtype(name)
-    if _QUESTION.match(name):
-        return plain
-    if personal in _PLACES:
+        if read_name(name).hint in (Hint.THING, Hint.PLACE, Hint.REGION):
+            return "categorical"
+        return "id"
+    personal = _personal_sdtype(name)
+    if personal in PLACE_SDTYPES:
         return "categorical"
-    if personal and (personal in _LONG_NUMBERS or not is_number):
+    if personal in LONG_NUMBER_SDTYPES:
         return personal
+    if dtype.kind == "m" or pd.api.types.is_numeric_dtype(dtype):
+        return "numerical"
+    return personal or "categorical"
+
+
+def _personal_sdtype(name: str) -> str | None:
+    """With no values to show that a column holds people's names, its heading has to."""
+    if _QUESTION.match(name):
+        return None
+    hint = read_name(name).hint
     names_someone = hint is Hint.FULL_NAME or (hint is Hint.PERSON and name.lower().endswith("name"))
-    if names_someone and not is_number:
-        return "name"
-    return plain
+    return personal_sdtype(name) or ("name" if names_someone else None)

@@ -6,39 +6,63 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns import codecs
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, Formatting, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.description import Description
-from sdv_nogan2.columns.detection import are_surely_amounts, sdtype_of
 from sdv_nogan2.columns.factors import Factors
-from sdv_nogan2.columns.numbers import NumberForm, is_time_of_day
+from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.numeral_form import NumeralForm
-from sdv_nogan2.columns.numerals import read_amounts, read_numerals
-from sdv_nogan2.common.periods import period_starts
+from sdv_nogan2.columns.reading import are_clock_times, read_text, read_type
 from sdv_nogan2.engine.units import Units
+from sdv_nogan2.errors import InputError
 
 _MAX_PUBLIC_VALUES = 100_000
+"""A public column with more is smoothed like any other, to keep the model small."""
 
 
 def fit_codec(
     column: pd.Series | Factors, description: Description, units: Units, formatting: Formatting
 ) -> Codec:
-    column = Factors.of(column)
-    sdtype = description.sdtype or sdtype_of(column.distinct)
+    """Fit the codec that suits the column. If the description gives no sdtype, the values decide."""
+    factors = Factors.of(column)
+    distinct = factors.distinct
+    sdtype = description.sdtype or read_type(distinct).sdtype
     if sdtype not in ("numerical", "datetime"):
-        if sdtype != "ordinal" and (order := _natural_order(column.distinct)):
-            return CategoryCodec.fit(column, True, order)
-        return CategoryCodec.fit(column, sdtype == "ordinal", description.labels)
+        return _fit_categories(factors, description)
+
     form: NumberForm | DateForm
     if sdtype == "datetime":
-        form = DateForm.learn(column.distinct, description.datetime_format, not description.is_in_utc)
+        form = DateForm.learn(distinct, description.datetime_format, not description.is_in_utc)
     elif description.decimal_mark is not None:
-        form = NumeralForm.of_column(column.distinct, column.codes, description.decimal_mark, units)
+        form = NumeralForm.of_column(distinct, factors.codes, description.decimal_mark, units)
     else:
-        form = _number_form(column.distinct, description, formatting)
-    if description.is_public and formatting.within_range and len(column.distinct) <= _MAX_PUBLIC_VALUES:
-        return QuantityCodec.exact(column, form)
-    return QuantityCodec.fit(column, form, units, formatting)
+        form = _number_form(distinct, description, formatting)
+    if description.is_public and formatting.within_range and len(distinct) <= _MAX_PUBLIC_VALUES:
+        return QuantityCodec.exact(factors, form)
+    return QuantityCodec.fit(factors, form, units, formatting)
+
+
+def _fit_categories(factors: Factors, description: Description) -> CategoryCodec:
+    distinct = factors.distinct
+    if len(distinct) > codecs.MAX_CATEGORIES:
+        raise InputError(
+            f"Column {distinct.name!r} has {len(distinct):,} categories; the limit is {codecs.MAX_CATEGORIES:,}. "
+            "Give it the sdtype 'id' or a PII sdtype, or leave it out."
+        )
+    if description.sdtype == "ordinal":
+        return CategoryCodec.fit(factors, ordered=True, order=description.labels)
+    order = _natural_order(distinct.to_numpy(object))
+    return CategoryCodec.fit(factors, ordered=bool(order), order=order)
+
+
+def _natural_order(labels: np.ndarray) -> list[Any]:
+    """Periods in the order of the calendar, or amounts by size, after any markers. Empty for other labels."""
+    places = read_text(labels).places(labels)
+    if places is None:
+        return []
+    # Ties go by spelling, so that the order in which the rows came does not show.
+    return labels[np.lexsort((labels.astype(str), np.nan_to_num(places, nan=-np.inf)))].tolist()
 
 
 def _number_form(distinct: pd.Series, description: Description, formatting: Formatting) -> NumberForm:
@@ -47,19 +71,8 @@ def _number_form(distinct: pd.Series, description: Description, formatting: Form
     form = replace(form, increment=description.increment, representation=description.representation)
     if description.is_time_of_day:
         return replace(form, clock="seconds")
-    if not description.is_declared and is_time_of_day(distinct, form):
+    # A rule of the user's speaks of the numbers as they are written.
+    could_be_times = form.decimals == 0 and form.dtype.kind != "m" and not description.is_declared
+    if could_be_times and are_clock_times(form.exact(distinct)):
         return replace(form, clock="hhmm")
     return form
-
-
-def _natural_order(distinct: pd.Series) -> list[Any]:
-    """Periods in the order of the calendar, or amounts by size, after any markers. Empty for other labels."""
-    labels = distinct.to_numpy(object)
-    places = period_starts(labels)
-    if places is None:
-        numerals = read_numerals(labels)
-        if numerals is None or not are_surely_amounts(numerals):
-            return []
-        places = read_amounts(labels, numerals.decimal_mark)
-    # Ties go by spelling, so that the order in which the rows came does not show.
-    return labels[np.lexsort((labels.astype(str), np.nan_to_num(places, nan=-np.inf)))].tolist()

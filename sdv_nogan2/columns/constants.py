@@ -9,4 +9,8 @@ _NEARLY_CONSTANT = 0.95
 
 
 def is_constant(column: pd.Series, units: Units) -> bool:
-    return units.repeat and units.persistence(pd.factorize(column)[0] + 1, ordered=False) >= _NEARLY_CONSTANT
+    """Whether each unit keeps one value. It is never so where each unit has one row."""
+    if not units.repeat:
+        return False
+    codes = pd.factorize(column)[0] + 1
+    return units.persistence(codes, ordered=False) >= _NEARLY_CONSTANT

@@ -14,10 +14,14 @@ from sdv_nogan2.errors import InputError
 _MONDAY = np.datetime64("1970-01-05")
 _MICROSECONDS_IN_A_DAY = 86_400e6
 _ISO = "%Y-%m-%d %H:%M:%S"
+_MANY_DAYS = 20
+"""More dates than this do not all miss the weekends by chance."""
 
 
 @dataclass(frozen=True, eq=False)
 class DateForm:
+    """How a column's dates are stored, and the coarsest unit of time that holds them all."""
+
     dtype: Any
     kind: str  # "stamp", "date", "time" or "text"
     pattern: str | None  # the strftime format of text
@@ -30,22 +34,24 @@ class DateForm:
 
     @classmethod
     def learn(cls, column: pd.Series, pattern: str | None, is_local: bool = True) -> "DateForm":
+        """The `pattern` of text is guessed if none is given."""
         present = column.dropna()
         example = present.iloc[0] if len(present) else pd.Timestamp(0, tz=getattr(column.dtype, "tz", None))
-        if isinstance(example, datetime.datetime | np.datetime64):
-            kind, pattern, zone = "stamp", None, getattr(example, "tzinfo", None)
-        elif isinstance(example, datetime.date):
-            kind, pattern, zone = "date", None, None
+        kind = _kind_of(example)
+        if kind in ("stamp", "date"):
+            pattern = None
+            zone = getattr(example, "tzinfo", None)
         else:
-            kind = "time" if isinstance(example, datetime.time) else "text"
             pattern = pattern or guess_pattern(present)
             zone = zone_of(present, pattern)
         tick = _coarsest_tick(_checked(present, pattern, zone, is_local))
         offset = re.search(r"(Z|[+-]\d\d:?\d\d)$", str(example))
-        return cls(column.dtype, kind, pattern, zone, offset[0] if offset else "%z", tick, is_local)
+        zone_text = offset[0] if offset else "%z"
+        return cls(column.dtype, kind, pattern, zone, zone_text, tick, is_local)
 
     @property
     def limits(self) -> tuple[float, float]:
+        """The least and greatest ticks that pandas holds."""
         bounds = self._ticks(np.array(["1678-01-01", "2262-01-01"], "datetime64[s]"))
         return float(bounds[0]), float(bounds[1])
 
@@ -71,7 +77,9 @@ class DateForm:
         if self.tick == "weekday":
             return np.busday_offset(_MONDAY, ticks).astype("datetime64[s]")
         stamps = ticks.view(f"M8[{self.tick}]")
-        return stamps.astype("datetime64[s]") if self.tick in ("M", "D") else stamps
+        if self.tick in ("M", "D"):
+            return stamps.astype("datetime64[s]")  # the coarsest that pandas has
+        return stamps
 
     def amounts(self, ticks: np.ndarray) -> np.ndarray:
         """Days since 1970."""
@@ -79,61 +87,84 @@ class DateForm:
 
     def ticks(self, amounts: np.ndarray) -> np.ndarray:
         """The tick in which each amount lies."""
-        # A float of days is a microsecond out at most.
-        slack = 0 if self.tick in ("us", "ns") else 4
-        micros = np.rint(amounts * _MICROSECONDS_IN_A_DAY).astype(np.int64) + slack
-        # It cannot hold nanoseconds, so those are scattered.
-        return self._ticks(micros.view("M8[us]")) + (
-            micros % 999_983 * 7919 % 1000 if self.tick == "ns" else 0
-        )
+        micros = np.rint(amounts * _MICROSECONDS_IN_A_DAY).astype(np.int64)
+        if self.tick not in ("us", "ns"):
+            micros = micros + 4  # a float of days may fall a microsecond short of its tick
+        ticks = self._ticks(micros.view("M8[us]"))
+        if self.tick == "ns":
+            return (
+                ticks + micros % 999_983 * 7919 % 1000
+            )  # it cannot hold nanoseconds, so those are scattered
+        return ticks
 
     def write(self, ticks: np.ndarray, is_null: np.ndarray) -> pd.Series:
+        """A column in the form that the training column had."""
         # Dates repeat, and making text or objects is the slow part.
         codes, distinct = pd.factorize(ticks)
-        values = pd.Series(self._stamps(distinct))
+        values = self._in_own_form(pd.Series(self._stamps(distinct)))
+        written = values.array.take(np.where(is_null, -1, codes), allow_fill=True)
+        if is_null.any() and self.dtype.kind in "iu":
+            return pd.Series(written)  # NumPy's integers cannot hold a null
+        return pd.Series(written, dtype=values.dtype)
+
+    def _in_own_form(self, values: pd.Series) -> pd.Series:
+        """From naive timestamps."""
         if self.zone is not None and self.is_local:
             values = values.dt.tz_localize(self.zone, ambiguous=True, nonexistent="shift_forward")
         elif self.zone is not None:
             values = values.dt.tz_localize("UTC").dt.tz_convert(self.zone)
         if self.kind == "text":
             values = values.dt.strftime((self.pattern or _ISO).replace("%z", self.zone_text))
-        elif self.kind != "stamp":
-            values = values.dt.date if self.kind == "date" else values.dt.time
+        elif self.kind == "date":
+            values = values.dt.date
+        elif self.kind == "time":
+            values = values.dt.time
         if self.kind == "text" and self.dtype.kind in "iuf":
             values = pd.to_numeric(values)
-        if not isinstance(self.dtype, pd.CategoricalDtype):
-            values = values.astype(self.dtype)
-        return pd.Series(
-            values.array.take(np.where(is_null, -1, codes), allow_fill=True),
-            dtype=None if is_null.any() and self.dtype.kind in "iu" else values.dtype,
-        )
+        if isinstance(self.dtype, pd.CategoricalDtype):
+            return values
+        return values.astype(self.dtype)
+
+
+def _kind_of(example: Any) -> str:
+    if isinstance(example, datetime.datetime | np.datetime64):
+        return "stamp"
+    if isinstance(example, datetime.date):
+        return "date"
+    if isinstance(example, datetime.time):
+        return "time"
+    return "text"
 
 
 def _checked(column: pd.Series, pattern: str | None, zone: Any, is_local: bool) -> np.ndarray:
     """Naive NumPy timestamps. They go by the clock of `zone`, or by UTC. Those without a zone are taken to be in it."""
     stamps = parse(column, pattern)
     if stamps.hasnans:
+        in_format = f" in the format {pattern!r}" if pattern else ""
         raise InputError(
             f"Column {column.name!r} holds {column[stamps.isna()].iloc[0]!r}, which is not a date"
-            f"{f' in the format {pattern!r}' if pattern else ''} between the years 1678 and 2261. "
+            f"{in_format} between the years 1678 and 2261. "
             "Correct the value, or the column's datetime_format."
         )
-    if zone is not None and is_local:
-        stamps = stamps if stamps.dt.tz is None else stamps.dt.tz_convert(zone)
-    elif zone is not None and stamps.dt.tz is None:
+    is_naive = stamps.dt.tz is None
+    if zone is not None and is_local and not is_naive:
+        stamps = stamps.dt.tz_convert(zone)
+    elif zone is not None and not is_local and is_naive:
         stamps = stamps.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward").dt.tz_convert("UTC")
     return stamps.array.tz_localize(None).to_numpy()
 
 
 def _coarsest_tick(stamps: np.ndarray) -> str:
+    """The longest unit of time that loses nothing of any stamp."""
+
     def fits(unit: str) -> bool:
         return all((part.astype(f"datetime64[{unit}]") == part).all() for part in (stamps[:100], stamps))
 
     unit = next((unit for unit in ("M", "D", "s", "ms", "us") if fits(unit)), "ns")
-    if (
-        unit == "D"
-        and np.is_busday(days := stamps.astype("datetime64[D]")).all()
-        and len(np.unique(days)) > 20
-    ):
+    if unit == "D" and _avoid_weekends(stamps.astype("datetime64[D]")):
         return "weekday"
     return unit
+
+
+def _avoid_weekends(days: np.ndarray) -> bool:
+    return bool(np.is_busday(days).all()) and len(np.unique(days)) > _MANY_DAYS

@@ -11,27 +11,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.hints import Hint, names_a_key, names_a_measure, personal_sdtype, read_name
-from sdv_nogan2.columns.numerals import Numerals, are_usual_markers, read_bound, read_numerals
-from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
-from sdv_nogan2.common.datetimes import detect_compact_pattern, detect_pattern
-from sdv_nogan2.common.periods import period_starts
+from sdv_nogan2.columns.numbers import PLAIN_NUMBERS
+from sdv_nogan2.columns.numerals import are_spread_evenly
+from sdv_nogan2.columns.reading import read_text, read_type
+from sdv_nogan2.columns.sdtypes import LONG_NUMBER_SDTYPES, MODELLED_SDTYPES, PLACE_SDTYPES, metadata_for
+from sdv_nogan2.common.datetimes import detect_compact_pattern
 from sdv_nogan2.errors import InputError
 
-_WHOLE_KINDS = ("integer", "floating", "mixed-integer-float")
-_NUMBER_KINDS = (*_WHOLE_KINDS, "decimal", "timedelta", "timedelta64")
-_DATE_KINDS = ("datetime64", "datetime", "date")
-"""As `infer_dtype` of pandas names them."""
-
-# So few values, each held by several rows, are codes or answers.
 _FEW_VALUES = 10
 _ROWS_PER_VALUE = 5
-# Text that is distinct in this share of rows names records, and must not be replayed.
+"""So few values, each held by so many rows, are codes or answers."""
+
 _NEARLY_UNIQUE = 0.9
-_PLACES = ("city", "postcode")
-_LONG_NUMBERS = ("phone_number", "ssn", "credit_card_number")
+"""Text that is distinct in this share of rows names records, and must not be replayed."""
+
 _SMALLEST_LONG_NUMBER = 100_000
-_MARKS = {"email": "@", **dict.fromkeys((*_LONG_NUMBERS, "iban", "ipv4_address", "ipv6_address"), r"\d")}
+_MARKS = {
+    "email": "@",
+    **dict.fromkeys((*LONG_NUMBER_SDTYPES, "iban", "ipv4_address", "ipv6_address"), r"\d"),
+}
 """What every real value of an sdtype holds."""
 
 _N_EXAMPLES = 1000
@@ -41,9 +41,11 @@ def detect_table(frame: pd.DataFrame) -> dict[str, Any]:
     """SDV's description of one table. Its primary key is the first id that is unique and never missing."""
     table: dict[str, Any] = {"columns": {}}
     for label, values in frame.items():
-        if (name := str(label)) in table["columns"]:
+        name = str(label)
+        if name in table["columns"]:
             raise InputError(f"The column name {name!r} repeats. Rename one of them.")
-        table["columns"][name] = column = _describe_column(name, values.dropna())
+        column = _describe_column(name, values.dropna())
+        table["columns"][name] = column
         if column["sdtype"] == "id" and values.is_unique and not values.hasnans:
             table.setdefault("primary_key", name)
     return table
@@ -51,25 +53,12 @@ def detect_table(frame: pd.DataFrame) -> dict[str, Any]:
 
 def describe_values(values: pd.Series) -> dict[str, Any]:
     """A column's description by its values alone: numerical, datetime (text with its format) or categorical."""
-    present = values.dropna()
-    kind = pd.api.types.infer_dtype(present)
-    if kind == "time":
-        has_fractions = any(time.microsecond for time in present)
-        return {"sdtype": "datetime", "datetime_format": "%H:%M:%S" + ".%f" * has_fractions}
-    if kind == "string" and len(present) and (pattern := detect_pattern(present)):
-        return {"sdtype": "datetime", "datetime_format": pattern}
-    return {
-        "sdtype": "numerical"
-        if kind in _NUMBER_KINDS
-        else "datetime"
-        if kind in _DATE_KINDS
-        else "categorical"
-    }
+    return read_type(values.dropna()).as_metadata()
 
 
 def sdtype_of(values: pd.Series) -> str:
     """Numerical, datetime or categorical, by the values alone."""
-    return describe_values(values)["sdtype"]
+    return read_type(values.dropna()).sdtype
 
 
 def needlessly_made_up(frame: pd.DataFrame, table: Mapping[str, Any]) -> dict[str, str]:
@@ -77,81 +66,94 @@ def needlessly_made_up(frame: pd.DataFrame, table: Mapping[str, Any]) -> dict[st
     found = {}
     for label, values in frame.items():
         name = str(label)
-        given = table["columns"].get(name, {})
-        sdtype = given.get("sdtype", "categorical")
-        is_made_up = sdtype == "id" or (sdtype not in MODELLED_SDTYPES and given.get("pii", True))
+        given = Description.read(table["columns"].get(name, {}))
         # Whoever wrote a pattern for the ids meant them to be made up.
-        if is_made_up and "regex_format" not in given and len(present := values.dropna()):
-            detected = _describe_column(name, present)["sdtype"]
-            if detected in MODELLED_SDTYPES and _is_surely_plain(name, present, sdtype, detected):
-                found[name] = detected
+        if given.sdtype is None or not given.is_made_up or given.regex_format is not None:
+            continue
+        present = values.dropna()
+        if present.empty:
+            continue
+        detected = _describe_column(name, present)["sdtype"]
+        if detected in MODELLED_SDTYPES and _is_surely_plain(name, present, given.sdtype, detected):
+            found[name] = detected
     return found
 
 
 def _describe_column(name: str, present: pd.Series) -> dict[str, Any]:
+    """A column's entry in SDV's metadata, given its values that are not null."""
     if present.empty:
         return {"sdtype": "categorical"}
     if pd.api.types.infer_dtype(present) == "boolean":
         return {"sdtype": "boolean"}
-    description = describe_values(present)
-    if description["sdtype"] != "categorical" and not _is_whole(present):
-        return description
-    if not (names_a_key(name) and present.is_unique) and (pattern := detect_compact_pattern(present)):
+    reading = read_type(present)
+    if reading.kind != "label" and not _is_whole(present):
+        return reading.as_metadata()
+    is_a_key = names_a_key(name) and present.is_unique
+    if not is_a_key and (pattern := detect_compact_pattern(present)):
         return {"sdtype": "datetime", "datetime_format": pattern}
     try:
-        sdtype = _sdtype_of_labels(name, present, is_number=description["sdtype"] == "numerical")
+        n_distinct = present.nunique()
     except TypeError as error:
         raise InputError(f"Column {name!r} holds lists or the like ({error}). Turn them to text.") from error
-    return {"sdtype": sdtype} if sdtype in (*MODELLED_SDTYPES, "id") else {"sdtype": sdtype, "pii": True}
+    if n_distinct <= _FEW_VALUES and n_distinct * _ROWS_PER_VALUE <= len(present):
+        return {"sdtype": "categorical"}
+    if reading.kind == "number":
+        return metadata_for(_sdtype_of_whole_numbers(name, present, n_distinct))
+    return metadata_for(_sdtype_of_text(name, present, n_distinct))
 
 
 def _is_whole(present: pd.Series) -> bool:
-    if pd.api.types.infer_dtype(present) not in _WHOLE_KINDS:
+    if pd.api.types.infer_dtype(present) not in PLAIN_NUMBERS:
         return False
     numbers = present.to_numpy(float)
     return bool((np.isfinite(numbers) & (numbers == numbers.round())).all())
 
 
-def _sdtype_of_labels(name: str, present: pd.Series, is_number: bool) -> str:
-    """Text and whole numbers, which may be categories, amounts, ids or personal details."""
-    n_distinct, personal = present.nunique(), personal_sdtype(name)
-    is_shared = n_distinct * _ROWS_PER_VALUE <= len(present)
-    if is_shared and n_distinct <= _FEW_VALUES:
-        return "categorical"
-    if not is_number and _are_periods_or_amounts(name, present):
+def _sdtype_of_whole_numbers(name: str, present: pd.Series, n_distinct: int) -> str:
+    """They are amounts, unless the heading says otherwise or they count the rows."""
+    personal = personal_sdtype(name)
+    if names_a_key(name):
+        return _sdtype_of_key(n_distinct, len(present))
+    if personal == "postcode":
+        return _sdtype_of_place(personal, n_distinct, len(present))
+    if personal in LONG_NUMBER_SDTYPES and present.median() >= _SMALLEST_LONG_NUMBER:
+        return personal
+    if n_distinct == len(present) > _FEW_VALUES and _counts_rows(present) and not names_a_measure(name):
+        return "id"
+    return "numerical"
+
+
+def _sdtype_of_text(name: str, present: pd.Series, n_distinct: int) -> str:
+    """It is categories, unless the heading says otherwise or nearly every row has its own."""
+    personal = personal_sdtype(name)
+    if _are_periods_or_amounts(name, present):
         return "categorical"
     if names_a_key(name):
-        return "categorical" if is_shared else "id"
-    if personal in _PLACES and not (is_number and personal == "city"):
-        return "categorical" if 2 * n_distinct <= len(present) else personal
-    if is_number:
-        if personal in _LONG_NUMBERS and present.median() >= _SMALLEST_LONG_NUMBER:
-            return personal
-        counts_rows = n_distinct == len(present) > _FEW_VALUES and _counts_rows(present)
-        return "id" if counts_rows and not names_a_measure(name) else "numerical"
+        return _sdtype_of_key(n_distinct, len(present))
+    if personal in PLACE_SDTYPES:
+        return _sdtype_of_place(personal, n_distinct, len(present))
     if personal and _bears_out(present, personal):
         return personal
     is_unique = n_distinct > max(_FEW_VALUES, _NEARLY_UNIQUE * len(present))
-    return "id" if is_unique and read_name(name)[0] is not Hint.REGION else "categorical"
+    if is_unique and read_name(name).hint is not Hint.REGION:
+        return "id"
+    return "categorical"
+
+
+def _sdtype_of_key(n_distinct: int, n_rows: int) -> str:
+    return "categorical" if n_distinct * _ROWS_PER_VALUE <= n_rows else "id"
+
+
+def _sdtype_of_place(sdtype: str, n_distinct: int, n_rows: int) -> str:
+    return "categorical" if 2 * n_distinct <= n_rows else sdtype
 
 
 def _are_periods_or_amounts(name: str, present: pd.Series) -> bool:
     """SDV has no sdtype for these but "categorical". A fit reads them for what they are."""
-    labels = pd.unique(present)
-    if period_starts(labels) is not None:
+    reading = read_text(np.asarray(pd.unique(present), object))
+    if reading.kind == "period" or reading.is_measured:
         return True
-    if (numerals := read_numerals(labels)) is None:
-        return False
-    if numerals.are_measured:
-        return True
-    return bool(numerals.markers) and not names_a_key(name) and personal_sdtype(name) is None
-
-
-def are_surely_amounts(numerals: Numerals) -> bool:
-    """Whole numbers may as well be codes or people's ids, unless they have usual markers and crowd together."""
-    if numerals.are_measured or any(map(read_bound, numerals.markers)):
-        return True
-    return bool(are_usual_markers(numerals.markers).any()) and not _are_spread_evenly(numerals.numbers)
+    return reading.kind in ("amount", "digits") and not names_a_key(name) and personal_sdtype(name) is None
 
 
 def _counts_rows(numbers: pd.Series) -> bool:
@@ -159,25 +161,27 @@ def _counts_rows(numbers: pd.Series) -> bool:
 
 
 def _bears_out(present: pd.Series, sdtype: str) -> bool:
+    """Whether any of the first values has what every value of that sdtype has."""
     return bool(present.iloc[:_N_EXAMPLES].astype(str).str.contains(_MARKS.get(sdtype, "")).any())
 
 
 def _is_surely_plain(name: str, present: pd.Series, given: str, detected: str) -> bool:
-    """Repeated ids and names are detected as categories, and random ids as numbers. Metadata knows better."""
+    """Whether detection is to be believed over the metadata.
+
+    Often it is not: repeated ids and names are detected as categories, and random ids as numbers.
+    """
     hint, says_id = read_name(name)
     if says_id or names_a_key(name):
         return False
     if detected == "datetime":
         return given in ("id", "unknown")
     if detected == "numerical":
-        return (
-            not _is_whole(present)
-            or names_a_measure(name)
-            or (hint is Hint.NONE and not _could_be_ids(present.to_numpy(float)))
-        )
+        if not _is_whole(present) or names_a_measure(name):
+            return True
+        return hint is Hint.NONE and not _could_be_ids(present.to_numpy(float))
     if given in ("id", "unknown") and detected == "categorical" and _are_periods_or_amounts(name, present):
         return True
-    is_place = hint is Hint.REGION or personal_sdtype(name) in _PLACES
+    is_place = hint is Hint.REGION or personal_sdtype(name) in PLACE_SDTYPES
     return detected == "boolean" or is_place or not _bears_out(present, given)
 
 
@@ -186,10 +190,4 @@ def _could_be_ids(numbers: np.ndarray) -> bool:
     distinct = pd.unique(numbers)
     is_in_order = (np.diff(distinct) > 0).all()
     is_long = distinct.min() >= _SMALLEST_LONG_NUMBER and np.ptp(np.log10(distinct).astype(int)) == 0
-    return bool(is_in_order or is_long or _are_spread_evenly(distinct))
-
-
-def _are_spread_evenly(distinct: np.ndarray) -> bool:
-    # Of evenly spread numbers a fifth fall in each fifth of the range, give or take three standard errors.
-    shortfall = len(distinct) / 5 - np.histogram(distinct, 5)[0].min()
-    return bool(shortfall <= max(len(distinct) / 10, 1.2 * len(distinct) ** 0.5))
+    return bool(is_in_order or is_long or are_spread_evenly(distinct))

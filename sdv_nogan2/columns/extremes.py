@@ -13,18 +13,28 @@ def protected_range(numbers: np.ndarray, units: Units) -> tuple[Any, Any]:
     So it is a real value only where several units share it. Too few values to hide among give way to one round
     number between them.
     """
-    lows = highs = numbers
-    if len(units) < MIN_GROUP:
-        lows = highs = np.unique(numbers)
-    elif units.repeat:
-        lows, highs = (end.reduceat(numbers[units.by_unit], units.starts) for end in (np.minimum, np.maximum))
+    lows, highs = _ends_of_units(numbers, units)
     if len(lows) < MIN_GROUP:
-        return (_round_number(numbers.min(), numbers.max(), len(units)),) * 2
-    lows, highs = np.sort(np.partition(lows, 2)[:3]), np.sort(np.partition(highs, -3)[-3:])
-    return _halfway(lows[2], lows[1]), _halfway(highs[0], highs[1])
+        middle = _round_number(numbers.min(), numbers.max(), len(units))
+        return middle, middle
+    lowest = np.sort(np.partition(lows, 2)[:3])
+    highest = np.sort(np.partition(highs, -3)[-3:])
+    return _halfway(lowest[2], lowest[1]), _halfway(highest[0], highest[1])
+
+
+def _ends_of_units(numbers: np.ndarray, units: Units) -> tuple[np.ndarray, np.ndarray]:
+    """Each unit's least and greatest number. Where units are too few, each distinct number counts as one."""
+    if len(units) < MIN_GROUP:
+        distinct = np.unique(numbers)
+        return distinct, distinct
+    if not units.repeat:
+        return numbers, numbers
+    grouped = numbers[units.by_unit]
+    return np.minimum.reduceat(grouped, units.starts), np.maximum.reduceat(grouped, units.starts)
 
 
 def _halfway(start: Any, end: Any) -> Any:
+    """Without overflow. Whole numbers are rounded towards `start`."""
     if isinstance(start, np.integer):
         return np.int64(int(start) + int((int(end) - int(start)) / 2))
     return start / 2 + end / 2
@@ -33,5 +43,9 @@ def _halfway(start: Any, end: Any) -> Any:
 def _round_number(low: Any, high: Any, n_units: int) -> Any:
     """The middle, to the first digit of its distance from the ends; for a lone unit's one value, to two digits."""
     middle = _halfway(low, high)
-    reach = (float(high) / 2 - float(low) / 2) or abs(float(middle)) / 10 * (n_units == 1)
-    return middle.round(-int(np.floor(np.log10(reach)))) if reach else middle
+    reach = float(high) / 2 - float(low) / 2
+    if not reach and n_units == 1:
+        reach = abs(float(middle)) / 10
+    if not reach:
+        return middle
+    return middle.round(-int(np.floor(np.log10(reach))))

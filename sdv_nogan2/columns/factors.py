@@ -23,7 +23,9 @@ class Factors:
     def of(cls, column: "pd.Series | Factors") -> "Factors":
         if isinstance(column, Factors):
             return column
-        values = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+        values = column.array
+        if isinstance(column.dtype, np.dtype):
+            values = column.to_numpy()
         try:
             codes = pd.factorize(values)[0]
         except (TypeError, NotImplementedError) as error:
@@ -35,11 +37,12 @@ class Factors:
         firsts = np.full(codes.max(initial=-1) + 2, -1)
         firsts[codes[::-1]] = np.arange(len(codes) - 1, -1, -1)
         distinct = pd.Series(values.take(firsts[:-1]), dtype=column.dtype, name=column.name, copy=False)
-        return cls(
-            distinct, codes, values[firsts[-1]] if firsts[-1] >= 0 and column.dtype == object else None
-        )
+        if firsts[-1] >= 0 and column.dtype == object:
+            return cls(distinct, codes, null=values[firsts[-1]])
+        return cls(distinct, codes)
 
     def take(self, rows: np.ndarray) -> "Factors":
+        """Of some rows. Every distinct value stays, whether or not they hold it."""
         return replace(self, codes=self.codes[rows])
 
     def under(self, form: NumberForm | DateForm) -> "Factors":
@@ -51,7 +54,7 @@ class Factors:
         return Factors(self.distinct[is_value].reset_index(drop=True), self.spread(places, -1))
 
     def ticks(self, form: NumberForm | DateForm) -> np.ndarray:
-        """Of each distinct value."""
+        """The tick of each distinct value, which is read only once."""
         if form not in self._ticks:
             self._ticks[form] = form.read(self.distinct)
         return self._ticks[form]
@@ -61,7 +64,8 @@ class Factors:
         return np.concatenate((entries, [for_null])).take(self.codes)
 
     def renumbered(self) -> np.ndarray:
-        """From 1 with no gaps among these rows, and 0 for a null."""
-        is_used = np.bincount(codes := self.codes + 1, minlength=1) > 0
+        """Each row's code, from 1 with no gaps among these rows, and 0 for a null."""
+        codes = self.codes + 1
+        is_used = np.bincount(codes, minlength=1) > 0
         is_used[0] = False
         return is_used.cumsum(dtype=np.int32).take(codes)

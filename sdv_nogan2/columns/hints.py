@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from enum import Enum
+from functools import lru_cache
+from typing import NamedTuple
 
 _PERSONS = """
 person people individual customer cust client patient subject participant respondent user
@@ -89,6 +92,8 @@ _PERSONAL_SDTYPES = {
 
 
 class Hint(Enum):
+    """What a heading is about. The value lists the words that say so."""
+
     NONE = ""
     PERSON = _PERSONS
     OWNER = _OWNERS  # a party that rows are seldom about, or what belongs to one party
@@ -105,34 +110,63 @@ class Hint(Enum):
 PUBLIC_HINTS = (Hint.THING, Hint.PLACE, Hint.LOCALITY, Hint.REGION)
 """These name what may belong to nobody."""
 
+PARTY_HINTS = (Hint.PERSON, Hint.OWNER)
+"""These name a party."""
+
+
+class NameReading(NamedTuple):
+    hint: Hint
+    says_id: bool  # that the values are ids
+
+
 _MEANINGS = {word: hint for hint in Hint for word in hint.value.split()}
-_ID_WORDS, _FILLER_WORDS = set(_IDS.split()), set(_FILLERS.split())
+_ID_WORDS = set(_IDS.split())
+_EMPTY_WORDS = _ID_WORDS | set(_FILLERS.split())
 _SDTYPES = {word: sdtype for sdtype, words in _PERSONAL_SDTYPES.items() for word in words.split()}
-_ENDING = re.compile(f"({'|'.join(_ID_WORDS | _FILLER_WORDS)})$")
+_ENDING = re.compile(f"({'|'.join(_EMPTY_WORDS)})$")
 
 
-def _words(name: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def _words(name: str) -> tuple[str, ...]:
+    """In lower case and without accents. "birthDate" and "birth_date" have the same."""
     unaccented = re.sub(r"(?<=[a-zA-Z])[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFC", unaccented))
-    return re.findall(r"[^\W\d_]+", spaced.lower())
+    return tuple(re.findall(r"[^\W\d_]+", spaced.lower()))
 
 
-def read_name(name: str) -> tuple[Hint, bool]:
+def read_name(name: str) -> NameReading:
     """What the name is about, going by its last telling word, and whether it says that the values are ids."""
-    words = _words(name)
+    return _read_words(_words(name))
+
+
+def _read_words(words: tuple[str, ...]) -> NameReading:
     # "id_cliente" is an id, but "no_children" and "number_of_visits" are counts.
     says_id = bool(words) and (words[-1] in _ID_WORDS or words[0] in ("id", "idcode"))
-    if (hint := _MEANINGS.get("".join(words[-2:]))) is not None:
-        return hint, False
-    word = next((word for word in reversed(words) if word not in _ID_WORDS | _FILLER_WORDS), "")
-    if word not in _MEANINGS and (ending := _ENDING.search(word)) and word[: ending.start()] in _MEANINGS:
-        return _MEANINGS[word[: ending.start()]], says_id or ending[0] in _ID_WORDS
-    return _MEANINGS.get(word, Hint.NONE), says_id
+    last_two = "".join(words[-2:])
+    if last_two in _MEANINGS:
+        return NameReading(_MEANINGS[last_two], False)
+    word = next((word for word in reversed(words) if word not in _EMPTY_WORDS), "")
+    if word in _MEANINGS:
+        return NameReading(_MEANINGS[word], says_id)
+    # The ending may be joined on, as in "Kundennummer".
+    ending = _ENDING.search(word)
+    if ending and word[: ending.start()] in _MEANINGS:
+        return NameReading(_MEANINGS[word[: ending.start()]], says_id or ending[0] in _ID_WORDS)
+    return NameReading(Hint.NONE, says_id)
+
+
+def hint_of_labels(labels: Iterable[str]) -> Hint:
+    """What a word that begins every label is about, as in "Zone 12" or "SKU-104233"."""
+    openings = {re.split(r"[\W\d_]", label)[0] for label in labels}
+    if len(openings) != 1:
+        return Hint.NONE
+    # Past the cache, which must not keep a word from the rows.
+    return _read_words(_words.__wrapped__(openings.pop())).hint
 
 
 def names_a_key(name: str) -> bool:
     """As "customerID", "userid" and "id_cliente" do. A "number" may as well be a count."""
-    words = _words(name) or [""]
+    words = _words(name) or ("",)
     is_joined = words[-1].endswith("id") and words[-1][:-2] in _MEANINGS
     return is_joined or words[0] == "id" or words[-1] in _KEYS.split()
 
@@ -147,8 +181,7 @@ def names_a_measure(name: str) -> bool:
 
 def names_a_trait(name: str, is_date: bool) -> bool:
     """Whether it is something that a product or a place has, such as a price or a date of release."""
-    traits = _DATES_OF_THINGS if is_date else f"{_TRAITS} {_DATES_OF_THINGS}"
-    return _has_one_of(name, traits)
+    return _has_one_of(name, _DATES_OF_THINGS) or (not is_date and _has_one_of(name, _TRAITS))
 
 
 def names_a_stock_code(name: str) -> bool:
@@ -164,6 +197,7 @@ def names_a_label(name: str) -> bool:
 def personal_sdtype(name: str) -> str | None:
     """The sdtype of personal details that a name ends in, as "home_phone_no" does and "city_population" does not."""
     words = _words(name)
-    shortened = words[:-1] if words and words[-1] in _ID_WORDS | {"code", "name"} else words
-    endings = ("".join(part[-size:]) for part in (words, shortened) for size in (2, 1))
+    endings = ["".join(words[-2:]), "".join(words[-1:])]
+    if words and words[-1] in _ID_WORDS | {"code", "name"}:
+        endings += ["".join(words[-3:-1]), "".join(words[-2:-1])]
     return next((_SDTYPES[ending] for ending in endings if ending in _SDTYPES), None)

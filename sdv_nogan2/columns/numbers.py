@@ -10,15 +10,21 @@ import pandas as pd
 
 from sdv_nogan2.errors import InputError
 
-_MAX_DECIMALS = 14
-_FEWEST_CLOCK_TIMES, _FEWEST_HOURS = 20, 4
-"""The years 2001 to 2030 are no times of day."""
+PLAIN_NUMBERS = ("integer", "floating", "mixed-integer-float")
+"""As `infer_dtype` of pandas names them."""
 
+_MAX_DECIMALS = 14
 _MAX_TICKS = 2.0**50
+"""A float holds whole numbers of this size with a few bits to spare."""
+
+_ROUND_SECONDS = (5, 30, 60, 300, 900, 1800, 3600)
+_ROUND_MINUTES = (5, 15, 30, 60)
 
 
 @dataclass(frozen=True, eq=False)
 class NumberForm:
+    """How a column's numbers are stored and rounded."""
+
     dtype: Any
     decimals: int | None  # None for numbers that are not rounded
     holds_integers: bool
@@ -29,21 +35,27 @@ class NumberForm:
 
     @classmethod
     def learn(cls, column: pd.Series, rounding: bool) -> "NumberForm":
-        numbers = _as_array(column.dropna() if column.hasnans else column)
+        """With `rounding`, numbers keep to the decimal places that the column has."""
+        if column.hasnans:
+            column = column.dropna()
+        numbers = _as_array(column)
         holds_decimals = column.dtype == object and pd.api.types.infer_dtype(column) == "decimal"
         if numbers.dtype.kind == "i":
             return cls(column.dtype, 0, True, holds_decimals)
-        return cls(column.dtype, _count_decimals(numbers) if rounding else None, False, holds_decimals)
+        decimals = _count_decimals(numbers) if rounding else None
+        return cls(column.dtype, decimals, False, holds_decimals)
 
     @cached_property
     def limits(self) -> tuple[float, float]:
         """The least and greatest ticks that the dtype holds."""
-        most, scale = 1e300 if self.decimals is None else 2.0**62, 10.0 ** (self.decimals or 0)
-        dtypes = (getattr(self.dtype, "numpy_dtype", self.dtype), np.dtype(self.representation))
-        ranges = [np.iinfo(dtype) for dtype in dtypes if dtype.kind in "iu"]
-        return max([-most, *(one.min * scale for one in ranges)]), min(
-            [most, *(one.max * scale for one in ranges)]
-        )
+        greatest = 1e300 if self.decimals is None else 2.0**62
+        least = -greatest
+        scale = 10.0 ** (self.decimals or 0)
+        for dtype in (getattr(self.dtype, "numpy_dtype", self.dtype), np.dtype(self.representation)):
+            if dtype.kind in "iu":
+                least = max(least, np.iinfo(dtype).min * scale)
+                greatest = min(greatest, np.iinfo(dtype).max * scale)
+        return least, greatest
 
     @property
     def step(self) -> int:
@@ -54,20 +66,22 @@ class NumberForm:
     def periods(self) -> list[int]:
         """The ticks after which each further digit of an ending comes round."""
         if self.clock == "hhmm":
-            return [5, 15, 30, 60]
-        decimals, is_time = (
-            9 if self.dtype.kind == "m" else self.decimals or 0,
-            self.clock or self.dtype.kind == "m",
-        )
-        wholes = (5, 30, 60, 300, 900, 1800, 3600) if is_time else [10**power for power in range(1, 12)]
-        return [10**power for power in range(1, decimals + 1)] + [one * 10**decimals for one in wholes]
+            return list(_ROUND_MINUTES)
+        is_duration = self.dtype.kind == "m"
+        decimals = 9 if is_duration else self.decimals or 0
+        fractions = [10**power for power in range(1, decimals + 1)]
+        if is_duration or self.clock:
+            return fractions + [seconds * 10**decimals for seconds in _ROUND_SECONDS]
+        return fractions + [10 ** (decimals + power) for power in range(1, 12)]
 
     def read(self, column: pd.Series) -> np.ndarray:
         """Ticks for values that are not null."""
-        numbers = _as_array(column)
-        is_whole = numbers.dtype.kind == "i" and self.decimals == 0
-        ticks = numbers if is_whole else self.ticks(numbers.astype(float, copy=False))
-        return ticks // 100 * 60 + np.minimum(ticks % 100, 59) if self.clock == "hhmm" else ticks
+        ticks = _as_array(column)
+        if ticks.dtype.kind != "i" or self.decimals != 0:
+            ticks = self.ticks(ticks.astype(float, copy=False))
+        if self.clock == "hhmm":
+            return ticks // 100 * 60 + np.minimum(ticks % 100, 59)
+        return ticks
 
     def exact(self, column: pd.Series) -> np.ndarray:
         """Values that are not null, unrounded and comparable whatever their form."""
@@ -83,42 +97,32 @@ class NumberForm:
         return np.clip(np.rint(amounts * 10.0**self.decimals), *self.limits).astype(np.int64)
 
     def write(self, ticks: np.ndarray, is_null: np.ndarray) -> pd.Series:
-        ticks = ticks // 60 * 100 + ticks % 60 if self.clock == "hhmm" else ticks
+        """A column of the training dtype. NumPy's integers become floats if there are nulls."""
+        if self.clock == "hhmm":
+            ticks = ticks // 60 * 100 + ticks % 60
         numbers = ticks if self.holds_integers else self.amounts(ticks)
         if isinstance(self.dtype, np.dtype) and self.dtype.kind in "iuf":
-            has_nulls = is_null.any()
-            return pd.Series(np.where(is_null, np.nan, numbers) if has_nulls else numbers, copy=False).astype(
-                float if has_nulls and self.holds_integers else self.dtype, copy=False
-            )
+            if not is_null.any():
+                return pd.Series(numbers, copy=False).astype(self.dtype, copy=False)
+            dtype = float if self.holds_integers else self.dtype
+            return pd.Series(np.where(is_null, np.nan, numbers), copy=False).astype(dtype, copy=False)
         if self.dtype.kind == "m":
             return pd.Series(ticks.view("m8[ns]")).mask(is_null).astype(self.dtype)
         if self.dtype == object:
             objects = numbers.astype(object)
             if self.holds_decimals:
-                objects[:] = [
-                    Decimal(str(one) if self.decimals is None else f"{one:.{self.decimals}f}")
-                    for one in objects
-                ]
+                spec = "" if self.decimals is None else f".{self.decimals}f"
+                objects[:] = [Decimal(format(number, spec)) for number in objects]
             objects[is_null] = None
             return pd.Series(objects, dtype=object)
         nullable = pd.arrays.IntegerArray if self.holds_integers else pd.arrays.FloatingArray
         return pd.Series(nullable(numbers, is_null)).astype(self.dtype)
 
 
-def is_time_of_day(present: pd.Series, form: NumberForm) -> bool:
-    """Whole numbers up to 2400 that skip the endings 60 to 99, too consistently for chance."""
-    if form.decimals != 0 or form.dtype.kind == "m":
-        return False
-    numbers = form.exact(present)
-    if (
-        not len(numbers)
-        or numbers.min() < 0
-        or not 300 <= numbers.max() <= 2400
-        or (numbers % 100).max() >= 60
-    ):
-        return False
-    telling = np.unique(numbers[(numbers > 100) & (numbers % 50 > 0)])
-    return len(telling) >= _FEWEST_CLOCK_TIMES and len(np.unique(telling // 100)) >= _FEWEST_HOURS
+def rounding_error(amounts: np.ndarray, resolution: float, is_single_precision: bool = False) -> np.ndarray:
+    """How far each amount may have moved, by rounding to `resolution` and by being held as a float."""
+    precision = 3e-7 if is_single_precision else 1e-12
+    return 0.5001 * resolution + precision * np.abs(amounts)
 
 
 def _as_array(column: pd.Series) -> np.ndarray:

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from sdv_nogan2.columns.numbers import NumberForm
-from sdv_nogan2.columns.numerals import are_usual_markers, read_amounts, read_bound, read_numbers
+from sdv_nogan2.columns.numerals import are_usual_markers, read_amounts, read_censored, read_numbers
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.spelling import numbers as spelling
@@ -23,6 +23,8 @@ _N_EXAMPLES = 300
 
 @dataclass(frozen=True, eq=False)
 class NumeralForm(NumberForm):
+    """How a column of text spells its numbers, and what else it holds."""
+
     decimal_mark: str = "."
     # For `spelling.numbers.write`. None where the column held true numbers among its markers.
     style: dict[str, Any] | None = None
@@ -38,21 +40,15 @@ class NumeralForm(NumberForm):
         numbers = read_numbers(labels, decimal_mark)
         is_number = ~np.isnan(numbers)
         plain = NumberForm.learn(pd.Series(numbers[is_number]), rounding=True)
-        texts = [label.strip() for label in labels[is_number] if isinstance(label, str)]
-        style = None
-        if 2 * len(texts) > is_number.sum():
-            # The longest shows the thousands, if any does.
-            style = spelling.learn([*texts[:_N_EXAMPLES], max(texts, key=len)], decimal_mark)
+        style = _learn_style(labels[is_number], decimal_mark)
 
         # A rare word among the numbers may be a note about someone.
         places = np.flatnonzero(~is_number)
         n_holders = units.count(codes + 1, len(labels) + 1)[1:]
         places = places[(n_holders[places] >= MIN_GROUP) | are_usual_markers(labels[places])]
         n_rows = np.bincount(codes + 1, minlength=len(labels) + 1)
-        markers = {
-            labels[place]: int(n_rows[place + 1])
-            for place in sorted(places, key=lambda one: str(labels[one]))
-        }
+        by_spelling = sorted(places, key=lambda place: str(labels[place]))
+        markers = {labels[place]: int(n_rows[place + 1]) for place in by_spelling}
         bounds = _outer_bounds(markers, numbers[is_number], decimal_mark, plain.decimals)
         markers = {marker: count for marker, count in markers.items() if marker not in bounds}
         if n_rows[0] or not markers:
@@ -61,7 +57,7 @@ class NumeralForm(NumberForm):
         return replace(form, decimal_mark=decimal_mark, style=style, markers=markers, bounds=bounds)
 
     def are_missing(self, column: pd.Series) -> np.ndarray:
-        """Marks on values that are not null."""
+        """Which of some values, none of them null, the model takes for nulls."""
         return np.isnan(self._numbers(column))
 
     def read(self, column: pd.Series) -> np.ndarray:
@@ -96,10 +92,16 @@ class NumeralForm(NumberForm):
         amounts = self.amounts(ticks)
         if self.style is not None:
             values = self._spell(amounts)
+        elif self.holds_integers:
+            values = ticks.astype(object)
         else:
-            values = (ticks if self.holds_integers else amounts).astype(object)
+            values = amounts.astype(object)
         for bound, tick in zip(self.bounds, self.ticks(np.array([*self.bounds.values()])), strict=True):
-            values[ticks <= tick if _is_upper(bound) else ticks >= tick] = bound
+            censored = read_censored(bound)
+            if censored and censored.is_below:
+                values[ticks <= tick] = bound
+            else:
+                values[ticks >= tick] = bound
         values[is_null] = self._deal_markers(int(is_null.sum()), zlib.crc32(ticks.tobytes()))
         return self._as_column(values)
 
@@ -119,9 +121,13 @@ class NumeralForm(NumberForm):
         return pd.Series(values, dtype=self.dtype if is_text else object)
 
 
-def _is_upper(marker: str) -> bool:
-    bound = read_bound(marker)
-    return bound is not None and bound.is_upper
+def _learn_style(numbers: np.ndarray, decimal_mark: str) -> dict[str, Any] | None:
+    """How these labels are spelled; None if most are true numbers, and not text."""
+    texts = [label.strip() for label in numbers if isinstance(label, str)]
+    if 2 * len(texts) <= len(numbers):
+        return None
+    # The longest shows the thousands, if any does.
+    return spelling.learn([*texts[:_N_EXAMPLES], max(texts, key=len)], decimal_mark)
 
 
 def _outer_bounds(
@@ -133,13 +139,14 @@ def _outer_bounds(
     """
     found: dict[bool, tuple[str, float]] = {}
     for marker in sorted(markers, key=markers.__getitem__):
-        if (bound := read_bound(marker)) is None or markers[marker] < MIN_GROUP or not len(numbers):
+        censored = read_censored(marker)
+        if censored is None or markers[marker] < MIN_GROUP or not len(numbers):
             continue
         limit = read_amounts([marker], decimal_mark)[0]
         # With the sign turned, a bound above the numbers is one below them.
-        sign = 1 if bound.is_upper else -1
+        sign = 1 if censored.is_below else -1
         if sign * limit <= (sign * numbers).min():
-            found[bound.is_upper] = (marker, sign * _tick_below(sign * limit, decimals))
+            found[censored.is_below] = (marker, sign * _tick_below(sign * limit, decimals))
     return dict(found.values())
 
 

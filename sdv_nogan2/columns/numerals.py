@@ -21,6 +21,8 @@ _STRAY_SHARE = 0.1
 _SIGN = r"\s?[%$€£¥₹]\s?"
 _WORD = r" \pL+$"
 _LONG_DIGITS = 5
+"""Whole numbers that all have one length, of at least this, are codes."""
+
 _MOST_DIGITS = 15
 """A float holds no more."""
 
@@ -38,11 +40,18 @@ class Numerals(NamedTuple):
         """They have a unit, or more fractions than the odd "1,2" among codes."""
         return self.has_unit or bool(np.mean(self.numbers % 1 > 0) > _STRAY_SHARE)
 
+    @property
+    def are_amounts(self) -> bool:
+        """Whole numbers may as well be codes or people's ids, unless they have usual markers and crowd together."""
+        if self.are_measured or any(map(read_censored, self.markers)):
+            return True
+        return bool(are_usual_markers(self.markers).any()) and not are_spread_evenly(self.numbers)
 
-class Bound(NamedTuple):
-    """A marker such as "<0.1"."""
 
-    is_upper: bool  # the value lies below `limit`
+class Censored(NamedTuple):
+    """A marker such as "<0.1", which says only on which side of a limit the value lies."""
+
+    is_below: bool
     limit: str
 
 
@@ -66,7 +75,9 @@ def read_numerals(labels: Collection[Any]) -> Numerals | None:
     if is_number.sum() <= spelled.FEW_VALUES or n_strays > _STRAY_SHARE * len(labels):
         return None
     numerals = Numerals(numbers[is_number], markers, mark, 2 * n_with_unit > len(labels))
-    return None if _are_codes(texts.filter(is_number), numerals) else numerals
+    if _are_codes(texts.filter(is_number), numerals):
+        return None
+    return numerals
 
 
 def read_numbers(labels: Collection[Any], decimal_mark: str) -> np.ndarray:
@@ -80,18 +91,29 @@ def read_numbers(labels: Collection[Any], decimal_mark: str) -> np.ndarray:
 
 
 def read_amounts(labels: Collection[Any], decimal_mark: str) -> np.ndarray:
-    """`read_numbers`, but a bound counts as its limit."""
-    limits = [bound.limit if (bound := read_bound(label)) else label for label in labels]
+    """`read_numbers`, but a censored value counts as its limit."""
+    limits = []
+    for label in labels:
+        censored = read_censored(label)
+        limits.append(censored.limit if censored else label)
     return read_numbers(limits, decimal_mark)
 
 
-def read_bound(label: Any) -> Bound | None:
-    match = re.fullmatch(spelled.BOUND, label.strip()) if isinstance(label, str) else None
-    return Bound(match[1] in "<≤", match[2]) if match else None
+def read_censored(label: Any) -> Censored | None:
+    """None for any other label."""
+    if isinstance(label, str) and (match := re.fullmatch(spelled.BOUND, label.strip())):
+        return Censored(match[1] in "<≤", match[2])
+    return None
+
+
+def are_spread_evenly(distinct: np.ndarray) -> bool:
+    """Whether a fifth of the numbers fall in each fifth of their range, give or take three standard errors."""
+    shortfall = len(distinct) / 5 - np.histogram(distinct, 5)[0].min()
+    return bool(shortfall <= max(len(distinct) / 10, 1.2 * len(distinct) ** 0.5))
 
 
 def are_usual_markers(labels: Collection[Any]) -> np.ndarray:
-    """Blanks, the usual words for a missing value, and bounds. None of these can be about one person."""
+    """Blanks, the usual words for a missing value, and censored values. None of these can be about one person."""
     texts = _as_texts(labels)
     is_missing = pc.or_(are_missing_marks(texts), pc.equal(texts, ""))
     is_bound = pc.match_substring_regex(texts, f"^{spelled.BOUND}$")
@@ -111,6 +133,7 @@ def _units(texts: pa.Array) -> list[str]:
 
 
 def _tidy(texts: pa.Array) -> pa.Array:
+    """Without their units."""
     return spelled.tidy(pc.replace_substring_regex(texts, rf"{_SIGN}|(\d){_WORD}", r"\1"))
 
 

@@ -21,7 +21,9 @@ def inner_range(values: np.ndarray, tail: float) -> float:
 def _interpolated(ordered: np.ndarray, share: float) -> float:
     below, fraction = divmod(share * (len(ordered) - 1), 1)
     low = float(ordered[int(below)])
-    return low + fraction * (float(ordered[int(below) + 1]) - low) if fraction else low
+    if not fraction:
+        return low
+    return low + fraction * (float(ordered[int(below) + 1]) - low)
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
@@ -32,15 +34,17 @@ def ranks(values: np.ndarray) -> np.ndarray:
 
 def search(ordered: np.ndarray, points: np.ndarray, side: Literal["left", "right"] = "left") -> np.ndarray:
     """As `np.searchsorted`, whose branches the processor can foresee only if the points are in order too."""
-    order, places = np.argsort(points), np.empty(len(points), np.intp)
+    order = np.argsort(points)
+    places = np.empty(len(points), np.intp)
     places[order] = ordered.searchsorted(points[order], side)
     return places
 
 
 def neighbours(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row that has the whole-number key of an earlier one, and the last such row before it."""
-    # NumPy sorts short integers by radix.
-    order = np.argsort(keys.astype(np.uint16) if len(keys) and np.ptp(keys) < 2**16 else keys, kind="stable")
+    if len(keys) and np.ptp(keys) < 2**16:
+        keys = keys.astype(np.uint16)  # NumPy sorts short integers by radix
+    order = np.argsort(keys, kind="stable")
     places = np.flatnonzero(np.diff(keys[order]) == 0)
     return order[places + 1], order[places]
 
@@ -52,10 +56,13 @@ def count_ties(values: np.ndarray) -> np.ndarray:
 
 @kernel
 def _count_runs(ordered: np.ndarray) -> np.ndarray:
+    """The pairs of equal values in each sorted row."""
     counts = np.zeros(len(ordered), np.int64)
     for row in range(len(ordered)):
-        run = total = 0
+        run = 0
+        total = 0
         for place in range(1, ordered.shape[1]):
+            # A branch here could not be foreseen.
             run = (run + 1) * (ordered[row, place] == ordered[row, place - 1])
             total += run
         counts[row] = total

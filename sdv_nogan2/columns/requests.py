@@ -31,28 +31,43 @@ def read_wish(codec: Codec, column: pd.Series, nulls: Nulls, takes_any_label: bo
 
     With `takes_any_label`, a label that training lacked is kept, and says nothing about the row.
     """
-    is_null, bounds = column.isna().to_numpy(), np.full((2, len(column)), np.nan)
+    is_null = column.isna().to_numpy()
     if nulls is Nulls.MUST_BE_KNOWN and is_null.any() and not codec.has_null:
         raise InputError(
             f"Column {codec.name!r} has no nulls in the training data. Give a value in place of the null."
         )
-    has_interval_labels = isinstance(codec, CategoryCodec) and isinstance(codec.labels[-1], pd.Interval)
-    if column.dtype.kind == "O" and not has_interval_labels:
-        codes, distinct = pd.factorize(column)
-        for code, interval in enumerate(distinct):
-            if isinstance(interval, pd.Interval):
-                low, high = codec.bound(interval)
-                if high <= low:
-                    raise InputError(f"Column {codec.name!r} has no values in {interval}. Widen the range.")
-                bounds[:, codes == code] = [[low], [high]]
+    bounds = _bounds_of_ranges(codec, column)
+    is_range = ~np.isnan(bounds[0])
     is_open = is_null & (nulls is Nulls.ARE_OPEN)
-    is_known = np.isnan(bounds[0]) & ~is_open
-    values = (column if np.isnan(bounds).all() else column.astype(object))[is_known]
+    is_known = ~is_range & ~is_open
+    if is_range.any():
+        column = column.astype(object)
+    values = column[is_known]
+
     if codec.has_null and len(codec.marginal) > 1:
         bounds[:, is_open] = [[1], [len(codec.marginal)]]
+    amounts = None
     if isinstance(codec, CategoryCodec):
-        bounds[:, is_known], amounts = codec.encode(values, takes_any_label), None
+        bounds[:, is_known] = codec.encode(values, takes_any_label)
     else:
+        bounds[:, is_known] = codec.encode(values)
         amounts = np.full(len(column), np.nan)
-        bounds[:, is_known], amounts[is_known] = codec.encode(values), codec.amounts(values)
-    return Wish(codec.conform(values.reset_index(drop=True)).set_axis(values.index), bounds, amounts)
+        amounts[is_known] = codec.amounts(values)
+    conformed = codec.conform(values.reset_index(drop=True))
+    return Wish(conformed.set_axis(values.index), bounds, amounts)
+
+
+def _bounds_of_ranges(codec: Codec, column: pd.Series) -> np.ndarray:
+    """(2, rows): the positions between which each cell that is a range lies; NaN for any other cell."""
+    bounds = np.full((2, len(column)), np.nan)
+    has_interval_labels = isinstance(codec, CategoryCodec) and isinstance(codec.labels[-1], pd.Interval)
+    if column.dtype.kind != "O" or has_interval_labels:
+        return bounds
+    codes, distinct = pd.factorize(column)
+    for code, interval in enumerate(distinct):
+        if isinstance(interval, pd.Interval):
+            low, high = codec.bound(interval)
+            if high <= low:
+                raise InputError(f"Column {codec.name!r} has no values in {interval}. Widen the range.")
+            bounds[:, codes == code] = [[low], [high]]
+    return bounds

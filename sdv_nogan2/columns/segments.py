@@ -1,4 +1,8 @@
-"""Cut a column's numbers into segments that keep its distribution and describe no single unit."""
+"""Cut a column's numbers into segments that keep its distribution and describe no single unit.
+
+A value that many units hold is a *point mass*, a segment of its own. The other values are replaced by narrow ranges
+along a smooth curve.
+"""
 
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -20,8 +24,12 @@ class Segments(NamedTuple):
     high: np.ndarray
     counts: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: list["Segments"]) -> "Segments":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-class Tally(NamedTuple):
+
+class ValueCounts(NamedTuple):
     """The distinct numbers in order, with the rows and the units that hold each."""
 
     values: np.ndarray
@@ -29,119 +37,162 @@ class Tally(NamedTuple):
     holders: np.ndarray
 
     @classmethod
-    def of(cls, numbers: np.ndarray, units: Units) -> "Tally":
+    def of(cls, numbers: np.ndarray, units: Units) -> "ValueCounts":
         values, rows = np.unique(numbers, return_counts=True)
-        return cls(values, rows, units.count(search(values, numbers)) if units.repeat else rows)
+        if not units.repeat:
+            return cls(values, rows, rows)
+        return cls(values, rows, units.count(search(values, numbers)))
+
+    def take(self, which: np.ndarray | slice) -> "ValueCounts":
+        return ValueCounts(self.values[which], self.rows[which], self.holders[which])
 
 
 def exact_segments(numbers: np.ndarray) -> Segments:
+    """A point mass for every value."""
     values, counts = np.unique(numbers, return_counts=True)
     return Segments(values, values, counts.astype(float))
 
 
 def protected_segments(numbers: np.ndarray, units: Units, strictness: float = 1.0) -> Segments:
-    """A point mass for each value that many units hold, and narrow ranges along a smooth curve for the rest.
-
-    A higher `strictness` asks more evidence of both.
-    """
+    """Point masses and ranges. A higher `strictness` asks more evidence of a mass, and of a bend in the curve."""
     if len(numbers) == 0:
         return exact_segments(numbers)
     bounds = protected_range(numbers, units)
     numbers = np.clip(numbers, *bounds)
-    values, rows, holders = Tally.of(numbers, units)
-    design_effect = 1.0
-    if units.repeat:
-        codes = search(values, numbers)
-        # Counting holders has already taken out the rows that repeat a unit's value exactly.
-        design_effect = max(
-            units.design_effect(units.persistence(codes, True)) * holders.sum() / len(codes), 1
-        )
-    is_mass = _are_point_masses(values, holders, strictness)
-    if holders[~is_mass].sum() < MIN_GROUP:
-        # With no curve to carry it, a bound that three units reach stays as a value.
-        is_mass |= np.isin(values, bounds) & (holders >= 3)
-    masses, is_moved = values[is_mass], _are_moved(values, holders, is_mass)
-    counts = rows[is_mass].astype(float)
-    if is_moved.any():
-        middles = masses[:-1].astype(float) / 2 + masses[1:] / 2
-        counts = counts + np.bincount(np.searchsorted(middles, values[is_moved]), rows[is_moved], len(masses))
-    is_left = ~(is_mass | is_moved)
-    values, holders, rows = values[is_left], holders[is_left], rows[is_left]
-    if not len(values):
-        return Segments(masses, masses, counts)
-    parts = [Segments(masses, masses, counts)]
-    for start, stop in pairwise([0, *_chasms(values, holders), len(values)]):
-        stretch = _with_ends_pulled_in(values[start:stop], holders[start:stop], bounds)
-        is_border = np.concatenate(([True], stretch[1:] != stretch[:-1], [True]))
-        held, filled = (np.append(0.0, part[start:stop].cumsum())[is_border] for part in (holders, rows))
-        span = _Span(stretch[is_border[1:]], masses)
-        parts.append(span.cut(smooth(span.borders, held, filled, design_effect, strictness), len(numbers)))
-    low, high, counts = map(np.concatenate, zip(*parts, strict=True))
+    counted = ValueCounts.of(numbers, units)
+    masses, rest = _take_out_point_masses(counted, bounds, strictness)
+    if not len(rest.values):
+        return masses
+
+    design_effect = _design_effect(numbers, counted, units)
+    parts = [masses]
+    for start, stop in pairwise([0, *_wide_gaps(rest.values, rest.holders), len(rest.values)]):
+        stretch = rest.take(slice(start, stop))
+        values = _with_ends_pulled_in(stretch.values, stretch.holders, bounds)
+        is_border = np.concatenate(([True], values[1:] != values[:-1], [True]))
+        holders_below = np.append(0.0, stretch.holders.cumsum())[is_border]
+        rows_below = np.append(0.0, stretch.rows.cumsum())[is_border]
+        span = _Span(values[is_border[1:]], masses.low)
+        curve = smooth(span.borders, holders_below, rows_below, design_effect, strictness)
+        parts.append(span.cut(curve, len(numbers)))
+    low, high, counts = Segments.joined(parts)
     order = np.argsort(low, kind="stable")
     return Segments(low[order], high[order], counts[order])
 
 
+def _design_effect(numbers: np.ndarray, counted: ValueCounts, units: Units) -> float:
+    """How many holders of values are worth one independent unit."""
+    if not units.repeat:
+        return 1.0
+    of_rows = units.design_effect(units.persistence(search(counted.values, numbers), True))
+    # Counting holders has already taken out the rows that repeat a unit's value exactly.
+    return max(of_rows * counted.holders.sum() / len(numbers), 1)
+
+
+def _take_out_point_masses(
+    counted: ValueCounts, bounds: tuple[Any, Any], strictness: float
+) -> tuple[Segments, ValueCounts]:
+    """The point masses, and the values that are left for the curve."""
+    values, rows, holders = counted
+    is_mass = _are_point_masses(values, holders, strictness)
+    if holders[~is_mass].sum() < MIN_GROUP:
+        # With no curve to carry it, a bound that three units reach stays as a value.
+        is_mass |= np.isin(values, bounds) & (holders >= 3)
+    masses = values[is_mass]
+    counts = rows[is_mass].astype(float)
+
+    is_moved = _are_slips(values, holders, is_mass) | _are_odd_codes(values, holders, is_mass)
+    if len(masses) and holders[~is_mass & ~is_moved].sum() < MIN_GROUP:
+        is_moved = ~is_mass  # too few are left to hide among each other
+    if is_moved.any():
+        middles = masses[:-1].astype(float) / 2 + masses[1:] / 2
+        nearest = np.searchsorted(middles, values[is_moved])
+        counts += np.bincount(nearest, rows[is_moved], len(masses))
+    return Segments(masses, masses, counts), counted.take(~is_mass & ~is_moved)
+
+
 def _are_point_masses(values: np.ndarray, holders: np.ndarray, strictness: float) -> np.ndarray:
     """Values that many units hold, or far more or fewer than hold the ticks around them."""
-    # Where many values are held once, some reach a few holders by luck, and a point mass would mark those.
-    is_few = len(values) <= tuning.FEW_VALUES
-    is_open = not is_few and np.count_nonzero(holders == 1) > tuning.OPEN_SHARE * holders.sum()
-    least = MIN_GROUP * max(tuning.LUCK * strictness**0.5 * is_open, 1)
-    is_shared = holders >= max(least, holders.sum() // tuning.MAX_POINT_MASSES)
-    if values.dtype.kind == "f" or is_few:
-        return is_shared | (len(values) == 1)
-    shared = np.flatnonzero(is_shared)
-    reach = tuning.SPIKE_NEIGHBOURS
-    first, last = np.maximum(shared - reach, 0), np.minimum(shared + reach, len(values) - 1)
-    below, held = np.append(0, holders.cumsum()), holders[shared]
+    if len(values) == 1:
+        return np.ones(1, bool)
+    are_few = len(values) <= tuning.FEW_VALUES
+    fewest: float = MIN_GROUP
+    if not are_few and np.count_nonzero(holders == 1) > tuning.OPEN_SHARE * holders.sum():
+        # Where many values are held once, some reach a few holders by luck, and a point mass would mark those.
+        fewest *= max(tuning.LUCK * strictness**0.5, 1)
+    is_mass = holders >= max(fewest, holders.sum() // tuning.MAX_POINT_MASSES)
+    if values.dtype.kind == "f" or are_few:
+        return is_mass
+    shared = np.flatnonzero(is_mass)
+    is_common = holders[shared] >= tuning.MANY_UNITS * strictness
+    is_mass[shared] = is_common | _are_spikes(values, holders, shared, strictness)
+    return is_mass
+
+
+def _are_spikes(values: np.ndarray, holders: np.ndarray, tested: np.ndarray, strictness: float) -> np.ndarray:
+    """Whether the holders of each `tested` value are unlike those of the ticks around it, by a Poisson test."""
+    first = np.maximum(tested - tuning.SPIKE_NEIGHBOURS, 0)
+    last = np.minimum(tested + tuning.SPIKE_NEIGHBOURS, len(values) - 1)
+    below = np.append(0, holders.cumsum())
+    observed = holders[tested]
     n_ticks = np.maximum(values[last].astype(float) - values[first], 1)
-    expected = (below[last + 1] - below[first] - held) / n_ticks
-    deviance = 2 * (xlogy(held, held / expected) - held + expected)
-    is_spike = deviance > tuning.SPIKE_DEVIANCE * strictness**0.5
-    is_shared[shared] = is_spike | (held >= tuning.MANY_UNITS * strictness)
-    return is_shared
+    expected = (below[last + 1] - below[first] - observed) / n_ticks
+    deviance = 2 * (xlogy(observed, observed / expected) - observed + expected)
+    return deviance > tuning.SPIKE_DEVIANCE * strictness**0.5
 
 
-def _are_moved(values: np.ndarray, holders: np.ndarray, is_mass: np.ndarray) -> np.ndarray:
-    """Rare values that join the nearest point mass: too few to hide together, or slips among codes."""
-    is_moved = np.zeros(len(values), bool)
+def _are_slips(values: np.ndarray, holders: np.ndarray, is_mass: np.ndarray) -> np.ndarray:
+    """The few values that lie between those of a long list, such as a list of prices."""
     masses = values[is_mass].astype(float)
-    if len(masses) > tuning.FEW_VALUES and (values.dtype.kind == "f" or np.median(np.diff(masses)) > 1):
+    is_a_list = len(masses) > tuning.FEW_VALUES and (
+        values.dtype.kind == "f" or np.median(np.diff(masses)) > 1
+    )
+    if is_a_list:
         is_stray = ~is_mass & (values > masses[0]) & (values < masses[-1])
-        is_moved = is_stray & (holders[is_stray].sum() < tuning.STRAY_SHARE * holders.sum())
-    elif len(values) <= tuning.FEW_VALUES and holders[~is_mass].sum() < tuning.CODE_SHARE * holders.sum():
-        # A curve through a few scattered codes, such as -9 and 99 beside answers of 1 to 5, would invent others.
+        if holders[is_stray].sum() < tuning.STRAY_SHARE * holders.sum():
+            return is_stray
+    return np.zeros(len(values), bool)
+
+
+def _are_odd_codes(values: np.ndarray, holders: np.ndarray, is_mass: np.ndarray) -> np.ndarray:
+    """A few scattered codes, such as -9 and 99 beside answers of 1 to 5. A curve through them would invent others."""
+    if len(values) <= tuning.FEW_VALUES and holders[~is_mass].sum() < tuning.CODE_SHARE * holders.sum():
         steps = np.diff(values.astype(float))
-        is_moved = ~is_mass & (steps.max(initial=0) > 2 * steps.min(initial=np.inf))
-    is_left = ~is_mass & ~is_moved
-    return is_moved | is_left & (len(masses) > 0 and holders[is_left].sum() < MIN_GROUP)
+        if steps.max(initial=0) > 2 * steps.min(initial=np.inf):
+            return ~is_mass
+    return np.zeros(len(values), bool)
 
 
-def _chasms(values: np.ndarray, holders: np.ndarray) -> list[int]:
-    """The values above gaps that no curve should bridge: they dwarf the spread of the units beside them."""
-    reach, places = 2 * MIN_GROUP, values.astype(float)
-    tick = values.dtype.kind == "i"
-    gaps, above = np.diff(places) - tick, np.cumsum(holders)
-    beside = np.concatenate(([0], gaps, [0]))
+def _wide_gaps(values: np.ndarray, holders: np.ndarray) -> list[int]:
+    """The values above gaps that no curve should bridge, since they dwarf the spread of the units beside them."""
+    n_beside = 2 * MIN_GROUP
+    tick = int(values.dtype.kind == "i")
+    places = values.astype(float)
+    gaps = np.diff(places) - tick
+    n_through = np.cumsum(holders)
     # Such a gap is wider than the next ones too, which rules out most at little cost.
-    wide = np.flatnonzero(gaps > tuning.CHASM * np.maximum(beside[2:], beside[:-2]))
-    wide = wide[(above[wide] >= reach) & (above[wide] <= above[-1] - reach)]
+    padded = np.concatenate(([0], gaps, [0]))
+    wide = np.flatnonzero(gaps > tuning.CHASM * np.maximum(padded[2:], padded[:-2]))
+    wide = wide[(n_through[wide] >= n_beside) & (n_through[wide] <= n_through[-1] - n_beside)]
     if not len(wide):
         return []
-    lower = places[wide] - places[np.searchsorted(above, above[wide] - reach, "right")]
-    upper = places[np.searchsorted(above, above[wide] + reach)] - places[wide + 1]
-    return (wide[gaps[wide] > tuning.CHASM * (np.maximum(lower, upper) + tick)] + 1).tolist()
+    spread_below = places[wide] - places[np.searchsorted(n_through, n_through[wide] - n_beside, "right")]
+    spread_above = places[np.searchsorted(n_through, n_through[wide] + n_beside)] - places[wide + 1]
+    is_wide = gaps[wide] > tuning.CHASM * (np.maximum(spread_below, spread_above) + tick)
+    return (wide[is_wide] + 1).tolist()
 
 
 def _with_ends_pulled_in(values: np.ndarray, holders: np.ndarray, bounds: tuple[Any, Any]) -> np.ndarray:
-    """The end of a stretch beside a chasm or a point mass is someone's extreme too."""
-    n_below = np.cumsum(holders)
-    ends = values[np.searchsorted(n_below, [1, 2, 3, *(n_below[-1] - [2, 1, 0])]).clip(max=len(values) - 1)]
-    low, high = protected_range(ends, Units.single(len(ends)))
-    low, high = (
-        end if end == bound else pulled
-        for end, bound, pulled in zip(values[[0, -1]], bounds, (low, high), strict=True)
-    )
+    """Protect the ends of a stretch. Beside a wide gap or a point mass, each is someone's extreme too."""
+    n_through = np.cumsum(holders)
+    total = n_through[-1]
+    outermost = np.searchsorted(n_through, [1, 2, 3, total - 2, total - 1, total]).clip(max=len(values) - 1)
+    low, high = protected_range(values[outermost], Units.single(len(outermost)))
+    # The column's own bounds are protected already.
+    if values[0] == bounds[0]:
+        low = values[0]
+    if values[-1] == bounds[1]:
+        high = values[-1]
     return np.clip(values, low, max(low, high))
 
 
@@ -150,9 +201,10 @@ class _Span:
 
     def __init__(self, values: np.ndarray, masses: np.ndarray) -> None:
         self.tick = int(values.dtype.kind == "i")
-        self.ends = values[0], values[-1]
-        self.middle = values[0] // 2 + values[-1] // 2 if self.tick else 0.0
-        self.masses = masses[(masses > values[0]) & (masses < values[-1])]
+        self.first = values[0]
+        self.last = values[-1]
+        self.middle = self.first // 2 + self.last // 2 if self.tick else 0.0
+        self.masses = masses[(masses > self.first) & (masses < self.last)]
         places = self._places(values)
         between = (places[:-1] + self.tick) / 2 + places[1:] / 2
         self.borders = np.concatenate((places[:1], between, places[-1:] + self.tick))
@@ -163,29 +215,35 @@ class _Span:
 
     def cut(self, curve: Curve, n_rows: int) -> Segments:
         """Ranges between the curve's points and the point masses, with whole numbers of rows."""
-        if self.ends[0] == self.ends[1]:
-            return Segments(np.array(self.ends[:1]), np.array(self.ends[1:]), curve.rows[-1:])
+        if self.first == self.last:
+            return Segments(np.array([self.first]), np.array([self.last]), curve.rows[-1:])
         holes = self._places(self.masses)
-        cuts = np.union1d(np.rint(curve.places) if self.tick else curve.places, holes)
-        if self.tick and cuts[-1] - cuts[0] < curve.rows[-1]:
-            # Ages, say: a rule may turn on any one value, so a tick with several rows stands alone.
-            ticks = np.arange(cuts[0], cuts[-1] + 1)
-            least = max(MIN_GROUP / 2, n_rows / tuning.MAX_POINT_MASSES)
-            is_full = np.diff(np.interp(ticks, *curve)) >= least
-            cuts = np.union1d(cuts, np.r_[ticks[:-1][is_full], ticks[1:][is_full]])
-        counts = np.diff(np.rint(np.concatenate(([0], np.interp(cuts[1:-1], *curve), curve.rows[-1:]))))
         if self.tick:
-            inner = self.middle + cuts[1:-1].astype(np.int64)
-            low, high = (inner + np.searchsorted(holes, cuts[1:-1], side) for side in ("right", "left"))
-            high -= 1
+            cuts = _with_full_ticks_apart(np.union1d(np.rint(curve.places), holes), curve, n_rows)[1:-1]
+            ticks = self.middle + cuts.astype(np.int64)
+            starts = ticks + np.searchsorted(holes, cuts, "right")
+            ends = ticks + np.searchsorted(holes, cuts, "left") - 1
         else:
-            is_hole = np.isin(cuts[1:-1], holes)
-            low, high = (
-                np.where(is_hole, np.nextafter(cuts[1:-1], end), cuts[1:-1]) for end in (np.inf, -np.inf)
-            )
-        low, high = np.append(self.ends[0], low), np.append(high, self.ends[1])
+            cuts = np.union1d(curve.places, holes)[1:-1]
+            is_hole = np.isin(cuts, holes)
+            starts = np.where(is_hole, np.nextafter(cuts, np.inf), cuts)
+            ends = np.where(is_hole, np.nextafter(cuts, -np.inf), cuts)
+        low = np.append(self.first, starts)
+        high = np.append(ends, self.last)
+        rows_below = np.concatenate(([0], np.interp(cuts, *curve), curve.rows[-1:]))
+        counts = np.diff(np.rint(rows_below))
         is_used = (counts > 0) & (low <= high)
         return Segments(low[is_used], high[is_used], counts[is_used] * (counts.sum() / counts[is_used].sum()))
+
+
+def _with_full_ticks_apart(cuts: np.ndarray, curve: Curve, n_rows: int) -> np.ndarray:
+    """Cut around each tick that has several rows, as an age has, since a rule may turn on any one value."""
+    if cuts[-1] - cuts[0] >= curve.rows[-1]:
+        return cuts
+    ticks = np.arange(cuts[0], cuts[-1] + 1)
+    fewest = max(MIN_GROUP / 2, n_rows / tuning.MAX_POINT_MASSES)
+    is_full = np.diff(np.interp(ticks, *curve)) >= fewest
+    return np.union1d(cuts, np.concatenate([ticks[:-1][is_full], ticks[1:][is_full]]))
 
 
 def with_tails(segments: Segments, floor: float, ceiling: float) -> Segments:
@@ -194,18 +252,24 @@ def with_tails(segments: Segments, floor: float, ceiling: float) -> Segments:
     if len(counts) < 4:
         return segments
     counts = counts.copy()
-    tick = 1 if low.dtype.kind == "i" else 0
-    pieces = [Segments(low, high, counts)]
-    steps = np.arange(len(tuning.TAIL_SHARES) + 1)
-    for end, sign, edge, inner in ((0, -1, low[0], high[2]), (-1, 1, high[-1], low[-3])):
-        reach = np.abs(np.clip(edge + (float(edge) - inner) * steps, floor, ceiling) - edge).astype(low.dtype)
-        if high[end] == low[end] and counts[end] >= MIN_GROUP or (np.diff(reach) <= tick).any():
-            continue
-        near, far = edge + sign * (reach[:-1] + tick), edge + sign * reach[1:]
-        tail_counts = np.array(tuning.TAIL_SHARES) * counts[end]
-        counts[end] -= tail_counts.sum()
-        if sign > 0:
-            pieces.append(Segments(near, far, tail_counts))
-        else:
-            pieces.insert(0, Segments(far[::-1], near[::-1], tail_counts[::-1]))
-    return Segments(*map(np.concatenate, zip(*pieces, strict=True)))
+    tick = int(low.dtype.kind == "i")
+    is_mass = (low == high) & (counts >= MIN_GROUP)
+    shares = np.array(tuning.TAIL_SHARES)
+    parts = [Segments(low, high, counts)]
+
+    def reaches(edge: Any, inner: Any) -> np.ndarray:
+        """How far past the `edge` each part of a tail begins and ends. Each is as wide as from `inner` to it."""
+        borders = edge + (float(edge) - inner) * np.arange(len(shares) + 1)
+        return np.abs(np.clip(borders, floor, ceiling) - edge).astype(low.dtype)
+
+    down = reaches(low[0], high[2])
+    if not is_mass[0] and (np.diff(down) > tick).all():
+        tail = Segments(low[0] - down[1:], low[0] - (down[:-1] + tick), shares * counts[0])
+        counts[0] -= tail.counts.sum()
+        parts.insert(0, Segments(tail.low[::-1], tail.high[::-1], tail.counts[::-1]))
+    up = reaches(high[-1], low[-3])
+    if not is_mass[-1] and (np.diff(up) > tick).all():
+        tail = Segments(high[-1] + (up[:-1] + tick), high[-1] + up[1:], shares * counts[-1])
+        counts[-1] -= tail.counts.sum()
+        parts.append(tail)
+    return Segments.joined(parts)

@@ -28,7 +28,11 @@ class Curve(NamedTuple):
 def smooth(
     borders: np.ndarray, holders: np.ndarray, rows: np.ndarray, design_effect: float, strictness: float
 ) -> Curve:
-    """`borders` lie around each distinct value; `holders` and `rows` count the units and rows below each."""
+    """Fit the curve, adding knots until no more are called for.
+
+    `borders` lie around each distinct value; `holders` and `rows` count the units and rows below each. The cubic
+    passes through its *knots*, and is given back as straight lines between *corners*.
+    """
     total = holders[-1]
     n_independent = total / design_effect
     ranks = _spaced_ranks(total, tuning.RANGES * np.sqrt(total))
@@ -37,15 +41,20 @@ def smooth(
     reached = holders[candidates]
     first = reached[reached.searchsorted(_spaced_ranks(total, n_first / strictness**0.5))]
     points = np.union1d(ranks, reached)
-    observed, (is_knot, is_corner) = np.full(len(points), np.nan), np.zeros((2, len(points)), bool)
+    observed = np.full(len(points), np.nan)
     observed[points.searchsorted(reached)] = borders[candidates]
-    is_knot[points.searchsorted(first)] = is_corner[points.searchsorted(ranks)] = True
+    is_knot = np.zeros(len(points), bool)
+    is_knot[points.searchsorted(first)] = True
+    is_corner = np.zeros(len(points), bool)
+    is_corner[points.searchsorted(ranks)] = True
+
     # Against normal scores a quantile function is nearly straight, in its tails too.
     scores = ndtri((points + _END_RANK) / (total + 2 * _END_RANK))
     least_stray = tuning.KNOT_ERRORS * strictness**0.25 * np.sqrt(design_effect)
     while True:
         knots = is_knot.nonzero()[0]
-        places, corners = monotone_cubic(scores, observed, knots), (is_corner | is_knot).nonzero()[0]
+        corners = (is_corner | is_knot).nonzero()[0]
+        places = monotone_cubic(scores, observed, knots)
         expected = np.interp(observed, places[corners], points[corners])
         if not add_knots(points, expected, knots, least_stray, is_knot):
             knot_rows = rows[holders.searchsorted(points[knots])]
@@ -56,20 +65,26 @@ def smooth(
 def monotone_cubic(scores: np.ndarray, heights: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """Its height at each of the rising scores, given those at the `knots`, which include the first and the last."""
     n_pieces = len(knots) - 1
-    widths, chords, slopes = np.empty(n_pieces), np.empty(n_pieces), np.empty(n_pieces + 1)
+    widths = np.empty(n_pieces)
+    chords = np.empty(n_pieces)
+    slopes = np.empty(n_pieces + 1)
     for piece in range(n_pieces):
         widths[piece] = scores[knots[piece + 1]] - scores[knots[piece]]
         chords[piece] = (heights[knots[piece + 1]] - heights[knots[piece]]) / widths[piece]
     # A weighted harmonic mean of the chords on either side, and at each end the slope of a parabola.
     for knot in range(1, n_pieces):
-        left, right = 2 * widths[knot] + widths[knot - 1], widths[knot] + 2 * widths[knot - 1]
+        left = 2 * widths[knot] + widths[knot - 1]
+        right = widths[knot] + 2 * widths[knot - 1]
         slopes[knot] = (left + right) / (left / chords[knot - 1] + right / chords[knot])
     for end, inner in ((0, min(1, n_pieces - 1)), (-1, max(-2, -n_pieces))):
         bend = (chords[end] - chords[inner]) * widths[end] / (widths[end] + widths[inner])
         slopes[end] = max(chords[end] + bend, 0.0)
     curve = heights.copy()
     for piece in range(n_pieces):
-        start, stop, slope, chord = knots[piece], knots[piece + 1], slopes[piece], chords[piece]
+        start = knots[piece]
+        stop = knots[piece + 1]
+        slope = slopes[piece]
+        chord = chords[piece]
         twist = slope + slopes[piece + 1] - 2 * chord
         for point in range(start + 1, stop):
             passed = scores[point] - scores[start]
@@ -86,25 +101,29 @@ def add_knots(
     """Between each two knots mark in `out` the rank that strays most, by over `least` standard errors; if any does."""
     is_changed = False
     for piece in range(len(knots) - 1):
-        worst, most = -1, least
+        worst = -1
+        most = least
         for point in range(knots[piece] + 1, knots[piece + 1]):
-            before, after = ranks[point] - ranks[knots[piece]], ranks[knots[piece + 1]] - ranks[point]
+            before = ranks[point] - ranks[knots[piece]]
+            after = ranks[knots[piece + 1]] - ranks[point]
             miss = expected[point] - ranks[point]
             # The binomial variance of the count below a point, taken halfway between seen and expected.
-            stray = abs(miss) / np.sqrt(max((before + miss / 2) * (after - miss / 2) / (before + after), 1.0))
+            variance = (before + miss / 2) * (after - miss / 2) / (before + after)
+            stray = abs(miss) / np.sqrt(max(variance, 1.0))
             if stray > most and min(before, after) >= MIN_GROUP:
-                worst, most = point, stray
+                worst = point
+                most = stray
         if worst >= 0:
-            out[worst] = is_changed = True
+            out[worst] = True
+            is_changed = True
     return is_changed
 
 
 def _spaced_ranks(total: int, n_ranges: float) -> np.ndarray:
     """From 0 to `total`: far apart in the middle, and near in the tails, where values spread fast. Some repeat."""
     n_steps = int(min(n_ranges, tuning.MAX_RANGES)) + 1
-    ranks = (
-        np.floor(total * np.sin(np.arange(n_steps + 1) * (np.pi / 2 / n_steps)) ** 2 / MIN_GROUP) * MIN_GROUP
-    )
+    shares = np.sin(np.arange(n_steps + 1) * (np.pi / 2 / n_steps)) ** 2
+    ranks = np.floor(total * shares / MIN_GROUP) * MIN_GROUP
     ranks[ranks > total - MIN_GROUP] = total
     ranks[0] = 0
     return ranks

@@ -7,7 +7,7 @@ from itertools import filterfalse, islice, zip_longest
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.detection import are_surely_amounts, describe_values
+from sdv_nogan2.columns.detection import describe_values
 from sdv_nogan2.columns.numerals import are_usual_markers, read_numerals
 from sdv_nogan2.columns.people.looks import Look, look_of
 from sdv_nogan2.common.periods import period_starts
@@ -40,7 +40,7 @@ def quantity_description(labels: pd.Index) -> dict[str, str] | None:
     if _are_short_compounds(labels):
         return description
     numerals = read_numerals(labels)
-    if numerals is not None and are_surely_amounts(numerals):
+    if numerals is not None and numerals.are_amounts:
         return {"sdtype": "numerical", "decimal_mark": numerals.decimal_mark}
     return None
 

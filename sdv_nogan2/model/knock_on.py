@@ -11,9 +11,9 @@ import pandas as pd
 from sdv_nogan2.columns.codecs import QuantityCodec
 from sdv_nogan2.model.encoding import Protected, make_training_table
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.rules.arithmetic import find_formulas
 from sdv_nogan2.rules.equations import Equation
 from sdv_nogan2.rules.formulas import Formula
+from sdv_nogan2.rules.formulas.choice import find_formulas
 from sdv_nogan2.rules.training_table import TrainingTable
 
 

@@ -4,60 +4,71 @@ import numpy as np
 
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.order_statistics import inner_range
+from sdv_nogan2.common.expressions import Expression, Variable
 from sdv_nogan2.engine.units import MIN_GROUP
-from sdv_nogan2.rules.remainders import add_formula
+from sdv_nogan2.rules.formulas.adding import add_remainder, make_formula
+from sdv_nogan2.rules.formulas.rule import SECONDS_IN_A_DAY
 from sdv_nogan2.rules.training_table import TrainingTable
-
-SECONDS = 86_400
 
 _NARROW = 0.5
 """A gap is modelled if it spreads less than this share of either column. A wider one would blur their marginals."""
 
-_FEWEST_ROWS, _COMMON_SHARE = 10, 0.01
-
-
-def gaps_between(training: TrainingTable, earlier: int, later: int) -> np.ndarray:
-    """NaN for a value that many rows have whatever the other column holds, such as the placeholder 9999-12-31."""
-    gaps, codes = training.amounts(later) - training.amounts(earlier), training.codes[later]
-    counts = np.bincount(codes[~np.isnan(gaps)], minlength=codes.max(initial=0) + 1)
-    is_common = (counts > max(_COMMON_SHARE * len(codes), MIN_GROUP)) & (counts > 20 * np.median(counts))
-    if (is_rest := ~np.isnan(gaps) & ~is_common[codes]).any():
-        for code in np.flatnonzero(is_common):
-            if (
-                np.nanstd(gaps[codes == code]) > 3 * gaps[is_rest].std()
-                or not gaps[is_rest].min() <= np.nanmedian(gaps[codes == code]) <= gaps[is_rest].max()
-            ):
-                gaps[codes == code] = np.nan
-    return gaps
+_COMMON_SHARE = 0.01
+"""Of the rows, that a placeholder must have."""
 
 
 def narrowness(training: TrainingTable, earlier: int, later: int) -> float:
     """The gap's spread, if it is narrow enough to be modelled; otherwise infinity."""
-    gaps = gaps_between(training, earlier, later)
+    gaps = _gaps_between(training, earlier, later)
     rows = ~np.isnan(gaps)
-    if rows.sum() < _FEWEST_ROWS:
+    if rows.sum() < 2 * MIN_GROUP:
         return np.inf
-    parts = [training.amounts(earlier)[rows], training.amounts(later)[rows], gaps[rows]]
-    *spreads, gap = (inner_range(part, 0.05) for part in parts)
-    return gap if gap < _NARROW * min(spreads) else np.inf
+    spread = inner_range(gaps[rows], 0.05)
+    own_spreads = [inner_range(training.amounts(column)[rows], 0.05) for column in (earlier, later)]
+    if spread < _NARROW * min(own_spreads):
+        return spread
+    return np.inf
 
 
 def add_gap(training: TrainingTable, earlier: int, later: int) -> None:
-    if not training.may_compute(later) or training.depends_on([earlier], later):
+    if not training.may_give([earlier], later):
         return
-    gaps = gaps_between(training, earlier, later)
-    if later in training.dates and np.nan_to_num(gaps % 1).any():
+    gaps = _gaps_between(training, earlier, later)
+    is_in_seconds = later in training.dates and np.nan_to_num(gaps % 1).any()
+    if is_in_seconds:
         is_fine = any(training.dates[column].form.tick in ("ms", "us", "ns") for column in (earlier, later))
-        add_formula(
-            training, later, f"c{earlier} + {{}} / {SECONDS}", gaps * SECONDS, 6 * is_fine, are_seconds=True
-        )
+        remainder = add_remainder(training, later, gaps * SECONDS_IN_A_DAY, 6 * is_fine, clock="seconds")
     else:
-        forms = [training.rulers[column].form for column in (earlier, later)]
-        places = [form.decimals if isinstance(form, NumberForm) else 0 for form in forms]
-        add_formula(
-            training,
-            later,
-            f"c{earlier} + {{}}",
-            gaps,
-            None if None in places else max(filter(None, places), default=0),
-        )
+        remainder = add_remainder(training, later, gaps, _most_decimals(training, [earlier, later]))
+    if remainder is None:
+        return
+    gap: Expression = remainder / SECONDS_IN_A_DAY if is_in_seconds else remainder
+    training.rules.append(make_formula(training, later, Variable(earlier) + gap, remainder))
+
+
+def _most_decimals(training: TrainingTable, columns: list[int]) -> int | None:
+    """None if one of them is not rounded. Dates are whole days."""
+    most = 0
+    for column in columns:
+        form = training.rulers[column].form
+        if isinstance(form, NumberForm):
+            if form.decimals is None:
+                return None
+            most = max(most, form.decimals)
+    return most
+
+
+def _gaps_between(training: TrainingTable, earlier: int, later: int) -> np.ndarray:
+    """NaN for a value that many rows have whatever the other column holds, such as the placeholder 9999-12-31."""
+    gaps = training.amounts(later) - training.amounts(earlier)
+    codes = training.codes[later]
+    counts = np.bincount(codes[~np.isnan(gaps)], minlength=codes.max(initial=0) + 1)
+    is_common = counts > max(_COMMON_SHARE * len(codes), MIN_GROUP, 20 * np.median(counts))
+    usual = gaps[~np.isnan(gaps) & ~is_common[codes]]
+    if not len(usual):
+        return gaps
+    for code in np.flatnonzero(is_common):
+        own = gaps[codes == code]
+        if np.nanstd(own) > 3 * usual.std() or not usual.min() <= np.nanmedian(own) <= usual.max():
+            gaps[codes == code] = np.nan
+    return gaps

@@ -1,5 +1,6 @@
 """The classes of this package that a saved file holds. Their names and fields are part of its format."""
 
+from sdv_nogan2.common.expressions import Constant, Operation, Variable
 from sdv_nogan2.rules.bands import Bands
 from sdv_nogan2.rules.combinations import Combinations
 from sdv_nogan2.rules.exclusions import Exclusion
@@ -14,12 +15,15 @@ from sdv_nogan2.rules.uniqueness import Unique
 RECORDS = (
     Bands,
     Combinations,
+    Constant,
     Exclusion,
     Formula,
     Lookup,
+    Operation,
     Order,
     Place,
     TableLookup,
     Timestamp,
     Unique,
+    Variable,
 )

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from sdv_nogan2.rules.arithmetic import find_formulas
 from sdv_nogan2.rules.bands import find_bands
 from sdv_nogan2.rules.calendar import find_calendar_rules
 from sdv_nogan2.rules.declared import Declared
+from sdv_nogan2.rules.formulas.choice import find_formulas
 from sdv_nogan2.rules.lookups import find_lookups
 from sdv_nogan2.rules.orders import find_orders
 from sdv_nogan2.rules.places import find_places
@@ -18,9 +18,9 @@ from sdv_nogan2.rules.uniqueness import Unique, find_unique_columns
 def find_rules(training: TrainingTable, declared: Sequence[Declared]) -> None:
     # These may give a column another codec, so they come before any rule that holds one.
     times = split_times(training)
-    wholes = {part: column for column, (*parts, _) in times.stamps.items() for part in parts}
-    unique = find_unique_columns(training, wholes)  # type: ignore[arg-type]
-    for column in times.days(training):
+    wholes = times.wholes
+    unique = find_unique_columns(training, wholes)
+    for column in training.days:
         find_calendar_rules(training, column, is_drawn=column not in times.gaps)
     find_lookups(training)
 
@@ -32,7 +32,7 @@ def find_rules(training: TrainingTable, declared: Sequence[Declared]) -> None:
             Unique(unique, list(dict.fromkeys(training.names[wholes.get(j, j)] for j in unique)))
         )
     # Otherwise a time of day would be read as its hour and a remainder.
-    find_bands(training, [clock for _, clock, _ in times.stamps.values()])
+    find_bands(training, times.clocks)
     find_formulas(training)
     find_bands(training, range(len(training.columns)))
     find_places(training)

@@ -14,7 +14,7 @@ from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.rule import Rule, Solved
 from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.rules.dependents import LEAST_COVERED, OPEN, add_marker, marks_of
-from sdv_nogan2.rules.remainders import add_exception
+from sdv_nogan2.rules.helpers import add_exception
 from sdv_nogan2.rules.training_table import TrainingTable
 
 _SEARCH_ROWS, _MOST_KEYS = 5000, 20

@@ -37,30 +37,36 @@ class TrainingTable:
         formatting: Formatting,
         n_threads: int,
     ) -> None:
-        self.columns, self.all_units, self.rows = list(columns), units, rows
-        self.formatting, self.n_threads, self.units = formatting, n_threads, units.take(rows)
-        self.rules: list[Rule] = []
+        self.columns = _in_one_zone(columns)
+        """The table's own, then the helpers that have every row."""
         self.n_own = len(columns)
-        if len({str(zone) for one in columns if (zone := getattr(one.values.dtype, "tz", None))}) > 1:
-            # Clocks in different zones cannot be compared.
-            columns = self.columns = [Column(values, replace(one, is_in_utc=True)) for values, one in columns]
-        self.values = [column.values.take(rows) for column in columns]
-        self._amounts: dict[int, np.ndarray] = {}
+        self.all_units = units
+        self.rows = rows
+        self.units = units.take(rows)
+        self.formatting = formatting
+        self.n_threads = n_threads
+        self.rules: list[Rule] = []
 
-        def fit(column: Column) -> tuple[Codec, Factors, np.ndarray]:
-            codec = fit_codec(whole := Factors.of(column.values), column.description, units, formatting)
-            # The learning rows of a large column hold few of its distinct values.
-            factors = (
-                whole.take(rows) if 2 * len(rows) > len(whole.codes) else Factors.of(column.values.take(rows))
-            )
-            return codec, factors, codec.encode(factors)
-
-        fitted = list(threaded_map(fit, columns, n_threads))
-        self.codecs, self._factors = [one[0] for one in fitted], [one[1] for one in fitted]
-        self.positions = {place: one[2] for place, one in enumerate(fitted)}
-        codes = [one.renumbered() for one in self._factors]
+        fitted = list(threaded_map(self._fit, self.columns, n_threads))
+        self.values = [column.values.take(rows) for column in self.columns]
+        self.codecs = [codec for codec, _, _ in fitted]
+        self._factors = [factors for _, factors, _ in fitted]
+        self.positions = {column: positions for column, (_, _, positions) in enumerate(fitted)}
+        codes = [factors.renumbered() for factors in self._factors]
         self.codes = np.array(codes, np.int32).reshape(len(codes), len(rows))
         """(columns, rows): a number for each distinct value, and 0 for a null."""
+        self._amounts: dict[int, np.ndarray] = {}
+
+    def _fit(self, column: Column) -> tuple[Codec, Factors, np.ndarray]:
+        """Its codec, and the factors and positions of the learning rows."""
+        whole = Factors.of(column.values)
+        codec = fit_codec(whole, column.description, self.all_units, self.formatting)
+        if 2 * len(self.rows) > len(whole.codes):
+            factors = whole.take(self.rows)
+        else:
+            # The learning rows of a large column hold few of its distinct values.
+            factors = Factors.of(column.values.take(self.rows))
+        return codec, factors, codec.encode(factors)
 
     @property
     def names(self) -> list[str]:
@@ -77,6 +83,11 @@ class TrainingTable:
         return {j: codec for j, codec in self.rulers.items() if isinstance(codec.form, DateForm)}
 
     @property
+    def days(self) -> list[int]:
+        """The dates that are whole days."""
+        return [column for column, codec in self.dates.items() if codec.form.tick in ("D", "weekday", "M")]
+
+    @property
     def numbers(self) -> list[int]:
         """Categories whose labels are numbers too."""
         dates = self.dates
@@ -87,17 +98,29 @@ class TrainingTable:
             self._amounts[column] = self.codecs[column].amounts(self._factors[column])
         return self._amounts[column]
 
+    def amounts_of(self, columns: Iterable[int]) -> dict[int, np.ndarray]:
+        return {column: self.amounts(column) for column in columns}
+
+    def is_whole(self, column: int) -> bool:
+        """Whether it has every row, and not only the learning rows."""
+        return column < len(self.columns)
+
     def is_computed(self, column: int) -> bool:
         return any(column in rule.results for rule in self.rules)
 
     def may_compute(self, column: int) -> bool:
         """Whether a rule that was found may give it."""
-        is_spoken_for = column < len(self.columns) and self.columns[column].description.is_computed
+        is_spoken_for = self.is_whole(column) and self.columns[column].description.is_computed
         return not is_spoken_for and not self.is_computed(column)
+
+    def may_give(self, inputs: Iterable[int], column: int) -> bool:
+        """Whether a rule that was found may give it from these, with no column then depending on itself."""
+        return self.may_compute(column) and not self.depends_on(inputs, column)
 
     def downstream_of(self, target: int) -> set[int]:
         """The target, and the columns that are computed from it."""
-        found, latest = {target}, {target}
+        found = {target}
+        latest = {target}
         while latest:
             users = [rule for rule in self.rules if not latest.isdisjoint(rule.columns)]
             latest = {column for rule in users for column in rule.results} - found
@@ -126,4 +149,13 @@ class TrainingTable:
 
     def recode(self, column: int, codec: Codec) -> None:
         """Only before any rule refers to the column's segments."""
-        self.codecs[column], self.positions[column] = codec, codec.encode(self._factors[column])
+        self.codecs[column] = codec
+        self.positions[column] = codec.encode(self._factors[column])
+
+
+def _in_one_zone(columns: Sequence[Column]) -> list[Column]:
+    """Clocks in different zones cannot be compared, so those are all read in UTC."""
+    zones = [getattr(column.values.dtype, "tz", None) for column in columns]
+    if len({str(zone) for zone in zones if zone}) < 2:
+        return list(columns)
+    return [Column(values, replace(description, is_in_utc=True)) for values, description in columns]

@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdv_nogan2.checks.rule_audit import Audit
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.endings import Endings
 from sdv_nogan2.columns.segments import Segments
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.rules.calendar import parts_of
 from sdv_nogan2.rules.exclusions import weigh_empty_cells
-from sdv_nogan2.rules.proposals import count_results
+from sdv_nogan2.rules.formulas.proposals import count_results
 from sdv_nogan2.rules.uniqueness import spread_out
 
 seeds = st.integers(0, 2**32)
@@ -63,7 +64,7 @@ def test_an_audit_counts_the_rows_that_keep_a_rule():
         .eval("c = a + b")
         .round(2)
     )
-    audit = Audit(frame, dict.fromkeys("abc", {"sdtype": "numerical"}), Units.single(400))
+    audit = Audit(frame, dict.fromkeys("abc", Description("numerical")), Units.single(400))
     shares = audit.shares(frame.assign(c=frame.c + (frame.index < 100))).share
     assert shares.filter(like=" = ").tolist() == [0.75] and shares["a < c"] == 1
 

@@ -12,9 +12,10 @@ from sdv_nogan2 import BetaIPFSynthesizer, InputError, NoGAN2Synthesizer, detect
 from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.columns.description import Description
+from sdv_nogan2.common.expressions import Variable
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.units import Units
-from sdv_nogan2.rules.formulas import Formula, evaluate
+from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.sdv_versions import unwrap
 from tests.synthesizers.support import describe, fit, given, remaining, sample, twin
 
@@ -136,7 +137,10 @@ def test_a_factor_of_either_sign_sets_no_limit():
         }
     )
     codecs = [fit_codec(frame[name], Description(), Units.single(50), Formatting()) for name in frame]
-    formula, encoded = Formula(2, "c0 * c1", dict(enumerate(codecs)), remainder=0), EncodedTable([], 3)
+    formula, encoded = (
+        Formula(2, Variable(0) * Variable(1), dict(enumerate(codecs)), remainder=0),
+        EncodedTable([], 3),
+    )
     assert not formula.limits(1, encoded, lambda column: None).exclude(np.array([-4.0, 1, 800])).any()
 
 
@@ -396,29 +400,9 @@ def test_the_papers_loss_keeps_each_correlation(rng):
     assert (rows.corr(numeric_only=True) - frame.corr(numeric_only=True)).abs().max().max() < 0.01
 
 
-def test_whole_years_beside_nulls_and_distant_dates():
-    ages = evaluate("years(c0, c1)", {0: np.array([0, np.nan, 0]), 1: np.array([364, 400, 2_932_896])})
-    np.testing.assert_array_equal(ages, [0, np.nan, 8029])
-
-
 @pytest.mark.parametrize("unit", ["min", "ms"])
 def test_times_of_day_come_back_as_times(rng, unit):
     stamps = pd.Series(pd.to_datetime(rng.uniform(8, 18, 400), unit="h")).dt.floor(unit)
     frame = pd.DataFrame({"at": stamps.dt.time.mask(stamps.index < 40, None)})
     made = twin(NoGAN2Synthesizer, frame, metadata=detect_metadata(frame))["at"].dropna()
     assert len(made) == 360 and made.between(datetime.time(8), datetime.time(18)).all()
-
-
-@pytest.mark.parametrize("expression", ["sqrt(c0)", "log(c0) * c1", "c1 / c0", "c1 * c0 + 3", "c1 - c0 ** 2"])
-def test_an_input_is_solved_for_whatever_the_curve(rng, expression):
-    amounts = {0: rng.integers(1, 400, 600) * 1.0, 1: rng.integers(2, 9, 600) * 1.0}
-    amounts[2] = evaluate(expression, amounts)
-    formatting = Formatting(within_range=False)
-    codecs = {
-        j: fit_codec(
-            pd.Series(values), Description("numerical", is_public=True), Units.single(600), formatting
-        )
-        for j, values in amounts.items()
-    }
-    solved = Formula(2, expression, codecs)._invert(0, {1: amounts[1]}, amounts[2])
-    np.testing.assert_allclose(solved, amounts[0], atol=1e-6)

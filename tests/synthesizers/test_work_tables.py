@@ -7,8 +7,6 @@ import pandas as pd
 import pytest
 
 from sdv_nogan2 import BetaIPFSynthesizer, NoGAN2Synthesizer, detect_metadata, load
-from sdv_nogan2.rules.formulas import evaluate
-from sdv_nogan2.rules.masses import solved_for
 from sdv_nogan2.sdv_versions import unwrap
 from tests.synthesizers.support import fit, sample
 
@@ -77,21 +75,6 @@ def test_a_mass_that_the_inputs_give_needs_no_second_rule(rng):
     synthesizer = fitted(frame)
     assert synthesizer.get_rules().Rule.str.contains(" = ").sum() == 1
     assert (unwrap(synthesizer.sample(2000)).total == 0).mean() == pytest.approx(0.3, abs=0.04)
-
-
-@pytest.mark.parametrize(
-    "expression", ["c0 - c1 + c2", "c0 - (c1 - c2)", "c0 / (c1 * c2)", "round(c0 * (1 - c1) + 2 * c2, 12)"]
-)
-@pytest.mark.parametrize("column", range(3))
-def test_solving_for_an_input_gives_it_back(expression, column, rng):
-    amounts = dict(enumerate(rng.uniform(2, 9, (3, 20))))
-    known = amounts | {3: evaluate(expression, amounts), column: np.nan}
-    assert np.allclose(evaluate(solved_for(expression, column).format("c3"), known), amounts[column])
-
-
-@pytest.mark.parametrize("expression", ["c0 * c0", "max(c0, c1)", "c0 % 7"])
-def test_an_input_that_cannot_be_isolated_is_not_solved_for(expression):
-    assert solved_for(expression, 0) is None
 
 
 @pytest.fixture

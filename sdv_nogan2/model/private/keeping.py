@@ -55,10 +55,9 @@ def keep_rules(
             counts = np.rint(amounts(name) / increment).clip(np.ceil(low), np.floor(high))
             frame[name] = write_amounts(quantities[name], counts * increment)
     for equation in in_order(rules):
-        names, result = list(equation.names), quantities[equation.names[0]]
-        expression = equation.formula(names, [None] * len(names)).expression
+        result = quantities[equation.names[0]]
         try:
-            values = evaluate(expression, {place: amounts(name) for place, name in enumerate(names) if place})
+            values = evaluate(equation.expression, {name: amounts(name) for name in equation.names[1:]})
         except UNREADABLE as error:
             raise InputError(f"The rule {equation.text!r} cannot be worked out: {error}.") from None
         values = values * DAY if result.is_date else values.round(_DECIMALS)

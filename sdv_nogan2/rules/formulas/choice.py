@@ -1,0 +1,97 @@
+"""Find sums, products, rates and caps that hold in all rows, or in a share of them.
+
+The best candidate for each column is taken, the most telling first, unless that would make a column depend on itself.
+"""
+
+from collections.abc import Iterable
+
+from sdv_nogan2.common.expressions import Variable
+from sdv_nogan2.engine.units import MIN_GROUP
+from sdv_nogan2.rules.formulas.adoption import adopt
+from sdv_nogan2.rules.formulas.algebra import sum_of, summands
+from sdv_nogan2.rules.formulas.candidates import Candidate, Search
+from sdv_nogan2.rules.formulas.masses import Masses
+from sdv_nogan2.rules.formulas.proposals import Proposal
+from sdv_nogan2.rules.formulas.rule import Formula
+from sdv_nogan2.rules.training_table import TrainingTable
+
+_MOSTLY = 0.5
+"""Of the rows, in which a formula must hold for its result's point masses to be at risk."""
+
+
+def find_formulas(training: TrainingTable) -> None:
+    if len(training.numbers) + len(training.dates) < 2 or len(training.units) < 4 * MIN_GROUP:
+        return
+    masses = Masses(training)
+    for rule in list(training.rules):
+        if isinstance(rule, Formula) and rule.is_declared:
+            masses.keep(rule)
+    search = Search(training)
+    _adopt_best(search, masses, [column for column in training.numbers if training.is_whole(column)])
+    # The other rows of an input that is solved for come last, or they would take a rule that holds in all rows.
+    _adopt_best(search, masses, [rule.exception for rule in masses.added if rule.exception is not None])
+
+
+def _adopt_best(search: Search, masses: Masses, results: Iterable[int]) -> None:
+    training = search.training
+    found = [
+        one for result in results if training.may_compute(result) for one in search.candidates(result, [])
+    ]
+    while found := _best_ways_round(_still_possible(training, found)):
+        _rank(found, masses)
+        best = found.pop()
+        formula = adopt(training, best)
+        if formula is None:
+            continue
+        if best.piles.share >= _MOSTLY:
+            masses.keep(formula)
+        for result, further in _follow_up(training, formula).items():
+            found += search.candidates(result, further)
+
+
+def _still_possible(training: TrainingTable, found: list[Candidate]) -> list[Candidate]:
+    results = {candidate.result for candidate in found}
+    barred = {result: training.downstream_of(result) for result in results if training.may_compute(result)}
+    return [one for one in found if one.result in barred and barred[one.result].isdisjoint(one.inputs)]
+
+
+def _best_ways_round(found: list[Candidate]) -> list[Candidate]:
+    """A rounded ratio follows from its parts, but gives a part back only roughly."""
+    sound = {one.members for one in found if one.is_sound}
+    return [one for one in found if one.is_sound or one.members not in sound]
+
+
+def _rank(found: list[Candidate], masses: Masses) -> None:
+    """Put the best last. A mass is kept by solving for an input, so its rule must be the first to claim that input."""
+    urgent = {one.members for one in found if _would_lose_a_mass(one, masses)}
+    rivals = list(found)
+    found.sort(key=lambda one: (one.members in urgent, _regret(one, rivals)))
+
+
+def _would_lose_a_mass(candidate: Candidate, masses: Masses) -> bool:
+    if candidate.piles.share < _MOSTLY:
+        return False
+    usual = candidate.proposal.with_remainder(candidate.piles.remainders[0])
+    return bool(masses.tied_inputs(candidate.result, usual))
+
+
+def _regret(candidate: Candidate, rivals: list[Candidate]) -> float:
+    """Any term of a sum could be its result. It is best given to the one with no other rule to lose."""
+    inputs = set(candidate.inputs)
+    others = [one for one in rivals if one.result == candidate.result and inputs.isdisjoint(one.inputs)]
+    return candidate.worth - max((one.worth for one in others), default=0)
+
+
+def _follow_up(training: TrainingTable, formula: Formula) -> dict[int, list[Proposal]]:
+    """A part of a sum may be a rate of the rest, as a tip is; and the exceptions may follow a rule of their own."""
+    pending: dict[int, list[Proposal]] = {}
+    added, subtracted = summands(formula.expression)
+    for part in added:
+        rest = [other for other in added if other != part]
+        if len(rest) < 2 or not isinstance(part, Variable):
+            continue
+        if training.is_whole(part.key) and training.may_compute(part.key):
+            pending[part.key] = [Proposal(sum_of(rest, subtracted), is_factor=True)]
+    if formula.exception is not None and training.is_whole(formula.result):
+        pending[formula.exception] = []
+    return pending

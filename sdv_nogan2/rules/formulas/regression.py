@@ -1,0 +1,146 @@
+"""Guess at longer expressions by regression, and round its coefficients as a person would have written them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sdv_nogan2.common.expressions import Constant, Expression, call, joined
+from sdv_nogan2.rules.formulas.algebra import HALF, sum_of, tidied
+from sdv_nogan2.rules.formulas.least_squares import Fit, fit_closely
+from sdv_nogan2.rules.formulas.proposals import MOST_FACTORS, Proposal, Terms
+
+_SLACKS = (4, 0.3)
+"""The standard errors by which a coefficient may be rounded. Each is tried."""
+
+
+class _Fraction(NamedTuple):
+    above: float
+    below: float = 1.0
+
+    @property
+    def value(self) -> float:
+        return self.above / self.below
+
+
+_ZERO = _Fraction(0.0)
+
+
+def from_sums(target: np.ndarray, terms: Terms, related: Terms, tolerance: float) -> Iterator[Proposal]:
+    """Weighted sums of any `terms`, and of products of the most `related` ones."""
+    fit = fit_closely(target, terms, related.first(MOST_FACTORS), tolerance)
+    if fit is None or not np.isfinite(fit.coefficients).all():
+        return
+    for slack in _SLACKS:
+        yield from _rounded_sums(fit, slack * fit.standard_errors, tolerance)
+
+
+def from_logarithms(target: np.ndarray, terms: Terms) -> Iterator[Proposal]:
+    """Products of powers, which are sums of logarithms; and shares, whose odds are such products."""
+    if np.isnan(target).all():
+        return
+    with np.errstate(divide="ignore"):
+        logs = terms._replace(values=np.log(np.abs(terms.values)))
+    above, below = _as_a_ratio(np.abs(target), logs)
+    if above or below:
+        product = joined("*", above or [Constant(1.0)])
+        yield Proposal(joined("/", [product, *below]), is_factor=True)
+
+    greatest = np.nanmax(target)
+    if greatest > 100:
+        return
+    whole = 1 if greatest <= 1 else 100
+    with np.errstate(divide="ignore"):
+        above, below = _as_a_ratio(target / (whole - target), logs)
+    if len(above) == len(below) == 1:
+        yield Proposal(tidied(call("*", whole, above[0])) / (above[0] + below[0]))
+
+
+def _as_a_ratio(values: np.ndarray, logs: Terms) -> tuple[list[Expression], list[Expression]]:
+    """The factors above and below the line. None at all, unless a few small whole powers give the values."""
+    above: list[Expression] = []
+    below: list[Expression] = []
+    with np.errstate(all="ignore"):
+        fit = fit_closely(np.log(values), logs, logs.first(0), 1e-9)
+    if fit is None or len(fit.terms.expressions) > 4:
+        return above, below
+    powers = fit.coefficients[1:]
+    if np.abs(powers - powers.round()).max() < 0.05 and np.abs(powers).max() < 3.5:
+        for term, power in zip(fit.terms.expressions, powers.round().astype(int).tolist(), strict=True):
+            above += [term] * power
+            below += [term] * -power
+    return above, below
+
+
+def _rounded_sums(fit: Fit, errors: np.ndarray, tolerance: float) -> Iterator[Proposal]:
+    """With the shortest coefficients that the `errors` allow; and with only the terms that are taken once."""
+    terms = fit.terms
+    slopes = fit.coefficients[1:]
+    sizes = [_shortest(slope, error) for slope, error in zip(slopes, errors[1:], strict=True)]
+    # A term that moves the result by less than its rounding only hides in it.
+    for place in np.flatnonzero(np.abs(slopes) * terms.values.std(1) < 2 * tolerance):
+        if abs(sizes[place].value) != 1:
+            sizes[place] = _ZERO
+    weighted = _weighted_sum(terms.expressions, sizes)
+    if weighted is not None:
+        offset = fit.coefficients[0] + (slopes - [size.value for size in sizes]) @ terms.values.mean(1)
+        for expression in _with_offset(weighted, offset, errors[0], tolerance):
+            yield Proposal(expression, is_fitted=True)
+
+    signs = np.sign(slopes) * (np.abs(np.abs(slopes) - 1) < 0.15)
+    plain = _weighted_sum(terms.expressions, [_Fraction(sign) for sign in signs])
+    if plain is not None:
+        yield Proposal(plain)
+    if weighted is not None and weighted != plain:
+        yield Proposal(weighted, is_fitted=True)
+
+
+def _with_offset(total: Expression, offset: float, error: float, tolerance: float) -> Iterator[Expression]:
+    """An offset of half a step may come of rounding always down, or always up."""
+    step = float(f"{tolerance / HALF:.6g}")
+    if abs(abs(offset / step) - 0.5) < 0.3:
+        function = "floor" if offset < 0 else "ceil"
+        if step == 1:
+            yield call(function, total)
+        else:
+            yield call(function, total / step) * step
+    if abs(offset) > tolerance / 2:
+        constant = _shortest(offset, max(error, tolerance / 10))
+        size: Expression = Constant(abs(constant.above))
+        if constant.below != 1:
+            size /= constant.below
+        yield call("-" if constant.value < 0 else "+", total, size)
+
+
+def _shortest(value: float, error: float) -> _Fraction:
+    """In the fewest digits, as a decimal or as one over a decimal."""
+    if abs(value) <= error:
+        return _ZERO
+    for digits in range(12):
+        options = [
+            _Fraction(float(f"{value:.{digits}e}")),
+            _Fraction(float(np.sign(value)), float(f"{1 / abs(value):.{digits}e}")),
+        ]
+        if digits == 2:
+            options.append(_Fraction(float(round(value * 9)), 9.0))
+        for option in options:
+            if abs(option.value - value) <= error:
+                return option
+    return _Fraction(float(value))
+
+
+def _weighted_sum(terms: Sequence[Expression], sizes: Sequence[_Fraction]) -> Expression | None:
+    added = []
+    subtracted = []
+    for term, size in zip(terms, sizes, strict=True):
+        if abs(size.above) != 1:
+            term = call("*", abs(size.above), term)
+        if size.below != 1:
+            term /= size.below
+        if size.value > 0:
+            added.append(term)
+        elif size.value < 0:
+            subtracted.append(term)
+    if not added and not subtracted:
+        return None
+    return sum_of(added, subtracted)

@@ -1,0 +1,4 @@
+"""Survey weights that meet known totals: raking, and its kin in the beta divergence.
+
+`weighting` has `rake`, which states the `problem`, solves it, and names any `conflicts` among the totals.
+"""

@@ -13,11 +13,13 @@ from sdv_nogan2.ipf.totals import MarginLabels
 
 _LEVELS_OF_A_MEAN = 24
 _POINTS = (np.arange(4096) + 0.5) / 4096
+"""Evenly spaced shares of the rows, at whose quantiles a column is averaged."""
 
 
 def examples_of(levels: Levels, codec: Codec) -> pd.Series:
     """One value of each level."""
-    own = codec.decode((levels.borders[:-1] + levels.borders[1:]) / 2).astype(object)
+    middles = (levels.borders[:-1] + levels.borders[1:]) / 2
+    own = codec.decode(middles).astype(object)
     return pd.Series([*own, *levels.novelties], dtype=object)
 
 
@@ -26,8 +28,10 @@ def means_of(levels: Levels, codec: Codec) -> pd.Series:
     if isinstance(codec, CategoryCodec):
         return examples_of(levels, codec)
     edges = codec.marginal.levels(levels.borders)
-    positions = codec.marginal.quantiles((edges[:-1, None] + np.diff(edges)[:, None] * _POINTS).ravel())
-    return pd.Series([*codec.measure(positions).reshape(levels.n_own, -1).mean(1), *levels.novelties])
+    shares = edges[:-1, None] + np.diff(edges)[:, None] * _POINTS
+    amounts = codec.measure(codec.marginal.quantiles(shares.ravel()))
+    own = amounts.reshape(levels.n_own, -1).mean(1)
+    return pd.Series([*own, *levels.novelties])
 
 
 def levels_of(values: pd.Series, levels: Levels, codec: Codec, labellings: list[MarginLabels]) -> np.ndarray:
@@ -36,42 +40,42 @@ def levels_of(values: pd.Series, levels: Levels, codec: Codec, labellings: list[
     if isinstance(codec, CategoryCodec) or not labellings:
         return placed
     examples = examples_of(levels, codec)
-    keys = label_columns(
-        np.array([np.r_[one.index_of(examples), one.index_of(values)] for one in labellings])
-    )
-    found = np.full(keys.max() + 1, -1)
-    found[keys[: len(levels)]] = np.arange(len(levels))
-    return np.where(keys[placed] == keys[len(levels) :], placed, found[keys[len(levels) :]])
+    labels = np.array([np.r_[one.index_of(examples), one.index_of(values)] for one in labellings])
+    keys = label_columns(labels)
+    level_keys, value_keys = np.split(keys, [len(levels)])
+    level_with_key = np.full(keys.max() + 1, -1)
+    level_with_key[level_keys] = np.arange(len(levels))
+    return np.where(level_keys[placed] == value_keys, placed, level_with_key[value_keys])
 
 
 def make_levels(column: int, codec: Codec, labellings: list[MarginLabels], has_mean: bool = False) -> Levels:
-    marginal = codec.marginal
-    borders = np.arange(len(marginal) + 1.0)
+    """The coarsest levels that every labelling respects, then one for each label that the model has no value of."""
     if isinstance(codec, QuantityCodec):
-        intervals = [
-            _as_interval(value)
-            for labels in labellings
-            for place, value in enumerate(labels.values)
-            if place not in (labels.null, labels.rest)
-        ]
-        cuts = [
-            *(end for one in intervals for end in codec.bound(one)),
-            *(_fine_cuts(codec) if has_mean else ()),
-        ]
-        borders = np.unique([0, codec.has_null, len(marginal), *cuts]).astype(float)
-    low, high = borders[:-1], borders[1:]
-    is_one_value = (high - low == 1) & (low % 1 == 0) & ~marginal.is_range[low.astype(np.intp)]
-    levels = Levels(column, borders, np.where(is_one_value, low + 0.5, [low, high]), np.empty(0, object))
+        borders = _borders(codec, labellings, has_mean)
+    else:
+        borders = np.arange(len(codec.marginal) + 1.0)
+    low = borders[:-1]
+    high = borders[1:]
+    is_one_value = (high - low == 1) & (low % 1 == 0) & ~codec.marginal.is_range[low.astype(np.intp)]
+    bounds = np.where(is_one_value, low + 0.5, [low, high])
+    levels = Levels(column, borders, bounds, np.empty(0, object))
     for labels in labellings:
         present = [labels.rest, *labels.index_of(examples_of(levels, codec))]
         for missing in np.setdiff1d(np.arange(len(labels)), present):
-            value = _novel_value(codec, labels.values[missing])
-            stand_in = marginal.counts.argmax() + 0.5
-            if isinstance(codec, QuantityCodec) and value is not None:
-                stand_in = codec.encode(pd.Series([value], name=codec.name))[0]
-            novelties = np.append(levels.novelties, np.array([value], object))
-            levels = Levels(column, borders, np.c_[levels.bounds, [stand_in, stand_in]], novelties)
+            levels = _with_novelty(levels, codec, _novel_value(codec, labels.values[missing]))
     return levels
+
+
+def _borders(codec: QuantityCodec, labellings: list[MarginLabels], has_mean: bool) -> np.ndarray:
+    """The positions at which the null, and each label's range, begins or ends."""
+    cuts: list[float] = [0, codec.has_null, len(codec.marginal)]
+    for labels in labellings:
+        for place, value in enumerate(labels.values):
+            if place not in (labels.null, labels.rest):
+                cuts.extend(codec.bound(_as_interval(value)))
+    if has_mean:
+        cuts.extend(_fine_cuts(codec))
+    return np.unique(cuts).astype(float)
 
 
 def _fine_cuts(codec: QuantityCodec) -> np.ndarray:
@@ -84,32 +88,50 @@ def _fine_cuts(codec: QuantityCodec) -> np.ndarray:
     spread = np.abs(amounts - np.median(amounts)) ** 2 + 1e-300
     progress = np.cumsum(1 / len(spread) + spread / spread.sum()) / 2
     cuts = positions[np.searchsorted(progress, np.arange(1, _LEVELS_OF_A_MEAN) / _LEVELS_OF_A_MEAN)]
+    # A single value cannot be cut, so it gets a border on either side.
     is_range = codec.marginal.is_range[cuts.astype(np.intp)]
-    return np.r_[cuts[is_range], np.floor(cuts[~is_range]), np.floor(cuts[~is_range]) + 1]
+    single_values = np.floor(cuts[~is_range])
+    return np.r_[cuts[is_range], single_values, single_values + 1]
 
 
 def _as_interval(value: Any) -> pd.Interval:
-    return value if isinstance(value, pd.Interval) else pd.Interval(value, value, "both")
-
-
-def _novel_value(codec: Codec, value: Any) -> Any:
-    """A value for a label that the model has none for: the middle of a range, or just inside an open one."""
-    if (
-        not isinstance(value, pd.Interval)
-        or isinstance(codec, CategoryCodec)
-        and isinstance(codec.labels[-1], pd.Interval)
-    ):
+    if isinstance(value, pd.Interval):
         return value
-    is_date = isinstance(value.left, pd.Timestamp)
-    endless = (pd.Timestamp.min, pd.Timestamp.max) if is_date else (-np.inf, np.inf)
-    step = pd.Timedelta(days=1) if is_date else 1
-    if value.left == endless[0]:
-        value = value.right - step * value.open_right
-    elif value.right == endless[1]:
-        value = value.left + step * value.open_left
+    return pd.Interval(value, value, "both")
+
+
+def _with_novelty(levels: Levels, codec: Codec, value: Any) -> Levels:
+    """A further level that writes `value`. The model is asked for the nearest number, or the commonest label."""
+    if isinstance(codec, QuantityCodec) and value is not None:
+        stand_in = codec.encode(pd.Series([value], name=codec.name))[0]
     else:
-        whole = value.mid.floor("D") if is_date else np.floor(value.mid)
-        value = whole if whole in value else value.mid
+        stand_in = codec.marginal.counts.argmax() + 0.5
+    bounds = np.c_[levels.bounds, [stand_in, stand_in]]
+    novelties = np.append(levels.novelties, np.array([value], object))
+    return Levels(levels.column, levels.borders, bounds, novelties)
+
+
+def _novel_value(codec: Codec, label: Any) -> Any:
+    """A value for a label that the model has none for, of the column's own type."""
+    if not isinstance(label, pd.Interval):
+        return label
+    if isinstance(codec, CategoryCodec) and isinstance(codec.labels[-1], pd.Interval):
+        return label
+    value = _point_inside(label)
     if isinstance(codec, QuantityCodec) and not (isinstance(codec.form, DateForm) and codec.form.zone):
         return codec.conform(pd.Series([value], dtype=object, name=codec.name)).iloc[0]
-    return int(value) if not is_date and value == int(value) else value
+    if not isinstance(value, pd.Timestamp) and value == int(value):
+        return int(value)
+    return value
+
+
+def _point_inside(span: pd.Interval) -> Any:
+    """The middle of a range, in whole days or numbers if it can be; or just inside the one end that it has."""
+    is_date = isinstance(span.left, pd.Timestamp)
+    step = pd.Timedelta(days=1) if is_date else 1
+    if span.left in (-np.inf, pd.Timestamp.min):
+        return span.right - step * span.open_right
+    if span.right in (np.inf, pd.Timestamp.max):
+        return span.left + step * span.open_left
+    whole = span.mid.floor("D") if is_date else np.floor(span.mid)
+    return whole if whole in span else span.mid

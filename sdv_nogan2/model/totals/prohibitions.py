@@ -20,85 +20,118 @@ from sdv_nogan2.rules.declared import Ascending, Declared
 from sdv_nogan2.rules.training_table import TrainingTable
 
 _INSIDE = 1e-7
+"""A position so far within a level's border is the level's own."""
 
 
 def _named_by(names: Any, values: pd.Series) -> np.ndarray:
     """Which of `values` fall under a structural zero's label, or list of labels."""
+    if not isinstance(names, list):
+        names = [names]
     values = values.infer_objects()
-    return match_labels(names if isinstance(names, list) else [names], values).index_of(values) >= 0
+    return match_labels(names, values).index_of(values) >= 0
 
 
 def refuse_structural_zeros(request: pd.DataFrame, zeros: Sequence[Mapping[Any, Any]]) -> None:
     """A range is in a structural zero if both of its ends and its middle are."""
-    for zero in (zero for zero in zeros if set(zero) <= set(request)):
+    for zero in zeros:
+        if not set(zero) <= set(request):
+            continue
         asked = request[list(zero)].drop_duplicates().astype(object)
         is_inside = [
             _named_by(names, asked[column].map(partial(_point_of, point=point)))
             for column, names in zero.items()
             for point in ("left", "mid", "right")
         ]
-        if (is_impossible := np.all(is_inside, axis=0)).any():
+        is_impossible = np.all(is_inside, axis=0)
+        if is_impossible.any():
             row = asked[is_impossible].iloc[0].to_dict()
             raise InputError(f"The request asks for {row}, which is a structural zero. Leave those rows out.")
 
 
 def _point_of(value: Any, point: str) -> Any:
-    return getattr(value, point) if isinstance(value, pd.Interval) else value
+    if isinstance(value, pd.Interval):
+        return getattr(value, point)
+    return value
 
 
 def structural_zero(zero: Mapping[Any, Any], examples: dict[str, pd.Series]) -> Prohibition:
     """`examples` has a value for each level of each controlled column."""
+    controlled = list(examples)
     marks = {}
     for column, names in zero.items():
-        if str(column) not in examples:
+        if str(column) not in controlled:
             raise InputError(
-                f"structural_zeros names column {column!r}, which has no totals. Use one of {list(examples)}."
+                f"structural_zeros names column {column!r}, which has no totals. Use one of {controlled}."
             )
-        marks[list(examples).index(str(column))] = mark = _named_by(
-            names, examples[str(column)].rename(column)
-        )
-        if not mark.any():
+        is_named = _named_by(names, examples[str(column)].rename(column))
+        if not is_named.any():
             raise InputError(
                 f"structural_zeros names {names!r} in column {column!r}, which has no such label. "
                 "Use a label of its totals."
             )
+        marks[controlled.index(str(column))] = is_named
     return lambda cells: np.all([mark[cells[axis]] for axis, mark in marks.items()], axis=0)
 
 
 def by_rules(
     training: TrainingTable, declared: Sequence[Declared], levels: list[Levels]
 ) -> Iterator[Prohibition]:
-    axes = {one.column: axis for axis, one in enumerate(levels)}
+    """The cells in which no row could keep the declared combinations and orders."""
+    yield from _by_combinations(training, levels)
+    yield from _by_orders(training, [one for one in declared if isinstance(one, Ascending)], levels)
+
+
+def _by_combinations(training: TrainingTable, levels: list[Levels]) -> Iterator[Prohibition]:
+    axis_of = {one.column: axis for axis, one in enumerate(levels)}
     for rule in training.rules:
-        if isinstance(rule, Combinations) and (shared := [j for j in rule.members if j in axes]):
-            real = [levels[axes[j]].of_positions(rule.allowed[rule.members.index(j)] + 0.5) for j in shared]
-            yield partial(_is_unlisted, [axes[j] for j in shared], np.array(real))
-    orders = [one for one in declared if isinstance(one, Ascending)]
-    if not orders:
+        if not isinstance(rule, Combinations):
+            continue
+        axes = []
+        allowed = []
+        for column, segments in zip(rule.members, rule.allowed, strict=True):
+            if column in axis_of:
+                axes.append(axis_of[column])
+                allowed.append(levels[axis_of[column]].of_positions(segments + 0.5))
+        if axes:
+            yield partial(_is_unlisted, axes, np.array(allowed))
+
+
+def _by_orders(
+    training: TrainingTable, orders: list[Ascending], levels: list[Levels]
+) -> Iterator[Prohibition]:
+    """Two levels break an order if the least of the lower column's is beyond the greatest of the higher's."""
+    axis_of = {one.column: axis for axis, one in enumerate(levels)}
+    for low, high, is_strict in _implied_orders(training, orders):
+        if low not in axis_of or high not in axis_of:
+            continue
+        least, _ = _extents(levels[axis_of[low]], training.rulers[low])
+        _, greatest = _extents(levels[axis_of[high]], training.rulers[high])
+        is_beyond = np.greater_equal if is_strict else np.greater
+        yield partial(_is_marked, [axis_of[low], axis_of[high]], is_beyond.outer(least, greatest))
+
+
+def _implied_orders(training: TrainingTable, orders: list[Ascending]) -> Iterator[tuple[int, int, bool]]:
+    """Each lower and higher column, and whether strictly so. Orders chain through columns that have no totals."""
+    named = {training.names.index(name) for order in orders for name in order.names}
+    columns = sorted(named.intersection(training.rulers))
+    if not columns:
         return
-    # Orders chain through columns that have no totals. A path is strict if any of its steps is.
-    columns = sorted(
-        {training.names.index(name) for one in orders for name in one.names} & {*training.rulers}
-    )
     places = {training.names[column]: place for place, column in enumerate(columns)}
+    # A strict step is longer than any path of other steps, so a path's length tells whether it has one.
+    strict_step = len(columns)
     steps = np.zeros((len(columns), len(columns)))
-    for one in orders:
-        chain = [places[name] for name in one.names if name in places]
-        steps[chain[:-1], chain[1:]] = len(columns) if one.is_strict else 1
+    for order in orders:
+        chain = [places[name] for name in order.names if name in places]
+        steps[chain[:-1], chain[1:]] = strict_step if order.is_strict else 1
     paths = floyd_warshall(steps)
-    for (a, lesser), (b, greater) in permutations(
-        [pair for pair in enumerate(columns) if pair[1] in axes], 2
-    ):
-        if np.isfinite(paths[a, b]):
-            low, high = (
-                _extents(levels[axes[j]], training.rulers[j])[end] for end, j in enumerate((lesser, greater))
-            )
-            breaks = (np.greater_equal if paths[a, b] >= len(columns) else np.greater).outer(low, high)
-            yield partial(_is_marked, [axes[lesser], axes[greater]], breaks)
+    for low, high in permutations(range(len(columns)), 2):
+        if np.isfinite(paths[low, high]):
+            yield columns[low], columns[high], paths[low, high] >= strict_step
 
 
 def _is_unlisted(axes: list[int], allowed: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    listed, asked = np.split(label_columns(np.hstack([allowed, cells[axes]])), [allowed.shape[1]])
+    keys = label_columns(np.hstack([allowed, cells[axes]]))
+    listed, asked = np.split(keys, [allowed.shape[1]])
     return ~np.isin(asked, listed)
 
 
@@ -106,12 +139,11 @@ def _is_marked(axes: list[int], marks: np.ndarray, cells: np.ndarray) -> np.ndar
     return marks[tuple(cells[axes])]
 
 
-def _extents(levels: Levels, codec: QuantityCodec) -> list[np.ndarray]:
+def _extents(levels: Levels, codec: QuantityCodec) -> tuple[np.ndarray, np.ndarray]:
     """The least and the greatest amount of each level; NaN for the null."""
     novel = np.empty(0)
     if len(levels.novelties):
         novel = codec.amounts(pd.Series(levels.novelties, name=codec.name).infer_objects())
-    return [
-        np.r_[codec.measure(ends), novel]
-        for ends in (levels.borders[:-1] + _INSIDE, levels.borders[1:] - _INSIDE)
-    ]
+    least = codec.measure(levels.borders[:-1] + _INSIDE)
+    greatest = codec.measure(levels.borders[1:] - _INSIDE)
+    return np.r_[least, novel], np.r_[greatest, novel]

@@ -16,12 +16,13 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import read_table
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.private.budget import Entry
+from sdv_nogan2.model.private.domain import check_domain
 from sdv_nogan2.model.private.dtypes import by_schema
-from sdv_nogan2.model.private.fields import check_domain
 from sdv_nogan2.model.private.keeping import in_order
 from sdv_nogan2.model.private.people import choose_unit, warn_of_people
-from sdv_nogan2.model.private.private_fit import Account, OnlyDeclared, Request, release
+from sdv_nogan2.model.private.private_fit import Account, OnlyDeclared, release
 from sdv_nogan2.model.private.repeats import refuse_repeated_people
+from sdv_nogan2.model.private.request import PrivateRequest
 from sdv_nogan2.model.sampling.stream import Stream
 from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.rules.equations import read_equations
@@ -102,7 +103,7 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
         if unit is None:
             warn_of_people(self._table, request.unit)
 
-    def _request(self) -> Request:
+    def _request(self) -> PrivateRequest:
         columns, joined = self._table["columns"], {}
         for one in self._constraints.given():
             if isinstance(one, cag.FixedCombinations | cag.OneHotEncoding):
@@ -112,7 +113,7 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
                     list(map(tuple, np.eye(len(names), dtype=int).tolist())) if is_public else None
                 )
         domain = check_domain(self.domain, columns)
-        return Request(
+        return PrivateRequest(
             self._table,
             float(self.epsilon),
             float(self.delta),

@@ -14,9 +14,10 @@ import pandas as pd
 from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_measure, read_name
 from sdv_nogan2.columns.people.looks import look_personal
 from sdv_nogan2.columns.people.names import region_share
-from sdv_nogan2.model.private.fields import Domain, Labelled
+from sdv_nogan2.model.private.domain import Domain
+from sdv_nogan2.model.private.fields import LabelField
 from sdv_nogan2.model.private.keys import NULL, value_of
-from sdv_nogan2.model.private.views import Labels
+from sdv_nogan2.model.private.schemes import LabelScheme
 
 Aliases = dict[str, dict[str, Any]]
 """By column, what is written for the key of each personal label. Only columns that have such labels are in it."""
@@ -39,7 +40,9 @@ _PERSONAL_UNDER = {
 }
 
 
-def choose_aliases(field: Labelled, scheme: Labels, domain: Domain, rng: np.random.Generator) -> Aliases:
+def choose_aliases(
+    field: LabelField, scheme: LabelScheme, domain: Domain, rng: np.random.Generator
+) -> Aliases:
     """One for each personal label, so that the column keeps its shares and its relations with the others."""
     if field.labels is not None:
         return {}

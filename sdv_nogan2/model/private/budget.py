@@ -17,6 +17,8 @@ _MARGIN = 1 + 1e-9
 
 
 class Entry(NamedTuple):
+    """A line of the ledger."""
+
     measurement: str
     mechanism: str
     sensitivity: float
@@ -44,6 +46,13 @@ def _gaussian(scale: float) -> Any:
     return dp.m.make_gaussian(dp.vector_domain(dp.atom_domain(T="i64")), dp.l2_distance(T="i64"), scale)
 
 
+def _gaussian_threshold(scale: float, threshold: int) -> Any:
+    dp = opendp()
+    domain = dp.map_domain(dp.atom_domain(T="i32"), dp.atom_domain(T="i64"))
+    metric = dp.l02inf_distance(dp.absolute_distance(T="i64"))
+    return dp.m.make_gaussian_threshold(domain, metric, scale, threshold)
+
+
 @lru_cache
 def rho_for(epsilon: float, delta: float) -> float:
     """The most that OpenDP converts to (epsilon, delta)."""
@@ -52,14 +61,17 @@ def rho_for(epsilon: float, delta: float) -> float:
     def is_within(scale: float) -> bool:
         return dp.c.make_zCDP_to_approxDP(_gaussian(scale)).map(1).delta(epsilon) <= delta
 
-    return _gaussian(dp.binary_search(is_within, (deviation(1, epsilon + 1), 1e7))).map(1)
+    least_scale = dp.binary_search(is_within, (deviation(1, epsilon + 1), 1e7))
+    return _gaussian(least_scale).map(1)
 
 
 class Budget:
     """`label_delta` is the part of `delta` set aside for `above_threshold`. The rest converts rho to epsilon."""
 
     def __init__(self, epsilon: float, delta: float, label_delta: float = 0.0) -> None:
-        self.rho, self.delta, self.label_delta = rho_for(epsilon, delta - label_delta), delta, label_delta
+        self.rho = rho_for(epsilon, delta - label_delta)
+        self.delta = delta
+        self.label_delta = label_delta
         self.ledger = [Entry("conversion of rho to epsilon", "none", 0, 0.0, 0.0, delta - label_delta)]
 
     @property
@@ -80,7 +92,8 @@ class Budget:
 
     def noisy_max(self, what: str, scores: np.ndarray, sensitivity: int, rho: float) -> int:
         """One unit moves each score by at most `sensitivity`, up or down."""
-        dp, scale = opendp(), deviation(sensitivity, rho)
+        dp = opendp()
+        scale = deviation(sensitivity, rho)
         space = dp.vector_domain(dp.atom_domain(T="i64")), dp.linf_distance(T="i64")
         mechanism = dp.m.make_noisy_max(*space, dp.zero_concentrated_divergence(), scale)
         self._charge(Entry(what, "exponential", sensitivity, scale, mechanism.map(sensitivity), 0.0))
@@ -90,21 +103,23 @@ class Budget:
         self, what: str, counts: dict[Any, int], n_moved: int, rho: float, delta: float
     ) -> list[Any]:
         """The keys with large noisy counts, sorted. One unit moves at most `n_moved` counts, each by 1."""
-        dp, sensitivity = opendp(), math.ceil(math.sqrt(n_moved))
-        scale, distance = deviation(sensitivity, rho), (n_moved, sensitivity, 1)
-        domain = dp.map_domain(dp.atom_domain(T="i32"), dp.atom_domain(T="i64"))
-        metric = dp.l02inf_distance(dp.absolute_distance(T="i64"))
+        sensitivity = math.ceil(math.sqrt(n_moved))
+        scale = deviation(sensitivity, rho)
+        distance = (n_moved, sensitivity, 1)  # counts moved, their Euclidean length, and the most for one
+        delta = delta / _MARGIN
 
-        def make(threshold: int) -> Any:
-            return dp.m.make_gaussian_threshold(domain, metric, scale, threshold)
+        def is_high_enough(threshold: int) -> bool:
+            return _gaussian_threshold(scale, threshold).map(distance)[1] <= delta
 
-        highest, delta = int(20 * scale) + 20, delta / _MARGIN
-        if make(highest).map(distance)[1] > delta:
+        highest = int(20 * scale) + 20
+        if not is_high_enough(highest):
             raise InputError(f"delta is too small to learn the {what}. List them in domain, or raise delta.")
         # OpenDP 0.16 prices the chance of passing the threshold, yet also releases a count that only reaches it.
-        mechanism = make(1 + dp.binary_search(lambda one: make(one).map(distance)[1] <= delta, (1, highest)))
+        threshold = 1 + opendp().binary_search(is_high_enough, (1, highest))
+        mechanism = _gaussian_threshold(scale, threshold)
         cost = mechanism.map(distance)[0]
         self._charge(Entry(what, "Gaussian with a threshold", sensitivity, scale, cost, delta))
         # Each key has noise of its own, so numbering them changes nothing, and keeps odd text from OpenDP.
         keys = list(counts)
-        return sorted(keys[number] for number in mechanism(dict(enumerate(counts.values()))))
+        passed = mechanism(dict(enumerate(counts.values())))
+        return sorted(keys[number] for number in passed)

@@ -7,28 +7,32 @@ Three rules make it private, and a reviewer can check each below:
 3. Every public method returns what `Budget` returns, and nothing else.
 """
 
+import math
 import re
 import warnings
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timezone
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from sdv_nogan2.common.datetimes import for_reading
 from sdv_nogan2.model.private.budget import Budget
-from sdv_nogan2.model.private.fields import LAST_SECOND, Field, Label, Labelled, Quantity, zone_of
+from sdv_nogan2.model.private.fields import LAST_SECOND, Field, Label, LabelField, QuantityField, zone_of
 from sdv_nogan2.model.private.keys import NULL, id_key_of, key_of, presence_key_of, text_of, truth_key_of
-from sdv_nogan2.model.private.views import Table, View
+from sdv_nogan2.model.private.schemes import Axis, CrossTable
 
 
 class Curator:
     """`unit` names the columns that tell whom a row is about. Without any, each row is a unit."""
 
     def __init__(self, frame: pd.DataFrame, fields: Sequence[Field], unit: Sequence[str], budget: Budget):
-        self._frame, self._fields, self._budget = frame, fields, budget
+        self._frame = frame
+        self._fields = fields
+        self._budget = budget
         self._units = number_units(frame, unit)
         self.keep_at_most(1)
 
@@ -36,11 +40,13 @@ class Curator:
         """A unit with more rows keeps evenly spaced ones, so that a table sorted by time keeps its span."""
         sizes = np.bincount(self._units)[self._units]
         turns = pd.Series(self._units).groupby(self._units).cumcount().to_numpy()
+        # Each row advances its unit by `bound`, and is kept if that passes a multiple of the unit's size.
         passed = turns * bound + sizes // 2
-        self._rows, self._bound = np.flatnonzero((passed + bound) // sizes > passed // sizes), bound
+        self._rows = np.flatnonzero((passed + bound) // sizes > passed // sizes)
+        self._bound = bound
         self._read: dict[int, tuple[Any, Any]] = {}
-        self._groups: dict[View, np.ndarray] = {}
-        self._counts: dict[Table, np.ndarray] = {}
+        self._groups: dict[Axis, np.ndarray] = {}
+        self._counts: dict[CrossTable, np.ndarray] = {}
 
     # Measurements
 
@@ -49,8 +55,8 @@ class Curator:
         places = np.searchsorted(sizes[:-1], np.bincount(self._units))
         return self._budget.noisy("rows of each unit", np.bincount(places, minlength=len(sizes)), 1, rho)
 
-    def count(self, what: str, table: Table, rho: float) -> np.ndarray:
-        """A row is in one count. A table of no views counts the rows."""
+    def count(self, what: str, table: CrossTable, rho: float) -> np.ndarray:
+        """A row is in one count. A table of no axes counts the rows."""
         return self._budget.noisy(what, self._tabulate(table), self._bound, rho)
 
     def count_grids(self, field: int, steps: Sequence[float], rho: float) -> np.ndarray:
@@ -78,7 +84,7 @@ class Curator:
         return self._budget.above_threshold(what, counts, self._bound, rho, delta)
 
     def worst_fitted(
-        self, tables: Sequence[Table], guesses: Sequence[np.ndarray], handicaps: np.ndarray, rho: float
+        self, tables: Sequence[CrossTable], guesses: Sequence[np.ndarray], handicaps: np.ndarray, rho: float
     ) -> int:
         """The table furthest from its guess, less its handicap. A row moves each distance by 1."""
         distances = [
@@ -94,7 +100,7 @@ class Curator:
         """Codes and values, such that `values[codes]` are the labels or the amounts of the kept rows."""
         if place not in self._read:
             field = self._fields[place]
-            if isinstance(field, Quantity):
+            if isinstance(field, QuantityField):
                 amounts = _read_amounts(self._frame[field.name].iloc[self._rows], field)
                 self._read[place] = slice(None), amounts
             else:
@@ -102,17 +108,21 @@ class Curator:
                 self._read[place] = codes[self._rows], labels
         return self._read[place]
 
-    def _tabulate(self, table: Table) -> np.ndarray:
+    def _tabulate(self, table: CrossTable) -> np.ndarray:
         if table not in self._counts:
-            cells, size = np.zeros(len(self._rows), np.int32), 1
-            for view in table:
-                if view not in self._groups:
-                    codes, values = self._values(view.field)
-                    groups = view.groups.astype(np.min_scalar_type(view.size))
-                    self._groups[view] = groups[view.scheme.cells(values)][codes]
-                cells, size = cells * view.size + self._groups[view], size * view.size
-            self._counts[table] = np.bincount(cells, minlength=size)
+            cells = np.zeros(len(self._rows), np.int32)
+            for axis in table:
+                cells = cells * axis.size + self._groups_on(axis)
+            self._counts[table] = np.bincount(cells, minlength=math.prod(axis.size for axis in table))
         return self._counts[table]
+
+    def _groups_on(self, axis: Axis) -> np.ndarray:
+        """The group of each kept row."""
+        if axis not in self._groups:
+            codes, values = self._values(axis.field)
+            groups = axis.groups.astype(np.min_scalar_type(axis.size))
+            self._groups[axis] = groups[axis.scheme.cells(values)][codes]
+        return self._groups[axis]
 
 
 def number_units(frame: pd.DataFrame, unit: Sequence[str]) -> np.ndarray:
@@ -123,7 +133,7 @@ def number_units(frame: pd.DataFrame, unit: Sequence[str]) -> np.ndarray:
     return pd.factorize(np.where(is_nobody[codes], own_codes, codes))[0]
 
 
-def _reader_of(field: Labelled) -> Callable[[Any], str]:
+def _reader_of(field: LabelField) -> Callable[[Any], str]:
     if field.is_presence:
         return presence_key_of
     if field.is_truth:
@@ -134,13 +144,17 @@ def _reader_of(field: Labelled) -> Callable[[Any], str]:
 def _each(column: pd.Series, read: Callable[[Any], Any]) -> tuple[np.ndarray, list[Any]]:
     """Codes, and what `read` makes of the value of each. pandas would take 1, 1.0 and True for one object."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = column.cat.codes.to_numpy(), column.cat.categories
+        codes = column.cat.codes.to_numpy()
+        values = column.cat.categories
     elif column.dtype.kind in "mM":
         codes, values = pd.factorize(_read_times(column))
+    elif column.dtype == "float16":
+        codes, values = pd.factorize(column.astype("float32"))
     elif column.dtype.kind in "iufb":
-        codes, values = pd.factorize(column.astype("float32") if column.dtype == "float16" else column)
+        codes, values = pd.factorize(column)
     else:
         return _numbered(list(map(read, column.to_numpy(object))))
+    # A null's code is -1, so it takes the last result.
     merged, results = _numbered([*map(read, values.array), read(None)])
     return merged[codes], results
 
@@ -165,44 +179,60 @@ def _read_labels(
 
 def _read_times(column: pd.Series) -> pd.Series:
     """Dates or durations, less those so far off that pandas would fail on them."""
-    times = pa.array(column).to_numpy(False) if isinstance(column.dtype, pd.ArrowDtype) else column.values
-    tick = np.ones((), f"m8[{np.datetime_data(times.dtype)[0]}]") / np.timedelta64(1, "s")
-    near = pd.Series(times).where(np.abs(times.view(np.int64) * tick) < LAST_SECOND)
-    return near.dt.tz_localize("UTC").dt.tz_convert(zone) if (zone := zone_of(column.dtype)) else near
+    if isinstance(column.dtype, pd.ArrowDtype):
+        times = pa.array(column).to_numpy(zero_copy_only=False)
+    else:
+        times = column.values
+    unit, _ = np.datetime_data(times.dtype)
+    seconds_in_a_tick = np.ones((), f"m8[{unit}]") / np.timedelta64(1, "s")
+    near = pd.Series(times).where(np.abs(times.view(np.int64) * seconds_in_a_tick) < LAST_SECOND)
+    if zone := zone_of(column.dtype):
+        return near.dt.tz_localize("UTC").dt.tz_convert(zone)
+    return near
 
 
-def _read_amounts(column: pd.Series, field: Quantity) -> np.ndarray:
+def _read_amounts(column: pd.Series, field: QuantityField) -> np.ndarray:
     """Floats, NaN for a null. Dates are seconds since 1970, by the clock of their own zone."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         values = pd.Series(column.cat.categories, dtype=column.cat.categories.dtype)
         return np.r_[_read_amounts(values, field), np.nan][column.cat.codes]
     if column.dtype.kind in "mM":
         times = _read_times(column)
-        times = times.dt.tz_localize(None) - pd.Timestamp(0) if column.dtype.kind == "M" else times
+        if column.dtype.kind == "M":
+            times = times.dt.tz_localize(None) - pd.Timestamp(0)
         return times.dt.total_seconds().to_numpy()
     if column.dtype.kind in "iufb" and not field.is_date:
         return column.to_numpy(float, na_value=np.nan)
-    pattern = field.pattern and field.pattern.replace("%-", "%").replace("%#", "%")
+    read = _date_reader(field.pattern) if field.is_date else float
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        codes, amounts = _each(column, partial(_or_null, read))
+    return np.array(amounts, float)[codes]
+
+
+def _or_null(read: Callable[[Any], float | None], cell: Any) -> float | None:
+    try:
+        return read(cell)
+    except Exception:  # whatever is wrong with one cell, an error would tell that the cell is there
+        return None
+
+
+def _date_reader(pattern: str | None) -> Callable[[Any], float | None]:
+    """A function from one cell, a date or its text, to seconds since 1970. It may raise."""
 
     @cache
     def parse(text: str) -> float | None:
-        # pandas would read 03/04 with the month first, and 13/04 with the day first.
-        if not pattern and not re.match(r"\s*\d{4}", text):
-            return None
-        stamp = datetime.strptime(text, pattern) if pattern else pd.Timestamp(text).to_pydatetime()
+        if pattern:
+            stamp = datetime.strptime(text, for_reading(pattern))
+        elif re.match(r"\s*\d{4}", text):
+            stamp = pd.Timestamp(text).to_pydatetime()
+        else:
+            return None  # pandas would read 03/04 with the month first, and 13/04 with the day first
         return stamp.replace(tzinfo=timezone.utc).timestamp()
 
-    def read(value: Any) -> float | None:
-        try:
-            if not field.is_date:
-                return float(value)
-            if isinstance(value, date | np.datetime64):
-                return pd.Timestamp(value).tz_localize(None).timestamp()
-            return parse(text_of(value))
-        except Exception:  # whatever is wrong with one cell, an error would tell that the cell is there
-            return None
+    def read(cell: Any) -> float | None:
+        if isinstance(cell, date | np.datetime64):
+            return pd.Timestamp(cell).tz_localize(None).timestamp()
+        return parse(text_of(cell))
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        codes, amounts = _each(column, read)
-    return np.array(amounts, float)[codes]
+    return read

@@ -32,9 +32,10 @@ def by_metadata(frame: pd.DataFrame, columns: Mapping[str, ColumnMetadata], deci
     """For any other format, read with its text left as text. Every column holds objects, and every label is text."""
 
     def convert(cells: pd.Series) -> pd.Series:
-        sdtype, objects = columns.get(str(cells.name), {}).get("sdtype"), cells.to_numpy(object, copy=True)
         if cells.dtype.kind == "m":
             return cells
+        sdtype = columns.get(str(cells.name), {}).get("sdtype")
+        objects = cells.to_numpy(object, copy=True)
         if sdtype == "numerical":
             is_text = np.array([isinstance(cell, str) for cell in objects], bool)
             objects[is_text] = _read_numbers(objects[is_text], decimal)

@@ -1,6 +1,6 @@
 """Make synthetic rows keep the declared rules. The real rows are never checked against them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 from typing import Any
@@ -14,7 +14,8 @@ from sdv_nogan2.columns.description import Description
 from sdv_nogan2.common.expressions import UNREADABLE
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.model.private.fields import DAY, Quantity
+from sdv_nogan2.model.private.domain import Domain, lists_labels
+from sdv_nogan2.model.private.fields import DAY, Joined, QuantityField
 from sdv_nogan2.model.private.writing import write_amounts
 from sdv_nogan2.rules.declared import Ascending, Declared, Multiples
 from sdv_nogan2.rules.equations import Equation
@@ -34,45 +35,73 @@ def in_order(rules: Sequence[Declared]) -> list[Equation]:
         raise InputError(f"The rules give {error.args[1][1:]} from each other. Drop one.") from None
 
 
+def within_domain(frame: pd.DataFrame, joined: Joined, domain: Domain) -> pd.DataFrame:
+    """The combinations of joined columns are learnt, so they may have labels that the domain does not list."""
+    for names in joined:
+        for name in names:
+            if lists_labels(domain, name):
+                frame = frame[frame[name].isin(domain[name]) | frame[name].isna()]
+    return frame.reset_index(drop=True)
+
+
 def keep_rules(
     frame: pd.DataFrame,
     rules: Sequence[Declared],
-    quantities: Mapping[str, Quantity],
+    quantities: Mapping[str, QuantityField],
     columns: Mapping[str, Description],
 ) -> pd.DataFrame:
     """Multiples are rounded, and the results of equations added. Rows that still break a rule are dropped."""
-    frame, is_kept = frame.copy(), np.ones(len(frame), bool)
+    frame = frame.copy()
+    is_kept = np.ones(len(frame), bool)
 
     def amounts(name: str) -> Any:
         """As formulas take them: dates in days, and labels as they are."""
         codec = fit_codec(frame[name], columns[name], Units.single(len(frame)), Formatting())
         return codec.amounts(frame[name]) if codec.is_number else frame[name]
 
-    multiples = [(rule.names[0], rule.increment) for rule in rules if isinstance(rule, Multiples)]
-    for name, increment in multiples:
-        if name in frame and name in quantities:
-            low, high = np.divide(quantities[name].limits or (-np.inf, np.inf), increment)
-            counts = np.rint(amounts(name) / increment).clip(np.ceil(low), np.floor(high))
-            frame[name] = write_amounts(quantities[name], counts * increment)
+    for rule in rules:
+        name = rule.names[0]
+        if isinstance(rule, Multiples) and name in frame and name in quantities:
+            frame[name] = _rounded(quantities[name], amounts(name), rule.increment)
     for equation in in_order(rules):
         result = quantities[equation.names[0]]
-        try:
-            values = evaluate(equation.expression, {name: amounts(name) for name in equation.names[1:]})
-        except UNREADABLE as error:
-            raise InputError(f"The rule {equation.text!r} cannot be worked out: {error}.") from None
-        values = values * DAY if result.is_date else values.round(_DECIMALS)
+        values = _worked_out(equation, result, amounts)
         frame[result.name] = write_amounts(result, values)
         if result.limits:
-            is_kept &= ~((values < result.limits[0]) | (values > result.limits[1]))
-    for name, increment in multiples:
-        is_kept &= ~(amounts(name) % increment > 0)
+            low, high = result.limits
+            is_kept &= ~((values < low) | (values > high))
     for rule in rules:
-        if isinstance(rule, Ascending):
-            for low, high in combinations(map(amounts, rule.names), 2):
-                is_kept &= ~np.asarray(low >= high if rule.is_strict else low > high)
+        is_kept &= ~_breaks(rule, amounts, len(frame))
     if is_kept.sum() < _FEWEST_ROWS:
         raise InputError(
             "Next to none of the synthetic rows keep the rules and constraints. Check them against the table and "
             "its domain. Fitting again spends the budget again."
         )
     return frame[is_kept].reset_index(drop=True)
+
+
+def _rounded(field: QuantityField, amounts: np.ndarray, increment: int) -> pd.Series:
+    """The nearest multiples within the field's range."""
+    low, high = np.divide(field.limits or (-np.inf, np.inf), increment)
+    counts = np.rint(amounts / increment).clip(np.ceil(low), np.floor(high))
+    return write_amounts(field, counts * increment)
+
+
+def _worked_out(equation: Equation, result: QuantityField, amounts: Callable[[str], Any]) -> np.ndarray:
+    """The amounts of its result."""
+    try:
+        values = evaluate(equation.expression, {name: amounts(name) for name in equation.names[1:]})
+    except UNREADABLE as error:
+        raise InputError(f"The rule {equation.text!r} cannot be worked out: {error}.") from None
+    return values * DAY if result.is_date else values.round(_DECIMALS)
+
+
+def _breaks(rule: Declared, amounts: Callable[[str], Any], n_rows: int) -> np.ndarray:
+    """A mark on the rows that break an increment or an order. A null breaks neither."""
+    is_broken = np.zeros(n_rows, bool)
+    if isinstance(rule, Multiples):
+        is_broken |= np.asarray(amounts(rule.names[0]) % rule.increment > 0)
+    elif isinstance(rule, Ascending):
+        for low, high in combinations(map(amounts, rule.names), 2):
+            is_broken |= np.asarray(low >= high if rule.is_strict else low > high)
+    return is_broken

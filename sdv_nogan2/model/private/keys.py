@@ -2,6 +2,8 @@
 
 A released label is built again from its key. Were a real cell kept to stand for the others, whether it was 1 or
 1.0 would tell which row came first.
+
+A key's first letter gives its kind: t for text, b for a truth value, i for an integer in hexadecimal, f for a float.
 """
 
 import math
@@ -23,16 +25,27 @@ def key_of(value: Any) -> str:
         return f"b{int(value)}"
     if value is None or value is pd.NA or value is pd.NaT:
         return NULL
-    if isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, np.timedelta64):
-        if isinstance(value, int | np.integer) or (math.isfinite(value) and value == int(value)):
-            return f"i{int(value):x}"
-        return NULL if math.isnan(value) else f"f{value if isinstance(value, np.float32) else float(value)!s}"
+    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
+        return f"i{int(value):x}"
+    if isinstance(value, float | np.floating):
+        return _float_key_of(value)
     return f"t{value}"
+
+
+def _float_key_of(value: float | np.floating) -> str:
+    if math.isnan(value):
+        return NULL
+    if math.isfinite(value) and value == int(value):
+        return key_of(int(value))
+    if isinstance(value, np.float32):
+        return f"f{value!s}"  # as a float, 0.1 would gain digits
+    return f"f{float(value)}"
 
 
 def truth_key_of(value: Any) -> str:
     """A truth value may be held as a number or as text."""
-    return _TRUTHS.get((key := key_of(value)).lower(), key)
+    key = key_of(value)
+    return _TRUTHS.get(key.lower(), key)
 
 
 def id_key_of(value: Any) -> str:
@@ -49,9 +62,20 @@ def presence_key_of(value: Any) -> str:
 
 def text_of(value: Any) -> str | None:
     """The same for 1 and 1.0."""
-    return str(value_of(key)) if (key := key_of(value)) else None
+    key = key_of(value)
+    return None if key == NULL else str(value_of(key))
 
 
 def value_of(key: str) -> Any:
-    readers = {"t": str, "b": "1".__eq__, "i": lambda digits: int(digits, 16), "f": float}
-    return readers[key[0]](key[1:]) if key else None  # type: ignore[operator]
+    """The plain value that has this key."""
+    if key == NULL:
+        return None
+    kind = key[0]
+    text = key[1:]
+    if kind == "b":
+        return text == "1"
+    if kind == "i":
+        return int(text, 16)
+    if kind == "f":
+        return float(text)
+    return text

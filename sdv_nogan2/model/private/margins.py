@@ -1,89 +1,131 @@
 """A field's counts, estimated from every noisy table that it is in."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from sdv_nogan2.model.private.views import Bins, Labels, View
+from sdv_nogan2.model.private.edges import can_split
+from sdv_nogan2.model.private.schemes import Axis, BinScheme, LabelScheme, Scheme
 
 _SURE = 4.0
 """Standard deviations. Nulls or unknown labels with a smaller count are taken to be noise."""
 
 _ROUGHNESS = (0.03, 0.06, 0.12, 0.25, 0.5, 1.0, 100.0)
-_LEVELS = (3, 6, 16, 48)
+"""How much neighbouring bins' densities may differ, as a share. The smoother takes one of these."""
+
+_RESOLUTIONS = (3, 6, 16, 48)
+"""The numbers of groups in which a field is on offer for a cross-tabulation."""
 
 
-@dataclass(eq=False)
-class Margin:
-    place: int
-    scheme: Bins | Labels
-    noisy: np.ndarray
-    noise: float
-    is_ordered: bool
-    is_nullable: bool
-    sums: list[tuple[np.ndarray, np.ndarray, float]] = field(default_factory=list)  # groups, sums, variance
+class _GroupSums(NamedTuple):
+    """What a noisy cross-tabulation says of one of its fields."""
 
-    def __post_init__(self) -> None:
-        self.is_used = np.ones(len(self.noisy), bool)
-        self.is_used[0] = self.is_nullable and self.noisy[0] > _SURE * self.noise
-        if isinstance(self.scheme, Labels):
-            self.is_used[-1] = self.noisy[-1] > _SURE * self.noise or not self.is_used[:-1].any()
-        elif not np.ptp(self.scheme.edges):
-            self.is_used = np.arange(len(self.noisy)) == 0
-        self._smoother = self._choose_smoother() if isinstance(self.scheme, Bins) else None
+    groups: np.ndarray  # of each cell
+    sums: np.ndarray  # of each group
+    variance: float  # of each sum
 
-    def _choose_smoother(self) -> np.ndarray:
-        """A matrix that draws the densities of neighbouring bins together.
 
-        Its strength has the least risk by Stein's unbiased estimate, so a spiky column is left as it is.
-        """
-        assert isinstance(self.scheme, Bins)
-        edges, size = self.scheme.edges, len(self.noisy)
-        widths, sizes = np.diff(edges), np.maximum(self.noisy[1:], 0) + self.noise
-        is_zero = (edges[:-1] == 0) & (widths <= (1 if self.scheme.step else 1e-300))
-        steps = np.zeros((size, size))
-        for j in np.flatnonzero(~is_zero[:-1] & ~is_zero[1:]):
-            scales = widths[j : j + 2].min() / widths[j : j + 2]
-            steps[j, j + 1 : j + 3] = [1, -1] * scales / (sizes[j : j + 2] * scales).max()
+class NoisyMargin:
+    """`noisy` has a count for each cell of the scheme, and `noise` is their standard deviation."""
 
-        def risk(smoother: np.ndarray) -> float:
-            return np.sum((smoother @ self.noisy - self.noisy) ** 2) + 2 * self.noise**2 * np.trace(smoother)
+    def __init__(
+        self, place: int, scheme: Scheme, noisy: np.ndarray, noise: float, is_ordered: bool, is_nullable: bool
+    ) -> None:
+        self.place = place
+        self.scheme = scheme
+        self.noisy = noisy
+        self.noise = noise
+        self.is_ordered = is_ordered
+        self.is_used = _used_cells(scheme, noisy > _SURE * noise, is_nullable)
+        self._smoother = _choose_smoother(scheme, noisy, noise) if isinstance(scheme, BinScheme) else None
+        self._from_tables: list[_GroupSums] = []
 
-        penalty = self.noise**2 * steps.T @ steps
-        return min((np.linalg.inv(np.eye(size) + penalty / one**2) for one in _ROUGHNESS), key=risk)
+    def add_sums(self, groups: np.ndarray, sums: np.ndarray, variance: float) -> None:
+        """Take account of a cross-tabulation, summed over its other fields."""
+        self._from_tables.append(_GroupSums(groups, sums, variance))
 
     def estimate(self, n_rows: float) -> np.ndarray:
         """Shares: least squares, weighted by precision, then the nearest counts that are none of them negative."""
-        used, shares = self.is_used, np.zeros(len(self.noisy))
         counts = self._smoothed(self.noisy)
-        if self.sums:
-            # The system is in the tables' groups and not in the cells, of which there may be thousands.
-            members = np.hstack([groups[:, None] == np.arange(len(sums)) for groups, sums, _ in self.sums])
-            members = members * used[:, None].astype(float)
-            variances = np.concatenate([np.full(len(sums), variance) for _, sums, variance in self.sums])
-            surprise = np.concatenate([sums for _, sums, _ in self.sums]) - counts @ members
-            gains = self.noise**2 * self._smoothed(members)
-            counts = counts + gains @ np.linalg.solve(members.T @ gains + np.diag(variances), surprise)
-        shares[used] = onto_simplex(counts[used] / n_rows)
+        if self._from_tables:
+            counts = counts + self._correction(counts)
+        shares = np.zeros(len(counts))
+        shares[self.is_used] = onto_simplex(counts[self.is_used] / n_rows)
         return shares
 
-    def _smoothed(self, counts: np.ndarray) -> np.ndarray:
-        return counts if self._smoother is None else self._smoother @ counts
+    def _correction(self, counts: np.ndarray) -> np.ndarray:
+        """What the tables add. The system is in their groups, and not in the cells, of which there may be thousands."""
+        tables = self._from_tables
+        members = np.hstack([one.groups[:, None] == np.arange(len(one.sums)) for one in tables])
+        members = members * self.is_used[:, None].astype(float)
+        variances = np.concatenate([np.full(len(one.sums), one.variance) for one in tables])
+        surprise = np.concatenate([one.sums for one in tables]) - counts @ members
+        gains = self.noise**2 * self._smoothed(members)
+        return gains @ np.linalg.solve(members.T @ gains + np.diag(variances), surprise)
 
-    def views(self, n_rows: float) -> list[View]:
-        """From coarse to fine. Neighbours share a group where there is an order, and otherwise the rarest do."""
+    def _smoothed(self, counts: np.ndarray) -> np.ndarray:
+        if self._smoother is None:
+            return counts
+        return self._smoother @ counts
+
+    def axes(self, n_rows: float) -> list[Axis]:
+        """The field at each resolution that is finer than the last. There is none for a field that does not vary."""
         shares = self.estimate(n_rows)
-        views: list[View] = []
-        for n_groups in _LEVELS:
-            if self.is_ordered:
-                groups = np.r_[-int(self.is_used[0]), _even_groups(shares[1:], n_groups)]
-            else:
-                ranks = np.argsort(np.argsort(-shares, kind="stable"))
-                groups = np.minimum(ranks, min(n_groups, int(np.count_nonzero(shares))) - 1)
-            view = View(self.place, self.scheme, np.unique(groups, return_inverse=True)[1])
-            if view.size > (views[-1].size if views else 1):
-                views.append(view)
-        return views
+        axes = []
+        finest = 1
+        for n_groups in _RESOLUTIONS:
+            _, groups = np.unique(self._grouped(shares, n_groups), return_inverse=True)
+            axis = Axis(self.place, self.scheme, groups)
+            if axis.size > finest:
+                axes.append(axis)
+                finest = axis.size
+        return axes
+
+    def _grouped(self, shares: np.ndarray, n_groups: int) -> np.ndarray:
+        """Neighbours share a group where there is an order, and otherwise the rarest do."""
+        if self.is_ordered:
+            null_group = -1 if self.is_used[0] else 0
+            return np.r_[null_group, _even_groups(shares[1:], n_groups)]
+        ranks = np.argsort(np.argsort(-shares, kind="stable"))
+        return np.minimum(ranks, min(n_groups, int(np.count_nonzero(shares))) - 1)
+
+
+def _used_cells(scheme: Scheme, is_sure: np.ndarray, is_nullable: bool) -> np.ndarray:
+    """A mark on the cells that synthetic rows may be in. At least one has it."""
+    if isinstance(scheme, BinScheme) and scheme.is_empty:
+        return np.arange(len(scheme)) == 0
+    is_used = np.ones(len(scheme), bool)
+    is_used[0] = is_nullable and is_sure[0]
+    if isinstance(scheme, LabelScheme):
+        is_used[scheme.other] = is_sure[scheme.other] or not is_used[: scheme.other].any()
+    return is_used
+
+
+def _choose_smoother(scheme: BinScheme, noisy: np.ndarray, noise: float) -> np.ndarray:
+    """A matrix that draws the densities of neighbouring bins together.
+
+    Its strength has the least risk by Stein's unbiased estimate, so a spiky column is left as it is.
+    """
+
+    def risk(smoother: np.ndarray) -> float:
+        return np.sum((smoother @ noisy - noisy) ** 2) + 2 * noise**2 * np.trace(smoother)
+
+    steps = _density_steps(scheme, np.maximum(noisy[1:], 0) + noise)
+    penalty = noise**2 * steps.T @ steps
+    smoothers = (np.linalg.inv(np.eye(len(noisy)) + penalty / roughness**2) for roughness in _ROUGHNESS)
+    return min(smoothers, key=risk)
+
+
+def _density_steps(scheme: BinScheme, sizes: np.ndarray) -> np.ndarray:
+    """A matrix from counts to the relative change in density between neighbouring bins. Zero's own is left out."""
+    widths = np.diff(scheme.edges)
+    is_zero = (scheme.edges[:-1] == 0) & ~can_split(scheme.edges, scheme.step)
+    steps = np.zeros((len(scheme), len(scheme)))
+    for j in np.flatnonzero(~is_zero[:-1] & ~is_zero[1:]):
+        pair = slice(j, j + 2)
+        scales = widths[pair].min() / widths[pair]
+        steps[j, j + 1 : j + 3] = [1, -1] * scales / (sizes[pair] * scales).max()
+    return steps
 
 
 def onto_simplex(values: np.ndarray) -> np.ndarray:
@@ -94,7 +136,8 @@ def onto_simplex(values: np.ndarray) -> np.ndarray:
 
 def _even_groups(shares: np.ndarray, n_groups: int) -> np.ndarray:
     """Runs of cells, made by joining the two lightest neighbours until few enough are left."""
-    starts, weights = list(range(len(shares))), shares.tolist()
+    starts = list(range(len(shares)))
+    weights = shares.tolist()
     while len(starts) > 1 and (len(starts) > n_groups or min(weights) == 0):
         roots = np.sqrt(weights)
         # The product is least where one of the two is next to empty, so a tail is not swallowed by a spike.

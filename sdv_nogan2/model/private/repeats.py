@@ -15,7 +15,7 @@ import pandas as pd
 from sdv_nogan2.columns.people import find_people
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.private.curator import number_units
-from sdv_nogan2.model.private.fields import Domain
+from sdv_nogan2.model.private.domain import Domain, lists_labels
 from sdv_nogan2.model.private.keys import text_of
 from sdv_nogan2.model.private.people import Unit
 
@@ -26,15 +26,14 @@ _PLAIN_SIZE = 10
 
 def refuse_repeated_people(frame: pd.DataFrame, table: Mapping[str, Any], domain: Domain, unit: Unit) -> None:
     """`unit` is the one that the metadata implies. Columns whose labels `domain` lists are taken to name nobody."""
-    names = [name for name in table["columns"] if not isinstance(domain.get(name), list)]
+    names = [name for name in table["columns"] if not lists_labels(domain, name)]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a warning may quote a cell
         found = _search(frame, table, names, unit)
     if not found:
         return
-    whom = f"each {unit.columns[0]}" if unit.columns else "each row"
     raise InputError(
-        f"The guarantee would be for {whom}, yet several of those have the same {found}, and seem to be about "
+        f"The guarantee would be for {unit.whom}, yet several of those have the same {found}, and seem to be about "
         "one person. Give unit (--unit) the column or columns that tell whom a row is about, or unit=False "
         "(--no-unit) if nobody has several rows. No budget was spent."
     )

@@ -6,113 +6,39 @@ offer at several resolutions, so that a small budget buys coarse tables in place
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations, product
-from typing import NamedTuple
 
 import numpy as np
 
-from sdv_nogan2.model.private.budget import Budget, deviation
+from sdv_nogan2.model.private.budget import deviation
 from sdv_nogan2.model.private.curator import Curator
-from sdv_nogan2.model.private.fields import Field, Labelled, Quantity, can_be_null
-from sdv_nogan2.model.private.margins import Margin
-from sdv_nogan2.model.private.survey import Survey, learn_bound
-from sdv_nogan2.model.private.swaps import Rows
-from sdv_nogan2.model.private.views import Bins, Labels, Table, View
+from sdv_nogan2.model.private.fields import Field
+from sdv_nogan2.model.private.margins import NoisyMargin
+from sdv_nogan2.model.private.schemes import Axis, CrossTable
+from sdv_nogan2.model.private.swaps import SyntheticRows
 
-_COUNT_SHARE, _MARGINS_SHARE, _CHOICE_SHARE = (
-    0.01,
-    0.3,
-    0.2,
-)  # of the whole, of what the survey leaves, of a round
+_CHOICE_SHARE = 0.2
+"""Of a round's budget, for choosing its table."""
+
 _HANDICAP = 0.55
 """For each cell of a table, in deviations of its noise: about the error that measuring it would leave."""
 
 _TEMPERATURE = 0.25
 """In deviations of the noise. A cell that should hold far fewer rows than this stays near what others imply."""
 
-_OWN_SWEEPS, _SWEEPS, _LAST_SWEEPS, _ROUNDS_BETWEEN_DEALS = 3, 2, 10, 4
-_MOST_CLAIMED_CELLS, _ROWS_FOR_A_ROW = 64, 2
-_MOST_PAIRS, _MOST_TRIPLES, _MOST_ROUNDS = 1500, 500, 60
-_FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 10_000, 60_000, 1_500_000
-_ALL = 1 - 1e-7
-"""Of what is left, so that rounding cannot overspend."""
+# Sweeps of swaps: of a new table's fields, of all fields after their marginals are dealt again, and at the end.
+_OWN_SWEEPS = 3
+_SWEEPS = 2
+_LAST_SWEEPS = 10
+_ROUNDS_BETWEEN_DEALS = 4
+
+_MOST_PAIRS = 1500
+_MOST_TRIPLES = 500
+_MOST_ROUNDS = 60
 
 
-class Release(NamedTuple):
-    """Everything here is a function of public knowledge and noisy answers."""
-
-    margins: list[Margin]
-    cells: np.ndarray  # (fields, synthetic rows)
-    n_rows: int
-    bound: int
-
-
-def measure(
-    curator: Curator, budget: Budget, fields: Sequence[Field], bound: int | None, rng: np.random.Generator
-) -> Release:
-    """Spends the whole budget. `rng` adds no noise: it only arranges synthetic rows."""
-    bound = bound or learn_bound(curator, budget)
-    curator.keep_at_most(bound)
-    rho = _COUNT_SHARE * budget.rho if fields else _ALL * budget.left
-    counted, noise = curator.count("number of rows", (), rho)[0], deviation(bound, rho)
-    if not fields:
-        return Release([], np.zeros((0, _FEWEST_ROWS), int), max(round(counted), 1), bound)
-    # A count that noise took to nothing would have the survey give up on a table that is only small.
-    survey = Survey(curator, budget, fields, bound, max(counted, noise, 1))
-    schemes = [survey.scheme(place) for place in range(len(fields))]
-
-    n_rounds = _count_rounds(survey.n_rows / deviation(bound, budget.left), len(fields))
-    share = max(_MARGINS_SHARE, 1 - n_rounds / len(fields)) if n_rounds else _ALL
-    margins = _measure_margins(survey, schemes, share * budget.left)
-    totals = [counted, *(one.noisy.sum() for one in margins)]
-    variances = np.array([noise**2, *(len(one.noisy) * one.noise**2 for one in margins)])
-    n_rows = max(float(np.average(totals, weights=1 / variances)), 1)
-
-    size = int(max(min(_ROWS_FOR_A_ROW * n_rows, _MOST_ROWS, _MOST_CELLS / len(fields)), _FEWEST_ROWS))
-    rows = Rows([margin.estimate(n_rows) for margin in margins], size, rng)
-    if n_rounds:
-        _run_rounds(survey, margins, rows, n_rows, n_rounds)
-    return Release(margins, rows.cells, round(n_rows), bound)
-
-
-def _measure_margins(survey: Survey, schemes: Sequence[Bins | Labels], rho: float) -> list[Margin]:
-    """Shares of `rho` that go as the cells to the power 2/3 give the least absolute error."""
-    claims, margins = np.minimum(list(map(len, schemes)), _MOST_CLAIMED_CELLS) ** (2 / 3), []
-    for place, (field, scheme) in enumerate(zip(survey.fields, schemes, strict=True)):
-        own = rho * claims[place] / claims.sum()
-        noisy = survey.curator.count(f"counts of {field.name}", (View.whole(place, scheme),), own)
-        is_ordered = isinstance(field, Quantity) or field.is_ordered
-        is_nullable = any(map(can_be_null, field.dtypes if isinstance(field, Labelled) else [field.dtype]))
-        margins.append(Margin(place, scheme, noisy, deviation(survey.bound, own), is_ordered, is_nullable))
-    return margins
-
-
-def _run_rounds(survey: Survey, margins: list[Margin], rows: Rows, n_rows: float, n_rounds: int) -> None:
-    curator, rho, scale = survey.curator, _ALL * survey.budget.left / n_rounds, rows.cells.shape[1] / n_rows
-    noise = deviation(survey.bound, (1 - _CHOICE_SHARE) * rho)
-    offered = _candidates([margin.views(n_rows) for margin in margins], n_rows / noise, rows.rng)
-    if not offered:
-        # At most one field varies. The rest is spent all the same, so that every ledger sums to its budget.
-        curator.count("number of rows", (), n_rounds * rho)
-        return
-    handicaps = _HANDICAP * noise * np.array([math.prod(view.size for view in table) for table in offered])
-    for turn in range(1, n_rounds + 1):
-        guesses = [np.rint(counts / scale) for counts in rows.count(offered)]
-        table = offered[curator.worst_fitted(offered, guesses, handicaps, _CHOICE_SHARE * rho)]
-        what = "counts of " + " by ".join(survey.fields[view.field].name for view in table)
-        noisy = curator.count(what, table, (1 - _CHOICE_SHARE) * rho)
-        # However little the noise, rows are whole, so some warmth is needed for them to move at all.
-        rows.aim_at(table, noisy * scale, 1 / (_TEMPERATURE * noise * scale + 0.5))
-        for axis, view in enumerate(table):
-            sums = np.moveaxis(noisy.reshape([one.size for one in table]), axis, 0).reshape(view.size, -1)
-            margins[view.field].sums.append((view.groups, sums.sum(axis=1), sums.shape[1] * noise**2))
-        rows.swap(_moves([table], rows.tables), _OWN_SWEEPS)
-        if turn % _ROUNDS_BETWEEN_DEALS == 0 or turn == n_rounds:
-            rows.deal([margin.estimate(n_rows) for margin in margins])
-            rows.swap(_moves(rows.tables, rows.tables), _LAST_SWEEPS if turn == n_rounds else _SWEEPS)
-
-
-def _count_rounds(signal: float, n_fields: int) -> int:
+def count_rounds(signal: float, n_fields: int) -> int:
     """`signal` is the number of rows, in deviations of the noise that all of the budget would buy."""
     if n_fields < 2:
         return 0
@@ -120,30 +46,105 @@ def _count_rounds(signal: float, n_fields: int) -> int:
     return int(min(affordable, 3 * n_fields, _MOST_ROUNDS))
 
 
-def _candidates(views: Sequence[Sequence[View]], signal: float, rng: np.random.Generator) -> list[Table]:
-    """Tables of two or three fields that are small enough to show through the noise. Too many are sampled."""
-    usable = [own for own in views if own]
-    pairs: list[Table] = [(first[0], second[0]) for first, second in combinations(usable, 2)]
-    finer: list[Table] = [
-        (a, b)
-        for first, second in combinations(usable, 2)
-        for a, b in list(product(first, second))[1:]
-        if a.size * b.size <= signal
-    ]
-    triples: dict[Table, None] = {}
-    level = int(signal > 2000)
-    for _ in range(3 * _MOST_TRIPLES if len(usable) > 2 and signal > 100 else 0):
-        chosen = np.sort(rng.choice(len(usable), 3, replace=False))
-        triples[tuple(usable[j][: level + 1][-1] for j in chosen)] = None
+@dataclass(frozen=True, eq=False)
+class Rounds:
+    """Running them changes `rows`, and adds to what the `margins` know."""
 
-    def some(tables: list[Table], most: int) -> list[Table]:
-        return [tables[j] for j in rng.permutation(len(tables))[: max(most, 0)]]
+    curator: Curator
+    fields: Sequence[Field]
+    margins: list[NoisyMargin]
+    rows: SyntheticRows
+    n_rows: float  # a noisy count of the real ones
+    bound: int  # on a unit's rows
+    rho: float  # for each round
 
-    return some(pairs, _MOST_PAIRS) + some(finer, _MOST_PAIRS - len(pairs)) + list(triples)[:_MOST_TRIPLES]
+    @property
+    def _noise(self) -> float:
+        """The deviation of a measured count."""
+        return deviation(self.bound, (1 - _CHOICE_SHARE) * self.rho)
+
+    @property
+    def _scale(self) -> float:
+        """Synthetic rows for each real one."""
+        return self.rows.cells.shape[1] / self.n_rows
+
+    def run(self, n_rounds: int) -> None:
+        rows = self.rows
+        axes = [margin.axes(self.n_rows) for margin in self.margins]
+        offered = _candidates(axes, self.n_rows / self._noise, rows.rng)
+        if not offered:
+            # At most one field varies. The rest is spent all the same, so that every ledger sums to its budget.
+            self.curator.count("number of rows", (), n_rounds * self.rho)
+            return
+        sizes = np.array([math.prod(axis.size for axis in table) for table in offered])
+        handicaps = _HANDICAP * self._noise * sizes
+        for turn in range(1, n_rounds + 1):
+            table = self._select(offered, handicaps)
+            self._measure(table)
+            rows.swap(_moves([table], rows.tables), _OWN_SWEEPS)
+            if turn == n_rounds:
+                self._deal_again(_LAST_SWEEPS)
+            elif turn % _ROUNDS_BETWEEN_DEALS == 0:
+                self._deal_again(_SWEEPS)
+
+    def _select(self, offered: list[CrossTable], handicaps: np.ndarray) -> CrossTable:
+        guesses = [np.rint(counts / self._scale) for counts in self.rows.count(offered)]
+        return offered[self.curator.worst_fitted(offered, guesses, handicaps, _CHOICE_SHARE * self.rho)]
+
+    def _measure(self, table: CrossTable) -> None:
+        """Make its noisy counts a target of the rows, and tell each of its fields' margins."""
+        what = "counts of " + " by ".join(self.fields[axis.field].name for axis in table)
+        noisy = self.curator.count(what, table, (1 - _CHOICE_SHARE) * self.rho)
+        # However little the noise, rows are whole, so some warmth is needed for them to move at all.
+        temperature = _TEMPERATURE * self._noise * self._scale + 0.5
+        self.rows.aim_at(table, noisy * self._scale, 1 / temperature)
+        shaped = noisy.reshape([axis.size for axis in table])
+        for place, axis in enumerate(table):
+            by_group = np.moveaxis(shaped, place, 0).reshape(axis.size, -1)
+            variance = by_group.shape[1] * self._noise**2
+            self.margins[axis.field].add_sums(axis.groups, by_group.sum(axis=1), variance)
+
+    def _deal_again(self, n_sweeps: int) -> None:
+        """Meet the margins as they are now estimated, and swap towards every table so far."""
+        self.rows.deal([margin.estimate(self.n_rows) for margin in self.margins])
+        self.rows.swap(_moves(self.rows.tables, self.rows.tables), n_sweeps)
 
 
-def _moves(tables: Sequence[Table], measured: Sequence[Table]) -> list[tuple[int, ...]]:
+def _candidates(axes: Sequence[Sequence[Axis]], signal: float, rng: np.random.Generator) -> list[CrossTable]:
+    """Tables of two or three fields that are small enough to show through the noise. Too many are sampled.
+
+    `axes` has each field's, from coarse to fine. `signal` is the number of rows, in deviations of the noise.
+    """
+    varying = [own for own in axes if own]
+    coarsest: list[CrossTable] = []
+    finer: list[CrossTable] = []
+    for first, second in combinations(varying, 2):
+        pair, *others = product(first, second)
+        coarsest.append(pair)
+        finer += [(a, b) for a, b in others if a.size * b.size <= signal]
+    triples = _triples(varying, signal, rng)
+    return _some(coarsest, _MOST_PAIRS, rng) + _some(finer, _MOST_PAIRS - len(coarsest), rng) + triples
+
+
+def _triples(varying: Sequence[Sequence[Axis]], signal: float, rng: np.random.Generator) -> list[CrossTable]:
+    """Distinct triples of fields at random, at their coarsest or, under little noise, the next resolution."""
+    if len(varying) < 3 or signal <= 100:
+        return []
+    resolution = 1 if signal > 2000 else 0
+    axes = [own[min(resolution, len(own) - 1)] for own in varying]
+    triples: dict[CrossTable, None] = {}
+    for _ in range(3 * _MOST_TRIPLES):
+        chosen = np.sort(rng.choice(len(axes), 3, replace=False))
+        triples[tuple(axes[j] for j in chosen)] = None
+    return list(triples)[:_MOST_TRIPLES]
+
+
+def _some(tables: list[CrossTable], most: int, rng: np.random.Generator) -> list[CrossTable]:
+    return [tables[j] for j in rng.permutation(len(tables))[: max(most, 0)]]
+
+
+def _moves(tables: Sequence[CrossTable], measured: Sequence[CrossTable]) -> list[tuple[int, ...]]:
     """Each field of `tables` alone, and with those of a measured table: fields that fix each other move only so."""
-    fields = {view.field for table in tables for view in table}
-    sets = {tuple(view.field for view in table) for table in measured}
+    fields = {axis.field for table in tables for axis in table}
+    sets = {tuple(axis.field for axis in table) for table in measured}
     return sorted({(field,) for field in fields} | {one for one in sets if fields.intersection(one)})

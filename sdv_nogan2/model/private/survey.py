@@ -2,30 +2,33 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from sdv_nogan2.model.private.budget import Budget, deviation
 from sdv_nogan2.model.private.curator import Curator
-from sdv_nogan2.model.private.fields import (
-    DAY,
-    FIRST_SECOND,
-    LAST_SECOND,
-    MOST_LABELS,
-    Field,
-    Labelled,
-    Quantity,
-)
+from sdv_nogan2.model.private.domain import MOST_LABELS
+from sdv_nogan2.model.private.edges import can_split, even_edges, magnitude_edges, occupied, split
+from sdv_nogan2.model.private.fields import Field, LabelField, QuantityField, learns_labels
 from sdv_nogan2.model.private.keys import NULL, value_of
-from sdv_nogan2.model.private.views import Bins, Labels, View
+from sdv_nogan2.model.private.schemes import Axis, BinScheme, LabelScheme, Scheme
+
+
+class _Question(NamedTuple):
+    claim: float  # on the survey's share of the budget, relative to the others
+    precision: float  # the noise, as a share of the rows, that is small enough for it
+
+
+_LABELS = _Question(3.0, 1 / 5000)
+_MAGNITUDE = _Question(2.0, 1 / 1000)
+_ZOOM = _Question(0.5, 1 / 200)
+_GRID = _Question(0.5, 1 / 50)
 
 _UNIT_SIZES = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128])
-_BOUND_SHARE, _SURVEY_SHARE = 0.05, 0.6
-
-# Each question's claim on the survey's share, and the noise, as a share of the rows, that is small enough for it.
-_LABELS, _MAGNITUDE, _ZOOM, _GRID = (3.0, 1 / 5000), (2.0, 1 / 1000), (0.5, 1 / 200), (0.5, 1 / 50)
-_MOST_ZOOMS, _MOST_PARTS = 3, 16
+_BOUND_SHARE = 0.05
+_SURVEY_SHARE = 0.6
+_MOST_ZOOMS = 3
 _SURE = 4.5
 """Standard deviations. Noise alone passes this in one empty cell of 300,000."""
 
@@ -42,141 +45,123 @@ def learn_bound(curator: Curator, budget: Budget) -> int:
     return int(_UNIT_SIZES[errors.argmin()])
 
 
-@dataclass
 class Survey:
-    curator: Curator
-    budget: Budget
-    fields: Sequence[Field]
-    bound: int
-    n_rows: float  # noisy
+    """Finds each field's scheme. `bound` is on a unit's rows, and `n_rows` is a noisy count."""
 
-    def __post_init__(self) -> None:
-        claims = 0.0
-        for field in self.fields:
-            if isinstance(field, Quantity):
-                claims += _MOST_ZOOMS * _ZOOM[0] + _GRID[0] * (len(field.steps) > 1)
-                claims += _MAGNITUDE[0] * (field.limits is None)
-            else:
-                claims += _LABELS[0] * (field.labels is None)
-        self._rho_for_a_claim = _SURVEY_SHARE * self.budget.left / max(claims, 2 * len(self.fields))
-        signal = self.n_rows / deviation(self.bound, self.budget.rho / 3 / len(self.fields))
+    def __init__(
+        self, curator: Curator, budget: Budget, fields: Sequence[Field], bound: int, n_rows: float
+    ) -> None:
+        self._curator = curator
+        self._fields = fields
+        self._bound = bound
+        self._n_rows = n_rows
+        claims = max(sum(map(_claim_of, fields)), 2 * len(fields))
+        self._rho_for_a_claim = _SURVEY_SHARE * budget.left / claims
+        self._label_delta = budget.label_delta
+        # From 4 to 128 bins, by how far the rows stand out of the noise that a field's counts will have.
+        signal = n_rows / deviation(bound, budget.rho / 3 / len(fields))
         self._n_bins = 2 ** round(np.clip(math.log2(2 * math.sqrt(signal)), 2, 7))
 
-    def _price(self, question: tuple[float, float]) -> tuple[float, float]:
+    def scheme(self, place: int) -> Scheme:
+        field = self._fields[place]
+        if isinstance(field, QuantityField):
+            return self._bins(place, field)
+        return self._labels(place, field)
+
+    def _price(self, question: _Question) -> tuple[float, float]:
         """What to pay for an answer, and the deviation of its noise."""
-        claim, precision = question
-        rho = min(claim * self._rho_for_a_claim, (self.bound / (precision * self.n_rows)) ** 2 / 2)
-        return rho, deviation(self.bound, rho)
+        enough = (self._bound / (question.precision * self._n_rows)) ** 2 / 2
+        rho = min(question.claim * self._rho_for_a_claim, enough)
+        return rho, deviation(self._bound, rho)
 
-    def scheme(self, place: int) -> Bins | Labels:
-        field = self.fields[place]
-        return self._bins(place, field) if isinstance(field, Quantity) else self._labels(place, field)
-
-    def _labels(self, place: int, field: Labelled) -> Labels:
+    def _labels(self, place: int, field: LabelField) -> LabelScheme:
         if field.labels is not None:
-            return Labels(list(field.labels))
-        n_unknown = sum(isinstance(one, Labelled) and one.labels is None for one in self.fields)
-        discount, delta = int(self.n_rows / MOST_LABELS), self.budget.label_delta / n_unknown
-        found = self.curator.common_labels(place, discount, self._price(_LABELS)[0], delta)
+            return LabelScheme(list(field.labels))
+        rho, _ = self._price(_LABELS)
+        delta = self._label_delta / sum(map(learns_labels, self._fields))
+        found = self._curator.common_labels(place, int(self._n_rows / MOST_LABELS), rho, delta)
         labels = [label for label in found if label != (NULL,)]
-        return Labels(sorted(labels, key=lambda one: value_of(one[0])) if field.is_ordered else labels)
+        if field.is_ordered:
+            labels.sort(key=lambda label: value_of(label[0]))
+        return LabelScheme(labels)
 
-    def _bins(self, place: int, field: Quantity) -> Bins:
+    def _bins(self, place: int, field: QuantityField) -> BinScheme:
         step = self._step(place, field)
         if field.limits:
-            edges = _even_edges(*field.limits, step, self._n_bins)
-        elif len(edges := self._magnitudes(place, field, step)) == 1:
-            return Bins(step, np.array([0.0, 0.0]))
-        rho, noise = self._price(_ZOOM)
-        for _ in range(_MOST_ZOOMS if noise < self.n_rows / (40 if field.limits else 10) else 0):
-            if step and np.diff(edges).max() <= 1:
-                break
-            counts = self._count(f"spread of {field.name}", place, Bins(step, edges), rho)
-            if not field.limits:
-                first, last = _occupied(edges, counts, noise, self.n_rows)
-                edges, counts = edges[first : last + 1], counts[first:last]
-            # A crowded bin may hide a narrow peak or a single value, so it is split and looked at again.
-            is_crowded = (counts > max(counts.sum() / 4, _SURE * noise)) & _can_split(edges, step)
-            edges = self._split(edges, counts * is_crowded if field.limits else counts, step)
-            if not is_crowded.any():
-                break
-        return Bins(step, edges)
+            edges = even_edges(*field.limits, step, self._n_bins)
+        else:
+            edges = self._magnitudes(place, field, step)
+            if len(edges) == 1:
+                return BinScheme(step, np.zeros(2))
+        return BinScheme(step, self._zoomed(place, field, edges, step))
 
-    def _step(self, place: int, field: Quantity) -> float:
-        """The finest grid that clearly has values, and is fine enough for the range."""
-        steps, (rho, noise) = field.steps, self._price(_GRID)
+    def _step(self, place: int, field: QuantityField) -> float:
+        """The finest grid that clearly has values."""
+        steps = field.steps
         if len(steps) == 1:
             return steps[0]
-        # With so much noise a grid that most values need could be missed, so the finest is safer.
-        if noise > self.n_rows / 10:
-            return 1 if steps[0] == DAY else 0
-        counts = self.curator.count_grids(place, steps, rho)
+        # Under much noise a grid that most values need could be missed, so seconds, or no grid, are safer.
+        safe_step = 1 if field.is_time else 0
+        rho, noise = self._price(_GRID)
+        if noise > self._n_rows / 10:
+            return safe_step
+        counts = self._curator.count_grids(place, steps, rho)
         used = np.flatnonzero(counts > _SURE * noise)
-        return steps[used[-1]] if len(used) else 1 if steps[0] == DAY else 0
+        return steps[used[-1]] if len(used) else safe_step
 
-    def _magnitudes(self, place: int, field: Quantity, step: float) -> np.ndarray:
-        """Edges around the powers of four, or the decades, that clearly hold values. A lone edge if none does."""
-        if field.is_date:
-            edges = np.arange(FIRST_SECOND, LAST_SECOND, 4096 * DAY) / step
-        else:
-            powers = 4.0 ** np.arange(0 if step else -25, 32)
-            edges = _with_zero(np.r_[-powers[::-1], powers], step)
+    def _magnitudes(self, place: int, field: QuantityField, step: float) -> np.ndarray:
+        """Edges around the magnitudes that clearly hold values, and their likely neighbours. A lone edge if none."""
+        edges = magnitude_edges(step, field.is_date)
         rho, noise = self._price(_MAGNITUDE)
-        counts = self._count(f"range of {field.name}", place, Bins(step, edges), rho)
-        if not len(sure := np.flatnonzero(counts > _SURE * noise)):
+        counts = self._count(f"range of {field.name}", place, BinScheme(step, edges), rho)
+        sure = np.flatnonzero(counts > _SURE * noise)
+        if not len(sure):
             return edges[:1]
-        first, last = sure[0], sure[-1] + 1
-        while first > 0 and counts[first - 1] > 2 * noise:
+        is_likely = counts > 2 * noise
+        first = sure[0]
+        while first > 0 and is_likely[first - 1]:
             first -= 1
-        while last < len(counts) and counts[last] > 2 * noise:
-            last += 1
-        return self._split(edges[first : last + 1], counts[first:last], step)
+        end = sure[-1] + 1
+        while end < len(counts) and is_likely[end]:
+            end += 1
+        return split(edges[first : end + 1], counts[first:end] / self._n_rows, step, self._n_bins)
 
-    def _count(self, what: str, place: int, bins: Bins, rho: float) -> np.ndarray:
-        return self.curator.count(what, (View.whole(place, bins),), rho)[1:]
+    def _zoomed(self, place: int, field: QuantityField, edges: np.ndarray, step: float) -> np.ndarray:
+        """A crowded bin may hide a narrow peak or a single value, so it is split and looked at again.
 
-    def _split(self, edges: np.ndarray, counts: np.ndarray, step: float) -> np.ndarray:
-        """Cut each bin into equal parts, by its share of the rows or of the range."""
-        shares = np.maximum(counts / self.n_rows, np.diff(edges) / np.ptp(edges) / 2)
-        parts = 2 ** np.rint(np.log2(np.clip(shares * self._n_bins, 1, _MOST_PARTS))).astype(int)
-        parts[~_can_split(edges, step)] = 1
-        cuts = np.concatenate([np.linspace(edges[j], edges[j + 1], n + 1) for j, n in enumerate(parts)])
-        return np.unique(np.ceil(cuts) if step else cuts)
+        A range that was learnt also loses its empty ends, which is worth a noisier look.
+        """
+        rho, noise = self._price(_ZOOM)
+        if noise >= self._n_rows / (40 if field.has_domain else 10):
+            return edges
+        for _ in range(_MOST_ZOOMS):
+            if step and not can_split(edges, step).any():
+                break
+            counts = self._count(f"spread of {field.name}", place, BinScheme(step, edges), rho)
+            if not field.has_domain:
+                first, end = occupied(edges, counts, noise, self._n_rows)
+                edges = edges[first : end + 1]
+                counts = counts[first:end]
+            is_crowded = (counts > max(counts.sum() / 4, _SURE * noise)) & can_split(edges, step)
+            if field.has_domain:
+                counts = counts * is_crowded
+            edges = split(edges, counts / self._n_rows, step, self._n_bins)
+            if not is_crowded.any():
+                break
+        return edges
 
-
-def _can_split(edges: np.ndarray, step: float) -> np.ndarray:
-    return np.diff(edges) > (1 if step else 1e-300)
-
-
-def _after(tick: float, step: float) -> float:
-    return max(tick + bool(step), np.nextafter(tick, np.inf))
-
-
-def _with_zero(edges: np.ndarray, step: float) -> np.ndarray:
-    """Zero is so often a value apart that it has a cell of its own."""
-    return np.unique(np.r_[edges, [0, _after(0, step)] if edges[0] <= 0 < edges[-1] else []])
-
-
-def _even_edges(low: float, high: float, step: float, n_bins: int) -> np.ndarray:
-    if step:
-        # The allowance is for a limit such as 0.07, which is a shade over 7 ticks of 0.01.
-        low = math.ceil(low / step - 1e-6)
-        high = max(math.floor(high / step + 1e-6), low)
-    starts = np.linspace(float(low), float(high), n_bins + 1)[:-1]
-    return _with_zero(np.unique(np.r_[np.ceil(starts) if step else starts, _after(float(high), step)]), step)
+    def _count(self, what: str, place: int, bins: BinScheme, rho: float) -> np.ndarray:
+        """The noisy counts of the bins, without the null's."""
+        return self._curator.count(what, (Axis.whole(place, bins),), rho)[1:]
 
 
-def _occupied(edges: np.ndarray, counts: np.ndarray, noise: float, n_rows: float) -> tuple[int, int]:
-    """The first bin to keep, and the one after the last. Noise hides tails, so more of it leaves a wider margin."""
-
-    def count_empty(counts: np.ndarray) -> int:
-        explained = np.minimum(2 * noise * np.sqrt(np.arange(1, len(counts) + 1)), noise + n_rows / 50)
-        is_empty = (np.cumsum(counts) < explained) & (np.maximum.accumulate(counts) < 3 * noise)
-        return int(np.flatnonzero(np.r_[True, is_empty])[-1])
-
-    first, last = count_empty(counts), len(counts) - count_empty(counts[::-1])
-    if first >= last:
-        return 0, len(counts)
-    margin, middles = (edges[last] - edges[first]) * 15 * noise / n_rows, edges[:-1] + np.diff(edges) / 2
-    kept = np.flatnonzero((middles >= edges[first] - margin) & (middles <= edges[last] + margin))
-    return kept[0], kept[-1] + 1
+def _claim_of(field: Field) -> float:
+    """The sum over the questions that it may need."""
+    if isinstance(field, LabelField):
+        return 0.0 if field.has_domain else _LABELS.claim
+    claim = _MOST_ZOOMS * _ZOOM.claim
+    if len(field.steps) > 1:
+        claim += _GRID.claim
+    if not field.has_domain:
+        claim += _MAGNITUDE.claim
+    return claim

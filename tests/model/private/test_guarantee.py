@@ -19,8 +19,8 @@ from sdv_nogan2 import DPNoGAN2Synthesizer
 from sdv_nogan2.model.private.budget import Budget
 from sdv_nogan2.model.private.curator import Curator
 from sdv_nogan2.model.private.dtypes import by_metadata
-from sdv_nogan2.model.private.fields import Labelled, Quantity
-from sdv_nogan2.model.private.views import Bins, View
+from sdv_nogan2.model.private.fields import LabelField, QuantityField
+from sdv_nogan2.model.private.schemes import Axis, BinScheme
 from tests.synthesizers.support import describe, fit, sample
 
 ODD_CELLS = st.one_of(
@@ -153,12 +153,15 @@ class Exact:
     cells=st.lists(ODD_CELLS | st.sampled_from(["2021-03-04", "2021-03-04 05:06", "03/04/2021"]), max_size=8)
 )
 def test_a_cell_is_read_the_same_whatever_the_other_cells_hold(pattern, cells):
-    fields = [Quantity("x", np.dtype(object), pattern != "numbers", pattern), Labelled(("x",), (object,))]
-    bins = Bins(0, np.r_[-1e9, 0, 1, 2, 1614816000 + 3600.0 * np.arange(-9, 9)])
+    fields = [
+        QuantityField("x", np.dtype(object), pattern != "numbers", pattern),
+        LabelField(("x",), (object,)),
+    ]
+    bins = BinScheme(0, np.r_[-1e9, 0, 1, 2, 1614816000 + 3600.0 * np.arange(-9, 9)])
 
     def counts(cells):
         curator = Curator(pd.DataFrame({"x": pd.Series(cells, dtype=object)}), fields, [], Exact())
-        return curator.count("", (View.whole(0, bins),), 1), curator.common_labels(1, 0, 1, 0)
+        return curator.count("", (Axis.whole(0, bins),), 1), curator.common_labels(1, 0, 1, 0)
 
     (together, labels), apart = counts(cells), [counts([cell]) for cell in cells]
     assert (together == sum(one for one, _ in apart)).all()
@@ -186,9 +189,9 @@ def test_a_cell_is_read_the_same_whatever_the_other_cells_hold(pattern, cells):
 )
 @pytest.mark.filterwarnings("error")
 def test_no_value_that_a_dtype_can_hold_raises_or_warns(column):
-    fields = [Quantity("x", column.dtype, column.dtype.kind == "M"), Labelled(("x",), (column.dtype,))]
+    fields = [QuantityField("x", column.dtype, column.dtype.kind == "M"), LabelField(("x",), (column.dtype,))]
     curator = Curator(column.to_frame("x"), fields, [], Exact())
-    assert curator.count("", (View.whole(0, Bins(1, np.arange(3.0))),), 1).sum() == 3
+    assert curator.count("", (Axis.whole(0, BinScheme(1, np.arange(3.0))),), 1).sum() == 3
     assert curator.count_grids(0, [1, 0.1, 0], 1).sum() <= 2
     assert sum(curator.common_labels(1, 0, 1, 0).values()) == 3
 

@@ -101,6 +101,12 @@ class EncodedTable:
         is_ranged = (low >= 1) & (low < high)
         return is_ranged & (is_ranged.any() and self.binnings[column].marginal.has_null)
 
+    def takes_any_value(self, column: int) -> np.ndarray:
+        """Whether each cell is open, and held to no range that leaves out a value of the column."""
+        marginal = self.binnings[column].marginal
+        low, high = self.bounds.get(column, np.full((2, self.n_rows), np.nan))
+        return ~((low > marginal.has_null) | (high < len(marginal)))
+
     def may_be_settled(self, column: int) -> bool:
         """Whether any of the column's cells could be. If not, a rule need not look at them."""
         return column in self.positions or column in self.bounds

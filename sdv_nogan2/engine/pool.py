@@ -63,9 +63,9 @@ def _with_tilted_last(
     last = engine.order[-1]
     _, weights = _tilted_sampler(engine, stem, rng)
     encoded = stem.take(rng.permutation(systematic(weights, n_rows, rng)))
-    limits = limits_on(engine.rules, last, encoded)
     sampler, _ = _tilted_sampler(engine, encoded, rng)
-    encoded.positions[last] = sampler.draw_together(None, limits)
+    sampler.restrict_amounts(limits_on(engine.rules, last, encoded))
+    encoded.positions[last] = sampler.draw_together(None)
     return encoded
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sdv_nogan2.engine.counts.domains import Domains
 from sdv_nogan2.engine.counts.features import Feature
-from sdv_nogan2.engine.counts.limits import Limits
+from sdv_nogan2.engine.counts.limits import Limits, move_inside
 from sdv_nogan2.engine.encoded_table import EncodedTable
 
 LimitsOf = Callable[[int], Limits | None]
@@ -29,7 +29,7 @@ class Rule:
     - To order the columns: `precursors`, `inputs`, `solves` and `fixes`.
     - To compute a cell: `anticipate` and `solve`.
     - To restrict a cell before it is drawn: `nulls`, `domains`, `limits` and `exclusions`.
-    - To spread a column over the rows, once it is drawn: `mend`.
+    - To spread a column over the rows, once it is drawn: `spread`.
     - To judge a finished row: `breaks` and `flaws`. A flawed one is drawn again, by `engine.retries`.
     """
 
@@ -38,6 +38,9 @@ class Rule:
 
     is_declared = False
     """If so, a row that breaks it is never given out."""
+
+    has_firm_limits = False
+    """If so, a cell leaves its column's marginal rather than break its `limits`."""
 
     is_between_rows = False
     """If so, no row's cells of its columns can be drawn again by themselves."""
@@ -116,7 +119,7 @@ class Rule:
         """The amounts that each row may take. `limits_of` gives another column's, from all of its rules."""
         return None
 
-    def mend(self, column: int, encoded: EncodedTable, positions: np.ndarray) -> np.ndarray:
+    def spread(self, column: int, encoded: EncodedTable, positions: np.ndarray) -> np.ndarray:
         """Freshly drawn positions, changed where they break a rule between rows."""
         return positions
 
@@ -169,6 +172,26 @@ def limits_on(rules: Sequence[Rule], column: int, encoded: EncodedTable) -> Limi
         return intersection(rule.limits(one, encoded, limits_of) for rule in rules if one in rule.columns)
 
     return limits_of(column)
+
+
+def keep_firm_limits(
+    rules: Sequence[Rule], column: int, encoded: EncodedTable, positions: np.ndarray, is_free: np.ndarray
+) -> np.ndarray:
+    """Freshly drawn `positions`, moved inside the firm limits in the rows where they are free to take any value.
+
+    Where the marginal has no value inside, the cell gets an exact amount that is.
+    """
+    limits = limits_on([rule for rule in rules if rule.has_firm_limits], column, encoded)
+    if limits is None or not (limits.exclude(limits.ruler.measure(positions)) & is_free).any():
+        return positions
+    # The limits of other rules may have pulled the other way.
+    moved = move_inside(limits, encoded.binnings[column].marginal, positions)
+    positions = np.where(is_free, moved, positions)
+    amounts = limits.nearest_allowed(np.where(is_free, limits.ruler.measure(positions), np.nan))
+    is_beyond = ~np.isnan(amounts)
+    if is_beyond.any():
+        encoded.exact[column] = np.where(is_beyond, amounts, encoded.exact.get(column, np.nan))
+    return positions
 
 
 def intersection(restrictions: Iterable[Any]) -> Any:

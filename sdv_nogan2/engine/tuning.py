@@ -154,7 +154,7 @@ SWAPPED_SIZE = 10  # times the rows of the table: a larger sample of several blo
 SWAP_REPORTS = 4  # points in the history of the loss
 
 # Repairing rows
-MENDING_ROUNDS = 64  # of swaps that bring values within their limits
+LIMIT_ROUNDS = 64  # of swaps that bring values within their limits
 REDRAWS = 3  # tries for a row with a computed value that no real row could have
 REDRAWN_ROWS = 2000  # in each of those, since fewer take hardly less time
 

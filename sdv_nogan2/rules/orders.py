@@ -36,6 +36,8 @@ class Order(Rule):
     lesser_ruler: Ruler
     greater_ruler: Ruler
 
+    has_firm_limits = True
+
     @property
     def columns(self) -> Sequence[int]:
         return self.lesser, self.greater

@@ -93,12 +93,16 @@ class Unique(Rule):
         labels = label_columns(positions.astype(np.intp))
         return np.bincount(labels)[labels] == 1
 
-    def mend(self, column: int, encoded: EncodedTable, positions: np.ndarray) -> np.ndarray:
-        """Each member leaves room for all the values of those still to come."""
+    def spread(self, column: int, encoded: EncodedTable, positions: np.ndarray) -> np.ndarray:
+        """Each member leaves room for all the values of those still to come.
+
+        One that is known beforehand, as a unit's waves are, never moves, so it counts as placed.
+        """
         sizes = {member: len(encoded.binnings[member].marginal) for member in self.members}
-        placed = [member for member in self.members if member in encoded.positions]
+        settled = {member: encoded.settled(member) for member in self.members if member != column}
+        placed = {member: cells for member, cells in settled.items() if not np.isnan(cells).any()}
         room = math.prod(size for member, size in sizes.items() if member not in (column, *placed))
-        earlier = np.array([encoded.segments(member) for member in placed]).reshape(-1, encoded.n_rows)
+        earlier = np.array(list(placed.values()), np.intp).reshape(-1, encoded.n_rows)
         groups = label_columns(earlier)
         by_group = np.argsort(groups, kind="stable")
         segments = positions.astype(np.intp)

@@ -55,9 +55,18 @@ def test_a_value_between_two_others(cls, rng):
     rows = twin(
         cls, pd.DataFrame({"low": (low - 0.1).round(1), "high": (high + 0.1).round(1), "middle": middle})
     )
-    assert (rows.low < rows.high).all()
     # Far out, the two limits can fall in a gap between the column's values.
-    assert (~((rows.low < rows.middle) & (rows.middle < rows.high))).sum() <= 2
+    assert ((rows.low < rows.middle) & (rows.middle < rows.high)).all()
+
+
+def test_a_limit_beyond_every_real_value_gives_the_nearest_allowed_one(cls, rng):
+    days = pd.bdate_range("2021-01-04", periods=400)
+    first = rng.integers(250, size=1500)
+    frame = pd.DataFrame({"start": days[first], "end": days[first + rng.integers(1, 120, 1500)]})
+    synthesizer = fit(cls, frame)
+    late = pd.DataFrame({"start": pd.to_datetime(["2023-03-02", "2023-03-03"]), "end": pd.NaT})
+    filled = unwrap(synthesizer.fill_missing(late))
+    assert filled.end.tolist() == [pd.Timestamp("2023-03-03"), pd.Timestamp("2023-03-06")]
 
 
 def test_orders_hold_under_conditions(cls, rng):

@@ -102,6 +102,17 @@ def test_a_panel_with_holes_has_each_year_once_and_in_order(panel):
     assert (sample.groupby("state").year.diff().dropna() > 0).all()
 
 
+def test_a_key_holds_though_one_member_could_be_computed(rng):
+    grid = pd.MultiIndex.from_product([list("ABCDEFGHIJ"), list("stuvwxyz"), [8, 12, 16, 20, 24]])
+    frame = grid.to_frame(index=False, name=["wafer", "site", "voltage"])
+    frame["current"] = (frame.voltage + rng.uniform(0, 2, len(frame))).round(3)
+    synthesizer = fitted(frame)
+    assert "voltage is a band of current" in synthesizer.get_rules().Rule.tolist()
+    sample = unwrap(synthesizer.sample(len(frame)))
+    assert not sample.duplicated(["wafer", "site", "voltage"]).any()
+    assert (sample.current - sample.voltage).between(-1, 3).all()
+
+
 def test_a_few_rows_that_come_twice_do_not_hide_a_key(rng):
     frame = pd.MultiIndex.from_product(
         [list("ABCDEFGHIJKL"), pd.date_range("2021-01-01", periods=300)], names=["shop", "date"]

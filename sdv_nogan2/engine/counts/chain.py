@@ -20,7 +20,7 @@ from sdv_nogan2.engine.counts.sampler import Sampler
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.interface import Engine
 from sdv_nogan2.engine.marginal import Strata
-from sdv_nogan2.engine.rule import Rule, domains_of, limits_on, propagate, settle
+from sdv_nogan2.engine.rule import Rule, domains_of, keep_firm_limits, limits_on, propagate, settle
 
 _BROKEN = 1e-9  # the weight of a candidate that breaks a rule
 _FLAWED = 1e-6  # and of one with a computed value that no real row could have
@@ -116,10 +116,13 @@ class Chain(Engine):
         elif is_open.any():
             # Marginals and counts are those of all the rows, so all are drawn.
             sampler = self.sampler(column, encoded, rng)
-            limits, _ = self._restrict(sampler)
-            positions = np.where(is_open, sampler.draw_together(strata, limits), positions)
+            self._restrict(sampler)
+            drawn = np.where(is_open, sampler.draw_together(strata), positions)
             for rule in rules:
-                positions = rule.mend(column, encoded, positions)
+                drawn = rule.spread(column, encoded, drawn)
+            positions = np.where(is_open, drawn, positions)
+            if sampler.limits:
+                positions = keep_firm_limits(self.rules, column, encoded, positions, sampler.is_free)
         encoded.positions[column] = positions
 
     def place_each(
@@ -168,15 +171,20 @@ class Chain(Engine):
         likelihoods = sampler.likelihoods(positions)
         rows = np.flatnonzero(np.isnan(positions))
         if len(rows):
-            sampler = sampler.of_rows(rows)
-            limits, likelihoods[rows] = self._restrict(sampler)
-            positions[rows] = sampler.draw_each(limits, None if levels is None else levels[rows])
+            part = sampler.of_rows(rows)
+            likelihoods[rows] = self._restrict(part)
+            positions[rows] = part.draw_each(None if levels is None else levels[rows])
+            if part.limits:
+                is_free = np.zeros(len(positions), bool)
+                is_free[rows] = part.is_free
+                column = sampler.model.column
+                positions[:] = keep_firm_limits(self.rules, column, sampler.encoded, positions, is_free)
         return likelihoods
 
-    def _restrict(self, sampler: Sampler) -> tuple[Limits | None, np.ndarray]:
-        """Keep the sampler to the nulls, domains and ranges that rules and conditions allow.
+    def _restrict(self, sampler: Sampler) -> np.ndarray:
+        """Keep the sampler to the nulls, domains, ranges and limits that rules and conditions allow.
 
-        Returns the limits that its draw must keep besides, and each row's chance of meeting the rest unaided.
+        Returns each row's chance of meeting the first three unaided.
         """
         column = sampler.model.column
         encoded = sampler.encoded
@@ -186,7 +194,8 @@ class Chain(Engine):
         for rule in rules:
             chances *= sampler.restrict_nulls(rule.nulls(column, encoded))
         chances *= sampler.restrict(domains_of(rules, column, encoded), _ranges(column, encoded, limits))
-        return limits, chances
+        sampler.restrict_amounts(limits)
+        return chances
 
     def _penalise_faults(self, column: int, encoded: EncodedTable, likelihoods: np.ndarray) -> None:
         """Lower the `likelihoods` of the rows that break a rule whose last column this is."""

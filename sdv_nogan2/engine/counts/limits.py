@@ -1,6 +1,7 @@
 """Restrict a column's amounts to the limits that rules set.
 
 Limits differ from row to row and cut through bins, so they are imposed just after the draw, on that column alone.
+Rows first trade values, which keeps the count of each. Ruling out bins before the draw would not keep them.
 """
 
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from sdv_nogan2.engine.marginal import ALMOST_ONE, Marginal, Ruler
 _UP = 1
 _DOWN = -1
 _DOMAIN_REACH = 40  # segments inside a limit that are searched for one in the row's domain
+_GRID_REACH = 8  # half steps of a grid that pass its widest gap, which is a weekend
 
 
 class Limits(NamedTuple):
@@ -26,7 +28,7 @@ class Limits(NamedTuple):
     ruler: Ruler
     is_met_often: bool = False  # real rows gather at the limit
     is_asked: bool = False  # they follow from a condition, so they may cut off most of what the model expects
-    domains: Domains | None = None  # which no mending may leave
+    domains: Domains | None = None  # which no swap or move may leave
 
     def intersect(self, other: "Limits") -> "Limits":
         """What both allow."""
@@ -50,6 +52,25 @@ class Limits(NamedTuple):
         """Whether each of the `amounts`, which belong to these `rows`, lies outside its limits."""
         return (amounts < self.low[rows]) | (amounts > self.high[rows])
 
+    def nearest_allowed(self, amounts: np.ndarray) -> np.ndarray:
+        """For each excluded amount, the nearest allowed one on the column's grid, be it in the marginal or not.
+
+        NaN for the other rows, and where the limits leave no such amount.
+        """
+        nearest = np.full(len(amounts), np.nan)
+        for is_outside, limit, direction in (
+            (amounts < self.low, self.low, _UP),
+            (amounts > self.high, self.high, _DOWN),
+        ):
+            rows = np.flatnonzero(is_outside & np.isfinite(limit))
+            step = direction * np.maximum(self.ruler.resolution / 2, np.spacing(np.abs(limit[rows])))
+            # From the furthest in, so that the nearest is written last.
+            for n_steps in reversed(range(_GRID_REACH if len(rows) else 0)):
+                option = self.ruler.snap(limit[rows] + n_steps * step)
+                is_allowed = ~((option < self.low[rows]) | (option > self.high[rows]))
+                nearest[rows[is_allowed]] = option[is_allowed]
+        return nearest
+
 
 def keep_within(
     limits: Limits,
@@ -58,7 +79,10 @@ def keep_within(
     probabilities: np.ndarray | None,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Positions within the limits: by swaps, given the bins' `probabilities`, and failing that by new values."""
+    """Positions within the limits: by swaps, given the bins' `probabilities`, and failing that by new values.
+
+    Where the marginal has no value within them, the position is as near as its values go.
+    """
     amounts = limits.ruler.measure(positions)
     if not limits.exclude(amounts).any():
         return positions
@@ -71,13 +95,27 @@ def keep_within(
         sources = _swap(amounts, targets, limits, positions.astype(np.intp), binning, probabilities, rng=rng)
         positions = positions[sources]
         amounts = amounts[sources]
+    return _move(limits, binning.marginal, positions, amounts, targets)
+
+
+def move_inside(limits: Limits, marginal: Marginal, positions: np.ndarray) -> np.ndarray:
+    """`positions`, with those outside the limits moved to the marginal's first value past the limit."""
+    amounts = limits.ruler.measure(positions)
+    return _move(limits, marginal, positions, amounts, np.fmin(np.fmax(amounts, limits.low), limits.high))
+
+
+def _move(
+    limits: Limits, marginal: Marginal, positions: np.ndarray, amounts: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    """`positions`, with each one whose amount is outside the limits moved to its target."""
+    positions = positions.copy()
     for is_outside, direction in ((amounts < limits.low, _UP), (amounts > limits.high, _DOWN)):
         rows = np.flatnonzero(is_outside)
         if not len(rows):
             continue
-        reached = _reach(binning.marginal, limits.ruler, targets[rows], direction)
+        reached = _reach(marginal, limits.ruler, targets[rows], direction)
         if limits.domains:
-            reached = _into_domains(limits.domains, rows, reached, direction, len(binning.marginal))
+            reached = _into_domains(limits.domains, rows, reached, direction, len(marginal))
         positions[rows] = np.where(np.isnan(reached), positions[rows], reached)
     return positions
 
@@ -115,7 +153,7 @@ def _swap(
     last_below = np.searchsorted(ascending, targets[rows], "right") - 1
     aims = np.where(values[rows] < needs.low[rows], first_above, last_below)
     # Partners are sought ever further from the aim: from 2 places off to a third of the rows.
-    reaches = (2 * (len(origins) / 6 + 1) ** np.linspace(0, 1, tuning.MENDING_ROUNDS)).astype(np.intp)
+    reaches = (2 * (len(origins) / 6 + 1) ** np.linspace(0, 1, tuning.LIMIT_ROUNDS)).astype(np.intp)
     trade(needs, offers, unfit, aims, reaches, rng)
     sources = np.arange(len(values))
     sources[offers.holders] = origins

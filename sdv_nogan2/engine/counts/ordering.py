@@ -69,6 +69,8 @@ def order_columns(rules: Sequence[Rule], first: Sequence[int], rest: Sequence[in
         follow(column)
     inputs = {j for rule in rules if rule.results for j in rule.columns if j not in rule.helpers}
     waiting = {j for rule in rules for j in (*rule.results, *(set(rule.helpers) - inputs))}
+    # The members of a key are kept apart as they are drawn, which a computed column never is.
+    waiting -= {j for rule in rules if rule.is_between_rows for j in rule.columns}
     for column in sorted(rest, key=waiting.__contains__):
         place(column)
     return list(order)

@@ -37,6 +37,7 @@ class Sampler:
         self.probabilities, self.placement = model.weigh(encoded)
         self.line = NumberLine(self.binning, model.location.regression.space) if model.location else None
         self._domains: Domains | None = None
+        self.limits: Limits | None = None
         self._ranges: np.ndarray | None = None  # (2, rows): each row's range, as shares of the marginal
         self._normalise()
 
@@ -109,18 +110,31 @@ class Sampler:
             chances *= self.tilt(np.where(overlap > 1e-12, overlap, 0) / self.binning.shares)
         return chances
 
+    def restrict_amounts(self, limits: Limits | None) -> None:
+        """Keep rows to their limits. It is the last restriction, since it must respect their domains."""
+        if limits is not None:
+            self.limits = limits._replace(domains=self._domains)
+
+    @property
+    def is_free(self) -> np.ndarray:
+        """Whether each row is open, with no domain or condition that keeps it from some value."""
+        is_free = self.encoded.takes_any_value(self.model.column)
+        if self._domains is None:
+            return is_free
+        return is_free & (self._domains.rows == 0)
+
     @property
     def _bin_edges(self) -> np.ndarray:
         return np.r_[0, np.cumsum(self.binning.shares)]
 
-    def draw_each(self, limits: Limits | None, levels: np.ndarray | None = None) -> np.ndarray:
+    def draw_each(self, levels: np.ndarray | None = None) -> np.ndarray:
         """Each row's position, in a bin of its own drawing. `levels` in [0, 1) take the place of chance."""
         if levels is None:
             levels = self.rng.random(self.encoded.n_rows)
         bins = self._draw_bins(levels)
-        return self._positions_in(bins, self._deck(np.arange(self.binning.n_bins)), None, limits)
+        return self._positions_in(bins, self._deck(np.arange(self.binning.n_bins)), None)
 
-    def draw_together(self, strata: Strata | None, limits: Limits | None) -> np.ndarray:
+    def draw_together(self, strata: Strata | None) -> np.ndarray:
         """Each row's position, once the rows have traded bins to balance their counts and to meet `strata`."""
         location = self.model.location
         pools = np.arange(self.binning.n_bins)
@@ -137,7 +151,7 @@ class Sampler:
         # In a sample of many times the table, the noise that swaps remove is lost in the table's own.
         if n_blocks == 1 or n_blocks * len(bins) < tuning.SWAPPED_SIZE * self.counts.sum():
             self._balance(bins, n_blocks)
-        return self._positions_in(bins, deck, strata, limits)
+        return self._positions_in(bins, deck, strata)
 
     def _deck(self, pools: np.ndarray) -> Deck:
         domains = self._domains or Domains.unrestricted(len(self.counts), self.encoded.n_rows)
@@ -163,20 +177,17 @@ class Sampler:
             rng=self.rng,
         )
 
-    def _positions_in(
-        self, bins: np.ndarray, deck: Deck, strata: Strata | None, limits: Limits | None
-    ) -> np.ndarray:
+    def _positions_in(self, bins: np.ndarray, deck: Deck, strata: Strata | None) -> np.ndarray:
         """A position within each row's bin, moved where it falls outside the row's range or limits."""
         positions = self._draw_values(deck, bins, strata)
         positions = self._within_ranges(positions, bins)
-        if limits is None:
+        if self.limits is None:
             return positions
         # Under a range, or an exact relation, rows cannot trade values.
         location = self.model.location
         may_trade = self._ranges is None and not (location and location.is_exact)
         probabilities = self.probabilities if may_trade else None
-        limits = limits._replace(domains=self._domains)
-        return keep_within(limits, self.binning, positions, probabilities, self.rng)
+        return keep_within(self.limits, self.binning, positions, probabilities, self.rng)
 
     def _draw_values(self, deck: Deck, bins: np.ndarray, strata: Strata | None) -> np.ndarray:
         """Deal out each bin's values, the higher ones to the rows that are predicted to lie higher."""

@@ -17,7 +17,7 @@ from sdv_nogan2.engine.interface import MIN_BLOCK, Engine
 from sdv_nogan2.engine.marginal import Positions, Strata, block_rows
 from sdv_nogan2.engine.moments import Correlations, Run, Term, fit_moments, resample
 from sdv_nogan2.engine.moments.shrinkage import Shrinkage
-from sdv_nogan2.engine.rule import Rule, domains_of, limits_on, settle
+from sdv_nogan2.engine.rule import Rule, domains_of, keep_firm_limits, limits_on, settle
 
 
 def fit_correlations(
@@ -110,6 +110,9 @@ class MomentsEngine(Engine):
         elif limits := limits_on(self.rules, column, encoded):
             anywhere = np.broadcast_to(np.ones(binning.n_bins), (encoded.n_rows, binning.n_bins))
             positions = keep_within(limits, binning, positions, anywhere, rng)
+            positions = keep_firm_limits(
+                self.rules, column, encoded, positions, encoded.takes_any_value(column)
+            )
         known = encoded.settled(column)
         return np.where(np.isnan(known), positions, known)
 

@@ -1,12 +1,15 @@
-"""Mending limits, against a naive twin and a search of every value."""
+"""Keeping limits, against a naive twin and a search of every value."""
+
+from types import SimpleNamespace
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sdv_nogan2.engine.counts.limit_kernels import Needs, Offers, trade
-from sdv_nogan2.engine.counts.limits import _reach
+from sdv_nogan2.engine.counts.limits import Limits, _reach, keep_within
 from sdv_nogan2.engine.marginal import Marginal
+from tests.engine.counts.support import encoded_of
 
 seeds = st.integers(0, 2**32)
 
@@ -53,3 +56,25 @@ def test_the_nearest_value_on_either_side(seed, n_targets):
     above = np.searchsorted(values, targets)
     assert _reach(marginal, ruler, targets, 1).astype(int).tolist() == above.tolist()
     assert _reach(marginal, ruler, targets, -1).astype(int).tolist() == (above - 1).tolist()
+
+
+def whole_numbers(marginal):
+    return SimpleNamespace(measure=marginal.values, snap=np.rint, resolution=1.0)
+
+
+def test_a_value_is_reflected_unless_real_rows_gather_at_the_limit(rng):
+    binning = encoded_of(np.arange(10.0)).binnings[0]
+    ruler = whole_numbers(binning.marginal)
+    limits = Limits(np.array([5, np.nan, 5, 20]), np.array([np.nan, 4, 9, np.nan]), ruler)
+    positions = np.array([3.5, 7.5, 6.5, 0.5])
+    assert keep_within(limits, binning, positions, None, rng).astype(int).tolist() == [7, 1, 6, 9]
+    gathering = limits._replace(is_met_often=True)
+    assert keep_within(gathering, binning, positions, None, rng).astype(int).tolist() == [5, 4, 6, 9]
+
+
+def test_the_nearest_allowed_amount_is_on_the_grid_and_inside():
+    marginal = Marginal(np.arange(10.0), np.arange(10.0), np.ones(10), True)
+    low = np.array([20, np.nextafter(20, 21), np.nan, 2, 20.2, 20])
+    high = np.array([np.nan, np.nan, -3.4, 8, 20.8, np.nan])
+    nearest = Limits(low, high, whole_numbers(marginal)).nearest_allowed(np.array([9, 9, 0, 5, 9, np.nan]))
+    np.testing.assert_array_equal(nearest, [20, 21, -4, np.nan, np.nan, np.nan])

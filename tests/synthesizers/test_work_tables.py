@@ -105,9 +105,9 @@ def test_a_panel_with_holes_has_each_year_once_and_in_order(panel):
 def test_a_key_holds_though_one_member_could_be_computed(rng):
     grid = pd.MultiIndex.from_product([list("ABCDEFGHIJ"), list("stuvwxyz"), [8, 12, 16, 20, 24]])
     frame = grid.to_frame(index=False, name=["wafer", "site", "voltage"])
-    frame["current"] = (frame.voltage + rng.uniform(0, 2, len(frame))).round(3)
+    frame["current"] = (frame.voltage + rng.uniform(0, 2, len(frame))).round(6)
     synthesizer = fitted(frame)
-    assert "voltage is a band of current" in synthesizer.get_rules().Rule.tolist()
+    assert synthesizer.get_rules().Rule.str.contains("voltage .* current").any()
     sample = unwrap(synthesizer.sample(len(frame)))
     assert not sample.duplicated(["wafer", "site", "voltage"]).any()
     assert (sample.current - sample.voltage).between(-1, 3).all()

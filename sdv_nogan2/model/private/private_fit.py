@@ -1,6 +1,7 @@
 """From a table to synthetic rows that are differentially private. Any model of those rows is then private too."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from sdv_nogan2.model.private.keeping import keep_rules, within_domain
 from sdv_nogan2.model.private.losses import warn_of_losses
 from sdv_nogan2.model.private.measuring import measure
 from sdv_nogan2.model.private.request import PrivateRequest, choose_treatments
-from sdv_nogan2.model.private.writing import write_rows
+from sdv_nogan2.model.private.writing import redraw_amounts, write_rows
 from sdv_nogan2.rules.training_table import TrainingTable
 
 
@@ -52,7 +53,8 @@ def release(frame: pd.DataFrame, request: PrivateRequest) -> tuple[Protected, Ac
     written = write_rows(fields, measured, request.domain, rng)
     warn_of_losses(fields, measured, written.aliased)
     rows = within_domain(written.frame, request.joined or {}, request.domain)
-    rows = keep_rules(rows, request.rules, treatments.quantities, request.descriptions)
+    draw_again = partial(redraw_amounts, fields, measured, rng)
+    rows = keep_rules(rows, draw_again, request.rules, treatments.quantities, request.descriptions)
 
     makers = [_with_nulls(one) if one.name in written.frame else one for one in treatments.made_up]
     protection = Protection(makers, categoricals=treatments.categoricals)

@@ -60,6 +60,19 @@ def write_rows(
     return Written(frame, reasons, list(aliases))
 
 
+def redraw_amounts(
+    fields: Sequence[Field], measured: Measured, rng: np.random.Generator, rows: pd.DataFrame
+) -> pd.DataFrame:
+    """Some written rows, known by their index, with new amounts from the same bins."""
+    rows = rows.copy()
+    for field, margin, cells in zip(fields, measured.margins, measured.cells, strict=True):
+        if isinstance(field, QuantityField):
+            assert isinstance(margin.scheme, BinScheme)
+            amounts = _draw_amounts(margin.scheme, cells[rows.index], rng)
+            rows[field.name] = write_amounts(field, amounts).array
+    return rows
+
+
 def _describe(field: Field, scheme: Scheme, cells: np.ndarray) -> str:
     if field.is_presence:
         return "by its sdtype alone, anew for each row; noisy counts place its nulls"

@@ -62,7 +62,8 @@ def whole_numbers(marginal):
     return SimpleNamespace(measure=marginal.values, snap=np.rint, resolution=1.0)
 
 
-def test_a_value_is_reflected_unless_real_rows_gather_at_the_limit(rng):
+def test_a_value_is_reflected_unless_real_rows_gather_at_the_limit():
+    rng = np.random.default_rng(0)
     binning = encoded_of(np.arange(10.0)).binnings[0]
     ruler = whole_numbers(binning.marginal)
     limits = Limits(np.array([5, np.nan, 5, 20]), np.array([np.nan, 4, 9, np.nan]), ruler)

@@ -36,6 +36,21 @@ def test_a_cross_tab_and_a_range_on_a_float():
     assert (rows.pay < 40_000.5).sum() == 630
 
 
+@pytest.mark.parametrize("zone", [None, "UTC", "Asia/Tokyo"])
+def test_ranges_of_dates_that_the_sample_lacks_get_a_day_inside_them(zone):
+    days = pd.date_range("2020-01-01", periods=300, tz=zone)
+    totals = {
+        "before 2019-01-01": 5,
+        "2020-01-01 to 2020-12-31": 65,
+        "2021-01-01 to 2021-01-31": 20,
+        "after 2021-06-30": 10,
+    }
+    rows = sample(fit_to({"day": totals}, pd.DataFrame({"day": days, "size": np.arange(300) % 7})), 100)
+    assert rows.day.dtype == days.dtype
+    novel = rows.day[rows.day.dt.year != 2020].dt.strftime("%Y-%m-%d")
+    assert novel.value_counts().to_dict() == {"2018-12-31": 5, "2021-01-16": 20, "2021-07-01": 10}
+
+
 @pytest.mark.parametrize("beta", [1, 1.5, 2])
 def test_without_smoothing_it_is_the_papers_method(beta):
     frame = people(60)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
-from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.engine.calibration.levels import Levels
 from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.ipf.totals import MarginLabels
@@ -117,21 +116,29 @@ def _novel_value(codec: Codec, label: Any) -> Any:
         return label
     if isinstance(codec, CategoryCodec) and isinstance(codec.labels[-1], pd.Interval):
         return label
-    value = _point_inside(label)
-    if isinstance(codec, QuantityCodec) and not (isinstance(codec.form, DateForm) and codec.form.zone):
+    value = _day_inside(label) if isinstance(label.left, pd.Timestamp) else _number_inside(label)
+    if isinstance(codec, QuantityCodec):
         return codec.conform(pd.Series([value], dtype=object, name=codec.name)).iloc[0]
     if not isinstance(value, pd.Timestamp) and value == int(value):
         return int(value)
     return value
 
 
-def _point_inside(span: pd.Interval) -> Any:
-    """The middle of a range, in whole days or numbers if it can be; or just inside the one end that it has."""
-    is_date = isinstance(span.left, pd.Timestamp)
-    step = pd.Timedelta(days=1) if is_date else 1
-    if span.left in (-np.inf, pd.Timestamp.min):
-        return span.right - step * span.open_right
-    if span.right in (np.inf, pd.Timestamp.max):
-        return span.left + step * span.open_left
-    whole = span.mid.floor("D") if is_date else np.floor(span.mid)
+def _number_inside(span: pd.Interval) -> float:
+    """The middle of a range, as a whole number if it can be; or just inside the one end that it has."""
+    if span.left == -np.inf:
+        return span.right - span.open_right
+    if span.right == np.inf:
+        return span.left + span.open_left
+    whole = np.floor(span.mid)
     return whole if whole in span else span.mid
+
+
+def _day_inside(span: pd.Interval) -> pd.Timestamp:
+    """The middle of a range, as a midnight if it can be; or the midnight just inside the one end that it has."""
+    if span.left == pd.Timestamp.min:
+        return (span.right - pd.Timedelta(int(span.open_right), "ns")).floor("D")
+    if span.right == pd.Timestamp.max:
+        return (span.left + pd.Timedelta(int(span.open_left), "ns")).ceil("D")
+    midnight = span.mid.floor("D")
+    return midnight if midnight in span else span.mid

@@ -24,29 +24,32 @@ class Audit:
         columns = [Column(real[name].reset_index(drop=True), descriptions[name]) for name in real]
         training = TrainingTable(columns, units, rows, Formatting(), 1)
         find_rules(training, [])
-        self._codecs, self._rules, self._names = (
-            training.codecs[: training.n_own],
-            training.rules,
-            training.names,
-        )
+        self._codecs = training.codecs[: training.n_own]
+        self._rules = training.rules
+        self._names = training.names
 
     def shares(self, frame: pd.DataFrame) -> pd.DataFrame:
         """For each rule, in words: how many of these `rows` it applies to, and the `share` of those that keep it."""
+        encoded = self._encode(frame)
+        shares = {}
+        for rule in self._rules:
+            if max(rule.subjects, default=0) >= len(self._codecs):
+                continue
+            is_kept = rule.holds(encoded)
+            if is_kept is not None:
+                tested = pd.Series(is_kept, dtype=float)
+                shares[rule.describe(self._names)] = [tested.count(), tested.mean()]
+        return pd.DataFrame.from_dict(shares, "index", float, ["rows", "share"])
+
+    def _encode(self, frame: pd.DataFrame) -> EncodedTable:
+        """With the helpers that follow from its cells. A label that the real rows lack is left unsettled."""
         encoded = EncodedTable([], len(frame))
         for column, codec in enumerate(self._codecs):
             values = frame[codec.name]
-            positions = (
-                codec.encode(values, True) if isinstance(codec, CategoryCodec) else codec.encode(values)
-            )
+            if isinstance(codec, CategoryCodec):
+                positions = codec.encode(values, takes_any_label=True)
+            else:
+                positions = codec.encode(values)
             encoded.know(column, positions, codec.amounts(values) if codec.is_number else None)
         propagate(self._rules, encoded)
-        shares = {}
-        for rule in self._rules:
-            if (
-                max(rule.subjects, default=0) < len(self._codecs)
-                and (kept := rule.holds(encoded)) is not None
-            ):
-                shares[rule.describe(self._names)] = (
-                    pd.Series(kept, dtype=float).agg(["count", "mean"]).tolist()
-                )
-        return pd.DataFrame.from_dict(shares, "index", float, ["rows", "share"])
+        return encoded

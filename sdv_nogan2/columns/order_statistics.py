@@ -40,15 +40,6 @@ def search(ordered: np.ndarray, points: np.ndarray, side: Literal["left", "right
     return places
 
 
-def neighbours(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row that has the whole-number key of an earlier one, and the last such row before it."""
-    if len(keys) and np.ptp(keys) < 2**16:
-        keys = keys.astype(np.uint16)  # NumPy sorts short integers by radix
-    order = np.argsort(keys, kind="stable")
-    places = np.flatnonzero(np.diff(keys[order]) == 0)
-    return order[places + 1], order[places]
-
-
 def count_ties(values: np.ndarray) -> np.ndarray:
     """The pairs of equal floats along the last axis."""
     return _count_runs(np.sort(values.reshape(-1, values.shape[-1]))).reshape(values.shape[:-1])

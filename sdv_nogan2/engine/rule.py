@@ -49,6 +49,11 @@ class Rule:
     """If so, it gives its columns without regard to the row before, and so would cut a track."""
 
     @property
+    def kind(self) -> str:
+        """As `get_rules` lists it."""
+        return type(self).__name__.lower()
+
+    @property
     def columns(self) -> Sequence[int]:
         """All the columns that it relates, helpers among them."""
         raise NotImplementedError

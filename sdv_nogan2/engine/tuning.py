@@ -45,9 +45,7 @@ APART_RATIO = 2.5  # and how many times the rows of either neighbour it needs
 # Families of categories
 MAX_DESCRIBERS = 50  # the columns by which categories are compared
 SIGNAL_TO_NOISE = 2.0  # for a principal component of their profiles to count
-MIN_RULE_ROWS = 50  # that a near rule must get right where guessing the commonest value would not
-MIN_RULE_SHARE = 0.1  # of rows, in categories common enough to show the rule
-MAX_EXCEPTIONS = 0.05  # a near rule's misses, over those of guessing
+FAMILY_AGREEMENT = 0.9  # beyond chance, of two rows of one category, in a column that it nearly fixes
 
 # Screening
 SCREEN_ROWS = 20_000  # the most on which associations are measured

@@ -22,7 +22,7 @@ from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.model.encoding import Protected
-from sdv_nogan2.model.knock_on import with_formulas_kept
+from sdv_nogan2.model.knock_on import KnockOn
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table import TableModel
@@ -33,11 +33,12 @@ _CANDIDATE_CELLS = 1_000_000
 
 def with_others_made_up(table: Protected, people: People, settings: Settings) -> Protected:
     """The fewest parties go first, so that a fact of a school is not also made up for each of its classes."""
+    knock_on = KnockOn(table, settings)
     for others in sorted(people.others, key=lambda one: len(Units.labelled(one.groups))):
         names = [name for name in others.facts if name in table.frame and not _is_made_up(name, table)]
         if names:
             of_units = _of_units(table.frame[names], others, people) if others.spares_units else []
-            table = _replaced(table, others, names, of_units, people.units, settings)
+            table = _replaced(table, others, names, of_units, people.units, knock_on, settings)
     return table
 
 
@@ -55,7 +56,13 @@ def _of_units(frame: pd.DataFrame, others: Others, people: People) -> list[str]:
 
 
 def _replaced(
-    table: Protected, others: Others, names: list[str], of_units: list[str], units: Units, settings: Settings
+    table: Protected,
+    others: Others,
+    names: list[str],
+    of_units: list[str],
+    units: Units,
+    knock_on: KnockOn,
+    settings: Settings,
 ) -> Protected:
     # Rows of no party count once for each distinct record, or their repeats would pass for a common value.
     records = label_columns(np.array([pd.factorize(table.frame[name])[0] for name in names]))
@@ -83,7 +90,7 @@ def _replaced(
         column.iloc[rows] = values
         frame[name] = column
     reasons = dict.fromkeys(own, others.reason) | table.protection.replaced
-    frame = with_formulas_kept(table, frame, own, settings)
+    frame = knock_on.carry(table.frame, frame, own)
     return table._replace(frame=frame, protection=replace(table.protection, replaced=reasons))
 
 
@@ -176,4 +183,4 @@ def _with_scatter(
     amounts = codec.amounts(real)
     scatter = amounts[rows] - parties.spread(amounts[parties.first_rows])[rows]
     moved = codec.amounts(pd.Series(centres)) + scatter
-    return codec.decode(np.nan_to_num(codec.locate(moved)), moved).array
+    return codec.values_of(moved).array

@@ -9,64 +9,61 @@ from sdv_nogan2.columns.codecs import CategoryCodec
 from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.rule import Rule
 from sdv_nogan2.model.table import TableModel
 
-MODELLED, MADE_UP, LABELS_KEPT, BY_RULE = "modelled", "made up", "labels kept", "fixed by a rule"
+MODELLED = "modelled"
+MADE_UP = "made up"
 RARE_MADE_UP = "rare labels made up"
+LABELS_KEPT = "labels kept"
+BY_RULE = "fixed by a rule"
 REPLACED = "{}, so each party has made-up ones"
+
 _NEARLY_ALL = 0.9
-_KINDS = {"TableLookup": "lookup", "Timestamp": "time"}
+"""Of the rows, in which a rule must hold to be said to fix its column."""
+
+_MOST_NAMED = 4
+"""Of the columns that mark the unit."""
 
 
 def summarise(
     model: TableModel, names: Collection[str], replaced: Mapping[str, ColumnMetadata], public: Collection[str]
 ) -> pd.DataFrame:
-    protection, grouping, rows = model.protection, model.grouping, []
-    constant = {model.names[column] for column in grouping.columns} if grouping else set()
-    keys = {model.names[j] for rule in model.engine.rules for j in rule.columns if j not in rule.results}
+    """A row for each of the `names`. The `replaced` ones reach the model only in another form."""
+    inputs = {
+        model.codecs[j].name for rule in model.engine.rules for j in rule.columns if j not in rule.results
+    }
+    rows = []
     for name in names:
-        if made_up := protection[name]:
-            treatment, reason = MADE_UP if made_up.is_whole else RARE_MADE_UP, made_up.reason
-        elif name in replaced:
-            sdtype = replaced[name].get("sdtype")
-            treatment = MODELLED if sdtype in ("numerical", "datetime") else LABELS_KEPT
-            reason = "through a constraint or a transformer"
-        else:
-            treatment, reason = _in_model(model, model.names.index(name), name in public)
-        if name in protection.replaced:
-            reason += "; " + REPLACED.format(protection.replaced[name])
-        elif name in protection.things and name in keys and not made_up:
-            reason += "; taken to be public, so what each label fixes is kept"
-        if protection.unit_columns == [name]:
-            reason += "; it names the unit"
-        elif grouping and (made_up.renewal == 0 if made_up and made_up.is_whole else name in constant):
-            reason += "; the same on all of a unit's rows"
-        rows.append((name, treatment, reason))
+        treatment, reason = _treatment(model, name, replaced.get(name), name in public)
+        notes = [_note_on_parties(model.protection, name, name in inputs), _note_on_units(model, name)]
+        rows.append((name, treatment, "; ".join([reason, *filter(None, notes)])))
     table = pd.DataFrame(rows, columns=["Column", "Treatment", "Reason"])
-    table.attrs["unit"] = _describe_unit(protection)
+    table.attrs["unit"] = _describe_unit(model.protection)
     return table
 
 
-def _describe_unit(protection: Protection) -> str:
-    if not protection.unit_columns:
-        return "each row, as nobody was found to have several"
-    columns = ", ".join(protection.unit_columns[:4]) + " and more" * (len(protection.unit_columns) > 4)
-    return f"{protection.n_units:,} units, each the rows with the same {columns} ({protection.unit_reason})"
-
-
-def _in_model(model: TableModel, column: int, is_public: bool) -> tuple[str, str]:
+def _treatment(
+    model: TableModel, name: str, replaced: ColumnMetadata | None, is_public: bool
+) -> tuple[str, str]:
+    """What was done with a column, and why."""
+    made_up = model.protection[name]
+    if made_up:
+        return MADE_UP if made_up.is_whole else RARE_MADE_UP, made_up.reason
+    if replaced is not None:
+        is_quantity = replaced.get("sdtype") in ("numerical", "datetime")
+        return MODELLED if is_quantity else LABELS_KEPT, "through a constraint or a transformer"
+    column = model.names.index(name)
     for rule in model.engine.rules:
         if column in rule.results:
-            is_fixed = rule.share > _NEARLY_ALL and rule.holds(EncodedTable([], 1)) is not None
-            share = f", in {rule.share:.0%} of rows" * (rule.share < 0.995)
-            return BY_RULE if is_fixed else MODELLED, rule.describe(model.names) + share
+            return _by_rule(rule, model.names)
     codec = model.codecs[column]
     if isinstance(codec, CategoryCodec):
         kind = "declared public" if is_public else "a closed vocabulary"
         return LABELS_KEPT, f"{kind} of {len(codec.labels) - codec.has_null:,}"
     if is_public:
         return MODELLED, "declared public"
-    if codec.name in model.protection.quantities:
+    if name in model.protection.quantities:
         return (
             MODELLED,
             "its labels are nearly all different, so they are read as numbers or times, and smoothed",
@@ -74,28 +71,77 @@ def _in_model(model: TableModel, column: int, is_public: bool) -> tuple[str, str
     return MODELLED, "smoothed, with lone extremes withheld"
 
 
+def _by_rule(rule: Rule, names: list[str]) -> tuple[str, str]:
+    reason = rule.describe(names)
+    if rule.share < 0.995:
+        reason += f", in {rule.share:.0%} of rows"
+    # A rule that any row would keep, such as a date with a gap of its own, fixes nothing.
+    if rule.share > _NEARLY_ALL and rule.holds(EncodedTable([], 1)) is not None:
+        return BY_RULE, reason
+    return MODELLED, reason
+
+
+def _note_on_parties(protection: Protection, name: str, is_input: bool) -> str | None:
+    if name in protection.replaced:
+        return REPLACED.format(protection.replaced[name])
+    if name in protection.things and is_input and not protection[name]:
+        return "taken to be public, so what each label fixes is kept"
+    return None
+
+
+def _note_on_units(model: TableModel, name: str) -> str | None:
+    if model.protection.unit_columns == [name]:
+        return "it names the unit"
+    if not model.grouping:
+        return None
+    made_up = model.protection[name]
+    if made_up and made_up.is_whole:
+        is_constant = made_up.renewal == 0
+    else:
+        is_constant = any(model.codecs[column].name == name for column in model.grouping.columns)
+    return "the same on all of a unit's rows" if is_constant else None
+
+
+def _describe_unit(protection: Protection) -> str:
+    if not protection.unit_columns:
+        return "each row, as nobody was found to have several"
+    columns = ", ".join(protection.unit_columns[:_MOST_NAMED])
+    if len(protection.unit_columns) > _MOST_NAMED:
+        columns += " and more"
+    return f"{protection.n_units:,} units, each the rows with the same {columns} ({protection.unit_reason})"
+
+
 def dependencies(model: TableModel) -> pd.DataFrame:
-    engine, names, rows = model.engine, model.names, []
-    for place, column in enumerate(engine.order):
-        if conditional := engine.models.get(column):
+    """Information is in nats. Strength is the correlation of two normal columns that would share as much."""
+    names = model.names
+    rows = []
+    for column in model.engine.order:
+        if column in model.engine.models:
+            conditional = model.engine.models[column]
             for gain, parent in sorted(
                 zip(conditional.gains, conditional.parents, strict=True), reverse=True
             ):
                 rows.append((names[column], names[parent], np.sqrt(-np.expm1(-2 * gain)), gain))
-            continue
-        rule = next(
-            one for one in engine.rules if column in one.columns and one.fixes(column, engine.order[:place])
-        )
-        shares, parents = np.diff(engine.binnings[column].marginal.edges), set(rule.columns) - {column}
-        entropy = -shares @ np.log(shares)
-        rows += [(names[column], names[parent], 1.0, entropy / len(parents)) for parent in sorted(parents)]
+        else:
+            parents = _inputs_of(model, column)
+            shares = np.diff(model.engine.binnings[column].marginal.edges)
+            entropy = -shares @ np.log(shares)
+            rows += [(names[column], names[parent], 1.0, entropy / len(parents)) for parent in parents]
     return pd.DataFrame(rows, columns=["Column", "Depends on", "Strength", "Information"])
 
 
+def _inputs_of(model: TableModel, column: int) -> list[int]:
+    """For a column that has no model, since a rule gives it."""
+    order = model.engine.order
+    placed = order[: order.index(column)]
+    giving = [rule for rule in model.engine.rules if column in rule.columns and rule.solves(column, placed)]
+    rule = max(giving, key=lambda rule: rule.fixes(column, placed))
+    return sorted(set(rule.columns) - {column})
+
+
 def rules(model: TableModel) -> pd.DataFrame:
+    """Those about the columns that samples show."""
+    names = model.names
     listed = [rule for rule in model.engine.rules if max(rule.subjects, default=0) < model.n_shown]
-    rows = [
-        (rule.describe(model.names), _KINDS.get(kind := type(rule).__name__, kind.lower()), rule.share)
-        for rule in listed
-    ]
+    rows = [(rule.describe(names), rule.kind, rule.share) for rule in listed]
     return pd.DataFrame(rows, columns=["Rule", "Kind", "Share"]).drop_duplicates(ignore_index=True)

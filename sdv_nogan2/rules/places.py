@@ -14,7 +14,7 @@ from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.rule import LimitsOf, Rule, Solved
 from sdv_nogan2.engine.units import MIN_GROUP, Units
-from sdv_nogan2.rules.lookups import Lookup
+from sdv_nogan2.rules.lookups import LabelKey, Lookup
 from sdv_nogan2.rules.training_table import TrainingTable
 
 _CELL_UNITS, _MOST_CELLS = 25, 250
@@ -184,4 +184,4 @@ def _add_place(training: TrainingTable, axes: list[int], points: np.ndarray, row
     )
     training.rules.append(Place(cell, axes, [training.rulers[axis] for axis in axes], box_array.T))
     if district is not None and not codec.has_null:
-        training.rules.append(Lookup(cell, district, np.array(homes), least=1, leads=True))
+        training.rules.append(Lookup(LabelKey(cell), district, np.array(homes), leads=True))

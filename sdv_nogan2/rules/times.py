@@ -12,9 +12,9 @@ from sdv_nogan2.common.expressions import Variable
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import Solved
 from sdv_nogan2.engine.units import MIN_GROUP
-from sdv_nogan2.rules.calendar import count_calendar_columns
 from sdv_nogan2.rules.formulas.rule import SECONDS_IN_A_DAY, Formula
 from sdv_nogan2.rules.gaps import add_gap, narrowness
+from sdv_nogan2.rules.lookups.dates import find_calendar_columns
 from sdv_nogan2.rules.training_table import Column, TrainingTable
 
 _LEAST_DAYS = 2
@@ -29,6 +29,10 @@ class Timestamp(Formula):
     """Its two inputs, the day and the seconds since that day's midnight, both follow from it."""
 
     day_starts: float = 0.0  # the part of a day after midnight
+
+    @property
+    def kind(self) -> str:
+        return "time"
 
     def describe(self, names: Sequence[str]) -> str:
         return f"{names[self.result]} is a day and a time of day"
@@ -157,8 +161,12 @@ def _start_of_days(training: TrainingTable, amounts: np.ndarray) -> float:
     quietest = float(np.argmin(hours + np.roll(hours, 1) + np.roll(hours, -1)) / 24)
     if not quietest:
         return 0.0
-    starts = 0.0, quietest, quietest - 1
-    return max(starts, key=lambda start: count_calendar_columns(training, _split(amounts, start)[0]))
+
+    def agreement(start: float) -> float:
+        found = find_calendar_columns(training, _split(amounts, start)[0])
+        return sum(column.agreement for column in found.values())
+
+    return max((0.0, quietest, quietest - 1), key=agreement)
 
 
 def _add_parts(training: TrainingTable, column: int) -> Parts:

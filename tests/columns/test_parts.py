@@ -12,7 +12,7 @@ from scipy.interpolate import PchipInterpolator
 from scipy.stats import rankdata
 
 from sdv_nogan2.columns.factors import Factors
-from sdv_nogan2.columns.order_statistics import count_ties, inner_range, neighbours, quantile, ranks, search
+from sdv_nogan2.columns.order_statistics import count_ties, inner_range, quantile, ranks, search
 from sdv_nogan2.columns.smoothing import add_knots, monotone_cubic
 from sdv_nogan2.engine.units import MIN_GROUP
 
@@ -37,13 +37,6 @@ def test_a_null_ranks_first_and_ties_with_nothing(values):
     values[::3] = np.nan
     assert ranks(values).tolist() == rankdata(np.nan_to_num(values, nan=-np.inf)).tolist()
     assert count_ties(values) == sum(a == b for a, b in combinations(values, 2))
-
-
-@given(st.lists(st.sampled_from([-1, 0, 7, 2**16 - 1, 2**16 + 7]), max_size=30))
-def test_neighbours_are_the_successive_rows_of_each_key(keys):
-    rows = [[row for row, key in enumerate(keys) if key == one] for one in set(keys)]
-    later, earlier = neighbours(np.array(keys, np.int64))
-    assert set(zip(earlier, later, strict=True)) == {pair for one in rows for pair in pairwise(one)}
 
 
 @given(seeds, st.integers(0, 8))

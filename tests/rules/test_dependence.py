@@ -1,12 +1,21 @@
 """The test of whether some codes fix others."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sdv_nogan2.engine.dependence import NO_ROW, find_functions, is_shared, measure_dependence, usual_rows
+from sdv_nogan2.engine.dependence import (
+    NO_ROW,
+    find_functions,
+    is_shared,
+    measure_dependence,
+    neighbouring_rows,
+    usual_rows,
+)
 from sdv_nogan2.engine.units import Units
 
 seeds = st.integers(0, 2**32)
@@ -65,3 +74,10 @@ def test_functions_against_groupby(seed, null_share):
     columns = [pd.Series(one).where(one >= 0) for one in codes]
     holds = find_functions(codes, codes, np.ones((5, 5), bool))
     assert holds.tolist() == [[(b.groupby(a).nunique() <= 1).all() for b in columns] for a in columns]
+
+
+@given(st.lists(st.sampled_from([-1, 0, 7, 2**16 - 1, 2**16 + 7]), max_size=30))
+def test_neighbours_are_the_successive_rows_of_each_key(keys):
+    rows = [[row for row, key in enumerate(keys) if key == one] for one in set(keys)]
+    later, earlier = neighbouring_rows(np.array(keys, np.int64))
+    assert set(zip(earlier, later, strict=True)) == {pair for one in rows for pair in pairwise(one)}

@@ -3,11 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from sdv_nogan2 import BetaIPFSynthesizer, NoGAN2Synthesizer, detect_metadata, load
-from sdv_nogan2.rules.lookups import find_functions
 
 N_ROWS = 3000
 FARES = np.random.default_rng(1).integers(5, 15, (12, 8)) ** 2 + 0.5
@@ -208,24 +205,3 @@ def test_a_value_that_few_units_hold_is_not_passed_on():
     synthesizer = fitted(real)
     assert synthesizer.get_rules().Rule.str.startswith("tax follows from town").any()
     assert synthesizer.sample(20_000)["table"].tax.max() < 23
-
-
-@given(st.integers(0, 2**32))
-def test_functions_with_nulls_against_groupby(seed):
-    rng = np.random.default_rng(seed)
-    key = rng.integers(12, size=40)
-    codes = np.array([key, key // 3, key % 2, rng.integers(3, size=40)], np.int32)
-    codes[rng.random(codes.shape) < 0.3] = -1
-    holds, columns = np.ones((4, 4), bool), [pd.Series(one).where(one >= 0) for one in codes]
-    find_functions(codes, codes, np.full(12, -1), holds)
-    assert holds.tolist() == [[(b.groupby(a).nunique() <= 1).all() for b in columns] for a in columns]
-
-
-@given(st.integers(0, 2**32))
-def test_functions_against_groupby(seed):
-    rng = np.random.default_rng(seed)
-    key = rng.integers(12, size=40)
-    codes = np.array([key, key // 3, key % 2, rng.integers(3, size=40), 11 - key], np.int32)
-    holds = np.ones((5, 5), bool)
-    find_functions(codes, codes, np.full(12, -1), holds)
-    assert holds.tolist() == [[pd.Series(b).groupby(a).nunique().max() == 1 for b in codes] for a in codes]

@@ -171,6 +171,10 @@ class QuantityCodec:
             is_null[is_exact] = False
         return self.form.write(ticks, is_null)
 
+    def values_of(self, amounts: np.ndarray) -> pd.Series:
+        """The opposite of `amounts`. They may lie outside the marginal."""
+        return self.decode(np.nan_to_num(self.locate(amounts)), amounts)
+
     def amounts(self, column: pd.Series | Factors) -> np.ndarray:
         """The values as plain numbers, or as days; NaN for a null."""
         factors = Factors.of(column).under(self.form)

@@ -6,6 +6,7 @@ import numpy as np
 
 from sdv_nogan2.engine import tuning
 from sdv_nogan2.engine.counts.binning import MAX_CODES, MAX_FAMILIES
+from sdv_nogan2.engine.dependence import NO_ROW, is_shared, measure_dependence, usual_rows
 from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.marginal import Marginal
 from sdv_nogan2.engine.units import MIN_GROUP, Units
@@ -78,19 +79,12 @@ def _look_alikes(
 
 
 def _nearly_implied(keys: np.ndarray, values: np.ndarray, n_keys: int) -> np.ndarray | None:
-    """Each key's usual value, if the common keys show a rule with few exceptions, such as typing errors."""
-    is_common = np.bincount(keys)[keys] >= MIN_GROUP
-    blind_misses = is_common.sum() - np.bincount(values[is_common], minlength=1).max()
-    if blind_misses < tuning.MIN_RULE_ROWS or is_common.mean() < tuning.MIN_RULE_SHARE:
+    """Each key's usual value, if they show a rule with few exceptions, such as typing errors. A row is a unit."""
+    units = Units.single(len(keys))
+    if not measure_dependence(keys, values, units).holds(tuning.FAMILY_AGREEMENT):
         return None
-    n_values = values.max() + 1
-    pairs, counts = np.unique(keys * n_values + values, return_counts=True)
-    best = np.zeros(n_keys, np.intp)
-    np.maximum.at(best, pairs // n_values, counts * n_values + pairs % n_values)
-    usual = best % n_values
-    usual[np.bincount(values)[usual] < MIN_GROUP] = np.bincount(values).argmax()
-    misses = (usual[keys] != values)[is_common].sum()
-    return usual if misses <= tuning.MAX_EXCEPTIONS * blind_misses else None
+    examples = usual_rows(keys, n_keys, np.where(is_shared(values, units), values, -1), units)
+    return np.where(examples == NO_ROW, np.bincount(values).argmax(), values[examples])
 
 
 def _standard_levels(marginal: Marginal, positions: np.ndarray) -> np.ndarray:

@@ -15,7 +15,9 @@ from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.related.detection import detect_tables
 
-IS_SDV_2 = int(version("sdv").split(".")[0]) >= 2
+SDV_VERSION = version("sdv")
+IS_SDV_2 = int(SDV_VERSION.split(".")[0]) >= 2
+METADATA_VERSION = "V2" if IS_SDV_2 else "V1"
 OUTPUT_ARGUMENT = "output_folder_path" if IS_SDV_2 else "output_file_path"
 
 

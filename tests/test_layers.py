@@ -18,7 +18,6 @@ LAYERS = [
     ["checks"],
     ["model"],
     ["sdv_versions"],
-    ["bare"],
     ["synthesizers", "evaluation"],
     ["comparison", "population", "raking", "sdgym"],
     ["cli", "__init__"],

@@ -7,6 +7,7 @@ import click
 
 from sdv_nogan2.cli import options
 from sdv_nogan2.cli.messages import say
+from sdv_nogan2.cli.startup import import_quickly
 from sdv_nogan2.model.data_shapes import DataShape
 
 _SHOWN = [
@@ -87,7 +88,6 @@ def compare(
 
     A folder of files, or a workbook of several sheets, is compared as related tables.
     """
-    from sdv_nogan2.cli.metadata import for_sdv
     from sdv_nogan2.cli.source import Source
     from sdv_nogan2.files import check_output, check_table_output, write_table
 
@@ -100,7 +100,7 @@ def compare(
             raise click.UsageError(f"--scores and --output are both {output}. Give each its own file.")
 
     data, described = source.read()
-    metadata = for_sdv(described)
+    metadata = import_quickly("sdv.metadata").Metadata.load_from_dict(described)
 
     from sdv_nogan2 import comparison
     from sdv_nogan2.evaluation.comparison.run import shape_to_compare

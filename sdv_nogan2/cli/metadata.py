@@ -7,58 +7,42 @@ from typing import Any
 
 import pandas as pd
 
-from sdv_nogan2.bare.checks import check_size
 from sdv_nogan2.cli.messages import say, say_item
-from sdv_nogan2.cli.startup import import_quickly
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import whole_or_nothing
+from sdv_nogan2.model.metadata import Described
+from sdv_nogan2.model.metadata.reading import read_metadata, with_spec_version
 from sdv_nogan2.model.related.detection import detect_tables
 from sdv_nogan2.model.related.schema import Schema, Tables
-
-Described = dict[str, Any]
-"""Metadata, or one table's, in the layout of SDV's JSON. The commands import SDV only where they must."""
-
-
-def for_sdv(metadata: Described) -> Any:
-    """As SDV's own object."""
-    import_quickly("sdv")
-    from sdv.metadata import Metadata
-
-    return Metadata.load_from_dict(metadata)
+from sdv_nogan2.model.table_checks import check_size
+from sdv_nogan2.sdv_versions import METADATA_VERSION
 
 
 def load(path: Path) -> Described:
-    """The metadata in SDV's JSON, which SDV checks."""
+    """Read SDV's JSON, and check it."""
     try:
         content = json.loads(path.read_text(encoding="utf-8-sig"))
-        if "tables" not in content and "columns" in content:
-            content.pop("METADATA_SPEC_VERSION", None)
-            content = {"tables": {"table": content}}
-        if not content["tables"]:
-            raise InputError("it describes no table")
-        metadata = for_sdv(content)
-        metadata.validate()
-    except Exception as error:
+        return read_metadata(content, METADATA_VERSION)
+    except (ValueError, InputError) as error:
         raise InputError(
-            f"{path} is not usable SDV metadata ({type(error).__name__}: {error}). Mend it, or start from "
-            "what --save-metadata writes."
-        ) from error
-    return metadata.to_dict()
+            f"{path} is not usable SDV metadata. Mend it, or start from what --save-metadata writes.\n{error}"
+        ) from None
 
 
 def save(metadata: Described, path: Path) -> None:
     with whole_or_nothing(path) as temporary:
-        temporary.write_text(json.dumps(for_sdv(metadata).to_dict(), indent=2) + "\n", encoding="utf-8")
+        temporary.write_text(json.dumps(metadata, indent=2) + "\n", encoding="utf-8")
 
 
 def guide_reading(table: Described, reading: dict[str, Any]) -> dict[str, Any]:
     """The reading options, with what a table's metadata settles: labels and formatted dates keep their spelling."""
-    text, labels, quantities = list(reading.get("text", ())), [], []
+    text = list(reading.get("text", ()))
+    labels = []
+    quantities = []
     for name, column in table["columns"].items():
-        if "datetime_format" in column or any(
-            isinstance(value, str) for value in column.get("range_values", ())
-        ):
+        has_text_labels = any(isinstance(value, str) for value in column.get("range_values", ()))
+        if has_text_labels or "datetime_format" in column:
             text.append(name)
         elif column["sdtype"] == "numerical":
             quantities.append(name)
@@ -67,30 +51,38 @@ def guide_reading(table: Described, reading: dict[str, Any]) -> dict[str, Any]:
     return {**reading, "text": text, "labels": labels, "quantities": quantities}
 
 
-def detect_and_show(data: pd.DataFrame | Tables) -> Described:
-    """Detect metadata, and print it so that a wrong guess is seen."""
-    if isinstance(data, pd.DataFrame):
-        check_size(data)
-        table = detect_table(data)
-        say(f"Detected in {data.shape[1]:,} columns (override with --metadata):")
-        _show_columns(table)
-        return {"tables": {"table": table}}
-    metadata = detect_tables(data)
+def detect_one(frame: pd.DataFrame) -> Described:
+    """Detect the metadata of a lone table, and print it so that a wrong guess is seen."""
+    check_size(frame)
+    table = detect_table(frame)
+    say(f"Detected in {len(frame.columns):,} columns (override with --metadata):")
+    _show_sdtypes(table)
+    return with_spec_version({"tables": {"table": table}}, METADATA_VERSION)
+
+
+def detect_related(tables: Tables) -> Described:
+    """Detect the metadata of related tables, and print it."""
+    metadata = detect_tables(tables)
     for name, table in metadata["tables"].items():
-        say(f"Detected in {name}, of {len(data[name]):,} rows:")
-        _show_columns(table)
-    links = Schema.read(metadata).links
+        say(f"Detected in {name}, of {len(tables[name]):,} rows:")
+        _show_sdtypes(table)
     say("Relationships (override with --metadata):")
-    for link in links:
+    linked = set()
+    for link in Schema.read(metadata).links:
         say_item(f"{link.child}.{link.foreign_key} -> {link.parent}.{link.primary_key}")
-    if alone := [name for name in data if not any(name in (link.parent, link.child) for link in links)]:
+        linked.update([link.parent, link.child])
+    alone = [name for name in tables if name not in linked]
+    if alone:
         say_item(f"none found for {', '.join(alone)}")
-    return metadata
+    return with_spec_version(metadata, METADATA_VERSION)
 
 
-def _show_columns(table: Described) -> None:
-    groups = defaultdict(list)
+def _show_sdtypes(table: Described) -> None:
+    names_by_kind = defaultdict(list)
     for name, column in table["columns"].items():
-        groups[column["sdtype"] + " (primary key)" * (name == table.get("primary_key"))].append(name)
-    for kind, names in groups.items():
+        kind = column["sdtype"]
+        if name == table.get("primary_key"):
+            kind += " (primary key)"
+        names_by_kind[kind].append(name)
+    for kind, names in names_by_kind.items():
         say_item(f"{kind}: {', '.join(names)}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -102,3 +102,17 @@ def read_flat(path: Path, reading: dict[str, Any], most_cells: int | None = None
     if frame.columns.nlevels > 1:
         frame.columns = frame.columns.map(joined_name)
     return frame
+
+
+def by_table(option: str, columns: Iterable[str], tables: Collection[str]) -> dict[str, list[str]]:
+    """Each table's share of the columns that were given as TABLE.COLUMN."""
+    shares: dict[str, list[str]] = {name: [] for name in tables}
+    for column in columns:
+        candidates = [name for name in tables if column.startswith(f"{name}.")]
+        if not candidates:
+            raise click.UsageError(
+                f"{option} {column} names no table. Give TABLE.COLUMN, for one of {list(tables)}."
+            )
+        name = max(candidates, key=len)
+        shares[name].append(column.removeprefix(f"{name}."))
+    return shares

@@ -13,17 +13,22 @@ from sdv_nogan2.cli.messages import say
 from sdv_nogan2.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from sdv_nogan2.cli.source import Source
+    from sdv_nogan2.model.metadata import Described
 
 DOMAIN_EXAMPLE = '{"age": {"min": 0, "max": 110}, "sex": ["f", "m"]}'
 
 
-def read_privately(source: Source) -> tuple[Any, Any]:
+def read_privately(source: Source) -> tuple[pd.DataFrame, Described]:
     """The table and its metadata. Every row is read, since in a sample one unit would push another out.
 
     No spelling is learnt, as that would come from the cells.
     """
     from sdv_nogan2.files import is_parquet
+    from sdv_nogan2.model.metadata.scrubbing import types_alone
+    from sdv_nogan2.model.private import dtypes
 
     if not source.given:
         # Said first, since what the reader and the detection print is outside the guarantee too.
@@ -34,19 +39,18 @@ def read_privately(source: Source) -> tuple[Any, Any]:
             "--date-format does not go with --epsilon and --metadata. Give each date a datetime_format there."
         )
 
-    from sdv_nogan2.cli.metadata import for_sdv
-    from sdv_nogan2.model.private import dtypes
-    from sdv_nogan2.synthesizers.dp_nogan2 import types_alone
-
-    (file,), (table,) = source.located.values(), source.given["tables"].values()
+    (file,) = source.located.values()
+    (table,) = source.given["tables"].values()
     reading = source.reading_of(file) | {"text": list(table["columns"])}
-    frame, metadata = options.read_flat(file.path, reading), types_alone(for_sdv(source.given)).to_dict()
+    frame = options.read_flat(file.path, reading)
     if is_parquet(file.path):
-        return dtypes.by_schema(frame), metadata
-    return dtypes.by_metadata(frame, table["columns"], source.reading.get("decimal", ".")), metadata
+        frame = dtypes.by_schema(frame)
+    else:
+        frame = dtypes.by_metadata(frame, table["columns"], source.reading.get("decimal", "."))
+    return frame, types_alone(source.given)
 
 
-def read_domain(path: Path, frame: Any, metadata: Any) -> dict[str, Any]:
+def read_domain(path: Path, frame: pd.DataFrame, table: Described) -> dict[str, Any]:
     """JSON has no tuples, so a range is an object. Where the table's labels are text, so are the domain's."""
     from sdv_nogan2.model.private.keys import text_of
 
@@ -54,20 +58,17 @@ def read_domain(path: Path, frame: Any, metadata: Any) -> dict[str, Any]:
         domain = dict(json.loads(path.read_text(encoding="utf-8-sig")).items())
     except (ValueError, AttributeError) as error:
         raise InputError(f"{path} is not a JSON object ({error}). Write such as {DOMAIN_EXAMPLE}.") from error
-    (table,) = metadata["tables"].values()
     for name, known in domain.items():
         sdtype = table["columns"].get(name, {}).get("sdtype")
-        if (
-            isinstance(known, dict)
-            and set(known) == {"min", "max"}
-            and sdtype in (None, "numerical", "datetime")
-        ):
-            domain[name] = known["min"], known["max"]
+        is_range = isinstance(known, dict) and set(known) == {"min", "max"}
+        is_text = name in frame and frame[name].dtype == object
+        if is_range and sdtype in (None, "numerical", "datetime"):
+            domain[name] = (known["min"], known["max"])
         elif not isinstance(known, list) or sdtype == "datetime":
             raise InputError(
                 f"In {path}, {name!r} has {known!r}. Give a number or a date its min and max, and a category "
                 f"its labels, as in {DOMAIN_EXAMPLE}."
             )
-        elif sdtype not in (None, "numerical") and name in frame and frame[name].dtype == object:
+        elif is_text and sdtype not in (None, "numerical"):
             domain[name] = list(map(text_of, known))
     return domain

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from sdv_nogan2.cli.layout import Layout
+    from sdv_nogan2.model.fitted.sequences import FittedSequences
 
 _OPTIONS = (
     click.option(
@@ -74,23 +75,20 @@ class SampleRequest:
         else:
             check_table_output(self.output, inputs, self.rows or 0)
 
-    def write(self, synthesizer: Any, shape: DataShape, layout: Layout) -> None:
+    def write(self, fitted: Any, layout: Layout) -> None:
+        """`fitted` is the result of a fit, of any shape."""
         from sdv_nogan2.files import write_chunks, write_set
-        from sdv_nogan2.model.related.folders import kept_once
 
-        self.check(shape, layout)
+        self.check(fitted.shape, layout)
         spellings = {} if self.plain else layout.spellings
-        if shape is DataShape.RELATED:
-            chunks = kept_once(synthesizer.sample_chunks(self.scale or 1.0), synthesizer.keep_tables or ())
-        elif self._is_set(shape, layout):
-            chunks = (dict.fromkeys(layout.endings, frame) for frame in self._frames(synthesizer, shape))
+        if self._is_set(fitted.shape, layout):
+            counts = write_set(self._sets(fitted, layout), self.output, layout.endings, spellings)
+            sizes = ", ".join(f"{n_rows:,} rows of {name}" for name, n_rows in counts.items())
+            say(f"Wrote {self.output}: {sizes}")
         else:
             spelling = next(iter(spellings.values()), None)
-            n_rows = write_chunks(self._frames(synthesizer, shape), self.output, spelling=spelling)
+            n_rows = write_chunks(self._frames(fitted), self.output, spelling=spelling)
             say(f"Wrote {n_rows:,} rows to {self.output}")
-            return
-        counts = write_set(chunks, self.output, layout.endings, spellings)
-        say(f"Wrote {self.output}: {', '.join(f'{n:,} rows of {name}' for name, n in counts.items())}")
 
     def _is_set(self, shape: DataShape, layout: Layout) -> bool:
         """A folder of one table gives a folder too, unless the output names a format."""
@@ -98,21 +96,32 @@ class SampleRequest:
 
         return shape is DataShape.RELATED or bool(layout.endings and not ending_of(self.output))
 
-    def _frames(self, synthesizer: Any, shape: DataShape) -> Iterator[pd.DataFrame]:
-        if shape is DataShape.TABLE:
-            return synthesizer.sample_chunks(self.rows)
-        n_real, n_steps = synthesizer.get_table_summary()["Rows"].tolist()
+    def _sets(self, fitted: Any, layout: Layout) -> Iterator[dict[str, pd.DataFrame]]:
+        """The sample a part at a time, as tables by name."""
+        from sdv_nogan2.model.related.folders import kept_once
+
+        if fitted.shape is DataShape.RELATED:
+            return kept_once(fitted.chunks(self.scale or 1.0), fitted.kept)
+        return (dict.fromkeys(layout.endings, frame) for frame in self._frames(fitted))
+
+    def _frames(self, fitted: Any) -> Iterator[pd.DataFrame]:
+        """The sample of a lone table, a part at a time."""
+        if fitted.shape is DataShape.TABLE:
+            return fitted.chunks(self.rows)
         if self.rows is not None:
-            return _first_rows(synthesizer, self.rows, n_steps / n_real)
-        return synthesizer.sample_chunks(self.sequences or max(round((self.scale or 1) * n_real), 1))
+            return _first_rows(fitted, self.rows)
+        n_scaled = max(round((self.scale or 1) * fitted.n_sequences), 1)
+        return fitted.chunks(self.sequences or n_scaled)
 
 
-def _first_rows(synthesizer: Any, n_rows: int, mean_length: float) -> Iterator[pd.DataFrame]:
+def _first_rows(fitted: FittedSequences, n_rows: int) -> Iterator[pd.DataFrame]:
     """Whole sequences, but for the last."""
+    n_left = n_rows
     while True:
-        for frame in synthesizer.sample_chunks(int(n_rows / mean_length) + 1):
-            yield frame.head(n_rows)
-            if (n_rows := n_rows - len(frame)) <= 0:
+        for frame in fitted.chunks(int(n_left / fitted.mean_length) + 1):
+            yield frame.head(n_left)
+            n_left -= len(frame)
+            if n_left <= 0:
                 return
 
 

@@ -1,4 +1,13 @@
-"""The fit of one table: take its people out, learn the rest, and check a trial sample."""
+"""The fit of one table, from the user's rows to an object that samples.
+
+The stages, in order:
+
+1. **Check** the rows against the metadata.
+2. **Find people**: whom the rows are about, and which columns are personal.
+3. **Protect** them: take every personal value out, before anything learns from the table.
+4. **Learn** the model of what is left.
+5. **Draw a trial sample**. If something personal comes back in it, withhold that and go on from stage 3.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -10,39 +19,41 @@ from sdv_nogan2.columns.description import read_descriptions
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.columns.people import People
 from sdv_nogan2.columns.people.screening import Screened
+from sdv_nogan2.common.frames import select
 from sdv_nogan2.common.parallel import serial_blas
 from sdv_nogan2.model.encoding import Protected
+from sdv_nogan2.model.fitted.table import FittedTable
+from sdv_nogan2.model.metadata.scrubbing import scrub_column
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.other_parties import with_others_made_up
 from sdv_nogan2.model.sampling.finishing import Wrapper
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table import TableModel
+from sdv_nogan2.model.table_checks import check_table, warn_of_noise
 from sdv_nogan2.model.trial import TRIAL_ROWS, Trial
 
 Wrap = Callable[[Screened, Settings], tuple[Protected, Wrapper]]
-"""Gives the table for the model, and what undoes any change that the user asked for on the way."""
+"""The one place where SDV's constraints and transformers enter a fit, since the model knows nothing of SDV.
+
+It is given the table with its personal values screened. It returns the table for the model to learn, and the
+`Wrapper` that undoes its changes in each sample. Without constraints and transformers it is `unchanged`.
+"""
 
 
-class Fit(NamedTuple):
-    table: Protected
+class Attempt(NamedTuple):
+    """One pass through the stages. It holds real rows, so it does not outlive the fit."""
+
+    protected: Protected
     wrapper: Wrapper
     model: TableModel
 
 
 def unchanged(screened: Screened, settings: Settings) -> tuple[Protected, Wrapper]:
-    frame, protection = screened.complete(screened.frame, screened.columns)
-    return Protected(
-        frame, read_descriptions(screened.columns), protection, (), screened.inner_groups()
-    ), Wrapper()
-
-
-def protect(
-    frame: pd.DataFrame, table: Mapping[str, Any], people: People, settings: Settings, wrap: Wrap = unchanged
-) -> tuple[Protected, Wrapper]:
-    """`frame` with nobody in it."""
-    screened = Screened(frame, table["columns"], people, list(settings.locales))
-    protected, wrapper = wrap(screened, settings)
-    return with_others_made_up(protected, people, settings), wrapper
+    """The `Wrap` of a table that has no constraints or transformers."""
+    columns = {name: scrub_column(column) for name, column in screened.columns.items()}
+    frame, protection = screened.complete(select(screened.frame, columns), columns)
+    protected = Protected(frame, read_descriptions(columns), protection, (), screened.inner_groups())
+    return protected, Wrapper()
 
 
 def fit_table(
@@ -51,23 +62,51 @@ def fit_table(
     settings: Settings | None = None,
     method: Method | None = None,
     wrap: Wrap = unchanged,
-) -> Fit:
-    """`frame` has text labels and a plain index. `table` describes it as SDV's metadata would, in a dict."""
+) -> FittedTable:
+    """Fit a table. `table` is its part of SDV's metadata, as a dict, and by default is detected."""
     table = table or detect_table(frame)
     settings = settings or Settings()
-    method = method or Method()
+    frame, labels = check_table(frame, table)
+    warn_of_noise(frame, table, [*settings.public, *settings.transformed])
+    final = learn_safely(frame, table, settings, method or Method(), wrap)
+    return FittedTable.start(final.model, final.wrapper, labels, settings)
+
+
+def learn_safely(
+    frame: pd.DataFrame, table: Mapping[str, Any], settings: Settings, method: Method, wrap: Wrap
+) -> Attempt:
+    """Stages 2 to 5, for a checked table. Returns the first attempt whose trial sample gave nothing back."""
     trial = Trial()
 
-    def fit() -> Fit:
+    def attempt() -> Attempt:
         people = trial.people("", lambda: method.find_people(frame, table, settings))
         protected, wrapper = protect(frame, table, people, settings, wrap)
-        model = TableModel.learn(protected, settings, method.lacking(list(wrapper.replaced)))
-        return Fit(protected, wrapper, model)
+        model = learn(protected, wrapper, settings, method)
+        return Attempt(protected, wrapper, model)
 
-    def draw(fitted: Fit) -> dict[str, pd.DataFrame]:
+    def draw_trial_sample(latest: Attempt) -> dict[str, pd.DataFrame]:
         n_rows = int(np.clip(len(frame), *TRIAL_ROWS))
         with serial_blas():
-            encoded = fitted.model.engine.sample(n_rows, np.random.default_rng(settings.seed))
-        return {"": fitted.model.decode(encoded)}
+            encoded = latest.model.engine.sample(n_rows, np.random.default_rng(settings.seed))
+        return {"": latest.model.decode(encoded)}
 
-    return trial.run(fit, draw)
+    return trial.run(attempt, draw_trial_sample)
+
+
+def screen(frame: pd.DataFrame, table: Mapping[str, Any], people: People, settings: Settings) -> Screened:
+    """The table as a `Wrap` is given it."""
+    return Screened(frame, table["columns"], people, list(settings.locales))
+
+
+def protect(
+    frame: pd.DataFrame, table: Mapping[str, Any], people: People, settings: Settings, wrap: Wrap = unchanged
+) -> tuple[Protected, Wrapper]:
+    """Stage 3: `frame` with nobody in it, and with all the rules that the user declared."""
+    protected, wrapper = wrap(screen(frame, table, people, settings), settings)
+    protected = protected._replace(declared=[*settings.rules, *protected.declared])
+    return with_others_made_up(protected, people, settings), wrapper
+
+
+def learn(protected: Protected, wrapper: Wrapper, settings: Settings, method: Method) -> TableModel:
+    """Stage 4."""
+    return TableModel.learn(protected, settings, method.lacking(list(wrapper.replaced)))

@@ -6,14 +6,15 @@ from typing import Any
 
 from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.engine.counts.chain_fit import regularisation_for
+from sdv_nogan2.rules.declared import Declared
+
+DEFAULT_PRIVACY = 0.5
 
 
 @dataclass(frozen=True)
 class Settings:
-    privacy: float = 0.5
-    unit: Any = (
-        None  # the columns that tell whom a row is about, or `Units`; False for none, None to detect them
-    )
+    privacy: float = DEFAULT_PRIVACY
+    unit: Any = None  # the columns that tell whom a row is about, or `Units`; False for none, None to detect
     whole_units: bool = True  # samples have units of several rows where the table does
     time: str | None = None  # the column that puts a unit's rows in order; by default it is detected
     public: Sequence[str] = ()
@@ -24,6 +25,8 @@ class Settings:
     seed: int = 0
     n_threads: int = 1
     verbose: bool = False
+    rules: Sequence[Declared] = ()  # the user's, which every row must keep
+    transformed: Sequence[str] = ()  # columns that the user gave a transformer, and needs no advice on
 
     @property
     def regularisation(self) -> float:
@@ -31,4 +34,5 @@ class Settings:
 
     @property
     def formatting(self) -> Formatting:
-        return Formatting(self.rounding, self.within_range, self.regularisation / regularisation_for(0.5))
+        relative_regularisation = self.regularisation / regularisation_for(DEFAULT_PRIVACY)
+        return Formatting(self.rounding, self.within_range, relative_regularisation)

@@ -1,24 +1,28 @@
 """`BetaIPFSynthesizer`."""
 
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from sdv_nogan2 import sdv_versions
-from sdv_nogan2.bare.beta_ipf import BareBetaIPF
-from sdv_nogan2.columns.requests import Nulls
 from sdv_nogan2.engine.calibration.calibration import Calibration
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
 from sdv_nogan2.ipf.totals.forms import read_weights
+from sdv_nogan2.model.arguments import read_totals
+from sdv_nogan2.model.settings import DEFAULT_PRIVACY
+from sdv_nogan2.model.table_checks import ColumnLabels, labels_of
 from sdv_nogan2.model.totals.diagnostics import diagnostics, fitted_table
+from sdv_nogan2.model.totals.method import Totals
 from sdv_nogan2.model.totals.prohibitions import refuse_structural_zeros
 from sdv_nogan2.synthesizers import plots
-from sdv_nogan2.synthesizers.base import BaseSynthesizer
+from sdv_nogan2.synthesizers.single_table import SingleTableSynthesizer
 
 
-class BetaIPFSynthesizer(BaseSynthesizer, BareBetaIPF):
+class BetaIPFSynthesizer(SingleTableSynthesizer):
     """Synthesizes one table so that it meets known totals, such as a census's.
 
     The columns that have totals, the controlled ones, are fitted by Beta-IPF: iterative proportional fitting
@@ -66,6 +70,47 @@ class BetaIPFSynthesizer(BaseSynthesizer, BareBetaIPF):
         {'Biscoe': 500, 'Dream': 300, 'Torgersen': 200}
     """
 
+    def __init__(
+        self,
+        metadata: Any,
+        enforce_min_max_values: bool = True,
+        enforce_rounding: bool = True,
+        locales: list[str] | None = None,
+        *,
+        marginals: Any = None,
+        beta: float | str = "auto",
+        smoothing: float | str = "auto",
+        structural_zeros: Sequence[Mapping[Any, Any]] | None = None,
+        total_tolerance: float = TOTAL_TOLERANCE,
+        privacy: float = DEFAULT_PRIVACY,
+        unit: Any = None,
+        public_columns: Sequence[Any] | None = None,
+        rules: Sequence[str] | None = None,
+        random_state: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        **network_arguments: Any,
+    ) -> None:
+        self.marginals = marginals
+        self.beta = beta
+        self.smoothing = smoothing
+        self.structural_zeros = structural_zeros
+        self.total_tolerance = total_tolerance
+        self.privacy = privacy
+        self.unit = unit
+        self.public_columns = public_columns
+        self.rules = rules
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        super().__init__(metadata, enforce_min_max_values, enforce_rounding, locales, network_arguments)
+
+    def _method(self, labels: ColumnLabels) -> Totals:
+        totals = read_totals(
+            self.marginals, self.beta, self.smoothing, self.structural_zeros, self.total_tolerance
+        )
+        return replace(totals, labels=labels)
+
     def fit(self, data: Any, sample_weight: Any = None) -> None:
         """Learn a table, and fit it to the totals. If it fails, an earlier fit stands.
 
@@ -82,25 +127,27 @@ class BetaIPFSynthesizer(BaseSynthesizer, BareBetaIPF):
             >>> synthesizer.fit(data.assign(weight=data["year"] - 2006), sample_weight="weight")
         """
         if sample_weight is None:
-            return self._fit_table(data)
+            super().fit(data)
+            return
         frame = sdv_versions.unwrap(data)
         weights = read_weights(frame, sample_weight, "sample_weight")
         if pd.api.types.is_scalar(sample_weight) and str(sample_weight) not in self._table["columns"]:
             frame = frame.drop(columns=sample_weight)
-        return self._fit_table(frame[weights > 0], weights=weights[weights > 0])
+        has_weight = weights > 0
+        method = replace(self._method(labels_of(frame)), weights=weights[has_weight])
+        self._fit_table(frame[has_weight], method)
 
-    def _answer(
-        self, tables: list[pd.DataFrame], nulls: Nulls, max_tries: int, path: Path | None = None
-    ) -> Any:
-        # A user's own rows, given to have their gaps filled, are not ours to refuse.
-        for table in tables if nulls is not Nulls.ARE_OPEN else ():
-            refuse_structural_zeros(table, self.structural_zeros or ())
-        return super()._answer(tables, nulls, max_tries, path)
+    def _check_request(self, request: pd.DataFrame) -> None:
+        refuse_structural_zeros(request, self.structural_zeros or ())
+        super()._check_request(request)
 
     def _calibration(self) -> Calibration:
-        if calibration := self._fitted_stream().model.calibration:
-            return calibration
-        raise InputError("This table has no categorical column, so no totals were fitted. Give marginals.")
+        calibration = self._learnt().model.calibration
+        if calibration is None:
+            raise InputError(
+                "This table has no categorical column, so no totals were fitted. Give marginals."
+            )
+        return calibration
 
     def get_fit_summary(self) -> dict[str, Any]:
         """The settings that the fit chose, and whether it met the totals.
@@ -136,7 +183,7 @@ class BetaIPFSynthesizer(BaseSynthesizer, BareBetaIPF):
             >>> print(synthesizer.get_fitted_table().round(2).max())
             0.5
         """
-        return fitted_table(self._fitted_stream().model, self._calibration())
+        return fitted_table(self._learnt().model, self._calibration())
 
     def get_diagnostics(self) -> pd.DataFrame:
         """How closely each total was met.
@@ -154,7 +201,7 @@ class BetaIPFSynthesizer(BaseSynthesizer, BareBetaIPF):
             >>> synthesizer.get_diagnostics()["Target"].tolist()
             [500.0, 300.0, 200.0]
         """
-        table = diagnostics(self._fitted_stream(), self._calibration())
+        table = diagnostics(self._learnt().stream, self._calibration())
         table.attrs.update(self.get_fit_summary())
         return table
 

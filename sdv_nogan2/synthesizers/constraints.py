@@ -24,6 +24,11 @@ class Role(Enum):
     CHECKED = "names a column that a chained one replaced, so it holds only by drawing again"
 
 
+def parameters_of(constraint: Any) -> dict[str, Any]:
+    """The arguments that a built-in constraint was made with."""
+    return constraint.get_constraint_dict()["parameters"]
+
+
 def as_rule(constraint: Any) -> Declared | None:
     kind = type(constraint)
     if kind not in (
@@ -34,7 +39,7 @@ def as_rule(constraint: Any) -> Declared | None:
         cag.OneHotEncoding,
     ):
         return None
-    given = constraint.get_constraint_dict()["parameters"]
+    given = parameters_of(constraint)
     if kind is cag.FixedIncrements:
         return Multiples([given["column_name"]], given["increment_value"])
     if "column_names" in given:
@@ -52,6 +57,13 @@ class Constraints:
         self._all = [(Role[role], constraint) for role, constraint in roles or []]
         for constraint in self._having(Role.CHAINED):
             self.modified = constraint.get_updated_metadata(self.modified)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    def copy(self) -> "Constraints":
+        """One that can be fitted without changing this."""
+        return self.adding([])
 
     def to_payload(self) -> list[tuple[str, Any]]:
         return [(role.name, constraint) for role, constraint in self._all]

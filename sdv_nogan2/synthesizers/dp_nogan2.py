@@ -1,39 +1,36 @@
 """`DPNoGAN2Synthesizer`."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
-import numpy as np
 import pandas as pd
-from sdv import cag
 from sdv.metadata import Metadata
 
-from sdv_nogan2.common.arguments import check_between
 from sdv_nogan2.engine.units import Units
-from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import read_table
+from sdv_nogan2.model.fitted.private import FittedPrivateTable
+from sdv_nogan2.model.fitting_privately import (
+    DEFAULT_DELTA,
+    fit_privately,
+    plan_private_fit,
+    warn_of_guessed_unit,
+)
+from sdv_nogan2.model.metadata.scrubbing import types_alone
 from sdv_nogan2.model.methods import Method
-from sdv_nogan2.model.private.budget import Entry
-from sdv_nogan2.model.private.domain import check_domain
 from sdv_nogan2.model.private.dtypes import by_schema
-from sdv_nogan2.model.private.keeping import in_order
-from sdv_nogan2.model.private.people import choose_unit, warn_of_people
-from sdv_nogan2.model.private.private_fit import Account, OnlyDeclared, release
-from sdv_nogan2.model.private.repeats import refuse_repeated_people
+from sdv_nogan2.model.private.private_fit import OnlyDeclared
 from sdv_nogan2.model.private.request import PrivateRequest
-from sdv_nogan2.model.sampling.stream import Stream
-from sdv_nogan2.model.table import TableModel
-from sdv_nogan2.rules.equations import read_equations
-from sdv_nogan2.synthesizers.base import BaseSynthesizer
-from sdv_nogan2.synthesizers.constraints import as_rule
+from sdv_nogan2.model.sampling.finishing import Wrapper
+from sdv_nogan2.model.table_checks import ColumnLabels
+from sdv_nogan2.synthesizers.common import table_in
+from sdv_nogan2.synthesizers.private_constraints import joined_columns, made_anew, refuse, refuse_overlaps
+from sdv_nogan2.synthesizers.single_table import SingleTableSynthesizer
 from sdv_nogan2.synthesizers.wrapping import SDVWrapper
 
-_TYPE_KEYS = ("sdtype", "pii", "datetime_format", "regex_format", "computer_representation")
 
-
-class DPNoGAN2Synthesizer(BaseSynthesizer):
+class DPNoGAN2Synthesizer(SingleTableSynthesizer):
     """Synthesizes one table under differential privacy.
 
     All that leaves `fit` is (epsilon, delta)-differentially private for adding or removing one unit: a person,
@@ -73,14 +70,13 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
         (100, 2)
     """
 
-    # The ordinary model is fitted to synthetic rows, which need no protection.
-    privacy, public_columns = 0.0, None
+    _result_class = FittedPrivateTable
 
     def __init__(
         self,
         metadata: Any,
         epsilon: float,
-        delta: float = 1e-9,
+        delta: float = DEFAULT_DELTA,
         domain: Mapping[Any, Any] | None = None,
         unit: Any = None,
         max_rows_per_unit: int | None = None,
@@ -91,41 +87,42 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        check_between("epsilon", epsilon, 0.001, 1000)
-        check_between("delta", delta, 1e-12, 0.01)
-        self.epsilon, self.delta, self.domain, self.rules = epsilon, delta, domain, rules
-        self.unit, self.max_rows_per_unit = unit, max_rows_per_unit
-        self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
-        super().__init__(types_alone(metadata), True, True, locales, {})
-        self._account: Account | None = None
-        request = self._request()
-        in_order(request.rules)
-        if unit is None:
-            warn_of_people(self._table, request.unit)
+        self.epsilon = epsilon
+        self.delta = delta
+        self.domain = domain
+        self.unit = unit
+        self.max_rows_per_unit = max_rows_per_unit
+        self.rules = rules
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        if hasattr(metadata, "validate"):
+            metadata = Metadata.load_from_dict(types_alone(metadata.to_dict()))
+        super().__init__(
+            metadata,
+            enforce_min_max_values=True,
+            enforce_rounding=True,
+            locales=locales,
+            network_arguments={},
+        )
+        warn_of_guessed_unit(self._request(), self._settings())
+
+    def _method(self, labels: ColumnLabels) -> Method:
+        return OnlyDeclared()
 
     def _request(self) -> PrivateRequest:
-        columns, joined = self._table["columns"], {}
-        for one in self._constraints.given():
-            if isinstance(one, cag.FixedCombinations | cag.OneHotEncoding):
-                names = tuple(one.get_constraint_dict()["parameters"]["column_names"])
-                is_public = isinstance(one, cag.OneHotEncoding)
-                joined[names] = (
-                    list(map(tuple, np.eye(len(names), dtype=int).tolist())) if is_public else None
-                )
-        domain = check_domain(self.domain, columns)
-        return PrivateRequest(
+        settings = self._settings()
+        constraints = self._choices.constraints
+        rules = [*settings.rules, *constraints.rules(set(self._table["columns"]))]
+        return plan_private_fit(
             self._table,
-            float(self.epsilon),
-            float(self.delta),
-            domain,
-            choose_unit(self._table, domain, self.unit, self.max_rows_per_unit),
-            [*read_equations(self.rules, columns), *self._constraints.rules(set(columns))],
-            joined,
-            self._settings().locales,
+            replace(settings, rules=rules),
+            self.epsilon,
+            self.delta,
+            self.domain,
+            self.max_rows_per_unit,
+            joined_columns(constraints.given()),
         )
-
-    def _method(self, labels: dict[str, Hashable]) -> Method:
-        return OnlyDeclared()
 
     # Fitting
 
@@ -148,23 +145,15 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
             >>> synthesizer = DPNoGAN2Synthesizer(detect_metadata(data), epsilon=10)
             >>> synthesizer.fit(data)
         """
-        frame, names = self._unwrapped(data), list(self._table["columns"])
-        if sorted(given := list(map(str, frame.columns))) != sorted(names):
-            raise InputError(
-                f"The table has the columns {given}, but the metadata has {names}. Make them agree."
-            )
-        labels = dict(zip(given, frame.columns, strict=True))
-        frame = frame.set_axis(given, axis=1)
-        request = self._request()
-        if self.unit is None:
-            refuse_repeated_people(frame, request.table, request.domain, request.unit)
-        table, account = release(frame, request)
+        frame = table_in(data, self._name)
+        self._keep(fit_privately(frame, self._request(), self._settings(), self._fit_constraints))
 
-        settings, constraints = self._settings(), self._constraints.adding([])
-        constraints.fit_transform(table.frame, Units.single(len(table.frame)))
-        model = TableModel.learn(table, replace(settings, seed=0), self._method(labels))
-        self._keep(Stream(model, settings.seed, SDVWrapper(constraints)))
-        self._account, self._labels = account, labels
+    def _fit_constraints(self, released: pd.DataFrame) -> Wrapper:
+        if not self._choices:
+            return Wrapper()
+        constraints = self._choices.constraints.copy()
+        constraints.fit_transform(released, Units.single(len(released)))
+        return SDVWrapper(constraints)
 
     def fit_parquet(self, path: str | Path, most_cells: None = None) -> None:  # type: ignore[override]
         """Fit to the whole of a Parquet table.
@@ -182,7 +171,7 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
             >>> synthesizer.fit_parquet("penguins.parquet")
         """
         if most_cells is not None:
-            _refuse("most_cells", "one unit would push another out of the sample", "Leave it out")
+            refuse("most_cells", "one unit would push another out of the sample", "Leave it out")
         self.fit(by_schema(read_table(path).filter(self._table["columns"])))
 
     def add_constraints(self, constraints: list[Any]) -> None:
@@ -201,19 +190,8 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
             >>> synthesizer.add_constraints([FixedIncrements("body_mass_g", 25)])
         """
         if isinstance(constraints, list):
-            for kind in (type(one).__name__ for one in constraints if as_rule(one) is None):
-                _refuse(f"A {kind}", "it is fitted to the real rows", "Use a built-in constraint, or rules")
-            # One that was fitted before holds that table's values.
-            constraints = [type(one)(**one.get_constraint_dict()["parameters"]) for one in constraints]
-            every = [
-                one.get_constraint_dict()["parameters"] for one in (*self._given_constraints(), *constraints)
-            ]
-            names = pd.Index([name for one in every for name in one.get("column_names", [])])
-            if names.has_duplicates:
-                raise InputError(
-                    f"Two constraints fix the combinations of {names[names.duplicated()][0]!r}. "
-                    "Give one FixedCombinations of all their columns."
-                )
+            constraints = made_anew(constraints)
+            refuse_overlaps([*self._given_constraints(), *constraints])
         super().add_constraints(constraints)
 
     def update_transformers(
@@ -221,22 +199,20 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
     ) -> None:
         """Refused, but for None. :meta private:"""
         if any(one is not None for one in column_name_to_transformer.values()):
-            _refuse("A transformer", "it is fitted to the real rows", "Change the column before the fit")
+            refuse("A transformer", "it is fitted to the real rows", "Change the column before the fit")
 
     def preprocess(self, data: Any) -> NoReturn:
         """Refused. :meta private:"""
-        _refuse("preprocess", "it returns the real rows", "Call fit")
+        refuse("preprocess", "it returns the real rows", "Call fit")
 
     def fit_processed_data(self, processed_data: Any) -> NoReturn:
         """Refused. :meta private:"""
-        _refuse("fit_processed_data", "what made its rows is unknown", "Call fit")
+        refuse("fit_processed_data", "what made its rows is unknown", "Call fit")
 
     # What was learnt
 
-    def _fitted_account(self) -> Account:
-        self._fitted_stream()
-        assert self._account is not None
-        return self._account
+    def _learnt(self) -> FittedPrivateTable:
+        return cast(FittedPrivateTable, super()._learnt())
 
     def get_privacy_ledger(self) -> pd.DataFrame:
         """How the budget was spent.
@@ -256,10 +232,8 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
             >>> synthesizer.get_privacy_ledger().attrs["epsilon"]
             10
         """
-        account = self._fitted_account()
-        ledger = pd.DataFrame(account.ledger, columns=[name.capitalize() for name in Entry._fields])
-        ledger.attrs = {"epsilon": self.epsilon, "delta": self.delta, "rho": account.rho}
-        ledger.attrs |= {"rows": account.n_rows, "max_rows_per_unit": account.bound}
+        ledger = self._learnt().ledger()
+        ledger.attrs = {"epsilon": self.epsilon, "delta": self.delta, **ledger.attrs}
         return ledger
 
     def get_column_summary(self) -> pd.DataFrame:
@@ -278,36 +252,4 @@ class DPNoGAN2Synthesizer(BaseSynthesizer):
             >>> synthesizer.get_column_summary()["Column"].tolist()
             ['species', 'body_mass_g']
         """
-        account, table = self._fitted_account(), super().get_column_summary()
-        reasons = zip(self._labels, table["Reason"], strict=True)
-        table["Reason"] = [account.reasons.get(name, reason) for name, reason in reasons]
-        unit = self._request().unit._replace(bound=account.bound).describe()
-        table.attrs["unit"] = f"{unit}, at epsilon {self.epsilon:g} and delta {self.delta:g}"
-        return table
-
-    # Saving
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        *start, payload = super().__reduce__()
-        return *start, payload | {"account": self._account and tuple(self._account)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        self._account = state["account"] and Account(*state["account"])
-
-
-def types_alone(metadata: Any) -> Any:
-    """Detection took every other entry, such as a range, the labels or the decimal places, from the real rows."""
-    if not hasattr(metadata, "to_dict") or not hasattr(metadata, "validate"):
-        return metadata
-    content = metadata.to_dict()
-    for table in content.get("tables", {"": content}).values():
-        table["columns"] = {
-            name: {key: value for key, value in column.items() if key in _TYPE_KEYS}
-            for name, column in table.get("columns", {}).items()
-        }
-    return Metadata.load_from_dict(content)
-
-
-def _refuse(what: str, why: str, remedy: str) -> NoReturn:
-    raise InputError(f"{what} cannot be differentially private, since {why}. {remedy}.")
+        return self._learnt().private_summary(self._request())

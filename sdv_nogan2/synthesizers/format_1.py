@@ -1,4 +1,4 @@
-"""Read a format 1 file, which held the synthesizer's own attributes and SDV's objects, into today's payload.
+"""Read a format 1 file, which held the synthesizer's own attributes and SDV's objects, into format 2's payload.
 
 The private names here are those in the files, so no later SDV can change them.
 """
@@ -16,7 +16,7 @@ from sdv_nogan2.columns.people.makers import Maker
 from sdv_nogan2.columns.people.protection import MadeUp, Protection
 from sdv_nogan2.model.saved.format_1 import model_payload
 from sdv_nogan2.model.saved.records import pack
-from sdv_nogan2.synthesizers.sdv_private import info_of
+from sdv_nogan2.synthesizers.sdv_private import provenance_of
 from sdv_nogan2.synthesizers.transformers import Generated, is_generator
 
 _PARAMETERS = (
@@ -47,12 +47,12 @@ def provide_classes() -> None:
         sys.modules[f"{__package__}.{name}"] = sys.modules[__name__]
 
 
-def to_payload(state: dict[str, Any]) -> dict[str, Any]:
+def to_format_2(state: dict[str, Any]) -> dict[str, Any]:
     fields = vars(state["_data_processor"]._hyper_transformer)["field_transformers"]
     return {
         "metadata": state["_original_metadata"].to_dict(),
         "parameters": {name: state[name] for name in _PARAMETERS if name in state},
-        "info": info_of(state),
+        "info": list(provenance_of(state)),
         "constraints": [
             *(("CHAINED", constraint) for constraint in state["_chained_constraints"]),
             *(("CHECKED", constraint) for constraint in state["_reject_sampling_constraints"]),

@@ -1,35 +1,35 @@
 """`NoGAN2MultiTableSynthesizer`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-import numpy as np
 import pandas as pd
-from sdv import cag
-from sdv.cag.base import BaseConstraint
-from sdv.cag.programmable_constraint import ProgrammableConstraintHarness
 from sdv.errors import SynthesizerInputError
-from sdv.utils import drop_unknown_references
+from sdv.multi_table.base import BaseMultiTableSynthesizer
 
 from sdv_nogan2 import sdv_versions
-from sdv_nogan2.bare.checks import check_sample_size
-from sdv_nogan2.bare.multi_table import TABLE_PARAMETERS, BareNoGAN2MultiTable, checked_scale
 from sdv_nogan2.common.arguments import check_whole
-from sdv_nogan2.errors import InputError
-from sdv_nogan2.model.related.drawing import Request
-from sdv_nogan2.model.related.folders import file_in, write_folder, write_tables
+from sdv_nogan2.files import file_in
+from sdv_nogan2.model.arguments import NO_TABLE, check_related_unit, read_settings
+from sdv_nogan2.model.fitted.related import FittedTables, check_scale
+from sdv_nogan2.model.fitting_related import check_tables, fit_tables
+from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.related.folders import write_folder, write_tables
 from sdv_nogan2.model.related.schema import Schema, Tables
 from sdv_nogan2.model.sampling.finishing import DEFAULT_TRIES
-from sdv_nogan2.synthesizers import validation
-from sdv_nogan2.synthesizers.nogan2 import NoGAN2Synthesizer
+from sdv_nogan2.model.saved.payload import Recipe
+from sdv_nogan2.model.settings import DEFAULT_PRIVACY, Settings
+from sdv_nogan2.synthesizers.common import sdv_errors
+from sdv_nogan2.synthesizers.multi_table_choices import MultiTableChoices
 from sdv_nogan2.synthesizers.related import RelatedSynthesizer
-from sdv_nogan2.synthesizers.scrubbing import scrub_metadata
-from sdv_nogan2.synthesizers.sdv_private import ConstraintNotMetError, HookedMultiTableSynthesizer
+from sdv_nogan2.synthesizers.spanning import SpanningConstraints
+from sdv_nogan2.synthesizers.wrapping import SDVWrapper, pack_wrappers, unpack_wrappers
 
 
-class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, BareNoGAN2MultiTable, HookedMultiTableSynthesizer):
+class NoGAN2MultiTableSynthesizer(RelatedSynthesizer[FittedTables], BaseMultiTableSynthesizer):
     """Synthesizes tables that are joined by keys, in place of SDV's `HMASynthesizer`.
 
     It draws parents with their numbers of children, then each child given its parents and its elder siblings.
@@ -61,39 +61,64 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, BareNoGAN2MultiTable, Hook
         120
     """
 
-    def _start_sdv(self, metadata: Any) -> None:
-        HookedMultiTableSynthesizer.__init__(self, metadata, self.locales)
+    def __init__(
+        self,
+        metadata: Any,
+        locales: list[str] | None = None,
+        verbose: bool = False,
+        *,
+        keep_tables: Sequence[str] | None = None,
+        privacy: float = DEFAULT_PRIVACY,
+        unit: bool | None = None,
+        random_state: int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._start(BaseMultiTableSynthesizer, metadata, locales or ["en_US"], network_arguments={})
+        self.verbose = verbose
+        self.keep_tables = keep_tables
+        self.privacy = privacy
+        self.unit = unit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self._choices = MultiTableChoices(self._described)
+        # Bad arguments are refused now, and not only at the fit.
+        self._shared_settings()
+        Schema.read(self._described, keep_tables or ())
 
-    # Settings of each table
+    def _shared_settings(self) -> Settings:
+        check_related_unit(self.unit)
+        return read_settings(NO_TABLE, **self._settings_arguments())
 
-    def _synthesizer_of(self, name: str, schema: Schema, choices: Mapping[str, Any]) -> NoGAN2Synthesizer:
-        one = super()._synthesizer_of(name, schema, choices)
-        if constraints := [each for each in choices["constraints"] if _table_of(each) == name]:
-            one.add_constraints(constraints)
-        one.update_transformers(choices["transformers"].get(name, {}))
-        return one
+    def _own_settings(self, choices: MultiTableChoices) -> dict[str, Settings]:
+        """Those of each table for which anything was chosen."""
+        shared = self._settings_arguments()
+        return {name: choices.settings_of(name, shared) for name in choices.table_names()}
 
-    def _spanning(self, choices: Mapping[str, Any]) -> tuple[list[Any], list[Any]]:
-        """The constraints that span tables, and the metadata before the first of them and after each."""
-        spanning = [
-            ProgrammableConstraintHarness(deepcopy(one))
-            for one in choices["constraints"]
-            if not _table_of(one)
-        ]
-        stages = [scrub_metadata(self._declared)]
-        for constraint in spanning:
-            stages.append(constraint.get_updated_metadata(stages[-1]))
-        return spanning, stages
+    # Parameters, constraints and transformers
 
-    def _chosen_schema(self, choices: Mapping[str, Any]) -> Schema:
-        return self._schema(self._spanning(choices)[1][-1].to_dict())
+    def _choose(self, choices: MultiTableChoices) -> None:
+        self._own_settings(choices)  # it raises unless they suit their tables
+        self.metadata = choices.spanning().modified_metadata()
+        self._choices = choices
 
-    def _table_synthesizer(self, name: str) -> NoGAN2Synthesizer:
-        return self._synthesizer_of(name, self._chosen_schema(self._choices), self._choices)
+    def set_table_parameters(self, table_name: str, table_parameters: Mapping[str, Any]) -> None:
+        """Give one table some of `NoGAN2Synthesizer`'s arguments.
 
-    def _choose(self, tables: Sequence[str], **changes: Any) -> None:
-        super()._choose(tables, **changes)
-        self.metadata = self._spanning(self._choices)[1][-1]
+        Args:
+            table_name: A table of the metadata.
+            table_parameters: A dict with any of `enforce_min_max_values`, `enforce_rounding`, `locales`,
+                `privacy`, `public_columns` and `rules`. The settings of SDV's copulas are ignored.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.set_table_parameters("orders", {"public_columns": ["price"]})
+        """
+        self._choose(self._choices.updating_parameters(table_name, table_parameters))
         self._require_refit()
 
     def get_table_parameters(self, table_name: str) -> dict[str, Any]:
@@ -115,9 +140,17 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, BareNoGAN2MultiTable, Hook
             >>> synthesizer.get_table_parameters("orders")["synthesizer_parameters"]["privacy"]
             0.5
         """
-        parameters = self._table_synthesizer(table_name).get_parameters()
-        chosen = {name: parameters[name] for name in TABLE_PARAMETERS}
-        return {"synthesizer_name": NoGAN2Synthesizer.__name__, "synthesizer_parameters": chosen}
+        self._choices.own_table(table_name)  # it refuses an unknown name
+        defaults = {
+            "enforce_min_max_values": True,
+            "enforce_rounding": True,
+            "locales": self.locales,
+            "privacy": self.privacy,
+            "public_columns": None,
+            "rules": None,
+        }
+        parameters = {**defaults, **self._choices.parameters.get(table_name, {})}
+        return {"synthesizer_name": "NoGAN2Synthesizer", "synthesizer_parameters": parameters}
 
     def add_constraints(self, constraints: list[Any]) -> None:
         """Add constraints, which every sample then keeps.
@@ -138,15 +171,11 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, BareNoGAN2MultiTable, Hook
             >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
             >>> synthesizer.add_constraints([FixedIncrements("price", 5, table_name="orders")])
         """
-        for one in constraints if isinstance(constraints, list) else [None]:
-            if not isinstance(one, cag.ProgrammableConstraint) and not (
-                isinstance(one, BaseConstraint) and _table_of(one)
-            ):
-                raise SynthesizerInputError(
-                    f"constraints is {constraints!r}. Give a list of sdv.cag constraints, each with a table_name."
-                )
-        tables = list(filter(None, map(_table_of, constraints)))
-        self._choose(tables, constraints=[*self._choices["constraints"], *deepcopy(constraints)])
+        self._choose(self._choices.adding_constraints(constraints))
+        self._require_refit()
+
+    def _given_constraints(self) -> list[Any]:
+        return deepcopy(list(self._choices.constraints))
 
     def validate_constraints(self, synthetic_data: Tables) -> None:
         """Check tables against the constraints of a fitted synthesizer.
@@ -169,19 +198,11 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, BareNoGAN2MultiTable, Hook
             >>> synthesizer.fit(data)
             >>> synthesizer.validate_constraints(synthesizer.sample_scale(1.0))
         """
-        stream, tables = (
-            self._fitted_stream(),
-            {name: one.rename(columns=str) for name, one in synthetic_data.items()},
-        )
-        for constraint in self._choices.get("fitted", []):
-            for name, is_valid in constraint.is_valid(tables).items():
-                if not np.all(is_valid):
-                    raise ConstraintNotMetError(
-                        f"Table {name!r} breaks {type(constraint.programmable_constraint).__name__}."
-                    )
-            tables = constraint.transform(tables)
-        for name, wrapper in stream.wrappers.items():
-            wrapper.check(tables[name], stream.model.drawn[name].protection)  # type: ignore[attr-defined]
+        fitted = self._learnt()
+        tables = {name: frame.rename(columns=str) for name, frame in synthetic_data.items()}
+        tables = cast(SpanningConstraints, fitted.spanning).check_and_transform(tables)
+        for name, wrapper in fitted.wrappers.items():
+            cast(SDVWrapper, wrapper).check(tables[name], fitted.protection_of(name))
 
     def get_transformers(self, table_name: str) -> dict[Any, Any]:
         """The transformers that one table was given by `update_transformers`.
@@ -202,7 +223,7 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, BareNoGAN2MultiTable, Hook
             >>> synthesizer.get_transformers("orders")
             {'price': None}
         """
-        return self._table_synthesizer(table_name).get_transformers()
+        return self._choices.of_table(table_name).transformers_by_column()
 
     def update_transformers(self, table_name: str, column_name_to_transformer: Mapping[Any, Any]) -> None:
         """Give a table's columns RDT transformers.
@@ -224,25 +245,10 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, BareNoGAN2MultiTable, Hook
             >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
             >>> synthesizer.update_transformers("orders", {"price": FloatFormatter()})
         """
-        earlier = self._choices["transformers"]
-        chosen = earlier.get(table_name, {}) | dict(column_name_to_transformer)
-        self._choose([table_name], transformers=earlier | {table_name: chosen})
+        self._choose(self._choices.updating_transformers(table_name, column_name_to_transformer))
+        self._require_refit()
 
     # Fitting
-
-    def _validate_table(self, name: str, frame: pd.DataFrame) -> None:
-        validation.validate_table(frame, self._declared.get_table_metadata(name))
-
-    def _tables_with_choices(self) -> set[str]:
-        constrained = filter(None, map(_table_of, self._choices["constraints"]))
-        return {*super()._tables_with_choices(), *constrained, *self._choices["transformers"]}
-
-    def _transformed(self, tables: Tables) -> tuple[Tables, list[Any]]:
-        spanning, stages = self._spanning(self._choices)
-        for constraint, metadata in zip(spanning, stages, strict=False):
-            constraint.fit(tables, metadata)
-            tables = constraint.transform(tables)
-        return tables, spanning
 
     def validate(self, data: Any) -> None:
         """Check tables against the metadata and the constraints, and that each foreign key is in its parent.
@@ -259,32 +265,52 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, BareNoGAN2MultiTable, Hook
             >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
             >>> synthesizer.validate(data)
         """
-        tables, schema = self._transformed(self._checked(data)[0])[0], self._chosen_schema(self._choices)
-        for name in set(filter(None, map(_table_of, self._choices["constraints"]))):
-            self._table_synthesizer(name).validate(tables[name][list(schema.own_table(name)["columns"])])
+        with sdv_errors():
+            tables, _ = check_tables(data, self._described)
+        tables, _ = self._choices.spanning().fit_transform(tables, self._described)
+        for name, settings in self._own_settings(self._choices).items():
+            table = self._choices.own_table(name)
+            frame = tables[name][list(table["columns"])].reset_index(drop=True)
+            self._choices.of_table(name).check_rows(frame, table, settings, Method())
+
+    def fit(self, data: Any) -> None:
+        """Learn the tables. If it fails, an earlier fit stands.
+
+        Args:
+            data: {table name: DataFrame}, with every table of the metadata.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+        """
+        by_table = {name: self._choices.of_table(name) for name in self._choices.table_names()}
+        with sdv_errors():
+            fitted = fit_tables(
+                data,
+                self._described,
+                self._shared_settings(),
+                kept=self.keep_tables or (),
+                own_settings=self._own_settings(self._choices),
+                wraps={name: choices.wrap for name, choices in by_table.items() if choices},
+                spanning=self._choices.spanning(),
+            )
+        self._log("Fit", *data.values())
+        self._keep(fitted)
 
     # Sampling
 
-    def _restored(self, tables: Tables) -> Tables:
-        """As in SDV, rows that break a constraint that spans tables are dropped, along with their children."""
-        for constraint in reversed(self._choices["fitted"]):
-            tables = constraint.reverse_transform(tables)
-            tables |= {
-                name: tables[name][np.asarray(one)] for name, one in constraint.is_valid(tables).items()
-            }
-        if self._choices["fitted"]:
-            tables = drop_unknown_references(tables, scrub_metadata(self._declared), verbose=False)
-        return super()._restored(tables)
-
-    def _answer(self, request: Request, batch_size: int | None, folder: str | Path | None) -> Tables:
+    def _check_output(self, batch_size: int | None, folder: str | Path | None) -> None:
         check_whole("batch_size", batch_size, 1, optional=True)
-        check_whole("max_tries_per_batch", request.max_tries, 1)
-        stream = self._fitted_stream()
-        for part in stream.model.drawn.values():
-            check_sample_size(round(part.n_rows * request.scale), len(part.columns))
-        for path in [file_in(folder, name) for name in self._labels] if folder else []:
-            sdv_versions.new_file(path)
-        tables = self._restored(stream.sample(request, self.verbose))
+        if folder:
+            for name in self._described["tables"]:
+                sdv_versions.new_file(file_in(folder, name))
+
+    def _answer(self, tables: Tables, folder: str | Path | None) -> Tables:
         self._log("Sample", *tables.values())
         if folder:
             write_tables(tables, folder)
@@ -319,9 +345,10 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, BareNoGAN2MultiTable, Hook
             >>> len(synthesizer.sample_scale(2.0)["users"])
             120
         """
-        return self._answer(
-            Request(checked_scale(scale), max_tries=max_tries_per_batch), batch_size, output_folder_path
-        )
+        check_scale(scale)
+        self._check_output(batch_size, output_folder_path)
+        tables = self._sampler().sample_scale(scale, max_tries_per_batch)
+        return self._answer(tables, output_folder_path)
 
     def _sample_rows(
         self,
@@ -354,15 +381,34 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, BareNoGAN2MultiTable, Hook
             >>> len(synthesizer.sample(500, "orders")["orders"])
             500
         """
-        check_whole("num_rows", num_rows, 1)
-        model = self._fitted_stream().model
-        parts = {name: part for name, part in model.drawn.items() if name in model.columns}
-        if (name := main_table_name or next(iter(parts), None)) not in parts:
-            raise InputError(f"main_table_name is {name!r}, which is not drawn. Choose from {list(parts)}.")
-        request = Request(num_rows / parts[name].n_rows, {name: num_rows}, max_tries=max_tries_per_batch)
-        return self._answer(request, batch_size, output_folder_path)
+        self._check_output(batch_size, output_folder_path)
+        tables = self._sampler().sample_rows(num_rows, main_table_name, max_tries_per_batch)
+        return self._answer(tables, output_folder_path)
 
     sample = _sample_rows if sdv_versions.IS_SDV_2 else sample_scale
+
+    def sample_chunks(self, scale: float = 1.0) -> Iterator[Tables]:
+        """Sample tables of any size, a part at a time, so that memory does not limit them.
+
+        Args:
+            scale: The size of each root table, as a multiple of the real one. The others grow about as much.
+
+        Returns:
+            An iterator of {table name: DataFrame}. Each part's keys are valid within it, and kept tables are in
+            all.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+            >>> sum(len(chunk["users"]) for chunk in synthesizer.sample_chunks(10))
+            600
+        """
+        return self._sampler().chunks(scale)
 
     def sample_to_folder(self, path: str | Path, scale: float = 1.0) -> None:
         """Write a sample of any size to a folder, a part at a time, and whole or not at all.
@@ -381,7 +427,8 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, BareNoGAN2MultiTable, Hook
             >>> synthesizer.fit(data)
             >>> synthesizer.sample_to_folder("synthetic-shop", scale=2.0)
         """
-        write_folder(self.sample_chunks(scale), path, self._schema(self._described).kept)
+        sampler = self._sampler()
+        write_folder(sampler.chunks(scale), path, sampler.kept)
 
     def get_loss_values(self, table_name: str) -> pd.DataFrame:
         """How the loss falls during the swaps in a batch of one table's rows.
@@ -404,14 +451,37 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer, BareNoGAN2MultiTable, Hook
             >>> synthesizer.get_loss_values("orders").columns.tolist()
             ['Run', 'Sweep', 'Swaps', 'Loss']
         """
-        if table_name not in (parts := self._fitted_stream().model.drawn):
-            raise InputError(f"Table {table_name!r} is not drawn. Choose from {list(parts)}.")
-        return self._loss_values(table_name)
+        return self._learnt().losses(table_name)
 
     def get_learned_distributions(self, table_name: str) -> None:
         """Refused. :meta private:"""
         raise SynthesizerInputError("No column is given a named distribution here. See get_rules instead.")
 
+    # Saving
 
-def _table_of(constraint: Any) -> str | None:
-    return getattr(constraint, "table_name", None)
+    def _recipe(self) -> Recipe:
+        return replace(super()._recipe(), table_parameters=self._choices.parameters)
+
+    def _sdv_objects(self) -> dict[str, Any] | None:
+        if not self._choices.constraints and not self._choices.transformers:
+            return None
+        harnesses = []
+        if self._result is not None:
+            harnesses = cast(SpanningConstraints, self._result.spanning).harnesses
+        return {
+            "constraints": list(self._choices.constraints),
+            "transformers": dict(self._choices.transformers),
+            "spanning": harnesses,
+            "wrappers": pack_wrappers(self._result),
+        }
+
+    def _restore(self, payload: dict[str, Any]) -> None:
+        nothing: dict[str, Any] = {"constraints": [], "transformers": {}, "spanning": [], "wrappers": {}}
+        objects = payload["sdv_objects"] or nothing
+        choices = MultiTableChoices(
+            self._described, objects["constraints"], objects["transformers"], payload["table_parameters"]
+        )
+        self._choose(choices)
+        if payload["fit"]:
+            self._result = FittedTables.from_payload(payload["fit"], unpack_wrappers(objects["wrappers"]))
+            self._result.spanning = choices.spanning(objects["spanning"])

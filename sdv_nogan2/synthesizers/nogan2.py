@@ -1,13 +1,20 @@
 """`NoGAN2Synthesizer`."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import pandas as pd
 
-from sdv_nogan2.bare.nogan2 import BareNoGAN2
+from sdv_nogan2.engine.moments import Run, Term
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.synthesizers.base import BaseSynthesizer
+from sdv_nogan2.model.arguments import read_loss
+from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.settings import DEFAULT_PRIVACY
+from sdv_nogan2.model.table_checks import ColumnLabels
+from sdv_nogan2.synthesizers.single_table import SingleTableSynthesizer
 
 
-class NoGAN2Synthesizer(BaseSynthesizer, BareNoGAN2):
+class NoGAN2Synthesizer(SingleTableSynthesizer):
     """Synthesizes one table, in place of SDV's `CTGANSynthesizer`.
 
     It models each column on those before it, draws rows from those models, and then improves them by swaps of
@@ -49,6 +56,40 @@ class NoGAN2Synthesizer(BaseSynthesizer, BareNoGAN2):
         (500, 8)
     """
 
+    def __init__(
+        self,
+        metadata: Any,
+        enforce_min_max_values: bool = True,
+        enforce_rounding: bool = True,
+        locales: list[str] | None = None,
+        *,
+        loss: str = "counts",
+        privacy: float = DEFAULT_PRIVACY,
+        unit: Any = None,
+        public_columns: Sequence[Any] | None = None,
+        rules: Sequence[str] | None = None,
+        terms: Sequence[Term] | None = None,
+        runs: Sequence[Run] | None = None,
+        random_state: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        **network_arguments: Any,
+    ) -> None:
+        self.loss = loss
+        self.privacy = privacy
+        self.unit = unit
+        self.public_columns = public_columns
+        self.rules = rules
+        self.terms = terms
+        self.runs = runs
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        super().__init__(metadata, enforce_min_max_values, enforce_rounding, locales, network_arguments)
+
+    def _method(self, labels: ColumnLabels) -> Method:
+        return read_loss(self.loss, self.terms, self.runs)
+
     def get_dependencies(self) -> pd.DataFrame:
         if self.loss == "moments":
             raise InputError("With loss='moments' all columns move together. Use get_moments_table instead.")
@@ -71,4 +112,4 @@ class NoGAN2Synthesizer(BaseSynthesizer, BareNoGAN2):
         """
         if self.loss != "moments":
             raise InputError("Only loss='moments' has a table of correlations. Use get_dependencies instead.")
-        return pd.DataFrame(self._latest_encoded().correlations)
+        return pd.DataFrame(self._learnt().latest_draw().correlations)

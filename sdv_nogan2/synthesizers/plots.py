@@ -1,15 +1,9 @@
 """A synthesizer's tables as Plotly figures. Plotly reads labels as HTML, so the user's are escaped."""
 
 import html
-from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
-
-
-def loss_table(history: list[Any], names: list[str]) -> pd.DataFrame:
-    rows = [(run if isinstance(run, str) else names[run], *rest) for run, *rest in history]
-    return pd.DataFrame(rows, columns=["Run", "Sweep", "Swaps", "Loss"])
 
 
 def loss_plot(losses: pd.DataFrame, title: str) -> go.Figure:

@@ -1,29 +1,22 @@
-"""What the synthesizers of sequences and of related tables share: SDV's calls, answered by a `RelatedModel`."""
+"""The calls that the synthesizers of sequences and of related tables share."""
 
-from copy import deepcopy
-from typing import Any
+from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
-from sdv.metadata import Metadata
 
-from sdv_nogan2.bare.related import BareRelated
-from sdv_nogan2.model.saved import records
-from sdv_nogan2.synthesizers import plots, storage
-from sdv_nogan2.synthesizers.common import CommonCalls
-from sdv_nogan2.synthesizers.nogan2 import NoGAN2Synthesizer
+from sdv_nogan2.model.fitted.related import FittedRelated
+from sdv_nogan2.synthesizers.common import Synthesizer
+
+Result = TypeVar("Result", bound=FittedRelated)
 
 
-class RelatedSynthesizer(CommonCalls, BareRelated):
-    """Each table's settings, constraints and transformers are those of a `NoGAN2Synthesizer` that is never fitted."""
-
-    def _new_synthesizer(self, metadata: dict[str, Any], **parameters: Any) -> NoGAN2Synthesizer:
-        return NoGAN2Synthesizer(Metadata.load_from_dict(metadata), **parameters)
-
-    def _given_constraints(self) -> list[Any]:
-        return deepcopy(self._choices["constraints"])
+class RelatedSynthesizer(Synthesizer[Result]):
+    """A subclass gives `validate` and `fit`."""
 
     def validate(self, data: Any) -> None:
+        raise NotImplementedError
+
+    def fit(self, data: Any) -> None:
         raise NotImplementedError
 
     def auto_assign_transformers(self, data: Any) -> None:
@@ -82,14 +75,63 @@ class RelatedSynthesizer(CommonCalls, BareRelated):
         """
         self.fit(processed_data)
 
-    def _loss_values(self, table: str) -> pd.DataFrame:
-        """Swaps happen in sampling, so this draws one batch of its own."""
-        model = self._fitted_stream(is_sampling=False).model.drawn[table].rows.drawers[-1].model
-        encoded = model.engine.sample(max(min(model.engine.n_trained, 4096), 1), np.random.default_rng(0))
-        return plots.loss_table(encoded.history, model.names)
+    def get_rules(self) -> pd.DataFrame:
+        """The rules that tie a table to its parents or its children, or put its rows in order.
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return storage.begin_loading, (records.FORMAT_VERSION, type(self)), storage.related_to_payload(self)
+        Returns:
+            A DataFrame of each Table and Rule, in plain words.
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        storage.finish_loading_related(self, state)
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+            >>> synthesizer.get_rules().columns.tolist()
+            ['Table', 'Rule']
+        """
+        return self._learnt().rules()
+
+    def get_table_summary(self) -> pd.DataFrame:
+        """The tables that are drawn, parents first.
+
+        Sequences count as two tables: first "entities", with a row for each sequence, and then "steps".
+
+        Returns:
+            A DataFrame of each Table, its number of real Rows, and the parent that it "Belongs to". That is
+            null for a root, whose rows are protected along with all that belongs to them.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+            >>> synthesizer.get_table_summary()["Rows"].tolist()
+            [60, 180]
+        """
+        return self._learnt().table_summary()
+
+    def get_made_up_columns(self) -> pd.DataFrame:
+        """The columns whose values are made up.
+
+        Returns:
+            A DataFrame of each Table and Column, its Treatment and the Reason. The Treatment is "made up",
+            "rare labels made up", or "modelled" for the facts of other parties, which get made-up ones.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+            >>> synthesizer.get_made_up_columns()["Column"].tolist()
+            ['user_id']
+        """
+        return self._learnt().made_up_columns()

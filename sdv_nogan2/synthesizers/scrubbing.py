@@ -1,7 +1,5 @@
 """Take single records' values out of the SDV and RDT objects that are saved along with a model."""
 
-from collections.abc import Collection
-from copy import deepcopy
 from typing import Any
 
 import pandas as pd
@@ -12,25 +10,6 @@ from sdv_nogan2.columns.description import ColumnMetadata, Description
 from sdv_nogan2.common.datetimes import parse
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.synthesizers.sdv_private import learnt_formats
-
-
-def scrub_metadata(metadata: Any, listed: Collection[str] = ()) -> Any:
-    """A copy without detected ranges, which are real extremes, or labels, which may be people's names.
-
-    The `listed` columns keep their labels, though not the order in which these appeared.
-    """
-    scrubbed = deepcopy(metadata)
-    for table in scrubbed.tables.values():
-        for name, column in table.columns.items():
-            column.pop("range_min", None)
-            column.pop("range_max", None)
-            if (
-                column["sdtype"] != "ordinal"
-                and (labels := column.pop("range_values", None))
-                and name in listed
-            ):
-                column["range_values"] = sorted(labels, key=str)
-    return scrubbed
 
 
 def without_extremes(column: pd.Series, description: ColumnMetadata, units: Units) -> pd.Series:

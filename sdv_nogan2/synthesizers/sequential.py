@@ -1,40 +1,33 @@
 """`NoGAN2SequentialSynthesizer`."""
 
-import warnings
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from copy import deepcopy
-from itertools import pairwise
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from sdv.cag import Inequality
-from sdv.errors import SynthesizerInputError
+from sdv.single_table.base import BaseSynthesizer
 
 from sdv_nogan2 import sdv_versions
-from sdv_nogan2.bare.checks import check_sample_size
-from sdv_nogan2.columns.people.findings import column_names
-from sdv_nogan2.common.arguments import check_whole
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import check_table_output, write_chunks
-from sdv_nogan2.model.related import sequences
-from sdv_nogan2.model.related.drawing import Request
-from sdv_nogan2.model.related.kinship import inherited_name
-from sdv_nogan2.model.related.schema import Schema
-from sdv_nogan2.model.related.sequences import ENTITIES, STEPS
-from sdv_nogan2.model.related.ties import Bound
-from sdv_nogan2.rules.declared import Ascending
+from sdv_nogan2.model.arguments import check_related_unit, read_settings
+from sdv_nogan2.model.fitted.sequences import FittedSequences
+from sdv_nogan2.model.fitting_sequences import as_plain_table, check_sequences, fit_sequences, read_context
+from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.settings import DEFAULT_PRIVACY, Settings
+from sdv_nogan2.model.table_checks import check_table
 from sdv_nogan2.synthesizers import plots
-from sdv_nogan2.synthesizers.constraints import as_rule
-from sdv_nogan2.synthesizers.nogan2 import NoGAN2Synthesizer
+from sdv_nogan2.synthesizers.choices import TableChoices
+from sdv_nogan2.synthesizers.common import sdv_errors, table_in
 from sdv_nogan2.synthesizers.related import RelatedSynthesizer
-from sdv_nogan2.synthesizers.sdv_private import HookedSequentialSynthesizer
-from sdv_nogan2.synthesizers.transformers import names_in
+from sdv_nogan2.synthesizers.sequence_choices import share_out
+from sdv_nogan2.synthesizers.wrapping import pack_wrappers, unpack_wrappers
 
 
-class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesizer):
+class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynthesizer):
     """Synthesizes a table of sequences, such as each patient's visits, in place of SDV's `PARSynthesizer`.
 
     It draws each sequence's context and length, then its steps in order, each given those before it. As with
@@ -80,7 +73,7 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
         locales: list[str] | None = None,
         context_columns: Sequence[Any] | None = None,
         *,
-        privacy: float = 0.5,
+        privacy: float = DEFAULT_PRIVACY,
         unit: bool | None = None,
         public_columns: Sequence[Any] | None = None,
         random_state: int | None = None,
@@ -88,42 +81,35 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
         verbose: bool = False,
         **network_arguments: Any,
     ) -> None:
-        self.context_columns, self.public_columns, self.privacy = context_columns, public_columns, privacy
-        self.unit, self.random_state, self.n_jobs, self.verbose = unit, random_state, n_jobs, verbose
-        self.enforce_min_max_values, self.enforce_rounding = enforce_min_max_values, enforce_rounding
-        self.locales = locales or ["en_US"]
-        self._check_arguments(network_arguments)
         if len(getattr(metadata, "tables", [metadata])) != 1:
             raise InputError("The metadata has several tables. Use NoGAN2MultiTableSynthesizer for those.")
-        self._begin(metadata)
-        ((self._name, self._table),) = self._described["tables"].items()
-        column_names("public_columns", public_columns, self._table["columns"])
-        self._context = column_names("context_columns", context_columns, self._table["columns"])
-        self.unit = unit if "sequence_key" in self._table else False
-        keys = [self._table.get("sequence_key"), self._table.get("sequence_index")]
-        if self._context and (keys[0] is None or set(keys) & set(self._context)):
-            raise InputError(
-                f"context_columns is {context_columns!r}. The metadata must have a sequence_key, and neither that "
-                "nor the sequence_index can be context."
-            )
-
-    def _start_sdv(self, metadata: Any) -> None:
-        HookedSequentialSynthesizer.__init__(
-            self, metadata, self.enforce_min_max_values, self.enforce_rounding, self.locales
+        self._start(
+            BaseSynthesizer,
+            metadata,
+            enforce_min_max_values,
+            enforce_rounding,
+            locales or ["en_US"],
+            network_arguments=network_arguments,
         )
+        self.context_columns = context_columns
+        self.privacy = privacy
+        self.unit = unit
+        self.public_columns = public_columns
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        ((self._name, self._table),) = self._described["tables"].items()
+        self._choices = TableChoices.none(self._name, as_plain_table(self._table))
+        # Bad arguments are refused now, and not only at the fit.
+        self._settings()
+        read_context(self._table, context_columns)
 
-    def _few_entities(self, table: str) -> str:
-        return "sequences."
+    def _settings(self) -> Settings:
+        check_related_unit(self.unit)
+        settings = read_settings(self._table, **self._settings_arguments())
+        return replace(settings, transformed=self._choices.transformed_columns)
 
     # Constraints and transformers
-
-    def _whole(self, constraints: list[Any] | None = None) -> NoGAN2Synthesizer:
-        """For the table as the user has it, to check their choices against."""
-        table = {field: value for field, value in self._table.items() if not field.startswith("sequence")}
-        whole = self._for_table(self._name, table, unit=False)
-        whole.add_constraints(self._choices["constraints"] if constraints is None else constraints)
-        whole.update_transformers(self._choices["transformers"])
-        return whole
 
     def add_constraints(self, constraints: list[Any]) -> None:
         """Add constraints, which every sample then keeps.
@@ -145,11 +131,12 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
             >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
             >>> synthesizer.add_constraints([FixedIncrements("day", 7)])
         """
-        given = (
-            [*self._choices["constraints"], *constraints] if isinstance(constraints, list) else constraints
-        )
-        self.metadata, self._choices["constraints"] = self._whole(given).metadata, deepcopy(given)
+        self._choices = self._choices.adding_constraints(constraints)
+        self.metadata = self._choices.constraints.modified
         self._require_refit()
+
+    def _given_constraints(self) -> list[Any]:
+        return self._choices.constraints.given()
 
     def validate_constraints(self, synthetic_data: Any) -> None:
         """Check rows against the constraints.
@@ -172,7 +159,13 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
             >>> synthesizer.add_constraints([FixedIncrements("day", 7)])
             >>> synthesizer.validate_constraints(data)
         """
-        self._whole().validate(synthetic_data)
+        with sdv_errors():
+            frame, _ = check_table(table_in(synthetic_data, self._name), as_plain_table(self._table))
+        self._check_constraints(frame)
+
+    def _check_constraints(self, frame: pd.DataFrame) -> None:
+        settings = replace(self._settings(), unit=False, public=())
+        self._choices.check_rows(frame, as_plain_table(self._table), settings, Method())
 
     def get_transformers(self, table_name: str | None = None) -> dict[Any, Any]:
         """The transformers that were given to `update_transformers`.
@@ -193,7 +186,7 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
             >>> synthesizer.get_transformers()["day"] is None
             True
         """
-        return self._whole().get_transformers(table_name)
+        return self._choices.transformers_by_column()
 
     def update_transformers(
         self, column_name_to_transformer: Mapping[Any, Any], table_name: str | None = None
@@ -217,70 +210,10 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
             >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
             >>> synthesizer.update_transformers({"day": FloatFormatter()})
         """
-        self._whole().update_transformers(column_name_to_transformer, table_name)
-        self._choices["transformers"] |= column_name_to_transformer
+        self._choices = self._choices.updating_transformers(column_name_to_transformer)
         self._require_refit()
 
-    def _halves(self, schema: Schema) -> tuple[dict[str, NoGAN2Synthesizer], list[Bound]]:
-        """For the entities and their steps; and the constraints that join the two, as bounds."""
-        halves, bounds, public = (
-            {},
-            [],
-            column_names("public_columns", self.public_columns, self._table["columns"]),
-        )
-        for name in (STEPS, ENTITIES):
-            if columns := (table := schema.own_table(name))["columns"]:
-                halves[name] = half = self._for_table(
-                    self._name,
-                    table,
-                    enforce_min_max_values=self.enforce_min_max_values,
-                    enforce_rounding=self.enforce_rounding,
-                    public_columns=[one for one in public if one in columns],
-                )
-                chosen = self._choices["transformers"].items()
-                half.update_transformers(
-                    {key: one for key, one in chosen if set(names_in(key)) <= set(columns)}
-                )
-        context = schema.tables[ENTITIES]["columns"]
-        for constraint in self._choices["constraints"]:
-            rule = as_rule(constraint)
-            if isinstance(rule, Ascending) and 0 < sum(name in context for name in rule.names) < len(
-                rule.names
-            ):
-                bounds += self._as_bounds(rule, halves, context)
-            elif not any(_takes(half, constraint) for half in halves.values()):
-                raise SynthesizerInputError(
-                    f"{type(constraint).__name__} mixes context with other columns. Constrain the two apart, or "
-                    "give context_columns that leave its columns out."
-                )
-        return halves, bounds
-
-    def _as_bounds(
-        self, rule: Ascending, halves: Mapping[str, NoGAN2Synthesizer], context: Any
-    ) -> list[Bound]:
-        bounds, path = [], (sequences.key_of(self._table),)
-        for low, high in pairwise(rule.names):
-            if (low in context) == (high in context):
-                halves[ENTITIES if low in context else STEPS].add_constraints(
-                    [Inequality(low, high, rule.is_strict)]
-                )
-            else:
-                column, source = (low, high) if high in context else (high, low)
-                bounds.append(Bound(column, inherited_name(path, source), high in context, rule.is_strict))
-        if rule.names[0] in context and rule.names[-1] in context:
-            halves[ENTITIES].add_constraints([Inequality(rule.names[0], rule.names[-1], rule.is_strict)])
-        return bounds
-
     # Fitting
-
-    def _checked(self, data: Any) -> tuple[pd.DataFrame, dict[str, Hashable], list[str]]:
-        """The table with text labels, its own labels, and its context columns."""
-        whole = self._whole()
-        frame, labels = whole._checked(data)
-        context = sequences.find_context(frame, self._table, self._context)
-        if self._choices["constraints"]:
-            whole.validate(frame)
-        return frame, labels, context
 
     def validate(self, data: Any) -> None:
         """Check a table against the metadata and the constraints, and that no sequence's context changes.
@@ -297,7 +230,9 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
             >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
             >>> synthesizer.validate(data)
         """
-        self._checked(data)
+        with sdv_errors():
+            frame, _, _ = check_sequences(table_in(data, self._name), self._table, self.context_columns)
+        self._check_constraints(frame)
 
     def fit(self, data: Any) -> None:
         """Learn a table of sequences. If it fails, an earlier fit stands.
@@ -314,18 +249,13 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
             >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
             >>> synthesizer.fit(data)
         """
-        frame, labels, context = self._checked(data)
+        frame = table_in(data, self._name)
+        if self._choices.constraints:
+            self.validate(frame)  # neither half could check a constraint that joins the two
         self._log("Fit", frame)
-        if (index := self._table.get("sequence_index")) and frame[index].hasnans:
-            warnings.warn(
-                f"The sequence index {index!r} is null in {frame[index].isna().sum():,} rows, so steps may come "
-                "out of order or share a time. Fill it in, or drop those rows.",
-                stacklevel=2,
-            )
-        schema = sequences.nested_schema(self._table, context)
-        halves, bounds = self._halves(schema)
-        self._learn(sequences.nest(frame, schema), schema, halves, {STEPS: bounds})
-        self._labels = {self._name: labels}
+        choose = partial(share_out, self._choices, self._name)
+        with sdv_errors():
+            self._keep(fit_sequences(frame, self._described, self._settings(), self.context_columns, choose))
 
     def get_context_columns(self) -> list[Hashable]:
         """The columns that stay the same along each sequence, whether given or detected.
@@ -344,24 +274,13 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
             >>> synthesizer.get_context_columns()
             ['plan']
         """
-        return [self._labels[self._name][name] for name in self._fitted_stream().model.columns[ENTITIES][1:]]
+        return self._learnt().context_columns()
 
     # Sampling
 
-    def _draw(self, n_sequences: int, length: int | None, context: pd.DataFrame | None = None) -> Any:
-        check_whole("num_sequences", n_sequences, 1)
-        check_whole("sequence_length", length, 1, optional=True)
-        stream = self._fitted_stream()
-        entities = stream.model.drawn[ENTITIES]
-        n_steps = length or stream.model.drawn[STEPS].n_rows // entities.n_rows
-        check_sample_size(n_sequences * n_steps, len(self._table["columns"]))
-        pinned = {} if context is None else sequences.pinned_context(entities, context)
-        if length:
-            pinned[sequences.length_of(self._table)] = np.full(n_sequences, float(length))
-        request = Request(n_sequences / entities.n_rows, {ENTITIES: n_sequences}, {ENTITIES: pinned})
-        frame = sequences.flatten(stream.sample(request, self.verbose), self._table, context)
+    def _answer(self, frame: pd.DataFrame) -> Any:
         self._log("Sample", frame)
-        return sdv_versions.wrap(self._labelled(self._name, frame), self._name)
+        return sdv_versions.wrap(frame, self._name)
 
     def sample_sequences(self, num_sequences: int, sequence_length: int | None = None) -> Any:
         """Sample new sequences.
@@ -384,7 +303,7 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
             >>> len(synthesizer.sample_sequences(10, sequence_length=2)["table"])
             20
         """
-        return self._draw(num_sequences, sequence_length)
+        return self._answer(self._sampler().sample(num_sequences, sequence_length))
 
     def _refuse_rows(self, *arguments: Any, **named: Any) -> None:
         """Refused. :meta private:"""
@@ -417,15 +336,8 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
             >>> rows["plan"].unique().tolist()
             ['paid']
         """
-        known = self._fitted_stream().model.columns[ENTITIES]
-        context = sdv_versions.unwrap(context_columns).rename(columns=str).reset_index(drop=True)
-        for name in context.columns.difference(known):
-            raise InputError(f"Column {name!r} is not context. Choose from {known}.")
-        if known[0] in context and (context[known[0]].hasnans or not context[known[0]].is_unique):
-            raise InputError(
-                f"The keys in column {known[0]!r} repeat or are null. Give one row for each sequence."
-            )
-        return self._draw(len(context), sequence_length, context)
+        context = sdv_versions.unwrap(context_columns)
+        return self._answer(self._sampler().sample_given(context, sequence_length))
 
     def sample_chunks(self, num_sequences: int) -> Iterator[pd.DataFrame]:
         """Sample any number of sequences, a part at a time, so that memory does not limit them.
@@ -447,10 +359,7 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
             >>> sum(chunk["user_id"].nunique() for chunk in synthesizer.sample_chunks(100))
             100
         """
-        check_whole("num_sequences", num_sequences, 1)
-        stream = self._fitted_stream()
-        chunks = stream.chunks(num_sequences / stream.model.drawn[ENTITIES].n_rows, self.verbose)
-        return (self._labelled(self._name, sequences.flatten(one, self._table)) for one in chunks)
+        return self._sampler().chunks(num_sequences)
 
     def sample_to_file(self, path: str | Path, num_sequences: int) -> None:
         """Write any number of sequences to a file, a part at a time, and whole or not at all.
@@ -490,7 +399,7 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
             >>> synthesizer.get_loss_values().columns.tolist()
             ['Run', 'Sweep', 'Swaps', 'Loss']
         """
-        return self._loss_values(STEPS)
+        return self._learnt().step_losses()
 
     def get_loss_values_plot(self, title: str = "NoGAN2 loss function") -> go.Figure:
         """Plot `get_loss_values`.
@@ -513,11 +422,23 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer, HookedSequentialSynthesize
         """
         return plots.loss_plot(self.get_loss_values(), title)
 
+    # Saving
 
-def _takes(synthesizer: NoGAN2Synthesizer, constraint: Any) -> bool:
-    """Add it, unless it needs a column that is not there. A programmable one may say so with any error."""
-    try:
-        synthesizer.add_constraints([constraint])
-    except Exception:
-        return False
-    return True
+    def _sdv_objects(self) -> dict[str, Any] | None:
+        if not self._choices:
+            return None
+        return {
+            "constraints": self._given_constraints(),
+            "transformers": dict(self._choices.transformers),
+            "wrappers": pack_wrappers(self._result),
+        }
+
+    def _restore(self, payload: dict[str, Any]) -> None:
+        wrappers = {}
+        objects = payload["sdv_objects"]
+        if objects:
+            self.add_constraints(objects["constraints"])
+            self.update_transformers(objects["transformers"])
+            wrappers = unpack_wrappers(objects["wrappers"])
+        if payload["fit"]:
+            self._result = FittedSequences.from_payload(payload["fit"], wrappers)

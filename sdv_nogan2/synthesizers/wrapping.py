@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from sdv.metadata import Metadata
 
 from sdv_nogan2.columns.description import ColumnMetadata, read_descriptions
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.columns.people.screening import Screened
 from sdv_nogan2.common.frames import select
 from sdv_nogan2.model.encoding import Protected
+from sdv_nogan2.model.fitted.related import FittedRelated
 from sdv_nogan2.model.sampling.finishing import Wrapper
+from sdv_nogan2.model.saved.records import pack, unpack
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.synthesizers.constraints import Constraints
 from sdv_nogan2.synthesizers.sdv_private import ConstraintNotMetError
@@ -62,6 +65,19 @@ class SDVWrapper(Wrapper):
                 frame = frame.drop(rows, errors="ignore")
         return frame
 
+    def to_payload(self) -> dict[str, Any]:
+        return {
+            "metadata": self.constraints.metadata.to_dict(),
+            "constraints": self.constraints.to_payload(),
+            "transformers": pack(vars(self.transformers)),
+            "replaced": self.replaced_names,
+        }
+
+    @classmethod
+    def from_payload(cls, payload: dict[str, Any]) -> "SDVWrapper":
+        constraints = Constraints(Metadata.load_from_dict(payload["metadata"]), payload["constraints"])
+        return cls(constraints, Transformers(**unpack(payload["transformers"])), payload["replaced"])
+
     def check(self, frame: pd.DataFrame, protection: Protection) -> None:
         """Raise if any of these finished rows breaks a constraint."""
         undeclared = (one for one in protection.made_up if not one.is_declared)
@@ -71,3 +87,14 @@ class SDVWrapper(Wrapper):
             raise ConstraintNotMetError(
                 f"The {kind} requirement is not met for row indices: {rows[:5].tolist()}."
             )
+
+
+def pack_wrappers(fitted: FittedRelated | None) -> dict[str, Any]:
+    """The payload of each table's wrapper."""
+    if fitted is None:
+        return {}
+    return {name: cast(SDVWrapper, wrapper).to_payload() for name, wrapper in fitted.wrappers.items()}
+
+
+def unpack_wrappers(payloads: Mapping[str, Any]) -> dict[str, SDVWrapper]:
+    return {name: SDVWrapper.from_payload(payload) for name, payload in payloads.items()}

@@ -13,8 +13,8 @@ from sdv.evaluation import run_diagnostic
 from sdv.single_table.base import BaseSingleTableSynthesizer
 
 from sdv_nogan2 import InputError, NoGAN2Synthesizer, Run, Term, sdv_versions
-from sdv_nogan2.bare import checks
 from sdv_nogan2.columns import codecs
+from sdv_nogan2.model import table_checks
 from sdv_nogan2.sdv_versions import unwrap, wrap
 from tests.sdv_detection import detected_by_sdv
 from tests.synthesizers.support import describe, fit, given, people, sample, twin
@@ -129,7 +129,7 @@ def test_limits_refuse_at_once(cls, monkeypatch):
     monkeypatch.setattr(codecs, "MAX_CATEGORIES", 2)
     with pytest.raises(InputError, match="'group' has 3 categories; the limit is 2"):
         fit(cls, frame)
-    monkeypatch.setattr(checks, "MAX_COLUMNS", 3)
+    monkeypatch.setattr(table_checks, "MAX_COLUMNS", 3)
     with pytest.raises(InputError, match="5 columns; the limit is 3"):
         fit(cls, frame)
 

@@ -1,6 +1,5 @@
-"""Checks of a table, and of the size of a sample."""
+"""Checks of a table before it is fitted, and of the size of a sample."""
 
-import warnings
 from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
@@ -8,13 +7,23 @@ import pandas as pd
 
 from sdv_nogan2.columns.detection import needlessly_made_up
 from sdv_nogan2.common.arguments import check_whole
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.model.metadata.rows import check_rows
 
 MAX_COLUMNS = 2000
 MAX_CELLS = 1_000_000_000
 
+ColumnLabels = dict[str, Hashable]
+"""The user's own label for each column, which may be a number or a tuple, by the text that the model knows it by."""
+
+
+def labels_of(frame: pd.DataFrame) -> ColumnLabels:
+    return {str(label): label for label in frame.columns}
+
 
 def check_size(frame: pd.DataFrame) -> None:
+    """Refuse a table that is empty, is too large, or has two columns of one name."""
     n_rows, n_columns = frame.shape
     if frame.empty:
         raise InputError(
@@ -32,15 +41,22 @@ def check_size(frame: pd.DataFrame) -> None:
         raise InputError(f"The column name {names[names.duplicated()][0]!r} repeats. Rename one of them.")
 
 
-def with_text_labels(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Hashable]]:
-    """The table with text labels and a plain index, sharing the caller's memory; and its own labels."""
+def check_table(frame: pd.DataFrame, table: Mapping[str, Any]) -> tuple[pd.DataFrame, ColumnLabels]:
+    """Check a table against its metadata. Returns it with text labels and a plain index, and its own labels.
+
+    The result shares the caller's memory.
+    """
     check_size(frame)
-    labels, frame = {str(label): label for label in frame.columns}, frame.copy(deep=False)
-    frame.columns, frame.index = pd.Index(labels), pd.RangeIndex(len(frame))
+    labels = labels_of(frame)
+    frame = frame.copy(deep=False)
+    frame.columns = pd.Index(labels)
+    frame.index = pd.RangeIndex(len(frame))
+    check_rows(frame, table)
     return frame, labels
 
 
 def check_sample_size(n_rows: int, n_columns: int) -> None:
+    """Refuse a sample that is too large to be held in memory."""
     check_whole("num_rows", n_rows, 0)
     if n_rows * n_columns > MAX_CELLS:
         raise InputError(
@@ -51,14 +67,15 @@ def check_sample_size(n_rows: int, n_columns: int) -> None:
 
 def warn_of_noise(frame: pd.DataFrame, table: Mapping[str, Any], chosen: Collection[Any]) -> None:
     """Say which columns the metadata has made up for no good reason, unless the user has `chosen` their treatment."""
-    chosen = [*chosen, table.get("sequence_key")]
-    found = {name: one for name, one in needlessly_made_up(frame, dict(table)).items() if name not in chosen}
-    if found:
-        named = ", ".join(
-            f"{name!r} ({table['columns'][name]['sdtype']}, not {one})" for name, one in found.items()
-        )
-        warnings.warn(
-            f"The metadata has these columns replaced by made-up values, though they look like plain data: {named}. "
-            "To keep their patterns, change their sdtypes, or use sdv_nogan2.detect_metadata(data).",
-            stacklevel=4,
+    exempt = [*chosen, table.get("sequence_key")]
+    named = [
+        f"{name!r} ({table['columns'][name]['sdtype']}, not {better_sdtype})"
+        for name, better_sdtype in needlessly_made_up(frame, dict(table)).items()
+        if name not in exempt
+    ]
+    if named:
+        warn_user(
+            "The metadata has these columns replaced by made-up values, though they look like plain data: "
+            f"{', '.join(named)}. To keep their patterns, change their sdtypes, or use "
+            "sdv_nogan2.detect_metadata(data)."
         )

@@ -1,0 +1,85 @@
+"""The options that `synthesize` and `fit` share, which say what is learnt."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sdv_nogan2.cli import options
+from sdv_nogan2.cli.fit_request import FitRequest
+from sdv_nogan2.cli.private_reading import DOMAIN_EXAMPLE
+
+_OPTIONS = (
+    click.argument("table", type=options.EXISTING_PATH),
+    options.metadata_option,
+    click.option(
+        "--save-metadata", type=options.NEW_PATH, help="Write the metadata here as JSON, to edit and reuse."
+    ),
+    options.keep_table_option,
+    options.drop_orphans_option,
+    options.seed_option,
+    click.option(
+        "--method",
+        type=click.Choice(["nogan2", "beta-ipf"], case_sensitive=False),
+        default="nogan2",
+        show_default=True,
+        help="beta-ipf also meets given totals.",
+    ),
+    click.option(
+        "--privacy",
+        type=click.FloatRange(0, 1),
+        help="Higher keeps further from the real rows, at a cost in fidelity.  [default: 0.5]",
+    ),
+    click.option(
+        "--epsilon",
+        type=float,
+        help="For nogan2: make every output differentially private, with this budget. Column names and types "
+        "count as public, and --seed does not fix the noise.",
+    ),
+    click.option("--delta", type=float, help="With --epsilon.  [default: 1e-9]"),
+    click.option(
+        "--domain",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help=f"With --epsilon: public ranges and labels as JSON, such as {DOMAIN_EXAMPLE}.  "
+        "[default: learnt under the budget]",
+    ),
+    click.option(
+        "--max-rows-per-unit",
+        type=click.IntRange(1),
+        metavar="N",
+        help="With --epsilon.  [default: chosen under the budget]",
+    ),
+    click.option(
+        "--rule",
+        "rules",
+        metavar="FORMULA",
+        multiple=True,
+        help="What every row must keep, such as 'total = price * units'. Repeatable.",
+    ),
+    click.option("--loss", type=click.Choice(["counts", "moments"]), help="For nogan2.  [default: counts]"),
+    click.option(
+        "--marginals",
+        type=options.EXISTING_PATH,
+        multiple=True,
+        help="For beta-ipf: a file of totals. Repeatable.",
+    ),
+    click.option("--beta", type=float, help="For beta-ipf.  [default: chosen from the data]"),
+    options.jobs_option,
+)
+
+
+def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add TABLE and every option of fitting. The command gets them as one `FitRequest`, `request`."""
+
+    @wraps(command)
+    def with_request(**values: Any) -> Any:
+        request = FitRequest(**{field.name: values.pop(field.name) for field in fields(FitRequest)})
+        return command(request=request, **values)
+
+    decorated = options.people_options(options.reading_options(with_request))
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated

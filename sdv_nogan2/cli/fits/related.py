@@ -1,0 +1,36 @@
+"""The fit of related tables."""
+
+from typing import Any
+
+from sdv_nogan2.cli.fit_request import FitRequest
+from sdv_nogan2.cli.fits import Outcome
+from sdv_nogan2.cli.messages import say
+from sdv_nogan2.cli.options import by_table
+from sdv_nogan2.cli.summaries import show_tables
+from sdv_nogan2.model.arguments import NO_TABLE, read_settings
+from sdv_nogan2.model.fitting_related import fit_tables
+from sdv_nogan2.model.metadata import Described
+from sdv_nogan2.model.related.schema import Schema, Tables
+from sdv_nogan2.model.saved.payload import Recipe
+
+
+def fit(request: FitRequest, tables: Tables, metadata: Described) -> Outcome:
+    kept = list(request.keep_tables)
+    schema = Schema.read(metadata, kept)
+    arguments = request.shared_arguments()
+    public = by_table("--public", request.public_columns or (), tables)
+    table_parameters: dict[str, dict[str, Any]] = {
+        name: {"public_columns": columns} for name, columns in public.items() if columns
+    }
+    own_settings = {
+        name: read_settings(schema.own_table(name), **arguments | parameters)
+        for name, parameters in table_parameters.items()
+    }
+
+    shared = read_settings(NO_TABLE, **arguments)
+    fitted = fit_tables(tables, metadata, shared, kept=kept, own_settings=own_settings)
+    show_tables(fitted, protects_rows=request.unit is False)
+    if kept:
+        say(f"Kept as they are, real rows and all: {', '.join(kept)}.")
+    recipe = Recipe(metadata, arguments | {"keep_tables": kept}, table_parameters)
+    return Outcome(fitted, "NoGAN2MultiTableSynthesizer", recipe)

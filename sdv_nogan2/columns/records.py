@@ -11,6 +11,7 @@ from sdv_nogan2.columns.made_up.shapes import Codes, Shape
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.numeral_form import NumeralForm
 from sdv_nogan2.columns.people.protection import MadeUp, Protection
+from sdv_nogan2.columns.reading import Reading
 
 RECORDS = (
     CategoryCodec,
@@ -25,6 +26,7 @@ RECORDS = (
     Phrases,
     Protection,
     QuantityCodec,
+    Reading,
     Serials,
     Shape,
 )

@@ -87,7 +87,8 @@ def _could_be_period(label: Any) -> bool:
     numbers, words = _split(label)
     are_known = all(word in _NAMED_PARTS or word in _PARTS_IN_A_YEAR or word in _YEAR_WORDS for word in words)
     # Digits alone, or with one point, are numbers.
-    return are_known and 1 <= len(numbers) <= 3 and not re.fullmatch(r"\s*-?[\d.,]+\s*", label)
+    has_a_year = any(len(number) in (2, 4) for number in numbers)
+    return are_known and has_a_year and len(numbers) <= 3 and not re.fullmatch(r"\s*-?[\d.,]+\s*", label)
 
 
 def _split(label: str) -> _Label:

@@ -51,7 +51,7 @@ def warn_of_shared_units(people: People, n_train: int) -> None:
 
 def description_to_score(description: dict[str, Any], people: People) -> dict[str, Any]:
     """`description`, with the columns that name someone marked as personal, and quantities as quantities."""
-    columns = description["columns"] | people.quantities
+    columns = description["columns"] | {name: one.as_metadata() for name, one in people.quantities.items()}
     declared = scored_columns(description)
     found = {name: personal for name, personal in people.personal.items() if name in declared}
     # A table of nothing else keeps them, with their labels pooled, so that it can still be scored.

@@ -38,7 +38,7 @@ class Protected(NamedTuple):
         """As the model is to treat it."""
         description = self.columns.get(name, Description())
         if name in self.protection.quantities:
-            description = Description.read(self.protection.quantities[name])
+            description = Description.of(self.protection.quantities[name])
         if self.protection[name]:
             description = Description("categorical")
         elif name in public:

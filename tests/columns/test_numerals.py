@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from sdv_nogan2 import compare
 from sdv_nogan2.cli import main
 from sdv_nogan2.columns.detection import detect_table
-from sdv_nogan2.columns.people.quantities import quantity_description
+from sdv_nogan2.columns.people.profile import read_quantity
 from sdv_nogan2.columns.requests import Nulls
 from sdv_nogan2.model.fitting import fit_table
 from sdv_nogan2.model.table import TableModel
@@ -113,7 +113,7 @@ def test_digits_that_are_codes_stay_ids(name, pattern):
 
 @pytest.mark.parametrize("stray", ["c168", "1,2"])
 def test_a_stray_label_does_not_make_amounts_of_codes(stray):
-    assert quantity_description(pd.Index([stray, *(str(number**2) for number in range(50))])) is None
+    assert read_quantity(pd.Index([stray, *(str(number**2) for number in range(50))])) is None
 
 
 def test_people_numbered_in_text_are_still_made_up():

@@ -21,11 +21,11 @@ from sdv_nogan2.columns.people.agreement import (
 from sdv_nogan2.columns.people.facts import (
     CROWD,
     LONG_LIST,
-    MIN_LEVELS,
     Sample,
     ends_of_groups,
     is_nested,
 )
+from sdv_nogan2.columns.people.profile import MIN_LEVELS, Profile
 from sdv_nogan2.columns.people.public import are_times, describe_things, have_birthdays
 from sdv_nogan2.columns.people.twins import are_people
 from sdv_nogan2.engine.units import MIN_GROUP, Units
@@ -38,21 +38,25 @@ def find_records(people: People, usable: list[int]) -> Iterator[Records]:
     sample = people.sample
     usable = sorted(repeating(sample, usable), key=lambda column: sample.chances[column])
     figures = [column for column in usable[:MAX_ANCHORS] if sample.is_sparse(column)]
-    labels = [j for j in usable if sample.profiles[j].is_label and sample.n_values[j] >= MIN_LEVELS]
+    labels = _long_lists(sample, usable)
     keys = [*([column] for column in labels), *map(list, combinations(labels[:_PAIRED_LABELS], 2))]
     led = (one for one in find_led_agreements(sample, usable, figures) if not _could_be_heaps(sample, one))
     exact = (one for one in find_agreements(sample, usable, keys) if not twins_are_chance(sample, one))
-    texts = [
-        j
-        for j in labels
-        if not sample.profiles[j].is_quantity and sample.profiles[j].name not in people.things
-    ]
+    texts = [column for column in labels if _could_name_parties(sample.profiles[column], people)]
     found: list[set[int]] = []
     for agreement in chain(led, exact):
         columns = set(agreement.facts.fixed)
         if columns not in found and (records := _as_records(sample, agreement, texts, people.sample_units)):
             found.append(columns)
             yield records
+
+
+def _long_lists(sample: Sample, usable: list[int]) -> list[int]:
+    return [j for j in usable if sample.profiles[j].is_label and sample.n_values[j] >= MIN_LEVELS]
+
+
+def _could_name_parties(profile: Profile, people: People) -> bool:
+    return not profile.is_quantity and profile.name not in people.things
 
 
 def _could_be_heaps(sample: Sample, agreement: Agreement) -> bool:
@@ -74,11 +78,8 @@ def _as_records(sample: Sample, agreement: Agreement, texts: list[int], units: U
     # A salary that has changed leaves a name with several records.
     is_named = bool(naming) or any(sample.n_values[j] >= min(LONG_LIST, len(records) / 3) for j in texts)
     has_birthdays = have_birthdays(facts, sample)
-    if not (is_named or has_birthdays):
-        if len(records) <= CROWD < np.median(holders[groups >= 0]):
-            return None  # as the people of each state share its figures
-        if is_twinned.sum() < MIN_LEVELS / 2:
-            return None
+    if not (is_named or has_birthdays) and _are_too_few(agreement, holders):
+        return None
     is_sure = has_birthdays or are_people(sample, agreement)
     # Where the records are the units' own, two units share one only by coincidence.
     fewest = 2 if is_sure and not is_nested(groups, units.of_rows) else MIN_GROUP
@@ -86,6 +87,13 @@ def _as_records(sample: Sample, agreement: Agreement, texts: list[int], units: U
     if len(rows) and _are_parties(sample, agreement, is_named):
         return Records(sample, agreement, rows, naming)
     return None
+
+
+def _are_too_few(agreement: Agreement, holders: np.ndarray) -> bool:
+    """Whether few records repeat, or a few are each held by a crowd, as a state's figures are by its people."""
+    if agreement.is_twinned.sum() < MIN_LEVELS / 2:
+        return True
+    return bool(len(agreement.records) <= CROWD < np.median(holders[agreement.groups >= 0]))
 
 
 def _are_years(column: int, sample: Sample) -> bool:

@@ -13,13 +13,13 @@ import pandas as pd
 
 from sdv_nogan2.columns.order_statistics import count_ties
 from sdv_nogan2.columns.people.facts import (
-    MIN_LEVELS,
     Facts,
     Sample,
     collision_chance,
     ends_of_groups,
     filled_in,
 )
+from sdv_nogan2.columns.people.profile import MIN_LEVELS
 from sdv_nogan2.engine.labelling import label_columns
 
 MAX_ANCHORS, _PAIRED_ANCHORS, _RANDOM_ANCHORS = 30, 4, 8

@@ -8,21 +8,25 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.order_statistics import ranks
-from sdv_nogan2.columns.people.profile import Profile
+from sdv_nogan2.columns.people.profile import MIN_LEVELS, Profile
 from sdv_nogan2.common.fingerprints import cell_fingerprints
 from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.units import MIN_GROUP
 
-_MAX_CELLS, _MIN_ROWS, _MAX_ROWS = 1_000_000, 10_000, 100_000
-_MAX_GROUPS, _MANY_PAIRS = 2000, 20
-_FIXED, _SMOOTH = 0.8, 0.6
+_MAX_CELLS = 1_000_000
+_MIN_ROWS = 10_000
+_MAX_ROWS = 100_000
+_MAX_GROUPS = 2000
+_MANY_PAIRS = 20
+_FIXED = 0.8
+_SMOOTH = 0.6
 """Agreement beyond chance (Cohen's kappa): of a group's rows, and of groups that are neighbours in a number."""
 
 _EVIDENCE = 12.0
 """Nats by which the agreement must be unlikely."""
 
-MIN_LEVELS, LONG_LIST = 20, 50
-"""Fewer labels than the first are a list of answers. More than the second are seldom offered as one."""
+LONG_LIST = 50
+"""So many labels are seldom offered as a list of answers."""
 
 CROWD = 60
 """A larger group is likelier a product's sales, or a town's people, than a person's visits."""
@@ -61,6 +65,7 @@ class Sample:
         """The probability that two rows agree, where neither is null."""
         self.amounts = cache(lambda column: factors[column].spread(parts[column][0].amounts, np.nan))
         self._gaps: dict[int, np.ndarray] = {}
+        self._fullness: dict[int, float] = {}
         self._fixed: dict[tuple[int, ...], list[int]] = {}
 
     @cached_property
@@ -141,7 +146,11 @@ class Sample:
     def fullness(self, column: int) -> float:
         """The share of a quantity's values that are followed by the very next one. Months differ in length."""
         gaps = self.gaps(column)
-        return float(np.mean(gaps < 1.2 * self.step(column))) if len(gaps) else 1.0
+        if not len(gaps):
+            return 1.0
+        if column not in self._fullness:
+            self._fullness[column] = float(np.mean(gaps < 1.2 * self.step(column)))
+        return self._fullness[column]
 
     def step(self, column: int) -> float:
         """A short gap, but not the shortest, since a few values may have been written with more digits."""

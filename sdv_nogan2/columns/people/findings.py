@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.people.facts import (
     NO_FACTS,
     Sample,
@@ -27,6 +28,7 @@ from sdv_nogan2.columns.people.public import (
     traits_of_products,
 )
 from sdv_nogan2.columns.people.vocabulary import withheld_labels
+from sdv_nogan2.columns.reading import Reading
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.errors import InputError
 
@@ -61,7 +63,7 @@ class People:
     unit_columns: list[str]  # those that tell the units apart; none if each row is one
     unit_reason: str
     personal: dict[str, Personal]
-    quantities: dict[str, dict[str, str]]  # SDV's description of categories that are really not
+    quantities: dict[str, Reading]  # of categories that are really not
     things: list[str]  # columns of products, places and the like
     others: list[Others]
     sample: Sample  # of the columns that are neither declared personal nor declared public
@@ -86,60 +88,112 @@ def find_people(
     It may also be the `Units` themselves, where another table tells them. `public_keys` are each row's
     places in public tables, as a line's in a list of products.
     """
-    known, unit = (unit, False) if isinstance(unit, Units) else (Units.single(len(frame)), unit)
-    declared_keys = {table.get("primary_key"), *table.get("alternate_keys", [])}
+    units = Units.single(len(frame))
+    if isinstance(unit, Units):
+        units = unit
+        unit = False
     public = column_names("public_columns", public_columns, frame.columns)
     named = column_names("unit", table.get("sequence_key") if unit is None else unit, frame.columns)
-    if clash := declared_keys.intersection(public):
-        raise InputError(
-            f"public_columns names {clash.pop()!r}, a key, which is always made up. Leave it out."
-        )
-    profiles = {name: Profile(frame[name], table["columns"][name], name in declared_keys) for name in frame}
+    profiles = _profiles(frame, table, public)
     private = [profile for name, profile in profiles.items() if name not in public]
     sample = Sample([profile for profile in private if not profile.is_declared], np.arange(len(frame)))
     verdicts = judge_columns(private, sample)
     of_calendars = facts_of_calendars(sample)
-    keys, key = make_keys(verdicts, sample), None
+    keys = make_keys(verdicts, sample)
+
+    key = None
     if named:
-        key = completed(named_key([profiles[name] for name in named]), keys, sample)
-        first = profiles[named[0]]
-        # A date of birth or a salary may tell people apart, and is modelled all the same.
-        if len(named) == 1 and first in verdicts and not verdicts[first].reason and could_be_codes(first):
-            verdicts[first] = Verdict(key.reason, NO_FACTS)
+        key = _given_key([profiles[name] for name in named], keys, verdicts, sample)
     elif unit is None:
         key = past_key(choose_key(keys), sample, verdicts, of_calendars, len(frame))
-    units = known if key is None else Units.labelled(key.groups)
-    key = key if units.repeat else None
-    others = [
-        _as_others(one, sample)
-        for one in keys
-        if not is_nested(one.groups, units.of_rows) and _has_profiles(one, sample)
-    ]
-    people = [one.groups for one in (key, *keys) if one is not None and one.repeats]
-    if known.repeat:
-        people.append(known.of_rows)
-    personal, quantities = _treat(verdicts, units, others, people)
-    things = {
-        one: verdict
-        for one, verdict in verdicts.items()
-        if verdict.is_public and not any(is_alias(groups, one.identities) for groups in people)
-    }
-    of_nobody = of_calendars | _facts_of_public([profiles[name] for name in public], sample)
-    of_nobody |= {column for verdict in things.values() for column in verdict.facts.fixed}
-    of_nobody |= traits_of_products(things, sample)
-    of_nobody |= {column for rows in public_keys for column in sample.fixed_by(rows[sample.rows])}
+    parties = _repeating_groups([key, *keys], units)
+    if key is not None:
+        units = Units.labelled(key.groups)
+    if not units.repeat:
+        key = None
+
+    others = _other_parties(keys, units, sample)
+    personal, quantities = _treat(verdicts, units, others, parties)
+    things = _things(verdicts, parties)
+    public_facts = _public_facts([profiles[name] for name in public], things, public_keys, sample)
     return People(
-        units,
-        key.columns if key else [],
-        key.reason if key else "",
-        personal,
-        quantities,
-        [one.name for one in things],
-        others,
-        sample,
-        units.take(sample.rows),
-        of_nobody,
+        units=units,
+        unit_columns=key.columns if key else [],
+        unit_reason=key.reason if key else "",
+        personal=personal,
+        quantities=quantities,
+        things=[one.name for one in things],
+        others=others,
+        sample=sample,
+        sample_units=units.take(sample.rows),
+        of_nobody=of_calendars | public_facts,
     )
+
+
+def _profiles(frame: pd.DataFrame, table: Mapping[str, Any], public: list[str]) -> dict[str, Profile]:
+    declared_keys = {table.get("primary_key"), *table.get("alternate_keys", [])}
+    if clash := declared_keys.intersection(public):
+        raise InputError(
+            f"public_columns names {clash.pop()!r}, a key, which is always made up. Leave it out."
+        )
+    return {
+        name: Profile(frame[name], Description.read(table["columns"][name]), name in declared_keys)
+        for name in frame
+    }
+
+
+def _given_key(
+    named: list[Profile], keys: Sequence[Key], verdicts: dict[Profile, Verdict], sample: Sample
+) -> Key:
+    """The key that the user named. If it is one column of codes, `verdicts` is changed to have it made up."""
+    key = completed(named_key(named), keys, sample)
+    first = named[0]
+    # A date of birth or a salary may tell people apart, and is modelled all the same.
+    if len(named) == 1 and first in verdicts and not verdicts[first].reason and could_be_codes(first):
+        verdicts[first] = Verdict(key.reason, NO_FACTS)
+    return key
+
+
+def _repeating_groups(keys: Sequence[Key | None], known: Units) -> list[np.ndarray]:
+    """Each row's party, for each kind of party that has several rows."""
+    parties = [key.groups for key in keys if key is not None and key.repeats]
+    if known.repeat:
+        parties.append(known.of_rows)
+    return parties
+
+
+def _other_parties(keys: Sequence[Key], units: Units, sample: Sample) -> list[Others]:
+    """Those that counting units would not protect."""
+    exposed = [key for key in keys if _has_profiles(key, sample) and not is_nested(key.groups, units.of_rows)]
+    return [_as_others(key, sample) for key in exposed]
+
+
+def _things(verdicts: Mapping[Profile, Verdict], parties: Sequence[np.ndarray]) -> dict[Profile, Verdict]:
+    """The public columns, but for those that have one label for each party."""
+    return {
+        profile: verdict
+        for profile, verdict in verdicts.items()
+        if verdict.is_public and not any(is_alias(groups, profile.identities) for groups in parties)
+    }
+
+
+def _public_facts(
+    public: Sequence[Profile],
+    things: Mapping[Profile, Verdict],
+    public_keys: Sequence[np.ndarray],
+    sample: Sample,
+) -> set[int]:
+    """The columns that are fixed by a thing, by a row of a public table, or by a column declared public."""
+    columns = traits_of_products(things, sample)
+    for verdict in things.values():
+        columns.update(verdict.facts.fixed)
+    for rows in public_keys:
+        columns.update(sample.fixed_by(rows[sample.rows]))
+    for profile in public:
+        facts = sample.facts_of(profile.codes, [profile])
+        if not looks_like_people(profile, facts, sample):
+            columns.update(facts.fixed)
+    return columns
 
 
 def _has_profiles(key: Key, sample: Sample) -> bool:
@@ -155,18 +209,12 @@ def _as_others(key: Key, sample: Sample) -> Others:
     return Others(key.groups, facts, f"it belongs to each {' and '.join(key.columns)}", is_named=True)
 
 
-def _facts_of_public(profiles: Sequence[Profile], sample: Sample) -> set[int]:
-    """What the user's public columns fix is a catalogue's too, unless they name people."""
-    found = {one: sample.facts_of(one.codes, [one]) for one in profiles}
-    kept = [facts for one, facts in found.items() if not looks_like_people(one, facts, sample)]
-    return {column for facts in kept for column in facts.fixed}
-
-
 def _treat(
     verdicts: Mapping[Profile, Verdict], units: Units, others: Sequence[Others], people: Sequence[np.ndarray]
-) -> tuple[dict[str, Personal], dict[str, dict[str, str]]]:
+) -> tuple[dict[str, Personal], dict[str, Reading]]:
     """The columns that are made up, and those that are read as quantities instead."""
-    personal, quantities = {}, {}
+    personal = {}
+    quantities = {}
     for profile, (reason, _, is_public) in verdicts.items():
         if reason or _is_one_for_each(profile, people):
             personal[profile.name] = Personal(

@@ -5,16 +5,15 @@ as ids are, since most are amounts.
 """
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import filterfalse, product
 from typing import NamedTuple
 
 import numpy as np
 
-from sdv_nogan2.columns.hints import Hint, names_a_key, names_a_measure
+from sdv_nogan2.columns.hints import PARTY_HINTS, Hint, names_a_key, names_a_measure
 from sdv_nogan2.columns.people.facts import (
     CROWD,
     LONG_LIST,
-    MIN_LEVELS,
     NO_FACTS,
     Facts,
     Sample,
@@ -22,7 +21,7 @@ from sdv_nogan2.columns.people.facts import (
     typical_size,
 )
 from sdv_nogan2.columns.people.looks import PRIVATE_LOOKS, Look, are_issued, are_serials
-from sdv_nogan2.columns.people.profile import SMALLEST_LONG_ID, Profile
+from sdv_nogan2.columns.people.profile import MIN_LEVELS, SMALLEST_LONG_ID, Profile
 from sdv_nogan2.columns.people.public import (
     are_times,
     could_name_things,
@@ -55,13 +54,16 @@ def _clear_amounts(verdicts: dict[Profile, Verdict], sample: Sample) -> None:
     """
     of_things = {sample.profiles[j] for one in verdicts.values() if one.is_public for j in one.facts.fixed}
     found = [profile for profile, verdict in verdicts.items() if verdict.reason]
-    guesses = [
-        one for one in found if one.sdtype == "numerical" and not one.is_named_id and one.hint is Hint.NONE
-    ]
-    for guess in (one for one in guesses if one.labels.min() < SMALLEST_LONG_ID):
-        plainer = (one for one in found if one not in guesses)
+    plainer = list(filterfalse(_is_unexplained_number, found))
+    for guess in filter(_is_unexplained_number, found):
+        if guess.labels.min() >= SMALLEST_LONG_ID:
+            continue
         if guess in of_things or any(is_alias(one.identities, guess.identities) for one in plainer):
             verdicts[guess] = Verdict("", NO_FACTS)
+
+
+def _is_unexplained_number(profile: Profile) -> bool:
+    return profile.sdtype == "numerical" and not profile.is_named_id and profile.hint is Hint.NONE
 
 
 def _clear_names_of_things(verdicts: dict[Profile, Verdict], sample: Sample) -> None:
@@ -79,24 +81,32 @@ def _clear_names_of_things(verdicts: dict[Profile, Verdict], sample: Sample) -> 
 
 
 def _judge(profile: Profile, sample: Sample) -> Verdict:
-    is_number = profile.sdtype == "numerical" and not profile.is_declared
-    is_text = profile.is_label and not profile.is_quantity and len(profile.labels) > 0
-    is_code = is_number and could_name_things(profile)
-    could_be_ids = is_number and _could_be_ids(profile, sample)
-    if not (profile.is_declared or is_text or is_code or could_be_ids):
-        return Verdict("", NO_FACTS)
-    facts = NO_FACTS
-    if len(profile.labels) > 1 and profile.counts.max() > 1:
-        facts = sample.facts_of(
-            profile.identities, [profile], is_measure=profile.is_ordered and not profile.is_named_id
-        )
-    is_of_nobody = is_public(profile, facts, sample)
     if profile.is_declared:
-        is_id = profile.sdtype == "id" or profile.is_key
-        return Verdict(f"{'an id' if is_id else 'personal'} in the metadata", facts, is_of_nobody)
-    if is_of_nobody or not (is_text or could_be_ids):
-        return Verdict("", facts, is_of_nobody)
+        facts = _facts_of(profile, sample)
+        kind = "an id" if profile.sdtype == "id" or profile.is_key else "personal"
+        return Verdict(f"{kind} in the metadata", facts, is_public(profile, facts, sample))
+    if profile.sdtype == "numerical":
+        could_name_parties = _could_be_ids(profile, sample)
+        could_name_anything = could_name_parties or could_name_things(profile)
+    else:
+        could_name_parties = profile.is_label and not profile.is_quantity and len(profile.labels) > 0
+        could_name_anything = could_name_parties
+    if not could_name_anything:
+        return Verdict("", NO_FACTS)
+
+    facts = _facts_of(profile, sample)
+    if is_public(profile, facts, sample):
+        return Verdict("", facts, is_public=True)
+    if not could_name_parties:
+        return Verdict("", facts)
     return Verdict(_reason(profile, facts, sample), facts)
+
+
+def _facts_of(profile: Profile, sample: Sample) -> Facts:
+    if len(profile.labels) < 2 or profile.counts.max() < 2:
+        return NO_FACTS
+    is_measure = profile.is_ordered and not profile.is_named_id
+    return sample.facts_of(profile.identities, [profile], is_measure)
 
 
 def _reason(profile: Profile, facts: Facts, sample: Sample) -> str:
@@ -121,16 +131,21 @@ def _reason(profile: Profile, facts: Facts, sample: Sample) -> str:
 
 def _is_named_so(profile: Profile, facts: Facts) -> bool:
     """Whether the values bear out a name such as "patient", "firm" or "case_no"."""
+    if profile.hint in PARTY_HINTS:
+        return _could_be_parties(profile, facts)
+    if not profile.is_named_id or profile.look is Look.WORDS:
+        return False
+    # A whole number under "no" or "num" is as often a count.
+    is_count = not (facts.separate or profile.is_label or "id" in profile.name.lower())
+    return not is_count and len(profile.labels) >= MIN_LEVELS and typical_size(profile.identities) <= CROWD
+
+
+def _could_be_parties(profile: Profile, facts: Facts) -> bool:
+    """For a column under a party's heading."""
     n_labels = len(profile.labels)
-    is_code = profile.look is not Look.WORDS
-    if profile.hint not in (Hint.PERSON, Hint.OWNER):
-        # A whole number under "no" or "num" is as often a count.
-        is_count = not (facts.separate or profile.is_label or "id" in profile.name.lower())
-        has_small_groups = n_labels >= MIN_LEVELS and typical_size(profile.identities) <= CROWD
-        return profile.is_named_id and is_code and not is_count and has_small_groups
     if facts.fine:
         return True
-    if not is_code:
+    if profile.look is Look.WORDS:
         return n_labels >= LONG_LIST  # not a "customer" who is either new or returning
     is_bare_number = profile.sdtype == "numerical" and not facts.separate
     if is_bare_number and _could_be_a_measure(profile):
@@ -138,9 +153,11 @@ def _is_named_so(profile: Profile, facts: Facts) -> bool:
     if n_labels >= MIN_LEVELS:
         return True
     # Nor a "child" who is the first, second or third; nor one of a few shops.
-    is_even = profile.counts.max() <= 2 * profile.counts.mean()
-    is_text = profile.labels.dtype.kind not in "iuf"
-    return profile.hint is Hint.PERSON and (n_labels >= 3 if is_text else n_labels >= MIN_GROUP and is_even)
+    if profile.hint is not Hint.PERSON:
+        return False
+    if profile.labels.dtype.kind not in "iuf":
+        return n_labels >= 3
+    return n_labels >= MIN_GROUP and profile.counts.max() <= 2 * profile.counts.mean()
 
 
 def _could_be_a_measure(profile: Profile) -> bool:
@@ -157,12 +174,18 @@ def _thins_out(values: np.ndarray) -> bool:
 def _acts_as_an_id(profile: Profile, facts: Facts, sample: Sample) -> bool:
     """The longer the list, and the more that each label fixes, the larger a group must be to pass for a crowd."""
     n_labels = len(profile.labels)
-    n_facts = len(facts.separate)
-    size = typical_size(profile.identities)
     if n_labels < MIN_LEVELS:
         return have_birthdays(facts, sample) or (n_labels >= 2 * MIN_GROUP and facts.weight >= 3)
+    size = typical_size(profile.identities)
     if facts.weight >= 2 or (facts.fine and size <= MIN_LEVELS):
         return True
+    return _is_a_list_of_parties(profile, facts, size)
+
+
+def _is_a_list_of_parties(profile: Profile, facts: Facts, size: float) -> bool:
+    """For labels with at most one figure each, whose typical group has `size` rows."""
+    n_labels = len(profile.labels)
+    n_facts = len(facts.separate)
     if profile.labels.dtype.kind in "iu" and _are_round(profile.labels.to_numpy()):
         return False
     if profile.is_ordered:
@@ -194,20 +217,25 @@ def _could_be_ids(profile: Profile, sample: Sample) -> bool:
     if (np.rint(amounts) != amounts).any() or np.isinf(amounts).any():
         return False
     counts = np.bincount(codes[codes >= 0])
-    is_named_party = profile.hint in (Hint.PERSON, Hint.OWNER)
+    is_named_party = profile.hint in PARTY_HINTS
     is_even_panel = is_named_party and counts.max() <= 2 * counts.min()
     is_round = _are_round(amounts)
     if is_even_panel or names_a_key(profile.name) or (profile.is_named_id and not is_round):
         return True
     if n_values < MIN_LEVELS / 2 or (is_round and not is_named_party) or are_times(amounts):
         return False
-    # A measure is commonest in its middle, or at one end.
-    low, high = amounts.min(), amounts.max()
-    fifths = np.minimum((amounts - low) * 5 / ((high - low) or 1), 4).astype(np.intp)
+    return _are_spread_as_ids(amounts, n_values, is_named_party)
+
+
+def _are_spread_as_ids(amounts: np.ndarray, n_values: int, is_named_party: bool) -> bool:
+    """A measure is commonest in its middle, or at one end."""
+    low = amounts.min()
+    span = amounts.max() - low
+    fifths = np.minimum((amounts - low) * 5 / (span or 1), 4).astype(np.intp)
     is_even = np.bincount(fifths, minlength=5).min() > 0.08 * len(amounts)
-    is_dense = n_values > 0.3 * (high - low)
+    is_dense = n_values > 0.3 * span
     if is_named_party:
         return bool(is_even or is_dense)
-    return bool(
-        low >= SMALLEST_LONG_ID or is_even and (is_dense or np.median(amounts) >= _SMALLEST_RANDOM_ID)
-    )
+    if low >= SMALLEST_LONG_ID:
+        return True
+    return bool(is_even and (is_dense or np.median(amounts) >= _SMALLEST_RANDOM_ID))

@@ -11,7 +11,6 @@ from sdv_nogan2.columns.hints import Hint
 from sdv_nogan2.columns.people.agreement import exact_groups, leading_figures, led_groups
 from sdv_nogan2.columns.people.facts import (
     CROWD,
-    MIN_LEVELS,
     NO_FACTS,
     Facts,
     Sample,
@@ -23,7 +22,7 @@ from sdv_nogan2.columns.people.facts import (
 )
 from sdv_nogan2.columns.people.identifiers import Verdict
 from sdv_nogan2.columns.people.looks import NAME_PARTS, PERSONAL_LOOKS, Look
-from sdv_nogan2.columns.people.profile import Profile
+from sdv_nogan2.columns.people.profile import MIN_LEVELS, Profile
 from sdv_nogan2.columns.people.public import FEWEST_IN_A_PROFILE, are_birthdays
 from sdv_nogan2.columns.people.twins import find_twins
 from sdv_nogan2.engine.labelling import label_columns
@@ -55,7 +54,7 @@ class Key:
     def first_rows(self) -> np.ndarray:
         return ends_of_groups(self.groups)[0]
 
-    @property
+    @cached_property
     def repeats(self) -> bool:
         return len(self.first_rows) < int(np.sum(self.groups >= 0))
 
@@ -90,50 +89,58 @@ def find_waves(sample: Sample, units: Units) -> list[int]:
 def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
     """The finest come first."""
     identifiers = {profile: verdict for profile, verdict in verdicts.items() if verdict.reason}
-    keys = []
-    for profile, (reason, facts, is_public) in identifiers.items():
-        is_named_so = profile.hint is Hint.PERSON
-        is_personal = is_named_so or profile.look in PERSONAL_LOOKS
-        # Strangers share a given name, a city or a job, though the metadata may have these made up.
-        is_shared_name = profile.look in NAME_PARTS and not facts.fine
-        is_detail = (
-            profile.is_declared
-            and profile.sdtype not in ("id", "unknown")
-            and profile.look in (Look.WORDS, Look.CODE)
-        )
-        if is_public or is_shared_name or (is_detail and facts.weight < 2):
-            continue
-        is_subject = (
-            is_personal or profile.is_declared or profile.is_named_id or profile.look in _OF_ONE_PARTY
-        )
-        is_owner = profile.hint is Hint.OWNER or profile.look is Look.FIRM
-        is_subject = is_subject or (is_owner and len(profile.labels) >= _MANY_PARTIES)
-        is_subject = is_subject or _is_subject(profile.identities, facts, sample)
-        keys.append(
-            Key([profile.name], profile.identities, facts, reason, is_personal, is_named_so, is_subject)
-        )
-    parts = [profile for profile in identifiers if profile.look in NAME_PARTS]
-    if len(parts) > 1:
-        groups = np.where(
-            parts[0].identities < 0, -1, label_columns(np.array([part.identities for part in parts]))
-        )
-        facts = sample.facts_of(groups, parts)
-        if facts.fine or len(facts.separate) >= 2:
-            keys.append(Key([part.name for part in parts], groups, facts, "a full name", True))
+    keys = [
+        _key_of_column(profile, verdict, sample)
+        for profile, verdict in identifiers.items()
+        if not verdict.is_public and not _is_shared_by_strangers(profile, verdict.facts)
+    ]
+    if full_name := _key_of_name_parts([one for one in identifiers if one.look in NAME_PARTS], sample):
+        keys.append(full_name)
     keys = [key for key in keys if len(key.first_rows) > 1]
     keys = [completed(key, keys, sample) for key in keys]
     return sorted(keys, key=lambda key: -len(key.first_rows) - np.count_nonzero(key.groups < 0))
+
+
+def _is_shared_by_strangers(profile: Profile, facts: Facts) -> bool:
+    """As a given name, a city or a job is, though the metadata may have these made up."""
+    if profile.look in NAME_PARTS:
+        return not facts.fine
+    is_detail = profile.is_declared and profile.sdtype not in ("id", "unknown")
+    return is_detail and profile.look in (Look.WORDS, Look.CODE) and facts.weight < 2
+
+
+def _key_of_column(profile: Profile, verdict: Verdict, sample: Sample) -> Key:
+    is_named_so = profile.hint is Hint.PERSON
+    is_personal = is_named_so or profile.look in PERSONAL_LOOKS
+    is_an_id = profile.is_declared or profile.is_named_id or profile.look in _OF_ONE_PARTY
+    is_owner = profile.hint is Hint.OWNER or profile.look is Look.FIRM
+    are_many_owners = is_owner and len(profile.labels) >= _MANY_PARTIES
+    groups = profile.identities
+    is_subject = is_personal or is_an_id or are_many_owners or _is_subject(groups, verdict.facts, sample)
+    return Key([profile.name], groups, verdict.facts, verdict.reason, is_personal, is_named_so, is_subject)
+
+
+def _key_of_name_parts(parts: list[Profile], sample: Sample) -> Key | None:
+    """Given and family names together, if they fix what a person has."""
+    if len(parts) < 2:
+        return None
+    groups = label_columns(np.array([part.identities for part in parts]))
+    groups[parts[0].identities < 0] = -1
+    facts = sample.facts_of(groups, parts)
+    if not facts.fine and len(facts.separate) < 2:
+        return None
+    return Key([part.name for part in parts], groups, facts, "a full name", is_personal=True)
 
 
 def choose_key(keys: Sequence[Key]) -> Key | None:
     """Go from the finest key to coarser ones, as from orders to customers, for as long as a group can be a person."""
     chosen = None
     for key in keys:
-        if (
-            (not key.is_crowd() and (key.repeats or key.is_personal))
-            if chosen is None
-            else _is_better(key, chosen)
-        ):
+        if chosen is None:
+            is_better = not key.is_crowd() and (key.repeats or key.is_personal)
+        else:
+            is_better = _is_better(key, chosen)
+        if is_better:
             chosen = key
     return chosen
 
@@ -149,8 +156,11 @@ def _is_better(key: Key, finer: Key) -> bool:
         return (
             not finer.repeats and key.repeats and not finer.is_named_so
         ) or key.is_named_so > finer.is_named_so
-    if key.is_crowd(finer):
-        return False
+    return not key.is_crowd(finer) and _gathers_one_party(key, finer)
+
+
+def _gathers_one_party(key: Key, finer: Key) -> bool:
+    """Whether the `finer` groups within each of `key`'s are one party's spellings, members or orders."""
     if finer.repeats and len(finer.first_rows) < _SPELLINGS * len(key.first_rows):
         return True
     if not finer.repeats and typical_size(key.groups) <= _HOUSEHOLD:
@@ -194,29 +204,44 @@ def past_key(
     key: Key | None, sample: Sample, verdicts: Mapping[Profile, Verdict], of_calendars: set[int], n_rows: int
 ) -> Key | None:
     """Look past the best key, as past an order's or a misspelt name, for rows that agree too well."""
-    is_spelt = key is not None and any(one.name in key.columns and one.is_spelt for one in verdicts)
-    if key is not None and key.is_named_so and not is_spelt:
+    usable = _could_be_facts(sample, verdicts, of_calendars)
+    if key is None:
+        return _key_of_twins(sample, sample, usable, Units.single(n_rows))
+    is_spelt = any(one.name in key.columns and one.is_spelt for one in verdicts)
+    if key.is_named_so and not is_spelt:
         return key
-    # Rows agree on a price because they agree on a product.
-    of_things = {column for one in verdicts.values() if not one.reason for column in one.facts.fixed}
-    of_things |= of_calendars
-    usable = [j for j, one in enumerate(sample.profiles) if j not in of_things and not verdicts[one].reason]
-    units = Units.single(n_rows) if key is None else Units.labelled(key.groups)
-    whole = sample
-    if key is not None and key.repeats:
-        sample = Sample(sample.profiles, units.first_rows)
+
+    units = Units.labelled(key.groups)
+    searched = sample
+    if key.repeats:
+        searched = Sample(sample.profiles, units.first_rows)
         usable = [column for column in usable if column in key.facts.fixed]
-    facts = find_twins(sample, usable)
-    if facts is None or (key is not None and key.is_personal and facts.weight < 2):
+    twins = _key_of_twins(searched, sample, usable, units)
+    if twins is None or (key.is_personal and twins.facts.weight < 2):
         return key
-    profiles = [sample.profiles[column] for column in facts.fixed]
-    figures = leading_figures(sample, facts) if sample.has_null[facts.fixed].any() else []
-    twins = led_groups(sample, facts, figures[0]) if figures else exact_groups(sample, facts.fixed)
+    if key.repeats and not is_spelt and is_alias(key.groups, twins.groups):
+        return key
+    return twins
+
+
+def _could_be_facts(sample: Sample, verdicts: Mapping[Profile, Verdict], of_calendars: set[int]) -> list[int]:
+    """The columns that name nobody, but for those that a thing fixes: rows agree on a price if they do on a product."""
+    explained = {column for one in verdicts.values() if not one.reason for column in one.facts.fixed}
+    explained |= of_calendars
+    return [j for j, one in enumerate(sample.profiles) if j not in explained and not verdicts[one].reason]
+
+
+def _key_of_twins(searched: Sample, whole: Sample, usable: list[int], units: Units) -> Key | None:
+    """Join the `units` that agree too well. `searched` has at most one row of each."""
+    facts = find_twins(searched, usable)
+    if facts is None:
+        return None
+    if searched.has_null[facts.fixed].any() and (figures := leading_figures(searched, facts)):
+        twins = led_groups(searched, facts, figures[0])
+    else:
+        twins = exact_groups(searched, facts.fixed)
     groups = units.spread(Units.labelled(twins[units.first_rows]).of_rows)
-    if key is not None and key.repeats and not is_spelt and is_alias(key.groups, groups):
-        return key
+    names = [searched.profiles[column].name for column in facts.fixed]
     reason = "they agree too well to be different people"
-    twinned = Key(
-        [one.name for one in profiles], groups, facts, reason, is_subject=_is_subject(groups, facts, whole)
-    )
-    return key if twinned.is_crowd() else twinned
+    key = Key(names, groups, facts, reason, is_subject=_is_subject(groups, facts, whole))
+    return None if key.is_crowd() else key

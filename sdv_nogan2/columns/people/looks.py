@@ -1,6 +1,7 @@
 """What a column's labels look like."""
 
 import re
+from collections.abc import Callable
 from enum import Enum
 
 import numpy as np
@@ -30,11 +31,19 @@ _NO_PHONE = re.compile(
 )
 """Bands, times and dates."""
 
+_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|(19|20)\d\d(0\d|1[012])([0-3]\d)?)"
+_TIME = r"([ T]\d\d?:[\d:.]+ ?(Z|[AP]M|[-+][\d:]+)?)?"
+_BAND = r"\D*(0|\d[\d,.]*0[01])\D{1,6}\d[\d,.]*(00|99)\D*"
+_AMOUNT = r"\D{0,2}[1-9][\d,.]{0,6}000\D*"
+_FRACTION = r"-?\d+\.\d+"
+_QUANTITY = re.compile(f"{_DATE}{_TIME}|{_BAND}|{_AMOUNT}|{_FRACTION}")
+
 _N_EXAMPLES = 200
 _MIN_NAME_PARTS, _MIN_OTHERS = 5, 12
 """Fewer labels could all be places or words that happen to be names."""
 
 _MOSTLY = 0.6
+_ALIKE = 0.01
 _SHORT_LIST = 30
 
 
@@ -75,7 +84,11 @@ def as_text(labels: pd.Index) -> pd.Index:
 
 
 def examples_of(labels: pd.Index) -> list[str]:
-    return [text.strip() for text in as_text(labels[:: max(len(labels) // _N_EXAMPLES, 1)])]
+    """At most a few hundred, evenly spaced."""
+    step = max(len(labels) // _N_EXAMPLES, 1)
+    if labels.dtype.kind in "iu":
+        return list(map(str, labels.to_numpy()[::step].tolist()))
+    return [text.strip() for text in as_text(labels[::step]).tolist()]
 
 
 def _mostly(pattern: re.Pattern[str], examples: list[str]) -> bool:
@@ -163,14 +176,36 @@ def look_personal(labels: pd.Index) -> np.ndarray:
     """A mark on each label that may name someone: by the look of them all, or by what it holds itself."""
     if len(labels) and look_of(labels) in PRIVATE_LOOKS:
         return np.ones(len(labels), bool)
-    tests = (
-        holds_contact,
-        holds_an_account,
-        names.holds_a_name,
-        names.is_address,
-        names.holds_a_home_or_a_business,
-    )
-    return np.array([any(test(label) for test in tests) for label in as_text(labels)], bool)
+    texts = as_text(labels).tolist()
+    return marked(names.is_address, texts) | name_someone(texts)
+
+
+def name_someone(texts: list[str], is_rare_in_public: np.ndarray | None = None) -> np.ndarray:
+    """A mark on each label that holds a contact, a name, a home or an account.
+
+    Districts bear people's names and products have long numbers. So for public labels, `is_rare_in_public` marks
+    the rare ones, and such a label counts only if it is rare and unlike the shared ones.
+    """
+    marks = marked(holds_contact, texts)
+    for test in (names.holds_a_name, names.holds_a_home_or_a_business, holds_an_account):
+        is_telling = marked(test, texts)
+        if is_rare_in_public is None:
+            marks |= is_telling
+        elif is_telling[~is_rare_in_public].sum() <= _ALIKE * np.count_nonzero(~is_rare_in_public):
+            marks |= is_telling & is_rare_in_public
+    return marks
+
+
+def marked(test: Callable[[str], bool], texts: list[str]) -> np.ndarray:
+    return np.fromiter(map(test, texts), bool, len(texts))
+
+
+def spells_a_quantity(label: str) -> bool:
+    """Whether one label, whatever its column's others are, is a date, a band, a round amount or a fraction."""
+    if not _QUANTITY.fullmatch(label):
+        return False
+    # "Ann Lee, room 1000" is no amount.
+    return not look_personal(pd.Index([re.sub(r"\d", "", label)]))[0]
 
 
 def are_notes_on_people(labels: pd.Index) -> bool:

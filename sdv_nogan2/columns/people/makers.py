@@ -28,20 +28,29 @@ class Maker(Protocol):
 
 def learn_maker(personal: Personal, locales: list[str]) -> Maker:
     """Under the default `locales`, names that were detected are in the language of the real ones."""
-    profile, locale = personal.profile, None if locales == ["en_US"] else locales[0]
-    if profile.is_declared and profile.sdtype not in ("id", "unknown", *MODELLED_SDTYPES):
+    profile = personal.profile
+    if (
+        profile.is_declared
+        and profile.sdtype is not None
+        and profile.sdtype not in ("id", "unknown", *MODELLED_SDTYPES)
+    ):
         faked = Faked(profile.sdtype, locales, profile.is_key)
         faked.functions(0)
         return faked
     real = profile.labels[personal.withheld]
-    if pattern := profile.description.get("regex_format"):
+    if pattern := profile.description.regex_format:
         return Codes.of_shape(Shape.scattered(regex_alphabets(pattern), as_text(real)))
     if not len(real):
         return Serials.learn(pd.Index([0]), np.dtype(np.int64))
     if (real := real.infer_objects()).dtype.kind in "iuf":
         dtype = getattr(profile.values.dtype, "numpy_dtype", profile.values.dtype)
         return Serials.learn(real, dtype if dtype.kind in "iuf" else real.dtype)
-    real = as_text(real)
+    locale = None if locales == ["en_US"] else locales[0]
+    return _learn_text(personal, as_text(real), locale)
+
+
+def _learn_text(personal: Personal, real: pd.Index, locale: str | None) -> Maker:
+    profile = personal.profile
     look = profile.look if personal.is_whole else look_of(real)
     if look in (Look.EMAIL, Look.USER_NAME):
         return phrases.logins(real, look is Look.EMAIL)

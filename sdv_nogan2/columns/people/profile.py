@@ -1,15 +1,14 @@
 """One column, as the search for people sees it."""
 
 import re
-from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.factors import Factors
-from sdv_nogan2.columns.hints import Hint, read_name
+from sdv_nogan2.columns.hints import PARTY_HINTS, Hint, hint_of_labels, read_name
 from sdv_nogan2.columns.numerals import read_numbers
 from sdv_nogan2.columns.people.looks import (
     Look,
@@ -19,8 +18,7 @@ from sdv_nogan2.columns.people.looks import (
     look_of,
     look_of_suspects,
 )
-from sdv_nogan2.columns.people.quantities import quantity_description
-from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
+from sdv_nogan2.columns.reading import Reading, read_values
 from sdv_nogan2.common.datetimes import parse
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 
@@ -39,7 +37,9 @@ _NAME_HINTS = {
     Hint.FAMILY_NAME: Look.FAMILY_NAME,
     Hint.ADDRESS: Look.ADDRESS,
 }
-_MANY_LABELS = 20
+MIN_LEVELS = 20
+"""Fewer labels are a list of answers."""
+
 _SELDOM = 0.1
 _FAR_COMMONER = 10
 SMALLEST_LONG_ID = 1e9
@@ -54,18 +54,17 @@ _BLANK = re.compile(
 class Profile:
     """Everything is worked out on first use, since most columns need little of it."""
 
-    def __init__(self, values: pd.Series, description: Mapping[str, Any], is_key: bool) -> None:
-        self.name, self.values, self.description, self.is_key = str(values.name), values, description, is_key
-        self.sdtype = description["sdtype"]
+    def __init__(self, values: pd.Series, description: Description, is_key: bool) -> None:
+        self.name = str(values.name)
+        self.values = values
+        self.description = description
+        self.sdtype = description.sdtype
+        self.is_key = is_key
 
     @property
     def is_declared(self) -> bool:
         """Whether the metadata has it made up: an id, a key or personal information."""
-        return (
-            self.is_key
-            or self.sdtype == "id"
-            or (self.sdtype not in MODELLED_SDTYPES and self.description.get("pii", True))
-        )
+        return self.is_key or self.description.is_made_up
 
     @cached_property
     def is_quantity(self) -> bool:
@@ -78,7 +77,7 @@ class Profile:
         """A quantity, or a few large whole numbers, which the metadata takes for categories as they are so few."""
         if self.is_quantity or not self.is_label:
             return self.is_quantity
-        are_few_numbers = self.labels.dtype.kind in "iuf" and len(self.labels) < _MANY_LABELS
+        are_few_numbers = self.labels.dtype.kind in "iuf" and len(self.labels) < MIN_LEVELS
         return are_few_numbers and not are_small_numbers(self.labels)
 
     @cached_property
@@ -99,13 +98,18 @@ class Profile:
         return pd.api.types.infer_dtype(self.labels) in ("interval", "period", "time")
 
     @cached_property
-    def as_quantity(self) -> dict[str, str] | None:
-        return quantity_description(self.labels) if len(self.labels) > 1 else None
+    def as_quantity(self) -> Reading | None:
+        """What the labels spell, if they are really numbers, dates or times."""
+        if len(self.labels) < 2:
+            return None
+        return read_quantity(self.labels)
 
     @property
-    def read_as(self) -> Mapping[str, Any]:
+    def read_as(self) -> Description:
         """Its description, or that of the quantity which its labels spell."""
-        return (self.is_label and self.as_quantity) or self.description
+        if self.is_label and self.as_quantity:
+            return Description.of(self.as_quantity)
+        return self.description
 
     @cached_property
     def factors(self) -> Factors:
@@ -141,15 +145,14 @@ class Profile:
     @cached_property
     def hint(self) -> Hint:
         """From the column's name, or else from a word that begins every label, as in "Zone 12"."""
-        hint = read_name(self.name)[0]
-        if hint is Hint.NONE and self.is_label and len(self.labels) >= _MANY_LABELS:
-            openings = {re.split(r"[\W\d_]", example)[0] for example in examples_of(self.labels)}
-            return read_name(openings.pop())[0] if len(openings) == 1 else hint
+        hint = read_name(self.name).hint
+        if hint is Hint.NONE and self.is_label and len(self.labels) >= MIN_LEVELS:
+            return hint_of_labels(examples_of(self.labels))
         return hint
 
     @cached_property
     def is_named_id(self) -> bool:
-        return read_name(self.name)[1]
+        return read_name(self.name).says_id
 
     @cached_property
     def look(self) -> Look:
@@ -160,7 +163,7 @@ class Profile:
             return look if len(self.labels) >= MIN_GROUP and not self._are_few_sizes else Look.CODE
         if self.values.dtype.kind in "iuf":
             return Look.CODE
-        if look is Look.WORDS and self.hint in (Hint.PERSON, Hint.OWNER) and len(self.labels) < _MANY_LABELS:
+        if look is Look.WORDS and self.hint in PARTY_HINTS and len(self.labels) < MIN_LEVELS:
             return look_of_suspects(self.labels)
         if look not in (Look.WORDS, Look.NUMBERED) or len(self.labels) < MIN_GROUP:
             return look
@@ -173,12 +176,12 @@ class Profile:
     @property
     def _are_few_sizes(self) -> bool:
         """Whole numbers of which some are many times the others, as populations are and account numbers are not."""
-        if self.labels.dtype.kind not in "iu" or len(self.labels) >= _MANY_LABELS:
+        if self.labels.dtype.kind not in "iu" or len(self.labels) >= MIN_LEVELS:
             return False
         low, high = np.quantile(self.labels, [0.25, 0.75])
         return bool(high > 4 * low and high < SMALLEST_LONG_ID)
 
-    @property
+    @cached_property
     def is_spelt(self) -> bool:
         """Whether the labels are words, which people type in more than one way."""
         return self.look not in (Look.CODE, Look.ACCOUNT, Look.PHONE, Look.IP_ADDRESS)
@@ -223,7 +226,7 @@ class Profile:
             values = self._stamps.dt.tz_localize(None).dt.as_unit("us") - _EPOCH
         if values.dtype.kind == "m":
             values = values.dt.total_seconds()
-        elif mark := self.read_as.get("decimal_mark"):
+        elif mark := self.read_as.decimal_mark:
             return read_numbers(self.labels, mark)
         elif values.dtype.kind not in "iuf":
             values = pd.to_numeric(values, errors="coerce")
@@ -237,12 +240,29 @@ class Profile:
 
     @cached_property
     def _stamps(self) -> pd.Series:
-        is_guessed = self.values.dtype.kind != "M" and not self.description.get("datetime_format")
-        description = self.as_quantity or {} if is_guessed else self.description
-        return parse(self.factors.distinct, description.get("datetime_format"))
+        datetime_format = self.description.datetime_format
+        if self.values.dtype.kind != "M" and not datetime_format and self.as_quantity:
+            datetime_format = self.as_quantity.datetime_format
+        return parse(self.factors.distinct, datetime_format)
 
-    @property
+    @cached_property
     def is_date(self) -> bool:
-        return self.sdtype == "datetime" or (
-            self.is_label and (self.as_quantity or {}).get("sdtype") == "datetime"
-        )
+        return self.read_as.sdtype == "datetime"
+
+
+def read_quantity(labels: pd.Index) -> Reading | None:
+    """What distinct labels spell, unless they could be codes.
+
+    Periods and compounds such as "120/80" count as quantities: so few exist that they name nobody.
+    """
+    stored = pd.api.types.infer_dtype(labels)
+    if stored == "integer" and look_of(labels) is not Look.CODE:
+        return None
+    if stored in ("floating", "mixed-integer-float"):
+        numbers = labels.to_numpy(float)
+        if not (np.isfinite(numbers).all() and (numbers % 1).any()):
+            return None
+    reading = read_values(pd.Series(labels))
+    if reading.kind in ("label", "digits"):
+        return None
+    return reading

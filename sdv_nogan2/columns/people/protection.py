@@ -16,6 +16,7 @@ from sdv_nogan2.columns.made_up.faked import Faked
 from sdv_nogan2.columns.people.findings import Personal
 from sdv_nogan2.columns.people.looks import PERSONAL_LOOKS
 from sdv_nogan2.columns.people.makers import Maker, learn_maker
+from sdv_nogan2.columns.reading import Reading
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.errors import InputError
 
@@ -93,14 +94,13 @@ class Protection:
     """What a fitted synthesizer keeps of `People`. It holds no withheld value."""
 
     made_up: list[MadeUp] = field(default_factory=list)
-    quantities: dict[str, dict[str, str]] = field(default_factory=dict)
+    quantities: dict[str, Reading] = field(default_factory=dict)
     unit_columns: list[str] = field(default_factory=list)
     unit_reason: str = ""
     n_units: int = 0
     things: list[str] = field(default_factory=list)
-    categoricals: list[str] = field(
-        default_factory=list
-    )  # columns that came as pandas categories, and get new ones
+    # Columns that came as pandas categories, and get new ones.
+    categoricals: list[str] = field(default_factory=list)
     replaced: dict[str, str] = field(default_factory=dict)  # the facts of other parties, with whose they are
 
     def __getitem__(self, name: str) -> MadeUp | None:

@@ -16,7 +16,6 @@ from sdv_nogan2.columns.hints import (
 )
 from sdv_nogan2.columns.people.facts import (
     LONG_LIST,
-    MIN_LEVELS,
     NO_FACTS,
     Facts,
     Sample,
@@ -31,7 +30,7 @@ from sdv_nogan2.columns.people.looks import (
     are_notes_on_people,
     are_serials,
 )
-from sdv_nogan2.columns.people.profile import Profile
+from sdv_nogan2.columns.people.profile import MIN_LEVELS, Profile
 from sdv_nogan2.engine.units import MIN_GROUP
 
 _YEAR = 365.25 * 86_400

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.people import People, find_people
 from sdv_nogan2.columns.people.facts import is_nested
+from sdv_nogan2.columns.people.findings import Personal
 from sdv_nogan2.columns.people.makers import Maker
 from sdv_nogan2.columns.people.protection import UNIT, MadeUp, Protection, make_up, renewal
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
@@ -58,14 +59,11 @@ class Screened:
 
         `frame` is `self.frame` or what became of it, and `columns` describes it. `makers` are the user's own.
         """
-        people, frame, makers = self.people, frame.copy(deep=False), makers or {}
+        people = self.people
+        frame = frame.copy(deep=False)
+        makers = makers or {}
         made_up = [one for one in self._made_up if one.name not in makers]
-        personal = {name: one for name, one in people.personal.items() if one.profile.is_declared}
-        added = {name: columns[name] for name in frame if name not in self.frame}
-        unseen = {name: one for name, one in added.items() if one["sdtype"] not in MODELLED_SDTYPES}
-        unseen |= {name: {"sdtype": "id"} for name in makers if name not in personal}
-        if unseen:
-            personal |= find_people(frame[list(unseen)], {"columns": unseen}, unit=False).personal
+        personal = self._declared(frame, columns, makers)
         for name, one in personal.items():
             if name in frame and (
                 one.profile.is_key or columns[name]["sdtype"] not in MODELLED_SDTYPES or name in makers
@@ -85,3 +83,15 @@ class Screened:
             people.things,
             self._categories,
         )
+
+    def _declared(
+        self, frame: pd.DataFrame, columns: Mapping[str, Any], makers: Mapping[str, Maker]
+    ) -> dict[str, Personal]:
+        """The columns that are personal by the metadata, also if a constraint added them, or have a user's maker."""
+        personal = {name: one for name, one in self.people.personal.items() if one.profile.is_declared}
+        added = {name: columns[name] for name in frame if name not in self.frame}
+        unseen = {name: one for name, one in added.items() if one["sdtype"] not in MODELLED_SDTYPES}
+        unseen |= {name: {"sdtype": "id"} for name in makers if name not in personal}
+        if unseen:
+            personal |= find_people(frame[list(unseen)], {"columns": unseen}, unit=False).personal
+        return personal

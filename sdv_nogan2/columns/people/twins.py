@@ -11,7 +11,8 @@ from sdv_nogan2.columns.people.agreement import (
     twins_are_chance,
     twins_are_ordinary,
 )
-from sdv_nogan2.columns.people.facts import MIN_LEVELS, Facts, Sample, collision_chance
+from sdv_nogan2.columns.people.facts import Facts, Sample, collision_chance
+from sdv_nogan2.columns.people.profile import MIN_LEVELS
 from sdv_nogan2.columns.people.public import describe_things
 from sdv_nogan2.engine.units import MIN_GROUP
 
@@ -28,7 +29,7 @@ def find_twins(sample: Sample, usable: list[int]) -> Facts | None:
 
 def are_people(sample: Sample, agreement: Agreement) -> bool:
     """Whether even two rows that agree are one person's."""
-    groups, records, is_twinned, facts = agreement
+    _, records, is_twinned, facts = agreement
     n_twinned = int(is_twinned.sum())
     if len(facts.separate) < 2 or twins_are_chance(sample, agreement):
         return False
@@ -36,13 +37,17 @@ def are_people(sample: Sample, agreement: Agreement) -> bool:
         return False
     if len(facts.fine) >= 2:
         return n_twinned > _count_close_pairs(sample, facts.fine, records)
-    if n_twinned < MIN_LEVELS / 2:
-        return False
+    return n_twinned >= MIN_LEVELS / 2 and _are_profiles(sample, agreement)
+
+
+def _are_profiles(sample: Sample, agreement: Agreement) -> bool:
+    """Whether records with at most one figure hold enough to tell people apart."""
+    groups, records, is_twinned, facts = agreement
     coarse = [column for column in facts.separate if column not in facts.fine]
     bits = -sum(np.log2(collision_chance(sample.codes[column, records])) for column in coarse)
     if len(coarse) >= _MIN_COARSE_FACTS:
         is_rich = bool(facts.fine) or bits > np.log2(len(records)) + 2 * SPARE_BITS
-        if is_rich or n_twinned > 0.9 * len(records):
+        if is_rich or is_twinned.mean() > 0.9:
             return True
     if not facts.fine or not sample.is_sparse(facts.fine[0]) or is_looked_up(sample, coarse, records):
         return False

@@ -1,7 +1,6 @@
 """Which labels of a column of categories would give someone away."""
 
 import re
-from collections.abc import Callable
 
 import numpy as np
 
@@ -11,11 +10,12 @@ from sdv_nogan2.columns.people.looks import (
     PLAINLY_PRIVATE,
     Look,
     as_text,
-    holds_an_account,
     holds_contact,
     look_of,
+    marked,
+    name_someone,
 )
-from sdv_nogan2.columns.people.names import holds_a_home_or_a_business, holds_a_name
+from sdv_nogan2.columns.people.names import holds_a_name
 from sdv_nogan2.columns.people.profile import Profile
 from sdv_nogan2.engine.units import MIN_GROUP
 
@@ -24,7 +24,6 @@ _OPEN_SHARE, _OPEN_SHARE_OF_THINGS = 0.1, 0.5
 
 _MOSTLY_NEW = 0.3
 _MOST_REGIONS = 300
-_ALIKE = 0.01
 _PROSE_WORDS, _PROSE_CHARACTERS = 3, 8
 _FULL_STOP = re.compile(r"[a-z]{4}[.!?]$|[。！？]$")
 LONE_TO_PAIRED = 5
@@ -44,11 +43,15 @@ def withheld_labels(profile: Profile, holders: np.ndarray, is_public: bool) -> n
         return is_rare & is_open
     text = list(as_text(profile.labels))
     if _are_regions(profile, text, is_public):
-        return _marked(holds_contact, text) | _marked(holds_a_name, text)
+        return marked(holds_contact, text) | marked(holds_a_name, text)
     is_open = _has_many_lone(holders, is_public) or _is_written(profile, text, holders)
     withheld = is_rare & is_open
     rest = np.flatnonzero(~withheld)
-    withheld[rest] = _name_someone([text[place] for place in rest], is_rare[rest], is_public)
+    text = [text[place] for place in rest]
+    is_rare = is_rare[rest]
+    # However many rows repeat a name or a phone number, it is one person's.
+    withheld[rest] = name_someone(text, is_rare if is_public else None)
+    withheld[rest] |= is_rare & marked(_is_a_sentence, text)
     return withheld
 
 
@@ -81,22 +84,8 @@ def _is_written(profile: Profile, text: list[str], holders: np.ndarray) -> bool:
     return len(rare) > 0 and look_of(rare) in PLAINLY_PRIVATE
 
 
-def _name_someone(text: list[str], is_rare: np.ndarray, is_public: bool) -> np.ndarray:
-    """However many rows repeat a name or a phone number, it is one person's."""
-    marks = _marked(holds_contact, text)
-    marks |= is_rare & _marked(lambda label: bool(_FULL_STOP.search(label)) and _is_prose(label), text)
-    for test in (holds_a_name, holds_a_home_or_a_business, holds_an_account):
-        is_telling = _marked(test, text)
-        if not is_public:
-            marks |= is_telling
-        elif is_telling[~is_rare].sum() <= _ALIKE * np.count_nonzero(~is_rare):
-            # Districts bear people's names and products have long numbers, so only an odd one stands out.
-            marks |= is_telling & is_rare
-    return marks
-
-
-def _marked(test: Callable[[str], bool], text: list[str]) -> np.ndarray:
-    return np.fromiter(map(test, text), bool, len(text))
+def _is_a_sentence(label: str) -> bool:
+    return bool(_FULL_STOP.search(label)) and _is_prose(label)
 
 
 def _is_prose(label: str) -> bool:

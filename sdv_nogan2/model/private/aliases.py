@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, names_a_measure, read_name
-from sdv_nogan2.columns.people.looks import look_personal
+from sdv_nogan2.columns.hints import PUBLIC_HINTS, Hint, hint_of_labels, names_a_measure, read_name
+from sdv_nogan2.columns.people.looks import look_personal, marked, spells_a_quantity
 from sdv_nogan2.columns.people.names import region_share
 from sdv_nogan2.model.private.domain import Domain
 from sdv_nogan2.model.private.fields import LabelField
@@ -22,12 +22,6 @@ from sdv_nogan2.model.private.schemes import LabelScheme
 Aliases = dict[str, dict[str, Any]]
 """By column, what is written for the key of each personal label. Only columns that have such labels are in it."""
 
-_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|(19|20)\d\d(0\d|1[012])([0-3]\d)?)"
-_TIME = r"([ T]\d\d?:[\d:.]+ ?(Z|[AP]M|[-+][\d:]+)?)?"
-_RANGE = r"\D*(0|\d[\d,.]*0[01])\D{1,6}\d[\d,.]*(00|99)\D*"
-_AMOUNT = r"\D{0,2}[1-9][\d,.]{0,6}000\D*"
-_FRACTION = r"-?\d+\.\d+"
-_QUANTITY = re.compile(f"{_DATE}{_TIME}|{_RANGE}|{_AMOUNT}|{_FRACTION}")
 _CODE = re.compile(r"[\w./-]*\d[\w./-]*")
 _PLACE_NAME = re.compile(r"[^\d@]+")
 _PERSONAL_UNDER = {
@@ -63,32 +57,21 @@ def choose_aliases(
 def are_personal(name: str, values: Sequence[Any]) -> np.ndarray:
     """A mark on each of a column's distinct labels that may name someone."""
     texts = [str(value) for value in values]
-    hint = _hint_of(name, texts)
-    is_measure = names_a_measure(name) and hint is Hint.NONE and not read_name(name)[1]
+    hint, says_id = read_name(name)
+    if hint is Hint.NONE:
+        hint = hint_of_labels(texts)
+    is_measure = names_a_measure(name) and hint is Hint.NONE and not says_id
     if is_measure and all(map(str.isdecimal, texts)):
         return np.zeros(len(texts), bool)  # a price may be as long as an account number
     is_personal = look_personal(pd.Index(texts))
     if hint in _PERSONAL_UNDER:
-        is_personal |= _found(re.compile(_PERSONAL_UNDER[hint]), texts)
+        is_personal |= marked(lambda text: bool(re.search(_PERSONAL_UNDER[hint], text)), texts)
         is_personal |= is_personal.mean() > 0.5
     is_ordinary = np.array([_is_ordinary(text, hint) for text in texts])
     # Among given names, Georgia is one too; and an account number may happen to be round.
     if is_personal.all() and is_ordinary.mean() <= 0.5:
         return is_personal
     return is_personal & ~is_ordinary
-
-
-def _found(pattern: re.Pattern[str], texts: Sequence[str]) -> np.ndarray:
-    return np.array([bool(pattern.search(text)) for text in texts])
-
-
-def _hint_of(name: str, texts: Sequence[str]) -> Hint:
-    """From the column's name, or else from a word that begins every label, as in "SKU-104233"."""
-    hint = read_name(name)[0]
-    openings = {re.split(r"[\W\d_]", text)[0] for text in texts}
-    if hint is Hint.NONE and len(openings) == 1:
-        return read_name(openings.pop())[0]
-    return hint
 
 
 def _is_ordinary(text: str, hint: Hint) -> bool:
@@ -99,10 +82,7 @@ def _is_ordinary(text: str, hint: Hint) -> bool:
         return True
     if hint in PUBLIC_HINTS and _CODE.fullmatch(text):
         return True
-    if _QUANTITY.fullmatch(text):
-        # "Ann Lee, room 1000" is no amount.
-        return not look_personal(pd.Index([re.sub(r"\d", "", text)]))[0]
-    return region_share([text]) == 1
+    return spells_a_quantity(text) or region_share([text]) == 1
 
 
 def _unused(name: str, values: Sequence[Any]) -> Iterator[Any]:

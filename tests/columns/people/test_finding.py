@@ -321,7 +321,7 @@ def test_one_persons_note_on_many_rows_is_still_rare():
 def test_dates_and_times_held_as_categories_are_quantities(rng):
     stamps = pd.Series(pd.to_datetime(rng.integers(10**9, size=500), unit="s"))
     found = find(pd.DataFrame({"d": stamps.dt.strftime("%d/%m/%Y"), "t": stamps.dt.strftime("%H:%M:%S")}))
-    assert {name: one["datetime_format"] for name, one in found.quantities.items()} == {
+    assert {name: one.datetime_format for name, one in found.quantities.items()} == {
         "d": "%d/%m/%Y",
         "t": "%H:%M:%S",
     }

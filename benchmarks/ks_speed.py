@@ -20,7 +20,7 @@ from tables import load_tables
 from threadpoolctl import threadpool_limits
 
 from sdv_nogan2.evaluation import SCORES, Evaluator, multivariate_ks
-from sdv_nogan2.evaluation.comparison.run import split_in_half
+from sdv_nogan2.evaluation.comparison.splits.halving import split_in_half
 
 SEED = 1  # genai-evaluation takes 0 for no seed
 SHAPES = [(200, 8), (10_000, 20), (500_000, 20), (5_000, 300)]

@@ -10,8 +10,8 @@ from compare_tables import RESULTS, summary
 from playwright.sync_api import sync_playwright
 from plotly.offline import get_plotlyjs
 
-from sdv_nogan2.evaluation.comparison.report import charts
-from sdv_nogan2.evaluation.comparison.verdict import nearness_limit
+from sdv_nogan2.evaluation.comparison.report.charts import style, trade_offs
+from sdv_nogan2.evaluation.privacy.limits import nearness_limit
 from sdv_nogan2.files import whole_or_nothing
 
 WIDTH, HEIGHT = 1100, 450
@@ -25,11 +25,11 @@ OFFLINE = [
 
 def page(results: pd.DataFrame) -> str:
     scores, names = summary(results)
-    colours = charts.colours_for(list(scores.index))
+    colours = style.colours_for(list(scores.index))
     limit = nearness_limit(int(results["rows"].median()) // 2)
     figures = {
-        "Fidelity against privacy": charts.fidelity_against_privacy(scores, colours, limit),
-        "Fidelity against time": charts.fidelity_against_time(
+        "Fidelity against privacy": trade_offs.fidelity_against_privacy(scores, colours, limit),
+        "Fidelity against time": trade_offs.fidelity_against_time(
             scores, colours, "CPU time to fit and sample, summed"
         ),
     }

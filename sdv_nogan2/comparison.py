@@ -2,6 +2,6 @@
 
 from sdv_nogan2.evaluation.comparison.result import Comparison, RelatedComparison
 from sdv_nogan2.evaluation.comparison.run import compare
-from sdv_nogan2.evaluation.comparison.verdict import Recommendation
+from sdv_nogan2.evaluation.comparison.verdict.recommendation import Recommendation
 
 __all__ = ["Comparison", "Recommendation", "RelatedComparison", "compare"]

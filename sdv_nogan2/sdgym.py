@@ -6,7 +6,7 @@ import pandas as pd
 
 import sdv_nogan2
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.evaluation.schema import single_table
+from sdv_nogan2.evaluation.inputs.schema import single_table
 from sdv_nogan2.sdv_versions import unwrap, wrap
 
 _METHODS = ("NoGAN2", "BetaIPF")

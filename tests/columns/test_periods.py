@@ -4,7 +4,7 @@ import pytest
 
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.common.periods import period_starts
-from sdv_nogan2.evaluation.encoding import Encoder
+from sdv_nogan2.evaluation.inputs.encoding import Encoder
 from sdv_nogan2.model.fitting import fit_table
 from sdv_nogan2.model.sampling.filling import fill
 from sdv_nogan2.model.sampling.stream import Stream

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sdv_nogan2.engine.units import Units
-from sdv_nogan2.evaluation import families
-from sdv_nogan2.evaluation.rows import EncodedRows
+from sdv_nogan2.evaluation.inputs.rows import EncodedRows
+from sdv_nogan2.evaluation.related import families
 
 N_PARENTS = 4
 # A child's parent, or -1 for none; a number; and a category.
@@ -15,7 +15,7 @@ PARENTS = np.arange(N_PARENTS, dtype=float)[:, None] * 10
 
 
 def view(values, is_category):
-    return families.View(
+    return families.FeatureTable(
         EncodedRows(np.array(values, float), Units.single(len(values))), np.array(is_category)
     )
 

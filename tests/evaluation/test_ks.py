@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation import MultivariateKS, multivariate_ks
+from sdv_nogan2.evaluation.fidelity.ks import joint_ecdf
 from sdv_nogan2.evaluation.foreign_code import contained
-from sdv_nogan2.evaluation.ks import joint_ecdf
 
 
 def numbers(n_rows, seed):

@@ -31,7 +31,7 @@ def strangers_but_for(train, columns):
 
 def test_other_people_are_neither_spotted_nor_blamed(tables, evaluator):
     found = evaluator.examine(tables[2])
-    assert evaluator.encoder.names == [*PERSON, "notes", "charge"]
+    assert evaluator.real.encoder.names == [*PERSON, "notes", "charge"]
     for name in ("detection", "nearer_train", "membership", "calibrated"):
         assert found[name] == pytest.approx(0.5, abs=0.06), name
     assert found["sdv_diagnostic"] > 0.995 and found["sdv_quality"] > 0.9

@@ -9,8 +9,8 @@ from sdv.evaluation import evaluate_quality, run_diagnostic
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation import SCORES, Evaluator, evaluate
-from sdv_nogan2.evaluation.closeness import nearest_distances
-from sdv_nogan2.evaluation.marginals import column_groups
+from sdv_nogan2.evaluation.fidelity.marginals import column_groups
+from sdv_nogan2.evaluation.privacy.closeness import nearest_distances
 from sdv_nogan2.sdv_versions import detect_metadata
 
 PRIVACY = ["nearer_train", "membership", "copies"]

@@ -7,8 +7,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.evaluation import Evaluator, evaluate
-from sdv_nogan2.evaluation.regression import regress
-from sdv_nogan2.evaluation.relations import Relations, _piling
+from sdv_nogan2.evaluation.fidelity.regression import regress
+from sdv_nogan2.evaluation.fidelity.relations import Relations, _piling
 from tests.evaluation.comparison.stand_ins import Shop, by_dtype, orders, visits
 
 TREES = ["detection", "inspection"]
@@ -131,7 +131,7 @@ def test_many_slight_losses_add_up_to_a_clear_one():
 
 def test_the_target_is_the_users_or_the_last_with_an_effect():
     train, holdout = (orders(seed=seed).assign(noise=orders(seed=seed + 9)["rating"]) for seed in (1, 2))
-    assert Evaluator(train, holdout).effects.target == "rating"
+    assert Evaluator(train, holdout).fidelity.regression.target == "rating"
     assert np.isnan(evaluate(train, holdout, train, target="noise", scores=["effects"]).item())
     logistic = Evaluator(train, holdout, target="member").coefficients(train).loc["rating"]
     assert logistic["target"] == "member = yes"

@@ -22,12 +22,24 @@ DEFAULT_SYNTHESIZERS = {
     DataShape.SEQUENCES: ("NoGAN2", "PAR"),
     DataShape.RELATED: ("NoGAN2", "HMA"),
 }
-# By name, the path of each class without its last word.
-_CLASSES = {
-    DataShape.TABLE: {name: f"sdv_nogan2.{name}" for name in ("NoGAN2", "BetaIPF", "DPNoGAN2")}
-    | {name: f"sdv.single_table.{name}" for name in ("CTGAN", "TVAE", "CopulaGAN", "GaussianCopula")},
-    DataShape.SEQUENCES: {"NoGAN2": "sdv_nogan2.NoGAN2Sequential", "PAR": "sdv.sequential.PAR"},
-    DataShape.RELATED: {"NoGAN2": "sdv_nogan2.NoGAN2MultiTable", "HMA": "sdv.multi_table.HMA"},
+_CLASS_PATHS = {
+    DataShape.TABLE: {
+        "NoGAN2": "sdv_nogan2.NoGAN2Synthesizer",
+        "BetaIPF": "sdv_nogan2.BetaIPFSynthesizer",
+        "DPNoGAN2": "sdv_nogan2.DPNoGAN2Synthesizer",
+        "CTGAN": "sdv.single_table.CTGANSynthesizer",
+        "TVAE": "sdv.single_table.TVAESynthesizer",
+        "CopulaGAN": "sdv.single_table.CopulaGANSynthesizer",
+        "GaussianCopula": "sdv.single_table.GaussianCopulaSynthesizer",
+    },
+    DataShape.SEQUENCES: {
+        "NoGAN2": "sdv_nogan2.NoGAN2SequentialSynthesizer",
+        "PAR": "sdv.sequential.PARSynthesizer",
+    },
+    DataShape.RELATED: {
+        "NoGAN2": "sdv_nogan2.NoGAN2MultiTableSynthesizer",
+        "HMA": "sdv.multi_table.HMASynthesizer",
+    },
 }
 _USUAL_EPSILON = 1.0
 """For "DPNoGAN2" by name. A comparison is itself not private, so this spends nobody's budget."""
@@ -54,75 +66,111 @@ class Entrant:
 
 def entrants_from(synthesizers: Any, shape: DataShape = DataShape.TABLE) -> list[Entrant]:
     """From one synthesizer, a list of them, or a dict of label to synthesizer. None gives the usual ones."""
-    items = _items(DEFAULT_SYNTHESIZERS[shape] if synthesizers is None else synthesizers)
-    labels = (
-        synthesizers if isinstance(synthesizers, Mapping) else [_default_label(item, shape) for item in items]
-    )
-    labelled = [(str(label), _resolve(item, shape)) for label, item in zip(labels, items, strict=True)]
-    if not labelled:
+    if synthesizers is None:
+        synthesizers = DEFAULT_SYNTHESIZERS[shape]
+    items = _items(synthesizers)
+    if not items:
         raise InputError(
             f"No synthesizers to compare. Pass at least one, such as {list(DEFAULT_SYNTHESIZERS[shape])}."
         )
-    entrants: dict[str, Entrant] = {}
-    for name, source in labelled:
-        label, copy = name, 1
-        while label in entrants or label in REFERENCES:
-            copy += 1
-            label = f"{name} ({copy})"
-        entrants[label] = Entrant(label, source)
-    return list(entrants.values())
+    sources = [_source_of(item, shape) for item in items]
+    if isinstance(synthesizers, Mapping):
+        names = [str(label) for label in synthesizers]
+    else:
+        names = [_default_label(item, source) for item, source in zip(items, sources, strict=True)]
+    return [Entrant(label, source) for label, source in zip(_distinct_labels(names), sources, strict=True)]
 
 
 def all_make_sequences(synthesizers: Any) -> bool:
+    """Whether each could be fitted to sequences, as the usual ones can."""
+    return synthesizers is None or all(_makes_sequences(item) for item in _items(synthesizers))
+
+
+def _makes_sequences(item: Any) -> bool:
     """Of a function that is not known, so it is taken to suit the metadata that it will be given."""
-
-    def makes_sequences(item: Any) -> bool:
-        if isinstance(item, str):
-            return _plain_name(item) in map(str.lower, _CLASSES[DataShape.SEQUENCES])
-        source = getattr(item, "func", item)
-        return hasattr(source, "sample_sequential_columns") or not hasattr(source, "fit")
-
-    return synthesizers is None or all(map(makes_sequences, _items(synthesizers)))
+    if isinstance(item, str):
+        return _known_name(item, DataShape.SEQUENCES) is not None
+    source = _without_arguments(item)
+    return hasattr(source, "sample_sequential_columns") or not hasattr(source, "fit")
 
 
 def _items(synthesizers: Any) -> list[Any]:
     if isinstance(synthesizers, Mapping):
         return list(synthesizers.values())
-    return list(synthesizers) if isinstance(synthesizers, list | tuple) else [synthesizers]
+    if isinstance(synthesizers, list | tuple):
+        return list(synthesizers)
+    return [synthesizers]
 
 
-def _plain_name(given: str) -> str:
-    return given.lower().removesuffix("synthesizer")
-
-
-def _resolve(item: Any, shape: DataShape) -> Any:
+def _source_of(item: Any, shape: DataShape) -> Any:
     if isinstance(item, str):
-        given, _, epsilon = item.partition(":")
-        for name, path in _CLASSES[shape].items():
-            if _plain_name(given) == name.lower():
-                home, _, kind = path.rpartition(".")
-                source = getattr(import_module(home), f"{kind}Synthesizer")
-                if name == "DPNoGAN2" and re.fullmatch(r"(\d*\.?\d+)?", epsilon):
-                    return partial(source, epsilon=float(epsilon or _USUAL_EPSILON))
-                if not epsilon:
-                    # HMA alone shows its progress unasked.
-                    return partial(source, verbose=False) if name == "HMA" else source
-    elif callable(item) or _is_instance(item):
+        return _source_named(item, shape)
+    if callable(item) or _is_instance(item):
         return item
-    shown = repr(item) if isinstance(item, str) else f"A {type(item).__name__}"
-    hint = " 'DPNoGAN2:0.5' sets its epsilon." if shape is DataShape.TABLE else ""
-    raise InputError(
+    raise _not_a_synthesizer(f"A {type(item).__name__}", shape)
+
+
+def _source_named(text: str, shape: DataShape) -> Any:
+    """The class that a text such as "ctgan" or "DPNoGAN2:0.5" stands for, with any argument that it needs."""
+    given_name, _, epsilon = text.partition(":")
+    name = _known_name(given_name, shape)
+    is_private = name == "DPNoGAN2"
+    is_epsilon_allowed = is_private and re.fullmatch(r"\d*\.?\d+", epsilon)
+    if name is None or (epsilon and not is_epsilon_allowed):
+        raise _not_a_synthesizer(repr(text), shape)
+
+    module, _, class_name = _CLASS_PATHS[shape][name].rpartition(".")
+    source = getattr(import_module(module), class_name)
+    if is_private:
+        return partial(source, epsilon=float(epsilon or _USUAL_EPSILON))
+    if name == "HMA":  # which alone shows its progress unasked
+        return partial(source, verbose=False)
+    return source
+
+
+def _known_name(given: str, shape: DataShape) -> str | None:
+    """Our spelling of a name that is given in any case, with or without its last word."""
+    spellings = {name.lower(): name for name in _CLASS_PATHS[shape]}
+    return spellings.get(given.lower().removesuffix("synthesizer"))
+
+
+def _not_a_synthesizer(shown: str, shape: DataShape) -> InputError:
+    message = (
         f"{shown} is not a synthesizer of {shape.value}. Pass an SDV class or instance, or one of "
-        f"{list(_CLASSES[shape])}.{hint}"
+        f"{list(_CLASS_PATHS[shape])}."
     )
+    if shape is DataShape.TABLE:
+        message += " 'DPNoGAN2:0.5' sets its epsilon."
+    return InputError(message)
 
 
 def _is_instance(source: Any) -> bool:
     return not isinstance(source, type) and hasattr(source, "fit") and hasattr(source, "sample")
 
 
-def _default_label(item: Any, shape: DataShape) -> str:
-    source, epsilon = _resolve(item, shape), "".join(item.partition(":")[1:]) if isinstance(item, str) else ""
-    source = source.func if isinstance(source, partial) else source
+def _without_arguments(source: Any) -> Any:
+    return source.func if isinstance(source, partial) else source
+
+
+def _default_label(item: Any, source: Any) -> str:
+    """The name of the class or function, without its last words, and with any epsilon that was asked for."""
+    source = _without_arguments(source)
     name = getattr(source, "__name__", type(source).__name__)
-    return (re.sub("(MultiTable|Sequential)?Synthesizer$", "", name) or name) + epsilon
+    label = re.sub("(MultiTable|Sequential)?Synthesizer$", "", name) or name
+    if isinstance(item, str):
+        _, colon, epsilon = item.partition(":")
+        label += colon + epsilon
+    return label
+
+
+def _distinct_labels(names: list[str]) -> list[str]:
+    """The names, with a number after any that is taken."""
+    labels: list[str] = []
+    for name in names:
+        label = name
+        number = 1
+        while label in labels or label in REFERENCES:
+            number += 1
+            label = f"{name} ({number})"
+        labels.append(label)
+    return labels

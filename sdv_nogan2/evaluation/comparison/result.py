@@ -1,63 +1,91 @@
 """The outcome of a comparison: a DataFrame of scores that can also explain itself."""
 
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import pandas as pd
 
-from sdv_nogan2.errors import InputError
-from sdv_nogan2.evaluation import SCORES
 from sdv_nogan2.evaluation.comparison.attempt import OK
-from sdv_nogan2.evaluation.comparison.basis import Basis
-from sdv_nogan2.evaluation.comparison.evidence import Evidence, RelatedEvidence
-from sdv_nogan2.evaluation.comparison.related_verdict import judge_related
-from sdv_nogan2.evaluation.comparison.report import (
-    related_summary,
-    render_page,
-    render_related_page,
-    render_summary,
-    table_summary,
-)
-from sdv_nogan2.evaluation.comparison.verdict import Recommendation, judge
-from sdv_nogan2.evaluation.related import RELATED_SCORES
+from sdv_nogan2.evaluation.comparison.first_split import FirstSplit, coefficients_table, rules_table
+from sdv_nogan2.evaluation.comparison.report.page import Report
+from sdv_nogan2.evaluation.comparison.report.related_page import RelatedReport
+from sdv_nogan2.evaluation.comparison.report.table_page import TableReport
+from sdv_nogan2.evaluation.comparison.runner import RunRecord
+from sdv_nogan2.evaluation.comparison.verdict.judge import Judge
+from sdv_nogan2.evaluation.comparison.verdict.recommendation import Recommendation
+from sdv_nogan2.evaluation.comparison.verdict.related import RelatedJudge, facts_of_related
+from sdv_nogan2.evaluation.comparison.verdict.table import TableJudge, facts_of_table
+from sdv_nogan2.evaluation.score_names import RELATED_SCORES, SCORES
 from sdv_nogan2.files import whole_or_nothing
 
 _TIMES = ["fit_seconds", "sample_seconds", "fit_cpu_seconds", "sample_cpu_seconds"]
-_LEAKING_COLUMNS = {"replayed": "replayed_in", "rebuilt": "rebuilt_from"}
+
+AnyComparison = TypeVar("AnyComparison", bound="_BaseComparison")
 
 
-class _Result(pd.DataFrame):
+class _BaseComparison(pd.DataFrame):
     """A slice, copy or pickle is a plain DataFrame, which leaves behind the real rows held for the report."""
 
-    _internal_names_set = pd.DataFrame._internal_names_set | {"runs", "parts", "_evidence"}
+    _internal_names_set = pd.DataFrame._internal_names_set | {"runs", "parts", "_first_split"}
     _SCORES: ClassVar[tuple[str, ...]]
     _TEXTS: ClassVar[list[str]]
     runs: pd.DataFrame
+    _first_split: FirstSplit
 
     @classmethod
-    def _tabulate(cls, records: list[dict[str, Any]]) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The runs; and for each synthesizer its status, its mean figures and its error."""
+    def from_runs(
+        cls: type[AnyComparison], records: list[RunRecord], first_split: FirstSplit
+    ) -> AnyComparison:
+        """For each synthesizer, its mean figures, and the status and texts of its worst run.
+
+        :meta private:
+        """
         texts = [*cls._TEXTS, "error"]
         runs = pd.DataFrame(records, columns=["synthesizer", "seed", "status", *cls._SCORES, *_TIMES, *texts])
         runs[texts] = runs[texts].astype(object).where(runs[texts].notna(), "")
         runs["seconds"] = runs["fit_seconds"] + runs["sample_seconds"]
+
+        table = cls._figures_by_synthesizer(runs).mean()
         # One bad run marks the synthesizer: a mean over only its good runs would flatter it.
-        worst = runs.sort_values("status", key=lambda status: status == OK, kind="stable")
-        outcome = worst.groupby("synthesizer")[["status", "error"]].first()
-        return runs, cls._by_synthesizer(runs).mean().join(outcome).reindex(columns=cls._shown())
+        is_unfinished = runs["status"] != OK
+        badness = {"status": is_unfinished, "error": is_unfinished} | cls._badness(runs)
+        for text, figures in badness.items():
+            worst_first = figures.sort_values(ascending=False, kind="stable").index
+            table[text] = runs.loc[worst_first].groupby("synthesizer")[text].first()
+
+        result = cls(table[cls._column_names()])
+        result.runs = runs
+        result._first_split = first_split
+        return result
 
     @classmethod
-    def _shown(cls) -> list[str]:
+    def _badness(cls, runs: pd.DataFrame) -> dict[str, pd.Series]:
+        """For each of `_TEXTS`, a figure that is highest in the run whose text should be shown."""
+        raise NotImplementedError
+
+    def _judge(self) -> Judge:
+        raise NotImplementedError
+
+    def _report(self) -> Report:
+        raise NotImplementedError
+
+    @classmethod
+    def _column_names(cls) -> list[str]:
         return ["status", *cls._SCORES, "seconds", *cls._TEXTS, "error"]
 
     @classmethod
-    def _by_synthesizer(cls, runs: pd.DataFrame) -> Any:
+    def _figures_by_synthesizer(cls, runs: pd.DataFrame) -> Any:
         return runs.groupby("synthesizer", sort=False)[[*cls._SCORES, "seconds"]]
 
     @property
     def spread(self) -> pd.DataFrame:
         """The standard deviation of each score over the repeats; NaN after a single one."""
-        return self._by_synthesizer(self.runs).std()
+        return self._figures_by_synthesizer(self.runs).std()
+
+    @property
+    def verdict(self) -> Recommendation:
+        """A `Recommendation` of which synthesizer to use, and why."""
+        return self._judge().verdict()
 
     def save_report(
         self, path: str | Path, *, title: str = "Synthesizer comparison", points: bool = False
@@ -79,25 +107,21 @@ class _Result(pd.DataFrame):
             >>> result = compare(penguins, synthesizers=["NoGAN2"], verbose=False)
             >>> result.save_report("penguins.html", title="Penguins")
         """
-        page = self._page(title, self.runs["seed"].nunique(), points)
+        page = self._report().page(title, self.runs["seed"].nunique(), points)
         with whole_or_nothing(Path(path)) as temporary:
             temporary.write_text(page, encoding="utf-8")
 
-    def _page(self, title: str, repeats: int, points: bool) -> str:
-        raise NotImplementedError
-
-    def _summary(self) -> dict[str, Any]:
-        raise NotImplementedError
-
     def _repr_html_(self) -> str:
-        is_cut_down = not set(self._shown()) <= set(self.columns) or len(self) != len(self.spread)
-        return super()._repr_html_() if is_cut_down else render_summary(self._summary())
+        has_every_column = set(self._column_names()) <= set(self.columns)
+        if has_every_column and len(self) == len(self.spread):
+            return self._report().summary()
+        return super()._repr_html_()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pd.DataFrame, (pd.DataFrame(self),)
 
 
-class Comparison(_Result):
+class Comparison(_BaseComparison):
     """What `compare` returns for one table: a DataFrame with a row for each synthesizer and each reference.
 
     Its columns are `status`, the mean of each score, `seconds` and `error`, and some texts about the worst run.
@@ -118,45 +142,38 @@ class Comparison(_Result):
     """
 
     _SCORES = SCORES
-    _TEXTS = [*_LEAKING_COLUMNS.values(), "given_away_by", "broken_rules", "changed_effects", "effects_on"]
-    _evidence: Evidence
-
-    @classmethod
-    def from_runs(cls, records: list[dict[str, Any]], evidence: Evidence) -> "Comparison":
-        """:meta private:"""
-        runs, table = cls._tabulate(records)
-        badness = {text: runs[score] - runs[f"{score}_limit"] for score, text in _LEAKING_COLUMNS.items()}
-        badness |= {"given_away_by": runs["inspection"], "broken_rules": 1 - runs["rules_kept"]}
-        badness["changed_effects"] = badness["effects_on"] = runs["changed_effects"].str.len()
-        for text, figures in badness.items():
-            table[text] = _of_worst_run(runs, text, figures)
-        result = cls(table)
-        result.runs, result._evidence = runs, evidence
-        return result
+    _TEXTS = ["replayed_in", "rebuilt_from", "given_away_by", "broken_rules", "changed_effects", "effects_on"]
 
     @property
     def rules(self) -> pd.DataFrame:
         """`Evaluator.rules` for each synthesizer and the training half, in the first split."""
-        return self._evidence.rules()
+        return rules_table(self._first_split)
 
     @property
     def coefficients(self) -> pd.DataFrame:
         """`Evaluator.coefficients` for each synthesizer and the training half, in the first split."""
-        return self._evidence.coefficients()
+        return coefficients_table(self._first_split)
 
-    @property
-    def verdict(self) -> Recommendation:
-        """A `Recommendation` of which synthesizer to use, and why."""
-        return judge(self, Basis.of(self._evidence.evaluator))
+    @classmethod
+    def _badness(cls, runs: pd.DataFrame) -> dict[str, pd.Series]:
+        amount_changed = runs["changed_effects"].str.len()
+        return {
+            "replayed_in": runs["replayed"] - runs["replayed_limit"],
+            "rebuilt_from": runs["rebuilt"] - runs["rebuilt_limit"],
+            "given_away_by": runs["inspection"],
+            "broken_rules": 1 - runs["rules_kept"],
+            "changed_effects": amount_changed,
+            "effects_on": amount_changed,
+        }
 
-    def _page(self, title: str, repeats: int, points: bool) -> str:
-        return render_page(self, self.spread, repeats, self._evidence, title, points)
+    def _judge(self) -> Judge:
+        return TableJudge(self, facts_of_table(self._first_split.evaluator.real))
 
-    def _summary(self) -> dict[str, Any]:
-        return table_summary(self, self.spread, Basis.of(self._evidence.evaluator))
+    def _report(self) -> Report:
+        return TableReport(self._judge(), self.spread, self._first_split)
 
 
-class RelatedComparison(_Result):
+class RelatedComparison(_BaseComparison):
     """What `compare` returns for related tables or sequences: a DataFrame like `Comparison`.
 
     Each score is that of the worst table or relationship. `failed_tests` names the privacy scores that pass their
@@ -178,41 +195,27 @@ class RelatedComparison(_Result):
     _SCORES = RELATED_SCORES
     _TEXTS = ["failed_tests", "leaks"]
     parts: pd.DataFrame
-    _evidence: RelatedEvidence
 
     @classmethod
-    def from_runs(cls, records: list[dict[str, Any]], evidence: RelatedEvidence) -> "RelatedComparison":
-        """:meta private:"""
-        runs, table = cls._tabulate(records)
-        for text in cls._TEXTS:
-            table[text] = _of_worst_run(runs, text, runs["failed_tests"].str.len())
-        result, scored = cls(table), [record for record in records if "parts" in record]
-        parts = pd.DataFrame([one["parts"] for one in scored], [one["synthesizer"] for one in scored])
-        result.parts = parts.groupby(level=0, sort=False).mean().T.rename_axis(["score", "part"])
-        result.runs, result._evidence = runs, evidence
+    def from_runs(cls, records: list[RunRecord], first_split: FirstSplit) -> "RelatedComparison":
+        """With the mean of each of the `parts` too.
+
+        :meta private:
+        """
+        result = super().from_runs(records, first_split)
+        scored = [record for record in records if "parts" in record]
+        labels = [record["synthesizer"] for record in scored]
+        parts_by_run = pd.DataFrame([record["parts"] for record in scored], index=labels)
+        means = parts_by_run.groupby(level=0, sort=False).mean()
+        result.parts = means.T.rename_axis(["score", "part"])
         return result
 
-    @property
-    def verdict(self) -> Recommendation:
-        """A `Recommendation` of which synthesizer to use, and why."""
-        return judge_related(self, self.parts, self._evidence.evaluator)
+    @classmethod
+    def _badness(cls, runs: pd.DataFrame) -> dict[str, pd.Series]:
+        return dict.fromkeys(cls._TEXTS, runs["failed_tests"].str.len())
 
-    def _page(self, title: str, repeats: int, points: bool) -> str:
-        if points:
-            raise InputError(
-                "A report of related tables or sequences has no pair plots. Leave out points (--points)."
-            )
-        return render_related_page(
-            self, self.parts, self._summary(), self._evidence, title=title, repeats=repeats
-        )
+    def _judge(self) -> Judge:
+        return RelatedJudge(self, facts_of_related(self._first_split.evaluator), self.parts)
 
-    def _summary(self) -> dict[str, Any]:
-        return related_summary(self, self.spread, self.verdict)
-
-
-def _of_worst_run(runs: pd.DataFrame, text: str, badness: pd.Series) -> pd.Series:
-    return (
-        runs.loc[badness.sort_values(ascending=False, kind="stable").index]
-        .groupby("synthesizer")[text]
-        .first()
-    )
+    def _report(self) -> Report:
+        return RelatedReport(self._judge(), self.spread, self._first_split, self.parts)

@@ -10,9 +10,9 @@ from sdv.single_table import GaussianCopulaSynthesizer
 
 from sdv_nogan2 import InputError, compare
 from sdv_nogan2.evaluation import SCORES
-from sdv_nogan2.evaluation.comparison.basis import Basis
 from sdv_nogan2.evaluation.comparison.entrants import REAL, SHUFFLED, entrants_from
-from sdv_nogan2.evaluation.comparison.verdict import judge
+from sdv_nogan2.evaluation.comparison.verdict.judge import SplitFacts
+from sdv_nogan2.evaluation.comparison.verdict.table import TableJudge
 from sdv_nogan2.sdv_versions import detect_metadata
 from tests.evaluation.comparison.stand_ins import (
     METADATA,
@@ -81,8 +81,15 @@ def test_limits_count_units_and_detection_under_a_half_is_no_merit(result):
         [0.35, 0.5, 0.5, 0.5],
     ]
     scores = scores.assign(inspection=scores["detection"], changed_effects="", rules_kept=np.nan)
-    choices = [judge(scores, Basis(5000, n_units, ["id"], "", [], [])).choice for n_units in (200, 5000)]
+    choices = [
+        TableJudge(scores, SplitFacts(n_units, "units", [])).verdict().choice for n_units in (200, 5000)
+    ]
     assert choices == ["Perfect", "Poor"]
+
+
+def test_a_low_diagnostic_is_put_into_words(result):
+    verdict = TableJudge(result.assign(sdv_diagnostic=0.99), SplitFacts(200, "rows", [])).verdict()
+    assert "SDV's diagnostic finds invalid values or changed types. " in verdict.findings["Poor"]
 
 
 def test_notebook_view_and_pickle_hold_no_data(result):
@@ -90,7 +97,7 @@ def test_notebook_view_and_pickle_hold_no_data(result):
     assert "Use Perfect" in view and "±" in view and "secret" not in view
     restored = pickle.loads(pickle.dumps(result))
     assert type(restored) is type(result[["ks"]]) is pd.DataFrame
-    assert restored.equals(result) and not hasattr(restored, "_evidence")
+    assert restored.equals(result) and not hasattr(restored, "_first_split")
 
 
 @pytest.mark.filterwarnings("ignore:We strongly recommend")

@@ -1,4 +1,7 @@
+import html
+import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,8 +11,10 @@ from sdv.metadata import Metadata
 from sdv_nogan2 import InputError, compare
 from sdv_nogan2.comparison import Comparison
 from sdv_nogan2.evaluation.comparison.entrants import REAL, SHUFFLED, entrants_from
-from sdv_nogan2.evaluation.comparison.verdict import closing
+from sdv_nogan2.evaluation.comparison.verdict.judge import SplitFacts
+from sdv_nogan2.evaluation.comparison.verdict.related import RelatedJudge
 from sdv_nogan2.model.data_shapes import DataShape
+from tests.evaluation.comparison.test_report import without_plotly
 
 TAG = "<img src=x onerror=alert(1)>"
 
@@ -101,7 +106,8 @@ def test_the_report_shows_nobody_and_keeps_text_as_text(result, tmp_path):
 def test_nobody_is_in_both_halves_where_people_have_no_table_of_their_own():
     visits = clinic(60)["visits"].assign(visit_id=lambda frame: frame.index + 1000)
     doses = pd.DataFrame({"visit_id": visits.visit_id.repeat(2), "dose": np.arange(2 * len(visits)) % 7})
-    evaluator = compare({"visits": visits, "doses": doses}, None, [Copier], verbose=False)._evidence.evaluator
+    result = compare({"visits": visits, "doses": doses}, None, [Copier], verbose=False)
+    evaluator = result._first_split.evaluator
     seen, unseen = (set(half.frames["visits"].person_id) for half in (evaluator.train, evaluator.holdout))
     assert len(seen) == len(unseen) == len(evaluator.train.rows["doses"].units) == 30 and not seen & unseen
 
@@ -183,7 +189,29 @@ def test_mistakes_are_named(tables, arguments, message):
         compare(tables, verbose=False, **arguments)
 
 
-def test_a_low_diagnostic_of_related_tables_may_be_for_numbers_of_children():
-    row = pd.Series({"sdv_diagnostic": 0.99, "seconds": 1.0})
-    assert "children" not in " ".join(closing(row, ""))
-    assert "numbers of children" in " ".join(closing(pd.concat([row, pd.Series({"children": 0.1})]), ""))
+def test_a_low_diagnostic_of_related_tables_may_be_for_numbers_of_children(result):
+    for diagnostic, is_mentioned in [(1.0, False), (0.99, True)]:
+        judge = RelatedJudge(result.assign(sdv_diagnostic=diagnostic), SplitFacts(200, "", []), result.parts)
+        assert ("numbers of children" in judge.verdict().findings["Ideal"]) == is_mentioned
+
+
+def test_sequences_have_loss_curves_whose_names_stay_text(tmp_path):
+    class WithLosses(Ideal):
+        sample_sequential_columns = None
+
+        def sample_sequences(self, n_walks):
+            return walks(n_walks, seed=1)
+
+        sample = sample_sequences
+
+        def get_loss_values(self):
+            return pd.DataFrame({"Run": TAG, "Epoch": [0, 1], "Loss": [9, 2]})
+
+    compare(walks(30), walk_metadata(), {TAG: WithLosses}, verbose=False).save_report(
+        tmp_path / "report.html"
+    )
+    page = without_plotly(tmp_path / "report.html")
+    last_chart = re.findall(r'application/json">(.*?)</script>', page)[-1]
+    (trace,) = json.loads(last_chart)["data"]
+    assert trace["y"] == [9, 2] and trace["name"] == html.escape(TAG)
+    assert TAG not in page

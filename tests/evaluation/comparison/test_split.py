@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdv_nogan2.engine.units import Units
-from sdv_nogan2.evaluation.comparison.split import split_in_half
+from sdv_nogan2.evaluation.comparison.splits.halving import split_in_half
 
 
 def units_of_sizes(sizes):

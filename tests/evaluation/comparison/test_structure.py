@@ -6,11 +6,12 @@ import pytest
 
 from sdv_nogan2 import compare
 from sdv_nogan2.evaluation import Evaluator
-from sdv_nogan2.evaluation.comparison.basis import Basis
 from sdv_nogan2.evaluation.comparison.entrants import REAL, REFERENCES
 from sdv_nogan2.evaluation.comparison.report.profiles import time_profiles
-from sdv_nogan2.evaluation.comparison.report.structure import rule_cells
-from sdv_nogan2.evaluation.comparison.verdict import judge
+from sdv_nogan2.evaluation.comparison.report.rules_and_effects import rule_cells
+from sdv_nogan2.evaluation.comparison.report.shares import PlottedTables
+from sdv_nogan2.evaluation.comparison.verdict.judge import SplitFacts
+from sdv_nogan2.evaluation.comparison.verdict.table import TableJudge
 from tests.evaluation.comparison.stand_ins import FLAWS, Shop, by_dtype, orders
 from tests.evaluation.comparison.test_report import without_plotly
 
@@ -38,9 +39,9 @@ def test_the_verdict_names_what_is_broken(result):
 def test_a_fault_decides_between_equally_realistic_tables(result, flaw):
     scores = pd.DataFrame(result).assign(detection=0.5, inspection=0.5)
     scores.loc[flaw, "pairs"] = 0.5
-    basis = Basis(700, 700, [], "", [], [])
-    assert judge(scores.loc[[flaw, "none", *REFERENCES]], basis).choice == "none"
-    assert "But it" in judge(scores.loc[[flaw, *REFERENCES]], basis).headline
+    facts = SplitFacts(700, "rows", [])
+    assert TableJudge(scores.loc[[flaw, "none", *REFERENCES]], facts).verdict().choice == "none"
+    assert "But it" in TableJudge(scores.loc[[flaw, *REFERENCES]], facts).verdict().headline
 
 
 def test_tables_of_rules_and_coefficients(result, tmp_path):
@@ -64,7 +65,7 @@ def test_profiles_are_in_local_time_and_hide_a_few_units():
     holdout.loc[:3, "placed"] = pd.Timestamp("2022-01-02 04:00", tz="America/New_York")
     evaluator = Evaluator(train, holdout)
     made = {"utc": evaluator.encode(train.assign(placed=train["placed"].dt.tz_convert("UTC")))}
-    views = dict(time_profiles(evaluator.encoder.columns, evaluator.holdout, made, {}))
+    views = dict(time_profiles(evaluator.real.encoder.columns, PlottedTables(evaluator.real.holdout, made)))
     for title, open_in in [("placed by hour", range(9, 17)), ("placed by weekday", range(5))]:
         for shares in (views[title].real, views[title].synthetic["utc"]):
             assert np.flatnonzero(shares).tolist() == list(open_in)

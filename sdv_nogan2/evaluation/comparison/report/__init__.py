@@ -1,6 +1,6 @@
-"""A comparison as one self-contained HTML page, and as a summary for notebooks."""
+"""A comparison as one self-contained HTML page, and as a summary for notebooks.
 
-from sdv_nogan2.evaluation.comparison.report.page import render_page, render_summary, table_summary
-from sdv_nogan2.evaluation.comparison.report.related_page import related_summary, render_related_page
-
-__all__ = ["related_summary", "render_page", "render_related_page", "render_summary", "table_summary"]
+`page` has what every report holds, and `table_page` and `related_page` add their sections. Real rows reach a chart
+only through `bins` and `shares`, which hide small groups. Users' text stays text: the templates escape it, and so
+does `charts`.
+"""

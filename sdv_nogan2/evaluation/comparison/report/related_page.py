@@ -1,99 +1,95 @@
-"""Fills the report of related tables and of sequences."""
+"""What the report of related tables or sequences adds: the scores of each part, and children per parent."""
 
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
-from sdv_nogan2.evaluation.comparison.attempt import OK
+from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.comparison.entrants import REAL
-from sdv_nogan2.evaluation.comparison.evidence import RelatedEvidence
-from sdv_nogan2.evaluation.comparison.report import charts, score_table
-from sdv_nogan2.evaluation.comparison.report.aggregates import worst_views
-from sdv_nogan2.evaluation.comparison.report.page import Section, histogram_panels, render, summary_content
-from sdv_nogan2.evaluation.comparison.report.score_table import ScoreColumn
-from sdv_nogan2.evaluation.comparison.verdict import Recommendation
-from sdv_nogan2.evaluation.evaluator import PRIVACY_SCORES
-from sdv_nogan2.evaluation.related import DETECTIONS
-
-_MAX_COLUMNS = 24
-_OF_ONE_TABLE = {measure.name: measure for measure in score_table.MEASURES}
-MEASURES = [
-    ScoreColumn("children", "Fidelity", "Children per parent", "as real", 3,
-        "The largest gap (KS) between the synthetic and the holdout's numbers of children. For sequences, these are "
-        "their lengths."),
-    ScoreColumn("in_tables", "Fidelity", "In tables", "0.5", 3, _OF_ONE_TABLE["detection"].meaning),
-    ScoreColumn("with_parents", "Fidelity", "With parents", "0.5", 3, "The same, for each row beside its parent."),
-    ScoreColumn("with_children", "Fidelity", "With children", "0.5", 3,
-        "The same, for each parent beside the number, means, spreads and common labels of its children."),
-    ScoreColumn("along_sequences", "Fidelity", "Along sequences", "0.5", 3,
-        "The same, for each step beside the one before it and the change between them."),
-    _OF_ONE_TABLE["sdv_quality"]._replace(
-        meaning="SDV's score for column shapes, pair trends, cardinality and trends across tables."),
-    _OF_ONE_TABLE["sdv_diagnostic"]._replace(
-        meaning="SDV's check that values are in range, keys unique, and relationships valid."),
-    *(_OF_ONE_TABLE[name] for name in (*PRIVACY_SCORES, "seconds")),
-]  # fmt: skip
+from sdv_nogan2.evaluation.comparison.first_split import FirstSplit
+from sdv_nogan2.evaluation.comparison.report.page import MAX_HISTOGRAMS, Content, Report
+from sdv_nogan2.evaluation.comparison.report.score_columns import FIDELITY, RELATED_COLUMNS, ScoreColumn
+from sdv_nogan2.evaluation.comparison.report.score_table import NO_FIGURE, figure_text
+from sdv_nogan2.evaluation.comparison.report.shares import PlottedTables, worst_views
+from sdv_nogan2.evaluation.comparison.verdict.judge import Judge
+from sdv_nogan2.evaluation.related.evaluator import RelatedEvaluator
 
 
-def related_summary(scores: pd.DataFrame, spread: pd.DataFrame, verdict: Recommendation) -> dict[str, Any]:
-    """Without the measures that this data does not have, such as steps where there are no sequences."""
-    measures = [one for one in MEASURES if one.group != "Fidelity" or pd.notna(scores.loc[REAL, one.name])]
-    return summary_content(scores, spread, verdict, measures, _tones)
+class RelatedReport(Report):
+    """The report of a `RelatedComparison`, with its `parts`."""
 
+    _TEMPLATE = "related.html"
 
-def render_related_page(
-    scores: pd.DataFrame,
-    parts: pd.DataFrame,
-    summary: dict[str, Any],
-    evidence: RelatedEvidence,
-    **facts: Any,
-) -> str:
-    finished = scores[scores["status"] == OK]
-    labels = [label for label in evidence.tables if label in finished.index]
-    evaluator = evidence.evaluator
-    content = summary | {
-        "sizes": {name: len(evaluator.train.frames[name]) for name in evaluator.schema.tables},
-        "parts": {
-            f"{measure.title}: {part}": [score_table.text(value, measure) or "–" for value in figures]
-            for measure in MEASURES
-            for (score, part), figures in parts[[REAL, *labels]].iterrows()
-            if score == measure.name and measure.group == "Fidelity"
-        },
-        "labels": labels,
-    }
-    if labels:
-        content |= _histograms(finished, labels, evidence, summary["colours"])
-        content["time_chart"] = charts.fidelity_against_time(finished, summary["colours"])
-    return render("related.html", content | facts)
+    def __init__(
+        self,
+        judge: Judge,
+        spread: pd.DataFrame,
+        first_split: FirstSplit[RelatedEvaluator],
+        parts: pd.DataFrame,
+    ) -> None:
+        super().__init__(judge, spread, first_split)
+        self._evaluator = first_split.evaluator
+        self._parts = parts
 
+    def page(self, title: str, repeats: int, points: bool) -> str:
+        if points:
+            raise InputError(
+                "A report of related tables or sequences has no pair plots. Leave out points (--points)."
+            )
+        return super().page(title, repeats, points)
 
-def _tones(row: pd.Series) -> dict[str, str]:
-    return score_table.tones(row, row["failed_tests"].split(), DETECTIONS)
+    def _score_columns(self) -> list[ScoreColumn]:
+        """Without those that this data does not have, such as steps where there are no sequences."""
+        real = self._judge.scores.loc[REAL]
+        return [
+            column for column in RELATED_COLUMNS if column.group != FIDELITY or pd.notna(real[column.name])
+        ]
 
+    def _introduction(self) -> Content:
+        train = self._evaluator.train.frames
+        return {"sizes": {name: len(train[name]) for name in self._evaluator.schema.tables}}
 
-def _histograms(
-    scores: pd.DataFrame, labels: list[str], evidence: RelatedEvidence, colours: dict[str, str]
-) -> dict[str, list[Section]]:
-    """A group must hold enough root entities to be drawn, however many rows it has."""
-    evaluator, found = evidence.evaluator, []
-    copiers = [label for label in labels if set(scores.loc[label, "failed_tests"].split()) - {"replayed"}]
-    for name, one in evaluator.evaluators.items():
-        columns, train = one.encoder.columns, evaluator.train.rows[name]
-        rows = {label: evidence.tables[label].rows[name] for label in labels} | {REAL: train}
+    def _sections(self, points: bool) -> Content:
+        views = []
+        for table, evaluator in self._evaluator.evaluators.items():
+            columns = evaluator.real.encoder.columns
+            for view in worst_views(columns, self._plotted(table), order=1, limit=len(columns)):
+                views.append((table, columns[view.columns[0]].name, view))
+        views.sort(key=lambda entry: -entry[2].worst_error)
+
+        children = []
+        histograms = []
+        for table, column, view in views:
+            row = self._histograms(f"{table}: {column}", view)
+            if column in self._evaluator.schema.tables[table]["columns"]:
+                histograms.append(row)
+            else:
+                children.append(row)
+        return {
+            "parts": self._part_figures(),
+            "children": children,
+            "histograms": histograms[:MAX_HISTOGRAMS],
+        }
+
+    def _plotted(self, table: str) -> PlottedTables:
+        """One table's rows. Their units are root entities, so a group must hold enough of those to be drawn."""
+        evaluator = self._evaluator
+        train = evaluator.train.rows[table]
+        owners = evaluator.evaluators[table].real.holdout.owners
+        holdout = replace(evaluator.holdout.rows[table], owners=owners)
+        samples = {label: self._first_split.samples[label].rows[table] for label in self._labels}
         # A shared table has no test for copying, so every synthesizer is treated there as one that copies.
-        copied_from = dict.fromkeys(labels if name in evaluator.shared else copiers, train)
-        real = replace(evaluator.holdout.rows[name], owners=evaluator.evaluators[name].holdout.owners)
-        for view in worst_views(columns, real, rows, 1, len(columns), copied_from):
-            column = columns[view.columns[0]].name
-            section = Section(
-                [f"{name}: {column}"], view.errors[REAL], histogram_panels(view, labels, colours)
-            )
-            found.append(
-                (column not in evaluator.schema.tables[name]["columns"], max(view.errors.values()), section)
-            )
-    found.sort(key=lambda entry: -entry[1])
-    return {
-        "children": [section for is_count, _, section in found if is_count],
-        "histograms": [section for is_count, _, section in found if not is_count][:_MAX_COLUMNS],
-    }
+        copiers = self._labels if table in evaluator.shared else self._copiers()
+        return PlottedTables(holdout, samples | {REAL: train}, dict.fromkeys(copiers, train))
+
+    def _part_figures(self) -> dict[str, list[str]]:
+        """For each fidelity score of each table or relationship, the training half's figure and the others'."""
+        parts = self._parts[[REAL, *self._labels]]
+        texts = {}
+        for column in RELATED_COLUMNS:
+            for (score, part), figures in parts.iterrows():
+                if score == column.name and column.group == FIDELITY:
+                    texts[f"{column.title}: {part}"] = [
+                        figure_text(value, column) or NO_FIGURE for value in figures
+                    ]
+        return texts

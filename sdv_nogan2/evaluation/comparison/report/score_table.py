@@ -1,121 +1,82 @@
-"""The score table's columns, how to read each, and its cells."""
+"""The cells of the score table: each figure as text, and its colour."""
 
-from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import pandas as pd
 
 from sdv_nogan2.evaluation.comparison.attempt import OK
-from sdv_nogan2.evaluation.comparison.basis import Basis
 from sdv_nogan2.evaluation.comparison.entrants import REFERENCES
-from sdv_nogan2.evaluation.comparison.verdict import EASY_TO_TELL, HARD_TO_TELL, copying_signs, duration
-from sdv_nogan2.evaluation.evaluator import PRIVACY_SCORES
+from sdv_nogan2.evaluation.comparison.report.score_columns import ScoreColumn
+from sdv_nogan2.evaluation.comparison.verdict.judge import EASY_TO_TELL, HARD_TO_TELL, Judge
+from sdv_nogan2.evaluation.score_names import PRIVACY_SCORES, RELATED_DETECTIONS
+from sdv_nogan2.evaluation.wording import duration
 
+NO_FIGURE = "–"
 _NEAR_REAL_SIZE = 0.15
 
 
-class ScoreColumn(NamedTuple):
-    name: str
-    group: str
-    title: str
-    ideal: str
-    digits: int
-    meaning: str
+class TableCell(NamedTuple):
+    """A figure and its spread, as text. `tone` is a class of the style sheet: "good", "fair", "bad" or none."""
 
-
-class Cell(NamedTuple):
     text: str
-    spread: str
-    tone: str
+    spread: str = ""
+    tone: str = ""
 
 
-MEASURES = [
-    ScoreColumn("detection", "Fidelity", "Detection", "0.5", 3,
-        "How well boosted trees tell synthetic rows from the holdout (AUC). 0.5 is a coin toss, and 1 means "
-        "that they always can."),
-    ScoreColumn("inspection", "Fidelity", "Inspection", "0.5", 3,
-        "The same, given what an analyst would add: clock and calendar parts, durations, last digits, and the "
-        "sums and ratios that pile up in the real rows."),
-    ScoreColumn("ks", "Fidelity", "KS", "as real", 3,
-        "The largest gap between the synthetic and the holdout's joint distribution. The real training "
-        "half's figure is the base: the gap that chance alone leaves."),
-    ScoreColumn("pairs", "Fidelity", "Pairs", "1", 2,
-        "The error in tables of two columns, as a multiple of the training half's own error."),
-    ScoreColumn("triples", "Fidelity", "Triples", "1", 2, "The same, for tables of three columns."),
-    ScoreColumn("utility_loss", "Fidelity", "Utility loss", "0", 3,
-        "The AUC or R² lost on the holdout when a model learns from synthetic rows instead of real ones."),
-    ScoreColumn("rules_kept", "Fidelity", "Rules kept", "1", 2,
-        "The share of the real data's rules that hold about as often as in the holdout."),
-    ScoreColumn("effects", "Fidelity", "Effects", "1", 2,
-        "The size of a regression's coefficients on synthetic rows, as a share of their real size."),
-    ScoreColumn("sdv_quality", "SDV's reports", "Quality", "1", 3,
-        "SDV's score for column shapes and pair trends. Shuffled columns often do well on it."),
-    ScoreColumn("sdv_diagnostic", "SDV's reports", "Diagnostic", "1", 3,
-        "SDV's check that values are in range, categories known and keys unique."),
-    ScoreColumn("nearer_train", "Privacy", "Nearer to training", "0.5", 3,
-        "The share of synthetic rows nearer to a training row than to any holdout row. Copying gives 1."),
-    ScoreColumn("membership", "Privacy", "Membership", "0.5", 3,
-        "How well closeness to the synthetic rows reveals who was in the training half (AUC)."),
-    ScoreColumn("calibrated", "Privacy", "Calibrated", "0.5", 3,
-        "The same, from how much more the sample crowds round each of a person's values than other real rows "
-        "do (AUC). It catches real numbers that come back one at a time."),
-    ScoreColumn("copies", "Privacy", "Copies", "0", 3,
-        "The share of rows equal to a training row, less the share equal to a holdout row."),
-    ScoreColumn("replayed", "Privacy", "Replayed", "0", 3,
-        "In the worst id or personal column, the share of the training half's own values that come back, less "
-        "that of the holdout's."),
-    ScoreColumn("rebuilt", "Privacy", "Rebuilt", "0", 0,
-        "How many people of the training half come back with facts that together single them out, beyond "
-        "chance."),
-    ScoreColumn("seconds", "Cost", "Time", "", 0,
-        "Time on the clock to fit and sample. A first run after installing includes compiling."),
-]  # fmt: skip
-# The groups of each table. One table of them all would be wider than the page.
-TABLES = [("Fidelity", "SDV's reports"), ("Privacy", "Cost")]
-
-
-def cells(
-    scores: pd.DataFrame,
-    spread: pd.DataFrame,
-    measures: list[ScoreColumn],
-    tones_of: Callable[[pd.Series], dict[str, str]],
-) -> dict[str, list[Cell]]:
-    """By label, a cell for each measure. A synthesizer that did not finish has none."""
-    table = {}
-    for label, row in scores.iterrows():
-        toned = {} if label in REFERENCES or row["status"] != OK else tones_of(row)
-        table[str(label)] = [
-            Cell(
-                text(row[measure.name], measure) or "–",
-                text(spread.loc[label, measure.name], measure),
-                toned.get(measure.name, "") if pd.notna(row[measure.name]) else "",
-            )
-            for measure in (measures if row["status"] == OK else [])
-        ]
+def score_cells(judge: Judge, spread: pd.DataFrame, columns: list[ScoreColumn]) -> dict[str, list[TableCell]]:
+    """By label, a cell for each column. A synthesizer that did not finish has none."""
+    table: dict[str, list[TableCell]] = {}
+    for label, row in judge.scores.iterrows():
+        table[label] = []
+        if row["status"] != OK:
+            continue
+        failed_tests = judge.failed_tests(row)
+        for column in columns:
+            text = figure_text(row[column.name], column) or NO_FIGURE
+            spread_text = figure_text(spread.loc[label, column.name], column)
+            tone = "" if label in REFERENCES else _tone(column.name, row, failed_tests)
+            table[label].append(TableCell(text, spread_text, tone))
     return table
 
 
-def tones(row: pd.Series, failed_tests: Collection[str], detections: Collection[str]) -> dict[str, str]:
-    """Colour only the figures that the verdict rests on."""
-    found = {name: "bad" if name in failed_tests else "good" for name in PRIVACY_SCORES}
-    for name in detections:
-        found[name] = "good" if row[name] < HARD_TO_TELL else "fair" if row[name] < EASY_TO_TELL else "bad"
-    return found
-
-
-def table_tones(row: pd.Series, basis: Basis) -> dict[str, str]:
-    found = tones(row, copying_signs(row, basis), ("detection", "inspection"))
-    found["rules_kept"] = "bad" if row["broken_rules"] else "good"
-    if row["changed_effects"] or abs(row["effects"] - 1) < _NEAR_REAL_SIZE:
-        found["effects"] = "bad" if row["changed_effects"] else "good"
-    return found
-
-
-def text(value: float, measure: ScoreColumn) -> str:
+def figure_text(value: float, column: ScoreColumn) -> str:
+    """A figure as its column shows it, or nothing for NaN."""
     if pd.isna(value):
         return ""
-    return (
-        duration(value)
-        if measure.name == "seconds"
-        else f"{round(value, measure.digits) + 0.0:,.{measure.digits}f}"
-    )
+    if column.name == "seconds":
+        return duration(value)
+    return with_decimals(value, column.digits)
+
+
+def with_decimals(value: float, digits: int) -> str:
+    """A number with so many decimals, and never as minus zero."""
+    return f"{round(value, digits) + 0.0:,.{digits}f}"
+
+
+def tone_of_test(has_failed: bool) -> str:
+    """The tone of something that either holds or does not."""
+    return "bad" if has_failed else "good"
+
+
+def _tone(score: str, row: pd.Series, failed_tests: list[str]) -> str:
+    """Only the figures that the verdict rests on are coloured."""
+    value = row[score]
+    if pd.isna(value):
+        return ""
+    if score in PRIVACY_SCORES:
+        return tone_of_test(score in failed_tests)
+    if score in ("detection", "inspection", *RELATED_DETECTIONS):
+        return _tone_of_detection(value)
+    if score == "rules_kept":
+        return tone_of_test(bool(row["broken_rules"]))
+    if score == "effects" and (row["changed_effects"] or abs(value - 1) < _NEAR_REAL_SIZE):
+        return tone_of_test(bool(row["changed_effects"]))
+    return ""
+
+
+def _tone_of_detection(detection: float) -> str:
+    if detection < HARD_TO_TELL:
+        return "good"
+    if detection < EASY_TO_TELL:
+        return "fair"
+    return "bad"

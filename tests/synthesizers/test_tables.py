@@ -317,6 +317,17 @@ def test_many_common_categories_keep_their_effect(cls, rng):
     assert means[0].corr(means[1]) > 0.9
 
 
+def test_a_hundred_categories_keep_their_share_of_a_numbers_variance(cls, rng):
+    kinds = rng.integers(100, size=3000)
+    prices = rng.normal(size=100)[kinds] + rng.normal(0, 0.5, 3000)
+    frame = pd.DataFrame({"kind": [f"k{kind}" for kind in kinds], "price": prices.round(3)})
+
+    def explained(table):
+        return table.groupby("kind").price.transform("mean").var() / table.price.var()
+
+    assert explained(twin(cls, frame)) == pytest.approx(explained(frame), abs=0.05)
+
+
 def test_clusters_get_no_rows_between_them(cls, rng):
     is_high = rng.random(2000) < 0.4
     frame = pd.DataFrame({"high": is_high, "x": rng.random(2000) + 100 * is_high})

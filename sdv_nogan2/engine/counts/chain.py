@@ -23,7 +23,6 @@ from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.rule import Rule, domains_of, keep_firm_limits, limits_on, propagate, settle
 
 _BROKEN = 1e-9  # the weight of a candidate that breaks a rule
-_FLAWED = 1e-6  # and of one with a computed value that no real row could have
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +148,7 @@ class Chain(Engine):
         if asked is not None:
             likelihoods[_bring_within(asked, column, encoded, positions, rng)] = 0
         encoded.positions[column] = positions
-        self._penalise_faults(column, encoded, likelihoods)
+        self._penalise_breaks(column, encoded, likelihoods)
         return likelihoods
 
     def _compute_results_of_helper(
@@ -197,13 +196,13 @@ class Chain(Engine):
         sampler.restrict_amounts(limits)
         return chances
 
-    def _penalise_faults(self, column: int, encoded: EncodedTable, likelihoods: np.ndarray) -> None:
+    def _penalise_breaks(self, column: int, encoded: EncodedTable, likelihoods: np.ndarray) -> None:
         """Lower the `likelihoods` of the rows that break a rule whose last column this is."""
         for rule in self.rules_of[column]:
             if all(other in encoded.positions for other in rule.columns):
-                for faults, weight in ((rule.breaks(encoded), _BROKEN), (rule.flaws(encoded), _FLAWED)):
-                    if faults is not None:
-                        likelihoods[faults] *= weight
+                is_broken = rule.breaks(encoded)
+                if is_broken is not None:
+                    likelihoods[is_broken] *= _BROKEN
 
     def sampler(self, column: int, encoded: EncodedTable, rng: np.random.Generator) -> Sampler:
         """The column's model, applied to these rows and not yet restricted."""

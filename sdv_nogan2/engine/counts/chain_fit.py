@@ -65,9 +65,8 @@ def fit_chain(encoded: EncodedTable, rules: list[Rule], order: list[int], option
     n_threads = options.n_threads if encoded.n_rows * len(order) >= _MIN_CELLS_FOR_THREADS else 1
     fitter = _ColumnFitter(encoded, order, options)
     # Late columns take longest, so they start first and no thread is left working alone at the end.
-    drawn = [column for place, column in enumerate(order) if not _is_fixed(column, order[:place], rules)][
-        ::-1
-    ]
+    drawn = [column for place, column in enumerate(order) if not _is_fixed(column, order[:place], rules)]
+    drawn.reverse()
     regressed = dict(zip(drawn, threaded_map(fitter.regress, drawn, n_threads), strict=True))
     modelled = [column for column in drawn if column not in order[: options.n_given]]
     models = {}
@@ -130,7 +129,9 @@ class _ColumnFitter:
 
 
 def _is_telling(encoded: EncodedTable, regression: Regression) -> bool:
-    """Whether the residual differs enough from the column itself to be a feature of its own."""
+    """Whether the residual can be a feature of its own: it is neither the column itself, nor nothing."""
+    if not len(regression.terms):
+        return False
     rows = ordinary_rows(encoded, regression.column)[: tuning.GLANCE_ROWS]
     spread = encoded.curve(regression.column, regression.space)[rows].std()
-    return 1e-5 * spread < regression.residuals(encoded)[rows].std() < tuning.TELLING_RESIDUAL * spread
+    return bool(regression.residuals(encoded)[rows].std() > 1e-5 * spread)

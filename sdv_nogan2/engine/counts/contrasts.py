@@ -1,6 +1,7 @@
 """Which differences between a column's bins to look for, and how bins borrow from their neighbours."""
 
 from collections.abc import Iterator
+from itertools import repeat
 
 import numpy as np
 
@@ -26,15 +27,11 @@ def draw_directions(binning: Binning, shares: np.ndarray, rng: np.random.Generat
         directions[:] = 0
         directions[apart, lanes] = signs / np.sqrt(np.bincount(lanes, shares[apart]))[lanes]
         yield directions
-    variances = shares[apart] * (1 - shares[apart]) + tuning.RARE_SHARE
+    variances = shares[apart] * (1 - shares[apart])
     directions[apart, np.arange(len(apart))] = variances**-0.5
-    waves = _waves(~binning.apart * shares)
-    n_waves = min(len(waves), COUNT - len(apart))
-    turns = np.arange(len(waves))
-    while True:
-        rng.shuffle(turns[tuning.SLOW_WAVES :])
-        directions[: binning.n_bins, len(apart) : len(apart) + n_waves] = waves[turns[:n_waves]].T
-        yield directions
+    waves = _waves(~binning.apart * shares)[: COUNT - len(apart)]
+    directions[: binning.n_bins, len(apart) : len(apart) + len(waves)] = waves.T
+    yield from repeat(directions)
 
 
 def _waves(shares: np.ndarray) -> np.ndarray:
@@ -42,8 +39,7 @@ def _waves(shares: np.ndarray) -> np.ndarray:
     whole = shares.sum() + 1e-300
     angles = np.pi * (np.cumsum(shares) - shares / 2) / whole
     frequencies = np.arange(1, np.count_nonzero(shares), dtype=np.float32)[:, None]
-    waves = np.cos(frequencies * angles.astype(np.float32)) * ((shares > 0) * np.sqrt(2 / whole))
-    return waves * frequencies**-tuning.WAVE_DECAY
+    return np.cos(frequencies * angles.astype(np.float32)) * ((shares > 0) * np.sqrt(2 / whole))
 
 
 def make_smoothers(binning: Binning, is_common: np.ndarray) -> np.ndarray:

@@ -133,8 +133,7 @@ class MainEffects:
         for term in np.flatnonzero(self._coefficients[:, :-1].any(0)).tolist():
             feature = int(self._owners[term])
             if not tables:
-                tables[feature] = (
-                    intercept  # every row reads one entry of any table, so the first can carry it
-                )
+                # Every row reads one entry of any table, so the first can carry the intercept.
+                tables[feature] = intercept
             tables[feature] = tables.get(feature, 0) + self._scores[term][:, None] * weights[term]
         return tables

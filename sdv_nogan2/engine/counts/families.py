@@ -1,6 +1,6 @@
 """Which categories may share a bin, when a column has too many to give each its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -31,18 +31,12 @@ def find_families(
         positions = {other: values[rows] for other, values in positions.items()}
     segments = positions[column].astype(np.intp)
     others = [other for other in positions if other != column][: tuning.MAX_DESCRIBERS]
-    # What a category fixes comes first, from the coarsest column to the finest.
-    for other in sorted(others, key=lambda other: len(marginals[other])):
-        if len(marginals[other]) >= MAX_FAMILIES:
-            break
-        values = positions[other].astype(np.intp)
-        is_present = ~np.isnan(marginal.low[segments] + marginals[other].low[values])
-        usual = _nearly_implied(segments[is_present], values[is_present], len(marginal))
-        if usual is not None:
-            finer = label_columns(np.array([families, usual]))
-            if finer.max() < MAX_FAMILIES:
-                families = finer
-    kinds = _look_alikes(segments, len(marginal), [(marginals[other], positions[other]) for other in others])
+    describers = [(marginals[other], positions[other]) for other in others]
+    for usual in _near_lookups(marginal, segments, describers):
+        finer = label_columns(np.array([families, usual]))
+        if finer.max() < MAX_FAMILIES:
+            families = finer
+    kinds = _look_alikes(segments, len(marginal), describers)
     if kinds is None:
         return families
     for halvings in range(_DEPTH):
@@ -52,6 +46,20 @@ def find_families(
     if families.max() < MAX_FAMILIES:
         return families
     return kinds + 1
+
+
+def _near_lookups(
+    marginal: Marginal, segments: np.ndarray, others: list[tuple[Marginal, np.ndarray]]
+) -> Iterator[np.ndarray]:
+    """Each category's usual value in the `others` that it all but fixes, from the coarsest column to the finest."""
+    for other, positions in sorted(others, key=lambda pair: len(pair[0])):
+        if len(other) >= MAX_FAMILIES:
+            break
+        values = positions.astype(np.intp)
+        is_present = ~np.isnan(marginal.low[segments] + other.low[values])
+        usual = _nearly_implied(segments[is_present], values[is_present], len(marginal))
+        if usual is not None:
+            yield usual
 
 
 def _look_alikes(

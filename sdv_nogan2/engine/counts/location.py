@@ -94,26 +94,11 @@ def ordinary_rows(encoded: EncodedTable, column: int) -> np.ndarray:
     return encoded.derive(("ordinary", column), lambda: np.flatnonzero(~apart.take(encoded.bins(column))))
 
 
-def _regression_rows(encoded: EncodedTable, column: int, parents: list[int]) -> np.ndarray:
-    """The leading ordinary rows, and beyond those the ones that hold a parent's rare category."""
-    rows = ordinary_rows(encoded, column)
-    n_leading = int(
-        np.clip(
-            encoded.n_rows * tuning.REGRESSION_SHARE,
-            tuning.FEWEST_REGRESSION_ROWS,
-            tuning.MOST_REGRESSION_ROWS,
-        )
-    )
-    if len(rows) <= n_leading:
-        return rows
-    is_taken = np.arange(encoded.n_rows) <= rows[n_leading - 1]
-    for parent in parents:
-        binning = encoded.binnings[parent]
-        is_rare = binning.apart & (binning.shares * n_leading < tuning.RARE_ROWS)
-        is_rare[np.flatnonzero(binning.apart)[tuning.MAX_INDICATORS :]] = False
-        if is_rare.any():
-            is_taken |= is_rare.take(encoded.bins(parent))
-    return rows[is_taken.take(rows)]
+def _regression_rows(encoded: EncodedTable, column: int) -> np.ndarray:
+    """The leading ordinary rows."""
+    share = encoded.n_rows * tuning.REGRESSION_SHARE
+    n_rows = int(np.clip(share, tuning.FEWEST_REGRESSION_ROWS, tuning.MOST_REGRESSION_ROWS))
+    return ordinary_rows(encoded, column)[:n_rows]
 
 
 def choose_trend(
@@ -121,7 +106,7 @@ def choose_trend(
 ) -> Trend | None:
     """The trend, in whichever space best predicts the column's bins; None if there is no call for one."""
     binning = encoded.binnings[column]
-    rows = _regression_rows(encoded, column, parents)
+    rows = _regression_rows(encoded, column)
     if not parents or len(rows) < tuning.MIN_TREND_ROWS or (~binning.apart).sum() < tuning.MIN_TREND_BINS:
         return None
     design = Design(encoded, column, parents, rows)
@@ -136,12 +121,6 @@ def choose_trend(
         trials.append((likelihood - len(chosen) / len(rows), space, chosen))
     _, space, chosen = max(trials)
     centre, residuals = design.fit(space, chosen, regularisation)
-    typical = np.median(np.abs(residuals))
-    is_inlier = np.abs(residuals) <= tuning.OUTLIER_SIZE * typical + MIN_SCALE
-    if typical < tuning.EXACT_SCALE / 4 and 1 - tuning.MAX_OUTLIERS < is_inlier.mean() < 1:
-        # In an all but exact relation, the later terms would fit only the extremes that were pulled in.
-        design = Design(encoded, column, parents, rows[is_inlier])
-        centre, residuals = design.fit(space, design.select(space, regularisation), regularisation)
     return Trend(centre, design.fit_spread(space, residuals, regularisation))
 
 
@@ -190,10 +169,6 @@ def fit_location(
     values = encoded.curve(regression.column, regression.space)[rows]
     deviations = np.abs(values - np.median(values))
     residuals = regression.residuals(encoded)[rows]
-    # A repeated value would let the scale shrink to nothing, so each is jittered towards its neighbours.
-    room = line.clearances()[encoded.segments(regression.column)[rows]]
-    jitter = room * rng.uniform(-tuning.JITTER, tuning.JITTER, len(rows))
-    residuals += jitter
     scales = np.maximum(np.exp(spread.predict(encoded)[rows]), MIN_SCALE)
     inputs = inputs._replace(codes=inputs.codes.take(rows, axis=1))
     units = encoded.units.take(rows)
@@ -224,7 +199,7 @@ def fit_location(
         if grower.is_spent:
             break
     gains = credit / (credit.sum() or 1) * max(nats - np.log(scales).sum(), 0) / encoded.n_rows
-    is_exact = bool(np.abs(residuals - jitter).mean() < tuning.EXACT_SCALE * deviations.mean())
+    is_exact = bool(np.abs(residuals).mean() < tuning.EXACT_SCALE * deviations.mean())
     sharpness = float(np.median(line.widths[encoded.bins(regression.column)[rows]] / scales))
     forest = grower.forest(np.zeros(2), tables)
     shape = _tabulate(residuals / scales)

@@ -21,13 +21,6 @@ class NumberLine:
         # A bin that stands apart gets no width.
         self.edges = self.borders[np.searchsorted(binning.bins[self.segments], np.arange(binning.n_bins + 1))]
 
-    def clearances(self) -> np.ndarray:
-        """For each of the column's segments that is one value, the distance to the nearer of its borders."""
-        clearances = np.zeros(len(self.binning.marginal))
-        nearest = np.minimum(self.starts - self.borders[:-1], self.borders[1:] - self.ends)
-        clearances[self.segments] = np.where(self.starts == self.ends, np.minimum(nearest, 1), 0)
-        return clearances
-
     @property
     def widths(self) -> np.ndarray:
         """Of each bin, between the least and the greatest value."""

@@ -19,7 +19,7 @@ _IMPOSSIBLE = 1e-8
 def redraw_flawed(
     chain: "Chain", encoded: EncodedTable, asked: EncodedTable, rng: np.random.Generator
 ) -> None:
-    """Mend `encoded` in place. `asked` is the same table before it was filled.
+    """Repair `encoded` in place. `asked` is the same table before it was filled.
 
     A row changes only if it ends with fewer flaws, and only in the columns that are tied to the flawed rule.
     """

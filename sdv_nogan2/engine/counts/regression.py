@@ -156,7 +156,7 @@ class Design:
         target -= target.mean()
         covariance = self.covariance[: len(self.terms) + 1, : len(self.terms) + 1].copy()
         covariance[-1] = np.append(self.matrix @ target, target @ target) / len(target)
-        chosen = _select(covariance, -1, self.n_independent, tuning.SPREAD_CAUTION * regularisation)
+        chosen = _select(covariance, -1, self.n_independent, regularisation)
         matrix = _with_intercept(self.matrix[chosen])
         gram = matrix @ matrix.T
         coefficients = _solve(gram, matrix @ (target + np.log(typical)), 1e-10)
@@ -181,7 +181,7 @@ def _select(
     n_terms = len(n_rows)
     variance = covariance[target, target]
     penalty = tuning.TERM_PENALTY + tuning.TERM_PENALTY_SLOPE * regularisation
-    thresholds = np.maximum(penalty * np.log(n_rows + 1) / n_rows, tuning.MIN_TERM_GAIN)
+    thresholds = penalty * np.log(n_rows + 1) / n_rows
     thresholds[:n_forced] = FREE
     most = min(max(int(n_rows.max(initial=0)) // tuning.ROWS_FOR_A_TERM, n_forced), tuning.MAX_TERMS)
     floors = 1e-9 * covariance.diagonal()[:n_terms] + 1e-13

@@ -22,12 +22,12 @@ from sdv_nogan2.engine.counts.lanes import (
     trailing_zeros,
 )
 from sdv_nogan2.engine.tuning import (
+    CATEGORY_PENALTY,
     CATEGORY_PRIOR_ROWS,
-    CATEGORY_TOLL,
     COARSE_CODES,
     MIN_CHECKERS,
     MIN_CHOOSERS,
-    ORDERED_TOLL,
+    ORDERED_PENALTY,
     SPLIT_PRICE,
 )
 from sdv_nogan2.engine.units import MIN_GROUP
@@ -49,12 +49,11 @@ class Inputs(NamedTuple):
 
 
 class Standards(NamedTuple):
-    """What a split has to pass. Tolls and prices are in units of `noise`, the variance of the gradients."""
+    """What a split has to pass. Penalties and prices are in units of `noise`, the variance of the gradients."""
 
     noise: float
     regularisation: float
     design_effects: np.ndarray  # (features,)
-    is_skipped: np.ndarray  # (features,) bool
     units: np.ndarray  # (rows,)
 
 
@@ -229,17 +228,17 @@ def best_feature(
     order: np.ndarray,
     keys: np.ndarray,
 ) -> tuple[float, int]:
-    """What a leaf's best split gains beyond its toll, or 0, and its feature. `order` and `keys` are scratch."""
+    """What a leaf's best split gains beyond its penalty, or 0, and its feature. `order` and `keys` are scratch."""
     best_claim = 0.0
     best = 0
     for feature in range(len(ordered)):
-        if standards.is_skipped[feature]:
-            continue
         gain, _, n_used = best_cut(
             histogram, firsts[feature], firsts[feature + 1], ordered[feature], order, keys
         )
-        toll = ORDERED_TOLL * np.log(n_used + 1e-9) if ordered[feature] else CATEGORY_TOLL * (n_used - 1)
-        claim = gain - toll * standards.noise * standards.design_effects[feature]
+        penalty = (
+            ORDERED_PENALTY * np.log(n_used + 1e-9) if ordered[feature] else CATEGORY_PENALTY * (n_used - 1)
+        )
+        claim = gain - penalty * standards.noise * standards.design_effects[feature]
         if gain > 0 and claim > best_claim:
             best_claim = claim
             best = feature

@@ -90,26 +90,24 @@ class Grower:
         window = self.window
         self._turn += 1
         halves = units.halves(self.rng)
-        n_features = len(design_effects)
-        skipped_share = tuning.SKIPPED_FEATURES if n_features > 3 else 0
-        is_skipped = self.rng.random(n_features) < skipped_share
-        standards = Standards(noise, regularisation, design_effects, is_skipped, units.of_rows)
+        standards = Standards(noise, regularisation, design_effects, units.of_rows)
         n_splits = tree_kernels.grow(
             self.inputs, standards, self.gradients, halves[window], window.start, self._size, self._growth
         )
         starts = self.inputs.starts
-        credit = np.zeros(n_features)
+        credit = np.zeros(len(design_effects))
         reach = np.empty(starts[-1], np.uint32)
         n_leaves, gain = tree_kernels.prune(starts, self._growth, n_splits, reach, credit)
         self._size = min(MAX_LEAVES, max(tuning.MIN_LEAVES, (self._size + 3 * n_leaves) // 2))
         n_units = min(len(units), window.stop - window.start)
-        if gain < max(tuning.GAIN_TO_GO_ON * noise, tuning.MIN_TREE_GAIN * n_units):
+        is_noise = gain < tuning.GAIN_TO_KEEP * noise or n_leaves == 1
+        if is_noise or gain < tuning.MIN_TREE_GAIN * n_units:
             self._failures += 1
             self._n_windows = max(self._n_windows // 2, 1)
-            if gain < tuning.GAIN_TO_KEEP * noise or n_leaves == 1:
-                return None
         else:
             self._failures = max(self._failures - 1, 0)
+        if is_noise:
+            return None
         leaves = np.empty(self.n_rows, np.uint8)
         tree_kernels.find_leaves(self.inputs, reach, leaves)
         return Tree(reach, leaves, n_leaves, halves, credit)

@@ -12,7 +12,7 @@ def row_weights(state: State, rows: slice, blocks: Blocks, scales: np.ndarray, p
     index = state.feature_index[rows]
     value = state.feature_value[rows]
     weights = largest(value)
-    if progress >= tuning.MENDING_FROM:
+    if progress >= tuning.WORST_FIRST_FROM:
         errors = state.errors * np.repeat(scales, np.diff(blocks.starts))
         blames = blame(index, value, blocks, errors)
         excess = np.maximum(blames - np.median(blames), 0) ** 2

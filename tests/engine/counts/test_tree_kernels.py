@@ -52,7 +52,7 @@ def best_split(codes, gradients, is_ordered):
 
 def grown(inputs, gradients, halves, units, max_leaves=8):
     growth = Growth.room_for(inputs)
-    standards = Standards(0.1, 0.3, np.full(4, 2.0), np.zeros(4, bool), units)
+    standards = Standards(0.1, 0.3, np.full(4, 2.0), units)
     return growth, tree_kernels.grow(inputs, standards, gradients, halves, 0, max_leaves, growth)
 
 

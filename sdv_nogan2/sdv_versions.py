@@ -39,10 +39,12 @@ def output_file(table_name: str, *location: Any, **named: Any) -> Path | None:
     """The CSV file that SDV's sampling calls write for their last argument, by position or by its name."""
     if len(location) + len(named) > 1 or named.keys() - {OUTPUT_ARGUMENT}:
         raise TypeError(f"Unexpected arguments {[*location[1:], *named]}. The last one is {OUTPUT_ARGUMENT}.")
-    given = next(iter([*location, *named.values()]), None)
+    given = location[0] if location else named.get(OUTPUT_ARGUMENT)
     if not given:
         return None
-    return Path(given) / f"{table_name}.csv" if IS_SDV_2 else Path(given)
+    if IS_SDV_2:
+        return Path(given) / f"{table_name}.csv"
+    return Path(given)
 
 
 def new_file(path: Any) -> Path | None:
@@ -95,13 +97,12 @@ def detect_metadata(data: Any, table_name: str = "table", *, read_values: bool =
     """
     from sdv.metadata import Metadata
 
+    given = data if isinstance(data, dict) and data else {table_name: data}
+    frames = {name: unwrap(one) for name, one in given.items()}
     if not read_values:
-        frames = data if isinstance(data, dict) and data else {table_name: data}
-        tables = {name: describe_dtypes(unwrap(frame).dtypes) for name, frame in frames.items()}
-        return Metadata.load_from_dict({"tables": tables})
-    if isinstance(data, dict) and len(data) > 1:
-        return Metadata.load_from_dict(detect_tables({name: unwrap(one) for name, one in data.items()}))
-    table = detect_table(unwrap(data))
-    return Metadata.load_from_dict(
-        {"tables": {next(iter(data)) if isinstance(data, dict) else table_name: table}}
-    )
+        described = {"tables": {name: describe_dtypes(frame.dtypes) for name, frame in frames.items()}}
+    elif len(frames) == 1:
+        described = {"tables": {name: detect_table(frame) for name, frame in frames.items()}}
+    else:
+        described = detect_tables(frames)
+    return Metadata.load_from_dict(described)

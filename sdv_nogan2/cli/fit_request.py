@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sdv_nogan2.cli.messages import say
+from sdv_nogan2.cli.options import given_arguments
 from sdv_nogan2.cli.private_reading import read_privately
 from sdv_nogan2.cli.startup import import_quickly
 from sdv_nogan2.model.data_shapes import DataShape
@@ -166,8 +167,3 @@ class FitRequest:
             return "private"
         modules = {DataShape.TABLE: "table", DataShape.SEQUENCES: "sequences", DataShape.RELATED: "related"}
         return modules[self.shape]
-
-
-def given_arguments(**arguments: Any) -> dict[str, Any]:
-    """Without those that are None, which are left to their defaults."""
-    return {name: value for name, value in arguments.items() if value is not None}

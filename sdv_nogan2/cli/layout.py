@@ -18,7 +18,7 @@ class Layout:
     endings: dict[str, str] = field(default_factory=dict)
 
     def append_to(self, model: Path) -> None:
-        content = asdict(self) if self.endings else asdict(self.spellings[""])
+        content = asdict(self)
         with model.open("ab") as file:
             file.write(_MARK + json.dumps(content).encode())
 
@@ -26,6 +26,10 @@ class Layout:
     def saved_in(cls, model: Path) -> "Layout":
         """Empty for a model that was saved from Python."""
         _, mark, text = model.read_bytes().rpartition(_MARK)
-        content = json.loads(text) if mark else {"spellings": {}}
-        spellings = content.get("spellings", {"": content})
-        return cls({name: Spelling(**one) for name, one in spellings.items()}, content.get("endings", {}))
+        if not mark:
+            return cls()
+        content = json.loads(text)
+        if "spellings" not in content:  # format 2 held a lone file's spelling by itself
+            return cls({"": Spelling(**content)})
+        spellings = {name: Spelling(**one) for name, one in content["spellings"].items()}
+        return cls(spellings, content["endings"])

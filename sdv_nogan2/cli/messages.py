@@ -101,7 +101,8 @@ def _plain_notes() -> Iterator[None]:
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
         say(f"Warning: {_in_options(str(message))}")
 
-    logger, handler = logging.getLogger("sdv_nogan2"), _NoteHandler(logging.WARNING)
+    logger = logging.getLogger("sdv_nogan2")
+    handler = _NoteHandler(logging.WARNING)
     logger.addHandler(handler)
     try:
         with warnings.catch_warnings():

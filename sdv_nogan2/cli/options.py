@@ -116,3 +116,8 @@ def by_table(option: str, columns: Iterable[str], tables: Collection[str]) -> di
         name = max(candidates, key=len)
         shares[name].append(column.removeprefix(f"{name}."))
     return shares
+
+
+def given_arguments(**arguments: Any) -> dict[str, Any]:
+    """Without those that are None, which are left to their defaults."""
+    return {name: value for name, value in arguments.items() if value is not None}

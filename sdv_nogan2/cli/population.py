@@ -1,39 +1,18 @@
 """`sdv-nogan2 population`: households for every zone, from a sample and control totals."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
 
 from sdv_nogan2.cli import options
+from sdv_nogan2.cli.calibration import calibration_options, check_outputs, write_together
 from sdv_nogan2.cli.messages import say
+from sdv_nogan2.cli.options import given_arguments
 from sdv_nogan2.errors import InputError
-
-
-def calibration_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options that say how weights are fitted. Each is None unless it is given."""
-    for option in (
-        click.option(
-            "--total-tolerance",
-            type=click.FloatRange(0),
-            metavar="SHARE",
-            help="How far the totals that controls imply may disagree.  [default: 0.02]",
-        ),
-        click.option(
-            "--beta", type=float, metavar="B", help="1 is raking, 2 linear calibration.  [default: 1]"
-        ),
-        click.option(
-            "--bounds",
-            type=(float, float),
-            metavar="LOW HIGH",
-            help="Limits on each weight's ratio to its scaled design weight.",
-        ),
-        click.option("--weight", metavar="COLUMN", help="The sample's design weights."),
-    ):
-        command = option(command)
-    return command
 
 
 @click.command()
@@ -117,63 +96,72 @@ def population(
         raise click.UsageError("--persons-output needs --persons, and does not go with --survey-weights.")
     if new_households and survey_weights:
         raise click.UsageError("--survey-weights are for the real households. Leave out --new-households.")
-    outputs = [path for path in (output, persons_output, report) if path]
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise click.UsageError("Two outputs have the same name. Give each its own file.")
+    inputs = [sample, controls, crosswalk, persons, *(path for _, path in totals)]
+    check_outputs([output, persons_output, report], inputs)
 
-    from sdv_nogan2.files import check_table_output, read_table, whole_or_nothing, write_table
     from sdv_nogan2.population import expand_households, weight_households
 
-    inputs = [sample, controls, crosswalk, persons, *(path for _, path in totals)]
-    for path in outputs:
-        check_table_output(path, inputs)
+    reader = _Reader(reading, reading_for)
+    households = reader.read(sample)
+    totals_by_zone = reader.read_totals(totals)
+    arguments = given_arguments(**choices)
+    for name, path in given_arguments(controls=controls, crosswalk=crosswalk, persons=persons).items():
+        arguments[name] = reader.read(path)
 
-    def read(path: Path, is_totals: bool = False) -> Any:
-        if reading_for:
-            own = reading if any(map(path.samefile, reading_for)) else {}
-        else:
-            own = {name: value for name, value in reading.items() if is_totals or name != "header_rows"}
-        return read_table(path, are_totals=is_totals, **own)
-
-    households = read(sample)
-    tables: dict[str, list[Any]] = {}
-    for zone, path in totals:
-        tables.setdefault(zone, []).append(read(path, is_totals=True))
-    choices = {name: value for name, value in choices.items() if value is not None}
-    files = {"controls": controls, "crosswalk": crosswalk, "persons": persons}
-    choices |= {name: read(path) for name, path in files.items() if path}
-    written: list[tuple[Path | None, Any]]
+    result: Any
     with ExitStack() as cluster:
         if scheduler:
-            choices["client"] = cluster.enter_context(_connect(scheduler))
+            arguments["client"] = cluster.enter_context(_connect(scheduler))
         if survey_weights:
-            weighted = weight_households(households, tables, **choices)
-            zones, fit, written = weighted.zones, weighted.fit, [(output, weighted.weights)]
+            result = weight_households(households, totals_by_zone, **arguments)
+            tables = {output: result.weights}
         else:
-            made = expand_households(
+            result = expand_households(
                 households,
-                tables,
+                totals_by_zone,
                 new_households=new_households,
                 public_columns=public,
                 random_state=seed or 0,
-                **choices,
+                **arguments,
             )
-            zones, fit, written = (
-                made.zones,
-                made.fit,
-                [(output, made.households), (persons_output, made.persons)],
-            )
-    written.append((report, fit))
+            tables = {output: result.households}
+    if persons_output:
+        tables[persons_output] = result.persons
+    if report:
+        tables[report] = result.fit
 
-    # The files belong together, so none appears until all are written.
-    with ExitStack() as together:
-        for destination, table in written:
-            if destination:
-                write_table(table, together.enter_context(whole_or_nothing(destination, inputs)))
-    _summarise(zones, fit)
-    for destination, table in written:
-        if destination:
-            say(f"Wrote {len(table):,} rows to {destination}")
+    write_together(tables, inputs)
+    _summarise(result.zones, result.fit)
+    for path, table in tables.items():
+        say(f"Wrote {len(table):,} rows to {path}")
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Gives each file its share of the reading options."""
+
+    reading: dict[str, Any]
+    only_for: tuple[Path, ...]
+
+    def read(self, path: Path, are_totals: bool = False) -> Any:
+        from sdv_nogan2.files import read_table
+
+        return read_table(path, are_totals=are_totals, **self._options_of(path, are_totals))
+
+    def read_totals(self, totals: Iterable[tuple[str, Path]]) -> dict[str, list[Any]]:
+        """The tables of each zone column."""
+        tables: dict[str, list[Any]] = {}
+        for zone_column, path in totals:
+            tables.setdefault(zone_column, []).append(self.read(path, are_totals=True))
+        return tables
+
+    def _options_of(self, path: Path, are_totals: bool) -> dict[str, Any]:
+        if self.only_for:
+            is_named = any(map(path.samefile, self.only_for))
+            return self.reading if is_named else {}
+        if are_totals:
+            return self.reading
+        return {name: value for name, value in self.reading.items() if name != "header_rows"}
 
 
 def _summarise(zones: Any, fit: Any) -> None:

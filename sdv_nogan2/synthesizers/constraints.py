@@ -1,5 +1,6 @@
 """SDV's constraints. Its built-in ones become rules that the model holds; any other keeps its own transform."""
 
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from enum import Enum
 from typing import Any
@@ -11,9 +12,10 @@ from sdv.cag.base import BaseConstraint
 from sdv.cag.programmable_constraint import ProgrammableConstraintHarness
 from sdv.errors import SynthesizerInputError
 
-from sdv_nogan2.common.datetimes import parse
+from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.engine.units import Units
-from sdv_nogan2.rules.declared import Ascending, Declared, Multiples, RealCombinations
+from sdv_nogan2.rules.declared import Declared
+from sdv_nogan2.synthesizers.builtin_constraints import as_rule, comparable, sorted_combinations
 from sdv_nogan2.synthesizers.scrubbing import scrub_constraint
 from sdv_nogan2.synthesizers.sdv_private import ConstraintNotMetError
 
@@ -24,37 +26,25 @@ class Role(Enum):
     CHECKED = "names a column that a chained one replaced, so it holds only by drawing again"
 
 
-def parameters_of(constraint: Any) -> dict[str, Any]:
-    """The arguments that a built-in constraint was made with."""
-    return constraint.get_constraint_dict()["parameters"]
+def columns_of(metadata: Any) -> dict[str, ColumnMetadata]:
+    """Those of the one table in SDV's `Metadata`."""
+    (table,) = metadata.tables.values()
+    return dict(table.columns)
 
 
-def as_rule(constraint: Any) -> Declared | None:
-    kind = type(constraint)
-    if kind not in (
-        cag.Inequality,
-        cag.Range,
-        cag.FixedIncrements,
-        cag.FixedCombinations,
-        cag.OneHotEncoding,
-    ):
-        return None
-    given = parameters_of(constraint)
-    if kind is cag.FixedIncrements:
-        return Multiples([given["column_name"]], given["increment_value"])
-    if "column_names" in given:
-        return RealCombinations(given["column_names"])
-    names = [
-        given[key] for key in ("low_column_name", "middle_column_name", "high_column_name") if key in given
-    ]
-    return Ascending(names, given["strict_boundaries"])
+def as_given(constraint: Any) -> Any:
+    """The user's own object, which a programmable constraint's harness holds."""
+    return getattr(constraint, "programmable_constraint", constraint)
 
 
 class Constraints:
-    def __init__(self, metadata: Any, roles: list[tuple[str, Any]] | None = None) -> None:
+    """Those of one table, each with its `Role`. `modified` is the `metadata` as the chained ones leave it."""
+
+    def __init__(self, metadata: Any, roles: Iterable[tuple[str, Any]] = ()) -> None:
         """`roles` are as `to_payload` gave them."""
-        self.metadata = self.modified = metadata
-        self._all = [(Role[role], constraint) for role, constraint in roles or []]
+        self.metadata = metadata
+        self.modified = metadata
+        self._all = [(Role[role], constraint) for role, constraint in roles]
         for constraint in self._having(Role.CHAINED):
             self.modified = constraint.get_updated_metadata(self.modified)
 
@@ -73,7 +63,7 @@ class Constraints:
 
     def given(self) -> list[Any]:
         """Copies of the user's own objects."""
-        return [deepcopy(getattr(one, "programmable_constraint", one)) for _, one in self._all]
+        return [deepcopy(as_given(one)) for _, one in self._all]
 
     def adding(self, constraints: list[Any]) -> "Constraints":
         """These and the new ones, none of them fitted."""
@@ -91,8 +81,9 @@ class Constraints:
         return result
 
     def _admit(self, constraint: Any) -> Role:
-        (table,) = self.metadata.tables.values()
-        if (rule := as_rule(constraint)) and set(rule.names) <= set(table.columns):
+        """Check it against the metadata, and find its role. A chained one changes `modified`."""
+        rule = as_rule(constraint)
+        if rule and set(rule.names) <= set(columns_of(self.metadata)):
             constraint.validate(metadata=self.metadata)
             return Role.HELD
         try:
@@ -110,15 +101,7 @@ class Constraints:
     def fit_transform(self, frame: pd.DataFrame, units: Units) -> pd.DataFrame:
         """Raises if a row breaks one."""
         for constraint in self._having(Role.HELD):
-            if type(constraint) is cag.FixedCombinations:
-                # Sorted, since the order in which they came would line records up across columns.
-                rows = frame[constraint.column_names].drop_duplicates()
-                constraint.fit(
-                    rows.iloc[rows.astype(str).agg("\0".join, axis=1).argsort()].reset_index(drop=True),
-                    self.metadata,
-                )
-            elif not (is_valid := self._is_valid(constraint, frame)).all():
-                constraint.validate(self._comparable(constraint, frame[~is_valid]), self.metadata)
+            self._fit_held(constraint, frame)
         for constraint in self._having(Role.CHECKED):
             constraint.fit(frame, self.metadata)
             scrub_constraint(constraint, frame, units)
@@ -126,10 +109,22 @@ class Constraints:
         for constraint in self._having(Role.CHAINED):
             constraint.fit(frame, metadata)
             scrub_constraint(constraint, frame, units)
-            frame, metadata = constraint.transform(frame), constraint.get_updated_metadata(metadata)
+            frame = constraint.transform(frame)
+            metadata = constraint.get_updated_metadata(metadata)
         return frame
 
+    def _fit_held(self, constraint: Any, frame: pd.DataFrame) -> None:
+        """Only fixed combinations have anything to learn. SDV is shown the rows that break any other, and raises."""
+        if type(constraint) is cag.FixedCombinations:
+            constraint.fit(sorted_combinations(constraint, frame), self.metadata)
+            return
+        is_valid = self._is_valid(constraint, frame)
+        if not is_valid.all():
+            broken = comparable(constraint, frame[~is_valid], columns_of(self.metadata))
+            constraint.validate(broken, self.metadata)
+
     def restore(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Undo the chained ones. Rows that break one drop out."""
         for constraint in reversed(self._having(Role.CHAINED)):
             frame = constraint.reverse_transform(frame)
             frame = frame[np.asarray(constraint.is_valid(frame))]
@@ -137,39 +132,22 @@ class Constraints:
 
     def breaches(self, frame: pd.DataFrame, with_chained: bool) -> list[tuple[Any, pd.Index]]:
         """Each constraint that finished rows break, and those rows."""
-        found = [
-            (one, frame.index[~self._is_valid(one, frame)])
-            for role, one in self._all
-            if role is not Role.CHAINED
-        ]
-        chained = self._having(Role.CHAINED) if with_chained else []
-        for constraint in chained:
-            is_valid = np.asarray(constraint.is_valid(frame))
-            found.append((constraint, frame.index[~is_valid]))
-            if not is_valid.any() or constraint is chained[-1]:
-                break
-            frame = constraint.transform(frame[is_valid])
+        unchained = [constraint for role, constraint in self._all if role is not Role.CHAINED]
+        found = [(one, frame.index[~self._is_valid(one, frame)]) for one in unchained]
+        if with_chained:
+            found += self._chained_breaches(frame)
         return [(constraint, rows) for constraint, rows in found if len(rows)]
 
-    def _is_valid(self, constraint: Any, frame: pd.DataFrame) -> np.ndarray:
-        return np.asarray(constraint.is_valid(self._comparable(constraint, frame), self.metadata), bool)
+    def _chained_breaches(self, frame: pd.DataFrame) -> Iterator[tuple[Any, pd.Index]]:
+        """Each checks the valid rows of the one before it, as that one transforms them."""
+        chained = self._having(Role.CHAINED)
+        for constraint in chained:
+            is_valid = np.asarray(constraint.is_valid(frame))
+            yield constraint, frame.index[~is_valid]
+            if not is_valid.any() or constraint is chained[-1]:
+                return
+            frame = constraint.transform(frame[is_valid])
 
-    def _comparable(self, constraint: Any, frame: pd.DataFrame) -> pd.DataFrame:
-        """A built-in's columns in plain dtypes. SDV reads dates cell by cell, and cannot compare durations or NA."""
-        rule, (table,) = as_rule(constraint), self.metadata.tables.values()
-        if rule is None or type(constraint) is cag.FixedCombinations:
-            return frame
-        columns = {name: frame[name] for name in rule.names}
-        # Dates of two formats are compared at the coarser one's precision, which is left to SDV.
-        patterns = {table.columns[name].get("datetime_format") for name in columns}
-        for name, column in columns.items():
-            if table.columns[name]["sdtype"] == "datetime":
-                if len(patterns) == 1 or column.dtype.kind == "M":
-                    columns[name] = parse(column, next(iter(patterns))).dt.tz_localize(None)
-            elif column.dtype.kind == "m":
-                columns[name] = column.dt.total_seconds()
-            elif not isinstance(column.dtype, np.dtype) or column.dtype.kind not in "iuf":
-                columns[name] = pd.to_numeric(column.astype(object).where(column.notna(), np.nan)).astype(
-                    float
-                )
-        return pd.DataFrame(columns)
+    def _is_valid(self, constraint: Any, frame: pd.DataFrame) -> np.ndarray:
+        plain = comparable(constraint, frame, columns_of(self.metadata))
+        return np.asarray(constraint.is_valid(plain, self.metadata), bool)

@@ -20,16 +20,20 @@ from sdv_nogan2.synthesizers.sdv_private import provenance_of
 from sdv_nogan2.synthesizers.transformers import Generated, is_generator
 
 _PARAMETERS = (
-    *(
-        "enforce_min_max_values",
-        "enforce_rounding",
-        "locales",
-        "privacy",
-        "random_state",
-        "n_jobs",
-        "verbose",
-    ),
-    *("loss", "terms", "runs", "marginals", "beta", "smoothing", "structural_zeros"),
+    "enforce_min_max_values",
+    "enforce_rounding",
+    "locales",
+    "privacy",
+    "random_state",
+    "n_jobs",
+    "verbose",
+    "loss",
+    "terms",
+    "runs",
+    "marginals",
+    "beta",
+    "smoothing",
+    "structural_zeros",
 )
 
 
@@ -39,6 +43,8 @@ class Processor:
 
 class UniqueKeys:
     """Holds the attributes that the transformer of a plain key had."""
+
+    n_made: int
 
 
 def provide_classes() -> None:
@@ -64,24 +70,23 @@ def to_format_2(state: dict[str, Any]) -> dict[str, Any]:
 
 def _fit(state: dict[str, Any]) -> dict[str, Any]:
     processor = state["_data_processor"]
-    made_up, n_issued, sequence = [], {}, []
+    made_up = []
+    n_issued = {}
+    sequence = []
     for transformer in processor._hyper_transformer._transformers_sequence:
-        name, is_plain = transformer.columns[0], isinstance(transformer, UniqueKeys)
-        if not is_plain and not is_generator(transformer):
+        name = transformer.columns[0]
+        if isinstance(transformer, UniqueKeys):
+            made_up.append(_plain_key(transformer, processor))
+            n_issued[name] = transformer.n_made
+        elif is_generator(transformer):
+            made_up.append(_generated(transformer, processor))
+            n_issued[name] = state["_n_calls"]
+        else:
             sequence.append(transformer)
-            continue
-        maker = _key_maker(transformer) if is_plain else Generated(transformer)
-        reason = "an id in the metadata" if is_plain else "by its transformer"
-        is_unique, dtype = is_plain or name in processor._keys, processor._dtypes[name]
-        made_up.append(
-            MadeUp(name, reason, maker, dtype=dtype, is_unique=is_unique, is_sequential=not is_plain)
-        )
-        n_issued[name] = transformer.n_made if is_plain else state["_n_calls"]
+
     model = model_payload(state["_model"], state.get("_calibrated"), state.get("_is_reweighted", False))
-    columns = [
-        *(codec["name"] for codec in model["codecs"][: model["n_shown"]]),
-        *(one.name for one in made_up),
-    ]
+    columns = [codec["name"] for codec in model["codecs"][: model["n_shown"]]]
+    columns += [one.name for one in made_up]
     transformed = {name for one in sequence for name in one.columns} & set(processor._dtypes.index)
     dtypes = {name: processor._dtypes[name] for name in transformed - set(processor.formatters)}
     return {
@@ -92,6 +97,25 @@ def _fit(state: dict[str, Any]) -> dict[str, Any]:
         "n_calls": state["_n_calls"],
         "n_issued": n_issued,
     }
+
+
+def _plain_key(keys: Any, processor: Any) -> MadeUp:
+    name = keys.columns[0]
+    return MadeUp(
+        name, "an id in the metadata", _key_maker(keys), dtype=processor._dtypes[name], is_unique=True
+    )
+
+
+def _generated(transformer: Any, processor: Any) -> MadeUp:
+    name = transformer.columns[0]
+    return MadeUp(
+        name,
+        "by its transformer",
+        Generated(transformer),
+        dtype=processor._dtypes[name],
+        is_unique=name in processor._keys,
+        is_sequential=True,
+    )
 
 
 def _key_maker(keys: Any) -> Maker:

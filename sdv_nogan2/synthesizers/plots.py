@@ -20,8 +20,14 @@ def dependencies_plot(dependencies: pd.DataFrame, order: list[str], title: str) 
     labels = [html.escape(name) for name in order]
     heat = go.Heatmap(
         z=strengths.reindex(index=order, columns=order).to_numpy(float),
-        x=labels, y=labels, zmin=0, zmax=1, colorscale="Blues", colorbar_title="Strength", hoverongaps=False,
-    )  # fmt: skip
+        x=labels,
+        y=labels,
+        zmin=0,
+        zmax=1,
+        colorscale="Blues",
+        colorbar_title="Strength",
+        hoverongaps=False,
+    )
     return go.Figure(heat).update_layout(
         template="plotly_white",
         title=title,

@@ -9,7 +9,7 @@ from sdv import cag
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.fitting_privately import Joined
-from sdv_nogan2.synthesizers.constraints import as_rule, parameters_of
+from sdv_nogan2.synthesizers.builtin_constraints import as_rule, parameters_of
 
 
 def refuse(what: str, why: str, remedy: str) -> NoReturn:

@@ -15,36 +15,41 @@ def from_conditions(conditions: list[Any]) -> list[pd.DataFrame]:
     if not conditions:
         raise InputError("conditions is empty. Give at least one Condition, or call sample.")
     tables: dict[tuple[Any, ...], list[pd.DataFrame]] = {}
-    for condition in conditions:
-        if isinstance(condition, Condition):
-            # pandas cannot repeat an interval from a whole number to infinity in an interval dtype.
-            columns = {
-                name: pd.Series([value], dtype=object if isinstance(value, pd.Interval) else None)
-                for name, value in condition.get_column_values().items()
-            }
-            table = pd.DataFrame(columns, index=[0]).iloc[np.zeros(condition.get_num_rows(), int)]
-        elif isinstance(condition, DataFrameCondition):
-            table = condition.get_dataframe()
-        else:
-            raise InputError(
-                f"conditions holds {condition!r}. Give a list of Condition or DataFrameCondition."
-            )
+    for table in map(_as_table, conditions):
         tables.setdefault(tuple(table.columns), []).append(table)
     return [pd.concat(parts, ignore_index=True) for parts in tables.values()]
+
+
+def _as_table(condition: Any) -> pd.DataFrame:
+    if isinstance(condition, DataFrameCondition):
+        return condition.get_dataframe()
+    if not isinstance(condition, Condition):
+        raise InputError(f"conditions holds {condition!r}. Give a list of Condition or DataFrameCondition.")
+    cells = {}
+    for name, value in condition.get_column_values().items():
+        # pandas cannot repeat an interval from a whole number to infinity in an interval dtype.
+        dtype = object if isinstance(value, pd.Interval) else None
+        cells[name] = pd.Series([value], dtype=dtype)
+    row = pd.DataFrame(cells, index=[0])
+    return row.iloc[np.zeros(condition.get_num_rows(), int)]
 
 
 def from_shares(
     n_rows: int, column: Hashable, shares: Mapping[Any, float] | pd.Series, rng: np.random.Generator
 ) -> pd.DataFrame:
-    labels, amounts = list(shares.keys()), pd.Series(list(dict(shares).values()), dtype=object)
+    """One column, in random order, that has each value's share to within a row."""
+    labels = pd.Series(list(shares.keys()), dtype=object)
+    amounts = pd.Series(list(dict(shares).values()), dtype=object)
     weights = pd.to_numeric(amounts, errors="coerce").to_numpy(float)
     if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.sum() > 0):
         raise InputError(
             f"The shares of column {column!r} are {dict(shares)}. Give numbers of 0 or more, not all 0."
         )
-    counts = np.diff(np.round(np.r_[0, np.cumsum(weights)] / weights.sum() * n_rows)).astype(int)
+    # Rounding the running total keeps the counts' sum exact.
+    ends = np.round(np.cumsum(weights) / weights.sum() * n_rows).astype(int)
+    counts = np.diff(ends, prepend=0)
     choices = rng.permutation(np.repeat(np.arange(len(labels)), counts))
-    return pd.DataFrame({column: pd.Series(labels, dtype=object).iloc[choices].reset_index(drop=True)})
+    return pd.DataFrame({column: labels.iloc[choices].reset_index(drop=True)})
 
 
 def check_columns(request: pd.DataFrame, table: Mapping[str, Any], allows_key: bool) -> None:

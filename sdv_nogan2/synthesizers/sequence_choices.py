@@ -11,8 +11,8 @@ from sdv_nogan2.model.fitting_sequences import SequenceChoices
 from sdv_nogan2.model.related.schema import Schema
 from sdv_nogan2.model.related.sequences import ENTITIES, STEPS
 from sdv_nogan2.rules.declared import Ascending
+from sdv_nogan2.synthesizers.builtin_constraints import as_rule
 from sdv_nogan2.synthesizers.choices import TableChoices
-from sdv_nogan2.synthesizers.constraints import as_rule
 from sdv_nogan2.synthesizers.transformers import names_in
 
 

@@ -37,26 +37,34 @@ def is_generator(transformer: Any) -> bool:
 
 
 def check_choice(key: Any, transformer: Any, table: Mapping[str, Any]) -> None:
+    """Refuse a transformer that does not suit its columns. None suits any column."""
     for name in names_in(key):
         if name not in table["columns"]:
             raise SynthesizerInputError(f"There is no column {name!r}. Choose from {list(table['columns'])}.")
-        if transformer is None:
-            continue
-        kind, sdtype = type(transformer).__name__, table["columns"][name]["sdtype"]
-        if name in (table.get("primary_key"), *table.get("alternate_keys", [])) and not is_generator(
-            transformer
-        ):
-            raise SynthesizerInputError(
-                f"Column {name!r} is a key, which {kind} cannot make. Give a generator."
-            )
-        supported, general = (
-            transformer.get_supported_sdtypes(),
-            sdtype if sdtype in MODELLED_SDTYPES else "pii",
+        if transformer is not None:
+            _check_column(name, transformer, table)
+
+
+def _check_column(name: str, transformer: Any, table: Mapping[str, Any]) -> None:
+    kind = type(transformer).__name__
+    keys = [table.get("primary_key"), *table.get("alternate_keys", [])]
+    if name in keys and not is_generator(transformer):
+        raise SynthesizerInputError(f"Column {name!r} is a key, which {kind} cannot make. Give a generator.")
+    sdtype = table["columns"][name]["sdtype"]
+    supported = transformer.get_supported_sdtypes()
+    if sdtype not in supported and _general_sdtype(sdtype) not in supported:
+        raise SynthesizerInputError(
+            f"Column {name!r} is {sdtype}, but {kind} takes {supported}. Give another."
         )
-        if not {sdtype, "categorical" if sdtype == "ordinal" else general} & set(supported):
-            raise SynthesizerInputError(
-                f"Column {name!r} is {sdtype}, but {kind} takes {supported}. Give another."
-            )
+
+
+def _general_sdtype(sdtype: str) -> str:
+    """RDT's name for the family that it belongs to."""
+    if sdtype == "ordinal":
+        return "categorical"
+    if sdtype in MODELLED_SDTYPES:
+        return sdtype
+    return "pii"
 
 
 @dataclass(eq=False)
@@ -96,38 +104,45 @@ class Transformers:
         """Also gives the generators, and changes `columns` to describe the result."""
         makers = {}
         for key, transformer in chosen.items():
-            names = names_in(key)
             if is_generator(transformer):
-                # It needs to know only which rows repeat and which are null, and hashes the rest for its seed.
-                codes = pd.Series(pd.factorize(frame[key])[0]).astype(str).mask(frame[key].isna())
-                transformer.fit(codes.to_frame(key), key)
-                makers[key] = Generated(deepcopy(transformer))
+                makers[key] = _fit_generator(transformer, frame[key])
                 continue
-            seen = pd.DataFrame({name: without_extremes(frame[name], columns[name], units) for name in names})
-            numbers = [
-                name
-                for name in names
-                if columns[name]["sdtype"] == "numerical" and seen[name].dtype == object
-            ]
-            seen[numbers] = seen[numbers].apply(pd.to_numeric)  # RDT cannot round decimals
-            sdtypes = {name: columns[name]["sdtype"] for name in names}
-            for name in names:
-                self._learn_format(seen[name], columns.pop(name), settings)
-                if isinstance(form := self.formatters.get(name), DateForm):
-                    seen[name] = _dates_for(transformer, seen[name], form)
-            transformer.fit(seen, sdtypes if isinstance(key, tuple) else key)
-            outputs = transformer.transform(seen)
-            transformer.random_seed = 0
-            self.sequence.append(deepcopy(transformer))
-            kinds = transformer.get_output_sdtypes()
-            columns |= {
-                name: {
-                    "sdtype": "categorical" if kinds.get(name) == "categorical" else sdtype_of(outputs[name])
+            inputs = {name: columns.pop(name) for name in names_in(key)}
+            seen = pd.DataFrame(
+                {
+                    name: self._prepare(transformer, frame[name], column, units, settings)
+                    for name, column in inputs.items()
                 }
-                for name in outputs
-            }
-            frame = frame.drop(columns=names).join(outputs)
+            )
+            outputs = self._fit_one(transformer, key, seen, inputs)
+            columns |= _describe_outputs(transformer, outputs)
+            frame = frame.drop(columns=list(inputs)).join(outputs)
         return frame, makers
+
+    def _prepare(
+        self, transformer: Any, values: pd.Series, column: ColumnMetadata, units: Units, settings: Settings
+    ) -> pd.Series:
+        """A column as its transformer may see it. Its format is learnt on the way, to be put back in samples."""
+        values = without_extremes(values, column, units)
+        if column["sdtype"] == "numerical" and values.dtype == object:
+            values = pd.to_numeric(values)  # RDT cannot round decimals
+        self._learn_format(values, column, settings)
+        if column["sdtype"] == "datetime":
+            return _dates_for(transformer, values, self.formatters[str(values.name)])
+        return values
+
+    def _fit_one(
+        self, transformer: Any, key: Any, seen: pd.DataFrame, inputs: Mapping[str, ColumnMetadata]
+    ) -> pd.DataFrame:
+        """Fit the user's own object, and keep a copy. Returns its output."""
+        if isinstance(key, tuple):
+            transformer.fit(seen, {name: column["sdtype"] for name, column in inputs.items()})
+        else:
+            transformer.fit(seen, key)
+        outputs = transformer.transform(seen)
+        transformer.random_seed = 0  # RDT's is a hash of real values
+        self.sequence.append(deepcopy(transformer))
+        return outputs
 
     def _learn_format(self, column: pd.Series, description: ColumnMetadata, settings: Settings) -> None:
         name = str(column.name)
@@ -141,12 +156,32 @@ class Transformers:
 
     def restore(self, frame: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         """It depends on `rng`, not on earlier calls."""
+        if not self.sequence:
+            return frame
         for transformer in reversed(self.sequence):
             transformer.set_random_state(np.random.RandomState(rng.integers(2**31)), "reverse_transform")
             outputs = transformer.get_output_columns()
             frame = frame.drop(columns=outputs).join(transformer.reverse_transform(frame[outputs]))
         formatted = {name: _formatted(frame[name], one) for name, one in self.formatters.items()}
-        return frame.astype(self.dtypes).assign(**formatted) if self.sequence else frame
+        return frame.astype(self.dtypes).assign(**formatted)
+
+
+def _fit_generator(transformer: Any, values: pd.Series) -> Generated:
+    """It needs to know only which rows repeat and which are null, and would hash the rest for its seed."""
+    codes = pd.Series(pd.factorize(values)[0]).astype(str).mask(values.isna())
+    transformer.fit(codes.to_frame(values.name), values.name)
+    return Generated(deepcopy(transformer))
+
+
+def _describe_outputs(transformer: Any, outputs: pd.DataFrame) -> dict[str, ColumnMetadata]:
+    declared = transformer.get_output_sdtypes()
+    described: dict[str, ColumnMetadata] = {}
+    for name in outputs:
+        if declared.get(name) == "categorical":
+            described[name] = {"sdtype": "categorical"}
+        else:
+            described[name] = {"sdtype": sdtype_of(outputs[name])}
+    return described
 
 
 def _dates_for(transformer: Any, column: pd.Series, form: DateForm) -> pd.Series:
@@ -160,6 +195,7 @@ def _formatted(column: pd.Series, formatter: Any) -> pd.Series:
     """`formatter` is a `DateForm`, or one of SDV's."""
     if not isinstance(formatter, DateForm):
         return formatter.format_data(column)
-    is_null, ticks = column.isna().to_numpy(), np.zeros(len(column), np.int64)
+    is_null = column.isna().to_numpy()
+    ticks = np.zeros(len(column), np.int64)
     ticks[~is_null] = formatter.read(column[~is_null])
     return formatter.write(ticks, is_null).set_axis(column.index)

@@ -17,36 +17,32 @@ from sdv_nogan2.model.fitted.related import FittedRelated
 from sdv_nogan2.model.sampling.finishing import Wrapper
 from sdv_nogan2.model.saved.records import pack, unpack
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.synthesizers.constraints import Constraints
+from sdv_nogan2.synthesizers.constraints import Constraints, as_given, columns_of
 from sdv_nogan2.synthesizers.sdv_private import ConstraintNotMetError
 from sdv_nogan2.synthesizers.transformers import RDT_LOCK, Transformers
 
 
-def columns_of(metadata: Any) -> dict[str, ColumnMetadata]:
-    (table,) = metadata.tables.values()
-    return dict(table.columns)
-
-
 @dataclass(eq=False)
 class SDVWrapper(Wrapper):
+    """The constraints come first, and the transformers take the table that those leave."""
+
     constraints: Constraints
     transformers: Transformers = field(default_factory=Transformers)
     replaced_names: list[str] = field(default_factory=list)
 
     def fit_transform(self, screened: Screened, chosen: Mapping[Any, Any], settings: Settings) -> Protected:
         """`chosen` are the user's transformers."""
-        units, columns = screened.people.units, columns_of(self.constraints.modified)
+        units = screened.people.units
+        columns = columns_of(self.constraints.modified)
         with RDT_LOCK:
             frame = select(self.constraints.fit_transform(screened.frame, units), columns)
             frame, makers = self.transformers.fit_transform(chosen, frame, columns, units, settings)
-        is_changed = self.transformers.sequence or self.constraints.modified is not self.constraints.metadata
-        self.replaced_names = [
-            name
-            for name, column in screened.frame.items()
-            if is_changed and not column.equals(frame.get(name))
-        ]
+        has_chained = self.constraints.modified is not self.constraints.metadata
+        if has_chained or self.transformers.sequence:
+            originals = screened.frame.items()
+            self.replaced_names = [name for name, column in originals if not column.equals(frame.get(name))]
         frame, protection = screened.complete(frame, columns, makers)
-        rules = self.constraints.rules(set(frame) - {*self.replaced_names})
+        rules = self.constraints.rules(set(frame) - set(self.replaced_names))
         return Protected(frame, read_descriptions(columns), protection, rules, screened.inner_groups())
 
     @property
@@ -83,7 +79,7 @@ class SDVWrapper(Wrapper):
         undeclared = (one for one in protection.made_up if not one.is_declared)
         frame = frame.assign(**{one.name: one.stand_in_for(frame[one.name]) for one in undeclared})
         for constraint, rows in self.constraints.breaches(frame, with_chained=True):
-            kind = type(getattr(constraint, "programmable_constraint", constraint)).__name__
+            kind = type(as_given(constraint)).__name__
             raise ConstraintNotMetError(
                 f"The {kind} requirement is not met for row indices: {rows[:5].tolist()}."
             )

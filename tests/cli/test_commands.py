@@ -74,7 +74,7 @@ def test_synthesize_gives_the_rows_of_the_class():
     pd.testing.assert_frame_equal(read_table("out.parquet"), expected)
 
 
-def test_synthesize_leaves_sdv_unimported(real):
+def test_fitting_and_sampling_leave_sdv_unimported(real):
     write_set(
         [
             {
@@ -84,16 +84,24 @@ def test_synthesize_leaves_sdv_unimported(real):
         ],
         "shop",
     )
-    commands = ["in.csv -o one.csv", "in.csv -o totals.csv --method beta-ipf", "shop -o related"]
+    commands = [
+        "synthesize in.csv -o one.csv --save-metadata in.json",
+        "synthesize in.csv -o totals.csv --method beta-ipf --metadata in.json",
+        "synthesize shop -o related",
+        "fit in.csv -o one.pkl",
+        "sample one.pkl -o again.csv --rows 5",
+        "fit shop -o related.pkl",
+        "sample related.pkl -o again",
+    ]
     code = f"""
 import sys
 from sdv_nogan2.cli import main
 for command in {commands}:
-    main(["synthesize", *command.split()], standalone_mode=False)
+    main(command.split(), standalone_mode=False)
 print(sys.modules.keys() & {{"sdv", "rdt", "sdmetrics", "torch", "sklearn", "plotly"}})
 """
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert result.stderr.count("Wrote") == len(commands)
+    assert result.stderr.count("Wrote") == len(commands) + 1
     assert result.stdout == "set()\n"
 
 

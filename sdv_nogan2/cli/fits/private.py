@@ -2,9 +2,10 @@
 
 import pandas as pd
 
-from sdv_nogan2.cli.fit_request import FitRequest, given_arguments
+from sdv_nogan2.cli.fit_request import FitRequest
 from sdv_nogan2.cli.fits import Outcome
 from sdv_nogan2.cli.messages import say
+from sdv_nogan2.cli.options import given_arguments
 from sdv_nogan2.cli.private_reading import read_domain
 from sdv_nogan2.cli.summaries import show_columns
 from sdv_nogan2.model.arguments import read_settings

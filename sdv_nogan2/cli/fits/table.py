@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from sdv_nogan2.cli.fit_request import FitRequest, given_arguments
+from sdv_nogan2.cli.fit_request import FitRequest
 from sdv_nogan2.cli.fits import Outcome
 from sdv_nogan2.cli.messages import say
-from sdv_nogan2.cli.options import read_flat
+from sdv_nogan2.cli.options import given_arguments, read_flat
 from sdv_nogan2.cli.summaries import show_columns
 from sdv_nogan2.model.arguments import read_loss, read_settings, read_totals
 from sdv_nogan2.model.fitting import fit_table

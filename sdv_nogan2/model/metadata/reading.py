@@ -104,7 +104,9 @@ def _read_relationships(content: Any) -> list[dict[str, str]]:
     for one in content:
         if not isinstance(one, dict) or not all(one.get(field) for field in RELATIONSHIP_FIELDS):
             raise InputError(f"The relationship {one!r} needs each of {list(RELATIONSHIP_FIELDS)}.")
-        relationships.append({field: str(_one_column(one[field])) for field in RELATIONSHIP_FIELDS})
+        relationship = {field: str(_one_column(one[field])) for field in RELATIONSHIP_FIELDS}
+        if relationship not in relationships:
+            relationships.append(relationship)
     return relationships
 
 

@@ -22,6 +22,7 @@ _EVIDENCE = 15.0
 """Units that independence must expect where there are none. Chance does that once in three million."""
 
 _DOUBT = 3
+"""How many times more it must expect, unless a value goes with just one other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,28 +40,35 @@ class Exclusion(Rule):
         return f"some values of {names[self.column]} never occur with some of {others}"
 
     def exclusions(self, column: int) -> Sequence[tuple[Feature, np.ndarray]]:
-        return [(self.feature, self.log_weights.astype(float))] if column == self.column else []
+        if column != self.column:
+            return []
+        return [(self.feature, self.log_weights.astype(float))]
 
 
 def find_exclusions(encoded: EncodedTable, column: int, features: list[Feature]) -> list[Rule]:
-    bin_groups = _value_groups(encoded.binnings[column], encoded.binnings[column].bins)
+    """Between a column's bins and the codes of each feature that its model uses."""
+    binning = encoded.binnings[column]
+    bin_groups = _value_groups(binning, binning.bins)
     if not bin_groups.any():
         return []
+    bins = bin_groups.take(encoded.bins(column))
     found: list[Rule] = []
-    bins, n_bins = bin_groups.take(encoded.bins(column)), bin_groups.max() + 1
     for feature in features:
-        if isinstance(feature, Plain):
-            code_groups = _value_groups(
-                encoded.binnings[feature.column], encoded.binnings[feature.column].codes
-            )
-        else:
-            code_groups = np.arange(feature.describe(encoded.binnings)[0])
+        code_groups = _code_groups(feature, encoded)
         if not code_groups.any():
             continue
-        table = _excluded(feature.codes(encoded), code_groups, bins, n_bins, encoded.units)
+        codes = code_groups.take(feature.codes(encoded))
+        table = _log_weights(codes, bins, (code_groups.max() + 1, bin_groups.max() + 1), encoded.units)
         if table is not None:
             found.append(Exclusion(column, feature, table[np.ix_(code_groups, bin_groups)].astype(np.int16)))
     return found
+
+
+def _code_groups(feature: Feature, encoded: EncodedTable) -> np.ndarray:
+    if isinstance(feature, Plain):
+        binning = encoded.binnings[feature.column]
+        return _value_groups(binning, binning.codes)
+    return np.arange(feature.describe(encoded.binnings)[0])
 
 
 def _value_groups(binning: Binning, grouping: np.ndarray) -> np.ndarray:
@@ -71,26 +79,31 @@ def _value_groups(binning: Binning, grouping: np.ndarray) -> np.ndarray:
     return is_single.cumsum() * is_single - is_single.all()
 
 
-def _excluded(
-    codes: np.ndarray, code_groups: np.ndarray, bins: np.ndarray, n_bins: int, units: Units
+def _log_weights(
+    codes: np.ndarray, bins: np.ndarray, shape: tuple[int, int], units: Units
 ) -> np.ndarray | None:
-    """(code groups, bins): log-weights that rule such combinations out, or None if there are none."""
-    n_codes = code_groups.max() + 1
-    codes = code_groups.take(codes)
-    table = units.count(codes * n_bins + bins, n_codes * n_bins).reshape(n_codes, n_bins)
+    """(codes, bins): those that rule some combinations out, or None if there are none."""
+    n_codes, n_bins = shape
+    table = units.count(codes * n_bins + bins, n_codes * n_bins).reshape(shape)
     if table.all():
         return None
-    code_sizes, bin_sizes = table.sum(1), table.sum(0)
     if units.repeat:
-        code_sizes, bin_sizes = units.count(codes, n_codes), units.count(bins, n_bins)
+        code_sizes = units.count(codes, n_codes)
+        bin_sizes = units.count(bins, n_bins)
+    else:
+        code_sizes = table.sum(1)
+        bin_sizes = table.sum(0)
     missed, excluded = weigh_empty_cells(table, code_sizes, bin_sizes)
-    if missed.sum() < _EVIDENCE or (has_once := (table == 1).any()) and not excluded.any():
+    has_lone_units = (table == 1).any()
+    if missed.sum() < _EVIDENCE or (has_lone_units and not excluded.any()):
         return None
     # Where the table falls into separate blocks the rule runs both ways, and nothing may cross.
     crosses = _crosses_blocks(table > 0) & (bin_sizes >= MIN_GROUP)
-    if not has_once and missed[crosses].sum() >= _EVIDENCE:
+    if not has_lone_units and missed[crosses].sum() >= _EVIDENCE:
         excluded |= crosses & (missed > 0)
-    return excluded * np.where(crosses, IMPOSSIBLE, UNSEEN) if excluded.any() else None
+    if not excluded.any():
+        return None
+    return excluded * np.where(crosses, IMPOSSIBLE, UNSEEN)
 
 
 @kernel
@@ -107,22 +120,31 @@ def weigh_empty_cells(
             held[margin] += count
             n_seen[margin] += count > 0
             n_once[margin] += count == 1
-    missed, excluded, total = np.zeros(table.shape), np.zeros(table.shape, np.bool_), table.sum()
+
+    missed = np.zeros(table.shape)
+    total = table.sum()
     for code, place in np.ndindex(table.shape):
         if table[code, place] == 0 and code_sizes[code] >= MIN_GROUP:
             missed[code, place] = held[code] * held[n_codes + place] / total
-            for margin in (code, n_codes + place):
-                evidence[margin] += missed[code, place]
+            evidence[code] += missed[code, place]
+            evidence[n_codes + place] += missed[code, place]
+
+    # Good and Turing: where no combination was seen just once, few are waiting to be seen.
+    is_closed = np.zeros(n_codes + n_bins, np.bool_)
+    for margin in range(n_codes + n_bins):
+        least = _EVIDENCE if n_seen[margin] == 1 else _DOUBT * _EVIDENCE
+        is_closed[margin] = n_once[margin] == 0 and evidence[margin] >= least
+
+    excluded = np.zeros(table.shape, np.bool_)
     for code, place in np.ndindex(table.shape):
-        # Good and Turing: where no combination was seen just once, few are waiting to be seen.
-        # A value that goes with just one other is the plainest of rules, and needs the least evidence.
-        is_common, is_closed = bin_sizes[place] >= MIN_GROUP, False
-        for margin in (code, n_codes + place if is_common else code):
-            least = _EVIDENCE * (1 if n_seen[margin] == 1 else _DOUBT)
-            is_closed |= n_once[margin] == 0 and evidence[margin] >= least
-        # Closing a code to a rare bin points at where its few rows are, unless the code has one value only.
-        is_closed &= bool((is_common or n_seen[code] == 1) and missed[code, place] > 0)
-        excluded[code, place] = is_closed or missed[code, place] >= _DOUBT * _EVIDENCE
+        if bin_sizes[place] >= MIN_GROUP:
+            is_shut = is_closed[code] | is_closed[n_codes + place]
+        else:
+            # Closing a code to a rare bin points at where its few rows are, unless the code has one value only.
+            is_shut = is_closed[code] & (n_seen[code] == 1)
+        excluded[code, place] = (is_shut & (missed[code, place] > 0)) | (
+            missed[code, place] >= _DOUBT * _EVIDENCE
+        )
     return missed, excluded
 
 

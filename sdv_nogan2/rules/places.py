@@ -11,22 +11,17 @@ from sdv_nogan2.columns.extremes import protected_range
 from sdv_nogan2.columns.order_statistics import inner_range
 from sdv_nogan2.engine.counts.limits import Limits
 from sdv_nogan2.engine.encoded_table import EncodedTable
-from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.rule import LimitsOf, Rule, Solved
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.rules.lookups import LabelKey, Lookup
+from sdv_nogan2.rules.maps import find_coordinates, find_district
 from sdv_nogan2.rules.training_table import TrainingTable
 
-_CELL_UNITS, _MOST_CELLS = 25, 250
+_CELL_UNITS = 25
+_MOST_CELLS = 250
+
 _MARGIN = 0.2
 """A cell's protected range is widened by this share of its width, or its outermost points would be left out."""
-
-_FEWEST_VALUES, _COMMON_SHARE, _SEARCH_ROWS = 50, 0.1, 3000
-_CLUSTERED = 0.85
-"""A map fills under this share of the squares that it would if it were even within each sixteenth."""
-
-_DISTRICT_SPREAD = 0.15
-"""The share of the coordinates' variance that may be left within a category, for it to count as a district."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,20 +45,25 @@ class Place(Rule):
         return self.axes
 
     def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
-        return [self.cell] if column in self.axes else []
+        if column in self.axes:
+            return [self.cell]
+        return []
 
     def solves(self, column: int, placed: Collection[int]) -> bool:
         return column == self.cell and all(axis in placed for axis in self.axes)
 
     def solve(self, column: int, encoded: EncodedTable) -> Solved | None:
+        """A given point is in the nearest cell or, where cells overlap, in the one whose middle is nearest."""
         if column != self.cell or not all(map(encoded.may_be_settled, self.axes)):
             return None
         points = np.array([encoded.amounts(*pair) for pair in zip(self.axes, self.rulers, strict=True)])
-        positions, least = np.full(encoded.n_rows, np.nan), np.full(encoded.n_rows, np.inf)
+        positions = np.full(encoded.n_rows, np.nan)
+        least = np.full(encoded.n_rows, np.inf)
         for cell, (low, high) in enumerate(self.boxes.T):
             outside = np.maximum(np.maximum(low[:, None] - points, points - high[:, None]), 0).sum(0)
             distances = outside + 1e-6 * np.abs(points - (low + high)[:, None] / 2).sum(0)
-            positions[distances < least], least = cell + 0.5, np.fmin(least, distances)
+            positions[distances < least] = cell + 0.5
+            least = np.fmin(least, distances)
         return Solved(positions)
 
     def limits(self, column: int, encoded: EncodedTable, limits_of: LimitsOf) -> Limits | None:
@@ -75,78 +75,45 @@ class Place(Rule):
 
 
 def find_places(training: TrainingTable) -> None:
-    """Among neighbouring columns whose values could be degrees, and cluster as places do."""
-    degrees = [
-        column
-        for column, ruler in training.rulers.items()
-        if column < training.n_own
-        and column not in training.dates
-        and training.may_compute(column)
-        and _could_be_degrees(ruler)
-        and training.codes[column].max() >= _FEWEST_VALUES
+    for axes in find_coordinates(training, least_units=8 * _CELL_UNITS):
+        _add_place(training, axes)
+
+
+def _add_place(training: TrainingTable, axes: list[int]) -> None:
+    """No cell crosses the border of a district, if a column names those."""
+    points = np.array([training.amounts(axis) for axis in axes])
+    rows = np.flatnonzero(~np.isnan(points).any(0))
+    district = find_district(training, points, rows, _MOST_CELLS)
+    districts = np.zeros(len(training.rows), np.intp)
+    if district is not None:
+        districts = training.positions[district].astype(np.intp)
+    least = int(
+        max(_CELL_UNITS * training.formatting.strictness**0.5, len(training.units) / _MOST_CELLS / 1.2)
+    )
+    cells = [
+        members
+        for home in np.unique(districts[rows])
+        for members in _cells(points, rows[districts[rows] == home], training.units, least)
     ]
-    taken: set[int] = set()
-    for axes in zip(degrees, degrees[1:], strict=False):
-        points = np.array([training.amounts(axis) for axis in axes])
-        rows = np.flatnonzero(~np.isnan(points).any(0))
-        if (
-            axes[1] - axes[0] <= 2
-            and axes[0] not in taken
-            and len(training.units.take(rows)) >= 8 * _CELL_UNITS
-            and _cluster(points[:, rows[:_SEARCH_ROWS]])
-        ):
-            taken.update(axes)
-            _add_place(training, list(axes), points, rows)
 
-
-def _could_be_degrees(ruler: QuantityCodec) -> bool:
-    """Two decimal places are as likely to be cents, unless the values keep far from zero."""
-    (low, high), decimals = ruler.extent, 9 if ruler.decimals is None else ruler.decimals
-    is_fine = decimals > 2 or decimals == 2 and min(abs(low), abs(high)) > high - low
-    return is_fine and max(-low, high) <= 180 and ruler.counts.max() < _COMMON_SHARE * ruler.counts.sum()
-
-
-def _cluster(points: np.ndarray) -> bool:
-    """A curve or a band is no map: along it, one coordinate tells the other."""
-    levels = (np.argsort(np.argsort(points, kind="stable")) + 0.5) / points.shape[1]
-    if np.abs(points).max(1).min() > 90 or abs(np.corrcoef(levels)[0, 1]) > 0.95:
-        return False
-    side = int(np.sqrt(points.shape[1]) * 1.5)
-    squares = (levels * side).astype(np.intp)
-    regions, mixed = label_columns(squares * 4 // side), squares.copy()
-    shuffled = np.lexsort((np.random.default_rng(0).random(len(regions)), regions))
-    mixed[1, np.argsort(regions, kind="stable")] = squares[1, shuffled]
-    return bool(label_columns(squares).max() < _CLUSTERED * label_columns(mixed).max())
-
-
-def _district(training: TrainingTable, points: np.ndarray, rows: np.ndarray) -> int | None:
-    spreads, own = {}, points[:, rows]
-    scaled = (own - own.mean(1, keepdims=True)) / own.std(1, keepdims=True)
-    for column, codec in enumerate(training.codecs[: training.n_own]):
-        if (
-            isinstance(codec, CategoryCodec)
-            and 1 < len(codec.counts) <= _MOST_CELLS
-            and training.may_compute(column)
-        ):
-            groups = training.codes[column, rows]
-            sizes, sums = np.bincount(groups), np.array([np.bincount(groups, axis) for axis in scaled])
-            within = 2 * len(rows) - np.sum(sums**2 / np.maximum(sizes, 1))
-            spreads[column] = within / 2 / (len(rows) - np.count_nonzero(sizes) + 1)
-    best = min(spreads, key=spreads.__getitem__, default=None)
-    return best if best is not None and spreads[best] < _DISTRICT_SPREAD else None
+    numbers = np.full(len(training.rows), np.nan)
+    for number, members in enumerate(cells):
+        numbers[members] = number
+    values = pd.Series(numbers, name=f"place of {training.names[axes[0]]} and {training.names[axes[1]]}")
+    codec = CategoryCodec.fit(values)
+    cell = training.add(values, codec)
+    boxes = [_box(points, members, rows, training.units) for members in cells]
+    if codec.has_null:
+        boxes.insert(0, np.full((2, 2), np.nan))
+    training.rules.append(Place(cell, axes, [training.rulers[axis] for axis in axes], np.array(boxes).T))
+    if district is not None and not codec.has_null:
+        homes = districts[[members[0] for members in cells]]
+        training.rules.append(Lookup(LabelKey(cell), district, homes, leads=True))
 
 
 def _cells(points: np.ndarray, rows: np.ndarray, units: Units, least: int) -> Iterator[np.ndarray]:
-    """A k-d tree (Bentley, 1975), which cuts the longer side at its widest gap near the middle."""
-    if len(rows) < 2 * least:
-        yield rows
-        return
-    own = points[:, rows]
-    axis = int(inner_range(own[1], 0.05) > inner_range(own[0], 0.05))
-    order = np.argsort(own[axis], kind="stable")
-    edge = max(least, len(rows) // 4)
-    gaps = np.diff(own[axis, order])[edge - 1 : len(rows) - edge]
-    halves = np.split(rows[order], [edge + int(gaps.argmax())]) if gaps.any() else []
+    """The rows in each leaf of a k-d tree (Bentley, 1975). Each has at `least` so many units, if the root has."""
+    halves = _halves(points, rows, least)
     if not halves or min(len(units.take(half)) for half in halves) < least:
         yield rows
         return
@@ -154,34 +121,24 @@ def _cells(points: np.ndarray, rows: np.ndarray, units: Units, least: int) -> It
         yield from _cells(points, half, units, least)
 
 
-def _add_place(training: TrainingTable, axes: list[int], points: np.ndarray, rows: np.ndarray) -> None:
-    district = _district(training, points, rows)
-    districts = (
-        np.zeros(len(training.rows), np.intp)
-        if district is None
-        else training.positions[district].astype(np.intp)
-    )
-    least = int(
-        max(_CELL_UNITS * training.formatting.strictness**0.5, len(training.units) / _MOST_CELLS / 1.2)
-    )
-    cells, homes = np.full(len(training.rows), np.nan), []
-    boxes: list[np.ndarray] = []
-    for home in np.unique(districts[rows]):
-        for members in _cells(points, rows[districts[rows] == home], training.units, least):
-            # Too few to hide among each other may be anywhere.
-            owners, units = members, training.units.take(members)
-            if len(units) < 2 * MIN_GROUP:
-                owners, units = rows, training.units.take(rows)
-            low, high = np.array([protected_range(axis[owners], units) for axis in points]).T
-            cells[members] = len(boxes)
-            boxes.append(np.array([low - _MARGIN * (high - low), high + _MARGIN * (high - low)]))
-            homes.append(home)
-    values = pd.Series(cells, name=f"place of {training.names[axes[0]]} and {training.names[axes[1]]}")
-    codec = CategoryCodec.fit(values)
-    cell, box_array = (
-        training.add(values, codec),
-        np.array([np.full((2, 2), np.nan)] * codec.has_null + boxes),
-    )
-    training.rules.append(Place(cell, axes, [training.rulers[axis] for axis in axes], box_array.T))
-    if district is not None and not codec.has_null:
-        training.rules.append(Lookup(LabelKey(cell), district, np.array(homes), leads=True))
+def _halves(points: np.ndarray, rows: np.ndarray, least: int) -> list[np.ndarray]:
+    """Cut the longer side at its widest gap near the middle, if it has one."""
+    if len(rows) < 2 * least:
+        return []
+    longer = max(points[:, rows], key=lambda axis: inner_range(axis, 0.05))
+    order = np.argsort(longer, kind="stable")
+    edge = max(least, len(rows) // 4)
+    gaps = np.diff(longer[order])[edge - 1 : len(rows) - edge]
+    if not gaps.any():
+        return []
+    return np.split(rows[order], [edge + int(gaps.argmax())])
+
+
+def _box(points: np.ndarray, members: np.ndarray, everywhere: np.ndarray, units: Units) -> np.ndarray:
+    """(low and high, axes). Members that are too few to hide among each other may be anywhere."""
+    if len(units.take(members)) < 2 * MIN_GROUP:
+        members = everywhere
+    holders = units.take(members)
+    low, high = np.array([protected_range(axis[members], holders) for axis in points]).T
+    margin = _MARGIN * (high - low)
+    return np.array([low - margin, high + margin])

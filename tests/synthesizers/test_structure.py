@@ -117,6 +117,14 @@ def test_a_rounded_ratio_follows_from_its_parts(rng):
     assert (rows.average - rows.hits / rows.tries).abs().max() < 0.00051
 
 
+def test_a_centred_score_follows_from_the_score(rng):
+    score = rng.binomial(30, 0.7, 900) / 2
+    rows = twin(
+        NoGAN2Synthesizer, pd.DataFrame({"score": score, "centred": (score - 10.4876543219).round(6)})
+    )
+    assert (rows.score - rows.centred - 10.4876543219).abs().max() < 1e-6
+
+
 def test_computed_values_stay_in_range_and_in_order(cls, rng):
     revenue = rng.lognormal(6, 1.5, 200).round() + 5
     frame = pd.DataFrame({"revenue": revenue, "profit": (revenue * rng.uniform(-0.2, 0.3, 200)).round()})
@@ -264,6 +272,12 @@ def test_columns_that_follow_from_dates(cls, rng):
     assert rows.nights.isin([1, 2, 7, 14]).all() and rows.departure.dt.hour.between(7, 10).all()
 
 
+def test_the_minute_beside_a_timestamp(rng):
+    at = dates(rng, 1500) + pd.to_timedelta(rng.integers(86_400, size=1500), "s")
+    rows = twin(NoGAN2Synthesizer, pd.DataFrame({"at": at, "minute": at.dt.minute}))
+    assert (rows.minute == rows["at"].dt.minute).all()
+
+
 def test_age_on_the_day_of_the_export(rng):
     def age(born):
         return 2024 - born.dt.year - (born.dt.strftime("%m%d") > "0517")
@@ -365,6 +379,13 @@ def test_places_stay_in_their_district_and_out_of_the_lake(cls, rng):
         assert (np.hypot(rows.lat - 46, rows.lon - 7) < 0.075).mean() < 0.005
         assert (rows.district == district(rows)).mean() > 0.96
         assert len(rows.merge(frame)) <= 3
+
+
+@pytest.mark.parametrize(("shift", "is_a_place"), [(0, False), (40, True)])
+def test_rates_that_cluster_are_no_place(rng, shift, is_a_place):
+    centres = rng.uniform(0.2, 3, (40, 2))[rng.integers(40, size=2000)]
+    frame = pd.DataFrame(shift + centres + rng.normal(0, 0.02, (2000, 2)), columns=["a", "b"]).round(5)
+    assert ("a and b are one place" in rules_of(fit(NoGAN2Synthesizer, frame, unit=False))) == is_a_place
 
 
 def test_modest_effects_keep_their_size(rng):

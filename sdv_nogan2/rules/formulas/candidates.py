@@ -33,11 +33,10 @@ _TERM_PRICE = 0.15
 _EXPLAINED = 0.85
 """The share of a column's variance that the others must explain, on some scale, before regressions are tried."""
 
-_COMMON_SHARE = 0.15
-"""A value that so many rows have, such as a default, shows no rule."""
-
 _NEARLY_EXACT = 0.98
+
 _USUAL_PLACES = 0.9
+"""Of the rows, that must keep to a number of decimal places for it to count as the column's."""
 
 
 class Candidate(NamedTuple):
@@ -45,8 +44,8 @@ class Candidate(NamedTuple):
     proposal: Proposal
     piles: Piles
     step: float
-    caps: tuple[float, float] = NO_CAPS
-    is_sound: bool = False  # nearly all rows keep it, and it is not another rule backwards
+    caps: tuple[float, float]
+    is_sound: bool  # nearly all rows keep it, and it is not another rule backwards
 
     @property
     def inputs(self) -> tuple[int, ...]:
@@ -122,11 +121,9 @@ class _ColumnSearch:
         self.step = _usual_step(search.training.amounts(result)[:_JUDGING_ROWS], self.codec)
         self.tolerance = HALF * self.step
 
-        commonest = np.argsort(-counts, kind="stable")
-        self.values = values[commonest]
-        is_default = counts > max(_COMMON_SHARE * counts.sum(), 3 * counts[commonest[1]])
-        self.defaults = [0, *values[is_default]]
-        self.telling = _without(search.proposing[result], self.defaults)
+        self.values = values[np.argsort(-counts, kind="stable")]
+        # A zero follows from many formulas, and so shows none.
+        self.telling = _without(search.proposing[result], [0])
         crowded = values[counts >= max(2 * MIN_GROUP, 0.01 * counts.sum())]
         self.possible_caps = [end if end in crowded else np.nan for end in self.codec.extent]
 
@@ -216,7 +213,7 @@ class _ColumnSearch:
         if len(self.values) < len(amounts) / 4:
             common = np.sort(self.values[: max(5, len(self.values) // 4)])
             grid = max(grid, np.diff(common).min())
-        telling = _without(amounts, self.defaults)
+        telling = _without(amounts, [0])
         present = telling[~np.isnan(telling)]
         return Target(
             telling,
@@ -226,7 +223,6 @@ class _ColumnSearch:
             own_chances(amounts, self.step),
             self.search.judging_units,
             size=quantile(np.append(np.abs(present), 0), 0.5),
-            n_values=len(np.unique(present)),
         )
 
     def _judge(self, proposal: Proposal) -> Candidate | None:
@@ -246,8 +242,10 @@ class _ColumnSearch:
     def _has_a_rounded_input(self, computed: np.ndarray) -> bool:
         """Rounding errors are none, or fill the step. Small ones come from an input that was itself rounded."""
         amounts = self._target.amounts
-        error = np.nanmedian(np.abs(computed - amounts))
-        return bool(1e-11 * np.nanmax(np.abs(amounts)) < error < 0.1 * self.step)
+        errors = computed - amounts
+        # An error that all rows share comes from a rounded constant, and says nothing of the inputs.
+        spread = np.nanmedian(np.abs(errors - np.nanmedian(errors)))
+        return bool(1e-11 * np.nanmax(np.abs(amounts)) < spread < 0.1 * self.step)
 
     def _caps(self, computed: np.ndarray) -> tuple[float, float]:
         """The ends at which the result stays where the expression passes them."""

@@ -3,7 +3,7 @@
 The best candidate for each column is taken, the most telling first, unless that would make a column depend on itself.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from sdv_nogan2.common.expressions import Variable
 from sdv_nogan2.engine.units import MIN_GROUP
@@ -14,9 +14,6 @@ from sdv_nogan2.rules.formulas.masses import Masses
 from sdv_nogan2.rules.formulas.proposals import Proposal
 from sdv_nogan2.rules.formulas.rule import Formula
 from sdv_nogan2.rules.training_table import TrainingTable
-
-_MOSTLY = 0.5
-"""Of the rows, in which a formula must hold for its result's point masses to be at risk."""
 
 
 def find_formulas(training: TrainingTable) -> None:
@@ -43,10 +40,10 @@ def _adopt_best(search: Search, masses: Masses, results: Iterable[int]) -> None:
         formula = adopt(training, best)
         if formula is None:
             continue
-        if best.piles.share >= _MOSTLY:
+        if best.is_sound:
             masses.keep(formula)
-        for result, further in _follow_up(training, formula).items():
-            found += search.candidates(result, further)
+        for part, rate in _rates_of_the_rest(training, formula):
+            found += search.candidates(part, [rate])
 
 
 def _still_possible(training: TrainingTable, found: list[Candidate]) -> list[Candidate]:
@@ -64,34 +61,22 @@ def _best_ways_round(found: list[Candidate]) -> list[Candidate]:
 def _rank(found: list[Candidate], masses: Masses) -> None:
     """Put the best last. A mass is kept by solving for an input, so its rule must be the first to claim that input."""
     urgent = {one.members for one in found if _would_lose_a_mass(one, masses)}
-    rivals = list(found)
-    found.sort(key=lambda one: (one.members in urgent, _regret(one, rivals)))
+    found.sort(key=lambda one: (one.members in urgent, one.worth))
 
 
 def _would_lose_a_mass(candidate: Candidate, masses: Masses) -> bool:
-    if candidate.piles.share < _MOSTLY:
+    if not candidate.is_sound:
         return False
     usual = candidate.proposal.with_remainder(candidate.piles.remainders[0])
     return bool(masses.tied_inputs(candidate.result, usual))
 
 
-def _regret(candidate: Candidate, rivals: list[Candidate]) -> float:
-    """Any term of a sum could be its result. It is best given to the one with no other rule to lose."""
-    inputs = set(candidate.inputs)
-    others = [one for one in rivals if one.result == candidate.result and inputs.isdisjoint(one.inputs)]
-    return candidate.worth - max((one.worth for one in others), default=0)
-
-
-def _follow_up(training: TrainingTable, formula: Formula) -> dict[int, list[Proposal]]:
-    """A part of a sum may be a rate of the rest, as a tip is; and the exceptions may follow a rule of their own."""
-    pending: dict[int, list[Proposal]] = {}
+def _rates_of_the_rest(training: TrainingTable, formula: Formula) -> Iterator[tuple[int, Proposal]]:
+    """A part of a sum may be a rate of the rest, as a tip is."""
     added, subtracted = summands(formula.expression)
     for part in added:
         rest = [other for other in added if other != part]
         if len(rest) < 2 or not isinstance(part, Variable):
             continue
         if training.is_whole(part.key) and training.may_compute(part.key):
-            pending[part.key] = [Proposal(sum_of(rest, subtracted), is_factor=True)]
-    if formula.exception is not None and training.is_whole(formula.result):
-        pending[formula.exception] = []
-    return pending
+            yield part.key, Proposal(sum_of(rest, subtracted), is_factor=True)

@@ -15,7 +15,7 @@ from sdv_nogan2.rules.formulas.proposals import Proposal
 from sdv_nogan2.rules.formulas.remainders import NEIGHBOURS, Baseline
 
 FEWEST_VALUES = 3
-"""Of a result, for each pile. Two columns that are often both 40 follow no formula."""
+"""Of a result, in each pile. Two columns that are often both 40 follow no formula."""
 
 _MOST_TRIED = 24
 
@@ -50,14 +50,13 @@ _BLUR = 0.15  # of the remainders' interquartile range
 class Target(NamedTuple):
     """A column in the held-out rows."""
 
-    amounts: np.ndarray  # NaN in rows that can show no rule: nulls, zeros, and the column's own common value
+    amounts: np.ndarray  # NaN in rows that can show no rule: nulls and zeros
     tolerance: np.ndarray
     step: float  # to which the column is rounded
     grid: float  # the usual distance between neighbouring values
     chances: np.ndarray  # of each row's value, with no rule
     units: Units
     size: float  # of a typical amount
-    n_values: int
 
 
 class Piles(NamedTuple):
@@ -74,8 +73,6 @@ def judge(proposal: Proposal, baseline: Baseline, inputs: Amounts, target: Targe
     n_piles = len(piles.remainders)
     if piles.share < least_share or (proposal.is_fitted and n_piles != 1):
         return Piles([], 0.0)
-    if n_piles > 1 and target.n_values < FEWEST_VALUES * n_piles:
-        return Piles([], 0.0)  # so many constants would fit any codes
     if n_piles == 1 and piles.share == 1:
         return piles
     gain = _gain_of_every_remainder(piles, _without_repeats(baseline, target), target)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.common.expressions import Constant, Expression, call, joined
-from sdv_nogan2.rules.formulas.algebra import HALF, sum_of, tidied
+from sdv_nogan2.rules.formulas.algebra import sum_of, tidied
 from sdv_nogan2.rules.formulas.least_squares import Fit, fit_closely
 from sdv_nogan2.rules.formulas.proposals import MOST_FACTORS, Proposal, Terms
 
-_SLACKS = (4, 0.3)
-"""The standard errors by which a coefficient may be rounded. Each is tried."""
+_SLACK = 4
+"""The standard errors by which a coefficient may be rounded."""
 
 
 class _Fraction(NamedTuple):
@@ -23,16 +23,12 @@ class _Fraction(NamedTuple):
         return self.above / self.below
 
 
-_ZERO = _Fraction(0.0)
-
-
 def from_sums(target: np.ndarray, terms: Terms, related: Terms, tolerance: float) -> Iterator[Proposal]:
     """Weighted sums of any `terms`, and of products of the most `related` ones."""
     fit = fit_closely(target, terms, related.first(MOST_FACTORS), tolerance)
     if fit is None or not np.isfinite(fit.coefficients).all():
         return
-    for slack in _SLACKS:
-        yield from _rounded_sums(fit, slack * fit.standard_errors, tolerance)
+    yield from _rounded_sums(fit, tolerance)
 
 
 def from_logarithms(target: np.ndarray, terms: Terms) -> Iterator[Proposal]:
@@ -72,60 +68,32 @@ def _as_a_ratio(values: np.ndarray, logs: Terms) -> tuple[list[Expression], list
     return above, below
 
 
-def _rounded_sums(fit: Fit, errors: np.ndarray, tolerance: float) -> Iterator[Proposal]:
-    """With the shortest coefficients that the `errors` allow; and with only the terms that are taken once."""
-    terms = fit.terms
+def _rounded_sums(fit: Fit, tolerance: float) -> Iterator[Proposal]:
+    """With the shortest coefficients that the fit allows: with its intercept, and without."""
     slopes = fit.coefficients[1:]
+    errors = _SLACK * fit.standard_errors
     sizes = [_shortest(slope, error) for slope, error in zip(slopes, errors[1:], strict=True)]
-    # A term that moves the result by less than its rounding only hides in it.
-    for place in np.flatnonzero(np.abs(slopes) * terms.values.std(1) < 2 * tolerance):
-        if abs(sizes[place].value) != 1:
-            sizes[place] = _ZERO
-    weighted = _weighted_sum(terms.expressions, sizes)
-    if weighted is not None:
-        offset = fit.coefficients[0] + (slopes - [size.value for size in sizes]) @ terms.values.mean(1)
-        for expression in _with_offset(weighted, offset, errors[0], tolerance):
-            yield Proposal(expression, is_fitted=True)
-
-    signs = np.sign(slopes) * (np.abs(np.abs(slopes) - 1) < 0.15)
-    plain = _weighted_sum(terms.expressions, [_Fraction(sign) for sign in signs])
-    if plain is not None:
-        yield Proposal(plain)
-    if weighted is not None and weighted != plain:
-        yield Proposal(weighted, is_fitted=True)
-
-
-def _with_offset(total: Expression, offset: float, error: float, tolerance: float) -> Iterator[Expression]:
-    """An offset of half a step may come of rounding always down, or always up."""
-    step = float(f"{tolerance / HALF:.6g}")
-    if abs(abs(offset / step) - 0.5) < 0.3:
-        function = "floor" if offset < 0 else "ceil"
-        if step == 1:
-            yield call(function, total)
-        else:
-            yield call(function, total / step) * step
+    total = _weighted_sum(fit.terms.expressions, sizes)
+    if total is None:
+        return
+    offset = fit.coefficients[0] + (slopes - [size.value for size in sizes]) @ fit.terms.values.mean(1)
     if abs(offset) > tolerance / 2:
-        constant = _shortest(offset, max(error, tolerance / 10))
-        size: Expression = Constant(abs(constant.above))
-        if constant.below != 1:
-            size /= constant.below
-        yield call("-" if constant.value < 0 else "+", total, size)
+        constant = _shortest(offset, max(errors[0], tolerance / 10), may_divide=False)
+        yield Proposal(tidied(total + constant.value), is_fitted=True)
+    yield Proposal(total, is_fitted=any(abs(size.value) not in (0, 1) for size in sizes))
 
 
-def _shortest(value: float, error: float) -> _Fraction:
+def _shortest(value: float, error: float, may_divide: bool = True) -> _Fraction:
     """In the fewest digits, as a decimal or as one over a decimal."""
     if abs(value) <= error:
-        return _ZERO
+        return _Fraction(0.0)
     for digits in range(12):
-        options = [
-            _Fraction(float(f"{value:.{digits}e}")),
-            _Fraction(float(np.sign(value)), float(f"{1 / abs(value):.{digits}e}")),
-        ]
-        if digits == 2:
-            options.append(_Fraction(float(round(value * 9)), 9.0))
-        for option in options:
-            if abs(option.value - value) <= error:
-                return option
+        decimal = _Fraction(float(f"{value:.{digits}e}"))
+        if abs(decimal.value - value) <= error:
+            return decimal
+        reciprocal = _Fraction(float(np.sign(value)), float(f"{1 / abs(value):.{digits}e}"))
+        if may_divide and abs(reciprocal.value - value) <= error:
+            return reciprocal
     return _Fraction(float(value))
 
 

@@ -106,7 +106,10 @@ class _Search:
         return np.bincount(codes)[codes] <= _USUAL_SHARE * len(codes)
 
     def _with_a_second_key(self, key: int, column: int, agree: np.ndarray, differing: float) -> _Found | None:
-        """`agree` is (columns, pairs of rows with the same first key). The column is `differing` in a share."""
+        """`agree` is (columns, pairs of rows with the same first key).
+
+        `differing` is the share of such pairs in which the column differs.
+        """
         if self.sizes[column] < _FEWEST_VALUES:
             return None
         n_both = np.count_nonzero(agree & agree[column], axis=1)

@@ -46,16 +46,26 @@ class Grouping:
     def split(self, n_rows: int, rng: np.random.Generator) -> np.ndarray:
         """Sizes that add up to `n_rows`."""
         sizes = self.draw_sizes(max(round(n_rows * self.counts[0].sum() / self.n_rows), 1), rng)
-        least, most = sizes.min(), sizes.max()
-        while gap := n_rows - sizes.sum():
-            movable = np.flatnonzero(sizes < most if gap > 0 else sizes > least)
-            if not len(movable):
-                break
-            # A row more or less shows least in a large unit.
-            turns = np.argsort(rng.exponential(size=len(movable)) / sizes[movable] ** 2)
-            sizes[movable[turns[: min(abs(gap), len(movable) // 4 + 1)]]] += np.sign(gap)
-        ends = np.cumsum(np.r_[sizes, np.full(max(-(-gap // most), 0), most)])
+        most = sizes.max()
+        sizes = resize(sizes, n_rows, sizes.min(), most, rng)
+        # Where sizes cannot give way, as in a balanced panel, units are added or dropped and the last is cut short.
+        n_lacking = max(n_rows - sizes.sum(), 0)
+        ends = np.cumsum(np.r_[sizes, np.full(-(-n_lacking // most), most)])
         return np.diff(np.r_[0, ends[ends < n_rows], n_rows])
+
+
+def resize(sizes: np.ndarray, total: int, least: float, most: float, rng: np.random.Generator) -> np.ndarray:
+    """`sizes`, moved a row at a time towards adding up to `total`, as far as `least` and `most` allow."""
+    sizes = sizes.copy()
+    while gap := total - sizes.sum():
+        movable = np.flatnonzero(sizes < most if gap > 0 else sizes > least)
+        if not len(movable):
+            break
+        # A row more or less shows least in a large unit.
+        turns = np.argsort(rng.exponential(size=len(movable)) / (sizes[movable] + 0.1) ** 2)
+        n_moved = min(abs(gap), len(movable) // 4 + 1)
+        sizes[movable[turns[:n_moved]]] += np.sign(gap)
+    return sizes
 
 
 def _count_units(marginal: Marginal, segments: np.ndarray, shares: np.ndarray) -> np.ndarray:

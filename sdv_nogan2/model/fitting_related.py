@@ -23,7 +23,7 @@ from sdv_nogan2.model.related.echoes import with_echoes
 from sdv_nogan2.model.related.implied import with_implied_parents
 from sdv_nogan2.model.related.sampling import RelatedStream
 from sdv_nogan2.model.related.schema import Schema, Tables
-from sdv_nogan2.model.related.ties import Bound
+from sdv_nogan2.rules.declared import Ascending
 from sdv_nogan2.model.sampling.finishing import Wrapper
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table_checks import ColumnLabels, check_table, warn_of_noise
@@ -96,7 +96,7 @@ def learn_related(
     schema: Schema,
     settings: Mapping[str, Settings],
     wraps: Mapping[str, Wrap],
-    bounds: Mapping[str, Sequence[Bound]],
+    orders: Mapping[str, Sequence[Ascending]],
     seed: int,
 ) -> RelatedStream:
     """Learn every table, and keep the wrappers of the last attempt for sampling."""
@@ -114,7 +114,7 @@ def learn_related(
         return protected, wrappers[name]
 
     keeping_wraps = {name: partial(wrap_and_keep, name) for name in wraps}
-    model = fit_related(tables, schema, settings, keeping_wraps, bounds)
+    model = fit_related(tables, schema, settings, keeping_wraps, orders)
     return RelatedStream(model, seed, wrappers)
 
 

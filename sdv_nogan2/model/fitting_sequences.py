@@ -18,7 +18,6 @@ from sdv_nogan2.model.related import sequences
 from sdv_nogan2.model.related.kinship import inherited_name
 from sdv_nogan2.model.related.schema import Schema
 from sdv_nogan2.model.related.sequences import ENTITIES, STEPS
-from sdv_nogan2.model.related.ties import Bound
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table_checks import ColumnLabels, check_table
 from sdv_nogan2.rules.declared import Ascending
@@ -50,7 +49,7 @@ def fit_sequences(
     tables = sequences.nest(frame, schema)
 
     choices = share_out(schema) if share_out else SequenceChoices()
-    bounds = [_as_bound(order, context, sequences.key_of(table)) for order in choices.orders]
+    bounds = [_on_joined_row(order, context, sequences.key_of(table)) for order in choices.orders]
     own_settings = {name: _for_columns(settings, schema.own_table(name)["columns"]) for name in tables}
     stream = learn_related(tables, schema, own_settings, choices.wraps, {STEPS: bounds}, settings.seed)
     small_roots = few_roots(stream)
@@ -98,9 +97,7 @@ def _for_columns(settings: Settings, columns: Collection[str]) -> Settings:
     return replace(settings, time=None, public=[name for name in settings.public if name in columns])
 
 
-def _as_bound(order: Ascending, context: Collection[str], key: str) -> Bound:
-    """An order between a step's column and its entity's, as a limit on the step's."""
-    low, high = order.names
-    if high in context:
-        return Bound(low, inherited_name((key,), high), True, order.is_strict)
-    return Bound(high, inherited_name((key,), low), False, order.is_strict)
+def _on_joined_row(order: Ascending, context: Collection[str], key: str) -> Ascending:
+    """An order between a step's column and its entity's, by the names that a step knows them by."""
+    names = tuple(inherited_name((key,), name) if name in context else name for name in order.names)
+    return Ascending(names, order.is_strict)

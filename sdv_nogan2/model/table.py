@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
-import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import Codec
@@ -20,16 +19,16 @@ from sdv_nogan2.engine.grouping import Grouping
 from sdv_nogan2.engine.interface import Engine
 from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.model.encoding import EngineInput, Protected, make_training_table
-from sdv_nogan2.model.likeness import Likeness
+from sdv_nogan2.model.groups.panel import Panel
+from sdv_nogan2.model.groups.panel_fit import PanelFit
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.sampling.completion import complete
 from sdv_nogan2.model.sampling.sorting import Sorting, find_sorting
 from sdv_nogan2.model.sampling.stream import Stream
 from sdv_nogan2.model.saved import records
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.model.timeline import Timeline
 
-records.register(Sorting, Likeness, Timeline)
+records.register(Sorting)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,7 @@ class TableModel:
     grouping: Grouping | None = None
     calibration: Calibration | None = None
     sorting: Sorting | None = None
-    likeness: Likeness | None = None
+    panel: Panel | None = None
 
     @classmethod
     def learn(cls, table: Protected, settings: Settings, method: Method) -> "TableModel":
@@ -54,13 +53,12 @@ class TableModel:
             training, size = make_training_table(table, method.helpers(), settings)
             if not training.codecs:
                 return cls(list(table.columns), [], 0, Chain([], [], [], {}), table.protection)
-            likeness, rng = None, np.random.default_rng(settings.seed)
-            if size is not None:
-                likeness = Likeness.add_to(training, n_shown, settings.time, table.inner, rng)
+            panel_fit = None if size is None else PanelFit(training, n_shown, table.inner, settings)
             method.find_rules(training, table)
-            engine_input = EngineInput.of(training, size, likeness.leading if likeness else ())
+            panel = panel_fit.finish() if panel_fit else None
+            engine_input = EngineInput.of(training, size, panel.leading if panel else ())
             engine, calibration = method.learn(engine_input, table, settings)
-        parts = engine_input.grouping, calibration, find_sorting(training), likeness
+        parts = engine_input.grouping, calibration, find_sorting(training), panel
         return cls(list(table.columns), training.codecs, n_shown, engine, table.protection, *parts)
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.rules.combinations import Combinations
 from sdv_nogan2.rules.gaps import add_gap, narrowness
-from sdv_nogan2.rules.orders import Order
+from sdv_nogan2.rules.orders import add_order
 from sdv_nogan2.rules.training_table import TrainingTable
 
 
@@ -35,9 +35,7 @@ class Ascending(Declared):
     def add_to(self, training: TrainingTable) -> None:
         columns = [column for column in map(training.names.index, self.names) if column in training.rulers]
         for low, high in [*pairwise(columns), *zip(columns, columns[2:], strict=False)]:
-            ties = np.mean(training.amounts(low) == training.amounts(high)) + np.finfo(float).eps
-            ties = 0.0 if self.is_strict else float(ties)
-            training.rules.append(Order(low, high, ties, training.rulers[low], training.rulers[high]))
+            add_order(training, low, high, self.is_strict)
         for low, high in pairwise(columns):
             if low not in training.dates and narrowness(training, low, high) < np.inf:
                 add_gap(training, low, high)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -13,16 +12,20 @@ from sdv_nogan2.engine.counts.limits import Limits
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.marginal import Ruler
 from sdv_nogan2.engine.rule import LimitsOf, Rule
-from sdv_nogan2.engine.units import MIN_GROUP
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.rules.training_table import TrainingTable
 
 _EVIDENCE = 15.0
 """Rows that would break the order if the columns were independent. Chance gives none once in three million."""
 
+_DATE_EVIDENCE = 3.0
+"""An order between two dates is so often meant that less is asked of it."""
+
 _NEAREST = 5
 """Columns kept on each side of one. The others mostly follow from these, and all pairs would be too many."""
 
-_MAX_WORK, _MOST_ROWS = 2e8, 20_000
+_MAX_WORK = 2e8
+_MOST_ROWS = 20_000
 _SLIPS = 0.002
 _FIRST_ROWS = 64
 _COMMON_TIES = 0.02
@@ -46,52 +49,85 @@ class Order(Rule):
         return f"{names[self.lesser]} {'<=' if self.ties else '<'} {names[self.greater]}"
 
     def holds(self, encoded: EncodedTable) -> np.ndarray:
-        gaps = encoded.amounts(self.greater, self.greater_ruler) - encoded.amounts(
-            self.lesser, self.lesser_ruler
-        )
-        return np.where(np.isnan(gaps), np.nan, gaps >= 0 if self.ties else gaps > 0)
+        lesser = encoded.amounts(self.lesser, self.lesser_ruler)
+        greater = encoded.amounts(self.greater, self.greater_ruler)
+        is_kept = lesser <= greater if self.ties else lesser < greater
+        return np.where(np.isnan(greater - lesser), np.nan, is_kept)
 
     def flaws(self, encoded: EncodedTable) -> np.ndarray:
         return self.holds(encoded) == 0
 
     def limits(self, column: int, encoded: EncodedTable, limits_of: LimitsOf) -> Limits | None:
-        is_greater, rulers = column == self.greater, (self.lesser_ruler, self.greater_ruler)
-        other = self.columns[not is_greater]
+        other = self.lesser if column == self.greater else self.greater
         if not encoded.may_be_settled(other):
             return None
-        limit, none = encoded.amounts(other, rulers[not is_greater]), np.full(encoded.n_rows, np.nan)
-        limit = limit if self.ties else np.nextafter(limit, np.inf if is_greater else -np.inf)
-        low, high = (limit, none) if is_greater else (none, limit)
-        return Limits(low, high, rulers[is_greater], self.ties >= _COMMON_TIES)
+        none = np.full(encoded.n_rows, np.nan)
+        is_met_often = self.ties >= _COMMON_TIES
+        if column == self.greater:
+            low = self._beyond(encoded.amounts(other, self.lesser_ruler), np.inf)
+            return Limits(low, none, self.greater_ruler, is_met_often)
+        high = self._beyond(encoded.amounts(other, self.greater_ruler), -np.inf)
+        return Limits(none, high, self.lesser_ruler, is_met_often)
+
+    def _beyond(self, amounts: np.ndarray, towards: float) -> np.ndarray:
+        return amounts if self.ties else np.nextafter(amounts, towards)
+
+
+def add_order(training: TrainingTable, lesser: int, greater: int, is_strict: bool) -> None:
+    """Unless the rules have it already, or a column has no values."""
+    rulers = training.rulers
+    if lesser not in rulers or greater not in rulers:
+        return
+    if any(isinstance(rule, Order) and rule.columns == (lesser, greater) for rule in training.rules):
+        return
+    # A share of 0 would forbid ties.
+    ties = max(np.mean(training.amounts(lesser) == training.amounts(greater)), np.finfo(float).eps)
+    ties = 0.0 if is_strict else float(ties)
+    training.rules.append(Order(lesser, greater, ties, rulers[lesser], rulers[greater]))
 
 
 def find_orders(training: TrainingTable) -> None:
     known = {tuple(rule.columns) for rule in training.rules if isinstance(rule, Order)}
+    rulers = {column: ruler for column, ruler in training.rulers.items() if len(ruler.low) > 1}
+
+    def share_tied(pair: tuple[int, int]) -> float | None:
+        low, high = map(training.amounts, pair)
+        return share_tied_if_ordered(low, high, are_dates=isinstance(rulers[pair[0]].form, DateForm))
+
     for kind in (NumberForm, DateForm):
-        rulers = {
-            j: one for j, one in training.rulers.items() if isinstance(one.form, kind) and len(one.low) > 1
-        }
-        if len(rulers) < 2:
+        columns = [column for column, ruler in rulers.items() if isinstance(ruler.form, kind)]
+        if len(columns) < 2:
             continue
-        columns, amounts = list(rulers), np.array([training.amounts(column) for column in rulers])
-        pairs = sorted(set(_candidates(amounts)))
-        ties = threaded_map(partial(_share_tied_if_ordered, amounts), pairs, training.n_threads)
-        for pair, share_tied in zip(pairs, ties, strict=True):
-            a, b = (columns[place] for place in pair)
-            if share_tied is not None and (a, b) not in known:
-                training.rules.append(Order(a, b, share_tied, rulers[a], rulers[b]))
+        candidates = _candidates(np.array([training.amounts(column) for column in columns]))
+        pairs = sorted({(columns[low], columns[high]) for low, high in candidates} - known)
+        for (low, high), ties in zip(pairs, threaded_map(share_tied, pairs, training.n_threads), strict=True):
+            if ties is not None:
+                training.rules.append(Order(low, high, ties, rulers[low], rulers[high]))
 
 
-def _share_tied_if_ordered(amounts: np.ndarray, pair: tuple[int, int]) -> float | None:
-    """None where a row breaks the order, or where the two ranges overlap too little for it to mean anything."""
-    low, high = (amounts[place] for place in pair)
-    if not (is_shared := ~np.isnan(low - high)).all():
-        low, high = low[is_shared], high[is_shared]
+def share_tied_if_ordered(
+    low: np.ndarray, high: np.ndarray, are_dates: bool, units: Units | None = None
+) -> float | None:
+    """The one test of an order. None where rows break it, or where the ranges overlap too little for it to tell.
+
+    Give `units` if either column is a unit's own, and so is no new evidence in each of its rows.
+    """
     # So few exceptions could not be shown in any case.
-    is_kept = np.count_nonzero(low > high) <= min(MIN_GROUP - 1, _SLIPS * len(low))
-    if is_kept and _n_crossings(low, high) > _EVIDENCE * len(low):
-        return float((low == high).mean())
-    return None
+    n_broken = np.count_nonzero(low > high)
+    if n_broken >= MIN_GROUP:
+        return None
+    rows = np.flatnonzero(~np.isnan(low - high))
+    if not len(rows) or n_broken > _SLIPS * len(rows):
+        return None
+    low = low[rows]
+    high = high[rows]
+    share_tied = float(np.mean(low == high))
+    if units is not None:
+        units = units.take(rows)
+        low = np.maximum.reduceat(low[units.by_unit], units.starts)
+        high = np.minimum.reduceat(high[units.by_unit], units.starts)
+    evidence = _DATE_EVIDENCE if are_dates else _EVIDENCE
+    return share_tied if _n_crossings(low, high) > evidence * len(low) else None
 
 
 def _n_crossings(low: np.ndarray, high: np.ndarray) -> int:

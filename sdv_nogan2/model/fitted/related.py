@@ -96,7 +96,7 @@ class FittedRelated:
         parts = self.stream.model.drawn
         if table not in parts:
             raise InputError(f"Table {table!r} is not drawn. Choose from {list(parts)}.")
-        model = parts[table].rows.drawers[-1].model
+        model = parts[table].rows.drawers[-1]
         n_rows = int(np.clip(model.engine.n_trained, 1, _ROWS_FOR_LOSSES))
         return loss_table(model.engine.sample(n_rows, np.random.default_rng(0)), model.names)
 

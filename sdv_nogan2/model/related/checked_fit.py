@@ -1,6 +1,8 @@
 """The fit of related tables: learn each in turn, and check a trial sample of them all."""
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,25 +11,29 @@ from tqdm import tqdm
 
 from sdv_nogan2.columns.people.protection import MadeUp
 from sdv_nogan2.common.parallel import serial_blas
-from sdv_nogan2.model.fitting import Wrap
+from sdv_nogan2.model.fitting import Wrap, unchanged
 from sdv_nogan2.model.related.drawing import Drawing, Request
-from sdv_nogan2.model.related.fitting import Fitting
+from sdv_nogan2.model.related.kept_fit import keep_table
 from sdv_nogan2.model.related.model import RelatedModel
-from sdv_nogan2.model.related.parts import KeptTable, Part
+from sdv_nogan2.model.related.parts import DrawnTable, KeptTable
+from sdv_nogan2.model.related.real_tables import RealTables
 from sdv_nogan2.model.related.schema import Schema, Tables
-from sdv_nogan2.model.related.ties import Bound
+from sdv_nogan2.model.related.table_fit import learn_table
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.trial import TRIAL_ROWS, Trial
+from sdv_nogan2.rules.declared import Ascending
+
+_NONE: Mapping[str, Any] = MappingProxyType({})
 
 
 def fit_related(
     tables: Tables,
     schema: Schema,
     settings: Mapping[str, Settings],
-    wraps: Mapping[str, Wrap] | None = None,
-    bounds: Mapping[str, Sequence[Bound]] | None = None,
+    wraps: Mapping[str, Wrap] = _NONE,
+    orders: Mapping[str, Sequence[Ascending]] = _NONE,
 ) -> RelatedModel:
-    """`settings`, `wraps` and the user's `bounds` are by table. Column labels must be text."""
+    """`settings`, `wraps` and the user's `orders` with inherited columns are by table. Column labels must be text."""
     tables = {name: tables[name].reset_index(drop=True) for name in schema.tables}
     is_quiet = not any(one.verbose for one in settings.values())
     columns = {
@@ -40,10 +46,14 @@ def fit_related(
     trial = Trial()
 
     def fit() -> RelatedModel:
-        fitting = Fitting(tables, schema, settings, wraps or {}, bounds or {}, trial)
-        parts: dict[str, Part | KeptTable] = {}
+        real = RealTables(tables, schema)
+        parts: dict[str, DrawnTable | KeptTable] = {}
         for name in tqdm(schema.order(tables), desc="Fitting tables", disable=is_quiet):
-            parts[name] = fitting.keep(name) if name in schema.kept else fitting.learn(name)
+            if name in schema.kept:
+                parts[name] = keep_table(real, name)
+            else:
+                wrap = wraps.get(name, unchanged)
+                parts[name] = learn_table(real, name, settings[name], wrap, orders.get(name, ()), trial)
         return RelatedModel(columns, schema.links, parts, list(schema.echoes), nullable)
 
     with serial_blas():

@@ -1,6 +1,6 @@
 """One sample of related tables, drawn one table at a time."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +8,19 @@ import pandas as pd
 
 from sdv_nogan2.columns.codecs import QuantityCodec
 from sdv_nogan2.columns.people.protection import MadeUp
+from sdv_nogan2.engine.grouping import resize
+from sdv_nogan2.engine.retries import Retries
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.model.related.kinship import Kinship, Path, count_of
-from sdv_nogan2.model.related.matching import apportion, keep_apart, match
+from sdv_nogan2.model.groups.aggregates import Sum, share_out
+from sdv_nogan2.model.groups.copies import are_equal
+from sdv_nogan2.model.groups.families import Ancestor, gather
+from sdv_nogan2.model.groups.values import Values, to_column, to_values
+from sdv_nogan2.model.related.kinship import Ancestors, Kinship, count_of
+from sdv_nogan2.model.related.matching import keep_apart
 from sdv_nogan2.model.related.model import RelatedModel
-from sdv_nogan2.model.related.parts import KeptTable, Part, Reference, grade
-from sdv_nogan2.model.related.ties import share_out
-from sdv_nogan2.model.related.values import Kin, Values, gather, to_column, to_values
+from sdv_nogan2.model.related.parts import DrawnTable, KeptTable, ParentAggregate
+from sdv_nogan2.model.related.references import Reference, grade
+from sdv_nogan2.model.related.ripples import computed_from, tied_to
 from sdv_nogan2.model.sampling.finishing import Wrapper, finish
 
 
@@ -35,217 +41,275 @@ class Drawing:
         rng: np.random.Generator,
     ) -> None:
         """`issue` gives the next made-up values of a table's column. Only tables with a wrapper are checked."""
-        self.model, self.request, self.wrappers, self.issue, self.rng = model, request, wrappers, issue, rng
-        self._kinship, self._parts = Kinship(), model.drawn
-        self._families: dict[str, np.ndarray] = {}  # their sizes
-        self._fresh: dict[str, pd.DataFrame] = {}
+        self.model = model
+        self.request = request
+        self.wrappers = wrappers
+        self.issue = issue
+        self.rng = rng
+        self._parts = model.drawn
+        self._kinship = Kinship()
+        self._family_sizes: dict[str, np.ndarray] = {}
+        self._made_up: dict[str, pd.DataFrame] = {}
 
     def add(self, name: str) -> None:
-        part, kinship = self.model.parts[name], self._kinship
+        """Draw a table, once its parents are drawn."""
+        part = self.model.parts[name]
         if isinstance(part, KeptTable):
-            kept = {table: one.frame for table, one in self.model.parts.items() if isinstance(one, KeptTable)}
-            kinship.values[name] = {
-                column: to_values(codec, part.frame[column]) for column, codec in part.codecs.items()
-            }
-            kinship.sizes[name], kinship.ancestors[name] = len(part.frame), {}
-            for link in (link for link in self.model.links if link.child == name):
-                kinship.ancestors[name] |= kinship.through(link, link.rows(kept))
+            self._add_kept(name, part)
             return
         parents, sizes = self._lay_out(name, part)
-        ancestors = kinship.through(part.owner, np.repeat(parents, sizes)) if part.owner else {}
-        wishes = part.wishes.draw(kinship.kin(ancestors), sizes, self.rng, {})
-        for reference in (one for one in part.references if not one.path):
-            chosen = self._match(part, reference, wishes, sizes)
-            if taken := [ancestors[key,][1] for key in reference.avoids]:
-                chosen = keep_apart(chosen, np.array(taken), kinship.sizes[reference.link.parent], self.rng)
-            ancestors |= kinship.through(reference.link, chosen)
-        kinship.ancestors[name], kinship.sizes[name], self._families[name] = (
-            ancestors,
-            int(sizes.sum()),
-            sizes,
-        )
-        kin, pinned = self._kin(name), self.request.pinned.get(name, {})
-        values = part.rows.draw(kin, sizes, self.rng, pinned)
-        kinship.values[name] = values | gather(kin, part.copies, np.arange(sizes.sum()))
-        self._fresh[name] = self._make_up(name, part, sizes)
-        self._make_valid(name, [])
+        self._family_sizes[name] = sizes
+        values: Values = {}
+        self._kinship.add(name, int(sizes.sum()), values, self._choose_ancestors(part, parents, sizes))
+
+        ancestors = self._ancestors(name)
+        values |= part.rows.draw(ancestors, sizes, self.rng, self._pinned(name))
+        values |= gather(ancestors, part.copies, np.arange(sizes.sum()))
+        self._made_up[name] = self._make_up(name, part, sizes)
+        self._make_valid(name, part.rows.codecs)
         self._add_up(name)
         if part.owner:
-            kinship.summarise(part.owner, part.rows.history.memories, part.rows.time)
+            self._kinship.summarise(part.owner, part.rows.context)
 
-    def _lay_out(self, name: str, part: Part) -> tuple[np.ndarray, np.ndarray]:
+    def _add_kept(self, name: str, part: KeptTable) -> None:
+        kept = {table: one.frame for table, one in self.model.parts.items() if isinstance(one, KeptTable)}
+        ancestors: Ancestors = {}
+        for link in self.model.links_from(name):
+            ancestors |= self._kinship.through(link, link.rows(kept))
+        values = {column: to_values(codec, part.frame[column]) for column, codec in part.codecs.items()}
+        self._kinship.add(name, len(part.frame), values, ancestors)
+
+    def _pinned(self, name: str) -> Values:
+        return self.request.pinned.get(name, {})
+
+    # Families and parents
+
+    def _lay_out(self, name: str, part: DrawnTable) -> tuple[np.ndarray, np.ndarray]:
         """Each family's parent, or -1 for a row on its own; and its size."""
-        n_exact, counts = self.request.n_rows.get(name), np.zeros(0, np.int64)
-        if n_exact is None and part.owner and part.owner.parent not in self.model.columns:
+        n_unowned = round(part.n_unowned * self.request.scale)
+        owner = part.owner
+        if owner is None:
+            n_rows = self._n_rows(name, part, max(n_unowned, 1))
+            return np.full(n_rows, -1), np.ones(n_rows, np.int64)
+
+        counts = np.nan_to_num(self._kinship.values[owner.parent][count_of(owner)]).astype(np.int64)
+        everyone = self._kinship.through(owner, np.arange(len(counts)))
+        counts = part.rows.sizes_that_fit(self._kinship.known_of(everyone), counts)
+        n_rows = counts.sum() + n_unowned
+        if owner.parent not in self.model.columns:
             # Its parent is only implied, so to the user it is a root.
-            n_exact = max(round(part.n_rows * self.request.scale), 1)
-        n_unowned = max(round(part.n_unowned * self.request.scale), part.owner is None)
-        if owner := part.owner:
-            counts = np.nan_to_num(self._kinship.values[owner.parent][count_of(owner)]).astype(np.int64)
-            everyone = self._kinship.through(owner, np.arange(len(counts)))
-            counts = part.rows.fitting(self._kinship.kin(everyone), counts)
-        n_rows = counts.sum() + n_unowned if n_exact is None else n_exact
-        for one in part.references:
-            # Rows that must have another parent need one to be there, and in a one-to-one link one each.
-            n_parents = self._kinship.sizes[one.link.parent]
-            if not one.path and one.wish() not in part.wishes.codecs and (one.is_unique or not n_parents):
-                n_rows = min(n_rows, n_parents)
-        n_unowned = min(n_unowned, n_rows) if owner else n_rows
-        if owner and len(counts):
-            codec = self._parts[owner.parent].codecs[count_of(owner)]
-            assert isinstance(codec, QuantityCodec)
-            counts = _resized(counts, n_rows - n_unowned, codec.extent, self.rng)
+            n_rows = max(round(part.n_rows * self.request.scale), 1)
+        n_rows = self._n_rows(name, part, n_rows)
+        n_unowned = min(n_unowned, n_rows)
+        if len(counts):
+            extent = self._parts[owner.parent].codecs[count_of(owner)].extent
+            counts = _counts_that_add_up(counts, n_rows - n_unowned, extent, self.rng)
         parents = np.flatnonzero(counts)
         return np.r_[parents, np.full(n_unowned, -1)], np.r_[counts[parents], np.ones(n_unowned, np.int64)]
 
-    def _match(self, part: Part, reference: Reference, wishes: Values, sizes: np.ndarray) -> np.ndarray:
-        link, parents = reference.link, np.full(sizes.sum(), -1)
-        parent, values = self.model.parts[link.parent], self._kinship.values[link.parent]
-        weights = (parent.counts if isinstance(parent, KeptTable) else values)[count_of(link)]
-        labels = {
-            name: to_column(part.wishes.codecs[name], one).to_numpy(np.int64) for name, one in wishes.items()
-        }
-        rows = np.flatnonzero(labels.get(reference.wish(), np.ones(len(parents))))
-        if reference.is_unique:
-            rows = np.sort(self.rng.permutation(rows)[: len(weights)])
-        if len(rows) and len(weights):
-            counts = np.zeros(len(weights), np.int64)
-            if reference.is_unique:
-                counts[np.lexsort((self.rng.random(len(weights)), -weights))[: len(rows)]] = 1
-            else:
-                counts = apportion(np.nan_to_num(weights), len(rows), self.rng)
-            parents[rows] = match(
-                [labels[reference.wish(trait)][rows] for trait in reference.traits],
-                [grade(parent.codecs[trait], values[trait]) for trait in reference.traits],
-                counts,
-                np.repeat(np.arange(len(sizes)), sizes)[rows],
-                reference.repeat_share,
-                self.rng,
-            )
-        return parents
+    def _n_rows(self, name: str, part: DrawnTable, n_drawn: int) -> int:
+        """Rows that must have another parent need one to be there, and in a one-to-one link one each."""
+        n_rows = self.request.n_rows.get(name, n_drawn)
+        for reference in part.references:
+            n_parents = self._kinship.sizes[reference.link.parent]
+            needs_parent = not reference.path and reference.has_parent_column not in part.parent_traits.codecs
+            if needs_parent and (reference.is_unique or not n_parents):
+                n_rows = min(n_rows, n_parents)
+        return n_rows
 
-    def _kin(self, name: str) -> list[Kin]:
+    def _choose_ancestors(self, part: DrawnTable, parents: np.ndarray, sizes: np.ndarray) -> Ancestors:
+        kinship = self._kinship
+        ancestors = kinship.through(part.owner, np.repeat(parents, sizes)) if part.owner else {}
+        drawn = part.parent_traits.draw(kinship.known_of(ancestors), sizes, self.rng, {})
+        wanted = {
+            name: to_column(codec, drawn[name]).to_numpy(np.int64)
+            for name, codec in part.parent_traits.codecs.items()
+        }
+        for reference in part.references:
+            if reference.path:
+                continue
+            chosen = self._match(reference, wanted, sizes)
+            if reference.avoids:
+                taken = np.array([ancestors[(key,)][1] for key in reference.avoids])
+                chosen = keep_apart(chosen, taken, kinship.sizes[reference.link.parent], self.rng)
+            ancestors |= kinship.through(reference.link, chosen)
+        return ancestors
+
+    def _match(self, reference: Reference, wanted: Values, sizes: np.ndarray) -> np.ndarray:
+        parent = self.model.parts[reference.link.parent]
+        values = self._kinship.values[reference.link.parent]
+        counts = parent.counts if isinstance(parent, KeptTable) else values
+        grades = {trait: grade(parent.codecs[trait], values[trait]) for trait in reference.traits}
+        return reference.choose_parents(wanted, sizes, grades, counts[count_of(reference.link)], self.rng)
+
+    def _ancestors(self, name: str) -> list[Ancestor]:
         """A column that copies an ancestor's is known under its own name too."""
-        kin, copies = self._kinship.kin(self._kinship.ancestors[name]), self._parts[name].copies
-        return [
-            Kin({**values, **{column: values[one] for column, one in copies.items() if one in values}}, rows)
-            for values, rows in kin
+        copies = self._parts[name].copies
+        ancestors = []
+        for values, rows in self._kinship.known_of(self._kinship.ancestors[name]):
+            copied = {column: values[source] for column, source in copies.items() if source in values}
+            ancestors.append(Ancestor({**values, **copied}, rows))
+        return ancestors
+
+    # Constraints
+
+    def _make_valid(self, name: str, columns: Collection[str]) -> None:
+        """Draw these columns again in the rows that break a constraint. What orders the rows is the last resort."""
+        n_rows = self._kinship.sizes[name]
+        if name not in self.wrappers or not n_rows:
+            return
+        values = self._kinship.values[name]
+        context = self._parts[name].rows.context
+        columns = [column for column in columns if column not in self._pinned(name)]
+        unordered = [
+            column for column in columns if column != context.time and column not in context.counters
         ]
 
-    def _make_up(self, name: str, part: Part, sizes: np.ndarray) -> pd.DataFrame:
-        fresh = {}
-        for one in part.protection.made_up:
-            groups = one.groups(sizes, self.rng) if len(sizes) else np.zeros(0, np.intp)
-            fresh[one.name] = self.issue(name, one, int(groups.max(initial=0)) + 1).take(groups).array
-        return pd.DataFrame(fresh, index=pd.RangeIndex(sizes.sum()), copy=False)
-
-    def _finish(self, name: str, rows: np.ndarray | slice = slice(None)) -> pd.DataFrame:
-        """The table's own columns, in the rows that are valid. The index counts from 0 along `rows`."""
-        part = self._parts[name]
-        fresh = self._fresh[name].iloc[rows].reset_index(drop=True)
-        wrapper = self.wrappers.get(name, Wrapper())
-        return finish(self.modelled(name, rows), part.columns, part.protection, fresh, wrapper, self.rng)
-
-    def modelled(self, name: str, rows: np.ndarray | slice = slice(None)) -> pd.DataFrame:
-        """The table's own columns, with stand-ins in place of made-up values."""
-        part = self._parts[name]
-        values = self._kinship.values[name]
-        columns = {
-            one: to_column(codec, values[one][rows])
-            for one, codec in part.codecs.items()
-            if one in part.columns
-        }
-        return pd.DataFrame(columns, index=pd.RangeIndex(len(self._fresh[name].index[rows])), copy=False)
-
-    def _make_valid(self, name: str, settled: list[str]) -> None:
-        """Draw the rows that break a constraint again, but for their `settled` columns and their order in time."""
-        part, rows = self._parts[name], np.arange(self._kinship.sizes[name])
-        if name not in self.wrappers or not len(rows):
-            return
-        settled = [*settled, *self.request.pinned.get(name, {})]
-        for tried in range(self.request.max_tries):
-            if not len(rows := np.delete(rows, self._finish(name, rows).index)):
-                return
-            time = [part.rows.time] if tried < self.request.max_tries // 2 else []
-            self._redraw(name, rows, [one for one in part.rows.codecs if one not in (*settled, *time)])
-        if n_invalid := len(rows) - len(self._finish(name, rows)):
+        everyone = np.arange(n_rows)
+        retries = Retries(
+            np.delete(everyone, self._finish(name, values, everyone).index), self.request.max_tries
+        )
+        for rows in retries:
+            is_early = retries.n_tried <= self.request.max_tries // 2
+            redrawn = self._redrawn(name, rows, unordered if is_early else columns)
+            chosen = retries.keep_first(self._finish(name, redrawn, rows).index.to_numpy(np.intp))
+            for column in columns:
+                values[column][rows[chosen]] = redrawn[column][chosen]
+        if len(retries.pending):
             raise InputError(
-                f"{n_invalid:,} rows of table {name!r} still broke a constraint after {self.request.max_tries} "
-                "tries. Loosen the constraints, or raise max_tries_per_batch."
+                f"{len(retries.pending):,} rows of table {name!r} still broke a constraint after "
+                f"{self.request.max_tries} tries. Loosen the constraints, or raise max_tries_per_batch."
             )
 
-    def _redraw(self, name: str, rows: np.ndarray, columns: list[str]) -> None:
+    def _redrawn(self, name: str, rows: np.ndarray, columns: Collection[str]) -> Values:
         values = self._kinship.values[name]
-        self._parts[name].rows.redraw(self._kin(name), self._families[name], values, rows, columns, self.rng)
+        siblings = self._parts[name].rows
+        return siblings.redraw(
+            self._ancestors(name), self._family_sizes[name], values, rows, columns, self.rng
+        )
 
-    def _parents(self, name: str, path: Path) -> np.ndarray:
-        return self._kinship.ancestors[name][path][1]
+    # Aggregates
 
     def _add_up(self, name: str) -> None:
-        """Make the totals of this table's parents hold, and then those of their own parents."""
-        part, values = self._parts[name], self._kinship.values[name]
-        for link, total, sets_parent in part.sums:
-            path = next(
-                (one.path for one in part.references if one.link == link and one.path), (link.foreign_key,)
-            )
-            parents, above, parent = (
-                self._parents(name, path),
-                self._kinship.values[link.parent],
-                self._parts[link.parent],
-            )
-            if sets_parent and total.column not in self.request.pinned.get(link.parent, {}):
-                ruler = parent.codecs[total.column]
-                assert isinstance(ruler, QuantityCodec)
-                above[total.column] = ruler.snap(total.compute(values, parents, len(above[total.column])))
-                following = parent.rows.computed_from(total.column)
-                if following:
-                    self._redraw(link.parent, np.arange(len(above[total.column])), following)
-                free = parent.rows.tied_to(total.column)
-                self._make_valid(link.parent, [one for one in parent.rows.codecs if one not in free])
-                self._add_up(link.parent)
-            elif link == part.owner and len(total.factors) == 1:
-                codec = part.codecs[total.factors[0]]
-                assert isinstance(codec, QuantityCodec)
-                values[codec.name] = share_out(codec, values[codec.name], parents, above[total.column])
+        """Make the aggregates of this table's parents hold, and then those of their own parents."""
+        part = self._parts[name]
+        for found in part.aggregates:
+            if found.sets_parent and found.aggregate.column not in self._pinned(found.link.parent):
+                self._set_parent(name, found)
+            elif found.link == part.owner:
+                self._scale_children(name, found)
+        if part.aggregates:
+            # A child may repeat its parent's aggregate, and have a share that is computed from that.
+            sources = [source for found in part.aggregates for source in found.aggregate.sources]
+            copied = gather(self._ancestors(name), part.copies, np.arange(self._kinship.sizes[name]))
+            for column, values in copied.items():
+                self._change(name, column, values, sources)
+
+    def _set_parent(self, name: str, found: ParentAggregate) -> None:
+        parent = found.link.parent
+        column = found.aggregate.column
+        stated = self._kinship.values[parent][column]
+        computed = found.aggregate.compute(self._kinship.values[name], self._parents(name, found), stated)
+        if self._change(parent, column, computed, self.model.aggregated_columns(parent)):
+            self._add_up(parent)
+
+    def _scale_children(self, name: str, found: ParentAggregate) -> None:
+        aggregate = found.aggregate
+        if not isinstance(aggregate, Sum) or len(aggregate.factors) > 1:
+            return
+        codec = aggregate.factors[0]
+        if isinstance(codec, QuantityCodec):
+            values = self._kinship.values[name]
+            totals = aggregate.goal(self._kinship.values[found.link.parent][aggregate.column])
+            values[codec.name] = share_out(codec, values[codec.name], self._parents(name, found), totals)
+
+    def _parents(self, name: str, found: ParentAggregate) -> np.ndarray:
+        _, rows = self._kinship.ancestors[name][self._parts[name].path_along(found.link)]
+        return rows
+
+    def _change(self, name: str, column: str, new: np.ndarray, settled: Collection[str]) -> bool:
+        """Set a column of a table that is drawn already, and keep its rules. Says whether any value changed."""
+        values = self._kinship.values[name]
+        rows = np.flatnonzero(~are_equal(values[column], new))
+        if not len(rows):
+            return False
+        values[column] = new
+        siblings = self._parts[name].rows
+        following = [
+            one for one in computed_from(siblings, column) if one not in (*settled, *self._pinned(name))
+        ]
+        if following:
+            redrawn = self._redrawn(name, rows, following)
+            for one in following:
+                values[one][rows] = redrawn[one]
+        self._make_valid(name, [one for one in tied_to(siblings, column) if one not in settled])
+        return True
+
+    # From values to tables
+
+    def _make_up(self, name: str, part: DrawnTable, sizes: np.ndarray) -> pd.DataFrame:
+        columns = {}
+        for made_up in part.protection.made_up:
+            groups = made_up.groups(sizes, self.rng) if len(sizes) else np.zeros(0, np.intp)
+            issued = self.issue(name, made_up, int(groups.max(initial=0)) + 1)
+            columns[made_up.name] = issued.take(groups).array
+        return pd.DataFrame(columns, index=pd.RangeIndex(sizes.sum()), copy=False)
+
+    def modelled(self, name: str) -> pd.DataFrame:
+        """The table's own columns, with stand-ins in place of made-up values."""
+        return self._decode(name, self._kinship.values[name], self._kinship.sizes[name])
+
+    def _decode(self, name: str, values: Values, n_rows: int) -> pd.DataFrame:
+        part = self._parts[name]
+        columns = {
+            one: to_column(codec, values[one]) for one, codec in part.codecs.items() if one in part.columns
+        }
+        return pd.DataFrame(columns, index=pd.RangeIndex(n_rows), copy=False)
+
+    def _finish(self, name: str, values: Values, rows: np.ndarray) -> pd.DataFrame:
+        """The table's own columns for `values` of these `rows`. Those that are not valid drop out of the index."""
+        part = self._parts[name]
+        made_up = self._made_up[name].iloc[rows].reset_index(drop=True)
+        wrapper = self.wrappers.get(name, Wrapper())
+        frame = self._decode(name, values, len(rows))
+        return finish(frame, part.columns, part.protection, made_up, wrapper, self.rng)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         done: dict[str, pd.DataFrame] = {}
         for name, part in self.model.parts.items():
             if isinstance(part, KeptTable):
                 done[name] = part.frame.copy()
-                continue
-            frame = self._finish(name).reindex(range(self._kinship.sizes[name]))
-            paths = {one.link: one.path for one in part.references}
-            for link in (link for link in self.model.links if link.child == name):
-                rows = self._parents(name, paths.get(link) or (link.foreign_key,))
-                keys = done[link.parent][link.primary_key]
-                frame[link.foreign_key] = _keys_at(
-                    keys.convert_dtypes() if link in self.model.nullable else keys, rows
-                )
-                for echo in (echo for echo in self.model.echoes if echo.link == link):
-                    frame[echo.column] = _keys_at(done[link.parent][echo.source], rows)
-            done[name] = frame.astype(dict.fromkeys(part.protection.categoricals, "category"))
+            else:
+                done[name] = self._with_keys(name, part, done)
         return {name: done[name][columns] for name, columns in self.model.columns.items()}
 
+    def _with_keys(self, name: str, part: DrawnTable, done: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+        everyone = np.arange(self._kinship.sizes[name])
+        frame = self._finish(name, self._kinship.values[name], everyone).reindex(range(len(everyone)))
+        for link in self.model.links_from(name):
+            _, rows = self._kinship.ancestors[name][part.path_along(link)]
+            parent = done[link.parent]
+            keys = parent[link.primary_key]
+            if link in self.model.nullable:
+                keys = keys.convert_dtypes()
+            frame[link.foreign_key] = _values_at(keys, rows)
+            for copy in self.model.echoes:
+                if copy.link == link:
+                    frame[copy.column] = copy.conform(_values_at(parent[copy.source], rows))
+        return frame.astype(dict.fromkeys(part.protection.categoricals, "category"))
 
-def _keys_at(keys: pd.Series, rows: np.ndarray) -> pd.Series:
+
+def _values_at(column: pd.Series, rows: np.ndarray) -> pd.Series:
     """Beside nulls whole numbers become floats, as pandas reads them, unless that would round them."""
-    if (rows < 0).any() and keys.dtype.kind in "iu" and keys.max() >= 2**53:
-        keys = keys.convert_dtypes()
-    return keys.reset_index(drop=True).reindex(rows).reset_index(drop=True)
+    if (rows < 0).any() and column.dtype.kind in "iu" and column.max() >= 2**53:
+        column = column.convert_dtypes()
+    return column.reset_index(drop=True).reindex(rows).reset_index(drop=True)
 
 
-def _resized(
+def _counts_that_add_up(
     counts: np.ndarray, total: int, extent: tuple[float, float], rng: np.random.Generator
 ) -> np.ndarray:
-    """`counts`, moved a row at a time to add up to `total`, within their `extent` as long as that can be."""
-    counts, (least, most) = counts.copy(), extent
-    while gap := total - counts.sum():
-        movable = np.flatnonzero(counts < most if gap > 0 else counts > least)
-        if not len(movable) and gap > 0 and most <= 1:
-            break
-        movable = movable if len(movable) else np.flatnonzero(counts >= (gap < 0))
-        # A row more or less shows least in a large family.
-        turns = np.argsort(rng.exponential(size=len(movable)) / (counts[movable] + 0.1) ** 2)
-        counts[movable[turns[: min(abs(gap), len(movable) // 4 + 1)]]] += np.sign(gap)
-    return counts
+    """They leave their `extent` only where they must, and in a one-to-one link never upwards."""
+    least, most = extent
+    counts = resize(counts, total, least, most, rng)
+    return resize(counts, total, 0, np.inf if most > 1 else most, rng)

@@ -9,11 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.engine.units import MIN_GROUP
+from sdv_nogan2.model.groups.copies import FIRST_LOOK, is_copy
+from sdv_nogan2.model.groups.values import QUANTITIES
 from sdv_nogan2.model.related.schema import Echo, Link, Schema, Tables
-from sdv_nogan2.model.related.values import QUANTITIES
-
-_HEAD = 200
 
 
 def with_echoes(schema: Schema, tables: Tables, exempt: Collection[str]) -> Schema:
@@ -35,18 +33,22 @@ def _echoes_along(link: Link, schema: Schema, tables: Tables) -> Iterator[Echo]:
             # Numbers and dates are copied inside the model, where formulas can use them.
             if description["sdtype"] in QUANTITIES and table["columns"][column]["sdtype"] in QUANTITIES:
                 continue
-            if _repeats(tables[link.child][column], tables[link.parent][source], rows):
-                yield Echo(link, column, source)
+            ours = tables[link.child][column]
+            theirs = tables[link.parent][source]
+            if _repeats(ours, theirs, rows):
+                dtype = None if ours.dtype.name == theirs.dtype.name else ours.dtype.name
+                yield Echo(link, column, source, dtype)
 
 
 def _repeats(ours: pd.Series, theirs: pd.Series, rows: np.ndarray) -> bool:
-    """Columns that are nearly constant could agree by chance."""
-    if ours.dtype.name != theirs.dtype.name:
-        return False
     theirs = theirs.reset_index(drop=True)
-    for n_rows in (_HEAD, None):
+
+    def codes(n_rows: int) -> np.ndarray:
+        """(2, rows): the child's labels and its parent's, numbered alike."""
         both = pd.concat([ours.iloc[:n_rows].astype(object), theirs.reindex(rows[:n_rows]).astype(object)])
-        if not np.array_equal(*pd.factorize(both)[0].reshape(2, -1)):
-            return False
-    counts = theirs.iloc[np.unique(rows[rows >= 0])].value_counts(dropna=False)
-    return bool(counts.iloc[1:].sum() >= MIN_GROUP or (len(counts) > 2 and counts.max() == 1))
+        return pd.factorize(both)[0].reshape(2, -1)
+
+    if not np.array_equal(*codes(FIRST_LOOK)):
+        return False
+    our_codes, their_codes = codes(len(rows))
+    return is_copy(our_codes == their_codes, their_codes)

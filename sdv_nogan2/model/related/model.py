@@ -4,17 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from sdv_nogan2.model.related.clock import Clock
-from sdv_nogan2.model.related.drawer import Drawer
-from sdv_nogan2.model.related.history import History, Memory
 from sdv_nogan2.model.related.kinship import inherited_name
-from sdv_nogan2.model.related.parts import KeptTable, Part, Reference, Sum
+from sdv_nogan2.model.related.parts import DrawnTable, KeptTable, ParentAggregate
+from sdv_nogan2.model.related.references import Reference
 from sdv_nogan2.model.related.schema import Echo, Link
-from sdv_nogan2.model.related.siblings import Siblings
-from sdv_nogan2.model.related.steps import Repeat, Step
-from sdv_nogan2.model.related.ties import Bound, Total
 from sdv_nogan2.model.saved import records
-from sdv_nogan2.model.table import TableModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,31 +17,35 @@ class RelatedModel:
 
     columns: dict[str, list[str]]  # of each table of a sample
     links: list[Link]
-    parts: dict[str, Part | KeptTable]  # in the order in which they are drawn
+    parts: dict[str, DrawnTable | KeptTable]  # in the order in which they are drawn
     echoes: list[Echo]
     nullable: list[Link]  # whose foreign keys came as pandas' nullable integers
 
     @property
-    def drawn(self) -> dict[str, Part]:
-        return {name: part for name, part in self.parts.items() if isinstance(part, Part)}
+    def drawn(self) -> dict[str, DrawnTable]:
+        return {name: part for name, part in self.parts.items() if isinstance(part, DrawnTable)}
+
+    def links_from(self, child: str) -> list[Link]:
+        return [link for link in self.links if link.child == child]
+
+    def aggregated_columns(self, parent: str) -> list[str]:
+        found = [one for part in self.drawn.values() for one in part.aggregates]
+        return [one.aggregate.column for one in found if one.link.parent == parent]
 
     def ties(self) -> pd.DataFrame:
         """Each Rule across tables, and the Table that it speaks of."""
-        rows = [
-            (link.child, f"{column} = {inherited_name((link.foreign_key,), source)}")
-            for link, column, source in self.echoes
-        ]
+        rows = []
+        for copy in self.echoes:
+            source = inherited_name((copy.link.foreign_key,), copy.source)
+            rows.append((copy.link.child, f"{copy.column} = {source}"))
         for name, part in self.drawn.items():
             rows += [(name, f"{column} = {source}") for column, source in part.copies.items()]
-            rows += [(name, f"{now} = {last} of the row before") for now, last in part.rows.carried.items()]
-            rows += [(name, bound.describe()) for bound in part.rows.bounds]
-            rows += [
-                (name, f"{one.link.foreign_key} != {key}") for one in part.references for key in one.avoids
-            ]
-            rows += [(one.link.parent, one.total.describe(name)) for one in part.sums]
-            rows += [(name, f"siblings are in order of {part.rows.time}")] if part.rows.clock else []
+            rows += [(name, rule) for rule in part.rows.context.describe(part.codecs)]
+            for reference in part.references:
+                rows += [(name, f"{reference.link.foreign_key} != {key}") for key in reference.avoids]
+            for found in part.aggregates:
+                rows.append((found.link.parent, found.aggregate.describe(f"its rows of {name}")))
         return pd.DataFrame(rows, columns=["Table", "Rule"])
 
 
-records.register(RelatedModel, Part, KeptTable, Reference, Sum, Link, Siblings, History, Memory, Clock)
-records.register(Echo, Bound, Total, Drawer, TableModel, Step, Repeat)
+records.register(RelatedModel, DrawnTable, KeptTable, ParentAggregate, Reference, Link, Echo)

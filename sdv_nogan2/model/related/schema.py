@@ -43,6 +43,10 @@ class Echo(NamedTuple):
     link: Link
     column: str
     source: str
+    dtype: str | None = None  # the child's, if the parent has another
+
+    def conform(self, values: pd.Series) -> pd.Series:
+        return values if self.dtype is None else values.astype(self.dtype, errors="ignore")
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.model.groups.values import Values, to_values
 from sdv_nogan2.model.related.kinship import count_of
-from sdv_nogan2.model.related.parts import Part
+from sdv_nogan2.model.related.parts import DrawnTable
 from sdv_nogan2.model.related.schema import Link, Schema, Tables
-from sdv_nogan2.model.related.values import Values, to_values
 
 ENTITIES, STEPS = "entities", "steps"
 _LONE_KEY = "(sequence)"
@@ -79,7 +79,7 @@ def flatten(tables: Tables, table: Mapping[str, Any], context: pd.DataFrame | No
     return pd.DataFrame({name: columns[name] for name in table["columns"]}, copy=False)
 
 
-def pinned_context(part: Part, context: pd.DataFrame) -> Values:
+def pinned_context(part: DrawnTable, context: pd.DataFrame) -> Values:
     """The user's context as the model of the entities would have seen it."""
     pinned = {}
     for name, codec in part.codecs.items():

@@ -19,6 +19,7 @@ from sdv_nogan2.common.parallel import threaded_map
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.interface import Layout
 from sdv_nogan2.engine.marginal import Strata, block_rows
+from sdv_nogan2.model.groups.panel_aggregates import PanelAggregates
 from sdv_nogan2.model.sampling.conditioner import Conditioners
 from sdv_nogan2.model.sampling.finishing import DEFAULT_TRIES, Wrapper, finish, until_valid
 from sdv_nogan2.rules.uniqueness import Unique
@@ -48,29 +49,45 @@ class BlockMaker(NamedTuple):
 
     def make(self, block: Block) -> tuple[pd.DataFrame, EncodedTable]:
         """The block's rows, and the encoded table of their first draw."""
-        model, rng, encoded_tables = self.model, np.random.default_rng(block.seed), []
-        likeness, sizes = model.likeness, block.layout.sizes
-        fresh = {name: make().take(rows).array for name, (make, rows) in block.fresh.items()}
-        all_fresh = pd.DataFrame(fresh, index=pd.RangeIndex(block.n_rows), copy=False)
+        model = self.model
+        sizes = block.layout.sizes
+        rng = np.random.default_rng(block.seed)
+        made_up = {name: make().take(rows).array for name, (make, rows) in block.fresh.items()}
+        fresh = pd.DataFrame(made_up, index=pd.RangeIndex(block.n_rows), copy=False)
 
-        def attempt(rows: np.ndarray, tried: int) -> pd.DataFrame:
-            # A row that broke a constraint is drawn again within its unit, and only after some tries with a new one.
-            unit_rng = np.random.default_rng([*block.seed, 2, tried // _TRIES_FOR_A_UNIT])
-            encoded, fresh = model.engine.ask(block.layout, model.grouping, unit_rng), all_fresh
-            if likeness and sizes is not None:
-                groups = block.fresh[likeness.inner_key][1] if likeness.inner_key in block.fresh else None
-                likeness.settle(encoded, model.engine, model.codecs, sizes, groups, unit_rng)
-            if tried:
-                encoded, fresh = model.engine.fill(encoded.take(rows), None, rng), fresh.iloc[rows]
-            else:
-                encoded_tables.append(encoded := model.engine.fill(encoded, block.layout.strata, rng))
-            frame, fresh = model.decode(encoded)[: len(rows)], fresh.reset_index(drop=True)
-            return finish(frame, model.columns, model.protection, fresh, self.wrapper, rng)
+        asked = self._ask(block, 0)
+        first_draw = model.engine.fill(asked.copy(), block.layout.strata, rng)
+        if model.panel and model.panel.aggregates and sizes is not None:
+            PanelAggregates(model.panel.aggregates, model.engine, model.codecs).keep(
+                first_draw, asked, sizes, rng
+            )
+
+        def attempt(rows: np.ndarray, n_tried: int) -> pd.DataFrame:
+            encoded = first_draw
+            own_fresh = fresh
+            if n_tried:
+                encoded = model.engine.fill(self._ask(block, n_tried).take(rows), None, rng)
+                own_fresh = fresh.iloc[rows].reset_index(drop=True)
+            frame = model.decode(encoded)[: len(rows)]
+            return finish(frame, model.columns, model.protection, own_fresh, self.wrapper, rng)
 
         frame = until_valid(block.n_rows, attempt, self.max_tries)
-        if likeness and sizes is not None:
-            frame = likeness.in_order(frame, model.codecs, sizes)
-        return frame.reset_index(drop=True), encoded_tables[0]
+        if model.panel and sizes is not None:
+            frame = model.panel.in_order(frame, model.codecs, sizes)
+        return frame.reset_index(drop=True), first_draw
+
+    def _ask(self, block: Block, n_tried: int) -> EncodedTable:
+        """Rows that know all that their unit settles.
+
+        A row that broke a constraint is drawn again within its unit, and only after some tries with a new one.
+        """
+        model = self.model
+        rng = np.random.default_rng([*block.seed, 2, n_tried // _TRIES_FOR_A_UNIT])
+        encoded = model.engine.ask(block.layout, model.grouping, rng)
+        if model.panel and block.layout.sizes is not None:
+            _, groups = block.fresh.get(model.panel.inner_key or "", (None, None))
+            model.panel.settle(encoded, model.engine, model.codecs, block.layout.sizes, groups, rng)
+        return encoded
 
 
 @dataclass(eq=False)

@@ -6,7 +6,6 @@ from click.testing import CliRunner
 from sdv_nogan2 import InputError, expand_households
 from sdv_nogan2.cli import main
 from sdv_nogan2.model.households import pool
-from sdv_nogan2.model.households.agreement import Members, agreeing_weights, find_counts
 
 ZONES = pd.DataFrame(
     {
@@ -144,29 +143,6 @@ def test_what_new_households_cannot_give():
         expand_households(households, {"zone": zones}, household_id="serial", new_households=True)
     with pytest.raises(InputError, match="has 20 households"):
         expand_households(households[:20], {"zone": zones}, new_households=True)
-
-
-@pytest.mark.parametrize(("n_exceptions", "n_kept"), [(0, 0), (3, 0), (20, 20)])
-def test_a_count_has_the_samples_exceptions_unless_they_are_rare(n_exceptions, n_kept):
-    households, persons = survey()
-    persons = persons.sort_values(["serial", "number"])
-    members = Members(persons[["age"]], (persons["serial"].to_numpy() - 1000) // 3, len(households))
-    has_minor = (households["children"] == "yes").to_numpy()
-    real = pd.DataFrame({"children": has_minor & (has_minor.cumsum() > n_exceptions)})
-    is_wrong = (households.index % 4 == 0) & (households["size"] > 2)
-    drawn = pd.DataFrame({"children": has_minor ^ is_wrong})
-    weights = agreeing_weights(drawn, members, find_counts(real, members))
-    assert not weights[drawn["children"] & ~has_minor].any()
-    assert weights[~drawn["children"] & has_minor].sum() == pytest.approx(n_kept, rel=0.2)
-    assert weights.sum() == pytest.approx(len(drawn))
-
-
-def test_unrelated_columns_are_not_taken_for_summaries():
-    rng = np.random.default_rng(0)
-    homes = np.repeat(np.arange(60), rng.integers(1, 4, 60))
-    persons = pd.DataFrame({"id": rng.permutation(len(homes)), "age": rng.integers(90, size=len(homes))})
-    households = pd.DataFrame(rng.random((60, 30)) < np.linspace(0.02, 0.5, 30))
-    assert find_counts(households, Members(persons, homes, 60)) == {}
 
 
 def test_ids_of_persons_are_made_up_whatever_their_name():

@@ -10,14 +10,15 @@ from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.units import Units
+from sdv_nogan2.model.groups.aggregates import share_out
+from sdv_nogan2.model.groups.families import places_in
+from sdv_nogan2.model.groups.history import History, Memory
+from sdv_nogan2.model.groups.values import to_values
 from sdv_nogan2.model.households.drawing import draw_households
 from sdv_nogan2.model.related.detection import detect_tables
-from sdv_nogan2.model.related.history import History, Memory
 from sdv_nogan2.model.related.matching import apportion, match, repeats
 from sdv_nogan2.model.related.schema import Schema
 from sdv_nogan2.model.related.split import split_by_root
-from sdv_nogan2.model.related.ties import share_out
-from sdv_nogan2.model.related.values import to_values
 from tests.model.related.support import shop
 
 
@@ -36,7 +37,7 @@ def test_history_recalled_equals_history_kept_row_by_row(sizes, is_label):
     column = column.mask(rng.random(len(column)) < 0.2)
     values = to_values(codec := codec_of(column), column)
     history, row = History({"x": Memory(codec, False, False, 0)}), 0
-    recalled = history.recall({"x": values}, sizes, np.arange(len(values)))["x"]
+    recalled = history.recall({"x": values}, np.arange(len(values)), places_in(sizes))["x"]
     for size in sizes:
         traces = history.start(1)
         for _ in range(size):

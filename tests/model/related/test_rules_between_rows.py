@@ -11,7 +11,7 @@ from sdv import cag
 from sdv.metadata import Metadata
 
 from sdv_nogan2 import InputError
-from sdv_nogan2.model.related import siblings
+from sdv_nogan2.model.groups import stretches
 from sdv_nogan2.model.related.matching import keep_apart
 from sdv_nogan2.sdv_versions import unwrap
 from tests.model.related import support
@@ -33,7 +33,7 @@ def test_a_spell_starts_when_the_last_one_stopped(rng, monkeypatch, are_dates):
             real[name] = pd.Timestamp("2020-01-01") + pd.to_timedelta(real[name], "D")
     synthesizer = pickle.loads(pickle.dumps(fitted(real, index="start")))
     assert "start = stop of the row before" in synthesizer.get_rules().Rule.tolist()
-    monkeypatch.setattr(siblings, "STRETCH", 12)
+    monkeypatch.setattr(stretches, "LONGEST", 12)
     for length in (None, 30):
         made = unwrap(synthesizer.sample_sequences(100, length))
         assert (made.start == made.groupby("patient").stop.shift())[made.patient.duplicated()].all()

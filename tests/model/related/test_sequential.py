@@ -5,7 +5,7 @@ from sdv import cag
 from sdv.errors import SynthesizerInputError
 
 from sdv_nogan2 import InputError, NoGAN2SequentialSynthesizer, detect_metadata, load
-from sdv_nogan2.model.related import siblings
+from sdv_nogan2.model.groups import stretches
 from sdv_nogan2.sdv_versions import IS_SDV_2, unwrap
 
 
@@ -121,7 +121,7 @@ def test_uneven_times_keep_their_time_of_day(rng):
 
 
 def test_one_long_series_has_no_seams(rng, monkeypatch):
-    monkeypatch.setattr(siblings, "STRETCH", 25)
+    monkeypatch.setattr(stretches, "LONGEST", 25)
     frame = pd.DataFrame({"day": np.arange(3000) + 5, "level": rng.normal(size=3000).cumsum().round(2)})
     sample = unwrap(fitted(frame, None, None).sample_sequences(1))
     assert len(sample) == 3000 and (sample.day.diff().dropna() == 1).all()

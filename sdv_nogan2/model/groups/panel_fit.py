@@ -1,0 +1,153 @@
+"""Learn what the rows of a unit in one table share, beyond its constant columns."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
+from sdv_nogan2.columns.constants import is_constant
+from sdv_nogan2.columns.description import Description
+from sdv_nogan2.engine.units import Units
+from sdv_nogan2.model.groups.aggregate_search import Table, find_aggregates
+from sdv_nogan2.model.groups.aggregates import Aggregate
+from sdv_nogan2.model.groups.copies import NEARLY_ALL
+from sdv_nogan2.model.groups.levels import find_levels
+from sdv_nogan2.model.groups.panel import Panel
+from sdv_nogan2.model.groups.panel_times import PanelTimes, Times
+from sdv_nogan2.model.groups.time_column import time_columns
+from sdv_nogan2.model.groups.values import sdtype_of_codec, to_values
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.rules.training_table import Column, TrainingTable
+
+_MOST_TIMES = 5
+
+
+class PanelFit:
+    """It adds each unit's levels to the training table. Once the table's rules are found, `finish` gives the panel."""
+
+    def __init__(
+        self, training: TrainingTable, n_shown: int, inner_keys: pd.Series | None, settings: Settings
+    ) -> None:
+        """`inner_keys` number the groups within units."""
+        self._training = training
+        self._settings = settings
+        constant = [
+            column for column in range(n_shown) if is_constant(training.values[column], training.units)
+        ]
+        varying = [column for column in range(n_shown) if column not in constant]
+        of_rows = _table(training, varying)
+
+        candidates = _time_columns(training, of_rows, settings.time)
+        self._times = _times(training, of_rows, candidates)
+        self._inner = _inner_columns(training, varying, inner_keys)
+        self._inner_key = str(inner_keys.name) if inner_keys is not None and self._inner else None
+        self._aggregates = _find_aggregates(training, _table(training, constant), of_rows)
+
+        timed = [times.column for times in self._times]
+        self._time = next(iter(timed + candidates), None)
+        free = [column for column in varying if column not in timed + self._inner]
+        self._of_units = constant + _add_levels(training, of_rows, free, settings)
+
+    def finish(self) -> Panel:
+        return Panel(self._time, self._fit_times(), self._inner_key, self._inner, self._aggregates)
+
+    def _fit_times(self) -> PanelTimes | None:
+        training = self._training
+        if not self._times:
+            return None
+        known = {
+            column for column, values in enumerate(training.values) if is_constant(values, training.units)
+        }
+        drawn: list[Times] = []
+        for times in self._times:
+            # An age that is the year less the year of birth is left to that rule.
+            if not drawn or not any(rule.fixes(times.column, known) for rule in training.rules):
+                drawn.append(times)
+            known.add(times.column)
+        table = _table(training, self._of_units)
+        of_units = {
+            training.names.index(name): (codec, table.values[name]) for name, codec in table.codecs.items()
+        }
+        return PanelTimes.fit(drawn, of_units, training.all_units, self._settings)
+
+
+def _table(training: TrainingTable, columns: list[int]) -> Table:
+    """Every row of these columns."""
+    codecs: dict[str, Codec] = {}
+    values = {}
+    for column in columns:
+        codec = training.codecs[column]
+        codecs[codec.name] = codec
+        values[codec.name] = to_values(codec, training.columns[column].values)
+    return Table(codecs, values)
+
+
+def _time_columns(training: TrainingTable, of_rows: Table, chosen: str | None) -> list[int]:
+    """The likeliest, and then any labels that could stand in for it as waves."""
+    names = time_columns(of_rows.values, of_rows.codecs, training.all_units.of_rows)
+    if chosen is not None and isinstance(of_rows.codecs.get(chosen), QuantityCodec):
+        names.insert(0, chosen)
+    waves = [name for name in names[1:] if isinstance(of_rows.codecs[name], CategoryCodec)]
+    return [training.names.index(name) for name in names[:1] + waves]
+
+
+def _times(training: TrainingTable, of_rows: Table, candidates: list[int]) -> list[Times]:
+    """If a unit has one row at a time, all the columns that rise from each row to the next. The clock comes first.
+
+    That is a date, or else the column with the fewest values, since it has the least room to spare.
+    """
+    units = training.all_units
+
+    def read(name: str) -> Times:
+        return Times.of(training.names.index(name), of_rows.codecs[name], of_rows.values[name])
+
+    usable = (
+        times for column in candidates if (times := read(training.names[column])).come_one_at_a_time(units)
+    )
+    time = next(usable, None)
+    if time is None:
+        return []
+    rows = time.rows_in_order(units)
+    are_siblings = np.diff(units.of_rows[rows]) == 0
+    rising = [time]
+    for name, values in of_rows.values.items():
+        always_rises = np.mean(np.diff(values[rows])[are_siblings] > 0) >= NEARLY_ALL
+        if always_rises and name != time.codec.name and not np.isnan(values).any():
+            rising.append(read(name))
+    rising.sort(key=lambda one: (sdtype_of_codec(one.codec) != "datetime", len(pd.unique(one.amounts))))
+    return rising[:_MOST_TIMES]
+
+
+def _inner_columns(training: TrainingTable, varying: list[int], inner_keys: pd.Series | None) -> list[int]:
+    if inner_keys is None:
+        return []
+    groups = Units.labelled(inner_keys.to_numpy()[training.rows])
+    return [column for column in varying if is_constant(training.values[column], groups)]
+
+
+def _find_aggregates(training: TrainingTable, of_units: Table, of_rows: Table) -> list[Aggregate]:
+    """No other rule is then to compute their columns."""
+    units = training.all_units
+    aggregates = []
+    for aggregate in find_aggregates(
+        of_units.take(units.first_rows), of_rows, units.of_rows, are_siblings=False
+    ):
+        column = training.names.index(aggregate.column)
+        values, description = training.columns[column]
+        # The unit's size is a model column, so the rules within a row keep a plain count.
+        if aggregate.sources and not description.is_declared:
+            training.columns[column] = Column(values, replace(description, is_computed=True))
+            aggregates.append(aggregate)
+    return aggregates
+
+
+def _add_levels(training: TrainingTable, of_rows: Table, columns: list[int], settings: Settings) -> list[int]:
+    units = training.all_units
+    codecs = {training.names[column]: training.codecs[column] for column in columns}
+    levels = find_levels(of_rows.values, codecs, units, training.rows, np.random.default_rng(settings.seed))
+    added = []
+    for name, level in levels.items():
+        values = pd.Series(units.spread(level.values), name=f"level of {name} in the unit")
+        added.append(training.add_whole(Column(values, Description(level.sdtype, is_computed=True))))
+    return added

@@ -1,0 +1,48 @@
+"""A public table, which passes through as it is. Only how popular its rows are is learnt."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sdv_nogan2.columns.codec_choice import fit_codec
+from sdv_nogan2.columns.codecs import Formatting
+from sdv_nogan2.columns.description import Description
+from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
+from sdv_nogan2.engine.units import MIN_GROUP, Units
+from sdv_nogan2.model.groups.families import sums_by
+from sdv_nogan2.model.groups.values import to_values
+from sdv_nogan2.model.related.kinship import Ancestors, count_of
+from sdv_nogan2.model.related.parts import KeptTable
+from sdv_nogan2.model.related.real_tables import RealTables
+
+
+def keep_table(real: RealTables, name: str) -> KeptTable:
+    frame = real.tables[name]
+    codecs = {}
+    for column, metadata in real.schema.own_table(name)["columns"].items():
+        if metadata["sdtype"] in MODELLED_SDTYPES:
+            description = replace(Description.read(metadata), is_public=True)
+            codecs[column] = fit_codec(frame[column], description, Units.single(len(frame)), Formatting())
+
+    ancestors: Ancestors = {}
+    for link in real.schema.links_from(name):
+        ancestors |= real.through(link)
+    real.add(
+        name, codecs, {column: to_values(codec, frame[column]) for column, codec in codecs.items()}, ancestors
+    )
+
+    counts = {
+        count_of(link): _popularity(real.parents[link], real.roots(link.child), len(frame))
+        for link in real.links_to(name)
+        if link.child not in real.schema.kept
+    }
+    return KeptTable(frame, codecs, counts)
+
+
+def _popularity(parents: np.ndarray, roots: np.ndarray, n_parents: int) -> np.ndarray:
+    """Each public row's children. Rows that few root entities chose share theirs evenly, and hide who chose which."""
+    counts = sums_by(parents, None, n_parents).astype(float)
+    is_rare = Units.labelled(roots).count(parents + 1, n_parents + 1)[1:] < MIN_GROUP
+    if is_rare.any():
+        counts[is_rare] = counts[is_rare].mean()
+    return counts

@@ -1,0 +1,65 @@
+"""The real tables during a fit, and what has been learnt of those that came earlier."""
+
+import numpy as np
+
+from sdv_nogan2.columns.codecs import Codec
+from sdv_nogan2.model.groups.families import take
+from sdv_nogan2.model.groups.values import Given, Values, sdtype_of_codec
+from sdv_nogan2.model.related.kinship import Ancestors, Kinship, Path, inherited_name, nearest_first
+from sdv_nogan2.model.related.schema import Link, Schema, Tables
+
+
+class RealTables:
+    def __init__(self, tables: Tables, schema: Schema) -> None:
+        self.tables = tables
+        self.schema = schema
+        self.owners = schema.owners(tables)
+        self.parents = {link: link.rows(tables) for link in schema.links}
+
+        self.kinship = Kinship()
+        self.codecs: dict[str, dict[str, Codec]] = {}
+        self.units: dict[str, np.ndarray] = {}
+        """For each table that is drawn, the number of each row's unit."""
+        self.aggregated: set[tuple[str, str]] = set()
+        """The table and name of each column that some child table already sets."""
+
+    def add(self, name: str, codecs: dict[str, Codec], values: Values, ancestors: Ancestors) -> None:
+        self.codecs[name] = codecs
+        self.kinship.add(name, len(self.tables[name]), dict(values), ancestors)
+
+    def through(self, link: Link) -> Ancestors:
+        return self.kinship.through(link, self.parents[link])
+
+    def links_to(self, parent: str) -> list[Link]:
+        return [link for link in self.schema.links if link.parent == parent]
+
+    def roots(self, name: str) -> np.ndarray:
+        """Each row's row of its root table, or -1."""
+        link = self.owners.get(name)
+        if link is None:
+            return np.arange(len(self.tables[name]))
+        return np.r_[self.roots(link.parent), -1][self.parents[link]]
+
+    def inherited(self, name: str, ancestors: Ancestors) -> dict[str, Given]:
+        """The ancestors' columns for each of the table's rows, the nearest first."""
+        found = {}
+        for path in nearest_first(ancestors):
+            table, rows = ancestors[path]
+            holders = None
+            if table not in self.schema.kept and not self._belongs_along(name, path):
+                holders = np.r_[self.units[table], -1][rows]
+            for column, values in self.kinship.values[table].items():
+                if codec := self.codecs[table].get(column):
+                    given = Given(take(values, rows), sdtype_of_codec(codec), holders)
+                else:
+                    given = Given.of_scores(take(values, rows))
+                found[inherited_name(path, column)] = given
+        return found
+
+    def _belongs_along(self, name: str, path: Path) -> bool:
+        for key in path:
+            owner = self.owners.get(name)
+            if owner is None or owner.foreign_key != key:
+                return False
+            name = owner.parent
+        return True

@@ -1,0 +1,105 @@
+"""Learn a table's `Reference`s, and which traits its rows look for in those parents."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+
+from sdv_nogan2.columns.codecs import CategoryCodec, Codec
+from sdv_nogan2.columns.description import Description
+from sdv_nogan2.columns.people.protection import Protection
+from sdv_nogan2.model.encoding import Protected
+from sdv_nogan2.model.groups.siblings import Siblings
+from sdv_nogan2.model.groups.siblings_fit import RealFamilies, fit_siblings
+from sdv_nogan2.model.groups.values import to_values
+from sdv_nogan2.model.related.kinship import Ancestors, count_of
+from sdv_nogan2.model.related.matching import repeats
+from sdv_nogan2.model.related.real_tables import RealTables
+from sdv_nogan2.model.related.references import Reference, grade
+from sdv_nogan2.model.related.schema import Link
+from sdv_nogan2.model.settings import Settings
+
+_MOST_TRAITS = 6
+
+
+def find_references(real: RealTables, name: str, owned: Ancestors, families: np.ndarray) -> list[Reference]:
+    """`owned` are the ancestors that the table's rows belong to."""
+    owner = real.owners.get(name)
+    earlier = [owner] if owner else []
+    references = []
+    for link in real.schema.links_from(name):
+        if link == owner:
+            continue
+        paths = [
+            path
+            for path, (table, rows) in owned.items()
+            if table == link.parent and np.array_equal(rows, real.parents[link])
+        ]
+        if paths:
+            references.append(Reference(link, [], 0.0, False, paths[0]))
+        else:
+            references.append(_reference(real, link, families, earlier))
+            earlier.append(link)
+    return references
+
+
+def _reference(real: RealTables, link: Link, families: np.ndarray, earlier: list[Link]) -> Reference:
+    parents = real.parents[link]
+    has_parent = parents >= 0
+    codecs = real.codecs[link.parent]
+    traits = [name for name, codec in codecs.items() if len(codec.marginal) > 1 and name != count_of(link)]
+    n_repeats = repeats(families[has_parent], parents[has_parent]).sum()
+    is_unique = np.bincount(parents[has_parent]).max(initial=0) == 1
+    # No flight lands where it took off, and no team plays itself.
+    avoids = tuple(
+        other.foreign_key
+        for other in earlier
+        if other.parent == link.parent and not np.any((real.parents[other] == parents) & has_parent)
+    )
+    repeat_share = float(n_repeats / max(has_parent.sum(), 1))
+    return Reference(link, traits[:_MOST_TRAITS], repeat_share, bool(is_unique), avoids=avoids)
+
+
+def fit_parent_traits(
+    real: RealTables,
+    references: list[Reference],
+    families: RealFamilies,
+    owned: Collection[str],
+    order: np.ndarray,
+    settings: Settings,
+) -> Siblings:
+    """Given only the `owned` ones of the inherited columns. `order` puts the table's rows in their `families`."""
+    columns = {}
+    for reference in references:
+        parent = reference.link.parent
+        parents = real.parents[reference.link][order]
+        if not reference.path and (parents < 0).any():
+            columns[reference.has_parent_column] = parents >= 0
+        for trait in reference.traits:
+            grades = grade(real.codecs[parent][trait], real.kinship.values[parent][trait])
+            columns[reference.column_for(trait)] = np.r_[grades, 0][parents]
+
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(order)))
+    codecs: dict[str, Codec] = {name: CategoryCodec.fit(frame[name], ordered=True) for name in frame}
+    table = Protected(frame, {name: Description("ordinal") for name in frame}, Protection())
+    values = {name: to_values(codec, frame[name]) for name, codec in codecs.items()}
+    inherited = {name: given for name, given in families.inherited.items() if name in owned}
+    return fit_siblings(
+        RealFamilies(table, codecs, values, inherited, families.sizes, families.units), settings
+    )
+
+
+def most_telling_first(reference: Reference, traits: Siblings) -> Reference:
+    """The first trait is matched best, so it should be the one that depends most on the child's own family."""
+    gains = dict.fromkeys(traits.codecs, 0.0)
+    for drawer in traits.drawers:
+        for column, model in drawer.engine.models.items():
+            name = drawer.names[column]
+            if name in gains:
+                counts = traits.codecs[name].counts
+                is_given = model.parents >= len(drawer.drawn)
+                gains[name] += model.gains[is_given].sum() / (entr(counts / counts.sum()).sum() + 0.1)
+    return reference._replace(
+        traits=sorted(reference.traits, key=lambda one: -gains[reference.column_for(one)])
+    )

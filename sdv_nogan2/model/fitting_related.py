@@ -19,14 +19,14 @@ from sdv_nogan2.model.fitting import Wrap
 from sdv_nogan2.model.metadata import Described
 from sdv_nogan2.model.metadata.scrubbing import scrub_metadata
 from sdv_nogan2.model.related.checked_fit import fit_related
-from sdv_nogan2.model.related.echoes import with_echoes
 from sdv_nogan2.model.related.implied import with_implied_parents
+from sdv_nogan2.model.related.label_copies import with_label_copies
 from sdv_nogan2.model.related.sampling import RelatedStream
 from sdv_nogan2.model.related.schema import Schema, Tables
-from sdv_nogan2.rules.declared import Ascending
 from sdv_nogan2.model.sampling.finishing import Wrapper
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table_checks import ColumnLabels, check_table, warn_of_noise
+from sdv_nogan2.rules.declared import Ascending
 
 _FEW_ENTITIES = 30
 """With fewer roots than this, protecting each of them leaves little to learn."""
@@ -60,7 +60,7 @@ def fit_tables(
     exempt = {*wraps, *(name for name, one in own_settings.items() if one.public or one.rules)}
     if shared.unit is None:
         tables, schema = with_implied_parents(tables, schema, exempt)
-    schema = with_echoes(schema, tables, exempt)
+    schema = with_label_copies(schema, tables, exempt)
 
     settings = {name: own_settings.get(name, shared) for name in schema.tables}
     stream = learn_related(tables, schema, settings, wraps, {}, shared.seed)

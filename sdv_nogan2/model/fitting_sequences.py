@@ -49,9 +49,9 @@ def fit_sequences(
     tables = sequences.nest(frame, schema)
 
     choices = share_out(schema) if share_out else SequenceChoices()
-    bounds = [_on_joined_row(order, context, sequences.key_of(table)) for order in choices.orders]
+    orders = [_on_joined_row(order, context, sequences.key_of(table)) for order in choices.orders]
     own_settings = {name: _for_columns(settings, schema.own_table(name)["columns"]) for name in tables}
-    stream = learn_related(tables, schema, own_settings, choices.wraps, {STEPS: bounds}, settings.seed)
+    stream = learn_related(tables, schema, own_settings, choices.wraps, {STEPS: orders}, settings.seed)
     small_roots = few_roots(stream)
     if settings.unit is None and ENTITIES in small_roots:
         warn_of_few(f"{small_roots[ENTITIES]} sequences.")

@@ -20,16 +20,16 @@ _MOST_FACTORS = 12
 """Columns whose products are tried, two at a time."""
 
 
-class Table(NamedTuple):
+class ValueTable(NamedTuple):
     codecs: Mapping[str, Codec]
     values: Values
 
-    def take(self, rows: np.ndarray) -> "Table":
-        return Table(self.codecs, take_rows({name: self.values[name] for name in self.codecs}, rows))
+    def take(self, rows: np.ndarray) -> "ValueTable":
+        return ValueTable(self.codecs, take_rows({name: self.values[name] for name in self.codecs}, rows))
 
 
 def find_aggregates(
-    parent: Table, children: Table, parents: np.ndarray, are_siblings: bool
+    parent: ValueTable, children: ValueTable, parents: np.ndarray, are_siblings: bool
 ) -> list[Aggregate]:
     """At most one for each of the parent's columns.
 
@@ -54,7 +54,9 @@ def find_aggregates(
     return list(found.values())
 
 
-def _some_families(parent: Table, children: Table, parents: np.ndarray) -> tuple[Table, Table, np.ndarray]:
+def _some_families(
+    parent: ValueTable, children: ValueTable, parents: np.ndarray
+) -> tuple[ValueTable, ValueTable, np.ndarray]:
     """Parents in random order, as many as a search needs, with all of their children."""
     n_parents = len(next(iter(parent.values.values())))
     chosen = np.random.default_rng(0).permutation(n_parents)
@@ -67,7 +69,7 @@ def _some_families(parent: Table, children: Table, parents: np.ndarray) -> tuple
 
 
 class _Search:
-    def __init__(self, parent: Table, children: Table, parents: np.ndarray) -> None:
+    def __init__(self, parent: ValueTable, children: ValueTable, parents: np.ndarray) -> None:
         self.parent = parent
         self.children = children
         self.parents = parents

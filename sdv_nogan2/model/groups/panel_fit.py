@@ -9,12 +9,12 @@ from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.constants import is_constant
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.units import Units
-from sdv_nogan2.model.groups.aggregate_search import Table, find_aggregates
+from sdv_nogan2.model.groups.aggregate_search import ValueTable, find_aggregates
 from sdv_nogan2.model.groups.aggregates import Aggregate
 from sdv_nogan2.model.groups.copies import NEARLY_ALL
 from sdv_nogan2.model.groups.levels import find_levels
 from sdv_nogan2.model.groups.panel import Panel
-from sdv_nogan2.model.groups.panel_times import PanelTimes, Times
+from sdv_nogan2.model.groups.panel_times import PanelTimes, RealTimes
 from sdv_nogan2.model.groups.time_column import time_columns
 from sdv_nogan2.model.groups.values import sdtype_of_codec, to_values
 from sdv_nogan2.model.settings import Settings
@@ -59,7 +59,7 @@ class PanelFit:
         known = {
             column for column, values in enumerate(training.values) if is_constant(values, training.units)
         }
-        drawn: list[Times] = []
+        drawn: list[RealTimes] = []
         for times in self._times:
             # An age that is the year less the year of birth is left to that rule.
             if not drawn or not any(rule.fixes(times.column, known) for rule in training.rules):
@@ -72,7 +72,7 @@ class PanelFit:
         return PanelTimes.fit(drawn, of_units, training.all_units, self._settings)
 
 
-def _table(training: TrainingTable, columns: list[int]) -> Table:
+def _table(training: TrainingTable, columns: list[int]) -> ValueTable:
     """Every row of these columns."""
     codecs: dict[str, Codec] = {}
     values = {}
@@ -80,10 +80,10 @@ def _table(training: TrainingTable, columns: list[int]) -> Table:
         codec = training.codecs[column]
         codecs[codec.name] = codec
         values[codec.name] = to_values(codec, training.columns[column].values)
-    return Table(codecs, values)
+    return ValueTable(codecs, values)
 
 
-def _time_columns(training: TrainingTable, of_rows: Table, chosen: str | None) -> list[int]:
+def _time_columns(training: TrainingTable, of_rows: ValueTable, chosen: str | None) -> list[int]:
     """The likeliest, and then any labels that could stand in for it as waves."""
     names = time_columns(of_rows.values, of_rows.codecs, training.all_units.of_rows)
     if chosen is not None and isinstance(of_rows.codecs.get(chosen), QuantityCodec):
@@ -92,15 +92,15 @@ def _time_columns(training: TrainingTable, of_rows: Table, chosen: str | None) -
     return [training.names.index(name) for name in names[:1] + waves]
 
 
-def _times(training: TrainingTable, of_rows: Table, candidates: list[int]) -> list[Times]:
+def _times(training: TrainingTable, of_rows: ValueTable, candidates: list[int]) -> list[RealTimes]:
     """If a unit has one row at a time, all the columns that rise from each row to the next. The clock comes first.
 
     That is a date, or else the column with the fewest values, since it has the least room to spare.
     """
     units = training.all_units
 
-    def read(name: str) -> Times:
-        return Times.of(training.names.index(name), of_rows.codecs[name], of_rows.values[name])
+    def read(name: str) -> RealTimes:
+        return RealTimes.of(training.names.index(name), of_rows.codecs[name], of_rows.values[name])
 
     usable = (
         times for column in candidates if (times := read(training.names[column])).come_one_at_a_time(units)
@@ -126,7 +126,7 @@ def _inner_columns(training: TrainingTable, varying: list[int], inner_keys: pd.S
     return [column for column in varying if is_constant(training.values[column], groups)]
 
 
-def _find_aggregates(training: TrainingTable, of_units: Table, of_rows: Table) -> list[Aggregate]:
+def _find_aggregates(training: TrainingTable, of_units: ValueTable, of_rows: ValueTable) -> list[Aggregate]:
     """No other rule is then to compute their columns."""
     units = training.all_units
     aggregates = []
@@ -142,7 +142,9 @@ def _find_aggregates(training: TrainingTable, of_units: Table, of_rows: Table) -
     return aggregates
 
 
-def _add_levels(training: TrainingTable, of_rows: Table, columns: list[int], settings: Settings) -> list[int]:
+def _add_levels(
+    training: TrainingTable, of_rows: ValueTable, columns: list[int], settings: Settings
+) -> list[int]:
     units = training.all_units
     codecs = {training.names[column]: training.codecs[column] for column in columns}
     levels = find_levels(of_rows.values, codecs, units, training.rows, np.random.default_rng(settings.seed))

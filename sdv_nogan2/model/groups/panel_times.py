@@ -23,7 +23,7 @@ from sdv_nogan2.model.groups.values import Given, as_series, from_encoded
 from sdv_nogan2.model.settings import Settings
 
 
-class Times(NamedTuple):
+class RealTimes(NamedTuple):
     """The times of the real rows. Labels, and the set times of a schedule, count as their ranks."""
 
     column: int
@@ -32,7 +32,7 @@ class Times(NamedTuple):
     amounts: np.ndarray
 
     @classmethod
-    def of(cls, column: int, codec: Codec, values: np.ndarray) -> "Times":
+    def of(cls, column: int, codec: Codec, values: np.ndarray) -> "RealTimes":
         if isinstance(codec, CategoryCodec):
             return cls(column, True, rank_codec(codec), values)
         if _is_a_schedule(codec):
@@ -76,7 +76,7 @@ class PanelTimes(NamedTuple):
     @classmethod
     def fit(
         cls,
-        times: Sequence[Times],
+        times: Sequence[RealTimes],
         of_units: Mapping[int, tuple[Codec, np.ndarray]],
         units: Units,
         settings: Settings,

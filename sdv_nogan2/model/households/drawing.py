@@ -9,7 +9,7 @@ from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.columns.hints import names_a_measure
 from sdv_nogan2.model.related.checked_fit import fit_related
 from sdv_nogan2.model.related.drawing import Request
-from sdv_nogan2.model.related.echoes import with_echoes
+from sdv_nogan2.model.related.label_copies import with_label_copies
 from sdv_nogan2.model.related.sampling import RelatedStream
 from sdv_nogan2.model.related.schema import Link, Schema
 from sdv_nogan2.model.settings import Settings
@@ -62,7 +62,7 @@ def draw_households(
     settings = {}
     for name, table in described.items():
         settings[name] = Settings(public=[one for one in shown[name] if one in table["columns"]], seed=seed)
-    model = fit_related(tables, with_echoes(Schema(described, links, []), tables, ()), settings)
+    model = fit_related(tables, with_label_copies(Schema(described, links, []), tables, ()), settings)
     request = Request(n_households / len(households), {"households": n_households})
     drawn = RelatedStream(model, seed).sample(request)
     return drawn["households"], drawn.get("persons")

@@ -54,7 +54,7 @@ def fit_related(
             else:
                 wrap = wraps.get(name, unchanged)
                 parts[name] = learn_table(real, name, settings[name], wrap, orders.get(name, ()), trial)
-        return RelatedModel(columns, schema.links, parts, list(schema.echoes), nullable)
+        return RelatedModel(columns, schema.links, parts, list(schema.label_copies), nullable)
 
     with serial_blas():
         return trial.run(fit, _draw)

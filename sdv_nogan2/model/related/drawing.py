@@ -293,7 +293,7 @@ class Drawing:
             if link in self.model.nullable:
                 keys = keys.convert_dtypes()
             frame[link.foreign_key] = _values_at(keys, rows)
-            for copy in self.model.echoes:
+            for copy in self.model.label_copies:
                 if copy.link == link:
                     frame[copy.column] = copy.conform(_values_at(parent[copy.source], rows))
         return frame.astype(dict.fromkeys(part.protection.categoricals, "category"))

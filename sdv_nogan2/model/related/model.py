@@ -7,7 +7,7 @@ import pandas as pd
 from sdv_nogan2.model.related.kinship import inherited_name
 from sdv_nogan2.model.related.parts import DrawnTable, KeptTable, ParentAggregate
 from sdv_nogan2.model.related.references import Reference
-from sdv_nogan2.model.related.schema import Echo, Link
+from sdv_nogan2.model.related.schema import LabelCopy, Link
 from sdv_nogan2.model.saved import records
 
 
@@ -18,7 +18,7 @@ class RelatedModel:
     columns: dict[str, list[str]]  # of each table of a sample
     links: list[Link]
     parts: dict[str, DrawnTable | KeptTable]  # in the order in which they are drawn
-    echoes: list[Echo]
+    label_copies: list[LabelCopy]
     nullable: list[Link]  # whose foreign keys came as pandas' nullable integers
 
     @property
@@ -35,7 +35,7 @@ class RelatedModel:
     def ties(self) -> pd.DataFrame:
         """Each Rule across tables, and the Table that it speaks of."""
         rows = []
-        for copy in self.echoes:
+        for copy in self.label_copies:
             source = inherited_name((copy.link.foreign_key,), copy.source)
             rows.append((copy.link.child, f"{copy.column} = {source}"))
         for name, part in self.drawn.items():
@@ -48,4 +48,4 @@ class RelatedModel:
         return pd.DataFrame(rows, columns=["Table", "Rule"])
 
 
-records.register(RelatedModel, DrawnTable, KeptTable, ParentAggregate, Reference, Link, Echo)
+records.register(RelatedModel, DrawnTable, KeptTable, ParentAggregate, Reference, Link, LabelCopy)

@@ -37,7 +37,7 @@ class Link(NamedTuple):
         return rows
 
 
-class Echo(NamedTuple):
+class LabelCopy(NamedTuple):
     """A child's `column` that repeats its parent's `source`."""
 
     link: Link
@@ -54,7 +54,7 @@ class Schema:
     tables: dict[str, dict[str, Any]]  # as SDV's metadata describes each
     links: list[Link]
     kept: list[str]  # public tables, which pass through as they are
-    echoes: Sequence[Echo] = ()
+    label_copies: Sequence[LabelCopy] = ()
     implied: Sequence[str] = ()  # parents that are drawn, but are in no sample
 
     @classmethod
@@ -83,9 +83,9 @@ class Schema:
         return [link for link in self.links_from(child) if link.parent in self.kept]
 
     def own_table(self, name: str) -> dict[str, Any]:
-        """A table's description without its foreign keys and echoes, which come from its parents."""
+        """A table's description without its foreign keys and copied labels, which come from its parents."""
         foreign, table = {link.foreign_key for link in self.links_from(name)}, dict(self.tables[name])
-        foreign |= {echo.column for echo in self.echoes if echo.link.child == name}
+        foreign |= {copy.column for copy in self.label_copies if copy.link.child == name}
         table["columns"] = {column: one for column, one in table["columns"].items() if column not in foreign}
         table["alternate_keys"] = [key for key in table.get("alternate_keys", []) if key not in foreign]
         if table.get("primary_key") in foreign:

@@ -17,7 +17,7 @@ from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.encoding import Protected, learning_rows
 from sdv_nogan2.model.fitting import Wrap, protect
-from sdv_nogan2.model.groups.aggregate_search import Table, find_aggregates
+from sdv_nogan2.model.groups.aggregate_search import ValueTable, find_aggregates
 from sdv_nogan2.model.groups.aggregates import Pick
 from sdv_nogan2.model.groups.copies import find_copies
 from sdv_nogan2.model.groups.families import sums_by, take_rows
@@ -166,14 +166,14 @@ def _levels_of_grandchildren(real: RealTables, name: str, settings: Settings) ->
     return found
 
 
-def _modelled_columns(real: RealTables, name: str) -> Table:
+def _modelled_columns(real: RealTables, name: str) -> ValueTable:
     frame = real.tables[name]
     codecs = {
         column: fit_codec(frame[column], Description.read(metadata), Units.single(len(frame)), Formatting())
         for column, metadata in real.schema.own_table(name)["columns"].items()
         if metadata["sdtype"] in MODELLED_SDTYPES and metadata["sdtype"] != "datetime"
     }
-    return Table(codecs, {column: to_values(codec, frame[column]) for column, codec in codecs.items()})
+    return ValueTable(codecs, {column: to_values(codec, frame[column]) for column, codec in codecs.items()})
 
 
 def _join(table: Protected, units: Units, inherited: dict[str, Given], settings: Settings) -> _Joined:
@@ -203,7 +203,7 @@ def _find_aggregates(
     real: RealTables, name: str, joined: _Joined, order: np.ndarray
 ) -> list[ParentAggregate]:
     codecs = {column: codec for column, codec in joined.codecs.items() if column in joined.table.columns}
-    children = Table(codecs, joined.values).take(order)
+    children = ValueTable(codecs, joined.values).take(order)
     found = []
     for link in real.schema.links_from(name):
         if link.parent in real.schema.kept:
@@ -211,7 +211,7 @@ def _find_aggregates(
         stated = {
             one: codec for one, codec in real.codecs[link.parent].items() if one in real.tables[link.parent]
         }
-        parent = Table(stated, real.kinship.values[link.parent])
+        parent = ValueTable(stated, real.kinship.values[link.parent])
         is_owner = link == real.owners.get(name)
         for aggregate in find_aggregates(parent, children, real.parents[link][order], are_siblings=is_owner):
             column = link.parent, aggregate.column

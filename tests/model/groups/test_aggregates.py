@@ -13,7 +13,7 @@ from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.units import Units
-from sdv_nogan2.model.groups.aggregate_search import Table, find_aggregates
+from sdv_nogan2.model.groups.aggregate_search import ValueTable, find_aggregates
 from sdv_nogan2.model.groups.aggregates import pick
 from sdv_nogan2.model.groups.values import to_values
 from sdv_nogan2.sdv_versions import unwrap
@@ -64,7 +64,7 @@ def assert_agree(homes, persons, names):
 def table(frame):
     units = Units.single(len(frame))
     codecs = {name: fit_codec(frame[name], Description(), units, Formatting()) for name in frame}
-    return Table(codecs, {name: to_values(codec, frame[name]) for name, codec in codecs.items()})
+    return ValueTable(codecs, {name: to_values(codec, frame[name]) for name, codec in codecs.items()})
 
 
 def test_related_tables_keep_every_kind():

@@ -57,9 +57,8 @@ def _siblings(siblings: Packed) -> Packed:
 
 def _related_model(model: Packed) -> Packed:
     parts = model["parts"]
-    return model | {
-        "parts": {name: part if TAG in part else _part(part, parts) for name, part in parts.items()}
-    }
+    parts = {name: part if TAG in part else _part(part, parts) for name, part in parts.items()}
+    return _without(model, "echoes") | {"parts": parts, "label_copies": model["echoes"]}
 
 
 def _part(part: Packed, parts: dict[str, Packed]) -> Packed:
@@ -103,6 +102,7 @@ def _guided_by(siblings: Packed, aggregate: Packed, stated: str, old_feature: st
 UPGRADES: dict[str, Upgrade] = {
     "Bound": _bound,
     "Drawer": _drawer,
+    "Echo": lambda echo: echo | {TAG: "LabelCopy"},
     "Likeness": _untagged,
     "Part": _untagged,
     "RelatedModel": _related_model,

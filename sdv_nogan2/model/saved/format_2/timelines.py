@@ -9,7 +9,7 @@ from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.groups.families import family_numbers, first_rows, places_in, sums_before
-from sdv_nogan2.model.groups.panel_times import PanelTimes, Times, rank_codec
+from sdv_nogan2.model.groups.panel_times import PanelTimes, RealTimes, rank_codec
 from sdv_nogan2.model.groups.values import from_encoded
 from sdv_nogan2.model.saved.packed import Packed
 from sdv_nogan2.model.saved.records import pack, unpack
@@ -31,7 +31,7 @@ def panel_times(timeline: Packed, model: Packed) -> Packed:
     codec = rank_codec(codecs[column]) if is_ranked else codecs[column]
     starts = first_rows(layout.sizes)
     first, last = [encoded.amounts(timeline[end], codecs[timeline[end]])[starts] for end in ("first", "last")]
-    times = Times(column, is_ranked, codec, _spread(codec, gaps, first, last, layout.sizes, rng))
+    times = RealTimes(column, is_ranked, codec, _spread(codec, gaps, first, last, layout.sizes, rng))
 
     of_units = {one: (codecs[one], from_encoded(encoded, one, codecs[one])) for one in grouping.columns[1:]}
     units = Units(family_numbers(layout.sizes), len(layout.sizes))

@@ -11,20 +11,20 @@ import pandas as pd
 
 from sdv_nogan2.model.groups.copies import FIRST_LOOK, is_copy
 from sdv_nogan2.model.groups.values import QUANTITIES
-from sdv_nogan2.model.related.schema import Echo, Link, Schema, Tables
+from sdv_nogan2.model.related.schema import LabelCopy, Link, Schema, Tables
 
 
-def with_echoes(schema: Schema, tables: Tables, exempt: Collection[str]) -> Schema:
+def with_label_copies(schema: Schema, tables: Tables, exempt: Collection[str]) -> Schema:
     """Every column of an `exempt` table stays its own."""
-    found: dict[tuple[str, str], Echo] = {}
+    found: dict[tuple[str, str], LabelCopy] = {}
     for link in schema.links:
         if link.child not in exempt and link.child not in schema.kept:
-            for echo in _echoes_along(link, schema, tables):
-                found.setdefault((link.child, echo.column), echo)
-    return replace(schema, echoes=list(found.values()))
+            for copy in _copies_along(link, schema, tables):
+                found.setdefault((link.child, copy.column), copy)
+    return replace(schema, label_copies=list(found.values()))
 
 
-def _echoes_along(link: Link, schema: Schema, tables: Tables) -> Iterator[Echo]:
+def _copies_along(link: Link, schema: Schema, tables: Tables) -> Iterator[LabelCopy]:
     table, rows = schema.own_table(link.child), link.rows(tables)
     spoken_for = {table.get("primary_key"), *table.get("alternate_keys", [])}
     spoken_for.update(*(one["column_names"] for one in table.get("column_relationships", [])))
@@ -37,7 +37,7 @@ def _echoes_along(link: Link, schema: Schema, tables: Tables) -> Iterator[Echo]:
             theirs = tables[link.parent][source]
             if _repeats(ours, theirs, rows):
                 dtype = None if ours.dtype.name == theirs.dtype.name else ours.dtype.name
-                yield Echo(link, column, source, dtype)
+                yield LabelCopy(link, column, source, dtype)
 
 
 def _repeats(ours: pd.Series, theirs: pd.Series, rows: np.ndarray) -> bool:

@@ -57,7 +57,6 @@ price amount charge cost msrp rrp mrp fee fare tariff rate tax vat discount marg
 depth volume dose strength calories stock lat latitude lon lng long longitude elevation distance population pop
 preis tarif prix precio prezzo preco prijs cena цена 价格 価格 가격
 """
-_LABELS_OF_THINGS = "name title description subcategory group"
 _DATES_OF_THINGS = (
     "release released launch launched published founded opened built introduced sched scheduled"
 )
@@ -187,11 +186,6 @@ def names_a_trait(name: str, is_date: bool) -> bool:
 def names_a_stock_code(name: str) -> bool:
     """Unlike a "product" or a "service", which may be one customer's loan or meter."""
     return _has_one_of(name, _STOCK_CODES)
-
-
-def names_a_label(name: str) -> bool:
-    """Whether it is what a product or a place is called, or filed under."""
-    return _has_one_of(name, _LABELS_OF_THINGS)
 
 
 def personal_sdtype(name: str) -> str | None:

@@ -14,9 +14,8 @@ from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.constants import is_constant
 from sdv_nogan2.columns.made_up.numbering import secret_generator
 from sdv_nogan2.columns.people import People
-from sdv_nogan2.columns.people.facts import collision_chance, is_nested
+from sdv_nogan2.columns.people.facts import collision_chance, count_parties, is_nested
 from sdv_nogan2.columns.people.findings import Others
-from sdv_nogan2.columns.people.keys import find_waves
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.labelling import label_columns
@@ -27,17 +26,18 @@ from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table import TableModel
 
-_FEWEST_CANDIDATES, _MOST_CANDIDATES = 4, 64
+_FEWEST_CANDIDATES = 4
+_MOST_CANDIDATES = 64
 _CANDIDATE_CELLS = 1_000_000
 
 
 def with_others_made_up(table: Protected, people: People, settings: Settings) -> Protected:
     """The fewest parties go first, so that a fact of a school is not also made up for each of its classes."""
     knock_on = KnockOn(table, settings)
-    for others in sorted(people.others, key=lambda one: len(Units.labelled(one.groups))):
+    for others in sorted(people.others, key=lambda one: count_parties(one.groups)):
         names = [name for name in others.facts if name in table.frame and not _is_made_up(name, table)]
         if names:
-            of_units = _of_units(table.frame[names], others, people) if others.spares_units else []
+            of_units = _of_units(table.frame[names], others, people)
             table = _replaced(table, others, names, of_units, people.units, knock_on, settings)
     return table
 
@@ -49,10 +49,9 @@ def _is_made_up(name: str, table: Protected) -> bool:
 
 def _of_units(frame: pd.DataFrame, others: Others, people: People) -> list[str]:
     """The columns that hold a unit together: a panel's waves, and the facts of a unit that meets several parties."""
-    waves = [people.sample.profiles[j].name for j in find_waves(people.sample, people.sample_units)]
     if is_nested(people.units.of_rows, others.groups):
-        return waves
-    return [name for name in frame if name in waves or is_constant(frame[name], people.units)]
+        return people.waves
+    return [name for name in frame if name in people.waves or is_constant(frame[name], people.units)]
 
 
 def _replaced(
@@ -141,6 +140,7 @@ def _nearest_of_several(
     """A draw for each real party that is like it, so that the party's effects on its rows are kept.
 
     There are no more candidates than parties like it, so the nearest is no nearer than some other real party.
+    Labels play no part in the choice if their combination would tell the party, or any few of them would come back.
     """
     rng = secret_generator(pd.Index(real.iloc[:, 0]))
     positions = {j: codec.encode(real[codec.name]) for j, codec in enumerate(model.codecs[: model.n_shown])}
@@ -149,30 +149,24 @@ def _nearest_of_several(
         encoded.know(column, np.repeat(positions[column], n_candidates))
     encoded = model.engine.fill(encoded, None, rng)
     distances = np.zeros((len(real), n_candidates))
-    has_own_labels = np.ones(distances.shape, bool)
-    n_alike = float(len(real))
+    labels = [column for column in positions if isinstance(model.codecs[column], CategoryCodec)]
+    n_alike = len(real) * np.prod([collision_chance(positions[column].astype(np.intp)) for column in labels])
     for column, own in positions.items():
         codec = model.codecs[column]
         drawn = encoded.positions[column].reshape(distances.shape)
-        distances += _distances(codec, own[:, None], drawn)
-        if isinstance(codec, CategoryCodec):
-            has_own_labels &= np.floor(drawn) == np.floor(own)[:, None]
-            n_alike *= collision_chance(own.astype(np.intp))
-    if n_alike < MIN_GROUP:
-        # A combination that would tell the party comes back only as often as one draw hits on it.
-        distances[:, 1:][has_own_labels[:, 1:]] = np.inf
+        # Nulls stay where they are, so a party needs a value wherever it had one.
+        has_value = own[:, None] >= codec.has_null
+        distances += has_value & (drawn < codec.has_null)
+        if column not in labels or n_alike >= MIN_GROUP:
+            distances += has_value * _distances(codec, own[:, None], drawn)
     return model.decode(encoded.take(np.arange(len(real)) * n_candidates + distances.argmin(1)))
 
 
 def _distances(codec: Codec, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Squared, between positions. In any column two random rows are about 1/6 apart."""
     if isinstance(codec, QuantityCodec) or codec.ordered:
-        distances = (codec.marginal.levels(first) - codec.marginal.levels(second)) ** 2
-    else:
-        distances = (np.floor(first) != np.floor(second)) / 4
-    # Nulls stay where they are, so a party needs a value wherever it had one.
-    is_lost = (first >= codec.has_null) & (second < codec.has_null)
-    return np.where(first < codec.has_null, 0, distances + is_lost)
+        return (codec.marginal.levels(first) - codec.marginal.levels(second)) ** 2
+    return (np.floor(first) != np.floor(second)) / 4
 
 
 def _with_scatter(

@@ -29,6 +29,10 @@ class Trial:
         if table not in self._people:
             self._people[table] = find()
             self._secrets[table] = find_secrets(self._people[table])
+            for secret in self._secrets[table]:
+                if people := secret.withhold_untried(self._people[table]):
+                    self._withheld.add(secret)
+                    self._people[table] = people
         return self._people[table]
 
     def run(self, fit: Callable[[], Fitted], draw: Callable[[Fitted], Mapping[str, pd.DataFrame]]) -> Fitted:

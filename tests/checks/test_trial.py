@@ -32,6 +32,7 @@ def blind(monkeypatch):
         return {profile: Verdict("", NO_FACTS) for profile in profiles}
 
     monkeypatch.setattr(findings, "judge_columns", nothing_found)
+    monkeypatch.setattr(Records, "withhold_untried", lambda secret, people: None)
     monkeypatch.setattr(findings, "past_key", lambda *_: None)
     monkeypatch.setattr(findings, "withheld_labels", lambda profile, *_: np.zeros(len(profile.labels), bool))
 

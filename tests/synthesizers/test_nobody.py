@@ -112,7 +112,7 @@ def test_one_table(setting, seed):
     assert_answers_tell_nothing(case, synthesizer)
 
 
-@pytest.mark.parametrize("seed", range(700, 724))
+@pytest.mark.parametrize("seed", [*range(700, 724), 6123, 6357, 6391])
 def test_one_messy_table(seed):
     case = spoil(generate(seed), seed)
     synthesizer = fit(NoGAN2Synthesizer, case.table, detect_metadata({"table": case.table}))

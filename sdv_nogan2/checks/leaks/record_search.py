@@ -13,11 +13,11 @@ from sdv_nogan2.columns.people.agreement import (
     find_agreements,
     find_led_agreements,
     is_chance,
-    is_looked_up,
     repeating,
     twins_are_chance,
     twins_are_ordinary,
 )
+from sdv_nogan2.columns.people.crosses import is_looked_up
 from sdv_nogan2.columns.people.facts import (
     CROWD,
     LONG_LIST,
@@ -82,11 +82,12 @@ def _as_records(sample: Sample, agreement: Agreement, texts: list[int], units: U
         return None
     is_sure = has_birthdays or are_people(sample, agreement)
     # Where the records are the units' own, two units share one only by coincidence.
-    fewest = 2 if is_sure and not is_nested(groups, units.of_rows) else MIN_GROUP
+    are_other_people = is_sure and not is_nested(groups, units.of_rows)
+    fewest = 2 if are_other_people else MIN_GROUP
     rows = records[is_twinned & (holders[records] >= fewest) & ~are_crowds(groups)[records]]
-    if len(rows) and _are_parties(sample, agreement, is_named):
-        return Records(sample, agreement, rows, naming)
-    return None
+    if not len(rows) or not _are_parties(sample, agreement, is_named):
+        return None
+    return Records(sample, agreement, rows, naming, are_other_people)
 
 
 def _are_too_few(agreement: Agreement, holders: np.ndarray) -> bool:
@@ -115,4 +116,4 @@ def _are_parties(sample: Sample, agreement: Agreement, is_named: bool) -> bool:
     # Public columns count here, as a product's price and a number of items make an amount.
     fixed = {*facts.fixed, *sample.fixed_by(groups)}
     coarser = [column for column in sorted(fixed) if 2 * sample.n_values[column] < len(records)]
-    return not is_looked_up(sample, coarser, records)
+    return not is_looked_up(sample, coarser, agreement)

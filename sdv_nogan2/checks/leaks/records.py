@@ -17,11 +17,14 @@ from sdv_nogan2.columns.people.agreement import (
 from sdv_nogan2.columns.people.facts import (
     Sample,
     is_alias,
+    is_nested,
 )
 from sdv_nogan2.columns.people.findings import Others, Personal
 from sdv_nogan2.columns.people.profile import Profile
 from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.units import MIN_GROUP
+
+_EXPOSED = "rows agree on it too well to be different people"
 
 _N_DECOYS = 20
 """For each secret. One that a single party holds needs so many to stand out."""
@@ -42,6 +45,7 @@ class Records(Secret):
     agreement: Agreement
     rows: np.ndarray  # of the sample: one for each record that several units share
     naming: list[Profile]  # the columns that have a label for each record
+    are_other_people: bool  # the records are surely people, and not the units
 
     def leaks(self, made: pd.DataFrame) -> Iterator[Leak]:
         facts = self.agreement.facts
@@ -112,14 +116,25 @@ class Records(Secret):
         return Leak.weigh(names, found, [np.concatenate(apart)])
 
     def withhold(self, people: People) -> People:
+        return self._as_parties(people, CAME_BACK)
+
+    def withhold_untried(self, people: People) -> People | None:
+        """Such people vouch for their own facts in several units, and a trial can miss that by a narrow margin."""
+        if not self.are_other_people or 2 * len(self.rows) < len(self.agreement.records):
+            return None
+        if any(is_nested(one.groups[self.sample.rows], self.agreement.groups) for one in people.others):
+            return None
+        return self._as_parties(people, _EXPOSED)
+
+    def _as_parties(self, people: People, reason: str) -> People:
         # What is public comes along, or a made-up party could get a zone and keep its borough.
         public = people.of_nobody.intersection(self.sample.fixed_by(self.agreement.groups))
         facts = {*self.agreement.facts.fixed, *public}
         profiles = [self.sample.profiles[column] for column in sorted(facts)]
         groups = self._parties()
         groups = np.where(are_crowds(groups), -1, groups)
-        others = Others(groups, [one.name for one in profiles], CAME_BACK, is_named=bool(self.naming))
-        named = {one.name: Personal(one, ~one.is_blank, CAME_BACK, True) for one in self.naming}
+        others = Others(groups, [one.name for one in profiles], reason, is_named=bool(self.naming))
+        named = {one.name: Personal(one, ~one.is_blank, reason, True) for one in self.naming}
         named |= {name: one for name, one in people.personal.items() if one.is_whole}
         written = {
             one.name: one.as_quantity for one in self._figure_profiles if one.is_label and one.as_quantity
@@ -138,7 +153,7 @@ class Records(Secret):
         codes = groups[sample.rows]
         shared = np.setdiff1d(codes[self.rows], codes[self._rows_at_risk(codes)])
         groups = np.where(np.isin(groups, shared) | are_crowds(groups), -1, groups)
-        others = Others(groups, names, CAME_BACK, is_named=True, spares_units=False)
+        others = Others(groups, names, CAME_BACK, is_named=True)
         return replace(people, others=[*people.others, others])
 
     @property

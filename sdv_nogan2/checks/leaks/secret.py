@@ -30,10 +30,12 @@ class Leak(NamedTuple):
     def weigh(cls, columns: list[str], found: np.ndarray, controls: Iterable[np.ndarray]) -> "Leak":
         """`found` marks which came back. Each of `controls` does so where nothing leaked; the highest counts."""
         control = max(controls, key=lambda marks: marks.mean() if len(marks) else 0)
-        n, n_found = len(found), int(found.sum())
+        n = len(found)
+        n_found = int(found.sum())
         if not n or not len(control):
             return cls(columns, n, n_found, n_found, 0.0)
-        chance, pooled = control.mean(), np.concatenate([found, control]).mean()
+        chance = control.mean()
+        pooled = np.concatenate([found, control]).mean()
         error = (pooled * (1 - pooled) * (1 / n + 1 / len(control))) ** 0.5
         limit = _STANDARD_ERRORS * error + _OVERFIT * chance * (1 - chance)
         return cls(columns, n, n_found, float(n * chance), float(n * limit))
@@ -70,6 +72,10 @@ class Secret(ABC):
     @abstractmethod
     def withhold(self, people: People) -> People:
         """`people`, with this among what is made up."""
+
+    def withhold_untried(self, people: People) -> People | None:
+        """As `withhold`, if this is surely some people's own and nothing protects it yet. Otherwise None."""
+        return None
 
     def withhold_outright(self, people: People, names: list[str]) -> People:
         """The last resort, if it came back in these columns all the same. Most secrets have none."""

@@ -43,7 +43,8 @@ class Faked:
         )
 
     def _values(self, seed: int) -> Iterator[Any]:
-        functions, rng = self.functions(seed), np.random.default_rng(seed)
+        functions = self.functions(seed)
+        rng = np.random.default_rng(seed)
         while True:
             for choice in rng.integers(len(functions), size=1024):
                 value = functions[choice]()

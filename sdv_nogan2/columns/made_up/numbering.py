@@ -15,7 +15,8 @@ _RARELY = 0.003
 MOST_CROWDED = 0.1
 """The largest part of a range that is set aside. Knowing that a value is not in it then says next to nothing."""
 
-_FEWEST_SET_ASIDE, _MOST_SET_ASIDE = 20_000, 2_000_000
+_FEWEST_SET_ASIDE = 20_000
+_MOST_SET_ASIDE = 2_000_000
 UNLIMITED = 2**62
 
 
@@ -52,8 +53,10 @@ class Numbering:
 
     def at(self, counters: np.ndarray, seed: int) -> np.ndarray:
         """A different number for each counter below `capacity`."""
-        numbers, n_aside = np.empty(len(counters), np.int64), len(self.set_aside)
-        low, high = 0, n_aside
+        numbers = np.empty(len(counters), np.int64)
+        n_aside = len(self.set_aside)
+        low = 0
+        high = n_aside
         while low <= counters.max(initial=-1) and low < self.capacity:
             inside = np.flatnonzero((counters >= low) & (counters < high))
             places = scramble(counters[inside] - low, high - low, seed)
@@ -65,7 +68,8 @@ class Numbering:
                 )
             else:
                 numbers[inside] = low + places
-            low, high = high, min(max(self.size, 2 * high if high >= self.size else 0), self.capacity)
+            low = high
+            high = min(max(self.size, 2 * high if high >= self.size else 0), self.capacity)
         return (self.start + numbers) % self.capacity
 
 
@@ -77,8 +81,10 @@ def secret_generator(real: pd.Index) -> np.random.Generator:
 def scramble(counters: np.ndarray, size: int, seed: int) -> np.ndarray:
     """Permute the numbers below `size`, by mixing their bits until they fall below it again (cycle walking)."""
     n_bits = max(int(size - 1).bit_length(), 2)
-    mask, key = np.uint64((1 << n_bits) - 1), np.uint64(seed ^ 0x2545F4914F6CDD1D)
-    numbers, pending = counters.astype(np.uint64), np.arange(len(counters))
+    mask = np.uint64((1 << n_bits) - 1)
+    key = np.uint64(seed ^ 0x2545F4914F6CDD1D)
+    numbers = counters.astype(np.uint64)
+    pending = np.arange(len(counters))
     while len(pending):
         mixed = numbers[pending]
         # Adding, multiplying by an odd number and folding can each be undone.
@@ -92,7 +98,8 @@ def scramble(counters: np.ndarray, size: int, seed: int) -> np.ndarray:
 
 def beyond(sample: np.ndarray) -> tuple[int, int]:
     """A round number above the serial numbers that `sample` is drawn from, and a round length for their range."""
-    low, high = int(sample.min()), int(sample.max())
+    low = int(sample.min())
+    high = int(sample.max())
     span = high - low + 1
     unit = 10 ** (len(str(span)) - 1)
     return ((high + 5 * span // len(sample)) // unit + 1) * unit, -(-span // unit) * unit

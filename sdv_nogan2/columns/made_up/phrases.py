@@ -17,10 +17,12 @@ from sdv_nogan2.columns.made_up.numbering import UNLIMITED, scramble, secret_gen
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 
-_FEWEST, _MOST = 5000, 200_000
+_FEWEST = 5000
+_MOST = 200_000
 _FAKED = (1000, 20_000)
 _STREET_ENDING = r"(?i)(stra(ß|ss)e|str\.|weg|platz|gasse|allee|ring|straat|laan)\b|[\d/-]"
-_MOST_WORDS, _MOST_DECIMALS = 30, 6
+_MOST_WORDS = 30
+_MOST_DECIMALS = 6
 _MAX_EXAMPLES = 5000
 _MIN_VOCABULARY = 30
 _STOCKED_SHARE = 0.25
@@ -63,7 +65,7 @@ class Phrases:
         return head + tail
 
 
-class _Drafts:
+class _WordSource:
     """Random words for as many candidates as a column needs."""
 
     def __init__(self, real: pd.Index) -> None:
@@ -83,25 +85,26 @@ class _Drafts:
         return np.array(words, object)[self.rng.integers(len(words), size=self.size)]
 
 
-def _names_for(drafts: _Drafts, locale: str | None) -> tuple[list[str], list[str]]:
+def _names_for(source: _WordSource, locale: str | None) -> tuple[list[str], list[str]]:
     known = name_lists.by_locale()
-    given, family = known[locale if locale in known else name_lists.likeliest_locale(drafts.examples[:300])]
+    given, family = known[locale if locale in known else name_lists.likeliest_locale(source.examples[:300])]
     return sorted(given), sorted(family)
 
 
 def full_names(real: pd.Index, locale: str | None) -> Phrases:
     """In `locale`, or else in the likeliest one, and in the real names' order of parts."""
-    drafts = _Drafts(real)
-    given, family = _names_for(drafts, locale)
+    source = _WordSource(real)
+    given, family = _names_for(source, locale)
     n_possible = len(given) * len(family)
     is_unspaced = bool(name_lists.UNSPACED.match(family[-1]))
-    space = drafts.draw([" " * (not is_unspaced or drafts.mostly(r"\s"))])
-    first, last = [drafts.draw(given)], [drafts.draw(family)]
+    space = source.draw([" " * (not is_unspaced or source.mostly(r"\s"))])
+    first = [source.draw(given)]
+    last = [source.draw(family)]
     if _STOCKED_SHARE * n_possible < 1.5 * len(real):
-        first += [drafts.draw([name[-1] if is_unspaced else f" {name}" for name in given])]
+        first += [source.draw([name[-1] if is_unspaced else f" {name}" for name in given])]
         n_possible *= len(given)
-    if drafts.mostly(","):
-        parts = [*last, drafts.draw([", "]), *first]
+    if source.mostly(","):
+        parts = [*last, source.draw([", "]), *first]
     else:
         parts = [*last, space, *first] if is_unspaced else [*first, space, *last]
     return Phrases.stock(parts, real, n_possible, len(parts))
@@ -109,8 +112,9 @@ def full_names(real: pd.Index, locale: str | None) -> Phrases:
 
 def name_parts(real: pd.Index, locale: str | None, is_given: bool) -> Phrases:
     """Given names alone, or family names alone."""
-    drafts = _Drafts(real)
-    names, taken = _names_for(drafts, locale)[not is_given], set(real.str.lower())
+    source = _WordSource(real)
+    names = _names_for(source, locale)[not is_given]
+    taken = set(real.str.lower())
     if sum(name.lower() not in taken for name in names) < max(len(real), _MIN_VOCABULARY):
         is_latin = names[len(names) // 2].isascii()
         everywhere = {name for one in name_lists.by_locale().values() for name in one[not is_given]}
@@ -119,32 +123,32 @@ def name_parts(real: pd.Index, locale: str | None, is_given: bool) -> Phrases:
             for name in everywhere
             if name.isascii() or not is_latin and name[:1] >= names[0][:1] and name[:1] <= names[-1][:1]
         )
-    return Phrases.stock([drafts.draw(names)], real, len(names), 1)
+    return Phrases.stock([source.draw(names)], real, len(names), 1)
 
 
 def firms(real: pd.Index, locale: str | None) -> Phrases:
     """Two partners' names."""
-    drafts = _Drafts(real)
-    family = _names_for(drafts, locale)[1]
-    parts = [drafts.draw(words) for words in (family, [" & ", "-"], family)]
+    source = _WordSource(real)
+    family = _names_for(source, locale)[1]
+    parts = [source.draw(words) for words in (family, [" & ", "-"], family)]
     return Phrases.stock(parts, real, len(family) ** 2, len(parts))
 
 
 def logins(real: pd.Index, are_emails: bool) -> Phrases:
     """User names, or addresses at the domains that are reserved for examples, so that no mail reaches anyone."""
-    drafts = _Drafts(real)
-    given, family = ([_plain(name) for name in names] for names in _names_for(drafts, "en_US"))
+    source = _WordSource(real)
+    given, family = ([_plain(name) for name in names] for names in _names_for(source, "en_US"))
     domains = [f"@example.{ending}" * are_emails for ending in ("com", "net", "org")]
-    parts = [drafts.draw(words) for words in (given, [".", "_", ""], family, domains)]
+    parts = [source.draw(words) for words in (given, [".", "_", ""], family, domains)]
     return Phrases.stock(parts, real, len(given) * len(family), 3)
 
 
 def addresses(real: pd.Index, locale: str | None, are_ips: bool) -> Phrases:
     """Faker's street addresses, or its IP addresses."""
-    drafts = _Drafts(real)
-    streets = [re.sub(_STREET_ENDING, " ", text) for text in drafts.examples[:300]]
+    source = _WordSource(real)
+    streets = [re.sub(_STREET_ENDING, " ", text) for text in source.examples[:300]]
     locale = locale or ("en_US" if are_ips else name_lists.likeliest_locale(streets))
-    faker = new_faker(locale, int(drafts.rng.integers(2**62)))
+    faker = new_faker(locale, int(source.rng.integers(2**62)))
     make = faker.ipv4 if are_ips else faker.street_address
     made = [make().replace("\n", ", ") for _ in range(np.clip(2 * len(real), *_FAKED))]
     # Cut in two, so that a search of the saved file for a real address does not find part of a longer one.
@@ -173,28 +177,28 @@ def free_text(real: pd.Index, locale: str | None, is_key: bool) -> Phrases:
 
     The words of a key are never used, since they may be the parts of names.
     """
-    drafts = _Drafts(real)
-    examples = drafts.examples.str.rstrip(".!?。").str.split().map(lambda words: words or [""])
+    source = _WordSource(real)
+    examples = source.examples.str.rstrip(".!?。").str.split().map(lambda words: words or [""])
     lengths = np.sort(examples.map(len))
-    lengths = drafts.rng.choice(lengths.clip(1, min(lengths[-MIN_GROUP:][0], _MOST_WORDS)), drafts.size)
-    is_titled = drafts.examples.str.istitle().mean() > 0.5
+    lengths = source.rng.choice(lengths.clip(1, min(lengths[-MIN_GROUP:][0], _MOST_WORDS)), source.size)
+    is_titled = source.examples.str.istitle().mean() > 0.5
     openings, others = ([], []) if is_key else _vocabulary(examples, is_titled)
     if min(len(set(openings)) * 3, len(set(others))) < _MIN_VOCABULARY or lengths.max() == 1:
         others = new_faker(locale or "en_US").get_words_list()
         others = [word.title() for word in others] if is_titled else list(others)
         openings = (
             [word.title() for word in others]
-            if drafts.examples.str[:1].str.isupper().mean() > 0.5
+            if source.examples.str[:1].str.isupper().mean() > 0.5
             else others
         )
         lengths = lengths + (lengths.max() == 1 and len(real) > _STOCKED_SHARE * len(others))
-    joint = " " if drafts.mostly(r"\s") else ""
-    parts = [drafts.draw(openings)]
+    joint = " " if source.mostly(r"\s") else ""
+    parts = [source.draw(openings)]
     parts += [
-        np.where(lengths > place, drafts.draw([joint + word for word in others]), "")
+        np.where(lengths > place, source.draw([joint + word for word in others]), "")
         for place in range(1, lengths.max())
     ]
-    parts += [drafts.draw(["." * drafts.mostly(r"\.$")])]
+    parts += [source.draw(["." * source.mostly(r"\.$")])]
     return Phrases.stock(parts, real, len(others) ** float(lengths.max()), len(parts) - 1 if is_key else -1)
 
 

@@ -16,7 +16,8 @@ from sdv_nogan2.engine.units import MIN_GROUP
 _MAX_COMBINATIONS = 2**40
 _MAX_EXAMPLES = 2000
 _N_TURNS = 20
-_MAX_PREFIXES, _PREFIXED_SHARE = 5, 0.9
+_MAX_PREFIXES = 5
+_PREFIXED_SHARE = 0.9
 _FIELD = re.compile(r"([^\W_]+)")
 _PREFIX = re.compile(r"[^\W\d_]*")
 
@@ -145,7 +146,8 @@ def _learn_shape(literals: tuple[str, ...], rows: list[list[str]], n_real: float
     if not counting:
         return Shape(alphabets, len(alphabets), 0, Numbering.of_range(size, 9 * size))
     place = max(counting, key=lambda place: len(set(fields[place])))
-    head, tail = sum(parts[: 2 * place + 1], []), sum(parts[2 * place + 2 :], [])
+    head = sum(parts[: 2 * place + 1], [])
+    tail = sum(parts[2 * place + 2 :], [])
     start, length = beyond(np.array([*map(int, fields[place])]))
     others = _combinations(head + tail)
     numbering = Numbering.of_range(start * others, length * others)

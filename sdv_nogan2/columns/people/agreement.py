@@ -9,7 +9,6 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from sdv_nogan2.columns.order_statistics import count_ties
 from sdv_nogan2.columns.people.facts import (
@@ -22,11 +21,14 @@ from sdv_nogan2.columns.people.facts import (
 from sdv_nogan2.columns.people.profile import MIN_LEVELS
 from sdv_nogan2.engine.labelling import label_columns
 
-MAX_ANCHORS, _PAIRED_ANCHORS, _RANDOM_ANCHORS = 30, 4, 8
+MAX_ANCHORS = 30
+_PAIRED_ANCHORS = 4
+_RANDOM_ANCHORS = 8
 SPARE_BITS = 3
 """Beyond those that could number the rows. Strangers then seldom agree."""
 
-_EXCESS, _ISOLATION = 50, 3
+_EXCESS = 50
+_ISOLATION = 3
 """How many times as many twins there must be as the near misses would lead one to expect, or else as near misses."""
 
 _DERIVED = 0.8
@@ -36,7 +38,6 @@ _ORDINARY = 0.4
 """Standard deviations by which twinned records may hold commoner values than the others."""
 
 _MAX_RECORDS = 2000
-_STANDARD_ERRORS = 4
 
 
 class Agreement(NamedTuple):
@@ -63,10 +64,13 @@ def find_agreements(sample: Sample, usable: list[int], keys: Iterable[list[int]]
     for anchor, is_random in (*((key, True) for key in keys), *_anchors(sample, usable)):
         columns = _with_fixed(sample, anchor, usable)
         is_barren = len(columns) == len(anchor) and (is_random or len(anchor) == 1)
-        if not is_barren and tuple(columns) not in tried:
-            tried.add(tuple(columns))
-            if agreement := _beyond_chance(sample, columns):
-                yield agreement
+        if is_barren or tuple(columns) in tried:
+            continue
+        tried.add(tuple(columns))
+        if tuple(columns) not in sample.agreements:
+            sample.agreements[tuple(columns)] = _beyond_chance(sample, columns)
+        if agreement := sample.agreements[tuple(columns)]:
+            yield agreement
 
 
 def find_led_agreements(sample: Sample, usable: list[int], leads: Iterable[int]) -> Iterator[Agreement]:
@@ -209,18 +213,3 @@ def is_telling(sample: Sample, columns: list[int], rows: np.ndarray | slice = sl
             blanks |= sample.amounts(column)[rows] == 0
     bits = np.log2(sample.n_values[columns] + sample.has_null[columns])
     return bits @ ~is_blank > bits.sum() / 3
-
-
-def is_looked_up(sample: Sample, coarse: list[int], records: np.ndarray) -> bool:
-    """Whether the `coarse` columns tell the records apart far better than chance would, as a route's two ends do."""
-    free: list[int] = []
-    for column in sorted(coarse, key=lambda column: -sample.n_values[column]):
-        if not any(column in sample.fixed_with([finer]) for finer in free):
-            free.append(column)
-    if len(free) < 2:
-        return False
-    hashes = sample.hashes[free][:, records]
-    shuffled = np.random.default_rng(0).permuted(hashes, axis=1)
-    n_repeats, by_chance = (len(records) - len(pd.unique(one.sum(0))) for one in (hashes, shuffled))
-    is_no_fluke = by_chance - n_repeats > _STANDARD_ERRORS * (by_chance + n_repeats) ** 0.5
-    return is_no_fluke and _ISOLATION * n_repeats < by_chance

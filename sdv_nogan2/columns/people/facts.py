@@ -60,12 +60,15 @@ class Sample:
         factors = [factors for _, factors in parts]
         codes = [one.renumbered() - 1 for one in factors]
         self.codes = np.array(codes, np.int32).reshape(len(codes), len(self.rows))
-        self.n_values, self.has_null = self.codes.max(1, initial=-1) + 1, self.codes.min(1, initial=0) < 0
+        self.n_values = self.codes.max(1, initial=-1) + 1
+        self.has_null = self.codes.min(1, initial=0) < 0
         self.chances = np.array([*map(collision_chance, self.codes)])
         """The probability that two rows agree, where neither is null."""
         self.amounts = cache(lambda column: factors[column].spread(parts[column][0].amounts, np.nan))
         self._gaps: dict[int, np.ndarray] = {}
         self._fullness: dict[int, float] = {}
+        self.agreements: dict[tuple[int, ...], Any] = {}
+        """What each set of columns was found to be, since the searches for the unit and for secrets try many alike."""
         self._fixed: dict[tuple[int, ...], list[int]] = {}
 
     @cached_property
@@ -94,16 +97,19 @@ class Sample:
         first, last = ends_of_groups(groups)
         pairs = np.flatnonzero(first != last)
         pairs = pairs[:: len(pairs) // _MAX_GROUPS + 1]
-        first, last = first[pairs], last[pairs]
+        first = first[pairs]
+        last = last[pairs]
         if len(pairs) < _MANY_PAIRS and groups.max(initial=0) < _MANY_PAIRS:
             # A few large groups have more to show than one pair each.
             members = [np.flatnonzero(groups == group) for group in groups[first]] or [first]
             members = [rows[:: len(rows) // (4 * _MANY_PAIRS) + 1] for rows in members]
             first = np.concatenate([rows[: len(rows) // 2] for rows in members])
             last = np.concatenate([rows[len(rows) - len(rows) // 2 :] for rows in members])
-        first, last = self.codes.take(first, 1), self.codes.take(last, 1)
+        first = self.codes.take(first, 1)
+        last = self.codes.take(last, 1)
         present = (first >= 0) & (last >= 0)
-        n_pairs, n_agreeing = present.sum(1), (present & (first == last)).sum(1)
+        n_pairs = present.sum(1)
+        n_agreeing = (present & (first == last)).sum(1)
 
         def is_fixed(columns: Any, chances: Any) -> Any:
             is_usual = n_agreeing[columns] >= n_pairs[columns] * (chances + _FIXED * (1 - chances))
@@ -222,7 +228,8 @@ def _are_bands(codes: np.ndarray, chance_of_change: float) -> bool:
 
 def _is_function(keys: np.ndarray, codes: np.ndarray) -> bool:
     """Whether repeated keys nearly always come with the same code."""
-    sizes, n_keys = np.bincount(keys + 1), count_values(keys)
+    sizes = np.bincount(keys + 1)
+    n_keys = count_values(keys)
     if len(keys) - n_keys < _MANY_PAIRS / 2:
         return False
     by_chance = (1 - collision_chance(codes + 1)) * np.clip(sizes - 1, 0, count_values(codes) / 2).sum()
@@ -233,6 +240,11 @@ def _is_function(keys: np.ndarray, codes: np.ndarray) -> bool:
 def count_values(codes: np.ndarray) -> int:
     """The null, -1, is one of them."""
     return int(np.count_nonzero(np.bincount(codes + 1)))
+
+
+def count_parties(groups: np.ndarray) -> int:
+    """A row that is in no group is a party of its own."""
+    return count_values(groups[groups >= 0]) + int(np.count_nonzero(groups < 0))
 
 
 def collision_chance(codes: np.ndarray) -> float:
@@ -252,7 +264,8 @@ def ends_of_groups(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row and the last row of each group."""
     first, last = np.full((2, groups.max(initial=-1) + 2), -1)
     groups, rows = groups.astype(np.intp, copy=False), np.arange(len(groups))
-    first[groups[::-1]], last[groups] = rows[::-1], rows
+    first[groups[::-1]] = rows[::-1]
+    last[groups] = rows
     is_used = last[:-1] >= 0
     return first[:-1][is_used], last[:-1][is_used]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,15 @@ from sdv_nogan2.columns.people.facts import (
     is_nested,
 )
 from sdv_nogan2.columns.people.identifiers import Verdict, judge_columns
-from sdv_nogan2.columns.people.keys import Key, choose_key, completed, make_keys, named_key, past_key
+from sdv_nogan2.columns.people.keys import (
+    Key,
+    choose_key,
+    completed,
+    find_waves,
+    make_keys,
+    named_key,
+    past_key,
+)
 from sdv_nogan2.columns.people.looks import Look, are_small_numbers, examples_of
 from sdv_nogan2.columns.people.names import user_name_share
 from sdv_nogan2.columns.people.profile import Profile
@@ -52,7 +61,6 @@ class Others(NamedTuple):
     reason: str
     axes: Sequence[str] = ()  # those that are coordinates, on which a party's rows agree to within a hair
     is_named: bool = False  # a label stands for each, by which its facts could be looked up
-    spares_units: bool = True  # a panel's waves, and a unit's own facts, stay as they are
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +77,15 @@ class People:
     sample: Sample  # of the columns that are neither declared personal nor declared public
     sample_units: Units
     of_nobody: set[int]  # those of its columns that a thing or a date fixes
+
+    @cached_property
+    def waves(self) -> list[str]:
+        """The columns that number a unit's rows, as a panel's years do.
+
+        A unit that meets no party twice has none of their figures twice either, so exact figures are no waves.
+        """
+        columns = find_waves(self.sample, self.sample_units)
+        return [self.sample.profiles[column].name for column in columns if not self.sample.is_sparse(column)]
 
     def take(self, rows: np.ndarray) -> "People":
         """With the parties of some rows."""
@@ -95,7 +112,7 @@ def find_people(
     public = column_names("public_columns", public_columns, frame.columns)
     named = column_names("unit", table.get("sequence_key") if unit is None else unit, frame.columns)
     profiles = _profiles(frame, table, public)
-    private = [profile for name, profile in profiles.items() if name not in public]
+    private = [profiles[name] for name in frame.columns.drop(public)]
     sample = Sample([profile for profile in private if not profile.is_declared], np.arange(len(frame)))
     verdicts = judge_columns(private, sample)
     of_calendars = facts_of_calendars(sample)

@@ -186,13 +186,10 @@ def _is_a_list_of_parties(profile: Profile, facts: Facts, size: float) -> bool:
     """For labels with at most one figure each, whose typical group has `size` rows."""
     n_labels = len(profile.labels)
     n_facts = len(facts.separate)
-    if profile.labels.dtype.kind in "iu" and _are_round(profile.labels.to_numpy()):
-        return False
     if profile.is_ordered:
-        return n_labels >= LONG_LIST and _fixes_too_much(n_facts, size) and not names_a_measure(profile.name)
+        return n_labels >= LONG_LIST and _fixes_too_much(n_facts, size)
     if profile.look is Look.CODE and are_serials(profile.labels):
-        has_many_groups = profile.counts.sum() >= MIN_LEVELS * size
-        return has_many_groups and (size <= CROWD or are_issued(profile.labels))
+        return size <= CROWD or are_issued(profile.labels)
     if n_labels < LONG_LIST:
         return False
     # Labels that are mostly lone are an open vocabulary, whose shared ones may stay.

@@ -14,6 +14,7 @@ from sdv_nogan2.columns.people.facts import (
     NO_FACTS,
     Facts,
     Sample,
+    count_parties,
     ends_of_groups,
     filled_in,
     is_alias,
@@ -98,7 +99,7 @@ def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
         keys.append(full_name)
     keys = [key for key in keys if len(key.first_rows) > 1]
     keys = [completed(key, keys, sample) for key in keys]
-    return sorted(keys, key=lambda key: -len(key.first_rows) - np.count_nonzero(key.groups < 0))
+    return sorted(keys, key=lambda key: -count_parties(key.groups))
 
 
 def _is_shared_by_strangers(profile: Profile, facts: Facts) -> bool:

@@ -39,7 +39,8 @@ _FRACTION = r"-?\d+\.\d+"
 _QUANTITY = re.compile(f"{_DATE}{_TIME}|{_BAND}|{_AMOUNT}|{_FRACTION}")
 
 _N_EXAMPLES = 200
-_MIN_NAME_PARTS, _MIN_OTHERS = 5, 12
+_MIN_NAME_PARTS = 5
+_MIN_OTHERS = 12
 """Fewer labels could all be places or words that happen to be names."""
 
 _MOSTLY = 0.6

@@ -15,7 +15,9 @@ from sdv_nogan2.columns.people.looks import NAME_PARTS, Look, as_text, examples_
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.engine.units import MIN_GROUP
 
-_NEARLY_ALL, _WITH_DIGITS, _SHORT = 0.9, 0.2, 5
+_NEARLY_ALL = 0.9
+_WITH_DIGITS = 0.2
+_SHORT = 5
 
 
 class Maker(Protocol):

@@ -26,7 +26,8 @@ _LEGAL_FORM = re.compile(
 _OWNED = re.compile(r"\b(family|household|trust|ltd|llc|llp|inc|plc|gmbh|sarl)\b", re.IGNORECASE)
 _TITLES = ("dr", "prof", "mr", "mrs", "ms", "miss")
 _TITLED_NAME = re.compile(rf"\b({'|'.join(map(str.title, _TITLES))})\.? [A-Z][a-z]")
-_MAX_ADDRESS_WORDS, _MIN_ADDRESSES = 14, 20
+_MAX_ADDRESS_WORDS = 14
+_MIN_ADDRESSES = 20
 _NOT_IN_A_NAME = re.compile(r"[\d/&:+<>=]")
 
 

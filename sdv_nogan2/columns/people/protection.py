@@ -111,7 +111,8 @@ def make_up(
     personal: Personal, units: Units, locales: list[str], given: Maker | None = None
 ) -> tuple[MadeUp, pd.Series]:
     """How to make up a column, and its stand-in. A `given` maker is the user's, and makes its own nulls."""
-    profile, maker = personal.profile, given or learn_maker(personal, locales)
+    profile = personal.profile
+    maker = given or learn_maker(personal, locales)
     is_faked = isinstance(maker, Faked)
     dtype = profile.values.dtype
     dtype = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype

@@ -10,7 +10,6 @@ import numpy as np
 from sdv_nogan2.columns.hints import (
     PUBLIC_HINTS,
     Hint,
-    names_a_label,
     names_a_stock_code,
     names_a_trait,
 )
@@ -53,8 +52,11 @@ def is_public(profile: Profile, facts: Facts, sample: Sample) -> bool:
         return False
     if profile.look is Look.FIRM and profile.hint is not Hint.THING:
         return False  # a firm may be a brand, and is no place
-    if not _is_doubtful(profile):
-        return True
+    return not _is_doubtful(profile) or _has_a_things_facts(profile, facts, sample)
+
+
+def _has_a_things_facts(profile: Profile, facts: Facts, sample: Sample) -> bool:
+    """Whether labels that could be parties' fix no figure but a thing's traits, and little else."""
     unexplained = _unexplained(facts, sample)
     if set(unexplained).intersection(facts.fine):
         return False
@@ -113,8 +115,13 @@ def _unexplained(facts: Facts, sample: Sample) -> list[int]:
 
 
 def _is_a_trait(profile: Profile) -> bool:
-    is_its_label = could_name_things(profile) or (names_a_label(profile.name) and not profile.is_quantity)
-    return is_its_label or names_a_trait(profile.name, profile.is_date)
+    return could_name_things(profile) or names_a_trait(profile.name, profile.is_date)
+
+
+def is_a_trait_of_things(figure: int, things: list[int], sample: Sample) -> bool:
+    """Whether all the headings say so, as "distance" does beside "origin" and "dest"."""
+    are_things = all(could_name_things(sample.profiles[column]) for column in things)
+    return are_things and _is_a_trait(sample.profiles[figure])
 
 
 def could_name_things(profile: Profile) -> bool:

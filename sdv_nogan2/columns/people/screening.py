@@ -45,7 +45,8 @@ class Screened:
 
     def inner_groups(self) -> pd.Series | None:
         """A number for each row's group within its unit, as an order is within its customer's rows."""
-        units, personal = self.people.units, self.people.personal
+        units = self.people.units
+        personal = self.people.personal
         renewals = {name: renewal(one, units) for name, one in personal.items() if one.is_whole}
         names = [name for name, share in renewals.items() if 0 < share < 1]
         codes = {name: personal[name].profile.codes for name in sorted(names, key=renewals.__getitem__)}

@@ -6,17 +6,18 @@ from sdv_nogan2.columns.people.agreement import (
     SPARE_BITS,
     Agreement,
     find_agreements,
-    is_looked_up,
     repeating,
     twins_are_chance,
     twins_are_ordinary,
 )
+from sdv_nogan2.columns.people.crosses import is_looked_up
 from sdv_nogan2.columns.people.facts import Facts, Sample, collision_chance
 from sdv_nogan2.columns.people.profile import MIN_LEVELS
 from sdv_nogan2.columns.people.public import describe_things
 from sdv_nogan2.engine.units import MIN_GROUP
 
-_MIN_COARSE_BITS, _MIN_COARSE_FACTS = 1.5, 4
+_MIN_COARSE_BITS = 1.5
+_MIN_COARSE_FACTS = 4
 _SMALL_GROUP = 15
 
 
@@ -49,7 +50,7 @@ def _are_profiles(sample: Sample, agreement: Agreement) -> bool:
         is_rich = bool(facts.fine) or bits > np.log2(len(records)) + 2 * SPARE_BITS
         if is_rich or is_twinned.mean() > 0.9:
             return True
-    if not facts.fine or not sample.is_sparse(facts.fine[0]) or is_looked_up(sample, coarse, records):
+    if not facts.fine or not sample.is_sparse(facts.fine[0]) or is_looked_up(sample, coarse, agreement):
         return False
     # One fine fact and little else could be a product's price. It is a person's if it recurs, but not in crowds.
     sizes = np.bincount(groups[groups >= 0])[groups[groups >= 0]]

@@ -19,12 +19,14 @@ from sdv_nogan2.columns.people.names import holds_a_name
 from sdv_nogan2.columns.people.profile import Profile
 from sdv_nogan2.engine.units import MIN_GROUP
 
-_OPEN_SHARE, _OPEN_SHARE_OF_THINGS = 0.1, 0.5
+_OPEN_SHARE = 0.1
+_OPEN_SHARE_OF_THINGS = 0.5
 """The share of units that hold a label which no other does. It is the chance that a stranger's is new (Good, 1953)."""
 
 _MOSTLY_NEW = 0.3
 _MOST_REGIONS = 300
-_PROSE_WORDS, _PROSE_CHARACTERS = 3, 8
+_PROSE_WORDS = 3
+_PROSE_CHARACTERS = 8
 _FULL_STOP = re.compile(r"[a-z]{4}[.!?]$|[。！？]$")
 LONE_TO_PAIRED = 5
 """Among the labels of a fixed list, those held once are not many times as many as those held twice."""
@@ -66,9 +68,6 @@ def _are_regions(profile: Profile, text: list[str], is_public: bool) -> bool:
 def _has_many_lone(holders: np.ndarray, is_public: bool) -> bool:
     least = _OPEN_SHARE_OF_THINGS if is_public else _OPEN_SHARE
     n_lone = np.count_nonzero(holders == 1)
-    if n_lone <= 2 * np.count_nonzero(holders == 2):
-        # A long list that the table has nearly run through, as a fleet's aircraft, has about as many pairs.
-        least = max(least, _MOSTLY_NEW)
     fewest = MIN_GROUP if 2 * n_lone > holders.sum() else 2 * MIN_GROUP
     return bool(n_lone >= max(least * holders.sum(), fewest))
 

@@ -445,3 +445,19 @@ def test_a_count_under_a_persons_name_is_no_id(name):
     for values, is_id in ((counts, False), (np.r_[serials, 1:151], True)):
         frame = pd.DataFrame({name: values, "paid": rng.gamma(2, 20, len(values)).round(2)})
         assert bool(fit_table(frame).model.protection[name]) == is_id
+
+
+@pytest.mark.parametrize("code", ["P{:04}", "40063813{:05}"])
+def test_a_catalogue_keeps_its_descriptions(rng, code):
+    kinds = "mug lamp chair bag candle clock plate box frame towel"
+    texts = [
+        f"{first} {kind}"
+        for first in ("red", "blue", "large", "steel", "soft", "tall")
+        for kind in kinds.split()
+    ]
+    products = pd.DataFrame({"product": [code.format(7 * n) for n in range(60)], "description": texts})
+    products["price"] = rng.uniform(1, 90, 60).round(2)
+    lines = products.iloc[rng.integers(60, size=3000)].reset_index(drop=True)
+    lines["total"] = (lines.price * rng.integers(1, 5, 3000)).round(2)
+    found = find(lines)
+    assert found.things == ["product", "description"] and not found.personal

@@ -66,8 +66,10 @@ def _replaced(
     # Rows of no party count once for each distinct record, or their repeats would pass for a common value.
     records = label_columns(np.array([pd.factorize(table.frame[name])[0] for name in names]))
     parties = Units.labelled(np.where(others.groups < 0, others.groups.max() + 1 + records, others.groups))
-    # With no label to look its facts up by, a party of one unit is protected as that unit is.
-    is_exposed = others.is_named | (units.count(parties.of_rows) > 1)
+    # With no label to look its facts up by, a party of one unit is protected as that unit is. That does not hold
+    # where parties cross the units: what looks like a party of one unit may be another's row with a null in it.
+    are_crossed = not is_nested(units.of_rows, others.groups)
+    is_exposed = others.is_named | are_crossed | (units.count(parties.of_rows) > 1)
     chosen = np.flatnonzero(is_exposed & (others.groups[parties.first_rows] >= 0))
     real = pd.DataFrame({name: _first_known(table.frame[name], parties) for name in names})
     shared, n_alike = _shared_facts(real, of_units, table.protection.things)
@@ -121,10 +123,17 @@ def _shared_facts(
     for name in sorted(
         real.columns.difference(shared), key=lambda name: (name not in things, -chances[name])
     ):
-        if n_alike * chances[name] >= MIN_GROUP and real[name].nunique() < len(real) / MIN_GROUP:
+        is_short_list = real[name].nunique() < len(real) / MIN_GROUP
+        is_common = n_alike * chances[name] >= MIN_GROUP
+        if is_short_list and (is_common or _is_full_cross(real[[*shared, name]])):
             shared.append(name)
             n_alike *= chances[name]
     return shared, int(n_alike)
+
+
+def _is_full_cross(lists: pd.DataFrame) -> bool:
+    """Whether there is one party for each combination, so that keeping them all tells nothing of who is there."""
+    return len(lists) == lists.nunique().prod() and not lists.duplicated().any()
 
 
 def _learn_parties(real: pd.DataFrame, table: Protected, settings: Settings) -> TableModel:

@@ -342,17 +342,23 @@ def test_rare_numeric_codes_become_no_new_ones(rng):
     assert set(rows.code) <= set(frame.code) and set(rows.answer) <= set(frame.answer)
 
 
-def test_a_value_that_two_columns_fix(cls, rng):
-    grade, step = rng.integers(15, size=4000), rng.integers(8, size=4000)
+@pytest.mark.parametrize("public_columns", [[], ["pay"]], ids=["protected", "public"])
+def test_a_value_that_two_columns_fix(cls, rng, public_columns):
+    """No sum of terms gives this pay, so it could be that of the one person in each grade and step."""
+    grade = rng.integers(15, size=4000)
+    step = rng.integers(8, size=4000)
     pay = rng.integers(20_000, 90_000, (15, 8)) // 10 + 3000 * np.arange(15)[:, None]
     frame = pd.DataFrame({"grade": grade.astype(str), "step": step.astype(str), "pay": pay[grade, step]})
-    synthesizer = fit(cls, frame)
-    for rows in (
-        sample(synthesizer, 4000),
-        given(synthesizer, 50, step="3"),
-        given(synthesizer, 50, pay=pay[4, 2]),
-    ):
-        assert (rows.pay == pay[rows.grade.astype(int), rows.step.astype(int)]).all()
+    synthesizer = fit(cls, frame, public_columns=public_columns)
+    rows = sample(synthesizer, 4000)
+    asked = [given(synthesizer, 50, step="3"), given(synthesizer, 50, pay=rows.pay[0])]
+    cells = pd.concat([rows, *asked]).drop_duplicates()
+    assert not cells.duplicated(["grade", "step"]).any()
+    is_real = cells.pay == pay[cells.grade.astype(int), cells.step.astype(int)]
+    if public_columns:
+        assert is_real.all()
+    else:
+        assert is_real.mean() < 0.05
 
 
 def test_columns_that_are_unique_together(cls, rng):

@@ -1,6 +1,7 @@
-"""Imports point one way, as the code map says."""
+"""Imports point one way and names mean one thing, as the code map says."""
 
 import ast
+from collections import defaultdict
 from pathlib import Path
 
 import sdv_nogan2
@@ -56,3 +57,12 @@ def test_every_import_points_down():
 def test_the_model_and_all_below_it_need_no_sdv():
     users = {package for package, _, name in imports() if name[0] in ("sdv", "rdt", "sdmetrics")}
     assert min(HEIGHTS[package] for package in users) > HEIGHTS["model"]
+
+
+def test_each_class_name_has_one_meaning():
+    homes = defaultdict(list)
+    for path in PACKAGE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ClassDef):
+                homes[node.name.lstrip("_")].append(str(path.relative_to(PACKAGE)))
+    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}

@@ -18,7 +18,7 @@ from sdv_nogan2.model.data_shapes import DataShape
 
 if TYPE_CHECKING:
     from sdv_nogan2.cli.fits import Outcome
-    from sdv_nogan2.cli.layout import Layout
+    from sdv_nogan2.cli.layout import FileLayout
     from sdv_nogan2.cli.source import Source
     from sdv_nogan2.model.metadata import Described
 
@@ -134,7 +134,7 @@ class FitRequest:
             verbose=sys.stderr.isatty(),
         )
 
-    def fit(self, output: Path, layout: Layout) -> Outcome:
+    def fit(self, output: Path, layout: FileLayout) -> Outcome:
         """Read the input, fit it, and say what was found. The `layout` learns the input's spelling."""
         from sdv_nogan2.cli import metadata as metadata_files
 
@@ -153,7 +153,7 @@ class FitRequest:
         if path.resolve().is_relative_to(output.resolve()):
             raise click.UsageError(f"--save-metadata and --output are both {output}. Give each its own file.")
 
-    def _read(self, layout: Layout) -> tuple[Any, Described]:
+    def _read(self, layout: FileLayout) -> tuple[Any, Described]:
         if self.is_private:
             return read_privately(self.source)
         if self.shape is DataShape.TABLE:

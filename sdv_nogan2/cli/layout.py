@@ -11,7 +11,7 @@ _MARK = b"\nsdv-nogan2 spelling: "
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileLayout:
     """By table. A lone file has no ending here, and its spelling is under ""."""
 
     spellings: dict[str, Spelling] = field(default_factory=dict)
@@ -23,7 +23,7 @@ class Layout:
             file.write(_MARK + json.dumps(content).encode())
 
     @classmethod
-    def saved_in(cls, model: Path) -> "Layout":
+    def saved_in(cls, model: Path) -> "FileLayout":
         """Empty for a model that was saved from Python."""
         _, mark, text = model.read_bytes().rpartition(_MARK)
         if not mark:

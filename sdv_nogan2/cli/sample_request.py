@@ -18,7 +18,7 @@ from sdv_nogan2.model.data_shapes import DataShape
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sdv_nogan2.cli.layout import Layout
+    from sdv_nogan2.cli.layout import FileLayout
     from sdv_nogan2.model.fitted.sequences import FittedSequences
 
 _OPTIONS = (
@@ -57,7 +57,7 @@ class SampleRequest:
     scale: float | None
     plain: bool
 
-    def check(self, shape: DataShape, layout: Layout, inputs: Iterable[Path | None] = ()) -> None:
+    def check(self, shape: DataShape, layout: FileLayout, inputs: Iterable[Path | None] = ()) -> None:
         """Cheap, so call it before long work."""
         from sdv_nogan2.files import check_set_output, check_table_output
 
@@ -75,7 +75,7 @@ class SampleRequest:
         else:
             check_table_output(self.output, inputs, self.rows or 0)
 
-    def write(self, fitted: Any, layout: Layout) -> None:
+    def write(self, fitted: Any, layout: FileLayout) -> None:
         """`fitted` is the result of a fit, of any shape."""
         from sdv_nogan2.files import write_chunks, write_set
 
@@ -90,13 +90,13 @@ class SampleRequest:
             n_rows = write_chunks(self._frames(fitted), self.output, spelling=spelling)
             say(f"Wrote {n_rows:,} rows to {self.output}")
 
-    def _is_set(self, shape: DataShape, layout: Layout) -> bool:
+    def _is_set(self, shape: DataShape, layout: FileLayout) -> bool:
         """A folder of one table gives a folder too, unless the output names a format."""
         from sdv_nogan2.files import ending_of
 
         return shape is DataShape.RELATED or bool(layout.endings and not ending_of(self.output))
 
-    def _sets(self, fitted: Any, layout: Layout) -> Iterator[dict[str, pd.DataFrame]]:
+    def _sets(self, fitted: Any, layout: FileLayout) -> Iterator[dict[str, pd.DataFrame]]:
         """The sample a part at a time, as tables by name."""
         from sdv_nogan2.model.related.folders import kept_once
 

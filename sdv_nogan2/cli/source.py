@@ -9,7 +9,7 @@ import click
 
 from sdv_nogan2.cli import foreign_keys
 from sdv_nogan2.cli import metadata as metadata_files
-from sdv_nogan2.cli.layout import Layout
+from sdv_nogan2.cli.layout import FileLayout
 from sdv_nogan2.cli.messages import say
 from sdv_nogan2.cli.options import by_table, read_flat
 from sdv_nogan2.errors import InputError
@@ -88,12 +88,12 @@ class Source:
             reading["sheet"] = file.sheet
         return reading
 
-    def new_layout(self) -> Layout:
+    def new_layout(self) -> FileLayout:
         """One whose spellings are yet to be learnt, by `read`."""
         spellings = {name: Spelling() for name in self.located}
-        return Layout(spellings, {name: file.ending for name, file in self.files.items()})
+        return FileLayout(spellings, {name: file.ending for name, file in self.files.items()})
 
-    def read(self, layout: Layout | None = None, most_cells: int | None = None) -> tuple[Any, Described]:
+    def read(self, layout: FileLayout | None = None, most_cells: int | None = None) -> tuple[Any, Described]:
         """A DataFrame, or a dict of related ones; and the given metadata, or else one that is detected and shown."""
         if self._drop_orphans and not self.is_related:
             raise click.UsageError(
@@ -112,7 +112,7 @@ class Source:
             foreign_keys.drop_orphans(tables, Schema.read(metadata))
         return tables, metadata
 
-    def _read_tables(self, layout: Layout | None, most_cells: int | None) -> Tables:
+    def _read_tables(self, layout: FileLayout | None, most_cells: int | None) -> Tables:
         text_columns = self._text_columns()
         # A lone table's file need not have the name that the metadata gives it, so they are paired by place.
         given_tables = dict(zip(self.located, self._given_tables.values(), strict=False))

@@ -72,7 +72,7 @@ def protected_segments(numbers: np.ndarray, units: Units, strictness: float = 1.
         is_border = np.concatenate(([True], values[1:] != values[:-1], [True]))
         holders_below = np.append(0.0, stretch.holders.cumsum())[is_border]
         rows_below = np.append(0.0, stretch.rows.cumsum())[is_border]
-        span = _Span(values[is_border[1:]], masses.low)
+        span = _Extent(values[is_border[1:]], masses.low)
         curve = smooth(span.borders, holders_below, rows_below, design_effect, strictness)
         parts.append(span.cut(curve, len(numbers)))
     low, high, counts = Segments.joined(parts)
@@ -196,7 +196,7 @@ def _with_ends_pulled_in(values: np.ndarray, holders: np.ndarray, bounds: tuple[
     return np.clip(values, low, max(low, high))
 
 
-class _Span:
+class _Extent:
     """What some distinct values span, as floats from its middle, less the ticks of point masses."""
 
     def __init__(self, values: np.ndarray, masses: np.ndarray) -> None:

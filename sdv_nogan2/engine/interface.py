@@ -20,7 +20,7 @@ MIN_BLOCK = 256
 """Fewer rows cannot meet a marginal without bending their relations, so they are cut from this many."""
 
 
-class Layout(NamedTuple):
+class BlockLayout(NamedTuple):
     """One block, before anything is drawn."""
 
     strata: Strata  # it may have more rows than are wanted
@@ -71,15 +71,15 @@ class Engine(ABC):
 
     def lay_out(
         self, plan: np.ndarray | None, strata: Strata, grouping: Grouping | None, rng: np.random.Generator
-    ) -> Layout:
+    ) -> BlockLayout:
         sizes = grouping.split(strata.n_rows, rng) if grouping else None
         n_spare = min(self.n_trained, MIN_BLOCK) - strata.total
         if n_spare > 0:
             strata = strata._replace(total=strata.total + n_spare)
             sizes = np.r_[sizes, grouping.split(n_spare, rng)] if grouping else None
-        return Layout(strata, sizes)
+        return BlockLayout(strata, sizes)
 
-    def ask(self, layout: Layout, grouping: Grouping | None, rng: np.random.Generator) -> EncodedTable:
+    def ask(self, layout: BlockLayout, grouping: Grouping | None, rng: np.random.Generator) -> EncodedTable:
         """Rows with nothing placed, which know what the layout settles: here, each unit's constant columns."""
         encoded = EncodedTable(self.binnings, layout.strata.n_rows)
         if grouping and layout.sizes is not None:

@@ -94,7 +94,7 @@ def integerise(
         targets = matrix @ expected
     is_firm = np.ones(len(targets), bool) if loose is None else ~loose
 
-    search = _Search(matrix, expected, int(total), rng)
+    search = _RoundingSearch(matrix, expected, int(total), rng)
     _meet_targets(search, targets, relative_importance(importance, len(targets)), is_firm)
     counts[support] = search.cell_counts()
     return counts
@@ -120,7 +120,7 @@ def _meet_targets(
         search.reach(within_one, is_firm)
 
 
-class _Search:
+class _RoundingSearch:
     """Counts as a fixed part for each cell, plus units that can move, each in a slot of its own."""
 
     def __init__(

@@ -1,6 +1,5 @@
 """The second line of defence: draw a trial sample, and withhold whatever came back in it."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
@@ -9,8 +8,9 @@ import pandas as pd
 from sdv_nogan2.checks.leaks import Leak, Secret, find_secrets
 from sdv_nogan2.checks.leaks.secret import worst
 from sdv_nogan2.columns.people import People
+from sdv_nogan2.common.warning import warn_user
 
-Fitted = TypeVar("Fitted")
+Result = TypeVar("Fitted")
 TRIAL_ROWS = 5000, 20_000
 """The fewest and the most. A small table is drawn several times over, as its users may draw it."""
 
@@ -35,7 +35,7 @@ class Trial:
                     self._people[table] = people
         return self._people[table]
 
-    def run(self, fit: Callable[[], Fitted], draw: Callable[[Fitted], Mapping[str, pd.DataFrame]]) -> Fitted:
+    def run(self, fit: Callable[[], Result], draw: Callable[[Result], Mapping[str, pd.DataFrame]]) -> Result:
         """Fit until nothing more comes back. A table with no secret needs no trial."""
         while True:
             fitted = fit()
@@ -45,11 +45,10 @@ class Trial:
                 break
         if returned:
             leak = worst(leak for _, leak in returned.values())
-            warnings.warn(
+            warn_user(
                 f"A trial sample still gives back {leak.n_found} of {leak.n_at_risk} real values of {leak.columns}, "
                 f"where chance gives {leak.by_chance:.0f}. Name the column that tells whose they are as the unit, "
-                "or leave these columns out.",
-                stacklevel=2,
+                "or leave these columns out."
             )
         return fitted
 

@@ -14,10 +14,11 @@ from sdv.metadata import Metadata
 from sdv_nogan2 import sdv_versions
 from sdv_nogan2.common.arguments import check_whole
 from sdv_nogan2.common.parallel import count_threads
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.model.arguments import SETTINGS_ARGUMENTS
-from sdv_nogan2.model.fitted import Fitted
+from sdv_nogan2.model.fitted import FittedModel
 from sdv_nogan2.model.metadata import Described
 from sdv_nogan2.model.metadata.rows import MismatchError
 from sdv_nogan2.model.saved import records
@@ -26,7 +27,7 @@ from sdv_nogan2.synthesizers import storage
 from sdv_nogan2.synthesizers.network_arguments import ignore_network_arguments
 from sdv_nogan2.synthesizers.sdv_private import SDVHooks, provenance_of
 
-Result = TypeVar("Result", bound=Fitted)
+Result = TypeVar("Result", bound=FittedModel)
 
 _UNFITTED = "This synthesizer has not been fitted. Call fit first."
 
@@ -91,8 +92,8 @@ class Synthesizer(SDVHooks, Generic[Result]):
 
     def _require_refit(self) -> None:
         if self._result is not None:
-            warnings.warn(
-                "For this change to take effect, fit the synthesizer again.", RefitWarning, stacklevel=3
+            warn_user(
+                "For this change to take effect, fit the synthesizer again.", RefitWarning
             )
         self._result = None
         self._mark_unfitted()
@@ -194,7 +195,7 @@ class Synthesizer(SDVHooks, Generic[Result]):
         self._set_provenance(Provenance(*payload["info"]))
 
 
-def load_result(path: Path) -> Fitted | None:
+def load_result(path: Path) -> FittedModel | None:
     """What the synthesizer in a file has learnt, or None if it was saved before a fit."""
     synthesizer = storage.load(path)
     if not isinstance(synthesizer, Synthesizer):

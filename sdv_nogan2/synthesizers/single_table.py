@@ -1,6 +1,5 @@
 """SDV's calls for one table, answered by a `FittedTable`."""
 
-import warnings
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from sdv.single_table.base import BaseSingleTableSynthesizer
 
 from sdv_nogan2 import sdv_versions
 from sdv_nogan2.common.arguments import check_whole
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.files import read_table, whole_or_nothing
 from sdv_nogan2.model import summary
 from sdv_nogan2.model.arguments import read_settings
@@ -254,7 +254,7 @@ class SingleTableSynthesizer(Synthesizer[FittedTable], BaseSingleTableSynthesize
             >>> processed = synthesizer.preprocess(data)
         """
         if self._result is not None:
-            warnings.warn("Call fit_processed_data on the result to fit it.", RefitWarning, stacklevel=2)
+            warn_user("Call fit_processed_data on the result to fit it.", RefitWarning)
         frame, labels = self._checked(data)
         # What must be withheld is known only after a trial, which takes a whole fit.
         final = learn_safely(frame, self._table, self._settings(), self._method(labels), self._choices.wrap)

@@ -11,7 +11,7 @@ from sdv.cag import Inequality
 from sdv.utils import load_synthesizer
 
 from sdv_nogan2 import NoGAN2Synthesizer, detect_metadata
-from sdv_nogan2.cli.layout import Layout
+from sdv_nogan2.cli.layout import FileLayout
 from sdv_nogan2.files import read_table, write_set
 from sdv_nogan2.model.saved.files import NeedsSDVError, load_fitted
 from sdv_nogan2.sdv_versions import IS_SDV_2, unwrap
@@ -119,9 +119,9 @@ def test_the_command_samples_earlier_formats_as_python_does(name):
 def test_the_spelling_of_a_lone_file_in_format_2():
     Path("in.csv").write_text("size;kind\n" + "1,5;a\n2,5;b\n" * 30)
     run("fit in.csv -o model.pkl")
-    layout = Layout.saved_in(Path("model.pkl"))
+    layout = FileLayout.saved_in(Path("model.pkl"))
     model, mark, text = Path("model.pkl").read_bytes().rpartition(b"spelling: ")
     Path("old.pkl").write_bytes(model + mark + json.dumps(json.loads(text)["spellings"][""]).encode())
-    assert Layout.saved_in(Path("old.pkl")) == layout
+    assert FileLayout.saved_in(Path("old.pkl")) == layout
     run("sample old.pkl -o out.csv --rows 9")
     assert set(Path("out.csv").read_text().splitlines()) == {"size;kind", "1,5;a", "2,5;b"}

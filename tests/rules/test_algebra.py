@@ -9,7 +9,7 @@ from sdv_nogan2.common.expressions import Constant, Variable, call, parse
 from sdv_nogan2.model.saved import format_2, records
 from sdv_nogan2.model.saved.packed import TAG
 from sdv_nogan2.rules.formulas.algebra import evaluate, solved_for, sum_of, summands, tidied
-from sdv_nogan2.rules.formulas.inversion import Curve
+from sdv_nogan2.rules.formulas.inversion import PartialFunction
 
 leaves = st.sampled_from([Variable("a"), Variable("b"), Variable("c"), Constant(2.0), Constant(0.5)])
 trees = st.recursive(
@@ -85,7 +85,7 @@ def test_an_input_that_cannot_be_isolated_is_not_solved_for(text):
 def test_an_input_is_found_whatever_the_curve(text):
     rng = np.random.default_rng(0)
     amounts = {"a": rng.integers(1, 400, 600) * 1.0, "b": rng.integers(2, 9, 600) * 1.0}
-    curve = Curve(parse(text), "a", (1, 399), {"b": amounts["b"]})
+    curve = PartialFunction(parse(text), "a", (1, 399), {"b": amounts["b"]})
     np.testing.assert_allclose(curve.inverse(evaluate(parse(text), amounts)), amounts["a"], atol=1e-6)
 
 

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from sdv_nogan2.model.fitted import Fitted
+from sdv_nogan2.model.fitted import FittedModel
 from sdv_nogan2.model.saved.payload import Recipe
 
 
 class Outcome(NamedTuple):
     """A result, and how SDV's class would have been made to give it, which is what a saved file says."""
 
-    fitted: Fitted
+    fitted: FittedModel
     class_name: str
     recipe: Recipe
     n_rows: int | None = None  # of a real table of rows; noisy, with --epsilon

@@ -19,7 +19,7 @@ from sdv_nogan2.columns.people.facts import (
 )
 from sdv_nogan2.columns.people.identifiers import Verdict, judge_columns
 from sdv_nogan2.columns.people.keys import (
-    Key,
+    PartyKey,
     choose_key,
     completed,
     find_waves,
@@ -160,8 +160,8 @@ def _profiles(frame: pd.DataFrame, table: Mapping[str, Any], public: list[str]) 
 
 
 def _given_key(
-    named: list[Profile], keys: Sequence[Key], verdicts: dict[Profile, Verdict], sample: Sample
-) -> Key:
+    named: list[Profile], keys: Sequence[PartyKey], verdicts: dict[Profile, Verdict], sample: Sample
+) -> PartyKey:
     """The key that the user named. If it is one column of codes, `verdicts` is changed to have it made up."""
     key = completed(named_key(named), keys, sample)
     first = named[0]
@@ -171,7 +171,7 @@ def _given_key(
     return key
 
 
-def _repeating_groups(keys: Sequence[Key | None], known: Units) -> list[np.ndarray]:
+def _repeating_groups(keys: Sequence[PartyKey | None], known: Units) -> list[np.ndarray]:
     """Each row's party, for each kind of party that has several rows."""
     parties = [key.groups for key in keys if key is not None and key.repeats]
     if known.repeat:
@@ -179,7 +179,7 @@ def _repeating_groups(keys: Sequence[Key | None], known: Units) -> list[np.ndarr
     return parties
 
 
-def _other_parties(keys: Sequence[Key], units: Units, sample: Sample) -> list[Others]:
+def _other_parties(keys: Sequence[PartyKey], units: Units, sample: Sample) -> list[Others]:
     """Those that counting units would not protect."""
     exposed = [key for key in keys if _has_profiles(key, sample) and not is_nested(key.groups, units.of_rows)]
     return [_as_others(key, sample) for key in exposed]
@@ -213,7 +213,7 @@ def _public_facts(
     return columns
 
 
-def _has_profiles(key: Key, sample: Sample) -> bool:
+def _has_profiles(key: PartyKey, sample: Sample) -> bool:
     """Whether each party has a figure of its own, or labels whose combination few others share."""
     if key.facts.fine or len(key.facts.separate) < 2:
         return bool(key.facts.fine)
@@ -221,7 +221,7 @@ def _has_profiles(key: Key, sample: Sample) -> bool:
     return MIN_GROUP * count_values(sample.groups(key.facts.separate)[records]) > len(records)
 
 
-def _as_others(key: Key, sample: Sample) -> Others:
+def _as_others(key: PartyKey, sample: Sample) -> Others:
     facts = [sample.profiles[column].name for column in key.facts.fixed]
     return Others(key.groups, facts, f"it belongs to each {' and '.join(key.columns)}", is_named=True)
 

@@ -42,7 +42,7 @@ _OF_ONE_PARTY = (Look.ADDRESS, Look.ACCOUNT, Look.IP_ADDRESS)
 
 
 @dataclass(frozen=True, eq=False)
-class Key:
+class PartyKey:
     columns: list[str]
     groups: np.ndarray  # each row's, or -1
     facts: Facts
@@ -59,7 +59,7 @@ class Key:
     def repeats(self) -> bool:
         return len(self.first_rows) < int(np.sum(self.groups >= 0))
 
-    def is_crowd(self, finer: "Key | None" = None) -> bool:
+    def is_crowd(self, finer: "PartyKey | None" = None) -> bool:
         """Whether its groups are few, or hold many rows or `finer` groups, with little to show a person."""
         members = self.groups if finer is None else self.groups[finer.first_rows]
         is_large = typical_size(members) > CROWD or len(self.first_rows) < 2 * MIN_GROUP
@@ -87,7 +87,7 @@ def find_waves(sample: Sample, units: Units) -> list[int]:
     return [j for j in could_repeat if units.count(sample.codes[j] + 1).sum() >= (1 - _SLIPS) * n_rows]
 
 
-def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[Key]:
+def make_keys(verdicts: Mapping[Profile, Verdict], sample: Sample) -> list[PartyKey]:
     """The finest come first."""
     identifiers = {profile: verdict for profile, verdict in verdicts.items() if verdict.reason}
     keys = [
@@ -110,7 +110,7 @@ def _is_shared_by_strangers(profile: Profile, facts: Facts) -> bool:
     return is_detail and profile.look in (Look.WORDS, Look.CODE) and facts.weight < 2
 
 
-def _key_of_column(profile: Profile, verdict: Verdict, sample: Sample) -> Key:
+def _key_of_column(profile: Profile, verdict: Verdict, sample: Sample) -> PartyKey:
     is_named_so = profile.hint is Hint.PERSON
     is_personal = is_named_so or profile.look in PERSONAL_LOOKS
     is_an_id = profile.is_declared or profile.is_named_id or profile.look in _OF_ONE_PARTY
@@ -118,10 +118,10 @@ def _key_of_column(profile: Profile, verdict: Verdict, sample: Sample) -> Key:
     are_many_owners = is_owner and len(profile.labels) >= _MANY_PARTIES
     groups = profile.identities
     is_subject = is_personal or is_an_id or are_many_owners or _is_subject(groups, verdict.facts, sample)
-    return Key([profile.name], groups, verdict.facts, verdict.reason, is_personal, is_named_so, is_subject)
+    return PartyKey([profile.name], groups, verdict.facts, verdict.reason, is_personal, is_named_so, is_subject)
 
 
-def _key_of_name_parts(parts: list[Profile], sample: Sample) -> Key | None:
+def _key_of_name_parts(parts: list[Profile], sample: Sample) -> PartyKey | None:
     """Given and family names together, if they fix what a person has."""
     if len(parts) < 2:
         return None
@@ -130,10 +130,10 @@ def _key_of_name_parts(parts: list[Profile], sample: Sample) -> Key | None:
     facts = sample.facts_of(groups, parts)
     if not facts.fine and len(facts.separate) < 2:
         return None
-    return Key([part.name for part in parts], groups, facts, "a full name", is_personal=True)
+    return PartyKey([part.name for part in parts], groups, facts, "a full name", is_personal=True)
 
 
-def choose_key(keys: Sequence[Key]) -> Key | None:
+def choose_key(keys: Sequence[PartyKey]) -> PartyKey | None:
     """Go from the finest key to coarser ones, as from orders to customers, for as long as a group can be a person."""
     chosen = None
     for key in keys:
@@ -146,7 +146,7 @@ def choose_key(keys: Sequence[Key]) -> Key | None:
     return chosen
 
 
-def _is_better(key: Key, finer: Key) -> bool:
+def _is_better(key: PartyKey, finer: PartyKey) -> bool:
     if len(key.first_rows) < MIN_LEVELS and len(finer.first_rows) >= _MANY_PARTIES:
         return False  # a model would learn little from so few, and they are protected as other parties
     if not is_nested(finer.groups, key.groups):
@@ -160,7 +160,7 @@ def _is_better(key: Key, finer: Key) -> bool:
     return not key.is_crowd(finer) and _gathers_one_party(key, finer)
 
 
-def _gathers_one_party(key: Key, finer: Key) -> bool:
+def _gathers_one_party(key: PartyKey, finer: PartyKey) -> bool:
     """Whether the `finer` groups within each of `key`'s are one party's spellings, members or orders."""
     if finer.repeats and len(finer.first_rows) < _SPELLINGS * len(key.first_rows):
         return True
@@ -174,7 +174,7 @@ def _gathers_one_party(key: Key, finer: Key) -> bool:
     )
 
 
-def completed(key: Key, keys: Sequence[Key], sample: Sample) -> Key:
+def completed(key: PartyKey, keys: Sequence[PartyKey], sample: Sample) -> PartyKey:
     """Rows that lack the key go by the party's other keys, its figures, or its combination of facts.
 
     As strangers, they would make their party's facts look common.
@@ -195,15 +195,15 @@ def _combinations_of(facts: Facts, sample: Sample) -> Iterator[np.ndarray]:
             yield np.where(codes.min(0) < 0, -1, label_columns(codes))
 
 
-def named_key(profiles: Sequence[Profile]) -> Key:
+def named_key(profiles: Sequence[Profile]) -> PartyKey:
     identities = [profile.identities if len(profiles) == 1 else profile.codes for profile in profiles]
     groups = np.where(np.max(identities, 0) < 0, -1, label_columns(np.array(identities)))
-    return Key([profile.name for profile in profiles], groups, NO_FACTS, "given as the unit")
+    return PartyKey([profile.name for profile in profiles], groups, NO_FACTS, "given as the unit")
 
 
 def past_key(
-    key: Key | None, sample: Sample, verdicts: Mapping[Profile, Verdict], of_calendars: set[int], n_rows: int
-) -> Key | None:
+    key: PartyKey | None, sample: Sample, verdicts: Mapping[Profile, Verdict], of_calendars: set[int], n_rows: int
+) -> PartyKey | None:
     """Look past the best key, as past an order's or a misspelt name, for rows that agree too well."""
     usable = _could_be_facts(sample, verdicts, of_calendars)
     if key is None:
@@ -232,7 +232,7 @@ def _could_be_facts(sample: Sample, verdicts: Mapping[Profile, Verdict], of_cale
     return [j for j, one in enumerate(sample.profiles) if j not in explained and not verdicts[one].reason]
 
 
-def _key_of_twins(searched: Sample, whole: Sample, usable: list[int], units: Units) -> Key | None:
+def _key_of_twins(searched: Sample, whole: Sample, usable: list[int], units: Units) -> PartyKey | None:
     """Join the `units` that agree too well. `searched` has at most one row of each."""
     facts = find_twins(searched, usable)
     if facts is None:
@@ -244,5 +244,5 @@ def _key_of_twins(searched: Sample, whole: Sample, usable: list[int], units: Uni
     groups = units.spread(Units.labelled(twins[units.first_rows]).of_rows)
     names = [searched.profiles[column].name for column in facts.fixed]
     reason = "they agree too well to be different people"
-    key = Key(names, groups, facts, reason, is_subject=_is_subject(groups, facts, whole))
+    key = PartyKey(names, groups, facts, reason, is_subject=_is_subject(groups, facts, whole))
     return None if key.is_crowd() else key

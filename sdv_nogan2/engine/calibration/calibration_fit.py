@@ -1,11 +1,11 @@
 """From margins over levels, and the sample's rows in those levels, to fitted cells."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.engine.calibration.calibration import Calibration
 from sdv_nogan2.engine.calibration.cross_validation import BETAS, cross_validate
 from sdv_nogan2.engine.calibration.levels import Levels
@@ -108,10 +108,9 @@ def _report_failure(support: Support, residuals: np.ndarray, beta: float, smooth
         )
     worst = np.argsort(-np.abs(residuals))[:3]
     misses = "; ".join(f"{names[i][1]!r} of {names[i][0]!r} by {residuals[i]:+.2%}" for i in worst)
-    warnings.warn(
+    warn_user(
         "The fit did not converge: the totals conflict, or the seed cannot reach them. "
-        f"It misses {misses} of all rows.",
-        stacklevel=2,
+        f"It misses {misses} of all rows."
     )
 
 

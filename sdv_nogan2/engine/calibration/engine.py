@@ -9,7 +9,7 @@ from sdv_nogan2.engine.calibration.calibration import Calibration
 from sdv_nogan2.engine.counts.chain import Chain
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.grouping import Grouping
-from sdv_nogan2.engine.interface import MIN_BLOCK, Engine, Layout
+from sdv_nogan2.engine.interface import MIN_BLOCK, BlockLayout, Engine
 from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.units import MIN_GROUP
@@ -81,24 +81,24 @@ class CalibratedEngine(Engine):
 
     def lay_out(
         self, plan: np.ndarray | None, strata: Strata, grouping: Grouping | None, rng: np.random.Generator
-    ) -> Layout:
+    ) -> BlockLayout:
         """Give each of the block's rows a cell. A unit's rows agree on the controlled columns that are constant."""
         rows = np.arange(strata.block, strata.total, strata.n_blocks)
         cells = rng.permutation(np.searchsorted(np.cumsum(np.asarray(plan)), rows, "right"))
         if grouping is None:
-            return Layout(strata, None, cells)
+            return BlockLayout(strata, None, cells)
         kinds = self._kinds(grouping, cells)
         sizes = np.concatenate([grouping.split(n_rows, rng) for n_rows in np.bincount(kinds)])
         turns = rng.permutation(len(sizes))
         rows = np.argsort(kinds, kind="stable")[np.argsort(np.repeat(turns, sizes), kind="stable")]
-        return Layout(strata, sizes[np.argsort(turns)], cells[rows])
+        return BlockLayout(strata, sizes[np.argsort(turns)], cells[rows])
 
     def _kinds(self, grouping: Grouping, cells: np.ndarray) -> np.ndarray:
         """A label for each row, shared by those that agree on every controlled column that is constant in a unit."""
         is_constant = [levels.column in grouping.columns for levels in self.calibration.levels]
         return label_columns(self.calibration.cells[is_constant][:, cells])
 
-    def ask(self, layout: Layout, grouping: Grouping | None, rng: np.random.Generator) -> EncodedTable:
+    def ask(self, layout: BlockLayout, grouping: Grouping | None, rng: np.random.Generator) -> EncodedTable:
         """For units, rows are drawn one by one. The most alike become a unit, with one member's constant columns."""
         cells = np.asarray(layout.cells)
         sizes = layout.sizes

@@ -22,7 +22,7 @@ _TREE_PSEUDO_COUNTS = np.array(tuning.TREE_PSEUDO_COUNTS)
 _TABLE_PSEUDO_COUNTS = np.array(tuning.TABLE_PSEUDO_COUNTS)
 
 
-class _Shrinkage(NamedTuple):
+class _Prior(NamedTuple):
     """How far counts are trusted: how much bins borrow from their neighbours, and the strength of the prior."""
 
     smoother: np.ndarray
@@ -38,7 +38,7 @@ class _Shrinkage(NamedTuple):
 class _RakedTree(NamedTuple):
     tree: Tree
     weights: np.ndarray  # (leaves, whole vectors)
-    shrinkage: _Shrinkage
+    shrinkage: _Prior
 
 
 class Raker:
@@ -150,7 +150,7 @@ class Raker:
         self.gains[feature] += shrinkage.gain / self.n_rows
         self._add_table(feature, np.log(weights)[stretches])
 
-    def _shrinkage(self, counts: np.ndarray, pseudo_counts: np.ndarray, n_teaching: int) -> _Shrinkage:
+    def _shrinkage(self, counts: np.ndarray, pseudo_counts: np.ndarray, n_teaching: int) -> _Prior:
         """The setting whose weights from one half best predict the other. One half teaches, or each in turn."""
         width, n_smoothers, _ = self.smoothers.shape
         smoothed = counts[:n_teaching].reshape(-1, width) @ self.smoothers.reshape(width, -1)
@@ -160,7 +160,7 @@ class Raker:
         bin_kernels.judge_shrinkage(counts, smoothed, pseudo_counts, charge, scores)
         prior, smoother = divmod(int(scores.argmax()), n_smoothers)
         pseudo_count = float(pseudo_counts[prior] * self.strictness)
-        return _Shrinkage(self.smoothers[:, smoother], pseudo_count, float(scores[prior, smoother]))
+        return _Prior(self.smoothers[:, smoother], pseudo_count, float(scores[prior, smoother]))
 
     def _match_shares(self) -> None:
         """Move the intercept until each bin is expected as often as it occurs."""

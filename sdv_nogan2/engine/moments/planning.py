@@ -32,7 +32,7 @@ def choose_runs(model: Correlations, values: np.ndarray) -> Plan:
     n_rows = min(tuning.MOST_TRIAL_ROWS, tuning.TRIAL_VALUES // max(1, values.shape[1]))
     if min(n_rows, len(values)) < tuning.FEWEST_TRIAL_ROWS or len(model.targets) == 0:
         return best
-    trial = _Trial(model, values, n_rows)
+    trial = _PlanContest(model, values, n_rows)
     for style in STYLES[1:]:
         best = trial.better(best, (style,))
     (style,) = best
@@ -53,7 +53,7 @@ def _cores(model: Correlations) -> list[tuple[Hashable, ...]]:
     return [core for core in cores if len(core) < len(model.names)]
 
 
-class _Trial:
+class _PlanContest:
     """Every plan starts from the same shuffled columns, and is judged at the same nodes."""
 
     def __init__(self, model: Correlations, values: np.ndarray, n_rows: int) -> None:

@@ -1,6 +1,5 @@
 """What `find_people` means for scoring: which columns are left out, and which labels count as one."""
 
-import warnings
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ import pandas as pd
 
 from sdv_nogan2.checks.leaks import find_secrets
 from sdv_nogan2.columns.people import People, find_people
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.evaluation.inputs.encoding import category_codes
 from sdv_nogan2.evaluation.inputs.schema import TableMetadata, describe, scored_columns, single_table
@@ -45,10 +45,9 @@ def warn_of_shared_units(people: People, n_train: int) -> None:
     in_train, in_holdout = np.split(people.units.of_rows, [n_train])
     n_shared = len(np.intersect1d(in_train, in_holdout))
     if n_shared > _FEW_IN_BOTH * len(people.units):
-        warnings.warn(
+        warn_user(
             f"{n_shared:,} of {len(people.units):,} units, told by {people.unit_columns}, have rows in both the "
-            "training and the holdout table, which hides copying. Split by unit, or pass unit=False.",
-            stacklevel=3,
+            "training and the holdout table, which hides copying. Split by unit, or pass unit=False."
         )
 
 

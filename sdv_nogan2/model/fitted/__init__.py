@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol
 from sdv_nogan2.model.data_shapes import DataShape
 
 
-class Fitted(Protocol):
+class FittedModel(Protocol):
     """What all of them can do."""
 
     shape: ClassVar[DataShape]

@@ -39,7 +39,7 @@ def find_aggregates(
     # Where no parent has two children, the child copies the parent instead.
     if not parent.codecs or np.bincount(parents + 1)[1:].max(initial=0) < 2:
         return []
-    search = _Search(*_some_families(parent, children, parents))
+    search = _AggregateSearch(*_some_families(parent, children, parents))
     if search.has_child.sum() < FEWEST_CASES:
         return []
     picks = ("least", "greatest", "first", "last") if are_siblings else ("least", "greatest")
@@ -68,7 +68,7 @@ def _some_families(
     return parent.take(chosen), children.take(rows), places[parents[rows]]
 
 
-class _Search:
+class _AggregateSearch:
     def __init__(self, parent: ValueTable, children: ValueTable, parents: np.ndarray) -> None:
         self.parent = parent
         self.children = children

@@ -38,7 +38,7 @@ _MAX_CACHED = 16  # second chains; the oldest is forgotten
 _ROWS_IN_FLIGHT = 4  # for each row of a block, since a row carries several candidates
 
 
-class _Block(NamedTuple):
+class _ChainRows(NamedTuple):
     """Rows that one thread fills with one chain."""
 
     rows: np.ndarray  # in the whole request
@@ -81,10 +81,10 @@ class Conditioner:
             n_candidates = int(np.clip(affordable, tuning.FEWEST_CANDIDATES, tuning.MOST_CANDIDATES))
             n_blocks = math.ceil(len(rows) * _ROWS_IN_FLIGHT / block_rows(n_columns))
             for places in np.array_split(np.arange(len(rows)), n_blocks):
-                blocks.append(_Block(rows[places], chain, part.take(places), n_candidates, seed.spawn(1)[0]))
+                blocks.append(_ChainRows(rows[places], chain, part.take(places), n_candidates, seed.spawn(1)[0]))
         if len(blocks) == 1:
             n_threads = 1
-        whole = EncodedTable.joined(list(threaded_map(_Block.fill, blocks, n_threads)))
+        whole = EncodedTable.joined(list(threaded_map(_ChainRows.fill, blocks, n_threads)))
         return whole.take(np.argsort(np.concatenate([block.rows for block in blocks])))
 
     def _chain_for(self, encoded: EncodedTable, n_threads: int) -> Chain:

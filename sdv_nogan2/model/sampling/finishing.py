@@ -1,6 +1,5 @@
 """From decoded rows to finished ones: made-up values, whatever the caller undoes, and new tries for invalid rows."""
 
-import warnings
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.columns.people.protection import Protection
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.engine.retries import Retries
 from sdv_nogan2.errors import InputError
 
@@ -91,4 +91,4 @@ def _report_shortfall(n_valid: int, n_rows: int, max_tries: int) -> None:
     advice = f"in {max_tries} tries. Loosen the conditions or constraints, or raise max_tries_per_batch."
     if n_valid == 0:
         raise InputError(f"Unable to sample any rows for the given conditions and constraints {advice}")
-    warnings.warn(f"Only able to sample {n_valid} of {n_rows} rows {advice}", stacklevel=3)
+    warn_user(f"Only able to sample {n_valid} of {n_rows} rows {advice}")

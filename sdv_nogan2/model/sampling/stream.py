@@ -3,7 +3,6 @@
 So one thread, many threads and a cluster give the same rows, and memory holds a few blocks at a time.
 """
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -16,8 +15,9 @@ from tqdm import tqdm
 from sdv_nogan2.columns.people.protection import MadeUp
 from sdv_nogan2.common.arguments import check_whole
 from sdv_nogan2.common.parallel import threaded_map
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.engine.encoded_table import EncodedTable
-from sdv_nogan2.engine.interface import Layout
+from sdv_nogan2.engine.interface import BlockLayout
 from sdv_nogan2.engine.marginal import Strata, block_rows
 from sdv_nogan2.model.groups.panel_aggregates import PanelAggregates
 from sdv_nogan2.model.sampling.conditioner import Conditioners
@@ -32,7 +32,7 @@ _MOST_KEYED_ROWS = 500_000
 
 
 class Block(NamedTuple):
-    layout: Layout
+    layout: BlockLayout
     n_rows: int
     seed: tuple[int, ...]
     fresh: dict[
@@ -173,10 +173,9 @@ class Stream:
         for rule in (one for one in self.model.engine.rules if isinstance(one, Unique)):
             is_split = n_rows > self._block_rows
             if set(rule.names) <= set(first) and (is_split or first.duplicated(rule.names).any()):
-                warnings.warn(
+                warn_user(
                     f"No two real rows have the same {' and '.join(rule.names)}, but {n_rows:,} rows are too many "
-                    f"to keep that. Ask for fewer, or call drop_duplicates({rule.names}).",
-                    stacklevel=2,
+                    f"to keep that. Ask for fewer, or call drop_duplicates({rule.names})."
                 )
 
     def sample(self, n_rows: int, max_tries: int = DEFAULT_TRIES, verbose: bool = False) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from typing import IO, Any
 import cloudpickle
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.model.fitted import Fitted
+from sdv_nogan2.model.fitted import FittedModel
 from sdv_nogan2.model.fitted.private import FittedPrivateTable
 from sdv_nogan2.model.fitted.related import FittedTables
 from sdv_nogan2.model.fitted.sequences import FittedSequences
@@ -47,7 +47,7 @@ class NeedsSDVError(Exception):
     """The file holds objects of SDV's, or is not of one of our classes. `sdv_nogan2.load` may still read it."""
 
 
-def save_fitted(path: Path, fitted: Fitted, class_name: str, recipe: Recipe, sdv_version: str) -> None:
+def save_fitted(path: Path, fitted: FittedModel, class_name: str, recipe: Recipe, sdv_version: str) -> None:
     """Write a file that loads as the class of that name, as if it had been made by `recipe` and then fitted."""
     today = datetime.date.today().isoformat()
     synthesizer_id = f"{class_name}_{sdv_version}_{uuid.uuid4().hex}"
@@ -71,7 +71,7 @@ def _name_instruction(module: str, name: str) -> bytes:
     return pickle.GLOBAL + f"{module}\n{name}\n".encode()
 
 
-def load_fitted(path: Path) -> Fitted | None:
+def load_fitted(path: Path) -> FittedModel | None:
     """The fitted object in a file, or None if it was saved before a fit. Like any pickle, it must be trusted."""
     with plain_errors(path), path.open("rb") as file:
         found = _UnpicklerWithoutSDV(file).load()

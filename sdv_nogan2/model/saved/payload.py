@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sdv_nogan2.model.fitted import Fitted
+from sdv_nogan2.model.fitted import FittedModel
 from sdv_nogan2.model.metadata import Described
 from sdv_nogan2.model.metadata.scrubbing import scrub_metadata
 from sdv_nogan2.model.saved.format_2.payload import upgrade_payload
@@ -40,7 +40,7 @@ class Provenance(NamedTuple):
 
 
 def make_payload(
-    recipe: Recipe, provenance: Provenance, fitted: Fitted | None, sdv_objects: dict[str, Any] | None = None
+    recipe: Recipe, provenance: Provenance, fitted: FittedModel | None, sdv_objects: dict[str, Any] | None = None
 ) -> dict[str, Any]:
     keeping_labels = fitted.columns_with_real_labels() if fitted else ()
     return {

@@ -73,7 +73,7 @@ class _Half(dict[int, np.ndarray]):
         return self[column]
 
 
-class Search:
+class FormulaSearch:
     """What the searches for all of a table's columns share."""
 
     def __init__(self, training: TrainingTable) -> None:
@@ -113,7 +113,7 @@ class Search:
 
 
 class _ColumnSearch:
-    def __init__(self, search: Search, result: int, values: np.ndarray, counts: np.ndarray) -> None:
+    def __init__(self, search: FormulaSearch, result: int, values: np.ndarray, counts: np.ndarray) -> None:
         """`values` are the column's distinct amounts, and `counts` their rows."""
         self.search = search
         self.result = result

@@ -9,7 +9,7 @@ from sdv_nogan2.common.expressions import Variable
 from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.rules.formulas.adoption import adopt
 from sdv_nogan2.rules.formulas.algebra import sum_of, summands
-from sdv_nogan2.rules.formulas.candidates import Candidate, Search
+from sdv_nogan2.rules.formulas.candidates import Candidate, FormulaSearch
 from sdv_nogan2.rules.formulas.masses import Masses
 from sdv_nogan2.rules.formulas.proposals import Proposal
 from sdv_nogan2.rules.formulas.rule import Formula
@@ -23,13 +23,13 @@ def find_formulas(training: TrainingTable) -> None:
     for rule in list(training.rules):
         if isinstance(rule, Formula) and rule.is_declared:
             masses.keep(rule)
-    search = Search(training)
+    search = FormulaSearch(training)
     _adopt_best(search, masses, [column for column in training.numbers if training.is_whole(column)])
     # The other rows of an input that is solved for come last, or they would take a rule that holds in all rows.
     _adopt_best(search, masses, [rule.exception for rule in masses.added if rule.exception is not None])
 
 
-def _adopt_best(search: Search, masses: Masses, results: Iterable[int]) -> None:
+def _adopt_best(search: FormulaSearch, masses: Masses, results: Iterable[int]) -> None:
     training = search.training
     found = [
         one for result in results if training.may_compute(result) for one in search.candidates(result, [])

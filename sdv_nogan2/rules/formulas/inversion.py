@@ -17,7 +17,7 @@ _REACH = 16
 """Bisection looks this many times past the input's range, but keeps its sign."""
 
 
-class Curve(NamedTuple):
+class PartialFunction(NamedTuple):
     """An expression as a function of one input, with the others as each row has them."""
 
     expression: Expression

@@ -13,7 +13,7 @@ from sdv_nogan2.engine.counts.limits import Limits
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import LimitsOf, Rule, Solved
 from sdv_nogan2.rules.formulas.algebra import HALF, Amounts, evaluate, parts_joined_by, tidied
-from sdv_nogan2.rules.formulas.inversion import Curve
+from sdv_nogan2.rules.formulas.inversion import PartialFunction
 from sdv_nogan2.rules.helpers import NULL
 
 NO_CAPS = (-np.inf, np.inf)
@@ -117,8 +117,8 @@ class Formula(Rule):
         remainders = self._curve(self.remainder, before).inverse(before[self.result])
         return self.compute({**after, self.remainder: remainders})
 
-    def _curve(self, column: int, amounts: Amounts) -> Curve:
-        return Curve(self.expression, column, self.codecs[column].extent, amounts)
+    def _curve(self, column: int, amounts: Amounts) -> PartialFunction:
+        return PartialFunction(self.expression, column, self.codecs[column].extent, amounts)
 
     def _amounts(self, encoded: EncodedTable, columns: Iterable[int]) -> dict[int, Any]:
         amounts: dict[int, Any] = {}

@@ -13,7 +13,7 @@ from sdv_nogan2.engine.labelling import label_columns
 NO_ENTRY = -1
 
 
-class Key:
+class LookupKey:
     kind = "lookup"
 
     @property
@@ -37,7 +37,7 @@ class Key:
 
 
 @dataclass(frozen=True)
-class LabelKey(Key):
+class LabelKey(LookupKey):
     """An entry for each segment of a column: each label, each value, or each day of a date."""
 
     column: int
@@ -54,7 +54,7 @@ class LabelKey(Key):
 
 
 @dataclass(frozen=True, eq=False)
-class CombinationKey(Key):
+class CombinationKey(LookupKey):
     """An entry for each listed combination of labels. Any other takes the first entry that begins as it does."""
 
     members: list[int]
@@ -81,7 +81,7 @@ class CombinationKey(Key):
 
 
 @dataclass(frozen=True, eq=False)
-class BandKey(Key):
+class BandKey(LookupKey):
     """An entry for each range of a number, and a last one for its null."""
 
     column: int

@@ -13,7 +13,7 @@ from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.rules.helpers import add_exception, add_marker
 from sdv_nogan2.rules.lookups.followers import RowPairs, find_followers
-from sdv_nogan2.rules.lookups.keys import CombinationKey, Key, LabelKey
+from sdv_nogan2.rules.lookups.keys import CombinationKey, LabelKey, LookupKey
 from sdv_nogan2.rules.lookups.rule import Lookup
 from sdv_nogan2.rules.lookups.tabulation import Tabulation, covers_enough, tabulate
 from sdv_nogan2.rules.training_table import TrainingTable
@@ -47,7 +47,7 @@ class _Found(NamedTuple):
 
 
 def find_near_lookups(training: TrainingTable) -> None:
-    search = _Search(training)
+    search = _NearLookupSearch(training)
     found = [one for key in search.first_keys() for one in search.on_key(key)]
     found.sort(key=lambda one: (-round(one.agreement, 2), search.sizes[one.dependent]))
     for keys, dependent, _ in found:
@@ -55,7 +55,7 @@ def find_near_lookups(training: TrainingTable) -> None:
             _add_lookup(training, keys, dependent)
 
 
-class _Search:
+class _NearLookupSearch:
     def __init__(self, training: TrainingTable) -> None:
         self.training = training
         self.codes = training.codes[:, :_SEARCH_ROWS]
@@ -159,7 +159,7 @@ def _add_lookup(training: TrainingTable, members: list[int], dependent: int) -> 
     training.rules.append(lookup)
 
 
-def _tabulate(training: TrainingTable, members: list[int], dependent: int) -> tuple[Key, Tabulation]:
+def _tabulate(training: TrainingTable, members: list[int], dependent: int) -> tuple[LookupKey, Tabulation]:
     values = training.codes[dependent]
     is_passed = is_shared(values, training.units)
     segments = np.array([training.positions[member] for member in members]).astype(np.intp)

@@ -13,7 +13,7 @@ from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import LimitsOf, Rule, Solved
 from sdv_nogan2.rules.combinations import Combinations
 from sdv_nogan2.rules.helpers import NULL
-from sdv_nogan2.rules.lookups.keys import NO_ENTRY, Key, LabelKey
+from sdv_nogan2.rules.lookups.keys import NO_ENTRY, LabelKey, LookupKey
 
 OPEN = -1
 """In place of a dependent's segment: any at all."""
@@ -30,7 +30,7 @@ class Lookup(Rule):
     If that leaves some rows open, the dependent has a model too.
     """
 
-    key: Key
+    key: LookupKey
     dependent: int
     segments: np.ndarray  # the dependent's for each entry, or OPEN
     least: int = 1  # units that must share a value for it to be passed on

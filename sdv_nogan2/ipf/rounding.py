@@ -101,7 +101,7 @@ def integerise(
 
 
 def _meet_targets(
-    search: "_Search", targets: np.ndarray, importance: np.ndarray, is_firm: np.ndarray
+    search: "_RoundingSearch", targets: np.ndarray, importance: np.ndarray, is_firm: np.ndarray
 ) -> None:
     """Aim at each target rounded down or up. Failing that, free more units, and then allow a miss of 1."""
     rounded = _Windows(np.floor(targets + _WHOLE), np.ceil(targets - _WHOLE), importance)

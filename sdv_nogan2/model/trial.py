@@ -10,7 +10,7 @@ from sdv_nogan2.checks.leaks.secret import worst
 from sdv_nogan2.columns.people import People
 from sdv_nogan2.common.warning import warn_user
 
-Result = TypeVar("Fitted")
+Result = TypeVar("Result")
 TRIAL_ROWS = 5000, 20_000
 """The fewest and the most. A small table is drawn several times over, as its users may draw it."""
 

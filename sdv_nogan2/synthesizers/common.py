@@ -92,9 +92,7 @@ class Synthesizer(SDVHooks, Generic[Result]):
 
     def _require_refit(self) -> None:
         if self._result is not None:
-            warn_user(
-                "For this change to take effect, fit the synthesizer again.", RefitWarning
-            )
+            warn_user("For this change to take effect, fit the synthesizer again.", RefitWarning)
         self._result = None
         self._mark_unfitted()
 

@@ -118,7 +118,9 @@ def _key_of_column(profile: Profile, verdict: Verdict, sample: Sample) -> PartyK
     are_many_owners = is_owner and len(profile.labels) >= _MANY_PARTIES
     groups = profile.identities
     is_subject = is_personal or is_an_id or are_many_owners or _is_subject(groups, verdict.facts, sample)
-    return PartyKey([profile.name], groups, verdict.facts, verdict.reason, is_personal, is_named_so, is_subject)
+    return PartyKey(
+        [profile.name], groups, verdict.facts, verdict.reason, is_personal, is_named_so, is_subject
+    )
 
 
 def _key_of_name_parts(parts: list[Profile], sample: Sample) -> PartyKey | None:
@@ -202,7 +204,11 @@ def named_key(profiles: Sequence[Profile]) -> PartyKey:
 
 
 def past_key(
-    key: PartyKey | None, sample: Sample, verdicts: Mapping[Profile, Verdict], of_calendars: set[int], n_rows: int
+    key: PartyKey | None,
+    sample: Sample,
+    verdicts: Mapping[Profile, Verdict],
+    of_calendars: set[int],
+    n_rows: int,
 ) -> PartyKey | None:
     """Look past the best key, as past an order's or a misspelt name, for rows that agree too well."""
     usable = _could_be_facts(sample, verdicts, of_calendars)

@@ -81,7 +81,9 @@ class Conditioner:
             n_candidates = int(np.clip(affordable, tuning.FEWEST_CANDIDATES, tuning.MOST_CANDIDATES))
             n_blocks = math.ceil(len(rows) * _ROWS_IN_FLIGHT / block_rows(n_columns))
             for places in np.array_split(np.arange(len(rows)), n_blocks):
-                blocks.append(_ChainRows(rows[places], chain, part.take(places), n_candidates, seed.spawn(1)[0]))
+                blocks.append(
+                    _ChainRows(rows[places], chain, part.take(places), n_candidates, seed.spawn(1)[0])
+                )
         if len(blocks) == 1:
             n_threads = 1
         whole = EncodedTable.joined(list(threaded_map(_ChainRows.fill, blocks, n_threads)))

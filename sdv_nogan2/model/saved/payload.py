@@ -40,7 +40,10 @@ class Provenance(NamedTuple):
 
 
 def make_payload(
-    recipe: Recipe, provenance: Provenance, fitted: FittedModel | None, sdv_objects: dict[str, Any] | None = None
+    recipe: Recipe,
+    provenance: Provenance,
+    fitted: FittedModel | None,
+    sdv_objects: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     keeping_labels = fitted.columns_with_real_labels() if fitted else ()
     return {

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.checks.faults.columns import category_codes
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.numerals import read_amounts
 from sdv_nogan2.common.datetimes import parse, zone_of
@@ -134,16 +135,6 @@ def restore_precision(values: np.ndarray, real: np.ndarray) -> np.ndarray:
         rounded = known.astype(np.float32)
     places = np.searchsorted(rounded, values).clip(max=len(known) - 1)
     return np.where(rounded[places] == values, known[places], values)
-
-
-def category_codes(values: pd.Series, categories: list[Any]) -> np.ndarray:
-    """Each value's place in `categories`; their number for any other value, and NaN for a null."""
-    # Also matched as text, because a trip through a file turns 1 into "1" and True into "True".
-    code_of = {str(category): code for code, category in enumerate(categories)}
-    code_of |= {category: code for code, category in enumerate(categories)}
-    places, distinct = pd.factorize(values)
-    codes = [code_of.get(value, code_of.get(str(value), len(categories))) for value in distinct]
-    return np.array([*codes, np.nan])[places]
 
 
 def as_numbers(values: pd.Series, role: str) -> np.ndarray:

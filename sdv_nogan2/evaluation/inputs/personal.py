@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.checks.faults.columns import category_codes
 from sdv_nogan2.checks.leaks import find_secrets
 from sdv_nogan2.columns.people import People, find_people
 from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.engine.units import MIN_GROUP
-from sdv_nogan2.evaluation.inputs.encoding import category_codes
 from sdv_nogan2.evaluation.inputs.schema import TableMetadata, describe, scored_columns, single_table
 
 # Of the units. A few strangers may share a name; more than that is a split made by row.

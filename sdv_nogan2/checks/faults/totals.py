@@ -1,0 +1,72 @@
+"""Amounts that add up to something else. A tail can do that while every quantile looks right."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sdv_nogan2.checks.faults.columns import ComparedColumn
+from sdv_nogan2.checks.faults.contrast import Contrast
+from sdv_nogan2.checks.faults.fault import Fault
+from sdv_nogan2.checks.faults.rows import Rows
+from sdv_nogan2.engine.units import MIN_GROUP
+
+GROSS_CHANGE = 0.1
+"""A total must move by this part of itself to matter."""
+
+_FARTHEST = 10
+"""A value over so many times the greatest real one is wild, and may not pass for a heavy tail."""
+
+
+def find_amounts(real: Rows, columns: Sequence[ComparedColumn]) -> list[str]:
+    """The quantities whose total means something: never negative, and the sum of enough units to show."""
+    amounts = []
+    for column in columns:
+        if not column.is_quantity or column.is_date:
+            continue
+        distinct = real.distribution(column.name).distinct
+        n_holders = real.units.count_marked(real.numbers(column.name) > 0)
+        if n_holders >= MIN_GROUP and distinct[0] >= 0 and len(distinct) > MIN_GROUP:
+            amounts.append(column.name)
+    return amounts
+
+
+def moved_totals(contrast: Contrast, amounts: Sequence[str]) -> Iterator[Fault]:
+    """Totals are compared as means, since the tables may differ in size."""
+    for name in amounts:
+        real = contrast.real.numbers(name)
+        made = contrast.made.numbers(name)
+        if np.isnan(made).all():
+            continue
+        real_mean = _mean(contrast.real, real)
+        gap = _mean(contrast.made, made) - real_mean
+        size = abs(gap) / real_mean / GROSS_CHANGE
+        if size <= contrast.least_size:
+            continue
+        farthest = _FARTHEST * np.nanmax(real)
+        tamed = made.clip(-farthest, farthest)
+        error = contrast.error(_influence(contrast.real, real), _influence(contrast.made, tamed))
+        critical = contrast.critical(len(amounts), len(contrast.real.units) - 1)
+        size = min(size, abs(gap) / error / critical)
+        if size > contrast.least_size:
+            advice = (
+                f"Do not quote its total or its mean. To hold them, add {f'mean(`{name}`)'!r} to preserve."
+            )
+            yield Fault("total", (name,), size, _sentence(name, gap / real_mean), advice)
+
+
+def _sentence(name: str, change: float) -> str:
+    if change > 1:
+        return f"The mean of {name!r} is {float(f'{1 + change:.2g}'):g} times the real one."
+    direction = "high" if change > 0 else "low"
+    return f"The mean of {name!r} is {abs(change):.0%} too {direction}."
+
+
+def _mean(rows: Rows, numbers: np.ndarray) -> float:
+    is_known = ~np.isnan(numbers)
+    return float(np.average(numbers[is_known], weights=rows.weights[is_known]))
+
+
+def _influence(rows: Rows, numbers: np.ndarray) -> np.ndarray:
+    """Of each unit, on the mean."""
+    weights = rows.weights * ~np.isnan(numbers)
+    return rows.by_unit(weights * np.nan_to_num(numbers - _mean(rows, numbers))) / weights.sum()

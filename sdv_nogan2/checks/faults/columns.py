@@ -73,7 +73,7 @@ class ComparedColumn:
     def read(self, values: pd.Series) -> Cells:
         """What is not of the column's type counts as a null."""
         if self.is_quantity:
-            numbers = self._numbers(values).clip(-_HUGE, _HUGE)
+            numbers = as_floats(values, self.description).clip(-_HUGE, _HUGE)
             return Cells(np.isnan(numbers), numbers, self._steps(numbers))
         codes = category_codes(values, self.labels)
         return Cells(np.isnan(codes), None, codes)
@@ -89,21 +89,23 @@ class ComparedColumn:
         codes = np.where(is_on_step, order[nearest], len(steps))
         return np.where(np.isnan(numbers), np.nan, codes)
 
-    def _numbers(self, values: pd.Series) -> np.ndarray:
-        if self.is_date:
-            stamps = parse(values, self.description.datetime_format).dt.tz_localize(None)
-            return (stamps.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
-        if values.dtype.kind in "iufb":
-            return values.to_numpy(float, na_value=np.nan)
-        if values.dtype.kind == "m":
-            return values.dt.total_seconds().to_numpy(float, na_value=np.nan)
-        codes, distinct = pd.factorize(values)
-        labels = np.asarray(distinct, object)
-        if self.description.decimal_mark:
-            numbers = read_amounts(labels, self.description.decimal_mark)
-        else:
-            numbers = pd.to_numeric(labels, errors="coerce").astype(float)
-        return np.append(numbers, np.nan)[codes]
+
+def as_floats(values: pd.Series, description: Description) -> np.ndarray:
+    """Floats, with dates and durations in seconds. NaN for a null, and for what is not of the type described."""
+    if description.sdtype == "datetime":
+        stamps = parse(values, description.datetime_format).dt.tz_localize(None)
+        return (stamps.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+    if values.dtype.kind in "iufb":
+        return values.to_numpy(float, na_value=np.nan)
+    if values.dtype.kind == "m":
+        return values.dt.total_seconds().to_numpy(float, na_value=np.nan)
+    codes, distinct = pd.factorize(values)
+    labels = np.asarray(distinct, object)
+    if description.decimal_mark:
+        numbers = read_amounts(labels, description.decimal_mark)
+    else:
+        numbers = pd.to_numeric(labels, errors="coerce").astype(float)
+    return np.append(numbers, np.nan)[codes]
 
 
 def category_codes(values: pd.Series, categories: Sequence[Any]) -> np.ndarray:

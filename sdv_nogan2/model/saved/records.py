@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.checks.analyses import RECORDS as ANALYSIS_RECORDS
 from sdv_nogan2.columns.records import RECORDS as COLUMN_RECORDS
 from sdv_nogan2.engine.records import RECORDS as ENGINE_RECORDS
 from sdv_nogan2.errors import InputError
@@ -22,7 +23,8 @@ from sdv_nogan2.rules.records import RECORDS as RULE_RECORDS
 FORMAT_VERSION = 3
 
 _RECORDS: dict[str, Any] = {
-    record.__name__: record for record in (*COLUMN_RECORDS, *ENGINE_RECORDS, *RULE_RECORDS, *GROUP_RECORDS)
+    record.__name__: record
+    for record in (*COLUMN_RECORDS, *ENGINE_RECORDS, *RULE_RECORDS, *ANALYSIS_RECORDS, *GROUP_RECORDS)
 }
 _BUILDERS: dict[str, Callable[..., Any]] = _RECORDS | {
     "categories": lambda labels, dtype, ordered: pd.CategoricalDtype(

@@ -61,7 +61,7 @@ class ModelDesign:
     def matrices(self, frame: pd.DataFrame) -> Matrices:
         outcome = self.outcome.read(frame)
         values = [covariate.read(frame) for covariate in self.covariates]
-        is_known = ~np.isnan([outcome, *values]).any(axis=0)
+        is_known = ~np.isnan(np.sum([outcome, *values], axis=0))
         for crossing in self.crossings:
             cells = pd.MultiIndex.from_arrays([values[place] for place in crossing.covariates])
             is_known &= cells.isin(crossing.cells)

@@ -22,7 +22,7 @@ def learn_design(text: str, parts: Parts, real: pd.DataFrame, units: Units) -> M
     are_groups = parts.statistic != "regression"
     covariates = [Covariate.learn(factor, real, units, as_labels=are_groups) for factor in factors]
     values = [covariate.read(real) for covariate in covariates]
-    is_known = ~np.isnan([outcome.read(real), *values]).any(axis=0)
+    is_known = ~np.isnan(np.sum([outcome.read(real), *values], axis=0))
     if units.count_marked(is_known) < MIN_GROUP:
         raise InputError(
             f"Fewer than {MIN_GROUP} units have all the columns of {text!r}. Leave one of them out."

@@ -15,7 +15,7 @@ def independent_columns(matrix: np.ndarray) -> list[int]:
     """Those that are no combination of earlier ones."""
     if not matrix.size:
         return []
-    triangle = np.linalg.qr(matrix / _lengths(matrix), mode="r")
+    triangle = np.asarray(np.linalg.qr(matrix / _lengths(matrix), mode="r"))
     kept: list[int] = []
     basis = np.empty((len(triangle), 0))
     for place, column in enumerate(triangle.T):

@@ -23,6 +23,9 @@ _MOST_WEIGHED = 5000
 _MOST_MOVED = 3
 """How many times its own rows a segment may end up with."""
 
+_NEIGHBOURHOOD_ROWS = 20
+"""About so many, at least, may move among each other to reach likelier endings."""
+
 _BAND_UNITS = 300
 """A decade of sizes needs so many units to have weights of its own."""
 
@@ -141,10 +144,14 @@ def _counts_under(endings: Endings, segments: Segments, is_smooth: np.ndarray) -
     moved = own * stretched / widths * sum_nearby(widths) / np.maximum(sum_nearby(stretched), 1e-9)
     # Where point masses have taken every round value but one, that one must not take all that is left.
     moved = np.minimum(moved, _MOST_MOVED * own + 2 * MIN_GROUP)
-    if not moved.any():
-        return segments.counts
+    # Each neighbourhood of whole periods keeps its rows, or they would drift along the line and shift the mean.
+    turns = (starts + endings.period // 2) // endings.period
+    n_before = (own.cumsum() - own)[turns.searchsorted(turns)]
+    neighbourhoods = (n_before // _NEIGHBOURHOOD_ROWS).astype(np.intp)
+    due = np.bincount(neighbourhoods, own)[neighbourhoods]
+    held = np.bincount(neighbourhoods, moved)[neighbourhoods]
     counts = segments.counts.copy()
-    counts[is_smooth] = moved * own.sum() / max(moved.sum(), 1e-9)
+    counts[is_smooth] = np.where(held > 1e-9, moved * due / np.maximum(held, 1e-9), own)
     return counts
 
 

@@ -1,7 +1,7 @@
 """Cut a column's numbers into segments that keep its distribution and describe no single unit.
 
 A value that many units hold is a *point mass*, a segment of its own. The other values are replaced by narrow ranges
-along a smooth curve.
+along a smooth curve, which keeps their sum.
 """
 
 from itertools import pairwise
@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from sdv_nogan2.columns.extremes import protected_range
+from sdv_nogan2.columns.extremes import End, protected_ends
 from sdv_nogan2.columns.order_statistics import search
-from sdv_nogan2.columns.smoothing import Curve, smooth
+from sdv_nogan2.columns.smoothing import smooth
+from sdv_nogan2.columns.sums import Curve, Tally
 from sdv_nogan2.engine import tuning
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 
@@ -57,7 +58,8 @@ def protected_segments(numbers: np.ndarray, units: Units, strictness: float = 1.
     """Point masses and ranges. A higher `strictness` asks more evidence of a mass, and of a bend in the curve."""
     if len(numbers) == 0:
         return exact_segments(numbers)
-    bounds = protected_range(numbers, units)
+    ends = protected_ends(numbers, units)
+    bounds = (ends[0].bound, ends[1].bound)
     numbers = np.clip(numbers, *bounds)
     counted = ValueCounts.of(numbers, units)
     masses, rest = _take_out_point_masses(counted, bounds, strictness)
@@ -68,12 +70,8 @@ def protected_segments(numbers: np.ndarray, units: Units, strictness: float = 1.
     parts = [masses]
     for start, stop in pairwise([0, *_wide_gaps(rest.values, rest.holders), len(rest.values)]):
         stretch = rest.take(slice(start, stop))
-        values = _with_ends_pulled_in(stretch.values, stretch.holders, bounds)
-        is_border = np.concatenate(([True], values[1:] != values[:-1], [True]))
-        holders_below = np.append(0.0, stretch.holders.cumsum())[is_border]
-        rows_below = np.append(0.0, stretch.rows.cumsum())[is_border]
-        span = _Extent(values[is_border[1:]], masses.low)
-        curve = smooth(span.borders, holders_below, rows_below, design_effect, strictness)
+        span = _Extent(stretch, _ends_of_stretch(stretch, ends), masses.low)
+        curve = smooth(span.tally, design_effect, strictness)
         parts.append(span.cut(curve, len(numbers)))
     low, high, counts = Segments.joined(parts)
     order = np.argsort(low, kind="stable")
@@ -155,11 +153,16 @@ def _are_slips(values: np.ndarray, holders: np.ndarray, is_mass: np.ndarray) -> 
 
 
 def _are_odd_codes(values: np.ndarray, holders: np.ndarray, is_mass: np.ndarray) -> np.ndarray:
-    """A few scattered codes, such as -9 and 99 beside answers of 1 to 5. A curve through them would invent others."""
+    """A few scattered codes, such as -9 and 99 beside answers of 1 to 5. A curve through them would invent others.
+
+    Values are spared where enough units lie between the same two point masses to hide among each other.
+    """
     if len(values) <= tuning.FEW_VALUES and holders[~is_mass].sum() < tuning.CODE_SHARE * holders.sum():
         steps = np.diff(values.astype(float))
         if steps.max(initial=0) > 2 * steps.min(initial=np.inf):
-            return ~is_mass
+            n_masses_below = np.cumsum(is_mass)
+            n_together = np.bincount(n_masses_below, holders * ~is_mass)[n_masses_below]
+            return ~is_mass & (n_together < MIN_GROUP)
     return np.zeros(len(values), bool)
 
 
@@ -182,32 +185,53 @@ def _wide_gaps(values: np.ndarray, holders: np.ndarray) -> list[int]:
     return (wide[is_wide] + 1).tolist()
 
 
-def _with_ends_pulled_in(values: np.ndarray, holders: np.ndarray, bounds: tuple[Any, Any]) -> np.ndarray:
-    """Protect the ends of a stretch. Beside a wide gap or a point mass, each is someone's extreme too."""
-    n_through = np.cumsum(holders)
-    total = n_through[-1]
-    outermost = np.searchsorted(n_through, [1, 2, 3, total - 2, total - 1, total]).clip(max=len(values) - 1)
-    low, high = protected_range(values[outermost], Units.single(len(outermost)))
-    # The column's own bounds are protected already.
-    if values[0] == bounds[0]:
-        low = values[0]
-    if values[-1] == bounds[1]:
-        high = values[-1]
-    return np.clip(values, low, max(low, high))
+def _ends_of_stretch(stretch: ValueCounts, of_column: tuple[End, End]) -> tuple[End, End]:
+    """Beside a wide gap or a point mass, the end of a stretch is someone's extreme too."""
+    low, high = of_column
+    has_low = stretch.values[0] == low.bound
+    has_high = stretch.values[-1] == high.bound
+    if has_low and has_high:
+        return of_column
+    held = np.repeat(stretch.values, stretch.holders)
+    own_low, own_high = protected_ends(held, Units.single(len(held)))
+    if not has_low:
+        low = own_low
+    if not has_high:
+        high = own_high
+    return low, high._replace(bound=max(low.bound, high.bound))
 
 
 class _Extent:
-    """What some distinct values span, as floats from its middle, less the ticks of point masses."""
+    """What a stretch of values spans between its ends, as floats from its middle, less the ticks of point masses."""
 
-    def __init__(self, values: np.ndarray, masses: np.ndarray) -> None:
-        self.tick = int(values.dtype.kind == "i")
-        self.first = values[0]
-        self.last = values[-1]
+    def __init__(self, stretch: ValueCounts, ends: tuple[End, End], masses: np.ndarray) -> None:
+        low, high = ends
+        self.tick = int(stretch.values.dtype.kind == "i")
+        self.first = low.bound
+        self.last = high.bound
         self.middle = self.first // 2 + self.last // 2 if self.tick else 0.0
         self.masses = masses[(masses > self.first) & (masses < self.last)]
+
+        values = np.clip(stretch.values, self.first, self.last)
+        is_border = np.concatenate(([True], values[1:] != values[:-1], [True]))
         places = self._places(values)
+        amounts = (places + self.tick / 2) * stretch.rows
+        amounts[0] += low.excess
+        amounts[-1] += high.excess
+        below = [
+            np.append(0.0, each.cumsum())[is_border] for each in (stretch.holders, stretch.rows, amounts)
+        ]
+        places = places[is_border[1:]]
         between = (places[:-1] + self.tick) / 2 + places[1:] / 2
-        self.borders = np.concatenate((places[:1], between, places[-1:] + self.tick))
+        borders = np.concatenate((places[:1], between, places[-1:] + self.tick))
+        reach = (borders[0] - self._room(low, masses), borders[-1] + self._room(high, masses))
+        self.tally = Tally(borders, below[0], below[1], below[2], reach, bool(self.tick))
+
+    def _room(self, end: End, masses: np.ndarray) -> float:
+        """How far past an end the curve may go. It stops short of the next point mass."""
+        ahead = (masses.astype(float) - float(end.bound)) * np.sign(end.reach)
+        room = min(abs(end.reach), 0.99 * ahead[ahead >= 0].min(initial=np.inf))
+        return np.floor(room) if self.tick else room
 
     def _places(self, values: np.ndarray) -> np.ndarray:
         """Where each value's tick starts."""
@@ -218,18 +242,25 @@ class _Extent:
         if self.first == self.last:
             return Segments(np.array([self.first]), np.array([self.last]), curve.rows[-1:])
         holes = self._places(self.masses)
+        start, stop = self.tally.borders[[0, -1]]
+        cuts = np.concatenate((curve.places, holes, [start, stop]))
         if self.tick:
-            cuts = _with_full_ticks_apart(np.union1d(np.rint(curve.places), holes), curve, n_rows)[1:-1]
+            cuts = _with_full_ticks_apart(np.unique(np.rint(cuts)), curve, n_rows)
+            first = self.first + int(cuts[0] - start)
+            last = self.last + int(cuts[-1] - stop)
+            cuts = cuts[1:-1]
             ticks = self.middle + cuts.astype(np.int64)
             starts = ticks + np.searchsorted(holes, cuts, "right")
             ends = ticks + np.searchsorted(holes, cuts, "left") - 1
         else:
-            cuts = np.union1d(curve.places, holes)[1:-1]
+            first = cuts.min()
+            last = cuts.max()
+            cuts = np.unique(cuts)[1:-1]
             is_hole = np.isin(cuts, holes)
             starts = np.where(is_hole, np.nextafter(cuts, np.inf), cuts)
             ends = np.where(is_hole, np.nextafter(cuts, -np.inf), cuts)
-        low = np.append(self.first, starts)
-        high = np.append(ends, self.last)
+        low = np.append(first, starts)
+        high = np.append(ends, last)
         rows_below = np.concatenate(([0], np.interp(cuts, *curve), curve.rows[-1:]))
         counts = np.diff(np.rint(rows_below))
         is_used = (counts > 0) & (low <= high)
@@ -254,22 +285,30 @@ def with_tails(segments: Segments, floor: float, ceiling: float) -> Segments:
     counts = counts.copy()
     tick = int(low.dtype.kind == "i")
     is_mass = (low == high) & (counts >= MIN_GROUP)
-    shares = np.array(tuning.TAIL_SHARES)
+    middles = low / 2 + high / 2
+    median = middles[np.searchsorted(counts.cumsum(), counts.sum() / 2)]
+    most_added = tuning.TAIL_SUM_SHARE * (np.abs(middles - median) @ counts)
     parts = [Segments(low, high, counts)]
 
     def reaches(edge: Any, inner: Any) -> np.ndarray:
         """How far past the `edge` each part of a tail begins and ends. Each is as wide as from `inner` to it."""
-        borders = edge + (float(edge) - inner) * np.arange(len(shares) + 1)
+        borders = edge + (float(edge) - inner) * np.arange(len(tuning.TAIL_SHARES) + 1)
         return np.abs(np.clip(borders, floor, ceiling) - edge).astype(low.dtype)
+
+    def rows_of(borders: np.ndarray, end: int) -> np.ndarray:
+        """What each part takes from the end segment: little enough that a heavy tail keeps its sum."""
+        rows = np.array(tuning.TAIL_SHARES) * counts[end]
+        added = rows @ (borders[:-1] / 2 + borders[1:] / 2 + (high[end] / 2 - low[end] / 2))
+        return rows * min(most_added / added, 1)
 
     down = reaches(low[0], high[2])
     if not is_mass[0] and (np.diff(down) > tick).all():
-        tail = Segments(low[0] - down[1:], low[0] - (down[:-1] + tick), shares * counts[0])
+        tail = Segments(low[0] - down[1:], low[0] - (down[:-1] + tick), rows_of(down, 0))
         counts[0] -= tail.counts.sum()
         parts.insert(0, Segments(tail.low[::-1], tail.high[::-1], tail.counts[::-1]))
     up = reaches(high[-1], low[-3])
     if not is_mass[-1] and (np.diff(up) > tick).all():
-        tail = Segments(high[-1] + (up[:-1] + tick), high[-1] + up[1:], shares * counts[-1])
+        tail = Segments(high[-1] + (up[:-1] + tick), high[-1] + up[1:], rows_of(up, -1))
         counts[-1] -= tail.counts.sum()
         parts.append(tail)
     return Segments.joined(parts)

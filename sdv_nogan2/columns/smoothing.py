@@ -2,14 +2,13 @@
 
 The sample's own has a step for each unit, and those steps tell who was in it. This one starts from a few
 quantiles, and gains a knot only where the units stray from it by more than chance would. Between knots it is
-a monotone cubic (Fritsch and Butland, 1984).
+a monotone cubic (Fritsch and Butland, 1984), which `sums` then holds to the real total.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
+from sdv_nogan2.columns.sums import Curve, Pieces, Tally
 from sdv_nogan2.compiled import kernel
 from sdv_nogan2.engine import tuning
 from sdv_nogan2.engine.units import MIN_GROUP
@@ -18,21 +17,13 @@ _END_RANK = 2
 """The protected range ends about this many units short of the sample's."""
 
 
-class Curve(NamedTuple):
-    """A distribution function, straight between its points."""
-
-    places: np.ndarray
-    rows: np.ndarray  # how many lie below each place
-
-
-def smooth(
-    borders: np.ndarray, holders: np.ndarray, rows: np.ndarray, design_effect: float, strictness: float
-) -> Curve:
+def smooth(tally: Tally, design_effect: float, strictness: float) -> Curve:
     """Fit the curve, adding knots until no more are called for.
 
-    `borders` lie around each distinct value; `holders` and `rows` count the units and rows below each. The cubic
-    passes through its *knots*, and is given back as straight lines between *corners*.
+    The cubic passes through its *knots*, and is given back as straight lines between *corners*.
     """
+    borders = tally.borders
+    holders = tally.holders
     total = holders[-1]
     n_independent = total / design_effect
     ranks = _spaced_ranks(total, tuning.RANGES * np.sqrt(total))
@@ -51,14 +42,31 @@ def smooth(
     # Against normal scores a quantile function is nearly straight, in its tails too.
     scores = ndtri((points + _END_RANK) / (total + 2 * _END_RANK))
     least_stray = tuning.KNOT_ERRORS * strictness**0.25 * np.sqrt(design_effect)
+    tolerance = tally.tolerance(strictness)
     while True:
         knots = is_knot.nonzero()[0]
         corners = (is_corner | is_knot).nonzero()[0]
         places = monotone_cubic(scores, observed, knots)
         expected = np.interp(observed, places[corners], points[corners])
-        if not add_knots(points, expected, knots, least_stray, is_knot):
-            knot_rows = rows[holders.searchsorted(points[knots])]
-            return Curve(places[corners], np.interp(points[corners], points[knots], knot_rows))
+        if add_knots(points, expected, knots, least_stray, is_knot):
+            continue
+        knot_borders = holders.searchsorted(points[knots])
+        curve = Curve(places[corners], np.interp(points[corners], points[knots], tally.rows[knot_borders]))
+        pieces = Pieces(curve, corners.searchsorted(knots), tally.sums[knot_borders], tolerance)
+        middles = _middles(reached, points[knots], pieces.are_far_out)
+        if not middles:
+            return pieces.with_sums_kept(tally)
+        is_knot[points.searchsorted(middles)] = True
+
+
+def _middles(ranks: np.ndarray, knots: np.ndarray, is_chosen: np.ndarray) -> list[float]:
+    """For each chosen piece the one of `ranks` that is nearest its middle, if that leaves enough units either side."""
+    middles = []
+    for start, stop in zip(knots[:-1][is_chosen], knots[1:][is_chosen], strict=True):
+        middle = ranks[np.abs(ranks - (start + stop) / 2).argmin()]
+        if min(middle - start, stop - middle) >= MIN_GROUP:
+            middles.append(middle)
+    return middles
 
 
 @kernel
@@ -123,7 +131,10 @@ def _spaced_ranks(total: int, n_ranges: float) -> np.ndarray:
     """From 0 to `total`: far apart in the middle, and near in the tails, where values spread fast. Some repeat."""
     n_steps = int(min(n_ranges, tuning.MAX_RANGES)) + 1
     shares = np.sin(np.arange(n_steps + 1) * (np.pi / 2 / n_steps)) ** 2
-    ranks = np.floor(total * shares / MIN_GROUP) * MIN_GROUP
-    ranks[ranks > total - MIN_GROUP] = total
-    ranks[0] = 0
+    # They are counted from the nearer end, so that both tails come in the smallest groups that are allowed.
+    from_end = np.floor(total * np.minimum(shares, 1 - shares) / MIN_GROUP) * MIN_GROUP
+    ranks = np.where(shares > 0.5, total - from_end, from_end)
+    last_from_below = ranks[shares <= 0.5][-1]
+    ranks[(shares > 0.5) & (ranks < last_from_below + MIN_GROUP)] = last_from_below
+    ranks[-1] = total
     return ranks

@@ -24,11 +24,13 @@ STRAY_SHARE = 0.02  # of units: fewer between point masses are slips in a list o
 CODE_SHARE = 0.05  # of units: so few outside the point masses of a column of few values hold odd codes
 CHASM = 2  # a gap this many times the spread on either side is not bridged
 TAIL_SHARES = (0.3, 0.18, 0.12)  # of an end segment's rows, for each step beyond it
+TAIL_SUM_SHARE = 0.02  # of all rows' distances from the median: the most that such steps may add
 
 # Smoothing a marginal
 KNOTS = 0.6  # first knots, for each cube root of the units
 UNITS_FOR_A_KNOT = 250  # a large table starts with more, since each says less of any one unit
 KNOT_ERRORS = 2.5  # standard errors by which units must stray from the curve to earn another knot
+SUM_ERRORS = 0.3  # and by which a piece of the curve must miss its units' sum, to be corrected on its own
 RANGES = 3  # straight pieces of the curve, for each square root of the units
 MAX_RANGES = 1024
 

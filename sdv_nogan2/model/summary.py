@@ -68,7 +68,10 @@ def _treatment(
             MODELLED,
             "its labels are nearly all different, so they are read as numbers or times, and smoothed",
         )
-    return MODELLED, "smoothed, with lone extremes withheld"
+    reason = "smoothed, with lone extremes withheld"
+    if codec.shortfall:
+        reason += f", which takes over {codec.shortfall:.0%} from its total"
+    return MODELLED, reason
 
 
 def _by_rule(rule: Rule, names: list[str]) -> tuple[str, str]:

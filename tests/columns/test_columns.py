@@ -20,7 +20,9 @@ def test_segments_cover_every_row_and_stop_short_of_a_lone_extreme(numbers):
     low, high, counts = protected_segments(np.array(numbers), Units.single(len(numbers)))
     assert counts.sum() == pytest.approx(len(numbers))
     assert (low <= high).all() and (high[:-1] <= low[1:] + 1e-3).all()
-    assert ordered[1] <= low[0] and high[-1] <= ordered[-2]
+    assert ordered[0] <= low[0] and high[-1] <= ordered[-1]
+    assert low[0] > ordered[0] or np.isclose(ordered[0], ordered[2], 1e-14, 1e-300)
+    assert high[-1] < ordered[-1] or np.isclose(ordered[-1], ordered[-3], 1e-14, 1e-300)
 
 
 @given(st.lists(st.integers(-300, 300), min_size=20, max_size=200), st.sampled_from([1, 0.01, 25]))
@@ -41,7 +43,10 @@ def test_no_point_mass_or_bound_rests_on_one_unit(pairs):
     assert counts.sum() == pytest.approx(len(numbers))
     if len(units) >= 5:
         by_unit = pd.Series(numbers).groupby(labels)
-        assert by_unit.min().nsmallest(2).max() <= low[0] and high[-1] <= by_unit.max().nlargest(2).min()
+        lows = by_unit.min().nsmallest(3)
+        highs = by_unit.max().nlargest(3)
+        assert low[0] > lows.min() or low[0] == lows.min() == lows.max()
+        assert high[-1] < highs.max() or high[-1] == highs.max() == highs.min()
 
 
 def test_smoothing_keeps_spikes_gaps_and_the_shape():

@@ -63,7 +63,7 @@ def test_the_saved_file_holds_no_extreme_key_or_name(cls, tmp_path, constrained)
 @pytest.mark.parametrize("options", [{}, {"enforce_min_max_values": False}, {"loss": "moments"}])
 def test_the_size_of_an_extreme_leaves_no_trace(options):
     frame = planted()
-    other = frame.assign(pay=frame.pay.replace(EXTREME, 123_456.78))
+    other = frame.assign(pay=frame.pay.replace(EXTREME, 7_654_321.98))
     models = [
         fit(NoGAN2Synthesizer, table, **options).__reduce__()[2]["fit"]["model"] for table in (frame, other)
     ]
@@ -117,14 +117,14 @@ def test_fine_marginals_say_little_of_who_was_in(loss):
 
 
 def test_privacy_trades_detail_for_distance(rng):
-    a, b = rng.random((2, 500))
-    frame = pd.DataFrame({"a": a, "b": b, "y": np.sin(9 * a) * np.cos(7 * b) + rng.normal(0, 0.1, 500)})
+    frames = [
+        pd.DataFrame({"a": a, "b": b, "y": np.sin(9 * a) * np.cos(7 * b) + rng.normal(0, 0.1, 500)})
+        for a, b in rng.random((4, 2, 500))
+    ]
     details, distances = [], []
     for level in (0, 0.5, 1):
-        fits = [
-            fit(NoGAN2Synthesizer, frame, describe(frame), privacy=level, random_state=n) for n in range(4)
-        ]
-        details.append(np.mean([one.get_dependencies().Information.sum() for one in fits]))
-        distances.append(np.mean([KDTree(frame).query(sample(one, 5000))[0] for one in fits]))
+        fits = [(frame, fit(NoGAN2Synthesizer, frame, describe(frame), privacy=level)) for frame in frames]
+        details.append(np.mean([one.get_dependencies().Information.sum() for _, one in fits]))
+        distances.append(np.mean([KDTree(frame).query(sample(one, 5000))[0] for frame, one in fits]))
     assert details[0] > details[1] > details[2]
     assert distances[0] < distances[1] < distances[2] and distances[2] > 1.4 * distances[0]

@@ -13,6 +13,9 @@ from sdv_nogan2.engine.units import MIN_GROUP
 _WIDEST = 2**62
 """A difference of int64 ticks that is sure not to overflow."""
 
+_SLIP_SHARE = 0.01
+"""Of the rows. If more use a decimal place, it belongs to the column."""
+
 
 class OnGrid(NamedTuple):
     """Each value's tick is `origin + step * steps`."""
@@ -30,6 +33,27 @@ def on_grid(factors: Factors, form: NumberForm | DateForm) -> OnGrid:
         return OnGrid(0, 1, ticks[codes])
     step = max(_common_step(ticks), form.step)
     return OnGrid(int(ticks[0]) % step, step, (ticks // step)[codes])
+
+
+def on_usual_grid(factors: Factors, form: NumberForm | DateForm) -> OnGrid:
+    """As `on_grid`, without the decimal places that only a few rows use. Those rows are rounded.
+
+    One slip such as 0.0000001 would otherwise give every made-up amount seven decimals, and none a round ending.
+    """
+    grid = on_grid(factors, form)
+    if not isinstance(form, NumberForm) or not form.decimals or form.increment:
+        return grid
+    ticks = grid.steps * grid.step + grid.origin
+    most_slips = min(MIN_GROUP - 1, _SLIP_SHARE * len(ticks))
+    step = 1
+    while step < 10**form.decimals and np.count_nonzero(ticks % (10 * step)) <= most_slips:
+        step *= 10
+    if step <= grid.step:
+        return grid
+    rounded = (ticks + step // 2) // step
+    if len(np.unique(rounded)) <= MIN_GROUP:
+        return grid  # with so few values, the slips are no exception
+    return OnGrid(0, step, rounded)
 
 
 def _common_step(ticks: np.ndarray) -> int:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from sdv_nogan2.columns.codecs.grid import distance, on_grid
+from sdv_nogan2.columns.codecs.grid import distance, on_grid, on_usual_grid
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.ending_search import fit_endings
 from sdv_nogan2.columns.endings import Endings
@@ -21,12 +21,15 @@ from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.columns.numbers import NumberForm, rounding_error
 from sdv_nogan2.columns.numeral_form import NumeralForm
 from sdv_nogan2.columns.order_statistics import search
-from sdv_nogan2.columns.segments import exact_segments, protected_segments, with_tails
+from sdv_nogan2.columns.segments import Segments, exact_segments, protected_segments, with_tails
 from sdv_nogan2.engine.marginal import ALMOST_ONE, Marginal
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 
 _MAX_SINGLE_TICKS = 60_000
 """The most segments that `tick_by_tick` makes."""
+
+_SHORTFALLS = (0.03, 0.1, 0.3)
+"""A loss is told only as the greatest of these that it passes, since its exact size would give an extreme away."""
 
 _ENDLESS = (-np.inf, pd.Timestamp.min, np.inf, pd.Timestamp.max)
 
@@ -52,6 +55,7 @@ class QuantityCodec:
     counts: np.ndarray
     n_nulls: int
     endings: Endings | None = None
+    shortfall: float = 0.0  # hiding its extremes took more than this share from the total
 
     @classmethod
     def fit(
@@ -60,13 +64,16 @@ class QuantityCodec:
         """Learn a marginal that describes no single one of the `units`."""
         factors = Factors.of(column).under(form)
         name = str(factors.distinct.name)
-        origin, step, steps = on_grid(factors, form)
+        origin, step, steps = on_usual_grid(factors, form)
         n_nulls = len(factors.codes) - len(steps)
         holders = units.take(factors.codes >= 0) if n_nulls else units
         if not len(steps) or _are_too_few(len(holders), len(units)):
             return cls(name, form, 0, 1, *exact_segments(steps[:0]), len(factors.codes))
 
         segments = protected_segments(steps, holders, formatting.strictness)
+        shortfall = 0.0
+        if isinstance(form, NumberForm) and not form.clock:
+            shortfall = _shortfall(segments, steps, origin / step)
         if not formatting.within_range:
             floor = form.limits[0] / step + 1
             if isinstance(form, NumberForm) and steps.min() >= 0:
@@ -74,7 +81,7 @@ class QuantityCodec:
             segments = with_tails(segments, floor, form.limits[1] / step - 1)
         periods = [period // step for period in form.periods if period > step and period % step == 0]
         endings, counts = fit_endings(segments, steps, holders, periods, formatting.strictness)
-        codec = cls(name, form, origin, step, *segments, n_nulls, endings)
+        codec = cls(name, form, origin, step, *segments, n_nulls, endings, shortfall)
         if endings is None:
             return codec
         return codec.with_counts(counts)
@@ -311,6 +318,15 @@ class QuantityCodec:
             spans = (self.high - self.low).view(np.uint64)[segments]
             offsets = np.minimum(offsets.astype(np.uint64), spans).view(np.int64)
         return np.minimum(self.low[segments] + offsets, self.high[segments])
+
+
+def _shortfall(segments: Segments, steps: np.ndarray, offset: float) -> float:
+    """Roughly what share of the total the segments lack, for amounts that are never negative."""
+    if steps.min() + offset < 0:
+        return 0.0
+    real = steps.mean(dtype=float) + offset
+    kept = np.average(segments.low / 2 + segments.high / 2, weights=segments.counts) + offset
+    return max((share for share in _SHORTFALLS if kept < (1 - share) * real), default=0.0)
 
 
 def _are_too_few(n_holders: int, n_units: int) -> bool:

@@ -60,10 +60,16 @@ class Drawer:
             meets_marginals &= n_rows >= min(self.engine.n_trained / 2, MIN_BLOCK)
         elif meets_marginals:
             n_drawn = max(n_rows, min(self.engine.n_trained, MIN_BLOCK))
+        drawn = self._draw_blocks(known, n_drawn, is_pinned, meets_marginals, rng)
+        return {name: values[:n_rows] for name, values in drawn.items()}
 
-        n_blocks = -(-n_drawn // block_rows(len(self.codecs)))
-        all_strata = Strata.afresh(n_drawn, rng)._replace(n_blocks=n_blocks)
-        drawn = {name: np.empty(n_drawn) for name in self.drawn}
+    def _draw_blocks(
+        self, known: Values, n_rows: int, is_pinned: bool, meets_marginals: bool, rng: np.random.Generator
+    ) -> Values:
+        """`is_pinned` says that some of the columns to draw are among the `known`."""
+        n_blocks = -(-n_rows // block_rows(len(self.codecs)))
+        all_strata = Strata.afresh(n_rows, rng)._replace(n_blocks=n_blocks)
+        drawn = {name: np.empty(n_rows) for name in self.drawn}
         for block in range(n_blocks):
             strata = all_strata._replace(block=block)
             encoded = EncodedTable(self.engine.binnings, strata.n_rows)
@@ -75,7 +81,7 @@ class Drawer:
                 encoded = self.engine.fill(encoded, strata if meets_marginals else None, rng)
             for name in self.drawn:
                 drawn[name][block::n_blocks] = self._read(encoded, name)
-        return {name: values[:n_rows] for name, values in drawn.items()}
+        return drawn
 
     def _know(self, encoded: EncodedTable, name: str, values: np.ndarray) -> None:
         """A value that the model never saw counts as a typical one if it is given, and is left open otherwise."""

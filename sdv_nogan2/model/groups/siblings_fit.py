@@ -79,11 +79,8 @@ def _with_history(context: RowContext, real: RealFamilies, later: np.ndarray) ->
     # Where a spell starts when the last stopped, it is the stop that moves time on.
     time = carried.get(real.time or "", real.time)
 
-    # Only time is told in its first row how much room the later ones need.
-    bounded = {name for order in context.orders for name in order.names if name != time}
     free = {name: given for name, given in own.items() if name not in carried}
-    unbounded = {name: given.values for name, given in free.items() if name not in bounded}
-    counters = find_counters(unbounded, real.codecs, later)
+    counters = find_counters(_unbounded(free, context.orders, time), real.codecs, later)
 
     drawn = {name: given for name, given in free.items() if name not in counters}
     spells = find_spells(drawn, later)
@@ -95,9 +92,14 @@ def _with_history(context: RowContext, real: RealFamilies, later: np.ndarray) ->
     remembered = {name: values for name, values in real.values.items() if name not in settled}
     history = History.fit(remembered, real.codecs, later, needed, time)
     orders = [*spells.values(), *context.orders]
-    return RowContext(
-        orders, context.aggregates, history, _clock(real, time, later), carried, counters
-    ), running
+    clock = _clock(real, time, later)
+    return RowContext(orders, context.aggregates, history, clock, carried, counters), running
+
+
+def _unbounded(columns: Mapping[str, Given], orders: Sequence[Ascending], time: str | None) -> Values:
+    """Those that may count up freely. Only time is told in its first row how much room the later ones need."""
+    bounded = {name for order in orders for name in order.names if name != time}
+    return {name: given.values for name, given in columns.items() if name not in bounded}
 
 
 def _clock(real: RealFamilies, time: str | None, later: np.ndarray) -> Clock | None:

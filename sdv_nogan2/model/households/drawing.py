@@ -35,29 +35,20 @@ def draw_households(
     columns, of either table, are not protected. Persons keep their order within a household, so a householder who
     comes first still does. Column labels must be text.
     """
-    tables = {"households": households} | ({} if persons is None else {"persons": persons})
-    described = {name: detect_table(frame) for name, frame in tables.items()}
-    for name, frame in tables.items():
-        columns = described[name]["columns"]
-        for column in _whole_numbers(frame, columns):
-            if column in public and not names_a_measure(column):
-                # Between two codes there is no third.
-                columns[column] = {"sdtype": "categorical"}
-            elif name == "persons" and column not in public and _are_serials(frame[column], frame[key]):
-                columns[column] = {"sdtype": "id"}
-                described[name].setdefault("primary_key", column)
+    tables = {"households": households}
+    described = {"households": _describe(households, public)}
     own = described["households"]
     own["columns"] |= {name: {"sdtype": "numerical"} for name in amounts}
     own["columns"] |= {name: {"sdtype": "categorical"} for name in areas}
-    links = []
     if key is not None:
-        for table in described.values():
-            table["columns"][key] = {"sdtype": "id"}
-            # Where everyone lives alone, the persons' would be taken for their own key.
-            if table.get("primary_key") == key:
-                del table["primary_key"]
+        own["columns"][key] = {"sdtype": "id"}
         own["primary_key"] = key
-        links = [Link("households", key, "persons", key)] * (persons is not None)
+    links = []
+    if persons is not None:
+        assert key is not None
+        tables["persons"] = persons
+        described["persons"] = _describe_persons(persons, key, public)
+        links.append(Link("households", key, "persons", key))
     shown = {"households": [*areas, *public], "persons": list(public)}
     settings = {}
     for name, table in described.items():
@@ -66,6 +57,28 @@ def draw_households(
     request = Request(n_households / len(households), {"households": n_households})
     drawn = RelatedStream(model, seed).sample(request)
     return drawn["households"], drawn.get("persons")
+
+
+def _describe(frame: pd.DataFrame, public: Sequence[str]) -> dict[str, Any]:
+    table = detect_table(frame)
+    for column in _whole_numbers(frame, table["columns"]):
+        if column in public and not names_a_measure(column):
+            # Between two codes there is no third.
+            table["columns"][column] = {"sdtype": "categorical"}
+    return table
+
+
+def _describe_persons(persons: pd.DataFrame, key: str, public: Sequence[str]) -> dict[str, Any]:
+    table = _describe(persons, public)
+    for column in _whole_numbers(persons, table["columns"]):
+        if column not in public and _are_serials(persons[column], persons[key]):
+            table["columns"][column] = {"sdtype": "id"}
+            table.setdefault("primary_key", column)
+    table["columns"][key] = {"sdtype": "id"}
+    # Where everyone lives alone, the households' key would be taken for the persons' own.
+    if table.get("primary_key") == key:
+        del table["primary_key"]
+    return table
 
 
 def _whole_numbers(frame: pd.DataFrame, columns: Mapping[str, Any]) -> list[str]:

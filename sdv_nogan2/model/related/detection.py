@@ -1,8 +1,9 @@
 """Tell the keys of several tables, and the relationships between them, from their names and values."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from itertools import permutations, product
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -16,6 +17,18 @@ _TELLING_CODES = 20
 _KEY_WORDS = ("id", "key", "code", "no", "number")
 
 
+class _Claim(NamedTuple):
+    """That a child's column refers to a parent's key. Claims sort from the weakest to the strongest."""
+
+    strength: int
+    key_names_parent: bool
+    extra_parent_rows: int
+    parent: str
+    key: str
+    child: str
+    column: str
+
+
 def detect_tables(tables: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
     """SDV's metadata for these tables, as a dict.
 
@@ -23,34 +36,46 @@ def detect_tables(tables: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
     """
     tables = {name: frame.rename(columns=str) for name, frame in tables.items()}
     described = {name: detect_table(frame) for name, frame in tables.items()}
-    keys = {name: _key_columns(name, frame, described[name]) for name, frame in tables.items()}
-    claims = [
-        (strength, _names_table(key, parent), len(tables[parent]) - len(frame), parent, key, child, column)
-        for child, frame in tables.items()
-        for parent in tables
-        for key in keys[parent]
-        for column in frame
-        if parent != child
-        and (strength := _strength(frame[column], child, tables[parent][key], parent, described))
-    ]
-    relationships: list[dict[str, str]] = []
-    ancestors: dict[str, set[str]] = {name: set() for name in tables}
-    primary: dict[str, str] = {}
-    for *_, parent, key, child, column in sorted(claims, reverse=True):
-        taken = [(one["child_table_name"], one["child_foreign_key"]) for one in relationships]
-        if (child, column) in taken or child in ancestors[parent] or primary.get(parent, key) != key:
-            continue
-        primary[parent] = key
-        for name in [name for name, above in ancestors.items() if name == child or child in above]:
-            ancestors[name] |= {parent, *ancestors[parent]}
-        names = {"parent_table_name": parent, "child_table_name": child}
-        relationships.append(names | {"parent_primary_key": key, "child_foreign_key": column})
-        described[parent]["columns"][key], described[child]["columns"][column] = (
-            {"sdtype": "id"},
-            {"sdtype": "id"},
-        )
-        described[parent]["primary_key"] = key
+    relationships = []
+    for claim in _strongest_that_agree(list(_claims(tables, described))):
+        described[claim.parent]["columns"][claim.key] = {"sdtype": "id"}
+        described[claim.parent]["primary_key"] = claim.key
+        described[claim.child]["columns"][claim.column] = {"sdtype": "id"}
+        relationship = {
+            "parent_table_name": claim.parent,
+            "child_table_name": claim.child,
+            "parent_primary_key": claim.key,
+            "child_foreign_key": claim.column,
+        }
+        relationships.append(relationship)
     return {"tables": described, "relationships": sorted(relationships, key=lambda one: list(one.values()))}
+
+
+def _claims(tables: Mapping[str, pd.DataFrame], described: Mapping[str, Any]) -> Iterator[_Claim]:
+    keys = {name: _key_columns(name, frame, described[name]) for name, frame in tables.items()}
+    for parent, child in permutations(tables, 2):
+        extra_rows = len(tables[parent]) - len(tables[child])
+        for key, column in product(keys[parent], tables[child]):
+            if strength := _strength(tables[child][column], child, tables[parent][key], parent, described):
+                yield _Claim(strength, _names_table(key, parent), extra_rows, parent, key, child, column)
+
+
+def _strongest_that_agree(claims: list[_Claim]) -> list[_Claim]:
+    """A column has one parent, a table has one primary key, and no table is its own ancestor."""
+    accepted: dict[tuple[str, str], _Claim] = {}
+    primary_keys: dict[str, str] = {}
+    ancestors: dict[str, set[str]] = {name: set() for one in claims for name in (one.parent, one.child)}
+    for claim in sorted(claims, reverse=True):
+        is_taken = (claim.child, claim.column) in accepted
+        has_other_key = primary_keys.get(claim.parent, claim.key) != claim.key
+        if is_taken or has_other_key or claim.child in ancestors[claim.parent]:
+            continue
+        accepted[claim.child, claim.column] = claim
+        primary_keys[claim.parent] = claim.key
+        for name, above in ancestors.items():
+            if name == claim.child or claim.child in above:
+                above.update({claim.parent, *ancestors[claim.parent]})
+    return list(accepted.values())
 
 
 def _plain(name: str) -> str:

@@ -23,7 +23,8 @@ class Units:
     """`of_rows` numbers each row's unit from 0, in order of appearance."""
 
     def __init__(self, of_rows: np.ndarray, n_units: int) -> None:
-        self.of_rows, self.n_units = of_rows, n_units
+        self.of_rows = of_rows
+        self.n_units = n_units
 
     @classmethod
     def single(cls, n_rows: int) -> "Units":
@@ -97,13 +98,16 @@ class Units:
             return 0.0
         rows = self.by_unit
         are_siblings = self.of_rows[rows[1:]] == self.of_rows[rows[:-1]]
-        first, second = codes[rows[1:][are_siblings]], codes[rows[:-1][are_siblings]]
+        first = codes[rows[1:][are_siblings]]
+        second = codes[rows[:-1][are_siblings]]
         shares = np.bincount(codes) / len(codes)
         if ordered:
             levels = np.cumsum(shares) - shares / 2
-            within, between = np.mean((levels[first] - levels[second]) ** 2), 2 * shares @ (levels - 0.5) ** 2
+            within = np.mean((levels[first] - levels[second]) ** 2)
+            between = 2 * shares @ (levels - 0.5) ** 2
         else:
-            within, between = np.mean(first != second), 1 - shares @ shares
+            within = np.mean(first != second)
+            between = 1 - shares @ shares
         return float(np.clip(1 - within / between, 0, 1)) if between > 1e-12 else 1.0
 
     def design_effect(self, persistence: np.ndarray | float) -> np.ndarray:

@@ -21,7 +21,9 @@ from sdv_nogan2.rules.declared import Declared
 from sdv_nogan2.rules.training_table import Column, TrainingTable
 
 _MAX_ROWS_ON_ONE_THREAD = 50_000
-_LEARNING_CELLS, _FEWEST_LEARNING_ROWS, _MOST_LEARNING_ROWS = 3_000_000, 10_000, 200_000
+_LEARNING_CELLS = 3_000_000
+_FEWEST_LEARNING_ROWS = 10_000
+_MOST_LEARNING_ROWS = 200_000
 _FEW_SIBLINGS = 0.05
 
 
@@ -55,7 +57,8 @@ def make_training_table(
     table: Protected, helpers: Sequence[Column], settings: Settings
 ) -> tuple[TrainingTable, int | None]:
     """The table's columns, then the `helpers`. If samples are to have units, their size is last: its number."""
-    frame, units = table.frame.copy(deep=False), Units.single(len(table.frame))
+    frame = table.frame.copy(deep=False)
+    units = Units.single(len(table.frame))
     if UNIT in frame:
         units = Units.labelled(frame.pop(UNIT).to_numpy())
     columns = [Column(frame[name], table.description(name, settings.public)) for name in frame]
@@ -65,9 +68,9 @@ def make_training_table(
         columns.append(Column(pd.Series(units.spread(units.sizes), name="rows of the unit"), Description()))
     rows = learning_rows(units, len(columns), np.random.default_rng(settings.seed))
     n_threads = settings.n_threads if len(frame) > _MAX_ROWS_ON_ONE_THREAD else 1
-    return TrainingTable(columns, units, rows, settings.formatting, n_threads), len(
-        columns
-    ) - 1 if is_grouped else None
+    training = TrainingTable(columns, units, rows, settings.formatting, n_threads)
+    size_column = len(columns) - 1 if is_grouped else None
+    return training, size_column
 
 
 def _are_worth_keeping(units: Units, frame: pd.DataFrame, protection: Protection) -> bool:

@@ -71,7 +71,7 @@ def _split(days: np.ndarray, day_starts: float) -> tuple[np.ndarray, np.ndarray]
     return whole, np.round((days - whole) * SECONDS_IN_A_DAY, 6)
 
 
-class Parts(NamedTuple):
+class TimestampParts(NamedTuple):
     """The helpers of a timestamp."""
 
     day: int
@@ -82,7 +82,7 @@ class Parts(NamedTuple):
 class Times(NamedTuple):
     """What `split_times` decided. The rules come later, once lookups have settled every codec."""
 
-    stamps: dict[int, Parts]
+    stamps: dict[int, TimestampParts]
     gaps: dict[int, int]  # for a later date: the earlier one
 
     def add_to(self, training: TrainingTable) -> None:
@@ -169,7 +169,7 @@ def _start_of_days(training: TrainingTable, amounts: np.ndarray) -> float:
     return max((0.0, quietest, quietest - 1), key=agreement)
 
 
-def _add_parts(training: TrainingTable, column: int) -> Parts:
+def _add_parts(training: TrainingTable, column: int) -> TimestampParts:
     ruler = training.dates[column]
     values, description = training.columns[column]
     day_starts = _start_of_days(training, training.amounts(column))
@@ -186,4 +186,4 @@ def _add_parts(training: TrainingTable, column: int) -> Parts:
         pd.Series(seconds.round(decimals), name=f"time of day of {ruler.name}"),
         replace(shared, sdtype="numerical", is_rounded=True, is_time_of_day=True),
     )
-    return Parts(training.add_whole(day), training.add_whole(clock), day_starts)
+    return TimestampParts(training.add_whole(day), training.add_whole(clock), day_starts)

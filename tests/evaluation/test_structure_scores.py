@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.evaluation import Evaluator, evaluate
 from sdv_nogan2.evaluation.fidelity.regression import regress
-from sdv_nogan2.evaluation.fidelity.relations import Relations, _piling
+from sdv_nogan2.evaluation.fidelity.relations import HiddenRelations, _piling
 from tests.evaluation.comparison.stand_ins import Shop, by_dtype, orders, visits
 
 TREES = ["detection", "inspection"]
@@ -63,9 +63,9 @@ def test_with_nothing_to_add_inspection_is_detection():
 
 def test_a_ratio_that_holds_in_some_rows_is_found_and_chance_is_not():
     amounts = dict(zip("abcdefgh", np.random.default_rng(0).lognormal(size=(8, 1000)), strict=True))
-    assert Relations(amounts).remainders(amounts) == {}
+    assert HiddenRelations(amounts).remainders(amounts) == {}
     amounts["f"][::3] = 0.2 * amounts["d"][::3]
-    ((name, remainder),) = Relations(amounts).remainders(amounts).items()
+    ((name, remainder),) = HiddenRelations(amounts).remainders(amounts).items()
     assert name == "d / f" and len(set(remainder[::3])) == 1
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from sdv_nogan2.evaluation.fidelity.boosting import detection, most_rows
 from sdv_nogan2.evaluation.fidelity.marginals import shares
-from sdv_nogan2.evaluation.fidelity.relations import Relations
+from sdv_nogan2.evaluation.fidelity.relations import HiddenRelations
 from sdv_nogan2.evaluation.inputs.encoding import Encoder, places_of_sdtype
 from sdv_nogan2.evaluation.inputs.rows import EncodedRows, at_most
 
@@ -52,7 +52,7 @@ class Inspector:
         self._endings: list[_LastDigits] = []
         for place in places_of_sdtype(self._columns, "numerical"):
             self._endings += _telling_digits(place, real[:, place])
-        self._relations = Relations(self._amounts(real))
+        self._relations = HiddenRelations(self._amounts(real))
 
     def inspect(self, real: EncodedRows, synthetic: EncodedRows) -> tuple[float | None, list[str]]:
         """Detection with the added columns, or None if none varies; and those that clearly differ, worst first."""

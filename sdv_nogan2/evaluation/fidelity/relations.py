@@ -73,7 +73,7 @@ class _Differences(NamedTuple):
         return _piling(self.remainders(scaled)) - by_chance.max(axis=0)
 
 
-class Relations:
+class HiddenRelations:
     """The relations among the `real` amounts, given by name, whose rows are in random order."""
 
     def __init__(self, real: Mapping[str, np.ndarray]) -> None:

@@ -110,7 +110,8 @@ def _strength(
     values: pd.Series, child: str, keys: pd.Series, parent: str, described: Mapping[str, Any]
 ) -> int:
     """How surely `values` refer to `keys`: by the parent's name, by the key's, by the values alone, or not at all."""
-    column, key = str(values.name), str(keys.name)
+    column = str(values.name)
+    key = str(keys.name)
     is_own_key = values.is_unique and (_plain(column) in _KEY_WORDS or _names_table(column, child))
     is_code = keys.dtype.kind == "O" and described[parent]["columns"][key]["sdtype"] == "id"
     by_name = 3 if _names_table(column, parent) else 2 * (_plain(column) == _plain(key))

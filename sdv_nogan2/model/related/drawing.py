@@ -19,7 +19,7 @@ from sdv_nogan2.model.related.kinship import Ancestors, Kinship, count_of
 from sdv_nogan2.model.related.matching import keep_apart
 from sdv_nogan2.model.related.model import RelatedModel
 from sdv_nogan2.model.related.parts import DrawnTable, KeptTable, ParentAggregate
-from sdv_nogan2.model.related.references import Reference, grade
+from sdv_nogan2.model.related.references import ParentReference, grade
 from sdv_nogan2.model.related.ripples import computed_from, tied_to
 from sdv_nogan2.model.sampling.finishing import Wrapper, finish
 
@@ -135,7 +135,7 @@ class Drawing:
             ancestors |= kinship.through(reference.link, chosen)
         return ancestors
 
-    def _match(self, reference: Reference, wanted: Values, sizes: np.ndarray) -> np.ndarray:
+    def _match(self, reference: ParentReference, wanted: Values, sizes: np.ndarray) -> np.ndarray:
         parent = self.model.parts[reference.link.parent]
         values = self._kinship.values[reference.link.parent]
         counts = parent.counts if isinstance(parent, KeptTable) else values

@@ -25,7 +25,8 @@ def with_label_copies(schema: Schema, tables: Tables, exempt: Collection[str]) -
 
 
 def _copies_along(link: Link, schema: Schema, tables: Tables) -> Iterator[LabelCopy]:
-    table, rows = schema.own_table(link.child), link.rows(tables)
+    table = schema.own_table(link.child)
+    rows = link.rows(tables)
     spoken_for = {table.get("primary_key"), *table.get("alternate_keys", [])}
     spoken_for.update(*(one["column_names"] for one in table.get("column_relationships", [])))
     for column in (name for name in table["columns"] if name not in spoken_for):

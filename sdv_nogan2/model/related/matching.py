@@ -51,7 +51,8 @@ def match(
     def arrange(loyalty: float) -> tuple[np.ndarray, np.ndarray]:
         """The parents, and the children in the order of their slots. Loyal siblings stand together."""
         ties = np.where(chances < loyalty, by_family, by_row)
-        order, groups = np.argsort(ties), np.zeros(len(slots), np.intp)
+        order = np.argsort(ties)
+        groups = np.zeros(len(slots), np.intp)
         for depth, wish in enumerate(wishes):
             order = order[np.lexsort((ties[order], wish[order], groups))]
             groups = np.cumsum(np.diff(label_columns(np.array(traits[: depth + 1]))[slots], prepend=0) != 0)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from sdv_nogan2.model.related.kinship import inherited_name
 from sdv_nogan2.model.related.parts import DrawnTable, KeptTable, ParentAggregate
-from sdv_nogan2.model.related.references import Reference
+from sdv_nogan2.model.related.references import ParentReference
 from sdv_nogan2.model.related.schema import LabelCopy, Link
 from sdv_nogan2.model.saved import records
 
@@ -48,4 +48,4 @@ class RelatedModel:
         return pd.DataFrame(rows, columns=["Table", "Rule"])
 
 
-records.register(RelatedModel, DrawnTable, KeptTable, ParentAggregate, Reference, Link, LabelCopy)
+records.register(RelatedModel, DrawnTable, KeptTable, ParentAggregate, ParentReference, Link, LabelCopy)

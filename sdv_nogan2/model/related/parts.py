@@ -11,7 +11,7 @@ from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.model.groups.aggregates import Aggregate
 from sdv_nogan2.model.groups.siblings import Siblings
 from sdv_nogan2.model.related.kinship import Path
-from sdv_nogan2.model.related.references import Reference
+from sdv_nogan2.model.related.references import ParentReference
 from sdv_nogan2.model.related.schema import Link
 
 
@@ -36,7 +36,7 @@ class DrawnTable:
     owner: Link | None
     n_rows: int
     n_unowned: int  # all of a root's rows, and those of a child whose key is null
-    references: list[Reference]
+    references: list[ParentReference]
     parent_traits: Siblings  # draws a coarse description of each parent that a row refers to
     rows: Siblings
     copies: dict[str, str]  # the columns that equal an inherited one

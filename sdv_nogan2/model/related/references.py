@@ -19,7 +19,7 @@ _GRADES = 8
 _MOST_LABELS = 24
 
 
-class Reference(NamedTuple):
+class ParentReference(NamedTuple):
     link: Link
     traits: list[str]  # columns of the parent, the most telling first
     repeat_share: float  # of rows that have the same parent as an elder sibling

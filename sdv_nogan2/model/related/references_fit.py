@@ -1,4 +1,4 @@
-"""Learn a table's `Reference`s, and which traits its rows look for in those parents."""
+"""Learn a table's `ParentReference`s, and which traits its rows look for in those parents."""
 
 from collections.abc import Collection
 
@@ -16,14 +16,16 @@ from sdv_nogan2.model.groups.values import to_values
 from sdv_nogan2.model.related.kinship import Ancestors, count_of
 from sdv_nogan2.model.related.matching import repeats
 from sdv_nogan2.model.related.real_tables import RealTables
-from sdv_nogan2.model.related.references import Reference, grade
+from sdv_nogan2.model.related.references import ParentReference, grade
 from sdv_nogan2.model.related.schema import Link
 from sdv_nogan2.model.settings import Settings
 
 _MOST_TRAITS = 6
 
 
-def find_references(real: RealTables, name: str, owned: Ancestors, families: np.ndarray) -> list[Reference]:
+def find_references(
+    real: RealTables, name: str, owned: Ancestors, families: np.ndarray
+) -> list[ParentReference]:
     """`owned` are the ancestors that the table's rows belong to."""
     owner = real.owners.get(name)
     earlier = [owner] if owner else []
@@ -37,14 +39,14 @@ def find_references(real: RealTables, name: str, owned: Ancestors, families: np.
             if table == link.parent and np.array_equal(rows, real.parents[link])
         ]
         if paths:
-            references.append(Reference(link, [], 0.0, False, paths[0]))
+            references.append(ParentReference(link, [], 0.0, False, paths[0]))
         else:
             references.append(_reference(real, link, families, earlier))
             earlier.append(link)
     return references
 
 
-def _reference(real: RealTables, link: Link, families: np.ndarray, earlier: list[Link]) -> Reference:
+def _reference(real: RealTables, link: Link, families: np.ndarray, earlier: list[Link]) -> ParentReference:
     parents = real.parents[link]
     has_parent = parents >= 0
     codecs = real.codecs[link.parent]
@@ -58,12 +60,12 @@ def _reference(real: RealTables, link: Link, families: np.ndarray, earlier: list
         if other.parent == link.parent and not np.any((real.parents[other] == parents) & has_parent)
     )
     repeat_share = float(n_repeats / max(has_parent.sum(), 1))
-    return Reference(link, traits[:_MOST_TRAITS], repeat_share, bool(is_unique), avoids=avoids)
+    return ParentReference(link, traits[:_MOST_TRAITS], repeat_share, bool(is_unique), avoids=avoids)
 
 
 def fit_parent_traits(
     real: RealTables,
-    references: list[Reference],
+    references: list[ParentReference],
     families: RealFamilies,
     owned: Collection[str],
     order: np.ndarray,
@@ -90,7 +92,7 @@ def fit_parent_traits(
     )
 
 
-def most_telling_first(reference: Reference, traits: Siblings) -> Reference:
+def most_telling_first(reference: ParentReference, traits: Siblings) -> ParentReference:
     """The first trait is matched best, so it should be the one that depends most on the child's own family."""
     gains = dict.fromkeys(traits.codecs, 0.0)
     for drawer in traits.drawers:

@@ -29,14 +29,17 @@ class RelatedStream:
     n_issued: dict[tuple[str, str], int] = field(default_factory=dict)
 
     def restart(self, seed: int) -> None:
-        self.seed, self.n_calls, self.n_issued = seed, 0, {}
+        self.seed = seed
+        self.n_calls = 0
+        self.n_issued = {}
 
     def issue(self, table: str, made_up: MadeUp, count: int) -> pd.Series:
         """The next values of a column."""
         names = sorted(
             (name, one.name) for name, part in self.model.drawn.items() for one in part.protection.made_up
         )
-        column, first = (table, made_up.name), self.n_issued.get((table, made_up.name), 0)
+        column = (table, made_up.name)
+        first = self.n_issued.get((table, made_up.name), 0)
         seed = np.random.SeedSequence([self.seed, 0, names.index(column)]).generate_state(1, np.uint64)[0]
         values = made_up.issue(first, count, int(seed))
         self.n_issued[column] = first + count

@@ -21,7 +21,8 @@ class Link(NamedTuple):
 
     def rows(self, tables: Mapping[str, pd.DataFrame]) -> np.ndarray:
         """Each child's row in the parent table; -1 for a null key."""
-        keys, known = tables[self.child][self.foreign_key], pd.Index(tables[self.parent][self.primary_key])
+        keys = tables[self.child][self.foreign_key]
+        known = pd.Index(tables[self.parent][self.primary_key])
         if not known.is_unique:
             raise InputError(
                 f"The key {known[known.duplicated()].tolist()[0]!r} repeats in column {self.primary_key!r} of "
@@ -62,7 +63,8 @@ class Schema:
         """From SDV's metadata as a dict."""
         fields = ("parent_table_name", "parent_primary_key", "child_table_name", "child_foreign_key")
         links = [Link(*(one[field] for field in fields)) for one in metadata.get("relationships", [])]
-        tables, kept = dict(metadata["tables"]), [kept] if isinstance(kept, str) else list(kept)
+        tables = dict(metadata["tables"])
+        kept = [kept] if isinstance(kept, str) else list(kept)
         for name in kept:
             if name not in tables:
                 raise InputError(
@@ -84,7 +86,8 @@ class Schema:
 
     def own_table(self, name: str) -> dict[str, Any]:
         """A table's description without its foreign keys and copied labels, which come from its parents."""
-        foreign, table = {link.foreign_key for link in self.links_from(name)}, dict(self.tables[name])
+        foreign = {link.foreign_key for link in self.links_from(name)}
+        table = dict(self.tables[name])
         foreign |= {copy.column for copy in self.label_copies if copy.link.child == name}
         table["columns"] = {column: one for column, one in table["columns"].items() if column not in foreign}
         table["alternate_keys"] = [key for key in table.get("alternate_keys", []) if key not in foreign]

@@ -12,7 +12,8 @@ from sdv_nogan2.model.related.kinship import count_of
 from sdv_nogan2.model.related.parts import DrawnTable
 from sdv_nogan2.model.related.schema import Link, Schema, Tables
 
-ENTITIES, STEPS = "entities", "steps"
+ENTITIES = "entities"
+STEPS = "steps"
 _LONE_KEY = "(sequence)"
 
 
@@ -51,7 +52,8 @@ def find_context(frame: pd.DataFrame, table: Mapping[str, Any], given: Sequence[
 
 
 def nested_schema(table: Mapping[str, Any], context: Sequence[str]) -> Schema:
-    key, columns = key_of(table), table["columns"]
+    key = key_of(table)
+    columns = table["columns"]
     described = {key: columns.get(key, {"sdtype": "id"})}
     entities = {"columns": described | {name: columns[name] for name in context}, "primary_key": key}
     steps = {
@@ -70,7 +72,9 @@ def nest(frame: pd.DataFrame, schema: Schema) -> Tables:
 
 def flatten(tables: Tables, table: Mapping[str, Any], context: pd.DataFrame | None = None) -> pd.DataFrame:
     """`context` has the user's own values, a row for each entity, which stand in place of the drawn ones."""
-    entities, steps, key = tables[ENTITIES], tables[STEPS], key_of(table)
+    entities = tables[ENTITIES]
+    steps = tables[STEPS]
+    key = key_of(table)
     rows = pd.Index(entities[key]).get_indexer(steps[key])
     entities = (
         entities if context is None else entities.assign(**dict(context.reset_index(drop=True).items()))

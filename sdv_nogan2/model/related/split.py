@@ -20,7 +20,9 @@ def split_by_root(
     The `shared_tables` stay whole on both sides. Every key therefore stays valid. A root that has several rows for
     one person gives its `units`, and is split by those.
     """
-    rng, owners, order = np.random.default_rng(seed), schema.owners(tables), schema.order(tables)
+    rng = np.random.default_rng(seed)
+    owners = schema.owners(tables)
+    order = schema.order(tables)
     whole = shared_tables(tables, schema)
     sides: dict[str, np.ndarray] = {}
     for name in (name for name in order if name not in whole):
@@ -46,7 +48,8 @@ def split_by_root(
 
 def shared_tables(tables: Tables, schema: Schema) -> set[str]:
     """Those that are kept, or that some row refers to without belonging to them, and their own parents."""
-    owners, shared = schema.owners(tables), set(schema.kept)
+    owners = schema.owners(tables)
+    shared = set(schema.kept)
     for name in reversed(schema.order(tables)):
         for link in schema.links_from(name):
             if name in shared or (

@@ -31,7 +31,7 @@ _TRIES_FOR_A_UNIT = 6
 _MOST_KEYED_ROWS = 500_000
 
 
-class Block(NamedTuple):
+class SampleBlock(NamedTuple):
     layout: BlockLayout
     n_rows: int
     seed: tuple[int, ...]
@@ -47,7 +47,7 @@ class BlockMaker(NamedTuple):
     wrapper: Wrapper
     max_tries: int = DEFAULT_TRIES
 
-    def make(self, block: Block) -> tuple[pd.DataFrame, EncodedTable]:
+    def make(self, block: SampleBlock) -> tuple[pd.DataFrame, EncodedTable]:
         """The block's rows, and the encoded table of their first draw."""
         model = self.model
         sizes = block.layout.sizes
@@ -76,7 +76,7 @@ class BlockMaker(NamedTuple):
             frame = model.panel.in_order(frame, model.codecs, sizes)
         return frame.reset_index(drop=True), first_draw
 
-    def _ask(self, block: Block, n_tried: int) -> EncodedTable:
+    def _ask(self, block: SampleBlock, n_tried: int) -> EncodedTable:
         """Rows that know all that their unit settles.
 
         A row that broke a constraint is drawn again within its unit, and only after some tries with a new one.
@@ -130,7 +130,7 @@ class Stream:
         make = partial(made_up.issue, first, count, seed)
         return make().copy if made_up.is_sequential else make
 
-    def blocks(self, n_rows: int) -> Iterator[Block]:
+    def blocks(self, n_rows: int) -> Iterator[SampleBlock]:
         """A table of no rows is cut from one row, so that it has the right dtypes."""
         check_whole("num_rows", n_rows, 0)
         model, seed, total = self.model, self.next_seed(), max(int(n_rows), 1)
@@ -141,13 +141,13 @@ class Stream:
         whole = Strata.afresh(total, rng)._replace(n_blocks=n_blocks)
         plan = self.latest_plan = model.engine.plan(total, rng)
 
-        def lay_out(number: int) -> Block:
+        def lay_out(number: int) -> SampleBlock:
             strata, rng = whole._replace(block=number), np.random.default_rng([*entropy, number, 1])
             layout, fresh = model.engine.lay_out(plan, strata, model.grouping, rng), {}
             for one in model.protection.made_up:
                 rows = np.arange(strata.n_rows) if layout.sizes is None else one.groups(layout.sizes, rng)
                 fresh[one.name] = self.reserve(one, int(rows[strata.n_rows - 1]) + 1), rows[: strata.n_rows]
-            return Block(layout, strata.n_rows, (*entropy, number), fresh)
+            return SampleBlock(layout, strata.n_rows, (*entropy, number), fresh)
 
         return map(lay_out, range(n_blocks))
 

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from sdv_nogan2.common.parallel import map_on_cluster, threaded_map
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import check_table_output, whole_or_nothing, write_chunks, write_part
-from sdv_nogan2.model.sampling.stream import Block, BlockMaker, Stream
+from sdv_nogan2.model.sampling.stream import BlockMaker, SampleBlock, Stream
 
 
 def write_sample(stream: Stream, path: str | Path, n_rows: int, client: Any, verbose: bool) -> None:
@@ -40,9 +40,10 @@ def write_sample(stream: Stream, path: str | Path, n_rows: int, client: Any, ver
             shutil.rmtree(leftover)
 
 
-def _write_block(job: tuple[BlockMaker, Path, int], block: Block) -> int:
+def _write_block(job: tuple[BlockMaker, Path, int], block: SampleBlock) -> int:
     maker, folder, n_rows = job
-    frame, codecs = maker.make(block)[0][:n_rows], maker.model.codecs[: maker.model.n_shown]
+    frame = maker.make(block)[0][:n_rows]
+    codecs = maker.model.codecs[: maker.model.n_shown]
     examples = {codec.name: codec.decode(np.arange(len(codec.marginal)) + 0.5) for codec in codecs}
     examples = {name: values for name, values in examples.items() if name not in maker.wrapper.replaced}
     examples |= {one.name: pd.Series([one.example()], dtype=object) for one in maker.model.protection.made_up}

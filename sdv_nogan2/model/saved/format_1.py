@@ -30,8 +30,10 @@ def model_payload(
             "n_shown": 0,
             "engine": {TAG: "Chain", "binnings": [], "rules": [], "order": [], "models": {}},
         }
-    old, calibration = _renamed(old), _renamed(calibration)
-    codecs, source = old["codec"]["codecs"], old["engine"]
+    old = _renamed(old)
+    calibration = _renamed(calibration)
+    codecs = old["codec"]["codecs"]
+    source = old["engine"]
     binnings = source["schemes"]
     orders = {(one["lesser"], one["greater"]): one for binning in binnings for one in binning.pop("orders")}
     if source[TAG] == "MomentModel":
@@ -68,12 +70,14 @@ def model_payload(
 
 def _formula(regression: dict[str, Any], codecs: list[Any], binnings: list[Any]) -> dict[str, Any] | None:
     """A regression that gave every value, as a rule. One on other curves than the raw ones stays a very close fit."""
-    result, terms = regression["column"], regression["terms"]
+    result = regression["column"]
+    terms = regression["terms"]
     if regression["space"] != RAW or (terms[:, 1::2] > RAW).any() or codecs[result].get("n_nulls"):
         return None
     lines = {}
     for column in {result, *terms[:, ::2].ravel().tolist()} - {-1}:
-        codec, binning = unpack(upgrade(codecs[column])), unpack(upgrade(binnings[column]))
+        codec = unpack(upgrade(codecs[column]))
+        binning = unpack(upgrade(binnings[column]))
         if not codec.is_number or codec.has_null:
             return None
         amounts = np.array([codec.measure(np.arange(len(codec.marginal)) + end) for end in (0, ALMOST_ONE)])

@@ -105,6 +105,7 @@ UPGRADES: dict[str, Upgrade] = {
     "Echo": lambda echo: echo | {TAG: "LabelCopy"},
     "Likeness": _untagged,
     "Part": _untagged,
+    "Reference": lambda reference: reference | {TAG: "ParentReference"},
     "RelatedModel": _related_model,
     "Repeat": _repeat,
     "Siblings": _siblings,

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.numbers import ROUND_SECONDS
 from sdv_nogan2.common.datetimes import guess_pattern, parse, zone_of
 from sdv_nogan2.errors import InputError
 
 _MONDAY = np.datetime64("1970-01-05")
 _MICROSECONDS_IN_A_DAY = 86_400e6
 _ISO = "%Y-%m-%d %H:%M:%S"
+_CLOCK_PATTERN = r"(%-?[HIMSp][ :.]?)+"
 _MANY_DAYS = 20
 """More dates than this do not all miss the weekends by chance."""
 
@@ -57,7 +59,10 @@ class DateForm:
 
     @property
     def periods(self) -> list[int]:
-        """As `NumberForm.periods`. The calendar and the time of day have rules of their own."""
+        """As `NumberForm.periods`. They are for a clock alone, since a date's calendar and time have rules."""
+        is_clock = self.kind == "time" or re.fullmatch(_CLOCK_PATTERN, self.pattern or "")
+        if is_clock and self.tick == "s":
+            return list(ROUND_SECONDS)
         return []
 
     def read(self, column: pd.Series) -> np.ndarray:

@@ -17,7 +17,7 @@ _MAX_DECIMALS = 14
 _MAX_TICKS = 2.0**50
 """A float holds whole numbers of this size with a few bits to spare."""
 
-_ROUND_SECONDS = (5, 30, 60, 300, 900, 1800, 3600)
+ROUND_SECONDS = (5, 30, 60, 300, 900, 1800, 3600)
 _ROUND_MINUTES = (5, 15, 30, 60)
 
 
@@ -71,7 +71,7 @@ class NumberForm:
         decimals = 9 if is_duration else self.decimals or 0
         fractions = [10**power for power in range(1, decimals + 1)]
         if is_duration or self.clock:
-            return fractions + [seconds * 10**decimals for seconds in _ROUND_SECONDS]
+            return fractions + [seconds * 10**decimals for seconds in ROUND_SECONDS]
         return fractions + [10 ** (decimals + power) for power in range(1, 12)]
 
     def read(self, column: pd.Series) -> np.ndarray:

@@ -15,6 +15,12 @@ from sdv_nogan2.engine import tuning
 _LEAST_ROOM = 0.02
 """Of a piece's width, between its mean and either end, so that its rows do not all get one value."""
 
+_LEAST_FILL = 0.1
+"""Of the room that each row of a piece has, which its range covers."""
+
+_MOST_RANGES = 9
+"""For one piece."""
+
 
 class Curve(NamedTuple):
     """A distribution function, straight between its points."""
@@ -52,6 +58,7 @@ class Pieces:
     def __init__(self, curve: Curve, knots: np.ndarray, sums: np.ndarray, tolerance: float) -> None:
         self._curve = curve
         self._knots = knots
+        self._tolerance = tolerance
         self._sums = np.diff(sums)
         self._misses = self._sums - np.diff(curve.sums()[knots])
         self._owners = knots[1:-1].searchsorted(np.arange(len(curve.places)), "right")
@@ -77,6 +84,7 @@ class Pieces:
                 part = part[:, [0, -1]]
                 mean = self._sums[piece] / (part[1, 1] - part[1, 0])
                 part[0] = _about(mean, limits[piece], limits[piece + 1], tally.is_whole)
+                part = _narrowed(part, 2 * self._tolerance, tally.is_whole)
             parts.append(part)
         return Curve(*np.hstack(parts))
 
@@ -108,3 +116,25 @@ def _about(mean: float, least: float, greatest: float, is_whole: bool) -> np.nda
         start = min(np.rint(ends[0]), np.floor(mean))
         ends = np.array([start, max(np.rint(2 * mean - start), start + 1)])
     return ends.clip(least, greatest)
+
+
+def _narrowed(piece: np.ndarray, most_covered: float, is_whole: bool) -> np.ndarray:
+    """(2, points) places and rows: a narrow range for each row of an even piece, with gaps between them.
+
+    In a sample of the table's size, all rows lie the same random share of the way across their ranges. So its total
+    is uncertain by the width that the ranges cover, and in a heavy tail that would be much of the total.
+    """
+    (start, stop), (first_row, last_row) = piece
+    n_ranges = int(min(last_row - first_row, _MOST_RANGES))
+    if stop - start <= most_covered or n_ranges < 2:
+        return piece
+    room = (stop - start) / n_ranges
+    width = room * max(most_covered / (stop - start), _LEAST_FILL)
+    middles = start + room * (np.arange(n_ranges) + 0.5)
+    places = np.add.outer(middles, [-width / 2, width / 2]).ravel()
+    if is_whole:
+        places = np.rint(places).clip(start, stop)
+    if (np.diff(places) <= 0).any():
+        return piece
+    rows = np.linspace(first_row, last_row, n_ranges + 1)
+    return np.array([places, np.repeat(rows, 2)[1:-1]])

@@ -64,9 +64,9 @@ class KnockOn:
         old = _amounts(formula, before)
         amounts = formula.recompute(old, _amounts(formula, after))
         if formula.remainder is not None:
-            # Such a formula is only approximate, so it may not take a value out of the real range.
+            # Such a formula is only approximate, so it may not move a zero, or leave the real range.
             real = old[formula.result]
-            amounts[(amounts < np.nanmin(real)) | (amounts > np.nanmax(real))] = np.nan
+            amounts[(real == 0) | (amounts < np.nanmin(real)) | (amounts > np.nanmax(real))] = np.nan
         ruler = self._training.rulers[formula.result]
         rows = np.flatnonzero(~np.isnan(amounts))
         column = after[ruler.name].copy()

@@ -20,6 +20,7 @@ from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.units import MIN_GROUP, Units
+from sdv_nogan2.model.balanced_choice import choose_balanced
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.knock_on import KnockOn
 from sdv_nogan2.model.methods import Method
@@ -29,6 +30,8 @@ from sdv_nogan2.model.table import TableModel
 _FEWEST_CANDIDATES = 4
 _MOST_CANDIDATES = 64
 _CANDIDATE_CELLS = 1_000_000
+_MOST_BINS = 10
+"""In which a replaced number keeps its distribution."""
 
 
 def with_others_made_up(table: Protected, people: People, settings: Settings) -> Protected:
@@ -78,7 +81,8 @@ def _replaced(
         return table
     model = _learn_parties(real, table, replace(settings, time=None, given=shared, verbose=False))
     n_candidates = min(n_alike, _MOST_CANDIDATES, _CANDIDATE_CELLS // (len(chosen) * len(names)))
-    made = _nearest_of_several(model, real.iloc[chosen], shared, max(n_candidates, _FEWEST_CANDIDATES))
+    n_candidates = max(n_candidates, _FEWEST_CANDIDATES)
+    made = _nearest_of_several(model, real.iloc[chosen], parties.sizes[chosen], shared, n_candidates)
 
     places = pd.Index(chosen).get_indexer(parties.of_rows)
     frame = table.frame.copy(deep=False)
@@ -102,10 +106,11 @@ def _are_blank(column: pd.Series) -> np.ndarray:
 
 
 def _first_known(column: pd.Series, parties: Units) -> pd.Series:
-    """Each party's first value that is not null, if it has one."""
+    """Each party's first value that is not blank, or failing that its first that is not null."""
     rows = parties.first_rows.copy()
-    known = np.flatnonzero(column.notna())[::-1]
-    rows[parties.of_rows[known]] = known
+    for is_known in (column.notna(), ~_are_blank(column)):
+        known = np.flatnonzero(is_known)[::-1]
+        rows[parties.of_rows[known]] = known
     return column.iloc[rows].reset_index(drop=True)
 
 
@@ -144,7 +149,7 @@ def _learn_parties(real: pd.DataFrame, table: Protected, settings: Settings) -> 
 
 
 def _nearest_of_several(
-    model: TableModel, real: pd.DataFrame, shared: list[str], n_candidates: int
+    model: TableModel, real: pd.DataFrame, sizes: np.ndarray, shared: list[str], n_candidates: int
 ) -> pd.DataFrame:
     """A draw for each real party that is like it, so that the party's effects on its rows are kept.
 
@@ -154,21 +159,54 @@ def _nearest_of_several(
     rng = secret_generator(pd.Index(real.iloc[:, 0]))
     positions = {j: codec.encode(real[codec.name]) for j, codec in enumerate(model.codecs[: model.n_shown])}
     encoded = EncodedTable(model.engine.binnings, len(real) * n_candidates)
-    for column in map(model.names.index, shared):
-        encoded.know(column, np.repeat(positions[column], n_candidates))
+    are_blank = {column: _are_blank(real[model.names[column]]) for column in positions}
+    for column, own in positions.items():
+        if model.names[column] in shared:
+            encoded.know(column, np.repeat(own, n_candidates))
+        elif are_blank[column].any():
+            bounds = _keeping_blanks(model.codecs[column], own, are_blank[column])
+            encoded.bounds[column] = np.repeat(bounds, n_candidates, 1)
     encoded = model.engine.fill(encoded, None, rng)
+
     distances = np.zeros((len(real), n_candidates))
     labels = [column for column in positions if isinstance(model.codecs[column], CategoryCodec)]
     n_alike = len(real) * np.prod([collision_chance(positions[column].astype(np.intp)) for column in labels])
+    bins = np.empty((len(real), 1 + n_candidates, len(positions)), np.int64)
+    n_bins = 0
     for column, own in positions.items():
         codec = model.codecs[column]
         drawn = encoded.positions[column].reshape(distances.shape)
-        # Nulls stay where they are, so a party needs a value wherever it had one.
-        has_value = own[:, None] >= codec.has_null
+        # Blanks stay where they are, so a party needs a value wherever it had one.
+        has_value = ~are_blank[column][:, None]
         distances += has_value & (drawn < codec.has_null)
         if column not in labels or n_alike >= MIN_GROUP:
             distances += has_value * _distances(codec, own[:, None], drawn)
-    return model.decode(encoded.take(np.arange(len(real)) * n_candidates + distances.argmin(1)))
+        shown = np.column_stack([own, np.where(has_value, drawn, own[:, None])])
+        bins[:, :, column] = n_bins + _coarse_bins(codec, shown)
+        n_bins = bins[:, :, column].max() + 1
+    chosen = choose_balanced(distances, np.ascontiguousarray(bins[:, 1:]), bins[:, 0], sizes)
+    return model.decode(encoded.take(np.arange(len(real)) * n_candidates + chosen))
+
+
+def _keeping_blanks(codec: Codec, own: np.ndarray, is_blank: np.ndarray) -> np.ndarray:
+    """(2, parties) bounds. A blank is known, and no other party draws the null, or a zero that is the least amount."""
+    start = float(codec.has_null)
+    if isinstance(codec, QuantityCodec) and codec.is_number:
+        is_zero = codec.marginal.high[int(start)] == codec.marginal.low[int(start)] == 0
+        start += is_zero and (is_blank & (own >= start)).any()
+    if start >= len(codec.marginal):
+        start = 0
+    return np.where(is_blank, own, np.array([start, len(codec.marginal)])[:, None])
+
+
+def _coarse_bins(codec: Codec, positions: np.ndarray) -> np.ndarray:
+    """A bin for each label. Numbers share a few, each of many parties."""
+    if isinstance(codec, CategoryCodec):
+        return positions.astype(np.int64)
+    n_bins = min(_MOST_BINS, len(positions) // (2 * MIN_GROUP))
+    is_range = codec.marginal.is_range[positions.astype(np.intp)]
+    levels = codec.marginal.levels(np.where(is_range, positions, np.floor(positions) + 0.5))
+    return (levels * n_bins).astype(np.int64)
 
 
 def _distances(codec: Codec, first: np.ndarray, second: np.ndarray) -> np.ndarray:

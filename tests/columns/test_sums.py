@@ -57,6 +57,21 @@ def test_the_mean_and_about_the_spread_are_kept(shape, n_rows):
     assert 0.85 < np.mean(spreads) < 1.03
 
 
+def test_a_sample_of_the_same_size_keeps_the_total_at_any_phase(rng):
+    real = np.append(rng.lognormal(8, 1, 200), [2e5, 3e5, 9e5]).round()
+    codec = codec_of(real)
+    for phase in (0.01, 0.99):
+        made = codec.measure(codec.marginal.quantiles((np.arange(len(real)) + phase) / len(real)))
+        assert made.sum() == pytest.approx(real.sum(), rel=0.1)
+
+
+def test_clock_times_stay_on_round_minutes(rng):
+    minutes = np.where(rng.random(500) < 0.7, 5 * rng.integers(120, 200, 500), rng.integers(600, 1000, 500))
+    frame = pd.DataFrame({"caught": [f"{minute // 60}:{minute % 60:02}" for minute in minutes]})
+    made = fit_table(frame).model.sample(2000)["caught"]
+    assert made.str[-1].isin(["0", "5"]).mean() == pytest.approx(np.mean(minutes % 5 == 0), abs=0.05)
+
+
 def test_units_with_many_rows_keep_their_total(rng):
     labels = np.repeat(np.arange(400), rng.integers(1, 9, 400))
     real = (rng.lognormal(5, 1.2, 400)[labels] * rng.lognormal(0, 0.3, len(labels))).round(2)

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import Codec, QuantityCodec
+from sdv_nogan2.engine.sizes import family_numbers, first_rows
 from sdv_nogan2.model.groups.copies import are_equal
-from sdv_nogan2.model.groups.families import family_numbers, first_rows, sums_by
+from sdv_nogan2.model.groups.families import sums_by
 from sdv_nogan2.model.groups.values import Values, from_amounts, to_amounts, to_column, translate
 
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.engine.sizes import places_in
 from sdv_nogan2.model.groups.aggregates import Aggregate, Pick
 from sdv_nogan2.model.groups.clock import Clock
-from sdv_nogan2.model.groups.families import places_in, sums_before, take_rows
+from sdv_nogan2.model.groups.families import sums_before, take_rows
 from sdv_nogan2.model.groups.history import History, Trace, last_of
 from sdv_nogan2.model.groups.orders import open_range
 from sdv_nogan2.model.groups.values import Given, Values

@@ -38,24 +38,6 @@ def take_rows(values: Mapping[str, np.ndarray], rows: np.ndarray | slice) -> Val
     return {name: column[rows] for name, column in values.items()}
 
 
-def first_rows(sizes: np.ndarray) -> np.ndarray:
-    return np.cumsum(sizes) - sizes
-
-
-def family_numbers(sizes: np.ndarray) -> np.ndarray:
-    return np.repeat(np.arange(len(sizes)), sizes)
-
-
-def places_in(sizes: np.ndarray) -> np.ndarray:
-    """Each row's place in its family, from 0."""
-    return np.arange(sizes.sum()) - np.repeat(first_rows(sizes), sizes)
-
-
-def rows_of(families: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """All the rows of each of these families, which may repeat."""
-    return np.repeat(first_rows(sizes)[families], sizes[families]) + places_in(sizes[families])
-
-
 def sums_before(amounts: np.ndarray, rows: np.ndarray, places: np.ndarray) -> np.ndarray:
     """For some `rows`, which have these `places`, the sum over their elder siblings."""
     running = np.cumsum(amounts, axis=0) - amounts

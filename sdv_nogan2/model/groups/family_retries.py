@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sdv_nogan2.engine.retries import Retries
-from sdv_nogan2.model.groups.families import rows_of
+from sdv_nogan2.engine.sizes import rows_of
 
 _WITHIN_REACH = 0.25
 _TRIES = 4

@@ -13,8 +13,8 @@ import pandas as pd
 from sdv_nogan2.columns.codecs import Codec, QuantityCodec
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.interface import Engine
+from sdv_nogan2.engine.sizes import family_numbers
 from sdv_nogan2.model.groups.aggregates import Aggregate
-from sdv_nogan2.model.groups.families import family_numbers
 from sdv_nogan2.model.groups.panel_times import PanelTimes
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from sdv_nogan2.columns.codecs import Codec, QuantityCodec
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.interface import Engine
+from sdv_nogan2.engine.sizes import family_numbers, first_rows
 from sdv_nogan2.model.groups.aggregates import Aggregate
-from sdv_nogan2.model.groups.families import family_numbers, first_rows
 from sdv_nogan2.model.groups.family_retries import FamilyRetries
 from sdv_nogan2.model.groups.values import Values, from_encoded
 

@@ -11,10 +11,11 @@ from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.sizes import family_numbers, first_rows
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.groups.copies import NEARLY_ALL
-from sdv_nogan2.model.groups.families import Ancestor, family_numbers, first_rows
+from sdv_nogan2.model.groups.families import Ancestor
 from sdv_nogan2.model.groups.orders import find_inherited_orders
 from sdv_nogan2.model.groups.siblings import Siblings
 from sdv_nogan2.model.groups.siblings_fit import RealFamilies, fit_siblings

@@ -11,15 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from sdv_nogan2.columns.codecs import Codec
+from sdv_nogan2.engine.sizes import first_rows, places_in
 from sdv_nogan2.model.groups.context import Past, RowContext
 from sdv_nogan2.model.groups.drawer import Drawer
-from sdv_nogan2.model.groups.families import (
-    Ancestor,
-    first_rows,
-    gather,
-    places_in,
-    take_rows,
-)
+from sdv_nogan2.model.groups.families import Ancestor, gather, take_rows
 from sdv_nogan2.model.groups.family_retries import FamilyRetries
 from sdv_nogan2.model.groups.orders import keep_orders
 from sdv_nogan2.model.groups.stretches import Stretches

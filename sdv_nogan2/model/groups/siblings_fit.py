@@ -8,6 +8,7 @@ import numpy as np
 
 from sdv_nogan2.columns.codecs import Codec, QuantityCodec
 from sdv_nogan2.columns.people.protection import UNIT
+from sdv_nogan2.engine.sizes import places_in
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.model.encoding import Protected, learning_rows
 from sdv_nogan2.model.groups.aggregates import Aggregate, Pick
@@ -16,7 +17,6 @@ from sdv_nogan2.model.groups.context import Past, RowContext, target_of
 from sdv_nogan2.model.groups.copies import FEWEST_CASES, find_carried, find_counters, find_running_totals
 from sdv_nogan2.model.groups.drawer import Drawer
 from sdv_nogan2.model.groups.drawer_fit import fit_drawer, joined_training_table
-from sdv_nogan2.model.groups.families import places_in
 from sdv_nogan2.model.groups.history import History, last_of
 from sdv_nogan2.model.groups.orders import find_spells
 from sdv_nogan2.model.groups.repeats import add_repeat

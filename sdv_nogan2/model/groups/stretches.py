@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.columns.codecs import QuantityCodec
+from sdv_nogan2.engine.sizes import places_in
 from sdv_nogan2.model.groups.context import Past, RowContext
-from sdv_nogan2.model.groups.families import places_in, take_rows
+from sdv_nogan2.model.groups.families import take_rows
 from sdv_nogan2.model.groups.values import Values, moved
 
 LONGEST = 400

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec
-from sdv_nogan2.model.groups.families import family_numbers
+from sdv_nogan2.engine.sizes import family_numbers
 from sdv_nogan2.model.groups.values import Values
 from sdv_nogan2.model.related.kinship import Path
 from sdv_nogan2.model.related.matching import apportion, match

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.columns.description import Description
+from sdv_nogan2.engine.sizes import places_in
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.groups.aggregates import share_out
-from sdv_nogan2.model.groups.families import places_in
 from sdv_nogan2.model.groups.history import History, Memory
 from sdv_nogan2.model.groups.values import to_values
 from sdv_nogan2.model.households.drawing import draw_households

@@ -7,8 +7,9 @@ import numpy as np
 
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.engine.marginal import Strata
+from sdv_nogan2.engine.sizes import family_numbers, first_rows, places_in
 from sdv_nogan2.engine.units import Units
-from sdv_nogan2.model.groups.families import family_numbers, first_rows, places_in, sums_before
+from sdv_nogan2.model.groups.families import sums_before
 from sdv_nogan2.model.groups.panel_times import PanelTimes, RealTimes, rank_codec
 from sdv_nogan2.model.groups.values import from_encoded
 from sdv_nogan2.model.saved.packed import Packed

@@ -24,6 +24,7 @@ _HOMES = {
     "weight_households": "population",
     "Control": "population",
     "compare": "comparison",
+    "check": "evaluation",
 }
 __all__ = list(_HOMES)
 

@@ -6,7 +6,7 @@ mistakes in the arguments answer at once.
 
 import click
 
-from sdv_nogan2.cli import compare, population, rake
+from sdv_nogan2.cli import check, compare, population, rake
 from sdv_nogan2.cli.messages import PlainErrorGroup
 from sdv_nogan2.cli.synthesis import fit, sample, synthesize
 
@@ -17,5 +17,5 @@ def main() -> None:
     """Make and judge synthetic tables."""
 
 
-for command in (synthesize, fit, sample, compare.compare, population.population, rake.rake):
+for command in (synthesize, fit, sample, check.check, compare.compare, population.population, rake.rake):
     main.add_command(command)

@@ -144,7 +144,8 @@ class FitRequest:
         if self.save_metadata is not None:
             metadata_files.save(metadata, self.save_metadata)
             say(f"Wrote {self.save_metadata}")
-        return import_quickly(f"sdv_nogan2.cli.fits.{self._fit_module()}").fit(self, data, metadata)
+        outcome = import_quickly(f"sdv_nogan2.cli.fits.{self._fit_module()}").fit(self, data, metadata)
+        return outcome._replace(real=data)
 
     def _check_metadata_output(self, path: Path, output: Path) -> None:
         from sdv_nogan2.files import check_output

@@ -16,6 +16,7 @@ from sdv_nogan2.errors import InputError
 
 DEBUG_VARIABLE = "SDV_NOGAN2_DEBUG"
 INTERRUPTED = 130
+_DETAILS = "sdv_nogan2.details"
 # SDV's advice to its Python callers, which a command has no way to follow.
 _PYTHON_ADVICE = "We strongly recommend saving the metadata"
 # The library's remedies name its arguments, some with the option in brackets after them.
@@ -23,6 +24,7 @@ _OPTIONS = {
     "keep_tables": "--keep-table",
     "unit=False": "--no-unit",
     "public_columns": "--public",
+    "preserve": "--preserve",
     "sdv.utils.drop_unknown_references(data, metadata)": "--drop-orphans",
 }
 
@@ -30,6 +32,16 @@ _OPTIONS = {
 def say(message: str) -> None:
     """Print to standard error, where all progress and notes go."""
     click.echo(message, err=True)
+
+
+def show_details(are_shown: bool) -> None:
+    """Whether the running command prints its long lists. It does unless it is told otherwise."""
+    click.get_current_context().meta[_DETAILS] = are_shown
+
+
+def shows_details() -> bool:
+    context = click.get_current_context(silent=True)
+    return context is None or context.meta.get(_DETAILS, True)
 
 
 def say_item(line: str) -> None:
@@ -62,7 +74,7 @@ class PlainErrorGroup(click.Group):
             if any(isinstance(cause, KeyboardInterrupt) for cause in _causes(error)):
                 say("\nInterrupted.")
                 ctx.exit(INTERRUPTED)
-            raise click.ClickException(_in_options(_describe(error))) from error
+            raise click.ClickException(in_options(_describe(error))) from error
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -71,7 +83,8 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__
 
 
-def _in_options(message: str) -> str:
+def in_options(message: str) -> str:
+    """With the names of the commands' options in place of the library's arguments."""
     for argument, option in _OPTIONS.items():
         message = re.sub(rf"(?<!\S){re.escape(argument)}(?![\w=])( \({option}\))?", option, message)
     return message
@@ -99,7 +112,7 @@ class _NoteHandler(logging.Handler):
 @contextmanager
 def _plain_notes() -> Iterator[None]:
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
-        say(f"Warning: {_in_options(str(message))}")
+        say(f"Warning: {in_options(str(message))}")
 
     logger = logging.getLogger("sdv_nogan2")
     handler = _NoteHandler(logging.WARNING)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from sdv_nogan2.cli.messages import say, say_item
+from sdv_nogan2.cli.messages import say, say_item, shows_details
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import whole_or_nothing
@@ -55,8 +55,7 @@ def detect_one(frame: pd.DataFrame) -> Described:
     """Detect the metadata of a lone table, and print it so that a wrong guess is seen."""
     check_size(frame)
     table = detect_table(frame)
-    say(f"Detected in {len(frame.columns):,} columns (override with --metadata):")
-    _show_sdtypes(table)
+    _show_sdtypes(f"Detected in {len(frame.columns):,} columns (override with --metadata):", table)
     return with_spec_version({"tables": {"table": table}}, METADATA_VERSION)
 
 
@@ -64,8 +63,7 @@ def detect_related(tables: Tables) -> Described:
     """Detect the metadata of related tables, and print it."""
     metadata = detect_tables(tables)
     for name, table in metadata["tables"].items():
-        say(f"Detected in {name}, of {len(tables[name]):,} rows:")
-        _show_sdtypes(table)
+        _show_sdtypes(f"Detected in {name}, of {len(tables[name]):,} rows:", table)
     say("Relationships (override with --metadata):")
     linked = set()
     for link in Schema.read(metadata).links:
@@ -77,7 +75,10 @@ def detect_related(tables: Tables) -> Described:
     return with_spec_version(metadata, METADATA_VERSION)
 
 
-def _show_sdtypes(table: Described) -> None:
+def _show_sdtypes(heading: str, table: Described) -> None:
+    if not shows_details():
+        return
+    say(heading)
     names_by_kind = defaultdict(list)
     for name, column in table["columns"].items():
         kind = column["sdtype"]

@@ -75,19 +75,21 @@ class SampleRequest:
         else:
             check_table_output(self.output, inputs, self.rows or 0)
 
-    def write(self, fitted: Any, layout: FileLayout) -> None:
-        """`fitted` is the result of a fit, of any shape."""
+    def write(self, fitted: Any, layout: FileLayout, watch: Callable[[Any], None] | None = None) -> None:
+        """`fitted` is the result of a fit, of any shape. `watch` is shown each part on its way to the file."""
         from sdv_nogan2.files import write_chunks, write_set
 
         self.check(fitted.shape, layout)
         spellings = {} if self.plain else layout.spellings
         if self._is_set(fitted.shape, layout):
-            counts = write_set(self._sets(fitted, layout), self.output, layout.endings, spellings)
+            counts = write_set(
+                _watched(self._sets(fitted, layout), watch), self.output, layout.endings, spellings
+            )
             sizes = ", ".join(f"{n_rows:,} rows of {name}" for name, n_rows in counts.items())
             say(f"Wrote {self.output}: {sizes}")
         else:
             spelling = next(iter(spellings.values()), None)
-            n_rows = write_chunks(self._frames(fitted), self.output, spelling=spelling)
+            n_rows = write_chunks(_watched(self._frames(fitted), watch), self.output, spelling=spelling)
             say(f"Wrote {n_rows:,} rows to {self.output}")
 
     def _is_set(self, shape: DataShape, layout: FileLayout) -> bool:
@@ -112,6 +114,13 @@ class SampleRequest:
             return _first_rows(fitted, self.rows)
         n_scaled = max(round((self.scale or 1) * fitted.n_sequences), 1)
         return fitted.chunks(self.sequences or n_scaled)
+
+
+def _watched(parts: Iterator[Any], watch: Callable[[Any], None] | None) -> Iterator[Any]:
+    for part in parts:
+        if watch is not None:
+            watch(part)
+        yield part
 
 
 def _first_rows(fitted: FittedSequences, n_rows: int) -> Iterator[pd.DataFrame]:

@@ -1,6 +1,6 @@
 """What a command reads: one table, or the tables of a folder or a workbook, with their metadata."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -99,7 +99,9 @@ class Source:
             raise click.UsageError(
                 f"--drop-orphans is for related tables, and {self.path} is one. Leave it out."
             )
-        tables = self._read_tables(layout, most_cells)
+        # A lone table's file need not have the name that the metadata gives it, so they are paired by place.
+        given_tables = dict(zip(self.located, self._given_tables.values(), strict=False))
+        tables = self._read_tables(given_tables, layout, most_cells)
         if not self.is_related:
             (frame,) = tables.values()
             return frame, self.given or metadata_files.detect_one(frame)
@@ -112,10 +114,16 @@ class Source:
             foreign_keys.drop_orphans(tables, Schema.read(metadata))
         return tables, metadata
 
-    def _read_tables(self, layout: FileLayout | None, most_cells: int | None) -> Tables:
+    def read_like(self, described: Mapping[str, Described]) -> Tables:
+        """The tables by name, read as copies of those described. They need not agree with them."""
+        if len(described) == len(self.located) == 1:
+            described = dict(zip(self.located, described.values(), strict=True))
+        return self._read_tables(described, None, None)
+
+    def _read_tables(
+        self, given_tables: Mapping[str, Described], layout: FileLayout | None, most_cells: int | None
+    ) -> Tables:
         text_columns = self._text_columns()
-        # A lone table's file need not have the name that the metadata gives it, so they are paired by place.
-        given_tables = dict(zip(self.located, self._given_tables.values(), strict=False))
         tables = {}
         for name, file in self.located.items():
             reading = self.reading_of(file)

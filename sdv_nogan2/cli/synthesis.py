@@ -9,7 +9,7 @@ import click
 from sdv_nogan2.cli import options
 from sdv_nogan2.cli.fit_options import fit_options
 from sdv_nogan2.cli.fit_request import FitRequest
-from sdv_nogan2.cli.messages import say
+from sdv_nogan2.cli.messages import say, show_details
 from sdv_nogan2.cli.sample_request import SampleRequest, sample_options
 from sdv_nogan2.cli.startup import import_quickly
 from sdv_nogan2.model.data_shapes import DataShape
@@ -17,13 +17,19 @@ from sdv_nogan2.model.data_shapes import DataShape
 
 @click.command()
 @sample_options
+@click.option(
+    "--details", is_flag=True, help="Also list each column's detected type and treatment, and the rules."
+)
+@click.option("--no-check", is_flag=True, help="Do not check the sample against the real rows.")
 @fit_options
-def synthesize(request: FitRequest, wanted: SampleRequest) -> None:
+def synthesize(request: FitRequest, wanted: SampleRequest, details: bool, no_check: bool) -> None:
     """Write synthetic data that resembles TABLE, and by default is as large.
 
     TABLE is CSV, TSV, JSON Lines, a workbook, Parquet, Feather, Stata or SAS, compressed or not; - is
     standard input. A folder of such files, or a workbook of several sheets, is read as related tables.
+    It ends with what `check` finds in the sample.
     """
+    show_details(details)
     shape = request.shape
     layout = request.source.new_layout()
     if shape is DataShape.TABLE and wanted.rows is None and not request.is_private:
@@ -32,7 +38,14 @@ def synthesize(request: FitRequest, wanted: SampleRequest) -> None:
     outcome = request.fit(wanted.output, layout)
     if shape is DataShape.TABLE and wanted.rows is None:
         wanted = replace(wanted, rows=outcome.n_rows)
-    wanted.write(outcome.fitted, layout)
+    # A check reads the real rows, so what it says would lie outside the private guarantee.
+    if no_check or request.is_private:
+        wanted.write(outcome.fitted, layout)
+        return
+    checking = import_quickly("sdv_nogan2.cli.checking")
+    written = checking.WrittenRows()
+    wanted.write(outcome.fitted, layout, written.keep)
+    checking.say_faults_of_sample(request, outcome, written)
 
 
 @click.command()

@@ -7,12 +7,24 @@ line in that folder's `scorer`.
 - `fidelity`: how like the real rows a synthetic table is.
 - `privacy`: whether it gives real rows away.
 - `related`: both, for related tables and sequences.
+- `checking`: `check`, which finds the faults of one finished sample.
 - `comparison`: `compare`, which fits several synthesizers, scores them, and reports.
 """
 
+from sdv_nogan2.evaluation.checking.result import SampleCheck
+from sdv_nogan2.evaluation.checking.run import check
 from sdv_nogan2.evaluation.evaluator import Evaluator, evaluate
 from sdv_nogan2.evaluation.fidelity.ks import KSResult, multivariate_ks
 from sdv_nogan2.evaluation.fidelity.sdmetric import MultivariateKS
 from sdv_nogan2.evaluation.score_names import SCORES
 
-__all__ = ["SCORES", "Evaluator", "KSResult", "MultivariateKS", "evaluate", "multivariate_ks"]
+__all__ = [
+    "SCORES",
+    "Evaluator",
+    "KSResult",
+    "MultivariateKS",
+    "SampleCheck",
+    "check",
+    "evaluate",
+    "multivariate_ks",
+]

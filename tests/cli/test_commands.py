@@ -45,7 +45,7 @@ def run(command, status=0):
 
 @pytest.mark.parametrize("choice", ["", "--loss moments", "--method beta-ipf"])
 def test_synthesize_gives_a_table_like_the_input(real, choice):
-    output = run(f"synthesize in.csv -o out.csv {choice}")
+    output = run(f"synthesize in.csv -o out.csv --details {choice}")
     assert "made up: customer_id (an id in the metadata)" in output
     assert "Warning" not in output
     synthetic = read_table("out.csv")
@@ -59,7 +59,7 @@ def test_synthesize_gives_a_table_like_the_input(real, choice):
 
 @pytest.mark.parametrize("choice", ["--public size --privacy 0.8", "--loss moments", "--method beta-ipf"])
 def test_fit_then_sample_equals_synthesize(tmp_path, choice):
-    said = run(f"synthesize in.csv -o direct.csv --rows 50 --seed 3 {choice}")
+    said = run(f"synthesize in.csv -o direct.csv --rows 50 --seed 3 --details --no-check {choice}")
     assert run(f"fit in.csv -o model.pkl --seed 3 {choice}").splitlines()[:-1] == said.splitlines()[:-1]
     run("sample model.pkl -o same.csv --rows 50")
     run("sample model.pkl -o other.csv --rows 50 --seed 4")
@@ -88,6 +88,7 @@ def test_fitting_and_sampling_leave_sdv_unimported(real):
         "synthesize in.csv -o one.csv --save-metadata in.json",
         "synthesize in.csv -o totals.csv --method beta-ipf --metadata in.json",
         "synthesize shop -o related",
+        "check in.csv one.csv --faults faults.csv",
         "fit in.csv -o one.pkl",
         "sample one.pkl -o again.csv --rows 5",
         "fit shop -o related.pkl",
@@ -102,7 +103,7 @@ print(sys.modules.keys() & {{"sdv", "rdt", "sdmetrics", "torch", "sklearn", "plo
 """
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert result.stderr.count("Wrote") == len(commands) + 1
-    assert result.stdout == "set()\n"
+    assert result.stdout.endswith("\nset()\n")
 
 
 def test_text_output_is_spelled_as_the_input(tmp_path):

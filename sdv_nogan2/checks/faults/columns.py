@@ -47,8 +47,8 @@ class ComparedColumn:
     shared_share: float = 0.0  # of a fresh sample's values, how many would be among `labels`
 
     @classmethod
-    def learn(cls, values: pd.Series, description: Description, units: Units) -> "ComparedColumn":
-        """If the description gives no sdtype, the values decide."""
+    def learn(cls, values: pd.Series, description: Description, parties: Sequence[Units]) -> "ComparedColumn":
+        """If the description gives no sdtype, the values decide. A shared label has several of each kind of party."""
         codes, distinct = pd.factorize(values)
         if description.sdtype is None:
             description = Description.of(read_type(pd.Series(distinct)))
@@ -59,7 +59,7 @@ class ComparedColumn:
             return cls(str(values.name), description, True, [])
 
         n_rows = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
-        n_holders = units.count(codes + 1, len(distinct) + 1)[1:]
+        n_holders = np.min([units.count(codes + 1, len(distinct) + 1)[1:] for units in parties], axis=0)
         commonest_first = np.argsort(-n_rows, kind="stable")
         shared = commonest_first[n_holders[commonest_first] >= MIN_GROUP]
         # Each unit is left out in turn, as in Good and Turing's estimate: some labels are shared only by luck.

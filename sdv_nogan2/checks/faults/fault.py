@@ -1,19 +1,20 @@
 """One thing that is wrong with a sample."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 Kind = Literal[
-    "leak",  # values that few parties hold came back
-    "copies",  # so did whole rows
+    "copies",  # real rows came back
+    "leak",  # so did values that few parties hold
     "layout",  # a column is missing, or holds another type
+    "effect",  # a term of an analysis that the user named has moved
     "impossible",  # rows break a sign, an order or an exclusion
     "column",  # its nulls, labels or distribution are spoilt
     "total",
-    "effect",  # a term of an analysis that the user named
     "relation",  # between two columns
     "persistence",  # a unit's rows are less alike than they should be
 ]
+GRAVEST_FIRST = get_args(Kind)
 
 
 class Fault(NamedTuple):

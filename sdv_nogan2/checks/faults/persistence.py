@@ -11,7 +11,9 @@ from sdv_nogan2.checks.faults.rows import Rows
 GROSS_CHANGE = 0.25
 """The correlation of a row with its unit's row before must fall by this much to matter."""
 
-_ADVICE = "Do not follow a unit from row to row. Name the unit, or use NoGAN2SequentialSynthesizer."
+_ADVICE = (
+    "Do not follow these columns from row to row of a unit. If the rows are in time, fit them as sequences."
+)
 
 
 def lost_persistence(contrast: Contrast, variables: Sequence[Feature]) -> Iterator[Fault]:

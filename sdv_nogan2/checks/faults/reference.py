@@ -1,6 +1,6 @@
 """The real table, read once, to hold any number of samples against."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from sdv_nogan2.checks.faults.features import Feature, find_marks, find_variable
 from sdv_nogan2.checks.faults.impossible import Prohibitions
 from sdv_nogan2.checks.faults.persistence import lost_persistence
 from sdv_nogan2.checks.faults.relations import Relations
-from sdv_nogan2.checks.faults.rows import Rows, read_rows
+from sdv_nogan2.checks.faults.rows import Rows, choose_rows
 from sdv_nogan2.checks.faults.spoilt import spoilt_columns
 from sdv_nogan2.checks.faults.totals import find_amounts, moved_totals
 from sdv_nogan2.columns.description import Description
@@ -44,6 +44,7 @@ class Reference:
         weights: Of each row. Every figure is then weighted.
         made_up: Further columns to leave out, since they are rightly made up.
         most_rows: A longer table, real or synthetic, is thinned to about so many.
+        owners: For a column that is about other parties than the units, as a doctor's pay is, those parties.
     """
 
     def __init__(
@@ -54,10 +55,15 @@ class Reference:
         weights: np.ndarray | None = None,
         made_up: Collection[str] = (),
         most_rows: int = MOST_ROWS,
+        owners: Mapping[str, Sequence[Units]] | None = None,
     ) -> None:
-        real, units, weights = read_rows(real, units, weights, most_rows)
+        is_kept, units, weights = choose_rows(len(real), units, weights, most_rows)
+        real = _taken(real, is_kept)
+        self.owners = {
+            name: [one.take(is_kept) for one in parties] for name, parties in (owners or {}).items()
+        }
         self.columns = [
-            ComparedColumn.learn(real[name], description, units)
+            ComparedColumn.learn(real[name], description, [units, *self.owners.get(name, [])])
             for name, description in descriptions.items()
             if name in real
             and name not in made_up
@@ -109,8 +115,9 @@ class Reference:
 
     def read(self, made: pd.DataFrame, units: Units | None = None, weights: np.ndarray | None = None) -> Rows:
         """A sample, coded as the real rows are."""
-        made, units, weights = read_rows(made, units, weights, self._most_rows)
-        return Rows(made, [column for column in self.columns if column.name in made], units, weights)
+        is_kept, units, weights = choose_rows(len(made), units, weights, self._most_rows)
+        columns = [column for column in self.columns if column.name in made]
+        return Rows(_taken(made, is_kept), columns, units, weights)
 
     def _blocks(self) -> Iterator[Block]:
         block = Block([], [], [])
@@ -123,3 +130,7 @@ class Reference:
             block.marks.extend(marks)
             block.variables.extend(find_variables(self.rows, column, marks))
         yield block
+
+
+def _taken(frame: pd.DataFrame, is_kept: np.ndarray) -> pd.DataFrame:
+    return frame if is_kept.all() else frame[is_kept]

@@ -101,17 +101,17 @@ class Rows:
         return float(sums @ sums / (terms @ terms))
 
 
-def read_rows(
-    frame: pd.DataFrame, units: Units | None, weights: np.ndarray | None, most_rows: int
-) -> tuple[pd.DataFrame, Units, np.ndarray]:
-    """Up to about `most_rows` of the rows that have a weight, with their units and weights."""
-    units = units or Units.single(len(frame))
-    weights = np.ones(len(frame)) if weights is None else np.asarray(weights, float)
+def choose_rows(
+    n_rows: int, units: Units | None, weights: np.ndarray | None, most_rows: int
+) -> tuple[np.ndarray, Units, np.ndarray]:
+    """Marks on up to about `most_rows` of the rows that have a weight; and their units and weights."""
+    units = units or Units.single(n_rows)
+    weights = np.ones(n_rows) if weights is None else np.asarray(weights, float)
     is_kept = weights > 0
-    if len(frame) > most_rows:
+    if n_rows > most_rows:
         run = _RUN if units.repeat else 1
-        is_run_kept = np.random.default_rng(0).random(len(frame) // run + 1) < most_rows / len(frame)
-        is_kept[units.by_unit] &= np.repeat(is_run_kept, run)[: len(frame)]
+        is_run_kept = np.random.default_rng(0).random(n_rows // run + 1) < most_rows / n_rows
+        is_kept[units.by_unit] &= np.repeat(is_run_kept, run)[:n_rows]
     if is_kept.all():
-        return frame, units, weights
-    return frame[is_kept], units.take(is_kept), weights[is_kept]
+        return is_kept, units, weights
+    return is_kept, units.take(is_kept), weights[is_kept]

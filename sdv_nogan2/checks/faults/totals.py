@@ -13,6 +13,8 @@ from sdv_nogan2.engine.units import MIN_GROUP
 GROSS_CHANGE = 0.1
 """A total must move by this part of itself to matter."""
 
+_ADVICE = "Do not quote these totals or means. To hold one, name it in preserve, like 'mean(income)'."
+
 _FARTHEST = 10
 """A value over so many times the greatest real one is wild, and may not pass for a heavy tail."""
 
@@ -48,10 +50,7 @@ def moved_totals(contrast: Contrast, amounts: Sequence[str]) -> Iterator[Fault]:
         critical = contrast.critical(len(amounts), len(contrast.real.units) - 1)
         size = min(size, abs(gap) / error / critical)
         if size > contrast.least_size:
-            advice = (
-                f"Do not quote its total or its mean. To hold them, add {f'mean(`{name}`)'!r} to preserve."
-            )
-            yield Fault("total", (name,), size, _sentence(name, gap / real_mean), advice)
+            yield Fault("total", (name,), size, _sentence(name, gap / real_mean), _ADVICE)
 
 
 def _sentence(name: str, change: float) -> str:

@@ -1,6 +1,6 @@
 """A module for each kind of fit. Its `fit` turns the options into arguments, and calls the model's fit function."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sdv_nogan2.model.fitted import FittedModel
 from sdv_nogan2.model.saved.payload import Recipe
@@ -13,3 +13,4 @@ class Outcome(NamedTuple):
     class_name: str
     recipe: Recipe
     n_rows: int | None = None  # of a real table of rows; noisy, with --epsilon
+    real: Any = None  # the table or tables that were fitted, to check a sample against; never saved

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import cached_property
 
+from sdv_nogan2.common.wording import listed_faults
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.fidelity import boosting, sdv_reports
 from sdv_nogan2.evaluation.fidelity.effects import EffectsRegression
@@ -12,7 +13,6 @@ from sdv_nogan2.evaluation.fidelity.marginals import relative_table_error
 from sdv_nogan2.evaluation.fidelity.rule_keeping import RuleKeeping
 from sdv_nogan2.evaluation.inputs.halves import RealHalves, Scores, SyntheticTable
 from sdv_nogan2.evaluation.inputs.rows import EncodedRows
-from sdv_nogan2.evaluation.wording import listed_faults
 
 
 class FidelityScorer:

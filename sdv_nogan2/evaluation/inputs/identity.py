@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.checks.handover.units import units_by_ids, without_placeholders
 from sdv_nogan2.common.fingerprints import fingerprints
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.evaluation.inputs.rows import EncodedRows
@@ -13,9 +14,6 @@ from sdv_nogan2.evaluation.inputs.rows import EncodedRows
 _CONSTANT = 0.9
 # Of the units, which must differ in their constant columns for those to stand in for an id.
 _DISTINCT = 0.9
-# A group is a placeholder if it is this many times the largest real unit, and over one row in so many.
-_PLACEHOLDER_TIMES_LARGEST = 3
-_PLACEHOLDER_ONE_ROW_IN = 20
 
 
 class Identity:
@@ -45,10 +43,10 @@ class Identity:
         groupings = [Units.single(len(frame))]
         if self._unit_columns and set(self._unit_columns) <= set(frame.columns):
             by_ids = units_by_ids(frame[self._unit_columns])
-            groupings.append(self._without_placeholders(by_ids))
+            groupings.append(without_placeholders(by_ids, self._real.units))
         if self._constants_tell_units:
             labels, _ = pd.factorize(fingerprints(values[:, self.constant]))
-            groupings.append(self._without_placeholders(Units.labelled(labels)))
+            groupings.append(without_placeholders(Units.labelled(labels), self._real.units))
         return min(groupings, key=len)
 
     @cached_property
@@ -57,25 +55,6 @@ class Identity:
             return False
         facts = self._real.values[self._real.units.first_rows][:, self.constant]
         return len(pd.unique(fingerprints(facts))) >= _DISTINCT * len(facts)
-
-    def _without_placeholders(self, units: Units) -> Units:
-        """Break up each group that is far larger than any real unit, such as the rows of a "guest"."""
-        largest_person = max(
-            _PLACEHOLDER_TIMES_LARGEST * self._real.units.sizes.max(),
-            len(units.of_rows) // _PLACEHOLDER_ONE_ROW_IN,
-        )
-        is_placeholder = units.sizes > largest_person
-        return Units.labelled(np.where(is_placeholder[units.of_rows], -1, units.of_rows))
-
-
-def units_by_ids(ids: pd.DataFrame) -> Units:
-    """A unit for each combination of ids. A row with no id is a unit of its own."""
-    labels = np.full(len(ids), -1)
-    if len(ids.columns):
-        is_named = ids.notna().any(axis=1).to_numpy()
-        hashes = pd.util.hash_pandas_object(ids[is_named], index=False)
-        labels[is_named] = pd.factorize(hashes)[0]
-    return Units.labelled(labels)
 
 
 def value_codes(values: np.ndarray) -> np.ndarray:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sdv_nogan2.checks.handover.units import units_by_ids
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.evaluation.inputs.identity import units_by_ids
 from sdv_nogan2.evaluation.inputs.schema import check_columns, checked_table
 from sdv_nogan2.evaluation.related.families import count_children
 from sdv_nogan2.model.related.schema import Link, Schema, Tables

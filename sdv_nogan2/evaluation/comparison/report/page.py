@@ -70,7 +70,7 @@ class Report(ABC):
 
     def summary(self) -> str:
         """The verdict and the score table, as a fragment for a notebook."""
-        return _templates().get_template("notebook.html").render(self._summary_content())
+        return templates().get_template("notebook.html").render(self._summary_content())
 
     def page(self, title: str, repeats: int, points: bool) -> str:
         """The whole report, with Plotly inside it. With `points`, pair plots draw single rows."""
@@ -79,7 +79,7 @@ class Report(ABC):
             content |= self._sections(points)
             content["time_chart"] = trade_offs.fidelity_against_time(self._finished, self._colours)
             content["losses"] = self._loss_panels()
-        template = _templates().get_template(self._TEMPLATE)
+        template = templates().get_template(self._TEMPLATE)
         return template.render(
             content,
             title=title,
@@ -130,7 +130,8 @@ class Report(ABC):
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates() -> jinja2.Environment:
+    """Those of the reports, and of the note of a `check`."""
     loader = jinja2.PackageLoader("sdv_nogan2.evaluation.comparison.report", "templates")
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     # Plotly's encoder writes NaN as null; `tojson` then escapes whatever could close the script tag.

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from sdv_nogan2.common.wording import duration
 from sdv_nogan2.evaluation.comparison.attempt import OK
 from sdv_nogan2.evaluation.comparison.entrants import REFERENCES
 from sdv_nogan2.evaluation.comparison.report.score_columns import ScoreColumn
 from sdv_nogan2.evaluation.comparison.verdict.judge import EASY_TO_TELL, HARD_TO_TELL, Judge
 from sdv_nogan2.evaluation.score_names import PRIVACY_SCORES, RELATED_DETECTIONS
-from sdv_nogan2.evaluation.wording import duration
 
 NO_FIGURE = "–"
 _NEAR_REAL_SIZE = 0.15

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from sdv_nogan2.checks.handover.units import units_by_ids
 from sdv_nogan2.columns.people.findings import column_names
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.errors import InputError
@@ -12,7 +13,6 @@ from sdv_nogan2.evaluation.comparison.entrants import REAL, SHUFFLED
 from sdv_nogan2.evaluation.comparison.splits.halving import shuffle_columns
 from sdv_nogan2.evaluation.comparison.splits.splitter import MIN_UNITS, HoldoutSplit
 from sdv_nogan2.evaluation.comparison.splits.tasks import RelatedTask, SequenceTask, Task
-from sdv_nogan2.evaluation.inputs.identity import units_by_ids
 from sdv_nogan2.evaluation.inputs.personal import people_in
 from sdv_nogan2.evaluation.inputs.schema import single_table
 from sdv_nogan2.evaluation.related.evaluator import RelatedEvaluator

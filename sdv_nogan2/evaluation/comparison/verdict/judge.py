@@ -5,10 +5,10 @@ from typing import ClassVar, NamedTuple
 
 import pandas as pd
 
+from sdv_nogan2.common.wording import duration
 from sdv_nogan2.evaluation.comparison.attempt import OK, TIMED_OUT
 from sdv_nogan2.evaluation.comparison.entrants import REFERENCES
 from sdv_nogan2.evaluation.comparison.verdict.recommendation import Recommendation
-from sdv_nogan2.evaluation.wording import duration
 
 HARD_TO_TELL = 0.6
 EASY_TO_TELL = 0.8

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from sdv_nogan2.common.wording import listed
 from sdv_nogan2.evaluation.comparison.entrants import SHUFFLED
 from sdv_nogan2.evaluation.comparison.verdict.judge import (
     EASY_TO_TELL,
@@ -12,7 +13,6 @@ from sdv_nogan2.evaluation.comparison.verdict.judge import (
 )
 from sdv_nogan2.evaluation.inputs.halves import RealHalves
 from sdv_nogan2.evaluation.privacy import limits
-from sdv_nogan2.evaluation.wording import listed
 
 # What breaking every rule, or losing every effect, adds to an AUC: the step from hard to tell to easy.
 _FAULT_WEIGHT = EASY_TO_TELL - HARD_TO_TELL

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.common.wording import duration
 from sdv_nogan2.evaluation.comparison.entrants import REFERENCES
 from sdv_nogan2.evaluation.comparison.report.charts.style import DOTTED, FAINT, Figure, as_text, axis, figure
-from sdv_nogan2.evaluation.wording import duration
 
 _IDEAL = 0.5
 _RIGHT_END = 1.04

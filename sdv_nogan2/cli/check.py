@@ -1,0 +1,107 @@
+"""`sdv-nogan2 check`: what is wrong with a synthetic file, whoever made it."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sdv_nogan2.cli import options
+from sdv_nogan2.cli.messages import in_options, say, show_details
+from sdv_nogan2.cli.startup import import_quickly
+
+FAULTS_FOUND = 3
+"""The exit status. 1 and 2 are those of bad input and bad arguments."""
+
+_OF_VALUES = ("decimal", "date_format", "missing", "text")
+"""The reading options whose spelling `synthesize` keeps."""
+
+
+@click.command()
+@click.argument("real", type=options.EXISTING_PATH)
+@click.argument("synthetic", type=options.EXISTING_PATH)
+@click.option(
+    "--formula",
+    "formulas",
+    metavar="ANALYSIS",
+    multiple=True,
+    help="An answer that matters, such as 'log(wage) ~ age + sex' or 'mean(income) by region'. Repeatable.",
+)
+@click.option("--weight", metavar="COLUMN", help="Survey weights. Weighted figures are compared too.")
+@click.option("--note", type=options.NEW_PATH, help="Write a note for the recipient here, as one HTML page.")
+@click.option("--faults", "faults_path", type=options.NEW_PATH, help="Write every fault to this table file.")
+@options.metadata_option
+@options.keep_table_option
+@options.people_options
+@click.option(
+    "--read-synthetic",
+    type=click.Choice(["spelled", "alike", "plain"]),
+    default="spelled",
+    show_default=True,
+    help="The options below are for REAL. Of them, SYNTHETIC takes those that spell values (--decimal, "
+    "--date-format, --missing and --text), all of them, or none.",
+)
+@options.reading_options
+def check(
+    *,
+    real: Path,
+    synthetic: Path,
+    formulas: tuple[str, ...],
+    weight: str | None,
+    note: Path | None,
+    faults_path: Path | None,
+    metadata_path: Path | None,
+    keep_tables: tuple[str, ...],
+    unit: Any,
+    public_columns: list[str] | None,
+    read_synthetic: str,
+    reading: dict[str, Any],
+) -> None:
+    """Find what is grossly wrong with SYNTHETIC, beside the REAL table that it was made from.
+
+    It looks for spoilt columns, totals and relations that moved, impossible rows, and real values that came
+    back. The exit status is 0 if it finds none, and 3 if it does. Folders and workbooks go table by table.
+    """
+    if real == synthetic == Path("-"):
+        raise click.UsageError("Only one of REAL and SYNTHETIC can be standard input.")
+    show_details(False)
+    checking = import_quickly("sdv_nogan2.cli.checking")
+    from sdv_nogan2.checks.handover.frames import faults_frame
+    from sdv_nogan2.checks.handover.tables import Questions, check_tables, faults_of
+    from sdv_nogan2.checks.handover.text import full_text
+    from sdv_nogan2.cli.source import Source
+    from sdv_nogan2.files import write_table
+
+    real_source = Source(real, metadata_path, reading, drop_orphans=False)
+    made_source = Source(synthetic, None, _for_synthetic(reading, read_synthetic), drop_orphans=False)
+    _check_outputs(note, faults_path, [real, synthetic, metadata_path])
+    real_tables, described = checking.by_table(*real_source.read())
+    made_tables = checking.read_sample(made_source, real_tables, described, bool(metadata_path))
+
+    questions = Questions(formulas, weight, unit, public_columns or ())
+    tables = check_tables(real_tables, made_tables, described, questions, keep_tables)
+    click.echo(full_text(tables, in_options), err=Path("-") in (note, faults_path))
+    if faults_path is not None:
+        write_table(faults_frame(tables), faults_path)
+        say(f"Wrote {faults_path}")
+    if note is not None:
+        title = f"About the synthetic data in {synthetic.name}"
+        import_quickly("sdv_nogan2.evaluation.checking.note").write_note(tables, note, title)
+        say(f"Wrote {note}")
+    if faults_of(tables):
+        click.get_current_context().exit(FAULTS_FOUND)
+
+
+def _for_synthetic(reading: dict[str, Any], manner: str) -> dict[str, Any]:
+    taken = {"spelled": _OF_VALUES, "alike": tuple(reading), "plain": ()}[manner]
+    return {name: value for name, value in reading.items() if name in taken}
+
+
+def _check_outputs(note: Path | None, faults: Path | None, inputs: list[Path | None]) -> None:
+    from sdv_nogan2.files import check_output, check_table_output
+
+    if note is not None:
+        check_output(note, inputs)
+    if faults is not None:
+        check_table_output(faults, inputs)
+    if note and faults and note.resolve() == faults.resolve():
+        raise click.UsageError(f"--note and --faults are both {note}. Give each its own file.")

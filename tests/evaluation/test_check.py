@@ -1,0 +1,171 @@
+"""The public `check`, and its note."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sdv_nogan2 import InputError, NoGAN2Synthesizer, check, detect_metadata
+from tests.checks.test_faults import shuffled, staff
+
+REAL = staff(1500, 0)
+FRESH = staff(1500, 1).assign(id=lambda rows: rows.id + 10**5)
+
+
+def found(*arguments, **options):
+    faults = check(*arguments, **options).faults
+    return list(zip(faults["kind"], faults["columns"], strict=True))
+
+
+def patients(seed, n_units=200):
+    rng = np.random.default_rng(seed)
+    unit = np.repeat(np.arange(n_units), 6)
+    return pd.DataFrame(
+        {
+            "patient_id": rng.choice(10**7, n_units, replace=False)[unit],
+            "born": pd.to_datetime(rng.integers(-9000, 9000, n_units), unit="D")[unit],
+            "salary": rng.integers(20_000, 90_000, n_units)[unit],
+            "charge": rng.gamma(3, 40, len(unit)).round(2),
+        }
+    )
+
+
+def test_good_samples_have_no_fault():
+    synthesizer = NoGAN2Synthesizer(detect_metadata(REAL))
+    synthesizer.fit(REAL)
+    for made in (FRESH, synthesizer.sample(1500), FRESH[:10]):
+        result = check(REAL, made, formulas=["log(wage) ~ age + plan"])
+        assert result.faults.empty
+        assert str(result).startswith("No faults found.")
+    assert result.faults.columns.tolist() == ["kind", "columns", "size", "fault", "advice"]
+
+
+def test_layout():
+    made = FRESH.drop(columns="score").assign(age=FRESH.age + 0.25, wage=FRESH.wage.map("{} EUR".format))
+    assert found(REAL, made) == [("layout", "wage"), ("layout", "score"), ("layout", "age")]
+
+
+def test_a_few_copies_among_fresh_rows():
+    made = pd.concat([FRESH[30:], REAL[:30].assign(id=FRESH.id[:30])])
+    assert found(REAL, made) == [("copies", "")]
+
+
+def test_rows_that_many_share_are_no_copies():
+    columns = ["region", "plan", "age"]
+    assert found(REAL[columns], FRESH[columns]) == []
+
+
+def test_real_values_that_come_back_on_their_own():
+    made = FRESH.assign(score=shuffled(REAL.score))
+    assert found(REAL, made) == [("leak", "score")]
+    assert found(REAL, made, public_columns="score") == []
+
+
+def test_ids_that_only_count_may_come_back_and_others_may_not():
+    serial = [f"P{number:04}" for number in range(1500)]
+    assert found(REAL.assign(id=serial), FRESH.assign(id=serial)) == []
+    assert found(REAL, FRESH.assign(id=REAL.id)) == [("leak", "id")]
+
+
+@pytest.mark.parametrize("headings", [["born", "salary"], ["launched", "list_price"]])
+def test_facts_of_parties_under_any_heading(headings):
+    real, fresh = (patients(seed).drop(columns="patient_id") for seed in (0, 1))
+    real.columns = fresh.columns = [*headings, "charge"]
+    assert found(real, fresh) == []
+    assert ("leak", headings[1]) in found(real, real.assign(charge=fresh.charge))
+
+
+def test_units_that_fell_apart():
+    made = patients(1)
+    assert found(patients(0), made) == []
+    assert found(patients(0), made.assign(patient_id=range(len(made)))) == [("persistence", "patient_id")]
+    assert found(patients(0), made.assign(salary=shuffled(made.salary))) == [("persistence", "salary")]
+
+
+def test_answers_side_by_side():
+    result = check(REAL, FRESH.assign(age=shuffled(FRESH.age)), formulas="log(wage) ~ age + plan")
+    terms = result.coefficients.set_index("term")
+    assert terms.moved.to_dict() == {"Intercept": False, "age": True, "plan[none]": False}
+    assert terms.real["age"] == pytest.approx(1 / 30, rel=0.1)
+    assert terms.overlap["age"] == 0 < terms.overlap["plan[none]"]
+    assert result.faults["kind"][0] == "effect"
+    assert check(REAL, REAL, formulas="mean(wage) by plan").coefficients.overlap.tolist() == pytest.approx(
+        [1, 1]
+    )
+
+
+def test_weights_show_what_plain_figures_hide():
+    def survey(rows, seed):
+        rng = np.random.default_rng(seed)
+        is_remote = rng.random(len(rows)) < 0.05
+        weight = np.where(is_remote, 20, 1) * rng.uniform(1, 2, len(rows))
+        return pd.DataFrame(
+            {"weight": weight, "income": rng.gamma(50, 1, len(rows)) * np.where(is_remote, 0.5, 1)}
+        )
+
+    real = survey(REAL, 0)
+    made = survey(REAL, 1)
+    assert found(real, made, weight="weight") == []
+    made["income"] = shuffled(made.income)
+    assert ("total", "income") not in found(real, made)
+    assert ("total", "income") in found(real, made, weight="weight")
+
+
+def test_dicts_go_table_by_table():
+    real = {"staff": REAL, "visits": patients(0)}
+    made = {"visits": patients(1).eval("charge = 2 * charge"), "staff": FRESH}
+    result = check(real, made, formulas="mean(wage)")
+    assert set(result.faults["table"]) == {"visits"}
+    assert result.coefficients["table"].tolist() == ["staff"]
+    assert check(real, made, keep_tables=["visits"]).faults.empty
+    assert check({"staff": REAL}, {"table": FRESH}, metadata=detect_metadata(REAL)).faults.empty
+
+
+def test_headings_that_are_not_text():
+    real, made = (rows[["age", "wage"]].set_axis([0, 1], axis=1) for rows in (REAL, FRESH))
+    assert len(check(real, made, formulas="mean(`1`)", weight=0).coefficients) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"synthetic": FRESH[:0]}, "synthetic table is empty"),
+        ({"synthetic": [1]}, "Expected a DataFrame"),
+        ({"weight": "region"}, "'region' holds no positive numbers"),
+        ({"weight": "score"}, "'score' has negative values"),
+        ({"unit": "nobody"}, "unit names 'nobody'"),
+        ({"formulas": "wage ~ id"}, "names 'id', which a sample makes up"),
+        ({"real": {"a": REAL, "b": REAL}}, "lacks the tables"),
+    ],
+)
+def test_bad_input(options, message):
+    with pytest.raises(InputError, match=message):
+        check(**{"real": REAL, "synthetic": FRESH} | options)
+
+
+def test_the_note_shows_nobody_even_beside_a_copy(tmp_path):
+    rng = np.random.default_rng(0)
+    real = patients(0).assign(ward=lambda rows: rng.choice(["<b>east</b>", "</script>west"], len(rows)))
+    real.loc[:17, "ward"] = "Isolation"
+    real.loc[:5, "salary"] = 7_654_321
+    real["email"] = [f"person{number}@example.org" for number in real.patient_id]
+    real = real.rename(columns={"charge": "<img src=x>"})
+    # The three rare patients, passed off as many.
+    made = pd.concat([real, *[real[:18].assign(patient_id=np.arange(18) + 18 * turn) for turn in range(30)]])
+    result = check(real, made, formulas=["mean(salary) by ward", "salary ~ ward"])
+    result.save_note(tmp_path / "note.html", title="<i>Visits</i>")
+
+    page = (tmp_path / "note.html").read_text(encoding="utf-8")
+    own_part = page[: page.index("</footer>")] + str(result)
+    assert "should not be passed on" in own_part
+    assert own_part.count('class="chart"') >= 6
+    for secret in ("Isolation", "7654321", "7,654,321", "7,650,000", "example.org", str(real.patient_id[0])):
+        assert secret not in own_part
+    for markup in ("<b>east", "</script>west", "<img src", "<i>Visits"):
+        assert markup not in page[: page.index("</footer>")]
+
+
+def test_the_result_will_not_carry_real_rows_into_a_pickle():
+    with pytest.raises(TypeError, match="holds the real rows"):
+        pickle.dumps(check(REAL, FRESH))

@@ -1,13 +1,14 @@
 """The one interface through which engines keep rules. The rules themselves are in `sdv_nogan2.rules`."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.engine.counts.bans import Bans
 from sdv_nogan2.engine.counts.domains import Domains
-from sdv_nogan2.engine.counts.features import Feature
 from sdv_nogan2.engine.counts.limits import Limits, move_inside
 from sdv_nogan2.engine.encoded_table import EncodedTable
 
@@ -28,7 +29,7 @@ class Rule:
 
     - To order the columns: `precursors`, `inputs`, `solves` and `fixes`.
     - To compute a cell: `anticipate` and `solve`.
-    - To restrict a cell before it is drawn: `nulls`, `domains`, `limits` and `exclusions`.
+    - To restrict a cell before it is drawn: `nulls`, `domains`, `limits` and `bans`.
     - To spread a column over the rows, once it is drawn: `spread`.
     - To judge a finished row: `breaks` and `flaws`. A flawed one is drawn again, by `engine.retries`.
     """
@@ -124,6 +125,10 @@ class Rule:
         """The amounts that each row may take. `limits_of` gives another column's, from all of its rules."""
         return None
 
+    def bans(self, column: int, encoded: EncodedTable) -> Bans | None:
+        """The kinds of value that each row should not take, given its settled cells."""
+        return None
+
     def spread(self, column: int, encoded: EncodedTable, positions: np.ndarray) -> np.ndarray:
         """Freshly drawn positions, changed where they break a rule between rows."""
         return positions
@@ -133,12 +138,17 @@ class Rule:
         return None
 
     def flaws(self, encoded: EncodedTable) -> np.ndarray | None:
-        """The rows in which a computed value is one that no real row could have."""
+        """The rows that no real row could be like."""
         return None
 
-    def exclusions(self, column: int) -> Sequence[tuple[Feature, np.ndarray]]:
-        """Features, each with (codes, bins) log-weights for the column's model to start from."""
-        return ()
+
+def rules_by_column(rules: Iterable[Rule]) -> dict[int, list[Rule]]:
+    """For any column, the rules that it is in."""
+    rules_of = defaultdict(list)
+    for rule in rules:
+        for column in rule.columns:
+            rules_of[column].append(rule)
+    return rules_of
 
 
 def settle(rules: Iterable[Rule], column: int, encoded: EncodedTable) -> None:
@@ -168,6 +178,11 @@ def _count_known(encoded: EncodedTable) -> int:
 def domains_of(rules: Iterable[Rule], column: int, encoded: EncodedTable) -> Domains | None:
     """The segments of a column that all the rules leave to each row."""
     return intersection(rule.domains(column, encoded) for rule in rules if column in rule.columns)
+
+
+def bans_on(rules: Iterable[Rule], column: int, encoded: EncodedTable) -> Bans | None:
+    """The kinds of value that any of a column's rules bans in each row."""
+    return intersection(rule.bans(column, encoded) for rule in rules)
 
 
 def limits_on(rules: Sequence[Rule], column: int, encoded: EncodedTable) -> Limits | None:
@@ -200,7 +215,7 @@ def keep_firm_limits(
 
 
 def intersection(restrictions: Iterable[Any]) -> Any:
-    """Of some `Domains`, or some `Limits`. None restricts nothing."""
+    """Of some `Domains`, `Limits` or `Bans`. None restricts nothing."""
     given = [one for one in restrictions if one is not None]
     if not given:
         return None

@@ -143,7 +143,7 @@ SWAP_REPORTS = 4  # points in the history of the loss
 
 # Repairing rows
 LIMIT_ROUNDS = 64  # of swaps that bring values within their limits
-REDRAWS = 3  # tries for a row with a computed value that no real row could have
+REDRAWS = 3  # tries for the flawed cells of a row, and as many for the whole row
 REDRAWN_ROWS = 2000  # in each of those, since fewer take hardly less time
 
 # Conditions: candidates for a row

@@ -18,7 +18,6 @@ from sdv_nogan2.engine.moments import Run, Term
 from sdv_nogan2.engine.moments.engine import MomentsEngine, fit_correlations
 from sdv_nogan2.model.encoding import EngineInput, Protected
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.rules.exclusions import find_exclusions
 from sdv_nogan2.rules.search import find_rules
 from sdv_nogan2.rules.training_table import Column, TrainingTable
 
@@ -57,7 +56,6 @@ def learn_chain(engine_input: EngineInput, order: list[int], settings: Settings)
         options = ChainOptions(
             regularisation,
             np.random.SeedSequence(settings.seed),
-            find_exclusions,
             settings.n_threads,
             constant=engine_input.constant,
             advance=bar.update,

@@ -1,160 +1,169 @@
-"""Combinations that never occur, too consistently for chance."""
+"""Kinds of value of two columns that no real row has together, as a wage with no hours of work.
 
-from collections.abc import Sequence
+All pairs of the table's own columns are searched at once, whether they will be drawn or computed.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.engine.counts.binning import Binning
-from sdv_nogan2.engine.counts.features import Feature, Plain
+from sdv_nogan2.engine.counts.bans import Bans
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import Rule
-from sdv_nogan2.engine.units import MIN_GROUP, Units
-
-IMPOSSIBLE = -200.0
-"""A log-weight that is zero in float32: never drawn, even if a count must give way."""
-
-UNSEEN = -14.0
-"""A log-weight that is drawn only where a count cannot be met otherwise."""
+from sdv_nogan2.engine.units import MIN_GROUP
+from sdv_nogan2.rules.states import UNSETTLED, CellTest, States, find_states
+from sdv_nogan2.rules.training_table import TrainingTable
 
 _EVIDENCE = 15.0
-"""Units that independence must expect where there are none. Chance does that once in three million."""
+"""In nats. Chance keeps two tests so well apart once in three million tries."""
 
-_DOUBT = 3
-"""How many times more it must expect, unless a value goes with just one other."""
+_MOST_PARTNERS = 48
+"""Of a column. In a wider table the weaker exclusions mostly follow from the stronger, and all would be too many."""
+
+_MOST_LISTED = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Exclusion(Rule):
-    column: int
-    feature: Feature  # one earlier column, or two
-    log_weights: np.ndarray  # (the feature's codes, the column's bins)
+    first: States
+    second: States
+    clashes: list[tuple[CellTest, CellTest]]  # of the first and of the second, with the most evidence first
 
-    @property
+    @cached_property
     def columns(self) -> Sequence[int]:
-        return self.column, *self.feature.columns
+        return self.first.column, self.second.column
 
     def describe(self, names: Sequence[str]) -> str:
-        others = " and ".join(names[other] for other in self.feature.columns)
-        return f"some values of {names[self.column]} never occur with some of {others}"
+        first, second = (names[column] for column in self.columns)
+        listed = [f"{first} {one.words} with {second} {other.words}" for one, other in self.clashes]
+        text = "never " + ", nor ".join(listed[:_MOST_LISTED])
+        if len(listed) > _MOST_LISTED:
+            text += f", nor {len(listed) - _MOST_LISTED} more"
+        return text
 
-    def exclusions(self, column: int) -> Sequence[tuple[Feature, np.ndarray]]:
-        if column != self.column:
-            return []
-        return [(self.feature, self.log_weights.astype(float))]
+    @cached_property
+    def _masks(self) -> np.ndarray:
+        """(2, states): for each state of the second, the first's that are banned; and then the other way round."""
+        masks = np.zeros((2, UNSETTLED + 1), np.uint32)
+        for one, other in self.clashes:
+            masks[0, _states_in(other.mask)] |= one.mask
+            masks[1, _states_in(one.mask)] |= other.mask
+        return masks
 
+    def bans(self, column: int, encoded: EncodedTable) -> Bans | None:
+        is_second = column == self.second.column
+        own, other = (self.second, self.first) if is_second else (self.first, self.second)
+        if not encoded.may_be_settled(other.column):
+            return None
+        return Bans(own.of_segments, self._masks[int(is_second)].take(other.of_rows(encoded)))
 
-def find_exclusions(encoded: EncodedTable, column: int, features: list[Feature]) -> list[Rule]:
-    """Between a column's bins and the codes of each feature that its model uses."""
-    binning = encoded.binnings[column]
-    bin_groups = _value_groups(binning, binning.bins)
-    if not bin_groups.any():
-        return []
-    bins = bin_groups.take(encoded.bins(column))
-    found: list[Rule] = []
-    for feature in features:
-        code_groups = _code_groups(feature, encoded)
-        if not code_groups.any():
-            continue
-        codes = code_groups.take(feature.codes(encoded))
-        table = _log_weights(codes, bins, (code_groups.max() + 1, bin_groups.max() + 1), encoded.units)
-        if table is not None:
-            found.append(Exclusion(column, feature, table[np.ix_(code_groups, bin_groups)].astype(np.int16)))
-    return found
+    def flaws(self, encoded: EncodedTable) -> np.ndarray:
+        banned = self._masks[0].take(self.second.of_rows(encoded))
+        return (banned >> self.first.of_rows(encoded)) & 1 == 1
 
-
-def _code_groups(feature: Feature, encoded: EncodedTable) -> np.ndarray:
-    if isinstance(feature, Plain):
-        binning = encoded.binnings[feature.column]
-        return _value_groups(binning, binning.codes)
-    return np.arange(feature.describe(encoded.binnings)[0])
+    def holds(self, encoded: EncodedTable) -> np.ndarray:
+        is_unsettled = np.maximum(self.first.of_rows(encoded), self.second.of_rows(encoded)) == UNSETTLED
+        return np.where(is_unsettled, np.nan, ~self.flaws(encoded))
 
 
-def _value_groups(binning: Binning, grouping: np.ndarray) -> np.ndarray:
-    """Number a grouping's bins so that those that span several numbers count as one."""
-    if not binning.marginal.ordered:
-        return np.arange(int(grouping.max()) + 1)
-    is_single = np.bincount(grouping, 1 + binning.marginal.is_range) < 2
-    return is_single.cumsum() * is_single - is_single.all()
+def _states_in(mask: int) -> list[int]:
+    return [state for state in range(mask.bit_length()) if mask >> state & 1]
 
 
-def _log_weights(
-    codes: np.ndarray, bins: np.ndarray, shape: tuple[int, int], units: Units
-) -> np.ndarray | None:
-    """(codes, bins): those that rule some combinations out, or None if there are none."""
-    n_codes, n_bins = shape
-    table = units.count(codes * n_bins + bins, n_codes * n_bins).reshape(shape)
-    if table.all():
-        return None
-    if units.repeat:
-        code_sizes = units.count(codes, n_codes)
-        bin_sizes = units.count(bins, n_bins)
-    else:
-        code_sizes = table.sum(1)
-        bin_sizes = table.sum(0)
-    missed, excluded = weigh_empty_cells(table, code_sizes, bin_sizes)
-    has_lone_units = (table == 1).any()
-    if missed.sum() < _EVIDENCE or (has_lone_units and not excluded.any()):
-        return None
-    # Where the table falls into separate blocks the rule runs both ways, and nothing may cross.
-    crosses = _crosses_blocks(table > 0) & (bin_sizes >= MIN_GROUP)
-    if not has_lone_units and missed[crosses].sum() >= _EVIDENCE:
-        excluded |= crosses & (missed > 0)
-    if not excluded.any():
-        return None
-    return excluded * np.where(crosses, IMPOSSIBLE, UNSEEN)
+class _Clash(NamedTuple):
+    evidence: float
+    tests: tuple[CellTest, CellTest]
+
+
+def find_exclusions(training: TrainingTable) -> None:
+    real = EncodedTable([], len(training.rows), training.positions)
+    states = [
+        find_states(column, training.codecs[column], training.positions[column], training.units)
+        for column in range(training.n_own)
+    ]
+    real.exact = training.amounts_of(one.column for one in states if one.ruler)
+    clashes = defaultdict(list)
+    for pair, clash in _clashes(states, real, training):
+        clashes[pair].append(clash)
+    n_partners: Counter[int] = Counter()
+    for first, second in sorted(clashes, key=lambda pair: -max(clashes[pair]).evidence):
+        if max(n_partners[first], n_partners[second]) < _MOST_PARTNERS:
+            n_partners.update([first, second])
+            training.rules.append(Exclusion(states[first], states[second], _widest(clashes[first, second])))
+
+
+def _clashes(
+    states: list[States], real: EncodedTable, training: TrainingTable
+) -> Iterator[tuple[tuple[int, int], _Clash]]:
+    """Each pair of tests that never both hold, with its pair of columns."""
+    units = training.units
+    tests = []
+    owners = []
+    sizes = []
+    bits = []
+    for one in states:
+        of_rows = np.uint32(1) << one.of_rows(real)
+        for test in one.tests():
+            is_true = of_rows & np.uint32(test.mask) > 0
+            if units.count_marked(is_true) >= MIN_GROUP and not is_true.all():
+                tests.append(test)
+                owners.append(one.column)
+                sizes.append(np.count_nonzero(is_true))
+                bits.append(np.packbits(is_true))
+    if not tests:
+        return
+    words = np.pad(bits, [(0, 0), (0, -len(bits[0]) % 8)]).view(np.uint64)
+    pairs, evidence = find_disjoint(words, np.array(owners), np.array(sizes), real.n_rows, _EVIDENCE)
+
+    # Rows of a unit that are alike in both columns are less evidence than so many people.
+    persistences = np.array([units.persistence(one.of_rows(real), False) for one in states])[owners]
+    design_effects = units.design_effect(persistences[pairs].prod(1))
+    evidence /= np.minimum(design_effects, real.n_rows / len(units))
+    for (one, other), nats in zip(pairs.tolist(), evidence.tolist(), strict=True):
+        if nats >= _EVIDENCE:
+            yield (owners[one], owners[other]), _Clash(nats, (tests[one], tests[other]))
 
 
 @kernel
-def weigh_empty_cells(
-    table: np.ndarray, code_sizes: np.ndarray, bin_sizes: np.ndarray
+def find_disjoint(
+    words: np.ndarray, owners: np.ndarray, sizes: np.ndarray, n_rows: int, least: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The units that independence expects in each empty cell of a common code, and the cells ruled out."""
-    n_codes, n_bins = table.shape
-    # Each of these margins lists the codes and then the bins.
-    held, n_seen, n_once, evidence = np.zeros((4, n_codes + n_bins))
-    for code, place in np.ndindex(table.shape):
-        count = table[code, place]
-        for margin in (code, n_codes + place):
-            held[margin] += count
-            n_seen[margin] += count > 0
-            n_once[margin] += count == 1
+    """(pairs, 2) of sets of rows that have different owners and no row in common, and the evidence for each.
 
-    missed = np.zeros(table.shape)
-    total = table.sum()
-    for code, place in np.ndindex(table.shape):
-        if table[code, place] == 0 and code_sizes[code] >= MIN_GROUP:
-            missed[code, place] = held[code] * held[n_codes + place] / total
-            evidence[code] += missed[code, place]
-            evidence[n_codes + place] += missed[code, place]
-
-    # Good and Turing: where no combination was seen just once, few are waiting to be seen.
-    is_closed = np.zeros(n_codes + n_bins, np.bool_)
-    for margin in range(n_codes + n_bins):
-        least = _EVIDENCE if n_seen[margin] == 1 else _DOUBT * _EVIDENCE
-        is_closed[margin] = n_once[margin] == 0 and evidence[margin] >= least
-
-    excluded = np.zeros(table.shape, np.bool_)
-    for code, place in np.ndindex(table.shape):
-        if bin_sizes[place] >= MIN_GROUP:
-            is_shut = is_closed[code] | is_closed[n_codes + place]
-        else:
-            # Closing a code to a rare bin points at where its few rows are, unless the code has one value only.
-            is_shut = is_closed[code] & (n_seen[code] == 1)
-        excluded[code, place] = (is_shut & (missed[code, place] > 0)) | (
-            missed[code, place] >= _DOUBT * _EVIDENCE
-        )
-    return missed, excluded
+    `words` is (sets, words), with a bit for each row. The evidence is minus the logarithm of the chance that sets of
+    these `sizes` would not meet, by Fisher's exact test. Pairs with under `least` are left out.
+    """
+    places = []
+    evidence = []
+    for one in range(len(words)):
+        for other in range(one + 1, len(words)):
+            n_neither = n_rows - sizes[one] - sizes[other]
+            if owners[one] == owners[other] or n_neither < 0:
+                continue
+            word = 0
+            while word < words.shape[1] and not words[one, word] & words[other, word]:
+                word += 1
+            if word < words.shape[1]:
+                continue
+            nats = math.lgamma(n_rows + 1) + math.lgamma(n_neither + 1)
+            nats -= math.lgamma(n_rows - sizes[one] + 1) + math.lgamma(n_rows - sizes[other] + 1)
+            if nats >= least:
+                places.append(one)
+                places.append(other)
+                evidence.append(nats)
+    return np.array(places, np.int64).reshape(-1, 2), np.array(evidence, np.float64)
 
 
-def _crosses_blocks(seen: np.ndarray) -> np.ndarray:
-    """Whether no path of seen cells joins each cell's code to its bin."""
-    n_bins = seen.shape[1]
-    bin_blocks = np.arange(n_bins)
-    while True:
-        code_blocks = np.where(seen, bin_blocks, n_bins).min(1)
-        merged = np.minimum(bin_blocks, np.where(seen, code_blocks[:, None], n_bins).min(0))
-        if (merged == bin_blocks).all():
-            return code_blocks[:, None] != bin_blocks
-        bin_blocks = merged
+def _widest(clashes: list[_Clash]) -> list[tuple[CellTest, CellTest]]:
+    """Without those that another takes in. A wider one has more evidence, and so comes first."""
+    kept: list[tuple[CellTest, CellTest]] = []
+    for _, (one, other) in sorted(clashes, reverse=True):
+        if not any(one.mask & ~wide.mask == other.mask & ~also.mask == 0 for wide, also in kept):
+            kept.append((one, other))
+    return kept

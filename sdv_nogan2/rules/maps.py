@@ -18,6 +18,9 @@ _COMMON_SHARE = 0.1
 _NARROWEST = 1 / 6
 """Of a map's longer side, the shorter. Both are in degrees, and Chile's is about a fifth."""
 
+_OPEN_SEA = 4.5
+"""Degrees around latitude and longitude 0 in which there is no land, and in which exchange rates and ratios lie."""
+
 _CLUSTERED = 0.85
 """A map fills under this share of the squares that it would if it were even within each sixteenth."""
 
@@ -64,6 +67,7 @@ def _could_be_a_map(first: QuantityCodec, second: QuantityCodec) -> bool:
     has_latitude = np.abs(extents).max(1).min() <= 90
     distances = np.maximum(np.maximum(extents[:, 0], -extents[:, 1]), 0)
     is_elsewhere = (distances > widths / 3).any() or extents.min() < -20
+    is_elsewhere &= np.abs(extents).max() > _OPEN_SEA
     return bool(has_latitude and is_elsewhere and widths.min() >= _NARROWEST * widths.max())
 
 

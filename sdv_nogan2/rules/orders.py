@@ -1,6 +1,6 @@
 """Pairs of numbers, or of dates, of which one is never above the other, as a start and its end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +22,7 @@ _DATE_EVIDENCE = 3.0
 """An order between two dates is so often meant that less is asked of it."""
 
 _NEAREST = 5
-"""Columns kept on each side of one. The others mostly follow from these, and all pairs would be too many."""
+"""Columns on each side of one whose order is kept directly, so that it leaves room for those between."""
 
 _MAX_WORK = 2e8
 _MOST_ROWS = 20_000
@@ -38,6 +38,7 @@ class Order(Rule):
     ties: float  # the share of rows in which the two are equal
     lesser_ruler: Ruler
     greater_ruler: Ruler
+    sign: int = 1  # of the lesser: with -1, the two never add up to less than 0, as a level and its change
 
     has_firm_limits = True
 
@@ -46,10 +47,12 @@ class Order(Rule):
         return self.lesser, self.greater
 
     def describe(self, names: Sequence[str]) -> str:
+        if self.sign < 0:
+            return f"{names[self.greater]} + {names[self.lesser]} >= 0"
         return f"{names[self.lesser]} {'<=' if self.ties else '<'} {names[self.greater]}"
 
     def holds(self, encoded: EncodedTable) -> np.ndarray:
-        lesser = encoded.amounts(self.lesser, self.lesser_ruler)
+        lesser = self.sign * encoded.amounts(self.lesser, self.lesser_ruler)
         greater = encoded.amounts(self.greater, self.greater_ruler)
         is_kept = lesser <= greater if self.ties else lesser < greater
         return np.where(np.isnan(greater - lesser), np.nan, is_kept)
@@ -64,9 +67,11 @@ class Order(Rule):
         none = np.full(encoded.n_rows, np.nan)
         is_met_often = self.ties >= _COMMON_TIES
         if column == self.greater:
-            low = self._beyond(encoded.amounts(other, self.lesser_ruler), np.inf)
+            low = self._beyond(self.sign * encoded.amounts(other, self.lesser_ruler), np.inf)
             return Limits(low, none, self.greater_ruler, is_met_often)
         high = self._beyond(encoded.amounts(other, self.greater_ruler), -np.inf)
+        if self.sign < 0:
+            return Limits(-high, none, self.lesser_ruler, is_met_often)
         return Limits(none, high, self.lesser_ruler, is_met_often)
 
     def _beyond(self, amounts: np.ndarray, towards: float) -> np.ndarray:
@@ -87,22 +92,31 @@ def add_order(training: TrainingTable, lesser: int, greater: int, is_strict: boo
 
 
 def find_orders(training: TrainingTable) -> None:
-    known = {tuple(rule.columns) for rule in training.rules if isinstance(rule, Order)}
     rulers = {column: ruler for column, ruler in training.rulers.items() if len(ruler.low) > 1}
-
-    def share_tied(pair: tuple[int, int]) -> float | None:
-        low, high = map(training.amounts, pair)
-        return share_tied_if_ordered(low, high, are_dates=isinstance(rulers[pair[0]].form, DateForm))
-
     for kind in (NumberForm, DateForm):
         columns = [column for column, ruler in rulers.items() if isinstance(ruler.form, kind)]
-        if len(columns) < 2:
-            continue
-        candidates = _candidates(np.array([training.amounts(column) for column in columns]))
-        pairs = sorted({(columns[low], columns[high]) for low, high in candidates} - known)
-        for (low, high), ties in zip(pairs, threaded_map(share_tied, pairs, training.n_threads), strict=True):
-            if ties is not None:
-                training.rules.append(Order(low, high, ties, rulers[low], rulers[high]))
+        if len(columns) > 1:
+            _find_among(training, columns, are_dates=kind is DateForm)
+
+
+def _find_among(training: TrainingTable, columns: list[int], are_dates: bool) -> None:
+    rulers = training.rulers
+    known = {tuple(rule.columns) for rule in training.rules if isinstance(rule, Order)}
+    changes = [j for j in columns if j < training.n_own and rulers[j].extent[0] < 0 and not are_dates]
+    terms = [(column, 1) for column in columns] + [(column, -1) for column in changes]
+    amounts = np.array([sign * training.amounts(column) for column, sign in terms])
+
+    def share_tied(pair: tuple[int, int]) -> float | None:
+        return share_tied_if_ordered(amounts[pair[0]], amounts[pair[1]], are_dates)
+
+    pairs = sorted(_candidates(amounts, len(columns)))
+    for (place, other), ties in zip(pairs, threaded_map(share_tied, pairs, training.n_threads), strict=True):
+        low, sign = terms[place]
+        high = columns[other]
+        # A sum that never reaches 0 has no bound there.
+        is_bound = sign > 0 or training.units.count_marked(amounts[place] == amounts[other]) >= MIN_GROUP
+        if ties is not None and is_bound and low != high and (low, high) not in known:
+            training.rules.append(Order(low, high, ties, rulers[low], rulers[high], sign))
 
 
 def share_tied_if_ordered(
@@ -135,18 +149,24 @@ def _n_crossings(low: np.ndarray, high: np.ndarray) -> int:
     return int(np.sort(high[high < low.max()]).searchsorted(np.sort(low[low > high.min()])).sum())
 
 
-def _candidates(amounts: np.ndarray) -> Iterator[tuple[int, int]]:
-    """Pairs (lesser, greater) of the rows of `amounts`: for each, the nearest that keep to one side at first."""
+def _candidates(amounts: np.ndarray, n_greater: int) -> set[tuple[int, int]]:
+    """Pairs (lesser, greater) of the rows of `amounts` that keep to one side at first. Only leading rows are greater.
+
+    Of those that follow from two others, only each row's nearest are given, since all would be too many.
+    """
     head = amounts[:, : int(np.clip(_MAX_WORK / len(amounts) ** 2, _FIRST_ROWS, _MOST_ROWS))]
     gaps = np.full((len(head), len(head)), np.inf)
     for lesser, values in enumerate(head):
-        above = np.flatnonzero(~(head[:, :_FIRST_ROWS] < values[:_FIRST_ROWS]).any(1))
+        above = np.flatnonzero(~(head[:n_greater, :_FIRST_ROWS] < values[:_FIRST_ROWS]).any(1))
         for other in above[above != lesser]:
             differences = head[other] - values
             shared = differences[~np.isnan(differences)]
             if len(shared) and np.count_nonzero(shared < 0) <= _SLIPS * len(shared):
                 gaps[lesser, other] = shared.sum() / len(shared)
-    for column in range(len(gaps)):
-        pairs = [(column, other) for other in np.argsort(gaps[column], kind="stable")[:_NEAREST].tolist()]
-        pairs += [(other, column) for other in np.argsort(gaps[:, column], kind="stable")[:_NEAREST].tolist()]
-        yield from (pair for pair in pairs if np.isfinite(gaps[pair]))
+    is_ordered = np.isfinite(gaps)
+    # Nothing follows through a column that may be null, or that is a copy of another.
+    steps = (is_ordered & (gaps > 0)).astype(np.float32)
+    is_wanted = steps * ~np.isnan(head).any(1) @ steps == 0
+    for axis in (0, 1):
+        is_wanted |= np.argsort(np.argsort(gaps, axis, kind="stable"), axis) < _NEAREST
+    return {(lesser, greater) for lesser, greater in np.argwhere(is_ordered & is_wanted).tolist()}

@@ -7,6 +7,7 @@ from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.rules.lookups import BandKey, CombinationKey, LabelKey, Lookup
 from sdv_nogan2.rules.orders import Order
 from sdv_nogan2.rules.places import Place
+from sdv_nogan2.rules.states import CellTest, States
 from sdv_nogan2.rules.times import Timestamp
 from sdv_nogan2.rules.uniqueness import Unique
 
@@ -22,6 +23,8 @@ RECORDS = (
     Operation,
     Order,
     Place,
+    States,
+    CellTest,
     Timestamp,
     Unique,
     Variable,

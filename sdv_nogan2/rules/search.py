@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sdv_nogan2.rules.calendar import find_calendar_rules
 from sdv_nogan2.rules.declared import Declared
+from sdv_nogan2.rules.exclusions import find_exclusions
 from sdv_nogan2.rules.formulas.choice import find_formulas
 from sdv_nogan2.rules.lookups.bands import find_bands
 from sdv_nogan2.rules.lookups.exact import find_exact_lookups
@@ -37,3 +38,4 @@ def find_rules(training: TrainingTable, declared: Sequence[Declared]) -> None:
     find_places(training)
     find_near_lookups(training)
     find_orders(training)
+    find_exclusions(training)

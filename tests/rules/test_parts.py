@@ -11,9 +11,9 @@ from sdv_nogan2.checks.rule_audit import Audit
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.endings import Endings
 from sdv_nogan2.columns.segments import Segments
+from sdv_nogan2.engine.counts.empty_cells import weigh_empty_cells
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.rules.date_parts import parts_of
-from sdv_nogan2.rules.exclusions import weigh_empty_cells
 from sdv_nogan2.rules.formulas.proposals import count_results
 from sdv_nogan2.rules.uniqueness import spread_out
 

@@ -20,7 +20,16 @@ from sdv_nogan2.engine.counts.sampler import Sampler
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.interface import Engine
 from sdv_nogan2.engine.marginal import Strata
-from sdv_nogan2.engine.rule import Rule, domains_of, keep_firm_limits, limits_on, propagate, settle
+from sdv_nogan2.engine.rule import (
+    Rule,
+    bans_on,
+    domains_of,
+    keep_firm_limits,
+    limits_on,
+    propagate,
+    rules_by_column,
+    settle,
+)
 
 _BROKEN = 1e-9  # the weight of a candidate that breaks a rule
 
@@ -48,11 +57,17 @@ class Chain(Engine):
     @cached_property
     def rules_of(self) -> dict[int, list[Rule]]:
         """For each column, the rules that it is in."""
-        rules: dict[int, list[Rule]] = {column: [] for column in range(len(self.binnings))}
-        for rule in self.rules:
-            for column in rule.columns:
-                rules[column].append(rule)
-        return rules
+        return rules_by_column(self.rules)
+
+    @cached_property
+    def computing_rules_of(self) -> dict[int, list[Rule]]:
+        """Of those, the ones that have a result."""
+        return rules_by_column(rule for rule in self.rules if rule.results)
+
+    @cached_property
+    def _limiting(self) -> list[Rule]:
+        """The rules that can set limits. A wide table may have thousands of others."""
+        return [rule for rule in self.rules if type(rule).limits is not Rule.limits]
 
     def fill(
         self,
@@ -121,7 +136,7 @@ class Chain(Engine):
                 drawn = rule.spread(column, encoded, drawn)
             positions = np.where(is_open, drawn, positions)
             if sampler.limits:
-                positions = keep_firm_limits(self.rules, column, encoded, positions, sampler.is_free)
+                positions = keep_firm_limits(self._limiting, column, encoded, positions, sampler.is_free)
         encoded.positions[column] = positions
 
     def place_each(
@@ -177,22 +192,23 @@ class Chain(Engine):
                 is_free = np.zeros(len(positions), bool)
                 is_free[rows] = part.is_free
                 column = sampler.model.column
-                positions[:] = keep_firm_limits(self.rules, column, sampler.encoded, positions, is_free)
+                positions[:] = keep_firm_limits(self._limiting, column, sampler.encoded, positions, is_free)
         return likelihoods
 
     def _restrict(self, sampler: Sampler) -> np.ndarray:
-        """Keep the sampler to the nulls, domains, ranges and limits that rules and conditions allow.
+        """Keep the sampler to the nulls, domains, ranges, bans and limits that rules and conditions set.
 
-        Returns each row's chance of meeting the first three unaided.
+        Returns each row's chance of meeting the first four unaided.
         """
         column = sampler.model.column
         encoded = sampler.encoded
         rules = self.rules_of[column]
-        limits = limits_on(self.rules, column, encoded)
+        limits = limits_on(self._limiting, column, encoded)
         chances = np.ones(encoded.n_rows)
         for rule in rules:
             chances *= sampler.restrict_nulls(rule.nulls(column, encoded))
         chances *= sampler.restrict(domains_of(rules, column, encoded), _ranges(column, encoded, limits))
+        chances *= sampler.avoid(bans_on(rules, column, encoded))
         sampler.restrict_amounts(limits)
         return chances
 

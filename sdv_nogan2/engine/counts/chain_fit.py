@@ -11,6 +11,7 @@ from sdv_nogan2.engine import tuning
 from sdv_nogan2.engine.counts.binning import Binning, make_binning
 from sdv_nogan2.engine.counts.chain import Chain
 from sdv_nogan2.engine.counts.conditional import ConditionalModel, Predictors, fit_conditional
+from sdv_nogan2.engine.counts.empty_cells import find_empty_cells
 from sdv_nogan2.engine.counts.families import find_families
 from sdv_nogan2.engine.counts.features import Cross, Feature, Fitted, Plain
 from sdv_nogan2.engine.counts.location import choose_trend, ordinary_rows
@@ -18,13 +19,10 @@ from sdv_nogan2.engine.counts.regression import Regression, Trend
 from sdv_nogan2.engine.counts.screening import Screen
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.marginal import Marginal, Positions
-from sdv_nogan2.engine.rule import Rule
+from sdv_nogan2.engine.rule import Rule, rules_by_column
 from sdv_nogan2.engine.units import Units
 
 _MIN_CELLS_FOR_THREADS = 30_000  # with fewer, threads cost more than they save
-
-RuleFinder = Callable[[EncodedTable, int, list[Feature]], list[Rule]]
-"""Finds the rules between a column and the features that were chosen for it."""
 
 
 class ChainOptions(NamedTuple):
@@ -32,7 +30,6 @@ class ChainOptions(NamedTuple):
 
     regularisation: float
     seed: np.random.SeedSequence
-    find_rules: RuleFinder
     n_threads: int = 1
     n_given: int = 0  # leading columns that will be known in every row, and so need no model
     constant: Collection[int] = ()  # within a unit; they are learnt from one row of each
@@ -65,21 +62,20 @@ def fit_chain(encoded: EncodedTable, rules: list[Rule], order: list[int], option
     n_threads = options.n_threads if encoded.n_rows * len(order) >= _MIN_CELLS_FOR_THREADS else 1
     fitter = _ColumnFitter(encoded, order, options)
     # Late columns take longest, so they start first and no thread is left working alone at the end.
-    drawn = [column for place, column in enumerate(order) if not _is_fixed(column, order[:place], rules)]
+    rules_of = rules_by_column(rules)
+    drawn = [
+        column
+        for place, column in enumerate(order)
+        if not any(rule.fixes(column, order[:place]) for rule in rules_of[column])
+    ]
     drawn.reverse()
     regressed = dict(zip(drawn, threaded_map(fitter.regress, drawn, n_threads), strict=True))
     modelled = [column for column in drawn if column not in order[: options.n_given]]
     models = {}
-    rules = list(rules)
-    for model, found in threaded_map(partial(fitter.fit, regressed), modelled, n_threads):
+    for model in threaded_map(partial(fitter.fit, regressed), modelled, n_threads):
         models[model.column] = model
-        rules += found
         options.advance()
-    return Chain(list(encoded.binnings), rules, order, models)
-
-
-def _is_fixed(column: int, earlier: list[int], rules: list[Rule]) -> bool:
-    return any(column in rule.columns and rule.fixes(column, earlier) for rule in rules)
+    return Chain(list(encoded.binnings), list(rules), order, models)
 
 
 class _Regressed(NamedTuple):
@@ -112,20 +108,18 @@ class _ColumnFitter:
             return _Regressed(ranked, trend, None)
         return _Regressed(ranked, trend, Fitted.fit(encoded, trend.centre, is_residual=True))
 
-    def fit(self, regressed: dict[int, _Regressed], column: int) -> tuple[ConditionalModel, list[Rule]]:
-        """The column's model, and the rules that were found between it and its features."""
+    def fit(self, regressed: dict[int, _Regressed], column: int) -> ConditionalModel:
         encoded = self._table_for(column)
         ranked, trend, _ = regressed[column]
         parents = ranked[: tuning.MAX_PARENTS]
         features: list[Feature] = [Plain(parent) for parent in parents]
         features += [Cross(*pair) for pair in self._screen.hidden_pairs(column, ranked)]
-        found = self._options.find_rules(encoded, column, features)
-        exclusions = {features.index(one): table for rule in found for one, table in rule.exclusions(column)}
+        exclusions = find_empty_cells(encoded, column, features)
         residuals = [regressed[parent].residual for parent in parents if parent in regressed]
         features += [residual for residual in residuals if residual][: tuning.MAX_RESIDUALS]
         predictors = Predictors(features, trend, parents[: tuning.MAX_BALANCED], exclusions)
         rng = np.random.default_rng(self._seeds[column])
-        return fit_conditional(encoded, column, predictors, self._options.regularisation, rng), found
+        return fit_conditional(encoded, column, predictors, self._options.regularisation, rng)
 
 
 def _is_telling(encoded: EncodedTable, regression: Regression) -> bool:

@@ -1,4 +1,8 @@
-"""A computed value may fall outside its column's range, or break an order. Its inputs are then drawn again."""
+"""The last line of a draw: a row that no real row could be like is drawn again.
+
+Restrictions cannot see everything ahead. A computed value may fall outside its column's range, or break an order or
+an exclusion, and a drawn one may be left with no value that all its rules allow.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -21,32 +25,79 @@ def redraw_flawed(
 ) -> None:
     """Repair `encoded` in place. `asked` is the same table before it was filled.
 
-    A row changes only if it ends with fewer flaws, and only in the columns that are tied to the flawed rule.
+    A row changes only if it ends with fewer flaws. At first only the cells that are tied to a flaw are drawn again,
+    so that the other columns keep their marginals. If that fails, the whole row is.
     """
-    drawn = [column for column in chain.order if column not in asked.positions]
-    computed = set(drawn) - set(chain.models)
-    checked = [
-        rule
-        for rule in chain.rules
-        if computed.intersection(rule.columns) and encoded.positions.keys() >= set(rule.columns)
-    ]
-    for rule in checked:
-        flawed = np.flatnonzero(_count_flaws([rule], encoded))
-        if not len(flawed):
-            continue
-        columns = _tied_to(rule, chain, drawn)
-        touched = [other for other in checked if not set(columns).isdisjoint(other.columns)]
-        retries = Retries(flawed, tuning.REDRAWS, tuning.REDRAWN_ROWS)
+    fixed = {column for rule in chain.rules if rule.is_between_rows for column in rule.columns}
+    drawn = [column for column in chain.order if column not in asked.positions and column not in fixed]
+    checked = [rule for rule in chain.rules if all(column in encoded.positions for column in rule.columns)]
+    tied = _tied_cells(chain, checked, encoded, asked, drawn)
+    if not tied:
+        return
+    is_flawed: np.ndarray = np.logical_or.reduce(list(tied.values()))
+    for open_cells in (tied, {column: is_flawed for column in drawn}):  # noqa: C420
+        rules = [rule for rule in checked if not open_cells.keys().isdisjoint(rule.columns)]
+        retries = Retries(np.flatnonzero(is_flawed), tuning.REDRAWS, tuning.REDRAWN_ROWS)
+        columns = list(open_cells)
+        is_flawed = is_flawed.copy()
         for rows in retries:
             before = encoded.take(rows)
-            trial = _reopen(before, asked.take(rows), columns)
-            likelihoods = [chain.place_each(column, trial, rng=rng) for column in columns]
-            is_possible = np.all(np.array(likelihoods) > _IMPOSSIBLE, axis=0)
-            merits = np.where(is_possible, _merits(before, trial, touched, columns), -np.inf)
+            trial = _reopen(before, asked.take(rows), {j: is_open[rows] for j, is_open in open_cells.items()})
+            is_possible = np.ones(len(rows), bool)
+            for column in columns:
+                is_possible &= (chain.place_each(column, trial, rng=rng) > _IMPOSSIBLE) | ~open_cells[column][
+                    rows
+                ]
+            n_flaws = _count_flaws(rules, trial)
+            gains = np.where(is_possible, _count_flaws(rules, before) - n_flaws, 0)
+            merits = np.where(gains > 0, gains - _changed_nulls(before, trial, columns) / len(drawn), -np.inf)
             chosen = retries.keep_best(merits)
             if not len(chosen):
-                break  # the flaw lies in cells that may not change
+                break  # the flaws lie in cells that may not change
             encoded.put(rows[chosen], trial.take(chosen), columns)
+            is_flawed[rows[chosen]] = n_flaws[chosen] > 0
+
+
+def _tied_cells(
+    chain: "Chain", rules: list[Rule], encoded: EncodedTable, asked: EncodedTable, drawn: list[int]
+) -> dict[int, np.ndarray]:
+    """In the order of `drawn`, the columns that are tied to a flaw, each with the rows in which it is."""
+    tied: dict[int, np.ndarray] = {}
+    for rule in rules:
+        flaws = rule.flaws(encoded)
+        if flaws is None or not flaws.any():
+            continue
+        # A condition may ask for what no real row has.
+        flaws = flaws & np.any([np.isnan(asked.settled(column)) for column in rule.columns], axis=0)
+        for column in _tied_to(rule, chain, drawn) if flaws.any() else ():
+            tied[column] = tied.get(column, False) | flaws
+    return {column: tied[column] for column in drawn if column in tied}
+
+
+def _tied_to(rule: Rule, chain: "Chain", drawn: list[int]) -> set[int]:
+    """Its columns, those that they are computed from, and all that is computed from any of these."""
+    tied = set(rule.columns)
+    for column in reversed(drawn):
+        if column in tied:
+            for other in chain.computing_rules_of[column]:
+                if column in other.results:
+                    tied.update(other.columns)
+    tied.intersection_update(drawn)
+    for column in drawn:
+        for other in chain.computing_rules_of[column]:
+            if column in (*other.results, *other.helpers) and not tied.isdisjoint(other.columns):
+                tied.add(column)
+    return tied
+
+
+def _reopen(filled: EncodedTable, asked: EncodedTable, open_cells: dict[int, np.ndarray]) -> EncodedTable:
+    """`asked`, which is given all the cells of `filled` but the open ones."""
+    asked.positions.update({j: values for j, values in filled.positions.items() if j not in open_cells})
+    asked.exact.update({j: values for j, values in filled.exact.items() if j not in open_cells})
+    for column, is_open in open_cells.items():
+        if not is_open.all():
+            asked.know(column, np.where(is_open, np.nan, filled.positions[column]), filled.exact.get(column))
+    return asked
 
 
 def _count_flaws(rules: list[Rule], encoded: EncodedTable) -> np.ndarray:
@@ -58,38 +109,10 @@ def _count_flaws(rules: list[Rule], encoded: EncodedTable) -> np.ndarray:
     return counts
 
 
-def _tied_to(rule: Rule, chain: "Chain", drawn: list[int]) -> list[int]:
-    """Its columns, those that they are computed from, and all that is computed from any of these."""
-    tied = set(rule.columns)
-    for column in reversed(drawn):
-        if column in tied:
-            for other in chain.rules_of[column]:
-                tied.update(other.inputs(column))
-    for other in chain.rules:
-        if other.is_between_rows:
-            tied.difference_update(other.columns)
-    for column in drawn:
-        for other in chain.rules_of[column]:
-            if column in (*other.results, *other.helpers) and tied.intersection(other.columns):
-                tied.add(column)
-    return [column for column in drawn if column in tied]
-
-
-def _reopen(filled: EncodedTable, asked: EncodedTable, columns: list[int]) -> EncodedTable:
-    """`asked`, which is given all the cells of `filled` but those of `columns`."""
-    asked.positions.update({j: values for j, values in filled.positions.items() if j not in columns})
-    asked.exact.update({j: values for j, values in filled.exact.items() if j not in columns})
-    return asked
-
-
-def _merits(before: EncodedTable, trial: EncodedTable, rules: list[Rule], columns: list[int]) -> np.ndarray:
-    """How many flaws each row of `trial` is rid of, or -inf if none.
-
-    A null has no flaw, so nulls would spread if a cell that changes to or from one did not count against it.
-    """
-    gains = _count_flaws(rules, before) - _count_flaws(rules, trial)
-    merits = np.where(gains > 0, gains, -np.inf)
+def _changed_nulls(before: EncodedTable, trial: EncodedTable, columns: list[int]) -> np.ndarray:
+    """A null breaks no order, so nulls would spread if a cell that changes to or from one did not count against it."""
+    counts = np.zeros(trial.n_rows)
     for column in columns:
         if trial.binnings[column].marginal.has_null:
-            merits -= (trial.positions[column] < 1) != (before.positions[column] < 1)
-    return merits
+            counts += (trial.positions[column] < 1) != (before.positions[column] < 1)
+    return counts

@@ -6,6 +6,7 @@ import numpy as np
 
 from sdv_nogan2.engine import tuning
 from sdv_nogan2.engine.counts import bin_kernels, swap_kernels
+from sdv_nogan2.engine.counts.bans import Bans
 from sdv_nogan2.engine.counts.conditional import ConditionalModel
 from sdv_nogan2.engine.counts.dealing import Deck
 from sdv_nogan2.engine.counts.domains import Domains
@@ -17,6 +18,7 @@ from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.rule import intersection
 
 _NOTHING = 1e-35  # a row whose weights add up to less has no bin left
+_NEXT_TO_NOTHING = 1e-12  # more than a bin keeps once another restriction has ruled it out
 _OVERHANG = 9  # how far beyond the ends of its number line a point is still told from others
 
 
@@ -108,6 +110,20 @@ class Sampler:
             self._ranges = np.where(np.isnan(bounds), [[0], [1]], marginal.levels(bounds))
             overlap = np.diff(np.clip(self._bin_edges, self._ranges[0, :, None], self._ranges[1, :, None]))
             chances *= self.tilt(np.where(overlap > 1e-12, overlap, 0) / self.binning.shares)
+        return chances
+
+    def avoid(self, bans: Bans | None) -> np.ndarray | float:
+        """Keep rows from banned values, unless nothing else is left to them. Returns each row's chance of that."""
+        if bans is None or not bans.masks.any():
+            return 1.0
+        rows = np.flatnonzero(bans.masks)
+        live = self.probabilities[:, : self.binning.n_bins]
+        weights = live[rows] * bans.open_shares(self.binning, rows)
+        sums = weights.sum(1)
+        has_room = sums > _NEXT_TO_NOTHING
+        live[rows[has_room]] = weights[has_room] / sums[has_room, None]
+        chances = np.ones(self.encoded.n_rows)
+        chances[rows] = np.maximum(sums, _NEXT_TO_NOTHING)
         return chances
 
     def restrict_amounts(self, limits: Limits | None) -> None:

@@ -63,7 +63,7 @@ class MomentsEngine(Engine):
         """Learnt from one synthetic block. Conditions sift far more rows than swaps could make in good time."""
         n_rows = max(min(self.n_trained, block_rows(len(self.order)) // 4), tuning.FEWEST_POOL_ROWS)
         encoded = self.sample(n_rows, np.random.default_rng(1))
-        options = ChainOptions(tuning.POOL_REGULARISATION, np.random.SeedSequence(0), lambda *_: [])
+        options = ChainOptions(tuning.POOL_REGULARISATION, np.random.SeedSequence(0))
         return replace(fit_chain(encoded, self.rules, self.order, options), counts=self.counts)
 
     def counting(self, counts: dict[int, np.ndarray]) -> "MomentsEngine":

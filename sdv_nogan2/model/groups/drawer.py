@@ -42,7 +42,7 @@ class Drawer:
 
     @cached_property
     def orders(self) -> list[Ascending]:
-        rules = [rule for rule in self.engine.rules if isinstance(rule, Order)]
+        rules = [rule for rule in self.engine.rules if isinstance(rule, Order) and rule.sign > 0]
         return [Ascending((self.names[one.lesser], self.names[one.greater]), not one.ties) for one in rules]
 
     def draw(self, known: Values, n_rows: int, rng: np.random.Generator, is_whole: bool = False) -> Values:

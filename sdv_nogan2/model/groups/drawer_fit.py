@@ -16,7 +16,6 @@ from sdv_nogan2.model.encoding import EngineInput, Protected, make_training_tabl
 from sdv_nogan2.model.groups.drawer import Drawer
 from sdv_nogan2.model.groups.values import Given, as_series
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.rules.exclusions import find_exclusions
 from sdv_nogan2.rules.search import find_rules
 from sdv_nogan2.rules.training_table import TrainingTable
 from sdv_nogan2.rules.uniqueness import Unique
@@ -89,7 +88,7 @@ def fit_drawer(
         factor = size_factor(len(training.rows)) * _HISTORY_FACTOR
         engine_input.encoded.units = _Innovations(training.units.of_rows, len(training.units))
     seed = np.random.SeedSequence(settings.seed)
-    options = ChainOptions(settings.regularisation * factor, seed, find_exclusions, settings.n_threads)
+    options = ChainOptions(settings.regularisation * factor, seed, settings.n_threads)
     order = engine_input.order([*known, *leading])
     chain = fit_chain(engine_input.encoded, [_AlwaysKnown(known), *training.rules], order, options)
     chain = replace(chain, rules=chain.rules[1:])

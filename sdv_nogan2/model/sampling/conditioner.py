@@ -28,7 +28,6 @@ from sdv_nogan2.engine.marginal import block_rows
 from sdv_nogan2.engine.pool import draw_pool
 from sdv_nogan2.engine.rule import propagate
 from sdv_nogan2.model.sampling.finishing import Wrapper, reveal
-from sdv_nogan2.rules.exclusions import find_exclusions
 
 if TYPE_CHECKING:
     from sdv_nogan2.model.table import TableModel
@@ -115,7 +114,7 @@ class Conditioner:
             n_drawn = max(engine.n_joint, *(engine.order.index(column) + 1 for column in leading), 1)
             pool = draw_pool(engine.head(n_drawn), known, seed.spawn(1)[0], n_threads)
         order = order_columns(engine.rules, leading, list(pool.positions))
-        options = ChainOptions(tuning.POOL_REGULARISATION, seed, find_exclusions, n_threads, len(known))
+        options = ChainOptions(tuning.POOL_REGULARISATION, seed, n_threads, len(known))
         models = dict(fit_chain(pool, engine.rules, order, options).models)
         tail = [column for column in engine.order if column not in pool.positions]
         models |= {column: engine.models[column] for column in tail if column in engine.models}

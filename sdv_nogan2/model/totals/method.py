@@ -29,7 +29,6 @@ from sdv_nogan2.model.totals import prohibitions
 from sdv_nogan2.model.totals.controlled import ControlledColumns
 from sdv_nogan2.model.totals.own_totals import own_totals
 from sdv_nogan2.model.totals.weights import WEIGHT_CLASS, weight_classes, weight_levels
-from sdv_nogan2.rules.exclusions import find_exclusions
 from sdv_nogan2.rules.training_table import Column, TrainingTable
 
 _SEED_REGULARISATION = 0.6
@@ -144,7 +143,7 @@ def _seed_fitter(
 
     def fit_seed(rows: EncodedTable) -> Engine:
         seed = np.random.SeedSequence(rng.integers(2**32))
-        options = ChainOptions(regularisation, seed, find_exclusions, constant=engine_input.constant)
+        options = ChainOptions(regularisation, seed, constant=engine_input.constant)
         return fit_chain(rows, engine_input.training.rules, columns, options)
 
     return fit_seed

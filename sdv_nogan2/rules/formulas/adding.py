@@ -55,9 +55,19 @@ def make_formula(
     """The formula, with its share of the rows and any exception that it needs. The caller adds it to the rules."""
     codecs = {column: training.codecs[column] for column in (result, *expression.variables)}
     formula = Formula(result, expression, codecs, remainder.key if remainder else None, caps=caps, step=step)
+    if step:
+        # A copy is as round as its original.
+        is_rounded = not isinstance(expression, Variable) and _lie_on_grid(training.amounts(result), step)
+        formula = replace(formula, is_rounded=is_rounded)
     is_free = np.isnan(formula.compute(training.amounts_of(codecs)))
     is_present = ~np.isnan(training.amounts(result))
     return with_exception(training, replace(formula, share=float(np.mean(~is_free[is_present]))), is_free)
+
+
+def _lie_on_grid(amounts: np.ndarray, step: float) -> bool:
+    """Whether most do so closely that the error of floats cannot be the reason."""
+    steps = amounts[~np.isnan(amounts) & (amounts != 0)] / step
+    return bool(np.mean(np.abs(steps - np.rint(steps)) < 0.01) > 0.5)
 
 
 def with_exception(training: TrainingTable, formula: Formula, is_free: np.ndarray) -> Formula:

@@ -45,7 +45,8 @@ class Formula(Rule):
     is_declared: bool = False
     piles: Sequence[float] = ()  # the remainder's common values, if it has any
     caps: tuple[float, float] = NO_CAPS
-    step: float = 0.0  # to which results are rounded, if that is coarser than the column's own grid
+    step: float = 0.0  # to which results are known, if that is coarser than the column's own grid
+    is_rounded: bool = True  # to that step, which is otherwise only the precision of floats
 
     @cached_property
     def columns(self) -> Sequence[int]:
@@ -100,9 +101,27 @@ class Formula(Rule):
         """The result, capped and rounded as the real one is."""
         codec = self.codecs[self.result]
         values = evaluate(self.expression, amounts).clip(*self.caps)
-        if self.step > max(2 * codec.resolution, _FINEST_STEP):
-            values = np.rint(values / self.step) * self.step
-        return codec.snap(values)
+        if self.is_rounded and self.step > max(2 * codec.resolution, _FINEST_STEP):
+            return codec.snap(values.round(round(-np.log10(self.step))))
+        return self._as_written(codec.snap(values))
+
+    def _as_written(self, values: np.ndarray) -> np.ndarray:
+        """A value that the real column holds takes the place of one that differs from it only by a float's error."""
+        common = self._common_results
+        if not len(common):
+            return values
+        nearest = common[np.searchsorted((common[1:] + common[:-1]) / 2, values)]
+        reach = np.maximum(self.codecs[self.result].tolerance(values), 2 * self.step)
+        return np.where(np.abs(nearest - values) <= reach, nearest, values)
+
+    @cached_property
+    def _common_results(self) -> np.ndarray:
+        """The single values in the marginal of a result that is neither rounded nor a plain copy."""
+        codec = self.codecs[self.result]
+        if codec.resolution > _FINEST_STEP or isinstance(self.expression, Variable):
+            return np.empty(0)
+        amounts = codec.measure(np.flatnonzero(~codec.marginal.is_range) + 0.5)
+        return amounts[~np.isnan(amounts)]
 
     def misses(self, amounts: Amounts) -> np.ndarray:
         """Whether the result is further from the expression than rounding explains. False for a null."""

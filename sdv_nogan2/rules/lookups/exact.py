@@ -77,6 +77,10 @@ def _choose_keys(holds: np.ndarray, is_quantity: list[bool]) -> list[tuple[int, 
 def _least_holders(training: TrainingTable, key: int, dependent: int) -> int:
     if training.columns[dependent].description.is_public:
         return 1
+    is_labelled = not isinstance(training.codecs[key], QuantityCodec)
+    if is_labelled and training.columns[key].values.equals(training.columns[dependent].values):
+        # A copy of a label tells nothing that the label does not.
+        return 1
     if training.columns[key].description.names_things:
         # A product's price is no fact about its buyers, though with only one it tells what they paid.
         return 2

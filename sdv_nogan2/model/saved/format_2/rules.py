@@ -57,8 +57,15 @@ def _table_lookup(old: Packed) -> Packed:
     return lookup
 
 
+def _chain(old: Packed) -> Packed:
+    """What was listed as an exclusion is in the forest of its column's model already."""
+    return old | {"rules": [rule for rule in old["rules"] if rule[TAG] != "Exclusion"]}
+
+
 UPGRADES: dict[str, Upgrade] = {
     "Bands": _bands,
+    "Chain": _chain,
+    "Exclusion": lambda old: old,  # its chain drops it
     "Formula": _formula,
     "Lookup": _lookup,
     "TableLookup": _table_lookup,

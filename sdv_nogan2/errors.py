@@ -1,4 +1,4 @@
-"""The error that every layer raises for something the user can put right."""
+"""The error that every layer raises for something the user can put right, and the warning of a faulty sample."""
 
 
 class InputError(ValueError):
@@ -13,3 +13,7 @@ class InputError(ValueError):
         ...     print(error)
         There are no totals. Give some, such as {'sex': {'F': 510, 'M': 490}}.
     """
+
+
+class SampleWarning(UserWarning):
+    """A fit's trial sample differs grossly from the real table."""

@@ -59,6 +59,14 @@ _OPTIONS = (
         multiple=True,
         help="What every row must keep, such as 'total = price * units'. Repeatable.",
     ),
+    click.option(
+        "--ignore-rule",
+        "ignore_rules",
+        metavar="RULE",
+        multiple=True,
+        help="A found rule that samples need not keep, such as 'start <= end'. Repeatable.",
+    ),
+    click.option("--no-rules", is_flag=True, help="Do not look for rules."),
     click.option("--loss", type=click.Choice(["counts", "moments"]), help="For nogan2.  [default: counts]"),
     click.option(
         "--marginals",

@@ -47,6 +47,8 @@ class FitRequest:
     domain: Path | None
     max_rows_per_unit: int | None
     rules: tuple[str, ...]
+    ignore_rules: tuple[str, ...]
+    no_rules: bool
     unit: Any
     public_columns: list[str] | None
     loss: str | None
@@ -61,6 +63,10 @@ class FitRequest:
                 raise click.UsageError(
                     f"--{name} belongs to --method {method}. Choose that, or leave it out."
                 )
+        if self.no_rules and self.rules:
+            raise click.UsageError("--no-rules does not go with --rule. Leave one of them out.")
+        if self.ignore_rules and (self.no_rules or self.is_private):
+            raise click.UsageError("No rule is found with --no-rules or --epsilon. Leave out --ignore-rule.")
         if self.is_private:
             self._refuse(_NEVER_WITH_EPSILON, "does not go with --epsilon")
         else:
@@ -108,6 +114,8 @@ class FitRequest:
             "--epsilon": self.is_private,
             "--loss": self.loss,
             "--rule": self.rules,
+            "--ignore-rule": self.ignore_rules,
+            "--no-rules": self.no_rules,
             "--unit": self.unit,
         }
         return next((option for option, is_given in given.items() if is_given), None)

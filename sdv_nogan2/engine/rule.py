@@ -14,6 +14,9 @@ from sdv_nogan2.engine.encoded_table import EncodedTable
 
 LimitsOf = Callable[[int], Limits | None]
 
+NEARLY_EXACT = 0.98
+"""Of the rows. The rest are taken for slips."""
+
 
 class Solved(NamedTuple):
     """The cells that a rule computes."""
@@ -73,6 +76,16 @@ class Rule:
     def subjects(self) -> Sequence[int]:
         """The columns that it is about. If one is a helper, the rule is of no interest to users."""
         return self.results or self.columns
+
+    @property
+    def named(self) -> Sequence[int]:
+        """The columns by which it is known, and can be struck out."""
+        return [column for column in self.columns if column not in self.helpers]
+
+    @property
+    def is_firm(self) -> bool:
+        """If so, a sample that broke it would be worse than any that keeps it, and no trial strikes it out."""
+        return self.is_declared or self.share >= NEARLY_EXACT
 
     def describe(self, names: Sequence[str]) -> str:
         """One line for users, given the names of all the columns."""

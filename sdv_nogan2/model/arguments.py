@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pandas.api.types import is_list_like
+
 from sdv_nogan2.columns.people.findings import column_names
 from sdv_nogan2.common.arguments import check_between, check_whole
 from sdv_nogan2.common.parallel import count_threads
@@ -14,6 +16,7 @@ from sdv_nogan2.model.methods import Method, Moments
 from sdv_nogan2.model.settings import DEFAULT_PRIVACY, Settings
 from sdv_nogan2.model.totals.method import Totals
 from sdv_nogan2.rules.equations import read_equations
+from sdv_nogan2.rules.striking import StruckOut
 
 NO_TABLE: Mapping[str, Any] = {"columns": {}}
 """For the settings that several tables share, which name no column."""
@@ -26,6 +29,7 @@ SETTINGS_ARGUMENTS = (
     "unit",
     "public_columns",
     "rules",
+    "ignore_rules",
     "random_state",
     "n_jobs",
     "verbose",
@@ -44,7 +48,8 @@ def read_settings(
     privacy: float = DEFAULT_PRIVACY,
     unit: Any = None,
     public_columns: Any = None,
-    rules: Sequence[str] | None = None,
+    rules: Sequence[str] | bool | None = None,
+    ignore_rules: Sequence[str] | None = None,
     random_state: int | None = None,
     n_jobs: int | None = None,
     verbose: bool = False,
@@ -72,7 +77,18 @@ def read_settings(
         n_threads=count_threads(n_jobs),
         verbose=verbose,
         rules=read_equations(rules, table["columns"]),
+        ignored_rules=_read_ignored_rules(ignore_rules),
+        struck_out=StruckOut(is_everything=rules is False),
     )
+
+
+def _read_ignored_rules(ignore_rules: Any) -> list[str]:
+    if ignore_rules is None:
+        return []
+    texts = list(ignore_rules) if is_list_like(ignore_rules) else [ignore_rules]
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"ignore_rules is {ignore_rules!r}. Give rules as get_rules() words them.")
+    return texts
 
 
 def check_related_unit(unit: Any) -> None:

@@ -68,7 +68,7 @@ def make_training_table(
         columns.append(Column(pd.Series(units.spread(units.sizes), name="rows of the unit"), Description()))
     rows = learning_rows(units, len(columns), np.random.default_rng(settings.seed))
     n_threads = settings.n_threads if len(frame) > _MAX_ROWS_ON_ONE_THREAD else 1
-    training = TrainingTable(columns, units, rows, settings.formatting, n_threads)
+    training = TrainingTable(columns, units, rows, settings.formatting, n_threads, settings.struck_out)
     size_column = len(columns) - 1 if is_grouped else None
     return training, size_column
 

@@ -28,6 +28,11 @@ class Method:
     def find_people(self, frame: pd.DataFrame, table: Mapping[str, Any], settings: Settings) -> People:
         return find_people(frame, table, settings.unit, settings.public)
 
+    @property
+    def imitates_table(self) -> bool:
+        """Whether samples are meant to be like the real rows, so that a trial can hold them against those."""
+        return True
+
     def lacking(self, replaced: list[str]) -> "Method":
         """The same method, told which of the user's columns do not reach the model as they are."""
         return self
@@ -71,6 +76,11 @@ class Moments(Method):
 
     terms: Sequence[Term] | None = None
     runs: Sequence[Run] | None = None
+
+    @property
+    def imitates_table(self) -> bool:
+        """It keeps the correlations that it is asked to, and reports on them itself."""
+        return False
 
     def find_rules(self, training: TrainingTable, table: Protected) -> None:
         """The paper knows a relation only by its correlations, so only declared rules are imposed."""

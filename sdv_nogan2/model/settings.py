@@ -1,12 +1,13 @@
 """How a table is to be fitted, whichever method fits it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.engine.counts.chain_fit import regularisation_for
 from sdv_nogan2.rules.declared import Declared
+from sdv_nogan2.rules.striking import StruckOut
 
 DEFAULT_PRIVACY = 0.5
 
@@ -26,6 +27,8 @@ class Settings:
     n_threads: int = 1
     verbose: bool = False
     rules: Sequence[Declared] = ()  # the user's, which every row must keep
+    ignored_rules: Sequence[str] = ()  # found ones that the user does not want, as `get_rules` words them
+    struck_out: StruckOut = field(default_factory=StruckOut)
     transformed: Sequence[str] = ()  # columns that the user gave a transformer, and needs no advice on
 
     @property

@@ -30,9 +30,8 @@ def summarise(
     model: TableModel, names: Collection[str], replaced: Mapping[str, ColumnMetadata], public: Collection[str]
 ) -> pd.DataFrame:
     """A row for each of the `names`. The `replaced` ones reach the model only in another form."""
-    inputs = {
-        model.codecs[j].name for rule in model.engine.rules for j in rule.columns if j not in rule.results
-    }
+    computing = [rule for rule in model.engine.rules if rule.results]
+    inputs = {model.codecs[j].name for rule in computing for j in rule.columns if j not in rule.results}
     rows = []
     for name in names:
         treatment, reason = _treatment(model, name, replaced.get(name), name in public)
@@ -54,7 +53,7 @@ def _treatment(
         is_quantity = replaced.get("sdtype") in ("numerical", "datetime")
         return MODELLED if is_quantity else LABELS_KEPT, "through a constraint or a transformer"
     column = model.names.index(name)
-    for rule in model.engine.rules:
+    for rule in model.listed_rules:
         if column in rule.results:
             return _by_rule(rule, model.names)
     codec = model.codecs[column]
@@ -143,8 +142,7 @@ def _inputs_of(model: TableModel, column: int) -> list[int]:
 
 
 def rules(model: TableModel) -> pd.DataFrame:
-    """Those about the columns that samples show."""
+    """Those that a person would call rules."""
     names = model.names
-    listed = [rule for rule in model.engine.rules if max(rule.subjects, default=0) < model.n_shown]
-    rows = [(rule.describe(names), rule.kind, rule.share) for rule in listed]
+    rows = [(rule.describe(names), rule.kind, rule.share) for rule in model.listed_rules]
     return pd.DataFrame(rows, columns=["Rule", "Kind", "Share"]).drop_duplicates(ignore_index=True)

@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from sdv_nogan2.engine.counts.chain import Chain
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.grouping import Grouping
 from sdv_nogan2.engine.interface import Engine
+from sdv_nogan2.engine.rule import Rule
 from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.model.encoding import EngineInput, Protected, make_training_table
 from sdv_nogan2.model.groups.panel import Panel
@@ -27,6 +29,8 @@ from sdv_nogan2.model.sampling.sorting import Sorting, find_sorting
 from sdv_nogan2.model.sampling.stream import Stream
 from sdv_nogan2.model.saved import records
 from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.rules.exclusions import Exclusion
+from sdv_nogan2.rules.listing import worth_listing
 
 records.register(Sorting)
 
@@ -64,6 +68,18 @@ class TableModel:
     @property
     def names(self) -> list[str]:
         return [codec.name for codec in self.codecs]
+
+    @cached_property
+    def listed_rules(self) -> list[Rule]:
+        """Those that users are shown. An exclusion on a column that is made up would name its stand-ins."""
+        names = self.names
+        made_up = {column for column, name in enumerate(names[: self.n_shown]) if self.protection[name]}
+        rules = [
+            rule
+            for rule in self.engine.rules
+            if not (isinstance(rule, Exclusion) and any(map(rule.names_values_of, made_up & {*rule.columns})))
+        ]
+        return worth_listing(rules, self.codecs, self.n_shown)
 
     def decode(self, encoded: EncodedTable) -> pd.DataFrame:
         """The columns that samples show, with stand-ins in place of made-up values."""

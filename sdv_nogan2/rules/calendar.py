@@ -35,7 +35,7 @@ def find_calendar_rules(training: TrainingTable, date: int, is_drawn: bool) -> N
     """For a column of whole days. One that is computed from another has no use for weights or helpers."""
     days = training.amounts(date)
     spelt_out = find_calendar_columns(training, days)
-    spelt_out = {column: one for column, one in spelt_out.items() if training.may_compute(column)}
+    spelt_out = {column: one for column, one in spelt_out.items() if training.may_give([date], column)}
     if not is_drawn and not spelt_out:
         return
     codec = training.dates[date].tick_by_tick()

@@ -45,6 +45,12 @@ class Equation(Declared):
             raise InputError(f"The rule {self.text!r} cannot be worked out: {error}. {_ADVICE}") from None
         if is_broken.any():
             raise self._failure(is_broken, list(values.values()))
+        has_result = ~np.isnan(amounts[formula.result])
+        if has_result.any() and is_free[has_result].all():
+            raise InputError(
+                f"The rule {self.text!r} gives no number in any row that has {self.names[0]!r}, as when it divides "
+                "by 0 or takes the logarithm of a negative number. Correct the rule, or leave it out."
+            )
         training.rules.append(with_exception(training, formula, is_free[training.rows]))
 
     def _formula(self, training: TrainingTable) -> Formula:
@@ -77,7 +83,9 @@ class Equation(Declared):
 
 
 def read_equations(rules: Any, columns: Collection[str]) -> list[Equation]:
-    """`rules` is what the user gave: a text, several, or None."""
+    """`rules` is what the user gave: a text, several, or a switch for the search."""
+    if isinstance(rules, bool):
+        return []
     if isinstance(rules, str):
         rules = [rules]
     return [_read_equation(text, columns) for text in rules or []]

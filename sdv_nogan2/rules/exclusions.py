@@ -23,9 +23,12 @@ from sdv_nogan2.rules.training_table import TrainingTable
 _EVIDENCE = 15.0
 """In nats. Chance keeps two tests so well apart once in three million tries."""
 
+_DOUBT = 3
+
 _MOST_PARTNERS = 48
 """Of a column. In a wider table the weaker exclusions mostly follow from the stronger, and all would be too many."""
 
+_FEWEST_HOLDERS = 3
 _MOST_LISTED = 3
 
 
@@ -34,6 +37,7 @@ class Exclusion(Rule):
     first: States
     second: States
     clashes: list[tuple[CellTest, CellTest]]  # of the first and of the second, with the most evidence first
+    evidence: float  # of the first clash, in nats
 
     @cached_property
     def columns(self) -> Sequence[int]:
@@ -41,10 +45,15 @@ class Exclusion(Rule):
 
     def describe(self, names: Sequence[str]) -> str:
         first, second = (names[column] for column in self.columns)
-        listed = [f"{first} {one.words} with {second} {other.words}" for one, other in self.clashes]
-        text = "never " + ", nor ".join(listed[:_MOST_LISTED])
+        # Such as "x is null and y is known", and "x is known and y is null".
+        masks = {(one.mask, other.mask): other for one, other in self.clashes}
+        for one, other in sorted(self.clashes, key=lambda clash: clash[0].words not in ("is null", "= 0")):
+            if opposite := masks.get((self.first.every & ~one.mask, self.second.every & ~other.mask)):
+                return f"{first} {one.words} exactly when {second} {opposite.words}"
+        listed = [f"{first} {one.words} and {second} {other.words}" for one, other in self.clashes]
+        text = "never " + "; nor ".join(listed[:_MOST_LISTED])
         if len(listed) > _MOST_LISTED:
-            text += f", nor {len(listed) - _MOST_LISTED} more"
+            text += f"; nor {len(listed) - _MOST_LISTED} more"
         return text
 
     @cached_property
@@ -55,6 +64,25 @@ class Exclusion(Rule):
             masks[0, _states_in(other.mask)] |= one.mask
             masks[1, _states_in(one.mask)] |= other.mask
         return masks
+
+    @property
+    def is_telling(self) -> bool:
+        """One empty cell in a large table may be only the far corner of a correlation, unless much speaks for it."""
+        one, other = self.clashes[0]
+        is_either_or = self.first.is_either_or(one) or self.second.is_either_or(other)
+        return is_either_or or self.evidence >= _DOUBT * _EVIDENCE
+
+    def states_of(self, column: int) -> States:
+        return self.first if column == self.first.column else self.second
+
+    def names_values_of(self, column: int) -> bool:
+        side = self.columns.index(column)
+        return any(clash[side].words.startswith("=") for clash in self.clashes)
+
+    def banned(self, column: int, states: int) -> int:
+        """The other column's states that go with none of these `states` of `column`. Both are masks."""
+        masks = self._masks[int(column == self.first.column)]
+        return int(np.bitwise_and.reduce(masks[_states_in(states)]))
 
     def bans(self, column: int, encoded: EncodedTable) -> Bans | None:
         is_second = column == self.second.column
@@ -93,9 +121,11 @@ def find_exclusions(training: TrainingTable) -> None:
         clashes[pair].append(clash)
     n_partners: Counter[int] = Counter()
     for first, second in sorted(clashes, key=lambda pair: -max(clashes[pair]).evidence):
-        if max(n_partners[first], n_partners[second]) < _MOST_PARTNERS:
+        has_room = max(n_partners[first], n_partners[second]) < _MOST_PARTNERS
+        if has_room and not training.is_ignored([first, second]):
             n_partners.update([first, second])
-            training.rules.append(Exclusion(states[first], states[second], _widest(clashes[first, second])))
+            own = clashes[first, second]
+            training.rules.append(Exclusion(states[first], states[second], _widest(own), max(own).evidence))
 
 
 def _clashes(
@@ -107,11 +137,14 @@ def _clashes(
     owners = []
     sizes = []
     bits = []
+    are_common = []
     for one in states:
         of_rows = np.uint32(1) << one.of_rows(real)
         for test in one.tests():
             is_true = of_rows & np.uint32(test.mask) > 0
-            if units.count_marked(is_true) >= MIN_GROUP and not is_true.all():
+            n_holders = units.count_marked(is_true)
+            if n_holders >= _FEWEST_HOLDERS and not is_true.all():
+                are_common.append(n_holders >= MIN_GROUP)
                 tests.append(test)
                 owners.append(one.column)
                 sizes.append(np.count_nonzero(is_true))
@@ -126,7 +159,9 @@ def _clashes(
     design_effects = units.design_effect(persistences[pairs].prod(1))
     evidence /= np.minimum(design_effects, real.n_rows / len(units))
     for (one, other), nats in zip(pairs.tolist(), evidence.tolist(), strict=True):
-        if nats >= _EVIDENCE:
+        # Closing anything to a rare value would point at its few holders, unless it is one fact recorded twice.
+        is_safe = (are_common[one] and are_common[other]) or sizes[one] + sizes[other] == real.n_rows
+        if nats >= _EVIDENCE and is_safe:
             yield (owners[one], owners[other]), _Clash(nats, (tests[one], tests[other]))
 
 

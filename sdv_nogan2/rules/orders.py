@@ -24,6 +24,9 @@ _DATE_EVIDENCE = 3.0
 _NEAREST = 5
 """Columns on each side of one whose order is kept directly, so that it leaves room for those between."""
 
+_MINGLED = 0.1
+"""Of all pairs of rows, those in which the lesser of one is above the greater of the other."""
+
 _MAX_WORK = 2e8
 _MOST_ROWS = 20_000
 _SLIPS = 0.002
@@ -39,6 +42,7 @@ class Order(Rule):
     lesser_ruler: Ruler
     greater_ruler: Ruler
     sign: int = 1  # of the lesser: with -1, the two never add up to less than 0, as a level and its change
+    is_telling: bool = True  # the two meet or mingle, and are no unlike things that merely lie apart
 
     has_firm_limits = True
 
@@ -115,8 +119,17 @@ def _find_among(training: TrainingTable, columns: list[int], are_dates: bool) ->
         high = columns[other]
         # A sum that never reaches 0 has no bound there.
         is_bound = sign > 0 or training.units.count_marked(amounts[place] == amounts[other]) >= MIN_GROUP
-        if ties is not None and is_bound and low != high and (low, high) not in known:
-            training.rules.append(Order(low, high, ties, rulers[low], rulers[high], sign))
+        is_new = low != high and (low, high) not in known
+        if ties is not None and is_bound and is_new and not training.is_ignored([low, high]):
+            is_telling = are_dates or _meet_or_mingle(amounts[place], amounts[other])
+            training.rules.append(Order(low, high, ties, rulers[low], rulers[high], sign, is_telling))
+
+
+def _meet_or_mingle(low: np.ndarray, high: np.ndarray) -> bool:
+    rows = np.flatnonzero(~np.isnan(low - high))[:_MOST_ROWS]
+    if np.count_nonzero(low == high) >= MIN_GROUP:
+        return True
+    return _n_crossings(low[rows], high[rows]) > _MINGLED * len(rows) ** 2
 
 
 def share_tied_if_ordered(

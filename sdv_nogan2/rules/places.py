@@ -44,6 +44,14 @@ class Place(Rule):
     def subjects(self) -> Sequence[int]:
         return self.axes
 
+    @property
+    def named(self) -> Sequence[int]:
+        return self.axes
+
+    @property
+    def is_firm(self) -> bool:
+        return False
+
     def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
         if column in self.axes:
             return [self.cell]
@@ -76,7 +84,8 @@ class Place(Rule):
 
 def find_places(training: TrainingTable) -> None:
     for axes in find_coordinates(training, least_units=8 * _CELL_UNITS):
-        _add_place(training, axes)
+        if not training.is_struck_out(axes):
+            _add_place(training, axes)
 
 
 def _add_place(training: TrainingTable, axes: list[int]) -> None:

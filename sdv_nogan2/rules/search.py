@@ -18,6 +18,11 @@ from sdv_nogan2.rules.uniqueness import Unique, find_unique_columns
 
 def find_rules(training: TrainingTable, declared: Sequence[Declared]) -> None:
     """Add to `training.rules`. A column is computed by one rule only, so an earlier kind takes precedence."""
+    if training.struck_out.is_everything:
+        for rule in declared:
+            rule.add_to(training)
+        return
+
     # These may give a column another codec, so they come before any rule that holds one.
     times = split_times(training)
     unique = find_unique_columns(training, times.wholes)

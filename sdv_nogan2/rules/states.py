@@ -1,6 +1,7 @@
 """The few kinds of value by which an exclusion knows a column: a null, a common label, a zero, a positive amount."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -54,9 +55,18 @@ class States:
         states[np.isnan(positions)] = UNSETTLED
         return states
 
+    @cached_property
+    def every(self) -> int:
+        """A bit for each state that the column has."""
+        return sum(1 << state for state in np.unique(self.of_segments).tolist())
+
+    def is_either_or(self, test: CellTest) -> bool:
+        """Whether it asks for one of two things: a value or none, something or nothing, one label or the other."""
+        return test.words.startswith("is") or (self.every & ~(1 << NULL_STATE)).bit_count() == 2
+
     def tests(self) -> list[CellTest]:
         """Those that a person would make. The wider ones come first."""
-        every = sum(1 << state for state in np.unique(self.of_segments).tolist())
+        every = self.every
         null = 1 << NULL_STATE
         named = [CellTest(1 << state, words) for state, words in enumerate(self.words, _FIRST_NAMED)]
         tests = [CellTest(every & ~null, "is known"), CellTest(null, "is null")] if every & null else []

@@ -34,6 +34,10 @@ class Timestamp(Formula):
     def kind(self) -> str:
         return "time"
 
+    @property
+    def named(self) -> Sequence[int]:
+        return self.results
+
     def describe(self, names: Sequence[str]) -> str:
         return f"{names[self.result]} is a day and a time of day"
 
@@ -126,16 +130,23 @@ def split_times(training: TrainingTable) -> Times:
             not has_clock or _follows_the_clock_of(training.amounts(source), amounts)
         ):
             times.gaps[column] = source
-        elif has_clock and np.count_nonzero(~np.isnan(amounts)) >= 2 * MIN_GROUP:
+        elif has_clock and _may_be_split(training, column):
             times.stamps[column] = _add_parts(training, column)
             if source is not None and (source in times.stamps or _is_of_days(training, source)):
                 times.gaps[times.day_of(column)] = times.day_of(source)
     return times
 
 
+def _may_be_split(training: TrainingTable, column: int) -> bool:
+    n_known = int(np.count_nonzero(~np.isnan(training.amounts(column))))
+    return n_known >= 2 * MIN_GROUP and not training.is_struck_out([column])
+
+
 def _closest(training: TrainingTable, earlier: list[int], column: int) -> int | None:
     spreads = {other: narrowness(training, other, column) for other in earlier}
-    narrow = [other for other in earlier if spreads[other] < np.inf]
+    narrow = [
+        other for other in earlier if spreads[other] < np.inf and not training.is_struck_out([other, column])
+    ]
     return min(narrow, key=spreads.__getitem__, default=None)
 
 

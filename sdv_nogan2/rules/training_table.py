@@ -15,6 +15,7 @@ from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.common.parallel import threaded_map
 from sdv_nogan2.engine.rule import Rule
 from sdv_nogan2.engine.units import Units
+from sdv_nogan2.rules.striking import StruckOut
 
 
 class Column(NamedTuple):
@@ -36,6 +37,7 @@ class TrainingTable:
         rows: np.ndarray,
         formatting: Formatting,
         n_threads: int,
+        struck_out: StruckOut | None = None,
     ) -> None:
         self.columns = _in_one_zone(columns)
         """The table's own, then the helpers that have every row."""
@@ -45,6 +47,7 @@ class TrainingTable:
         self.units = units.take(rows)
         self.formatting = formatting
         self.n_threads = n_threads
+        self.struck_out = struck_out or StruckOut()
         self.rules: list[Rule] = []
 
         fitted = list(threaded_map(self._fit, self.columns, n_threads))
@@ -113,9 +116,20 @@ class TrainingTable:
         is_spoken_for = self.is_whole(column) and self.columns[column].description.is_computed
         return not is_spoken_for and not self.is_computed(column)
 
-    def may_give(self, inputs: Iterable[int], column: int) -> bool:
+    def is_ignored(self, columns: Iterable[int]) -> bool:
+        """Whether the user struck out the rules among just these columns."""
+        return frozenset(self.codecs[column].name for column in columns) in self.struck_out.by_user
+
+    def is_struck_out(self, columns: Iterable[int]) -> bool:
+        """Whether the user did, or a trial."""
+        names = frozenset(self.codecs[column].name for column in columns)
+        return names in self.struck_out.by_user or names in self.struck_out.by_trial
+
+    def may_give(self, inputs: Sequence[int], column: int) -> bool:
         """Whether a rule that was found may give it from these, with no column then depending on itself."""
-        return self.may_compute(column) and not self.depends_on(inputs, column)
+        if not self.may_compute(column) or self.is_struck_out([*inputs, column]):
+            return False
+        return not self.depends_on(inputs, column)
 
     def downstream_of(self, target: int) -> set[int]:
         """The target, and the columns that are computed from it."""

@@ -81,6 +81,10 @@ class Unique(Rule):
     def subjects(self) -> Sequence[int]:
         return ()
 
+    @property
+    def is_firm(self) -> bool:
+        return False
+
     def precursors(self, column: int, placed: Collection[int]) -> Sequence[int]:
         """A row that is moved no longer suits the columns drawn before, so none is drawn between the members.
 
@@ -177,7 +181,7 @@ def find_unique_columns(training: TrainingTable, wholes: dict[int, int]) -> list
     if not candidates:
         return []
     for members, n_by_chance in _likely_keys(codes, candidates):
-        if not _is_key(codes, members, n_by_chance):
+        if not _is_key(codes, members, n_by_chance) or training.is_struck_out(members):
             continue
         codecs = [_value_by_value(training.codecs[member]) for member in members]
         if all(codecs):

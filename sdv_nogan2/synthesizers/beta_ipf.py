@@ -54,6 +54,8 @@ class BetaIPFSynthesizer(SingleTableSynthesizer):
         public_columns: Columns that need no protection: their labels and values appear as they are. In other
             columns, names and rare labels are made up, and lone extremes withheld.
         rules: Formulas that every row must keep, such as "total = price * units". Most are found unaided.
+            False turns that search off.
+        ignore_rules: Found rules that samples need not keep, as `get_rules` words them.
         random_state: Fixes every output. None is the same as 0, since SDV's sampling is repeatable too.
         n_jobs: Threads to use. By default, every core, or `NUMBA_NUM_THREADS` if that is set. The rows do not
             depend on it.
@@ -85,7 +87,8 @@ class BetaIPFSynthesizer(SingleTableSynthesizer):
         privacy: float = DEFAULT_PRIVACY,
         unit: Any = None,
         public_columns: Sequence[Any] | None = None,
-        rules: Sequence[str] | None = None,
+        rules: Sequence[str] | bool | None = None,
+        ignore_rules: Sequence[str] | None = None,
         random_state: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -100,6 +103,7 @@ class BetaIPFSynthesizer(SingleTableSynthesizer):
         self.unit = unit
         self.public_columns = public_columns
         self.rules = rules
+        self.ignore_rules = ignore_rules
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose

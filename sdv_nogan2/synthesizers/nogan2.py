@@ -38,6 +38,8 @@ class NoGAN2Synthesizer(SingleTableSynthesizer):
         public_columns: Columns that need no protection: their labels and values appear as they are. In other
             columns, names and rare labels are made up, and lone extremes withheld.
         rules: Formulas that every row must keep, such as "total = price * units". Most are found unaided.
+            False turns that search off.
+        ignore_rules: Found rules that samples need not keep, as `get_rules` words them.
         terms: For "moments", the terms of the loss, each a `Term`. By default they are chosen from the data.
         runs: For "moments", the rounds of swaps, each a `Run`. By default they are chosen from the data.
         random_state: Fixes every output. None is the same as 0, since SDV's sampling is repeatable too.
@@ -67,7 +69,8 @@ class NoGAN2Synthesizer(SingleTableSynthesizer):
         privacy: float = DEFAULT_PRIVACY,
         unit: Any = None,
         public_columns: Sequence[Any] | None = None,
-        rules: Sequence[str] | None = None,
+        rules: Sequence[str] | bool | None = None,
+        ignore_rules: Sequence[str] | None = None,
         terms: Sequence[Term] | None = None,
         runs: Sequence[Run] | None = None,
         random_state: int | None = None,
@@ -80,6 +83,7 @@ class NoGAN2Synthesizer(SingleTableSynthesizer):
         self.unit = unit
         self.public_columns = public_columns
         self.rules = rules
+        self.ignore_rules = ignore_rules
         self.terms = terms
         self.runs = runs
         self.random_state = random_state

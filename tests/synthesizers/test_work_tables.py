@@ -73,7 +73,7 @@ def test_a_mass_that_the_inputs_give_needs_no_second_rule(rng):
     frame["price"] = rng.uniform(1, 90, 2000).round(2)
     frame["total"] = (frame.units * frame.price).round(2)
     synthesizer = fitted(frame)
-    assert synthesizer.get_rules().Rule.str.contains(" = ").sum() == 1
+    assert synthesizer.get_rules().Kind.tolist() == ["formula"]
     assert (unwrap(synthesizer.sample(2000)).total == 0).mean() == pytest.approx(0.3, abs=0.04)
 
 

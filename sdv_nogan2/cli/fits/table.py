@@ -17,6 +17,9 @@ def fit(request: FitRequest, frame: pd.DataFrame, metadata: Described) -> Outcom
     (table,) = metadata["tables"].values()
     arguments = request.shared_arguments()
     arguments |= given_arguments(public_columns=request.public_columns, rules=list(request.rules) or None)
+    arguments |= given_arguments(ignore_rules=list(request.ignore_rules) or None)
+    if request.no_rules:
+        arguments["rules"] = False
     settings = read_settings(table, **arguments)
     if request.method == "nogan2":
         class_name = "NoGAN2Synthesizer"

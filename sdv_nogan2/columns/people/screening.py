@@ -74,7 +74,7 @@ class Screened:
         unseen_by_model = {one.name for one in made_up if one.is_declared and not one.has_stand_in}
         frame = select(frame, (name for name in frame if name not in unseen_by_model))
         if people.units.repeat:
-            frame[UNIT] = people.units.of_rows
+            frame = pd.DataFrame({**dict(frame.items()), UNIT: people.units.of_rows}, frame.index, copy=False)
         return frame, Protection(
             made_up,
             people.quantities,

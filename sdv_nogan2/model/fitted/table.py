@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,13 @@ from sdv_nogan2.model.table_checks import ColumnLabels, check_sample_size
 Self = TypeVar("Self", bound="FittedTable")
 
 
+class FirstSample(NamedTuple):
+    """One that the fit drew, and the stream as that left it."""
+
+    frame: pd.DataFrame
+    stream: Stream
+
+
 @dataclass(eq=False)
 class FittedTable:
     """A model, where its samples have got to, and the labels that the user knows its columns by."""
@@ -35,6 +42,7 @@ class FittedTable:
     labels: ColumnLabels
     public: Sequence[str] = ()
     verbose: bool = False
+    first_sample: FirstSample | None = None  # never saved
 
     @classmethod
     def start(
@@ -65,7 +73,18 @@ class FittedTable:
     def sample(self, n_rows: int, max_tries: int = DEFAULT_TRIES) -> pd.DataFrame:
         """The next rows. One that breaks a constraint is drawn up to `max_tries` times."""
         check_sample_size(n_rows, len(self.labels))
+        ready = self.first_sample
+        self.first_sample = None
+        if ready and self._would_draw(ready, n_rows, max_tries):
+            ready.stream.n_threads = self.stream.n_threads
+            self.stream = ready.stream
+            return self._labelled(ready.frame)
         return self._labelled(self.stream.sample(n_rows, max_tries, self.verbose))
+
+    def _would_draw(self, ready: FirstSample, n_rows: int, max_tries: int) -> bool:
+        """Whether a call would give those very rows. One that is to show its progress must do the work."""
+        is_at_start = self.stream.n_calls == 0 and self.stream.seed == ready.stream.seed
+        return is_at_start and n_rows == len(ready.frame) and max_tries == DEFAULT_TRIES and not self.verbose
 
     def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
         """The next rows, a part at a time."""

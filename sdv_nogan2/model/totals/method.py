@@ -63,6 +63,10 @@ class Totals(Method):
             return people
         return super().find_people(frame, table, replace(settings, public=[*settings.public, *controlled]))
 
+    @property
+    def imitates_table(self) -> bool:
+        return self.marginals is None and self.weights is None and not self.structural_zeros
+
     def lacking(self, replaced: list[str]) -> "Totals":
         return replace(self, replaced=replaced)
 

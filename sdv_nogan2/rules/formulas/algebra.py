@@ -42,9 +42,19 @@ def tidied(expression: Expression) -> Expression:
             return left
         case "+", (left, Constant(float(value))) if value < 0:
             return left - abs(value)
+        case "+", (left, Constant() as whole):
+            match summands(left):
+                case [Operation("negative", (first,))], others:
+                    return sum_of([whole], [first, *others])
         case "*", (Constant() as factor, Operation("/", (Constant(1), divisor))):
             return factor / divisor
     return Operation(expression.operator, operands)
+
+
+def count_operations(expression: Expression) -> int:
+    if not isinstance(expression, Operation):
+        return 0
+    return 1 + sum(map(count_operations, expression.operands))
 
 
 def parts_joined_by(symbol: str, expression: Expression) -> list[Expression]:

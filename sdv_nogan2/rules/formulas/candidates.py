@@ -10,8 +10,9 @@ import numpy as np
 from sdv_nogan2.columns.codecs import Codec
 from sdv_nogan2.columns.order_statistics import quantile, ranks
 from sdv_nogan2.common.expressions import Constant, Expression, Variable, call
+from sdv_nogan2.engine.rule import NEARLY_EXACT
 from sdv_nogan2.engine.units import MIN_GROUP
-from sdv_nogan2.rules.formulas.algebra import HALF, evaluate
+from sdv_nogan2.rules.formulas.algebra import HALF, count_operations, evaluate, tidied
 from sdv_nogan2.rules.formulas.piles import FEWEST_VALUES, Piles, Target, judge
 from sdv_nogan2.rules.formulas.proposals import Proposal, Terms, from_functions, from_piles, with_another_term
 from sdv_nogan2.rules.formulas.regression import from_logarithms, from_sums
@@ -33,8 +34,6 @@ _TERM_PRICE = 0.15
 _EXPLAINED = 0.85
 """The share of a column's variance that the others must explain, on some scale, before regressions are tried."""
 
-_NEARLY_EXACT = 0.98
-
 _USUAL_PLACES = 0.9
 """Of the rows, that must keep to a number of decimal places for it to count as the column's."""
 
@@ -54,6 +53,12 @@ class Candidate(NamedTuple):
     @property
     def members(self) -> frozenset[int]:
         return frozenset([self.result, *self.inputs])
+
+    @property
+    def length(self) -> int:
+        """The operations that it takes to write down."""
+        remainder = self.piles.remainders[0] if self.piles.remainders else np.nan
+        return count_operations(tidied(self.proposal.with_remainder(remainder)))
 
     @property
     def worth(self) -> float:
@@ -231,7 +236,7 @@ class _ColumnSearch:
         piles = judge(proposal, baseline, inputs, self._target)
         if piles.gain < _LEAST_GAIN:
             return None
-        is_sound = piles.share >= _NEARLY_EXACT
+        is_sound = piles.share >= NEARLY_EXACT
         caps = NO_CAPS
         if len(piles.remainders) == 1:
             computed = baseline.amounts(piles.remainders[0])

@@ -49,7 +49,17 @@ def _adopt_best(search: FormulaSearch, masses: Masses, results: Iterable[int]) -
 def _still_possible(training: TrainingTable, found: list[Candidate]) -> list[Candidate]:
     results = {candidate.result for candidate in found}
     barred = {result: training.downstream_of(result) for result in results if training.may_compute(result)}
-    return [one for one in found if one.result in barred and barred[one.result].isdisjoint(one.inputs)]
+    acyclic = [one for one in found if one.result in barred and barred[one.result].isdisjoint(one.inputs)]
+    return [one for one in acyclic if not _is_struck_out(training, one)]
+
+
+def _is_struck_out(training: TrainingTable, candidate: Candidate) -> bool:
+    """A formula that the user refused must not come back with a remainder in the place of one input."""
+    names = {training.codecs[column].name for column in candidate.members}
+    has_remainder = len(candidate.piles.remainders) != 1
+    if has_remainder and any(names < refused for refused in training.struck_out.by_user):
+        return True
+    return training.is_struck_out(candidate.members)
 
 
 def _best_ways_round(found: list[Candidate]) -> list[Candidate]:
@@ -61,7 +71,8 @@ def _best_ways_round(found: list[Candidate]) -> list[Candidate]:
 def _rank(found: list[Candidate], masses: Masses) -> None:
     """Put the best last. A mass is kept by solving for an input, so its rule must be the first to claim that input."""
     urgent = {one.members for one in found if _would_lose_a_mass(one, masses)}
-    found.sort(key=lambda one: (one.members in urgent, one.worth))
+    # Of two ways to say the same, a person would write the shorter, and put a derived column after its inputs.
+    found.sort(key=lambda one: (one.members in urgent, round(one.worth, 2), -one.length, one.result))
 
 
 def _would_lose_a_mass(candidate: Candidate, masses: Masses) -> bool:

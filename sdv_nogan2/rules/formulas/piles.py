@@ -155,7 +155,11 @@ def _peaks(baseline: Baseline, target: Target, least_share: float) -> dict[float
     stands_out &= _nats(counts, nearby) >= _EVIDENCE
     if counts[stands_out].sum() < least_share * lows.shape[1]:
         return {}
-    places = np.flatnonzero(stands_out)[np.argsort(-counts[stands_out], kind="stable")]
+    places = np.flatnonzero(stands_out)
+    # On a coarse grid several constants round to the same amounts, and the true one needs no rounding.
+    n_exact = baseline.matches(tried[places], target.amounts, 1e-9 * np.abs(target.amounts)).sum(1)
+    is_exact = n_exact >= _NEARLY_ALL * counts[places]
+    places = places[np.lexsort((~is_exact, -counts[places]))]
     return dict(zip(tried[places], nearby[places], strict=True))
 
 

@@ -11,7 +11,7 @@ from sdv_nogan2.columns.codecs import Codec
 from sdv_nogan2.common.expressions import Constant, Expression, Variable, call
 from sdv_nogan2.engine.counts.limits import Limits
 from sdv_nogan2.engine.encoded_table import EncodedTable
-from sdv_nogan2.engine.rule import LimitsOf, Rule, Solved
+from sdv_nogan2.engine.rule import NEARLY_EXACT, LimitsOf, Rule, Solved
 from sdv_nogan2.rules.formulas.algebra import HALF, Amounts, evaluate, parts_joined_by, tidied
 from sdv_nogan2.rules.formulas.inversion import PartialFunction
 from sdv_nogan2.rules.helpers import NULL
@@ -19,7 +19,7 @@ from sdv_nogan2.rules.helpers import NULL
 NO_CAPS = (-np.inf, np.inf)
 SECONDS_IN_A_DAY = 86_400
 
-_MOST_LISTED = 4
+MOST_LISTED = 4
 """Of a remainder's common values, in a description."""
 
 _LEEWAY = 0.05
@@ -61,6 +61,15 @@ class Formula(Rule):
         return [helper for helper in (self.remainder, self.exception) if helper is not None]
 
     @property
+    def is_firm(self) -> bool:
+        return self.is_declared or (self.share >= NEARLY_EXACT and not self.has_free_remainder)
+
+    @property
+    def has_free_remainder(self) -> bool:
+        """If so it says how the result is drawn, and any row would keep it."""
+        return self.remainder is not None and not self.piles
+
+    @property
     def _inputs(self) -> tuple[int, ...]:
         """The remainder is one of them."""
         return self.expression.variables
@@ -87,8 +96,8 @@ class Formula(Rule):
         if len(self.piles) == 1:
             return Constant(float(self.piles[0]))
         if self.piles:
-            listed = [f"{pile:.9g}" for pile in self.piles[:_MOST_LISTED]]
-            if len(self.piles) > _MOST_LISTED:
+            listed = [f"{pile:.9g}" for pile in self.piles[:MOST_LISTED]]
+            if len(self.piles) > MOST_LISTED:
                 listed.append("...")
             return Variable(f"({' or '.join(listed)})")
         if Variable(self.remainder) in parts_joined_by("*", self.expression):

@@ -1,0 +1,120 @@
+"""Which of a table's rules a person would call rules.
+
+The rest serve the sample all the same: they follow from those that are listed, or only say how a column is drawn.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import combinations
+
+from sdv_nogan2.columns.codecs import Codec, QuantityCodec
+from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.common.expressions import Variable
+from sdv_nogan2.engine.rule import NEARLY_EXACT, Rule
+from sdv_nogan2.rules.exclusions import Exclusion
+from sdv_nogan2.rules.formulas import Formula
+from sdv_nogan2.rules.formulas.rule import MOST_LISTED
+from sdv_nogan2.rules.orders import Order
+from sdv_nogan2.rules.times import Timestamp
+
+_MOST_ROWS = 0.75
+"""A formula that holds in a smaller share of the rows is a habit, or a coincidence."""
+
+_MANY_ROWS = 0.25
+"""A plain copy is told in a smaller share, as where all of one group pay the full price."""
+
+
+def worth_listing(rules: Sequence[Rule], codecs: Sequence[Codec], n_shown: int) -> list[Rule]:
+    """In their own order. The first `n_shown` codecs are of the columns that samples show."""
+    stamps = [rule for rule in rules if isinstance(rule, Timestamp)]
+    familiar = {*range(n_shown), *(column for stamp in stamps for column in stamp.columns)}
+    about_shown = [rule for rule in rules if max(rule.subjects, default=0) < n_shown]
+    stated = [rule for rule in about_shown if _states_something(rule, codecs, familiar)]
+    computing = [rule for rule in stated if rule.results and rule.is_firm]
+    sources = _sources(computing)
+    tied = {frozenset(pair) for rule in computing for pair in combinations(rule.named, 2)}
+    copies = {rule.results[0] for rule in computing if _is_a_copy(rule)}
+
+    def is_said_already(rule: Rule) -> bool:
+        roots = frozenset(sources.get(column, column) for column in rule.columns)
+        return len(roots) == 1 or frozenset(rule.columns) in tied or not copies.isdisjoint(rule.columns)
+
+    orders = [rule for rule in stated if isinstance(rule, Order)]
+    exclusions = [rule for rule in stated if isinstance(rule, Exclusion)]
+    implied = set(filter(is_said_already, [*orders, *exclusions]))
+    # What is said of a key is better not said again of all that follows from it.
+    exclusions.sort(key=lambda rule: (rule not in implied, not sources.keys().isdisjoint(rule.columns)))
+    implied |= _implied_orders(orders) | _implied_exclusions(exclusions)
+    ordered = {rule.columns for rule in orders if rule.sign > 0}
+    implied |= {rule for rule in exclusions if _follows_from_order(rule, ordered)}
+    return [rule for rule in stated if rule not in implied]
+
+
+def _states_something(rule: Rule, codecs: Sequence[Codec], familiar: set[int]) -> bool:
+    if isinstance(rule, Order | Exclusion):
+        return rule.is_telling
+    if not isinstance(rule, Formula) or rule.is_declared:
+        return True
+    if rule.has_free_remainder:
+        result = codecs[rule.result]
+        return isinstance(result, QuantityCodec) and isinstance(result.form, DateForm)
+    if rule.remainder is not None and len(rule.named) == 2 and list(rule.piles) == [0]:
+        return rule.share >= _MANY_ROWS and familiar.issuperset(rule.named)
+    least_share = _MOST_ROWS if len(rule.piles) <= MOST_LISTED else NEARLY_EXACT
+    return rule.share >= least_share and familiar.issuperset(rule.named)
+
+
+def _sources(computing: list[Rule]) -> dict[int, int]:
+    """For each column that follows from just one other, that one."""
+    pairs = [rule for rule in computing if len(rule.named) == 2]
+    return {rule.results[0]: column for rule in pairs for column in rule.named if column not in rule.results}
+
+
+def _is_a_copy(rule: Rule) -> bool:
+    return isinstance(rule, Formula) and isinstance(rule.expression, Variable) and rule.share == 1
+
+
+def _follows_from_order(rule: Exclusion, ordered: set[Sequence[int]]) -> bool:
+    """Where the greater of two is 0, the lesser cannot be positive."""
+    words = [(one.words, other.words) for one, other in rule.clashes]
+    if words == [("> 0", "= 0")]:
+        return rule.columns in ordered
+    return words == [("= 0", "> 0")] and rule.columns[::-1] in ordered
+
+
+def _implied_orders(orders: list[Order]) -> set[Order]:
+    """Those that follow from two others, of which neither is only half of an equality."""
+    pairs = {(order.lesser, order.greater) for order in orders if order.sign > 0}
+    above = defaultdict(set)
+    for lesser, greater in pairs:
+        if (greater, lesser) not in pairs:
+            above[lesser].add(greater)
+    return {
+        order
+        for order in orders
+        if order.sign > 0 and any(order.greater in above.get(middle, ()) for middle in above[order.lesser])
+    }
+
+
+def _implied_exclusions(exclusions: list[Exclusion]) -> set[Exclusion]:
+    """Those that follow from earlier ones, since each of their clashes leaves a third column no value."""
+    earlier: dict[int, dict[int, Exclusion]] = defaultdict(dict)
+    implied = set()
+    for rule in exclusions:
+        first, second = rule.columns
+        routes = [
+            (earlier[first][third], earlier[second][third], third)
+            for third in earlier[first].keys() & earlier[second].keys()
+        ]
+        if all(
+            any(
+                not left.states_of(third).every
+                & ~left.banned(first, one.mask)
+                & ~right.banned(second, other.mask)
+                for left, right, third in routes
+            )
+            for one, other in rule.clashes
+        ):
+            implied.add(rule)
+        earlier[first][second] = earlier[second][first] = rule
+    return implied

@@ -1,6 +1,6 @@
 """The rules of one table, as a test for others."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from sdv_nogan2.columns.codecs import CategoryCodec, Formatting
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.encoded_table import EncodedTable
-from sdv_nogan2.engine.rule import propagate
+from sdv_nogan2.engine.rule import Rule, propagate
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.rules.search import find_rules
 from sdv_nogan2.rules.training_table import Column, TrainingTable
@@ -27,6 +27,26 @@ class Audit:
         self._codecs = training.codecs[: training.n_own]
         self._rules = training.rules
         self._names = training.names
+
+    @property
+    def results(self) -> set[str]:
+        """The columns that a rule computes, wholly or but for a remainder such as a tip."""
+        return self._own_names(column for rule in self._rules for column in _results(rule, len(self._codecs)))
+
+    @property
+    def restated(self) -> set[str]:
+        """Those, and the columns that a rule gives back from the rest, as a wage is from its logarithm."""
+        columns = {
+            column
+            for rule in self._rules
+            if _results(rule, len(self._codecs))
+            for column in rule.columns
+            if rule.solves(column, set(rule.columns) - {column})
+        }
+        return self.results | self._own_names(columns)
+
+    def _own_names(self, columns: Iterable[int]) -> set[str]:
+        return {self._names[column] for column in columns if column < len(self._codecs)}
 
     def shares(self, frame: pd.DataFrame) -> pd.DataFrame:
         """For each rule, in words: how many of these `rows` it applies to, and the `share` of those that keep it."""
@@ -53,3 +73,9 @@ class Audit:
             encoded.know(column, positions, codec.amounts(values) if codec.is_number else None)
         propagate(self._rules, encoded)
         return encoded
+
+
+def _results(rule: Rule, n_own: int) -> list[int]:
+    """None if it computes from helpers alone, as when a time is put together from its day and its hour."""
+    has_own_input = any(column < n_own and column not in rule.results for column in rule.columns)
+    return [column for column in rule.results if column < n_own and has_own_input]

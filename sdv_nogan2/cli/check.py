@@ -74,11 +74,12 @@ def check(
     real_source = Source(real, metadata_path, reading, drop_orphans=False)
     made_source = Source(synthetic, None, _for_synthetic(reading, read_synthetic), drop_orphans=False)
     _check_outputs(note, faults_path, [real, synthetic, metadata_path])
-    real_tables, described = checking.by_table(*real_source.read())
-    made_tables = checking.read_sample(made_source, real_tables, described, bool(metadata_path))
+    data, metadata = real_source.read()
+    real_tables = checking.by_table(data, metadata)
+    made_tables = checking.read_sample(made_source, real_tables, metadata["tables"], bool(metadata_path))
 
     questions = Questions(formulas, weight, unit, public_columns or ())
-    tables = check_tables(real_tables, made_tables, described, questions, keep_tables)
+    tables = check_tables(real_tables, made_tables, metadata, questions, keep_tables)
     click.echo(full_text(tables, in_options), err=Path("-") in (note, faults_path))
     if faults_path is not None:
         write_table(faults_frame(tables), faults_path)

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from sdv_nogan2.checks.faults import Fault
+from sdv_nogan2.checks.faults.fault import LEAKS
 from sdv_nogan2.checks.handover.checker import MOST_ROWS
 from sdv_nogan2.checks.handover.tables import Questions, check_tables, faults_of
 from sdv_nogan2.checks.handover.text import by_advice, headline
@@ -20,16 +21,14 @@ from sdv_nogan2.model.related.schema import Tables
 
 _MOST_OF_A_KIND = 2
 _MOST_KINDS = 4
-_WHATEVER_THE_TOTALS = ("copies", "leak", "layout", "impossible")
+_WHATEVER_THE_TOTALS = (*LEAKS, "layout", "impossible")
 """Given totals move all else, on purpose."""
 
 
-def by_table(data: Any, metadata: Described) -> tuple[Tables, dict[str, Described]]:
-    """What a `Source` read, as tables and their descriptions by name."""
-    described = metadata["tables"]
-    tables = data if isinstance(data, Mapping) else dict.fromkeys(described, data)
-    tables = {name: frame.rename(columns=str, copy=False) for name, frame in tables.items()}
-    return tables, described
+def by_table(data: Any, metadata: Described) -> Tables:
+    """What a `Source` read, as tables by name."""
+    tables = data if isinstance(data, Mapping) else dict.fromkeys(metadata["tables"], data)
+    return {name: frame.rename(columns=str, copy=False) for name, frame in tables.items()}
 
 
 def read_sample(source: Source, real: Tables, described: Mapping[str, Described], is_given: bool) -> Tables:
@@ -65,11 +64,14 @@ class WrittenRows:
 
     def __init__(self) -> None:
         self._parts: dict[str, list[pd.DataFrame]] = {}
+        self.is_whole = True
 
     def keep(self, part: pd.DataFrame | Tables) -> None:
         for name, frame in (part if isinstance(part, Mapping) else {"": part}).items():
             parts = self._parts.setdefault(name, [])
-            if len(frame) and sum(map(len, parts)) < MOST_ROWS:
+            if sum(map(len, parts)) >= MOST_ROWS:
+                self.is_whole = False
+            elif len(frame):
                 parts.append(frame)
 
     def tables(self) -> Tables:
@@ -86,7 +88,8 @@ def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
 
 def say_faults_of_sample(request: FitRequest, outcome: Outcome, written: WrittenRows) -> None:
     """The last lines of `synthesize`."""
-    real, described = by_table(outcome.real, outcome.recipe.metadata)
+    metadata = outcome.recipe.metadata
+    real = by_table(outcome.real, metadata)
     made = written.tables()
     if not made:
         return
@@ -96,9 +99,12 @@ def say_faults_of_sample(request: FitRequest, outcome: Outcome, written: Written
     questions = Questions(
         arguments.get("preserve") or (), arguments.get("weight"), request.unit, request.public_columns or ()
     )
+    if not written.is_whole:
+        # The first rows of a child may belong to parents that were not kept.
+        metadata = {"tables": metadata["tables"]}
     unchecked = [name for name in real if name in request.keep_tables or name not in made]
     try:
-        faults = faults_of(check_tables(real, made, described, questions, unchecked))
+        faults = faults_of(check_tables(real, made, metadata, questions, unchecked))
     except InputError as error:
         say(f"Not checked: {in_options(str(error))}")
         return

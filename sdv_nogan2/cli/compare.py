@@ -48,7 +48,9 @@ _SDV_SCORES = ["sdv_quality", "sdv_diagnostic"]
     "and for related tables NoGAN2 or HMA. Repeatable.  [default: NoGAN2, CTGAN, GaussianCopula; or both]",
 )
 @click.option(
-    "--target", metavar="COLUMN", help="Column to predict, for utility and effects.  [default: the last]"
+    "--target",
+    metavar="COLUMN",
+    help="Column to predict, for utility and effects.  [default: the last not computed]",
 )
 @click.option("--repeats", type=click.IntRange(1), default=1, metavar="N", help="Splits to average over.")
 @click.option(

@@ -34,7 +34,7 @@ class Evaluator:
         train: The real rows that the synthesizer was fitted on.
         holdout: Real rows that it never saw.
         metadata: SDV metadata. Without it, dtypes decide each column's sdtype.
-        target: The column that `utility_loss` and `effects` predict. By default the last one that suits.
+        target: The column that `utility_loss` and `effects` predict. By default the last that no rule computes.
         unit: The column, or list of them, that tells whom a row is about. False if every row is about someone
             else, and None to detect it.
         public_columns: Columns that need no protection.

@@ -122,6 +122,24 @@ def test_dicts_go_table_by_table():
     assert check({"staff": REAL}, {"table": FRESH}, metadata=detect_metadata(REAL)).faults.empty
 
 
+def test_keys_that_repeat_or_lead_nowhere():
+    def shop(rows):
+        orders = pd.DataFrame({"staff_id": rows.id.sample(3000, replace=True, random_state=0).array})
+        return {
+            "staff": rows.rename(columns={"id": "staff_id"}),
+            "orders": orders.assign(units=[1, 2, 3] * 1000),
+        }
+
+    real = shop(REAL)
+    made = shop(FRESH)
+    assert found(real, made) == []
+    made["staff"].loc[:9, "staff_id"] = made["staff"].staff_id[10]
+    assert sorted(check(real, made).faults["fault"]) == [
+        "'staff_id' names no row of 'staff' in under 1% of rows, and in no real one.",
+        "The key 'staff_id' repeats in under 1% of rows, and in no real one.",
+    ]
+
+
 def test_headings_that_are_not_text():
     real, made = (rows[["age", "wage"]].set_axis([0, 1], axis=1) for rows in (REAL, FRESH))
     assert len(check(real, made, formulas="mean(`1`)", weight=0).coefficients) == 1

@@ -152,3 +152,17 @@ def test_no_term_describes_a_few_units_or_a_personal_column():
 def test_an_effect_that_only_the_holdout_has_is_none():
     train = orders(seed=1).assign(rating=orders(seed=7)["rating"])
     assert Evaluator(train, orders(seed=2), target="rating").coefficients(train).empty
+
+
+@pytest.mark.parametrize("computed", ["net + tip", "log(net)", "net * 1.2"])
+def test_the_default_target_does_not_follow_from_other_columns(computed):
+    rng = np.random.default_rng(0)
+    guests = rng.normal(50, 10, 1200).round()
+    bills = pd.DataFrame({"guests": guests, "minutes": (guests + rng.normal(0, 9, 1200)).round()})
+    bills["net"] = (guests * rng.gamma(9, 2, 1200)).round(2)
+    bills["tip"] = rng.gamma(2, 9, 1200).round(2)
+    bills = bills[["tip", "guests", "minutes", "net"]].assign(last=bills.eval(computed).round(4))
+    evaluator = Evaluator(bills[:600], bills[600:])
+    assert evaluator.fidelity.target == "minutes"
+    assert evaluator.examine(bills[:600], ["effects"])["effects_on"] == "minutes"
+    assert Evaluator(bills[:600], bills[600:], target="last").fidelity.target == "last"

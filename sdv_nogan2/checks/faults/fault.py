@@ -15,6 +15,7 @@ Kind = Literal[
     "persistence",  # a unit's rows are less alike than they should be
 ]
 GRAVEST_FIRST = get_args(Kind)
+LEAKS = ("copies", "leak")
 
 
 class Fault(NamedTuple):

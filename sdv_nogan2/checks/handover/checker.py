@@ -9,7 +9,7 @@ import pandas as pd
 from sdv_nogan2.checks.analyses import Analysis
 from sdv_nogan2.checks.faults import Fault, Reference
 from sdv_nogan2.checks.faults.columns import as_floats, category_codes
-from sdv_nogan2.checks.faults.fault import GRAVEST_FIRST, worst_of_each
+from sdv_nogan2.checks.faults.fault import worst_of_each
 from sdv_nogan2.checks.handover import copies, layout
 from sdv_nogan2.checks.handover.answers import Answer, RealAnswers
 from sdv_nogan2.checks.handover.secrets import returned_secrets
@@ -30,7 +30,7 @@ WITHHELD = "(a rare or personal label)"
 class Findings(NamedTuple):
     """Of one sample of one table."""
 
-    faults: list[Fault]  # the gravest kinds first, and the largest first within a kind
+    faults: list[Fault]  # the largest first within a kind
     answers: list[Answer]
 
 
@@ -95,7 +95,7 @@ class Checker:
                 terms, moved = real_answers.compare(masked, units, weights)
                 answers += terms
                 faults += moved
-        return Findings(sorted(faults, key=lambda fault: GRAVEST_FIRST.index(fault.kind)), answers)
+        return Findings(faults, answers)
 
     def usable(self, made: pd.DataFrame, faults: Sequence[Fault] | None = None) -> pd.DataFrame:
         """The sample's columns that are the real table's, and of their type. `faults` are those of its layout."""

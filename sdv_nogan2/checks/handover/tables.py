@@ -8,6 +8,7 @@ import pandas as pd
 from sdv_nogan2.checks.analyses import Analysis
 from sdv_nogan2.checks.faults import Fault
 from sdv_nogan2.checks.faults.fault import GRAVEST_FIRST
+from sdv_nogan2.checks.handover import keys
 from sdv_nogan2.checks.handover.checker import Checker, Findings
 from sdv_nogan2.errors import InputError
 
@@ -33,11 +34,11 @@ class CheckedTable(NamedTuple):
 def check_tables(
     real: Mapping[str, pd.DataFrame],
     made: Mapping[str, pd.DataFrame],
-    described: Mapping[str, Mapping[str, Any]],
+    metadata: Mapping[str, Any],
     questions: Questions,
     kept: Collection[str] = (),
 ) -> list[CheckedTable]:
-    """Each real table that is not `kept`, against the synthetic one of its name. `described` has SDV's metadata."""
+    """Each real table that is not `kept`, against the synthetic one of its name. `metadata` is SDV's, as a dict."""
     if not set(kept) < set(real):
         raise InputError(f"keep_tables names {list(kept)}. Choose from {list(real)}, and leave one to check.")
     absent = [name for name in real if name not in made and name not in kept]
@@ -48,6 +49,9 @@ def check_tables(
     analyses = [Analysis.parse(text) for text in questions.formulas]
     if len(real) > 1:
         _check_names(real, analyses, questions)
+    described = metadata["tables"]
+    # A kept table need not be in the sample, and rows still point to it.
+    whole_sample = {**real, **made}
     checked = []
     for name, frame in real.items():
         if name in kept:
@@ -57,7 +61,10 @@ def check_tables(
         else:
             checker = _checker_among_several(name, frame, described[name], analyses, questions)
         label = name if len(real) > 1 else ""
-        checked.append(CheckedTable(label, checker, made[name], checker.check(made[name])))
+        findings = checker.check(made[name])
+        findings.faults.extend(keys.repeated_keys(frame, made[name], described[name]))
+        findings.faults.extend(keys.orphans(name, real, whole_sample, metadata.get("relationships", [])))
+        checked.append(CheckedTable(label, checker, made[name], findings))
     return checked
 
 

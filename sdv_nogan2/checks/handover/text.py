@@ -29,13 +29,16 @@ def headline(n_faults: int) -> str:
     return f"{n_faults or 'No'} {'fault' if n_faults == 1 else 'faults'} found."
 
 
+def located(table: str, fault: Fault) -> str:
+    """Its sentence, after the name of its table if that has one."""
+    return f"{table}: {fault.sentence}" if table else fault.sentence
+
+
 def by_advice(faults: Sequence[tuple[str, Fault]], most: int) -> dict[str, list[str]]:
     """For each piece of advice, the sentences of the first `most` faults that it is for, and a count of the rest."""
     sentences: dict[str, list[str]] = {}
     for table, fault in faults:
-        sentences.setdefault(fault.advice, []).append(
-            f"{table}: {fault.sentence}" if table else fault.sentence
-        )
+        sentences.setdefault(fault.advice, []).append(located(table, fault))
     for group in sentences.values():
         if len(group) > most + 1:
             group[most:] = [f"And {len(group) - most:,} more such."]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from plotly.offline import get_plotlyjs
 
+from sdv_nogan2.checks.faults.fault import LEAKS
 from sdv_nogan2.checks.faults.rows import Rows
 from sdv_nogan2.checks.handover import Checker
 from sdv_nogan2.checks.handover.frames import answers_in_words
@@ -44,7 +45,7 @@ def write_note(tables: Sequence[CheckedTable], path: Path, title: str) -> None:
     page = template.render(
         title=title,
         headline=headline(len(faults)),
-        has_leaks=any(fault.kind in ("copies", "leak") for _, fault in faults),
+        has_leaks=any(fault.kind in LEAKS for _, fault in faults),
         faults=by_advice(faults, MOST_OF_A_KIND // 2),
         answers=answers_in_words(tables),
         remarks=[remark for table in tables for remark in remarks(table)],

@@ -9,7 +9,7 @@ from sdv_nogan2.checks.handover.tables import Questions, check_tables
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.checking.result import SampleCheck
-from sdv_nogan2.evaluation.inputs.schema import TableMetadata, as_dict, checked_table, describe
+from sdv_nogan2.evaluation.inputs.schema import as_dict, checked_table, describe
 from sdv_nogan2.model.related.detection import detect_tables
 from sdv_nogan2.model.related.schema import Tables
 
@@ -76,10 +76,12 @@ def _names(given: Any) -> list[str]:
     return [str(name) for name in (given if pd.api.types.is_list_like(given) else [given])]
 
 
-def _described(tables: Tables, metadata: Any) -> dict[str, TableMetadata]:
+def _described(tables: Tables, metadata: Any) -> dict[str, Any]:
+    """SDV's metadata as a dict, for these tables alone."""
     if metadata is None and len(tables) == 1:
-        return {name: detect_table(frame) for name, frame in tables.items()}
-    given = as_dict(detect_tables(tables) if metadata is None else metadata)["tables"]
+        return {"tables": {name: detect_table(frame) for name, frame in tables.items()}}
+    content = as_dict(detect_tables(tables) if metadata is None else metadata)
+    given = content["tables"]
     if len(tables) == len(given) == 1:
         given = dict(zip(tables, given.values(), strict=True))
     described = {}
@@ -91,4 +93,9 @@ def _described(tables: Tables, metadata: Any) -> dict[str, TableMetadata]:
         described[name] = describe(frame, given[name])
         if given[name].get("sequence_key") in list(frame):
             described[name]["sequence_key"] = given[name]["sequence_key"]
-    return described
+    relationships = [
+        one
+        for one in content.get("relationships", [])
+        if one["parent_table_name"] in tables and one["child_table_name"] in tables
+    ]
+    return {"tables": described, "relationships": relationships}

@@ -5,12 +5,14 @@ from typing import Any, ClassVar, TypeVar
 
 import pandas as pd
 
+from sdv_nogan2.checks.faults.fault import GRAVEST_FIRST
 from sdv_nogan2.evaluation.comparison.attempt import OK
 from sdv_nogan2.evaluation.comparison.first_split import FirstSplit, coefficients_table, rules_table
 from sdv_nogan2.evaluation.comparison.report.page import Report
 from sdv_nogan2.evaluation.comparison.report.related_page import RelatedReport
 from sdv_nogan2.evaluation.comparison.report.table_page import TableReport
 from sdv_nogan2.evaluation.comparison.runner import RunRecord
+from sdv_nogan2.evaluation.comparison.splits.checks import CHECK_TEXTS
 from sdv_nogan2.evaluation.comparison.verdict.judge import Judge
 from sdv_nogan2.evaluation.comparison.verdict.recommendation import Recommendation
 from sdv_nogan2.evaluation.comparison.verdict.related import RelatedJudge, facts_of_related
@@ -21,6 +23,11 @@ from sdv_nogan2.files import whole_or_nothing
 _TIMES = ["fit_seconds", "sample_seconds", "fit_cpu_seconds", "sample_cpu_seconds"]
 
 AnyComparison = TypeVar("AnyComparison", bound="_BaseComparison")
+
+
+def _gravity(fault_kinds: str) -> int:
+    """Of a run's gravest fault; 0 if it has none."""
+    return max((len(GRAVEST_FIRST) - GRAVEST_FIRST.index(kind) for kind in fault_kinds.split()), default=0)
 
 
 class _BaseComparison(pd.DataFrame):
@@ -40,7 +47,7 @@ class _BaseComparison(pd.DataFrame):
 
         :meta private:
         """
-        texts = [*cls._TEXTS, "error"]
+        texts = [*cls._TEXTS, *CHECK_TEXTS, "error"]
         runs = pd.DataFrame(records, columns=["synthesizer", "seed", "status", *cls._SCORES, *_TIMES, *texts])
         runs[texts] = runs[texts].astype(object).where(runs[texts].notna(), "")
         runs["seconds"] = runs["fit_seconds"] + runs["sample_seconds"]
@@ -49,6 +56,7 @@ class _BaseComparison(pd.DataFrame):
         # One bad run marks the synthesizer: a mean over only its good runs would flatter it.
         is_unfinished = runs["status"] != OK
         badness = {"status": is_unfinished, "error": is_unfinished} | cls._badness(runs)
+        badness |= dict.fromkeys(CHECK_TEXTS, runs["fault_kinds"].map(_gravity))
         for text, figures in badness.items():
             worst_first = figures.sort_values(ascending=False, kind="stable").index
             table[text] = runs.loc[worst_first].groupby("synthesizer")[text].first()
@@ -71,7 +79,7 @@ class _BaseComparison(pd.DataFrame):
 
     @classmethod
     def _column_names(cls) -> list[str]:
-        return ["status", *cls._SCORES, "seconds", *cls._TEXTS, "error"]
+        return ["status", *cls._SCORES, "seconds", *cls._TEXTS, *CHECK_TEXTS, "error"]
 
     @classmethod
     def _figures_by_synthesizer(cls, runs: pd.DataFrame) -> Any:
@@ -126,7 +134,8 @@ class Comparison(_BaseComparison):
 
     Its columns are `status`, the mean of each score, `seconds` and `error`, and some texts about the worst run.
     `replayed_in` and `rebuilt_from` name the columns behind those two scores. `given_away_by`, `broken_rules` and
-    `changed_effects` each name up to three faults, and `effects_on` is the regression's target. A slice or a copy is
+    `changed_effects` each name up to three faults, and `effects_on` is the regression's target. `faults` has the
+    gravest that `check` finds beside the training half, and `fault_kinds` the kinds of all. A slice or a copy is
     a plain DataFrame, without the attributes and methods below.
 
     Attributes:

@@ -44,7 +44,7 @@ def compare(
         synthesizers: A list, or a dict by label, of names such as "CTGAN", SDV classes, functions of the
             metadata, or instances. An instance is copied, so the caller's stays as it was. By default NoGAN2,
             beside CTGAN and GaussianCopula for a table, PAR for sequences, or HMA for related tables.
-        target: The column that `utility_loss` and `effects` predict. By default the last one that suits.
+        target: The column that `utility_loss` and `effects` predict. By default the last that no rule computes.
         unit: The column, or list of them, that tells whom a row is about. False if every row is about
             someone else, and None to detect it. If given, it also goes to each class that takes a `unit`.
         public_columns: Columns that need no protection. They go to each class that takes them, too.

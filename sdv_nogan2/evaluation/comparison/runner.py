@@ -9,7 +9,7 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.comparison.attempt import AttemptExecutor, EntrantAttempt
 from sdv_nogan2.evaluation.comparison.entrants import REFERENCES, Entrant
 from sdv_nogan2.evaluation.comparison.first_split import FirstSplit
-from sdv_nogan2.evaluation.comparison.splits.splitter import HoldoutSplit, Splitter
+from sdv_nogan2.evaluation.comparison.splits.splitter import Splitter
 from sdv_nogan2.evaluation.inputs.halves import Scores
 
 RunRecord = dict[str, Any]
@@ -33,7 +33,7 @@ def run_entrants(
                 progress.set_description(f"Fitting {entrant.label}")
                 attempt = executor.run(entrant, split.task, seed)
                 progress.set_description(f"Scoring {entrant.label}")
-                attempt, scores = _scored(attempt, split)
+                attempt, scores = _scored(attempt, [split.evaluator, split.check])
                 records.append(_record(entrant.label, seed, attempt, scores))
                 if seed == seeds[0]:
                     first_split.add(entrant.label, attempt)
@@ -41,21 +41,24 @@ def run_entrants(
 
             for label, reference in split.references.items():
                 progress.set_description(f"Scoring {label}")
-                attempt, scores = _scored(EntrantAttempt(reference), split)
+                attempt, scores = _scored(EntrantAttempt(reference), [split.evaluator])
                 records.append(_record(label, seed, attempt, scores))
                 progress.update()
         progress.set_description("Compared")
     return records, first_split
 
 
-def _scored(attempt: EntrantAttempt, split: HoldoutSplit) -> tuple[EntrantAttempt, Scores]:
+def _scored(attempt: EntrantAttempt, examiners: list[Any]) -> tuple[EntrantAttempt, Scores]:
     """Output that cannot be scored, such as a table short of a column, turns the attempt into a failure."""
     if attempt.synthetic is None:
         return attempt, {}
+    scores: Scores = {}
     try:
-        return attempt, split.evaluator.examine(attempt.synthetic)
+        for examiner in examiners:
+            scores |= examiner.examine(attempt.synthetic)
     except InputError as error:
         return EntrantAttempt.failed(error), {}
+    return attempt, scores
 
 
 def _record(label: str, seed: int, attempt: EntrantAttempt, scores: Scores) -> RunRecord:

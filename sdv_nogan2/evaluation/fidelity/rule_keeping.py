@@ -1,5 +1,7 @@
 """How often a table keeps the rules of the training rows, beside how often the holdout does."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -27,6 +29,15 @@ class RuleKeeping:
             self._audit = Audit(self._decoded(train), descriptions, train.units)
         shares = self._shares(real.holdout)
         self._in_holdout = shares[(shares.share > 0) & (shares.units >= MIN_GROUP)]
+
+    def as_targets(self, places: Iterable[int]) -> list[int]:
+        """These columns in the same order, but with those that a rule gives at the end, and its results last."""
+        if self._audit is None:
+            return list(places)
+        results = self._audit.results
+        restated = self._audit.restated
+        names = {place: column.name for place, column in self._columns.items()}
+        return sorted(places, key=lambda place: (names.get(place) in results, names.get(place) in restated))
 
     def table(self, rows: EncodedRows) -> pd.DataFrame:
         """By rule: the shares of `holdout` and `synthetic` rows that keep it, and whether it is clearly `broken`."""

@@ -20,15 +20,18 @@ class FidelityScorer:
 
     def __init__(self, real: RealHalves, target: Hashable | None, n_nodes: int, seed: int) -> None:
         names = real.encoder.names
-        self.target = names[-1] if target is None else str(target)
-        if self.target not in names:
+        if target is not None and str(target) not in names:
             raise InputError(f"The target {target!r} is not a scored column. Choose from {names}.")
-        self._target_place = names.index(self.target)
-        self._is_target_given = target is not None
+        self._given_place = None if target is None else names.index(str(target))
         self._real = real
         self._is_category = real.encoder.is_category
         self._n_nodes = n_nodes
         self._seed = seed
+
+    @property
+    def target(self) -> str:
+        """The one that was given, or else the last column that does not follow from the others by a rule."""
+        return self._real.encoder.names[self._target_place]
 
     def measures(self) -> dict[str, Callable[[SyntheticTable], Scores]]:
         """By the name of each score, the method that yields it."""
@@ -59,11 +62,18 @@ class FidelityScorer:
     @cached_property
     def regression(self) -> EffectsRegression:
         """The regression behind `effects`. If no target was given, the columns but dates are tried from the last."""
-        if self._is_target_given:
-            return EffectsRegression(self._real, [self._target_place], self._seed)
+        if self._given_place is not None:
+            return EffectsRegression(self._real, [self._given_place], self._seed)
         columns = self._real.encoder.columns
         targets = [place for place in reversed(self._real.impersonal) if columns[place].sdtype != "datetime"]
-        return EffectsRegression(self._real, targets, self._seed)
+        return EffectsRegression(self._real, self.rule_keeping.as_targets(targets), self._seed)
+
+    @cached_property
+    def _target_place(self) -> int:
+        if self._given_place is not None:
+            return self._given_place
+        from_the_last = reversed(range(len(self._real.encoder.names)))
+        return self.rule_keeping.as_targets(from_the_last)[0]
 
     @cached_property
     def _inspector(self) -> Inspector:

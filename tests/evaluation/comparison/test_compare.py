@@ -74,13 +74,28 @@ def test_the_verdict_may_choose_nothing(synthesizers, headline):
     assert headline in verdict.headline
 
 
+def test_a_sample_that_check_faults_is_not_approved_however_real_it_looks():
+    class Careless(Perfect):
+        def sample(self, n_rows):
+            rows = super().sample(n_rows)
+            rows.loc[:4, "pay"] *= 100
+            return rows
+
+    result = quietly(people(1000), synthesizers=[Careless])
+    assert result.loc["Careless", "inspection"] < 0.6
+    assert result.loc["Careless", "fault_kinds"] == "total"
+    assert result.verdict.choice is None
+    assert "Gross faults: The mean of 'pay' is" in result.verdict.findings["Careless"]
+    assert quietly(people(1000), synthesizers=[Careless, Perfect]).verdict.choice == "Perfect"
+
+
 def test_limits_count_units_and_detection_under_a_half_is_no_merit(result):
     scores = pd.DataFrame(result).loc[["Perfect", "Poor", REAL, SHUFFLED]]
     scores.loc[["Perfect", "Poor"], ["detection", "nearer_train", "membership", "calibrated"]] = [
         [0.5, 0.5, 0.5, 0.6],
         [0.35, 0.5, 0.5, 0.5],
     ]
-    scores = scores.assign(inspection=scores["detection"], changed_effects="", rules_kept=np.nan)
+    scores = scores.assign(inspection=scores["detection"], changed_effects="", faults="", rules_kept=np.nan)
     choices = [
         TableJudge(scores, SplitFacts(n_units, "units", [])).verdict().choice for n_units in (200, 5000)
     ]

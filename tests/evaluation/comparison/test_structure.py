@@ -37,7 +37,7 @@ def test_the_verdict_names_what_is_broken(result):
 
 @pytest.mark.parametrize("flaw", ["total", "effect"])
 def test_a_fault_decides_between_equally_realistic_tables(result, flaw):
-    scores = pd.DataFrame(result).assign(detection=0.5, inspection=0.5)
+    scores = pd.DataFrame(result).assign(detection=0.5, inspection=0.5, faults="")
     scores.loc[flaw, "pairs"] = 0.5
     facts = SplitFacts(700, "rows", [])
     assert TableJudge(scores.loc[[flaw, "none", *REFERENCES]], facts).verdict().choice == "none"

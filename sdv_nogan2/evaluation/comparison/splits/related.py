@@ -5,16 +5,18 @@ from typing import Any
 
 import pandas as pd
 
+from sdv_nogan2.checks.handover.tables import Questions
 from sdv_nogan2.checks.handover.units import units_by_ids
 from sdv_nogan2.columns.people.findings import column_names
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.comparison.entrants import REAL, SHUFFLED
+from sdv_nogan2.evaluation.comparison.splits.checks import TrainingCheck
 from sdv_nogan2.evaluation.comparison.splits.halving import shuffle_columns
 from sdv_nogan2.evaluation.comparison.splits.splitter import MIN_UNITS, HoldoutSplit
 from sdv_nogan2.evaluation.comparison.splits.tasks import RelatedTask, SequenceTask, Task
 from sdv_nogan2.evaluation.inputs.personal import people_in
-from sdv_nogan2.evaluation.inputs.schema import single_table
+from sdv_nogan2.evaluation.inputs.schema import as_dict, single_table
 from sdv_nogan2.evaluation.related.evaluator import RelatedEvaluator
 from sdv_nogan2.model.related import sequences
 from sdv_nogan2.model.related.schema import Schema, Tables
@@ -30,6 +32,7 @@ class RelatedSplitter:
         self._tables = tables
         self._metadata = metadata
         self._schema = schema
+        self._questions = Questions(unit=unit, public_columns=public_columns)
         self._public_columns = public_columns
         self._unit_columns = _unit_columns(tables, schema, unit, public_columns)
         self._units = {
@@ -44,10 +47,13 @@ class RelatedSplitter:
             self._tables, (train, holdout), self._schema, self._unit_columns, self._public_columns, seed
         )
         references = {REAL: train, SHUFFLED: _shuffle_all_but_keys(train, self._schema, seed)}
-        return HoldoutSplit(self._task(train), references, evaluator)
+        return HoldoutSplit(self._task(train), references, evaluator, self._check(train))
 
     def _task(self, train: Tables) -> Task:
         return RelatedTask(train, self._metadata)
+
+    def _check(self, train: Tables) -> TrainingCheck:
+        return TrainingCheck(train, as_dict(self._metadata), self._questions, self._schema.kept)
 
 
 class SequenceSplitter(RelatedSplitter):
@@ -68,6 +74,9 @@ class SequenceSplitter(RelatedSplitter):
 
     def _task(self, train: Tables) -> Task:
         return SequenceTask(sequences.flatten(train, self._table), self._metadata, self._schema)
+
+    def _check(self, train: Tables) -> TrainingCheck:
+        return TrainingCheck(train, {"tables": self._schema.tables}, self._questions)
 
 
 def _unit_columns(

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple, Protocol
 
+from sdv_nogan2.evaluation.comparison.splits.checks import TrainingCheck
 from sdv_nogan2.evaluation.comparison.splits.tasks import Task
 from sdv_nogan2.evaluation.evaluator import Evaluator
 from sdv_nogan2.evaluation.related.evaluator import RelatedEvaluator
@@ -17,11 +18,13 @@ class HoldoutSplit(NamedTuple):
         task: What each synthesizer is to do with the training half.
         references: By label, the data that is scored beside the samples to give the scale.
         evaluator: Scores a sample against both halves.
+        check: Looks for gross faults in a sample, beside the training half.
     """
 
     task: Task
     references: dict[str, Any]
     evaluator: Evaluator | RelatedEvaluator
+    check: TrainingCheck
 
 
 class Splitter(Protocol):

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.checks.handover.tables import Questions
 from sdv_nogan2.columns.people import People
+from sdv_nogan2.columns.people.findings import column_names
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.evaluation.comparison.entrants import REAL, SHUFFLED
+from sdv_nogan2.evaluation.comparison.splits.checks import TrainingCheck
 from sdv_nogan2.evaluation.comparison.splits.halving import shuffle_columns, split_in_half
 from sdv_nogan2.evaluation.comparison.splits.splitter import MIN_UNITS, HoldoutSplit
 from sdv_nogan2.evaluation.comparison.splits.tasks import TableTask
@@ -27,6 +30,7 @@ class TableSplitter:
         self._frame = frame
         self._metadata = metadata
         self._target = target
+        self._unit = unit
         self._public_columns = public_columns
         self._people = people_in(frame, metadata, unit, public_columns)
         _check_people(frame, self._people)
@@ -46,7 +50,15 @@ class TableSplitter:
             people=self._people.take(np.concatenate([train_rows, holdout_rows])),
         )
         references = {REAL: train, SHUFFLED: shuffle_columns(train, seed)}
-        return HoldoutSplit(TableTask(train, self._metadata), references, evaluator)
+        return HoldoutSplit(TableTask(train, self._metadata), references, evaluator, self._check(evaluator))
+
+    def _check(self, evaluator: Evaluator) -> TrainingCheck:
+        """It is told of the people in the whole table, so that its words withhold all that the report does."""
+        real = evaluator.real
+        unit = self._people.unit_columns or self._unit
+        public = column_names("public_columns", self._public_columns, real.train_frame.columns)
+        questions = Questions(unit=unit, public_columns=public)
+        return TrainingCheck({"table": real.train_frame}, {"tables": {"table": real.description}}, questions)
 
 
 def _check_people(frame: pd.DataFrame, people: People) -> None:

@@ -5,6 +5,7 @@ from typing import ClassVar, NamedTuple
 
 import pandas as pd
 
+from sdv_nogan2.checks.faults.fault import LEAKS
 from sdv_nogan2.common.wording import duration
 from sdv_nogan2.evaluation.comparison.attempt import OK, TIMED_OUT
 from sdv_nogan2.evaluation.comparison.entrants import REFERENCES
@@ -31,7 +32,7 @@ class SplitFacts(NamedTuple):
 
 
 class Judge(ABC):
-    """Chooses the most realistic of the synthesizers that pass every privacy test, and says why.
+    """Chooses the most realistic of the synthesizers that pass every privacy test and `check`, and says why.
 
     `scores` has a row for each synthesizer and reference, as `compare` returns them.
     """
@@ -67,17 +68,21 @@ class Judge(ABC):
     def _fidelity_sentences(self, row: pd.Series) -> list[str]:
         """What the other fidelity scores say."""
 
-    def _faults(self, row: pd.Series) -> list[str]:
+    def _flaws(self, row: pd.Series) -> list[str]:
         """What must be said even of the winner."""
         return []
 
     def verdict(self) -> Recommendation:
         """The choice, a finding on each synthesizer, and the caveats."""
-        safe = [label for label, row in self._finished.iterrows() if not self.failed_tests(row)]
-        leaders = self._leaders(self._finished.loc[safe])
+        safe = [label for label, row in self._finished.iterrows() if not self._gives_away(row)]
+        sound = [label for label in safe if not self._finished.loc[label, "faults"]]
+        leaders = self._leaders(self._finished.loc[sound or safe])
         choice, headline = self._choose(leaders)
         findings = {str(label): self._finding(row) for label, row in self._entrants.iterrows()}
         return Recommendation(choice, headline, findings, self._caveats(leaders))
+
+    def _gives_away(self, row: pd.Series) -> bool:
+        return bool(self.failed_tests(row)) or any(kind in LEAKS for kind in row["fault_kinds"].split())
 
     def _detection(self, rows: pd.DataFrame) -> pd.Series:
         """Under 0.5 is no better than 0.5: it only shows values spread more evenly than chance would."""
@@ -92,10 +97,12 @@ class Judge(ABC):
         best = leaders[0]
         if self._detection(self._finished)[best] >= EASY_TO_TELL:
             return None, f"No synthesizer here is both realistic and free of copying. {best} comes closest."
-        headline = f"Use {best}: its rows are the most realistic of those that pass every test for leaks."
-        faults = self._faults(self._finished.loc[best])
-        if faults:
-            headline += f" But it {' and '.join(faults)}."
+        if self._finished.loc[best, "faults"]:
+            return None, f"No synthesizer here is free of both leaks and gross faults. {best} comes closest."
+        headline = f"Use {best}: its rows are the most realistic of those with no leak and no gross fault."
+        flaws = self._flaws(self._finished.loc[best])
+        if flaws:
+            headline += f" But it {' and '.join(flaws)}."
         return best, headline
 
     def _finding(self, row: pd.Series) -> str:
@@ -108,8 +115,10 @@ class Judge(ABC):
         sentences = [self._realism(row), *self._fidelity_sentences(row)]
         if self.failed_tests(row):
             sentences.append(f"Leaks: {self._leaks(row)}.")
-        else:
+        elif not self._gives_away(row):
             sentences.append("Passes every test for leaks.")
+        if row["faults"]:
+            sentences.append(f"Gross faults: {row['faults']}")
         if row["sdv_diagnostic"] < _ALL_VALID:
             sentences.append(f"SDV's diagnostic finds {self._DIAGNOSTIC_FINDS}.")
         sentences.append(f"Took {duration(row['seconds'])}.")

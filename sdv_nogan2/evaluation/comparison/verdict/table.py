@@ -53,13 +53,13 @@ class TableJudge(Judge):
             caveats.insert(0, f"{' and '.join(leaders)} are level on realism, so pair error decided.")
         return caveats
 
-    def _faults(self, row: pd.Series) -> list[str]:
-        faults = []
+    def _flaws(self, row: pd.Series) -> list[str]:
+        flaws = []
         if row["broken_rules"]:
-            faults.append("breaks rules of the real data")
+            flaws.append("breaks rules of the real data")
         if row["changed_effects"]:
-            faults.append("changes real effects")
-        return faults
+            flaws.append("changes real effects")
+        return flaws
 
     def _detection_figures(self, row: pd.Series) -> str:
         return f"detection {row['detection']:.2f}, inspection {row['inspection']:.2f}"

@@ -8,6 +8,7 @@ import pandas as pd
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.constants import is_constant
 from sdv_nogan2.columns.description import Description
+from sdv_nogan2.engine.rule import rules_by_column
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.groups.aggregate_search import ValueTable, find_aggregates
 from sdv_nogan2.model.groups.aggregates import Aggregate
@@ -59,10 +60,11 @@ class PanelFit:
         known = {
             column for column, values in enumerate(training.values) if is_constant(values, training.units)
         }
+        rules_of = rules_by_column(training.rules)
         drawn: list[RealTimes] = []
         for times in self._times:
             # An age that is the year less the year of birth is left to that rule.
-            if not drawn or not any(rule.fixes(times.column, known) for rule in training.rules):
+            if not drawn or not any(rule.fixes(times.column, known) for rule in rules_of[times.column]):
                 drawn.append(times)
             known.add(times.column)
         table = _table(training, self._of_units)

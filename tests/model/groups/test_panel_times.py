@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sdv_nogan2 import NoGAN2Synthesizer, detect_metadata
+from sdv_nogan2 import BetaIPFSynthesizer, NoGAN2Synthesizer, detect_metadata
 from tests.synthesizers.support import fit, sample
 
 
@@ -45,3 +45,18 @@ def test_times_stay_on_a_grid_that_the_first_rows_do_not_show():
     made = synthetic(real[rng.random(len(real)) > 0.25].reset_index(drop=True))
     assert (made.year % 5 == 0).all()
     assert not made.duplicated(["firm_id", "year"]).any()
+
+
+@pytest.mark.parametrize("cls", [NoGAN2Synthesizer, BetaIPFSynthesizer])
+def test_spells_join_up_whatever_other_rules_the_table_has(cls):
+    rng = np.random.default_rng(0)
+    people = np.repeat(np.arange(300), rng.integers(1, 6, 300))
+    real = pd.DataFrame({"person_id": people, "ward": rng.choice(list("abcdef"), 300)[people]})
+    real["site"] = np.where(real.ward < "d", "east", "west")
+    real["spell"] = real.groupby("person_id").cumcount() + 1
+    real["stop"] = pd.Series(rng.integers(5, 200, len(real))).groupby(people).cumsum()
+    real["start"] = real.groupby("person_id").stop.shift(fill_value=0)
+    made = sample(fit(cls, real, detect_metadata({"table": real})), len(real))
+    assert (made.site == np.where(made.ward < "d", "east", "west")).all()
+    assert (made.start == made.groupby("person_id").stop.shift(fill_value=0)).all()
+    assert (made.start < made.stop).all()

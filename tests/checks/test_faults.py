@@ -6,6 +6,8 @@ import pytest
 
 from sdv_nogan2.checks.faults import Reference
 from sdv_nogan2.checks.faults.correlations import Paired, correlate_all
+from sdv_nogan2.checks.faults.effects import Regressions
+from sdv_nogan2.checks.faults.features import Feature
 from sdv_nogan2.columns.description import Description, read_descriptions
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.engine.units import Units
@@ -172,3 +174,16 @@ def test_the_error_of_a_correlation_is_its_spread():
     correlations, influences = zip(*map(correlation, range(200)), strict=True)
     by_unit = np.reshape(influences, (200, 60, -1)).sum(axis=2)
     assert np.mean(np.linalg.norm(by_unit, axis=1)) == pytest.approx(np.std(correlations), rel=0.15)
+
+
+def test_partial_correlations_are_those_of_least_squares_residuals():
+    rows = reference_of(staff(500, 0)).rows
+    variables = [Feature(name, "rank") for name in ("age", "wage", "start", "end")]
+    values = np.array([variable.values(rows) for variable in variables])
+    rest = np.column_stack([*values[2:], np.ones(500)])
+    residuals = values[:2].T - rest @ np.linalg.lstsq(rest, values[:2].T, rcond=None)[0]
+    expected = pytest.approx(np.corrcoef(residuals.T)[0, 1], abs=1e-4)
+
+    regressions = Regressions(rows, variables)
+    assert regressions.partial_correlations()[0, 1] == expected
+    assert regressions.residuals([0, 1]).correlation()[0] == expected

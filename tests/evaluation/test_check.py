@@ -95,6 +95,18 @@ def test_answers_side_by_side():
     )
 
 
+def test_an_effect_that_is_lost_behind_a_small_correlation():
+    def smokers(seed, gain):
+        rng = np.random.default_rng(seed)
+        age = rng.integers(25, 75, 8000)
+        has_quit = rng.random(8000) < age / 200
+        change = gain * has_quit - age / 6 + rng.normal(0, 10, 8000)
+        return pd.DataFrame({"age": age, "quit": has_quit, "change": change.round(1)})
+
+    assert found(smokers(0, 3), smokers(1, 3)) == []
+    assert found(smokers(0, 3), smokers(1, 0)) == [("relation", "quit, change")]
+
+
 def test_weights_show_what_plain_figures_hide():
     def survey(rows, seed):
         rng = np.random.default_rng(seed)

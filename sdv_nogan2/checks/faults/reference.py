@@ -8,6 +8,7 @@ import pandas as pd
 
 from sdv_nogan2.checks.faults.columns import ComparedColumn
 from sdv_nogan2.checks.faults.contrast import Contrast
+from sdv_nogan2.checks.faults.effects import moved_effects
 from sdv_nogan2.checks.faults.fault import Fault, worst_of_each
 from sdv_nogan2.checks.faults.features import Feature, find_marks, find_variables
 from sdv_nogan2.checks.faults.impossible import Prohibitions
@@ -74,6 +75,7 @@ class Reference:
         self._amounts = find_amounts(self.rows, self.columns)
         blocks = list(self._blocks())
         self._variables = [variable for block in blocks for variable in block.variables]
+        self._variables_by_block = [block.variables for block in blocks]
         self._relations = [Relations(self.rows, block.variables) for block in blocks]
         self._prohibitions = [Prohibitions(self.rows, block.columns, block.marks) for block in blocks]
         self._n_pairs = sum(len(block.variables) * (len(block.variables) - 1) // 2 for block in blocks)
@@ -111,6 +113,20 @@ class Reference:
             faults += relations.moved(contrast, self._n_pairs)
         for prohibitions in self._prohibitions:
             faults += prohibitions.broken(contrast, sum(map(len, self._prohibitions)))
+        return worst_of_each(faults)
+
+    def effects(
+        self, made: pd.DataFrame, units: Units | None = None, weights: np.ndarray | None = None
+    ) -> list[Fault]:
+        """The relations that moved when the rest are held equal. Any column may be the cause of one."""
+        rows = self.read(made, units, weights)
+        if not len(rows) or not len(self.rows):
+            return []
+        contrast = Contrast(self.rows, rows, is_strict=False, least_size=1.0)
+        faults: list[Fault] = []
+        for variables in self._variables_by_block:
+            present = [variable for variable in variables if variable.column in rows.cells]
+            faults += moved_effects(contrast, present, self._n_pairs)
         return worst_of_each(faults)
 
     def read(self, made: pd.DataFrame, units: Units | None = None, weights: np.ndarray | None = None) -> Rows:

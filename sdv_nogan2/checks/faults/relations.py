@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sdv_nogan2.checks.faults.contrast import Contrast
-from sdv_nogan2.checks.faults.correlations import Paired, correlate_all, weigh_change
+from sdv_nogan2.checks.faults.correlations import Change, Paired, correlate_all, weigh_change
 from sdv_nogan2.checks.faults.fault import Fault
 from sdv_nogan2.checks.faults.features import Feature
 from sdv_nogan2.checks.faults.rows import Rows
@@ -16,7 +16,7 @@ GROSS_CHANGE = 0.15
 _MOST_SUSPECTS = 200
 """All pairs are screened at once. Only so many, those that moved most, get an error of their own."""
 
-_ADVICE = (
+ADVICE = (
     "Do not draw conclusions from how these columns go together. To hold a relation, name it in preserve."
 )
 
@@ -50,11 +50,15 @@ def _moved_pair(contrast: Contrast, first: Feature, second: Feature, n_tests: in
 
     change = weigh_change(contrast, paired(contrast.real), paired(contrast.made), GROSS_CHANGE, n_tests)
     if change.size > contrast.least_size:
-        sentence = (
-            f"The correlation of {_noun(first)} with {_noun(second)} is {change.made:.2f}, "
-            f"and {change.real:.2f} in the real rows."
-        )
-        yield Fault("relation", (first.column, second.column), change.size, sentence, _ADVICE)
+        sentence = f"The {describe_change(first, second, change)}."
+        yield Fault("relation", (first.column, second.column), change.size, sentence, ADVICE)
+
+
+def describe_change(first: Feature, second: Feature, change: Change) -> str:
+    return (
+        f"correlation of {_noun(first)} with {_noun(second)} is {change.made:.2f}, "
+        f"and {change.real:.2f} in the real rows"
+    )
 
 
 def _noun(variable: Feature) -> str:

@@ -86,6 +86,9 @@ class Checker:
         if units is not None:
             faults += lost_units(self.people.units, units, self.people.unit_columns)
         faults += self.reference.faults(masked, units)
+        # One gross fault shifts the effects of many columns that are sound.
+        if not any(fault.kind in ("column", "relation") for fault in faults):
+            faults += self.reference.effects(masked, units)
         faults += self._weighted_faults(masked, units, weights, faults)
         faults = worst_of_each(faults)
 

@@ -15,6 +15,7 @@ from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.grouping import Grouping
 from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.rule import Rule
+from sdv_nogan2.engine.size_swaps import match_sizes
 
 MIN_BLOCK = 256
 """Fewer rows cannot meet a marginal without bending their relations, so they are cut from this many."""
@@ -89,10 +90,22 @@ class Engine(ABC):
             units.know(grouping.columns[0], grouping.ruler.locate(sizes.astype(float)))
             engine = self.counting(dict(zip(grouping.columns, grouping.counts, strict=True)))
             units = engine.fill(units, Strata.afresh(len(sizes), rng), rng)
+            units = self._with_sizes_matched(units, grouping, sizes, rng)
             rows = units.take(np.repeat(np.arange(len(layout.sizes)), layout.sizes))
             for column in grouping.columns:
                 encoded.know(column, rows.positions[column], rows.exact.get(column))
         return encoded
+
+    def _with_sizes_matched(
+        self, units: EncodedTable, grouping: Grouping, sizes: np.ndarray, rng: np.random.Generator
+    ) -> EncodedTable:
+        """The units in another order, and their sizes as they were, unless a rule ties those to their columns."""
+        size, *facts = grouping.columns
+        if any(size in rule.columns and set(facts) & set(rule.columns) for rule in self.rules):
+            return units
+        matched = units.take(match_sizes(units, facts, sizes, rng))
+        matched.positions[size] = units.positions[size]
+        return matched
 
     def sample(self, n_rows: int, rng: np.random.Generator, grouping: Grouping | None = None) -> EncodedTable:
         """All the stages, for one block of at least `n_rows`."""

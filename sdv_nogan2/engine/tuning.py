@@ -34,6 +34,12 @@ SUM_ERRORS = 0.3  # and by which a piece of the curve must miss its units' sum, 
 RANGES = 3  # straight pieces of the curve, for each square root of the units
 MAX_RANGES = 1024
 
+# Swapping the sizes of units
+SIZE_SWAP_TRIES = 40  # for each unit
+MOST_SIZE_SWAP_TRIES = 100_000  # in one block
+SIZE_SWAP_RATIO = 2.0  # the most by which a unit's size may differ from the one that it was drawn for
+SIZE_SWAP_MEAN_WEIGHT = 3.0  # of the error in a mean, beside that in a count
+
 # Binning
 MAX_OWN_BINS = 112  # a column of no more segments gives each its own bin,
 MAX_RANGE_SHARE = 0.2  # unless this share of them are ranges

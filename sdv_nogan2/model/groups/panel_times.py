@@ -14,6 +14,7 @@ from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.sizes import family_numbers, first_rows
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.encoding import Protected
+from sdv_nogan2.model.groups.aggregates import Aggregate
 from sdv_nogan2.model.groups.copies import NEARLY_ALL
 from sdv_nogan2.model.groups.families import Ancestor
 from sdv_nogan2.model.groups.orders import find_inherited_orders
@@ -81,8 +82,12 @@ class PanelTimes(NamedTuple):
         of_units: Mapping[int, tuple[Codec, np.ndarray]],
         units: Units,
         settings: Settings,
+        aggregates: Sequence[Aggregate] = (),
     ) -> "PanelTimes":
-        """The first of the `times` is the clock. `of_units` has the unit's own columns, with a value for each row."""
+        """The first of the `times` is the clock. `of_units` has the unit's own columns, with a value for each row.
+
+        The times are drawn to meet the `aggregates`, such as the day of a unit's last visit.
+        """
         rows = times[0].rows_in_order(units)
         units = units.take(rows)
         own = {one.codec.name: Given.like(one.codec, one.amounts[rows]) for one in times}
@@ -103,6 +108,7 @@ class PanelTimes(NamedTuple):
             units=units,
             time=times[0].codec.name,
             orders=find_inherited_orders(unranked, inherited, units),
+            aggregates={one.column: one for one in aggregates},
             longest=int(units.sizes.max()),
         )
         ranked = [one.column for one in times if one.is_ranked]

@@ -77,6 +77,14 @@ def panel():
     return frame.assign(year=rng.integers(2000, 2012, 100)[firms] + frame.groupby("firm_id").cumcount())
 
 
+def spells():
+    """Uneven times, whose first and last are in the rules for other columns."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"patient": np.repeat(np.arange(150), rng.geometric(0.5, 150))})
+    frame["stop"] = pd.Series(rng.integers(1, 200, len(frame))).groupby(frame.patient).cumsum()
+    return frame.assign(start=frame.groupby("patient").stop.shift(fill_value=0))[["patient", "start", "stop"]]
+
+
 def stays():
     """Each spell starts when the last one stopped, and the balance adds up."""
     rng = np.random.default_rng(0)
@@ -108,6 +116,7 @@ def synthesizers():
     yield "people", fit(NoGAN2Synthesizer, payments(), metadata)
     yield "structure", fit(NoGAN2Synthesizer, sites())
     yield "panel", fit(NoGAN2Synthesizer, panel(), describe(panel(), firm_id="id"), unit="firm_id")
+    yield "spells", fit(NoGAN2Synthesizer, spells(), describe(spells(), patient="id"), unit="patient")
     yield "unique", fit(NoGAN2Synthesizer, weeks(), unit=False)
 
     frame = ruled(600).assign(ref=[f"K{n:04}" for n in range(600)], phone="0")

@@ -9,6 +9,7 @@ from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.sizes import family_numbers, first_rows, places_in
 from sdv_nogan2.engine.units import Units
+from sdv_nogan2.model.groups.aggregates import Pick
 from sdv_nogan2.model.groups.families import sums_before
 from sdv_nogan2.model.groups.panel_times import PanelTimes, RealTimes, rank_codec
 from sdv_nogan2.model.groups.values import from_encoded
@@ -36,7 +37,9 @@ def panel_times(timeline: Packed, model: Packed) -> Packed:
 
     of_units = {one: (codecs[one], from_encoded(encoded, one, codecs[one])) for one in grouping.columns[1:]}
     units = Units(family_numbers(layout.sizes), len(layout.sizes))
-    return pack(PanelTimes.fit([times], of_units, units, Settings()))
+    # Rules and other columns were learnt from a unit's first and last times, so its rows must have them.
+    ends = [Pick(codecs[timeline[end]], codec, end) for end in ("first", "last") if not is_ranked]
+    return pack(PanelTimes.fit([times], of_units, units, Settings(), ends))
 
 
 def _spread(

@@ -1,6 +1,8 @@
 """The rules of one table, as a test for others."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,17 +12,31 @@ from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import Rule, propagate
 from sdv_nogan2.engine.units import Units
+from sdv_nogan2.rules.lookups.rule import Lookup
 from sdv_nogan2.rules.search import find_rules
 from sdv_nogan2.rules.training_table import Column, TrainingTable
 
 _MOST_ROWS = 20_000
 
 
+class Computation(NamedTuple):
+    """The columns of a formula or a lookup."""
+
+    columns: tuple[str, ...]
+    keys: set[str]  # of a lookup
+
+
 class Audit:
     """It is found from `real` as a synthesizer would find it, so its words name only what several units share."""
 
-    def __init__(self, real: pd.DataFrame, descriptions: Mapping[str, Description], units: Units) -> None:
-        rows = np.random.default_rng(0).permutation(len(real))[:_MOST_ROWS]
+    def __init__(
+        self,
+        real: pd.DataFrame,
+        descriptions: Mapping[str, Description],
+        units: Units,
+        most_rows: int = _MOST_ROWS,
+    ) -> None:
+        rows = np.random.default_rng(0).permutation(len(real))[:most_rows]
         columns = [Column(real[name].reset_index(drop=True), descriptions[name]) for name in real]
         training = TrainingTable(columns, units, rows, Formatting(), 1)
         find_rules(training, [])
@@ -44,6 +60,17 @@ class Audit:
             if rule.solves(column, set(rule.columns) - {column})
         }
         return self.results | self._own_names(columns)
+
+    @cached_property
+    def computing(self) -> dict[str, Computation]:
+        """The rules that have such results, by their words."""
+        computations = {}
+        for rule in self._rules:
+            if _results(rule, len(self._codecs)):
+                columns = tuple(sorted(self._own_names(rule.columns)))
+                keys = self._own_names(rule.key.columns) if isinstance(rule, Lookup) else set()
+                computations[rule.describe(self._names)] = Computation(columns, keys)
+        return computations
 
     def _own_names(self, columns: Iterable[int]) -> set[str]:
         return {self._names[column] for column in columns if column < len(self._codecs)}

@@ -86,13 +86,13 @@ def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
     )
 
 
-def say_faults_of_sample(request: FitRequest, outcome: Outcome, written: WrittenRows) -> None:
-    """The last lines of `synthesize`."""
+def say_faults_of_sample(request: FitRequest, outcome: Outcome, written: WrittenRows) -> bool:
+    """The last lines of `synthesize`. Returns whether they name a fault."""
     metadata = outcome.recipe.metadata
     real = by_table(outcome.real, metadata)
     made = written.tables()
     if not made:
-        return
+        return False
     if len(real) == 1:
         made = dict(zip(real, made.values(), strict=True))
     arguments = outcome.recipe.parameters
@@ -107,7 +107,7 @@ def say_faults_of_sample(request: FitRequest, outcome: Outcome, written: Written
         faults = faults_of(check_tables(real, made, metadata, questions, unchecked))
     except InputError as error:
         say(f"Not checked: {in_options(str(error))}")
-        return
+        return False
     if request.marginals:
         faults = [(table, fault) for table, fault in faults if fault.kind in _WHATEVER_THE_TOTALS]
         say(
@@ -116,6 +116,7 @@ def say_faults_of_sample(request: FitRequest, outcome: Outcome, written: Written
     else:
         say(f"Checked against the real rows. {headline(len(faults))}")
     _say_the_gravest(faults)
+    return bool(faults)
 
 
 def _say_the_gravest(faults: list[tuple[str, Fault]]) -> None:

@@ -110,6 +110,25 @@ class _NoteHandler(logging.Handler):
 
 
 @contextmanager
+def held_back(category: type[Warning]) -> Iterator[list[str]]:
+    """Gather the warnings of one kind, to be said later. Others are shown at once."""
+    held: list[str] = []
+    show_at_once = warnings.showwarning
+
+    def show(message: Warning | str, *others: Any, **options: Any) -> None:
+        if isinstance(message, category):
+            held.append(in_options(str(message)))
+        else:
+            show_at_once(message, *others, **options)
+
+    warnings.showwarning = show
+    try:
+        yield held
+    finally:
+        warnings.showwarning = show_at_once
+
+
+@contextmanager
 def _plain_notes() -> Iterator[None]:
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
         say(f"Warning: {in_options(str(message))}")

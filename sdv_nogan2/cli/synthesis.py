@@ -9,9 +9,10 @@ import click
 from sdv_nogan2.cli import options
 from sdv_nogan2.cli.fit_options import fit_options
 from sdv_nogan2.cli.fit_request import FitRequest
-from sdv_nogan2.cli.messages import say, show_details
+from sdv_nogan2.cli.messages import held_back, say, show_details
 from sdv_nogan2.cli.sample_request import SampleRequest, sample_options
 from sdv_nogan2.cli.startup import import_quickly
+from sdv_nogan2.errors import SampleWarning
 from sdv_nogan2.model.data_shapes import DataShape
 
 
@@ -35,17 +36,22 @@ def synthesize(request: FitRequest, wanted: SampleRequest, details: bool, no_che
     if shape is DataShape.TABLE and wanted.rows is None and not request.is_private:
         wanted = replace(wanted, rows=request.n_parquet_rows)
     wanted.check(shape, layout, request.inputs)
-    outcome = request.fit(wanted.output, layout)
+    with held_back(SampleWarning) as uncorrected:
+        outcome = request.fit(wanted.output, layout)
     if shape is DataShape.TABLE and wanted.rows is None:
         wanted = replace(wanted, rows=outcome.n_rows)
     # A check reads the real rows, so what it says would lie outside the private guarantee.
     if no_check or request.is_private:
         wanted.write(outcome.fitted, layout)
-        return
-    checking = import_quickly("sdv_nogan2.cli.checking")
-    written = checking.WrittenRows()
-    wanted.write(outcome.fitted, layout, written.keep)
-    checking.say_faults_of_sample(request, outcome, written)
+    else:
+        checking = import_quickly("sdv_nogan2.cli.checking")
+        written = checking.WrittenRows()
+        wanted.write(outcome.fitted, layout, written.keep)
+        if checking.say_faults_of_sample(request, outcome, written):
+            return
+    # The check repeats these, unless too few rows were written to show them.
+    for warning in uncorrected:
+        say(f"Warning: {warning}")
 
 
 @click.command()

@@ -3,8 +3,10 @@
 import pandas as pd
 import pytest
 
+from sdv_nogan2.checks.faults import Fault
 from sdv_nogan2.cli import sample_request
 from sdv_nogan2.files import read_table, write_set, write_table
+from sdv_nogan2.model import fitting, trial_sample
 from tests.checks.test_faults import staff
 from tests.cli.test_commands import run
 
@@ -86,3 +88,11 @@ def test_synthesize_ends_with_a_few_lines(monkeypatch):
     assert any("'age' has another distribution" in line for line in lines)
     assert lines[-1] == "To see more of them, run `sdv-nogan2 check`."
     assert len(lines) <= 22
+
+
+@pytest.mark.parametrize("option", ["--rows 5", "--no-check"])
+def test_what_the_fit_could_not_correct_comes_last_if_the_check_cannot_show_it(monkeypatch, option):
+    fault = Fault("total", ("wage",), 2.0, "The mean is off.", "Name it in preserve.")
+    monkeypatch.setattr(fitting, "warn_of_faults", lambda _: trial_sample.warn_of_faults([fault]))
+    lines = run(f"synthesize real.csv -o made.csv {option}").splitlines()
+    assert lines[-2:] == ["- The mean is off.", "Name it in --preserve."]

@@ -51,6 +51,15 @@ def test_a_few_copies_among_fresh_rows():
     assert found(REAL, made) == [("copies", "")]
 
 
+def test_a_total_that_is_nearly_right_is_impossible():
+    real, fresh = (rows.eval("cost = wage + premium").round(2) for rows in (REAL, FRESH))
+    assert found(real, fresh) == []
+    assert found(real, fresh.astype({"wage": "float32", "cost": "float32"})) == []
+    assert found(real, fresh.drop(columns="wage")) == [("layout", "wage")]
+    fresh.loc[:299, "cost"] += 0.5
+    assert found(real, fresh) == [("impossible", "cost, premium, wage")]
+
+
 def test_rows_that_many_share_are_no_copies():
     columns = ["region", "plan", "age"]
     assert found(REAL[columns], FRESH[columns]) == []

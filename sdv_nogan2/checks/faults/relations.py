@@ -56,9 +56,14 @@ def _moved_pair(contrast: Contrast, first: Feature, second: Feature, n_tests: in
 
 def describe_change(first: Feature, second: Feature, change: Change) -> str:
     return (
-        f"correlation of {_noun(first)} with {_noun(second)} is {change.made:.2f}, "
-        f"and {change.real:.2f} in the real rows"
+        f"correlation of {_noun(first)} with {_noun(second)} is {_rounded(change.made)}, "
+        f"and {_rounded(change.real)} in the real rows"
     )
+
+
+def _rounded(correlation: float) -> str:
+    """Adding zero takes the sign from -0.0."""
+    return f"{round(correlation, 2) + 0.0:.2f}"
 
 
 def _noun(variable: Feature) -> str:

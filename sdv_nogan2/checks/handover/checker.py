@@ -12,6 +12,7 @@ from sdv_nogan2.checks.faults.columns import as_floats, category_codes
 from sdv_nogan2.checks.faults.fault import worst_of_each
 from sdv_nogan2.checks.handover import copies, layout
 from sdv_nogan2.checks.handover.answers import Answer, RealAnswers
+from sdv_nogan2.checks.handover.computed import ComputedColumns
 from sdv_nogan2.checks.handover.secrets import returned_secrets
 from sdv_nogan2.checks.handover.units import lost_units, units_by_ids, without_placeholders
 from sdv_nogan2.checks.leaks import find_secrets
@@ -66,6 +67,7 @@ class Checker:
         masked = self.masked(self.real)
         weights = self._real_weights()
         self.reference = self._refer_to(masked, None)
+        self._computed = ComputedColumns(self.reference, people.personal)
         self._weighted_reference = None if weights is None else self._refer_to(masked, weights)
         self._answers = [self._answer(analysis, masked, weights) for analysis in analyses]
 
@@ -86,6 +88,7 @@ class Checker:
         if units is not None:
             faults += lost_units(self.people.units, units, self.people.unit_columns)
         faults += self.reference.faults(masked, units)
+        faults += self._computed.broken(self.reference.read(masked, units))
         # One gross fault shifts the effects of many columns that are sound.
         if not any(fault.kind in ("column", "relation") for fault in faults):
             faults += self.reference.effects(masked, units)

@@ -30,7 +30,7 @@ def answers_in_words(tables: Sequence[CheckedTable]) -> dict[str, pd.DataFrame]:
             real = _interval(answer.real, answer.real_low, answer.real_high)
             made = _interval(answer.synthetic, answer.synthetic_low, answer.synthetic_high)
             overlap = "" if pd.isna(answer.synthetic) else f"{answer.overlap:.0%}"
-            rows.setdefault(title, []).append((answer.term, real, made, overlap, "moved" * answer.moved))
+            rows.setdefault(title, []).append((answer.term, real, made, overlap, "(moved)" * answer.moved))
     headings = ["term", "real", "synthetic", "overlap", ""]
     return {title: pd.DataFrame(terms, columns=headings) for title, terms in rows.items()}
 

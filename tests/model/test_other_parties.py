@@ -59,3 +59,28 @@ def test_replaced_columns_gain_no_nulls_or_zeros():
     assert (made.bonus == 0).mean() == pytest.approx((real.bonus == 0).mean(), abs=0.02)
     assert made.left.isna().mean() == pytest.approx(real.left.isna().mean(), abs=0.02)
     assert made.salary.mean() == pytest.approx(real.salary.mean(), rel=0.04)
+
+
+def doctors_visits(seed):
+    """Forty doctors, in twenty practices with a rent each."""
+    rng = np.random.default_rng(seed)
+    doctors = pd.DataFrame({"doctor_id": [f"D{number:04}" for number in range(40)]})
+    doctors["salary"] = rng.lognormal(11.5, 0.4, 40).round()
+    doctors["rating"] = rng.normal(4, 0.5, 40).round(2)
+    doctors["years"] = rng.permutation(np.r_[1:33, 2:32:4])
+    doctors["q7"] = np.repeat(np.arange(101, 121), 2)
+    doctors["rent"] = np.repeat(rng.lognormal(8, 0.4, 20).round(2), 2)
+    doctors["area"] = np.repeat(rng.normal(200, 40, 20).round(1), 2)
+    visits = doctors.sample(2000, replace=True, random_state=seed, ignore_index=True)
+    return visits.assign(fee=rng.gamma(9, 9, 2000).round(2))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_number_that_few_parties_share_is_not_taken_for_their_id(seed):
+    real = doctors_visits(seed).drop(columns=["q7", "rent", "area"])
+    assert fit_table(real).sample(2000)["years"].mean() == pytest.approx(real["years"].mean(), rel=0.1)
+
+
+def test_a_number_with_facts_of_its_own_is_still_an_id():
+    real = doctors_visits(0)
+    assert not fit_table(real).sample(2000)["q7"].isin(real["q7"]).any()

@@ -17,7 +17,9 @@ from sdv_nogan2.columns.people.facts import (
     NO_FACTS,
     Facts,
     Sample,
+    ends_of_groups,
     is_alias,
+    is_nested,
     typical_size,
 )
 from sdv_nogan2.columns.people.looks import PRIVATE_LOOKS, Look, are_issued, are_serials
@@ -50,7 +52,7 @@ def judge_columns(profiles: Sequence[Profile], sample: Sample) -> dict[Profile, 
 def _clear_amounts(verdicts: dict[Profile, Verdict], sample: Sample) -> None:
     """A salary in whole pounds acts as an id too, and so does a product's shelf life.
 
-    It is none where a plainer column names the same people, or where it belongs to a thing.
+    It is none where a plainer column names the same people or explains what it fixes, or where it belongs to a thing.
     """
     of_things = {sample.profiles[j] for one in verdicts.values() if one.is_public for j in one.facts.fixed}
     found = [profile for profile, verdict in verdicts.items() if verdict.reason]
@@ -58,8 +60,22 @@ def _clear_amounts(verdicts: dict[Profile, Verdict], sample: Sample) -> None:
     for guess in filter(_is_unexplained_number, found):
         if guess.labels.min() >= SMALLEST_LONG_ID:
             continue
-        if guess in of_things or any(is_alias(one.identities, guess.identities) for one in plainer):
+        facts = verdicts[guess].facts
+        if guess in of_things or any(_is_figure_of(one, guess, facts, sample) for one in plainer):
             verdicts[guess] = Verdict("", NO_FACTS)
+
+
+def _is_figure_of(party: Profile, number: Profile, facts: Facts, sample: Sample) -> bool:
+    """Whether a number has its `facts` only because few parties share each value, as with forty doctors' ages."""
+    if is_alias(party.identities, number.identities):
+        return True
+    if not facts.fixed or not is_nested(party.identities, number.identities):
+        return False
+    parties = party.identities[sample.rows]
+    is_counted = parties < 0
+    is_counted[ends_of_groups(parties)[0]] = True
+    groups = np.where(is_counted, number.identities[sample.rows], -1)
+    return set(facts.fixed).isdisjoint(sample.fixed_by(groups))
 
 
 def _is_unexplained_number(profile: Profile) -> bool:

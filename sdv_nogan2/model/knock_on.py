@@ -16,6 +16,7 @@ from sdv_nogan2.rules.equations import Equation
 from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.rules.formulas.algebra import Amounts, amounts_or_labels
 from sdv_nogan2.rules.formulas.choice import find_formulas
+from sdv_nogan2.rules.formulas.recodings import add_recodings, find_recodings
 from sdv_nogan2.rules.training_table import TrainingTable
 
 
@@ -37,6 +38,7 @@ class KnockOn:
         training = self._training
         for equation in self._equations:
             equation.add_to(training)
+        add_recodings(training, find_recodings(training))
         find_formulas(training)
         formulas = [
             rule for rule in training.rules if isinstance(rule, Formula) and rule.result in training.rulers

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from sdv_nogan2.engine.counts.bans import Bans
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import Rule
 from sdv_nogan2.engine.units import MIN_GROUP
+from sdv_nogan2.rules.dummies import find_dummies
 from sdv_nogan2.rules.states import UNSETTLED, CellTest, States, find_states
 from sdv_nogan2.rules.training_table import TrainingTable
 
@@ -116,9 +118,16 @@ def find_exclusions(training: TrainingTable) -> None:
         for column in range(training.n_own)
     ]
     real.exact = training.amounts_of(one.column for one in states if one.ruler)
+    among_dummies: set[tuple[int, int]] = set()
+    for dummies in find_dummies(training, states, real):
+        among_dummies.update(combinations(dummies.columns, 2))
+        if not training.is_ignored(dummies.columns):
+            training.rules.append(dummies)
     clashes = defaultdict(list)
     for pair, clash in _clashes(states, real, training):
-        clashes[pair].append(clash)
+        is_about_nulls = any(test.words.startswith("is") for test in clash.tests)
+        if pair not in among_dummies or is_about_nulls:
+            clashes[pair].append(clash)
     n_partners: Counter[int] = Counter()
     for first, second in sorted(clashes, key=lambda pair: -max(clashes[pair]).evidence):
         has_room = max(n_partners[first], n_partners[second]) < _MOST_PARTNERS

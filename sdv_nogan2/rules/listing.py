@@ -11,6 +11,7 @@ from sdv_nogan2.columns.codecs import Codec, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.common.expressions import Variable
 from sdv_nogan2.engine.rule import NEARLY_EXACT, Rule
+from sdv_nogan2.rules.dummies import Dummies
 from sdv_nogan2.rules.exclusions import Exclusion
 from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.rules.formulas.rule import MOST_LISTED
@@ -47,12 +48,16 @@ def worth_listing(rules: Sequence[Rule], codecs: Sequence[Codec], n_shown: int) 
     implied |= _implied_orders(orders) | _implied_exclusions(exclusions)
     ordered = {rule.columns for rule in orders if rule.sign > 0}
     implied |= {rule for rule in exclusions if _follows_from_order(rule, ordered)}
-    return [rule for rule in stated if rule not in implied]
+    results = {result for rule in computing for result in rule.results}
+    repeated = {rule for rule in stated if isinstance(rule, Dummies) and results.issuperset(rule.columns)}
+    return [rule for rule in stated if rule not in implied and rule not in repeated]
 
 
 def _states_something(rule: Rule, codecs: Sequence[Codec], familiar: set[int]) -> bool:
-    if isinstance(rule, Order | Exclusion):
+    if isinstance(rule, Order):
         return rule.is_telling
+    if isinstance(rule, Exclusion):
+        return rule.is_telling and not _is_about_one_amount(rule, codecs)
     if not isinstance(rule, Formula) or rule.is_declared:
         return True
     if rule.has_free_remainder:
@@ -62,6 +67,17 @@ def _states_something(rule: Rule, codecs: Sequence[Codec], familiar: set[int]) -
         return rule.share >= _MANY_ROWS and familiar.issuperset(rule.named)
     least_share = _MOST_ROWS if len(rule.piles) <= MOST_LISTED else NEARLY_EXACT
     return rule.share >= least_share and familiar.issuperset(rule.named)
+
+
+def _is_about_one_amount(rule: Exclusion, codecs: Sequence[Codec]) -> bool:
+    """That a price of 1.79 never came with a discount is the table's history, and no rule. A code is no amount."""
+    for states, test in zip((rule.first, rule.second), rule.clashes[0], strict=True):
+        codec = codecs[states.column]
+        is_amount = isinstance(codec, QuantityCodec) or (codec.is_number and codec.decimals != 0)
+        names_a_value = test.words.startswith("=") and test.words != "= 0"
+        if is_amount and names_a_value and not states.is_either_or(test):
+            return True
+    return False
 
 
 def _sources(computing: list[Rule]) -> dict[int, int]:

@@ -126,9 +126,11 @@ def _find_among(training: TrainingTable, columns: list[int], are_dates: bool) ->
 
 
 def _meet_or_mingle(low: np.ndarray, high: np.ndarray) -> bool:
-    rows = np.flatnonzero(~np.isnan(low - high))[:_MOST_ROWS]
-    if np.count_nonzero(low == high) >= MIN_GROUP:
+    """Rows in which both are 0 say nothing, since unlike things often are."""
+    is_telling = ~np.isnan(low - high) & ((low != 0) | (high != 0))
+    if np.count_nonzero(is_telling & (low == high)) >= MIN_GROUP:
         return True
+    rows = np.flatnonzero(is_telling)[:_MOST_ROWS]
     return _n_crossings(low[rows], high[rows]) > _MINGLED * len(rows) ** 2
 
 

@@ -1,7 +1,9 @@
 """The classes of this package that a saved file holds. Their names and fields are part of its format."""
 
 from sdv_nogan2.common.expressions import Constant, Operation, Variable
+from sdv_nogan2.rules.circles import Circles
 from sdv_nogan2.rules.combinations import Combinations
+from sdv_nogan2.rules.dummies import Dummies
 from sdv_nogan2.rules.exclusions import Exclusion
 from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.rules.lookups import BandKey, CombinationKey, LabelKey, Lookup
@@ -13,9 +15,11 @@ from sdv_nogan2.rules.uniqueness import Unique
 
 RECORDS = (
     BandKey,
+    Circles,
     CombinationKey,
     Combinations,
     Constant,
+    Dummies,
     Exclusion,
     Formula,
     LabelKey,

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from sdv_nogan2.rules.calendar import find_calendar_rules
+from sdv_nogan2.rules.circles import find_circles
 from sdv_nogan2.rules.declared import Declared
 from sdv_nogan2.rules.exclusions import find_exclusions
 from sdv_nogan2.rules.formulas.choice import find_formulas
+from sdv_nogan2.rules.formulas.recodings import add_recodings, find_recodings
 from sdv_nogan2.rules.lookups.bands import find_bands
 from sdv_nogan2.rules.lookups.exact import find_exact_lookups
 from sdv_nogan2.rules.lookups.near import find_near_lookups
@@ -28,11 +30,13 @@ def find_rules(training: TrainingTable, declared: Sequence[Declared]) -> None:
     unique = find_unique_columns(training, times.wholes)
     for column in training.days:
         find_calendar_rules(training, column, is_drawn=column not in times.gaps)
-    find_exact_lookups(training)
+    recodings = find_recodings(training)
+    find_exact_lookups(training, reserved=list(recodings))
 
     for rule in declared:
         rule.add_to(training)
     times.add_to(training)
+    add_recodings(training, recodings)
     if unique:
         names = [training.names[times.wholes.get(column, column)] for column in unique]
         training.rules.append(Unique(unique, list(dict.fromkeys(names))))
@@ -40,6 +44,7 @@ def find_rules(training: TrainingTable, declared: Sequence[Declared]) -> None:
     find_bands(training, times.clocks)
     find_formulas(training)
     find_bands(training, range(len(training.columns)))
+    find_circles(training)
     find_places(training)
     find_near_lookups(training)
     find_orders(training)

@@ -19,8 +19,8 @@ OTHER = 1
 UNSETTLED = MAX_STATES
 """In place of a state, for a cell that is not drawn yet."""
 
-_FIRST_NAMED = 2
-_NEGATIVE, _ZERO, _POSITIVE = range(_FIRST_NAMED, _FIRST_NAMED + 3)
+FIRST_NAMED = 2
+_NEGATIVE, _ZERO, _POSITIVE = range(FIRST_NAMED, FIRST_NAMED + 3)
 _SIGNS = ["< 0", "= 0", "> 0"]
 
 _FEW_NUMBERS = 12
@@ -38,7 +38,7 @@ class CellTest(NamedTuple):
 class States:
     column: int
     of_segments: np.ndarray
-    words: list[str]  # for each state from `_FIRST_NAMED` on
+    words: list[str]  # for each state from `FIRST_NAMED` on
     ruler: QuantityCodec | None = None  # where the states are signs, which a computed amount has of its own
 
     def of_rows(self, encoded: EncodedTable) -> np.ndarray:
@@ -68,7 +68,7 @@ class States:
         """Those that a person would make. The wider ones come first."""
         every = self.every
         null = 1 << NULL_STATE
-        named = [CellTest(1 << state, words) for state, words in enumerate(self.words, _FIRST_NAMED)]
+        named = [CellTest(1 << state, words) for state, words in enumerate(self.words, FIRST_NAMED)]
         tests = [CellTest(every & ~null, "is known"), CellTest(null, "is null")] if every & null else []
         for zero in [test for test in named if test.words == "= 0"]:
             tests.append(CellTest(every & ~null & ~zero.mask, "is not 0"))
@@ -89,8 +89,8 @@ def find_states(column: int, codec: Codec, positions: np.ndarray, units: Units) 
 
     if isinstance(codec, CategoryCodec) or len(marginal) - codec.has_null <= _FEW_NUMBERS:
         by_size = np.argsort(-holders, kind="stable")
-        named = np.sort(by_size[is_named[by_size]][: MAX_STATES - _FIRST_NAMED])
-        states[named] = _FIRST_NAMED + np.arange(len(named))
+        named = np.sort(by_size[is_named[by_size]][: MAX_STATES - FIRST_NAMED])
+        states[named] = FIRST_NAMED + np.arange(len(named))
         return States(column, states, [f"= {_written(value)}" for value in codec.decode(named + 0.5)])
 
     signs = np.sign(codec.measure(np.arange(codec.has_null, len(marginal)) + 0.5))

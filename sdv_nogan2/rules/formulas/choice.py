@@ -5,7 +5,10 @@ The best candidate for each column is taken, the most telling first, unless that
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from sdv_nogan2.common.expressions import Variable
+from sdv_nogan2.engine.rule import NEARLY_EXACT
 from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.rules.formulas.adoption import adopt
 from sdv_nogan2.rules.formulas.algebra import sum_of, summands
@@ -34,7 +37,7 @@ def _adopt_best(search: FormulaSearch, masses: Masses, results: Iterable[int]) -
     found = [
         one for result in results if training.may_compute(result) for one in search.candidates(result, [])
     ]
-    while found := _best_ways_round(_still_possible(training, found)):
+    while found := _widest_shares(training, _best_ways_round(_still_possible(training, found))):
         _rank(found, masses)
         best = found.pop()
         formula = adopt(training, best)
@@ -66,6 +69,20 @@ def _best_ways_round(found: list[Candidate]) -> list[Candidate]:
     """A rounded ratio follows from its parts, but gives a part back only roughly."""
     sound = {one.members for one in found if one.is_sound}
     return [one for one in found if one.is_sound or one.members not in sound]
+
+
+def _widest_shares(training: TrainingTable, found: list[Candidate]) -> list[Candidate]:
+    """Of shares with a fixed sum, the widest takes what is left. A narrow one would drown in the others' errors."""
+    shares = [one for one in found if one.piles.share >= NEARLY_EXACT and _is_what_is_left(one)]
+    shares.sort(key=lambda one: float(np.nanstd(training.amounts(one.result))))
+    widest = {one.members: one.result for one in shares}
+    narrower = {(one.members, one.result) for one in shares if one.result != widest[one.members]}
+    return [one for one in found if (one.members, one.result) not in narrower]
+
+
+def _is_what_is_left(candidate: Candidate) -> bool:
+    added, _ = summands(candidate.proposal.expression)
+    return not any(part.variables for part in added)
 
 
 def _rank(found: list[Candidate], masses: Masses) -> None:

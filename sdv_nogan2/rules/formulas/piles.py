@@ -86,13 +86,15 @@ def _least_share(proposal: Proposal, baseline: Baseline, target: Target) -> floa
     is_small = target.size < _FEWEST_STEPS * target.step
     if is_small and proposal.is_factor:
         return _ALL
+    leans_on_rounding = is_small and _is_off_grid(baseline, target.step)
     if proposal.is_fitted:
-        return _ALL if len(proposal.expression.variables) > 2 else _NEARLY_ALL
-    if is_small:
-        steps = baseline.values[np.isfinite(baseline.values)] / target.step
-        if quantile(np.append(np.abs(steps - np.rint(steps)), 0), 0.5) > _OFF_GRID:
-            return _NEARLY_ALL
-    return 0.0
+        return _ALL if leans_on_rounding or len(proposal.expression.variables) > 2 else _NEARLY_ALL
+    return _NEARLY_ALL if leans_on_rounding else 0.0
+
+
+def _is_off_grid(baseline: Baseline, step: float) -> bool:
+    steps = baseline.values[np.isfinite(baseline.values)] / step
+    return bool(quantile(np.append(np.abs(steps - np.rint(steps)), 0), 0.5) > _OFF_GRID)
 
 
 def _find_piles(

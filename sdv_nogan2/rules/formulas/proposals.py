@@ -15,12 +15,12 @@ MOST_FACTORS = 8
 """The terms that are multiplied in pairs."""
 
 _SYMBOLS = "+-*/"
-_ARGUMENT = Variable(0)
-_FUNCTIONS = (
-    call("log", _ARGUMENT),
-    call("log", call("+", 1, _ARGUMENT)),
-    call("log", _ARGUMENT) / call("log", 10),
-    call("sqrt", _ARGUMENT),
+ARGUMENT = Variable(0)
+FUNCTIONS = (
+    call("log", ARGUMENT),
+    call("log", call("+", 1, ARGUMENT)),
+    call("log", ARGUMENT) / call("log", 10),
+    call("sqrt", ARGUMENT),
 )
 
 _PILE = 0.03
@@ -57,10 +57,10 @@ class Terms(NamedTuple):
 
 def from_functions(target: np.ndarray, terms: Terms, tolerance: float) -> Iterator[Proposal]:
     """Logarithms and roots. Each keeps its input's order, so only the first, most related, terms are tried."""
-    values = np.array([evaluate(function, {_ARGUMENT.key: terms.values[:3]}) for function in _FUNCTIONS])
+    values = np.array([evaluate(function, {ARGUMENT.key: terms.values[:3]}) for function in FUNCTIONS])
     n_matching = (np.abs(values - target) <= 4 * tolerance).sum(2)
     for term, function in np.argwhere(0.3 * len(target) < n_matching.T):
-        yield Proposal(_FUNCTIONS[function].replaced({_ARGUMENT: terms.expressions[term]}))
+        yield Proposal(FUNCTIONS[function].replaced({ARGUMENT: terms.expressions[term]}))
 
 
 def from_piles(target: np.ndarray, terms: Terms, tolerance: float) -> Iterator[Proposal]:

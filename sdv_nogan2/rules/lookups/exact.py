@@ -1,5 +1,6 @@
 """Lookups on one column that no real row breaks, as a zone's borough or a product's price."""
 
+from collections.abc import Sequence
 from itertools import permutations
 
 import numpy as np
@@ -20,12 +21,17 @@ _LEAST_SHARED = 0.1
 """Of the rows, that must have a key that several units share. Any column follows from a key that none do."""
 
 
-def find_exact_lookups(training: TrainingTable) -> None:
-    """Each dependent gets another codec, so this comes before any rule that holds one."""
+def find_exact_lookups(training: TrainingTable, reserved: Sequence[int] = ()) -> None:
+    """Each dependent gets another codec, so this comes before any rule that holds one.
+
+    The `reserved` columns are left for another rule to compute.
+    """
     n_whole = len(training.columns)
     is_quantity = [isinstance(codec, QuantityCodec) for codec in training.codecs[:n_whole]]
     segments = np.array([training.positions[column] for column in range(n_whole)], np.int32)
     holds = _find_dependencies(segments, training.codes[:n_whole], training.units)
+    holds[list(reserved)] = False
+    holds[:, list(reserved)] = False
     taken = {column for rule in training.rules for column in rule.columns}
     for key, dependent in _choose_keys(holds, is_quantity):
         if is_quantity[dependent] and training.codecs[key].marginal.is_range.any():

@@ -1,19 +1,22 @@
 """Neighbouring flags of which no row has two, as the dummies of a region or an industry.
 
 Two rare ones would seldom meet in any case, so no exclusion is found between them. Each is judged against all the rest.
+The set is drawn as the one category that it stands for. Drawn one by one, the last flags would get only what was left.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.stats import hypergeom
 
-from sdv_nogan2.engine.counts.bans import Bans
+from sdv_nogan2.columns.codecs import CategoryCodec
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import Rule
-from sdv_nogan2.engine.units import Units
-from sdv_nogan2.rules.states import FIRST_NAMED, UNSETTLED, States
+from sdv_nogan2.engine.units import MIN_GROUP, Units
+from sdv_nogan2.rules.lookups import LabelKey, Lookup
+from sdv_nogan2.rules.states import FIRST_NAMED, NULL_STATE, States
 from sdv_nogan2.rules.training_table import TrainingTable
 
 _FEWEST_FLAGS = 3
@@ -40,36 +43,28 @@ class Dummies(Rule):
         listed = ", ".join(names[column] for column in self.columns)
         return f"{'exactly' if self.is_complete else 'at most'} one of {listed} is set"
 
-    def _counts(self, encoded: EncodedTable, flags: list[States]) -> tuple[np.ndarray, np.ndarray]:
-        """For each row, how many of these flags are on, and how many off."""
-        n_on = np.zeros(encoded.n_rows, int)
-        n_off = np.zeros(encoded.n_rows, int)
-        for flag in flags:
-            if encoded.may_be_settled(flag.column):
-                states = flag.of_rows(encoded)
-                n_on += states == _ON
-                n_off += states == _OFF
-        return n_on, n_off
-
-    def bans(self, column: int, encoded: EncodedTable) -> Bans | None:
-        others = [flag for flag in self.flags if flag.column != column]
-        n_on, n_off = self._counts(encoded, others)
-        is_last_chance = self.is_complete & (n_off == len(others))
-        masks = (n_on > 0) * (1 << _ON) + is_last_chance * (1 << _OFF)
-        return Bans(self.flags[self.columns.index(column)].of_segments, masks.astype(np.uint32))
-
-    def flaws(self, encoded: EncodedTable) -> np.ndarray:
-        n_on, n_off = self._counts(encoded, self.flags)
-        return (n_on > 1) | (self.is_complete & (n_off == len(self.flags)))
-
     def holds(self, encoded: EncodedTable) -> np.ndarray:
-        is_unsettled = np.any([flag.of_rows(encoded) == UNSETTLED for flag in self.flags], axis=0)
-        return np.where(is_unsettled, np.nan, ~self.flaws(encoded))
+        states = np.array([flag.of_rows(encoded) for flag in self.flags])
+        n_on = np.count_nonzero(states == _ON, axis=0)
+        is_kept = (n_on == 1) | ((n_on == 0) & (not self.is_complete))
+        return np.where(np.isin(states, [_OFF, _ON]).all(0), is_kept, np.nan)
+
+
+def add_dummies(training: TrainingTable, dummies: Dummies) -> None:
+    """With a helper that says which flag is set, and a lookup from it to each."""
+    positions = np.array([training.positions[column] for column in dummies.columns], np.intp)
+    _, examples, choices = np.unique(positions, axis=1, return_index=True, return_inverse=True)
+    names = [training.names[column] for column in dummies.columns]
+    values = pd.Series(choices.ravel(), name=f"which of {names[0]} to {names[-1]} is set")
+    choice = training.add(values, CategoryCodec.fit(values))
+    training.rules.append(dummies)
+    for column, segments in zip(dummies.columns, positions[:, examples], strict=True):
+        training.rules.append(Lookup(LabelKey(choice), column, segments))
 
 
 def find_dummies(training: TrainingTable, states: list[States], real: EncodedTable) -> Iterator[Dummies]:
     """The longest runs first. `states` are those of the table's own columns."""
-    flags = [one for one in states if tuple(one.words) in _SPELLINGS]
+    flags = [one for one in states if tuple(one.words) in _SPELLINGS and training.may_compute(one.column)]
     are_on = [flag.of_rows(real) == _ON for flag in flags]
     runs = [_trimmed(_run_from(start, are_on), are_on, training.units) for start in range(len(flags))]
     taken: set[int] = set()
@@ -77,8 +72,13 @@ def find_dummies(training: TrainingTable, states: list[States], real: EncodedTab
         if len(run) >= _FEWEST_FLAGS and taken.isdisjoint(run):
             taken.update(run)
             members = [flags[place] for place in run]
-            has_none = np.all([flag.of_rows(real) == _OFF for flag in members], axis=0)
-            yield Dummies(members, not has_none.any())
+            cells = np.array([flag.of_rows(real) for flag in members])
+            is_null = cells == NULL_STATE
+            has_none = np.all(cells == _OFF, axis=0)
+            # The category has a null only where every flag has, and no label that would point at a few units.
+            are_shared = all(not rows.any() or training.units.count_marked(rows) >= MIN_GROUP for rows in (has_none, is_null[0]))
+            if are_shared and (is_null == is_null[0]).all():
+                yield Dummies(members, not has_none.any())
 
 
 def _run_from(start: int, are_on: list[np.ndarray]) -> range:

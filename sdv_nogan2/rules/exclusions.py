@@ -18,7 +18,7 @@ from sdv_nogan2.engine.counts.bans import Bans
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import Rule
 from sdv_nogan2.engine.units import MIN_GROUP
-from sdv_nogan2.rules.dummies import find_dummies
+from sdv_nogan2.rules.dummies import add_dummies, find_dummies
 from sdv_nogan2.rules.states import UNSETTLED, CellTest, States, find_states
 from sdv_nogan2.rules.training_table import TrainingTable
 
@@ -122,11 +122,10 @@ def find_exclusions(training: TrainingTable) -> None:
     for dummies in find_dummies(training, states, real):
         among_dummies.update(combinations(dummies.columns, 2))
         if not training.is_ignored(dummies.columns):
-            training.rules.append(dummies)
+            add_dummies(training, dummies)
     clashes = defaultdict(list)
     for pair, clash in _clashes(states, real, training):
-        is_about_nulls = any(test.words.startswith("is") for test in clash.tests)
-        if pair not in among_dummies or is_about_nulls:
+        if pair not in among_dummies:
             clashes[pair].append(clash)
     n_partners: Counter[int] = Counter()
     for first, second in sorted(clashes, key=lambda pair: -max(clashes[pair]).evidence):

@@ -48,9 +48,8 @@ def worth_listing(rules: Sequence[Rule], codecs: Sequence[Codec], n_shown: int) 
     implied |= _implied_orders(orders) | _implied_exclusions(exclusions)
     ordered = {rule.columns for rule in orders if rule.sign > 0}
     implied |= {rule for rule in exclusions if _follows_from_order(rule, ordered)}
-    results = {result for rule in computing for result in rule.results}
-    repeated = {rule for rule in stated if isinstance(rule, Dummies) and results.issuperset(rule.columns)}
-    return [rule for rule in stated if rule not in implied and rule not in repeated]
+    dummies = {column for rule in stated if isinstance(rule, Dummies) for column in rule.columns}
+    return [rule for rule in stated if rule not in implied and dummies.isdisjoint(rule.results)]
 
 
 def _states_something(rule: Rule, codecs: Sequence[Codec], familiar: set[int]) -> bool:

@@ -76,7 +76,10 @@ def find_dummies(training: TrainingTable, states: list[States], real: EncodedTab
             is_null = cells == NULL_STATE
             has_none = np.all(cells == _OFF, axis=0)
             # The category has a null only where every flag has, and no label that would point at a few units.
-            are_shared = all(not rows.any() or training.units.count_marked(rows) >= MIN_GROUP for rows in (has_none, is_null[0]))
+            are_shared = all(
+                not rows.any() or training.units.count_marked(rows) >= MIN_GROUP
+                for rows in (has_none, is_null[0])
+            )
             if are_shared and (is_null == is_null[0]).all():
                 yield Dummies(members, not has_none.any())
 

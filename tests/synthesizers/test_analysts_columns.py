@@ -41,6 +41,17 @@ def test_dummies_with_one_left_out_hold_under_a_condition():
     assert not given(synthesizer, 300, mine=True)[["farm", "shop", "bank"]].any(axis=None)
 
 
+def test_dummies_that_are_null_together_keep_their_nulls_and_their_effects():
+    real = trades(TRADES, 1200)
+    real["pay"] += 12 * real.mill
+    real[TRADES] = real[TRADES].mask(real.index.to_series() % 10 == 0, axis=0)
+    made = sample(fit(NoGAN2Synthesizer, real), 3000)
+    assert set(made[TRADES].count(axis=1)) == {0, 5}
+    assert made.farm.isna().mean() == pytest.approx(0.1, abs=0.01)
+    assert (made[TRADES].dropna().sum(axis=1) == 1).all()
+    assert made.pay[made.mill == 1].mean() == pytest.approx(real.pay[real.mill == 1].mean(), abs=1.5)
+
+
 def test_dummies_can_be_struck_out():
     words = "exactly one of farm, mine, shop, bank, mill is set"
     assert listed(fit(NoGAN2Synthesizer, trades(TRADES), ignore_rules=[words])) == []

@@ -12,9 +12,11 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import hypergeom
 
+from sdv_nogan2.columns.codecs import Codec, QuantityCodec
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.engine.counts.bans import Bans
+from sdv_nogan2.engine.counts.bans import MAX_STATES, Bans
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import Rule
 from sdv_nogan2.engine.units import MIN_GROUP
@@ -24,8 +26,6 @@ from sdv_nogan2.rules.training_table import TrainingTable
 
 _EVIDENCE = 15.0
 """In nats. Chance keeps two tests so well apart once in three million tries."""
-
-_DOUBT = 3
 
 _MOST_PARTNERS = 48
 """Of a column. In a wider table the weaker exclusions mostly follow from the stronger, and all would be too many."""
@@ -39,7 +39,7 @@ class Exclusion(Rule):
     first: States
     second: States
     clashes: list[tuple[CellTest, CellTest]]  # of the first and of the second, with the most evidence first
-    evidence: float  # of the first clash, in nats
+    telling: list[tuple[CellTest, CellTest]]  # those of them that a person would call a rule
 
     @cached_property
     def columns(self) -> Sequence[int]:
@@ -49,10 +49,11 @@ class Exclusion(Rule):
         first, second = (names[column] for column in self.columns)
         # Such as "x is null and y is known", and "x is known and y is null".
         masks = {(one.mask, other.mask): other for one, other in self.clashes}
-        for one, other in sorted(self.clashes, key=lambda clash: clash[0].words not in ("is null", "= 0")):
+        told = self.telling or self.clashes
+        for one, other in sorted(told, key=lambda clash: clash[0].words not in ("is null", "= 0")):
             if opposite := masks.get((self.first.every & ~one.mask, self.second.every & ~other.mask)):
                 return f"{first} {one.words} exactly when {second} {opposite.words}"
-        listed = [f"{first} {one.words} and {second} {other.words}" for one, other in self.clashes]
+        listed = [f"{first} {one.words} and {second} {other.words}" for one, other in told]
         text = "never " + "; nor ".join(listed[:_MOST_LISTED])
         if len(listed) > _MOST_LISTED:
             text += f"; nor {len(listed) - _MOST_LISTED} more"
@@ -67,19 +68,12 @@ class Exclusion(Rule):
             masks[1, _states_in(one.mask)] |= other.mask
         return masks
 
-    @property
-    def is_telling(self) -> bool:
-        """One empty cell in a large table may be only the far corner of a correlation, unless much speaks for it."""
-        one, other = self.clashes[0]
-        is_either_or = self.first.is_either_or(one) or self.second.is_either_or(other)
-        return is_either_or or self.evidence >= _DOUBT * _EVIDENCE
-
     def states_of(self, column: int) -> States:
         return self.first if column == self.first.column else self.second
 
     def names_values_of(self, column: int) -> bool:
         side = self.columns.index(column)
-        return any(clash[side].words.startswith("=") for clash in self.clashes)
+        return any(clash[side].words.startswith("=") for clash in self.telling)
 
     def banned(self, column: int, states: int) -> int:
         """The other column's states that go with none of these `states` of `column`. Both are masks."""
@@ -109,6 +103,7 @@ def _states_in(mask: int) -> list[int]:
 class _Clash(NamedTuple):
     evidence: float
     tests: tuple[CellTest, CellTest]
+    design_effect: float  # the rows that are worth one of evidence
 
 
 def find_exclusions(training: TrainingTable) -> None:
@@ -132,8 +127,10 @@ def find_exclusions(training: TrainingTable) -> None:
         has_room = max(n_partners[first], n_partners[second]) < _MOST_PARTNERS
         if has_room and not training.is_ignored([first, second]):
             n_partners.update([first, second])
-            own = clashes[first, second]
-            training.rules.append(Exclusion(states[first], states[second], _widest(own), max(own).evidence))
+            pair_states = (states[first], states[second])
+            widest = _widest(clashes[first, second])
+            telling = _telling(widest, pair_states, real, training)
+            training.rules.append(Exclusion(*pair_states, [clash.tests for clash in widest], telling))
 
 
 def _clashes(
@@ -165,12 +162,13 @@ def _clashes(
     # Rows of a unit that are alike in both columns are less evidence than so many people.
     persistences = np.array([units.persistence(one.of_rows(real), False) for one in states])[owners]
     design_effects = units.design_effect(persistences[pairs].prod(1))
-    evidence /= np.minimum(design_effects, real.n_rows / len(units))
-    for (one, other), nats in zip(pairs.tolist(), evidence.tolist(), strict=True):
+    design_effects = np.minimum(design_effects, real.n_rows / len(units))
+    evidence /= design_effects
+    for (one, other), nats, effect in zip(pairs.tolist(), evidence, design_effects, strict=True):
         # Closing anything to a rare value would point at its few holders, unless it is one fact recorded twice.
         is_safe = (are_common[one] and are_common[other]) or sizes[one] + sizes[other] == real.n_rows
         if nats >= _EVIDENCE and is_safe:
-            yield (owners[one], owners[other]), _Clash(nats, (tests[one], tests[other]))
+            yield (owners[one], owners[other]), _Clash(nats, (tests[one], tests[other]), effect)
 
 
 @kernel
@@ -203,10 +201,45 @@ def find_disjoint(
     return np.array(places, np.int64).reshape(-1, 2), np.array(evidence, np.float64)
 
 
-def _widest(clashes: list[_Clash]) -> list[tuple[CellTest, CellTest]]:
+def _widest(clashes: list[_Clash]) -> list[_Clash]:
     """Without those that another takes in. A wider one has more evidence, and so comes first."""
-    kept: list[tuple[CellTest, CellTest]] = []
-    for _, (one, other) in sorted(clashes, reverse=True):
-        if not any(one.mask & ~wide.mask == other.mask & ~also.mask == 0 for wide, also in kept):
-            kept.append((one, other))
+    kept: list[_Clash] = []
+    for clash in sorted(clashes, reverse=True):
+        one, other = clash.tests
+        if not any(one.mask & ~wide.mask == other.mask & ~also.mask == 0 for _, (wide, also), _ in kept):
+            kept.append(clash)
     return kept
+
+
+def _telling(
+    clashes: list[_Clash], pair: tuple[States, States], real: EncodedTable, training: TrainingTable
+) -> list[tuple[CellTest, CellTest]]:
+    """Those that are more than the far corner of a correlation, or the table's history.
+
+    A value is judged among the rows that have one. Where two columns are nearly always null together, any value of one
+    would otherwise seem to rule out the other's null. More is asked for each test that picks one value among many.
+    """
+    first, second = (states.of_rows(real).astype(np.intp) for states in pair)
+    counts = np.bincount(first * MAX_STATES + second, minlength=MAX_STATES**2).reshape(MAX_STATES, -1)
+
+    def count(one: int, other: int) -> int:
+        return int(counts[np.ix_(_states_in(one), _states_in(other))].sum())
+
+    telling = []
+    for _, (one, other), design_effect in clashes:
+        sides = list(zip(pair, (one, other), strict=True))
+        if any(_names_one_amount(states, test, training.codecs[states.column]) for states, test in sides):
+            continue
+        rows, columns = (states.rivals(test) for states, test in sides)
+        nats = -hypergeom.logpmf(0, count(rows, columns), count(one.mask, columns), count(rows, other.mask))
+        n_picks = sum(not states.is_either_or(test) for states, test in sides)
+        if nats / design_effect >= (1 + n_picks) * _EVIDENCE:
+            telling.append((one, other))
+    return telling
+
+
+def _names_one_amount(states: States, test: CellTest, codec: Codec) -> bool:
+    """That a price of 1.79 never came with a discount is no rule. A code is no amount."""
+    is_amount = isinstance(codec, QuantityCodec) or (codec.is_number and codec.decimals != 0)
+    names_a_value = test.words.startswith("=") and test.words != "= 0"
+    return is_amount and names_a_value and not states.is_either_or(test)

@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 
+import numpy as np
+
 from sdv_nogan2.columns.codecs import Codec, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.common.expressions import Variable
@@ -14,7 +16,9 @@ from sdv_nogan2.engine.rule import NEARLY_EXACT, Rule
 from sdv_nogan2.rules.dummies import Dummies
 from sdv_nogan2.rules.exclusions import Exclusion
 from sdv_nogan2.rules.formulas import Formula
+from sdv_nogan2.rules.formulas.algebra import summands
 from sdv_nogan2.rules.formulas.rule import MOST_LISTED
+from sdv_nogan2.rules.lookups import Lookup
 from sdv_nogan2.rules.orders import Order
 from sdv_nogan2.rules.times import Timestamp
 
@@ -23,6 +27,9 @@ _MOST_ROWS = 0.75
 
 _MANY_ROWS = 0.25
 """A plain copy is told in a smaller share, as where all of one group pay the full price."""
+
+_COMMON_TIES = 0.08
+"""The chance of a tie among a dozen values that are equally common."""
 
 
 def worth_listing(rules: Sequence[Rule], codecs: Sequence[Codec], n_shown: int) -> list[Rule]:
@@ -36,16 +43,26 @@ def worth_listing(rules: Sequence[Rule], codecs: Sequence[Codec], n_shown: int) 
     tied = {frozenset(pair) for rule in computing for pair in combinations(rule.named, 2)}
     copies = {rule.results[0] for rule in computing if _is_a_copy(rule)}
 
+    def roots_of(rule: Rule) -> frozenset[int]:
+        return frozenset(sources.get(column, column) for column in rule.columns)
+
     def is_said_already(rule: Rule) -> bool:
-        roots = frozenset(sources.get(column, column) for column in rule.columns)
-        return len(roots) == 1 or frozenset(rule.columns) in tied or not copies.isdisjoint(rule.columns)
+        return (
+            len(roots_of(rule)) == 1 or frozenset(rule.columns) in tied or not copies.isdisjoint(rule.columns)
+        )
 
     orders = [rule for rule in stated if isinstance(rule, Order)]
     exclusions = [rule for rule in stated if isinstance(rule, Exclusion)]
     implied = set(filter(is_said_already, [*orders, *exclusions]))
-    # What is said of a key is better not said again of all that follows from it.
+    # A key and all that follows from it are one thing. The shortest exclusion between two things speaks for the rest.
+    speakers: dict[frozenset[int], Exclusion] = {}
+    for exclusion in sorted(exclusions, key=lambda rule: len(rule.telling)):
+        if exclusion not in implied:
+            speakers.setdefault(roots_of(exclusion), exclusion)
+    repeated = set(exclusions) - implied - set(speakers.values())
+    exclusions = [rule for rule in exclusions if rule not in repeated]
     exclusions.sort(key=lambda rule: (rule not in implied, not sources.keys().isdisjoint(rule.columns)))
-    implied |= _implied_orders(orders) | _implied_exclusions(exclusions)
+    implied |= repeated | _implied_orders(orders) | _implied_exclusions(exclusions)
     ordered = {rule.columns for rule in orders if rule.sign > 0}
     implied |= {rule for rule in exclusions if _follows_from_order(rule, ordered)}
     dummies = {column for rule in stated if isinstance(rule, Dummies) for column in rule.columns}
@@ -56,27 +73,38 @@ def _states_something(rule: Rule, codecs: Sequence[Codec], familiar: set[int]) -
     if isinstance(rule, Order):
         return rule.is_telling
     if isinstance(rule, Exclusion):
-        return rule.is_telling and not _is_about_one_amount(rule, codecs)
+        return bool(rule.telling)
+    if isinstance(rule, Lookup):
+        return familiar.issuperset(rule.named)
     if not isinstance(rule, Formula) or rule.is_declared:
         return True
     if rule.has_free_remainder:
         result = codecs[rule.result]
         return isinstance(result, QuantityCodec) and isinstance(result.form, DateForm)
-    if rule.remainder is not None and len(rule.named) == 2 and list(rule.piles) == [0]:
-        return rule.share >= _MANY_ROWS and familiar.issuperset(rule.named)
-    least_share = _MOST_ROWS if len(rule.piles) <= MOST_LISTED else NEARLY_EXACT
-    return rule.share >= least_share and familiar.issuperset(rule.named)
+    return rule.share >= _least_share(rule, codecs[rule.result]) and familiar.issuperset(rule.named)
 
 
-def _is_about_one_amount(rule: Exclusion, codecs: Sequence[Codec]) -> bool:
-    """That a price of 1.79 never came with a discount is the table's history, and no rule. A code is no amount."""
-    for states, test in zip((rule.first, rule.second), rule.clashes[0], strict=True):
-        codec = codecs[states.column]
-        is_amount = isinstance(codec, QuantityCodec) or (codec.is_number and codec.decimals != 0)
-        names_a_value = test.words.startswith("=") and test.words != "= 0"
-        if is_amount and names_a_value and not states.is_either_or(test):
-            return True
-    return False
+def _least_share(rule: Formula, result: Codec) -> float:
+    """Of the rows, in which it must hold."""
+    if len(rule.piles) > MOST_LISTED:
+        return NEARLY_EXACT
+    added, subtracted = summands(rule.expression)
+    is_shifted_copy = (
+        len(rule.named) == 2 and not subtracted and all(isinstance(part, Variable) for part in added)
+    )
+    # Two ratings or small counts that merely go together are often equal, or one apart.
+    if is_shifted_copy and _chance_of_a_tie(result) > _COMMON_TIES:
+        return NEARLY_EXACT
+    if len(rule.named) == 2 and list(rule.piles) == [0]:
+        return _MANY_ROWS
+    return _MOST_ROWS
+
+
+def _chance_of_a_tie(codec: Codec) -> float:
+    """Between the values of any two rows."""
+    shares = np.diff(codec.marginal.edges)[codec.has_null :]
+    is_single = ~codec.marginal.is_range[codec.has_null :]
+    return float(np.sum((shares[is_single] / shares.sum()) ** 2))
 
 
 def _sources(computing: list[Rule]) -> dict[int, int]:
@@ -91,7 +119,7 @@ def _is_a_copy(rule: Rule) -> bool:
 
 def _follows_from_order(rule: Exclusion, ordered: set[Sequence[int]]) -> bool:
     """Where the greater of two is 0, the lesser cannot be positive."""
-    words = [(one.words, other.words) for one, other in rule.clashes]
+    words = [(one.words, other.words) for one, other in rule.telling]
     if words == [("> 0", "= 0")]:
         return rule.columns in ordered
     return words == [("= 0", "> 0")] and rule.columns[::-1] in ordered
@@ -128,7 +156,7 @@ def _implied_exclusions(exclusions: list[Exclusion]) -> set[Exclusion]:
                 & ~right.banned(second, other.mask)
                 for left, right, third in routes
             )
-            for one, other in rule.clashes
+            for one, other in rule.telling
         ):
             implied.add(rule)
         earlier[first][second] = earlier[second][first] = rule

@@ -64,6 +64,13 @@ class States:
         """Whether it asks for one of two things: a value or none, something or nothing, one label or the other."""
         return test.words.startswith("is") or (self.every & ~(1 << NULL_STATE)).bit_count() == 2
 
+    def rivals(self, test: CellTest) -> int:
+        """The states among which it chooses: all if it asks whether there is a value, and else the values."""
+        known = self.every & ~(1 << NULL_STATE)
+        if test.mask & known in (0, known):
+            return self.every
+        return known
+
     def tests(self) -> list[CellTest]:
         """Those that a person would make. The wider ones come first."""
         every = self.every

@@ -104,6 +104,51 @@ def test_the_list_names_values_and_repeats_nothing():
     assert len(rules) <= 4
 
 
+def test_columns_that_are_nearly_always_null_together_make_one_plain_rule():
+    rng = np.random.default_rng(12)
+    is_absent = rng.random(3000) < 0.5
+    real = pd.DataFrame({"school": rng.choice(list("abcdefgh"), 3000), "mark": rng.normal(60, 9, 3000)})
+    real = real.mask(pd.Series(is_absent), axis=0)
+    real.loc[real.index[real.school == "a"][:12], "mark"] = np.nan
+    assert listed(fit(NoGAN2Synthesizer, real)) == ["never school is null and mark is known"]
+
+
+def test_what_holds_of_a_key_and_of_all_that_follows_from_it_is_listed_once():
+    rng = np.random.default_rng(13)
+    number = rng.integers(12, size=1500)
+    real = pd.DataFrame(
+        {"species": np.array(list("abcdefghijkl"))[number], "genus": np.array(list("uvwxyz"))[number // 2]}
+    )
+    real["order"] = np.where(number < 4, "bird", "rodent")
+    real["foot"] = np.where(number < 4, np.nan, rng.normal(30, 4, 1500))
+    rules = listed(fit(NoGAN2Synthesizer, real))
+    assert "genus follows from species" in rules
+    assert [rule for rule in rules if "foot" in rule] == ["order = 'rodent' exactly when foot is known"]
+
+
+def test_ratings_that_merely_go_together_are_not_listed_as_copies():
+    rng = np.random.default_rng(14)
+    first = rng.integers(10, size=2000)
+    second = np.where(rng.random(2000) < 0.55, first, rng.integers(10, size=2000))
+    assert listed(fit(NoGAN2Synthesizer, pd.DataFrame({"first": first, "second": second}))) == []
+
+
+def test_a_lookup_is_said_to_have_exceptions_only_if_a_value_was_withheld():
+    zone = np.random.default_rng(15).choice(list("abcdefgh"), 600)
+    real = pd.DataFrame(
+        {
+            "zone": zone,
+            "toll": pd.Series(zone).map(
+                dict(zip("abcdefgh", [2.5, 2.5, 4.1, 7.3, 7.3, 9.9, 1.2, 1.2], strict=True))
+            ),
+        }
+    )
+    assert listed(fit(NoGAN2Synthesizer, real)) == ["toll follows from zone"]
+    real.loc[0] = ["i", 5.6]
+    [rule] = listed(fit(NoGAN2Synthesizer, real))
+    assert rule.startswith("toll follows from zone, wherever")
+
+
 def test_a_listed_constant_is_the_true_one():
     attended = np.random.default_rng(8).binomial(32, np.random.default_rng(9).beta(5, 2, 700))
     real = pd.DataFrame({"attended": attended, "percent": attended * 3.125})

@@ -109,7 +109,9 @@ def _add_lookup(training: TrainingTable, key: int, dependent: int) -> None:
     passed = pass_on(keys, n_keys, values, training.codecs[dependent], training.all_units, least)
     if passed is None:
         return
-    codec, table, is_hole = passed
+    codec, table, is_hole, is_whole = passed
+    if is_whole:
+        least = 1
     segments = np.where(is_hole, 0, table[keys])
     training.codecs[dependent] = codec
     training.positions[dependent] = _positions(training, dependent, segments[training.rows])

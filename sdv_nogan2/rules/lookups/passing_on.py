@@ -16,6 +16,7 @@ class PassedOn(NamedTuple):
     codec: Codec  # for a number, of just the values that are passed on
     segments: np.ndarray  # for each key
     is_hole: np.ndarray  # for each row
+    is_whole: bool  # no value was replaced
 
 
 def pass_on(
@@ -34,7 +35,7 @@ def pass_on(
         counted = np.r_[keys[~table.is_hole], np.flatnonzero(~table.is_seen)]
         codec = QuantityCodec.exact(values.iloc[counted], codec.form)
         codec = replace(codec, n_nulls=codec.n_nulls + int(table.is_hole.sum()))
-    return PassedOn(codec, codec.encode(values).astype(np.intp), table.is_hole)
+    return PassedOn(codec, codec.encode(values).astype(np.intp), table.is_hole, not is_rare.any())
 
 
 def _stand_ins(rare: pd.Series, shared: pd.Series, codec: Codec) -> pd.Series:

@@ -33,7 +33,7 @@ class Lookup(Rule):
     key: LookupKey
     dependent: int
     segments: np.ndarray  # the dependent's for each entry, or OPEN
-    least: int = 1  # units that must share a value for it to be passed on
+    least: int = 1  # units that must share a value for it to be passed on, if any value has fewer
     rare: Sequence[int] = ()  # labels that too few units hold to be passed on
     leads: bool = False  # the dependent is drawn first, so that earlier columns can bear on it
     marker: int | None = None

@@ -19,6 +19,7 @@ class Grouping:
     sizes: Marginal
     ruler: Ruler  # from positions to sizes
     n_rows: float
+    may_swap_sizes: bool = True  # False where the rules do not tell of every tie between size and columns
 
     @classmethod
     def fit(cls, encoded: EncodedTable, columns: list[int], sizes: np.ndarray, ruler: Ruler) -> "Grouping":

@@ -101,7 +101,8 @@ class Engine(ABC):
     ) -> EncodedTable:
         """The units in another order, and their sizes as they were, unless a rule ties those to their columns."""
         size, *facts = grouping.columns
-        if any(size in rule.columns and set(facts) & set(rule.columns) for rule in self.rules):
+        is_tied = any(size in rule.columns and set(facts) & set(rule.columns) for rule in self.rules)
+        if is_tied or not grouping.may_swap_sizes:
             return units
         matched = units.take(match_sizes(units, facts, sizes, rng))
         matched.positions[size] = units.positions[size]

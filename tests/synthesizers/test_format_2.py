@@ -69,11 +69,11 @@ def test_panels_and_uniqueness(saved):
 
 
 def test_a_units_uneven_times_end_where_its_rules_expect(saved):
-    rows = sample(saved("spells"), 2000)
+    rows = sample(saved("spells"), 20_000)
     assert (rows.start < rows.stop).mean() > 0.995
     last_stops = rows.groupby("patient").stop.shift()
     is_last = ~rows.patient.duplicated(keep="last") & last_stops.notna()
-    assert (rows.start == last_stops)[is_last].mean() > 0.8
+    assert (rows.start == last_stops)[is_last].mean() > 0.83
 
 
 def test_constraints_and_transformers(saved):

@@ -7,4 +7,9 @@ def _column_view(view: Packed) -> Packed:
     return view | {TAG: "ColumnView"}
 
 
-UPGRADES: dict[str, Upgrade] = {"View": _column_view}
+def _grouping(grouping: Packed) -> Packed:
+    """Its exclusions are in the forests alone, so a swap could give two rows to a unit that has only one time."""
+    return grouping | {"may_swap_sizes": False}
+
+
+UPGRADES: dict[str, Upgrade] = {"Grouping": _grouping, "View": _column_view}

@@ -56,6 +56,7 @@ def returning(value: Any) -> mock.Mock:
 # For each switch, a name within `sdv_nogan2` and what replaces it.
 SWITCHES = {
     "swaps": ("engine.tuning.MAX_BALANCED", 0),
+    "held statistics": ("engine.tuning.MOST_HELD", 0),
     "swaps of sizes": ("engine.tuning.SIZE_SWAP_TRIES", 0),
     "regressions": ("engine.counts.chain_fit.choose_trend", returning(None)),
     "location trees": ("engine.tuning.MAX_LOCATION_TREES", 0),

@@ -67,6 +67,13 @@ _OPTIONS = (
         help="A found rule that samples need not keep, such as 'start <= end'. Repeatable.",
     ),
     click.option("--no-rules", is_flag=True, help="Do not look for rules."),
+    click.option(
+        "--preserve",
+        metavar="ANALYSIS",
+        multiple=True,
+        help="An analysis whose answers must be kept, such as 'y ~ x + a * b' or 'mean(y) by a'. Repeatable.",
+    ),
+    click.option("--weight", metavar="COLUMN", help="Survey weights. Weighted figures are kept too."),
     click.option("--loss", type=click.Choice(["counts", "moments"]), help="For nogan2.  [default: counts]"),
     click.option(
         "--marginals",

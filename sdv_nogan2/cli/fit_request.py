@@ -27,7 +27,13 @@ MOST_CELLS = 20_000_000
 
 _ONLY_FOR = {"loss": "nogan2", "epsilon": "nogan2", "marginals": "beta-ipf", "beta": "beta-ipf"}
 _ONLY_WITH_EPSILON = {"delta": "--delta", "domain": "--domain", "max_rows_per_unit": "--max-rows-per-unit"}
-_NEVER_WITH_EPSILON = {"privacy": "--privacy", "public_columns": "--public", "loss": "--loss"}
+_NEVER_WITH_EPSILON = {
+    "privacy": "--privacy",
+    "public_columns": "--public",
+    "loss": "--loss",
+    "preserve": "--preserve",
+    "weight": "--weight",
+}
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,8 @@ class FitRequest:
     rules: tuple[str, ...]
     ignore_rules: tuple[str, ...]
     no_rules: bool
+    preserve: tuple[str, ...]
+    weight: str | None
     unit: Any
     public_columns: list[str] | None
     loss: str | None
@@ -74,7 +82,7 @@ class FitRequest:
 
     def _refuse(self, options: dict[str, str], fault: str) -> None:
         for name, option in options.items():
-            if getattr(self, name) is not None:
+            if getattr(self, name) not in (None, ()):
                 raise click.UsageError(f"{option} {fault}. Leave it out.")
 
     @property
@@ -116,6 +124,8 @@ class FitRequest:
             "--rule": self.rules,
             "--ignore-rule": self.ignore_rules,
             "--no-rules": self.no_rules,
+            "--preserve": self.preserve,
+            "--weight": self.weight,
             "--unit": self.unit,
         }
         return next((option for option, is_given in given.items() if is_given), None)

@@ -12,6 +12,8 @@ from sdv_nogan2.engine.counts.location import Location
 from sdv_nogan2.engine.counts.regression import Regression
 from sdv_nogan2.engine.counts.trees import Forest
 from sdv_nogan2.engine.grouping import Grouping
+from sdv_nogan2.engine.holding.regressors import Indicator, Magnitude, Square
+from sdv_nogan2.engine.holding.statistics import HeldStatistics
 from sdv_nogan2.engine.marginal import Marginal
 from sdv_nogan2.engine.moments import Correlations, Run, Term
 from sdv_nogan2.engine.moments.blocks import Blocks
@@ -32,8 +34,12 @@ RECORDS = (
     Fitted,
     Forest,
     Grouping,
+    HeldStatistics,
+    Indicator,
     Levels,
     Location,
+    Magnitude,
+    Square,
     Marginal,
     MomentsEngine,
     Plain,

@@ -147,6 +147,36 @@ SWAP_REACH = 512  # rows ahead among which a partner is drawn, few enough to sta
 SWAPPED_SIZE = 10  # times the rows of the table: a larger sample of several blocks is not swapped
 SWAP_REPORTS = 4  # points in the history of the loss
 
+# Holding statistics: which
+HELD_FOR_A_UNIT = 0.4  # products, at the default privacy: twice as many at 0, and none at 1
+MOST_HELD = 600
+MOST_REGRESSORS = 150
+HELD_LABELS = 13  # the most of one column
+SKEWNESS = 2  # beyond which an amount is taken in logarithms,
+LOGARITHM_OFFSET = 0.05  # after adding this quantile of its positive values
+LARGEST_PART = 0.5  # of a statistic's variance, that one unit may make
+WHITENING_STEP = 2  # to which the whitening is rounded: about four standard errors
+DEPARTURE_WORTH = 0.4  # of a missed bend, against a missed slope, where not all can be held
+MEAN_PRIORITY = 2  # of a mean's error, against a product's
+WEIGHTED_PRIORITY = 8  # and of a weighted mean's, which no marginal keeps
+HOLDING_TRIAL_ROWS = (1000, 10_000)  # the fewest and the most
+
+# Holding statistics: exchanging
+HELD_TOLERANCE = 0.3  # standard errors
+PRESERVED_TOLERANCE = 0.05
+SPARE_FOR_DISTANCE = 4  # spare units for a kept one, for each standard deviation from the targets
+FEWEST_SPARE = 1000  # rows of a round, since fewer take hardly less time
+MOST_SPARE = 3  # for each kept unit, in all the rounds
+MOST_SPARE_FOR_ANALYSES = 20
+EXCHANGE_CELLS = 8_000_000  # bounds the memory of a round
+EXCHANGE_SWEEPS = 8
+KEPT_COMPARED = 8  # for one exchange
+SPARE_COMPARED = 16
+CONTEXT_WEIGHT = 1.0  # of the chi-squared of a column's coarse groups, against the statistics',
+BIN_WEIGHT = 0.2  # of its bins,
+PAIR_WEIGHT = 0.03  # and of its table with another column
+KEPT_PAIRS = 6  # such tables for one column
+
 # Repairing rows
 LIMIT_ROUNDS = 64  # of swaps that bring values within their limits
 REDRAWS = 3  # tries for the flawed cells of a row, and as many for the whole row

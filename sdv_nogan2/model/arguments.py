@@ -1,11 +1,12 @@
 """Check the arguments that the synthesizers and the command share, and turn them into `Settings` and a `Method`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from pandas.api.types import is_list_like
 
+from sdv_nogan2.checks.analyses import Analysis
 from sdv_nogan2.columns.people.findings import column_names
 from sdv_nogan2.common.arguments import check_between, check_whole
 from sdv_nogan2.common.parallel import count_threads
@@ -30,6 +31,8 @@ SETTINGS_ARGUMENTS = (
     "public_columns",
     "rules",
     "ignore_rules",
+    "preserve",
+    "weight",
     "random_state",
     "n_jobs",
     "verbose",
@@ -50,6 +53,8 @@ def read_settings(
     public_columns: Any = None,
     rules: Sequence[str] | bool | None = None,
     ignore_rules: Sequence[str] | None = None,
+    preserve: Sequence[str] | None = None,
+    weight: Any = None,
     random_state: int | None = None,
     n_jobs: int | None = None,
     verbose: bool = False,
@@ -77,18 +82,37 @@ def read_settings(
         n_threads=count_threads(n_jobs),
         verbose=verbose,
         rules=read_equations(rules, table["columns"]),
-        ignored_rules=_read_ignored_rules(ignore_rules),
+        ignored_rules=_texts("ignore_rules", ignore_rules, "rules as get_rules() words them"),
+        preserve=_read_analyses(preserve, table["columns"]),
+        weight=_read_weight(weight, table["columns"]),
         struck_out=StruckOut(is_everything=rules is False),
     )
 
 
-def _read_ignored_rules(ignore_rules: Any) -> list[str]:
-    if ignore_rules is None:
+def _texts(argument: str, given: Any, wanted: str) -> list[str]:
+    """Of an argument that takes one text, or several."""
+    if given is None:
         return []
-    texts = list(ignore_rules) if is_list_like(ignore_rules) else [ignore_rules]
+    texts = list(given) if is_list_like(given) else [given]
     if not all(isinstance(text, str) for text in texts):
-        raise InputError(f"ignore_rules is {ignore_rules!r}. Give rules as get_rules() words them.")
+        raise InputError(f"{argument} is {given!r}. Give {wanted}.")
     return texts
+
+
+def _read_analyses(preserve: Any, columns: Collection[str]) -> list[Analysis]:
+    texts = _texts("preserve", preserve, "analyses as text, such as 'y ~ x' or 'mean(y) by group'")
+    analyses = [Analysis.parse(text) for text in texts]
+    for analysis in analyses:
+        column_names(f"The analysis {analysis.text!r}", analysis.columns, columns)
+    return analyses
+
+
+def _read_weight(weight: Any, columns: Collection[str]) -> str | None:
+    if weight is None:
+        return None
+    if is_list_like(weight) or isinstance(weight, bool):
+        raise InputError(f"weight is a {type(weight).__name__}. Give the name of the column of weights.")
+    return column_names("weight", weight, columns)[0]
 
 
 def check_related_unit(unit: Any) -> None:

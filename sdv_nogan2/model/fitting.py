@@ -5,7 +5,7 @@ The stages, in order:
 1. **Check** the rows against the metadata.
 2. **Find people**: whom the rows are about, and which columns are personal.
 3. **Protect** them: take every personal value out, before anything learns from the table.
-4. **Learn** the model of what is left.
+4. **Learn** the model of what is left, and the statistics that its samples will be held to.
 5. **Look for leaks** in a trial sample. If something personal comes back, withhold that and go on from stage 3.
 6. **Compare** a sample with the real table. If a found rule may have spoilt it, go on from stage 4 without that rule,
    and keep the better attempt. Warn of what is left.
@@ -30,6 +30,7 @@ from sdv_nogan2.common.parallel import serial_blas
 from sdv_nogan2.model.correction import Corrector, Rulebook
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.fitted.table import FittedTable
+from sdv_nogan2.model.holding_fit import RealRows
 from sdv_nogan2.model.metadata.scrubbing import scrub_column
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.other_parties import with_others_made_up
@@ -92,6 +93,12 @@ class _Contender:
     def sample(self) -> pd.DataFrame | None:
         return draw_trial_sample(self.fitted, self.n_rows)
 
+    def missed_analyses(self) -> list[Fault]:
+        holding = self.attempt.model.holding
+        if not holding.preserved or self.sample is None:
+            return []
+        return holding.missed(self.sample)
+
     def rulebook(self) -> Rulebook:
         model = self.attempt.model
         return Rulebook(model.engine.rules, model.listed_rules, model.names)
@@ -113,21 +120,25 @@ class _Stages:
         struck_out = self.settings.struck_out
         if method.imitates_table:
             best, _ = self._corrector(method, self._faults).best(struck_out)
-            warn_of_faults(self._faults(best, is_strict=False))
+            warn_of_faults([*best.missed_analyses(), *self._faults(best, is_strict=False)])
             return best.fitted
 
         best, struck_out = self._corrector(method, lambda _: []).best(struck_out)
-        if all(rule.is_firm for rule in best.attempt.model.engine.rules):
-            return best.fitted
-        # Its samples differ on purpose, so its rules are tried on a model whose samples should not.
+        if not all(rule.is_firm for rule in best.attempt.model.engine.rules):
+            best = self._with_tried_rules(best, method, struck_out)
+        warn_of_faults(best.missed_analyses())
+        return best.fitted
+
+    def _with_tried_rules(self, best: _Contender, method: Method, struck_out: StruckOut) -> _Contender:
+        """The method's samples differ on purpose, so its rules are tried on a model whose samples should not."""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             _, corrected = Corrector(partial(self._learn, Method()), _Contender.rulebook, self._faults).best(
                 struck_out
             )
             if corrected != struck_out:
-                best = self._learn(method, corrected)
-        return best.fitted
+                return self._learn(method, corrected)
+        return best
 
     def _corrector(
         self, method: Method, compare: Callable[[_Contender], list[Fault]]
@@ -165,7 +176,7 @@ def learn_safely(
     def attempt() -> Attempt:
         people = trial.people("", lambda: method.find_people(frame, table, settings))
         protected, wrapper = protect(frame, table, people, settings, wrap)
-        model = learn(protected, wrapper, settings, method)
+        model = learn(protected, wrapper, settings, method, RealRows(frame, people.owners))
         return Attempt(protected, wrapper, model)
 
     def draw(latest: Attempt) -> dict[str, pd.DataFrame]:
@@ -191,6 +202,8 @@ def protect(
     return with_others_made_up(protected, people, settings), wrapper
 
 
-def learn(protected: Protected, wrapper: Wrapper, settings: Settings, method: Method) -> TableModel:
+def learn(
+    protected: Protected, wrapper: Wrapper, settings: Settings, method: Method, real: RealRows
+) -> TableModel:
     """Stage 4."""
-    return TableModel.learn(protected, settings, method.lacking(list(wrapper.replaced)))
+    return TableModel.learn(protected, settings, method.lacking(list(wrapper.replaced)), real)

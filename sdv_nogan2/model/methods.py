@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,13 @@ from sdv_nogan2.model.encoding import EngineInput, Protected
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.rules.search import find_rules
 from sdv_nogan2.rules.training_table import Column, TrainingTable
+
+
+class Learnt(NamedTuple):
+    engine: Engine
+    calibration: Calibration | None = None
+    is_held: bool = True  # samples are to have the statistics of the learning rows,
+    weights: np.ndarray | None = None  # with these weights if they stand for another population
 
 
 class Method:
@@ -44,11 +51,9 @@ class Method:
     def find_rules(self, training: TrainingTable, table: Protected) -> None:
         find_rules(training, table.declared)
 
-    def learn(
-        self, engine_input: EngineInput, table: Protected, settings: Settings
-    ) -> tuple[Engine, Calibration | None]:
+    def learn(self, engine_input: EngineInput, table: Protected, settings: Settings) -> Learnt:
         given = [engine_input.training.names.index(name) for name in settings.given]
-        return learn_chain(engine_input, engine_input.order(given), settings), None
+        return Learnt(learn_chain(engine_input, engine_input.order(given), settings))
 
 
 def learn_chain(engine_input: EngineInput, order: list[int], settings: Settings) -> Chain:
@@ -70,6 +75,13 @@ def learn_chain(engine_input: EngineInput, order: list[int], settings: Settings)
     return chain
 
 
+class Unheld(Method):
+    """For a model whose samples are not to show the statistics of its rows."""
+
+    def learn(self, engine_input: EngineInput, table: Protected, settings: Settings) -> Learnt:
+        return super().learn(engine_input, table, settings)._replace(is_held=False)
+
+
 @dataclass(frozen=True)
 class Moments(Method):
     """`loss="moments"`: the method of Granville (2023)."""
@@ -87,7 +99,8 @@ class Moments(Method):
         for declared in table.declared:
             declared.add_to(training)
 
-    def learn(self, engine_input: EngineInput, table: Protected, settings: Settings) -> tuple[Engine, None]:
+    def learn(self, engine_input: EngineInput, table: Protected, settings: Settings) -> Learnt:
         training, encoded = engine_input.training, engine_input.encoded
         correlations = fit_correlations(encoded, training.names, self.terms, self.runs, settings.privacy)
-        return MomentsEngine(encoded.binnings, training.rules, engine_input.order(), correlations), None
+        engine = MomentsEngine(encoded.binnings, training.rules, engine_input.order(), correlations)
+        return Learnt(engine, is_held=False)

@@ -23,7 +23,7 @@ from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.model.balanced_choice import choose_balanced
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.knock_on import KnockOn
-from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.methods import Unheld
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table import TableModel
 
@@ -145,7 +145,7 @@ def _learn_parties(real: pd.DataFrame, table: Protected, settings: Settings) -> 
     columns = {name: table.description(name, settings.public) for name in real}
     declared = [rule for rule in table.declared if set(rule.names) <= set(real)]
     parties = Protected(real, columns, Protection(things=table.protection.things), declared)
-    return TableModel.learn(parties, settings, Method())
+    return TableModel.learn(parties, settings, Unheld())
 
 
 def _nearest_of_several(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from sdv_nogan2.checks.analyses import Analysis
 from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.engine.counts.chain_fit import regularisation_for
 from sdv_nogan2.rules.declared import Declared
@@ -29,6 +30,8 @@ class Settings:
     rules: Sequence[Declared] = ()  # the user's, which every row must keep
     ignored_rules: Sequence[str] = ()  # found ones that the user does not want, as `get_rules` words them
     struck_out: StruckOut = field(default_factory=StruckOut)
+    preserve: Sequence[Analysis] = ()
+    weight: str | None = None  # the column of survey weights, by which users will weigh samples too
     transformed: Sequence[str] = ()  # columns that the user gave a transformer, and needs no advice on
 
     @property

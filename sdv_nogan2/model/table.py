@@ -1,7 +1,7 @@
 """A fitted table."""
 
 import pickle
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,8 @@ from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.model.encoding import EngineInput, Protected, make_training_table
 from sdv_nogan2.model.groups.panel import Panel
 from sdv_nogan2.model.groups.panel_fit import PanelFit
+from sdv_nogan2.model.holding import Holding
+from sdv_nogan2.model.holding_fit import HoldingFit, RealRows
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.sampling.completion import complete
 from sdv_nogan2.model.sampling.sorting import Sorting, find_sorting
@@ -32,7 +34,7 @@ from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.rules.exclusions import Exclusion
 from sdv_nogan2.rules.listing import worth_listing
 
-records.register(Sorting)
+records.register(Holding, Sorting)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +50,13 @@ class TableModel:
     calibration: Calibration | None = None
     sorting: Sorting | None = None
     panel: Panel | None = None
+    holding: Holding = field(default_factory=Holding)
 
     @classmethod
-    def learn(cls, table: Protected, settings: Settings, method: Method) -> "TableModel":
-        """The part of a fit that comes once the people are taken out."""
+    def learn(
+        cls, table: Protected, settings: Settings, method: Method, real: RealRows | None = None
+    ) -> "TableModel":
+        """The part of a fit that comes once the people are taken out. Only named analyses read the `real` rows."""
         n_shown = len(table.frame.columns.drop(UNIT, errors="ignore"))
         with serial_blas():
             training, size = make_training_table(table, method.helpers(), settings)
@@ -61,9 +66,10 @@ class TableModel:
             method.find_rules(training, table)
             panel = panel_fit.finish() if panel_fit else None
             engine_input = EngineInput.of(training, size, panel.leading if panel else ())
-            engine, calibration = method.learn(engine_input, table, settings)
-        parts = engine_input.grouping, calibration, find_sorting(training), panel
-        return cls(list(table.columns), training.codecs, n_shown, engine, table.protection, *parts)
+            learnt = method.learn(engine_input, table, settings)
+            holding = HoldingFit(table, engine_input, learnt, settings).fit(n_shown, real)
+        parts = engine_input.grouping, learnt.calibration, find_sorting(training), panel, holding
+        return cls(list(table.columns), training.codecs, n_shown, learnt.engine, table.protection, *parts)
 
     @property
     def names(self) -> list[str]:
@@ -102,7 +108,7 @@ class TableModel:
 
     def to_payload(self) -> dict[str, Any]:
         """Plain data, but for whatever functions and transformers the user supplied."""
-        return records.pack({field.name: getattr(self, field.name) for field in fields(self)})
+        return records.pack({one.name: getattr(self, one.name) for one in fields(self)})
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> "TableModel":

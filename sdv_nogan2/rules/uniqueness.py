@@ -1,7 +1,7 @@
 """Columns that are unique together, as a shop and a week."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -189,3 +189,8 @@ def find_unique_columns(training: TrainingTable, wholes: dict[int, int]) -> list
                 training.recode(column, codec)
             return members
     return []
+
+
+def key_of(rules: Iterable[Rule]) -> Sequence[int]:
+    """The columns in which no two rows may agree. Empty if there is no such rule."""
+    return next((rule.members for rule in rules if isinstance(rule, Unique)), [])

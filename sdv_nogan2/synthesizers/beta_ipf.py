@@ -56,6 +56,10 @@ class BetaIPFSynthesizer(SingleTableSynthesizer):
         rules: Formulas that every row must keep, such as "total = price * units". Most are found unaided.
             False turns that search off.
         ignore_rules: Found rules that samples need not keep, as `get_rules` words them.
+        preserve: Analyses whose answers a sample must give to a quarter of a standard error, such as
+            "log(wage) ~ experience + gender * education" or "mean(income) by region".
+        weight: The column of survey weights. Samples have it, and their weighted figures are kept too. The
+            analyses in `preserve` are then weighted.
         random_state: Fixes every output. None is the same as 0, since SDV's sampling is repeatable too.
         n_jobs: Threads to use. By default, every core, or `NUMBA_NUM_THREADS` if that is set. The rows do not
             depend on it.
@@ -89,6 +93,8 @@ class BetaIPFSynthesizer(SingleTableSynthesizer):
         public_columns: Sequence[Any] | None = None,
         rules: Sequence[str] | bool | None = None,
         ignore_rules: Sequence[str] | None = None,
+        preserve: Sequence[str] | None = None,
+        weight: Any = None,
         random_state: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -104,6 +110,8 @@ class BetaIPFSynthesizer(SingleTableSynthesizer):
         self.public_columns = public_columns
         self.rules = rules
         self.ignore_rules = ignore_rules
+        self.preserve = preserve
+        self.weight = weight
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose

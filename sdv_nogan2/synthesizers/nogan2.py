@@ -40,6 +40,10 @@ class NoGAN2Synthesizer(SingleTableSynthesizer):
         rules: Formulas that every row must keep, such as "total = price * units". Most are found unaided.
             False turns that search off.
         ignore_rules: Found rules that samples need not keep, as `get_rules` words them.
+        preserve: Analyses whose answers a sample must give to a quarter of a standard error, such as
+            "log(wage) ~ experience + gender * education" or "mean(income) by region".
+        weight: The column of survey weights. Samples have it, and their weighted figures are kept too. The
+            analyses in `preserve` are then weighted.
         terms: For "moments", the terms of the loss, each a `Term`. By default they are chosen from the data.
         runs: For "moments", the rounds of swaps, each a `Run`. By default they are chosen from the data.
         random_state: Fixes every output. None is the same as 0, since SDV's sampling is repeatable too.
@@ -71,6 +75,8 @@ class NoGAN2Synthesizer(SingleTableSynthesizer):
         public_columns: Sequence[Any] | None = None,
         rules: Sequence[str] | bool | None = None,
         ignore_rules: Sequence[str] | None = None,
+        preserve: Sequence[str] | None = None,
+        weight: Any = None,
         terms: Sequence[Term] | None = None,
         runs: Sequence[Run] | None = None,
         random_state: int | None = None,
@@ -84,6 +90,8 @@ class NoGAN2Synthesizer(SingleTableSynthesizer):
         self.public_columns = public_columns
         self.rules = rules
         self.ignore_rules = ignore_rules
+        self.preserve = preserve
+        self.weight = weight
         self.terms = terms
         self.runs = runs
         self.random_state = random_state

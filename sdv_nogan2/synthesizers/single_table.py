@@ -20,6 +20,7 @@ from sdv_nogan2.model.arguments import read_settings
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.fitted.table import FittedTable
 from sdv_nogan2.model.fitting import fit_table, learn, learn_safely
+from sdv_nogan2.model.holding_fit import RealRows
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.sampling.finishing import DEFAULT_TRIES, Wrapper
 from sdv_nogan2.model.settings import Settings
@@ -282,7 +283,9 @@ class SingleTableSynthesizer(Synthesizer[FittedTable], BaseSingleTableSynthesize
         frame = sdv_versions.unwrap(processed_data).reset_index(drop=True)
         self._log("Fit processed data", frame)
         settings = self._settings()
-        model = learn(protected._replace(frame=frame), wrapper, settings, self._method(labels))
+        model = learn(
+            protected._replace(frame=frame), wrapper, settings, self._method(labels), RealRows(frame)
+        )
         self._keep(FittedTable.start(model, wrapper, labels, settings))
 
     def fit_parquet(self, path: str | Path, most_cells: int = 20_000_000) -> None:

@@ -1,6 +1,7 @@
 """An analysis that a user has named, before it meets a table."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -34,8 +35,17 @@ class Analysis:
         return cls(text.strip(), parts, list(dict.fromkeys(names)))
 
     def fit(
-        self, real: pd.DataFrame, units: Units | None = None, weights: np.ndarray | None = None
+        self,
+        real: pd.DataFrame,
+        units: Units | None = None,
+        weights: np.ndarray | None = None,
+        owners: Sequence[Units] = (),
     ) -> Estimate:
+        """A shared term rests on several units, and on several of each kind of the `owners` of its columns."""
         units = units or Units.single(len(real))
         design = learn_design(self.text, self.parts, real, units)
-        return Estimate.fit(self.text, design, real, units, weights)
+        estimate = Estimate.fit(self.text, design, real, units, weights)
+        is_shared = estimate.is_shared
+        for parties in owners:
+            is_shared = is_shared & estimate.refit(real, parties, weights).is_shared
+        return replace(estimate, is_shared=is_shared)

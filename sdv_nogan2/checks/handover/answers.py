@@ -48,10 +48,8 @@ class RealAnswers:
         owners: Sequence[Units],
     ) -> None:
         self.analysis = analysis
-        self._estimate = analysis.fit(real, units, weights)
-        self._is_shown = self._estimate.is_shared.copy()
-        for parties in owners:
-            self._is_shown &= self._estimate.refit(real, parties, weights).is_shared
+        self._estimate = analysis.fit(real, units, weights, owners)
+        self._is_shown = self._estimate.is_shared
 
     @property
     def n_withheld(self) -> int:

@@ -18,6 +18,7 @@ def fit(request: FitRequest, frame: pd.DataFrame, metadata: Described) -> Outcom
     arguments = request.shared_arguments()
     arguments |= given_arguments(public_columns=request.public_columns, rules=list(request.rules) or None)
     arguments |= given_arguments(ignore_rules=list(request.ignore_rules) or None)
+    arguments |= given_arguments(preserve=list(request.preserve) or None, weight=request.weight)
     if request.no_rules:
         arguments["rules"] = False
     settings = read_settings(table, **arguments)

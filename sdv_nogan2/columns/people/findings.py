@@ -87,6 +87,10 @@ class People:
         columns = find_waves(self.sample, self.sample_units)
         return [self.sample.profiles[column].name for column in columns if not self.sample.is_sparse(column)]
 
+    def owners(self, *names: str) -> list[Units]:
+        """The other parties than the units, of whom any of these columns is a fact."""
+        return [Units.labelled(one.groups) for one in self.others if not set(names).isdisjoint(one.facts)]
+
     def take(self, rows: np.ndarray) -> "People":
         """With the parties of some rows."""
         others = [one._replace(groups=one.groups[rows]) for one in self.others]

@@ -6,6 +6,7 @@ the intercept moves, so the model's exclusions and rules stand, and conditions a
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,24 +29,28 @@ _MAX_FACTOR = 20.0  # by which a bin's weight may change
 _SWEEPS = 30  # of raking, to find those factors
 
 
+class RakedSample(NamedTuple):
+    """The training rows. Both kinds of weight add up to 1."""
+
+    encoded: EncodedTable
+    levels: np.ndarray  # (controlled columns, rows)
+    design: np.ndarray
+    raked: np.ndarray
+
+
 def tilted(
     chain: Chain,
     calibration: Calibration,
     space: CellSpace,
-    sample: tuple[EncodedTable, np.ndarray, np.ndarray],
+    sample: RakedSample,
     rng: np.random.Generator,
 ) -> Chain:
-    """The chain with new intercepts after its controlled columns.
-
-    `sample` is the training rows, their (controlled columns, rows) levels, and their design weights.
-    """
-    encoded, found, design = sample
+    """The chain with new intercepts after its controlled columns."""
+    encoded, found, design, raked = sample
     models = dict(chain.models)
     n_leading = max(chain.order.index(one.column) for one in calibration.levels) + 1
     if not models.keys() & chain.order[n_leading:]:
         return chain
-    design = design / design.sum()
-    raked = space.rake(found, design, calibration.matrix @ calibration.shares)
     # Raking misses labels that the sample lacks, so the pool is held to just the totals that raking reached.
     is_used = raked > 0
     reached = control_matrix(space.controls, found[:, is_used]) @ raked[is_used]

@@ -12,12 +12,16 @@ import pandas as pd
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.engine.counts.chain import Chain
 from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.holding.counts import KeptCounts
+from sdv_nogan2.engine.holding.rounds import Draw, Holder, row_seats
+from sdv_nogan2.engine.holding.statistics import HeldStatistics
 from sdv_nogan2.engine.interface import MIN_BLOCK
 from sdv_nogan2.engine.marginal import Strata, block_rows
 from sdv_nogan2.model.groups.values import Values, to_values
 from sdv_nogan2.model.sampling.conditioner import Conditioner
 from sdv_nogan2.rules.declared import Ascending
 from sdv_nogan2.rules.orders import Order
+from sdv_nogan2.rules.uniqueness import key_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,7 @@ class Drawer:
     codecs: list[Codec]  # of the engine's columns, as fitted to the rows that it learnt from
     given: list[str]
     drawn: dict[str, Codec]  # as fitted to the whole table: the codes that it gives out are theirs
+    statistics: HeldStatistics | None = None
 
     @classmethod
     def of_nothing(cls) -> "Drawer":
@@ -48,7 +53,8 @@ class Drawer:
     def draw(self, known: Values, n_rows: int, rng: np.random.Generator, is_whole: bool = False) -> Values:
         """`known` has the given columns, and any others that are settled already.
 
-        If the rows are an `is_whole` sample of those that it learnt from, each column meets its marginal.
+        If the rows are an `is_whole` sample of those that it learnt from, each column meets its marginal, and
+        they are held to its statistics.
         """
         if not n_rows or not self.drawn:
             return {name: np.empty(n_rows) for name in self.drawn}
@@ -77,11 +83,21 @@ class Drawer:
                 self._know(encoded, name, values[block::n_blocks])
             if is_pinned and not self.given:
                 encoded = self._conditioner.complete(encoded, np.random.SeedSequence(rng.integers(2**63)), 1)
+            elif meets_marginals:
+                encoded = self._held(Draw(encoded, self.engine.fill(encoded.copy(), strata, rng)), rng)
             else:
-                encoded = self.engine.fill(encoded, strata if meets_marginals else None, rng)
+                encoded = self.engine.fill(encoded, None, rng)
             for name in self.drawn:
                 drawn[name][block::n_blocks] = self._read(encoded, name)
         return drawn
+
+    def _held(self, draw: Draw, rng: np.random.Generator) -> EncodedTable:
+        if self.statistics is None:
+            return draw.drawn
+        counts = KeptCounts(self.engine, draw.drawn, [self._columns[name] for name in self.drawn])
+        holder = Holder([self.statistics.leading(draw.drawn.n_rows)], counts, draw, rng)
+        holder.hold(row_seats(self.engine, draw.asked, key_of(self.engine.rules), rng))
+        return holder.draw.drawn
 
     def _know(self, encoded: EncodedTable, name: str, values: np.ndarray) -> None:
         """A value that the model never saw counts as a typical one if it is given, and is left open otherwise."""

@@ -9,12 +9,18 @@ import pandas as pd
 from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Codec
 from sdv_nogan2.columns.description import Description
+from sdv_nogan2.engine.counts.chain import Chain
 from sdv_nogan2.engine.counts.chain_fit import ChainOptions, fit_chain, size_factor
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.holding.statistics import HeldStatistics
+from sdv_nogan2.engine.holding.statistics_fit import HoldingRequest
+from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.rule import Rule
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.encoding import EngineInput, Protected, make_training_table
 from sdv_nogan2.model.groups.drawer import Drawer
 from sdv_nogan2.model.groups.values import Given, as_series
+from sdv_nogan2.model.holding_fit import choose_statistics, rulers_of
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.rules.search import find_rules
 from sdv_nogan2.rules.training_table import TrainingTable
@@ -75,7 +81,7 @@ def _add_predictor(training: TrainingTable, name: str, given: Given) -> None:
 def fit_drawer(
     training: TrainingTable,
     drawn: dict[str, Codec],
-    given: Collection[str],
+    given: Mapping[str, Given],
     leading: Sequence[int],
     has_history: bool,
     settings: Settings,
@@ -92,7 +98,35 @@ def fit_drawer(
     order = engine_input.order([*known, *leading])
     chain = fit_chain(engine_input.encoded, [_AlwaysKnown(known), *training.rules], order, options)
     chain = replace(chain, rules=chain.rules[1:])
-    return Drawer(chain, training.codecs, [training.names[column] for column in known], drawn)
+    statistics = None
+    if not has_history:
+        statistics = _statistics(engine_input, chain, drawn, given, settings)
+    return Drawer(chain, training.codecs, [training.names[column] for column in known], drawn, statistics)
+
+
+def _statistics(
+    engine_input: EngineInput,
+    chain: Chain,
+    drawn: Collection[str],
+    given: Mapping[str, Given],
+    settings: Settings,
+) -> HeldStatistics | None:
+    """Of the drawn columns, with each other and with what is given of their own unit."""
+    training = engine_input.training
+    known = [column for column, name in enumerate(training.names) if name in given]
+    own = [column for column in known if given[training.names[column]].holders is None]
+    shown = [column for column, name in enumerate(training.names) if name in drawn]
+    rng = np.random.default_rng([settings.seed, 2])
+
+    def draw(n_rows: int) -> EncodedTable:
+        real = engine_input.encoded.take(np.arange(n_rows) % len(training.rows))
+        asked = EncodedTable(chain.binnings, n_rows)
+        for column in known:
+            asked.know(column, real.positions[column])
+        return chain.fill(asked, Strata.afresh(n_rows, rng), rng)
+
+    request = HoldingRequest(rulers_of(training, [*shown, *own]), settings.privacy, given=own)
+    return choose_statistics(engine_input, request, draw)
 
 
 class _Innovations(Units):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.people.protection import FRESH, MadeUp, Protection
 from sdv_nogan2.model.encoding import Protected
-from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.methods import Unheld
 from sdv_nogan2.model.private.budget import Budget
 from sdv_nogan2.model.private.curator import Curator
 from sdv_nogan2.model.private.fields import learns_labels
@@ -21,7 +21,7 @@ from sdv_nogan2.model.private.writing import redraw_amounts, write_rows
 from sdv_nogan2.rules.training_table import TrainingTable
 
 
-class OnlyDeclared(Method):
+class OnlyDeclared(Unheld):
     """In rows drawn within bins, a search could find no rule but an artefact of the bins."""
 
     def find_rules(self, training: TrainingTable, table: Protected) -> None:

@@ -19,7 +19,7 @@ from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.interface import BlockLayout
 from sdv_nogan2.engine.marginal import Strata, block_rows
-from sdv_nogan2.model.groups.panel_aggregates import PanelAggregates
+from sdv_nogan2.model.sampling.block import BlockDrawer
 from sdv_nogan2.model.sampling.conditioner import Conditioners
 from sdv_nogan2.model.sampling.finishing import DEFAULT_TRIES, Wrapper, finish, until_valid
 from sdv_nogan2.rules.uniqueness import Unique
@@ -55,18 +55,22 @@ class BlockMaker(NamedTuple):
         made_up = {name: make().take(rows).array for name, (make, rows) in block.fresh.items()}
         fresh = pd.DataFrame(made_up, index=pd.RangeIndex(block.n_rows), copy=False)
 
-        asked = self._ask(block, 0)
-        first_draw = model.engine.fill(asked.copy(), block.layout.strata, rng)
-        if model.panel and model.panel.aggregates and sizes is not None:
-            PanelAggregates(model.panel.aggregates, model.engine, model.codecs).keep(
-                first_draw, asked, sizes, rng
-            )
+        groups = None
+        if model.panel and model.panel.inner_key in block.fresh:
+            _, groups = block.fresh[model.panel.inner_key]
+        drawer = BlockDrawer(model, block.layout, groups)
+        asked, first_draw = drawer.hold(drawer.draw(rng), partial(self._show, fresh), rng)
 
         def attempt(rows: np.ndarray, n_tried: int) -> pd.DataFrame:
             encoded = first_draw
             own_fresh = fresh
             if n_tried:
-                encoded = model.engine.fill(self._ask(block, n_tried).take(rows), None, rng)
+                # A row that broke a constraint is drawn again within its unit, and only later with a new one.
+                n_renewals = n_tried // _TRIES_FOR_A_UNIT
+                own_asked = (
+                    drawer.ask(np.random.default_rng([*block.seed, 2, n_renewals])) if n_renewals else asked
+                )
+                encoded = model.engine.fill(own_asked.take(rows), None, rng)
                 own_fresh = fresh.iloc[rows].reset_index(drop=True)
             frame = model.decode(encoded)[: len(rows)]
             return finish(frame, model.columns, model.protection, own_fresh, self.wrapper, rng)
@@ -76,18 +80,14 @@ class BlockMaker(NamedTuple):
             frame = model.panel.in_order(frame, model.codecs, sizes)
         return frame.reset_index(drop=True), first_draw
 
-    def _ask(self, block: SampleBlock, n_tried: int) -> EncodedTable:
-        """Rows that know all that their unit settles.
-
-        A row that broke a constraint is drawn again within its unit, and only after some tries with a new one.
-        """
+    def _show(self, fresh: pd.DataFrame, encoded: EncodedTable) -> pd.DataFrame:
+        """Rows for an analysis to read. None names a made-up column, so any of the block's values will do there."""
         model = self.model
-        rng = np.random.default_rng([*block.seed, 2, n_tried // _TRIES_FOR_A_UNIT])
-        encoded = model.engine.ask(block.layout, model.grouping, rng)
-        if model.panel and block.layout.sizes is not None:
-            _, groups = block.fresh.get(model.panel.inner_key or "", (None, None))
-            model.panel.settle(encoded, model.engine, model.codecs, block.layout.sizes, groups, rng)
-        return encoded
+        frame = model.decode(encoded)
+        if not self.wrapper.replaced:
+            return frame
+        fresh = fresh.iloc[np.arange(len(frame)) % len(fresh)].reset_index(drop=True)
+        return finish(frame, model.columns, model.protection, fresh, self.wrapper, np.random.default_rng(0))
 
 
 @dataclass(eq=False)

@@ -11,11 +11,10 @@ import pandas as pd
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.people import People
 from sdv_nogan2.columns.people.protection import UNIT
-from sdv_nogan2.engine.calibration.calibration import Calibration
 from sdv_nogan2.engine.calibration.calibration_fit import Calibrator
 from sdv_nogan2.engine.calibration.engine import CalibratedEngine
 from sdv_nogan2.engine.calibration.seeding import CellSpace
-from sdv_nogan2.engine.calibration.tilting import tilted
+from sdv_nogan2.engine.calibration.tilting import RakedSample, tilted
 from sdv_nogan2.engine.counts.chain_fit import ChainOptions, fit_chain, size_factor
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.interface import Engine
@@ -23,7 +22,7 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
 from sdv_nogan2.ipf.totals import Marginals, parse_marginals
 from sdv_nogan2.model.encoding import EngineInput, Protected
-from sdv_nogan2.model.methods import Method, learn_chain
+from sdv_nogan2.model.methods import Learnt, Method, learn_chain
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.totals import prohibitions
 from sdv_nogan2.model.totals.controlled import ControlledColumns
@@ -75,9 +74,7 @@ class Totals(Method):
             return []
         return [Column(pd.Series(weight_classes(self.weights), name=WEIGHT_CLASS), Description("ordinal"))]
 
-    def learn(
-        self, engine_input: EngineInput, table: Protected, settings: Settings
-    ) -> tuple[Engine, Calibration | None]:
+    def learn(self, engine_input: EngineInput, table: Protected, settings: Settings) -> Learnt:
         training = engine_input.training
         encoded = engine_input.encoded
         weights = np.ones(len(table.frame)) if self.weights is None else self.weights
@@ -94,7 +91,7 @@ class Totals(Method):
             first += controlled.drawing_order()
         chain = learn_chain(engine_input, engine_input.order(first), settings)
         if not controlled.columns:
-            return chain, None
+            return Learnt(chain)
 
         rng = np.random.default_rng([settings.seed, 1])
         factor = _SEED_REGULARISATION if is_reweighted else size_factor(len(encoded.units))
@@ -106,10 +103,13 @@ class Totals(Method):
         calibrator = Calibrator(encoded, row_weights, controlled.levels, classes, fit_seed, rng)
         calibration = calibrator.fit(space, real_cells, self.beta, self.smoothing)
         if draws_units:
-            return chain, calibration
+            return Learnt(chain, calibration)
+        raked = None
         if is_reweighted:
-            chain = tilted(chain, calibration, space, (encoded, real_cells, row_weights), rng)
-        return CalibratedEngine(chain, calibration, is_reweighted), calibration
+            design = row_weights / row_weights.sum()
+            raked = space.rake(real_cells, design, calibration.matrix @ calibration.shares)
+            chain = tilted(chain, calibration, space, RakedSample(encoded, real_cells, design, raked), rng)
+        return Learnt(CalibratedEngine(chain, calibration, is_reweighted), calibration, weights=raked)
 
     def _totals(self, training: TrainingTable, weights: np.ndarray, table: Protected) -> Marginals:
         """The user's, which may name only columns that reach the model as they are; or else the table's own."""

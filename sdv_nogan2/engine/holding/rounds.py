@@ -1,0 +1,172 @@
+"""Draw spare units and exchange them in, round by round, until a sample meets its targets or enough were drawn."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.engine import tuning
+from sdv_nogan2.engine.counts import lanes
+from sdv_nogan2.engine.encoded_table import EncodedTable
+from sdv_nogan2.engine.holding import exchange
+from sdv_nogan2.engine.holding.counts import KeptCounts
+from sdv_nogan2.engine.holding.statistics import Targets
+from sdv_nogan2.engine.interface import Engine
+from sdv_nogan2.engine.labelling import label_columns
+from sdv_nogan2.engine.marginal import Strata
+from sdv_nogan2.engine.sizes import first_rows, rows_of
+
+
+class Draw(NamedTuple):
+    """Some rows, before and after they were filled."""
+
+    asked: EncodedTable
+    drawn: EncodedTable
+
+    def take(self, rows: np.ndarray) -> "Draw":
+        return Draw(self.asked.take(rows), self.drawn.take(rows))
+
+    def followed_by(self, other: "Draw") -> "Draw":
+        drawn = EncodedTable.joined([self.drawn, other.drawn])
+        drawn.history = self.drawn.history
+        drawn.correlations = self.drawn.correlations
+        return Draw(EncodedTable.joined([self.asked, other.asked]), drawn)
+
+
+class Seats(NamedTuple):
+    """What may take the place of what. A sample's units keep their places and their sizes."""
+
+    sizes: np.ndarray  # of the units, whose rows come together
+    kinds: np.ndarray  # a label for each unit. Those of one kind have the same size, and were asked the same
+    redraw: Callable[[Draw, np.ndarray], Draw]  # a new unit for each of these places, which may repeat
+    key: Sequence[int] = ()  # columns in which no two rows may agree, if each unit is one row
+
+
+def row_seats(engine: Engine, asked: EncodedTable, key: Sequence[int], rng: np.random.Generator) -> Seats:
+    """Each row may give way to one that was asked the same."""
+
+    def redraw(draw: Draw, places: np.ndarray) -> Draw:
+        twins = draw.asked.take(places)
+        return Draw(twins, engine.fill(twins.copy(), Strata.afresh(len(places), rng), rng))
+
+    lows = [bounds[0] for bounds in asked.bounds.values()]
+    codes = [pd.factorize(cells)[0] for cells in (*lows, *asked.exact.values(), *asked.novel.values())]
+    kinds = label_columns(np.array(codes, np.intp).reshape(-1, asked.n_rows))
+    return Seats(np.ones(asked.n_rows, np.intp), kinds, redraw, key)
+
+
+class Holder:
+    """Holds one block of a sample."""
+
+    def __init__(
+        self, targets: Sequence[Targets], counts: KeptCounts, draw: Draw, rng: np.random.Generator
+    ) -> None:
+        self.draw = draw
+        self._targets = targets
+        self._counts = counts
+        self._rng = rng
+        n_rows = draw.drawn.n_rows
+        sums = [one.sums(draw.drawn) for one in targets]
+        self._ends = np.cumsum([len(one) for one in sums])
+        # An error of 1 is then a standard error of this block, for a target of the usual tolerance.
+        priorities = [tuning.HELD_TOLERANCE / one.tolerance for one in targets]
+        self._scales = (np.repeat(priorities, np.diff(self._ends, prepend=0)) / np.sqrt(n_rows)).astype(
+            np.float32
+        )
+        self._errors = lanes.zeros(lanes.padded(len(self._scales)))
+        self._errors[: len(self._scales)] = np.concatenate(sums) * self._scales
+        self._count_errors = (counts.count(draw.drawn) - counts.wanted).astype(np.float32)
+        # A block that is larger than the real table need be no closer to it than one of its size.
+        self._allowed = [tuning.HELD_TOLERANCE**2 * max(n_rows / one.n_rows, 1) for one in targets]
+
+    def hold(self, seats: Seats) -> None:
+        n_units = len(seats.sizes)
+        unit_size = seats.sizes.mean()
+        most_at_once = max(
+            int(tuning.EXCHANGE_CELLS / (len(self._errors) + self._counts.n_tables * unit_size)), 4
+        )
+        fewest = tuning.FEWEST_SPARE / unit_size
+        n_drawn = 0
+        while (n_left := self._most_spare() * n_units - n_drawn) >= 1:
+            # The errors' length, for one row, says how choosy the exchange must be.
+            distance = np.linalg.norm(self._errors) / np.sqrt(self.draw.drawn.n_rows)
+            n_wanted = max(tuning.SPARE_FOR_DISTANCE * distance * n_units, fewest, n_drawn)
+            if n_wanted > n_left / 2:
+                n_wanted = n_left
+            n_spare = int(min(n_wanted, most_at_once * 3 // 4))
+            n_open = min(n_units, most_at_once - n_spare, 2 * n_spare)
+            self._exchange(seats, self._rng.permutation(n_units)[:n_open], n_spare)
+            n_drawn += n_spare
+
+    def _most_spare(self) -> float:
+        """The most that any unmet target is worth, for each unit. 0 once all are met."""
+        parts = np.split(self._errors, self._ends)
+        worths = [0.0]
+        for target, errors, allowed in zip(self._targets, parts, self._allowed, strict=False):
+            if np.mean(errors**2) > allowed:
+                worths.append(target.most_spare)
+        return max(worths)
+
+    def _exchange(self, seats: Seats, places: np.ndarray, n_spare: int) -> None:
+        """One round, in which the units in these places may give way."""
+        twins = np.resize(places, n_spare)
+        everyone = self.draw.followed_by(seats.redraw(self.draw, twins))
+        sizes = np.r_[seats.sizes, seats.sizes[twins]]
+        units = np.r_[places, len(seats.sizes) + np.arange(n_spare)]
+        offered = everyone.drawn.take(rows_of(units, sizes))
+        kinds = seats.kinds[np.r_[places, twins]]
+        if seats.key:
+            kinds = _keyed_kinds(everyone.drawn, seats, places, twins)
+        seating = _seat(kinds, len(places))
+        first_seats = places[seating.kept]
+
+        self._descend(self._candidates(offered, sizes[units]), seating)
+        chosen = np.arange(len(seats.sizes))
+        chosen[first_seats] = units[seating.kept]
+        self.draw = everyone.take(rows_of(chosen, sizes))
+
+    def _candidates(self, offered: EncodedTable, sizes: np.ndarray) -> exchange.Candidates:
+        parts = [one.deviations(offered) for one in self._targets]
+        deviations = parts[0] if len(parts) == 1 else np.hstack(parts)
+        if len(sizes) < len(deviations):
+            deviations = np.add.reduceat(deviations, first_rows(sizes))
+        scaled = lanes.zeros(len(sizes), len(self._errors))
+        np.multiply(deviations, self._scales, out=scaled[:, : len(self._scales)])
+        return exchange.Candidates(scaled, np.r_[0, np.cumsum(sizes)], self._counts.cells(offered))
+
+    def _descend(self, candidates: exchange.Candidates, seating: exchange.Seating) -> None:
+        errors = exchange.Errors(self._errors, self._count_errors, self._counts.weights)
+        losses = np.empty(len(candidates.deviations), np.float32)
+        exchange.own_losses(candidates, errors.weights, losses)
+        for turn in range(tuning.EXCHANGE_SWEEPS):
+            n_exchanges = exchange.sweep(candidates, losses, errors, seating, turn)
+            if not n_exchanges or not self._most_spare():
+                break
+
+
+def _seat(kinds: np.ndarray, n_kept: int) -> exchange.Seating:
+    """The first `n_kept` units are kept. A spare one of a kind that none of those has is left out."""
+    labels, kept_kinds = np.unique(kinds[:n_kept], return_inverse=True)
+    spare = n_kept + np.flatnonzero(np.isin(kinds[n_kept:], labels))
+    spare_kinds = np.searchsorted(labels, kinds[spare])
+    return exchange.Seating(
+        np.argsort(kept_kinds, kind="stable"),
+        spare[np.argsort(spare_kinds, kind="stable")],
+        np.r_[0, np.cumsum(np.bincount(kept_kinds))],
+        np.r_[0, np.cumsum(np.bincount(spare_kinds, minlength=len(labels)))],
+    )
+
+
+def _keyed_kinds(everyone: EncodedTable, seats: Seats, places: np.ndarray, twins: np.ndarray) -> np.ndarray:
+    """Each kept row is a kind of its own, so that no key comes twice.
+
+    A spare row may replace the row that has its key. If none has, it may replace the first twin of a row that has.
+    """
+    n_kept = len(seats.sizes)
+    keys = label_columns(np.array([everyone.segments(column) for column in seats.key]))
+    owners = np.r_[np.arange(n_kept), twins]
+    _, firsts = np.unique(keys, return_index=True)
+    replaced = owners[firsts[keys[n_kept:]]]
+    is_alike = seats.kinds[replaced] == seats.kinds[twins]
+    return np.r_[places, np.where(is_alike, replaced, -1)]

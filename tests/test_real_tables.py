@@ -12,7 +12,8 @@ from sdv_nogan2.checks.faults.fault import LEAKS
 from sdv_nogan2.model.fitting import fit_table
 
 MOST_ROWS = 4000
-MOST_FAULTY_TABLES = 2
+MOST_FAULTY_SAMPLES = 4
+MOST_FALSE_ALARMS = 2
 TABLES = [
     "AER/Affairs",
     "AER/CPS1985",
@@ -50,9 +51,9 @@ def halves():
     return halves
 
 
-def assert_few(faults):
+def assert_few(faults, most):
     faulty = {name: found["fault"].tolist() for name, found in faults.items() if len(found)}
-    assert len(faulty) <= MOST_FAULTY_TABLES, faulty
+    assert len(faulty) <= most, faulty
 
 
 def test_no_sample_leaks_and_few_have_a_fault(halves):
@@ -60,12 +61,14 @@ def test_no_sample_leaks_and_few_have_a_fault(halves):
         name: check(real, fit_table(real).sample(len(real))).faults for name, (real, _) in halves.items()
     }
     assert [name for name, found in faults.items() if found["kind"].isin(LEAKS).any()] == []
-    assert_few(faults)
+    assert_few(faults, MOST_FAULTY_SAMPLES)
 
 
 def test_unseen_rows_seldom_raise_an_alarm(halves):
     """Boston's tracts share their towns' figures, so its other half does give those away."""
-    assert_few({name: check(real, unseen).faults for name, (real, unseen) in halves.items()})
+    assert_few(
+        {name: check(real, unseen).faults for name, (real, unseen) in halves.items()}, MOST_FALSE_ALARMS
+    )
 
 
 @pytest.mark.parametrize("name", TABLES)

@@ -40,8 +40,13 @@ def read_sample(source: Source, real: Tables, described: Mapping[str, Described]
         made = source.read_like(described)
     except InputError as error:
         raise InputError(f"{error} For options to apply to this file, see --read-synthetic.") from None
-    if len(made) == len(real) == 1:
-        made = dict(zip(real, made.values(), strict=True))
+    if len(real) == 1:
+        ((name, frame),) = real.items()
+        # A workbook often has a sheet of notes too.
+        likeliest = max(made, key=lambda one: len(frame.columns.intersection(made[one].columns)))
+        made[name] = made.pop(likeliest)
+    if others := [name for name in made if name not in real]:
+        say(f"Warning: Not checked, since the real data lacks them: {', '.join(others)}.")
     for name in made.keys() & real.keys():
         if made[name].empty:
             raise InputError(f"The table {name!r} of {source.path} has no rows. Give a sample with some.")

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from sdv_nogan2.checks.faults import Reference
+from sdv_nogan2.checks.faults.contrast import Contrast
 from sdv_nogan2.checks.faults.correlations import Paired, correlate_all
 from sdv_nogan2.checks.faults.effects import Regressions
 from sdv_nogan2.checks.faults.features import Feature
@@ -77,6 +78,27 @@ def test_errors_count_units():
         n_by_row += bool(reference_of(real).faults(made))
     assert n_by_unit == 0
     assert n_by_row >= 8
+
+
+def weakened(real, share):
+    """With the very same histograms, and `share` of the wages given to other rows."""
+    made = real.copy()
+    chosen = made.index[: round(share * len(made))]
+    made.loc[chosen, "wage"] = shuffled(made.wage[chosen])
+    return made
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_sample_that_follows_the_real_rows_is_allowed_only_its_own_error(seed):
+    real = staff(300, seed)
+    reference = reference_of(real)
+
+    def allowance(made):
+        return Contrast(reference.rows, reference.read(made), is_strict=False, least_size=1).allowance
+
+    assert allowance(staff(300, seed + 100)) == 1
+    assert allowance(weakened(real, 1).assign(age=30)) == pytest.approx(0.5**0.5)
+    assert ("relation", "age", "wage") in found(reference.faults(weakened(real, 0.5)))
 
 
 HARMS = {

@@ -59,6 +59,14 @@ def test_folders_go_table_by_table():
     run("check real made --keep-table sites")
 
 
+def test_a_lone_table_is_found_among_the_sheets_of_the_sample():
+    notes = pd.DataFrame({"topic": ["made by", "made on"], "note": ["a model", "Monday"]})
+    write_set([{"notes": notes, "rows": read_table("fresh.csv")}], "made.xlsx")
+    output = run("check real.csv made.xlsx")
+    assert "Not checked, since the real data lacks them: notes." in output
+    assert "No faults found." in output
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [

@@ -46,6 +46,11 @@ def test_layout():
     assert found(REAL, made) == [("layout", "wage"), ("layout", "score"), ("layout", "age")]
 
 
+def test_a_further_column_must_be_able_to_hide_nothing():
+    assert found(REAL, FRESH.assign(former_wage=REAL.wage)) == [("layout", "former_wage")]
+    assert found(REAL, FRESH.reset_index().assign(is_synthetic=True)) == []
+
+
 def test_a_few_copies_among_fresh_rows():
     made = pd.concat([FRESH[30:], REAL[:30].assign(id=FRESH.id[:30])])
     assert found(REAL, made) == [("copies", "")]

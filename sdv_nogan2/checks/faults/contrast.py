@@ -1,10 +1,12 @@
 """The real rows beside a sample, and how far apart chance may put them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri, rel_entr, stdtrit
 
+from sdv_nogan2.checks.faults.following import follows_real_rows
 from sdv_nogan2.checks.faults.rows import Rows
 
 FALSE_ALARMS = 0.004
@@ -25,13 +27,13 @@ class Contrast:
         """The sample's rows for each real one."""
         return len(self.made) / len(self.real)
 
-    @property
+    @cached_property
     def allowance(self) -> float:
         """The part of the error of a difference that is allowed for.
 
-        When strict, it is the error of the smaller table alone.
+        When strict, or for a sample that follows the real rows, it is the error of the smaller table alone.
         """
-        if self.is_strict:
+        if self.is_strict or follows_real_rows(self.real, self.made):
             return (max(1, self.scale) / (1 + self.scale)) ** 0.5
         return 1.0
 

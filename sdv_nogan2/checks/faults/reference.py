@@ -98,6 +98,7 @@ class Reference:
             is_strict: Hold it to the real rows themselves, and not to their population. The limits then allow for
                 the error of one table alone, a rule may be broken by no fresh row either, and floats must be
                 exact. This suits a fit that is choosing what to correct: a fresh real sample may well fail.
+                Effects with the rest held equal are then left out, since any column may be the cause of one.
             least_size: Under 1, it also lists the differences that come so near to being faults.
         """
         rows = self.read(made, units, weights)
@@ -113,21 +114,15 @@ class Reference:
             faults += relations.moved(contrast, self._n_pairs)
         for prohibitions in self._prohibitions:
             faults += prohibitions.broken(contrast, sum(map(len, self._prohibitions)))
+        # One gross fault shifts the effects of many columns that are sound.
+        if not is_strict and not any(fault.kind in ("column", "relation") for fault in faults):
+            faults += self._moved_effects(contrast)
         return worst_of_each(faults)
 
-    def effects(
-        self, made: pd.DataFrame, units: Units | None = None, weights: np.ndarray | None = None
-    ) -> list[Fault]:
-        """The relations that moved when the rest are held equal. Any column may be the cause of one."""
-        rows = self.read(made, units, weights)
-        if not len(rows) or not len(self.rows):
-            return []
-        contrast = Contrast(self.rows, rows, is_strict=False, least_size=1.0)
-        faults: list[Fault] = []
+    def _moved_effects(self, contrast: Contrast) -> Iterator[Fault]:
         for variables in self._variables_by_block:
-            present = [variable for variable in variables if variable.column in rows.cells]
-            faults += moved_effects(contrast, present, self._n_pairs)
-        return worst_of_each(faults)
+            present = [variable for variable in variables if variable.column in contrast.made.cells]
+            yield from moved_effects(contrast, present, self._n_pairs)
 
     def read(self, made: pd.DataFrame, units: Units | None = None, weights: np.ndarray | None = None) -> Rows:
         """A sample, coded as the real rows are."""

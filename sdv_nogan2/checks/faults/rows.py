@@ -74,11 +74,11 @@ class Rows:
         """How many independent rows of equal weight would say as much about a column (Kish, 1965)."""
         if name not in self._n_independent:
             effects = [self._design_effect(values) for values in self._aspects(name)]
-            self._n_independent[name] = self._n_of_equal_weight / max([1.0, *effects])
+            self._n_independent[name] = self.n_of_equal_weight / max([1.0, *effects])
         return self._n_independent[name]
 
     @cached_property
-    def _n_of_equal_weight(self) -> float:
+    def n_of_equal_weight(self) -> float:
         return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
 
     def _aspects(self, name: str) -> list[np.ndarray]:

@@ -77,7 +77,7 @@ class Checker:
         return sum(answers.n_withheld for answers in self._answers)
 
     def check(self, made: pd.DataFrame) -> Findings:
-        faults = list(layout.unusable_columns(self.real, made))
+        faults = [*layout.unusable_columns(self.real, made), *layout.unknown_columns(self.real, made)]
         made = self.usable(made, faults)
         faults += layout.fractions(self.real, made)
         faults += self._leaks(made)
@@ -89,9 +89,6 @@ class Checker:
             faults += lost_units(self.people.units, units, self.people.unit_columns)
         faults += self.reference.faults(masked, units)
         faults += self._computed.broken(self.reference.read(masked, units))
-        # One gross fault shifts the effects of many columns that are sound.
-        if not any(fault.kind in ("column", "relation") for fault in faults):
-            faults += self.reference.effects(masked, units)
         faults += self._weighted_faults(masked, units, weights, faults)
         faults = worst_of_each(faults)
 

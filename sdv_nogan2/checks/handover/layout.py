@@ -1,4 +1,4 @@
-"""Columns that a sample lacks, or holds as another type, so that a program written for one table fails on the other."""
+"""Columns that a sample lacks, adds, or holds as another type: a program for one table may fail on the other."""
 
 from collections.abc import Iterator
 
@@ -27,6 +27,16 @@ def unusable_columns(real: pd.DataFrame, made: pd.DataFrame) -> Iterator[Fault]:
         if wanted and found and found != wanted and (wanted, found) != ("label", "date"):
             sentence = f"{name!r} holds {_NOUNS[found]}, and the real column {_NOUNS[wanted]}."
             yield Fault("layout", (name,), np.inf, sentence, "Convert it, and correct any stray values.")
+
+
+def unknown_columns(real: pd.DataFrame, made: pd.DataFrame) -> Iterator[Fault]:
+    """They would be handed over unchecked. A constant, or the rows' numbers, can hide nothing."""
+    for name in made.columns.difference(real.columns, sort=False):
+        values = made[name]
+        counts_rows = values.dtype.kind in "iu" and (values.diff().iloc[1:] == 1).all()
+        if not counts_rows and values.astype(str).nunique() > 1:
+            sentence = f"{name!r} is not in the real table, so it could hold anything."
+            yield Fault("layout", (name,), np.inf, sentence, "Drop it, or give it its real name.")
 
 
 def fractions(real: pd.DataFrame, made: pd.DataFrame) -> Iterator[Fault]:

@@ -122,7 +122,7 @@ def test_related_tables_keep_a_regression_on_the_parent():
     made = fitted(real, NoGAN2MultiTableSynthesizer)
     joined = [
         one["visits"].merge(one["people"]).drop(columns=["visit_id", "person_id"])
-        for one in (real, made.sample())
+        for one in (real, made.sample_scale())
     ]
     assert gaps(*joined, "minutes ~ age + insured + schooling", "wage ~ schooling + sex").mean() < 0.5
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.checks.analyses import Analysis
+from sdv_nogan2.checks.analyses.weights import check_weights, weights_in
 from sdv_nogan2.checks.faults import Fault, Reference
-from sdv_nogan2.checks.faults.columns import as_floats, category_codes
+from sdv_nogan2.checks.faults.columns import category_codes
 from sdv_nogan2.checks.faults.fault import worst_of_each
 from sdv_nogan2.checks.handover import copies, layout
 from sdv_nogan2.checks.handover.answers import Answer, RealAnswers
@@ -65,7 +66,10 @@ class Checker:
         self.descriptions = self._describe()
 
         masked = self.masked(self.real)
-        weights = self._real_weights()
+        if weight is not None:
+            column_names("weight", weight, self.real.columns)
+            check_weights(self.real, weight)
+        weights = weights_in(self.real, weight)
         self.reference = self._refer_to(masked, None)
         self._computed = ComputedColumns(self.reference, people.personal)
         self._weighted_reference = None if weights is None else self._refer_to(masked, weights)
@@ -84,7 +88,7 @@ class Checker:
 
         units = self.units_of(made)
         masked = self.masked(made)
-        weights = self._weights(made)
+        weights = weights_in(made, self.weight)
         if units is not None:
             faults += lost_units(self.people.units, units, self.people.unit_columns)
         faults += self.reference.faults(masked, units)
@@ -124,10 +128,6 @@ class Checker:
                 frame[name] = frame[name].astype(object).mask(is_other, WITHHELD)
         return frame
 
-    def owners(self, name: str) -> list[Units]:
-        """The other parties than the units whose fact a column is."""
-        return [Units.labelled(others.groups) for others in self.people.others if name in others.facts]
-
     def _describe(self) -> dict[str, Description]:
         """Of the columns that are compared."""
         descriptions = read_descriptions(self.table["columns"])
@@ -139,7 +139,7 @@ class Checker:
         return {name: descriptions[name] for name in self.real if name not in self.made_up}
 
     def _refer_to(self, masked: pd.DataFrame, weights: np.ndarray | None) -> Reference:
-        owners = {name: self.owners(name) for name in self.descriptions}
+        owners = {name: self.people.owners(name) for name in self.descriptions}
         return Reference(
             masked, self.descriptions, self.people.units, weights, most_rows=MOST_ROWS, owners=owners
         )
@@ -151,28 +151,8 @@ class Checker:
                     f"{analysis.text!r} names {name!r}, which a sample makes up "
                     f"({self.people.personal[name].reason}). Leave it out, or name it in public_columns."
                 )
-        owners = [parties for name in analysis.columns for parties in self.owners(name)]
+        owners = self.people.owners(*analysis.columns)
         return RealAnswers(analysis, masked, self.people.units, weights, owners)
-
-    def _real_weights(self) -> np.ndarray | None:
-        column_names("weight", self.weight, self.real.columns)
-        weights = self._weights(self.real)
-        if weights is not None and (self.real[self.weight].dtype.kind not in "iuf" or not weights.any()):
-            raise InputError(
-                f"The weight {self.weight!r} holds no positive numbers. Name a column that does."
-            )
-        if weights is not None and (self.real[self.weight] < 0).any():
-            raise InputError(
-                f"The weight {self.weight!r} has negative values. Correct them, or drop their rows."
-            )
-        return weights
-
-    def _weights(self, frame: pd.DataFrame) -> np.ndarray | None:
-        """A row with no usable weight counts for nothing."""
-        if self.weight not in frame:
-            return None
-        weights = as_floats(frame[self.weight], Description())
-        return np.where(np.isfinite(weights) & (weights > 0), weights, 0)
 
     def _weighted_faults(
         self, masked: pd.DataFrame, units: Units | None, weights: np.ndarray | None, known: Sequence[Fault]

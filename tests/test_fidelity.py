@@ -37,7 +37,7 @@ def scores(table, seed):
 @pytest.mark.parametrize(
     ("load", "bounds"),
     [
-        (load_penguins, (0.54, 0.045, 0.58)),
+        (load_penguins, (0.54, 0.025, 0.61)),
         (lambda: load_breast_cancer(as_frame=True).frame, (0.69, 0.11, 0.58)),
     ],
     ids=["penguins", "breast cancer"],

@@ -11,7 +11,7 @@ from sdv_nogan2.checks.analyses.weights import weights_in
 from sdv_nogan2.checks.faults import Fault
 from sdv_nogan2.engine import tuning
 from sdv_nogan2.engine.encoded_table import EncodedTable
-from sdv_nogan2.engine.holding.statistics import HeldStatistics, Targets
+from sdv_nogan2.engine.holding.statistics import HeldStatistics, HeldTargets
 
 PROMISED_ERRORS = 0.25
 """The standard errors by which a preserved term may be off."""
@@ -26,9 +26,9 @@ class Holding:
     preserved: Sequence[Estimate] = ()
     weight: str | None = None  # the column of survey weights
 
-    def targets(self, n_units: int, show: Show) -> list[Targets]:
+    def targets(self, n_units: int, show: Show) -> list[HeldTargets]:
         """For a block of so many units, which cannot meet more statistics than that."""
-        targets: list[Targets] = []
+        targets: list[HeldTargets] = []
         if self.statistics:
             targets.append(self.statistics.leading(n_units))
         if self.preserved:

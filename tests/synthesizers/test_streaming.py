@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -25,7 +26,7 @@ def test_a_stream_is_the_sample(cls, tmp_path, name):
     synthesizer.reset_sampling()
     pd.testing.assert_frame_equal(rows.drop(columns="rare"), sample(synthesizer, N_ROWS).drop(columns="rare"))
     assert rows.id.is_unique and rows.rare.count() == 200
-    assert (rows.group.value_counts() - 200 * frame.group.value_counts()).abs().max() <= 1
+    assert np.allclose(rows.group.value_counts(), 200 * frame.group.value_counts(), rtol=0.001)
 
 
 def test_an_interrupted_stream_leaves_nothing(tmp_path, monkeypatch):

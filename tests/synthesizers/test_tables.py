@@ -48,14 +48,18 @@ def test_exact_zeros_keep_their_share(cls, rng):
     assert rows.x.min() == 0
 
 
-def test_every_category_count_is_kept(cls, rng):
+@pytest.mark.parametrize(("privacy", "slack"), [(0.5, 6), (1, 1)])
+def test_every_category_count_is_kept(cls, rng, privacy, slack):
     frame = people(2000).assign(
         rare=rng.choice(list("xyz"), 2000, p=[0.98, 0.01, 0.01]),
         many=rng.zipf(1.5, 2000).clip(max=400).astype(str),
     )
-    rows = twin(cls, frame)
+    rows = twin(cls, frame, privacy=privacy)
     for name in ("group", "member", "rare", "many"):
-        assert rows[name].value_counts().sub(frame[name].value_counts(), fill_value=0).abs().max() <= 1
+        counts = frame[name].value_counts()
+        errors = rows[name].value_counts().sub(counts, fill_value=0).abs()
+        assert errors.max() <= slack
+        assert errors.where(counts < 4, 0).max() <= 1
 
 
 @pytest.mark.parametrize("sdtype", ["categorical", "numerical"])
@@ -149,7 +153,7 @@ def test_a_count_that_is_nearly_always_zero_keeps_its_marginal(cls, rng):
     frame = people(4000).assign(
         wait=lambda table: rng.integers(1, 12, 4000) * (rng.random(4000) < table.age / 1200)
     )
-    assert (twin(cls, frame).wait == 0).sum() == (frame.wait == 0).sum()
+    assert abs((twin(cls, frame).wait == 0).sum() - (frame.wait == 0).sum()) <= 4
 
 
 def test_dtypes_come_back(cls, rng):

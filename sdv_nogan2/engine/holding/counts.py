@@ -15,30 +15,30 @@ class KeptCounts:
 
     def __init__(self, engine: Engine, first: EncodedTable, columns: Sequence[int]) -> None:
         """Pairs should stay as in the `first` draw. So should single columns, unless they follow their marginals."""
-        self._columns = list(columns)
+        self.columns = list(columns)
         self._pairs = [
             (column, other)
             for column, model in engine.models.items()
             for other in model.balanced[: tuning.KEPT_PAIRS]
             if column in first.positions
         ]
-        self.n_tables = 2 * len(self._columns) + len(self._pairs)
+        self.n_tables = 2 * len(self.columns) + len(self._pairs)
         self.wanted = self.count(first)
         if not engine.n_joint:
             tables = self.wanted.reshape(-1, MAX_CODES)
-            for place, column in enumerate(self._columns):
+            for place, column in enumerate(self.columns):
                 binning = engine.binnings[column]
                 contexts = np.bincount(binning.bin_contexts, binning.shares, MAX_CODES)
                 bins = np.bincount(np.arange(binning.n_bins), binning.shares, MAX_CODES)
                 tables[2 * place : 2 * place + 2] = first.n_rows * np.array([contexts, bins])
-        by_table = [tuning.CONTEXT_WEIGHT, tuning.BIN_WEIGHT] * len(self._columns)
+        by_table = [tuning.CONTEXT_WEIGHT, tuning.BIN_WEIGHT] * len(self.columns)
         by_table += [tuning.PAIR_WEIGHT] * len(self._pairs)
         self.weights = (np.repeat(by_table, MAX_CODES) / (self.wanted + 1)).astype(np.float32)
 
     def cells(self, encoded: EncodedTable) -> np.ndarray:
         """(rows, tables): the cell of each row in each table."""
         codes = []
-        for column in self._columns:
+        for column in self.columns:
             codes += [encoded.contexts(column), encoded.bins(column)]
         for column, other in self._pairs:
             codes.append(encoded.contexts(column) * np.uint8(MAX_CONTEXTS) + encoded.contexts(other))

@@ -11,7 +11,8 @@ from sdv_nogan2.engine.counts import lanes
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.holding import exchange
 from sdv_nogan2.engine.holding.counts import KeptCounts
-from sdv_nogan2.engine.holding.statistics import Targets
+from sdv_nogan2.engine.holding.rare_labels import RareLabels
+from sdv_nogan2.engine.holding.statistics import HeldTargets
 from sdv_nogan2.engine.interface import Engine
 from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.marginal import Strata
@@ -60,7 +61,7 @@ class Holder:
     """Holds one block of a sample."""
 
     def __init__(
-        self, targets: Sequence[Targets], counts: KeptCounts, draw: Draw, rng: np.random.Generator
+        self, targets: Sequence[HeldTargets], counts: KeptCounts, draw: Draw, rng: np.random.Generator
     ) -> None:
         self.draw = draw
         self._targets = targets
@@ -87,6 +88,7 @@ class Holder:
             int(tuning.EXCHANGE_CELLS / (len(self._errors) + self._counts.n_tables * unit_size)), 4
         )
         fewest = tuning.FEWEST_SPARE / unit_size
+        rare = RareLabels(self.draw.drawn, self._counts.columns, seats.sizes, self._rng)
         n_drawn = 0
         while (n_left := self._most_spare() * n_units - n_drawn) >= 1:
             # The errors' length, for one row, says how choosy the exchange must be.
@@ -96,7 +98,7 @@ class Holder:
                 n_wanted = n_left
             n_spare = int(min(n_wanted, most_at_once * 3 // 4))
             n_open = min(n_units, most_at_once - n_spare, 2 * n_spare)
-            self._exchange(seats, self._rng.permutation(n_units)[:n_open], n_spare)
+            self._exchange(seats, rare, self._rng.permutation(n_units)[:n_open], n_spare)
             n_drawn += n_spare
 
     def _most_spare(self) -> float:
@@ -108,7 +110,7 @@ class Holder:
                 worths.append(target.most_spare)
         return max(worths)
 
-    def _exchange(self, seats: Seats, places: np.ndarray, n_spare: int) -> None:
+    def _exchange(self, seats: Seats, rare: RareLabels, places: np.ndarray, n_spare: int) -> None:
         """One round, in which the units in these places may give way."""
         twins = np.resize(places, n_spare)
         everyone = self.draw.followed_by(seats.redraw(self.draw, twins))
@@ -118,7 +120,8 @@ class Holder:
         kinds = seats.kinds[np.r_[places, twins]]
         if seats.key:
             kinds = _keyed_kinds(everyone.drawn, seats, places, twins)
-        seating = _seat(kinds, len(places))
+        signatures = pd.factorize(rare.signatures(offered, sizes[units]))[0]
+        seating = _seat(label_columns(np.array([kinds, signatures])), len(places))
         first_seats = places[seating.kept]
 
         self._descend(self._candidates(offered, sizes[units]), seating)

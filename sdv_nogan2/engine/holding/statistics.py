@@ -11,7 +11,7 @@ from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.holding.regressors import Regressor, read_all
 
 
-class Targets(Protocol):
+class HeldTargets(Protocol):
     """Statistics that are means over rows. A row's *deviation* in each has a mean of 0 in the real table."""
 
     @property

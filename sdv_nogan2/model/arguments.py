@@ -17,7 +17,7 @@ from sdv_nogan2.model.methods import Method, Moments
 from sdv_nogan2.model.settings import DEFAULT_PRIVACY, Settings
 from sdv_nogan2.model.totals.method import Totals
 from sdv_nogan2.rules.equations import read_equations
-from sdv_nogan2.rules.striking import StruckOut
+from sdv_nogan2.rules.struck_out import StruckOut
 
 NO_TABLE: Mapping[str, Any] = {"columns": {}}
 """For the settings that several tables share, which name no column."""

@@ -4,14 +4,14 @@ The search for rules goes by evidence in the real rows, and cannot see what a ru
 draws one, compares it with the real table, and learns again without the rules that may be to blame.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Generic, NamedTuple, TypeVar
 
 from sdv_nogan2.checks.faults import Fault
 from sdv_nogan2.engine.rule import Rule, rules_by_column
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.rules.striking import StruckOut
+from sdv_nogan2.rules.struck_out import StruckOut
 
 Fitted = TypeVar("Fitted")
 
@@ -103,16 +103,24 @@ def find_suspects(rulebook: Rulebook, faults: Sequence[Fault]) -> list[Rule]:
     columns = {name: column for column, name in enumerate(rulebook.names)}
     suspects: dict[Rule, None] = {}
     for fault in faults:
-        reached = [columns[name] for name in fault.columns if name in columns]
-        for column in reached:
-            for rule in shaping[column]:
-                if rule.results and column not in rule.results:
-                    continue
-                if rule.is_firm:
-                    reached += [other for other in rule.columns if other not in reached]
-                elif fault.kind != "relation" or rule not in rulebook.listed:
-                    suspects[rule] = None
+        faulty = [columns[name] for name in fault.columns if name in columns]
+        for rule in _soft_rules_behind(faulty, shaping):
+            if fault.kind != "relation" or rule not in rulebook.listed:
+                suspects[rule] = None
     return list(suspects)
+
+
+def _soft_rules_behind(columns: list[int], shaping: Mapping[int, Sequence[Rule]]) -> Iterator[Rule]:
+    """Firm rules are followed back to their inputs."""
+    reached = list(columns)
+    for column in reached:
+        for rule in shaping[column]:
+            if rule.results and column not in rule.results:
+                continue
+            if rule.is_firm:
+                reached += [other for other in rule.columns if other not in reached]
+            else:
+                yield rule
 
 
 def _harm(faults: Sequence[Fault]) -> float:

@@ -31,6 +31,7 @@ from sdv_nogan2.model.correction import Corrector, Rulebook
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.fitted.table import FittedTable
 from sdv_nogan2.model.holding_fit import RealRows
+from sdv_nogan2.model.leak_trial import TRIAL_ROWS, Trial
 from sdv_nogan2.model.metadata.scrubbing import scrub_column
 from sdv_nogan2.model.methods import Method
 from sdv_nogan2.model.other_parties import with_others_made_up
@@ -38,9 +39,8 @@ from sdv_nogan2.model.sampling.finishing import Wrapper
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table import TableModel
 from sdv_nogan2.model.table_checks import ColumnLabels, check_table, warn_of_noise
-from sdv_nogan2.model.trial import TRIAL_ROWS, Trial
 from sdv_nogan2.model.trial_sample import draw_trial_sample, read_reference, warn_of_faults
-from sdv_nogan2.rules.striking import StruckOut
+from sdv_nogan2.rules.struck_out import StruckOut
 
 Wrap = Callable[[Screened, Settings], tuple[Protected, Wrapper]]
 """The one place where SDV's constraints and transformers enter a fit, since the model knows nothing of SDV.

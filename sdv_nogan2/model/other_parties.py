@@ -22,8 +22,8 @@ from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.model.balanced_choice import choose_balanced
 from sdv_nogan2.model.encoding import Protected
-from sdv_nogan2.model.knock_on import KnockOn
 from sdv_nogan2.model.methods import Unheld
+from sdv_nogan2.model.recomputing import Recomputer
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table import TableModel
 
@@ -36,12 +36,12 @@ _MOST_BINS = 10
 
 def with_others_made_up(table: Protected, people: People, settings: Settings) -> Protected:
     """The fewest parties go first, so that a fact of a school is not also made up for each of its classes."""
-    knock_on = KnockOn(table, settings)
+    recomputer = Recomputer(table, settings)
     for others in sorted(people.others, key=lambda one: count_parties(one.groups)):
         names = [name for name in others.facts if name in table.frame and not _is_made_up(name, table)]
         if names:
             of_units = _of_units(table.frame[names], others, people)
-            table = _replaced(table, others, names, of_units, people.units, knock_on, settings)
+            table = _replaced(table, others, names, of_units, people.units, recomputer, settings)
     return table
 
 
@@ -63,7 +63,7 @@ def _replaced(
     names: list[str],
     of_units: list[str],
     units: Units,
-    knock_on: KnockOn,
+    recomputer: Recomputer,
     settings: Settings,
 ) -> Protected:
     # Rows of no party count once for each distinct record, or their repeats would pass for a common value.
@@ -95,7 +95,7 @@ def _replaced(
         column.iloc[rows] = values
         frame[name] = column
     reasons = dict.fromkeys(own, others.reason) | table.protection.replaced
-    frame = knock_on.carry(table.frame, frame, own)
+    frame = recomputer.carry(table.frame, frame, own)
     return table._replace(frame=frame, protection=replace(table.protection, replaced=reasons))
 
 

@@ -8,7 +8,7 @@ from sdv_nogan2.checks.analyses import Analysis
 from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.engine.counts.chain_fit import regularisation_for
 from sdv_nogan2.rules.declared import Declared
-from sdv_nogan2.rules.striking import StruckOut
+from sdv_nogan2.rules.struck_out import StruckOut
 
 DEFAULT_PRIVACY = 0.5
 

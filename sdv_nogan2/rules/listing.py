@@ -6,6 +6,7 @@ The rest serve the sample all the same: they follow from those that are listed, 
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from sdv_nogan2.rules.lookups import Lookup
 from sdv_nogan2.rules.orders import Order
 from sdv_nogan2.rules.times import Timestamp
 
+Kind = TypeVar("Kind", bound=Rule)
+
 _MOST_ROWS = 0.75
 """A formula that holds in a smaller share of the rows is a habit, or a coincidence."""
 
@@ -34,39 +37,58 @@ _COMMON_TIES = 0.08
 
 def worth_listing(rules: Sequence[Rule], codecs: Sequence[Codec], n_shown: int) -> list[Rule]:
     """In their own order. The first `n_shown` codecs are of the columns that samples show."""
-    stamps = [rule for rule in rules if isinstance(rule, Timestamp)]
+    stamps = _of_kind(Timestamp, rules)
     familiar = {*range(n_shown), *(column for stamp in stamps for column in stamp.columns)}
     about_shown = [rule for rule in rules if max(rule.subjects, default=0) < n_shown]
     stated = [rule for rule in about_shown if _states_something(rule, codecs, familiar)]
-    computing = [rule for rule in stated if rule.results and rule.is_firm]
-    sources = _sources(computing)
-    tied = {frozenset(pair) for rule in computing for pair in combinations(rule.named, 2)}
-    copies = {rule.results[0] for rule in computing if _is_a_copy(rule)}
+    implied = _implied(stated)
+    dummies = {column for rule in _of_kind(Dummies, stated) for column in rule.columns}
+    return [rule for rule in stated if rule not in implied and dummies.isdisjoint(rule.results)]
 
-    def roots_of(rule: Rule) -> frozenset[int]:
-        return frozenset(sources.get(column, column) for column in rule.columns)
 
-    def is_said_already(rule: Rule) -> bool:
-        return (
-            len(roots_of(rule)) == 1 or frozenset(rule.columns) in tied or not copies.isdisjoint(rule.columns)
-        )
+def _of_kind(kind: type[Kind], rules: Sequence[Rule]) -> list[Kind]:
+    return [rule for rule in rules if isinstance(rule, kind)]
 
-    orders = [rule for rule in stated if isinstance(rule, Order)]
-    exclusions = [rule for rule in stated if isinstance(rule, Exclusion)]
-    implied = set(filter(is_said_already, [*orders, *exclusions]))
-    # A key and all that follows from it are one thing. The shortest exclusion between two things speaks for the rest.
+
+class _Computed:
+    """What the firm rules that compute a column say already."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        computing = [rule for rule in rules if rule.results and rule.is_firm]
+        self.sources = _sources(computing)
+        self._tied = {frozenset(pair) for rule in computing for pair in combinations(rule.named, 2)}
+        self._copies = {rule.results[0] for rule in computing if _is_a_copy(rule)}
+
+    def roots_of(self, rule: Rule) -> frozenset[int]:
+        return frozenset(self.sources.get(column, column) for column in rule.columns)
+
+    def says(self, rule: Rule) -> bool:
+        if len(self.roots_of(rule)) == 1:
+            return True
+        return frozenset(rule.columns) in self._tied or not self._copies.isdisjoint(rule.columns)
+
+
+def _implied(stated: list[Rule]) -> set[Rule]:
+    """The orders and exclusions that follow from other rules."""
+    computed = _Computed(stated)
+    orders = _of_kind(Order, stated)
+    exclusions = _of_kind(Exclusion, stated)
+    implied: set[Rule] = set(filter(computed.says, [*orders, *exclusions]))
+    repeated = _repeated([rule for rule in exclusions if rule not in implied], computed)
+    exclusions = [rule for rule in exclusions if rule not in repeated]
+    sourced = computed.sources.keys()
+    exclusions.sort(key=lambda rule: (rule not in implied, not sourced.isdisjoint(rule.columns)))
+    implied.update(repeated, _implied_orders(orders), _implied_exclusions(exclusions))
+    ordered = {rule.columns for rule in orders if rule.sign > 0}
+    return implied | {rule for rule in exclusions if _follows_from_order(rule, ordered)}
+
+
+def _repeated(exclusions: list[Exclusion], computed: _Computed) -> set[Exclusion]:
+    """A key and all that follows from it are one thing. The shortest exclusion between two speaks for the rest."""
     speakers: dict[frozenset[int], Exclusion] = {}
     for exclusion in sorted(exclusions, key=lambda rule: len(rule.telling)):
-        if exclusion not in implied:
-            speakers.setdefault(roots_of(exclusion), exclusion)
-    repeated = set(exclusions) - implied - set(speakers.values())
-    exclusions = [rule for rule in exclusions if rule not in repeated]
-    exclusions.sort(key=lambda rule: (rule not in implied, not sources.keys().isdisjoint(rule.columns)))
-    implied |= repeated | _implied_orders(orders) | _implied_exclusions(exclusions)
-    ordered = {rule.columns for rule in orders if rule.sign > 0}
-    implied |= {rule for rule in exclusions if _follows_from_order(rule, ordered)}
-    dummies = {column for rule in stated if isinstance(rule, Dummies) for column in rule.columns}
-    return [rule for rule in stated if rule not in implied and dummies.isdisjoint(rule.results)]
+        speakers.setdefault(computed.roots_of(exclusion), exclusion)
+    return set(exclusions) - set(speakers.values())
 
 
 def _states_something(rule: Rule, codecs: Sequence[Codec], familiar: set[int]) -> bool:

@@ -106,8 +106,7 @@ def find_orders(training: TrainingTable) -> None:
 def _find_among(training: TrainingTable, columns: list[int], are_dates: bool) -> None:
     rulers = training.rulers
     known = {tuple(rule.columns) for rule in training.rules if isinstance(rule, Order)}
-    changes = [j for j in columns if j < training.n_own and rulers[j].extent[0] < 0 and not are_dates]
-    terms = [(column, 1) for column in columns] + [(column, -1) for column in changes]
+    terms = _signed_terms(training, columns, are_dates)
     amounts = np.array([sign * training.amounts(column) for column, sign in terms])
 
     def share_tied(pair: tuple[int, int]) -> float | None:
@@ -123,6 +122,15 @@ def _find_among(training: TrainingTable, columns: list[int], are_dates: bool) ->
         if ties is not None and is_bound and is_new and not training.is_ignored([low, high]):
             is_telling = are_dates or _meet_or_mingle(amounts[place], amounts[other])
             training.rules.append(Order(low, high, ties, rulers[low], rulers[high], sign, is_telling))
+
+
+def _signed_terms(training: TrainingTable, columns: list[int], are_dates: bool) -> list[tuple[int, int]]:
+    """Each column, and then the negative of each that may be a change in another."""
+    terms = [(column, 1) for column in columns]
+    for column in columns:
+        if not are_dates and column < training.n_own and training.rulers[column].extent[0] < 0:
+            terms.append((column, -1))
+    return terms
 
 
 def _meet_or_mingle(low: np.ndarray, high: np.ndarray) -> bool:

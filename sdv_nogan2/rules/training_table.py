@@ -15,7 +15,7 @@ from sdv_nogan2.columns.factors import Factors
 from sdv_nogan2.common.parallel import threaded_map
 from sdv_nogan2.engine.rule import Rule
 from sdv_nogan2.engine.units import Units
-from sdv_nogan2.rules.striking import StruckOut
+from sdv_nogan2.rules.struck_out import StruckOut
 
 
 class Column(NamedTuple):

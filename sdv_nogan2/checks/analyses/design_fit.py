@@ -21,8 +21,8 @@ def learn_design(text: str, parts: Parts, real: pd.DataFrame, units: Units) -> M
     factors = list(dict.fromkeys(factor for term in parts.terms for factor in term))
     are_groups = parts.statistic != "regression"
     covariates = [Covariate.learn(factor, real, units, as_labels=are_groups) for factor in factors]
-    values = [covariate.read(real) for covariate in covariates]
-    is_known = ~np.isnan(np.sum([outcome.read(real), *values], axis=0))
+    values = np.array([covariate.read(real) for covariate in [*covariates, outcome]])
+    is_known = ~np.isnan(values.sum(0))
     if units.count_marked(is_known) < MIN_GROUP:
         raise InputError(
             f"Fewer than {MIN_GROUP} units have all the columns of {text!r}. Leave one of them out."
@@ -33,7 +33,7 @@ def learn_design(text: str, parts: Parts, real: pd.DataFrame, units: Units) -> M
     for term in parts.terms:
         places = [factors.index(factor) for factor in term]
         labelled = [place for place in places if covariates[place].levels is not None]
-        cells = _shared_cells([values[place][is_known] for place in labelled], units.take(is_known))
+        cells = _shared_cells(list(values[labelled][:, is_known]), units.take(is_known))
         if not cells:
             raise InputError(f"No group of {text!r} has {MIN_GROUP} units. Use fewer groups.")
         if labelled:
@@ -41,20 +41,27 @@ def learn_design(text: str, parts: Parts, real: pd.DataFrame, units: Units) -> M
         if not are_groups and regressors:
             # Cells with a first level come last, and so are the ones that turn out to be redundant.
             cells = sorted(cells, key=lambda cell: cell.count(0))
-        for cell in cells:
-            level_of = dict(zip(labelled, cell, strict=True))
-            regressors.append([(place, level_of.get(place, NUMBER)) for place in places])
-    if len(regressors) * len(outcome_levels) > MOST_TERMS:
-        raise InputError(
-            f"{text!r} has {len(regressors) * len(outcome_levels):,} terms, and the limit is {MOST_TERMS}. "
-            "Leave out the column with the most labels."
-        )
+        regressors += [_regressor(places, dict(zip(labelled, cell, strict=True))) for cell in cells]
 
     design = ModelDesign(parts.statistic, outcome, outcome_levels, covariates, crossings, regressors)
+    return _without_redundant_terms(text, design, real)
+
+
+def _regressor(places: list[int], level_of: dict[int, int]) -> Regressor:
+    return [(place, level_of.get(place, NUMBER)) for place in places]
+
+
+def _without_redundant_terms(text: str, design: ModelDesign, real: pd.DataFrame) -> ModelDesign:
+    n_terms = len(design.regressors) * len(design.outcome_levels)
+    if n_terms > MOST_TERMS:
+        raise InputError(
+            f"{text!r} has {n_terms:,} terms, and the limit is {MOST_TERMS}. "
+            "Leave out the column with the most labels."
+        )
     kept = independent_columns(design.matrices(real).regressors)
     if not kept:
         raise InputError(f"{text!r} has no term that varies. Add one, or an intercept.")
-    return replace(design, regressors=[regressors[column] for column in kept])
+    return replace(design, regressors=[design.regressors[column] for column in kept])
 
 
 def _learn_outcome(parts: Parts, real: pd.DataFrame, units: Units) -> tuple[Covariate, list[int]]:

@@ -28,26 +28,20 @@ def redraw_flawed(
     A row changes only if it ends with fewer flaws. At first only the cells that are tied to a flaw are drawn again,
     so that the other columns keep their marginals. If that fails, the whole row is.
     """
-    fixed = {column for rule in chain.rules if rule.is_between_rows for column in rule.columns}
-    drawn = [column for column in chain.order if column not in asked.positions and column not in fixed]
+    drawn = _free_columns(chain, asked)
     checked = [rule for rule in chain.rules if all(column in encoded.positions for column in rule.columns)]
     tied = _tied_cells(chain, checked, encoded, asked, drawn)
     if not tied:
         return
     is_flawed: np.ndarray = np.logical_or.reduce(list(tied.values()))
-    for open_cells in (tied, {column: is_flawed for column in drawn}):  # noqa: C420
+    for open_cells in (tied, dict.fromkeys(drawn, is_flawed)):
         rules = [rule for rule in checked if not open_cells.keys().isdisjoint(rule.columns)]
         retries = Retries(np.flatnonzero(is_flawed), tuning.REDRAWS, tuning.REDRAWN_ROWS)
         columns = list(open_cells)
         is_flawed = is_flawed.copy()
         for rows in retries:
             before = encoded.take(rows)
-            trial = _reopen(before, asked.take(rows), {j: is_open[rows] for j, is_open in open_cells.items()})
-            is_possible = np.ones(len(rows), bool)
-            for column in columns:
-                is_possible &= (chain.place_each(column, trial, rng=rng) > _IMPOSSIBLE) | ~open_cells[column][
-                    rows
-                ]
+            trial, is_possible = _draw_again(chain, before, asked.take(rows), _of_rows(open_cells, rows), rng)
             n_flaws = _count_flaws(rules, trial)
             gains = np.where(is_possible, _count_flaws(rules, before) - n_flaws, 0)
             merits = np.where(gains > 0, gains - _changed_nulls(before, trial, columns) / len(drawn), -np.inf)
@@ -56,6 +50,30 @@ def redraw_flawed(
                 break  # the flaws lie in cells that may not change
             encoded.put(rows[chosen], trial.take(chosen), columns)
             is_flawed[rows[chosen]] = n_flaws[chosen] > 0
+
+
+def _free_columns(chain: "Chain", asked: EncodedTable) -> list[int]:
+    fixed = {column for rule in chain.rules if rule.is_between_rows for column in rule.columns}
+    return [column for column in chain.order if column not in asked.positions and column not in fixed]
+
+
+def _of_rows(open_cells: dict[int, np.ndarray], rows: np.ndarray) -> dict[int, np.ndarray]:
+    return {column: is_open[rows] for column, is_open in open_cells.items()}
+
+
+def _draw_again(
+    chain: "Chain",
+    before: EncodedTable,
+    asked: EncodedTable,
+    open_cells: dict[int, np.ndarray],
+    rng: np.random.Generator,
+) -> tuple[EncodedTable, np.ndarray]:
+    """The rows with those cells drawn anew, and whether each row could be."""
+    trial = _reopen(before, asked, open_cells)
+    is_possible = np.ones(trial.n_rows, bool)
+    for column, is_open in open_cells.items():
+        is_possible &= (chain.place_each(column, trial, rng=rng) > _IMPOSSIBLE) | ~is_open
+    return trial, is_possible
 
 
 def _tied_cells(

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from sdv_nogan2.columns.people.protection import MadeUp
 from sdv_nogan2.common.parallel import serial_blas
 from sdv_nogan2.model.fitting import Wrap, unchanged
+from sdv_nogan2.model.leak_trial import TRIAL_ROWS, Trial
 from sdv_nogan2.model.related.drawing import Drawing, Request
 from sdv_nogan2.model.related.kept_fit import keep_table
 from sdv_nogan2.model.related.model import RelatedModel
@@ -20,7 +21,6 @@ from sdv_nogan2.model.related.real_tables import RealTables
 from sdv_nogan2.model.related.schema import Schema, Tables
 from sdv_nogan2.model.related.table_fit import learn_table
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.model.trial import TRIAL_ROWS, Trial
 from sdv_nogan2.rules.declared import Ascending
 
 _NONE: Mapping[str, Any] = MappingProxyType({})

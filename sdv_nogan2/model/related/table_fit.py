@@ -26,13 +26,13 @@ from sdv_nogan2.model.groups.orders import find_inherited_orders
 from sdv_nogan2.model.groups.siblings_fit import RealFamilies, fit_siblings
 from sdv_nogan2.model.groups.time_column import time_columns
 from sdv_nogan2.model.groups.values import Given, Values, sdtype_of_codec, to_values
+from sdv_nogan2.model.leak_trial import Trial
 from sdv_nogan2.model.related.kinship import HIDDEN, count_of, inherited_name
 from sdv_nogan2.model.related.parts import DrawnTable, ParentAggregate
 from sdv_nogan2.model.related.real_tables import RealTables
 from sdv_nogan2.model.related.references_fit import find_references, fit_parent_traits, most_telling_first
 from sdv_nogan2.model.related.schema import Link
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.model.trial import Trial
 from sdv_nogan2.rules.declared import Ascending
 
 

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.checks.analyses import RECORDS as ANALYSIS_RECORDS
-from sdv_nogan2.columns.records import RECORDS as COLUMN_RECORDS
-from sdv_nogan2.engine.records import RECORDS as ENGINE_RECORDS
+from sdv_nogan2.columns.saved_classes import RECORDS as COLUMN_RECORDS
+from sdv_nogan2.engine.saved_classes import RECORDS as ENGINE_RECORDS
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.model.groups.records import RECORDS as GROUP_RECORDS
+from sdv_nogan2.model.groups.saved_classes import RECORDS as GROUP_RECORDS
 from sdv_nogan2.model.saved.packed import TAG, rebuilt
-from sdv_nogan2.rules.records import RECORDS as RULE_RECORDS
+from sdv_nogan2.rules.saved_classes import RECORDS as RULE_RECORDS
 
 FORMAT_VERSION = 3
 

@@ -6,7 +6,7 @@ import pytest
 
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.people.protection import Protection
-from sdv_nogan2.model import knock_on
+from sdv_nogan2.model import recomputing
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.settings import Settings
 
@@ -24,14 +24,14 @@ def shifts():
 @pytest.fixture
 def searches(monkeypatch):
     tables = []
-    search = knock_on.find_formulas
-    monkeypatch.setattr(knock_on, "find_formulas", lambda training: tables.append(search(training)))
+    search = recomputing.find_formulas
+    monkeypatch.setattr(recomputing, "find_formulas", lambda training: tables.append(search(training)))
     return tables
 
 
 def carrier(frame):
     columns = dict.fromkeys(frame, Description())
-    return knock_on.KnockOn(Protected(frame, columns, Protection()), Settings())
+    return recomputing.Recomputer(Protected(frame, columns, Protection()), Settings())
 
 
 def test_two_changes_are_carried_with_one_search(shifts, searches):

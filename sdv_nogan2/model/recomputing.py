@@ -20,7 +20,7 @@ from sdv_nogan2.rules.formulas.recodings import add_recodings, find_recodings
 from sdv_nogan2.rules.training_table import TrainingTable
 
 
-class KnockOn:
+class Recomputer:
     """The formulas of a real table. They are searched for once, and only if a change could reach one."""
 
     def __init__(self, real: Protected, settings: Settings) -> None:

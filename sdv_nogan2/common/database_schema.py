@@ -35,6 +35,7 @@ class ColumnSchema:
     is_generated: bool = False  # the database computes it, so its values are read but never written
     declared: str = ""  # the type, in the database's words
     spelling: tuple[tuple[str, ...], ...] | None = None  # of dates that are stored as text
+    has_infinity: bool = False  # PostgreSQL's dates without end, which are read as the years 1 and 9999
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,13 @@ import pandas as pd
 
 from sdv_nogan2.common.database_schema import ColumnSchema, DatabaseSchema, TableSchema
 
+BATCH_ROWS = 50_000
+
 
 class Snapshot(Protocol):
     """A database as it stood at one moment. Nothing can be written through it."""
 
-    def schema(self) -> DatabaseSchema: ...
+    schema: DatabaseSchema
 
     def count(self, table: TableSchema) -> int: ...
 

@@ -8,13 +8,12 @@ from pathlib import Path
 import pandas as pd
 import sqlalchemy as sa
 
-from sdv_nogan2.common.database_schema import DatabaseSchema, TableSchema
+from sdv_nogan2.common.database_address import DatabaseAddress
+from sdv_nogan2.common.database_schema import TableSchema
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.databases import queries
-from sdv_nogan2.files.databases.address import DatabaseAddress
+from sdv_nogan2.files.databases.snapshot import BATCH_ROWS
 from sdv_nogan2.files.databases.sqlite import catalogue, values
-
-_BATCH_ROWS = 50_000
 
 
 class SqliteSnapshot:
@@ -22,21 +21,20 @@ class SqliteSnapshot:
 
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
-
-    def schema(self) -> DatabaseSchema:
-        return catalogue.read_schema(self._connection)
+        self.schema = catalogue.read_schema(connection)
 
     def count(self, table: TableSchema) -> int:
-        return self._connection.execute(queries.count_rows(table)).scalar_one()
+        query = sa.select(sa.func.count()).select_from(queries.clause_of(table))
+        return self._connection.execute(query).scalar_one()
 
     def scan(self, table: TableSchema) -> Iterator[pd.DataFrame]:
         names = [column.name for column in table.columns]
-        with self._connection.execute(queries.select_rows(table)) as result:
+        with self._connection.execute(sa.select(queries.clause_of(table))) as result:
             while True:
                 # The driver's plain tuples take half the time of SQLAlchemy's rows.
-                rows = result.cursor.fetchmany(_BATCH_ROWS)
+                rows = result.cursor.fetchmany(BATCH_ROWS)
                 yield pd.DataFrame(rows, columns=names, dtype=object)
-                if len(rows) < _BATCH_ROWS:
+                if len(rows) < BATCH_ROWS:
                     return
 
 

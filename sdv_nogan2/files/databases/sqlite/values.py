@@ -9,6 +9,7 @@ import pyarrow as pa
 from sdv_nogan2.common.database_schema import ColumnSchema
 from sdv_nogan2.common.datetimes import ISO, parse
 from sdv_nogan2.files.cells import to_series
+from sdv_nogan2.files.databases.objects import plain_objects
 from sdv_nogan2.files.spelling import dates
 
 _TEXTUAL = ("text", "time", "uuid", "json")
@@ -55,4 +56,4 @@ def to_store(values: pd.Series, column: ColumnSchema) -> list[Any]:
     """As the objects that the driver takes."""
     if values.dtype.kind == "M":
         return dates.write(pa.array(values), column.spelling).to_numpy(zero_copy_only=False).tolist()
-    return values.to_numpy(object, na_value=None).tolist()
+    return plain_objects(values)

@@ -35,12 +35,14 @@ class DatabaseAddress:
         # Options go too, since one may be the password. They go first, since that may hold an @.
         place = re.sub(r"\?\w+=.*", "", self.location, flags=re.DOTALL)
         if "@" in self.location and "@" not in place:
-            place = re.sub(r":(?!\d+/).*", "", place, flags=re.DOTALL)
+            place = place.partition(":")[0]
         return f"{self.dialect}://{place.rpartition('@')[2]}"
 
 
-def is_url(text: str) -> bool:
-    return bool(_URL.match(text))
+def without_passwords(message: str) -> str:
+    """For a message that may quote a URL which was given in the wrong place."""
+    message = re.sub(r"(\w:/+)[^\s/:]*:\S*@", r"\1", message)
+    return re.sub(r"(?<=password=)[^\s&]+", "***", message)
 
 
 def find_database(place: "str | Path | DatabaseAddress") -> DatabaseAddress | None:
@@ -59,10 +61,11 @@ def find_database(place: "str | Path | DatabaseAddress") -> DatabaseAddress | No
 
 def database_at(place: "str | Path | DatabaseAddress") -> DatabaseAddress:
     """`find_database`, where nothing else could be meant."""
-    text = str(place)
-    if isinstance(place, str) and re.search(r"\bpassword\s*=|:.*@", text) and not is_url(text):
+    address = find_database(place) or DatabaseAddress("sqlite", str(place))
+    # A mistyped URL must not be taken for a file's name, which errors quote.
+    if address.path and re.search(r"\bpassword\s*=|\w\w:.*@", address.location):
         raise InputError("That is no database URL. Give one such as postgresql://user@localhost/shop.")
-    return find_database(place) or DatabaseAddress("sqlite", text)
+    return address
 
 
 def _from_url(scheme: str, location: str) -> DatabaseAddress:

@@ -89,24 +89,59 @@ class DatabaseSchema:
     """The tables, keys and constraints of a database, and the statements that create it. It holds no row.
 
     `read_database` gives one, and `write_database` takes it.
+
+    Attributes:
+        tables: For each table, its `name`, `columns`, `primary_key`, `unique_keys`, `foreign_keys` and `checks`.
+        dialect: "sqlite" or "postgresql", in which the checks and definitions are written.
+        definitions: The statements that create its tables, indexes, views, triggers and the like.
+
+    Example:
+        >>> from sdv_nogan2 import DatabaseSchema
+        >>> towns = {"name": "towns", "columns": [{"name": "code", "length": 3}], "primary_key": ["code"]}
+        >>> DatabaseSchema.from_dict({"tables": [towns]}).by_name["towns"].primary_key
+        ('code',)
     """
 
     tables: tuple[TableSchema, ...]
-    dialect: str | None = None  # "sqlite" or "postgresql", in which the checks and definitions are written
+    dialect: str | None = None
     definitions: tuple[Definition, ...] = ()
 
     @property
     def by_name(self) -> dict[str, TableSchema]:
-        """Each table under its name."""
+        """Each table under its name.
+
+        :meta private:
+        """
         return {table.name: table for table in self.tables}
 
     def to_dict(self) -> dict[str, Any]:
-        """As data that JSON can hold."""
+        """Turn it into data that JSON can hold.
+
+        Returns:
+            What `from_dict` takes.
+
+        Example:
+            >>> from sdv_nogan2 import DatabaseSchema
+            >>> DatabaseSchema((), "sqlite").to_dict()["dialect"]
+            'sqlite'
+        """
         return asdict(self)
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> "DatabaseSchema":
-        """The reverse of `to_dict`."""
+        """Build one from plain data.
+
+        Args:
+            content: As `to_dict` gives it. Fields that have defaults may be left out.
+
+        Returns:
+            The schema.
+
+        Example:
+            >>> from sdv_nogan2 import DatabaseSchema
+            >>> DatabaseSchema.from_dict({"tables": [], "dialect": "sqlite"}).dialect
+            'sqlite'
+        """
         return _build(cls, content)
 
 

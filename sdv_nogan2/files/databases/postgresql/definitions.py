@@ -58,6 +58,6 @@ def _split(dump: str, follows_rows: bool) -> Iterator[Definition]:
     for name, kind, sql in zip(parts[::3], map(str.lower, parts[1::3]), parts[2::3], strict=True):
         if kind == "server":
             # Without its options, a foreign server neither holds a password nor leads to real rows.
-            sql = sql.partition(" OPTIONS (")[0]
+            sql = re.sub(r" OPTIONS \(.*\);", ";", sql, flags=re.DOTALL)
         if kind not in _WITH_SECRETS_OR_ROWS:
             yield Definition(kind, name, sql.strip(), follows_rows)

@@ -13,10 +13,10 @@ def parts_of(days: np.ndarray) -> dict[str, np.ndarray]:
     months = dates.astype("M8[M]")
     years, month = np.divmod(months.view(np.int64), 12)
     day = (dates - months).astype(np.int64) + 1
-    is_last = (dates + 1).astype("M8[M]") != months
+    is_last = (distinct + 1).view("M8[D]").astype("M8[M]") != months
     weekdays = (distinct + 3) % 7
     # A week belongs to the year of its Thursday (ISO 8601).
-    thursdays = dates - weekdays + 3
+    thursdays = (distinct - weekdays + 3).view("M8[D]")
     parts = {
         "part of the month": np.select([day == 1, day == 15, is_last], [1, 2, 3], 0),
         "quarter": month // 3 + 1,

@@ -188,7 +188,7 @@ def _add_parts(training: TrainingTable, column: int) -> TimestampParts:
     shared = Description(is_public=description.is_public, is_declared=description.is_declared)
 
     dates = np.nan_to_num(days).astype(np.int64).view("M8[D]")
-    dates[np.isnan(days)] = np.datetime64("NaT")
+    dates[np.isnan(days)] = np.datetime64("NaT", "D")
     day = Column(
         pd.Series(dates.astype("M8[s]"), name=f"day of {ruler.name}"), replace(shared, sdtype="datetime")
     )

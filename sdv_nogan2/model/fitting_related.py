@@ -12,7 +12,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.people.screening import Screened
 from sdv_nogan2.common.warning import warn_user
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.errors import InputError, MismatchError
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.fitted.related import FittedTables, TablesWrapper
 from sdv_nogan2.model.fitting import Wrap
@@ -77,7 +77,7 @@ def check_tables(data: Any, metadata: Described) -> tuple[Tables, dict[str, Colu
     if not isinstance(data, Mapping):
         raise InputError(f"The data is a {type(data).__name__}. {remedy}")
     if data.keys() != set(names):
-        raise InputError(f"The data has the tables {list(data)}. {remedy}")
+        raise MismatchError(f"The data has the tables {list(data)}. {remedy}")
     tables = {}
     labels = {}
     for name, table in metadata["tables"].items():

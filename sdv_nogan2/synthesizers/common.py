@@ -2,29 +2,28 @@
 
 import inspect
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import pandas as pd
-from sdv.errors import InvalidDataError, NotFittedError, RefitWarning, SamplingError
+from sdv.errors import NotFittedError, RefitWarning, SamplingError
 from sdv.metadata import Metadata
 
 from sdv_nogan2 import sdv_versions
 from sdv_nogan2.common.arguments import check_whole
 from sdv_nogan2.common.parallel import count_threads
 from sdv_nogan2.common.warning import warn_user
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.errors import InputError, MismatchError
 from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.model.arguments import SETTINGS_ARGUMENTS
 from sdv_nogan2.model.fitted import FittedModel
 from sdv_nogan2.model.metadata import Described
-from sdv_nogan2.model.metadata.rows import MismatchError
 from sdv_nogan2.model.saved import records
 from sdv_nogan2.model.saved.payload import Provenance, Recipe, make_payload
 from sdv_nogan2.synthesizers import storage
-from sdv_nogan2.synthesizers.network_arguments import ignore_network_arguments
+from sdv_nogan2.synthesizers.ignored_arguments import ignore_arguments
+from sdv_nogan2.synthesizers.sdv_errors import with_sdv_errors
 from sdv_nogan2.synthesizers.sdv_private import SDVHooks, provenance_of
 
 Result = TypeVar("Result", bound=FittedModel)
@@ -43,16 +42,23 @@ class Synthesizer(SDVHooks, Generic[Result]):
     n_jobs: int | None
     verbose: bool
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Every method raises errors that a program written for SDV catches."""
+        super().__init_subclass__(**options)
+        for name, member in list(vars(cls).items()):
+            if inspect.isfunction(member):
+                setattr(cls, name, with_sdv_errors(member))
+
     def _start(
-        self, sdv_class: type, metadata: Any, *sdv_arguments: Any, network_arguments: Mapping[str, Any]
+        self, sdv_class: type, metadata: Any, *sdv_arguments: Any, ignored_arguments: Mapping[str, Any]
     ) -> None:
-        ignore_network_arguments(type(self).__name__, network_arguments, self._parameter_names())
+        ignore_arguments(type(self).__name__, ignored_arguments, self._parameter_names())
         if not hasattr(metadata, "validate"):
             raise InputError(
                 f"metadata is a {type(metadata).__name__}. Give sdv_nogan2.detect_metadata(data)."
             )
         self._start_sdv(sdv_class, metadata, *sdv_arguments)
-        self._network_arguments = dict(network_arguments)
+        self._ignored_arguments = dict(ignored_arguments)
         self._described: Described = self.get_metadata().to_dict()  # type: ignore[attr-defined]
         self._result: Result | None = None
 
@@ -77,7 +83,7 @@ class Synthesizer(SDVHooks, Generic[Result]):
             >>> synthesizer.get_parameters()["privacy"]
             0.8
         """
-        return {name: getattr(self, name) for name in self._parameter_names()} | self._network_arguments
+        return {name: getattr(self, name) for name in self._parameter_names()} | self._ignored_arguments
 
     def _settings_arguments(self) -> dict[str, Any]:
         """Those of `read_settings` that this class has."""
@@ -206,16 +212,7 @@ def table_in(data: Any, table_name: str) -> pd.DataFrame:
     frame = sdv_versions.unwrap(data)
     if isinstance(data, dict) and table_name not in data:
         (given_name,) = data
-        raise InputError(
+        raise MismatchError(
             f"The data's table is {given_name!r}, but the metadata's is {table_name!r}. Use one name."
         )
     return frame
-
-
-@contextmanager
-def sdv_errors() -> Iterator[None]:
-    """Report rows that do not match their metadata with the error that SDV's users catch."""
-    try:
-        yield
-    except MismatchError as error:
-        raise InvalidDataError(error.faults) from None

@@ -10,10 +10,10 @@ import pandas as pd
 from sdv import cag
 from sdv.cag.base import BaseConstraint
 from sdv.cag.programmable_constraint import ProgrammableConstraintHarness
-from sdv.errors import SynthesizerInputError
 
 from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.engine.units import Units
+from sdv_nogan2.errors import InputError
 from sdv_nogan2.rules.declared import Declared
 from sdv_nogan2.synthesizers.builtin_constraints import as_rule, comparable, sorted_combinations
 from sdv_nogan2.synthesizers.scrubbing import scrub_constraint
@@ -69,9 +69,7 @@ class Constraints:
         """These and the new ones, none of them fitted."""
         kinds = (BaseConstraint, cag.ProgrammableConstraint)
         if not isinstance(constraints, list) or not all(isinstance(one, kinds) for one in constraints):
-            raise SynthesizerInputError(
-                f"constraints is {constraints!r}. Give a list of sdv.cag constraints."
-            )
+            raise InputError(f"constraints is {constraints!r}. Give a list of sdv.cag constraints.")
         result = Constraints(self.metadata)
         for constraint in [*self.given(), *deepcopy(constraints)]:
             if isinstance(constraint, cag.ProgrammableConstraint):

@@ -103,7 +103,7 @@ class DPNoGAN2Synthesizer(SingleTableSynthesizer):
             enforce_min_max_values=True,
             enforce_rounding=True,
             locales=locales,
-            network_arguments={},
+            ignored_arguments={},
         )
         warn_of_guessed_unit(self._request(), self._settings())
 

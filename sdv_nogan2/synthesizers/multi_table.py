@@ -22,7 +22,6 @@ from sdv_nogan2.model.related.schema import Schema, Tables
 from sdv_nogan2.model.sampling.finishing import DEFAULT_TRIES
 from sdv_nogan2.model.saved.payload import Recipe
 from sdv_nogan2.model.settings import DEFAULT_PRIVACY, Settings
-from sdv_nogan2.synthesizers.common import sdv_errors
 from sdv_nogan2.synthesizers.multi_table_choices import MultiTableChoices
 from sdv_nogan2.synthesizers.related import RelatedSynthesizer
 from sdv_nogan2.synthesizers.spanning import SpanningConstraints
@@ -73,7 +72,7 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer[FittedTables], BaseMultiTab
         random_state: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
-        self._start(BaseMultiTableSynthesizer, metadata, locales or ["en_US"], network_arguments={})
+        self._start(BaseMultiTableSynthesizer, metadata, locales or ["en_US"], ignored_arguments={})
         self.verbose = verbose
         self.keep_tables = keep_tables
         self.privacy = privacy
@@ -265,8 +264,7 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer[FittedTables], BaseMultiTab
             >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
             >>> synthesizer.validate(data)
         """
-        with sdv_errors():
-            tables, _ = check_tables(data, self._described)
+        tables, _ = check_tables(data, self._described)
         tables, _ = self._choices.spanning().fit_transform(tables, self._described)
         for name, settings in self._own_settings(self._choices).items():
             table = self._choices.own_table(name)
@@ -289,16 +287,15 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer[FittedTables], BaseMultiTab
             >>> synthesizer.fit(data)
         """
         by_table = {name: self._choices.of_table(name) for name in self._choices.table_names()}
-        with sdv_errors():
-            fitted = fit_tables(
-                data,
-                self._described,
-                self._shared_settings(),
-                kept=self.keep_tables or (),
-                own_settings=self._own_settings(self._choices),
-                wraps={name: choices.wrap for name, choices in by_table.items() if choices},
-                spanning=self._choices.spanning(),
-            )
+        fitted = fit_tables(
+            data,
+            self._described,
+            self._shared_settings(),
+            kept=self.keep_tables or (),
+            own_settings=self._own_settings(self._choices),
+            wraps={name: choices.wrap for name, choices in by_table.items() if choices},
+            spanning=self._choices.spanning(),
+        )
         self._log("Fit", *data.values())
         self._keep(fitted)
 

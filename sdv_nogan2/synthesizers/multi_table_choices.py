@@ -12,7 +12,7 @@ from sdv.cag.programmable_constraint import ProgrammableConstraintHarness
 from sdv.errors import SynthesizerInputError
 from sdv.metadata import Metadata
 
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.errors import InputError, MetadataError
 from sdv_nogan2.model.arguments import read_settings
 from sdv_nogan2.model.metadata import Described
 from sdv_nogan2.model.metadata.scrubbing import scrub_metadata
@@ -86,7 +86,7 @@ class MultiTableChoices:
     def own_table(self, name: str) -> Described:
         """A table's metadata as the spanning constraints leave it, and without its foreign keys."""
         if name not in self._schema.tables:
-            raise InputError(f"There is no table {name!r}. Choose from {list(self._schema.tables)}.")
+            raise MetadataError(f"There is no table {name!r}. Choose from {list(self._schema.tables)}.")
         return self._schema.own_table(name)
 
     def of_table(self, name: str) -> TableChoices:

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from sdv.single_table.base import BaseSynthesizer
 
 from sdv_nogan2 import sdv_versions
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.errors import MetadataError
 from sdv_nogan2.files import check_table_output, write_chunks
 from sdv_nogan2.model.arguments import check_related_unit, read_settings
 from sdv_nogan2.model.fitted.sequences import FittedSequences
@@ -21,7 +21,7 @@ from sdv_nogan2.model.settings import DEFAULT_PRIVACY, Settings
 from sdv_nogan2.model.table_checks import check_table
 from sdv_nogan2.synthesizers import plots
 from sdv_nogan2.synthesizers.choices import TableChoices
-from sdv_nogan2.synthesizers.common import sdv_errors, table_in
+from sdv_nogan2.synthesizers.common import table_in
 from sdv_nogan2.synthesizers.related import RelatedSynthesizer
 from sdv_nogan2.synthesizers.sequence_choices import share_out
 from sdv_nogan2.synthesizers.wrapping import pack_wrappers, unpack_wrappers
@@ -51,7 +51,7 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynth
         n_jobs: Threads to fit with. By default, every core, or `NUMBA_NUM_THREADS` if that is set. The rows do
             not depend on it.
         verbose: Show progress bars.
-        **network_arguments: PAR's settings, such as `epochs`. They are ignored, with a warning.
+        **ignored_arguments: PAR's settings, such as `epochs`. They are ignored, with a warning.
 
     Example:
         >>> import pandas as pd
@@ -79,17 +79,17 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynth
         random_state: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
-        **network_arguments: Any,
+        **ignored_arguments: Any,
     ) -> None:
         if len(getattr(metadata, "tables", [metadata])) != 1:
-            raise InputError("The metadata has several tables. Use NoGAN2MultiTableSynthesizer for those.")
+            raise MetadataError("The metadata has several tables. Use NoGAN2MultiTableSynthesizer for those.")
         self._start(
             BaseSynthesizer,
             metadata,
             enforce_min_max_values,
             enforce_rounding,
             locales or ["en_US"],
-            network_arguments=network_arguments,
+            ignored_arguments=ignored_arguments,
         )
         self.context_columns = context_columns
         self.privacy = privacy
@@ -159,8 +159,7 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynth
             >>> synthesizer.add_constraints([FixedIncrements("day", 7)])
             >>> synthesizer.validate_constraints(data)
         """
-        with sdv_errors():
-            frame, _ = check_table(table_in(synthetic_data, self._name), as_plain_table(self._table))
+        frame, _ = check_table(table_in(synthetic_data, self._name), as_plain_table(self._table))
         self._check_constraints(frame)
 
     def _check_constraints(self, frame: pd.DataFrame) -> None:
@@ -230,8 +229,7 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynth
             >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
             >>> synthesizer.validate(data)
         """
-        with sdv_errors():
-            frame, _, _ = check_sequences(table_in(data, self._name), self._table, self.context_columns)
+        frame, _, _ = check_sequences(table_in(data, self._name), self._table, self.context_columns)
         self._check_constraints(frame)
 
     def fit(self, data: Any) -> None:
@@ -254,8 +252,7 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynth
             self.validate(frame)  # neither half could check a constraint that joins the two
         self._log("Fit", frame)
         choose = partial(share_out, self._choices, self._name)
-        with sdv_errors():
-            self._keep(fit_sequences(frame, self._described, self._settings(), self.context_columns, choose))
+        self._keep(fit_sequences(frame, self._described, self._settings(), self.context_columns, choose))
 
     def get_context_columns(self) -> list[Hashable]:
         """The columns that stay the same along each sequence, whether given or detected.

@@ -27,7 +27,7 @@ from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table_checks import ColumnLabels, check_table, labels_of
 from sdv_nogan2.synthesizers import plots, requests
 from sdv_nogan2.synthesizers.choices import TableChoices
-from sdv_nogan2.synthesizers.common import Synthesizer, sdv_errors, table_in
+from sdv_nogan2.synthesizers.common import Synthesizer, table_in
 from sdv_nogan2.synthesizers.constraints import Constraints
 from sdv_nogan2.synthesizers.wrapping import SDVWrapper
 
@@ -51,7 +51,7 @@ class SingleTableSynthesizer(Synthesizer[FittedTable], BaseSingleTableSynthesize
         enforce_min_max_values: bool,
         enforce_rounding: bool,
         locales: list[str] | None,
-        network_arguments: Mapping[str, Any],
+        ignored_arguments: Mapping[str, Any],
     ) -> None:
         self._start(
             BaseSingleTableSynthesizer,
@@ -59,7 +59,7 @@ class SingleTableSynthesizer(Synthesizer[FittedTable], BaseSingleTableSynthesize
             enforce_min_max_values,
             enforce_rounding,
             locales or ["en_US"],
-            network_arguments=network_arguments,
+            ignored_arguments=ignored_arguments,
         )
         ((self._name, self._table),) = self._described["tables"].items()
         self._choices = TableChoices.none(self._name, self._table)
@@ -203,8 +203,7 @@ class SingleTableSynthesizer(Synthesizer[FittedTable], BaseSingleTableSynthesize
     def _fit_table(self, frame: pd.DataFrame, method: Method) -> None:
         self._warn_if_metadata_was_edited()
         self._log("Fit", frame)
-        with sdv_errors():
-            self._keep(fit_table(frame, self._table, self._settings(), method, self._choices.wrap))
+        self._keep(fit_table(frame, self._table, self._settings(), method, self._choices.wrap))
 
     def _keep(self, result: FittedTable) -> None:
         """From now on the constraints are the fitted ones, which can check rows."""
@@ -214,8 +213,7 @@ class SingleTableSynthesizer(Synthesizer[FittedTable], BaseSingleTableSynthesize
 
     def _checked(self, data: Any) -> tuple[pd.DataFrame, ColumnLabels]:
         self._warn_if_metadata_was_edited()
-        with sdv_errors():
-            return check_table(table_in(data, self._name), self._table)
+        return check_table(table_in(data, self._name), self._table)
 
     def validate(self, data: Any) -> None:
         """Check a table against the metadata and the constraints, as `fit` does.

@@ -9,8 +9,10 @@ from sdv_nogan2.model.saved.files import plain_errors
 from sdv_nogan2.model.saved.payload import in_current_format
 from sdv_nogan2.model.saved.records import check_version
 from sdv_nogan2.synthesizers import format_1
+from sdv_nogan2.synthesizers.sdv_errors import with_sdv_errors
 
 
+@with_sdv_errors
 def begin_loading(format_version: int, synthesizer_class: type) -> Any:
     """The first thing that a saved file calls, so that a later format is refused before any of it is read."""
     check_version(format_version)

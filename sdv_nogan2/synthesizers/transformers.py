@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from rdt.transformers import PseudoAnonymizedFaker
 from sdv.data_processing.numerical_formatter import NumericalFormatter
-from sdv.errors import SynthesizerInputError
 
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.description import ColumnMetadata
@@ -21,6 +20,7 @@ from sdv_nogan2.common.datetimes import parse
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.synthesizers.scrubbing import without_extremes
+from sdv_nogan2.synthesizers.sdv_errors import SDVTransformerError
 
 RDT_LOCK = threading.RLock()
 """RDT's transformers borrow NumPy's global generator while they run, so only one may run at a time."""
@@ -40,7 +40,7 @@ def check_choice(key: Any, transformer: Any, table: Mapping[str, Any]) -> None:
     """Refuse a transformer that does not suit its columns. None suits any column."""
     for name in names_in(key):
         if name not in table["columns"]:
-            raise SynthesizerInputError(f"There is no column {name!r}. Choose from {list(table['columns'])}.")
+            raise SDVTransformerError(f"There is no column {name!r}. Choose from {list(table['columns'])}.")
         if transformer is not None:
             _check_column(name, transformer, table)
 
@@ -49,13 +49,11 @@ def _check_column(name: str, transformer: Any, table: Mapping[str, Any]) -> None
     kind = type(transformer).__name__
     keys = [table.get("primary_key"), *table.get("alternate_keys", [])]
     if name in keys and not is_generator(transformer):
-        raise SynthesizerInputError(f"Column {name!r} is a key, which {kind} cannot make. Give a generator.")
+        raise SDVTransformerError(f"Column {name!r} is a key, which {kind} cannot make. Give a generator.")
     sdtype = table["columns"][name]["sdtype"]
     supported = transformer.get_supported_sdtypes()
     if sdtype not in supported and _general_sdtype(sdtype) not in supported:
-        raise SynthesizerInputError(
-            f"Column {name!r} is {sdtype}, but {kind} takes {supported}. Give another."
-        )
+        raise SDVTransformerError(f"Column {name!r} is {sdtype}, but {kind} takes {supported}. Give another.")
 
 
 def _general_sdtype(sdtype: str) -> str:

@@ -13,8 +13,9 @@ from sdv.metadata import Metadata
 from sdv.single_table import GaussianCopulaSynthesizer
 
 from sdv_nogan2 import InputError
+from sdv_nogan2.errors import MismatchError
 from sdv_nogan2.model.metadata.reading import read_metadata
-from sdv_nogan2.model.metadata.rows import MismatchError, check_rows
+from sdv_nogan2.model.metadata.rows import check_rows
 from sdv_nogan2.model.metadata.scrubbing import scrub_column, types_alone
 from sdv_nogan2.sdv_versions import IS_SDV_2, METADATA_VERSION
 from tests.sdv_detection import detected_by_sdv

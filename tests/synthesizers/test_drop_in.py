@@ -1,5 +1,6 @@
 """SDV's constraints on awkward dtypes, and the small things that its own synthesizers do."""
 
+import inspect
 import pickle
 import warnings
 from decimal import Decimal
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from rdt.transformers import AnonymizedFaker, FloatFormatter, PseudoAnonymizedFaker, UnixTimestampEncoder
-from sdv import cag
+from sdv import cag, single_table
 from sdv.cag.programmable_constraint import ProgrammableConstraintHarness
 from sdv.errors import InvalidDataError
 from sdv.single_table.base import SYNTHESIZER_LOGGER, BaseSingleTableSynthesizer
@@ -176,7 +177,7 @@ def test_dates_under_a_transformer_come_back_in_their_form(form, rng):
     assert made.isin(every_day).all() and made.nunique() > 50
 
 
-def test_conditions_are_logged_and_network_arguments_kept(cls, monkeypatch):
+def test_conditions_are_logged_and_ignored_arguments_kept(cls, monkeypatch):
     events = []
     monkeypatch.setattr(SYNTHESIZER_LOGGER, "info", events.append)
     with pytest.warns(UserWarning, match="epochs"):
@@ -252,3 +253,41 @@ def test_a_transformer_on_decimals(cls, rng):
 def test_huge_whole_numbers_close_together(rng):
     frame = pd.DataFrame({"count": 2**60 + rng.integers(300, size=400), "kind": list("xy") * 200})
     assert len(twin(NoGAN2Synthesizer, frame)) == 400
+
+
+@pytest.mark.parametrize("model", ["CTGAN", "TVAE", "GaussianCopula", "CopulaGAN"])
+def test_every_argument_of_sdvs_synthesizers_is_taken(model):
+    parameters = inspect.signature(getattr(single_table, f"{model}Synthesizer")).parameters
+    defaults = {name: one.default for name, one in parameters.items() if name != "metadata"}
+    with pytest.warns(UserWarning, match="so it ignores") as caught:
+        synthesizer = NoGAN2Synthesizer(describe(people(9)), **defaults)
+    assert len(caught) == 1 and defaults.keys() <= synthesizer.get_parameters().keys()
+
+
+def keyed(keys, pattern):
+    frame = people(len(keys))[["age"]].assign(code=keys)
+    return fit(
+        NoGAN2Synthesizer, frame, describe(frame, "code", code={"sdtype": "id", "regex_format": pattern})
+    )
+
+
+@pytest.mark.parametrize(
+    ("pattern", "dtype", "made_dtype"),
+    [
+        ("[1-9][0-9]{3,4}", "int16", "int16"),
+        (r"[1-9]\d+", "Int16", "Int16"),
+        (r"[1-9]\d{4}", "int16", "int64"),
+    ],
+)
+def test_keys_from_a_regex_stay_whole_numbers(pattern, dtype, made_dtype):
+    keys = sample(keyed(pd.array(range(10_000, 10_100), dtype), pattern), 300)["code"]
+    assert keys.dtype == made_dtype and keys.is_unique and keys.astype(str).str.fullmatch(pattern).all()
+
+
+def test_a_regex_that_runs_out_is_warned_of():
+    synthesizer = keyed([f"K{number:02}" for number in range(50)], r"K\d\d")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert sample(synthesizer, 100)["code"].str.fullmatch(r"K\d\d").all()
+    with pytest.warns(UserWarning, match="column 'code' has room for 100 values"):
+        assert sample(synthesizer, 50)["code"].is_unique

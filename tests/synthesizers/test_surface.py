@@ -56,7 +56,7 @@ def test_sdv_finds_nothing_wrong(cls):
     assert run_diagnostic(wrap(frame, "table"), wrap(rows, "table"), metadata, verbose=False).get_score() == 1
 
 
-def test_network_arguments_get_one_warning_and_others_an_error(cls):
+def test_ignored_arguments_get_one_warning_and_others_an_error(cls):
     metadata = describe(people(9))
     with pytest.warns(UserWarning, match="ignores epochs, enable_gpu") as caught:
         synthesizer = cls(metadata, epochs=5, enable_gpu=False, random_state=3)

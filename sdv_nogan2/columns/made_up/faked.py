@@ -35,7 +35,8 @@ class Faked:
     def functions(self, seed: int) -> list[Callable[[], Any]]:
         """One for each locale that has this kind of value."""
         name = _FUNCTIONS.get(self.sdtype, self.sdtype)
-        fakers = [new_faker(locale, seed) for locale in self.locales]
+        # Locales share providers, so under one seed they would give the same values.
+        fakers = [new_faker(locale, seed + (place << 64)) for place, locale in enumerate(self.locales)]
         if found := [getattr(faker, name) for faker in fakers if hasattr(faker, name)]:
             return found
         raise InputError(

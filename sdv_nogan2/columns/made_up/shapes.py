@@ -6,11 +6,13 @@ import string
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.made_up.numbering import MOST_CROWDED, UNLIMITED, Numbering, beyond, scramble
+from sdv_nogan2.columns.made_up.regexes import alphabets_within
 from sdv_nogan2.engine.units import MIN_GROUP
 
 _MAX_COMBINATIONS = 2**40
@@ -76,10 +78,16 @@ class Codes:
     shapes: list[Shape]
     turns: np.ndarray
     capacity: int = UNLIMITED
+    n_matching: int = UNLIMITED  # so many match the user's regex, and later ones are longer
 
     @classmethod
     def of_shape(cls, shape: Shape) -> "Codes":
         return cls([shape], np.zeros(1, np.intp))
+
+    @classmethod
+    def of_regex(cls, pattern: str, dtype: Any, real: pd.Index) -> "Codes":
+        alphabets = alphabets_within(pattern, dtype)
+        return replace(cls.of_shape(Shape.scattered(alphabets, real)), n_matching=_combinations(alphabets))
 
     @classmethod
     def learn(cls, real: pd.Index) -> "Codes":

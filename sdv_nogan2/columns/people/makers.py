@@ -7,9 +7,8 @@ import pandas as pd
 
 from sdv_nogan2.columns.made_up import phrases
 from sdv_nogan2.columns.made_up.faked import Faked
-from sdv_nogan2.columns.made_up.regexes import regex_alphabets
 from sdv_nogan2.columns.made_up.serials import Serials
-from sdv_nogan2.columns.made_up.shapes import Codes, Shape
+from sdv_nogan2.columns.made_up.shapes import Codes
 from sdv_nogan2.columns.people.findings import OPEN, Personal
 from sdv_nogan2.columns.people.looks import NAME_PARTS, Look, as_text, examples_of, look_of
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
@@ -41,7 +40,7 @@ def learn_maker(personal: Personal, locales: list[str]) -> Maker:
         return faked
     real = profile.labels[personal.withheld]
     if pattern := profile.description.regex_format:
-        return Codes.of_shape(Shape.scattered(regex_alphabets(pattern), as_text(real)))
+        return Codes.of_regex(pattern, profile.values.dtype, as_text(real))
     if not len(real):
         return Serials.learn(pd.Index([0]), np.dtype(np.int64))
     if (real := real.infer_objects()).dtype.kind in "iuf":

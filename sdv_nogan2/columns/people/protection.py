@@ -13,10 +13,12 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.made_up.faked import Faked
+from sdv_nogan2.columns.made_up.shapes import Codes
 from sdv_nogan2.columns.people.findings import Personal
 from sdv_nogan2.columns.people.looks import PERSONAL_LOOKS
 from sdv_nogan2.columns.people.makers import Maker, learn_maker
 from sdv_nogan2.columns.reading import Reading
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.errors import InputError
 
@@ -60,6 +62,11 @@ class MadeUp:
                 f"Key column {self.name!r} can hold only {self.maker.capacity:,} distinct keys, and "
                 f"{count:,} were asked for. Fit on a wider dtype, or call reset_sampling()."
             )
+        if isinstance(self.maker, Codes) and count > self.maker.n_matching:
+            warn_user(
+                f"The regex_format of column {self.name!r} has room for {self.maker.n_matching:,} values. "
+                "Further ones end in a serial number, and may not match it. Widen the regex."
+            )
 
     def issue(self, first: int, count: int, seed: int) -> pd.Series:
         """The values for these counters. A column that need not be unique begins again when they run out."""
@@ -73,9 +80,13 @@ class MadeUp:
 
     def _cast(self, values: pd.Series) -> pd.Series:
         is_plain = self.dtype.kind in "iuf" or isinstance(self.dtype, pd.StringDtype | pd.ArrowDtype)
-        # Faker's phone numbers, say, do not fit a column that held them as integers.
-        with contextlib.suppress(ValueError, TypeError, OverflowError):
-            return values.astype(self.dtype if is_plain or self.dtype.kind == "M" else object)
+        dtypes = [self.dtype if is_plain or self.dtype.kind == "M" else object]
+        if self.dtype.kind in "iu":
+            dtypes.append(np.int64)
+        for dtype in dtypes:
+            # Faker's phone numbers, say, do not fit a column that held them as integers.
+            with contextlib.suppress(ValueError, TypeError, OverflowError):
+                return values.astype(dtype)
         return values
 
     def stand_in_for(self, values: pd.Series) -> pd.Series:

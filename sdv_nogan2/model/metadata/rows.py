@@ -12,7 +12,7 @@ from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.columns.made_up.regexes import regex_alphabets
 from sdv_nogan2.common.datetimes import guess_pattern, parse
 from sdv_nogan2.common.warning import warn_user
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.errors import MismatchError
 
 _N_EXAMPLES = 3
 _FLOAT_DIGITS = 15
@@ -22,23 +22,12 @@ _USUAL_YEARS = 1678, 2261
 """Those that nanoseconds can hold. A date outside them, such as 9999-12-31, is a placeholder and has no range."""
 
 
-class MismatchError(InputError):
-    """The rows are not as the metadata describes them. `faults` has a sentence or two for each difference."""
-
-    def __init__(self, faults: list[str]) -> None:
-        super().__init__(faults)
-        self.faults = faults
-
-    def __str__(self) -> str:
-        return "\n".join(["The data does not match the metadata:", *self.faults])
-
-
 def check_rows(frame: pd.DataFrame, table: Mapping[str, Any]) -> None:
     """Raise with every fault of `frame`, whose labels are text. Warn of what is only doubtful."""
     columns = table["columns"]
     faults = list(_name_faults(list(frame.columns), list(columns)))
     if faults:
-        raise MismatchError(faults)
+        raise MismatchError(*faults)
     faults += _key_faults(frame, table)
     uncovered = []
     for name, column in columns.items():
@@ -47,7 +36,7 @@ def check_rows(frame: pd.DataFrame, table: Mapping[str, Any]) -> None:
         if not check.covers_range:
             uncovered.append(name)
     if faults:
-        raise MismatchError(faults)
+        raise MismatchError(*faults)
 
     if list(frame.columns) != list(columns):
         warn_user(

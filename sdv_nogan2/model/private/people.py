@@ -10,9 +10,8 @@ from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.columns.hints import names_a_key
 from sdv_nogan2.columns.made_up.faked import Faked
 from sdv_nogan2.columns.made_up.numbering import UNLIMITED, Numbering
-from sdv_nogan2.columns.made_up.regexes import regex_alphabets
 from sdv_nogan2.columns.made_up.serials import Serials
-from sdv_nogan2.columns.made_up.shapes import Codes, Shape
+from sdv_nogan2.columns.made_up.shapes import Codes
 from sdv_nogan2.columns.people.findings import column_names
 from sdv_nogan2.columns.people.makers import Maker
 from sdv_nogan2.columns.people.protection import MadeUp
@@ -126,8 +125,7 @@ def _maker(column: ColumnMetadata, dtype: Any, is_key: bool, locales: Sequence[s
         return faked
     pattern = column.get("regex_format")
     if pattern or dtype.kind not in "iuf":
-        alphabets = regex_alphabets(pattern or _PATTERNS[sdtype])
-        return Codes.of_shape(Shape.scattered(alphabets, pd.Index([])))
+        return Codes.of_regex(pattern or _PATTERNS[sdtype], dtype, pd.Index([]))
     capacity = min(_count_whole_numbers(dtype), UNLIMITED)
     return Serials(Numbering.of_range(0, min(_FIRST_SERIALS, capacity), capacity))
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.errors import InputError, MismatchError
 
 Tables = dict[str, pd.DataFrame]
 
@@ -30,7 +30,7 @@ class Link(NamedTuple):
             )
         rows = np.where(keys.isna(), -1, known.get_indexer(keys))
         if (is_orphan := (rows < 0) & keys.notna().to_numpy()).any():
-            raise InputError(
+            raise MismatchError(
                 f"In {is_orphan.sum():,} rows of table {self.child!r}, column {self.foreign_key!r} holds a key, such "
                 f"as {keys[is_orphan].tolist()[0]!r}, that table {self.parent!r} lacks. Drop those rows with "
                 "sdv.utils.drop_unknown_references(data, metadata), or make their keys null."

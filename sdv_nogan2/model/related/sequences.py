@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.errors import InputError, MismatchError
 from sdv_nogan2.model.groups.values import Values, to_values
 from sdv_nogan2.model.related.kinship import count_of
 from sdv_nogan2.model.related.parts import DrawnTable
@@ -42,7 +42,7 @@ def find_context(frame: pd.DataFrame, table: Mapping[str, Any], given: Sequence[
     firsts = np.unique(entities, return_index=True)[1]
     for name in given or []:
         if (is_other := _varies(frame[name], entities, firsts)).any():
-            raise InputError(
+            raise MismatchError(
                 f"Context column {name!r} changes within the sequence {frame[key][is_other].tolist()[0]!r}. "
                 "Take it out of context_columns."
             )

@@ -9,7 +9,7 @@ from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.engine.retries import Retries
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.errors import UnmetConditionsError
 
 DEFAULT_TRIES = 100
 
@@ -90,5 +90,7 @@ def until_valid(
 def _report_shortfall(n_valid: int, n_rows: int, max_tries: int) -> None:
     advice = f"in {max_tries} tries. Loosen the conditions or constraints, or raise max_tries_per_batch."
     if n_valid == 0:
-        raise InputError(f"Unable to sample any rows for the given conditions and constraints {advice}")
+        raise UnmetConditionsError(
+            f"Unable to sample any rows for the given conditions and constraints {advice}"
+        )
     warn_user(f"Only able to sample {n_valid} of {n_rows} rows {advice}")

@@ -15,7 +15,7 @@ import pandas as pd
 from sdv_nogan2.checks.analyses import RECORDS as ANALYSIS_RECORDS
 from sdv_nogan2.columns.saved_classes import RECORDS as COLUMN_RECORDS
 from sdv_nogan2.engine.saved_classes import RECORDS as ENGINE_RECORDS
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.errors import LaterFormatError
 from sdv_nogan2.model.groups.saved_classes import RECORDS as GROUP_RECORDS
 from sdv_nogan2.model.saved.packed import TAG, rebuilt
 from sdv_nogan2.rules.saved_classes import RECORDS as RULE_RECORDS
@@ -103,7 +103,7 @@ def unpack(value: Any) -> Any:
 
 def check_version(version: int) -> None:
     if version > FORMAT_VERSION:
-        raise InputError(
+        raise LaterFormatError(
             f"This synthesizer was saved in format {version}, and this version of sdv_nogan2 reads "
             f"formats up to {FORMAT_VERSION}. Upgrade sdv_nogan2 to load it."
         )

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdv_nogan2.columns.made_up import phrases
+from sdv_nogan2.columns.made_up.faked import Faked
 from sdv_nogan2.columns.made_up.numbering import Numbering, scramble
 from sdv_nogan2.columns.made_up.regexes import regex_alphabets
 from sdv_nogan2.columns.made_up.serials import Serials
@@ -112,3 +113,7 @@ def test_free_text_uses_no_rare_word_and_no_name():
     made = make(phrases.free_text(real, None, is_key=False), 400)
     assert set(made.str.rstrip(".").str.split().sum()) <= set(words)
     assert (made.str.count(" ") == 6).all() and made.str.endswith(".").all()
+
+
+def test_locales_that_share_a_provider_do_not_repeat_each_other():
+    assert make(Faked("email", ["en_US", "en_CA", "en_GB"]), 600).nunique() > 590

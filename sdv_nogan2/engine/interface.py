@@ -89,7 +89,8 @@ class Engine(ABC):
             units = EncodedTable(self.binnings, len(sizes))
             units.know(grouping.columns[0], grouping.ruler.locate(sizes.astype(float)))
             engine = self.counting(dict(zip(grouping.columns, grouping.counts, strict=True)))
-            units = engine.fill(units, Strata.afresh(len(sizes), rng), rng)
+            strata = Strata.afresh(len(sizes), rng)._replace(is_rough=layout.strata.is_rough)
+            units = engine.fill(units, strata, rng)
             units = self._with_sizes_matched(units, grouping, sizes, rng)
             rows = units.take(np.repeat(np.arange(len(layout.sizes)), layout.sizes))
             for column in grouping.columns:

@@ -90,6 +90,9 @@ class Strata(NamedTuple):
     n_blocks: int
     block: int
     phase: float  # in [0, 1), shared by all blocks and columns
+    is_rough: bool = (
+        False  # each row is drawn by itself, which is quicker, and meets the marginal only by chance
+    )
 
     @property
     def n_rows(self) -> int:
@@ -99,6 +102,11 @@ class Strata(NamedTuple):
     def afresh(n_rows: int, rng: np.random.Generator) -> "Strata":
         """A single block. Its phase keeps clear of 0 and 1, where rounding could cross into the next segment."""
         return Strata(n_rows, 1, 0, rng.uniform(0.001, 0.999))
+
+    @staticmethod
+    def rough(n_rows: int) -> "Strata":
+        """For rows of which only some will be kept, or none."""
+        return Strata(n_rows, 1, 0, 0.5, is_rough=True)
 
     def levels(self) -> np.ndarray:
         """The block's own levels, ascending."""

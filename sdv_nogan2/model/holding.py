@@ -88,6 +88,9 @@ class PreservedTerms:
     def sums(self, encoded: EncodedTable) -> np.ndarray:
         return self.deviations(encoded).sum(0, dtype=float)
 
+    def slopes(self, encoded: EncodedTable, errors: np.ndarray) -> np.ndarray:
+        return self.deviations(encoded) @ errors
+
 
 def held_terms(estimate: Estimate) -> np.ndarray:
     """A term that rests on a few units would give them away, and one with no error is a rule's to keep."""

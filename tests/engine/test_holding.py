@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 from sdv_nogan2.engine import tuning
 from sdv_nogan2.engine.counts import lanes
+from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.holding import exchange
-from sdv_nogan2.engine.holding.statistics import add_products, multiply
+from sdv_nogan2.engine.holding.regressors import Indicator
+from sdv_nogan2.engine.holding.statistics import HeldStatistics, add_products, multiply
 
 N_CELLS = 10
 seeds = st.integers(0, 10_000)
@@ -27,6 +29,18 @@ def test_products_match_numpy(seed, n_rows):
     add_products(scores, factors, sums)
     np.testing.assert_allclose(deviations, (products - means) * scales, atol=1e-4)
     np.testing.assert_allclose(sums, products.sum(0), atol=1e-3)
+
+
+@given(seeds)
+def test_slopes_match_the_deviations(seed):
+    rng = np.random.default_rng(seed)
+    encoded = EncodedTable([], 40, dict(enumerate(rng.random((3, 40)))))
+    regressors = [Indicator(column, 0, 0.5) for column in range(3)]
+    transform = rng.normal(size=(5, 4)).astype(np.float32)
+    means, scales, errors = rng.normal(size=(3, 7)).astype(np.float32)
+    statistics = HeldStatistics(regressors, transform, rng.integers(5, size=(7, 3)), means, scales, 40)
+    expected = statistics.deviations(encoded) @ errors
+    np.testing.assert_allclose(statistics.slopes(encoded, errors), expected, rtol=1e-3, atol=1e-2)
 
 
 class Problem:

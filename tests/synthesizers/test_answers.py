@@ -113,6 +113,11 @@ def test_groups_that_have_totals_keep_their_means():
     assert made.hours[made.age < 25].mean() == pytest.approx(real.hours[real.age < 25].mean(), abs=1)
 
 
+def test_weights_cannot_correct_what_totals_have_corrected():
+    with pytest.raises(InputError, match="correct them twice"):
+        fitted(workers(100), BetaIPFSynthesizer, marginals={"sex": {"f": 30, "m": 70}}, weight="weight")
+
+
 def test_related_tables_keep_a_regression_on_the_parent():
     rng = np.random.default_rng(3)
     people = workers(600).drop(columns="weight").assign(person_id=np.arange(600))

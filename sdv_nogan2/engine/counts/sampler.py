@@ -152,6 +152,8 @@ class Sampler:
 
     def draw_together(self, strata: Strata | None) -> np.ndarray:
         """Each row's position, once the rows have traded bins to balance their counts and to meet `strata`."""
+        if strata and strata.is_rough:
+            return self.draw_each()
         location = self.model.location
         pools = np.arange(self.binning.n_bins)
         if strata and location and location.sharpness > tuning.SHARP and self._domains is None:

@@ -22,7 +22,7 @@ class KeptCounts:
             for other in model.balanced[: tuning.KEPT_PAIRS]
             if column in first.positions
         ]
-        self.n_tables = 2 * len(self.columns) + len(self._pairs)
+        self._n_tables = 2 * len(self.columns) + len(self._pairs)
         self.wanted = self.count(first)
         if not engine.n_joint:
             tables = self.wanted.reshape(-1, MAX_CODES)
@@ -46,4 +46,4 @@ class KeptCounts:
         return np.ascontiguousarray(np.array(codes).T) + firsts
 
     def count(self, encoded: EncodedTable) -> np.ndarray:
-        return np.bincount(self.cells(encoded).ravel(), minlength=self.n_tables * MAX_CODES).astype(float)
+        return np.bincount(self.cells(encoded).ravel(), minlength=self._n_tables * MAX_CODES).astype(float)

@@ -49,7 +49,7 @@ def row_seats(engine: Engine, asked: EncodedTable, key: Sequence[int], rng: np.r
 
     def redraw(draw: Draw, places: np.ndarray) -> Draw:
         twins = draw.asked.take(places)
-        return Draw(twins, engine.fill(twins.copy(), Strata.afresh(len(places), rng), rng))
+        return Draw(twins, engine.fill(twins.copy(), Strata.rough(len(places)), rng))
 
     lows = [bounds[0] for bounds in asked.bounds.values()]
     codes = [pd.factorize(cells)[0] for cells in (*lows, *asked.exact.values(), *asked.novel.values())]
@@ -84,22 +84,31 @@ class Holder:
     def hold(self, seats: Seats) -> None:
         n_units = len(seats.sizes)
         unit_size = seats.sizes.mean()
-        most_at_once = max(
-            int(tuning.EXCHANGE_CELLS / (len(self._errors) + self._counts.n_tables * unit_size)), 4
-        )
-        fewest = tuning.FEWEST_SPARE / unit_size
+        n_listed = max(int(tuning.SHORTLIST_ROWS / unit_size), 4)
         rare = RareLabels(self.draw.drawn, self._counts.columns, seats.sizes, self._rng)
+        # Errors are in standard errors, so the exchanges that they need grow only with the root of the units.
+        n_counted = min(n_units, np.sqrt(n_units * tuning.FULLY_HELD_UNITS))
         n_drawn = 0
-        while (n_left := self._most_spare() * n_units - n_drawn) >= 1:
+        while (n_left := self._most_spare() * n_counted - n_drawn) >= 1:
             # The errors' length, for one row, says how choosy the exchange must be.
             distance = np.linalg.norm(self._errors) / np.sqrt(self.draw.drawn.n_rows)
-            n_wanted = max(tuning.SPARE_FOR_DISTANCE * distance * n_units, fewest, n_drawn)
+            n_wanted = max(
+                tuning.SPARE_FOR_DISTANCE * distance * n_units, tuning.FEWEST_SPARE / unit_size, n_drawn
+            )
             if n_wanted > n_left / 2:
                 n_wanted = n_left
-            n_spare = int(min(n_wanted, most_at_once * 3 // 4))
-            n_open = min(n_units, most_at_once - n_spare, 2 * n_spare)
-            self._exchange(seats, rare, self._rng.permutation(n_units)[:n_open], n_spare)
+            n_spare = max(int(min(n_wanted, tuning.SPARE_FOR_A_LISTED * n_listed)), 1)
+            self._exchange(seats, rare, n_spare, n_listed)
             n_drawn += n_spare
+
+    def _shortlist(self, encoded: EncodedTable, sizes: np.ndarray, n_listed: int, sign: int) -> np.ndarray:
+        """In random order, the units that add most to the errors or, with a `sign` of -1, take most from them."""
+        if len(sizes) <= n_listed:
+            return self._rng.permutation(len(sizes))
+        errors = np.split(self._errors[: len(self._scales)] * self._scales, self._ends)
+        slopes = [one.slopes(encoded, own) for one, own in zip(self._targets, errors, strict=False)]
+        merits = sign * np.add.reduceat(np.sum(slopes, axis=0), first_rows(sizes))
+        return self._rng.permutation(np.argpartition(-merits, n_listed)[:n_listed])
 
     def _most_spare(self) -> float:
         """The most that any unmet target is worth, for each unit. 0 once all are met."""
@@ -110,12 +119,16 @@ class Holder:
                 worths.append(target.most_spare)
         return max(worths)
 
-    def _exchange(self, seats: Seats, rare: RareLabels, places: np.ndarray, n_spare: int) -> None:
-        """One round, in which the units in these places may give way."""
+    def _exchange(self, seats: Seats, rare: RareLabels, n_spare: int, n_listed: int) -> None:
+        """One round, between the kept units that do most harm and the spare ones that would do most good."""
+        places = self._shortlist(self.draw.drawn, seats.sizes, n_listed, 1)
         twins = np.resize(places, n_spare)
-        everyone = self.draw.followed_by(seats.redraw(self.draw, twins))
+        spare = seats.redraw(self.draw, twins)
+        listed = self._shortlist(spare.drawn, seats.sizes[twins], n_listed, -1)
+        everyone = self.draw.followed_by(spare.take(rows_of(listed, seats.sizes[twins])))
+        twins = twins[listed]
         sizes = np.r_[seats.sizes, seats.sizes[twins]]
-        units = np.r_[places, len(seats.sizes) + np.arange(n_spare)]
+        units = np.r_[places, len(seats.sizes) + np.arange(len(twins))]
         offered = everyone.drawn.take(rows_of(units, sizes))
         kinds = seats.kinds[np.r_[places, twins]]
         if seats.key:

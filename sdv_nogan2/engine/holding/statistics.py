@@ -32,6 +32,9 @@ class HeldTargets(Protocol):
     def sums(self, encoded: EncodedTable) -> np.ndarray:
         """Of the deviations, over the rows."""
 
+    def slopes(self, encoded: EncodedTable, errors: np.ndarray) -> np.ndarray:
+        """The deviations times the `errors`: how much each row adds to them."""
+
 
 @kernel
 def multiply(
@@ -104,3 +107,14 @@ class HeldStatistics:
         sums = np.empty(len(self.factors))
         add_products(self.scores(encoded), self.factors, sums)
         return (sums - encoded.n_rows * self.means) * self.scales
+
+    def slopes(self, encoded: EncodedTable, errors: np.ndarray) -> np.ndarray:
+        """As a quadratic form in the regressors, which needs no product for each statistic."""
+        values = read_all(self.regressors, encoded)
+        weights = (errors * self.scales).astype(np.float32)
+        first, second, thirds = self.factors.T
+        slopes = np.full(encoded.n_rows, -weights @ self.means)
+        for third in np.unique(thirds):
+            form = (self.transform[first].T * (weights * (thirds == third))) @ self.transform[second]
+            slopes += np.einsum("ij,ij->j", form @ values, values) * (self.transform[third] @ values)
+        return slopes

@@ -61,7 +61,7 @@ class BlockDrawer:
 
     def _unit_seats(self, sizes: np.ndarray, rng: np.random.Generator) -> Seats:
         def redraw(_: Draw, places: np.ndarray) -> Draw:
-            layout = BlockLayout(Strata.afresh(int(sizes[places].sum()), rng), sizes[places])
+            layout = BlockLayout(Strata.rough(int(sizes[places].sum())), sizes[places])
             return replace(self, layout=layout, groups=self._groups_of(places, sizes)).draw(rng)
 
         # The groups within a unit belong to its place, so only its own twins can take that.

@@ -77,6 +77,12 @@ class Totals(Method):
     def learn(self, engine_input: EngineInput, table: Protected, settings: Settings) -> Learnt:
         training = engine_input.training
         encoded = engine_input.encoded
+        if settings.weight is not None and (self.marginals is not None or self.weights is not None):
+            raise InputError(
+                f"weight={settings.weight!r} does not go with totals or sample_weight: the rows would stand for the "
+                "population already, and their weights would correct them twice. Pass the column to fit as "
+                "sample_weight, and analyse the sample unweighted."
+            )
         weights = np.ones(len(table.frame)) if self.weights is None else self.weights
         controlled = ControlledColumns(training, self._totals(training, weights, table))
         classes = weight_levels(training)

@@ -163,6 +163,7 @@ class FitRequest:
             metadata_files.save(metadata, self.save_metadata)
             say(f"Wrote {self.save_metadata}")
         outcome = import_quickly(f"sdv_nogan2.cli.fits.{self._fit_module()}").fit(self, data, metadata)
+        layout.forget_withheld_labels(outcome.fitted)
         return outcome._replace(real=data)
 
     def _check_metadata_output(self, path: Path, output: Path) -> None:

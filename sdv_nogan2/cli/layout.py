@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from sdv_nogan2.files import Spelling
+from sdv_nogan2.model.fitted import FittedModel
 
 # The layout belongs to the files, not to the synthesizer. It follows the pickle, where loaders do not look.
 _MARK = b"\nsdv-nogan2 spelling: "
@@ -16,6 +17,14 @@ class FileLayout:
 
     spellings: dict[str, Spelling] = field(default_factory=dict)
     endings: dict[str, str] = field(default_factory=dict)
+
+    def forget_withheld_labels(self, fitted: FittedModel) -> None:
+        """The value labels of a file from Stata or SPSS may be names, which only the fit can tell."""
+        codebooks = [one.codebook for one in self.spellings.values() if one.codebook.variables]
+        if codebooks:
+            labels = fitted.real_labels()
+            for codebook in codebooks:
+                codebook.keep_only(labels)
 
     def append_to(self, model: Path) -> None:
         content = asdict(self)
@@ -30,6 +39,6 @@ class FileLayout:
             return cls()
         content = json.loads(text)
         if "spellings" not in content:  # format 2 held a lone file's spelling by itself
-            return cls({"": Spelling(**content)})
-        spellings = {name: Spelling(**one) for name, one in content["spellings"].items()}
+            return cls({"": Spelling.from_dict(content)})
+        spellings = {name: Spelling.from_dict(one) for name, one in content["spellings"].items()}
         return cls(spellings, content["endings"])

@@ -41,7 +41,8 @@ def read_privately(source: Source) -> tuple[pd.DataFrame, Described]:
 
     (file,) = source.located.values()
     (table,) = source.given["tables"].values()
-    reading = source.reading_of(file) | {"text": list(table["columns"])}
+    numerical = [name for name, column in table["columns"].items() if column["sdtype"] == "numerical"]
+    reading = source.reading_of(file) | {"text": list(table["columns"]), "quantities": numerical}
     frame = options.read_flat(file.path, reading)
     if is_parquet(file.path):
         frame = dtypes.by_schema(frame)

@@ -27,7 +27,7 @@ _OPTIONS = (
         "--output",
         required=True,
         type=options.NEW_PATH,
-        help="File to write: .csv, .tsv, .csv.gz, .parquet or .xlsx; - for CSV on standard output. "
+        help="File to write, such as .csv, .csv.gz, .parquet, .xlsx or .dta; - for CSV on standard output. "
         "For related tables, a new folder or an .xlsx.",
     ),
     click.option("--rows", type=click.IntRange(0), metavar="N", help="Rows to make, of one table."),

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.files.formats import STANDARD_STREAM
+from sdv_nogan2.files.packing import STANDARD_STREAM
 
 Inputs = Iterable[str | Path | None]
 

@@ -12,15 +12,16 @@ import pyarrow as pa
 from python_calamine import CalamineError
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.files import formats, typed, workbook
+from sdv_nogan2.files.formats import parquet, workbook
+from sdv_nogan2.files.formats.registry import FORMATS, ending_of
 from sdv_nogan2.files.options import notes
 from sdv_nogan2.files.output import Inputs, check_output, whole_or_nothing
+from sdv_nogan2.files.packing import PACKINGS
 from sdv_nogan2.files.spelling.table import Spelling
-from sdv_nogan2.files.writing import ending_of, write_named
+from sdv_nogan2.files.writing import write_named
 
-_SUFFIXES = (".csv", ".tsv", *typed.READERS, *formats.JSON_LINES, *formats.WORKBOOKS)
-# Hidden files, Spark's marks of success, and the lock of a workbook that is open.
-_NOT_CONTENT = (".", "_", "~$")
+# Hidden files, and the lock of a workbook that is open.
+_HIDDEN = (".", "~$")
 
 
 class TableFile(NamedTuple):
@@ -34,7 +35,7 @@ class TableFile(NamedTuple):
         """The nearest format that can be written."""
         if self.sheet is None and (own := ending_of(self.path)):
             return own
-        return ".parquet" if formats.is_parquet(self.path) else ".csv"
+        return ".parquet" if parquet.is_parquet(self.path) else ".csv"
 
 
 def find_tables(path: Path, described: Collection[str] = ()) -> dict[str, TableFile]:
@@ -44,7 +45,7 @@ def find_tables(path: Path, described: Collection[str] = ()) -> dict[str, TableF
     """
     if path.is_dir():
         return _tables_in_folder(path, described)
-    if path.suffix.lower() in formats.WORKBOOKS and path.is_file():
+    if path.suffix.lower() in workbook.SUFFIXES and path.is_file():
         with suppress(CalamineError):  # reading it as one table then names the damage
             sheets = workbook.filled_sheets(path.read_bytes())
             if len(sheets) > 1:
@@ -53,7 +54,7 @@ def find_tables(path: Path, described: Collection[str] = ()) -> dict[str, TableF
 
 
 def _tables_in_folder(folder: Path, described: Collection[str]) -> dict[str, TableFile]:
-    entries = [entry for entry in sorted(folder.iterdir()) if not entry.name.startswith(_NOT_CONTENT)]
+    entries = [entry for entry in sorted(folder.iterdir()) if _is_content(entry)]
     names = {entry: name for entry in entries if (name := _table_name(entry))}
     if len(described) < 2 and _are_parts(list(names)):
         return {}
@@ -68,22 +69,29 @@ def _tables_in_folder(folder: Path, described: Collection[str]) -> dict[str, Tab
     return tables
 
 
+def _is_content(entry: Path) -> bool:
+    """Spark's own files and folders begin with an underscore, and have no table's suffix."""
+    if entry.name.startswith("_"):
+        return entry.suffix.lower() in (*FORMATS, *PACKINGS)
+    return not entry.name.startswith(_HIDDEN)
+
+
 def _table_name(entry: Path) -> str | None:
     """The name of the table that a file or a Parquet folder holds. None if its name says that it holds none."""
     if entry.is_dir():
-        is_dataset = "=" in entry.name or any(one.suffix in formats.PARQUET for one in entry.rglob("*"))
+        is_dataset = "=" in entry.name or any(one.suffix in parquet.SUFFIXES for one in entry.rglob("*"))
         return entry.name.removesuffix(".parquet") if is_dataset else None
-    inner = Path(entry.stem) if entry.suffix.lower() in (*formats.COMPRESSORS, ".zip") else entry
-    return inner.stem if inner.suffix.lower() in _SUFFIXES else None
+    inner = Path(entry.stem) if entry.suffix.lower() in PACKINGS else entry
+    return inner.stem if inner.suffix.lower() in FORMATS else None
 
 
 def _are_parts(entries: list[Path]) -> bool:
     """Whether they are Parquet, and partitions or alike in most columns. Numbered parts may have gained some."""
-    if not all(map(formats.is_parquet, entries)):
+    if not all(map(parquet.is_parquet, entries)):
         return False
     with suppress(OSError, pa.ArrowException):  # reading them as one table then names the damage
         if not all("=" in entry.name for entry in entries):
-            columns = [set(typed.open_parquet(entry).schema.names) for entry in entries]
+            columns = [set(parquet.open_parquet(entry).schema.names) for entry in entries]
             are_numbered = len({re.sub(r"\d.*", "", entry.name) for entry in entries}) == 1
             reference = min(columns, key=len) if are_numbered else set.union(*columns)
             return 2 * len(set.intersection(*columns)) > len(reference)
@@ -93,7 +101,7 @@ def _are_parts(entries: list[Path]) -> bool:
 def file_in(folder: str | Path, table: str, ending: str = ".csv") -> Path:
     """The path of a table's file in a folder of tables."""
     name = f"{table}{ending}"
-    if Path(name).name != name:
+    if Path(name).name != name or name.startswith(_HIDDEN):
         raise InputError(f"The table name {table!r} cannot be that of a file. Rename the table.")
     return Path(folder) / name
 

@@ -1,11 +1,11 @@
 """What was done with each column, and what each depends on, read from a fitted model."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codecs import CategoryCodec
+from sdv_nogan2.columns.codecs import CategoryCodec, Codec
 from sdv_nogan2.columns.description import ColumnMetadata
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.engine.encoded_table import EncodedTable
@@ -40,6 +40,13 @@ def summarise(
     table = pd.DataFrame(rows, columns=["Column", "Treatment", "Reason"])
     table.attrs["unit"] = _describe_unit(model.protection)
     return table
+
+
+def real_labels(codecs: Iterable[Codec], protection: Protection) -> set[Hashable]:
+    """Those of a wholly made-up column are left out, even where one happens to equal a real label."""
+    made_up = {one.name for one in protection.made_up if one.is_whole}
+    kept = [codec for codec in codecs if isinstance(codec, CategoryCodec) and codec.name not in made_up]
+    return {label for codec in kept for label in codec.labels}
 
 
 def _treatment(

@@ -64,3 +64,12 @@ def test_a_table_that_cannot_be_written_leaves_nothing(path, name):
     with pytest.raises(InputError, match="Rename the table"):
         write_set([dict.fromkeys(["a", name], pd.DataFrame({"x": [1]}))], path)
     assert not list(Path().iterdir())
+
+
+def test_a_tables_name_may_begin_with_an_underscore_but_is_never_hidden(tmp_path):
+    table = pd.DataFrame({"a": [1, 2]})
+    write_set([{"_orders": table, "users": table}], tmp_path / "out")
+    (tmp_path / "out" / "_SUCCESS").touch()
+    assert list(find_tables(tmp_path / "out")) == ["_orders", "users"]
+    with pytest.raises(InputError, match="'.orders' cannot be"):
+        write_set([{".orders": table}], tmp_path / "other")

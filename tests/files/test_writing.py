@@ -75,6 +75,11 @@ def test_no_rows_still_give_the_columns(tmp_path, suffix):
     assert reader[suffix](path).columns.tolist() == list(TABLE)
 
 
+def test_a_cell_of_csv_is_written_as_it_is(tmp_path):
+    write_table(pd.DataFrame({"a": ["=1+1", "-x"]}), tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "a\n=1+1\n-x\n"
+
+
 def test_no_text_becomes_a_formula(tmp_path):
     write_table(pd.DataFrame({"=name": ["=1+1", "#N/A"]}), tmp_path / "out.xlsx")
     cells = [cell for (cell,) in openpyxl.load_workbook(tmp_path / "out.xlsx").active]
@@ -104,6 +109,15 @@ def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path, suffix):
         ([TABLE, TABLE[["code"]]], "out.csv", "the first one's"),
         ([pd.DataFrame({"a": [1]}), pd.DataFrame({"a": ["x"]})], "out.parquet", "Field a .*int64"),
         ([pd.DataFrame({"a": ["bell\a"]})], "out.xlsx", "in column 'a'"),
+        ([pd.DataFrame({"a": ["a\uffffb"]})], "out.xlsx", "in column 'a'"),
+        ([pd.DataFrame({"a": [b"\xff"]})], "out.csv", "'a' holds bytes"),
+        ([pd.DataFrame({"a": [b"\xff"]})], "out.xlsx", "'a' holds bytes"),
+        ([pd.DataFrame({"a": ["\ud800"]})], "out.parquet", "valid text"),
+        ([pd.DataFrame({"a": [np.inf]})], "out.dta", "inf in column 'a'"),
+        ([pd.DataFrame({"a": [1e300]})], "out.xpt", "in column 'a'"),
+        ([pd.DataFrame({"a": ["x" * 40_000]})], "out.sav", "in column 'a'"),
+        ([pd.DataFrame({"a": ["x\0y"]})], "out.sas7bdat", "in column 'a'"),
+        ([TABLE], "out.dta.gz", "End its name in"),
     ],
 )
 def test_what_cannot_be_written_leaves_nothing(tmp_path, chunks, name, message):

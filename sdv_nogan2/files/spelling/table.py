@@ -1,4 +1,4 @@
-"""How a text file spells its values, so that another can spell them alike."""
+"""How a file spells its values, so that another can spell them alike."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,17 +9,25 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sdv_nogan2.files.arrow_tables import as_text
 from sdv_nogan2.files.spelling import dates, numbers
+from sdv_nogan2.files.spelling.codebook import Codebook
 
 _N_EXAMPLES = 300
 
 
 @dataclass
 class Spelling:
-    """Plain data, with no real number or date in it. A new one spells as programs do."""
+    """Plain data, with no real value in it but the `codebook`'s labels. A new one spells as programs do."""
 
     separator: str = ","
     columns: dict[str, dict[str, Any]] = field(default_factory=dict)
+    codebook: Codebook = field(default_factory=Codebook)
+
+    @classmethod
+    def from_dict(cls, content: dict[str, Any]) -> "Spelling":
+        """From what `dataclasses.asdict` gave."""
+        return cls(content["separator"], content["columns"], Codebook.from_dict(content.get("codebook", {})))
 
     def learn(
         self,
@@ -54,8 +62,10 @@ class Spelling:
             text = dates.write(column, found.get("dates"))
         elif pa.types.is_duration(kind):
             text = pa.array(column.to_pandas().map(str, "ignore"), pa.string(), from_pandas=True)
+        elif pa.types.is_time(kind):
+            text = pc.replace_substring_regex(column.cast(pa.string()), r"\.0+$", "")
         else:
-            text = column.cast(pa.string())
+            text = as_text(name, column)
         return text.fill_null(found.get("missing", ""))
 
 

@@ -3,7 +3,7 @@
 The command uses one directly, and each of SDV's classes holds one.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from typing import Any, ClassVar, Protocol
 
 from sdv_nogan2.model.data_shapes import DataShape
@@ -22,6 +22,9 @@ class FittedModel(Protocol):
 
     def columns_with_real_labels(self) -> Collection[str]:
         """The columns whose list of labels may stay in saved metadata, since the model holds it anyway."""
+
+    def real_labels(self) -> Collection[Hashable]:
+        """Every real label that the model holds, in any column. No other may go into a sample or a saved file."""
 
     def to_payload(self) -> dict[str, Any]:
         """Plain data, from which the class's `from_payload` builds it again. Wrappers are left to the caller."""

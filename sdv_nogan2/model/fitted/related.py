@@ -1,7 +1,7 @@
 """Fitted related tables, and what they share with fitted sequences."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -15,11 +15,12 @@ from sdv_nogan2.model.data_shapes import DataShape
 from sdv_nogan2.model.fitted.table import loss_table
 from sdv_nogan2.model.metadata import Described
 from sdv_nogan2.model.related.drawing import Request
+from sdv_nogan2.model.related.parts import KeptTable
 from sdv_nogan2.model.related.sampling import RelatedStream
 from sdv_nogan2.model.related.schema import Tables
 from sdv_nogan2.model.sampling.finishing import DEFAULT_TRIES, Wrapper
 from sdv_nogan2.model.saved.records import pack, unpack
-from sdv_nogan2.model.summary import MADE_UP, MODELLED, RARE_MADE_UP, REPLACED
+from sdv_nogan2.model.summary import MADE_UP, MODELLED, RARE_MADE_UP, REPLACED, real_labels
 from sdv_nogan2.model.table_checks import ColumnLabels, check_sample_size
 
 _ROWS_FOR_LOSSES = 4096
@@ -104,6 +105,15 @@ class FittedRelated:
 
     def columns_with_real_labels(self) -> set[str]:
         return set()
+
+    def real_labels(self) -> set[Hashable]:
+        labels: set[Hashable] = set()
+        for part in self.stream.model.parts.values():
+            if isinstance(part, KeptTable):
+                labels.update(part.frame.select_dtypes(["category", object]).to_numpy().ravel())
+            else:
+                labels.update(real_labels(part.codecs.values(), part.protection))
+        return labels
 
     def to_payload(self) -> dict[str, Any]:
         return {

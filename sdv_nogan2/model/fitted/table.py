@@ -1,6 +1,6 @@
 """A fitted table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -141,6 +141,9 @@ class FittedTable:
         protection = self.model.protection
         withheld = {*protection.quantities, *(one.name for one in protection.made_up)}
         return set(self.labels) - withheld
+
+    def real_labels(self) -> set[Hashable]:
+        return summary.real_labels(self.model.codecs, self.model.protection)
 
     def to_payload(self) -> dict[str, Any]:
         return {

@@ -1,51 +1,44 @@
-"""Text files, split into columns of cells: CSV, TSV and JSON Lines."""
+"""Delimited text, such as CSV and TSV."""
 
-import codecs
 import csv
-import json
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from io import BytesIO, TextIOWrapper
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.files.formats.interface import Append
+from sdv_nogan2.files.grid import from_grid
 from sdv_nogan2.files.layout import HEAD_ROWS, count_title_rows
 from sdv_nogan2.files.options import ReadOptions
+from sdv_nogan2.files.packing import as_utf_8, open_packed
+from sdv_nogan2.files.spelling.table import Spelling
 
 # Read as CSV, a record of these would become the header, which the output repeats.
 _MARKUP = re.compile(rb'(?i)\s*((\[\s*)?\{\s*"[^"]*"\s*:|<(\?xml|!doctype|html|table))')
 
-
-def as_utf_8(content: bytes, encoding: str) -> bytes:
-    """The text in UTF-8, with no byte order mark. UTF-16 is known by its mark."""
-    if encoding == "utf-8" and content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    try:
-        text = content.decode(encoding)
-        if "\0" in text:
-            raise UnicodeError("it holds NUL characters")
-    except (UnicodeError, LookupError) as error:
-        remedy = "Give its --encoding, such as cp1252. If it is not text, unpack it or give its --format."
-        raise InputError(f"It is not {encoding} text ({error}). {remedy}") from error
-    return text.removeprefix("\ufeff").encode()
+_ROW_BYTES = 2**24
+"""The longest row that is sure to be read. Left alone, Python's reader stops at 128 kB, and Arrow's at 1 MB."""
 
 
-def read_json_lines(content: bytes) -> list[pa.ChunkedArray]:
-    """Columns under their names. Values stay text, to be typed and spelled as a CSV's cells are."""
-    array = b"[%b]" % re.sub(rb"}(?=[ \t]*[\r\n]\s*\S)", b"},", content)  # so that an error names its line
-    records = json.loads(array, parse_int=str, parse_float=str, parse_constant=str)
-    frame = pd.DataFrame([{**record} for record in records], dtype=object)
-    frame = frame.map(lambda cell: json.dumps(cell) if isinstance(cell, bool) else cell).astype(object)
-    table = pa.Table.from_pandas(frame, pa.schema(dict.fromkeys(frame, pa.string())))
-    return [pa.chunked_array([[name], *table[name].chunks]) for name in frame]
+def read(content: bytes, options: ReadOptions, spelling: Spelling | None) -> pd.DataFrame:
+    # The limit is the whole process's, so it is never lowered.
+    csv.field_size_limit(max(csv.field_size_limit(), _ROW_BYTES))
+    grid, separator = _as_grid(as_utf_8(content, options.encoding), options)
+    return from_grid(grid, separator, options, spelling)
 
 
-def read_delimited(content: bytes, options: ReadOptions) -> tuple[list[pa.ChunkedArray], str]:
+def _as_grid(content: bytes, options: ReadOptions) -> tuple[list[pa.ChunkedArray], str]:
     """The columns from the header down, and the separator."""
     if _MARKUP.match(content):
         raise InputError("It is JSON, XML or HTML. Save it as CSV or, for JSON Lines, give --format jsonl.")
@@ -80,7 +73,9 @@ def _split(content: bytes, separator: str, first_line: int, n_columns: int) -> l
         return "error" if row.text.replace(separator, "").strip() else "skip"
 
     names = list(map(str, range(n_columns)))
-    reading = arrow_csv.ReadOptions(use_threads=False, skip_rows=first_line, column_names=names)
+    reading = arrow_csv.ReadOptions(
+        use_threads=False, block_size=_ROW_BYTES, skip_rows=first_line, column_names=names
+    )
     parsing = arrow_csv.ParseOptions(
         delimiter=separator, newlines_in_values=True, invalid_row_handler=treat_odd_row
     )
@@ -126,3 +121,44 @@ def _find_separator(content: bytes, first_line: int) -> str:
     if len(best) > 1:
         raise InputError(f"Its fields could be separated by any of {best}. Choose one with --separator.")
     return best[0] if best else ","
+
+
+def tab_writer(path: Path, spelling: Spelling) -> AbstractContextManager[Append]:
+    return writer(path, replace(spelling, separator="\t"))
+
+
+@contextmanager
+def writer(path: Path, spelling: Spelling) -> Iterator[Append]:
+    has_header = False
+
+    def append(_: str, table: pa.Table) -> None:
+        nonlocal has_header
+        if not has_header:
+            file.write(_as_lines(map(spelling.header, table.column_names), spelling.separator))
+            has_header = True
+        for batch in table.to_batches(2**16):
+            file.write(_as_lines(map(spelling.write, batch.column_names, batch.columns), spelling.separator))
+
+    with open_packed(path) as file:
+        yield append
+
+
+def _as_lines(columns: Iterable[pa.Array], separator: str) -> pa.Buffer:
+    """Columns of text as lines of CSV. Arrow's own writer would put quotes around every spelled number and date."""
+    fields = [_quoted_where_needed(cells, separator) for cells in columns]
+    rows = pc.binary_join_element_wise(*fields, separator)
+    # A lone null would be an empty line, which readers skip.
+    lines = pc.binary_join_element_wise(pc.if_else(pc.equal(rows, ""), '""', rows), "", "\n")
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
+
+
+def _quoted_where_needed(cells: pa.Array, separator: str) -> pa.Array:
+    """With quotes round each cell that holds a quote, a line break, or what a reader could take for a separator."""
+    characters = bytes(cells.buffers()[2] or b"")
+    found = [mark for mark in f'"\r\n\t;|#{separator}'.encode() if mark in characters]
+    if not found:
+        return cells
+    regex = "[" + "".join(rf"\x{mark:02x}" for mark in found) + "]"
+    # The last argument is what joins the others.
+    quoted = pc.binary_join_element_wise('"', '"', pc.replace_substring(cells, '"', '""'))
+    return pc.if_else(pc.match_substring_regex(cells, regex), quoted, cells)

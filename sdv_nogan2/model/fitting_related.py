@@ -1,6 +1,6 @@
 """The fit of related tables.
 
-`fit_tables` checks them and lays them out in a `Schema`. `fit_related` then takes every table, parents first,
+`fit_tables` checks them and reduces them to a plain `Schema`. `fit_related` then takes every table, parents first,
 through the stages that `fitting.py` lists.
 """
 
@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from sdv_nogan2.columns.people.screening import Screened
+from sdv_nogan2.common.database_schema import DatabaseSchema
 from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.errors import InputError, MismatchError
 from sdv_nogan2.model.encoding import Protected
@@ -19,13 +20,14 @@ from sdv_nogan2.model.fitting import Wrap
 from sdv_nogan2.model.metadata import Described
 from sdv_nogan2.model.metadata.scrubbing import scrub_metadata
 from sdv_nogan2.model.related.checked_fit import fit_related
-from sdv_nogan2.model.related.implied import with_implied_parents
-from sdv_nogan2.model.related.label_copies import with_label_copies
+from sdv_nogan2.model.related.reduction.cross_rules import read_cross_rules
+from sdv_nogan2.model.related.reduction.reducing import Wishes, reduce_tables
+from sdv_nogan2.model.related.reduction.roles import check_roles
 from sdv_nogan2.model.related.sampling import RelatedStream
 from sdv_nogan2.model.related.schema import Schema, Tables
 from sdv_nogan2.model.sampling.finishing import Wrapper
 from sdv_nogan2.model.settings import Settings
-from sdv_nogan2.model.table_checks import ColumnLabels, check_table, warn_of_noise
+from sdv_nogan2.model.table_checks import ColumnLabels, check_table, labels_of, warn_of_noise
 from sdv_nogan2.rules.declared import Ascending
 
 _FEW_ENTITIES = 30
@@ -38,12 +40,16 @@ def fit_tables(
     shared: Settings,
     *,
     kept: Collection[str] = (),
+    roles: Mapping[str, str] | None = None,
+    declared: DatabaseSchema | None = None,
+    cross_rules: Sequence[str] | None = None,
     own_settings: Mapping[str, Settings] | None = None,
     wraps: Mapping[str, Wrap] | None = None,
     spanning: TablesWrapper | None = None,
 ) -> FittedTables:
     """Fit tables that are joined by keys. The `kept` ones are public, and pass through as they are.
 
+    Tables that `roles` leaves out have theirs detected. `declared` has the keys and constraints of their database.
     A table has the `shared` settings unless it is in `own_settings`. `wraps` are by table, and `spanning` applies the
     constraints that span several.
     """
@@ -54,20 +60,22 @@ def fit_tables(
     tables, labels = check_tables(data, metadata)
     metadata = scrub_metadata(metadata)
     tables, transformed_metadata = spanning.fit_transform(tables, metadata)
-    schema = Schema.read(transformed_metadata, kept)
+    given_roles = check_roles(roles, Schema.read(transformed_metadata, kept).kept, list(tables))
+    rules = read_cross_rules(cross_rules, transformed_metadata["tables"])
+    wishes = Wishes(given_roles, shared, own_settings, wraps, rules)
+    reduced = reduce_tables(tables, transformed_metadata, declared, wishes)
 
-    # Where the user has named columns, they must stay in their table to be learnt.
-    exempt = {*wraps, *(name for name, one in own_settings.items() if one.public or one.rules)}
-    if shared.unit is None:
-        tables, schema = with_implied_parents(tables, schema, exempt)
-    schema = with_label_copies(schema, tables, exempt)
-
-    settings = {name: own_settings.get(name, shared) for name in schema.tables}
-    stream = learn_related(tables, schema, settings, wraps, {}, shared.seed)
+    stream = learn_related(
+        reduced.tables, reduced.schema, reduced.settings, wraps, reduced.orders, shared.seed
+    )
     if shared.unit is None:
         for name, n_rows in few_roots(stream).items():
             warn_of_few(f"{n_rows} rows of {name!r}. If that table is public, name it in keep_tables.")
-    return FittedTables(stream, metadata, labels, shared.verbose, schema.kept, spanning)
+    if declared:
+        stream.model = stream.model.enlarged({table.name: 1 / table.share for table in declared.tables})
+    restoration = reduced.restoration
+    unchanging = [*restoration.fixed, *restoration.empty]
+    return FittedTables(stream, metadata, labels, shared.verbose, unchanging, spanning, restoration, declared)
 
 
 def check_tables(data: Any, metadata: Described) -> tuple[Tables, dict[str, ColumnLabels]]:
@@ -83,9 +91,13 @@ def check_tables(data: Any, metadata: Described) -> tuple[Tables, dict[str, Colu
     for name, table in metadata["tables"].items():
         if not isinstance(data[name], pd.DataFrame):
             raise InputError(f"Table {name!r} is a {type(data[name]).__name__}. {remedy}")
-        if data[name].empty:
-            raise InputError(f"Table {name!r} is empty. Leave it out of the data and of the metadata.")
-        tables[name], labels[name] = check_table(data[name], table)
+        if len(data[name]):
+            tables[name], labels[name] = check_table(data[name], table)
+        else:
+            labels[name] = labels_of(data[name])
+            tables[name] = data[name].rename(columns=str).reindex(columns=list(table["columns"]))
+    if not any(len(frame) for frame in tables.values()):
+        raise InputError("Every table is empty. Fit on tables with data in them.")
     for link in Schema.read(metadata).links:
         link.rows(tables)
     return tables, labels

@@ -8,22 +8,29 @@ from typing import Any, cast
 
 import pandas as pd
 from sdv.errors import SynthesizerInputError
+from sdv.metadata import Metadata
 from sdv.multi_table.base import BaseMultiTableSynthesizer
 
 from sdv_nogan2 import sdv_versions
 from sdv_nogan2.common.arguments import check_whole
+from sdv_nogan2.common.database_schema import DatabaseSchema
+from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import file_in
 from sdv_nogan2.model.arguments import NO_TABLE, check_related_unit, read_settings
 from sdv_nogan2.model.fitted.related import FittedTables, check_scale
 from sdv_nogan2.model.fitting_related import check_tables, fit_tables
 from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.related.database_metadata import describe_database, describe_declared
 from sdv_nogan2.model.related.folders import write_folder, write_tables
+from sdv_nogan2.model.related.reduction.cross_rules import read_cross_rules
+from sdv_nogan2.model.related.reduction.roles import check_roles
 from sdv_nogan2.model.related.schema import Schema, Tables
 from sdv_nogan2.model.sampling.finishing import DEFAULT_TRIES
 from sdv_nogan2.model.saved.payload import Recipe
 from sdv_nogan2.model.settings import DEFAULT_PRIVACY, Settings
 from sdv_nogan2.synthesizers.multi_table_choices import MultiTableChoices
 from sdv_nogan2.synthesizers.related import RelatedSynthesizer
+from sdv_nogan2.synthesizers.requests import from_conditions
 from sdv_nogan2.synthesizers.spanning import SpanningConstraints
 from sdv_nogan2.synthesizers.wrapping import SDVWrapper, pack_wrappers, unpack_wrappers
 
@@ -35,11 +42,15 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer[FittedTables], BaseMultiTab
 
     Args:
         metadata: SDV's `Metadata` of the tables and their relationships. `sdv_nogan2.detect_metadata` makes it
-            from the data.
+            from the data. Or the `DatabaseSchema` that `read_database` gave, and sdtypes are then detected at the fit.
         locales: Faker's locales for made-up names and addresses. By default ["en_US"], and names that were
             detected are made up in their own language.
         verbose: Show progress bars.
         keep_tables: Public reference tables. They pass through as they are, keys and all, and are saved too.
+        roles: {table: role}, in place of the detected ones that `get_roles` gives.
+        schema: A `DatabaseSchema` with the keys and constraints that the metadata cannot hold.
+        cross_table_rules: Such as "orders.placed >= customers.joined": a column, one of `<`, `<=`, `=`, `>=` and
+            `>`, and a column of an ancestor. Every sampled row keeps them.
         privacy: From 0 to 1. Higher keeps further from the training rows, at a cost in fidelity. It is no
             formal guarantee: for that, use `DPNoGAN2Synthesizer`.
         unit: By default a row of a root table is protected together with all that belongs to it. False protects
@@ -67,14 +78,28 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer[FittedTables], BaseMultiTab
         verbose: bool = False,
         *,
         keep_tables: Sequence[str] | None = None,
+        roles: Mapping[str, str] | None = None,
+        schema: DatabaseSchema | None = None,
+        cross_table_rules: Sequence[str] | None = None,
         privacy: float = DEFAULT_PRIVACY,
         unit: bool | None = None,
         random_state: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
+        self._detects_sdtypes = isinstance(metadata, DatabaseSchema)
+        if self._detects_sdtypes:
+            schema = metadata
+            metadata = Metadata.load_from_dict(describe_declared(metadata))
+        if not isinstance(schema, DatabaseSchema | None):
+            raise InputError(
+                f"schema is a {type(schema).__name__}. Give the DatabaseSchema of read_database."
+            )
         self._start(BaseMultiTableSynthesizer, metadata, locales or ["en_US"], ignored_arguments={})
         self.verbose = verbose
         self.keep_tables = keep_tables
+        self.roles = roles
+        self.schema = schema
+        self.cross_table_rules = cross_table_rules
         self.privacy = privacy
         self.unit = unit
         self.random_state = random_state
@@ -83,6 +108,15 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer[FittedTables], BaseMultiTab
         # Bad arguments are refused now, and not only at the fit.
         self._shared_settings()
         Schema.read(self._described, keep_tables or ())
+        check_roles(roles, (), self._described["tables"])
+        read_cross_rules(cross_table_rules, self._described["tables"])
+
+    def _choices_for(self, data: Any) -> MultiTableChoices:
+        """A database's schema leaves the sdtypes to the rows."""
+        if self._detects_sdtypes and self.schema:
+            metadata = Metadata.load_from_dict(describe_database(data, self.schema))
+            return replace(self._choices, metadata=metadata.to_dict())
+        return self._choices
 
     def _shared_settings(self) -> Settings:
         check_related_unit(self.unit)
@@ -264,12 +298,13 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer[FittedTables], BaseMultiTab
             >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
             >>> synthesizer.validate(data)
         """
-        tables, _ = check_tables(data, self._described)
-        tables, _ = self._choices.spanning().fit_transform(tables, self._described)
-        for name, settings in self._own_settings(self._choices).items():
-            table = self._choices.own_table(name)
+        choices = self._choices_for(data)
+        tables, _ = check_tables(data, choices.metadata)
+        tables, _ = choices.spanning().fit_transform(tables, choices.metadata)
+        for name, settings in self._own_settings(choices).items():
+            table = choices.own_table(name)
             frame = tables[name][list(table["columns"])].reset_index(drop=True)
-            self._choices.of_table(name).check_rows(frame, table, settings, Method())
+            choices.of_table(name).check_rows(frame, table, settings, Method())
 
     def fit(self, data: Any) -> None:
         """Learn the tables. If it fails, an earlier fit stands.
@@ -286,18 +321,45 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer[FittedTables], BaseMultiTab
             >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
             >>> synthesizer.fit(data)
         """
-        by_table = {name: self._choices.of_table(name) for name in self._choices.table_names()}
+        choices = self._choices_for(data)
+        by_table = {name: choices.of_table(name) for name in choices.table_names()}
         fitted = fit_tables(
             data,
-            self._described,
+            choices.metadata,
             self._shared_settings(),
             kept=self.keep_tables or (),
-            own_settings=self._own_settings(self._choices),
-            wraps={name: choices.wrap for name, choices in by_table.items() if choices},
-            spanning=self._choices.spanning(),
+            roles=self.roles,
+            declared=self.schema,
+            cross_rules=self.cross_table_rules,
+            own_settings=self._own_settings(choices),
+            wraps={name: own.wrap for name, own in by_table.items() if own},
+            spanning=choices.spanning(),
         )
+        if choices is not self._choices:
+            metadata = Metadata.load_from_dict(choices.metadata)
+            self._start(BaseMultiTableSynthesizer, metadata, self.locales, ignored_arguments={})
+            self._choose(choices)
         self._log("Fit", *data.values())
         self._keep(fitted)
+
+    def get_roles(self) -> dict[str, str]:
+        """What was done with each table. Edit it, and give it back as `roles`.
+
+        Returns:
+            {table name: role}. A role is "subject", "owned", "attribute", "lookup", "masked" or "kept".
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+            >>> synthesizer.get_roles()
+            {'users': 'subject', 'orders': 'owned'}
+        """
+        return self._learnt().roles
 
     # Sampling
 
@@ -383,6 +445,75 @@ class NoGAN2MultiTableSynthesizer(RelatedSynthesizer[FittedTables], BaseMultiTab
         return self._answer(tables, output_folder_path)
 
     sample = _sample_rows if sdv_versions.IS_SDV_2 else sample_scale
+
+    def sample_remaining_columns(
+        self,
+        known_columns: pd.DataFrame,
+        table_name: str | None = None,
+        max_tries_per_batch: int = DEFAULT_TRIES,
+    ) -> Tables:
+        """Complete your own rows of a root table, and sample all that belongs to them.
+
+        Args:
+            known_columns: Some of the table's columns, or all. They come back as they are, keys too, but for keys
+                into other drawn tables.
+            table_name: By default, the one root table that has those columns.
+            max_tries_per_batch: How often a row that breaks a constraint is drawn again.
+
+        Returns:
+            {table name: DataFrame}. Other root tables are in proportion.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+            >>> known = pd.DataFrame({"user_id": [7, 8], "plan": "paid"})
+            >>> synthesizer.sample_remaining_columns(known)["orders"]["user_id"].tolist()
+            [7, 7, 7, 8, 8, 8]
+        """
+        if not isinstance(known_columns, pd.DataFrame):
+            raise InputError(f"known_columns is a {type(known_columns).__name__}. Give a DataFrame.")
+        return self._answer(
+            self._sampler().sample_given(known_columns, table_name, max_tries_per_batch), None
+        )
+
+    def sample_from_conditions(
+        self, conditions: list[Any], max_tries_per_batch: int = DEFAULT_TRIES
+    ) -> Tables:
+        """Sample root rows that have given values, and all that belongs to them.
+
+        Args:
+            conditions: A list of SDV's `Condition` or `DataFrameCondition`, all for the same columns of one root
+                table.
+            max_tries_per_batch: How often a row that breaks a constraint is drawn again.
+
+        Returns:
+            {table name: DataFrame}. Other root tables are in proportion.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2MultiTableSynthesizer, detect_metadata
+            >>> users = pd.DataFrame({"user_id": range(60), "plan": ["free", "paid"] * 30})
+            >>> orders = pd.DataFrame({"user_id": [*range(60)] * 3, "price": [5, 10, 25] * 60})
+            >>> data = {"users": users, "orders": orders}
+            >>> synthesizer = NoGAN2MultiTableSynthesizer(detect_metadata(data))
+            >>> synthesizer.fit(data)
+            >>> from sdv.sampling import Condition
+            >>> tables = synthesizer.sample_from_conditions([Condition({"plan": "paid"}, 5)])
+            >>> tables["users"]["plan"].tolist()
+            ['paid', 'paid', 'paid', 'paid', 'paid']
+        """
+        requests = from_conditions(conditions)
+        names = {getattr(condition, "table_name", None) for condition in conditions}
+        if len(names) > 1 or len({frozenset(request) for request in requests}) > 1:
+            raise InputError(
+                "The conditions differ in their table or their columns. Sample each kind by itself."
+            )
+        return self.sample_remaining_columns(pd.concat(requests), names.pop(), max_tries_per_batch)
 
     def sample_chunks(self, scale: float = 1.0) -> Iterator[Tables]:
         """Sample tables of any size, a part at a time, so that memory does not limit them.

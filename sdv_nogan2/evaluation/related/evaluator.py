@@ -136,7 +136,7 @@ class RelatedEvaluator:
             return replace(people, units=units, others=[])
         public_keys = [
             np.concatenate([train.parent_rows[link], holdout.parent_rows[link]])
-            for link in self.schema.links_to_kept(name)
+            for link in self.schema.links_to_public(name)
         ]
         both = stacked(train.frames[name], holdout.frames[name])
         return people_in(both[columns], table, units, public, public_keys)

@@ -10,12 +10,16 @@ import pandas as pd
 
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.common.arguments import check_between, check_whole
+from sdv_nogan2.common.database_schema import DatabaseSchema
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.data_shapes import DataShape
 from sdv_nogan2.model.fitted.table import loss_table
 from sdv_nogan2.model.metadata import Described
+from sdv_nogan2.model.related.conditions import read_conditions, roots_of
 from sdv_nogan2.model.related.drawing import Request
 from sdv_nogan2.model.related.parts import KeptTable
+from sdv_nogan2.model.related.reduction.restoration import EarlierChunks, Restoration
+from sdv_nogan2.model.related.reduction.roles import KEPT, OWNED, SUBJECT
 from sdv_nogan2.model.related.sampling import RelatedStream
 from sdv_nogan2.model.related.schema import Tables
 from sdv_nogan2.model.sampling.finishing import DEFAULT_TRIES, Wrapper
@@ -137,8 +141,30 @@ class FittedTables(FittedRelated):
 
     shape: ClassVar[DataShape] = DataShape.RELATED
 
-    kept: Sequence[str] = ()
+    kept: Sequence[str] = ()  # the tables that are the same in every sample
     spanning: TablesWrapper = field(default_factory=TablesWrapper)
+    restoration: Restoration | None = None  # a file of format 2 has none
+    declared: DatabaseSchema | None = None  # of the database that the tables came from
+
+    def role_summary(self) -> pd.DataFrame:
+        """Each Table, its Role, its real Rows, and the Reason for the role."""
+        rows = []
+        if self.restoration:
+            for name, (role, reason) in self.restoration.castings.items():
+                rows.append((name, role, self.restoration.n_rows[name], reason))
+        else:
+            for name in self.stream.model.columns:
+                part = self.stream.model.parts[name]
+                if isinstance(part, KeptTable):
+                    rows.append((name, KEPT, len(part.frame), ""))
+                else:
+                    is_owned = part.owner is not None and part.owner.parent in self.stream.model.columns
+                    rows.append((name, OWNED if is_owned else SUBJECT, part.n_rows, ""))
+        return pd.DataFrame(rows, columns=["Table", "Role", "Rows", "Reason"])
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return self.role_summary().set_index("Table")["Role"].to_dict()
 
     def sample_scale(self, scale: float, max_tries: int = DEFAULT_TRIES) -> Tables:
         """The next tables, with `scale` times as many rows in each root as it really has."""
@@ -150,25 +176,51 @@ class FittedTables(FittedRelated):
         check_whole("num_rows", n_rows, 1)
         model = self.stream.model
         choices = [name for name in model.drawn if name in model.columns]
-        name = table or next(iter(choices), "")
+        subjects = [name for name in choices if self.roles[name] == SUBJECT]
+        name = table or next(iter(subjects + choices), "")
         if name not in choices:
-            raise InputError(f"main_table_name is {table!r}, which is not drawn. Choose from {choices}.")
+            raise InputError(
+                f"main_table_name is {table!r}, which is not drawn. Choose from {choices}, "
+                "or give it the role 'subject'."
+            )
         scale = n_rows / model.drawn[name].n_rows
         return self._sample(Request(scale, {name: n_rows}, max_tries=max_tries))
+
+    def sample_given(
+        self, known: pd.DataFrame, table: str | None = None, max_tries: int = DEFAULT_TRIES
+    ) -> Tables:
+        """The next tables, in which a root has a row for each of the `known` ones, and the rest are in proportion."""
+        if self.restoration is None:
+            raise InputError("This synthesizer was saved by a version that took no conditions. Fit it again.")
+        known = known.rename(columns=str).reset_index(drop=True)
+        roots = roots_of(self.stream.model)
+        suitable = [name for name in roots if set(known) <= set(self.metadata["tables"][name]["columns"])]
+        name = table or (suitable[0] if len(suitable) == 1 else None)
+        if name is None or name not in roots:
+            raise InputError(
+                f"Conditions are for one of the root tables {roots}, and table_name is {table!r}. Name one of "
+                "those, or give the table the role 'subject'."
+            )
+        request, cells = read_conditions(self.stream.model, self.restoration, name, known, max_tries)
+        return self._sample(request, {name: cells})
 
     def chunks(self, scale: float) -> Iterator[Tables]:
         """The next tables, a part at a time. Each part's keys are valid within it, and kept tables are in all."""
         check_scale(scale)
-        return map(self._restored, self.stream.chunks(scale, self.verbose))
+        earlier = EarlierChunks()
+        return (self._restored(chunk, {}, earlier) for chunk in self.stream.chunks(scale, self.verbose))
 
-    def _sample(self, request: Request) -> Tables:
+    def _sample(self, request: Request, given: Tables | None = None) -> Tables:
         check_whole("max_tries_per_batch", request.max_tries, 1)
         for part in self.stream.model.drawn.values():
             check_sample_size(round(part.n_rows * request.scale), len(part.columns))
-        return self._restored(self.stream.sample(request, self.verbose))
+        return self._restored(self.stream.sample(request, self.verbose), given or {}, EarlierChunks())
 
-    def _restored(self, drawn: Tables) -> Tables:
+    def _restored(self, drawn: Tables, given: Tables, earlier: EarlierChunks) -> Tables:
         """As the user had them: the same tables, and the same columns under the same labels."""
+        if self.restoration:
+            rng = np.random.default_rng([self.stream.seed, self.stream.n_calls, 1])
+            drawn = self.restoration.restore(drawn, given, earlier, rng)
         drawn = self.spanning.restore(drawn)
         restored = {}
         for name, table in self.metadata["tables"].items():
@@ -177,14 +229,26 @@ class FittedTables(FittedRelated):
         return restored
 
     def to_payload(self) -> dict[str, Any]:
-        return super().to_payload() | {"kept": list(self.kept)}
+        return super().to_payload() | {
+            "kept": list(self.kept),
+            "restoration": pack(self.restoration),
+            "declared": pack(self.declared),
+        }
 
     @classmethod
     def from_payload(
         cls, payload: dict[str, Any], wrappers: Mapping[str, Wrapper] | None = None
     ) -> "FittedTables":
         stream = stream_from_payload(payload, wrappers)
-        return cls(stream, payload["metadata"], payload["labels"], kept=payload["kept"])
+        restoration = unpack(payload.get("restoration"))
+        return cls(
+            stream,
+            payload["metadata"],
+            payload["labels"],
+            kept=payload["kept"],
+            restoration=restoration,
+            declared=unpack(payload.get("declared")),
+        )
 
 
 def check_scale(scale: float) -> None:

@@ -18,7 +18,7 @@ from sdv_nogan2.model.related.kept_fit import keep_table
 from sdv_nogan2.model.related.model import RelatedModel
 from sdv_nogan2.model.related.parts import DrawnTable, KeptTable
 from sdv_nogan2.model.related.real_tables import RealTables
-from sdv_nogan2.model.related.schema import Schema, Tables
+from sdv_nogan2.model.related.schema import ROW, Schema, Tables
 from sdv_nogan2.model.related.table_fit import learn_table
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.rules.declared import Ascending
@@ -36,10 +36,9 @@ def fit_related(
     """`settings`, `wraps` and the user's `orders` with inherited columns are by table. Column labels must be text."""
     tables = {name: tables[name].reset_index(drop=True) for name in schema.tables}
     is_quiet = not any(one.verbose for one in settings.values())
-    columns = {
-        name: list(one["columns"]) for name, one in schema.tables.items() if name not in schema.implied
-    }
-    keys = {link: tables[link.child][link.foreign_key].dtype for link in schema.links}
+    columns = {name: schema.sampled_columns(name) for name in schema.tables if name not in schema.implied}
+    keyed = [link for link in schema.links if link.primary_key != ROW]
+    keys = {link: tables[link.child][link.foreign_key].dtype for link in keyed}
     nullable = [
         link for link, dtype in keys.items() if is_extension_array_dtype(dtype) and dtype.kind in "iu"
     ]

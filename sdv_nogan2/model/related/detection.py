@@ -9,11 +9,14 @@ import pandas as pd
 
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.columns.hints import names_a_key
+from sdv_nogan2.model.related.kinds import singulars
+from sdv_nogan2.model.related.reduction.cells import readable
 
 _FOUND = 0.9
 """With this share of its values among a parent's keys, a column refers to it. The rest are orphans, to be reported."""
 
-_TELLING_CODES = 20
+TELLING_CODES = 20
+_TABLE_PREFIX = re.compile(r"(?i)^(.*\.)?((raw|stg|src|dim|fact|fct|tbl|tb|t)_)?")
 _KEY_WORDS = ("id", "key", "code", "no", "number")
 
 
@@ -34,7 +37,7 @@ def detect_tables(tables: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
 
     Small whole numbers are found among any table's keys, so a column of them must have a name that points there too.
     """
-    tables = {name: frame.rename(columns=str) for name, frame in tables.items()}
+    tables = {name: readable(frame.rename(columns=str)) for name, frame in tables.items()}
     described = {name: detect_table(frame) for name, frame in tables.items()}
     relationships = []
     for claim in _strongest_that_agree(list(_claims(tables, described))):
@@ -55,9 +58,11 @@ def _claims(tables: Mapping[str, pd.DataFrame], described: Mapping[str, Any]) ->
     keys = {name: _key_columns(name, frame, described[name]) for name, frame in tables.items()}
     for parent, child in permutations(tables, 2):
         extra_rows = len(tables[parent]) - len(tables[child])
+        if tables[child].empty or tables[parent].empty:
+            continue
         for key, column in product(keys[parent], tables[child]):
             if strength := _strength(tables[child][column], child, tables[parent][key], parent, described):
-                yield _Claim(strength, _names_table(key, parent), extra_rows, parent, key, child, column)
+                yield _Claim(strength, names_table(key, parent), extra_rows, parent, key, child, column)
 
 
 def _strongest_that_agree(claims: list[_Claim]) -> list[_Claim]:
@@ -78,16 +83,23 @@ def _strongest_that_agree(claims: list[_Claim]) -> list[_Claim]:
     return list(accepted.values())
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
 
 
-def _names_table(column: str, table: str) -> bool:
+def _unprefixed(column: str) -> str:
+    """As "o_custkey" and "c_custkey" are alike without their tables' initials."""
+    rest = plain_name(re.sub(r"^[^\W\d_]{1,2}_", "", column))
+    return plain_name(column) if rest in _KEY_WORDS else rest
+
+
+def names_table(column: str, table: str) -> bool:
     """As "customer_id", "CustomerKey" and "customer" do "customers"."""
-    table = _plain(table)
-    stems = {table, table.removesuffix("s"), table.removesuffix("es"), re.sub("ies$", "y", table)} - {""}
+    stems = {
+        plain_name(form) for name in (table, _TABLE_PREFIX.sub("", table)) for form in singulars(name)
+    } - {""}
     forms = [form for stem in stems for word in _KEY_WORDS for form in (stem + word, word + stem)]
-    return _plain(column) in stems or _plain(column).endswith(tuple(forms))
+    return plain_name(column) in stems or plain_name(column).endswith(tuple(forms))
 
 
 def _key_columns(name: str, frame: pd.DataFrame, table: Mapping[str, Any]) -> list[str]:
@@ -98,7 +110,7 @@ def _key_columns(name: str, frame: pd.DataFrame, table: Mapping[str, Any]) -> li
         if place == 0
         or table["columns"][column]["sdtype"] == "id"
         or names_a_key(column)
-        or _names_table(column, name)
+        or names_table(column, name)
         if table["columns"][column]["sdtype"] not in ("datetime", "boolean")
         and values.is_unique
         and not values.hasnans
@@ -112,12 +124,12 @@ def _strength(
     """How surely `values` refer to `keys`: by the parent's name, by the key's, by the values alone, or not at all."""
     column = str(values.name)
     key = str(keys.name)
-    is_own_key = values.is_unique and (_plain(column) in _KEY_WORDS or _names_table(column, child))
+    is_own_key = values.is_unique and (plain_name(column) in _KEY_WORDS or names_table(column, child))
     is_code = keys.dtype.kind == "O" and described[parent]["columns"][key]["sdtype"] == "id"
-    by_name = 3 if _names_table(column, parent) else 2 * (_plain(column) == _plain(key))
+    by_name = 3 if names_table(column, parent) else 2 * (_unprefixed(column) == _unprefixed(key))
     if not (by_name or is_code) or (is_own_key and by_name < 3 and not is_code):
         return 0
     distinct = values.dropna().drop_duplicates()
     if distinct.empty or values.dropna().isin(keys).mean() < _FOUND:
         return 0
-    return by_name or int(len(distinct) >= _TELLING_CODES)
+    return by_name or int(len(distinct) >= TELLING_CODES)

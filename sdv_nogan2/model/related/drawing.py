@@ -16,11 +16,14 @@ from sdv_nogan2.model.groups.copies import are_equal
 from sdv_nogan2.model.groups.families import Ancestor, gather
 from sdv_nogan2.model.groups.values import Values, to_column, to_values
 from sdv_nogan2.model.related.kinship import Ancestors, Kinship, count_of
-from sdv_nogan2.model.related.matching import keep_apart
+from sdv_nogan2.model.related.matching import apportion
 from sdv_nogan2.model.related.model import RelatedModel
+from sdv_nogan2.model.related.parent_choice import ParentChoice, groups_of_parents
 from sdv_nogan2.model.related.parts import DrawnTable, KeptTable, ParentAggregate
-from sdv_nogan2.model.related.references import ParentReference, grade
+from sdv_nogan2.model.related.references import ParentReference
 from sdv_nogan2.model.related.ripples import computed_from, tied_to
+from sdv_nogan2.model.related.schema import ROW
+from sdv_nogan2.model.related.spells import take_turns
 from sdv_nogan2.model.sampling.finishing import Wrapper, finish
 
 
@@ -29,6 +32,7 @@ class Request(NamedTuple):
     n_rows: Mapping[str, int] = {}  # of the tables whose length is exact
     pinned: Mapping[str, Values] = {}  # columns of root tables that are settled already
     max_tries: int = 100
+    parents: Mapping[str, Mapping[str, np.ndarray]] = {}  # the rows that they refer to, by foreign key
 
 
 class Drawing:
@@ -58,13 +62,17 @@ class Drawing:
             self._add_kept(name, part)
             return
         parents, sizes = self._lay_out(name, part)
+        choice = ParentChoice(part, self.model.parts, self._kinship, parents, sizes)
+        ancestors, sizes = choice.choose(self.request.parents.get(name, {}), self.rng)
         self._family_sizes[name] = sizes
         values: Values = {}
-        self._kinship.add(name, int(sizes.sum()), values, self._choose_ancestors(part, parents, sizes))
+        self._kinship.add(name, int(sizes.sum()), values, ancestors)
 
-        ancestors = self._ancestors(name)
-        values |= part.rows.draw(ancestors, sizes, self.rng, self._pinned(name))
-        values |= gather(ancestors, part.copies, np.arange(sizes.sum()))
+        values |= part.rows.draw(self._ancestors(name), sizes, self.rng, self._pinned(name))
+        for reference in part.references:
+            if reference.spell:
+                self._take_turns(name, reference, *reference.spell)
+        values |= gather(self._ancestors(name), part.copies, np.arange(sizes.sum()))
         self._made_up[name] = self._make_up(name, part, sizes)
         self._make_valid(name, part.rows.codecs)
         self._add_up(name)
@@ -93,6 +101,8 @@ class Drawing:
             return np.full(n_rows, -1), np.ones(n_rows, np.int64)
 
         counts = np.nan_to_num(self._kinship.values[owner.parent][count_of(owner)]).astype(np.int64)
+        if part.n_lacking and len(counts):
+            counts += apportion(counts**2.0, round(part.n_lacking * len(counts)), self.rng)
         everyone = self._kinship.through(owner, np.arange(len(counts)))
         counts = part.rows.sizes_that_fit(self._kinship.known_of(everyone), counts)
         n_rows = counts.sum() + n_unowned
@@ -117,30 +127,24 @@ class Drawing:
                 n_rows = min(n_rows, n_parents)
         return n_rows
 
-    def _choose_ancestors(self, part: DrawnTable, parents: np.ndarray, sizes: np.ndarray) -> Ancestors:
-        kinship = self._kinship
-        ancestors = kinship.through(part.owner, np.repeat(parents, sizes)) if part.owner else {}
-        drawn = part.parent_traits.draw(kinship.known_of(ancestors), sizes, self.rng, {})
-        wanted = {
-            name: to_column(codec, drawn[name]).to_numpy(np.int64)
-            for name, codec in part.parent_traits.codecs.items()
-        }
-        for reference in part.references:
-            if reference.path:
-                continue
-            chosen = self._match(reference, wanted, sizes)
-            if reference.avoids:
-                taken = np.array([ancestors[(key,)][1] for key in reference.avoids])
-                chosen = keep_apart(chosen, taken, kinship.sizes[reference.link.parent], self.rng)
-            ancestors |= kinship.through(reference.link, chosen)
-        return ancestors
+    def _take_turns(self, name: str, reference: ParentReference, start: str, end: str) -> None:
+        """Give another parent to each row whose own is taken at the time, and draw it again to suit that one."""
+        values = self._kinship.values[name]
+        ancestors = self._kinship.ancestors[name]
+        part = self._parts[name]
+        _, before = ancestors[(reference.link.foreign_key,)]
+        bounds = groups_of_parents(reference, self._kinship)
+        parents, values[end] = take_turns(values[start], values[end], before, bounds, self.rng)
+        ancestors |= self._kinship.through(reference.link, parents)
 
-    def _match(self, reference: ParentReference, wanted: Values, sizes: np.ndarray) -> np.ndarray:
-        parent = self.model.parts[reference.link.parent]
-        values = self._kinship.values[reference.link.parent]
-        counts = parent.counts if isinstance(parent, KeptTable) else values
-        grades = {trait: grade(parent.codecs[trait], values[trait]) for trait in reference.traits}
-        return reference.choose_parents(wanted, sizes, grades, counts[count_of(reference.link)], self.rng)
+        rows = np.flatnonzero(parents != before)
+        context = part.rows.context
+        settled = {start, end, context.time, *context.counters, *context.carried, *self._pinned(name)}
+        columns = [column for column in part.rows.codecs if column not in settled]
+        if len(rows) and columns:
+            redrawn = self._redrawn(name, rows, columns)
+            for column in columns:
+                values[column][rows] = redrawn[column]
 
     def _ancestors(self, name: str) -> list[Ancestor]:
         """A column that copies an ancestor's is known under its own name too."""
@@ -288,18 +292,24 @@ class Drawing:
         frame = self._finish(name, self._kinship.values[name], everyone).reindex(range(len(everyone)))
         for link in self.model.links_from(name):
             _, rows = self._kinship.ancestors[name][part.path_along(link)]
+            if link.primary_key == ROW:
+                frame[link.row_column] = rows
+                continue
             parent = done[link.parent]
             keys = parent[link.primary_key]
             if link in self.model.nullable:
                 keys = keys.convert_dtypes()
-            frame[link.foreign_key] = _values_at(keys, rows)
+            frame[link.foreign_key] = values_at(keys, rows)
             for copy in self.model.label_copies:
                 if copy.link == link:
-                    frame[copy.column] = copy.conform(_values_at(parent[copy.source], rows))
+                    frame[copy.column] = copy.conform(values_at(parent[copy.source], rows))
+        for column in self.model.columns.get(name, []):
+            if column in part.codecs and column not in part.columns:
+                frame[column] = to_column(part.codecs[column], self._kinship.values[name][column])
         return frame.astype(dict.fromkeys(part.protection.categoricals, "category"))
 
 
-def _values_at(column: pd.Series, rows: np.ndarray) -> pd.Series:
+def values_at(column: pd.Series, rows: np.ndarray) -> pd.Series:
     """Beside nulls whole numbers become floats, as pandas reads them, unless that would round them."""
     if (rows < 0).any() and column.dtype.kind in "iu" and column.max() >= 2**53:
         column = column.convert_dtypes()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sdv_nogan2.columns.people import find_people
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
+from sdv_nogan2.model.related.kinds import TableKind
 from sdv_nogan2.model.related.schema import Link, Schema, Tables
 from sdv_nogan2.model.related.sequences import find_context
 
@@ -12,7 +13,10 @@ from sdv_nogan2.model.related.sequences import find_context
 def with_implied_parents(tables: Tables, schema: Schema, exempt: Collection[str]) -> tuple[Tables, Schema]:
     """Each new table has a row for each unit, with its constant columns. These stay in the child too, as copies."""
     tables, owners = dict(tables), schema.owners(tables)
-    for name in [one for one in schema.tables if one not in (*owners, *schema.kept, *exempt)]:
+    catalogues = [
+        name for name, kind in schema.kinds.items() if kind == TableKind.THINGS and schema.links_to(name)
+    ]
+    for name in [one for one in schema.tables if one not in (*owners, *schema.kept, *exempt, *catalogues)]:
         table = schema.own_table(name)
         related = {column for one in table.get("column_relationships", []) for column in one["column_names"]}
         if not table["columns"] or (key := _unit_key(tables, schema, name)) is None or key in related:

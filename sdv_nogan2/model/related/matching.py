@@ -6,6 +6,7 @@ A child is first drawn with a *wish*: a coarse description of the parent that it
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from sdv_nogan2.engine.labelling import label_columns
 
@@ -23,6 +24,22 @@ def apportion(weights: np.ndarray, total: int, rng: np.random.Generator) -> np.n
     return counts
 
 
+def apportion_within(
+    groups: np.ndarray, weights: np.ndarray, childrens_groups: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """As `apportion`, for each group of parents and the children of that group. Group -1 gets none."""
+    groups = groups + 1
+    totals = np.bincount(childrens_groups + 1, minlength=groups.max() + 1)
+    order = np.lexsort((rng.random(len(groups)), groups))
+    groups = groups[order]
+    weights = np.where(np.bincount(groups, weights[order])[groups] > 0, weights[order], 1.0)
+    running = pd.Series(weights).groupby(groups).cumsum().to_numpy() / np.bincount(groups, weights)[groups]
+    reached = np.floor(running * totals[groups] + rng.uniform(0.001, 0.999, len(totals))[groups])
+    counts = np.empty(len(groups), np.int64)
+    counts[order] = np.diff(reached + (np.cumsum(totals) - totals)[groups], prepend=0)
+    return counts
+
+
 def repeats(families: np.ndarray, parents: np.ndarray) -> np.ndarray:
     """Whether each row has the same second parent as an earlier row of its family."""
     is_repeat = np.ones(len(families), bool)
@@ -37,11 +54,13 @@ def match(
     families: np.ndarray,
     repeat_share: float,
     rng: np.random.Generator,
+    bounds: np.ndarray | None = None,
 ) -> np.ndarray:
     """Each child's parent. `counts` add up to the children, and `traits` are the parents' answers to `wishes`.
 
     Both sides are sorted by the first trait, then within each of its values by the second, and so on: the
     rearrangement of Knothe and Rosenblatt. About `repeat_share` of the rows share their parent with an elder sibling.
+    No child is moved between parents that have different `bounds`.
     """
     turns = np.lexsort([rng.random(len(counts)), *traits[::-1]])
     slots = np.repeat(turns, counts[turns])
@@ -69,12 +88,14 @@ def match(
         if repeats(families, loyal[0]).mean() - repeat_share > shortfall:
             break
         parents, order = loyal
-    parents[order] = _part_siblings(families[order], parents[order], repeat_share, rng)
+    if bounds is None:
+        bounds = np.zeros(len(counts), np.intp)
+    parents[order] = _part_siblings(families[order], parents[order], bounds, repeat_share, rng)
     return parents
 
 
 def _part_siblings(
-    families: np.ndarray, parents: np.ndarray, share: float, rng: np.random.Generator
+    families: np.ndarray, parents: np.ndarray, bounds: np.ndarray, share: float, rng: np.random.Generator
 ) -> np.ndarray:
     """Swap the surplus repeats' parents with those of rows ever further along, which keeps every count."""
     width = parents.max(initial=0) + 1
@@ -88,6 +109,7 @@ def _part_siblings(
             [families[rows] * width + parents[partners], families[partners] * width + parents[rows]]
         )
         fits = np.flatnonzero(~np.isin(pairs, families * width + parents).any(0) & ~np.isin(partners, rows))
+        fits = fits[bounds[parents[rows[fits]]] == bounds[parents[partners[fits]]]]
         fits = fits[np.unique(partners[fits], return_index=True)[1]]
         parents[rows[fits]], parents[partners[fits]] = parents[partners[fits]], parents[rows[fits]]
     return parents
@@ -114,4 +136,25 @@ def keep_apart(
         partners = rng.choice(linked, len(rows), replace=False)
         fits = ~clash(rows, parents[partners]) & ~clash(partners, parents[rows]) & ~np.isin(partners, rows)
         parents[rows[fits]], parents[partners[fits]] = parents[partners[fits]], parents[rows[fits]]
+    return parents
+
+
+def spread_out(
+    parents: np.ndarray, families: np.ndarray, bounds: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """`parents`, where a row that repeats a sibling's takes that of some other row within its `bounds`.
+
+    Unlike a swap this changes the parents' counts, and so it works where one was due more children than it can have.
+    """
+    parents = parents.copy()
+    linked = np.flatnonzero(parents >= 0)
+    for _ in range(_SWAP_ROUNDS // 4):
+        rows = linked[repeats(families[linked], parents[linked])]
+        if not len(rows):
+            break
+        offered = parents[rng.choice(linked, len(rows))]
+        width = len(bounds)
+        is_new = ~np.isin(families[rows] * width + offered, families[linked] * width + parents[linked])
+        fits = is_new & (bounds[offered] == bounds[parents[rows]])
+        parents[rows[fits]] = offered[fits]
     return parents

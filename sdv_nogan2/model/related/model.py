@@ -1,12 +1,13 @@
 """Fitted related tables."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from sdv_nogan2.model.related.kinship import inherited_name
 from sdv_nogan2.model.related.parts import DrawnTable, KeptTable, ParentAggregate
-from sdv_nogan2.model.related.references import ParentReference
+from sdv_nogan2.model.related.references import ParentReference, SharedAncestor
 from sdv_nogan2.model.related.schema import LabelCopy, Link
 from sdv_nogan2.model.saved import records
 
@@ -32,20 +33,33 @@ class RelatedModel:
         found = [one for part in self.drawn.values() for one in part.aggregates]
         return [one.aggregate.column for one in found if one.link.parent == parent]
 
+    def enlarged(self, factors: Mapping[str, float]) -> "RelatedModel":
+        """As if each drawn table had so many times the rows that it was fitted on."""
+        parts = dict(self.parts)
+        for name, part in self.drawn.items():
+            factor = factors.get(name, 1.0)
+            parts[name] = replace(
+                part, n_rows=round(part.n_rows * factor), n_unowned=round(part.n_unowned * factor)
+            )
+        return replace(self, parts=parts)
+
     def ties(self) -> pd.DataFrame:
         """Each Rule across tables, and the Table that it speaks of."""
         rows = []
         for copy in self.label_copies:
             source = inherited_name((copy.link.foreign_key,), copy.source)
-            rows.append((copy.link.child, f"{copy.column} = {source}"))
+            relation = "often equals" if copy.flag else "="
+            rows.append((copy.link.child, f"{copy.column} {relation} {source}"))
         for name, part in self.drawn.items():
             rows += [(name, f"{column} = {source}") for column, source in part.copies.items()]
             rows += [(name, rule) for rule in part.rows.context.describe(part.codecs)]
             for reference in part.references:
-                rows += [(name, f"{reference.link.foreign_key} != {key}") for key in reference.avoids]
+                rows += [(name, rule) for rule in reference.describe()]
             for found in part.aggregates:
                 rows.append((found.link.parent, found.aggregate.describe(f"its rows of {name}")))
         return pd.DataFrame(rows, columns=["Table", "Rule"])
 
 
-records.register(RelatedModel, DrawnTable, KeptTable, ParentAggregate, ParentReference, Link, LabelCopy)
+records.register(
+    RelatedModel, DrawnTable, KeptTable, ParentAggregate, ParentReference, SharedAncestor, Link, LabelCopy
+)

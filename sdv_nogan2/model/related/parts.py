@@ -1,5 +1,6 @@
 """What is learnt of each table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -41,6 +42,8 @@ class DrawnTable:
     rows: Siblings
     copies: dict[str, str]  # the columns that equal an inherited one
     aggregates: list[ParentAggregate]
+    distinct: Sequence[tuple[str, ...]] = ()  # foreign keys that no two rows have all the same
+    n_lacking: float = 0.0  # for each parent, the rows that its protected number of children falls short by
 
     def path_along(self, link: Link) -> Path:
         """The way to the parent that this link names."""

@@ -3,8 +3,10 @@
 import numpy as np
 
 from sdv_nogan2.columns.codecs import Codec
+from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.groups.families import take
 from sdv_nogan2.model.groups.values import Given, Values, sdtype_of_codec
+from sdv_nogan2.model.related.kinds import TableKind
 from sdv_nogan2.model.related.kinship import Ancestors, Kinship, Path, inherited_name, nearest_first
 from sdv_nogan2.model.related.schema import Link, Schema, Tables
 
@@ -30,15 +32,23 @@ class RealTables:
     def through(self, link: Link) -> Ancestors:
         return self.kinship.through(link, self.parents[link])
 
-    def links_to(self, parent: str) -> list[Link]:
-        return [link for link in self.schema.links if link.parent == parent]
-
     def roots(self, name: str) -> np.ndarray:
         """Each row's row of its root table, or -1."""
         link = self.owners.get(name)
         if link is None:
             return np.arange(len(self.tables[name]))
         return np.r_[self.roots(link.parent), -1][self.parents[link]]
+
+    def inherited_units(self, name: str) -> Units | None:
+        """Whom the table's rows are about, if its keys tell: their owner's unit, or else one of a few masked people."""
+        if owner := self.owners.get(name):
+            return Units.labelled(np.r_[self.units[owner.parent], -1][self.parents[owner]])
+        kinds = self.schema.kinds
+        for link in self.schema.links_from(name):
+            is_a_person = link.parent in self.schema.masked and kinds[link.parent] == TableKind.PEOPLE
+            if is_a_person and kinds[name] == TableKind.OTHER:
+                return Units.labelled(self.parents[link])
+        return None
 
     def inherited(self, name: str, ancestors: Ancestors) -> dict[str, Given]:
         """The ancestors' columns for each of the table's rows, the nearest first."""

@@ -1,6 +1,7 @@
 """Learn a table's `ParentReference`s, and which traits its rows look for in those parents."""
 
 from collections.abc import Collection
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,11 @@ from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.groups.siblings import Siblings
 from sdv_nogan2.model.groups.siblings_fit import RealFamilies, fit_siblings
 from sdv_nogan2.model.groups.values import to_values
+from sdv_nogan2.model.related.agreement import agreement
 from sdv_nogan2.model.related.kinship import Ancestors, count_of
 from sdv_nogan2.model.related.matching import repeats
 from sdv_nogan2.model.related.real_tables import RealTables
-from sdv_nogan2.model.related.references import ParentReference, grade
+from sdv_nogan2.model.related.references import ParentReference, SharedAncestor, grade
 from sdv_nogan2.model.related.schema import Link
 from sdv_nogan2.model.settings import Settings
 
@@ -25,25 +27,44 @@ _MOST_TRAITS = 6
 
 def find_references(
     real: RealTables, name: str, owned: Ancestors, families: np.ndarray
-) -> list[ParentReference]:
-    """`owned` are the ancestors that the table's rows belong to."""
+) -> tuple[list[ParentReference], Ancestors]:
+    """In the order in which they are drawn, with all the ancestors that they and the `owned` ones lead to."""
     owner = real.owners.get(name)
     earlier = [owner] if owner else []
+    ancestors = dict(owned)
     references = []
-    for link in real.schema.links_from(name):
-        if link == owner:
-            continue
+    others = [link for link in real.schema.links_from(name) if link != owner]
+    # A parent that has ancestors may settle which those are.
+    for link in sorted(others, key=lambda link: -len(real.kinship.ancestors[link.parent])):
         paths = [
             path
-            for path, (table, rows) in owned.items()
+            for path, (table, rows) in ancestors.items()
             if table == link.parent and np.array_equal(rows, real.parents[link])
         ]
         if paths:
             references.append(ParentReference(link, [], 0.0, False, paths[0]))
-        else:
-            references.append(_reference(real, link, families, earlier))
-            earlier.append(link)
-    return references
+            continue
+        through = real.through(link)
+        reference = _reference(real, link, families, earlier)
+        references.append(_with_shared_ancestor(reference, ancestors, through))
+        ancestors |= through
+        earlier.append(link)
+    return references, ancestors
+
+
+def _with_shared_ancestor(
+    reference: ParentReference, known: Ancestors, through: Ancestors
+) -> ParentReference:
+    """The one that says most about the parent, if there is any."""
+    found = []
+    for (path, (table, rows)), (other, (their_table, their_rows)) in product(known.items(), through.items()):
+        if table == their_table and (agreed := agreement(rows, their_rows)):
+            # A customer's address says as much as the customer, and is further off.
+            merit = round(agreed.information, 1), -len(other), -len(path)
+            found.append((merit, SharedAncestor(path, other[1:], agreed.share)))
+    if not found:
+        return reference
+    return reference._replace(shared=max(found)[1])
 
 
 def _reference(real: RealTables, link: Link, families: np.ndarray, earlier: list[Link]) -> ParentReference:

@@ -61,7 +61,10 @@ class RelatedStream:
             name: max(round(scale * part.n_rows), 1) for name, part in parts.items() if part.owner is None
         }
         n_rows = scale * sum(part.n_rows for part in parts.values())
-        n_chunks = min([max(math.ceil(n_rows / _CHUNK_ROWS), 1), *roots.values()])
+        # A chunk needs a row of each root that others refer to.
+        parents = {link.parent for link in self.model.links}
+        limits = [size for name, size in roots.items() if name in parents]
+        n_chunks = min([max(math.ceil(n_rows / _CHUNK_ROWS), 1), *limits])
         for chunk in tqdm(range(n_chunks), desc="Sampling chunks", disable=not verbose):
             sizes = {name: len(range(chunk, total, n_chunks)) for name, total in roots.items()}
             yield self.sample(Request(scale / n_chunks, sizes))

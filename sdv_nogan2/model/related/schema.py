@@ -1,7 +1,8 @@
 """Tables, the links between them, and who owns whom."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
@@ -9,8 +10,12 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError, MismatchError
+from sdv_nogan2.model.related.kinds import TableKind
 
 Tables = dict[str, pd.DataFrame]
+
+ROW = "(row)"
+"""In place of a primary key: the link goes by the parent's row number, which the child holds in its `row_column`."""
 
 
 class Link(NamedTuple):
@@ -19,8 +24,14 @@ class Link(NamedTuple):
     child: str
     foreign_key: str
 
+    @property
+    def row_column(self) -> str:
+        return f"(row of {self.foreign_key})"
+
     def rows(self, tables: Mapping[str, pd.DataFrame]) -> np.ndarray:
         """Each child's row in the parent table; -1 for a null key."""
+        if self.primary_key == ROW:
+            return tables[self.child][self.row_column].to_numpy()
         keys = tables[self.child][self.foreign_key]
         known = pd.Index(tables[self.parent][self.primary_key])
         if not known.is_unique:
@@ -29,13 +40,17 @@ class Link(NamedTuple):
                 f"table {self.parent!r}. Give each row a key of its own."
             )
         rows = np.where(keys.isna(), -1, known.get_indexer(keys))
-        if (is_orphan := (rows < 0) & keys.notna().to_numpy()).any():
-            raise MismatchError(
-                f"In {is_orphan.sum():,} rows of table {self.child!r}, column {self.foreign_key!r} holds a key, such "
-                f"as {keys[is_orphan].tolist()[0]!r}, that table {self.parent!r} lacks. Drop those rows with "
-                "sdv.utils.drop_unknown_references(data, metadata), or make their keys null."
-            )
+        is_orphan = (rows < 0) & keys.notna().to_numpy()
+        if is_orphan.any():
+            raise self.orphans_error(int(is_orphan.sum()), keys[is_orphan].tolist()[0])
         return rows
+
+    def orphans_error(self, n_rows: int, example: Any) -> MismatchError:
+        return MismatchError(
+            f"In {n_rows:,} rows of table {self.child!r}, column {self.foreign_key!r} holds a key, such "
+            f"as {example!r}, that table {self.parent!r} lacks. Drop those rows with "
+            "sdv.utils.drop_unknown_references(data, metadata), or make their keys null."
+        )
 
 
 class LabelCopy(NamedTuple):
@@ -45,6 +60,7 @@ class LabelCopy(NamedTuple):
     column: str
     source: str
     dtype: str | None = None  # the child's, if the parent has another
+    flag: str | None = None  # if only some rows do, the child's hidden column that marks them
 
     def conform(self, values: pd.Series) -> pd.Series:
         return values if self.dtype is None else values.astype(self.dtype, errors="ignore")
@@ -57,6 +73,14 @@ class Schema:
     kept: list[str]  # public tables, which pass through as they are
     label_copies: Sequence[LabelCopy] = ()
     implied: Sequence[str] = ()  # parents that are drawn, but are in no sample
+    masked: Collection[str] = ()  # those of the kept tables that hold made-up values, and are not public
+    kinds: Mapping[str, TableKind] = field(default_factory=dict)
+    unowning: Collection[Link] = ()  # whose parent is never the one that a row belongs to
+    hidden: Mapping[str, list[str]] = field(default_factory=dict)  # further columns to draw, by table
+    distinct: Mapping[str, list[tuple[str, ...]]] = field(
+        default_factory=dict
+    )  # foreign keys that never repeat together
+    keeps_totals: bool = False  # the children of a parent that is too extreme to be shown go to the others
 
     @classmethod
     def read(cls, metadata: Mapping[str, Any], kept: Collection[str] = ()) -> "Schema":
@@ -70,25 +94,34 @@ class Schema:
                 raise InputError(
                     f"keep_tables names {name!r}, which is no table. Choose from {list(tables)}."
                 )
-        for link in links:
-            if link.child in kept and link.parent not in kept:
-                raise InputError(
-                    f"keep_tables names {link.child!r}, whose rows point to {link.parent!r}, which is made anew. "
-                    "Keep both tables, or neither."
-                )
         return cls(tables, links, kept)
 
     def links_from(self, child: str) -> list[Link]:
         return [link for link in self.links if link.child == child]
 
-    def links_to_kept(self, child: str) -> list[Link]:
-        return [link for link in self.links_from(child) if link.parent in self.kept]
+    def links_to(self, parent: str) -> list[Link]:
+        return [link for link in self.links if link.parent == parent]
+
+    def links_to_public(self, child: str) -> list[Link]:
+        links = self.links_from(child)
+        return [link for link in links if link.parent in self.kept and link.parent not in self.masked]
+
+    def sampled_columns(self, name: str) -> list[str]:
+        """Those that a table has when the model has drawn it."""
+        numbered = [link for link in self.links_from(name) if link.primary_key == ROW]
+        unfilled = {link.foreign_key for link in numbered}
+        unfilled |= {copy.column for copy in self._whole_copies(name) if copy.link.primary_key == ROW}
+        filled = [column for column in self.tables[name]["columns"] if column not in unfilled]
+        return [*filled, *(link.row_column for link in numbered), *self.hidden.get(name, [])]
+
+    def _whole_copies(self, name: str) -> list[LabelCopy]:
+        return [copy for copy in self.label_copies if copy.link.child == name and not copy.flag]
 
     def own_table(self, name: str) -> dict[str, Any]:
         """A table's description without its foreign keys and copied labels, which come from its parents."""
         foreign = {link.foreign_key for link in self.links_from(name)}
         table = dict(self.tables[name])
-        foreign |= {copy.column for copy in self.label_copies if copy.link.child == name}
+        foreign |= {copy.column for copy in self._whole_copies(name)}
         table["columns"] = {column: one for column, one in table["columns"].items() if column not in foreign}
         table["alternate_keys"] = [key for key in table.get("alternate_keys", []) if key not in foreign]
         if table.get("primary_key") in foreign:
@@ -120,16 +153,41 @@ class Schema:
         """
         owners: dict[str, Link] = {}
         depths: dict[str, int] = {}
+        lineages: dict[str, TableKind] = {}
 
-        def claim(link: Link) -> tuple[bool, bool, int, int]:
-            keys = tables[link.child][link.foreign_key]
+        def claim(link: Link, rivals: list[Link]) -> tuple[int, ...]:
+            rows = link.rows(tables)
+            lineage = lineages[link.parent]
+            peers = [one for one in rivals if one == link or lineages[one.parent] > TableKind.THINGS]
+            longest = max(len(tables[one.parent]) for one in peers)
             is_key = link.foreign_key == self.tables[link.child].get("primary_key")
-            is_reference = len(tables[link.parent]) * 10 < max(len(tables[one.parent]) for one in links)
-            return is_key, keys.notna().mean() > 0.5 and not is_reference, depths[link.parent], keys.nunique()
+            is_mostly_there = bool(np.mean(rows >= 0) > 0.5)
+            is_a_long_list = len(tables[link.parent]) * 10 >= longest
+            n_families = len(pd.unique(rows[rows >= 0]))
+            return (
+                is_key,
+                is_mostly_there,
+                lineage > TableKind.THINGS,
+                is_a_long_list,
+                lineage,
+                depths[link.parent],
+                n_families,
+            )
 
         for name in self.order(tables):
-            if links := [link for link in self.links_from(name) if link.parent not in self.kept]:
-                owners[name] = max(links, key=claim)
-            is_root = not links or owners[name].parent in self.implied
-            depths[name] = 0 if is_root else depths[owners[name].parent] + 1
+            links = [link for link in self.links_from(name) if self._may_own(link)]
+            depths[name] = 0
+            lineages[name] = self.kinds.get(name, TableKind.OTHER)
+            if not links:
+                continue
+            owner = owners[name] = max(links, key=partial(claim, rivals=links))
+            if owner.parent not in self.implied:
+                depths[name] = depths[owner.parent] + 1
+            if lineages[name] == TableKind.OTHER or lineages[owner.parent] == TableKind.PEOPLE:
+                lineages[name] = lineages[owner.parent]
         return owners
+
+    def _may_own(self, link: Link) -> bool:
+        if link.parent in self.implied:
+            return True
+        return link.parent not in self.kept and link not in self.unowning

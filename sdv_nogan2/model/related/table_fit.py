@@ -30,10 +30,15 @@ from sdv_nogan2.model.leak_trial import Trial
 from sdv_nogan2.model.related.kinship import HIDDEN, count_of, inherited_name
 from sdv_nogan2.model.related.parts import DrawnTable, ParentAggregate
 from sdv_nogan2.model.related.real_tables import RealTables
+from sdv_nogan2.model.related.references import ParentReference
 from sdv_nogan2.model.related.references_fit import find_references, fit_parent_traits, most_telling_first
 from sdv_nogan2.model.related.schema import Link
+from sdv_nogan2.model.related.spells import find_spell
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.rules.declared import Ascending
+
+_N_QUANTILES = 10_000
+_NOTABLE_LOSS = 0.05
 
 
 class _Joined(NamedTuple):
@@ -72,15 +77,12 @@ def learn_table(
     parents = real.parents[owner] if owner else np.full(len(real.tables[name]), -1)
     # A row with no parent is a family of its own.
     families = np.where(parents < 0, parents.max() + 1 + np.arange(len(parents)), parents)
-    table, units = _protect(real, name, parents, settings, wrap, trial)
+    table, units = _protect(real, name, settings, wrap, trial)
 
     owned = real.through(owner) if owner else {}
-    references = find_references(real, name, owned, families)
-    ancestors = dict(owned)
-    for reference in references:
-        if not reference.path:
-            ancestors |= real.through(reference.link)
+    references, ancestors = find_references(real, name, owned, families)
     joined = _join(table, units, real.inherited(name, ancestors), settings)
+    references = [_with_spell(reference, real, joined) for reference in references]
     real.add(name, joined.codecs, joined.values, ancestors)
 
     time = real.schema.tables[name].get("sequence_index") or _find_time(joined, families)
@@ -113,21 +115,39 @@ def learn_table(
         rows=rows,
         copies=joined.copies,
         aggregates=aggregates,
+        distinct=real.schema.distinct.get(name, ()),
+        n_lacking=_n_lacking(real, owner) if owner else 0.0,
     )
 
 
+def _with_spell(reference: ParentReference, real: RealTables, joined: _Joined) -> ParentReference:
+    if reference.path or reference.is_unique:
+        return reference
+    return reference._replace(spell=find_spell(joined.shown, real.parents[reference.link]))
+
+
+def _n_lacking(real: RealTables, owner: Link) -> float:
+    """A parent with a great many children is an extreme like any other, but their table is not to vanish with it."""
+    counts = sums_by(real.parents[owner], None, len(real.tables[owner.parent]))
+    if not real.schema.keeps_totals or counts.max() <= 1:
+        return 0.0
+    codec = real.codecs[owner.parent][count_of(owner)]
+    positions = codec.marginal.quantiles((np.arange(_N_QUANTILES) + 0.5) / _N_QUANTILES)
+    lacking = float(counts.mean() - codec.decode(positions).astype(float).mean())
+    return lacking if lacking > _NOTABLE_LOSS * counts.mean() else 0.0
+
+
 def _protect(
-    real: RealTables, name: str, parents: np.ndarray, settings: Settings, wrap: Wrap, trial: Trial
+    real: RealTables, name: str, settings: Settings, wrap: Wrap, trial: Trial
 ) -> tuple[Protected, Units]:
     """The table with no personal value, and with hidden columns about each row's descendants."""
     described = real.schema.own_table(name)
     frame = real.tables[name][list(described["columns"])]
-    owner = real.owners.get(name)
-    if owner and settings.unit is None:
-        settings = replace(settings, unit=Units.labelled(np.r_[real.units[owner.parent], -1][parents]))
+    if settings.unit is None:
+        settings = replace(settings, unit=real.inherited_units(name))
     table = Protected(frame, {}, Protection())
     if frame.columns.size:
-        kept = [real.parents[link] for link in real.schema.links_to_kept(name)]
+        kept = [real.parents[link] for link in real.schema.links_to_public(name)]
         people = trial.people(
             name, partial(find_people, frame, described, settings.unit, settings.public, kept)
         )
@@ -139,7 +159,9 @@ def _protect(
         units = settings.unit
     real.units[name] = units.of_rows
 
-    for link in real.links_to(name):
+    for column in real.schema.hidden.get(name, []):
+        frame[column] = real.tables[name][column]
+    for link in real.schema.links_to(name):
         frame[count_of(link)] = sums_by(real.parents[link], None, len(frame))
     for level, given in _levels_of_grandchildren(real, name, settings).items():
         frame[level] = pd.Categorical(given.values) if given.sdtype == "categorical" else given.values
@@ -209,7 +231,9 @@ def _find_aggregates(
         if link.parent in real.schema.kept:
             continue
         stated = {
-            one: codec for one, codec in real.codecs[link.parent].items() if one in real.tables[link.parent]
+            one: codec
+            for one, codec in real.codecs[link.parent].items()
+            if one in real.schema.tables[link.parent]["columns"] and len(codec.marginal) > 1
         }
         parent = ValueTable(stated, real.kinship.values[link.parent])
         is_owner = link == real.owners.get(name)

@@ -92,8 +92,6 @@ def test_a_kept_table_passes_through(real):
     sample = fitted(real, keep_tables=["products"]).sample_scale(0.5)
     pd.testing.assert_frame_equal(sample["products"], real["products"])
     assert_rules_hold(sample)
-    with pytest.raises(InputError, match="Keep both"):
-        NoGAN2MultiTableSynthesizer(metadata_of(real), keep_tables=["orders"])
 
 
 def test_saving_and_seeds(real, synthesizer, tmp_path):

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from sdv import cag
 from sdv.metadata import Metadata
 
-from sdv_nogan2 import InputError
 from sdv_nogan2.model.groups import stretches
 from sdv_nogan2.model.related.matching import keep_apart
 from sdv_nogan2.sdv_versions import unwrap
@@ -121,11 +120,6 @@ def test_keeping_apart_keeps_counts_and_nulls(seed):
 
 def test_a_row_with_no_partner_takes_another_parent(rng):
     assert keep_apart(np.zeros(3, int), np.zeros((1, 3), int), 2, rng).tolist() == [1, 1, 1]
-
-
-def test_an_empty_table_is_named(practice):
-    with pytest.raises(InputError, match="Table 'visits' is empty"):
-        support.fitted(practice | {"visits": practice["visits"][:0]}, support.metadata_of(practice))
 
 
 def test_a_key_of_plain_words_is_not_warned_of(rng, recwarn):

@@ -1,0 +1,54 @@
+"""A table that keeps its rows' keys, and has everything else made up. It is made once, for all samples."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from sdv_nogan2.columns.people.looks import Look, are_small_numbers, look_of
+from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
+from sdv_nogan2.model.fitting import Wrap, fit_table, unchanged
+from sdv_nogan2.model.related.reduction.cells import holds_text
+from sdv_nogan2.model.related.reduction.lookups import FEW_ROWS, are_plain_labels
+from sdv_nogan2.model.settings import Settings
+
+_LARGEST_SERIAL = 1_000_000
+_LONGEST_FLAG = 2
+
+
+def mask(
+    frame: pd.DataFrame, table: Mapping[str, Any], settings: Settings, wrap: Wrap | None
+) -> pd.DataFrame:
+    """The columns that `table` describes. A key stays only if it is a serial number: others may be someone's."""
+    frame = frame[list(table["columns"])]
+    if not table["columns"]:
+        return frame
+    if wrap is None and len(frame) < FEW_ROWS:
+        columns = {
+            name: {"sdtype": "id"} if name not in settings.public and _may_tell(frame[name], one) else one
+            for name, one in table["columns"].items()
+        }
+        table = {**table, "columns": columns}
+    with warnings.catch_warnings():
+        # They are about how well so few rows can be imitated, which is not the aim.
+        warnings.simplefilter("ignore")
+        fitted = fit_table(frame, table, replace(settings, unit=False, verbose=False), wrap=wrap or unchanged)
+        masked = fitted.sample(len(frame)).reset_index(drop=True)
+    key = table.get("primary_key")
+    if key and frame[key].dtype.kind in "iu" and frame[key].max() < _LARGEST_SERIAL:
+        masked[key] = frame[key]
+    return masked
+
+
+def _may_tell(values: pd.Series, column: Mapping[str, Any]) -> bool:
+    """Among so few rows no label has a crowd to hide in. Only flags stay, and plain words that rows share."""
+    if column["sdtype"] == "datetime" or column["sdtype"] not in MODELLED_SDTYPES or not holds_text(values):
+        return False
+    values = values.dropna()
+    labels = pd.Index(values.unique())
+    if labels.str.len().max() <= _LONGEST_FLAG or (are_small_numbers(labels) and not values.is_unique):
+        return False
+    is_wordy = look_of(labels) in (Look.WORDS, Look.REGION)
+    return values.is_unique or not is_wordy or not are_plain_labels(values, is_public=False)

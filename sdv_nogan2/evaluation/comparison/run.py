@@ -16,6 +16,7 @@ from sdv_nogan2.evaluation.comparison.splits.related import RelatedSplitter, Seq
 from sdv_nogan2.evaluation.comparison.splits.splitter import Splitter
 from sdv_nogan2.evaluation.comparison.splits.table import TableSplitter
 from sdv_nogan2.model.data_shapes import DataShape
+from sdv_nogan2.model.related.reduction.reducing import public_tables
 from sdv_nogan2.model.related.schema import Schema
 
 
@@ -81,6 +82,7 @@ def compare(
     splitter: Splitter
     if shape is DataShape.RELATED:
         schema = Schema.read(metadata.to_dict(), keep_tables or ())
+        schema = replace(schema, kept=public_tables(tables, metadata.to_dict(), schema.kept))
         splitter = RelatedSplitter(tables, metadata, schema, unit)
     elif shape is DataShape.SEQUENCES:
         (frame,) = tables.values()

@@ -121,12 +121,20 @@ def test_tables_of_only_keys_are_judged_by_their_numbers_of_children():
     assert compare(keys, None, [KeysOfOneChild], verbose=False)["detection"].iloc[0] > 0.95
 
 
-def test_rare_labels_of_a_table_in_both_halves_may_be_made_up():
+def test_a_lookup_is_public_and_so_is_no_leak():
     tables = clinic(100)
     tables["rooms"] = pd.DataFrame({"room_id": np.arange(8), "label": list("abcdefgh")})
     tables["visits"]["room_id"] = np.arange(len(tables["visits"])) % 8
     result = compare(tables, None, ["NoGAN2"], verbose=False)
-    assert result.loc["NoGAN2", "sdv_diagnostic"] == 1 and "leaks: rooms" in str(result.verdict)
+    assert result.loc["NoGAN2", "fault_kinds"] == "" and "leaks: rooms" in str(result.verdict)
+
+
+def test_rare_labels_of_a_table_in_both_halves_may_be_made_up():
+    tables = clinic(100)
+    tables["rooms"] = pd.DataFrame({"room_id": np.arange(8), "guest": list("abcdefgh")})
+    tables["visits"]["room_id"] = np.arange(len(tables["visits"])) % 8
+    result = compare(tables, None, ["NoGAN2"], verbose=False)
+    assert "leak" not in result.loc["NoGAN2", "fault_kinds"] and "leaks: rooms" in str(result.verdict)
 
 
 def test_hma_runs_beside_us_and_its_refusal_is_only_reported():

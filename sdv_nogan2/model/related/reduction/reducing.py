@@ -81,6 +81,12 @@ def detect_roles(
     return {name: one.role for name, one in _Reducer(tables, metadata, declared, wishes).castings().items()}
 
 
+def public_tables(tables: Tables, metadata: Described, kept: Collection[str] = ()) -> list[str]:
+    """Those whose real rows a fit would copy: the `kept` ones, and the lookups."""
+    found = detect_roles(tables, metadata, kept=kept)
+    return [name for name, role in found.items() if role in (roles.KEPT, roles.LOOKUP)]
+
+
 class _Reducer:
     """Its tables keep their real columns to the end, beside the new ones. The schema says which the model sees."""
 

@@ -76,5 +76,8 @@ def test_a_copy_and_shuffled_columns_are_caught(halves, name):
     real, unseen = halves[name]
     assert "copies" in check(real, real).faults["kind"].tolist()
     rng = np.random.default_rng(0)
+    numbers = real.select_dtypes("number")
+    noisy = real.assign(**numbers * rng.normal(1, 0.002, numbers.shape))
+    assert "copies" in check(real, noisy).faults["kind"].tolist()
     unrelated = unseen.apply(lambda column: column.sample(frac=1, random_state=rng).array)
     assert "relation" in check(real, unrelated).faults["kind"].tolist()

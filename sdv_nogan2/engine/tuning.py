@@ -163,7 +163,7 @@ HOLDING_TRIAL_ROWS = (1000, 10_000)  # the fewest and the most
 
 # Holding statistics: exchanging
 HELD_TOLERANCE = 0.3  # standard errors
-PRESERVED_TOLERANCE = 0.05
+PRESERVED_TOLERANCE = 0.02
 SPARE_FOR_DISTANCE = 4  # spare units for a kept one, for each standard deviation from the targets
 FEWEST_SPARE = 1000  # rows of a round, since fewer take hardly less time
 MOST_SPARE = 3  # for each kept unit, in all the rounds

@@ -23,8 +23,6 @@ from sdv_nogan2.model.methods import Learnt
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.rules.training_table import TrainingTable
 
-_MOST_NAMED = 5
-
 
 class RealRows(NamedTuple):
     """The user's own table. Analyses are estimated on it, since a protected table's columns may be transformed."""
@@ -103,7 +101,8 @@ class HoldingFit(NamedTuple):
                 raked = raked * weights[training.rows]
             owners = [parties.take(training.rows) for parties in owners]
             estimate = analysis.fit(frame.iloc[training.rows], training.units, raked, owners)
-        _warn_of_lone_terms(estimate)
+        for sentence in estimate.omissions("not preserved"):
+            warn_user(sentence)
         return estimate
 
     def _without_withheld_labels(self, frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
@@ -133,12 +132,3 @@ def choose_statistics(
     real.exact = training.amounts_of(training.rulers.keys() & request.rulers.keys())
     n_trial_rows = int(np.clip(len(training.rows), *tuning.HOLDING_TRIAL_ROWS))
     return fit_statistics(real, request, partial(draw, n_trial_rows))
-
-
-def _warn_of_lone_terms(estimate: Estimate) -> None:
-    lone = [term for term, is_shared in zip(estimate.terms, estimate.is_shared, strict=True) if not is_shared]
-    if lone:
-        warn_user(
-            f"Of the analysis {estimate.text!r}, {len(lone)} terms rest on a few units and would give them away, "
-            f"so they are not preserved: {lone[:_MOST_NAMED]}. Use fewer groups."
-        )

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from sdv_nogan2 import InputError
 from sdv_nogan2.checks.analyses import Analysis
+from sdv_nogan2.checks.analyses.estimate import SEPARATED
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.saved import records
 
@@ -136,6 +137,33 @@ def test_few_units_give_no_term_that_may_be_shown():
     assert not Analysis.parse("sum(wage * is_boss)").fit(rows).is_shared.any()
 
 
+def test_a_caret_is_a_power():
+    rows = workers()
+    assert answers("wage ~ I(years^2 + 1)", rows) == answers("wage ~ I(years**2 + 1)", rows)
+    assert "years:weight" in answers("wage ~ (years + weight)^2", rows)
+
+
+def test_a_term_that_others_imply_is_not_dropped_in_silence():
+    with pytest.warns(UserWarning, match="months follows from the terms before it"):
+        assert list(answers("wage ~ years + months", workers().eval("months = 12 * years"))) == [
+            "Intercept",
+            "years",
+        ]
+
+
+@pytest.mark.parametrize(("largest", "is_shared"), [(1400, True), (10_000, False)])
+def test_a_slope_is_withheld_only_if_the_other_units_have_next_to_no_say(largest, is_shared):
+    rows = workers()
+    rows.loc[0, "years"] = largest
+    assert Analysis.parse("wage ~ years").fit(rows).is_shared[1] == is_shared
+
+
+def test_only_the_term_that_separates_the_outcome_has_no_coefficient():
+    rows = workers()
+    rows["dues"] = rows.wage**3 * (rows.union == "yes") * (rows.gender == "male")
+    assert Analysis.parse("union ~ years + dues").fit(rows).obstacles == ["", "", SEPARATED]
+
+
 @pytest.mark.parametrize(
     "factor",
     ["open('{path}', 'w')", "I(years.to_csv('{path}'))", "np.save('{path}', years)", "I([x for x in years])"],
@@ -153,6 +181,10 @@ def test_text_is_never_run(factor, tmp_path):
     [
         ("wage", "is no analysis"),
         ("wage ~ years +", "cannot be read"),
+        ("wage ~ years + years^2", r"write it like I.years \*\* 2"),
+        ("wage ~ (years)**2", "times itself"),
+        ("wage ~ gender + years:years", "times itself"),
+        ("wage ~ .", "Name each of them"),
         ("wage + bonus ~ years", "one outcome"),
         ("wage ~ years | gender", "needs an outcome"),
         ("wage ~ yeers", "'yeers', which is not a column. The nearest are .'years'"),

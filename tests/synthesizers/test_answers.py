@@ -100,7 +100,7 @@ def test_a_mean_of_few_people_is_not_held():
     real = workers()
     real["bonus"] = np.where(np.arange(len(real)) < 400, real.wage.round(), 0) * (real.region != "west")
     real.loc[real.index[real.region == "west"][0], "bonus"] = 987
-    with pytest.warns(UserWarning, match="rest on a few units"):
+    with pytest.warns(UserWarning, match=r"region.west. is not preserved: under 5 of the units"):
         made = sample(fitted(real, preserve="mean(bonus) by region"), len(real))
     assert made.bonus[made.region == "west"].sum() < 500
 

@@ -45,7 +45,8 @@ class Analysis:
         units = units or Units.single(len(real))
         design = learn_design(self.text, self.parts, real, units)
         estimate = Estimate.fit(self.text, design, real, units, weights)
-        is_shared = estimate.is_shared
+        obstacles = estimate.obstacles
         for parties in owners:
-            is_shared = is_shared & estimate.refit(real, parties, weights).is_shared
-        return replace(estimate, is_shared=is_shared)
+            theirs = estimate.refit(real, parties, weights).obstacles
+            obstacles = [own or other for own, other in zip(obstacles, theirs, strict=True)]
+        return replace(estimate, obstacles=obstacles)

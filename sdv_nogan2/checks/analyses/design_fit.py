@@ -10,6 +10,7 @@ from sdv_nogan2.checks.analyses.covariates import Covariate
 from sdv_nogan2.checks.analyses.design import NUMBER, Crossing, ModelDesign, Regressor
 from sdv_nogan2.checks.analyses.solving import independent_columns
 from sdv_nogan2.checks.analyses.syntax import Parts
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.errors import InputError
 
@@ -61,7 +62,17 @@ def _without_redundant_terms(text: str, design: ModelDesign, real: pd.DataFrame)
     kept = independent_columns(design.matrices(real).regressors)
     if not kept:
         raise InputError(f"{text!r} has no term that varies. Add one, or an intercept.")
-    return replace(design, regressors=[design.regressors[column] for column in kept])
+    regressors = [design.regressors[column] for column in kept]
+    remaining = set(map(_factors_of, regressors))
+    for factors in dict.fromkeys(map(_factors_of, design.regressors)):
+        if factors not in remaining:
+            term = ":".join(design.covariates[place].text for place in factors)
+            warn_user(f"In {text!r}, {term} follows from the terms before it, so it has no coefficient.")
+    return replace(design, regressors=regressors)
+
+
+def _factors_of(regressor: Regressor) -> tuple[int, ...]:
+    return tuple(place for place, _ in regressor)
 
 
 def _learn_outcome(parts: Parts, real: pd.DataFrame, units: Units) -> tuple[Covariate, list[int]]:

@@ -10,6 +10,9 @@ _MOST_STEPS = 50
 _SETTLED = 1e-12
 _LEAST_CURVATURE = 1e-12
 
+_CERTAIN = 14
+"""Log odds of a million to one."""
+
 
 def independent_columns(matrix: np.ndarray) -> list[int]:
     """Those that are no combination of earlier ones."""
@@ -45,7 +48,7 @@ def logistic(regressors: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) 
     coefficients = np.zeros((regressors.shape[1], 1))
     for _ in range(_MOST_STEPS):
         chances = expit(regressors @ coefficients)
-        curvature = curvatures(chances)
+        curvature = curvatures(chances, outcomes)
         step = least_squares(regressors, (outcomes - chances) / curvature[:, None], weights * curvature)
         before = loss(coefficients)
         while loss(coefficients + step) > before * (1 + _SETTLED):
@@ -56,9 +59,18 @@ def logistic(regressors: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) 
     return coefficients
 
 
-def curvatures(chances: np.ndarray) -> np.ndarray:
-    """Of each row's logistic loss."""
-    return np.maximum(chances * (1 - chances), _LEAST_CURVATURE)[:, 0]
+def separated_columns(regressors: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """Marks on the logistic coefficients that grow without end, since the rows still in doubt do not fix them."""
+    in_doubt = regressors[np.abs(regressors @ coefficients) < _CERTAIN]
+    triangle = np.linalg.qr(in_doubt / _lengths(in_doubt), mode="r")
+    is_fixed = np.isclose(np.diag(np.linalg.pinv(triangle, _REDUNDANT) @ triangle), 1)
+    return ~is_fixed & (len(in_doubt) < len(regressors))
+
+
+def curvatures(chances: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """Of each row's logistic loss. It has a floor where a row is predicted wrongly, which keeps steps finite."""
+    floor = _LEAST_CURVATURE * (np.abs(outcomes - chances) + _LEAST_CURVATURE)
+    return np.maximum(chances * (1 - chances), floor)[:, 0]
 
 
 def inverse_gram(regressors: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -28,6 +28,8 @@ class Parts(NamedTuple):
 def read_analysis(text: str) -> Parts:
     if not isinstance(text, str):
         raise InputError(f"An analysis is text, and {text!r} is not. {_EXAMPLES}")
+    # R writes a power with a caret.
+    text = re.sub(rf"{_QUOTED.pattern}|\^", lambda found: found[0] if found[1] else "**", text)
     masked = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text)
     if summary := _SUMMARY.fullmatch(masked):
         statistic: Any = summary[1]
@@ -53,9 +55,13 @@ def _read_formula(text: str) -> Parts:
     # It takes a while to import, and most fits name no formula.
     from formulaic import Formula, SimpleFormula
     from formulaic.errors import FormulaicError
+    from formulaic.parser import DefaultFormulaParser
 
     try:
+        _refuse_lost_terms(DefaultFormulaParser().get_ast(text))
         formula: Any = Formula(text)
+    except InputError:
+        raise
     except (FormulaicError, *UNREADABLE) as error:
         reason = str(error).partition("\n")[0].rstrip(".")
         raise InputError(f"The formula {text!r} cannot be read: {reason}. {_EXAMPLES}") from None
@@ -66,6 +72,24 @@ def _read_formula(text: str) -> Parts:
     if len(outcomes) != 1:
         raise InputError(f"The formula {text!r} needs one outcome. To compute it, write it like I(a + b).")
     return Parts("regression", outcomes[0], tuple(_factors(term) for term in sides[1]))
+
+
+def _refuse_lost_terms(node: Any) -> set[str]:
+    """Returns the factors under this node of a formula's tree. Crossed with itself, a factor is only itself again."""
+    if not hasattr(node, "operator"):
+        return {str(node)}
+    symbol = node.operator.symbol
+    if symbol == ".":
+        raise InputError(f"A formula cannot use '.' for the other columns. Name each of them. {_EXAMPLES}")
+    operands = [_refuse_lost_terms(operand) for operand in node.args]
+    factors = set().union(*operands)
+    crossed = operands[0] if symbol == "**" else factors
+    if symbol in ("**", "*", ":") and len(crossed) == 1:
+        [factor] = crossed
+        raise InputError(
+            f"A formula reads {factor} times itself as just {factor}. For a power, write it like I({factor} ** 2)."
+        )
+    return factors
 
 
 def _factors(term: Any) -> tuple[str, ...]:
@@ -101,7 +125,8 @@ def read_factor(text: str) -> tuple[Expression, bool]:
     except (*UNREADABLE, IndexError):
         raise InputError(
             f"{text!r} is not allowed in an analysis. A factor may hold columns, numbers, arithmetic, comparisons, "
-            "C(), I(), log, exp, sqrt, abs, round, floor, ceil, min and max. Put an odd name between backticks."
+            "C(), I(), log, log1p, log2, log10, exp, sqrt, abs, round, floor, ceil, min and max. "
+            "Put an odd name between backticks."
         ) from None
     if not tree.variables:
         raise InputError(f"{text!r} names no column. Leave it out of the analysis.")

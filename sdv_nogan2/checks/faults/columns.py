@@ -22,7 +22,7 @@ SINGLE_PRECISION = 2e-7
 _MOST_STEPS = 50
 """Categories that are numbers are a scale, unless there are more than this. Then they are codes."""
 
-_HUGE = 1e100
+HUGE = 1e100
 """Infinities become this, so that sums of squares stay finite."""
 
 
@@ -73,7 +73,7 @@ class ComparedColumn:
     def read(self, values: pd.Series) -> Cells:
         """What is not of the column's type counts as a null."""
         if self.is_quantity:
-            numbers = as_floats(values, self.description).clip(-_HUGE, _HUGE)
+            numbers = as_floats(values, self.description).clip(-HUGE, HUGE)
             return Cells(np.isnan(numbers), numbers, self._steps(numbers))
         codes = category_codes(values, self.labels)
         return Cells(np.isnan(codes), None, codes)
@@ -83,7 +83,7 @@ class ComparedColumn:
         if not self.labels:
             return None
         order = np.argsort(self.labels)
-        steps = np.array(self.labels, float)[order].clip(-_HUGE, _HUGE)
+        steps = np.array(self.labels, float)[order].clip(-HUGE, HUGE)
         nearest = np.searchsorted((steps[1:] + steps[:-1]) / 2, numbers)
         is_on_step = np.abs(numbers - steps[nearest]) <= SINGLE_PRECISION * np.abs(numbers)
         codes = np.where(is_on_step, order[nearest], len(steps))

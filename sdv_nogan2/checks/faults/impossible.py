@@ -53,7 +53,7 @@ class Prohibitions:
         breaches = [*self._signs(contrast), *self._broken_orders(contrast), *self._exclusions(contrast)]
         for breach in breaches:
             if breach.is_broken.any():
-                yield from _weigh(contrast, breach, n_tests)
+                yield from weigh_breach(contrast, breach, n_tests)
 
     def _signs(self, contrast: Contrast) -> Iterator[Breach]:
         real = contrast.real
@@ -87,7 +87,7 @@ class Prohibitions:
             yield Breach(columns, f"{marks[first]} and {marks[second]}", is_broken)
 
 
-def _weigh(contrast: Contrast, breach: Breach, n_tests: int) -> Iterator[Fault]:
+def weigh_breach(contrast: Contrast, breach: Breach, n_tests: int) -> Iterator[Fault]:
     share = float(breach.is_broken.mean())
     size = share / GROSS_SHARE
     if breach.is_certain:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sdv_nogan2.checks.faults.columns import ComparedColumn
+from sdv_nogan2.checks.faults.columns import HUGE, ComparedColumn
 from sdv_nogan2.checks.faults.contrast import Contrast
 from sdv_nogan2.checks.faults.fault import Fault
 from sdv_nogan2.checks.faults.rows import Rows
@@ -20,14 +20,14 @@ _FARTHEST = 10
 
 
 def find_amounts(real: Rows, columns: Sequence[ComparedColumn]) -> list[str]:
-    """The quantities whose total means something: never negative, and the sum of enough units to show."""
+    """The quantities whose total is the sum of enough units to show."""
     amounts = []
     for column in columns:
         if not column.is_quantity or column.is_date:
             continue
         distinct = real.distribution(column.name).distinct
-        n_holders = real.units.count_marked(real.numbers(column.name) > 0)
-        if n_holders >= MIN_GROUP and distinct[0] >= 0 and len(distinct) > MIN_GROUP:
+        n_holders = real.units.count_marked(np.abs(real.numbers(column.name)) > 0)
+        if n_holders >= MIN_GROUP and len(distinct) > MIN_GROUP:
             amounts.append(column.name)
     return amounts
 
@@ -41,23 +41,34 @@ def moved_totals(contrast: Contrast, amounts: Sequence[str]) -> Iterator[Fault]:
             continue
         real_mean = _mean(contrast.real, real)
         gap = _mean(contrast.made, made) - real_mean
-        size = abs(gap) / real_mean / GROSS_CHANGE
+        # Gains and losses may cancel, and a tenth of what is left would then be nothing.
+        yardstick = max(abs(real_mean), _mean(contrast.real, np.abs(real)) / 2)
+        size = abs(gap) / yardstick / GROSS_CHANGE
         if size <= contrast.least_size:
             continue
-        farthest = _FARTHEST * np.nanmax(real)
+        farthest = _FARTHEST * np.nanmax(np.abs(real))
         tamed = made.clip(-farthest, farthest)
         error = contrast.error(_influence(contrast.real, real), _influence(contrast.made, tamed))
         critical = contrast.critical(len(amounts), len(contrast.real.units) - 1)
         size = min(size, abs(gap) / error / critical)
         if size > contrast.least_size:
-            yield Fault("total", (name,), size, _sentence(name, gap / real_mean), _ADVICE)
+            yield Fault("total", (name,), size, _sentence(name, real_mean, gap, yardstick), _ADVICE)
 
 
-def _sentence(name: str, change: float) -> str:
+def _sentence(name: str, real_mean: float, gap: float, yardstick: float) -> str:
+    if abs(gap) > HUGE**0.5:
+        return f"The mean of {name!r} is infinite in one of the tables."
+    if real_mean < yardstick:
+        return f"The mean of {name!r} is {_rough(real_mean + gap)}, and {_rough(real_mean)} in the real rows."
+    change = gap / real_mean
     if change > 1:
-        return f"The mean of {name!r} is {float(f'{1 + change:.2g}'):g} times the real one."
+        return f"The mean of {name!r} is {_rough(1 + change)} times the real one."
     direction = "high" if change > 0 else "low"
     return f"The mean of {name!r} is {abs(change):.0%} too {direction}."
+
+
+def _rough(number: float) -> str:
+    return f"{float(f'{number:.2g}'):g}"
 
 
 def _mean(rows: Rows, numbers: np.ndarray) -> float:

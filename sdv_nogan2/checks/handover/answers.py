@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from sdv_nogan2.checks.analyses import Analysis, Estimate
+from sdv_nogan2.checks.analyses.estimate import SEPARATED
 from sdv_nogan2.checks.faults import Fault
 from sdv_nogan2.engine.units import Units
 
@@ -16,6 +17,9 @@ GROSS_CHANGE = 0.1
 
 _FALSE_ALARMS = 0.05
 """For each analysis. It is higher than for other faults, since the user has said that these answers matter."""
+
+_WIDEST = 3
+"""A sample's error counts for at most so many times what the real rows imply. Wild values would excuse themselves."""
 
 _CLEAR = 3  # standard errors
 _Z_95 = 1.96
@@ -52,8 +56,8 @@ class RealAnswers:
         self._is_shown = self._estimate.is_shared
 
     @property
-    def n_withheld(self) -> int:
-        return int(np.count_nonzero(~self._is_shown))
+    def omissions(self) -> list[str]:
+        return self._estimate.omissions("left out")
 
     def compare(
         self, made: pd.DataFrame, units: Units | None, weights: np.ndarray | None
@@ -70,7 +74,8 @@ class RealAnswers:
         gaps = np.abs(made.coefficients - real.coefficients)
         critical = -ndtri(_FALSE_ALARMS / 2 / max(int(self._is_shown.sum()), 1))
         # A small sample's own error is unreliable, so it is at least what the real rows imply for its size.
-        made_errors = np.fmax(made.errors, real.errors * np.sqrt(real.n_rows / n_made))
+        implied = real.errors * np.sqrt(real.n_rows / n_made)
+        made_errors = np.fmin(np.fmax(made.errors, implied), _WIDEST * implied)
         limits = np.maximum(
             critical * np.hypot(real.errors, made_errors), GROSS_CHANGE * np.abs(real.coefficients)
         )
@@ -82,7 +87,7 @@ class RealAnswers:
         sizes = gaps / (limits + 1e-9 * np.abs(real.coefficients).max() + 1e-300)
         # A smaller sample may lack a rare label by chance.
         could_be_chance = n_made < real.n_rows
-        sizes[np.isnan(sizes)] = 0 if could_be_chance else np.inf
+        sizes[np.isnan(sizes) | (np.array(made.obstacles) == SEPARATED)] = 0 if could_be_chance else np.inf
         return np.where(self._is_shown & (np.array(real.terms) != "Intercept"), sizes, 0)
 
     def _faults(self, made: Estimate, sizes: np.ndarray) -> Iterator[Fault]:

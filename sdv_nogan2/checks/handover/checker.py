@@ -11,10 +11,13 @@ from sdv_nogan2.checks.analyses.weights import check_weights, weights_in
 from sdv_nogan2.checks.faults import Fault, Reference
 from sdv_nogan2.checks.faults.columns import category_codes
 from sdv_nogan2.checks.faults.fault import worst_of_each
+from sdv_nogan2.checks.faults.rows import Rows
 from sdv_nogan2.checks.handover import copies, layout
 from sdv_nogan2.checks.handover.answers import Answer, RealAnswers
 from sdv_nogan2.checks.handover.computed import ComputedColumns
+from sdv_nogan2.checks.handover.near_copies import near_copies
 from sdv_nogan2.checks.handover.secrets import returned_secrets
+from sdv_nogan2.checks.handover.strays import stray_values
 from sdv_nogan2.checks.handover.units import lost_units, units_by_ids, without_placeholders
 from sdv_nogan2.checks.leaks import find_secrets
 from sdv_nogan2.columns.description import Description, read_descriptions
@@ -76,23 +79,25 @@ class Checker:
         self._answers = [self._answer(analysis, masked, weights) for analysis in analyses]
 
     @property
-    def n_withheld_terms(self) -> int:
-        """Of the analyses, because they rest on few units."""
-        return sum(answers.n_withheld for answers in self._answers)
+    def omissions(self) -> list[str]:
+        """A sentence for each analysis and reason for which terms are left out."""
+        return [sentence for answers in self._answers for sentence in answers.omissions]
 
     def check(self, made: pd.DataFrame) -> Findings:
         faults = [*layout.unusable_columns(self.real, made), *layout.unknown_columns(self.real, made)]
         made = self.usable(made, faults)
         faults += layout.fractions(self.real, made)
-        faults += self._leaks(made)
 
         units = self.units_of(made)
         masked = self.masked(made)
+        rows = self.reference.read(masked, units)
+        faults += self._leaks(made, rows)
         weights = weights_in(made, self.weight)
         if units is not None:
             faults += lost_units(self.people.units, units, self.people.unit_columns)
         faults += self.reference.faults(masked, units)
-        faults += self._computed.broken(self.reference.read(masked, units))
+        faults += self._computed.broken(rows)
+        faults += stray_values(self.reference.rows, rows, self.reference.columns)
         faults += self._weighted_faults(masked, units, weights, faults)
         faults = worst_of_each(faults)
 
@@ -167,8 +172,7 @@ class Checker:
             if (fault.kind, fault.columns) not in seen
         ]
 
-    def _leaks(self, made: pd.DataFrame) -> Iterator[Fault]:
-        yield from returned_secrets(self._secrets, made)
+    def _leaks(self, made: pd.DataFrame, rows: Rows) -> Iterator[Fault]:
         units = self.people.units
         public = {*self._public, *self.people.things, *self._of_nobody}
         coded = {
@@ -177,16 +181,17 @@ class Checker:
             )
             for name in made
         }
+        yield from returned_secrets(self._secrets, made, coded, units)
         # A copier may give each row a fresh id and name.
         compared = [name for name in made if name not in self.made_up]
-        is_copy = False
+        copied: list[Fault] = []
         if not public.issuperset(compared):
-            for fault in copies.copied_rows([coded[name] for name in compared], units):
-                is_copy = True
-                yield fault
+            copied += copies.copied_rows([coded[name] for name in compared], units)
+            copied = copied or list(near_copies(self.reference.rows, rows, self.reference.columns))
+        yield from copied
         for name in made:
             # Copied rows would otherwise be told once more for each column.
-            if name in public or (is_copy and name in compared):
+            if name in public or (copied and name in compared):
                 continue
             faults = list(copies.copied_values(coded[name], units))
             if faults and not (name in self.made_up and copies.is_serial(self.real[name])):

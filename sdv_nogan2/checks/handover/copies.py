@@ -19,6 +19,7 @@ from sdv_nogan2.common.fingerprints import cell_fingerprints
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 
 DO_NOT_SHARE = "Do not hand this sample over."
+REMAKE = f"{DO_NOT_SHARE} Make it again with more privacy, or with another synthesizer."
 
 _GROSS_SHARE = 0.25
 """Of the values of one column. A smoothed column is a little nearer to its own rows than to fresh ones."""
@@ -27,6 +28,9 @@ _OVER_SHUFFLED = 10
 """A faithful sample may hit real rows so many times as often as it does with its finest column shuffled."""
 
 _LONGEST_SERIAL = 15
+
+_FEWEST_EXPECTED = 20
+"""Rows with new values, and with rare ones, that it takes to tell fresh rows from copied ones."""
 
 
 class CodedColumn(NamedTuple):
@@ -69,11 +73,10 @@ def copied_rows(columns: Sequence[CodedColumn], units: Units) -> Iterator[Fault]
     limit = float(max(leak.limit, min(in_a_small_space, half_of_the_new)))
     if leak.excess > limit:
         sentence = (
-            f"{percent(leak.n_found / leak.n_at_risk).capitalize()} of rows are copies of real ones, "
-            f"where chance gives {percent(leak.by_chance / leak.n_at_risk)}."
+            f"{leak.n_found:,} of {leak.n_at_risk:,} rows are copies of real ones, "
+            f"where chance gives {leak.by_chance:,.0f}."
         )
-        advice = f"{DO_NOT_SHARE} Make it again with more privacy, or with another synthesizer."
-        yield Fault("copies", (), leak.excess / limit, sentence, advice)
+        yield Fault("copies", (), leak.excess / limit, sentence, REMAKE)
 
 
 def copied_values(column: CodedColumn, units: Units) -> Iterator[Fault]:
@@ -99,6 +102,26 @@ def copied_values(column: CodedColumn, units: Units) -> Iterator[Fault]:
         )
         advice = f"{DO_NOT_SHARE} If the column belongs to nobody, name it in public_columns."
         yield Fault("leak", (column.name,), size, sentence, advice)
+
+
+def recur_as_in_fresh_rows(columns: Sequence[CodedColumn], units: Units) -> bool:
+    """Whether the sample has new combinations, and rare real ones, within twice as often as fresh rows would.
+
+    A copier has no new ones, and a synthesizer that keeps only what is common has no rare ones.
+    """
+    cells = cell_fingerprints(np.array([np.append(column.real, column.made) for column in columns]))
+    codes = pd.factorize(cells.sum(axis=0))[0]
+    real, made = np.split(codes, [len(units.of_rows)])
+    n_holders = units.count(real, codes.max() + 1)
+    n_others = n_holders[real] - 1
+    for expected, found in (
+        (n_others == 0, n_holders[made] == 0),
+        (_is_rare(n_others), _is_rare(n_holders[made])),
+    ):
+        is_telling = expected.mean() * min(len(real), len(made)) >= _FEWEST_EXPECTED
+        if not is_telling or not 1 / 2 < found.mean() / expected.mean() < 2:
+            return False
+    return True
 
 
 def is_serial(ids: pd.Series) -> bool:

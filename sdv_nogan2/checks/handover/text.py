@@ -6,7 +6,6 @@ from sdv_nogan2.checks.faults import Fault
 from sdv_nogan2.checks.handover.frames import answers_in_words
 from sdv_nogan2.checks.handover.tables import CheckedTable, faults_of
 from sdv_nogan2.common.wording import listed
-from sdv_nogan2.engine.units import MIN_GROUP
 
 MOST_OF_A_KIND = 10
 """One spoilt column may take a hundred relations with it."""
@@ -60,8 +59,4 @@ def remarks(table: CheckedTable) -> list[str]:
         sentences.append(
             f"Ids or personal, so checked only for leaks: {listed(checker.made_up, _MOST_COLUMNS_NAMED)}."
         )
-    if checker.n_withheld_terms:
-        sentences.append(
-            f"Terms left out, as they rest on under {MIN_GROUP} units: {checker.n_withheld_terms}."
-        )
-    return sentences
+    return [*sentences, *checker.omissions]

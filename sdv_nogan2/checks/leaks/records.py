@@ -47,6 +47,11 @@ class Records(Secret):
     naming: list[Profile]  # the columns that have a label for each record
     are_other_people: bool  # the records are surely people, and not the units
 
+    @property
+    def is_surely_personal(self) -> bool:
+        """One figure and some labels may be a stratum's weight, or a tariff."""
+        return bool(self.naming) or self.agreement.facts.weight != 1
+
     def leaks(self, made: pd.DataFrame) -> Iterator[Leak]:
         facts = self.agreement.facts
         shown = [column for column in facts.fixed if self.sample.profiles[column].name in made]

@@ -65,6 +65,11 @@ def worst(leaks: Iterable[Leak]) -> Leak:
 class Secret(ABC):
     """Something that a few parties hold. It refers to the real table, so it is never saved."""
 
+    @property
+    def is_surely_personal(self) -> bool:
+        """Otherwise its parties may be mere groups of rows."""
+        return True
+
     @abstractmethod
     def leaks(self, made: pd.DataFrame) -> Iterator[Leak]:
         """Each way in which it could show in these synthetic rows. They may lack columns."""

@@ -52,6 +52,10 @@ amount amt total sum price cost fee charge salary wage wages income pay earnings
 spent profit balance value count quantity qty population pop size weight height length distance volume
 duration age score rank time day days week weeks month months year years period seconds minutes hours
 """
+_TIMES = """
+t time timestamp date day week month quarter year yr period step tick hour minute second wave
+jahr monat woche datum zeit annee mois semaine ano mes semana fecha anno mese jaar maand rok год 年
+"""
 _TRAITS = """
 price amount charge cost msrp rrp mrp fee fare tariff rate tax vat discount margin weight size length width height
 depth volume dose strength calories stock lat latitude lon lng long longitude elevation distance population pop
@@ -176,6 +180,11 @@ def _has_one_of(name: str, words: str) -> bool:
 
 def names_a_measure(name: str) -> bool:
     return _has_one_of(name, _MEASURES)
+
+
+def names_a_time(name: str) -> bool:
+    """As "week" and "fiscal_year" do, and "year_built" does not."""
+    return not set(_words(name)[-1:]).isdisjoint(_TIMES.split())
 
 
 def names_a_trait(name: str, is_date: bool) -> bool:

@@ -33,6 +33,8 @@ class EncodedTable:
         """Amounts that were given or computed, and so may lie between positions; NaN elsewhere."""
         self.novel: dict[int, np.ndarray] = {}
         """For a cell whose value only the totals know of, its place in `Engine.novelties`; -1 elsewhere."""
+        self.noise: dict[int, np.ndarray] = {}
+        """For a column that has a track, what `Track.draw` gave."""
         self.history: list[Any] = []
         """How the swaps lowered their loss."""
         self.correlations: dict[str, list[Any]] = {}
@@ -48,6 +50,7 @@ class EncodedTable:
         part.bounds = _take(self.bounds, rows)
         part.exact = _take(self.exact, rows)
         part.novel = _take(self.novel, rows)
+        part.noise = _take(self.noise, rows)
         part.history = list(self.history)
         part.correlations = self.correlations
         return part
@@ -58,6 +61,7 @@ class EncodedTable:
         twin.bounds = dict(self.bounds)
         twin.exact = dict(self.exact)
         twin.novel = dict(self.novel)
+        twin.noise = dict(self.noise)
         return twin
 
     def descend(self, rows: np.ndarray) -> "EncodedTable":
@@ -76,6 +80,7 @@ class EncodedTable:
         whole.bounds = _join([part.bounds for part in parts], sizes)
         whole.exact = _join([part.exact for part in parts], sizes)
         whole.novel = _join([part.novel for part in parts], sizes)
+        whole.noise = _join([part.noise for part in parts], sizes)
         return whole
 
     def put(self, rows: np.ndarray, other: "EncodedTable", columns: Sequence[int]) -> None:

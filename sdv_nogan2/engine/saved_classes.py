@@ -10,6 +10,7 @@ from sdv_nogan2.engine.counts.conditional import ConditionalModel
 from sdv_nogan2.engine.counts.features import Cross, Fitted, Plain
 from sdv_nogan2.engine.counts.location import Location
 from sdv_nogan2.engine.counts.regression import Regression
+from sdv_nogan2.engine.counts.tracks import Track
 from sdv_nogan2.engine.counts.trees import Forest
 from sdv_nogan2.engine.grouping import Grouping
 from sdv_nogan2.engine.holding.regressors import Indicator, Magnitude, Square
@@ -46,4 +47,5 @@ RECORDS = (
     Regression,
     Run,
     Term,
+    Track,
 )

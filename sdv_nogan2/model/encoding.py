@@ -104,6 +104,9 @@ class EngineInput(NamedTuple):
     constant: list[int]  # the columns that are constant within a unit
     grouping: Grouping | None
     settled: Sequence[int] = ()  # further columns that will be known before a unit's rows are drawn
+    smoothest: Sequence[
+        int
+    ] = ()  # numbers that take each other's turns, so that none inherits another's jitter
 
     @classmethod
     def of(cls, training: TrainingTable, size: int | None, settled: Sequence[int] = ()) -> "EngineInput":
@@ -125,4 +128,6 @@ class EngineInput(NamedTuple):
         leading = list(
             dict.fromkeys([*first, *(self.grouping.columns if self.grouping else []), *self.settled])
         )
-        return order_columns(self.training.rules, leading, simplest_first(self.encoded.binnings))
+        rest = np.array(simplest_first(self.encoded.binnings), np.intp)
+        rest[np.isin(rest, self.smoothest)] = self.smoothest
+        return order_columns(self.training.rules, leading, rest.tolist())

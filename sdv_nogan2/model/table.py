@@ -23,6 +23,9 @@ from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.model.encoding import EngineInput, Protected, make_training_table
 from sdv_nogan2.model.groups.panel import Panel
 from sdv_nogan2.model.groups.panel_fit import PanelFit
+from sdv_nogan2.model.groups.panel_tracks import with_tracks
+from sdv_nogan2.model.groups.skeleton import Skeleton
+from sdv_nogan2.model.groups.skeleton_fit import SkeletonFit
 from sdv_nogan2.model.holding import Holding
 from sdv_nogan2.model.holding_fit import HoldingFit, RealRows
 from sdv_nogan2.model.methods import Method
@@ -62,18 +65,32 @@ class TableModel:
             training, size = make_training_table(table, method.helpers(), settings)
             if not training.codecs:
                 return cls(list(table.columns), [], 0, Chain([], [], [], {}), table.protection)
-            panel_fit = None if size is None else PanelFit(training, n_shown, table.inner, settings)
+            panel_fit: PanelFit | SkeletonFit | None = None
+            if size is not None:
+                panel_fit = PanelFit(training, n_shown, table.inner, settings)
+            elif real is not None and method.imitates_table:
+                panel_fit = SkeletonFit.search(training, n_shown, table.protection, settings)
             method.find_rules(training, table)
             panel = panel_fit.finish() if panel_fit else None
             engine_input = EngineInput.of(training, size, panel.leading if panel else ())
+            if panel_fit:
+                engine_input = panel_fit.adapt(engine_input)
             learnt = method.learn(engine_input, table, settings)
+            if panel and panel_fit:
+                panel = with_tracks(
+                    panel, panel_fit.order, panel_fit.sizes, engine_input, learnt.engine, settings.seed
+                )
             holding = HoldingFit(table, engine_input, learnt, settings).fit(n_shown, real)
-        parts = engine_input.grouping, learnt.calibration, find_sorting(training), panel, holding
+        parts = engine_input.grouping, learnt.calibration, find_sorting(training, panel), panel, holding
         return cls(list(table.columns), training.codecs, n_shown, learnt.engine, table.protection, *parts)
 
     @property
     def names(self) -> list[str]:
         return [codec.name for codec in self.codecs]
+
+    @property
+    def skeleton(self) -> Skeleton | None:
+        return self.panel.skeleton if self.panel else None
 
     @cached_property
     def listed_rules(self) -> list[Rule]:

@@ -34,7 +34,10 @@ def read_reference(frame: pd.DataFrame, table: Mapping[str, Any], protected: Pro
 
 def draw_trial_sample(fitted: FittedTable, n_real: int) -> pd.DataFrame | None:
     """Without moving the table's own stream on. None if it cannot be drawn, which `sample` will then explain."""
-    n_rows = n_real if n_real <= MOST_ROWS else _ROWS_OF_A_LONG_TABLE
+    n_rows = n_real
+    # A part of a skeleton is a stretch of time or a few places, and not like the whole.
+    if n_real > MOST_ROWS and not fitted.model.skeleton:
+        n_rows = _ROWS_OF_A_LONG_TABLE
     stream = replace(fitted.stream, n_issued={})
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

@@ -31,6 +31,7 @@ from sdv_nogan2.columns.people.public import (
     is_public,
     looks_like_people,
 )
+from sdv_nogan2.columns.people.subjects import names_subjects
 from sdv_nogan2.engine.units import MIN_GROUP
 
 _SMALLEST_RANDOM_ID = 1e5
@@ -107,15 +108,17 @@ def _judge(profile: Profile, sample: Sample) -> Verdict:
     else:
         could_name_parties = profile.is_label and not profile.is_quantity and len(profile.labels) > 0
         could_name_anything = could_name_parties
-    if not could_name_anything:
+    are_subjects = names_subjects(profile, sample)
+    if not could_name_anything and not are_subjects:
         return Verdict("", NO_FACTS)
 
     facts = _facts_of(profile, sample)
     if is_public(profile, facts, sample):
         return Verdict("", facts, is_public=True)
-    if not could_name_parties:
-        return Verdict("", facts)
-    return Verdict(_reason(profile, facts, sample), facts)
+    reason = _reason(profile, facts, sample) if could_name_parties else ""
+    if are_subjects and not reason:
+        reason = "acts as an id: it has one row at each time"
+    return Verdict(reason, facts)
 
 
 def _facts_of(profile: Profile, sample: Sample) -> Facts:

@@ -17,6 +17,7 @@ from sdv_nogan2.engine.counts.conditional import ConditionalModel
 from sdv_nogan2.engine.counts.limits import Limits
 from sdv_nogan2.engine.counts.redrawing import redraw_flawed
 from sdv_nogan2.engine.counts.sampler import Sampler
+from sdv_nogan2.engine.counts.tracks import TrackLevels
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.interface import Engine
 from sdv_nogan2.engine.marginal import Strata
@@ -131,7 +132,11 @@ class Chain(Engine):
             # Marginals and counts are those of all the rows, so all are drawn.
             sampler = self.sampler(column, encoded, rng)
             self._restrict(sampler)
-            drawn = np.where(is_open, sampler.draw_together(strata), positions)
+            if column in encoded.noise:
+                drawn = sampler.draw_at(TrackLevels.draw(encoded.noise[column], rng), strata)
+            else:
+                drawn = sampler.draw_together(strata)
+            drawn = np.where(is_open, drawn, positions)
             for rule in rules:
                 drawn = rule.spread(column, encoded, drawn)
             positions = np.where(is_open, drawn, positions)
@@ -187,11 +192,14 @@ class Chain(Engine):
         if len(rows):
             part = sampler.of_rows(rows)
             likelihoods[rows] = self._restrict(part)
-            positions[rows] = part.draw_each(None if levels is None else levels[rows])
+            column = sampler.model.column
+            if column in part.encoded.noise:
+                positions[rows] = part.draw_at(TrackLevels.draw(part.encoded.noise[column], part.rng), None)
+            else:
+                positions[rows] = part.draw_each(None if levels is None else levels[rows])
             if part.limits:
                 is_free = np.zeros(len(positions), bool)
                 is_free[rows] = part.is_free
-                column = sampler.model.column
                 positions[:] = keep_firm_limits(self._limiting, column, sampler.encoded, positions, is_free)
         return likelihoods
 

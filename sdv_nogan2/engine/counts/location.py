@@ -50,13 +50,13 @@ class Location:
         return placement
 
     def draw(
-        self, line: NumberLine, placement: Placement, bins: np.ndarray, rng: np.random.Generator
+        self, line: NumberLine, placement: Placement, bins: np.ndarray, fractions: np.ndarray
     ) -> np.ndarray:
-        """A point on `line` within each row's bin."""
+        """A point on `line` within each row's bin, with these `fractions` of its chance there below it."""
         points = np.empty(len(bins))
         lows = line.edges[:-1][bins]
         highs = line.edges[1:][bins]
-        bin_kernels.draw_between(placement, lows, highs, self.shape, rng.random(len(bins)), points)
+        bin_kernels.draw_between(placement, lows, highs, self.shape, fractions, points)
         return points
 
     def density(

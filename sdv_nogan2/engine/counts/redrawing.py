@@ -109,7 +109,8 @@ def _tied_to(rule: Rule, chain: "Chain", drawn: list[int]) -> set[int]:
 
 
 def _reopen(filled: EncodedTable, asked: EncodedTable, open_cells: dict[int, np.ndarray]) -> EncodedTable:
-    """`asked`, which is given all the cells of `filled` but the open ones."""
+    """`asked`, which is given all the cells of `filled` but the open ones. They leave their tracks."""
+    asked.noise.clear()
     asked.positions.update({j: values for j, values in filled.positions.items() if j not in open_cells})
     asked.exact.update({j: values for j, values in filled.exact.items() if j not in open_cells})
     for column, is_open in open_cells.items():

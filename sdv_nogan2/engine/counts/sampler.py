@@ -13,17 +13,19 @@ from sdv_nogan2.engine.counts.domains import Domains
 from sdv_nogan2.engine.counts.limits import Limits, keep_within
 from sdv_nogan2.engine.counts.number_line import NumberLine
 from sdv_nogan2.engine.counts.swaps import balance_counts
+from sdv_nogan2.engine.counts.tracks import TrackLevels, invert
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.rule import intersection
 
 _NOTHING = 1e-35  # a row whose weights add up to less has no bin left
 _NEXT_TO_NOTHING = 1e-12  # more than a bin keeps once another restriction has ruled it out
+_PRICE_ROUNDS = 10
 _OVERHANG = 9  # how far beyond the ends of its number line a point is still told from others
 
 
 class Sampler:
-    """One model on one encoded table. Restrict it if need be, then call `draw_each` or `draw_together`.
+    """One model on one encoded table. Restrict it if need be, then call `draw_each`, `draw_together` or `draw_at`.
 
     `counts` are those of the column's segments.
     """
@@ -171,6 +173,57 @@ class Sampler:
             self._balance(bins, n_blocks)
         return self._positions_in(bins, deck, strata)
 
+    def draw_at(self, levels: TrackLevels, strata: Strata | None) -> np.ndarray:
+        """Each row's position at its own levels. All rows shift alike to meet `strata`, and none trades its value."""
+        pools = np.arange(self.binning.n_bins)
+        is_ordinary = ~self.binning.apart
+        is_fine = is_ordinary.sum() > tuning.FEW_VALUES
+        if strata and is_fine and self._domains is None:
+            pools[is_ordinary] = pools[is_ordinary][0]
+        deck = self._deck(pools)
+        prices = self._even_prices()
+        if strata:
+            prices = self._prices_for(deck.quotas(strata), pools, levels)
+        weights = (self.probabilities * prices)[:, : len(pools)]
+        bins, fractions = invert(weights, self._with_nulls(levels, prices))
+        bins = bins.astype(np.uint8)
+        # To fill each of many narrow bins exactly, too many rows would have to leave their tracks.
+        if strata and not (is_fine and self._domains):
+            surplus = np.bincount(pools[bins], minlength=len(pools)) - deck.quotas(strata)
+            swap_kernels.meet_quotas(self.probabilities, pools, surplus, prices, bins, self.rng)
+        return self._positions_in(bins, deck, strata, fractions)
+
+    def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        """The positions of a number at (any, rows) levels, were it not null."""
+        marginal = self.binning.marginal
+        weights = self.probabilities[:, : self.binning.n_bins].copy()
+        weights[:, : int(marginal.has_null)] = 0
+        bins, fractions = (part.ravel() for part in invert(weights, levels))
+        positions = marginal.quantiles(self._bin_edges[bins] + fractions * self.binning.shares[bins])
+        if self.model.location and self.line and self.placement:
+            placement = self.placement.take(np.tile(np.arange(self.encoded.n_rows), len(levels)))
+            points = self.model.location.draw(self.line, placement, bins, fractions)
+            positions = np.where(self.binning.apart[bins], positions, self.line.positions(points))
+        return positions.reshape(levels.shape)
+
+    def _prices_for(self, quotas: np.ndarray, pools: np.ndarray, levels: TrackLevels) -> np.ndarray:
+        """A factor for each bin, by which the rows at these levels come near to filling the `quotas`."""
+        prices = self._even_prices()
+        bins = np.empty(self.encoded.n_rows, np.uint8)
+        for _ in range(_PRICE_ROUNDS if np.count_nonzero(quotas) > 1 else 0):
+            swap_kernels.draw(self.probabilities, prices, self._with_nulls(levels, prices), bins)
+            counts = np.bincount(pools[bins], minlength=len(pools))
+            prices[: len(pools)] *= np.sqrt((quotas + 1) / (counts + 1))[pools]
+        return prices
+
+    def _with_nulls(self, levels: TrackLevels, prices: np.ndarray) -> np.ndarray:
+        """One level for each row, among all the bins."""
+        marginal = self.binning.marginal
+        if not (marginal.ordered and marginal.has_null):
+            return levels.of_values
+        shares = self.probabilities[:, 0] * prices[0] / (self.probabilities @ prices)
+        return np.where(levels.of_nulls < shares, shares / 2, shares + (1 - shares) * levels.of_values)
+
     def _deck(self, pools: np.ndarray) -> Deck:
         domains = self._domains or Domains.unrestricted(len(self.counts), self.encoded.n_rows)
         return Deck(self.binning, self.counts, pools, domains)
@@ -195,9 +248,14 @@ class Sampler:
             rng=self.rng,
         )
 
-    def _positions_in(self, bins: np.ndarray, deck: Deck, strata: Strata | None) -> np.ndarray:
-        """A position within each row's bin, moved where it falls outside the row's range or limits."""
-        positions = self._draw_values(deck, bins, strata)
+    def _positions_in(
+        self, bins: np.ndarray, deck: Deck, strata: Strata | None, fractions: np.ndarray | None = None
+    ) -> np.ndarray:
+        """A position within each row's bin, moved where it falls outside the row's range or limits.
+
+        `fractions` take the place of chance within the bins.
+        """
+        positions = self._draw_values(deck, bins, strata, fractions)
         positions = self._within_ranges(positions, bins)
         if self.limits is None:
             return positions
@@ -207,13 +265,17 @@ class Sampler:
         probabilities = self.probabilities if may_trade else None
         return keep_within(self.limits, self.binning, positions, probabilities, self.rng)
 
-    def _draw_values(self, deck: Deck, bins: np.ndarray, strata: Strata | None) -> np.ndarray:
+    def _draw_values(
+        self, deck: Deck, bins: np.ndarray, strata: Strata | None, fractions: np.ndarray | None
+    ) -> np.ndarray:
         """Deal out each bin's values, the higher ones to the rows that are predicted to lie higher."""
         location = self.model.location
         line = self.line
         if location is None or line is None or self.placement is None:
-            return deck.deal(bins, None, strata, self.rng)
-        points = location.draw(line, self.placement, bins, self.rng)
+            return deck.deal(bins, None if fractions is None else bins + fractions, strata, self.rng)
+        if fractions is None:
+            fractions = self.rng.random(len(bins))
+        points = location.draw(line, self.placement, bins, fractions)
         ranked = np.clip(points, line.starts[0] - _OVERHANG, line.ends[-1] + _OVERHANG)
         positions = deck.deal(bins, ranked, strata, self.rng)
         if self._domains is None and (location.is_exact or not strata):

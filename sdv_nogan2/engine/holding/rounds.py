@@ -52,7 +52,9 @@ def row_seats(engine: Engine, asked: EncodedTable, key: Sequence[int], rng: np.r
         return Draw(twins, engine.fill(twins.copy(), Strata.rough(len(places)), rng))
 
     lows = [bounds[0] for bounds in asked.bounds.values()]
-    codes = [pd.factorize(cells)[0] for cells in (*lows, *asked.exact.values(), *asked.novel.values())]
+    asked_of_rows = [*lows, *asked.exact.values(), *asked.novel.values()]
+    asked_of_rows += [noise[0] for noise in asked.noise.values()]
+    codes = [pd.factorize(cells)[0] for cells in asked_of_rows]
     kinds = label_columns(np.array(codes, np.intp).reshape(-1, asked.n_rows))
     return Seats(np.ones(asked.n_rows, np.intp), kinds, redraw, key)
 

@@ -19,6 +19,7 @@ from sdv_nogan2.engine.rule import Rule
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.encoding import EngineInput, Protected, make_training_table
 from sdv_nogan2.model.groups.drawer import Drawer
+from sdv_nogan2.model.groups.innovations import Innovations
 from sdv_nogan2.model.groups.values import Given, as_series
 from sdv_nogan2.model.holding_fit import choose_statistics, rulers_of
 from sdv_nogan2.model.settings import Settings
@@ -92,7 +93,7 @@ def fit_drawer(
     factor = size_factor(len(training.units))
     if has_history:
         factor = size_factor(len(training.rows)) * _HISTORY_FACTOR
-        engine_input.encoded.units = _Innovations(training.units.of_rows, len(training.units))
+        engine_input.encoded.units = Innovations.of(training.units)
     seed = np.random.SeedSequence(settings.seed)
     options = ChainOptions(settings.regularisation * factor, seed, settings.n_threads)
     order = engine_input.order([*known, *leading])
@@ -127,20 +128,6 @@ def _statistics(
 
     request = HoldingRequest(rulers_of(training, [*shown, *own]), settings.privacy, given=own)
     return choose_statistics(engine_input, request, draw)
-
-
-class _Innovations(Units):
-    """Given its history, what is new in a row is independent of its siblings', so each row is evidence of its own.
-
-    A pattern must still hold in several units, and in units other than those in which it was found.
-    """
-
-    def take(self, rows: np.ndarray) -> Units:
-        part = super().take(rows)
-        return _Innovations(part.of_rows, len(part))
-
-    def design_effect(self, persistence: np.ndarray | float) -> np.ndarray:
-        return np.ones_like(persistence, float)
 
 
 @dataclass(frozen=True)

@@ -76,15 +76,11 @@ class _Pairs:
         if isinstance(codec, CategoryCodec):
             return Memory(codec, is_repeated=is_repeated), abs(excess)
 
-        is_one_way = is_time or self.go_one_way()
+        is_one_way = is_time or go_one_way(self.steps)
         step_size = self._relative_step_size()
         is_stepped = not self.has_nulls and (is_one_way or step_size < _SMALL_STEPS)
         slope = 1.0 if is_one_way else self._slope()
         return Memory(codec, is_stepped, is_repeated and self._peak_at_zero(codec), slope), abs(1 - step_size)
-
-    def go_one_way(self) -> bool:
-        is_mixed = (self.steps > 0).any() == (self.steps < 0).any()
-        return len(self) > _STEPS_ONE_WAY and not is_mixed
 
     def _relative_step_size(self) -> float:
         spread = np.abs(self.now - self.random).sum()
@@ -101,6 +97,12 @@ class _Pairs:
         return bool(self.stays.sum() > is_small.sum())
 
 
+def go_one_way(steps: np.ndarray) -> bool:
+    """Whether they never rise, or never fall, and move too often for that to be chance."""
+    is_mixed = (steps > 0).any() == (steps < 0).any()
+    return bool(np.count_nonzero(steps) > _STEPS_ONE_WAY and not is_mixed)
+
+
 def _scatter(amounts: np.ndarray) -> float:
     return np.abs(amounts - np.median(amounts)).sum()
 
@@ -112,7 +114,7 @@ def _with_anchors(memories: dict[str, Memory], pairs: Mapping[str, _Pairs]) -> d
     for place, name in enumerate(stepped):
         sdtype = sdtype_of_codec(memories[name].codec)
         # A number that only ever rises might fall if it followed another.
-        if sdtype == "numerical" and pairs[name].go_one_way():
+        if sdtype == "numerical" and go_one_way(pairs[name].steps):
             continue
         alike = [other for other in stepped[:place] if sdtype_of_codec(memories[other].codec) == sdtype]
         gaps = {other: _scatter(pairs[name].now - pairs[other].now) for other in alike}

@@ -10,12 +10,14 @@ from sdv_nogan2.engine.interface import Engine
 from sdv_nogan2.engine.sizes import family_numbers, first_rows
 from sdv_nogan2.model.groups.aggregates import Aggregate
 from sdv_nogan2.model.groups.family_retries import FamilyRetries
+from sdv_nogan2.model.groups.panel import Panel
 from sdv_nogan2.model.groups.values import Values, from_encoded
 
 
 class PanelAggregates:
-    def __init__(self, aggregates: Sequence[Aggregate], engine: Engine, codecs: Sequence[Codec]) -> None:
-        self._aggregates = aggregates
+    def __init__(self, panel: Panel, engine: Engine, codecs: Sequence[Codec]) -> None:
+        self._panel = panel
+        self._aggregates = panel.aggregates
         self._engine = engine
         self._codecs = codecs
         self._columns = {codec.name: column for column, codec in enumerate(codecs)}
@@ -28,7 +30,9 @@ class PanelAggregates:
         if not any(rule.is_between_rows for rule in engine.rules):
             retries = FamilyRetries(self._agreements(drawn, sizes), sizes)
             for rows, their_sizes in retries:
-                again = engine.fill(asked.take(rows), None, rng)
+                again = asked.take(rows)
+                self._panel.lay_tracks(again, their_sizes, rng)
+                again = engine.fill(again, None, rng)
                 kept = retries.keep(self._agreements(again, their_sizes), their_sizes)
                 drawn.put(rows[kept], again.take(kept), engine.order)
         controlled = engine.order[: engine.n_joint]

@@ -9,19 +9,25 @@ from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.constants import is_constant
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.rule import rules_by_column
+from sdv_nogan2.engine.sizes import places_in
 from sdv_nogan2.engine.units import Units
+from sdv_nogan2.model.encoding import EngineInput
 from sdv_nogan2.model.groups.aggregate_search import ValueTable, find_aggregates
 from sdv_nogan2.model.groups.aggregates import Aggregate
 from sdv_nogan2.model.groups.copies import NEARLY_ALL
+from sdv_nogan2.model.groups.history import go_one_way
 from sdv_nogan2.model.groups.levels import find_levels
 from sdv_nogan2.model.groups.panel import Panel
 from sdv_nogan2.model.groups.panel_times import PanelTimes, RealTimes
 from sdv_nogan2.model.groups.time_column import time_columns
-from sdv_nogan2.model.groups.values import sdtype_of_codec, to_values
+from sdv_nogan2.model.groups.usual_fit import add_usual_columns
+from sdv_nogan2.model.groups.values import scores, sdtype_of_codec, to_values
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.rules.training_table import Column, TrainingTable
 
 _MOST_TIMES = 5
+_EVIDENCE = 4.0
+"""Standard errors by which a column must go with the rows' places."""
 
 
 class PanelFit:
@@ -48,10 +54,29 @@ class PanelFit:
         timed = [times.column for times in self._times]
         self._time = next(iter(timed + candidates), None)
         free = [column for column in varying if column not in timed + self._inner]
+        self._free = free
         self._of_units = constant + _add_levels(training, of_rows, free, settings)
 
+        units = training.all_units
+        self.sizes = units.sizes
+        self.order = units.by_unit
+        """Of the rows: unit by unit, each in order of time, or else as they came."""
+        if self._times:
+            self.order = np.lexsort((self._times[0].amounts, units.of_rows))
+        elif self._time is not None:
+            self.order = np.lexsort((of_rows.values[training.names[self._time]], units.of_rows))
+        self._place = None if self._times or self._inner else _add_place(training, of_rows, self.order)
+
     def finish(self) -> Panel:
-        return Panel(self._time, self._fit_times(), self._inner_key, self._inner, self._aggregates)
+        if self._times and not self._inner:
+            add_usual_columns(
+                self._training, self._times[0].column, self._free, self._training.all_units.of_rows
+            )
+        times = self._fit_times()
+        return Panel(self._time, times, self._inner_key, self._inner, self._aggregates, self._place)
+
+    def adapt(self, engine_input: EngineInput) -> EngineInput:
+        return engine_input
 
     def _fit_times(self) -> PanelTimes | None:
         training = self._training
@@ -95,14 +120,14 @@ def _time_columns(training: TrainingTable, of_rows: ValueTable, chosen: str | No
 
 
 def _times(training: TrainingTable, of_rows: ValueTable, candidates: list[int]) -> list[RealTimes]:
-    """If a unit has one row at a time, all the columns that rise from each row to the next. The clock comes first.
+    """If a unit has one row at a time, all the columns that go one way from row to row. The clock comes first.
 
     That is a date, or else the column with the fewest values, since it has the least room to spare.
     """
     units = training.all_units
 
     def read(name: str) -> RealTimes:
-        return RealTimes.of(training.names.index(name), of_rows.codecs[name], of_rows.values[name])
+        return RealTimes.of(training.names.index(name), of_rows.codecs[name], of_rows.values[name], units)
 
     usable = (
         times for column in candidates if (times := read(training.names[column])).come_one_at_a_time(units)
@@ -113,12 +138,32 @@ def _times(training: TrainingTable, of_rows: ValueTable, candidates: list[int]) 
     rows = time.rows_in_order(units)
     are_siblings = np.diff(units.of_rows[rows]) == 0
     rising = [time]
+    one_way = []
     for name, values in of_rows.values.items():
-        always_rises = np.mean(np.diff(values[rows])[are_siblings] > 0) >= NEARLY_ALL
-        if always_rises and name != time.codec.name and not np.isnan(values).any():
+        if name == time.codec.name or np.isnan(values).any():
+            continue
+        steps = np.diff(values[rows])[are_siblings]
+        if np.mean(steps > 0) >= NEARLY_ALL:
             rising.append(read(name))
+        elif isinstance(of_rows.codecs[name], QuantityCodec) and go_one_way(steps):
+            one_way.append(read(name))
     rising.sort(key=lambda one: (sdtype_of_codec(one.codec) != "datetime", len(pd.unique(one.amounts))))
-    return rising[:_MOST_TIMES]
+    return (rising + one_way)[:_MOST_TIMES]
+
+
+def _add_place(training: TrainingTable, of_rows: ValueTable, order: np.ndarray) -> int | None:
+    """A helper with each row's place in its unit, if some column goes with that."""
+    sizes = training.all_units.sizes
+    places = np.empty(len(order), np.int64)
+    places[order] = places_in(sizes)
+    middles = training.all_units.spread(sizes - 1) / 2
+    passed = (places - middles) / np.maximum(middles, 0.5)
+    for name, codec in of_rows.codecs.items():
+        products = scores(codec, of_rows.values[name]) * passed[:, None]
+        if (np.abs(products.sum(0)) > _EVIDENCE * np.linalg.norm(products, axis=0)).any():
+            values = pd.Series(places, name="place in the unit")
+            return training.add_whole(Column(values, Description("numerical", is_computed=True)))
+    return None
 
 
 def _inner_columns(training: TrainingTable, varying: list[int], inner_keys: pd.Series | None) -> list[int]:

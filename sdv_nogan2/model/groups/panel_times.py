@@ -11,7 +11,7 @@ from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.engine.encoded_table import EncodedTable
-from sdv_nogan2.engine.sizes import family_numbers, first_rows
+from sdv_nogan2.engine.sizes import family_numbers, first_rows, places_in
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.groups.aggregates import Aggregate
@@ -24,6 +24,8 @@ from sdv_nogan2.model.groups.time_column import EVEN
 from sdv_nogan2.model.groups.values import Given, as_series, from_encoded
 from sdv_nogan2.model.settings import Settings
 
+_MOSTLY = 0.9
+
 
 class RealTimes(NamedTuple):
     """The times of the real rows. Labels, and the set times of a schedule, count as their ranks."""
@@ -32,9 +34,15 @@ class RealTimes(NamedTuple):
     is_ranked: bool
     codec: QuantityCodec
     amounts: np.ndarray
+    segments: np.ndarray | None = None  # of each rank, where those are not in the column's own order
 
     @classmethod
-    def of(cls, column: int, codec: Codec, values: np.ndarray) -> "RealTimes":
+    def of(cls, column: int, codec: Codec, values: np.ndarray, units: Units) -> "RealTimes":
+        if isinstance(codec, CategoryCodec) and not codec.has_null:
+            segments = _order_of_labels(values.astype(np.intp), len(codec.marginal), units)
+            return cls(
+                column, True, rank_codec(codec), np.argsort(segments)[values.astype(np.intp)] * 1.0, segments
+            )
         if isinstance(codec, CategoryCodec):
             return cls(column, True, rank_codec(codec), values)
         if _is_a_schedule(codec):
@@ -64,6 +72,18 @@ def rank_codec(codec: Codec) -> QuantityCodec:
     return QuantityCodec.exact(ranks, NumberForm(ranks.dtype, 0, True))
 
 
+def _order_of_labels(codes: np.ndarray, n_labels: int, units: Units) -> np.ndarray:
+    """The order in which most units' rows came, as grade K comes before grade 1; or else the column's own."""
+    codes = codes[units.by_unit]
+    are_siblings = np.diff(units.of_rows[units.by_unit]) == 0
+    offsets = places_in(units.sizes) - np.repeat(units.sizes - 1, units.sizes) / 2
+    order = np.argsort(np.bincount(codes, offsets, n_labels) / np.bincount(codes, None, n_labels).clip(1))
+    share_in_order = np.mean(np.diff(np.argsort(order)[codes])[are_siblings] > 0)
+    if share_in_order > max(_MOSTLY, np.mean(np.diff(codes)[are_siblings] > 0)):
+        return order
+    return np.arange(n_labels)
+
+
 def _is_a_schedule(codec: QuantityCodec) -> bool:
     """Whether the times are set ones at uneven intervals, as the days on which a trial measures everyone."""
     return not codec.has_null and bool((codec.low == codec.high).all()) and len(set(np.diff(codec.low))) > 1
@@ -74,6 +94,7 @@ class PanelTimes(NamedTuple):
     ranked: list[int]  # those of them that are drawn as ranks
     given: list[int]  # the unit's own columns
     siblings: Siblings
+    segments: Mapping[int, np.ndarray] = {}  # as `RealTimes` has them
 
     @classmethod
     def fit(
@@ -112,7 +133,10 @@ class PanelTimes(NamedTuple):
             longest=int(units.sizes.max()),
         )
         ranked = [one.column for one in times if one.is_ranked]
-        return cls([one.column for one in times], ranked, list(of_units), fit_siblings(real, settings))
+        segments = {one.column: one.segments for one in times if one.segments is not None}
+        return cls(
+            [one.column for one in times], ranked, list(of_units), fit_siblings(real, settings), segments
+        )
 
     def lay_out(
         self, encoded: EncodedTable, codecs: Sequence[Codec], sizes: np.ndarray, rng: np.random.Generator
@@ -125,6 +149,7 @@ class PanelTimes(NamedTuple):
             codec = codecs[column]
             amounts = drawn[codec.name]
             if column in self.ranked:
-                encoded.know(column, np.minimum(amounts, len(codec.marginal) - 1) + 0.5)
+                segments = self.segments.get(column, np.arange(len(codec.marginal)))
+                encoded.know(column, segments.take(amounts.astype(np.intp), mode="clip") + 0.5)
             else:
                 encoded.know(column, codec.locate(amounts), amounts)

@@ -9,24 +9,32 @@ from sdv_nogan2.model.groups.panel import Panel
 from sdv_nogan2.model.groups.panel_times import PanelTimes
 from sdv_nogan2.model.groups.repeats import Repeat
 from sdv_nogan2.model.groups.siblings import Siblings
+from sdv_nogan2.model.groups.skeleton import Skeleton
 from sdv_nogan2.model.groups.steps import Step
+from sdv_nogan2.model.groups.time_effects import CalendarPart, Expectation, Period, TimeEffect, Usual
 from sdv_nogan2.rules.declared import Ascending
 
 RECORDS = (
     Ascending,
+    CalendarPart,
     Clock,
     Count,
     Drawer,
+    Expectation,
     Filter,
     History,
     Memory,
     Outcomes,
     Panel,
     PanelTimes,
+    Period,
     Pick,
     Repeat,
     RowContext,
     Siblings,
+    Skeleton,
     Step,
     Sum,
+    TimeEffect,
+    Usual,
 )

@@ -30,7 +30,7 @@ class BlockDrawer:
         model = self.model
         encoded = model.engine.ask(self.layout, model.grouping, rng)
         if model.panel and self.layout.sizes is not None:
-            model.panel.settle(encoded, model.engine, model.codecs, self.layout.sizes, self.groups, rng)
+            model.panel.settle(encoded, model.engine, model.codecs, self.layout, self.groups, rng)
         return encoded
 
     def draw(self, rng: np.random.Generator) -> Draw:
@@ -39,7 +39,7 @@ class BlockDrawer:
         asked = self.ask(rng)
         drawn = model.engine.fill(asked.copy(), self.layout.strata, rng)
         if model.panel and model.panel.aggregates and sizes is not None:
-            PanelAggregates(model.panel.aggregates, model.engine, model.codecs).keep(drawn, asked, sizes, rng)
+            PanelAggregates(model.panel, model.engine, model.codecs).keep(drawn, asked, sizes, rng)
         return Draw(asked, drawn)
 
     def hold(self, draw: Draw, show: Show, rng: np.random.Generator) -> Draw:

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.codecs import QuantityCodec
+from sdv_nogan2.columns.codecs import Codec
 from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.model.groups.panel import Panel
+from sdv_nogan2.model.groups.values import to_values
 from sdv_nogan2.rules.training_table import TrainingTable
 
 _FEWEST_STEPS = 12
@@ -21,19 +23,24 @@ class Sorting(NamedTuple):
     column: int
     is_descending: bool
 
-    def apply(self, frame: pd.DataFrame, codecs: Sequence[object]) -> pd.DataFrame:
+    def apply(self, frame: pd.DataFrame, codecs: Sequence[Codec]) -> pd.DataFrame:
         codec = codecs[self.column]
-        assert isinstance(codec, QuantityCodec)
         if codec.name not in frame:
             return frame
-        times = codec.amounts(frame[codec.name])
+        times = to_values(codec, frame[codec.name])
         return frame.take(np.argsort(-times if self.is_descending else times, kind="stable")).reset_index(
             drop=True
         )
 
 
-def find_sorting(training: TrainingTable) -> Sorting | None:
-    """The date column with the most steps one way, and next to none back."""
+def find_sorting(training: TrainingTable, panel: Panel | None) -> Sorting | None:
+    """A panel's time, or the date column with the most steps one way and next to none back."""
+    if panel and panel.skeleton:
+        return None  # it keeps the real order itself
+    if panel and panel.time is not None:
+        times = to_values(training.codecs[panel.time], training.columns[panel.time].values)
+        if (np.diff(times) >= 0).all():
+            return Sorting(panel.time, False)
     found = []
     for column, ruler in training.rulers.items():
         if column < training.n_own and isinstance(ruler.form, DateForm):

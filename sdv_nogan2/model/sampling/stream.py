@@ -70,14 +70,16 @@ class BlockMaker(NamedTuple):
                 own_asked = (
                     drawer.ask(np.random.default_rng([*block.seed, 2, n_renewals])) if n_renewals else asked
                 )
-                encoded = model.engine.fill(own_asked.take(rows), None, rng)
+                encoded = own_asked.take(rows)
+                encoded.noise.clear()  # on its track it would come out much the same
+                encoded = model.engine.fill(encoded, None, rng)
                 own_fresh = fresh.iloc[rows].reset_index(drop=True)
             frame = model.decode(encoded)[: len(rows)]
             return finish(frame, model.columns, model.protection, own_fresh, self.wrapper, rng)
 
         frame = until_valid(block.n_rows, attempt, self.max_tries)
         if model.panel and sizes is not None:
-            frame = model.panel.in_order(frame, model.codecs, sizes)
+            frame = model.panel.in_order(frame, model.codecs, block.layout)
         return frame.reset_index(drop=True), first_draw
 
     def _show(self, fresh: pd.DataFrame, encoded: EncodedTable) -> pd.DataFrame:
@@ -110,6 +112,8 @@ class Stream:
     @property
     def _block_rows(self) -> int:
         """A key is unique only within a block, which then holds as many rows as the real table, memory allowing."""
+        if skeleton := self.model.skeleton:
+            return max(block_rows(len(self.model.codecs)) // skeleton.n_rows, 1) * skeleton.n_rows
         engine = self.model.engine
         has_key = any(isinstance(rule, Unique) for rule in engine.rules)
         return max(block_rows(len(self.model.codecs)), min(engine.n_trained, _MOST_KEYED_ROWS) * has_key)
@@ -142,12 +146,19 @@ class Stream:
         plan = self.latest_plan = model.engine.plan(total, rng)
 
         def lay_out(number: int) -> SampleBlock:
-            strata, rng = whole._replace(block=number), np.random.default_rng([*entropy, number, 1])
-            layout, fresh = model.engine.lay_out(plan, strata, model.grouping, rng), {}
+            rng = np.random.default_rng([*entropy, number, 1])
+            if model.skeleton:
+                n_wanted = min(self._block_rows, total - number * self._block_rows)
+                layout = model.skeleton.lay_out(n_wanted, rng)
+            else:
+                strata = whole._replace(block=number)
+                n_wanted = strata.n_rows
+                layout = model.engine.lay_out(plan, strata, model.grouping, rng)
+            fresh = {}
             for one in model.protection.made_up:
-                rows = np.arange(strata.n_rows) if layout.sizes is None else one.groups(layout.sizes, rng)
-                fresh[one.name] = self.reserve(one, int(rows[strata.n_rows - 1]) + 1), rows[: strata.n_rows]
-            return SampleBlock(layout, strata.n_rows, (*entropy, number), fresh)
+                rows = np.arange(n_wanted) if layout.sizes is None else one.groups(layout.sizes, rng)
+                fresh[one.name] = self.reserve(one, int(rows[n_wanted - 1]) + 1), rows[:n_wanted]
+            return SampleBlock(layout, n_wanted, (*entropy, number), fresh)
 
         return map(lay_out, range(n_blocks))
 

@@ -89,7 +89,8 @@ class Totals(Method):
         is_reweighted = self.marginals is not None or classes is not None or bool(self.structural_zeros)
 
         # The table's own totals are met by drawing whole units, whose columns then lead.
-        draws_units = engine_input.grouping is not None and not is_reweighted
+        has_units = engine_input.grouping is not None or bool(engine_input.settled)
+        draws_units = has_units and not is_reweighted
         first = []
         if classes is not None:
             first.append(classes.column)

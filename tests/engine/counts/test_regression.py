@@ -105,5 +105,5 @@ def test_draws_stay_in_their_bins(rng):
     encoded = encoded_of(x, x + rng.normal(size=1000))
     location, placement, _ = located(encoded, rng)
     line, bins = NumberLine(encoded.binnings[1], location.regression.space), rng.permutation(encoded.bins(1))
-    positions = line.positions(location.draw(line, placement, bins, rng))
+    positions = line.positions(location.draw(line, placement, bins, rng.random(len(bins))))
     assert (encoded.binnings[1].bins[positions.astype(int)] == bins).all()

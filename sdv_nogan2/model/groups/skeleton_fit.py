@@ -1,0 +1,111 @@
+"""Learn what the series of a `Skeleton` share, and what each has of its own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.columns.codec_choice import fit_codec
+from sdv_nogan2.columns.constants import is_constant
+from sdv_nogan2.columns.people.protection import Protection
+from sdv_nogan2.engine.sizes import family_numbers, places_in
+from sdv_nogan2.engine.units import Units
+from sdv_nogan2.model.encoding import EngineInput
+from sdv_nogan2.model.groups.innovations import Innovations
+from sdv_nogan2.model.groups.panel import Panel
+from sdv_nogan2.model.groups.skeleton import Skeleton
+from sdv_nogan2.model.groups.skeleton_search import RealSeries, find_series
+from sdv_nogan2.model.groups.usual_fit import add_usual_columns
+from sdv_nogan2.model.groups.values import to_values
+from sdv_nogan2.model.settings import Settings
+from sdv_nogan2.rules.training_table import Column, TrainingTable
+
+_FEWEST_STRETCHES = 24
+_STRETCHES_OF_A_SERIES = 6
+
+
+class SkeletonFit:
+    """As `PanelFit`, for series that are about nobody."""
+
+    def __init__(
+        self, training: TrainingTable, series: RealSeries, shown: Sequence[int], is_public: bool
+    ) -> None:
+        """The facts of series that are known to be public are kept too, as a county's area is."""
+        self._training = training
+        self._series = series
+        self._sizes = np.bincount(series.of_rows)
+        self._known = [*series.keys, series.time]
+        if is_public:
+            groups = Units.labelled(series.of_rows)
+            others = [column for column in shown if column not in self._known]
+            self._known += [
+                column for column in others if is_constant(training.columns[column].values, groups)
+            ]
+        self._free = [column for column in shown if column not in self._known]
+        for column in self._known:
+            values, description = training.columns[column]
+            training.columns[column] = Column(values, replace(description, is_public=True))
+            training.recode(
+                column, fit_codec(*training.columns[column], training.all_units, training.formatting)
+            )
+
+    @classmethod
+    def search(
+        cls, training: TrainingTable, n_shown: int, protection: Protection, settings: Settings
+    ) -> "SkeletonFit | None":
+        if training.all_units.repeat:
+            return None
+        shown = {
+            column: codec
+            for column, codec in enumerate(training.codecs[:n_shown])
+            if not protection[codec.name]
+        }
+        public = [
+            column for column, codec in shown.items() if codec.name in (*protection.things, *settings.public)
+        ]
+        series = find_series(training, shown, public, settings.time)
+        if series is None:
+            return None
+        return cls(training, series, list(shown), set(series.keys) <= set(public))
+
+    @property
+    def order(self) -> np.ndarray:
+        return self._series.order
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self._sizes
+
+    def finish(self) -> Panel:
+        training = self._training
+        series = self._series
+        add_usual_columns(training, series.time, self._free, series.of_rows, series.keys)
+        known = {
+            column: to_values(training.codecs[column], training.columns[column].values)[series.order]
+            for column in self._known
+        }
+        return Panel(series.time, None, None, [], skeleton=Skeleton(known, self._sizes, series.order))
+
+    def adapt(self, engine_input: EngineInput) -> EngineInput:
+        engine_input.encoded.units = self._stretches()
+        rulers = self._training.rulers
+        numbers = [
+            column for column in self._free if column in rulers and rulers[column].marginal.is_range.any()
+        ]
+        return engine_input._replace(smoothest=sorted(numbers, key=self._roughness))
+
+    def _roughness(self, column: int) -> float:
+        ranks = self._training.columns[column].values.take(self.order)
+        ranks = pd.Series(to_values(self._training.codecs[column], ranks)).rank(pct=True)
+        return float(np.nan_to_num(ranks.diff()[places_in(self._sizes) > 0].abs().mean(), nan=1))
+
+    def _stretches(self) -> Units:
+        """Stretches of time. A pattern must hold in several, or the model would learn the real series by heart."""
+        sizes = self._sizes
+        n_each = max(_STRETCHES_OF_A_SERIES, -(-_FEWEST_STRETCHES // len(sizes)))
+        stretches = np.empty(len(self.order), np.intp)
+        stretches[self.order] = family_numbers(sizes) * n_each + places_in(sizes) * n_each // np.repeat(
+            sizes, sizes
+        )
+        return Innovations.of(Units.labelled(stretches[self._training.rows]))

@@ -9,7 +9,7 @@ import pandas as pd
 from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.constants import is_constant
 from sdv_nogan2.columns.people.protection import Protection
-from sdv_nogan2.engine.sizes import family_numbers, places_in
+from sdv_nogan2.engine.sizes import family_numbers, first_rows, places_in
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.encoding import EngineInput
 from sdv_nogan2.model.groups.innovations import Innovations
@@ -81,11 +81,17 @@ class SkeletonFit:
         training = self._training
         series = self._series
         add_usual_columns(training, series.time, self._free, series.of_rows, series.keys)
-        known = {
-            column: to_values(training.codecs[column], training.columns[column].values)[series.order]
+        values = {
+            column: to_values(training.codecs[column], training.columns[column].values)
             for column in self._known
         }
-        return Panel(series.time, None, None, [], skeleton=Skeleton(known, self._sizes, series.order))
+        dates, ticks = np.unique(values[series.time], return_inverse=True)
+        cells = _without_repeats(series.of_rows * len(dates) + ticks, len(self._sizes) * len(dates))
+        order = np.argsort(cells, kind="stable")
+        of_rows, ticks = np.divmod(cells[order], len(dates))
+        examples = series.order[first_rows(self._sizes)][of_rows]
+        known = {column: own[examples] for column, own in values.items()} | {series.time: dates[ticks]}
+        return Panel(series.time, None, None, [], skeleton=Skeleton(known, np.bincount(of_rows), order))
 
     def adapt(self, engine_input: EngineInput) -> EngineInput:
         engine_input.encoded.units = self._stretches()
@@ -109,3 +115,12 @@ class SkeletonFit:
             sizes, sizes
         )
         return Innovations.of(Units.labelled(stretches[self._training.rows]))
+
+
+def _without_repeats(cells: np.ndarray, n_cells: int) -> np.ndarray:
+    """The few rows that have another's series and time are slips. They move to cells that are empty, if any are."""
+    repeats = np.flatnonzero(pd.Index(cells).duplicated())
+    empty = np.setdiff1d(np.arange(min(n_cells, 2 * len(cells))), cells)[: len(repeats)]
+    moved = cells.copy()
+    moved[repeats[: len(empty)]] = empty
+    return moved

@@ -84,6 +84,8 @@ def _keys(
 def _any_persists(training: TrainingTable, columns: Mapping[int, Codec], order: np.ndarray) -> bool:
     """Whether a column goes with its last value or, as a share's returns do, only with the size of its last few."""
     for column, codec in columns.items():
+        if sdtype_of_codec(codec) == "datetime":
+            continue  # another date merely follows the time
         for ranks in scores(codec, to_values(codec, training.columns[column].values)[order]).T:
             for measure, n_lags in ((ranks, 1), (np.abs(ranks), _SIZE_LAGS)):
                 centred = measure - measure.mean()

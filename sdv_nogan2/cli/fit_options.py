@@ -13,13 +13,23 @@ from sdv_nogan2.cli.fit_request import FitRequest
 from sdv_nogan2.cli.private_reading import DOMAIN_EXAMPLE
 
 _OPTIONS = (
-    click.argument("table", type=options.EXISTING_PATH),
+    click.argument("table", type=options.EXISTING_PLACE),
     options.metadata_option,
     click.option(
         "--save-metadata", type=options.NEW_PATH, help="Write the metadata here as JSON, to edit and reuse."
     ),
     options.keep_table_option,
+    options.roles_option,
+    click.option(
+        "--save-roles", type=options.NEW_PATH, help="Write the roles here as JSON, to edit and reuse."
+    ),
     options.drop_orphans_option,
+    click.option(
+        "--fit-rows",
+        type=click.IntRange(1),
+        metavar="N",
+        help=f"Of a larger database, fit about N rows, of whole subjects.  [default: {options.FIT_ROWS:,}]",
+    ),
     options.seed_option,
     click.option(
         "--method",

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sdv_nogan2.cli.messages import say
-from sdv_nogan2.cli.options import given_arguments
+from sdv_nogan2.cli.options import Place, given_arguments, local_path
 from sdv_nogan2.cli.private_reading import read_privately
 from sdv_nogan2.cli.startup import import_quickly
 from sdv_nogan2.model.data_shapes import DataShape
@@ -40,11 +40,14 @@ _NEVER_WITH_EPSILON = {
 class FitRequest:
     """What the user asked to fit, and how."""
 
-    table: Path
+    table: Place
     metadata_path: Path | None
     save_metadata: Path | None
     keep_tables: tuple[str, ...]
+    roles_path: Path | None
+    save_roles: Path | None
     drop_orphans: bool
+    fit_rows: int | None
     seed: int | None
     method: str
     privacy: float | None
@@ -91,8 +94,14 @@ class FitRequest:
 
     @cached_property
     def source(self) -> Source:
-        module = import_quickly("sdv_nogan2.cli.source")
-        return module.Source(self.table, self.metadata_path, self.reading, self.drop_orphans)
+        return import_quickly("sdv_nogan2.cli.sources").open_source(
+            self.table,
+            self.metadata_path,
+            self.reading,
+            drop_orphans=self.drop_orphans,
+            kept=self.keep_tables,
+            max_rows=self.fit_rows,
+        )
 
     @cached_property
     def shape(self) -> DataShape:
@@ -104,10 +113,13 @@ class FitRequest:
                     f"{option} does not apply to related tables. Leave it out, or give one table."
                 )
             return DataShape.RELATED
-        if self.keep_tables:
-            raise click.UsageError(
-                f"--keep-table is for related tables, and {self.table} is one. Leave it out."
-            )
+        for_tables = {
+            "--keep-table": self.keep_tables,
+            "--roles": self.roles_path,
+            "--save-roles": self.save_roles,
+        }
+        for name in filter(for_tables.get, for_tables):
+            raise click.UsageError(f"{name} is for related tables, and {self.table} is one. Leave it out.")
         if not self.source.has_sequences:
             return DataShape.TABLE
         if option:
@@ -132,7 +144,7 @@ class FitRequest:
 
     @property
     def inputs(self) -> list[Path | None]:
-        return [self.table, self.metadata_path, self.domain, *self.marginals]
+        return [local_path(self.table), self.metadata_path, self.roles_path, self.domain, *self.marginals]
 
     @property
     def n_parquet_rows(self) -> int | None:
@@ -152,12 +164,11 @@ class FitRequest:
             verbose=sys.stderr.isatty(),
         )
 
-    def fit(self, output: Path, layout: FileLayout) -> Outcome:
+    def fit(self, output: Place, layout: FileLayout) -> Outcome:
         """Read the input, fit it, and say what was found. The `layout` learns the input's spelling."""
         from sdv_nogan2.cli import metadata as metadata_files
 
-        if self.save_metadata is not None:
-            self._check_metadata_output(self.save_metadata, output)
+        self._check_side_outputs(local_path(output))
         data, metadata = self._read(layout)
         if self.save_metadata is not None:
             metadata_files.save(metadata, self.save_metadata)
@@ -166,12 +177,20 @@ class FitRequest:
         layout.forget_withheld_labels(outcome.fitted)
         return outcome._replace(real=data)
 
-    def _check_metadata_output(self, path: Path, output: Path) -> None:
+    def _check_side_outputs(self, output: Path | None) -> None:
         from sdv_nogan2.files import check_output
 
-        check_output(path, [*self.source.paths, self.metadata_path, self.domain, *self.marginals])
-        if path.resolve().is_relative_to(output.resolve()):
-            raise click.UsageError(f"--save-metadata and --output are both {output}. Give each its own file.")
+        taken = {"--output": output}
+        for option, path in {"--save-metadata": self.save_metadata, "--save-roles": self.save_roles}.items():
+            if path is None:
+                continue
+            check_output(
+                path, [*self.source.paths, self.metadata_path, self.roles_path, self.domain, *self.marginals]
+            )
+            for other, place in taken.items():
+                if place is not None and path.resolve().is_relative_to(place.resolve()):
+                    raise click.UsageError(f"{option} and {other} are both {place}. Give each its own file.")
+            taken[option] = path
 
     def _read(self, layout: FileLayout) -> tuple[Any, Described]:
         if self.is_private:

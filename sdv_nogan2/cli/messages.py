@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from sdv_nogan2.common.database_address import without_passwords
 from sdv_nogan2.errors import InputError
 
 DEBUG_VARIABLE = "SDV_NOGAN2_DEBUG"
@@ -65,7 +66,10 @@ class PlainErrorGroup(click.Group):
         try:
             with _plain_notes(), _termination_as_interrupt():
                 return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+        except click.ClickException as error:
+            error.message = without_passwords(error.message)
+            raise
+        except (click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except (Exception, KeyboardInterrupt) as error:
             if os.environ.get(DEBUG_VARIABLE):
@@ -74,7 +78,7 @@ class PlainErrorGroup(click.Group):
             if any(isinstance(cause, KeyboardInterrupt) for cause in _causes(error)):
                 say("\nInterrupted.")
                 ctx.exit(INTERRUPTED)
-            raise click.ClickException(in_options(_describe(error))) from error
+            raise click.ClickException(without_passwords(in_options(_describe(error)))) from error
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

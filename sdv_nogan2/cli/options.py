@@ -9,11 +9,24 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from sdv_nogan2.common.database_address import DatabaseAddress, find_database
+
 if TYPE_CHECKING:
     import pandas as pd
 
+Place = Path | DatabaseAddress
+FIT_ROWS = 200_000
+
+
+class _PathOrDatabase(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return find_database(value) or super().convert(value, param, ctx)
+
+
 EXISTING_PATH = click.Path(exists=True, allow_dash=True, path_type=Path)
 NEW_PATH = click.Path(allow_dash=True, path_type=Path)
+EXISTING_PLACE = _PathOrDatabase(exists=True, allow_dash=True, path_type=Path)
+NEW_PLACE = _PathOrDatabase(allow_dash=True, path_type=Path)
 
 _READING: dict[str, dict[str, Any]] = {
     "format": {"metavar": "SUFFIX", "help": "Format of the input, such as jsonl, if its name does not say."},
@@ -45,6 +58,12 @@ keep_table_option = click.option(
     multiple=True,
     help="Of related tables, a public one that passes through as it is. Repeatable.",
 )
+roles_option = click.option(
+    "--roles",
+    "roles_path",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Of related tables, the roles of some or all, as JSON.  [default: detected and shown]",
+)
 drop_orphans_option = click.option(
     "--drop-orphans",
     is_flag=True,
@@ -53,6 +72,11 @@ drop_orphans_option = click.option(
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Threads.  [default: every core]"
 )
+
+
+def local_path(place: Place) -> Path | None:
+    """None for a database on a server."""
+    return place.path if isinstance(place, DatabaseAddress) else place
 
 
 def people_options(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -13,6 +13,7 @@ import click
 
 from sdv_nogan2.cli import options
 from sdv_nogan2.cli.messages import say
+from sdv_nogan2.common.database_address import DatabaseAddress
 from sdv_nogan2.model.data_shapes import DataShape
 
 if TYPE_CHECKING:
@@ -26,9 +27,10 @@ _OPTIONS = (
         "-o",
         "--output",
         required=True,
-        type=options.NEW_PATH,
+        type=options.NEW_PLACE,
         help="File to write, such as .csv, .csv.gz, .parquet, .xlsx or .dta; - for CSV on standard output. "
-        "For related tables, a new folder or an .xlsx.",
+        "For related tables, a new folder or an .xlsx. For a new or empty database, a .sqlite file or a "
+        "postgresql:// URL.",
     ),
     click.option("--rows", type=click.IntRange(0), metavar="N", help="Rows to make, of one table."),
     click.option("--sequences", type=click.IntRange(1), metavar="N", help="Sequences to make."),
@@ -51,7 +53,7 @@ _SIZES = {
 
 @dataclass(frozen=True)
 class SampleRequest:
-    output: Path
+    output: options.Place
     rows: int | None
     sequences: int | None
     scale: float | None
@@ -59,7 +61,8 @@ class SampleRequest:
 
     def check(self, shape: DataShape, layout: FileLayout, inputs: Iterable[Path | None] = ()) -> None:
         """Cheap, so call it before long work."""
-        from sdv_nogan2.files import check_set_output, check_table_output
+        from sdv_nogan2.files import check_output, check_set_output, check_table_output
+        from sdv_nogan2.files.databases.dialects import check_target
 
         given = [name for name in _SIZES[DataShape.SEQUENCES] if getattr(self, name) is not None]
         allowed = " or ".join(f"--{name}" for name in _SIZES[shape])
@@ -70,7 +73,11 @@ class SampleRequest:
             raise click.UsageError(f"--{given[0]} and --{given[1]} both set the size. Give one of them.")
         if not math.isfinite(self.scale or 1):
             raise click.UsageError(f"--scale is {self.scale}. Give a finite number.")
-        if self._is_set(shape, layout):
+        if isinstance(self.output, DatabaseAddress):
+            if self.output.path is not None:
+                check_output(self.output.path, inputs)
+            check_target(self.output)
+        elif _is_set(shape, layout, self.output):
             check_set_output(self.output, layout.endings, inputs)
         else:
             check_table_output(self.output, inputs, self.rows or 0)
@@ -81,30 +88,30 @@ class SampleRequest:
 
         self.check(fitted.shape, layout)
         spellings = {} if self.plain else layout.spellings
-        if self._is_set(fitted.shape, layout):
-            counts = write_set(
-                _watched(self._sets(fitted, layout), watch), self.output, layout.endings, spellings
-            )
-            sizes = ", ".join(f"{n_rows:,} rows of {name}" for name, n_rows in counts.items())
-            say(f"Wrote {self.output}: {sizes}")
+        if isinstance(self.output, DatabaseAddress):
+            from sdv_nogan2.cli.database_output import load_sample
+
+            chunks = _watched(self._sets(fitted, list(fitted.metadata["tables"])), watch)
+            self._say_counts(load_sample(chunks, self.output, fitted))
+        elif _is_set(fitted.shape, layout, self.output):
+            chunks = _watched(self._sets(fitted, layout.endings), watch)
+            self._say_counts(write_set(chunks, self.output, layout.endings, spellings))
         else:
             spelling = next(iter(spellings.values()), None)
             n_rows = write_chunks(_watched(self._frames(fitted), watch), self.output, spelling=spelling)
             say(f"Wrote {n_rows:,} rows to {self.output}")
 
-    def _is_set(self, shape: DataShape, layout: FileLayout) -> bool:
-        """A folder of one table gives a folder too, unless the output names a format."""
-        from sdv_nogan2.files import ending_of
+    def _say_counts(self, counts: dict[str, int]) -> None:
+        sizes = ", ".join(f"{n_rows:,} rows of {name}" for name, n_rows in counts.items())
+        say(f"Wrote {self.output}: {sizes}")
 
-        return shape is DataShape.RELATED or bool(layout.endings and not ending_of(self.output))
-
-    def _sets(self, fitted: Any, layout: FileLayout) -> Iterator[dict[str, pd.DataFrame]]:
+    def _sets(self, fitted: Any, names: Iterable[str]) -> Iterator[dict[str, pd.DataFrame]]:
         """The sample a part at a time, as tables by name."""
         from sdv_nogan2.model.related.folders import kept_once
 
         if fitted.shape is DataShape.RELATED:
             return kept_once(fitted.chunks(self.scale or 1.0), fitted.kept)
-        return (dict.fromkeys(layout.endings, frame) for frame in self._frames(fitted))
+        return (dict.fromkeys(names, frame) for frame in self._frames(fitted))
 
     def _frames(self, fitted: Any) -> Iterator[pd.DataFrame]:
         """The sample of a lone table, a part at a time."""
@@ -114,6 +121,13 @@ class SampleRequest:
             return _first_rows(fitted, self.rows)
         n_scaled = max(round((self.scale or 1) * fitted.n_sequences), 1)
         return fitted.chunks(self.sequences or n_scaled)
+
+
+def _is_set(shape: DataShape, layout: FileLayout, output: Path) -> bool:
+    """A folder of one table gives a folder too, unless the output names a format."""
+    from sdv_nogan2.files import ending_of
+
+    return shape is DataShape.RELATED or bool(layout.endings and not ending_of(output))
 
 
 def _watched(parts: Iterator[Any], watch: Callable[[Any], None] | None) -> Iterator[Any]:

@@ -28,7 +28,7 @@ def synthesize(request: FitRequest, wanted: SampleRequest, details: bool, no_che
 
     TABLE is CSV, TSV, JSON Lines, a workbook, Parquet, Feather, Stata or SAS, compressed or not; - is
     standard input. A folder of such files, or a workbook of several sheets, is read as related tables.
-    It ends with what `check` finds in the sample.
+    So is a database: a SQLite file, or a postgresql:// URL. It ends with what `check` finds in the sample.
     """
     show_details(details)
     shape = request.shape
@@ -60,7 +60,7 @@ def synthesize(request: FitRequest, wanted: SampleRequest, details: bool, no_che
 )
 @fit_options
 def fit(request: FitRequest, output: Path) -> None:
-    """Fit a synthesizer to TABLE, or to a folder or workbook of related tables, and save it for `sample`."""
+    """Fit a synthesizer to TABLE, or to a folder, workbook or database of tables, and save it for `sample`."""
     from sdv_nogan2.files import check_output
 
     check_output(output, request.inputs)
@@ -82,11 +82,9 @@ def sample(model: Path, wanted: SampleRequest, seed: int | None, jobs: int | Non
     """
     model_file = import_quickly("sdv_nogan2.cli.model_file")
     from sdv_nogan2.common.parallel import count_threads
-    from sdv_nogan2.files import check_output
 
-    check_output(wanted.output, [model])
     fitted, layout = model_file.load(model)
-    wanted.check(fitted.shape, layout)
+    wanted.check(fitted.shape, layout, [model])
     if fitted.shape is DataShape.TABLE and wanted.rows is None:
         raise click.UsageError(f"{model} is a model of one table. Give --rows.")
     if seed is not None:

@@ -148,3 +148,26 @@ def test_frames_need_no_schema_and_may_come_in_chunks():
     )
     assert write_database(({"t": frame} for _ in range(2)), "t.db") == {"t": 4}
     assert query("t.db", "SELECT * FROM t") == 2 * [("2020-01-02", 1, '{"a": 1}'), (None, None, None)]
+
+
+def test_keys_that_name_no_row_are_mended():
+    script = """
+        CREATE TABLE lines (sale INT NOT NULL REFERENCES sales);
+        CREATE TABLE lands (code TEXT COLLATE NOCASE PRIMARY KEY);
+        CREATE TABLE shops (id INTEGER PRIMARY KEY, land REFERENCES lands);
+        CREATE TABLE sales (id INTEGER PRIMARY KEY, shop TEXT NOT NULL REFERENCES shops);
+        INSERT INTO lands VALUES ('UK'); INSERT INTO shops VALUES (1, 'uk'), (2, 'Atlantis');
+        INSERT INTO sales VALUES (1, 1), (2, 3); INSERT INTO lines VALUES (1), (2), (2);
+    """
+    execute("loose.db", script)
+    with pytest.warns(UserWarning) as warnings:
+        tables, schema = read_database("loose.db")
+    assert [str(warning.message) for warning in warnings] == [
+        "In 1 rows, shops(land) names no row of lands. It is read as null there.",
+        "In 1 rows, sales(shop) names no row of shops. Those rows are left out.",
+        "In 2 rows, lines(sale) names no row of sales. Those rows are left out.",
+    ]
+    assert tables["shops"]["land"].tolist() == ["UK", None]
+    write_database(tables, "copy.db", schema)
+    assert query("copy.db", "SELECT * FROM sales JOIN lines") == [(1, "1", 1)]
+    assert len(read_database("loose.db", keep_orphans=True)[0]["lines"]) == 3

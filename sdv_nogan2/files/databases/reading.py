@@ -11,13 +11,18 @@ from sdv_nogan2.common.database_address import DatabaseAddress, database_at
 from sdv_nogan2.common.database_schema import DatabaseSchema, TableSchema
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.databases.dialects import snapshot_of
+from sdv_nogan2.files.databases.orphans import mend_orphans
 from sdv_nogan2.files.databases.snapshot import Snapshot
 from sdv_nogan2.files.databases.subject_plan import plan_sample
 from sdv_nogan2.files.databases.subject_sample import SubjectSampler
 
 
 def read_database(
-    source: str | Path | DatabaseAddress, *, max_rows: int | None = None, keep_tables: Collection[str] = ()
+    source: str | Path | DatabaseAddress,
+    *,
+    max_rows: int | None = None,
+    keep_tables: Collection[str] = (),
+    keep_orphans: bool = False,
 ) -> tuple[dict[str, pd.DataFrame], DatabaseSchema]:
     """Read every table of a database, and its schema. It is opened read-only, and seen as it stood at one moment.
 
@@ -26,6 +31,8 @@ def read_database(
         max_rows: Of a database with more rows, read about so many: a sample of whole subjects, such as customers
             with all their orders, and every row that those refer to. The schema notes each table's share.
         keep_tables: Tables to read whole, whatever `max_rows` is.
+        keep_orphans: Leave foreign keys that name no row as they are. By default, with a warning, such a key is
+            read as null, or if it may not be null its row is left out.
 
     Returns:
         A DataFrame for each table, by name, and the `DatabaseSchema`.
@@ -60,6 +67,8 @@ def read_database(
             frame, table = _typed(snapshot, stored.pop(table.name), table)
             tables[table.name] = frame
             described.append(replace(table, share=len(frame) / counts[table.name] if len(frame) else 1.0))
+    if not keep_orphans:
+        mend_orphans(tables, schema)
     return tables, replace(schema, tables=tuple(described))
 
 

@@ -17,8 +17,8 @@ _OF_VALUES = ("decimal", "date_format", "missing", "text")
 
 
 @click.command()
-@click.argument("real", type=options.EXISTING_PATH)
-@click.argument("synthetic", type=options.EXISTING_PATH)
+@click.argument("real", type=options.EXISTING_PLACE)
+@click.argument("synthetic", type=options.EXISTING_PLACE)
 @click.option(
     "--formula",
     "formulas",
@@ -31,6 +31,7 @@ _OF_VALUES = ("decimal", "date_format", "missing", "text")
 @click.option("--faults", "faults_path", type=options.NEW_PATH, help="Write every fault to this table file.")
 @options.metadata_option
 @options.keep_table_option
+@options.roles_option
 @options.people_options
 @click.option(
     "--read-synthetic",
@@ -43,14 +44,15 @@ _OF_VALUES = ("decimal", "date_format", "missing", "text")
 @options.reading_options
 def check(
     *,
-    real: Path,
-    synthetic: Path,
+    real: options.Place,
+    synthetic: options.Place,
     formulas: tuple[str, ...],
     weight: str | None,
     note: Path | None,
     faults_path: Path | None,
     metadata_path: Path | None,
     keep_tables: tuple[str, ...],
+    roles_path: Path | None,
     unit: Any,
     public_columns: list[str] | None,
     read_synthetic: str,
@@ -59,27 +61,33 @@ def check(
     """Find what is grossly wrong with SYNTHETIC, beside the REAL table that it was made from.
 
     It looks for spoilt columns, totals and relations that moved, impossible rows, and real values that came
-    back. The exit status is 0 if it finds none, and 3 if it does. Folders and workbooks go table by table.
+    back. The exit status is 0 if it finds none, and 3 if it does. Folders, workbooks and databases go table by
+    table.
     """
     if real == synthetic == Path("-"):
         raise click.UsageError("Only one of REAL and SYNTHETIC can be standard input.")
     show_details(False)
     checking = import_quickly("sdv_nogan2.cli.checking")
     from sdv_nogan2.checks.handover.frames import faults_frame
-    from sdv_nogan2.checks.handover.tables import Questions, check_tables, faults_of
+    from sdv_nogan2.checks.handover.tables import Questions, faults_of
     from sdv_nogan2.checks.handover.text import full_text
-    from sdv_nogan2.cli.source import Source
+    from sdv_nogan2.cli.judged_tables import JudgedTables
+    from sdv_nogan2.cli.roles import load_roles
+    from sdv_nogan2.cli.sources import open_source
     from sdv_nogan2.files import write_table
 
-    real_source = Source(real, metadata_path, reading, drop_orphans=False)
-    made_source = Source(synthetic, None, _for_synthetic(reading, read_synthetic), drop_orphans=False)
-    _check_outputs(note, faults_path, [real, synthetic, metadata_path])
+    given_roles = load_roles(roles_path, keep_tables)
+    real_source = open_source(real, metadata_path, reading, roles=given_roles)
+    made_reading = _for_synthetic(reading, read_synthetic) if isinstance(synthetic, Path) else {}
+    made_source = open_source(synthetic, None, made_reading)
+    _check_outputs(note, faults_path, [*map(options.local_path, (real, synthetic)), metadata_path, roles_path])
     data, metadata = real_source.read()
     real_tables = checking.by_table(data, metadata)
-    made_tables = checking.read_sample(made_source, real_tables, metadata["tables"], bool(metadata_path))
+    judged = JudgedTables.of(real_tables, metadata, checking.roles_among(real_tables, metadata, real_source, given_roles))
+    made_tables = checking.read_sample(made_source, judged.tables, judged.metadata["tables"], bool(metadata_path))
 
     questions = Questions(formulas, weight, unit, public_columns or ())
-    tables = check_tables(real_tables, made_tables, metadata, questions, keep_tables)
+    tables = checking.check_judged(judged, made_tables, questions)
     click.echo(full_text(tables, in_options), err=Path("-") in (note, faults_path))
     if faults_path is not None:
         write_table(faults_frame(tables), faults_path)

@@ -8,12 +8,17 @@ import pandas as pd
 from sdv_nogan2.checks.faults import Fault
 from sdv_nogan2.checks.faults.fault import LEAKS
 from sdv_nogan2.checks.handover.checker import MOST_ROWS
-from sdv_nogan2.checks.handover.tables import Questions, check_tables, faults_of
+from sdv_nogan2.checks.handover.tables import CheckedTable, Questions, check_tables, faults_of
 from sdv_nogan2.checks.handover.text import by_advice, headline
 from sdv_nogan2.cli.fit_request import FitRequest
 from sdv_nogan2.cli.fits import Outcome
 from sdv_nogan2.cli.messages import in_options, say
 from sdv_nogan2.cli.source import Source
+from sdv_nogan2.cli.database_source import DatabaseSource
+from sdv_nogan2.cli.judged_tables import JudgedTables
+from sdv_nogan2.model.fitted.related import FittedTables
+from sdv_nogan2.model.related.reduction.cells import readable
+from sdv_nogan2.model.related.reduction.reducing import detect_roles
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.metadata import Described
 from sdv_nogan2.model.metadata.rows import check_rows
@@ -31,7 +36,23 @@ def by_table(data: Any, metadata: Described) -> Tables:
     return {name: frame.rename(columns=str, copy=False) for name, frame in tables.items()}
 
 
-def read_sample(source: Source, real: Tables, described: Mapping[str, Described], is_given: bool) -> Tables:
+def roles_among(tables: Tables, metadata: Described, source: Source | DatabaseSource, given: Mapping[str, str]) -> dict[str, str]:
+    """Those that `synthesize` would give the tables."""
+    if not source.is_related:
+        return dict(given)
+    return detect_roles(tables, metadata, source.schema, given=given)
+
+
+def check_judged(judged: JudgedTables, made: Tables, questions: Questions) -> list[CheckedTable]:
+    """A masked table is not meant to resemble the real one, so only its leaks are faults."""
+    checked = check_tables(judged.tables, made, judged.metadata, questions, judged.public)
+    for table in checked:
+        if table.name in judged.masked:
+            table.findings.faults[:] = [fault for fault in table.findings.faults if fault.kind in LEAKS]
+    return checked
+
+
+def read_sample(source: Source | DatabaseSource, real: Tables, described: Mapping[str, Described], is_given: bool) -> Tables:
     """The synthetic tables, under the real ones' names. If the metadata `is_given`, the real ones must fit it."""
     if is_given:
         for name, frame in real.items():
@@ -39,6 +60,8 @@ def read_sample(source: Source, real: Tables, described: Mapping[str, Described]
     try:
         made = source.read_like(described)
     except InputError as error:
+        if isinstance(source, DatabaseSource):
+            raise
         raise InputError(f"{error} For options to apply to this file, see --read-synthetic.") from None
     if len(real) == 1:
         ((name, frame),) = real.items()
@@ -50,7 +73,7 @@ def read_sample(source: Source, real: Tables, described: Mapping[str, Described]
     for name in made.keys() & real.keys():
         if made[name].empty:
             raise InputError(f"The table {name!r} of {source.path} has no rows. Give a sample with some.")
-        made[name] = _with_labels_as_text(made[name].rename(columns=str), real[name])
+        made[name] = _with_labels_as_text(readable(made[name].rename(columns=str)), real[name])
     return made
 
 
@@ -95,11 +118,12 @@ def say_faults_of_sample(request: FitRequest, outcome: Outcome, written: Written
     """The last lines of `synthesize`. Returns whether they name a fault."""
     metadata = outcome.recipe.metadata
     real = by_table(outcome.real, metadata)
-    made = written.tables()
+    made = {name: readable(frame) for name, frame in written.tables().items()}
     if not made:
         return False
     if len(real) == 1:
         made = dict(zip(real, made.values(), strict=True))
+    roles = outcome.fitted.roles if isinstance(outcome.fitted, FittedTables) else {}
     arguments = outcome.recipe.parameters
     questions = Questions(
         arguments.get("preserve") or (), arguments.get("weight"), request.unit, request.public_columns or ()
@@ -107,9 +131,9 @@ def say_faults_of_sample(request: FitRequest, outcome: Outcome, written: Written
     if not written.is_whole:
         # The first rows of a child may belong to parents that were not kept.
         metadata = {"tables": metadata["tables"]}
-    unchecked = [name for name in real if name in request.keep_tables or name not in made]
+    judged = JudgedTables.of({name: real[name] for name in real if name in made}, metadata, roles)
     try:
-        faults = faults_of(check_tables(real, made, metadata, questions, unchecked))
+        faults = faults_of(check_judged(judged, made, questions))
     except InputError as error:
         say(f"Not checked: {in_options(str(error))}")
         return False

@@ -36,7 +36,7 @@ _SDV_SCORES = ["sdv_quality", "sdv_diagnostic"]
 
 
 @click.command()
-@click.argument("table", type=options.EXISTING_PATH)
+@click.argument("table", type=options.EXISTING_PLACE)
 @click.option("-o", "--output", required=True, type=options.NEW_PATH, help="The HTML report to write.")
 @click.option(
     "-s",
@@ -65,19 +65,21 @@ _SDV_SCORES = ["sdv_quality", "sdv_diagnostic"]
 )
 @options.metadata_option
 @options.keep_table_option
+@options.roles_option
 @options.drop_orphans_option
 @options.people_options
 @options.seed_option
 @options.reading_options
 def compare(
     *,
-    table: Path,
+    table: options.Place,
     output: Path,
     names: tuple[str, ...],
     scores: Path | None,
     points: bool,
     metadata_path: Path | None,
     keep_tables: tuple[str, ...],
+    roles_path: Path | None,
     drop_orphans: bool,
     seed: int | None,
     reading: dict[str, Any],
@@ -88,20 +90,28 @@ def compare(
     Each is fitted on half of the rows and scored against the other half, with no person in both. CTGAN
     trains for its usual 300 epochs, which can take many minutes. So can PAR and HMA.
 
-    A folder of files, or a workbook of several sheets, is compared as related tables.
+    A folder of files, a workbook of several sheets, or a database, is compared as related tables.
     """
-    from sdv_nogan2.cli.source import Source
+    from sdv_nogan2.cli.judged_tables import JudgedTables
+    from sdv_nogan2.model.related.reduction.reducing import detect_roles
+    from sdv_nogan2.cli.roles import load_roles
+    from sdv_nogan2.cli.sources import open_source
     from sdv_nogan2.files import check_output, check_table_output, write_table
 
     # Checked now: the comparison may run for an hour.
-    source = Source(table, metadata_path, reading, drop_orphans)
-    check_output(output, [*source.paths, metadata_path])
+    given_roles = load_roles(roles_path, keep_tables)
+    source = open_source(table, metadata_path, reading, drop_orphans=drop_orphans, roles=given_roles)
+    check_output(output, [*source.paths, metadata_path, roles_path])
     if scores is not None:
-        check_table_output(scores, [table, metadata_path])
+        check_table_output(scores, [options.local_path(table), metadata_path, roles_path])
         if scores.resolve() == output.resolve():
             raise click.UsageError(f"--scores and --output are both {output}. Give each its own file.")
 
     data, described = source.read()
+    public = list(keep_tables)
+    if source.is_related:
+        roles = detect_roles(data, described, source.schema, keep_tables, given_roles)
+        data, described, public, _ = JudgedTables.of(data, described, roles).with_masked_keys_alone()
     metadata = import_quickly("sdv.metadata").Metadata.load_from_dict(described)
 
     from sdv_nogan2 import comparison
@@ -114,7 +124,7 @@ def compare(
         data,
         metadata,
         names or None,
-        keep_tables=list(keep_tables) or None,
+        keep_tables=public or None,
         random_state=seed or 0,
         **choices,
     )

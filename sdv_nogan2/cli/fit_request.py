@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sdv_nogan2.cli.fits import Outcome
     from sdv_nogan2.cli.layout import FileLayout
     from sdv_nogan2.cli.source import Source
+    from sdv_nogan2.cli.database_source import DatabaseSource
     from sdv_nogan2.model.metadata import Described
 
 MOST_CELLS = 20_000_000
@@ -93,13 +94,20 @@ class FitRequest:
         return self.epsilon is not None
 
     @cached_property
-    def source(self) -> Source:
+    def roles(self) -> dict[str, str]:
+        """Those that the user gave, by either option."""
+        from sdv_nogan2.cli.roles import load_roles
+
+        return load_roles(self.roles_path, self.keep_tables)
+
+    @cached_property
+    def source(self) -> Source | DatabaseSource:
         return import_quickly("sdv_nogan2.cli.sources").open_source(
             self.table,
             self.metadata_path,
             self.reading,
             drop_orphans=self.drop_orphans,
-            kept=self.keep_tables,
+            roles=self.roles,
             max_rows=self.fit_rows,
         )
 
@@ -193,8 +201,8 @@ class FitRequest:
             taken[option] = path
 
     def _read(self, layout: FileLayout) -> tuple[Any, Described]:
-        if self.is_private:
-            return read_privately(self.source)
+        if self.is_private and self.shape is DataShape.TABLE:
+            return read_privately(cast("Source", self.source))
         if self.shape is DataShape.TABLE:
             return self.source.read(layout, MOST_CELLS)
         # A sample of rows would leave gaps in sequences, and children without parents.

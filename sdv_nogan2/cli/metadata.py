@@ -9,6 +9,8 @@ import pandas as pd
 
 from sdv_nogan2.cli.messages import say, say_item, shows_details
 from sdv_nogan2.columns.detection import detect_table
+from sdv_nogan2.common.database_schema import DatabaseSchema
+from sdv_nogan2.model.related.database_metadata import describe_database
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.model.metadata import Described
@@ -61,18 +63,32 @@ def detect_one(frame: pd.DataFrame) -> Described:
 
 def detect_related(tables: Tables) -> Described:
     """Detect the metadata of related tables, and print it."""
-    metadata = detect_tables(tables)
+    return _shown(detect_tables(tables), tables)
+
+
+def describe_declared(tables: Tables, schema: DatabaseSchema) -> Described:
+    """The metadata of a database's tables. Relationships are printed only where they had to be detected."""
+    metadata = describe_database(tables, schema)
+    return _shown(metadata, tables, with_links=not any(table.foreign_keys for table in schema.tables))
+
+
+def _shown(metadata: Described, tables: Tables, with_links: bool = True) -> Described:
     for name, table in metadata["tables"].items():
         _show_sdtypes(f"Detected in {name}, of {len(tables[name]):,} rows:", table)
+    if with_links:
+        _show_links(metadata)
+    return with_spec_version(metadata, METADATA_VERSION)
+
+
+def _show_links(metadata: Described) -> None:
     say("Relationships (override with --metadata):")
     linked = set()
     for link in Schema.read(metadata).links:
         say_item(f"{link.child}.{link.foreign_key} -> {link.parent}.{link.primary_key}")
         linked.update([link.parent, link.child])
-    alone = [name for name in tables if name not in linked]
+    alone = [name for name in metadata["tables"] if name not in linked]
     if alone:
         say_item(f"none found for {', '.join(alone)}")
-    return with_spec_version(metadata, METADATA_VERSION)
 
 
 def _show_sdtypes(heading: str, table: Described) -> None:

@@ -1,6 +1,7 @@
 """The roles of related tables: given in a file, shown, and saved."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
@@ -8,12 +9,15 @@ import pandas as pd
 from sdv_nogan2.cli.messages import say, say_item
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import whole_or_nothing
+from sdv_nogan2.model.related.reduction.roles import KEPT
 
 
-def load_roles(path: Path | None) -> dict[str, str]:
-    """The model checks the names."""
-    if path is None:
-        return {}
+def load_roles(path: Path | None, kept: Collection[str]) -> dict[str, str]:
+    """Those of a file, and of --keep-table. The model checks the names."""
+    return (_read(path) if path else {}) | dict.fromkeys(kept, KEPT)
+
+
+def _read(path: Path) -> dict[str, str]:
     try:
         roles = json.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
@@ -31,5 +35,5 @@ def save_roles(roles: dict[str, str], path: Path) -> None:
 
 def show_roles(summary: pd.DataFrame) -> None:
     say("Roles (save them with --save-roles, and give them back with --roles):")
-    for role, tables in summary.groupby("Role", sort=False)["Table"]:
-        say_item(f"{role}: {', '.join(tables)}")
+    for (role, reason), tables in summary.groupby(["Role", "Reason"])["Table"]:
+        say_item(f"{role}: {', '.join(tables)} ({reason})")

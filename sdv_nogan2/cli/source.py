@@ -21,6 +21,8 @@ from sdv_nogan2.model.related.schema import Schema, Tables
 class Source:
     """Its shape is known before any row is read, so that a mistake in the options is found at once."""
 
+    schema = None  # files declare none
+
     def __init__(
         self, path: Path, metadata_path: Path | None, reading: dict[str, Any], drop_orphans: bool
     ) -> None:

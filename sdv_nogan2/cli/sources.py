@@ -1,6 +1,6 @@
 """Choose how a command reads its input."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import click
 from sdv_nogan2.cli.database_source import DatabaseSource
 from sdv_nogan2.cli.options import FIT_ROWS, Place
 from sdv_nogan2.cli.source import Source
+from sdv_nogan2.model.related.reduction.roles import KEPT, LOOKUP
 
 
 def open_source(
@@ -17,7 +18,7 @@ def open_source(
     reading: dict[str, Any],
     *,
     drop_orphans: bool = False,
-    kept: Collection[str] = (),
+    roles: Mapping[str, str] | None = None,
     max_rows: int | None = None,
 ) -> Source | DatabaseSource:
     """Nothing is read yet."""
@@ -27,4 +28,5 @@ def open_source(
         return Source(place, metadata_path, reading, drop_orphans)
     for name in reading:
         raise click.UsageError(f"--{name.replace('_', '-')} is for files, and {place} is a database. Leave it out.")
-    return DatabaseSource(place, metadata_path, kept, max_rows or FIT_ROWS)
+    whole = [name for name, role in (roles or {}).items() if role in (KEPT, LOOKUP)]
+    return DatabaseSource(place, metadata_path, whole, max_rows or FIT_ROWS)

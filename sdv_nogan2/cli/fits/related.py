@@ -5,7 +5,8 @@ from typing import Any
 from sdv_nogan2.cli.fit_request import FitRequest
 from sdv_nogan2.cli.fits import Outcome
 from sdv_nogan2.cli.messages import say
-from sdv_nogan2.cli.options import by_table
+from sdv_nogan2.cli.options import by_table, given_arguments
+from sdv_nogan2.cli.roles import save_roles, show_roles
 from sdv_nogan2.cli.summaries import show_tables
 from sdv_nogan2.model.arguments import NO_TABLE, read_settings
 from sdv_nogan2.model.fitting_related import fit_tables
@@ -28,9 +29,15 @@ def fit(request: FitRequest, tables: Tables, metadata: Described) -> Outcome:
     }
 
     shared = read_settings(NO_TABLE, **arguments)
-    fitted = fit_tables(tables, metadata, shared, kept=kept, own_settings=own_settings)
+    declared = request.source.schema
+    fitted = fit_tables(
+        tables, metadata, shared, kept=kept, roles=request.roles, declared=declared, own_settings=own_settings
+    )
+    show_roles(fitted.role_summary())
+    if request.save_roles is not None:
+        save_roles(fitted.roles, request.save_roles)
     show_tables(fitted, protects_rows=request.unit is False)
     if kept:
         say(f"Kept as they are, real rows and all: {', '.join(kept)}.")
-    recipe = Recipe(metadata, arguments | {"keep_tables": kept}, table_parameters)
+    recipe = Recipe(metadata, arguments | {"keep_tables": kept} | given_arguments(roles=request.roles or None, schema=declared), table_parameters)
     return Outcome(fitted, "NoGAN2MultiTableSynthesizer", recipe)

@@ -82,7 +82,9 @@ def in_postgresql(folder: Path, server: str) -> dict[str, float]:
         dump = folder / "dump.sql"
         plain = measure(["pg_dump", real, "-f", dump], [*psql, restored, "-1", "-f", dump])
         ours = measure(["sdv-nogan2", "synthesize", real, "-o", synthetic])
-        return figures(plain, ours, output_of(*psql, real, "-c", COUNT), output_of(*psql, synthetic, "-c", COUNT))
+        return figures(
+            plain, ours, output_of(*psql, real, "-c", COUNT), output_of(*psql, synthetic, "-c", COUNT)
+        )
 
 
 def main() -> None:
@@ -97,7 +99,9 @@ def main() -> None:
             rows.append({"database": "SQLite", "scale": scale} | in_sqlite(Path(folder)))
             print(rows[-1], flush=True)
             if options.server:
-                rows.append({"database": "PostgreSQL", "scale": scale} | in_postgresql(Path(folder), options.server))
+                rows.append(
+                    {"database": "PostgreSQL", "scale": scale} | in_postgresql(Path(folder), options.server)
+                )
                 print(rows[-1], flush=True)
     if not options.scales:
         pd.DataFrame(rows).round(1).to_csv(RESULTS, index=False)

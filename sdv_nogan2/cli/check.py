@@ -80,11 +80,17 @@ def check(
     real_source = open_source(real, metadata_path, reading, roles=given_roles)
     made_reading = _for_synthetic(reading, read_synthetic) if isinstance(synthetic, Path) else {}
     made_source = open_source(synthetic, None, made_reading)
-    _check_outputs(note, faults_path, [*map(options.local_path, (real, synthetic)), metadata_path, roles_path])
+    _check_outputs(
+        note, faults_path, [*map(options.local_path, (real, synthetic)), metadata_path, roles_path]
+    )
     data, metadata = real_source.read()
     real_tables = checking.by_table(data, metadata)
-    judged = JudgedTables.of(real_tables, metadata, checking.roles_among(real_tables, metadata, real_source, given_roles))
-    made_tables = checking.read_sample(made_source, judged.tables, judged.metadata["tables"], bool(metadata_path))
+    judged = JudgedTables.of(
+        real_tables, metadata, checking.roles_among(real_tables, metadata, real_source, given_roles)
+    )
+    made_tables = checking.read_sample(
+        made_source, judged.tables, judged.metadata["tables"], bool(metadata_path)
+    )
 
     questions = Questions(formulas, weight, unit, public_columns or ())
     tables = checking.check_judged(judged, made_tables, questions)

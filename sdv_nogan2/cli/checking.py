@@ -10,18 +10,18 @@ from sdv_nogan2.checks.faults.fault import LEAKS
 from sdv_nogan2.checks.handover.checker import MOST_ROWS
 from sdv_nogan2.checks.handover.tables import CheckedTable, Questions, check_tables, faults_of
 from sdv_nogan2.checks.handover.text import by_advice, headline
+from sdv_nogan2.cli.database_source import DatabaseSource
 from sdv_nogan2.cli.fit_request import FitRequest
 from sdv_nogan2.cli.fits import Outcome
+from sdv_nogan2.cli.judged_tables import JudgedTables
 from sdv_nogan2.cli.messages import in_options, say
 from sdv_nogan2.cli.source import Source
-from sdv_nogan2.cli.database_source import DatabaseSource
-from sdv_nogan2.cli.judged_tables import JudgedTables
-from sdv_nogan2.model.fitted.related import FittedTables
-from sdv_nogan2.model.related.reduction.cells import readable
-from sdv_nogan2.model.related.reduction.reducing import detect_roles
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.model.fitted.related import FittedTables
 from sdv_nogan2.model.metadata import Described
 from sdv_nogan2.model.metadata.rows import check_rows
+from sdv_nogan2.model.related.reduction.cells import readable
+from sdv_nogan2.model.related.reduction.reducing import detect_roles
 from sdv_nogan2.model.related.schema import Tables
 
 _MOST_OF_A_KIND = 2
@@ -36,11 +36,15 @@ def by_table(data: Any, metadata: Described) -> Tables:
     return {name: frame.rename(columns=str, copy=False) for name, frame in tables.items()}
 
 
-def roles_among(tables: Tables, metadata: Described, source: Source | DatabaseSource, given: Mapping[str, str]) -> dict[str, str]:
+def roles_among(
+    tables: Tables, metadata: Described, source: Source | DatabaseSource, given: Mapping[str, str]
+) -> dict[str, str]:
     """Those that `synthesize` would give the tables."""
-    if not source.is_related:
-        return dict(given)
-    return detect_roles(tables, metadata, source.schema, given=given)
+    if source.is_related:
+        return detect_roles(tables, metadata, source.schema, given=given)
+    if given:
+        raise InputError(f"keep_tables names {list(given)}, or --roles does, but {source.path} is one table.")
+    return {}
 
 
 def check_judged(judged: JudgedTables, made: Tables, questions: Questions) -> list[CheckedTable]:
@@ -52,7 +56,9 @@ def check_judged(judged: JudgedTables, made: Tables, questions: Questions) -> li
     return checked
 
 
-def read_sample(source: Source | DatabaseSource, real: Tables, described: Mapping[str, Described], is_given: bool) -> Tables:
+def read_sample(
+    source: Source | DatabaseSource, real: Tables, described: Mapping[str, Described], is_given: bool
+) -> Tables:
     """The synthetic tables, under the real ones' names. If the metadata `is_given`, the real ones must fit it."""
     if is_given:
         for name, frame in real.items():

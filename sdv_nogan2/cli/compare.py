@@ -93,10 +93,10 @@ def compare(
     A folder of files, a workbook of several sheets, or a database, is compared as related tables.
     """
     from sdv_nogan2.cli.judged_tables import JudgedTables
-    from sdv_nogan2.model.related.reduction.reducing import detect_roles
     from sdv_nogan2.cli.roles import load_roles
     from sdv_nogan2.cli.sources import open_source
     from sdv_nogan2.files import check_output, check_table_output, write_table
+    from sdv_nogan2.model.related.reduction.reducing import detect_roles
 
     # Checked now: the comparison may run for an hour.
     given_roles = load_roles(roles_path, keep_tables)

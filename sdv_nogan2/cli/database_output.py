@@ -10,15 +10,19 @@ from sdv_nogan2.common.database_address import DatabaseAddress
 from sdv_nogan2.common.database_schema import DatabaseSchema, ForeignKey, TableSchema, UniqueKey
 from sdv_nogan2.files.databases.portable import describe_frame
 from sdv_nogan2.files.databases.writing import write_database
+from sdv_nogan2.model.fitted import FittedModel
+from sdv_nogan2.model.fitted.related import FittedTables
 from sdv_nogan2.model.related.schema import Schema, Tables
 
 
-def load_sample(chunks: Iterator[Tables], target: DatabaseAddress, fitted: Any) -> dict[str, int]:
-    """Under the schema of the database that was `fitted`, or else with the keys of its metadata."""
+def load_sample(chunks: Iterator[Tables], target: DatabaseAddress, fitted: FittedModel) -> dict[str, int]:
+    """Under the schema of the database that was `fitted`, or else with the keys of related tables."""
     first = next(chunks)
-    schema = getattr(fitted, "declared", None)
-    if schema is None or schema.dialect is None:
-        schema = DatabaseSchema(tuple(_with_keys(name, first, fitted.metadata) for name in first))
+    schema = None
+    if isinstance(fitted, FittedTables):
+        schema = fitted.declared or DatabaseSchema(
+            tuple(_with_keys(name, first, fitted.metadata) for name in first)
+        )
     return write_database(chain([first], chunks), target, schema, verbose=sys.stderr.isatty())
 
 

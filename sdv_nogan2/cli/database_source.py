@@ -31,7 +31,9 @@ class DatabaseSource:
     def new_layout(self) -> FileLayout:
         return FileLayout()
 
-    def read(self, layout: FileLayout | None = None, most_cells: int | None = None) -> tuple[Tables, Described]:
+    def read(
+        self, layout: FileLayout | None = None, most_cells: int | None = None
+    ) -> tuple[Tables, Described]:
         """The tables, or a sample of whole subjects; and the given metadata, or else one that is detected."""
         given = metadata_files.load(self._metadata_path) if self._metadata_path else None
         tables, self.schema = read_database(self.path, max_rows=self._max_rows, keep_tables=self._kept)
@@ -40,7 +42,9 @@ class DatabaseSource:
             raise InputError(f"{self.path} has no rows. Give a database with some.")
         n_rows = round(sum(len(tables[table.name]) / table.share for table in self.schema.tables))
         if n_read < n_rows:
-            say(f"Read {n_read:,} of {n_rows:,} rows: a sample of whole subjects, and all that they refer to.")
+            say(
+                f"Read {n_read:,} of {n_rows:,} rows: a sample of whole subjects, and all that they refer to."
+            )
         if layout is not None:
             layout.endings.update(dict.fromkeys(tables, ".csv"))
         if given and given["tables"].keys() != tables.keys():

@@ -17,10 +17,10 @@ from sdv_nogan2.cli.startup import import_quickly
 from sdv_nogan2.model.data_shapes import DataShape
 
 if TYPE_CHECKING:
+    from sdv_nogan2.cli.database_source import DatabaseSource
     from sdv_nogan2.cli.fits import Outcome
     from sdv_nogan2.cli.layout import FileLayout
     from sdv_nogan2.cli.source import Source
-    from sdv_nogan2.cli.database_source import DatabaseSource
     from sdv_nogan2.model.metadata import Described
 
 MOST_CELLS = 20_000_000

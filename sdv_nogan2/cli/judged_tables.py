@@ -28,14 +28,19 @@ class JudgedTables(NamedTuple):
         described = dict(self.metadata["tables"])
         schema = Schema.read(self.metadata)
         for name in self.masked:
-            keys = {described[name].get("primary_key"), *(link.foreign_key for link in schema.links_from(name))}
+            keys = {
+                described[name].get("primary_key"),
+                *(link.foreign_key for link in schema.links_from(name)),
+            }
             columns = {column: one for column, one in described[name]["columns"].items() if column in keys}
             tables[name] = tables[name][list(columns)]
             primary_key = {field: value for field, value in described[name].items() if field == "primary_key"}
             described[name] = {"columns": columns} | primary_key
         tables = {name: frame for name, frame in tables.items() if not frame.empty}
         metadata = _of_only(self.metadata | {"tables": described}, tables)
-        return JudgedTables(tables, metadata, [name for name in tables if name in self.public + self.masked], [])
+        return JudgedTables(
+            tables, metadata, [name for name in tables if name in self.public + self.masked], []
+        )
 
 
 def _of_only(metadata: Described, names: Collection[str]) -> Described:
@@ -44,4 +49,7 @@ def _of_only(metadata: Described, names: Collection[str]) -> Described:
         for one in metadata.get("relationships", [])
         if one["parent_table_name"] in names and one["child_table_name"] in names
     ]
-    return metadata | {"tables": {name: metadata["tables"][name] for name in names}, "relationships": relationships}
+    return metadata | {
+        "tables": {name: metadata["tables"][name] for name in names},
+        "relationships": relationships,
+    }

@@ -67,8 +67,10 @@ class PlainErrorGroup(click.Group):
             with _plain_notes(), _termination_as_interrupt():
                 return super().invoke(ctx)
         except click.ClickException as error:
-            error.message = without_passwords(error.message)
-            raise
+            message = error.format_message()
+            if message == without_passwords(message):
+                raise
+            raise click.UsageError(without_passwords(message)) from None
         except (click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except (Exception, KeyboardInterrupt) as error:

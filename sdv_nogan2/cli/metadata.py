@@ -10,11 +10,11 @@ import pandas as pd
 from sdv_nogan2.cli.messages import say, say_item, shows_details
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.common.database_schema import DatabaseSchema
-from sdv_nogan2.model.related.database_metadata import describe_database
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files import whole_or_nothing
 from sdv_nogan2.model.metadata import Described
 from sdv_nogan2.model.metadata.reading import read_metadata, with_spec_version
+from sdv_nogan2.model.related.database_metadata import describe_database
 from sdv_nogan2.model.related.detection import detect_tables
 from sdv_nogan2.model.related.schema import Schema, Tables
 from sdv_nogan2.model.table_checks import check_size

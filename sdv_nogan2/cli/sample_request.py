@@ -91,7 +91,7 @@ class SampleRequest:
         if isinstance(self.output, DatabaseAddress):
             from sdv_nogan2.cli.database_output import load_sample
 
-            chunks = _watched(self._sets(fitted, list(fitted.metadata["tables"])), watch)
+            chunks = _watched(self._sets(fitted, layout.endings or [Path(self.output.name).stem]), watch)
             self._say_counts(load_sample(chunks, self.output, fitted))
         elif _is_set(fitted.shape, layout, self.output):
             chunks = _watched(self._sets(fitted, layout.endings), watch)
@@ -106,7 +106,7 @@ class SampleRequest:
         say(f"Wrote {self.output}: {sizes}")
 
     def _sets(self, fitted: Any, names: Iterable[str]) -> Iterator[dict[str, pd.DataFrame]]:
-        """The sample a part at a time, as tables by name."""
+        """The sample a part at a time, as tables by name. A lone table takes the one of `names`."""
         from sdv_nogan2.model.related.folders import kept_once
 
         if fitted.shape is DataShape.RELATED:

@@ -27,6 +27,8 @@ def open_source(
             raise click.UsageError(f"--fit-rows is for a database, and {place} is none. Leave it out.")
         return Source(place, metadata_path, reading, drop_orphans)
     for name in reading:
-        raise click.UsageError(f"--{name.replace('_', '-')} is for files, and {place} is a database. Leave it out.")
+        raise click.UsageError(
+            f"--{name.replace('_', '-')} is for files, and {place} is a database. Leave it out."
+        )
     whole = [name for name, role in (roles or {}).items() if role in (KEPT, LOOKUP)]
     return DatabaseSource(place, metadata_path, whole, max_rows or FIT_ROWS)

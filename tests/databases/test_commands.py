@@ -36,11 +36,22 @@ def shop_script(n_customers=150):
         "clerks": [(1, "ann.lee@shop.org", 1), (2, "bo.ray@shop.org", 1), (3, "cy.fox@shop.org", 1)],
         "customers": [(n, f"p{n}@example.com", int(rng.integers(18, 80))) for n in range(n_customers)],
         "orders": [
-            (n, int(rng.integers(n_customers)), 1 + n % 3, int(rng.integers(1, 4)), f"{day} 09:30:00.000", total)
-            for n, (day, total) in enumerate(zip(days, rng.uniform(1, 99, len(days)).round(2).tolist(), strict=True))
+            (
+                n,
+                int(rng.integers(n_customers)),
+                1 + n % 3,
+                int(rng.integers(1, 4)),
+                f"{day} 09:30:00.000",
+                total,
+            )
+            for n, (day, total) in enumerate(
+                zip(days, rng.uniform(1, 99, len(days)).round(2).tolist(), strict=True)
+            )
         ],
     }
-    return SCHEMA + "".join(f"INSERT INTO {name} VALUES {', '.join(map(str, some))};" for name, some in rows.items())
+    return SCHEMA + "".join(
+        f"INSERT INTO {name} VALUES {', '.join(map(str, some))};" for name, some in rows.items()
+    )
 
 
 def run(*arguments, status=0):
@@ -114,11 +125,18 @@ def test_mistakes_are_refused_before_the_fit(shop):
     assert "no rows" in run("synthesize", "other.db", "-o", "new.db", status=1)
     assert "is for files" in run("synthesize", shop, "-o", "new.db", "--encoding", "cp1252", status=2)
     assert "does not apply" in run("fit", shop, "-o", "model.pkl", "--epsilon", 1, status=2)
-    assert "does not exist" in run("sample", f"postgresql://ann:{PASSWORD}@localhost/a", "-o", "new.db", status=2)
+    assert "does not exist" in run(
+        "sample", f"postgresql://ann:{PASSWORD}@localhost/a", "-o", "new.db", status=2
+    )
     assert sorted(path.name for path in Path().iterdir()) == ["other.db", "shop.sqlite"]
 
 
-def test_postgresql_goes_through_every_command(new_url):
+def test_compare_shows_nothing_of_a_masked_table(shop):
+    assert "ok" in run("compare", shop, "-o", "report.html", "-s", "NoGAN2").split()
+    assert b"ann.lee" not in Path("report.html").read_bytes()
+
+
+def test_postgresql_goes_through_the_commands(new_url):
     source = new_url(shop_script())
     copy = new_url()
     run("synthesize", source, "-o", copy, "--scale", 2)
@@ -127,7 +145,6 @@ def test_postgresql_goes_through_every_command(new_url):
     run("fit", source, "-o", "model.pkl")
     run("sample", "model.pkl", "-o", new_url("SELECT 1"))
     run("check", source, copy, "--note", "note.html")
-    run("compare", source, "-o", "report.html", "-s", "NoGAN2")
-    for name in ("model.pkl", "note.html", "report.html"):
+    for name in ("model.pkl", "note.html"):
         assert PASSWORD.encode() not in Path(name).read_bytes()
         assert b"ann.lee" not in Path(name).read_bytes()

@@ -39,5 +39,9 @@ def fit(request: FitRequest, tables: Tables, metadata: Described) -> Outcome:
     show_tables(fitted, protects_rows=request.unit is False)
     if kept:
         say(f"Kept as they are, real rows and all: {', '.join(kept)}.")
-    recipe = Recipe(metadata, arguments | {"keep_tables": kept} | given_arguments(roles=request.roles or None, schema=declared), table_parameters)
+    recipe = Recipe(
+        metadata,
+        arguments | {"keep_tables": kept} | given_arguments(roles=request.roles or None, schema=declared),
+        table_parameters,
+    )
     return Outcome(fitted, "NoGAN2MultiTableSynthesizer", recipe)

@@ -1,6 +1,6 @@
 """A column as its distinct values, so that each is parsed, checked and looked up just once."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,7 @@ class Factors:
     def of(cls, column: "pd.Series | Factors") -> "Factors":
         if isinstance(column, Factors):
             return column
-        values = column.array
-        if isinstance(column.dtype, np.dtype):
-            values = column.to_numpy()
+        values = column.values if isinstance(column.dtype, np.dtype) else column.array
         try:
             codes = pd.factorize(values)[0]
         except (TypeError, NotImplementedError) as error:
@@ -43,7 +41,7 @@ class Factors:
 
     def take(self, rows: np.ndarray) -> "Factors":
         """Of some rows. Every distinct value stays, whether or not they hold it."""
-        return replace(self, codes=self.codes[rows])
+        return Factors(self.distinct, self.codes[rows], self.null, self._ticks)
 
     def under(self, form: NumberForm | DateForm) -> "Factors":
         """With a null in place of each value that the form takes for one, such as "." among numbers."""

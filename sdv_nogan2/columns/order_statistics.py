@@ -28,8 +28,28 @@ def _interpolated(ordered: np.ndarray, share: float) -> float:
 
 def ranks(values: np.ndarray) -> np.ndarray:
     """From 1, with ties sharing their mean. A NaN is the least of values."""
-    _, codes, counts = np.unique(np.fmax(values, -np.inf), return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - (counts - 1) / 2)[codes]
+    values = np.fmax(values, -np.inf)
+    order = values.argsort()
+    borders = borders_of_runs(values[order])
+    starts = borders[:-1]
+    stops = borders[1:]
+    ranked = np.empty(len(values))
+    ranked[order] = ((starts + stops + 1) / 2).repeat(stops - starts)
+    return ranked
+
+
+def tally(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values in order, and how often each comes. There must be no NaN."""
+    ordered = np.sort(values)
+    borders = borders_of_runs(ordered)
+    return ordered[borders[:-1]], borders[1:] - borders[:-1]
+
+
+def borders_of_runs(values: np.ndarray) -> np.ndarray:
+    """Where each run of equal values starts, and then where the last one stops."""
+    is_border = np.ones(len(values) + 1, bool)
+    is_border[1:-1] = values[1:] != values[:-1]
+    return is_border.nonzero()[0]
 
 
 def search(ordered: np.ndarray, points: np.ndarray, side: Literal["left", "right"] = "left") -> np.ndarray:

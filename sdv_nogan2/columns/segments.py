@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from sdv_nogan2.columns.extremes import End, protected_ends
-from sdv_nogan2.columns.order_statistics import search
+from sdv_nogan2.columns.order_statistics import search, tally
 from sdv_nogan2.columns.smoothing import smooth
 from sdv_nogan2.columns.sums import Curve, Tally
 from sdv_nogan2.engine import tuning
@@ -39,7 +39,7 @@ class ValueCounts(NamedTuple):
 
     @classmethod
     def of(cls, numbers: np.ndarray, units: Units) -> "ValueCounts":
-        values, rows = np.unique(numbers, return_counts=True)
+        values, rows = tally(numbers)
         if not units.repeat:
             return cls(values, rows, rows)
         return cls(values, rows, units.count(search(values, numbers)))

@@ -116,6 +116,8 @@ def guess_pattern(present: pd.Series) -> str | None:
 def detect_pattern(present: pd.Series) -> str | None:
     """`guess_pattern` for text that nobody has said is dates."""
     first = present.iloc[0][:100]
+    if not re.search(r"\d", first):
+        return None
     months = [pattern for pattern in _MONTH_PATTERNS if _fits(first, pattern)]
     if months:
         return _month_pattern(_as_objects(present).drop_duplicates(), months)

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from sdv_nogan2.compiled import kernel
 
@@ -35,8 +36,8 @@ class Units:
     def labelled(cls, labels: np.ndarray) -> "Units":
         """Rows of one integer label are one unit. A row with a negative label is a unit of its own."""
         labels = np.where(labels < 0, -1 - np.arange(len(labels)), labels)
-        _, firsts, codes = np.unique(labels, return_index=True, return_inverse=True)
-        return cls(np.argsort(np.argsort(firsts))[codes], len(firsts))
+        codes, distinct = pd.factorize(labels)
+        return cls(codes, len(distinct))
 
     def __len__(self) -> int:
         return self.n_units
@@ -61,6 +62,14 @@ class Units:
     @cached_property
     def first_rows(self) -> np.ndarray:
         return self.by_unit[self.starts]
+
+    @cached_property
+    def _siblings(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row that follows another of its unit, and that other."""
+        later = self.by_unit[1:]
+        earlier = self.by_unit[:-1]
+        are_siblings = self.of_rows[later] == self.of_rows[earlier]
+        return later[are_siblings], earlier[are_siblings]
 
     def take(self, rows: np.ndarray) -> "Units":
         """The units of some rows, given by number or by mask."""
@@ -96,19 +105,16 @@ class Units:
         """How alike a unit's rows are, from 0 to 1: the intraclass correlation, or for categories Cohen's kappa."""
         if not self.repeat:
             return 0.0
-        rows = self.by_unit
-        are_siblings = self.of_rows[rows[1:]] == self.of_rows[rows[:-1]]
-        first = codes[rows[1:][are_siblings]]
-        second = codes[rows[:-1][are_siblings]]
+        first, second = map(codes.take, self._siblings)
         shares = np.bincount(codes) / len(codes)
         if ordered:
             levels = np.cumsum(shares) - shares / 2
-            within = np.mean((levels[first] - levels[second]) ** 2)
+            within = np.square(levels.take(first) - levels.take(second)).sum() / len(first)
             between = 2 * shares @ (levels - 0.5) ** 2
         else:
-            within = np.mean(first != second)
+            within = np.count_nonzero(first != second) / len(first)
             between = 1 - shares @ shares
-        return float(np.clip(1 - within / between, 0, 1)) if between > 1e-12 else 1.0
+        return float(max(1 - within / between, 0)) if between > 1e-12 else 1.0
 
     def design_effect(self, persistence: np.ndarray | float) -> np.ndarray:
         """How many rows are worth one independent row (Kish, 1965).

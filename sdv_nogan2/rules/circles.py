@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
+from sdv_nogan2.columns.order_statistics import quantile
 from sdv_nogan2.engine.counts.limits import Limits
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import NEARLY_EXACT, LimitsOf, Rule, Solved
@@ -137,7 +138,7 @@ def _add_circles(training: TrainingTable, axes: list[int]) -> bool:
     rulers: list[QuantityCodec] = [training.codecs[axis] for axis in axes]  # type: ignore[misc]
     glance = np.hypot(*(training.amounts(axis)[:_GLANCE_ROWS] for axis in axes))
     rounding = math.hypot(*(ruler.resolution for ruler in rulers)) / 2
-    tolerance = max(rounding, _FINEST * np.nan_to_num(glance).max())
+    tolerance = max(rounding, _FINEST * np.fmax.reduce(glance, initial=0))
     if np.count_nonzero(np.diff(np.sort(glance)) > 2 * tolerance) > 2 * _MOST_CIRCLES:
         return False
 
@@ -170,17 +171,28 @@ def _add_circles(training: TrainingTable, axes: list[int]) -> bool:
 def _common_radii(lengths: np.ndarray, tolerance: float, training: TrainingTable) -> np.ndarray:
     """Each in the fewest digits that suit its points. There are none if they are too many, or blur into each other."""
     rows = np.argsort(lengths)[: np.count_nonzero(~np.isnan(lengths))]
-    radii = []
+    radii: list[float] = []
     for run in np.split(rows, np.flatnonzero(np.diff(lengths[rows]) > 2 * tolerance) + 1):
         if len(run) < _FEWEST_UNITS or len(training.units.take(run)) < _FEWEST_UNITS:
             continue
-        middle = np.median(lengths[run])
-        options = (float(f"{middle:.{digits}e}") for digits in range(9))
-        suiting = (one for one in options if np.mean(np.abs(lengths[run] - one) <= tolerance) >= NEARLY_EXACT)
-        if (radius := next(suiting, None)) is None:
+        radius = _shortest_radius(lengths[run], tolerance)
+        if radius is None or len(radii) == _MOST_CIRCLES:
             return np.empty(0)
         radii.append(radius)
-    return np.array(radii if len(radii) <= _MOST_CIRCLES else [])
+    return np.array(radii)
+
+
+def _shortest_radius(ordered: np.ndarray, tolerance: float) -> float | None:
+    """One that nearly all of these lengths are near, if there is any."""
+    n_strays = math.ceil((1 - NEARLY_EXACT) * len(ordered))
+    if ordered[-1 - n_strays] - ordered[n_strays] > 2 * tolerance:
+        return None
+    middle = quantile(ordered, 0.5)
+    for digits in range(9):
+        radius = float(f"{middle:.{digits}e}")
+        if np.count_nonzero(np.abs(ordered - radius) <= tolerance) / len(ordered) >= NEARLY_EXACT:
+            return radius
+    return None
 
 
 def _circle_of(lengths: np.ndarray, radii: np.ndarray, tolerance: float) -> np.ndarray:

@@ -12,7 +12,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import hypergeom
 
 from sdv_nogan2.columns.codecs import Codec, QuantityCodec
 from sdv_nogan2.compiled import kernel
@@ -32,6 +31,7 @@ _MOST_PARTNERS = 48
 
 _FEWEST_HOLDERS = 3
 _MOST_LISTED = 3
+_STATES = np.arange(MAX_STATES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,13 +146,14 @@ def _clashes(
     for one in states:
         of_rows = np.uint32(1) << one.of_rows(real)
         for test in one.tests():
-            is_true = of_rows & np.uint32(test.mask) > 0
+            is_true = of_rows & test.mask != 0
+            size = np.count_nonzero(is_true)
             n_holders = units.count_marked(is_true)
-            if n_holders >= _FEWEST_HOLDERS and not is_true.all():
+            if n_holders >= _FEWEST_HOLDERS and size < real.n_rows:
                 are_common.append(n_holders >= MIN_GROUP)
                 tests.append(test)
                 owners.append(one.column)
-                sizes.append(np.count_nonzero(is_true))
+                sizes.append(size)
                 bits.append(np.packbits(is_true))
     if not tests:
         return
@@ -177,28 +178,32 @@ def find_disjoint(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(pairs, 2) of sets of rows that have different owners and no row in common, and the evidence for each.
 
-    `words` is (sets, words), with a bit for each row. The evidence is minus the logarithm of the chance that sets of
-    these `sizes` would not meet, by Fisher's exact test. Pairs with under `least` are left out.
+    `words` is (sets, words), with a bit for each row. Pairs with under `least` nats are left out.
     """
     places = []
     evidence = []
     for one in range(len(words)):
         for other in range(one + 1, len(words)):
-            n_neither = n_rows - sizes[one] - sizes[other]
-            if owners[one] == owners[other] or n_neither < 0:
+            if owners[one] == owners[other] or sizes[one] + sizes[other] > n_rows:
                 continue
             word = 0
             while word < words.shape[1] and not words[one, word] & words[other, word]:
                 word += 1
             if word < words.shape[1]:
                 continue
-            nats = math.lgamma(n_rows + 1) + math.lgamma(n_neither + 1)
-            nats -= math.lgamma(n_rows - sizes[one] + 1) + math.lgamma(n_rows - sizes[other] + 1)
+            nats = _nats_apart(n_rows, sizes[one], sizes[other])
             if nats >= least:
                 places.append(one)
                 places.append(other)
                 evidence.append(nats)
     return np.array(places, np.int64).reshape(-1, 2), np.array(evidence, np.float64)
+
+
+@kernel
+def _nats_apart(n_rows: int, size: int, other_size: int) -> float:
+    """Minus the logarithm of the chance that two sets of these sizes would not meet, by Fisher's exact test."""
+    nats = math.lgamma(n_rows + 1) + math.lgamma(n_rows - size - other_size + 1)
+    return nats - (math.lgamma(n_rows - size + 1) + math.lgamma(n_rows - other_size + 1))
 
 
 def _widest(clashes: list[_Clash]) -> list[_Clash]:
@@ -223,7 +228,7 @@ def _telling(
     counts = np.bincount(first * MAX_STATES + second, minlength=MAX_STATES**2).reshape(MAX_STATES, -1)
 
     def count(one: int, other: int) -> int:
-        return int(counts[np.ix_(_states_in(one), _states_in(other))].sum())
+        return int((one >> _STATES & 1) @ counts @ (other >> _STATES & 1))
 
     telling = []
     for _, (one, other), design_effect in clashes:
@@ -231,7 +236,7 @@ def _telling(
         if any(_names_one_amount(states, test, training.codecs[states.column]) for states, test in sides):
             continue
         rows, columns = (states.rivals(test) for states, test in sides)
-        nats = -hypergeom.logpmf(0, count(rows, columns), count(one.mask, columns), count(rows, other.mask))
+        nats = _nats_apart(count(rows, columns), count(one.mask, columns), count(rows, other.mask))
         n_picks = sum(not states.is_either_or(test) for states, test in sides)
         if nats / design_effect >= (1 + n_picks) * _EVIDENCE:
             telling.append((one, other))

@@ -112,14 +112,19 @@ def _find_among(training: TrainingTable, columns: list[int], are_dates: bool) ->
     def share_tied(pair: tuple[int, int]) -> float | None:
         return share_tied_if_ordered(amounts[pair[0]], amounts[pair[1]], are_dates)
 
-    pairs = sorted(_candidates(amounts, len(columns)))
+    least = np.fmin.reduce(amounts, axis=1)
+    greatest = np.fmax.reduce(amounts, axis=1)
+    # Columns that merely lie apart give no evidence.
+    pairs = sorted(pair for pair in _candidates(amounts, len(columns)) if greatest[pair[0]] > least[pair[1]])
     for (place, other), ties in zip(pairs, threaded_map(share_tied, pairs, training.n_threads), strict=True):
+        if ties is None:
+            continue
         low, sign = terms[place]
         high = columns[other]
         # A sum that never reaches 0 has no bound there.
         is_bound = sign > 0 or training.units.count_marked(amounts[place] == amounts[other]) >= MIN_GROUP
         is_new = low != high and (low, high) not in known
-        if ties is not None and is_bound and is_new and not training.is_ignored([low, high]):
+        if is_bound and is_new and not training.is_ignored([low, high]):
             is_telling = are_dates or _meet_or_mingle(amounts[place], amounts[other])
             training.rules.append(Order(low, high, ties, rulers[low], rulers[high], sign, is_telling))
 
@@ -158,7 +163,7 @@ def share_tied_if_ordered(
         return None
     low = low[rows]
     high = high[rows]
-    share_tied = float(np.mean(low == high))
+    share_tied = np.count_nonzero(low == high) / len(low)
     if units is not None:
         units = units.take(rows)
         low = np.maximum.reduceat(low[units.by_unit], units.starts)
@@ -178,18 +183,20 @@ def _candidates(amounts: np.ndarray, n_greater: int) -> set[tuple[int, int]]:
     Of those that follow from two others, only each row's nearest are given, since all would be too many.
     """
     head = amounts[:, : int(np.clip(_MAX_WORK / len(amounts) ** 2, _FIRST_ROWS, _MOST_ROWS))]
+    has_null = np.isnan(head).any(1)
     gaps = np.full((len(head), len(head)), np.inf)
     for lesser, values in enumerate(head):
         above = np.flatnonzero(~(head[:n_greater, :_FIRST_ROWS] < values[:_FIRST_ROWS]).any(1))
-        for other in above[above != lesser]:
+        for other in above[above != lesser].tolist():
             differences = head[other] - values
-            shared = differences[~np.isnan(differences)]
-            if len(shared) and np.count_nonzero(shared < 0) <= _SLIPS * len(shared):
-                gaps[lesser, other] = shared.sum() / len(shared)
+            if has_null[lesser] or has_null[other]:
+                differences = differences[~np.isnan(differences)]
+            if len(differences) and np.count_nonzero(differences < 0) <= _SLIPS * len(differences):
+                gaps[lesser, other] = differences.sum() / len(differences)
     is_ordered = np.isfinite(gaps)
     # Nothing follows through a column that may be null, or that is a copy of another.
     steps = (is_ordered & (gaps > 0)).astype(np.float32)
-    is_wanted = steps * ~np.isnan(head).any(1) @ steps == 0
+    is_wanted = steps * ~has_null @ steps == 0
     for axis in (0, 1):
         is_wanted |= np.argsort(np.argsort(gaps, axis, kind="stable"), axis) < _NEAREST
     return {(lesser, greater) for lesser, greater in np.argwhere(is_ordered & is_wanted).tolist()}

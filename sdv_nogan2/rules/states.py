@@ -48,7 +48,7 @@ class States:
 
     def _of_settled(self, encoded: EncodedTable) -> np.ndarray:
         positions = encoded.settled(self.column)
-        states = self.of_segments.take(np.nan_to_num(positions).astype(np.intp))
+        states = self.of_segments.take(np.fmax(positions, 0).astype(np.intp))
         if self.ruler is not None and self.column in encoded.exact:
             exact = encoded.exact[self.column]
             states = np.where(np.isnan(exact), states, _ZERO + np.sign(exact)).astype(np.uint8)
@@ -58,7 +58,7 @@ class States:
     @cached_property
     def every(self) -> int:
         """A bit for each state that the column has."""
-        return sum(1 << state for state in np.unique(self.of_segments).tolist())
+        return sum(1 << state for state in np.bincount(self.of_segments).nonzero()[0].tolist())
 
     def is_either_or(self, test: CellTest) -> bool:
         """Whether it asks for one of two things: a value or none, something or nothing, one label or the other."""
@@ -98,7 +98,8 @@ def find_states(column: int, codec: Codec, positions: np.ndarray, units: Units) 
         by_size = np.argsort(-holders, kind="stable")
         named = np.sort(by_size[is_named[by_size]][: MAX_STATES - FIRST_NAMED])
         states[named] = FIRST_NAMED + np.arange(len(named))
-        return States(column, states, [f"= {_written(value)}" for value in codec.decode(named + 0.5)])
+        values = codec.labels[named] if isinstance(codec, CategoryCodec) else codec.decode(named + 0.5)
+        return States(column, states, [f"= {_written(value)}" for value in values])
 
     signs = np.sign(codec.measure(np.arange(codec.has_null, len(marginal)) + 0.5))
     if not is_named[codec.has_null :][signs == 0].any():

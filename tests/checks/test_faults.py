@@ -7,7 +7,7 @@ import pytest
 from sdv_nogan2.checks.faults import Reference
 from sdv_nogan2.checks.faults.contrast import Contrast
 from sdv_nogan2.checks.faults.correlations import Paired, correlate_all
-from sdv_nogan2.checks.faults.effects import Regressions
+from sdv_nogan2.checks.faults.effects import Regressions, standardise
 from sdv_nogan2.checks.faults.features import Feature
 from sdv_nogan2.columns.description import Description, read_descriptions
 from sdv_nogan2.columns.detection import detect_table
@@ -206,6 +206,6 @@ def test_partial_correlations_are_those_of_least_squares_residuals():
     residuals = values[:2].T - rest @ np.linalg.lstsq(rest, values[:2].T, rcond=None)[0]
     expected = pytest.approx(np.corrcoef(residuals.T)[0, 1], abs=1e-4)
 
-    regressions = Regressions(rows, variables)
+    regressions = Regressions(rows, standardise(rows, variables))
     assert regressions.partial_correlations()[0, 1] == expected
     assert regressions.residuals([0, 1]).correlation()[0] == expected

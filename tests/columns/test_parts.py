@@ -12,7 +12,7 @@ from scipy.interpolate import PchipInterpolator
 from scipy.stats import rankdata
 
 from sdv_nogan2.columns.factors import Factors
-from sdv_nogan2.columns.order_statistics import count_ties, inner_range, quantile, ranks, search
+from sdv_nogan2.columns.order_statistics import count_ties, inner_range, quantile, ranks, search, tally
 from sdv_nogan2.columns.smoothing import add_knots, monotone_cubic
 from sdv_nogan2.engine.units import MIN_GROUP
 
@@ -24,6 +24,7 @@ numbers = st.lists(st.integers(-5, 5).map(float) | st.floats(-1e6, 1e6), min_siz
 
 @given(numbers, numbers, st.floats(0, 0.5))
 def test_order_statistics_are_those_of_numpy(values, points, share):
+    np.testing.assert_array_equal(tally(values), np.unique(values, return_counts=True))
     assert quantile(values, share) == pytest.approx(np.quantile(values, share), abs=1e-6)
     assert inner_range(values, share) == pytest.approx(
         np.ptp(np.quantile(values, [share, 1 - share])), abs=1e-6

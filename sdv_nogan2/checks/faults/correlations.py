@@ -25,20 +25,28 @@ class Paired(NamedTuple):
     @classmethod
     def known(cls, first: np.ndarray, second: np.ndarray, weights: np.ndarray, units: np.ndarray) -> "Paired":
         is_known = ~np.isnan(first + second)
+        if is_known.all():
+            return cls(first, second, weights, units)
         return cls(first[is_known], second[is_known], weights[is_known], units[is_known])
 
-    def varies(self) -> bool:
-        """Whether there is a correlation to speak of."""
-        return len(self.first) >= FEWEST_ROWS and min(self.first.var(), self.second.var()) > _FLAT
-
-    def correlation(self) -> tuple[float, np.ndarray]:
-        """Pearson's, and each row's influence on it."""
+    def correlation(self) -> tuple[float, np.ndarray] | None:
+        """Pearson's, and each row's influence on it. None if there is no correlation to speak of."""
+        if len(self.weights) < FEWEST_ROWS:
+            return None
         shares = self.weights / self.weights.sum()
-        first = _standardised(self.first, shares)
-        second = _standardised(self.second, shares)
-        correlation = float(shares @ (first * second))
-        influence = shares * (first * second - correlation / 2 * (first**2 + second**2))
-        return correlation, influence
+        first = self.first - shares @ self.first
+        second = self.second - shares @ self.second
+        first_squares = first * first
+        second_squares = second * second
+        first_variance = shares @ first_squares
+        second_variance = shares @ second_squares
+        if min(first_variance, second_variance) <= _FLAT:
+            return None
+        products = first * second / (first_variance * second_variance) ** 0.5
+        correlation = float(shares @ products)
+        products -= correlation / 2 / first_variance * first_squares
+        products -= correlation / 2 / second_variance * second_squares
+        return correlation, shares * products
 
 
 class Change(NamedTuple):
@@ -49,10 +57,12 @@ class Change(NamedTuple):
 
 def weigh_change(contrast: Contrast, real: Paired, made: Paired, gross: float, n_tests: int) -> Change:
     """How a correlation moved. It must do so by `gross` to matter."""
-    if not real.varies() or not made.varies():
+    of_real = real.correlation()
+    of_made = made.correlation()
+    if of_real is None or of_made is None:
         return Change(0.0, 0.0, 0.0)
-    real_correlation, real_terms = real.correlation()
-    made_correlation, made_terms = made.correlation()
+    real_correlation, real_terms = of_real
+    made_correlation, made_terms = of_made
     real_influence = np.bincount(real.units, real_terms)
     made_influence = np.bincount(made.units, made_terms)
     if not contrast.made.units.repeat:
@@ -61,6 +71,8 @@ def weigh_change(contrast: Contrast, real: Paired, made: Paired, gross: float, n
 
     gap = abs(real_correlation - made_correlation)
     plain = gap / contrast.error(real_influence, made_influence)
+    if plain <= contrast.least_size * contrast.critical(n_tests):
+        return Change(real_correlation, made_correlation, 0.0)  # what follows could only lessen it
     # Fisher's transformation suits small tables, but not rare labels, so the more cautious of the two counts.
     both = np.clip([real_correlation, made_correlation], -_NEARLY_ONE, _NEARLY_ONE)
     slopes = 1 / (1 - both**2)
@@ -93,8 +105,3 @@ def correlate_all(variables: np.ndarray, weights: np.ndarray) -> np.ndarray:
     variances = squares / masses - means**2
     variances[variances < _FLAT] = np.nan
     return (weighted @ values.T / masses - means * means.T) / np.sqrt(variances * variances.T)
-
-
-def _standardised(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    deviations = values - shares @ values
-    return deviations / np.sqrt(shares @ deviations**2)

@@ -10,7 +10,7 @@ import numpy as np
 from sdv_nogan2.checks.faults.contrast import Contrast
 from sdv_nogan2.checks.faults.correlations import Paired, weigh_change
 from sdv_nogan2.checks.faults.fault import Fault
-from sdv_nogan2.checks.faults.features import Feature
+from sdv_nogan2.checks.faults.features import Feature, values_of
 from sdv_nogan2.checks.faults.relations import ADVICE, describe_change
 from sdv_nogan2.checks.faults.rows import Rows
 
@@ -29,12 +29,12 @@ _RIDGE = 1e-6
 
 
 class Regressions:
-    """Each of some variables of one table on all the others. A null counts as the mean."""
+    """Each of some variables of one table on all the others. `values` are (variables, rows), standardised."""
 
-    def __init__(self, rows: Rows, variables: Sequence[Feature]) -> None:
+    def __init__(self, rows: Rows, values: np.ndarray) -> None:
         self._rows = rows
-        self._values = _standardised(rows, variables)
-        self._precision = np.linalg.inv(_covariances(rows, self._values) + _RIDGE * np.eye(len(variables)))
+        self._values = values
+        self._precision = np.linalg.inv(_covariances(rows, values) + _RIDGE * np.eye(len(values)))
 
     def partial_correlations(self) -> np.ndarray:
         scales = np.sqrt(np.diag(self._precision))
@@ -42,19 +42,22 @@ class Regressions:
 
     def residuals(self, pair: Sequence[int]) -> Paired:
         """What the rest leave unexplained of two variables."""
-        mixtures = np.linalg.solve(self._precision[np.ix_(pair, pair)], self._precision[pair])
+        own = self._precision[pair]
+        mixtures = np.linalg.solve(own[:, pair], own)
         first, second = mixtures @ self._values
         return Paired(first, second, self._rows.weights, self._rows.units.of_rows)
 
 
 def moved_effects(contrast: Contrast, variables: Sequence[Feature], n_tests: int) -> Iterator[Fault]:
     """None in a table with too few rows for a regression on all these variables."""
-    variables = _distinct(contrast.real, variables)
+    real_values = standardise(contrast.real, variables)
+    places = _distinct(_covariances(contrast.real, real_values))
+    variables = [variables[place] for place in places]
     n_rows = min(len(contrast.real), len(contrast.made))
     if len(variables) < 2 or n_rows < _ROWS_FOR_EACH_VARIABLE * len(variables):
         return
-    real = Regressions(contrast.real, variables)
-    made = Regressions(contrast.made, variables)
+    real = Regressions(contrast.real, real_values[places])
+    made = Regressions(contrast.made, standardise(contrast.made, variables))
     real_correlations = real.partial_correlations()
     gaps = np.abs(made.partial_correlations() - real_correlations)
     limits = np.maximum(GROSS_PART * np.abs(real_correlations), _LEAST_CHANGE)
@@ -70,28 +73,28 @@ def moved_effects(contrast: Contrast, variables: Sequence[Feature], n_tests: int
             yield Fault("relation", columns, change.size, f"With the rest held equal, the {words}.", ADVICE)
 
 
-def _distinct(real: Rows, variables: Sequence[Feature]) -> list[Feature]:
-    """Without those that earlier ones restate, such as the last of a column's labels."""
-    unexplained = _covariances(real, _standardised(real, variables))
+def _distinct(covariances: np.ndarray) -> list[int]:
+    """The places of the variables that no earlier ones restate, as they do the last of a column's labels."""
+    unexplained = covariances.copy()
     distinct = []
-    for place, variable in enumerate(variables):
-        variance = unexplained[place, place]
-        if variance >= _LEAST_NEWS:
-            distinct.append(variable)
-            unexplained -= np.outer(unexplained[place], unexplained[place]) / variance
+    for place, own in enumerate(unexplained):
+        if own[place] >= _LEAST_NEWS:
+            distinct.append(place)
+            unexplained -= own[:, None] * (own / own[place])
     return distinct
 
 
-def _standardised(rows: Rows, variables: Sequence[Feature]) -> np.ndarray:
-    """A (variables, rows) matrix. One that never varies is all 0."""
-    matrix = np.zeros((len(variables), len(rows)))
-    for standardised, variable in zip(matrix, variables, strict=True):
-        values = variable.values(rows)
-        is_known = ~np.isnan(values)
-        known = values[is_known]
-        if len(known) and known.min() < known.max():
-            standardised[is_known] = known - np.average(known, weights=rows.weights[is_known])
-            standardised /= np.sqrt(np.average(standardised**2, weights=rows.weights))
+def standardise(rows: Rows, variables: Sequence[Feature]) -> np.ndarray:
+    """A (variables, rows) matrix. A null counts as the mean, and a variable that never varies is all 0."""
+    matrix = values_of(rows, variables)
+    is_null = np.isnan(matrix)
+    varies = np.fmin.reduce(matrix, axis=1) < np.fmax.reduce(matrix, axis=1)
+    matrix[is_null] = 0
+    masses = np.where(varies, ~is_null @ rows.weights, 1)
+    matrix -= (matrix @ rows.weights / masses)[:, None]
+    matrix[is_null] = 0
+    variances = np.square(matrix) @ rows.weights / rows.weights.sum()
+    matrix /= np.sqrt(np.where(varies, variances, np.inf))[:, None]
     return matrix
 
 

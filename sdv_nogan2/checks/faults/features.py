@@ -46,6 +46,11 @@ class Feature(NamedTuple):
         return f"{self.column!r} {_PHRASES[self.aspect]}"
 
 
+def values_of(rows: Rows, variables: Sequence[Feature]) -> np.ndarray:
+    """A (variables, rows) matrix."""
+    return np.array([variable.values(rows) for variable in variables]).reshape(len(variables), len(rows))
+
+
 def find_marks(real: Rows, column: ComparedColumn) -> list[Feature]:
     """Each is held by several real units, so it may be named."""
     name = column.name

@@ -44,10 +44,12 @@ def _chance_of_so_close(real: Rows, made: Rows, name: str) -> float | None:
 def _histogram(rows: Rows, real: Rows, name: str) -> np.ndarray:
     """The shares of the commonest labels and the rest, or of equal parts of the real values; and of the nulls."""
     cells = rows.cells[name]
+    null_share = rows.share(cells.is_null)
     if cells.codes is None:
-        bins = real.distribution(name).share_up_to(rows.numbers(name)) * MOST_LABELS
-        bins = bins.clip(max=MOST_LABELS - 1)
+        own = rows.distribution(name)
+        bins = np.minimum(real.distribution(name).share_up_to(own.distinct) * MOST_LABELS, MOST_LABELS - 1)
+        shares = (own.shares_below[1:] - own.shares_below[:-1]) * (1 - null_share)
     else:
-        bins = cells.codes
-    bins = np.where(cells.is_null, MOST_LABELS + 1, bins.clip(max=MOST_LABELS))
-    return np.bincount(bins.astype(int), rows.weights, MOST_LABELS + 2) / rows.weights.sum()
+        bins = np.fmin(cells.codes, MOST_LABELS)
+        shares = rows.weights * ~cells.is_null / rows.weights.sum()
+    return np.append(np.bincount(bins.astype(int), shares, MOST_LABELS + 1), null_share)

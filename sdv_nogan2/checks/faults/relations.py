@@ -7,7 +7,7 @@ import numpy as np
 from sdv_nogan2.checks.faults.contrast import Contrast
 from sdv_nogan2.checks.faults.correlations import Change, Paired, correlate_all, weigh_change
 from sdv_nogan2.checks.faults.fault import Fault
-from sdv_nogan2.checks.faults.features import Feature
+from sdv_nogan2.checks.faults.features import Feature, values_of
 from sdv_nogan2.checks.faults.rows import Rows
 
 GROSS_CHANGE = 0.15
@@ -40,8 +40,7 @@ class Relations:
 
 
 def _correlate(rows: Rows, variables: Sequence[Feature]) -> np.ndarray:
-    matrix = np.array([variable.values(rows) for variable in variables]).reshape(len(variables), len(rows))
-    return correlate_all(matrix, rows.weights)
+    return correlate_all(values_of(rows, variables), rows.weights)
 
 
 def _moved_pair(contrast: Contrast, first: Feature, second: Feature, n_tests: int) -> Iterator[Fault]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.checks.faults.columns import ComparedColumn
+from sdv_nogan2.columns.order_statistics import borders_of_runs
 from sdv_nogan2.engine.units import Units
 
 _RUN = 10
@@ -21,8 +22,21 @@ class Distribution(NamedTuple):
     shares_below: np.ndarray  # of the values before each, and then 1
     ranks: np.ndarray  # each row's mid-rank, from 0 to 1; NaN for a null
 
+    @classmethod
+    def of(cls, numbers: np.ndarray, weights: np.ndarray) -> "Distribution":
+        known = (~np.isnan(numbers)).nonzero()[0]
+        rows = known[numbers[known].argsort()]
+        borders = borders_of_runs(numbers[rows])
+        starts = borders[:-1]
+        masses = np.add.reduceat(weights[rows], starts)
+        below = np.zeros(len(borders))
+        below[1:] = (masses / masses.sum()).cumsum()
+        ranks = np.full(len(numbers), np.nan)
+        ranks[rows] = ((below[:-1] + below[1:]) / 2).repeat(borders[1:] - starts)
+        return cls(numbers[rows[starts]], below, ranks)
+
     def share_up_to(self, limits: np.ndarray) -> np.ndarray:
-        return self.shares_below[np.searchsorted(self.distinct, limits, side="right")]
+        return self.shares_below[self.distinct.searchsorted(limits, "right")]
 
 
 class Rows:
@@ -52,13 +66,7 @@ class Rows:
 
     def distribution(self, name: str) -> Distribution:
         if name not in self._distributions:
-            is_known = ~self.cells[name].is_null
-            distinct, places = np.unique(self.numbers(name)[is_known], return_inverse=True)
-            masses = np.bincount(places, self.weights[is_known], len(distinct))
-            below = np.append(0, np.cumsum(masses / masses.sum()))
-            ranks = np.full(len(self), np.nan)
-            ranks[is_known] = (below[places] + below[places + 1]) / 2
-            self._distributions[name] = Distribution(distinct, below, ranks)
+            self._distributions[name] = Distribution.of(self.numbers(name), self.weights)
         return self._distributions[name]
 
     def share(self, is_marked: np.ndarray) -> float:

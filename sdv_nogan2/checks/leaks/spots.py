@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from sdv_nogan2.checks.leaks.secret import CAME_BACK, Leak, Secret
+from sdv_nogan2.columns.order_statistics import quantile
 from sdv_nogan2.columns.people import People
 from sdv_nogan2.columns.people.facts import LONG_LIST, Sample
 from sdv_nogan2.columns.people.findings import Others
@@ -98,7 +99,9 @@ def _metre(sample: Sample, column: int) -> float:
     if sample.profiles[column].sdtype != "numerical" or sample.n_values[column] < LONG_LIST:
         return 0
     amounts = sample.amounts(column)
-    low, high = np.quantile(amounts[np.isfinite(amounts)], [0.1, 0.9])
+    amounts = amounts[np.isfinite(amounts)]
+    low = quantile(amounts, 0.1)
+    high = quantile(amounts, 0.9)
     metre = 1 / _METRES_IN_A_DEGREE if max(-low, high) <= 360 else 1
     # A map's grid puts its origin far outside the map.
     could_be_on_a_map = metre < 1 or min(abs(low), abs(high)) >= _METRES_IN_A_DEGREE / 10

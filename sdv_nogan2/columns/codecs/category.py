@@ -57,22 +57,26 @@ class CategoryCodec:
         return Marginal(codes, codes, self.counts, self.ordered)
 
     @cached_property
-    def _index(self) -> pd.Index:
+    def _known(self) -> np.ndarray:
         """The labels, without the null."""
-        return pd.Index(self.labels[self.has_null :], dtype=object)
+        return self.labels[self.has_null :]
+
+    @cached_property
+    def _positions(self) -> dict[Any, float]:
+        return {label: segment + 0.5 for segment, label in enumerate(self._known, self.has_null)}
 
     def encode(self, column: pd.Series | Factors, takes_any_label: bool = False) -> np.ndarray:
         """Positions; NaN for a null where training had none, and with `takes_any_label` for a new label."""
         factors = Factors.of(column)
-        labels = _as_objects(factors.distinct)
-        found = self._index.get_indexer(pd.Index(labels, dtype=object))
-        if (found < 0).any() and not takes_any_label:
-            commonest = self._index[np.argsort(-self.counts[self.has_null :])[:5]]
+        labels = factors.distinct.tolist()
+        positions = np.array([self._positions.get(label, np.nan) for label in labels])
+        is_new = np.isnan(positions)
+        if not takes_any_label and is_new.any():
+            commonest = self._known[np.argsort(-self.counts[self.has_null :])[:5]]
             raise InputError(
-                f"Column {self.name!r} has no category {labels[found.argmin()]!r}. "
+                f"Column {self.name!r} has no category {labels[is_new.argmax()]!r}. "
                 f"Use one from the training data, such as {', '.join(map(repr, commonest))}."
             )
-        positions = np.where(found < 0, np.nan, found + self.has_null + 0.5)
         return factors.spread(positions, 0.5 if self.has_null else np.nan)
 
     def decode(self, positions: np.ndarray, exact: np.ndarray | None = None) -> pd.Series:
@@ -96,12 +100,12 @@ class CategoryCodec:
 
     def bound(self, interval: pd.Interval) -> tuple[float, float]:
         """The positions between which values lie in `interval`."""
-        if not self.ordered or infer_dtype(self._index) not in ("integer", "floating"):
+        if not self.ordered or infer_dtype(self._known) not in ("integer", "floating"):
             raise InputError(
                 f"Column {self.name!r} is not numerical, so it cannot be held to the range {interval}. "
                 "Give one condition for each category."
             )
-        inside = np.flatnonzero([label in interval for label in self._index]) + self.has_null
+        inside = np.flatnonzero([label in interval for label in self._known]) + self.has_null
         if not len(inside):
             return 0, 0
         return inside[0], inside[-1] + 1
@@ -109,13 +113,13 @@ class CategoryCodec:
     @cached_property
     def is_number(self) -> bool:
         """Whether the labels are numbers. If so the members below make it a `Ruler`, which formulas can use."""
-        return infer_dtype(self._index) in PLAIN_NUMBERS
+        return infer_dtype(self._known) in PLAIN_NUMBERS
 
     @cached_property
     def _amounts(self) -> np.ndarray:
         """Of each segment; NaN for the null."""
         amounts = np.full(len(self.labels), np.nan)
-        amounts[self.has_null :] = self._index.to_numpy(float)
+        amounts[self.has_null :] = self._known
         return amounts
 
     @property
@@ -125,7 +129,7 @@ class CategoryCodec:
 
     @cached_property
     def decimals(self) -> int | None:
-        return NumberForm.learn(pd.Series(self._amounts), rounding=True).decimals
+        return NumberForm.learn(pd.Series(self._amounts[self.has_null :]), rounding=True).decimals
 
     @cached_property
     def resolution(self) -> float:
@@ -147,12 +151,12 @@ class CategoryCodec:
     def locate(self, amounts: np.ndarray) -> np.ndarray:
         """The positions of the nearest labels; NaN for an amount that is not finite."""
         labels = self._amounts[self.has_null :]
-        nearest = np.searchsorted((labels[1:] + labels[:-1]) / 2, amounts)
+        nearest = ((labels[1:] + labels[:-1]) / 2).searchsorted(amounts)
         return np.where(np.isfinite(amounts), nearest + self.has_null + 0.5, np.nan)
 
     def snap(self, amounts: np.ndarray) -> np.ndarray:
         """The nearest labels."""
-        nearest = self.measure(np.nan_to_num(self.locate(amounts)))
+        nearest = self.measure(np.fmax(self.locate(amounts), 0))
         return np.where(np.isnan(amounts), np.nan, nearest)
 
     def tolerance(self, amounts: np.ndarray) -> np.ndarray:
@@ -161,4 +165,4 @@ class CategoryCodec:
 
 
 def _as_objects(values: pd.Series) -> np.ndarray:
-    return np.asarray(values.array.astype(object))
+    return np.fromiter(values.tolist(), object, len(values))

@@ -1,13 +1,13 @@
 """What stays the same across the rows of a group, and how much of that is separate facts."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.order_statistics import ranks
+from sdv_nogan2.columns.order_statistics import ranks, tally
 from sdv_nogan2.columns.people.profile import MIN_LEVELS, Profile
 from sdv_nogan2.common.fingerprints import cell_fingerprints
 from sdv_nogan2.engine.labelling import label_columns
@@ -96,12 +96,14 @@ class Sample:
         """The columns on which each group's first and last rows agree. A negative group is none."""
         first, last = ends_of_groups(groups)
         pairs = np.flatnonzero(first != last)
+        if not len(pairs):
+            return []
         pairs = pairs[:: len(pairs) // _MAX_GROUPS + 1]
         first = first[pairs]
         last = last[pairs]
         if len(pairs) < _MANY_PAIRS and groups.max(initial=0) < _MANY_PAIRS:
             # A few large groups have more to show than one pair each.
-            members = [np.flatnonzero(groups == group) for group in groups[first]] or [first]
+            members = [np.flatnonzero(groups == group) for group in groups[first]]
             members = [rows[:: len(rows) // (4 * _MANY_PAIRS) + 1] for rows in members]
             first = np.concatenate([rows[: len(rows) // 2] for rows in members])
             last = np.concatenate([rows[len(rows) - len(rows) // 2 :] for rows in members])
@@ -146,7 +148,7 @@ class Sample:
         """Between a quantity's neighbouring values."""
         if column not in self._gaps:
             amounts = self.amounts(column)
-            self._gaps[column] = np.diff(np.unique(amounts[np.isfinite(amounts)]))
+            self._gaps[column] = np.diff(tally(amounts[np.isfinite(amounts)])[0])
         return self._gaps[column]
 
     def fullness(self, column: int) -> float:
@@ -194,47 +196,61 @@ class Sample:
 
     def _follows(self, column: int, other: int, rows: np.ndarray, is_fine: bool = False) -> bool:
         """Whether groups that are alike in `other` are alike in `column`, as with a date and its month."""
-        rows = rows[(self.codes[column, rows] >= 0) & (self.codes[other, rows] >= 0)]
+        if self.has_null[column] or self.has_null[other]:
+            rows = rows[np.minimum(self.codes[column][rows], self.codes[other][rows]) >= 0]
         if not len(rows):
             return False
-        codes = self.codes[column, rows]
-        shares = np.bincount(codes + 1) / len(codes)
-        first = ends_of_groups(self.codes[other, rows])[0]
+        codes = self.codes[column][rows]
+        others = self.codes[other][rows]
         parts = self.profiles[other].calendar_parts(self.rows[rows]) if self.profiles[other].is_date else []
         # Two fine columns match one to one whether or not either follows from the other.
-        own = [] if is_fine else [self.codes[other, rows]]
+        own = [] if is_fine else [others]
         if any(_is_function(keys, codes) for keys in (*own, *parts)):
             return True
-        if not self.profiles[other].is_ordered or len(first) < 4:
+        if not self.profiles[other].is_ordered:
+            return False
+        first = ends_of_groups(others)[0]
+        if len(first) < 4:
             return False
         in_order = first[np.argsort(self.amounts(other)[rows[first]])]
         if not self.profiles[column].is_quantity:
+            shares = np.bincount(codes + 1) / len(codes)
             return _are_bands(codes[in_order], float(1 - shares @ shares))
         ranks = self.ranks(column, rows[in_order])
-        by_chance = np.abs(ranks - np.random.default_rng(0).permutation(ranks)).mean()
-        return bool(np.abs(np.diff(ranks)).mean() <= (1 - _SMOOTH) * by_chance)
+        by_chance = np.abs(ranks - ranks[_shuffled_places(len(ranks))]).sum() / len(ranks)
+        return bool(np.abs(ranks[1:] - ranks[:-1]).sum() / (len(ranks) - 1) <= (1 - _SMOOTH) * by_chance)
+
+
+@lru_cache
+def _shuffled_places(n_places: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(n_places)
 
 
 def _are_bands(codes: np.ndarray, chance_of_change: float) -> bool:
     """Whether codes come in runs along some number, or at least each keeps to a narrow stretch of it."""
-    if np.mean(codes[1:] != codes[:-1]) < (1 - _SMOOTH) * chance_of_change:
+    if np.count_nonzero(codes[1:] != codes[:-1]) / (len(codes) - 1) < (1 - _SMOOTH) * chance_of_change:
         return True
     places = np.arange(len(codes))
-    middles = np.bincount(codes + 1, places) / np.maximum(np.bincount(codes + 1), 1)
-    n_repeats = len(codes) - count_values(codes)
-    spread = np.sum((places - middles[codes + 1]) ** 2)
-    return n_repeats >= MIN_LEVELS / 2 and bool(spread < (1 - _NEARLY_ALL) * n_repeats * places.var())
+    sizes = np.bincount(codes)
+    n_repeats = len(codes) - np.count_nonzero(sizes)
+    if n_repeats < MIN_LEVELS / 2:
+        return False
+    offsets = places - np.bincount(codes, places)[codes] / sizes[codes]
+    variance_of_places = (len(codes) ** 2 - 1) / 12
+    return bool(offsets @ offsets < (1 - _NEARLY_ALL) * n_repeats * variance_of_places)
 
 
 def _is_function(keys: np.ndarray, codes: np.ndarray) -> bool:
     """Whether repeated keys nearly always come with the same code."""
     sizes = np.bincount(keys + 1)
-    n_keys = count_values(keys)
+    n_keys = np.count_nonzero(sizes)
     if len(keys) - n_keys < _MANY_PAIRS / 2:
         return False
-    by_chance = (1 - collision_chance(codes + 1)) * np.clip(sizes - 1, 0, count_values(codes) / 2).sum()
-    n_pairs = len(pd.unique(keys.astype(np.int64) * (codes.max() + 2) + codes))
-    return n_pairs - n_keys <= (1 - _FIXED) * by_chance
+    by_chance = (1 - collision_chance(codes + 1)) * np.minimum(
+        sizes[sizes > 0] - 1, count_values(codes) / 2
+    ).sum()
+    n_pairs = len(tally(keys.astype(np.int64) * (codes.max() + 2) + codes)[0])
+    return bool(n_pairs - n_keys <= (1 - _FIXED) * by_chance)
 
 
 def count_values(codes: np.ndarray) -> int:

@@ -78,27 +78,39 @@ PRIVATE_LOOKS = (*PLAINLY_PRIVATE, *NAME_PARTS, Look.ACCOUNT, Look.NUMBERED, Loo
 """Towns, barcodes, sizes and brands have the further ones too."""
 
 
-def as_text(labels: pd.Index) -> pd.Index:
+def as_text(labels: pd.Index) -> list[str]:
     """Whole numbers that nulls have turned into floats are written as they were."""
-    is_whole = labels.dtype.kind == "f" and bool((np.abs(labels) < 2**63).all() and (labels % 1 == 0).all())
-    return (labels.astype(np.int64) if is_whole else labels).astype(str)
+    if labels.dtype.kind == "f":
+        numbers = labels.to_numpy()
+        if (np.abs(numbers) < 2**63).all() and (numbers % 1 == 0).all():
+            return list(map(str, numbers.astype(np.int64).tolist()))
+    if labels.dtype.kind in "iu" or labels.inferred_type == "string":
+        return list(map(str, labels.tolist()))
+    return labels.astype(str).tolist()
 
 
 def examples_of(labels: pd.Index) -> list[str]:
     """At most a few hundred, evenly spaced."""
-    step = max(len(labels) // _N_EXAMPLES, 1)
-    if labels.dtype.kind in "iu":
-        return list(map(str, labels.to_numpy()[::step].tolist()))
-    return [text.strip() for text in as_text(labels[::step]).tolist()]
+    if len(labels) >= 2 * _N_EXAMPLES:
+        labels = labels[:: len(labels) // _N_EXAMPLES]
+    return [text.strip() for text in as_text(labels)]
 
 
 def _mostly(pattern: re.Pattern[str], examples: list[str]) -> bool:
-    return sum(bool(pattern.fullmatch(example[:100])) for example in examples) > _MOSTLY * len(examples)
+    n_possible = len(examples)
+    least = _MOSTLY * len(examples)
+    for example in examples:
+        n_possible -= not pattern.fullmatch(example[:100])
+        if n_possible <= least:
+            return False
+    return n_possible > least
 
 
 def look_of(labels: pd.Index) -> Look:
     """The look of most of these distinct labels."""
     examples = examples_of(labels)
+    if examples and labels.dtype.kind in "iu":
+        return Look.ACCOUNT if _mostly(_ACCOUNT, examples) else Look.CODE
     are_many = len(examples) >= _MIN_OTHERS
     if _mostly(EMAIL, examples):
         return Look.EMAIL
@@ -177,7 +189,7 @@ def look_personal(labels: pd.Index) -> np.ndarray:
     """A mark on each label that may name someone: by the look of them all, or by what it holds itself."""
     if len(labels) and look_of(labels) in PRIVATE_LOOKS:
         return np.ones(len(labels), bool)
-    texts = as_text(labels).tolist()
+    texts = as_text(labels)
     return marked(names.is_address, texts) | name_someone(texts)
 
 

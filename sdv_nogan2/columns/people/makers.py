@@ -40,14 +40,14 @@ def learn_maker(personal: Personal, locales: list[str]) -> Maker:
         return faked
     real = profile.labels[personal.withheld]
     if pattern := profile.description.regex_format:
-        return Codes.of_regex(pattern, profile.values.dtype, as_text(real))
+        return Codes.of_regex(pattern, profile.values.dtype, pd.Index(as_text(real)))
     if not len(real):
         return Serials.learn(pd.Index([0]), np.dtype(np.int64))
     if (real := real.infer_objects()).dtype.kind in "iuf":
         dtype = getattr(profile.values.dtype, "numpy_dtype", profile.values.dtype)
         return Serials.learn(real, dtype if dtype.kind in "iuf" else real.dtype)
     locale = None if locales == ["en_US"] else locales[0]
-    return _learn_text(personal, as_text(real), locale)
+    return _learn_text(personal, pd.Index(as_text(real)), locale)
 
 
 def _learn_text(personal: Personal, real: pd.Index, locale: str | None) -> Maker:

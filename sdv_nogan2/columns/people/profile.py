@@ -13,6 +13,7 @@ from sdv_nogan2.columns.numerals import read_numbers
 from sdv_nogan2.columns.people.looks import (
     Look,
     are_small_numbers,
+    as_text,
     examples_of,
     is_a_plain_phrase,
     look_of,
@@ -215,7 +216,8 @@ class Profile:
         """`codes`, with -1 for a blank too. A name is the same in any case, and with any spacing."""
         same = np.arange(len(self.labels))
         if self.is_spelt and self.counts.max(initial=0) > 1:
-            same = pd.factorize(self.labels.astype(str).str.casefold().str.replace(" ", ""))[0]
+            spellings = [label.casefold().replace(" ", "") for label in as_text(self.labels)]
+            same = pd.factorize(np.array(spellings, object))[0]
         return self.factors.spread(np.where(self.is_blank, -1, same), -1)
 
     @cached_property

@@ -43,7 +43,7 @@ def withheld_labels(profile: Profile, holders: np.ndarray, is_public: bool) -> n
         are_often_rare = profile.is_quantity and holders[is_rare].sum() > _MOSTLY_NEW * holders.sum()
         is_open = are_often_rare or _has_many_lone(holders, is_public)
         return is_rare & is_open
-    text = list(as_text(profile.labels))
+    text = as_text(profile.labels)
     if _are_regions(profile, text, is_public):
         return marked(holds_contact, text) | marked(holds_a_name, text)
     is_open = _has_many_lone(holders, is_public) or _is_written(profile, text, holders)

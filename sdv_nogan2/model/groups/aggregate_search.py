@@ -1,7 +1,8 @@
 """Find the columns of a parent table that are aggregates of its children."""
 
-from collections.abc import Iterator, Mapping
-from itertools import chain, combinations
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import chain, combinations, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.model.groups.aggregates import Aggregate, Count, Pick, Sum, pick, products
 from sdv_nogan2.model.groups.copies import FEWEST_CASES, NEARLY_ALL, are_equal, is_copy
 from sdv_nogan2.model.groups.families import sums_by, take_rows
-from sdv_nogan2.model.groups.filter_search import best_outcomes, filters_that_add_up
+from sdv_nogan2.model.groups.filter_search import FilterSearch, best_outcomes
 from sdv_nogan2.model.groups.values import Values, holds_numbers, sdtype_of_codec, to_amounts, translate
 
 _MOST_CHILDREN = 20_000
@@ -81,14 +82,18 @@ class _AggregateSearch:
             for name, codec in parent.codecs.items()
             if holds_numbers(codec)
         }
-        self._tolerances = {name: parent.codecs[name].tolerance(one) for name, one in self.numbers.items()}
+        shape = len(self.numbers), np.count_nonzero(self.has_child)
+        self._stated = np.reshape([*self.numbers.values()], shape)
+        tolerances = [parent.codecs[name].tolerance(one) for name, one in self.numbers.items()]
+        self._tolerances = np.reshape(tolerances, shape)
 
     def _equal_to_sum(self, terms: np.ndarray | None) -> Iterator[str]:
         """The parent's numbers that equal the sum of these terms, but for rounding."""
         sums = sums_by(self.parents, terms, self.n_parents)[self.has_child]
-        for name, stated in self.numbers.items():
-            if is_copy(np.abs(stated - sums) <= self._tolerances[name], sums, NEARLY_ALL):
-                yield name
+        are_near = np.abs(self._stated - sums) <= self._tolerances
+        for place in np.flatnonzero(are_near.sum(1) / len(sums) >= NEARLY_ALL):
+            if is_copy(are_near[place], sums, NEARLY_ALL):
+                yield list(self.numbers)[place]
 
     def _of_none(self, name: str) -> float:
         childless = self.parent.values[name][~self.has_child]
@@ -113,16 +118,28 @@ class _AggregateSearch:
             # A column that is the same throughout each family copies its parent, and not the other way round.
             if np.sum(picked["least"] < picked["greatest"]) < MIN_GROUP:
                 continue
-            for name, stated in self._comparable_with(source):
+            for name, stated in self._comparable_with(source, self._in_step_with(picked.values())):
                 for which in kinds:
                     is_meaningful = source.is_number or which in ("first", "last")
                     is_equal = are_equal(picked[which], stated)[self.has_child]
                     if is_meaningful and is_copy(is_equal, stated[self.has_child], NEARLY_ALL):
                         yield Pick(self.parent.codecs[name], source, which)
 
-    def _comparable_with(self, source: Codec) -> Iterator[tuple[str, np.ndarray]]:
-        """The parent's columns whose values the children's column could hold, each with those values."""
-        for name, codec in self.parent.codecs.items():
+    def _in_step_with(self, picked: Iterable[np.ndarray]) -> Iterator[str]:
+        """The parent's columns that change from parent to parent where one of these does, but for slips."""
+        changes = _changes(np.array([*picked])[:, self.has_child])
+        n_out_of_step = (changes[:, None] != self._changes).sum(2).min(0)
+        # A slip may be in the match or in the translation, and each has two neighbours.
+        return compress(self.parent.codecs, n_out_of_step <= 4 * (1 - NEARLY_ALL) * self.n_parents)
+
+    @cached_property
+    def _changes(self) -> np.ndarray:
+        return _changes(np.array([self.parent.values[name][self.has_child] for name in self.parent.codecs]))
+
+    def _comparable_with(self, source: Codec, names: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
+        """Those of the parent's columns whose values the children's column could hold, each with those values."""
+        for name in names:
+            codec = self.parent.codecs[name]
             stated = self.parent.values[name]
             if _kind(codec) != _kind(source) or np.isnan(stated).all():
                 continue
@@ -131,23 +148,31 @@ class _AggregateSearch:
                 yield name, target
 
     def filtered_counts(self) -> Iterator[Count]:
-        for name, stated in self.numbers.items():
+        sources = self.children.codecs.values()
+        searches = [FilterSearch(one, self.children.values[one.name], self.parents) for one in sources]
+        for (name, stated), tolerance in zip(self.numbers.items(), self._tolerances, strict=True):
             could_count = (stated % 1 == 0) & (stated >= 0) & (stated <= self.sizes[self.has_child])
             if could_count.mean() < NEARLY_ALL:
                 continue
             counts = np.zeros(self.n_parents)
             counts[self.has_child] = np.where(could_count, stated, 0)
-            for source in self.children.codecs.values():
-                values = self.children.values[source.name]
-                for chosen in filters_that_add_up(source, values, self.parents, counts):
-                    if name in self._equal_to_sum(1.0 * chosen.passes(self.children.values)):
-                        yield Count(self.parent.codecs[name], chosen, of_none=self._of_none(name))
+            for chosen in chain.from_iterable(search.adding_up_to(counts) for search in searches):
+                sums = sums_by(self.parents, chosen.passes(self.children.values), self.n_parents)[
+                    self.has_child
+                ]
+                if is_copy(np.abs(stated - sums) <= tolerance, sums, NEARLY_ALL):
+                    yield Count(self.parent.codecs[name], chosen, of_none=self._of_none(name))
 
     def labelled_count(self, name: str) -> Count | None:
         found = best_outcomes(
             self.parent.values[name], self.children.codecs, self.children.values, self.parents
         )
         return None if found is None else Count(self.parent.codecs[name], *found)
+
+
+def _changes(columns: np.ndarray) -> np.ndarray:
+    """(columns, rows - 1): whether each value differs from the one before."""
+    return ~are_equal(columns[:, 1:], columns[:, :-1])
 
 
 def _kind(codec: Codec) -> str:

@@ -23,7 +23,7 @@ def is_copy(is_equal: np.ndarray, source: np.ndarray, least_share: float = 1.0) 
 
     Two columns that are nearly constant agree by chance, so the rows that have another value must agree too.
     """
-    if not len(is_equal) or is_equal.mean() < least_share:
+    if not len(is_equal) or np.count_nonzero(is_equal) / len(is_equal) < least_share:
         return False
     codes = pd.factorize(source, use_na_sentinel=False)[0]
     counts = np.bincount(codes)

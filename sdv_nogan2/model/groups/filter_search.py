@@ -1,6 +1,7 @@
 """Whom a parent's column might count among its children: workers, say, or those under 18."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -21,23 +22,33 @@ _RARER = 5
 """How many times rarer a label must be among some parents' children, to count as nearly absent."""
 
 
-def filters_that_add_up(
-    codec: Codec, values: np.ndarray, parents: np.ndarray, counts: np.ndarray
-) -> Iterator[Filter]:
-    """The filters on one column that could pass `counts` children of each parent."""
-    present = np.sort(values[~np.isnan(values)])
-    total = int(counts.sum())
-    if total == len(present):
-        yield Filter(codec)
-    if codec.is_number and 0 < total < len(present):
-        yield Filter(codec, below=present[total])
-        yield Filter(codec, above=present[-total - 1])
-    codes, labels = pd.factorize(values, use_na_sentinel=False)
-    if len(labels) <= _MOST_LABELS:
-        # Each count is a sum over the labels, with a weight of 1 for those that pass and of 0 for the others.
-        tallies = _cross_table(parents, codes, len(counts), len(labels)).astype(float)
-        weights = np.linalg.solve(tallies.T @ tallies + 1e-6 * np.eye(len(labels)), tallies.T @ counts)
-        yield from _among(codec, labels, weights > 0.5, np.bincount(codes))
+class FilterSearch:
+    """Among the filters on one of the children's columns, for any number of the parent's counts."""
+
+    def __init__(self, codec: Codec, values: np.ndarray, parents: np.ndarray) -> None:
+        self._codec = codec
+        self._parents = parents
+        self._present = np.sort(values[~np.isnan(values)])
+        self._codes, self._labels = pd.factorize(values, use_na_sentinel=False)
+
+    def adding_up_to(self, counts: np.ndarray) -> Iterator[Filter]:
+        """Those that could pass `counts` children of each parent."""
+        total = int(counts.sum())
+        if total == len(self._present):
+            yield Filter(self._codec)
+        if self._codec.is_number and 0 < total < len(self._present):
+            yield Filter(self._codec, below=self._present[total])
+            yield Filter(self._codec, above=self._present[-total - 1])
+        if len(self._labels) <= _MOST_LABELS:
+            # Each count is a sum over the labels, with a weight of 1 for those that pass and of 0 for the others.
+            weights = self._inverse_gram @ np.bincount(self._codes, counts[self._parents])
+            yield from _among(self._codec, self._labels, weights > 0.5, np.bincount(self._codes))
+
+    @cached_property
+    def _inverse_gram(self) -> np.ndarray:
+        n_labels = len(self._labels)
+        tallies = _cross_table(self._parents, self._codes, self._parents.max() + 1, n_labels).astype(float)
+        return np.linalg.inv(tallies.T @ tallies + 1e-6 * np.eye(n_labels))
 
 
 def best_outcomes(

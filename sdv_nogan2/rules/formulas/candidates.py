@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.columns.codecs import Codec
-from sdv_nogan2.columns.order_statistics import quantile, ranks
+from sdv_nogan2.columns.order_statistics import quantile, ranks, tally
 from sdv_nogan2.common.expressions import Constant, Expression, Variable, call
 from sdv_nogan2.engine.rule import NEARLY_EXACT
 from sdv_nogan2.engine.units import MIN_GROUP
@@ -111,7 +111,7 @@ class FormulaSearch:
     def candidates(self, result: int, further: Sequence[Proposal]) -> list[Candidate]:
         """`further` proposals are judged along with the search's own."""
         head = self.training.amounts(result)[: 2 * _JUDGING_ROWS]
-        values, counts = np.unique(head[~np.isnan(head)], return_counts=True)
+        values, counts = tally(head[~np.isnan(head)])
         if len(values) < FEWEST_VALUES or np.count_nonzero(~np.isnan(self.proposing[result])) < 2 * MIN_GROUP:
             return []
         return _ColumnSearch(self, result, values, counts).candidates(further)
@@ -269,7 +269,10 @@ def _stay_at(amounts: np.ndarray, cap: float) -> bool:
 
 
 def _without(amounts: np.ndarray, values: list[float]) -> np.ndarray:
-    return np.where((amounts == np.array(values)[:, None]).any(0), np.nan, amounts)
+    amounts = amounts.copy()
+    for value in values:
+        amounts[amounts == value] = np.nan
+    return amounts
 
 
 def _usual_step(amounts: np.ndarray, codec: Codec) -> float:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.columns.order_statistics import quantile
+from sdv_nogan2.common.expressions import Operation
 from sdv_nogan2.rules.formulas.algebra import parts_joined_by
 from sdv_nogan2.rules.formulas.proposals import Terms, pairs_among
 
@@ -37,15 +38,17 @@ def fit_closely(target: np.ndarray, terms: Terms, factors: Terms, tolerance: flo
     """On a few of the `terms`, and of the products of `factors`. None unless the fit is close."""
     rows = np.isfinite(target)
     target = target[rows]
-    terms = terms._replace(values=terms.values[:, rows])
-    terms = terms.take(np.flatnonzero(2 * np.isfinite(terms.values).sum(1) > len(target)))
-    if len(target) < 2 * _MOST_TERMS or not terms.expressions:
+    if len(target) < 2 * _MOST_TERMS:
+        return None
+    terms = Terms(terms.expressions, terms.values[:, rows])
+    terms = terms.take((2 * np.isfinite(terms.values).sum(1) > len(target)).nonzero()[0].tolist())
+    if not terms.expressions:
         return None
     spread = np.abs(target - quantile(target, 0.5)).mean()
     if not spread:
         return None
 
-    factors = _without_nulls(factors._replace(values=factors.values[:, rows]))
+    factors = _without_nulls(Terms(factors.expressions, factors.values[:, rows]))
     terms = _with_products(_without_nulls(terms), factors, factors, *pairs_among(len(factors.expressions)))
     is_kept = np.ones(len(target), bool)
     for turn, slack in enumerate((9, 3, 1)):
@@ -69,9 +72,10 @@ def _without_nulls(terms: Terms) -> Terms:
 
 
 def _with_products(terms: Terms, left: Terms, right: Terms, lefts: np.ndarray, rights: np.ndarray) -> Terms:
-    products = [left.expressions[i] * right.expressions[j] for i, j in zip(lefts, rights, strict=True)]
+    pairs = zip(lefts.tolist(), rights.tolist(), strict=True)
+    products = [Operation("*", (left.expressions[i], right.expressions[j])) for i, j in pairs]
     values = left.values[lefts] * right.values[rights]
-    return Terms(terms.expressions + products, np.concatenate([terms.values, values]))
+    return Terms([*terms.expressions, *products], np.concatenate([terms.values, values]))
 
 
 def _new_pairs(terms: Terms, factors: Terms) -> np.ndarray:

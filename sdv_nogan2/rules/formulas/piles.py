@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from sdv_nogan2.columns.order_statistics import inner_range, quantile
+from sdv_nogan2.columns.order_statistics import inner_range, quantile, tally
 from sdv_nogan2.engine.units import MIN_GROUP, Units
 from sdv_nogan2.rules.formulas.algebra import Amounts, evaluate
 from sdv_nogan2.rules.formulas.proposals import Proposal
@@ -18,6 +18,7 @@ FEWEST_VALUES = 3
 """Of a result, in each pile. Two columns that are often both 40 follow no formula."""
 
 _MOST_TRIED = 24
+_SIDES = np.array([[0], [-1], [1]])
 
 _EVIDENCE = 9.0
 """The nats by which a pile must exceed what chance would give."""
@@ -105,7 +106,8 @@ def _find_piles(
     if not peaks:
         return Piles([], 0.0)
     # Rows that match just as well with another row's input say nothing of that input.
-    shuffled = [evaluate(proposal.expression, {**inputs, key: np.roll(inputs[key], 7)}) for key in inputs]
+    others = np.arange(len(target.amounts)) - 7 % len(target.amounts)
+    shuffled = [evaluate(proposal.expression, {**inputs, key: inputs[key][others]}) for key in inputs]
     baselines = Baseline(np.array([baseline.values, *shuffled]), baseline.is_factor)
     is_open = ~np.isnan(target.amounts)
     n_rows = np.count_nonzero(is_open)
@@ -131,10 +133,10 @@ def _is_a_pile(is_member: np.ndarray, by_chance: float, target: Target) -> bool:
     count = np.count_nonzero(is_member)
     if count < _STANDS_OUT * by_chance:
         return False
-    n_units = np.count_nonzero(np.bincount(target.units.of_rows[is_member]))
-    if n_units < MIN_GROUP or _nats(count, by_chance) * n_units / count < _EVIDENCE:
+    if len(set(target.amounts[is_member].tolist())) < FEWEST_VALUES:
         return False
-    return len(np.unique(target.amounts[is_member])) >= FEWEST_VALUES
+    n_units = target.units.count_marked(is_member)
+    return n_units >= MIN_GROUP and _nats(count, by_chance) * n_units / count >= _EVIDENCE
 
 
 def _nats(count: Any, expected: Any) -> Any:
@@ -144,8 +146,10 @@ def _nats(count: Any, expected: Any) -> Any:
 
 def _peaks(baseline: Baseline, target: Target, least_share: float) -> dict[float, float]:
     """The remainders that stand out, the commonest first, each with the number of rows that its neighbours have."""
-    lows, highs = _ends(baseline, target)
     tried = _common_remainders(baseline, target)
+    if not len(tried) and not baseline.is_factor:
+        return {}
+    lows, highs = _ends(baseline, target)
     if baseline.is_factor:
         tried = np.append(tried, _precise_rate(lows[0], highs[0]))
     counts, below, above = (
@@ -154,8 +158,10 @@ def _peaks(baseline: Baseline, target: Target, least_share: float) -> dict[float
     )
     nearby = np.maximum((below + above) / 2, 0.5)
     stands_out = counts >= np.maximum(_STANDS_OUT * nearby, MIN_GROUP)
+    if not stands_out.any():
+        return {}
     stands_out &= _nats(counts, nearby) >= _EVIDENCE
-    if counts[stands_out].sum() < least_share * lows.shape[1]:
+    if counts @ stands_out < max(least_share * lows.shape[1], 1):
         return {}
     places = np.flatnonzero(stands_out)
     # On a coarse grid several constants round to the same amounts, and the true one needs no rounding.
@@ -167,11 +173,13 @@ def _peaks(baseline: Baseline, target: Target, least_share: float) -> dict[float
 
 def _ends(baseline: Baseline, target: Target) -> tuple[np.ndarray, np.ndarray]:
     """(3, rows), each sorted: the least and greatest remainders that give an amount, or its neighbour on each side."""
-    rows = ~np.isnan(baseline.values + target.amounts) & (baseline.slopes > 0)
-    baseline = baseline.take(rows)
-    middles = baseline.remainders(target.amounts[rows] + np.array([[0], [-target.grid], [target.grid]]))
-    reach = target.tolerance[rows] / baseline.slopes
-    return np.sort(middles - reach), np.sort(middles + reach)
+    slopes = baseline.slopes
+    rows = (~np.isnan(baseline.values + target.amounts) & (slopes > 0)).nonzero()[0]
+    middles = baseline.take(rows).remainders(target.amounts[rows] + target.grid * _SIDES)
+    reach = target.tolerance[rows] / slopes[rows]
+    ends = np.array([middles - reach, middles + reach])
+    ends.sort()
+    return ends[0], ends[1]
 
 
 def _common_remainders(baseline: Baseline, target: Target) -> np.ndarray:
@@ -188,9 +196,9 @@ def _common_remainders(baseline: Baseline, target: Target) -> np.ndarray:
 
 
 def _commonest(values: np.ndarray) -> np.ndarray:
-    distinct, counts = np.unique(values, return_counts=True)
+    distinct, counts = tally(values)
     is_common = counts >= MIN_GROUP
-    return distinct[is_common][np.argsort(-counts[is_common], kind="stable")[:_MOST_TRIED]]
+    return distinct[is_common][(-counts[is_common]).argsort(kind="stable")[:_MOST_TRIED]]
 
 
 def _precise_rate(lows: np.ndarray, highs: np.ndarray) -> list[float]:

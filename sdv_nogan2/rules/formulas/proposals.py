@@ -9,7 +9,6 @@ import numpy as np
 from sdv_nogan2.columns.order_statistics import count_ties
 from sdv_nogan2.common.expressions import Expression, Variable, call
 from sdv_nogan2.compiled import kernel
-from sdv_nogan2.rules.formulas.algebra import evaluate
 
 MOST_FACTORS = 8
 """The terms that are multiplied in pairs."""
@@ -22,6 +21,8 @@ FUNCTIONS = (
     call("log", ARGUMENT) / call("log", 10),
     call("sqrt", ARGUMENT),
 )
+
+_SHORT_SCALE = 100  # half steps
 
 _PILE = 0.03
 """The share of rows by which a remainder must pile up more than it does against another row's inputs."""
@@ -57,8 +58,12 @@ class Terms(NamedTuple):
 
 def from_functions(target: np.ndarray, terms: Terms, tolerance: float) -> Iterator[Proposal]:
     """Logarithms and roots. Each keeps its input's order, so only the first, most related, terms are tried."""
-    values = np.array([evaluate(function, {ARGUMENT.key: terms.values[:3]}) for function in FUNCTIONS])
-    n_matching = (np.abs(values - target) <= 4 * tolerance).sum(2)
+    with np.errstate(all="ignore"):
+        values = np.array([function.evaluate({ARGUMENT.key: terms.values[:3]}) for function in FUNCTIONS])
+    # An input may have been rounded since. But on a short scale, nearly anything is within a few steps.
+    is_short_scale = np.fmax.reduce(np.abs(target)) < _SHORT_SCALE * tolerance
+    reach = tolerance if is_short_scale else 4 * tolerance
+    n_matching = (np.abs(values - target) <= reach).sum(2)
     for term, function in np.argwhere(0.3 * len(target) < n_matching.T):
         yield Proposal(FUNCTIONS[function].replaced({ARGUMENT: terms.expressions[term]}))
 

@@ -69,15 +69,16 @@ class _RecodingSearch:
         tolerance = self.training.codecs[result].tolerance(amounts[rows])
 
         def match(values: np.ndarray) -> np.ndarray:
-            return np.all(np.abs(values - amounts[rows]) <= tolerance, axis=1) & (self.columns != result)
+            return (np.abs(values - amounts[rows]) <= tolerance).all(-1) & (self.columns != result)
 
-        if len(np.unique(amounts[is_telling])) >= _FEWEST_VALUES:
-            for function in _FUNCTIONS:
-                is_argument = match(evaluate(function, {ARGUMENT.key: glance})) & self.has_few_values
-                for argument in self.columns[is_argument].tolist():
-                    yield function.replaced({ARGUMENT: Variable(argument)})
-        is_switch = self.is_flag & np.all(glance == 1, axis=1) & (self.columns != result)
-        yield from self._products(amounts == 0, np.flatnonzero(is_switch), np.flatnonzero(match(glance)))
+        if np.count_nonzero(np.bincount(self.training.codes[result][is_telling])) >= _FEWEST_VALUES:
+            with np.errstate(all="ignore"):
+                recoded = np.array([function.evaluate({ARGUMENT.key: glance}) for function in _FUNCTIONS])
+            for function, place in zip(*(match(recoded) & self.has_few_values).nonzero(), strict=True):
+                yield _FUNCTIONS[function].replaced({ARGUMENT: Variable(int(self.columns[place]))})
+        is_switch = self.is_flag & (glance == 1).all(1) & (self.columns != result)
+        if is_switch.any() and (is_factor := match(glance)).any():
+            yield from self._products(amounts == 0, np.flatnonzero(is_switch), np.flatnonzero(is_factor))
 
     def _products(self, is_zero: np.ndarray, flags: np.ndarray, factors: np.ndarray) -> Iterator[Expression]:
         """Of a flag and a factor that are never both set where the result `is_zero`. Each must be needed."""

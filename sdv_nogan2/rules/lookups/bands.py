@@ -22,10 +22,11 @@ _ROUND_SECONDS = [3600.0, 900.0, 60.0]
 
 def find_bands(training: TrainingTable, sources: Iterable[int]) -> None:
     rulers = training.rulers
+    sizes = training.codes[: training.n_own].max(1, initial=0)
     for source in sources:
         if source not in rulers or not _has_many_values(rulers[source]):
             continue
-        for dependent in _may_be_bands(training, source):
+        for dependent in _may_be_bands(training, source, sizes):
             if training.may_give([source], dependent):
                 _add_lookup(training, source, dependent)
 
@@ -35,19 +36,21 @@ def _has_many_values(ruler: QuantityCodec) -> bool:
     return bool(ruler.marginal.is_range.any()) or len(ruler.low) > _MOST_BANDS
 
 
-def _may_be_bands(training: TrainingTable, source: int) -> list[int]:
-    """The columns that change seldom along the source, in the first rows."""
-    own = training.codes[: training.n_own]
+def _may_be_bands(training: TrainingTable, source: int, sizes: np.ndarray) -> list[int]:
+    """The columns that change seldom along the source, in the first rows. `sizes` are their numbers of values."""
+    columns = np.flatnonzero(sizes <= _MOST_BANDS)
+    sizes = sizes[columns]
     amounts = training.amounts(source)
     rows = np.flatnonzero(~np.isnan(amounts))[:_GLANCE_ROWS]
-    codes = own[:, rows[np.argsort(amounts[rows], kind="stable")]]
-    sizes = own.max(1, initial=0)
+    codes = training.codes[columns[:, None], rows[np.argsort(amounts[rows], kind="stable")]]
     n_changes = np.count_nonzero(np.diff(codes), 1)
     may_follow = (n_changes > 0) & (n_changes <= sizes)
-    for column in np.flatnonzero(~codes.all(1) & (sizes > 1)):
-        present = codes[column, codes[column] > 0]
-        may_follow[column] |= 0 < np.count_nonzero(np.diff(present)) < min(sizes[column], len(present) / 2)
-    return np.flatnonzero(may_follow & (sizes <= _MOST_BANDS)).tolist()
+    for place in np.flatnonzero(~codes.all(1) & (sizes > 1)).tolist():
+        present = codes[place][codes[place] > 0]
+        may_follow[place] |= (
+            0 < np.count_nonzero(present[1:] != present[:-1]) < min(sizes[place], len(present) / 2)
+        )
+    return columns[may_follow].tolist()
 
 
 def _add_lookup(training: TrainingTable, source: int, dependent: int) -> None:

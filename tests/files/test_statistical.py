@@ -111,6 +111,13 @@ def test_a_long_list_of_labels_that_no_fit_sees_is_dropped():
     assert copy("a.sav", "b.sav")[2].variable_value_labels == {}
 
 
+def test_numbers_that_are_labelled_as_themselves_stay_numbers():
+    labels = {"age": {age: str(age) for age in range(18, 89)} | {89: "89 or older"}}
+    pyreadstat.write_sav(pd.DataFrame({"age": [18.0, 50, 89]}), "a.sav", variable_value_labels=labels)
+    frame, _, described = copy("a.sav", "b.sav")
+    assert (frame["age"].tolist(), described.variable_value_labels) == ([18, 50, 89], labels)
+
+
 def test_every_kind_of_missing_value_is_null():
     tagged = pd.DataFrame({"x": [1, "a", 2]})
     labels = {"x": {1: "Yes", 2: "No", "a": "Refused"}}

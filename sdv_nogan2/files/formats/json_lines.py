@@ -32,7 +32,12 @@ def read(content: bytes, options: ReadOptions, spelling: Spelling | None) -> pd.
 def _as_grid(content: bytes) -> list[pa.ChunkedArray]:
     """Columns under their names. Values stay text, to be typed and spelled as a CSV's cells are."""
     array = b"[%b]" % re.sub(rb"}(?=[ \t]*[\r\n]\s*\S)", b"},", content)  # so that an error names its line
-    records = json.loads(array, parse_int=str, parse_float=str, parse_constant=str)
+    try:
+        records = json.loads(array, parse_int=str, parse_float=str, parse_constant=str)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"It is not JSON Lines at line {error.lineno} ({error.msg}). Give one record a line, and nothing else."
+        ) from error
     frame = pd.DataFrame([{**record} for record in records], dtype=object)
     frame = frame.map(lambda cell: json.dumps(cell) if isinstance(cell, bool) else cell).astype(object)
     table = pa.Table.from_pandas(frame, pa.schema(dict.fromkeys(frame, pa.string())))

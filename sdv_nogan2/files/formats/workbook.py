@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -65,8 +65,12 @@ def filled_sheets(content: bytes) -> list[str]:
 def _as_texts(cells: Sequence[Any], decimal: str) -> pa.ChunkedArray:
     if timedelta in map(type, cells):
         # Among durations, one under a day is often formatted as a time of day.
-        cells = [pd.Timedelta(cell.isoformat()) if isinstance(cell, time) else cell for cell in cells]
+        cells = [_since_midnight(cell) if isinstance(cell, time) else cell for cell in cells]
     return pa.chunked_array([[_as_text(cell, decimal) for cell in cells]], pa.string())
+
+
+def _since_midnight(clock: time) -> timedelta:
+    return datetime.combine(date.min, clock) - datetime.min
 
 
 def _as_text(cell: Any, decimal: str) -> str:

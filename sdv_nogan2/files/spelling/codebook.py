@@ -27,7 +27,7 @@ class CodebookEntry:
     unseen_labels: list[tuple[Code, str]] = field(default_factory=list)  # unused, or on numbers
 
     def learn_unseen(self, value_labels: Mapping[Code, str]) -> None:
-        if len(value_labels) <= _MOST_UNSEEN:
+        if len(named_codes(value_labels)) <= _MOST_UNSEEN:
             self.unseen_labels = list(value_labels.items())
 
     def decode(self, codes: pd.Series, value_labels: Mapping[Code, str]) -> pd.Series:
@@ -82,6 +82,11 @@ class Codebook:
             if len(kept) < len(variable.categories):
                 variable.unseen_labels = []
             variable.categories = kept
+
+
+def named_codes(value_labels: Mapping[Code, str]) -> list[Code]:
+    """Those whose label says more than the code does. Some surveys label the age 18 as 18."""
+    return [code for code, label in value_labels.items() if label != str(code)]
 
 
 def plain_code(code: Code) -> Code:

@@ -12,7 +12,7 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.formats.statistical.package import Package
 from sdv_nogan2.files.formats.statistical.time_scales import DURATIONS, TimeScale
 from sdv_nogan2.files.options import ReadOptions
-from sdv_nogan2.files.spelling.codebook import Code, Codebook, CodebookEntry, plain_code
+from sdv_nogan2.files.spelling.codebook import Code, Codebook, CodebookEntry, named_codes, plain_code
 from sdv_nogan2.files.spelling.table import Spelling
 
 _DATES = np.array(["0001-01-01", "9999-12-31T23:59:59.999"], "M8[ms]")
@@ -86,7 +86,7 @@ def _is_categorical(
     if name in options.quantities:
         return False
     distinct = values.dropna().drop_duplicates()
-    return name in options.text or 2 * distinct.isin(value_labels).sum() > len(distinct)
+    return name in options.text or 2 * distinct.isin(named_codes(value_labels)).sum() > len(distinct)
 
 
 def _as_times(values: pd.Series, time_scale: TimeScale) -> pd.Series:

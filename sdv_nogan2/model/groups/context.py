@@ -13,6 +13,7 @@ from sdv_nogan2.model.groups.clock import Clock
 from sdv_nogan2.model.groups.families import sums_before, take_rows
 from sdv_nogan2.model.groups.history import History, Trace, last_of
 from sdv_nogan2.model.groups.orders import open_range
+from sdv_nogan2.model.groups.process import Process, open_to
 from sdv_nogan2.model.groups.values import Given, Values
 from sdv_nogan2.rules.declared import Ascending
 
@@ -21,6 +22,8 @@ LEFT = "(rows after)"
 EARLIEST = "(earliest time)"
 LATEST = "(latest time)"
 PACE = "(time left for each row)"
+OPEN_UNTIL = "(time is open until)"
+"""An inherited column that lets a family run on past the real times."""
 
 
 def owed_to(name: str) -> str:
@@ -39,6 +42,7 @@ class Past(NamedTuple):
     sizes: np.ndarray  # of each row's family
     traces: Mapping[str, Trace] = {}
     reached: Mapping[str, np.ndarray] = {}  # towards each aggregate's goal
+    stages: Mapping[str, np.ndarray] = {}  # of each process
 
     @classmethod
     def of_first_rows(cls, sizes: np.ndarray) -> "Past":
@@ -47,7 +51,13 @@ class Past(NamedTuple):
     def head(self, n_rows: int) -> "Past":
         rows = slice(n_rows)
         traces = {name: trace.take(rows) for name, trace in self.traces.items()}
-        return Past(self.places[rows], self.sizes[rows], traces, take_rows(self.reached, rows))
+        return Past(
+            self.places[rows],
+            self.sizes[rows],
+            traces,
+            take_rows(self.reached, rows),
+            take_rows(self.stages, rows),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +72,7 @@ class RowContext:
     counters: dict[str, float] = field(
         default_factory=dict
     )  # for a column that rises evenly, its step in ticks
+    processes: dict[str, Process] = field(default_factory=dict)
 
     @property
     def time(self) -> str | None:
@@ -79,6 +90,7 @@ class RowContext:
         """The columns and features that its rules read, which are kept even where they tell nothing."""
         names = {name for order in self.all_orders for name in order.names}
         names.update(map(last_of, self.history.memories))
+        names.update([OPEN_UNTIL, *map(open_to, self.processes)])
         for name, aggregate in self.aggregates.items():
             names.update([name, target_of(name), *aggregate.sources])
         return names
@@ -90,16 +102,31 @@ class RowContext:
             name: past.reached.get(name, 0) + aggregate.terms(rows, rows[name])
             for name, aggregate in self.aggregates.items()
         }
-        return Past(past.places + 1, past.sizes, traces, reached)
-
-    def recall(self, joined: Values, sizes: np.ndarray, rows: np.ndarray) -> Past:
-        """What `advance` would have come to at some later `rows` of whole families."""
-        places = places_in(sizes)[rows]
-        reached = {
-            name: sums_before(aggregate.terms(joined, joined[name]), rows, places)
-            for name, aggregate in self.aggregates.items()
+        stages = {
+            name: one.advance(self._stages(past, name), rows[name]) for name, one in self.processes.items()
         }
-        return Past(places, np.repeat(sizes, sizes)[rows], self.history.recall(joined, rows, places), reached)
+        return Past(past.places + 1, past.sizes, traces, reached, stages)
+
+    def recall(
+        self, joined: Values, sizes: np.ndarray, rows: np.ndarray, depths: np.ndarray | None = None
+    ) -> Past:
+        """What `advance` would have come to at some later `rows` of whole families.
+
+        `depths` say how many rows before each to read, if not all. The rest are taken to have done their share
+        towards each aggregate.
+        """
+        places = places_in(sizes)[rows]
+        own_sizes = np.repeat(sizes, sizes)[rows]
+        depths = places if depths is None else depths
+        reached = {}
+        for name, aggregate in self.aggregates.items():
+            unread = np.nan_to_num(aggregate.goal(joined[name][rows])) * (places - depths) / own_sizes
+            reached[name] = sums_before(aggregate.terms(joined, joined[name]), rows, depths) + unread
+        stages = {name: one.recall(joined[name], rows, depths) for name, one in self.processes.items()}
+        return Past(places, own_sizes, self.history.recall(joined, rows, depths), reached, stages)
+
+    def _stages(self, past: Past, name: str) -> np.ndarray:
+        return past.stages.get(name, np.zeros(len(past.places), np.int64))
 
     def features(self, inherited: Values, past: Past) -> dict[str, Given]:
         n_after = past.sizes - past.places - 1.0
@@ -111,6 +138,11 @@ class RowContext:
             found[owed_to(name)] = Given(lacking / (n_after + 1), "numerical")
             if isinstance(aggregate, Pick):
                 found[target_of(name)] = Given.like(aggregate.source, aggregate.target(inherited[name]))
+        for name, process in self.processes.items():
+            stages = self._stages(past, name)
+            last = past.traces[name].last if past.traces else None
+            found[open_to(name)] = Given(process.open_labels(stages, last, n_after), "numerical")
+            found[f"(stage) {name}"] = Given(stages * 1.0, "categorical")
         if self.clock:
             found |= self._time_left(self.clock, inherited, past, n_after)
         return found
@@ -130,7 +162,9 @@ class RowContext:
         }
 
     def window(self, clock: Clock, known: Values, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return clock.window(*open_range(self.orders, clock.codec, known, len(sizes)), sizes)
+        low, high = open_range(self.orders, clock.codec, known, len(sizes))
+        start, end = clock.window(low, high, sizes)
+        return start, np.fmin(high, np.fmax(end, known.get(OPEN_UNTIL, end)))
 
     def describe(self, own: Collection[str]) -> list[str]:
         """Its rules for the child's `own` columns, but for the aggregates, which are their parent's."""
@@ -144,6 +178,8 @@ class RowContext:
                 rules.append(f"{high} >{equals} {self._in_words(low)}")
         if self.time:
             rules.append(f"siblings are in order of {self.time}")
+        for name, process in self.processes.items():
+            rules += process.describe() if name in own else []
         return rules + [f"{name} counts up" for name in self.counters if name != self.time]
 
     def _in_words(self, name: str) -> str:

@@ -75,9 +75,12 @@ def add_repeat(training: TrainingTable, whole: Codec, source_name: str, is_equal
         rulers = {one: training.rulers[one] for one in (column, source)}
     else:
         return []
-    flags = pd.Series(is_equal[training.rows], name=f"{whole.name} equals {source_name}")
-    # With both values in its codec, the flag is set in segment 1.
-    codec = CategoryCodec.fit(pd.Series([*flags, False, True], name=flags.name))
-    flag = training.add(flags, codec)
+    flag = add_flag(training, f"{whole.name} equals {source_name}", is_equal[training.rows])
     training.rules.append(Repeat(column, source, flag, segments, rulers))
     return [flag]
+
+
+def add_flag(training: TrainingTable, name: str, is_set: np.ndarray) -> int:
+    """A helper, given for the learning rows. With both values in its codec, it is set in segment 1."""
+    codec = CategoryCodec.fit(pd.Series(np.r_[is_set, False, True], name=name))
+    return training.add(pd.Series(is_set, name=name), codec)

@@ -7,6 +7,7 @@ from sdv_nogan2.model.groups.drawer import Drawer
 from sdv_nogan2.model.groups.history import History, Memory
 from sdv_nogan2.model.groups.panel import Panel
 from sdv_nogan2.model.groups.panel_times import PanelTimes
+from sdv_nogan2.model.groups.process import OpenLabels, Process
 from sdv_nogan2.model.groups.repeats import Repeat
 from sdv_nogan2.model.groups.siblings import Siblings
 from sdv_nogan2.model.groups.skeleton import Skeleton
@@ -24,11 +25,13 @@ RECORDS = (
     Filter,
     History,
     Memory,
+    OpenLabels,
     Outcomes,
     Panel,
     PanelTimes,
     Period,
     Pick,
+    Process,
     Repeat,
     RowContext,
     Siblings,

@@ -7,18 +7,31 @@ longest family, and one that is very long is cut into stretches that are drawn s
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from sdv_nogan2.columns.codecs import Codec
-from sdv_nogan2.engine.sizes import first_rows, places_in
-from sdv_nogan2.model.groups.context import Past, RowContext
+from sdv_nogan2.engine.sizes import family_numbers, first_rows, places_in
+from sdv_nogan2.model.groups.context import OPEN_UNTIL, Past, RowContext
 from sdv_nogan2.model.groups.drawer import Drawer
 from sdv_nogan2.model.groups.families import Ancestor, gather, take_rows
 from sdv_nogan2.model.groups.family_retries import FamilyRetries
 from sdv_nogan2.model.groups.orders import keep_orders
 from sdv_nogan2.model.groups.stretches import Stretches
+from sdv_nogan2.model.groups.time_effects import Usual
 from sdv_nogan2.model.groups.values import Values, moved
+
+_SLACK = 2
+"""Times the mean gap, for each row of a family that runs on."""
+
+
+class Beginnings(NamedTuple):
+    """The first rows of each family, one at least, which are settled already."""
+
+    values: Values
+    sizes: np.ndarray
+    is_open_ended: bool = False  # the families may run on past the real times
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +57,19 @@ class Siblings:
         if self.context.aggregates and len(sizes):
             self._meet_aggregates(ancestors, sizes, values, rng)
         return values
+
+    def carry_on(
+        self, ancestors: Sequence[Ancestor], sizes: np.ndarray, rng: np.random.Generator, begun: Beginnings
+    ) -> Values:
+        """As `draw`, for families that have `begun`."""
+        if not self._has_history:
+            return self.draw(ancestors, sizes, rng, {})
+        clock = self.context.clock
+        if clock and begun.is_open_ended:
+            times = begun.values[clock.codec.name][np.cumsum(begun.sizes) - 1]
+            ends = moved(clock.codec, times, (sizes - begun.sizes) * clock.mean_gap * _SLACK)
+            ancestors = [*ancestors, Ancestor({OPEN_UNTIL: ends}, family_numbers(sizes))]
+        return self._draw_later_rows(ancestors, sizes, begun, rng)
 
     def redraw(
         self,
@@ -121,29 +147,64 @@ class Siblings:
         if not self._has_history:
             return {name: first[name] for name in self.codecs}
 
-        values = {name: np.repeat(first[name], sizes) for name in self.codecs}
-        for name, step in self.context.counters.items():
-            values[name] = moved(self.codecs[name], values[name], places_in(sizes) * step)
-        if sizes.max(initial=0) > 1 and len(self.codecs) > len(self.context.counters):
-            self._draw_later_rows(ancestors, sizes, values, rng)
-        return values
+        return self._draw_later_rows(ancestors, sizes, Beginnings(first, np.ones_like(sizes)), rng)
 
     def _draw_later_rows(
-        self, ancestors: Sequence[Ancestor], sizes: np.ndarray, values: Values, rng: np.random.Generator
+        self, ancestors: Sequence[Ancestor], sizes: np.ndarray, begun: Beginnings, rng: np.random.Generator
+    ) -> Values:
+        values = self._guessed(sizes, begun)
+        counters = list(self.context.counters)
+        stretches = Stretches.of(sizes, begun.sizes)
+        if len(self.codecs) == len(counters) or not len(stretches.heads):
+            return values
+        self._draw_stretches(ancestors, sizes, stretches, values, counters, rng)
+        time = self.context.time
+        follows_time = any(isinstance(rule, Usual) for rule in self.drawers[-1].engine.rules)
+        if stretches.at_seams.any() and time and time not in counters and follows_time:
+            # Joining has moved the times from under what was drawn to suit them.
+            self._draw_stretches(ancestors, sizes, stretches, values, [*counters, time], rng)
+        return values
+
+    def _guessed(self, sizes: np.ndarray, begun: Beginnings) -> Values:
+        """Whole families, in which each row to come repeats the last one known, at about the right time."""
+        n_steps = (places_in(sizes) + 1 - np.repeat(begun.sizes, sizes)).clip(0)
+        sources = np.repeat(first_rows(begun.sizes), sizes) + places_in(sizes) - n_steps
+        values = {name: begun.values[name][sources] for name in self.codecs}
+        paces = dict(self.context.counters)
+        if clock := self.context.clock:
+            paces.setdefault(clock.codec.name, clock.pace)
+        for name, pace in paces.items():
+            values[name] = np.where(
+                n_steps > 0, moved(self.codecs[name], values[name], n_steps * pace), values[name]
+            )
+        return values
+
+    def _draw_stretches(
+        self,
+        ancestors: Sequence[Ancestor],
+        sizes: np.ndarray,
+        stretches: Stretches,
+        values: Values,
+        settled: Collection[str],
+        rng: np.random.Generator,
     ) -> None:
-        """Fill in every row but each family's first, in place."""
-        stretches = Stretches.of(sizes)
-        origins = gather(ancestors, self._inherits, stretches.heads) | stretches.origins(self.context, values)
-        past = stretches.past_of_heads(self.context, origins)
-        for rows in stretches.steps():
+        """Draw their rows in place, but for the `settled` columns."""
+        joined = gather(ancestors, self.context.required, np.arange(sizes.sum())) | values
+        depths = np.where(stretches.at_seams, 1, places_in(sizes)[stretches.heads])
+        past = self.context.recall(joined, sizes, stretches.heads, depths)
+        origins: Values = {}
+        for n_drawn, rows in enumerate(stretches.steps()):
+            if n_drawn == stretches.run_up:
+                origins = take_rows(values, stretches.seams - 1)
             past = past.head(len(rows))
-            counted = {name: values[name][rows] for name in self.context.counters}
-            drawn = self._draw_rows(ancestors, rows, past, counted, rng)
+            drawn = self._draw_rows(
+                ancestors, rows, past, {name: values[name][rows] for name in settled}, rng
+            )
             past = self.context.advance(past, drawn)
             for name in self.codecs:
                 values[name][rows] = drawn[name]
-        if stretches.have_seams:
-            stretches.join(self.context, values, origins)
+        if stretches.at_seams.any():
+            stretches.join(self.context, values, origins, settled)
             self._mend_after_joining(ancestors, sizes, values)
 
     def _mend_after_joining(self, ancestors: Sequence[Ancestor], sizes: np.ndarray, values: Values) -> None:

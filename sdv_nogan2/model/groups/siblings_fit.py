@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdv_nogan2.columns.codecs import Codec, QuantityCodec
+from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.columns.people.protection import UNIT
 from sdv_nogan2.engine.sizes import places_in
 from sdv_nogan2.engine.units import MIN_GROUP, Units
@@ -19,7 +19,15 @@ from sdv_nogan2.model.groups.drawer import Drawer
 from sdv_nogan2.model.groups.drawer_fit import fit_drawer, joined_training_table
 from sdv_nogan2.model.groups.history import History, last_of
 from sdv_nogan2.model.groups.orders import find_spells
+from sdv_nogan2.model.groups.process import Process, add_open_labels
+from sdv_nogan2.model.groups.process_search import find_process
 from sdv_nogan2.model.groups.repeats import add_repeat
+from sdv_nogan2.model.groups.shared_time_fit import (
+    TimeEffects,
+    add_time_effects,
+    find_time_effects,
+    net_of_time,
+)
 from sdv_nogan2.model.groups.siblings import Siblings
 from sdv_nogan2.model.groups.steps import add_step
 from sdv_nogan2.model.groups.values import Given, Values
@@ -61,13 +69,22 @@ def fit_siblings(real: RealFamilies, settings: Settings) -> Siblings:
 
     context = RowContext(list(real.orders), dict(real.aggregates))
     running: list[str] = []
+    effects: TimeEffects = {}
     if has_history:
         context, running = _with_history(context, real, later)
+    if context.time:
+        settled = [context.time, *context.carried, *context.counters]
+        free = {name: codec for name, codec in real.codecs.items() if name not in settled}
+        effects = find_time_effects(free, real.values, real.codecs[context.time], real.sizes, real.units)
+        history = net_of_time(context.history, effects, real.values, context.time, real.sizes)
+        context = replace(context, history=history)
 
     rng = np.random.default_rng(settings.seed)
     drawers = [_first_drawer(real, context, _learning_rows(real, first, rng), settings)]
     if has_history:
-        drawers.append(_later_drawer(real, context, running, _learning_rows(real, later, rng), settings))
+        drawers.append(
+            _later_drawer(real, context, running, effects, _learning_rows(real, later, rng), settings)
+        )
     return Siblings(real.codecs, context, drawers)
 
 
@@ -87,13 +104,26 @@ def _with_history(context: RowContext, real: RealFamilies, later: np.ndarray) ->
     running = find_running_totals(own, later)
     running = [name for name in running if name in drawn and name not in (time, *carried.values())]
 
-    needed = {*carried.values(), *spells, *running, *filter(None, [time])}
+    processes = _processes(real, drawn)
+
+    needed = {*carried.values(), *processes, *spells, *running, *filter(None, [time])}
     settled = {*carried, *counters} - needed
     remembered = {name: values for name, values in real.values.items() if name not in settled}
     history = History.fit(remembered, real.codecs, later, needed, time)
     orders = [*spells.values(), *context.orders]
     clock = _clock(real, time, later)
-    return RowContext(orders, context.aggregates, history, clock, carried, counters), running
+    return RowContext(orders, context.aggregates, history, clock, carried, counters, processes), running
+
+
+def _processes(real: RealFamilies, names: Collection[str]) -> dict[str, Process]:
+    """The one with the most labels comes first."""
+    processes = []
+    for name in names:
+        codec = real.codecs[name]
+        if isinstance(codec, CategoryCodec):
+            processes.append(find_process(codec, real.values[name], real.sizes, real.units))
+    found = sorted(filter(None, processes), key=lambda process: -len(process.may_end))
+    return {process.codec.name: process for process in found}
 
 
 def _unbounded(columns: Mapping[str, Given], orders: Sequence[Ascending], time: str | None) -> Values:
@@ -128,7 +158,12 @@ def _first_drawer(real: RealFamilies, context: RowContext, rows: np.ndarray, set
 
 
 def _later_drawer(
-    real: RealFamilies, context: RowContext, running: list[str], rows: np.ndarray, settings: Settings
+    real: RealFamilies,
+    context: RowContext,
+    running: list[str],
+    effects: TimeEffects,
+    rows: np.ndarray,
+    settings: Settings,
 ) -> Drawer:
     settled = [*context.carried, *context.counters]
     drawn = {name: codec for name, codec in real.codecs.items() if name not in settled}
@@ -146,8 +181,18 @@ def _later_drawer(
         table = table._replace(columns={**table.columns, context.time: description})
     training = joined_training_table(table, given, settings)
     leading = _tie_to_parent(training, real, context, given, rows)
-    leading += _tie_to_last_row(training, real, context, given, rows)
+    leading += _next_event(training, context)
+    usual = add_time_effects(training, effects, context.time) if context.time else []
+    leading += _tie_to_last_row(training, real, context, given, rows, usual)
     return fit_drawer(training, drawn, given, leading, True, settings)
+
+
+def _next_event(training: TrainingTable, context: RowContext) -> list[int]:
+    """What happens next is drawn before when it does, or a wait that suits no event would decide which comes."""
+    if context.time is None or context.time in context.counters:
+        return []
+    names = [name for name in context.processes if not context.history.memories[name].is_repeated]
+    return [column for column in map(training.names.index, names) if not training.is_computed(column)][:1]
 
 
 def _own_table(real: RealFamilies, names: Collection[str], rows: np.ndarray) -> Protected:
@@ -177,12 +222,15 @@ def _tie_to_parent(
     given: Mapping[str, Given],
     rows: np.ndarray,
 ) -> list[int]:
-    """Add the orders, and let a column take the value that its parent picked. Returns the columns to draw first."""
+    """Add orders and processes, and let a column take the value that its parent picked. Returns what to draw first."""
     columns = {name: column for column, name in enumerate(training.names)}
     for order in context.all_orders:
         low, high = order.names
         if low in columns and high in columns and not (low in given and high in given):
             add_order(training, columns[low], columns[high], order.is_strict)
+
+    for process in context.processes.values():
+        add_open_labels(training, process)
 
     leading = []
     for name, aggregate in context.aggregates.items():
@@ -199,9 +247,10 @@ def _tie_to_last_row(
     context: RowContext,
     given: Mapping[str, Given],
     rows: np.ndarray,
+    usual: list[int],
 ) -> list[int]:
-    """Add steps and repeats. Returns the columns to draw first: time, and then each step with its result."""
-    leading: list[int] = []
+    """Add steps and repeats. Returns what to draw first: time, what is `usual` then, and each step with its result."""
+    leading = list(usual) if context.time in given else []
     for name, memory in context.history.memories.items():
         if name in given:
             continue
@@ -209,6 +258,8 @@ def _tie_to_last_row(
             placed = {*given, *(training.names[column] for column in leading)}
             origin = memory.anchor if memory.anchor and memory.anchor in placed else last_of(name)
             leading += add_step(training, name, origin, is_time=name == context.time)
+            if name == context.time:
+                leading += [training.names.index(name), *usual] if usual else []
         elif memory.is_repeated:
             stays = real.values[name][rows] == given[last_of(name)].values
             add_repeat(training, memory.codec, last_of(name), stays)

@@ -1,10 +1,11 @@
 """A number or date that is drawn as a change: from its last value, or from a column that it keeps near."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import median_filter
 
 from sdv_nogan2.columns.codecs import QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
@@ -12,15 +13,21 @@ from sdv_nogan2.columns.numbers import NumberForm
 from sdv_nogan2.engine.counts.limits import Limits
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.rule import LimitsOf, Rule, Solved
+from sdv_nogan2.engine.units import MIN_GROUP, Units
+from sdv_nogan2.model.groups.repeats import add_flag
 from sdv_nogan2.model.groups.values import SECONDS_IN_A_DAY
 from sdv_nogan2.rules.training_table import TrainingTable
+
+_NEIGHBOURS = 21
+_TOWERING = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Step(Rule):
     """column = origin + step, in the column's own ticks, so that a month is one step whatever its length.
 
-    With a `clock`, the step is in whole days and the time of day is drawn apart, so that nights stay quiet.
+    With a `clock`, the step is in whole days and the time of day is drawn apart, so that nights stay quiet. Where
+    `flag` is set, the column goes on to the nearest of its `landings`, such as the days on which a batch is run.
     """
 
     column: int
@@ -29,6 +36,8 @@ class Step(Rule):
     clock: int | None
     rulers: dict[int, QuantityCodec]
     keeps_range: bool
+    flag: int | None = None
+    landings: np.ndarray | None = None  # sorted ticks
 
     @property
     def parts(self) -> list[int]:
@@ -37,7 +46,8 @@ class Step(Rule):
 
     @property
     def columns(self) -> Sequence[int]:
-        return self.column, self.origin, *self.parts
+        flags = [] if self.flag is None else [self.flag]
+        return self.column, self.origin, *flags, *self.parts
 
     @property
     def results(self) -> Sequence[int]:
@@ -59,7 +69,12 @@ class Step(Rule):
         return Solved(self.rulers[column].locate(amounts), amounts)
 
     def _result(self, encoded: EncodedTable) -> np.ndarray:
-        ticks = self._origin_ticks(encoded) + self._amounts(encoded, self.step)
+        steps = self._amounts(encoded, self.step)
+        ticks = self._origin_ticks(encoded) + steps
+        if self.flag is not None and self.landings is not None:
+            nearest = self.landings[np.searchsorted((self.landings[1:] + self.landings[:-1]) / 2, ticks)]
+            lands = (encoded.settled(self.flag) >= 1) & (np.abs(nearest - ticks) <= np.abs(steps) / 2)
+            ticks = np.where(lands, nearest, ticks)
         if self.clock is not None:
             return ticks + self._amounts(encoded, self.clock) / SECONDS_IN_A_DAY
         return self._from_ticks(ticks)
@@ -132,9 +147,11 @@ def add_step(training: TrainingTable, name: str, origin_name: str, is_time: bool
     if is_time and _keeps_hours(ruler, now - before):
         seconds = np.rint((now - _whole_days(now)) * SECONDS_IN_A_DAY)
         clock = _add_number(training, f"time of day of {name}", seconds, 0)
-        steps = _whole_days(now) - _whole_days(before)
+        ticks = _whole_days(now)
+        steps = ticks - _whole_days(before)
     else:
-        steps = ruler.form.ticks(now) - ruler.form.ticks(before)
+        ticks = ruler.form.ticks(now)
+        steps = ticks - ruler.form.ticks(before)
     decimals = 0 if ruler.low.dtype.kind == "i" else None
     step = _add_number(training, f"step of {name}", steps.astype(float), decimals)
     if step is None:
@@ -146,8 +163,23 @@ def add_step(training: TrainingTable, name: str, origin_name: str, is_time: bool
     ]
     rulers = {one: training.rulers[one] for one in (column, origin, step, clock) if one is not None}
     rule = Step(column, origin, step, clock, rulers, keeps_range=not is_time)
+    landings = _landings(ticks[steps != 0], training.units.take(steps != 0))
+    flags = []
+    if len(landings):
+        flags = [add_flag(training, f"{name} lands", np.isin(ticks, landings) & (steps != 0))]
+        rule = replace(rule, flag=flags[0], landings=landings.astype(float))
     training.rules.append(rule)
-    return [*rule.parts, column]
+    return [*flags, *rule.parts, column]
+
+
+def _landings(ticks: np.ndarray, units: Units) -> np.ndarray:
+    """The values to which far more units move than to their neighbours."""
+    values, codes = np.unique(ticks, return_inverse=True)
+    if len(values) < _NEIGHBOURS:
+        return values[:0]
+    holders = units.count(codes)
+    usual = median_filter(holders, _NEIGHBOURS, mode="mirror")
+    return values[holders >= _TOWERING * usual + 2 * MIN_GROUP]
 
 
 def _keeps_hours(ruler: QuantityCodec, gaps: np.ndarray) -> bool:

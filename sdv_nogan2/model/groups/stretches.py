@@ -1,69 +1,60 @@
 """The later rows of families, cut into stretches that are drawn side by side and then joined up."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from sdv_nogan2.columns.codecs import QuantityCodec
 from sdv_nogan2.engine.sizes import places_in
-from sdv_nogan2.model.groups.context import Past, RowContext
-from sdv_nogan2.model.groups.families import take_rows
+from sdv_nogan2.model.groups.context import RowContext
 from sdv_nogan2.model.groups.values import Values, moved
 
 LONGEST = 400
 
 
 class Stretches(NamedTuple):
-    """The longest come first, so those that are still going on are always the first few."""
+    """The longest come first, so those that are still going on are always the first few.
 
-    heads: np.ndarray  # each one's first row
+    One that starts at a seam takes a run-up over the rows before it, to forget the guess that it started from.
+    """
+
+    heads: np.ndarray  # each one's first row, that of its run-up if it has one
     lengths: np.ndarray
-    places: np.ndarray  # of each head in its family
-    sizes: np.ndarray  # of that family
+    at_seams: np.ndarray
+    run_up: int
 
     @classmethod
-    def of(cls, sizes: np.ndarray) -> "Stretches":
+    def of(cls, sizes: np.ndarray, n_known: np.ndarray) -> "Stretches":
+        """For the rows after each family's `n_known` first."""
         places = places_in(sizes)
-        heads = np.flatnonzero(places % LONGEST == 1)
-        head_sizes = np.repeat(sizes, sizes)[heads]
-        lengths = np.minimum(head_sizes - places[heads], LONGEST)
+        passed = places - np.repeat(n_known, sizes)
+        heads = np.flatnonzero((passed >= 0) & (passed % LONGEST == 0))
+        at_seams = passed[heads] > 0
+        run_up = LONGEST // 8
+        lengths = np.minimum(np.repeat(sizes, sizes)[heads] - places[heads], LONGEST) + run_up * at_seams
         turns = np.argsort(-lengths, kind="stable")
-        return cls(heads[turns], lengths[turns], places[heads][turns], head_sizes[turns])
-
-    @property
-    def have_seams(self) -> bool:
-        return bool((self.places > 1).any())
+        return cls((heads - run_up * at_seams)[turns], lengths[turns], at_seams[turns], run_up)
 
     def steps(self) -> Iterator[np.ndarray]:
         """The first row of each, then the second of those that have one, and so on."""
-        for step in range(self.lengths[0]):
+        for step in range(self.lengths.max(initial=0)):
             yield self.heads[: np.searchsorted(-self.lengths, -step)] + step
 
-    def origins(self, context: RowContext, values: Values) -> Values:
-        """What each takes for the row before its head: its family's first row, at about the right time."""
-        origins = take_rows(values, self.heads - self.places)
-        if clock := context.clock:
-            time = clock.codec.name
-            origins[time] = moved(clock.codec, origins[time], (self.places - 1) * clock.pace)
-        return origins | {name: values[name][self.heads - 1] for name in context.counters}
+    @property
+    def seams(self) -> np.ndarray:
+        """In order, the first row after each."""
+        return np.sort(self.heads[self.at_seams]) + self.run_up
 
-    def past_of_heads(self, context: RowContext, origins: Values) -> Past:
-        """The rows that a head skips are taken to have done their share towards each aggregate."""
-        past = context.advance(Past.of_first_rows(self.sizes), origins)
-        skipped = (self.places - 1) / self.sizes
-        reached = {
-            name: past.reached[name] + skipped * np.nan_to_num(aggregate.goal(origins[name]))
-            for name, aggregate in context.aggregates.items()
-        }
-        return past._replace(places=self.places, reached=reached)
+    def join(self, context: RowContext, values: Values, origins: Values, settled: Collection[str]) -> None:
+        """Move each stretch to begin where the one before it ended. The shift fades as the column forgets.
 
-    def join(self, context: RowContext, values: Values, origins: Values) -> None:
-        """Move each stretch to begin where the one before it ended. The shift fades as the column forgets."""
+        `origins` are the rows before the `seams`, as the run-ups had them.
+        """
         shifts: Values = {}
         for name, memory in context.history.memories.items():
             codec = memory.codec
-            if not memory.is_stepped or name in context.counters or not isinstance(codec, QuantityCodec):
+            if not memory.is_stepped or name in settled or not isinstance(codec, QuantityCodec):
                 continue
             before = values[name]
             if memory.anchor:
@@ -77,11 +68,9 @@ class Stretches(NamedTuple):
     def _joined(
         self, codec: QuantityCodec, drawn: np.ndarray, origins: np.ndarray, persistence: float, is_time: bool
     ) -> np.ndarray:
-        seams = np.flatnonzero(self.places > 1)
-        seams = seams[np.argsort(self.heads[seams])]
-        starts = codec.form.ticks(origins[seams])
+        lengths = self.lengths[self.at_seams][np.argsort(self.heads[self.at_seams])] - self.run_up
         column = drawn.copy()
-        for head, length, start in zip(self.heads[seams], self.lengths[seams], starts, strict=True):
+        for head, length, start in zip(self.seams, lengths, codec.form.ticks(origins), strict=True):
             rows = slice(head, head + length)
             shift = codec.form.ticks(column[head - 1 : head]) - start
             fading = persistence ** np.arange(1, length + 1)

@@ -16,6 +16,7 @@ _MONDAY = np.datetime64("1970-01-05")
 _MICROSECONDS_IN_A_DAY = 86_400e6
 _ISO = "%Y-%m-%d %H:%M:%S"
 _CLOCK_PATTERN = r"(%-?[HIMSp][ :.]?)+"
+_SEVERAL_MONTHS = 4
 _MANY_DAYS = 20
 """More dates than this do not all miss the weekends by chance."""
 
@@ -31,6 +32,7 @@ class DateForm:
     zone_text: str  # how text spells its offset: "Z", "+02:00" or "+0200"
     tick: str  # a NumPy unit, or "weekday" for dates that avoid weekends
     is_local: bool = False  # ticks go by the zone's clock, and not by UTC
+    day: int = 0  # of monthly dates, the days since the first of the month; or -1 for its last
 
     step = 1
 
@@ -46,10 +48,12 @@ class DateForm:
         else:
             pattern = pattern or guess_pattern(present)
             zone = zone_of(present, pattern)
-        tick = _coarsest_tick(_checked(present, pattern, zone, is_local))
+        stamps = _checked(present, pattern, zone, is_local)
+        tick = _coarsest_tick(stamps)
+        day = _day_of_months(stamps) if tick in ("D", "weekday") else 0
         offset = re.search(r"(Z|[+-]\d\d:?\d\d)$", str(example))
         zone_text = offset[0] if offset else "%z"
-        return cls(column.dtype, kind, pattern, zone, zone_text, tick, is_local)
+        return cls(column.dtype, kind, pattern, zone, zone_text, "M" if day else tick, is_local, day)
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -82,6 +86,8 @@ class DateForm:
         if self.tick == "weekday":
             return np.busday_offset(_MONDAY, ticks).astype("datetime64[s]")
         stamps = ticks.view(f"M8[{self.tick}]")
+        if self.day:
+            stamps = (ticks + (self.day < 0)).view("M8[M]").astype("M8[D]") + np.timedelta64(self.day, "D")
         if self.tick in ("M", "D"):
             return stamps.astype("datetime64[s]")  # the coarsest that pandas has
         return stamps
@@ -169,6 +175,18 @@ def _coarsest_tick(stamps: np.ndarray) -> str:
     if unit == "D" and _avoid_weekends(stamps.astype("datetime64[D]")):
         return "weekday"
     return unit
+
+
+def _day_of_months(stamps: np.ndarray) -> int:
+    """As `DateForm.day`, for whole days. It is 0 unless they all fall on the same one, in several months."""
+    days = np.unique(stamps.astype("datetime64[D]"))
+    if len(days) < _SEVERAL_MONTHS:
+        return 0
+    morrows = days + np.timedelta64(1, "D")
+    if (morrows.astype("datetime64[M]") == morrows).all():
+        return -1
+    passed = (days - days.astype("datetime64[M]")).astype(int)
+    return int(passed[0]) if (passed == passed[0]).all() and passed[0] < 28 else 0
 
 
 def _avoid_weekends(days: np.ndarray) -> bool:

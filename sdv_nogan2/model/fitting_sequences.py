@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from sdv_nogan2.columns.people.findings import column_names
+from sdv_nogan2.columns.people.findings import column_names, find_people
 from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.fitted.sequences import FittedSequences
@@ -16,11 +16,13 @@ from sdv_nogan2.model.metadata import Described
 from sdv_nogan2.model.metadata.scrubbing import scrub_metadata
 from sdv_nogan2.model.related import sequences
 from sdv_nogan2.model.related.kinship import inherited_name
-from sdv_nogan2.model.related.schema import Schema
-from sdv_nogan2.model.related.sequences import ENTITIES, STEPS
+from sdv_nogan2.model.related.schema import Schema, Tables
+from sdv_nogan2.model.related.sequences import ENTITIES, STEPS, as_plain_table
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.model.table_checks import ColumnLabels, check_table
 from sdv_nogan2.rules.declared import Ascending
+
+_FULL = 0.6
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def fit_sequences(
     metadata: Described,
     settings: Settings,
     context_columns: Any = None,
-    share_out: Callable[[Schema], SequenceChoices] | None = None,
+    share_out: Callable[[Schema, Tables], SequenceChoices] | None = None,
 ) -> FittedSequences:
     """Fit a table of sequences. `share_out` is called once it is known which columns are context."""
     ((table_name, table),) = metadata["tables"].items()
@@ -45,10 +47,13 @@ def fit_sequences(
 
     frame, labels, context = check_sequences(frame, table, context_columns)
     _warn_of_null_times(frame, table.get("sequence_index"))
+    if settings.unit is None and _are_about_nobody(frame, table):
+        numbers = [name for name, column in table["columns"].items() if column["sdtype"] == "numerical"]
+        settings = replace(settings, unit=False, public=[*settings.public, *numbers])
     schema = sequences.nested_schema(table, context)
     tables = sequences.nest(frame, schema)
 
-    choices = share_out(schema) if share_out else SequenceChoices()
+    choices = share_out(schema, tables) if share_out else SequenceChoices()
     orders = [_on_joined_row(order, context, sequences.key_of(table)) for order in choices.orders]
     own_settings = {name: _for_columns(settings, schema.own_table(name)["columns"]) for name in tables}
     stream = learn_related(tables, schema, own_settings, choices.wraps, {STEPS: orders}, settings.seed)
@@ -58,8 +63,10 @@ def fit_sequences(
     return FittedSequences(stream, scrub_metadata(metadata), {table_name: labels}, settings.verbose)
 
 
-def read_context(table: Mapping[str, Any], context_columns: Any) -> list[str]:
-    """The names of the columns that the user says are the same along each sequence."""
+def read_context(table: Mapping[str, Any], context_columns: Any) -> list[str] | None:
+    """The names of the columns that the user says are the same along each sequence. None if they do not say."""
+    if context_columns is None:
+        return None
     context = column_names("context_columns", context_columns, table["columns"])
     keys = {table.get("sequence_key"), table.get("sequence_index")}
     if context and ("sequence_key" not in table or keys & set(context)):
@@ -70,11 +77,6 @@ def read_context(table: Mapping[str, Any], context_columns: Any) -> list[str]:
     return context
 
 
-def as_plain_table(table: Mapping[str, Any]) -> Described:
-    """The metadata of a table of sequences, as if its rows had nothing to do with each other."""
-    return {key: value for key, value in table.items() if key not in ("sequence_key", "sequence_index")}
-
-
 def check_sequences(
     frame: pd.DataFrame, table: Mapping[str, Any], context_columns: Any
 ) -> tuple[pd.DataFrame, ColumnLabels, list[str]]:
@@ -82,6 +84,16 @@ def check_sequences(
     frame, labels = check_table(frame, as_plain_table(table))
     context = sequences.find_context(frame, table, read_context(table, context_columns))
     return frame, labels, context
+
+
+def _are_about_nobody(frame: pd.DataFrame, table: Mapping[str, Any]) -> bool:
+    """Whether the key names places or products, and each has one row at nearly every time, as statistics do."""
+    key = table["sequence_key"]
+    index = table.get("sequence_index")
+    if index is None or frame.duplicated([key, index]).any():
+        return False
+    is_full = len(frame) >= _FULL * frame[key].nunique() * frame[index].nunique()
+    return is_full and key in find_people(frame, as_plain_table(table), unit=False).things
 
 
 def _warn_of_null_times(frame: pd.DataFrame, index: str | None) -> None:

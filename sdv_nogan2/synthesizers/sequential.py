@@ -1,6 +1,7 @@
 """`NoGAN2SequentialSynthesizer`."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,15 +16,16 @@ from sdv_nogan2.errors import MetadataError
 from sdv_nogan2.files import check_table_output, write_chunks
 from sdv_nogan2.model.arguments import check_related_unit, read_settings
 from sdv_nogan2.model.fitted.sequences import FittedSequences
-from sdv_nogan2.model.fitting_sequences import as_plain_table, check_sequences, fit_sequences, read_context
+from sdv_nogan2.model.fitting_sequences import check_sequences, fit_sequences, read_context
 from sdv_nogan2.model.methods import Method
+from sdv_nogan2.model.related.sequences import as_plain_table
 from sdv_nogan2.model.settings import DEFAULT_PRIVACY, Settings
 from sdv_nogan2.model.table_checks import check_table
 from sdv_nogan2.synthesizers import plots
 from sdv_nogan2.synthesizers.choices import TableChoices
 from sdv_nogan2.synthesizers.common import table_in
 from sdv_nogan2.synthesizers.related import RelatedSynthesizer
-from sdv_nogan2.synthesizers.sequence_choices import share_out
+from sdv_nogan2.synthesizers.sequence_choices import share_out, unmixed_context
 from sdv_nogan2.synthesizers.wrapping import pack_wrappers, unpack_wrappers
 
 
@@ -34,13 +36,15 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynth
     PAR, `sample_sequences` makes them; on SDV 1.38, so does `sample`.
 
     Args:
-        metadata: SDV's `Metadata` of one table, with a `sequence_key` and, if there is one, a `sequence_index`.
+        metadata: SDV's `Metadata` of one table, with a `sequence_key` unless it is one series alone, and a
+            `sequence_index` unless its rows are in order.
         enforce_min_max_values: If False, numbers and dates trail off past the observed range, unless they end
             in a point mass. A column with no negative value gets none.
         enforce_rounding: If False, floats are not rounded to the data's decimal places.
         locales: Faker's locales for made-up names and addresses. By default ["en_US"], and names that were
             detected are made up in their own language.
-        context_columns: Those that stay the same along each sequence. By default they are detected.
+        context_columns: Those that stay the same along each sequence. By default they are detected, and an empty
+            list says that there are none.
         privacy: From 0 to 1. Higher keeps further from the training rows, at a cost in fidelity. It is no
             formal guarantee: for that, use `DPNoGAN2Synthesizer`.
         unit: By default each sequence is protected as a whole. False protects each row by itself, which suits a
@@ -85,7 +89,7 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynth
             raise MetadataError("The metadata has several tables. Use NoGAN2MultiTableSynthesizer for those.")
         self._start(
             BaseSynthesizer,
-            metadata,
+            _as_sdv_accepts(metadata),
             enforce_min_max_values,
             enforce_rounding,
             locales or ["en_US"],
@@ -99,6 +103,8 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynth
         self.n_jobs = n_jobs
         self.verbose = verbose
         ((self._name, self._table),) = self._described["tables"].items()
+        if index := _lone_index(metadata):
+            self._table["sequence_index"] = index
         self._choices = TableChoices.none(self._name, as_plain_table(self._table))
         # Bad arguments are refused now, and not only at the fit.
         self._settings()
@@ -117,8 +123,8 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynth
         After a fit, this calls for another before sampling.
 
         Args:
-            constraints: A list of `sdv.cag` constraints. Only an `Inequality` or a `Range` may mix context with
-                other columns.
+            constraints: A list of `sdv.cag` constraints. Only an `Inequality` or a `Range` may mix the
+                `context_columns` that you gave with other columns.
 
         Example:
             >>> import pandas as pd
@@ -248,11 +254,15 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynth
             >>> synthesizer.fit(data)
         """
         frame = table_in(data, self._name)
+        context = self.context_columns
         if self._choices.constraints:
-            self.validate(frame)  # neither half could check a constraint that joins the two
+            checked, _, found = check_sequences(frame, self._table, context)
+            self._check_constraints(checked)  # neither half could check a constraint that joins the two
+            if context is None:
+                context = unmixed_context(self._choices, self._name, self._table, checked, found)
         self._log("Fit", frame)
         choose = partial(share_out, self._choices, self._name)
-        self._keep(fit_sequences(frame, self._described, self._settings(), self.context_columns, choose))
+        self._keep(fit_sequences(frame, self._described, self._settings(), context, choose))
 
     def get_context_columns(self) -> list[Hashable]:
         """The columns that stay the same along each sequence, whether given or detected.
@@ -335,6 +345,31 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynth
         """
         context = sdv_versions.unwrap(context_columns)
         return self._answer(self._sampler().sample_given(context, sequence_length))
+
+    def continue_sequences(self, data: Any, num_steps: int | None = None) -> Any:
+        """Carry on sequences that have begun.
+
+        Args:
+            data: Their steps so far, with all the columns: a DataFrame, or {table name: DataFrame}.
+            num_steps: How many to add to each. By default each goes on to a length that real ones have, and one
+                that has reached its end gets none. Time may run past its real range.
+
+        Returns:
+            Each sequence's given steps and then its new ones: {table name: DataFrame} on SDV 2, and the DataFrame
+            alone on SDV 1.38.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sdv_nogan2 import NoGAN2SequentialSynthesizer, detect_metadata
+            >>> data = pd.DataFrame({"user_id": [*range(60)] * 3, "plan": ["free", "paid"] * 90, "day": range(5, 185)})
+            >>> metadata = detect_metadata(data)
+            >>> metadata.set_sequence_key("user_id")
+            >>> synthesizer = NoGAN2SequentialSynthesizer(metadata)
+            >>> synthesizer.fit(data)
+            >>> synthesizer.continue_sequences(data[:1], num_steps=2)["table"]["day"].tolist()
+            [5, 65, 125]
+        """
+        return self._answer(self._sampler().carry_on(table_in(data, self._name), num_steps))
 
     def sample_chunks(self, num_sequences: int) -> Iterator[pd.DataFrame]:
         """Sample any number of sequences, a part at a time, so that memory does not limit them.
@@ -439,3 +474,21 @@ class NoGAN2SequentialSynthesizer(RelatedSynthesizer[FittedSequences], BaseSynth
             wrappers = unpack_wrappers(objects["wrappers"])
         if payload["fit"]:
             self._result = FittedSequences.from_payload(payload["fit"], wrappers)
+
+
+def _lone_index(metadata: Any) -> Any:
+    """The `sequence_index` of a table that has no `sequence_key`."""
+    for table in getattr(metadata, "tables", {}).values():
+        if table.sequence_key is None:
+            return table.sequence_index
+    return None
+
+
+def _as_sdv_accepts(metadata: Any) -> Any:
+    """SDV refuses an index that has no key."""
+    if _lone_index(metadata) is None:
+        return metadata
+    accepted = deepcopy(metadata)
+    for table in accepted.tables.values():
+        table.sequence_index = None
+    return accepted

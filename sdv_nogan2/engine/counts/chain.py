@@ -110,7 +110,8 @@ class Chain(Engine):
         # A condition on a formula's result can be met only by trying values for its inputs.
         for rule in self.rules:
             for result in encoded.bounds:
-                constrained.update(rule.inputs(result))
+                inputs = rule.inputs(result)
+                constrained.update(one for one in inputs if not rule.fixes(one, encoded.positions))
         for place in range(len(pending) - 1, 0, -1):
             if pending[place] in constrained:
                 return place + 1

@@ -31,7 +31,9 @@ class Beginnings(NamedTuple):
 
     values: Values
     sizes: np.ndarray
-    is_open_ended: bool = False  # the families may run on past the real times
+
+    def last(self, name: str) -> np.ndarray:
+        return self.values[name][np.cumsum(self.sizes) - 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +42,28 @@ class Siblings:
     context: RowContext
     drawers: list[Drawer]  # of a family's first row, and of its later ones if enough families have any
 
-    def sizes_that_fit(self, ancestors: Sequence[Ancestor], sizes: np.ndarray) -> np.ndarray:
+    def sizes_that_fit(
+        self, ancestors: Sequence[Ancestor], sizes: np.ndarray, begun: Beginnings | None = None
+    ) -> np.ndarray:
         """The `sizes` of these parents' families, cut to what their time has room for."""
         clock = self.context.clock
         if clock is None:
             return sizes
         inherited = gather(ancestors, self.context.required, np.arange(len(sizes)))
-        room = clock.room(*self.context.window(clock, inherited, sizes))
+        if begun is None:
+            room = clock.room(*self.context.window(clock, inherited, sizes))
+        else:
+            _, end = self.context.window(clock, inherited | self._open_end(sizes, begun), sizes)
+            room = begun.sizes - 1 + clock.room(begun.last(clock.codec.name), end)
         return np.minimum(sizes, room).astype(np.int64)
+
+    def _open_end(self, sizes: np.ndarray, begun: Beginnings) -> Values:
+        """A family that has begun may run on past the real times."""
+        clock = self.context.clock
+        if clock is None:
+            return {}
+        n_ticks = (sizes - begun.sizes) * clock.mean_gap * _SLACK
+        return {OPEN_UNTIL: moved(clock.codec, begun.last(clock.codec.name), n_ticks)}
 
     def draw(
         self, ancestors: Sequence[Ancestor], sizes: np.ndarray, rng: np.random.Generator, pinned: Values
@@ -64,12 +80,18 @@ class Siblings:
         """As `draw`, for families that have `begun`."""
         if not self._has_history:
             return self.draw(ancestors, sizes, rng, {})
-        clock = self.context.clock
-        if clock and begun.is_open_ended:
-            times = begun.values[clock.codec.name][np.cumsum(begun.sizes) - 1]
-            ends = moved(clock.codec, times, (sizes - begun.sizes) * clock.mean_gap * _SLACK)
-            ancestors = [*ancestors, Ancestor({OPEN_UNTIL: ends}, family_numbers(sizes))]
+        ancestors = [*ancestors, Ancestor(self._open_end(sizes, begun), family_numbers(sizes))]
         return self._draw_later_rows(ancestors, sizes, begun, rng)
+
+    def can_end(self, begun: Beginnings, n_more: np.ndarray) -> np.ndarray:
+        """Whether each family's processes can end in each of (any, families) numbers of further rows."""
+        lasts = np.cumsum(begun.sizes) - 1
+        can_end = n_more >= 0
+        for name, process in self.context.processes.items():
+            values = begun.values[name]
+            stages = process.advance(process.recall(values, lasts, begun.sizes - 1), values[lasts])
+            can_end &= process.can_end(stages, values[lasts], n_more.clip(0))
+        return can_end
 
     def redraw(
         self,

@@ -14,6 +14,7 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.groups.aggregates import Sum, share_out
 from sdv_nogan2.model.groups.copies import are_equal
 from sdv_nogan2.model.groups.families import Ancestor, gather
+from sdv_nogan2.model.groups.siblings import Beginnings
 from sdv_nogan2.model.groups.values import Values, to_column, to_values
 from sdv_nogan2.model.related.kinship import Ancestors, Kinship, count_of
 from sdv_nogan2.model.related.matching import apportion
@@ -33,6 +34,7 @@ class Request(NamedTuple):
     pinned: Mapping[str, Values] = {}  # columns of root tables that are settled already
     max_tries: int = 100
     parents: Mapping[str, Mapping[str, np.ndarray]] = {}  # the rows that they refer to, by foreign key
+    beginnings: Mapping[str, Beginnings] = {}  # of the families of a table in which every parent has one
 
 
 class Drawing:
@@ -68,7 +70,10 @@ class Drawing:
         values: Values = {}
         self._kinship.add(name, int(sizes.sum()), values, ancestors)
 
-        values |= part.rows.draw(self._ancestors(name), sizes, self.rng, self._pinned(name))
+        if begun := self.request.beginnings.get(name):
+            values |= part.rows.carry_on(self._ancestors(name), sizes, self.rng, begun)
+        else:
+            values |= part.rows.draw(self._ancestors(name), sizes, self.rng, self._pinned(name))
         for reference in part.references:
             if reference.spell:
                 self._take_turns(name, reference, *reference.spell)
@@ -104,7 +109,9 @@ class Drawing:
         if part.n_lacking and len(counts):
             counts += apportion(counts**2.0, round(part.n_lacking * len(counts)), self.rng)
         everyone = self._kinship.through(owner, np.arange(len(counts)))
-        counts = part.rows.sizes_that_fit(self._kinship.known_of(everyone), counts)
+        counts = part.rows.sizes_that_fit(
+            self._kinship.known_of(everyone), counts, self.request.beginnings.get(name)
+        )
         n_rows = counts.sum() + n_unowned
         if owner.parent not in self.model.columns:
             # Its parent is only implied, so to the user it is a root.

@@ -22,6 +22,11 @@ def key_of(table: Mapping[str, Any]) -> str:
     return table.get("sequence_key") or _LONE_KEY
 
 
+def as_plain_table(table: Mapping[str, Any]) -> dict[str, Any]:
+    """The metadata of a table of sequences, as if its rows had nothing to do with each other."""
+    return {key: value for key, value in table.items() if key not in ("sequence_key", "sequence_index")}
+
+
 def length_of(table: Mapping[str, Any]) -> str:
     """The entities' column that holds their numbers of steps."""
     return count_of(Link(ENTITIES, key_of(table), STEPS, key_of(table)))
@@ -33,7 +38,7 @@ def _varies(column: pd.Series, entities: np.ndarray, firsts: np.ndarray) -> np.n
 
 
 def find_context(frame: pd.DataFrame, table: Mapping[str, Any], given: Sequence[str] | None) -> list[str]:
-    """The `given` columns, checked; or if there are none, those that stay the same all along each sequence."""
+    """The `given` columns, checked; or for None, those that stay the same all along each sequence."""
     if (key := key_of(table)) not in frame:
         return []
     if frame[key].hasnans:
@@ -46,9 +51,11 @@ def find_context(frame: pd.DataFrame, table: Mapping[str, Any], given: Sequence[
                 f"Context column {name!r} changes within the sequence {frame[key][is_other].tolist()[0]!r}. "
                 "Take it out of context_columns."
             )
+    if given is not None:
+        return list(given)
     keys = (key, table.get("sequence_index"), table.get("primary_key"), *table.get("alternate_keys", []))
     others = [name for name in table["columns"] if name not in keys]
-    return list(given or (name for name in others if not _varies(frame[name], entities, firsts).any()))
+    return [name for name in others if not _varies(frame[name], entities, firsts).any()]
 
 
 def nested_schema(table: Mapping[str, Any], context: Sequence[str]) -> Schema:
@@ -84,7 +91,7 @@ def flatten(tables: Tables, table: Mapping[str, Any], context: pd.DataFrame | No
 
 
 def pinned_context(part: DrawnTable, context: pd.DataFrame) -> Values:
-    """The user's context as the model of the entities would have seen it."""
+    """The user's context, or steps, as the model of their table would have seen them."""
     pinned = {}
     for name, codec in part.codecs.items():
         if name in context:

@@ -96,7 +96,7 @@ def test_a_given_length_and_context(synthesizer):
         synthesizer.sample_sequential_columns(pd.DataFrame({"arm": ["other"]}))
 
 
-@pytest.mark.parametrize("frequency", ["MS", "B", "6h", "7D"])
+@pytest.mark.parametrize("frequency", ["MS", pd.offsets.MonthEnd(), "B", "6h", "7D"])
 def test_even_steps_stay_even_past_the_real_range(rng, frequency):
     calendar = pd.date_range("2015-01-01", periods=60, freq=frequency)
     places = (rng.integers(50, size=(80, 1)) + np.arange(10)).ravel()
@@ -137,8 +137,57 @@ def test_constraints(visits):
     synthesizer.validate_constraints(sample)
     assert unwrap(sample).day.between(unwrap(sample).start, unwrap(sample).end).all()
     synthesizer.add_constraints([cag.FixedCombinations(["arm", "ward"])])
+    synthesizer.fit(frame)
+    assert synthesizer.get_context_columns() == ["end", "start"]
+    sample = synthesizer.sample_sequences(100)
+    synthesizer.validate_constraints(sample)
+    assert unwrap(sample).groupby("patient").arm.nunique().max() == 1
+    synthesizer.context_columns = ["arm"]
     with pytest.raises(SynthesizerInputError, match="mixes context"):
         synthesizer.fit(frame)
+
+
+def test_a_programmable_constraint_finds_its_context(visits):
+    class KnownArm(cag.ProgrammableConstraint):
+        _is_single_table = True
+
+        def fit(self, data, metadata): ...
+
+        def transform(self, data):
+            return data
+
+        reverse_transform = get_updated_metadata = transform
+
+        def is_valid(self, data):
+            is_known = unwrap(data).arm.notna()
+            return dict.fromkeys(data, is_known) if isinstance(data, dict) else is_known
+
+    frame = visits[["patient", "day", "arm"]]
+    synthesizer = NoGAN2SequentialSynthesizer(metadata_of(frame))
+    synthesizer.add_constraints([KnownArm()])
+    synthesizer.fit(frame)
+    assert synthesizer.get_context_columns() == ["arm"]
+    assert fitted(frame, context_columns=[]).get_context_columns() == []
+
+
+def test_sequences_are_carried_on(visits, synthesizer):
+    begun = visits.groupby("patient").head(2)
+    whole = unwrap(synthesizer.continue_sequences(begun[::-1]))
+    given = whole.groupby("patient").head(2).sort_values(["patient", "day"], ignore_index=True)
+    pd.testing.assert_frame_equal(given, begun.reset_index(drop=True))
+    assert len(whole) == pytest.approx(len(visits), rel=0.15)
+    steps = whole.groupby("patient")[["day", "weight"]].diff()[whole.groupby("patient").cumcount() == 2]
+    assert (steps.day.dt.days > 0).all() and steps.weight.abs().max() < 3
+    assert (whole.day <= whole.end).all()
+    with pytest.raises(InputError, match="'pulse' has nulls"):
+        synthesizer.continue_sequences(begun.assign(pulse=begun.pulse.shift()))
+
+
+def test_uneven_times_are_carried_on_past_the_real_ones(visits):
+    frame = visits[["patient", "day", "weight"]]
+    last = frame[frame.patient == frame.patient[frame.day.idxmax()]]
+    gaps = unwrap(fitted(frame).continue_sequences(last, 8)).day.diff()[len(last) :].dt.days
+    assert len(gaps) == 8 and gaps.min() > 0 and gaps.mean() > 15
 
 
 def test_saving_and_streaming(synthesizer, tmp_path):

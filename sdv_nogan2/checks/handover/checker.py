@@ -15,9 +15,11 @@ from sdv_nogan2.checks.faults.rows import Rows
 from sdv_nogan2.checks.handover import copies, layout
 from sdv_nogan2.checks.handover.answers import Answer, RealAnswers
 from sdv_nogan2.checks.handover.computed import ComputedColumns
+from sdv_nogan2.checks.handover.in_time import Course, Courses
 from sdv_nogan2.checks.handover.near_copies import near_copies
 from sdv_nogan2.checks.handover.secrets import returned_secrets
 from sdv_nogan2.checks.handover.strays import stray_values
+from sdv_nogan2.checks.handover.timelines import Timeline
 from sdv_nogan2.checks.handover.units import lost_units, units_by_ids, without_placeholders
 from sdv_nogan2.checks.leaks import find_secrets
 from sdv_nogan2.columns.description import Description, read_descriptions
@@ -37,6 +39,7 @@ class Findings(NamedTuple):
 
     faults: list[Fault]  # the largest first within a kind
     answers: list[Answer]
+    courses: list[Course]
 
 
 class Checker:
@@ -77,6 +80,10 @@ class Checker:
         self._computed = ComputedColumns(self.reference, people.personal)
         self._weighted_reference = None if weights is None else self._refer_to(masked, weights)
         self._answers = [self._answer(analysis, masked, weights) for analysis in analyses]
+        timeline = Timeline.find(
+            masked, self.reference.columns, people.unit_columns, table.get("sequence_index")
+        )
+        self._courses = Courses(masked, self.reference.columns, timeline, people.units) if timeline else None
 
     @property
     def omissions(self) -> list[str]:
@@ -107,7 +114,7 @@ class Checker:
                 terms, moved = real_answers.compare(masked, units, weights)
                 answers += terms
                 faults += moved
-        return Findings(faults, answers)
+        return Findings(faults, answers, self._courses.compare(masked) if self._courses else [])
 
     def usable(self, made: pd.DataFrame, faults: Sequence[Fault] | None = None) -> pd.DataFrame:
         """The sample's columns that are the real table's, and of their type. `faults` are those of its layout."""

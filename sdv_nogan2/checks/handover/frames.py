@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from sdv_nogan2.checks.handover.answers import Answer, rounded
+from sdv_nogan2.checks.handover.in_time import Course
 from sdv_nogan2.checks.handover.tables import CheckedTable, faults_of
 
 
@@ -19,6 +20,24 @@ def faults_frame(tables: Sequence[CheckedTable]) -> pd.DataFrame:
 def answers_frame(tables: Sequence[CheckedTable]) -> pd.DataFrame:
     rows = [(table.name, *answer) for table in tables for answer in table.findings.answers]
     return _frame(rows, Answer._fields, tables)
+
+
+def courses_frame(tables: Sequence[CheckedTable]) -> pd.DataFrame:
+    rows = [(table.name, *course) for table in tables for course in table.findings.courses]
+    return _frame(rows, Course._fields, tables)
+
+
+def courses_in_words(tables: Sequence[CheckedTable]) -> pd.DataFrame:
+    """The `real` and `synthetic` figures as rounded text, indexed by what they measure."""
+    rows = {}
+    for table in tables:
+        for course in table.findings.courses:
+            where = f"{table.name}: " if table.name else ""
+            figures = [
+                "none" if pd.isna(figure) else f"{figure:.2f}" for figure in (course.real, course.synthetic)
+            ]
+            rows[f"{where}{course.column}, {course.kind} {course.measure}"] = figures
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["real", "synthetic"])
 
 
 def answers_in_words(tables: Sequence[CheckedTable]) -> dict[str, pd.DataFrame]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from sdv_nogan2.checks.faults import Fault
-from sdv_nogan2.checks.handover.frames import answers_in_words
+from sdv_nogan2.checks.handover.frames import answers_in_words, courses_in_words
 from sdv_nogan2.checks.handover.tables import CheckedTable, faults_of
 from sdv_nogan2.common.wording import listed
 
@@ -21,6 +21,8 @@ def full_text(tables: Sequence[CheckedTable], reword: Callable[[str], str] = str
         lines += [*(f"- {sentence}" for sentence in sentences), f"  {reword(advice)}"]
     for title, terms in answers_in_words(tables).items():
         lines += ["", title, *(line.rstrip() for line in terms.to_string(index=False).splitlines())]
+    if len(courses := courses_in_words(tables)):
+        lines += ["", "Over time", *courses.to_string().splitlines()]
     return "\n".join([*lines, "", *(remark for table in tables for remark in remarks(table))])
 
 

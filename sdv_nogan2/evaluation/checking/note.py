@@ -10,7 +10,7 @@ from plotly.offline import get_plotlyjs
 from sdv_nogan2.checks.faults.fault import LEAKS
 from sdv_nogan2.checks.faults.rows import Rows
 from sdv_nogan2.checks.handover import Checker
-from sdv_nogan2.checks.handover.frames import answers_in_words
+from sdv_nogan2.checks.handover.frames import answers_in_words, courses_in_words
 from sdv_nogan2.checks.handover.tables import CheckedTable, faults_of
 from sdv_nogan2.checks.handover.text import MOST_OF_A_KIND, by_advice, headline, remarks
 from sdv_nogan2.engine.units import MIN_GROUP, Units
@@ -48,6 +48,7 @@ def write_note(tables: Sequence[CheckedTable], path: Path, title: str) -> None:
         has_leaks=any(fault.kind in LEAKS for _, fault in faults),
         faults=by_advice(faults, MOST_OF_A_KIND // 2),
         answers=answers_in_words(tables),
+        over_time=courses_in_words(tables).rename(columns=str.capitalize),
         remarks=[remark for table in tables for remark in remarks(table)],
         histograms=histograms,
         pairs=pairs,

@@ -91,8 +91,9 @@ def _described(tables: Tables, metadata: Any) -> dict[str, Any]:
                 f"The metadata has the tables {list(given)}, and not {name!r}. Give both the same ones."
             )
         described[name] = describe(frame, given[name])
-        if given[name].get("sequence_key") in list(frame):
-            described[name]["sequence_key"] = given[name]["sequence_key"]
+        for role in ("sequence_key", "sequence_index"):
+            if given[name].get(role) in list(frame):
+                described[name][role] = given[name][role]
     relationships = [
         one
         for one in content.get("relationships", [])

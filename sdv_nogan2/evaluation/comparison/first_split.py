@@ -22,18 +22,22 @@ class FirstSplit(Generic[AnyEvaluator]):
     Attributes:
         samples: By label, as the evaluator encodes them.
         losses: By label, for those that tell their losses.
+        over_time: By label, what `check` finds of autocorrelations, cycles and transitions.
     """
 
     evaluator: AnyEvaluator
     samples: dict[str, Any] = field(default_factory=dict)
     losses: dict[str, pd.DataFrame] = field(default_factory=dict)
+    over_time: dict[str, pd.DataFrame] = field(default_factory=dict)
 
-    def add(self, label: str, attempt: EntrantAttempt) -> None:
+    def add(self, label: str, attempt: EntrantAttempt, over_time: pd.DataFrame | None) -> None:
         """Keep whatever the attempt gave."""
         if attempt.synthetic is not None:
             self.samples[label] = self.evaluator.encode(attempt.synthetic)
         if attempt.losses is not None:
             self.losses[label] = attempt.losses
+        if over_time is not None:
+            self.over_time[label] = over_time
 
 
 def rules_table(split: FirstSplit[Evaluator]) -> pd.DataFrame:

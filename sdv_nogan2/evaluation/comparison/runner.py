@@ -34,9 +34,10 @@ def run_entrants(
                 attempt = executor.run(entrant, split.task, seed)
                 progress.set_description(f"Scoring {entrant.label}")
                 attempt, scores = _scored(attempt, [split.evaluator, split.check])
+                over_time = scores.pop("over_time", None)
                 records.append(_record(entrant.label, seed, attempt, scores))
                 if seed == seeds[0]:
-                    first_split.add(entrant.label, attempt)
+                    first_split.add(entrant.label, attempt, over_time)
                 progress.update()
 
             for label, reference in split.references.items():

@@ -79,6 +79,7 @@ class Report(ABC):
             content |= self._sections(points)
             content["time_chart"] = trade_offs.fidelity_against_time(self._finished, self._colours)
             content["losses"] = self._loss_panels()
+            content["over_time"] = self._over_time()
         template = templates().get_template(self._TEMPLATE)
         return template.render(
             content,
@@ -90,6 +91,15 @@ class Report(ABC):
             min_group=MIN_GROUP,
             plotly=get_plotlyjs(),
         )
+
+    def _over_time(self) -> pd.DataFrame:
+        tables = {label: self._first_split.over_time[label] for label in self._labels}
+        real = max(tables.values(), key=len)["real"]
+        made = {
+            label: table["synthetic"].reindex(real.index, fill_value="none")
+            for label, table in tables.items()
+        }
+        return pd.DataFrame({"Real training half": real, **made})
 
     def _summary_content(self) -> Content:
         columns = self._score_columns()

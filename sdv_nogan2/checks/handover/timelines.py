@@ -1,0 +1,66 @@
+"""Which rows of a table form series, and in what order, read in the same way for the real rows and for a sample."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdv_nogan2.checks.faults.columns import ComparedColumn
+from sdv_nogan2.checks.handover.units import units_by_ids
+from sdv_nogan2.columns.hints import names_a_time
+
+_FULL = 0.5
+"""Of all combinations of a series and a time, where no unit names the series."""
+
+_MOST_KEYS = 8
+
+
+class Timeline(NamedTuple):
+    keys: list[str]  # none for one series alone
+    time: ComparedColumn | None  # without one, the rows are in order as they come
+    is_keyed: bool = False  # no series has a time twice, so rows that do belong to another copy of it
+
+    @classmethod
+    def find(
+        cls, real: pd.DataFrame, columns: Sequence[ComparedColumn], unit_columns: list[str], index: str | None
+    ) -> "Timeline | None":
+        """None for a table whose rows do not follow each other."""
+        times = [one for one in columns if one.is_quantity and (one.is_date or names_a_time(one.name))]
+        times = [one for one in columns if one.name == index and one.is_quantity] or times
+        times.sort(key=lambda one: (not one.is_date, -real[one.name].nunique()))
+        if unit_columns:
+            varying = (one for one in times if _varies_within(real, one.name, unit_columns))
+            return cls(unit_columns, next(varying, None))
+        for time in times[:1]:
+            n_times = real[time.name].nunique()
+            others = [one.name for one in columns if one is not time]
+            sizes = {name: real[name].nunique() for name in others}
+            keys = [
+                [name]
+                for name in others
+                if _FULL * sizes[name] * n_times <= len(real) <= sizes[name] * n_times
+            ]
+            for key in [[], *keys[:_MOST_KEYS]]:
+                if not real.duplicated([*key, time.name]).any():
+                    return cls(key, time, is_keyed=True)
+        return None
+
+    @property
+    def names(self) -> list[str]:
+        return self.keys + ([self.time.name] if self.time else [])
+
+    def read(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's series, and its time."""
+        ids = frame[self.keys].copy()
+        if self.is_keyed:
+            ids["(copy)"] = frame.groupby(self.names, observed=True, dropna=False).cumcount()
+        times = np.arange(len(frame), dtype=float)
+        if self.time:
+            times = np.asarray(self.time.read(frame[self.time.name]).numbers)
+        return units_by_ids(ids).of_rows, times
+
+
+def _varies_within(real: pd.DataFrame, name: str, keys: list[str]) -> bool:
+    n_keys = len(real) - real.duplicated(keys).sum()
+    return bool(len(real) - real.duplicated(list({*keys, name})).sum() > (len(real) + n_keys) / 2)

@@ -112,7 +112,7 @@ def test_shares_keep_the_sum_of_the_design_weights_and_zeros_stay():
         ({"data": [1]}, "type list"),
         ({"data": survey()[:0]}, "above zero"),
         ({"marginals": {}}, "no totals"),
-        ({"marginals": {"sex": {"F": 5, "M": 4, "X": 1}}}, "ask for 'X'"),
+        ({"marginals": {"age": {"<99": 9, "99+": 1}}}, "ask for '99"),
         ({"weight": "sex"}, "is 'M'"),
         ({"weight": [1, 2]}, "weight has shape"),
         ({"bounds": (4, 0.5)}, "bounds is"),
@@ -216,3 +216,26 @@ def test_the_command_reads_one_share_among_counts_and_one_range_among_numbers(tm
     assert [raked.query(rows)["raked_weight"].sum() for rows in ("age >= 65", "size >= 5")] == pytest.approx(
         [100, 150]
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ('age/sex,F,M,Total\nUnder 40,"1,201",x,2001\n40 and over,..,900,2400\n', "--decimal ."),
+        ("age/sex;F;M;Total\nUnder 40;1.201,0 p;:;2.001\n40 and over;<2.000;900;2.400\n", "--decimal ,"),
+    ],
+)
+def test_the_command_reads_a_published_cross_tab_and_gives_standard_errors(
+    tmp_path, monkeypatch, text, options
+):
+    monkeypatch.chdir(tmp_path)
+    survey().to_csv("sample.csv", index=False)
+    Path("totals.csv").write_text(text)
+    command = (
+        f"rake sample.csv -t totals.csv -o out.csv --replicates 5 --estimate 'mean(age) by car' {options}"
+    )
+    result = CliRunner().invoke(main, command)
+    assert "standard_error" in result.output, result.output
+    raked = pd.read_csv("out.csv")
+    sums = raked.groupby([raked.age >= 40, "sex"])[["raked_weight", "raked_weight_5"]].sum()
+    assert sums.to_numpy().T.tolist() == [pytest.approx([1201, 800, 1500, 900], rel=1e-5)] * 2

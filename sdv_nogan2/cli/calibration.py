@@ -1,6 +1,6 @@
-"""What `population` and `rake` share: the options of fitting weights, and outputs that belong together."""
+"""What the commands that meet totals share: options, files of totals, and outputs that belong together."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,14 @@ def calibration_options(command: Callable[..., Any]) -> Callable[..., Any]:
     ):
         command = option(command)
     return command
+
+
+def read_totals_files(paths: Iterable[Path], reading: dict[str, Any], shared: Collection[str]) -> list[Any]:
+    """Files of totals have the `shared` reading options of the sample, but not its layout. A last "Total" stays."""
+    from sdv_nogan2.files import read_table
+
+    spelling = {option: value for option, value in reading.items() if option in shared}
+    return [read_table(path, skip_footer=0, are_totals=True, **spelling) for path in paths]
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Sequence[Path | None]) -> None:

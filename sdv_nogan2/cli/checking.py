@@ -143,7 +143,7 @@ def say_faults_of_sample(request: FitRequest, outcome: Outcome, written: Written
     except InputError as error:
         say(f"Not checked: {in_options(str(error))}")
         return False
-    if request.marginals:
+    if request.marginals or request.sample_weight or request.structural_zero:
         faults = [(table, fault) for table, fault in faults if fault.kind in _WHATEVER_THE_TOTALS]
         say(
             f"Checked for leaks and impossible rows alone, as the totals move the rest. {headline(len(faults))}"

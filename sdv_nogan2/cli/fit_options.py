@@ -92,6 +92,29 @@ _OPTIONS = (
         help="For beta-ipf: a file of totals. Repeatable.",
     ),
     click.option("--beta", type=float, help="For beta-ipf.  [default: chosen from the data]"),
+    click.option(
+        "--smoothing",
+        type=click.FloatRange(0, 1),
+        help="For beta-ipf: the model's weight in the seed. At 0, samples hold real combinations of the columns that "
+        "have totals.  [default: chosen from the data]",
+    ),
+    click.option(
+        "--sample-weight",
+        metavar="COLUMN",
+        help="For beta-ipf: design weights. Samples follow the weighted table.",
+    ),
+    click.option(
+        "--structural-zero",
+        metavar="LABELS",
+        multiple=True,
+        help="For beta-ipf: an impossible combination, such as 'age=<18 & status=married or widowed'. Repeatable.",
+    ),
+    click.option(
+        "--total-tolerance",
+        type=click.FloatRange(0),
+        metavar="SHARE",
+        help="For beta-ipf: how far the margins' totals may differ.  [default: 0.02]",
+    ),
     options.jobs_option,
 )
 

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 MOST_CELLS = 20_000_000
 """A Parquet table with more is sampled, so that one larger than memory can be fitted."""
 
-_ONLY_FOR = {"loss": "nogan2", "epsilon": "nogan2", "marginals": "beta-ipf", "beta": "beta-ipf"}
+_OF_TOTALS = ("marginals", "beta", "smoothing", "sample_weight", "structural_zero", "total_tolerance")
+_ONLY_FOR = {"loss": "nogan2", "epsilon": "nogan2", **dict.fromkeys(_OF_TOTALS, "beta-ipf")}
 _ONLY_WITH_EPSILON = {"delta": "--delta", "domain": "--domain", "max_rows_per_unit": "--max-rows-per-unit"}
 _NEVER_WITH_EPSILON = {
     "privacy": "--privacy",
@@ -66,6 +67,10 @@ class FitRequest:
     loss: str | None
     marginals: tuple[Path, ...]
     beta: float | None
+    smoothing: float | None
+    sample_weight: str | None
+    structural_zero: tuple[str, ...]
+    total_tolerance: float | None
     jobs: int | None
     reading: dict[str, Any]
 
@@ -73,7 +78,7 @@ class FitRequest:
         for name, method in _ONLY_FOR.items():
             if getattr(self, name) not in (None, ()) and self.method != method:
                 raise click.UsageError(
-                    f"--{name} belongs to --method {method}. Choose that, or leave it out."
+                    f"--{name.replace('_', '-')} belongs to --method {method}. Choose that, or leave it out."
                 )
         if self.no_rules and self.rules:
             raise click.UsageError("--no-rules does not go with --rule. Leave one of them out.")

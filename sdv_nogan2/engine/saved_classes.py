@@ -1,9 +1,9 @@
 """The classes of this package that a saved file holds. Their names and fields are part of its format."""
 
 from sdv_nogan2.engine.calibration.calibration import Calibration
+from sdv_nogan2.engine.calibration.cell_margins import CellMargin
 from sdv_nogan2.engine.calibration.engine import CalibratedEngine
 from sdv_nogan2.engine.calibration.levels import Levels
-from sdv_nogan2.engine.calibration.seeding import CellMargin
 from sdv_nogan2.engine.counts.binning import Binning
 from sdv_nogan2.engine.counts.chain import Chain
 from sdv_nogan2.engine.counts.conditional import ConditionalModel

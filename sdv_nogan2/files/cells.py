@@ -15,7 +15,9 @@ _MISSING_MARKS = pa.array(
     + ["0000-00-00", "0000-00-00 00:00:00"]
 )
 _DURATION = r"^-?\d{1,5} days \+?\d\d:\d\d:\d\d(\.\d+)?$"
-_PERCENTAGE_RANGE_OR_WORD = r"[%<>≤≥]|\d\s*[-–+]|\pL\pL|\d\pL$"
+_PERCENTAGE_RANGE_OR_WORD = r"[%<>≤≥±]|\d\s*[-–+*]|\pL\pL|\d\s*[(\[]?\pL[)\]]?$"
+_SUPPRESSION_MARK = r"^[^\pL\pN]*[cdfnsxzCDFNSXZ]?[^\pL\pN]*$"
+_AMOUNT = r"^[<>≤≥ ]*[\d.,]+[\d.,%±* ]*\pL{0,3}$"
 _NUMBER_START = r"^\PL*\pN|(?i)^-?inf"
 _BOOLEANS = pa.array(["false", "true"])
 _MOSTLY = 0.8
@@ -65,6 +67,8 @@ class _TextColumn:
         self.is_text = name in options.text
         if options.are_totals and _matching(_spellings(cells)[0], _PERCENTAGE_RANGE_OR_WORD):
             self.is_text = True
+        elif options.are_totals and not self.is_text and _matching(_spellings(cells)[0], r"\d"):
+            self.cells = pc.if_else(pc.match_substring_regex(cells, _SUPPRESSION_MARK), None, cells)
 
     def shown_mark(self) -> str | None:
         """The decimal mark, if the column holds numbers under one mark only."""
@@ -80,6 +84,10 @@ class _TextColumn:
 
     def typed(self, decimal: str | None) -> pa.ChunkedArray:
         """The column in its type, which may be text. `decimal` is None if nothing in the file shows it."""
+        if self.is_text and self.options.are_totals and decimal == "," and self.name not in self.options.text:
+            # Amounts that stay text are read later, with a point for the decimal mark.
+            plain = pc.replace_substring(pc.replace_substring(self.cells, ".", ""), ",", ".")
+            return pc.if_else(pc.match_substring_regex(self.cells, _AMOUNT), plain, self.cells)
         if self.is_text or self.cells.null_count == len(self.cells):
             return self.cells
         plain = self._as_a_program_wrote(decimal)

@@ -1,6 +1,6 @@
 """One solver for every support: the cells of a table, candidate rows, or households."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,10 +11,14 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.constraints import as_amounts, by_columns, outside_zero_targets, relative_importance
 from sdv_nogan2.ipf.divergence import BetaDivergence, Bounds
 from sdv_nogan2.ipf.dual import DualNewton, Problem
+from sdv_nogan2.ipf.figures import Figures
 from sdv_nogan2.ipf.interior import fit_from_inside
 
 MAX_MATRIX_ENTRIES = 200_000_000
 """The most that callers should build. Solving takes about 30 bytes for each."""
+
+_CLEAR_MISS = 1e-4
+"""As a share of a target. Of two compromises, the one with fewer such misses is kept."""
 
 _STEEP_DUAL_STEPS = 20
 """Above β = 2, the Newton steps that are tried before the interior-point method takes over."""
@@ -26,8 +30,8 @@ class Solution:
 
     Attributes:
         weights: One for each cell, on the targets' scale.
-        residuals: Fitted minus target, for each constraint.
-        converged: Whether every residual is within the tolerance.
+        residuals: Fitted minus target, for each constraint. With no target, minus the nearest point of its interval.
+        converged: Whether every sum is at its target, or in its interval, to within the tolerance.
         infeasible: Whether the fit stopped because no weights come nearer, and not for lack of iterations.
         iterations: The number of steps taken.
 
@@ -52,6 +56,7 @@ def solve(
     beta: float = 1.0,
     *,
     total: float,
+    intervals: tuple[np.ndarray, np.ndarray] | None = None,
     importance: np.ndarray | None = None,
     tolerance: float = 1e-10,
     max_iterations: int = 300,
@@ -69,6 +74,8 @@ def solve(
         beta: 1 is classical IPF, and 2 least squares.
         total: What the weights should sum to. The seed is scaled to it, since for any `beta` but 1 the
             answer depends on that scale. It is not itself a constraint.
+        intervals: The least and the greatest value of each sum. Where the targets cannot all be met, they move
+            within these. A sum whose target is NaN is free within its own.
         importance: For each constraint, how hard to hold it where not all can be met.
         tolerance: The largest residual that counts as met, as a share of `total` times the constraint's
             largest coefficient.
@@ -91,42 +98,89 @@ def solve(
     divergence = BetaDivergence(beta)
     seed = as_amounts(seed, "The seed")
     matrix = by_columns(matrix, seed.size)
-    targets = np.asarray(targets, dtype=np.float64)
-    if seed.ndim != 1 or targets.shape != matrix.shape[:1] or not np.isfinite(targets).all():
+    figures = _read_figures(targets, intervals)
+    if seed.ndim != 1 or figures.targets.shape != matrix.shape[:1]:
         raise InputError(f"Give a 1-D seed, and a finite target for each of {matrix.shape[0]} constraints.")
     as_amounts([total], "The total")
 
     row_scales = _largest_coefficients(matrix)
     allowed = tolerance * total * row_scales
     relative = relative or bounds is not None
-    fills_zeros = beta > 1 and not relative
-    free = (seed > 0) | fills_zeros
-    if (targets == 0).any():
-        # Dropping the cells under a zero target saves chasing a limit.
-        free &= outside_zero_targets(matrix, targets)
+    can_hold_weight = (seed > 0) | (beta > 1 and not relative)
 
-    weights = np.zeros(len(seed))
-    iterations = 0
-    settled = True
-    if total > 0 and free.any():
-        start, unit = _in_typical_units(seed, total)
-        problem = Problem(
-            seed=start[free],
-            matrix=matrix if free.all() else matrix[:, free],
-            targets=targets / unit,
-            allowed=allowed / unit,
-            slack=_slack(targets, row_scales, total) / unit,
-            importance=relative_importance(importance, len(targets)),
-            nested=nested,
-        )
-        if relative:
-            divergence = BetaDivergence(beta, problem.seed, bounds)
-        with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
-            fitted, settled, iterations = _minimise(problem, divergence, max_iterations)
-        weights[free] = fitted * unit
-    residuals = matrix @ weights - targets
-    converged = bool((np.abs(residuals) <= allowed).all())
-    return Solution(weights, residuals, converged, settled and not converged, iterations)
+    def fit(wanted: Figures) -> Solution:
+        live = can_hold_weight
+        is_zero = (wanted.low == 0) & (wanted.high == 0)
+        if is_zero.any():
+            # Dropping the cells under a zero target saves chasing a limit.
+            live = live & outside_zero_targets(matrix, ~is_zero)
+        weights = np.zeros(len(seed))
+        iterations = 0
+        settled = True
+        if total > 0 and live.any():
+            start, unit = _in_typical_units(seed, total)
+            sizes = wanted.targets
+            if wanted.is_free.any():
+                sizes = np.where(
+                    wanted.is_free, np.clip(matrix @ start * unit, wanted.low, wanted.high), sizes
+                )
+            problem = Problem(
+                seed=start[live],
+                matrix=matrix if live.all() else matrix[:, live],
+                figures=wanted * (1 / unit),
+                scales=row_scales,
+                allowed=allowed / unit,
+                slack=_slack(sizes, row_scales, total) / unit,
+                importance=relative_importance(importance, len(wanted)),
+                nested=nested,
+            )
+            measure = BetaDivergence(beta, problem.seed, bounds) if relative else divergence
+            with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
+                fitted, settled, iterations = _minimise(problem, measure, max_iterations)
+            weights[live] = fitted * unit
+        sums = matrix @ weights
+        converged = bool((np.abs(wanted.excess(sums)) <= allowed).all())
+        return Solution(weights, figures.residuals(sums), converged, settled and not converged, iterations)
+
+    def n_missed(solution: Solution) -> int:
+        excess = np.abs(figures.excess(matrix @ solution.weights))
+        return int(np.sum(excess > allowed + _CLEAR_MISS * np.abs(np.nan_to_num(figures.targets))))
+
+    best = fit(figures.held())
+    for wider in _loosened(figures, matrix):
+        if best.converged:
+            break
+        solution = fit(wider)
+        if solution.converged or n_missed(solution) < n_missed(best):
+            best = solution
+    return best
+
+
+def _read_figures(targets: Any, intervals: tuple[np.ndarray, np.ndarray] | None) -> Figures:
+    figures = Figures.exact(targets)
+    if intervals is not None:
+        low, high = (np.asarray(ends, dtype=np.float64) for ends in intervals)
+        if not low.shape == high.shape == figures.targets.shape or not (low <= high).all():
+            raise InputError(
+                "Give the intervals as (low, high), with an end for each target, and low <= high."
+            )
+        figures = Figures(figures.targets, low, high).aimed_at(np.where(low == high, low, figures.targets))
+    if np.isinf(figures.targets).any() or np.isnan(figures.low).any():
+        raise InputError("Give a finite target, or an interval, for each of the constraints.")
+    return figures
+
+
+def _loosened(figures: Figures, matrix: sparse.csc_array) -> Iterator[Figures]:
+    """What to try if the targets cannot be met. Counts of zero move last, since that puts their cells back in."""
+    can_move = ~figures.is_free & (figures.low < figures.high)
+    if not can_move.any():
+        return
+    is_zero = figures.targets == 0
+    is_zero[matrix.indices[matrix.data < 0]] = False
+    if (can_move & ~is_zero).any():
+        yield figures.where(~is_zero, figures.held())
+    if (can_move & is_zero).any():
+        yield figures
 
 
 def conflicting(n_margins: int, is_infeasible: Callable[[list[int]], bool]) -> tuple[int, ...]:
@@ -181,5 +235,5 @@ def _minimise(
     settled = nearest.fit(max_iterations - dual.iterations)
     spent = dual.iterations + nearest.iterations
     weights, steps = fit_from_inside(problem, divergence, nearest.weights, max_iterations - spent)
-    unmet = np.abs(problem.matrix @ nearest.weights - problem.targets) > problem.allowed
+    unmet = np.abs(problem.figures.excess(problem.matrix @ nearest.weights)) > problem.allowed
     return weights, settled and bool(unmet.any()), spent + steps

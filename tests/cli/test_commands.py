@@ -174,6 +174,19 @@ def test_totals_from_a_file_are_met(tmp_path):
     assert read_table("out.csv")["region"].value_counts().to_dict() == {"NA": 90, "EU": 10}
 
 
+def test_design_weights_structural_zeros_and_a_tolerance_reach_the_fit(real, tmp_path):
+    write_table(real.assign(w=np.where(real["zip"] == "01067", 9, 1)), "weighted.csv")
+    (tmp_path / "totals.csv").write_text(
+        "of,label,n\nregion,NA,601\nregion,EU,x\nregion,Total,1000\nsize,<50,210\nsize,50+,840\n"
+    )
+    command = "synthesize weighted.csv -o out.csv --method beta-ipf --marginals totals.csv --rows 1000"
+    assert "more than rounding" in run(command, status=1)
+    run(f"{command} --total-tolerance 0.1 --sample-weight w --structural-zero 'size=<50 & region=EU'")
+    rows = read_table("out.csv")
+    assert rows["region"][rows["size"] < 50].value_counts().to_dict() == {"NA": 200}
+    assert (rows["zip"] == "01067").mean() == pytest.approx(0.9, abs=0.05)
+
+
 def test_large_parquet_is_fitted_through_a_sample(real, monkeypatch):
     monkeypatch.setattr(fit_request, "MOST_CELLS", 600)
     write_table(real, "in.parquet")

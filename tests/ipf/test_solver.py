@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import LinearConstraint, minimize
 
 from sdv_nogan2.ipf import indicator_matrix, newton_system, solve, solver
 
@@ -63,3 +66,54 @@ def test_the_interior_method_agrees_with_the_dual(monkeypatch):
         found.append(solve(seed, matrix, targets, 3.5, total=total))
     assert all(solution.converged for solution in found)
     assert found[0].weights == pytest.approx(found[1].weights, abs=1e-7)
+
+
+@pytest.mark.parametrize("beta", [1, 2])
+def test_free_totals_give_the_optimum_within_their_intervals(beta):
+    seed, matrix, sums, total = candidates(3, 30, 4)
+    seed *= total / seed.sum()
+    low, high = 0.8 * sums, 1.1 * sums
+    expected = minimize(
+        lambda x: np.sum(x * np.log(x / seed) - x) if beta == 1 else np.sum((x - seed) ** 2),
+        seed,
+        bounds=[(1e-12, None)] * 30,
+        constraints=LinearConstraint(matrix.toarray(), low, high),
+        options={"ftol": 1e-13, "maxiter": 500},
+    ).x
+    found = solve(seed, matrix, np.full(12, np.nan), beta, total=total, intervals=(low, high))
+    assert found.converged and found.weights == pytest.approx(expected, abs=1e-4)
+    assert 0 < np.isclose(matrix @ found.weights, [low, high]).sum() < 12
+
+
+@given(st.integers(0, 10_000), st.sampled_from([0.5, 1, 2, 3]), st.sampled_from([1e-7, 1e-3, 0.2]))
+def test_totals_that_agree_within_their_intervals_converge(seed, beta, width):
+    rng = np.random.default_rng(seed)
+    start, matrix, sums, total = candidates(4, 200, 6)
+    room = width * sums * rng.integers(3, size=24)
+    targets = sums + room * rng.uniform(-1, 1, 24)
+    low, high = targets - room, targets + room
+    targets[rng.random(24) < 0.2] = np.nan
+    found = solve(start, matrix, targets, beta, total=total, intervals=(low, high))
+    assert found.converged
+    assert (np.abs(matrix @ found.weights - (low + high) / 2) <= room + 1e-7).all()
+
+
+def test_a_target_moves_only_in_a_conflict_and_as_far_as_its_interval_is_wide():
+    matrix = [[1, 0], [1, 0], [0, 1]]
+    targets = np.array([100, 104, 50])
+    room = np.array([2, 6, 5])
+    found = solve([1, 9], matrix, targets, total=150, intervals=(targets - room, targets + room))
+    assert found.converged and found.weights == pytest.approx([101, 50], abs=1e-3)
+    found = solve([1, 9], matrix, targets, total=150, intervals=(targets - 1, targets + 1))
+    assert found.infeasible
+
+
+def test_a_zero_moves_only_if_nothing_else_will_do():
+    matrix = [[1, 0], [0, 1], [1, 1]]
+    for whole, expected in ((12, 0), (17, 3)):
+        found = solve([1, 1], matrix, [0, 10, whole], total=whole, intervals=([0, 6, whole], [4, 14, whole]))
+        assert (
+            found.converged
+            and (found.weights[0] >= expected - 1e-6)
+            and bool(found.weights[0]) == bool(expected)
+        )

@@ -7,13 +7,12 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from sdv_nogan2.common.expressions import UNREADABLE, Expression, parse, read
+from sdv_nogan2.common.summaries import QUOTED, read_summary, without_quotes
 from sdv_nogan2.errors import InputError
 
 Statistic = Literal["regression", "mean", "sum", "share"]
 
 _EXAMPLES = "Write it like 'log(wage) ~ age + gender * region' or 'mean(income) by region'."
-_QUOTED = re.compile(r"""([`'"]).*?\1""")
-_SUMMARY = re.compile(r"\s*(mean|sum|share)\s*\((.+?)\)\s*(?:\bby\b(.+))?", re.DOTALL)
 _LOGARITHMS = {"log2": 2, "log10": 10}
 
 
@@ -29,26 +28,12 @@ def read_analysis(text: str) -> Parts:
     if not isinstance(text, str):
         raise InputError(f"An analysis is text, and {text!r} is not. {_EXAMPLES}")
     # R writes a power with a caret.
-    text = re.sub(rf"{_QUOTED.pattern}|\^", lambda found: found[0] if found[1] else "**", text)
-    masked = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text)
-    if summary := _SUMMARY.fullmatch(masked):
-        statistic: Any = summary[1]
-        groups = _split(text[slice(*summary.span(3))], masked[slice(*summary.span(3))]) if summary[3] else ()
-        return Parts(statistic, text[slice(*summary.span(2))].strip(), (groups,))
-    if "~" in masked:
+    text = re.sub(rf"{QUOTED.pattern}|\^", lambda found: found[0] if found[1] else "**", text)
+    if summary := read_summary(text):
+        return Parts(summary.function, summary.outcome, (summary.groups,))
+    if "~" in without_quotes(text):
         return _read_formula(text)
     raise InputError(f"{text!r} is no analysis. {_EXAMPLES}")
-
-
-def _split(text: str, masked: str) -> tuple[str, ...]:
-    """The grouping factors, which commas, "and", "+" or "*" part outside any brackets."""
-    parts = []
-    start = 0
-    for mark in re.finditer(r"[,+*]|\band\b", masked):
-        if masked.count("(", 0, mark.start()) == masked.count(")", 0, mark.start()):
-            parts.append(text[start : mark.start()].strip())
-            start = mark.end()
-    return (*parts, text[start:].strip())
 
 
 def _read_formula(text: str) -> Parts:

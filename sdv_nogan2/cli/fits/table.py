@@ -1,12 +1,19 @@
 """The fit of a table of rows, by NoGAN2 or by Beta-IPF."""
 
+from dataclasses import replace
+from typing import Any
+
 import pandas as pd
 
+from sdv_nogan2.cli.calibration import read_totals_files
 from sdv_nogan2.cli.fit_request import FitRequest
 from sdv_nogan2.cli.fits import Outcome
 from sdv_nogan2.cli.messages import say
-from sdv_nogan2.cli.options import given_arguments, read_flat
+from sdv_nogan2.cli.options import given_arguments
 from sdv_nogan2.cli.summaries import show_columns
+from sdv_nogan2.errors import InputError
+from sdv_nogan2.ipf.totals.amounts import read_weights
+from sdv_nogan2.ipf.totals.forms import column_labels
 from sdv_nogan2.model.arguments import read_loss, read_settings, read_totals
 from sdv_nogan2.model.fitting import fit_table
 from sdv_nogan2.model.metadata import Described
@@ -28,18 +35,33 @@ def fit(request: FitRequest, frame: pd.DataFrame, metadata: Described) -> Outcom
         method = read_loss(**method_arguments)
     else:
         class_name = "BetaIPFSynthesizer"
-        method_arguments = given_arguments(marginals=_read_marginals(request) or None, beta=request.beta)
+        method_arguments = _totals_arguments(request)
         method = read_totals(**method_arguments)
 
     n_rows = request.n_parquet_rows or len(frame)
     if len(frame) < n_rows:
         say(f"Fitting on {len(frame):,} of the {n_rows:,} rows, drawn at random.")
+    if request.sample_weight is not None:
+        weights = read_weights(frame, request.sample_weight, "--sample-weight")
+        frame = frame[weights > 0]
+        method = replace(read_totals(**method_arguments), weights=weights[weights > 0])
     fitted = fit_table(frame, table, settings, method)
     show_columns(fitted.column_summary(), "--unit, --no-unit or --public")
     return Outcome(fitted, class_name, Recipe(metadata, arguments | method_arguments), n_rows)
 
 
-def _read_marginals(request: FitRequest) -> list[pd.DataFrame]:
-    """Files of totals share the table's spelling, but not its layout."""
-    spelling = {name: value for name, value in request.reading.items() if name in ("encoding", "decimal")}
-    return [read_flat(path, spelling) for path in request.marginals]
+def _totals_arguments(request: FitRequest) -> dict[str, Any]:
+    return given_arguments(
+        marginals=read_totals_files(request.marginals, request.reading, ("encoding", "decimal")) or None,
+        beta=request.beta,
+        smoothing=request.smoothing,
+        structural_zeros=list(map(_read_zero, request.structural_zero)) or None,
+        total_tolerance=request.total_tolerance,
+    )
+
+
+def _read_zero(text: str) -> dict[str, str]:
+    pairs = column_labels(text)
+    if pairs is None:
+        raise InputError(f"--structural-zero is {text!r}. Write it like 'age=<18 & status=married'.")
+    return dict(pairs)

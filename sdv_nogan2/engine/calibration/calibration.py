@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from sdv_nogan2.engine.calibration.cell_margins import CellMargin
 from sdv_nogan2.engine.calibration.levels import Levels
-from sdv_nogan2.engine.calibration.seeding import CellMargin, control_matrix
 from sdv_nogan2.engine.counts.binning import Binning
 from sdv_nogan2.engine.encoded_table import EncodedTable
-from sdv_nogan2.ipf import integerise
+from sdv_nogan2.ipf import indicator_matrix, integerise
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +25,6 @@ class Calibration:
     smoothing: float
     converged: bool
     unseen_share: float  # in combinations that no training row has
-
-    @cached_property
-    def matrix(self) -> sparse.csc_array:
-        """(entries of the totals, cells): what each cell adds to each entry."""
-        return control_matrix(self.controls, self.cells)
 
     def ask(self, binnings: list[Binning], cells: np.ndarray) -> EncodedTable:
         """What to ask of the model for a row in each of these cells."""
@@ -53,7 +48,8 @@ class Calibration:
             if one.amounts is None:
                 margins.append(one)
             else:
-                margins.append(_one_way(one.axes[0], np.arange(len(one.amounts))))
+                levels = _one_way(one.axes[0], np.arange(len(one.amounts)))
+                margins.append(levels if len(one.axes) == 1 else _within_groups(levels, one))
         crossed = [one for one in margins if len(one.axes) > 1]
         cuts = {
             (axis, labels.tobytes()): labels
@@ -62,9 +58,16 @@ class Calibration:
         }
         controls = [*(_one_way(axis, labels) for (axis, _), labels in cuts.items()), *margins]
         loose = np.concatenate([np.full(one.targets.size, len(one.axes) > 1) for one in controls])
-        return control_matrix(controls, self.cells), loose
+        entries = [one.entries(self.cells) for one in controls]
+        return indicator_matrix(entries, [one.targets.size for one in controls]), loose
 
 
 def _one_way(axis: int, labels: np.ndarray) -> CellMargin:
     """A margin of one column, without targets."""
     return CellMargin("", [], [axis], [labels], np.zeros(labels.max() + 1))
+
+
+def _within_groups(levels: CellMargin, statistic: CellMargin) -> CellMargin:
+    """The levels of a statistic's column, crossed with its groups."""
+    labels = [*levels.labels, *statistic.labels[1:]]
+    return CellMargin("", [], statistic.axes, labels, np.zeros([own.max() + 1 for own in labels]))

@@ -47,7 +47,7 @@ class Calibrator:
             return Support(space, sample.take(kept), pool, self.rng)
 
         # Held-out rows stand for the population only once they are raked.
-        raked = sample._replace(weights=space.rake(sample.levels, sample.weights, space.targets))
+        raked = sample._replace(weights=space.rake(sample.levels, sample.weights))
         if given_beta is None and space.pools_levels:
             # Only a beta of 1 keeps the proportions within an entry, so the others are then a last resort.
             _, smoothing = cross_validate(raked, support_without, 1.0, smoothing, self.rng)
@@ -98,8 +98,8 @@ def _report_failure(support: Support, residuals: np.ndarray, beta: float, smooth
     """Raise if some entry of the totals can have no row at all. Otherwise warn of the worst misses."""
     names = [(control.name, entry) for control in support.space.controls for entry in control.entry_names]
     is_fillable = (support.seed(smoothing) > 0) | (beta > 1)
-    n_fillable = support.matrix @ is_fillable.astype(float)
-    empty = np.flatnonzero((n_fillable == 0) & (support.targets > 0))
+    n_fillable = abs(support.totals.sums) @ is_fillable.astype(float)
+    empty = np.flatnonzero((n_fillable == 0) & (support.totals.figures.least > 0))
     if len(empty):
         margin, entry = names[empty[0]]
         raise InputError(

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from sdv_nogan2.engine.calibration.cell_margins import CellMargin, linear_totals
 from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.units import MIN_GROUP, Units
-from sdv_nogan2.ipf import Solution, indicator_matrix, solve
+from sdv_nogan2.ipf import Solution
+from sdv_nogan2.ipf.figures import Figures
+from sdv_nogan2.ipf.linear import TotalsSolver
 
 MAX_DENSE_CELLS = 1_000_000  # the most combinations that are ever listed in full
 
@@ -22,61 +24,10 @@ _FORCED_WEIGHT = 0.02  # of such a row, against an ordinary one
 
 _RAKING_BOUNDS = (0.0, 50.0)  # on the factor by which raking changes a weight
 _RAKING_STEPS = 25
+_EVERYONE = Figures.exact([1.0])
 
 Prohibition = Callable[[np.ndarray], np.ndarray]
 """Marks those of (columns, cells) levels that must stay empty."""
-
-
-@dataclass(frozen=True, eq=False)
-class CellMargin:
-    """One margin, or the mean of one column, in terms of levels."""
-
-    name: str
-    entry_names: list[str]
-    axes: list[int]  # which of the controlled columns
-    labels: list[np.ndarray]  # for each of those, each level's label, or -1
-    targets: np.ndarray  # of the entries
-    grid: np.ndarray | None = None
-    """Each combination of labels' entry, or -1. By default, its place in `targets`."""
-    amounts: np.ndarray | None = None
-    """For a mean, each level's own amount. The one entry then holds the levels that count."""
-
-    @property
-    def entry_grid(self) -> np.ndarray:
-        if self.grid is None:
-            return np.arange(self.targets.size).reshape(self.targets.shape)
-        return self.grid
-
-    @property
-    def wanted(self) -> np.ndarray:
-        """What its rows of the matrix should give for shares. For a mean, the differences from it cancel."""
-        if self.amounts is None:
-            return self.targets.ravel() / self.targets.sum()
-        return np.zeros(1)
-
-    def entries(self, cells: np.ndarray) -> np.ndarray:
-        """Each of (columns, cells) levels' place in `targets.ravel()`, or -1."""
-        codes = np.array([labels[cells[axis]] for axis, labels in zip(self.axes, self.labels, strict=True)])
-        return np.where((codes >= 0).all(0), self.entry_grid[tuple(codes)], -1)
-
-    def figures(self, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """What cells of these weights give, on the targets' scale."""
-        entries = self.entries(cells) + 1
-        sums = np.bincount(entries, weights, self.targets.size + 1)[1:]
-        if self.amounts is None:
-            return sums * (self.targets.sum() / weights.sum())
-        return (weights * entries) @ self.amounts[cells[self.axes[0]]] / sums
-
-
-def control_matrix(controls: list[CellMargin], cells: np.ndarray) -> sparse.csc_array:
-    """(entries of all the controls, cells): a 1 where a cell counts, or its difference from a mean."""
-    sizes = [one.targets.size for one in controls]
-    matrix = indicator_matrix([one.entries(cells) for one in controls], sizes)
-    for one, row in zip(controls, np.cumsum(sizes) - 1, strict=True):
-        if one.amounts is not None:
-            differences = (one.amounts - one.targets) / (np.ptp(one.amounts) or 1)
-            matrix.data[matrix.indices == row] = differences[cells[one.axes[0]]][one.entries(cells) == 0]
-    return matrix
 
 
 class LevelRows(NamedTuple):
@@ -106,29 +57,25 @@ class CellSpace(NamedTuple):
         return math.prod(self.sizes) <= MAX_DENSE_CELLS
 
     @property
-    def targets(self) -> np.ndarray:
-        return np.concatenate([one.wanted for one in self.controls])
-
-    @property
     def pools_levels(self) -> bool:
         """Whether an entry holds several levels of its own columns, as the rest does."""
         codes = [part[part >= 0] for one in self.controls for part in (*one.labels, one.entry_grid)]
         return any(len(np.unique(part)) < len(part) for part in codes)
 
-    def rake(self, cells: np.ndarray, seed: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """Shares for (columns, rows) levels, as near to `targets` as raking comes. A level of -1 gets none."""
+    def figures_of(self, cells: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """What these shares give for every entry of the controls, for `rake` to aim at."""
+        return np.nan_to_num(linear_totals(self.controls, cells).results(shares))
+
+    def rake(self, cells: np.ndarray, seed: np.ndarray, targets: np.ndarray | None = None) -> np.ndarray:
+        """Shares for (columns, rows) levels, as near to the totals as raking comes. A level of -1 gets none."""
         rows = np.flatnonzero((cells >= 0).all(0))
         rows = rows[self.allows(cells[:, rows])]
-        matrix = control_matrix(self.controls, cells[:, rows])
+        totals = linear_totals(self.controls, cells[:, rows])
+        figures = totals.figures.held() if targets is None else Figures.exact(targets)
+        solver = TotalsSolver(replace(totals, figures=figures), _EVERYONE)
         weights = np.zeros(len(seed))
-        weights[rows] = solve(
-            seed[rows],
-            matrix,
-            targets,
-            total=1.0,
-            tolerance=1e-5,
-            max_iterations=_RAKING_STEPS,
-            bounds=_RAKING_BOUNDS,
+        weights[rows] = solver.solve(
+            seed[rows], 1.0, tolerance=1e-5, max_iterations=_RAKING_STEPS, bounds=_RAKING_BOUNDS
         ).weights
         if not weights.any():
             weights = seed
@@ -136,7 +83,7 @@ class CellSpace(NamedTuple):
 
     def allows(self, cells: np.ndarray) -> np.ndarray:
         """Which of (columns, cells) levels fall in an entry of every margin, and are not forbidden."""
-        allowed = np.all([one.entries(cells) >= 0 for one in self.controls if one.amounts is None], 0)
+        allowed = np.all([one.entries(cells) >= 0 for one in self.controls if one.holds_every_row], 0)
         for forbids in self.forbidden:
             allowed &= ~forbids(cells)
         return allowed
@@ -164,8 +111,8 @@ class Support:
         self.n_seen = sample.holders.count(in_sample, len(allowed))[allowed]
         self.seen = np.bincount(in_sample, sample.weights / sample.weights.sum(), len(allowed))[allowed]
         self.modelled = np.bincount(in_pool, pool.weights / (pool.weights.sum() or 1), len(allowed))[allowed]
-        self.matrix = control_matrix(space.controls, self.cells)
-        self.targets = space.targets
+        self.totals = linear_totals(space.controls, self.cells)
+        self._solver = TotalsSolver(self.totals, _EVERYONE)
 
     def seed(self, smoothing: float) -> np.ndarray:
         """`smoothing` is the model's weight."""
@@ -182,14 +129,7 @@ class Support:
         seed = self.seed(smoothing)
         # A cell that only a record or two put on the list must not be filled for that reason.
         usable = (seed > 0) | (smoothing == 0)
-        solution = solve(
-            seed[usable], self.matrix[:, usable], self.targets, beta, total=1.0, tolerance=tolerance
-        )
-        shares = np.zeros(len(seed))
-        shares[usable] = solution.weights
-        return Solution(
-            shares, solution.residuals, solution.converged, solution.infeasible, solution.iterations
-        )
+        return self._solver.solve(seed, beta, usable, tolerance=tolerance)
 
     def find(self, levels: np.ndarray) -> np.ndarray:
         """Each row's cell, or -1."""
@@ -206,8 +146,9 @@ def _with_targets_forced_in(space: CellSpace, pool: LevelRows, rng: np.random.Ge
         if control.amounts is not None:
             continue
         entries = control.entries(pool.levels)[is_allowed]
-        n_candidates = np.bincount(entries, minlength=control.targets.size)
-        lacking = np.flatnonzero((control.targets.ravel() > 0) & (n_candidates < _FEWEST_CANDIDATES))
+        n_candidates = np.bincount(entries + 1, minlength=control.targets.size + 1)[1:]
+        may_have_rows = (control.targets.ravel() != 0) & (control.wanted.high > 0)
+        lacking = np.flatnonzero(may_have_rows & (n_candidates < _FEWEST_CANDIDATES))
         if not len(lacking):
             continue
         n_copies = max(min(_FORCED_CANDIDATES, _MOST_FORCED // len(lacking)), 1)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdv_nogan2.engine.calibration.calibration import Calibration
-from sdv_nogan2.engine.calibration.seeding import CellSpace, control_matrix
+from sdv_nogan2.engine.calibration.seeding import CellSpace
 from sdv_nogan2.engine.counts.binning import Binning
 from sdv_nogan2.engine.counts.candidates import systematic
 from sdv_nogan2.engine.counts.chain import Chain
@@ -53,7 +53,7 @@ def tilted(
         return chain
     # Raking misses labels that the sample lacks, so the pool is held to just the totals that raking reached.
     is_used = raked > 0
-    reached = control_matrix(space.controls, found[:, is_used]) @ raked[is_used]
+    reached = space.figures_of(found[:, is_used], raked[is_used])
     shares = space.rake(calibration.cells, calibration.shares, reached)
     n_rows = int(np.clip(_POOL_CELLS // len(chain.order), _FEWEST_POOL_ROWS, _MOST_POOL_ROWS))
     pool = calibration.ask(chain.binnings, rng.permutation(systematic(shares, n_rows, rng)))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from sdv_nogan2.ipf.figures import Figures
 from sdv_nogan2.ipf.population.blocks import Kinds, Setup, ZoneBlock, ZoneFit, likely_sizes, tied_zones
 
 MAX_BLOCK_ENTRIES = 5_000_000
@@ -33,28 +34,29 @@ def in_batches(block: ZoneBlock, setup: Setup, fit: BlockFitter) -> Iterator[Zon
     predicted = _predictions(block, setup, is_wide, sizes)
     rows = block.rows[:, is_wide]
     may_be_negative = _may_be_negative(block, setup)
-    remaining = block.targets.copy()
+    made = np.zeros(len(block.targets))
     is_waiting = np.ones(len(sizes), bool)
 
     def by_target(values: np.ndarray, zones: np.ndarray) -> np.ndarray:
         """Values for (zones, wide controls), summed over some zones."""
         own = np.broadcast_to(values, rows.shape)[zones]
-        return np.bincount(rows[zones].ravel(), own.ravel(), len(remaining))
+        return np.bincount(rows[zones].ravel(), own.ravel(), len(made))
 
     for batch in _batches(groups, entries):
         shares = by_target(sizes[:, None], batch) / np.maximum(by_target(sizes[:, None], is_waiting), 1e-300)
-        unpredicted = remaining - by_target(predicted, is_waiting)
-        parts = by_target(predicted, batch) + shares * unpredicted
-        parts = np.where(may_be_negative, parts, np.clip(parts, 0, np.maximum(remaining, 0)))
         wide = np.unique(rows[batch])
-        targets = block.targets.copy()
-        targets[wide] = parts[wide]
+        # The target and both ends of its interval are parted alike.
+        ends = np.array([block.targets, block.figures.low, block.figures.high])
+        remaining = (ends - made)[:, wide]
+        unpredicted = remaining - by_target(predicted, is_waiting)[wide]
+        parts = by_target(predicted, batch)[wide] + np.maximum(shares[wide], 1e-300) * unpredicted
+        ends[:, wide] = np.where(may_be_negative[wide], parts, np.clip(parts, 0, np.maximum(remaining, 0)))
         is_waiting[batch] = False
 
-        part = block._replace(targets=targets).part(batch)
+        part = block._replace(figures=Figures(*ends)).part(batch)
         for zone_fit in fit(part, setup, owed[np.unique(block.rows[batch])]):
             own = rows[np.searchsorted(block.zones, zone_fit.zone)]
-            remaining[own] -= zone_fit.fitted[is_wide]
+            made[own] += zone_fit.fitted[is_wide]
             owed[own] += (zone_fit.fitted - zone_fit.achieved)[is_wide]
             yield zone_fit
 
@@ -96,7 +98,11 @@ def _predictions(block: ZoneBlock, setup: Setup, is_wide: np.ndarray, sizes: np.
     own = block.targets[rows] * sizes[:, None] / np.maximum(tied_sizes[rows], 1e-300)
     predicted = np.empty((len(sizes), np.count_nonzero(is_wide)))
     for area in np.unique(block.areas):
-        predicted[block.areas == area] = own[block.areas == area] @ _regression(setup.areas[area], is_wide)
+        kinds = setup.areas[area]
+        zones = block.areas == area
+        # A free control is expected at its share of the sample.
+        expected = np.outer(sizes[zones], (kinds.incidence @ kinds.weights / kinds.weights.sum())[~is_wide])
+        predicted[zones] = np.where(np.isnan(own[zones]), expected, own[zones]) @ _regression(kinds, is_wide)
     return predicted
 
 

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from sdv_nogan2.ipf import integerise, solve
 from sdv_nogan2.ipf.constraints import outside_zero_targets
+from sdv_nogan2.ipf.figures import Figures
 from sdv_nogan2.ipf.population.batching import in_batches
 from sdv_nogan2.ipf.population.blocks import Kinds, Setup, ZoneBlock, ZoneFit, likely_sizes
 from sdv_nogan2.ipf.population.sample import unroll
@@ -53,7 +54,8 @@ def _rounded_zones(
     fitted = np.array([kinds.incidence @ own for kinds, own in zip(areas, weights, strict=True)])
     # Of a target that the weights cannot meet, rounding seeks only as much as they reached.
     reached = np.bincount(block.rows.ravel(), fitted.ravel(), len(block.targets))
-    remaining = np.clip(block.targets, np.floor(reached), np.ceil(reached)) + owed
+    aims = np.where(block.figures.is_free, reached, block.targets)
+    remaining = np.clip(aims, np.floor(reached), np.ceil(reached)) + owed
     n_waiting = np.bincount(block.rows.ravel(), minlength=len(remaining))
     for index in np.argsort([own.sum() for own in weights], kind="stable"):
         zone = block.zones[index]
@@ -113,12 +115,15 @@ def _solve_block(block: ZoneBlock, areas: list[Kinds], setup: Setup) -> list[np.
     importance = np.empty(len(targets))
     importance[block.rows] = setup.importance
     seed = np.concatenate(seeds)
+    # The kinds under a zero have been left out, so it cannot move.
+    figures = block.figures.aimed_at(targets).where(targets != 0, Figures.exact(targets))
     solution = solve(
         seed,
         _block_matrix(parts, block),
         targets,
         setup.beta,
         total=seed.sum(),
+        intervals=(figures.low, figures.high),
         importance=importance,
         nested=True,
         relative=True,
@@ -150,7 +155,7 @@ def _support(incidence: sparse.csc_array, targets: np.ndarray, is_local: np.ndar
     is_allowed = outside_zero_targets(incidence, targets)
     is_served = np.zeros(len(targets), dtype=bool)
     is_served[incidence.indices[np.repeat(is_allowed, np.diff(incidence.indptr))]] = True
-    if is_allowed.any() and is_served[is_local & (targets != 0)].all():
+    if is_allowed.any() and is_served[is_local & (np.nan_to_num(targets) != 0)].all():
         return np.flatnonzero(is_allowed)
     return None
 

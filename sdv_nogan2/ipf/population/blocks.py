@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from sdv_nogan2.ipf.divergence import Bounds
+from sdv_nogan2.ipf.figures import Figures
 
 
 class Kinds(NamedTuple):
@@ -60,7 +61,11 @@ class ZoneBlock(NamedTuple):
     """For each zone, its number of households, or NaN if no control implies it."""
     rows: np.ndarray
     """Zones by controls: the entry of `targets` that each counts towards."""
-    targets: np.ndarray
+    figures: Figures
+
+    @property
+    def targets(self) -> np.ndarray:
+        return self.figures.targets
 
     def part(self, members: np.ndarray) -> "ZoneBlock":
         """Some of its zones, with just the targets that they count towards, in the same order."""
@@ -71,7 +76,7 @@ class ZoneBlock(NamedTuple):
             self.areas[members],
             self.sizes[members],
             rows.reshape(shape),
-            self.targets[own],
+            self.figures[own],
         )
 
 

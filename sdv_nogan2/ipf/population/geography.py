@@ -11,7 +11,8 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.population.sample import HouseholdSample
 from sdv_nogan2.ipf.population.zone_tables import read_zone_table
 from sdv_nogan2.ipf.totals.checks import require_columns, require_table, some
-from sdv_nogan2.ipf.totals.labels import positions_in, spelling_key
+from sdv_nogan2.ipf.totals.labels import positions_in
+from sdv_nogan2.ipf.totals.words import spelling_key
 
 
 @dataclass(eq=False)

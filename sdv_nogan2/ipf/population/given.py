@@ -1,29 +1,27 @@
-"""The totals as they were given: read as numbers, and gathered into groups that share no record."""
+"""The totals as they were given, gathered into groups that share no record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.population.geography import Geography
+from sdv_nogan2.ipf.figures import Figures
 from sdv_nogan2.ipf.population.measures import Measure
 from sdv_nogan2.ipf.reconciling import sums_to_one
-from sdv_nogan2.ipf.totals.amounts import are_percentages, as_numbers
 from sdv_nogan2.ipf.totals.checks import some
-
-ByMeasure = dict[Measure, np.ndarray]
-"""For each control, a number for each zone of its geography."""
+from sdv_nogan2.ipf.totals.rounded import base_errors, last_digit_errors
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class ControlGroup:
-    """Controls that count records, and share none."""
+    """Controls that count records, and share none. Arrays are (members, zones)."""
 
     members: list[Measure]
     covered: np.ndarray  # marks the records that a member counts
-    sums: np.ndarray  # of the members' totals, in each zone
-    is_fractional: bool
+    figures: Figures
+    given: np.ndarray
+    is_percent: bool
 
     @property
     def first(self) -> Measure:
@@ -32,6 +30,10 @@ class ControlGroup:
     @property
     def name(self) -> str:
         return some([measure.name for measure in self.members], 4)
+
+    @cached_property
+    def sums(self) -> Figures:
+        return self.figures.total()[0]
 
     @property
     def is_complete(self) -> bool:
@@ -43,90 +45,73 @@ class ControlGroup:
         """Whether it counts every record that has no null in its columns."""
         return bool((self.covered | self.first.nulls).all())
 
-    @property
+    @cached_property
     def are_shares(self) -> bool:
-        if _is_percent(self.first):
+        if self.is_percent:
             return True
-        if not self.is_fractional:
+        if not (np.nan_to_num(self.given) % 1).any():
             return False
-        sums = self.sums[self.sums > 0]
-        if self.is_complete:
-            return all(map(sums_to_one, sums))
-        return all(total < 1 or sums_to_one(total) for total in sums)
+        sums = self.figures.least.sum(axis=0)
+        may_fall_short = (self.sums.is_free | (not self.is_complete)) & (sums < 1)
+        return all(map(sums_to_one, sums[(sums > 0) & ~may_fall_short]))
 
-    def admits(self, measure: Measure) -> bool:
-        """Whether the control is of the same margin, or of none and written alike, and counts other records."""
-        if self.first.margin != measure.margin:
-            return False
-        if measure.margin is None and _is_percent(self.first) != _is_percent(measure):
-            return False
-        return not (self.covered & measure.amounts).any()
-
-    def add(self, measure: Measure, numbers: np.ndarray) -> None:
-        self.members.append(measure)
-        self.covered |= measure.amounts
-        self.sums = self.sums + numbers
-        self.is_fractional |= _has_fractions(numbers)
+    def loosest(self) -> Figures:
+        """With intervals that take in the rounding of the last digit, and each member's doubt."""
+        doubts = np.array([np.broadcast_to(member.doubt, self.given.shape[1]) for member in self.members])
+        errors = last_digit_errors(self.given, self.are_shares) + doubts
+        return self.figures.give_or_take(errors)
 
 
-def read_given(measures: list[Measure], geographies: list[Geography]) -> ByMeasure:
-    """Every control's totals, checked."""
-    given: ByMeasure = {}
-    for geography in geographies:
-        given |= _numbers([measure for measure in measures if measure.geography is geography])
-    for measure, numbers in given.items():
-        _require_records(measure, numbers)
-    return given
-
-
-def group_controls(measures: list[Measure], given: ByMeasure) -> list[ControlGroup]:
+def group_controls(measures: list[Measure]) -> list[ControlGroup]:
     """A margin's labels form a group. Any other count joins the latest that it does not overlap."""
-    groups: list[ControlGroup] = []
+    groups: list[tuple[list[Measure], np.ndarray]] = []
     for measure in measures:
-        is_count = measure.amounts.dtype == bool
+        is_count = measure.amounts.dtype == bool and measure.base is None
         if not is_count or (measure.margin is None and not measure.amounts.any()):
             continue
-        numbers = given[measure]
-        for group in reversed(groups):
-            if group.admits(measure):
-                group.add(measure, numbers)
+        for members, covered in reversed(groups):
+            if _are_alike(members[0], measure) and not (covered & measure.amounts).any():
+                members.append(measure)
+                covered |= measure.amounts
                 break
         else:
-            groups.append(ControlGroup([measure], measure.amounts.copy(), numbers, _has_fractions(numbers)))
-    return groups
-
-
-def _is_percent(measure: Measure) -> bool:
-    return bool(are_percentages(measure.given).any())
-
-
-def _has_fractions(numbers: np.ndarray) -> bool:
-    return bool((numbers % 1).any())
-
-
-def _numbers(measures: list[Measure]) -> ByMeasure:
-    """The totals of one geography's controls."""
-    if not measures:
-        return {}
-    # An empty zone often has its zero in one column and blanks in the rest.
-    cells = pd.concat([measure.given for measure in measures], axis=1, ignore_index=True)
-    is_zero = cells.isin([0, "0"])
-    is_empty = is_zero.any(axis=1) & (is_zero | cells.isna()).all(axis=1)
-    return {
-        measure: as_numbers(
-            measure.given.where(~is_empty, 0),
-            f"The control {measure.name!r} of {measure.geography.name}",
-            signed=bool((measure.amounts < 0).any()),
+            groups.append(([measure], measure.amounts.copy()))
+    return [
+        ControlGroup(
+            members,
+            covered,
+            Figures.joined([member.figures for member in members], np.stack),
+            np.array([member.given for member in members]),
+            any(member.is_percent for member in members),
         )
-        for measure in measures
-    }
+        for members, covered in groups
+    ]
 
 
-def _require_records(measure: Measure, numbers: np.ndarray) -> None:
-    if numbers.any() and not measure.amounts.any():
-        zone = int(np.flatnonzero(numbers)[0])
+def _are_alike(first: Measure, second: Measure) -> bool:
+    """Whether they are of the same margin, or of none and written alike."""
+    if (first.margin, first.section) != (second.margin, second.section):
+        return False
+    return first.margin is not None or first.is_percent == second.is_percent
+
+
+def with_bases(groups: list[ControlGroup]) -> list[ControlGroup]:
+    """With the intervals of counts that are rounded to a base. A label that no record has stays at zero."""
+    counts = [group for group in groups if not group.are_shares]
+    widened = {}
+    for group, error in zip(counts, base_errors([group.given for group in counts]), strict=True):
+        has_records = np.array([[member.amounts.any()] for member in group.members])
+        widened[group] = replace(group, figures=group.figures.give_or_take(error * has_records))
+    return [widened.get(group, group) for group in groups]
+
+
+def require_records(measure: Measure) -> None:
+    """Refuse a control that asks for someone, and that no record counts towards."""
+    asked = np.nan_to_num(measure.figures.least, neginf=0)
+    if asked.any() and not measure.amounts.any():
+        zone = int(np.flatnonzero(asked)[0])
         raise InputError(
-            f"The control {measure.name!r} is {numbers[zone]:,.10g} in {measure.geography.zone_name(zone)}, "
+            f"The control {measure.name!r} is {asked[zone]:,.10g} in {measure.geography.zone_name(zone)}, "
             f"but none of the sample's {measure.table} count towards it. Check its label, merge it with "
             "another, or add such records to the sample. "
             "If it counts blanks that a file spells NA, read the file with --missing NA."

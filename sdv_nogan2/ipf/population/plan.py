@@ -6,6 +6,7 @@ from scipy import sparse
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.divergence import Bounds
+from sdv_nogan2.ipf.figures import Figures
 from sdv_nogan2.ipf.population.blocks import Kinds, Setup, ZoneBlock, tied_zones
 from sdv_nogan2.ipf.population.geography import Geography, SampleAreas
 from sdv_nogan2.ipf.population.measures import Measure
@@ -35,7 +36,8 @@ def plan(
     finest = geographies[0]
     is_counted = HOUSEHOLDS in targets.totals
     sizes = targets.totals.get(HOUSEHOLDS, np.full(len(finest.ids), np.nan))
-    local_targets = [targets.reconciled[measure] for measure in measures if measure.geography is finest]
+    local = [targets.reconciled[measure] for measure in measures if measure.geography is finest]
+    local_targets = [np.nan_to_num(figures.least, neginf=0) for figures in local]
     zones = np.flatnonzero(sizes if is_counted else np.any(local_targets, axis=0))
 
     per_household = [sample.per_household(measure.table, measure.amounts) for measure in measures]
@@ -139,7 +141,7 @@ def _unit(measure: Measure) -> float:
 
 def _constraints(
     geographies: list[Geography], measures: list[Measure], targets: Targets, sizes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, Figures]:
     """Zones by controls, each an index into the targets. These run zone by zone, as the solver likes them."""
     rows = []
     values = []
@@ -147,8 +149,8 @@ def _constraints(
     for geography in geographies:
         columns = [targets.reconciled[measure] for measure in measures if measure.geography is geography]
         if geography is geographies[0]:
-            columns.insert(0, sizes)
+            columns.insert(0, Figures.exact(sizes))
         rows.append(start + geography.holder[:, None] * len(columns) + np.arange(len(columns)))
-        values.append(np.transpose(columns).ravel())
+        values.append(Figures.joined(columns, lambda ends: np.transpose(ends).ravel()))
         start += len(values[-1])
-    return np.hstack(rows), np.concatenate(values)
+    return np.hstack(rows), Figures.joined(values)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.common.warning import warn_user
+from sdv_nogan2.ipf.figures import Figures
 from sdv_nogan2.ipf.population.blocks import ZoneFit
 from sdv_nogan2.ipf.population.measures import Measure
 from sdv_nogan2.ipf.population.targets import Targets
@@ -29,25 +30,39 @@ def fit_report(measures: list[Measure], targets: Targets, fits: list[ZoneFit]) -
             "zone": geography.ids.astype(object),
             "control": measure.name,
             "given": targets.given[measure],
-            "target": targets.reconciled[measure],
+            "target": targets.reconciled[measure].targets,
+            "low": targets.reconciled[measure].low,
+            "high": targets.reconciled[measure].high,
             "fitted": np.bincount(holders, fitted[:, position], minlength=n_zones),
             "result": np.bincount(holders, achieved[:, position], minlength=n_zones),
         }
         level = next(first for first, other in enumerate(measures) if other.geography is geography)
         parts.append(pd.DataFrame(columns, index=pd.MultiIndex.from_product([[level], range(n_zones)])))
     report = pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
-    return report.assign(zone=report["zone"].infer_objects(), residual=report["result"] - report["target"])
+    residuals = _figures(report).residuals(report["result"].to_numpy())
+    return report.assign(zone=report["zone"].infer_objects(), residual=residuals)
+
+
+def _figures(report: pd.DataFrame) -> Figures:
+    return Figures(*report[["target", "low", "high"]].to_numpy().T)
+
+
+def _misses(report: pd.DataFrame) -> np.ndarray:
+    """How far the weights leave each control outside its interval."""
+    return np.abs(_figures(report).excess(report["fitted"].to_numpy()))
+
+
+def _scales(report: pd.DataFrame) -> pd.Series:
+    return report["target"].fillna(report["fitted"]).abs().clip(lower=1)
 
 
 def _is_met(report: pd.DataFrame) -> pd.Series:
-    """Whether the weights meet each control."""
-    return (report["fitted"] - report["target"]).abs() <= _MET * np.maximum(report["target"].abs(), 1)
+    return _misses(report) <= _MET * _scales(report)
 
 
 def zone_report(report: pd.DataFrame) -> pd.DataFrame:
     """A row for each zone: whether weights could meet all of its controls, and the output's worst miss."""
-    scale = np.maximum(report["target"].abs(), 1)
-    measured = report.assign(met=_is_met(report), miss=report["residual"].abs() / scale)
+    measured = report.assign(met=_is_met(report), miss=report["residual"].abs() / _scales(report))
     by_zone = measured.groupby(["geography", "zone"], sort=False)
     worst = report.loc[by_zone["miss"].idxmax(), ["geography", "zone", "control", "target", "residual"]]
     worst.insert(2, "converged", by_zone["met"].all().to_numpy())
@@ -62,8 +77,7 @@ def warn_of_misses(report: pd.DataFrame, zones: pd.DataFrame, is_bounded: bool) 
     missed = report[~_is_met(report)]
     geography, zone = missed.iloc[0][["geography", "zone"]]
     missed = missed[(missed["geography"] == geography) & (missed["zone"] == zone)]
-    distances = (missed["fitted"] - missed["target"]).abs().to_numpy()
-    worst_first = missed["control"].iloc[np.argsort(-distances)]
+    worst_first = missed["control"].iloc[np.argsort(-_misses(missed))]
     which = "within the bounds" if is_bounded else "on the sample"
     warn_user(
         f"No weights {which} met every control in {n_failed:,} of {len(zones):,} zones, such as {geography} "

@@ -19,8 +19,8 @@ class Population:
         households: `synthetic_id`, a column for each geography, and the sample's columns. A name that clashes
             gets the prefix `sample_`.
         persons: Every member of those households, under the same `synthetic_id`. None if no persons were given.
-        fit: For each zone and control: the amount `given`, the reconciled `target`, the amount `fitted` by
-            weights, the output's `result`, and its `residual`.
+        fit: For each zone and control: the amount `given`, the reconciled `target` and its interval from `low` to
+            `high`, the amount `fitted` by weights, the output's `result`, and its `residual`.
         zones: For each zone: whether weights could meet every control (`converged`), and the worst relative miss.
 
     Example:

@@ -21,6 +21,7 @@ from sdv_nogan2.ipf.population.report import fit_report, warn_of_misses, zone_re
 from sdv_nogan2.ipf.population.sample import HOUSEHOLDS, HouseholdSample
 from sdv_nogan2.ipf.population.targets import Targets, reconcile
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
+from sdv_nogan2.ipf.totals.merging import warn_of_mergers
 
 _MAX_TASKS = 256
 """Enough to balance the load and to lose little with a worker, and few enough to cost the scheduler nothing."""
@@ -93,6 +94,7 @@ def fit_zones(
             targets = targets_for(sample)
 
     measures = sorted(targets.reconciled, key=lambda measure: geographies.index(measure.geography))
+    warn_of_mergers([merger.phrase for measure in measures for merger in measure.mergers])
     blocks, setup = plan(
         sample, geographies, measures, targets, areas, beta=beta, bounds=limits, entropy=entropy
     )

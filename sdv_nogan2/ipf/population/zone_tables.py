@@ -9,7 +9,7 @@ import pandas as pd
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.population.sample import HouseholdSample
 from sdv_nogan2.ipf.totals.checks import require_columns, some
-from sdv_nogan2.ipf.totals.labels import is_sum_word, spelling_key
+from sdv_nogan2.ipf.totals.words import is_sum_word, spelling_key
 
 
 @dataclass(frozen=True)

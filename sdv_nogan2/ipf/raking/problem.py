@@ -1,93 +1,118 @@
 """Known totals as linear constraints on a sample's weights."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf import Solution, indicator_matrix, solve
+from sdv_nogan2.ipf import Solution
 from sdv_nogan2.ipf.divergence import Bounds
-from sdv_nogan2.ipf.totals import Margin, Statistic
+from sdv_nogan2.ipf.linear import LinearTotals, TotalsSolver
+from sdv_nogan2.ipf.totals import Margin, Marginals, Statistic
 
-_TOTAL_IMPORTANCE = 1e4
-"""Where totals conflict, the sum of the weights is held so many times harder than any other."""
+
+class RowKinds(NamedTuple):
+    """Rows that count alike towards every total. Raking multiplies their weights by one factor."""
+
+    of_rows: np.ndarray
+    examples: pd.DataFrame  # a row of each kind
+
+    @classmethod
+    def find(cls, sample: pd.DataFrame, totals: Marginals) -> "RowKinds":
+        margins = [*totals.margins, *(statistic.by for statistic in totals.statistics)]
+        cuts = {id(labels): labels for margin in margins for labels in margin.labels}.values()
+        codes = [labels.index_of(sample[labels.column]) for labels in cuts]
+        codes += [pd.factorize(sample[statistic.column])[0] for statistic in totals.statistics]
+        kinds = np.zeros(len(sample), np.int64)
+        for own in codes:
+            kinds = pd.factorize(kinds * (own.max() + 2) + own + 1)[0]
+        rows = np.empty(kinds.max() + 1, np.int64)
+        rows[kinds] = np.arange(len(sample))
+        columns = [
+            *(labels.column for labels in cuts),
+            *(statistic.column for statistic in totals.statistics),
+        ]
+        return cls(kinds, sample[list(dict.fromkeys(columns))].iloc[rows])
+
+    def sums(self, weights: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(self.of_rows, weights, len(self.examples))
 
 
 @dataclass(frozen=True, eq=False)
 class KnownTotals:
-    """A margin or a statistic, as rows of the constraints."""
+    """A margin or a statistic, over the kinds of row."""
 
     name: str
-    source: Margin | Statistic
-    matrix: sparse.csr_array
-    targets: np.ndarray
+    margin: Margin
+    linear: LinearTotals
+    is_statistic: bool = False
+
+    @classmethod
+    def of_margin(cls, margin: Margin, examples: pd.DataFrame) -> "KnownTotals":
+        linear = LinearTotals.of_entries(margin.entries(examples), margin.figures, groups=margin.groups)
+        return cls(margin.name, margin, linear)
+
+    @classmethod
+    def of_statistic(cls, statistic: Statistic, examples: pd.DataFrame) -> "KnownTotals":
+        """A mean is the ratio of a sum to the weight of the rows that have a value."""
+        values = statistic.values(examples[statistic.column])
+        entries = np.where(np.isnan(values), -1, statistic.by.entries(examples))
+        figures = statistic.by.figures
+        groups = np.arange(len(figures)) if statistic.is_mean else None
+        return cls(
+            statistic.name, statistic.by, LinearTotals.of_entries(entries, figures, values, groups), True
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class WeightProblem:
-    """What stays the same whichever controls the weights are to meet."""
+    """Weights for the kinds of row."""
 
-    seed: np.ndarray
-    total: float
+    kinds: RowKinds
+    design: np.ndarray  # of each kind
+    totals: Marginals
     beta: float
     bounds: Bounds | None
 
-    def solve(self, controls: list[KnownTotals]) -> Solution:
-        """The weights that meet `controls`. A first constraint, held hardest, is the total."""
-        everyone = sparse.csr_array(np.ones((1, len(self.seed))))
-        matrix = sparse.vstack([everyone, *(control.matrix for control in controls)])
-        targets = np.concatenate([[self.total], *(control.targets for control in controls)])
-        importance = np.r_[_TOTAL_IMPORTANCE, np.ones(len(targets) - 1)]
-        return solve(
-            self.seed,
-            matrix,
-            targets,
-            self.beta,
-            total=self.total,
-            importance=importance,
-            relative=True,
-            bounds=self.bounds,
-        )
+    @cached_property
+    def controls(self) -> list[KnownTotals]:
+        examples = self.kinds.examples
+        controls = [KnownTotals.of_margin(margin, examples) for margin in self.totals.margins]
+        return controls + [KnownTotals.of_statistic(one, examples) for one in self.totals.statistics]
 
-    def cannot_meet(self, controls: list[KnownTotals]) -> bool:
+    @cached_property
+    def is_usable(self) -> np.ndarray:
+        """Marks the kinds that are under no total of zero."""
+        is_usable = np.ones(len(self.design), bool)
+        for control in self.controls[: len(self.totals.margins)]:
+            figures = control.margin.figures
+            is_zero = (figures.targets == 0) | (figures.high == 0)
+            is_usable &= control.linear.sums.T @ is_zero.astype(float) == 0
+        return is_usable
+
+    @property
+    def seed(self) -> np.ndarray:
+        """The design weights of the usable kinds, scaled to the total."""
+        seed = self.design * self.is_usable
+        return seed * (self.totals.total / (seed.sum() or 1))
+
+    def solver(self, controls: list[KnownTotals]) -> TotalsSolver:
+        return TotalsSolver(LinearTotals.stacked([one.linear for one in controls]), self.totals.total_figure)
+
+    def solve(self) -> Solution:
+        """Kinds under a total of zero get weight only if that was rounded, and nothing else will do."""
+        solver = self.solver(self.controls)
+        solution = solver.solve(self.seed, self.beta, relative=True, bounds=self.bounds)
+        if solution.converged or self.is_usable.all():
+            return solution
+        with_zeros = solver.solve(self.design, self.beta, relative=True, bounds=self.bounds)
+        return with_zeros if with_zeros.converged else solution
+
+    def cannot_meet(self, controls: list[KnownTotals], bounds: Bounds | None) -> bool:
         """What can be met does not depend on beta, and least squares finds out soonest."""
-        return not replace(self, beta=2).solve(controls).converged
+        return not self.solver(controls).solve(self.seed, 2, relative=True, bounds=bounds).converged
 
-
-def of_margin(margin: Margin, sample: pd.DataFrame) -> KnownTotals:
-    matrix = indicator_matrix([margin.entries(sample)], [len(margin.targets)])
-    return KnownTotals(margin.name, margin, sparse.csr_array(matrix), margin.targets)
-
-
-def of_statistic(statistic: Statistic, sample: pd.DataFrame) -> KnownTotals:
-    """A mean is met where the known values' differences from it sum to zero."""
-    values = statistic.values(sample[statistic.column])
-    target = statistic.amount
-    if statistic.is_mean:
-        values = np.nan_to_num(values - statistic.amount)
-        target = 0.0
-    return KnownTotals(statistic.name, statistic, sparse.csr_array(values[None]), np.array([target]))
-
-
-def seed_weights(design: np.ndarray, controls: list[KnownTotals]) -> np.ndarray:
-    """The design weights, but none for a row under a total of zero. Refuses a label that is left with no rows."""
-    margins = [(control.source, control.matrix) for control in controls if isinstance(control.source, Margin)]
-    seed = design
-    for margin, matrix in margins:
-        has_target = matrix.T @ (margin.targets > 0).astype(float) > 0
-        seed = np.where(has_target, seed, 0)
-    for margin, matrix in margins:
-        _require_rows(margin, matrix @ seed)
-    return seed
-
-
-def _require_rows(margin: Margin, sums: np.ndarray) -> None:
-    """Refuse a positive target for an entry whose rows have no weight, which `sums` gives for each."""
-    empty = np.flatnonzero((margin.targets > 0) & (sums == 0))
-    if len(empty):
-        raise InputError(
-            f"The totals for {margin.name!r} ask for {margin.entry_names[empty[0]]!r}, but the sample has no such "
-            "row that the other totals allow. Merge it with another label, or make new rows with BetaIPFSynthesizer."
-        )
+    def with_margins(self, margins: list[Margin]) -> "WeightProblem":
+        return replace(self, totals=self.totals._replace(margins=margins))

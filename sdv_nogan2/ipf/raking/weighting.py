@@ -1,55 +1,26 @@
-"""`rake`, and its result."""
+"""`rake`."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.common.arguments import check_between
+from sdv_nogan2.common.arguments import check_between, check_whole
+from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.ipf import Solution
 from sdv_nogan2.ipf.divergence import read_bounds
 from sdv_nogan2.ipf.raking.conflicts import report_failure
-from sdv_nogan2.ipf.raking.problem import KnownTotals, WeightProblem, of_margin, of_statistic, seed_weights
+from sdv_nogan2.ipf.raking.problem import KnownTotals, RowKinds, WeightProblem
+from sdv_nogan2.ipf.raking.replicates import rake_again, read_replicates
+from sdv_nogan2.ipf.raking.result import Raking
+from sdv_nogan2.ipf.raking.thin_cells import in_the_way, merge_thin_cells, require_rows, with_fewer_than
 from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
-from sdv_nogan2.ipf.totals import Margin, Statistic, parse_marginals
+from sdv_nogan2.ipf.totals import parse_marginals
 from sdv_nogan2.ipf.totals.amounts import read_weights
-from sdv_nogan2.ipf.totals.checks import require_table
-
-
-@dataclass(frozen=True, eq=False)
-class Raking:
-    """What `rake` returns.
-
-    Attributes:
-        weights: A Series under the data's own index. It sums to the total of the counts or, if every total is a
-            share, to that of the design weights.
-        fit: For each `margin` and `label`: the amount `given`, the reconciled `target`, the sample's figure
-            `before` raking, the `result` and its `residual`.
-        converged: Whether every total is met.
-
-    Example:
-        >>> import pandas as pd
-        >>> from sdv_nogan2 import rake
-        >>> survey = pd.DataFrame({"sex": ["F", "M", "M", "M"]})
-        >>> raked = rake(survey, {"sex": {"F": 60, "M": 60}})
-        >>> raked.converged, round(raked.effective_sample_size, 2)
-        (True, 3.0)
-    """
-
-    weights: pd.Series
-    fit: pd.DataFrame
-    converged: bool
-
-    @property
-    def effective_sample_size(self) -> float:
-        """The size of an unweighted sample that is as precise, by Kish's formula (Σw)² / Σw²."""
-        return float(self.weights.sum() ** 2 / (self.weights**2).sum())
-
-    @property
-    def design_effect(self) -> float:
-        """The factor by which unequal weights raise a variance: the weighted rows over their effective size."""
-        return np.count_nonzero(self.weights) / self.effective_sample_size
+from sdv_nogan2.ipf.totals.checks import require_table, some
+from sdv_nogan2.ipf.totals.merging import warn_of_mergers
 
 
 def rake(
@@ -60,6 +31,12 @@ def rake(
     beta: float = 1.0,
     *,
     total_tolerance: float = TOTAL_TOLERANCE,
+    min_rows: int = 1,
+    replicates: Any = None,
+    replicate_scale: float | str | None = None,
+    strata: Hashable | None = None,
+    clusters: Hashable | None = None,
+    random_state: int | None = 0,
 ) -> Raking:
     """The weights nearest to the design weights that meet the totals.
 
@@ -71,12 +48,21 @@ def rake(
             A row under a total of zero still gets no weight.
         beta: 1 is raking, and 2 linear calibration, held at or above zero.
         total_tolerance: How far, as a share, the margins' totals may differ.
+        min_rows: A cell with fewer rows is merged with its neighbour, with a warning.
+        replicates: For standard errors. The survey's replicate weights, as a list of columns, a regular expression
+            for their names, or a table. Or the number of bootstrap replicates to make: 200 if there are `strata`
+            or `clusters`.
+        replicate_scale: How the survey's own replicates were made: "bootstrap", "brr", "jackknife" or
+            "successive-difference". Or the number by which their squared deviations are multiplied.
+        strata: The column of strata, for the replicates that are made.
+        clusters: The column of primary sampling units. By default each row is one.
+        random_state: Fixes the replicates that are made. None draws a new seed.
 
     Returns:
         A `Raking`. Where totals conflict it has the nearest weights, and there is a warning.
 
     Raises:
-        InputError: If no row has a label with a positive total, or no weights within `bounds` meet the totals.
+        InputError: If no weights within `bounds` meet the totals.
 
     Example:
         >>> import pandas as pd
@@ -88,48 +74,68 @@ def rake(
     require_table(data, "data")
     check_between("beta", beta, 0, np.inf)
     check_between("total_tolerance", total_tolerance, 0, np.inf)
+    check_whole("min_rows", min_rows, 1)
     limits = read_bounds(bounds)
     if weight is None:
         weight = np.ones(len(data))
     design = read_weights(data, weight, "weight")
+    replicated = read_replicates(data, design, replicates, replicate_scale, (strata, clusters), random_state)
     is_live = design > 0
-    sample = data[is_live]
-    margins, statistics, total, _ = parse_marginals(marginals, sample, total_tolerance, design[is_live])
-    controls = [of_margin(margin, sample) for margin in margins]
-    controls += [of_statistic(statistic, sample) for statistic in statistics]
-    if not controls:
+    live: Any = slice(None) if is_live.all() else is_live
+    sample = data[live]
+    totals = parse_marginals(marginals, sample, total_tolerance, design[live])
+    if not totals.margins and not totals.statistics:
         raise InputError("There are no totals. Give some, such as {'sex': {'F': 510, 'M': 490}}.")
 
-    problem = WeightProblem(seed_weights(design[is_live], controls), total, beta, limits)
-    solution = problem.solve(controls)
+    kinds = RowKinds.find(sample, totals)
+    problem, solution = _solve(WeightProblem(kinds, kinds.sums(design[live]), totals, beta, limits), min_rows)
     if not solution.converged:
-        report_failure(problem, controls, solution)
+        report_failure(problem, solution, total_tolerance)
     weights = np.zeros(len(data))
-    weights[is_live] = solution.weights
-    before = design[is_live] * (total / design.sum())
-    fit = pd.concat([_fit(one, sample, before, solution.weights) for one in controls], ignore_index=True)
-    fit["residual"] = fit["result"] - fit["target"]
-    return Raking(pd.Series(weights, data.index, name="weight"), fit, solution.converged)
+    weights[live] = design[live] * (solution.weights / problem.design)[kinds.of_rows]
+    fit = _fit(problem, solution.weights)
+    raked = pd.Series(weights, data.index, name="weight")
+    if replicated is None:
+        return Raking(raked, fit, solution.converged)
+    replicated.weights[:, live] = rake_again(problem, solution.weights, replicated.weights[:, live])
+    again = pd.DataFrame(replicated.weights.T, data.index, replicated.names, copy=False)
+    return Raking(raked, fit, solution.converged, again, replicated.scale)
 
 
-def _fit(control: KnownTotals, sample: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> pd.DataFrame:
-    """The control's rows of `Raking.fit`, from the weights before and after."""
-    source = control.source
-    columns: dict[str, Any] = {"margin": control.name}
-    if isinstance(source, Margin):
-        columns |= {"label": source.entry_names, "given": source.given, "target": source.targets}
-        columns |= {"before": control.matrix @ before, "result": control.matrix @ after}
-    else:
-        column = sample[source.column]
-        columns |= {"label": [""], "given": source.amount, "target": source.amount}
-        columns |= {"before": _weighted(source, column, before), "result": _weighted(source, column, after)}
+def _solve(problem: WeightProblem, min_rows: int) -> tuple[WeightProblem, Solution]:
+    """The problem with its thin cells merged, and its solution. More are merged only if that meets the totals."""
+    problem, mergers = merge_thin_cells(problem, with_fewer_than(min_rows))
+    require_rows(problem)
+    solution = problem.solve()
+    if not solution.converged:
+        coarser, further = merge_thin_cells(problem, in_the_way)
+        if further and (better := coarser.solve()).converged:
+            warn_of_mergers(mergers + further)
+            return coarser, better
+    warn_of_mergers(mergers)
+    return problem, solution
+
+
+def _fit(problem: WeightProblem, weights: np.ndarray) -> pd.DataFrame:
+    """`Raking.fit`, from the weights of the kinds."""
+    before = problem.design * (problem.totals.total / problem.design.sum())
+    fit = pd.concat([_fit_of(one, before, weights) for one in problem.controls], ignore_index=True)
+    lacking = fit[fit["result"].isna() & fit["target"].notna()]
+    if len(lacking):
+        labels = some(lacking["label"] + " of " + lacking["margin"])
+        warn_user(f"No row with any weight is in the groups of {labels}, so those totals are not used.")
+    return fit
+
+
+def _fit_of(control: KnownTotals, before: np.ndarray, after: np.ndarray) -> pd.DataFrame:
+    margin = control.margin
+    figures = margin.figures
+    results = control.linear.results(after)
+    columns: dict[str, Any] = {"margin": control.name, "label": margin.entry_names, "given": margin.given}
+    columns |= {"target": figures.targets, "low": figures.low, "high": figures.high}
+    columns |= {
+        "before": control.linear.results(before),
+        "result": results,
+        "residual": figures.residuals(results),
+    }
     return pd.DataFrame(columns)
-
-
-def _weighted(statistic: Statistic, column: pd.Series, weights: np.ndarray) -> float:
-    """The column's mean or sum under these weights."""
-    values = statistic.values(column)
-    weighted_sum = np.nansum(values * weights)
-    if statistic.is_mean:
-        return weighted_sum / (weights @ ~np.isnan(values))
-    return weighted_sum

@@ -10,11 +10,9 @@ import pandas as pd
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.totals.checks import some
-from sdv_nogan2.ipf.totals.labels import MarginLabels, match_labels, spelling_key
+from sdv_nogan2.ipf.totals.labels import MarginLabels, match_labels
+from sdv_nogan2.ipf.totals.words import MISSING, REST, means_rest
 
-REST = "(the rest)"
-MISSING = "(missing)"
-_REST_WORDS = {"other", "others", "all other", "all others", "rest", "the rest", REST}
 _SIMILAR = 0.75
 """Two spellings are similar if `difflib` finds this share of them alike."""
 
@@ -47,8 +45,8 @@ def read_labels(names: Sequence[Any], sample: pd.Series) -> MarginLabels:
 
 def _place_of_other(names: Sequence[Any], distinct: pd.Series) -> int | None:
     """The position of the first label such as "Other", unless the sample has such a value itself."""
-    places = [place for place, name in enumerate(names) if spelling_key(name) in _REST_WORDS]
-    if places and _REST_WORDS.isdisjoint(map(spelling_key, distinct)):
+    places = [place for place, name in enumerate(names) if means_rest(name)]
+    if places and not any(map(means_rest, distinct)):
         return places[0]
     return None
 

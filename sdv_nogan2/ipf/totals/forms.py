@@ -1,30 +1,42 @@
 """The shapes that control totals come in, each flattened to labels and amounts."""
 
-from collections.abc import Hashable, Iterator, Mapping
+import re
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from sdv_nogan2.common.summaries import read_summary
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.totals.amounts import read_weights as read_weights  # for synthesizers.beta_ipf
 from sdv_nogan2.ipf.totals.checks import require_columns, some
-from sdv_nogan2.ipf.totals.statistics import Statistic, function_named, read_statistic
 
 Columns = tuple[Hashable, ...]
 
+_MARGIN_OF_ERROR = {"moe", "margin of error", "margin_of_error", "±"}
+
 
 class Entries(NamedTuple):
-    """One margin in long form."""
+    """One table of totals in long form."""
 
     columns: Columns
     labels: list[pd.Series]
     """For each column, the label of every entry."""
     amounts: pd.Series
+    function: str = "count"
+    """Or "mean" or "sum" of the one column in `subject`; or "share" of those columns, within the others' labels."""
+    subject: Columns = ()
+
+    def labelled_amounts(self) -> pd.Series:
+        if len(self.labels) > 1:
+            return self.amounts.set_axis(pd.MultiIndex.from_arrays(self.labels))
+        return self.amounts.set_axis(pd.Index(self.labels[0] if self.labels else ["everyone"]))
 
 
-def flatten(marginals: Any, known: pd.Index) -> Iterator[Entries | Statistic]:
-    """Every total in `marginals`. `known` holds the sample's column names."""
+def flatten(marginals: Any, known: pd.Index) -> Iterator[Entries]:
+    """Every table in `marginals`. `known` holds the sample's column names."""
+    if isinstance(marginals, pd.DataFrame):
+        marginals = _with_errors_folded_in(marginals, known)
     if isinstance(marginals, list | tuple):
         for item in marginals:
             yield from flatten(item, known)
@@ -35,13 +47,47 @@ def flatten(marginals: Any, known: pd.Index) -> Iterator[Entries | Statistic]:
         for key, item in _unstacked(marginals, known):
             yield _under_key(key, item, known)
     else:
-        yield _entries(marginals, None, known)
+        entries = _entries(marginals, None, known)
+        # The amounts' own heading may say what they are.
+        heading = entries.amounts.name
+        summary = heading not in known and read_summary(heading)
+        if summary:
+            function = summary.function
+            entries = entries._replace(function=function, subject=named_columns([summary.outcome], known))
+        yield entries
 
 
-def _under_key(key: Any, item: Any, known: pd.Index) -> Entries | Statistic:
-    """The total under a key, which names a column, a tuple of columns or a statistic."""
-    if key not in known and function_named(key):
-        return read_statistic(key, item, known)
+def named_columns(texts: Iterable[str], known: pd.Index) -> Columns:
+    """The columns that the parts of a summary name, perhaps between backticks."""
+    by_text = {str(column): column for column in known}
+    columns = tuple(by_text.get(text, by_text.get(text.strip("`"), text)) for text in texts)
+    require_columns(columns, known)
+    return columns
+
+
+def column_labels(text: str, odd_names: Iterable[str] = ()) -> list[tuple[str, str]] | None:
+    """Read `age=18-24 & sex=F`. An & with no `column=` after it is part of a label. `odd_names` may hold any mark."""
+    odd = [rf"\s*{re.escape(name)}\s*" for name in odd_names if name in text]
+    column = "(?:" + "|".join([*odd, "[^=<>!&()]+"]) + ")"
+    parts = [re.fullmatch(f"({column})=(?!=)(.*)", part) for part in re.split(f"&(?={column}=)", text)]
+    pairs = [(found[1].strip().strip("`"), found[2].strip()) for found in parts if found]
+    return pairs if len(pairs) == len(parts) else None
+
+
+def _under_key(key: Any, item: Any, known: pd.Index) -> Entries:
+    """The total under a key, which names a column, a tuple of columns or a summary."""
+    if isinstance(item, pd.DataFrame):
+        item = _with_errors_folded_in(item, known)
+    summary = key not in known and read_summary(key)
+    if summary:
+        subject = named_columns([summary.outcome], known)
+        columns = named_columns(summary.groups, known)
+        if summary.function == "share":
+            columns += subject
+        entries = (
+            _entries(item, columns, known) if columns else Entries((), [], pd.Series([item], dtype=object))
+        )
+        return entries._replace(function=summary.function, subject=subject)
     columns = (key,)
     if isinstance(key, tuple) and key not in known:
         columns = key
@@ -49,12 +95,25 @@ def _under_key(key: Any, item: Any, known: pd.Index) -> Entries | Statistic:
     return _entries(item, columns, known)
 
 
+def _with_errors_folded_in(frame: pd.DataFrame, known: pd.Index) -> pd.DataFrame:
+    """A column of margins of error belongs to the amounts before it. A mark in place of one is none."""
+    last = frame.columns[-1] if frame.shape[1] > 1 else None
+    if last in known or str(last).strip().casefold() not in _MARGIN_OF_ERROR:
+        return frame
+    amounts = frame.iloc[:, -2].astype(object)
+    errors = frame[last].astype(str).str.lstrip("±+/- ")
+    has_both = errors.str.match(r"[\d.]*\d", na=False) & amounts.astype(str).str.contains(r"\d", na=False)
+    folded = frame.iloc[:, :-1].copy()
+    folded[frame.columns[-2]] = amounts.where(~has_both, amounts.astype(str) + " ± " + errors)
+    return folded
+
+
 def _is_stacked(frame: pd.DataFrame, known: pd.Index) -> bool:
     """Whether its rows are a column's name, a label and an amount, for any number of columns."""
     return (
         frame.shape[1] == 3
         and frame.columns[0] not in known
-        and any(name in known or function_named(name) for name in frame.iloc[:, 0])
+        and any(name in known or read_summary(name) for name in frame.iloc[:, 0])
     )
 
 
@@ -64,7 +123,8 @@ def _unstacked(frame: pd.DataFrame, known: pd.Index) -> Iterator[tuple[Any, Any]
     for key, rows in frame.groupby(frame.iloc[:, 0].ffill(), sort=False, dropna=False):
         labels = rows.iloc[:, 1]
         amounts = rows.iloc[:, 2]
-        if key not in known and len(rows) == 1:
+        summary = key not in known and read_summary(key)
+        if summary and not summary.groups and len(rows) == 1:
             yield key, amounts.iloc[0]
         else:
             yield key, amounts.set_axis(pd.Index(labels).rename(key))
@@ -149,6 +209,10 @@ def _from_frame(frame: pd.DataFrame, columns: Columns | None, known: pd.Index) -
     def is_wanted(name: Hashable) -> bool:
         return name is not None and name in wanted
 
+    corner = re.split(r"\s*[\\/×]\s*", str(frame.columns[0])) if frame.shape[1] else []
+    if len(corner) == 2 and all(map(is_wanted, corner)) and frame.columns[0] not in known:
+        # The corner of a cross-tab in a file names both of its axes.
+        frame = frame.set_index(frame.columns[0]).rename_axis(index=corner[0], columns=corner[1])
     if all(map(is_wanted, frame.columns.names)):
         return _from_cross_tab(frame, columns)
     if any(is_wanted(name) and name not in frame for name in frame.index.names):
@@ -177,7 +241,7 @@ def _from_long(frame: pd.DataFrame, labelling: list[Hashable]) -> Entries:
         raise InputError(
             f"A table of totals has the columns {some(frame.columns)}. Give columns named as in the sample "
             "and one column of amounts; or just three, for a column's name, a label and an amount; or name both "
-            "axes of a cross-tab."
+            "axes of a cross-tab, which in a file is done in its corner: 'age/sex'."
         )
     return Entries(tuple(labelling), [frame[name] for name in labelling], frame[counting[0]])
 
@@ -189,8 +253,7 @@ def _from_cross_tab(frame: pd.DataFrame, columns: Columns | None) -> Entries:
         unnamed = iter(column for column in columns if column not in names)
         names = [name if name in columns else next(unnamed) for name in names]
     down, across = np.divmod(np.arange(frame.size), max(frame.shape[1], 1))
-    # A pivot leaves a blank where a combination is not listed.
-    amounts = pd.Series(frame.to_numpy().ravel()).dropna()
-    labels = [level.iloc[down[amounts.index]] for level in _levels(frame.index)]
-    labels += [level.iloc[across[amounts.index]] for level in _levels(frame.columns)]
+    amounts = pd.Series(frame.to_numpy().ravel())
+    labels = [level.iloc[down] for level in _levels(frame.index)]
+    labels += [level.iloc[across] for level in _levels(frame.columns)]
     return Entries(_axis_columns(names, columns), labels, amounts)

@@ -1,10 +1,9 @@
 """Which of a sample's values each label of a control total stands for."""
 
 import datetime
-import unicodedata
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from numbers import Number
 from typing import Any
 
@@ -13,13 +12,22 @@ import pandas as pd
 
 from sdv_nogan2.common.datetimes import clock_times
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.totals.ranges import Span, read_span, settle
+from sdv_nogan2.ipf.totals.checks import some
+from sdv_nogan2.ipf.totals.joining import bands_within, listed_values, read_bands
+from sdv_nogan2.ipf.totals.ranges import Span, read_span, settle, share_a_value
+from sdv_nogan2.ipf.totals.words import means_null, means_unstated, spelling_key
 
-_NULL_WORDS = {"", "na", "n/a", "nan", "nat", "<na>", "none", "null", "missing", "(missing)", "(blank)"}
-_SUM_WORDS = {"all", "total", "totals", "grand total", "sum", "total population", "all ages", "all persons"}
-_TRUTH_WORDS = {"true": 1, "false": 0}
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _DATE_KINDS = {"datetime64", "datetime", "date"}
+
+
+class Several(tuple[Any, ...]):
+    """The values that one label joins."""
+
+
+def members_of(meaning: Any) -> tuple[Any, ...]:
+    """The values that one of `MarginLabels.values` stands for."""
+    return meaning if isinstance(meaning, Several) else (meaning,)
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class MarginLabels:
     names: tuple[Any, ...]
     """As the user wrote them."""
     values: tuple[Any, ...]
-    """What each stands for: a value as the sample spells it, a `pd.Interval`, or None for null."""
+    """What each stands for: a value as the sample spells it, `Several`, a `pd.Interval`, or None for null."""
     ranged: bool = False
     """Whether the column is cut into ranges. If so, every value but None is an interval."""
     rest: int = -1
@@ -45,7 +53,7 @@ class MarginLabels:
         if self.ranged:
             found = self._range_of(pd.Series(distinct, dtype=distinct.dtype))
         else:
-            positions = {value: position for position, value in enumerate(self.values)}
+            positions = {value: place for place, one in enumerate(self.values) for value in members_of(one)}
             found = np.array([positions.get(value, -1) for value in distinct], dtype=np.int64)
         found = np.where(found < 0, self.rest, found)
         # The code of a null is -1, which picks the last entry.
@@ -73,19 +81,37 @@ def match_labels(names: Sequence[Any], sample: pd.Series) -> MarginLabels:
     """Find what each of `names` stands for in the column `sample`.
 
     A label matches an equal value, or else the one value that differs only in type, case or spacing. On
-    numbers and dates it may be a range. A label that matches nothing is kept as a category of its own.
+    numbers and dates it may be a range, and on text it may join values. A label that matches nothing is kept
+    as a category of its own.
     """
-    distinct = pd.Series(pd.factorize(sample)[1])
-    if isinstance(distinct.dtype, pd.CategoricalDtype):
-        distinct = distinct.astype(object)
-    kind = pd.api.types.infer_dtype(distinct)
+    distinct, kind = _distinct(sample)
     if kind in _NUMBER_KINDS | _DATE_KINDS:
-        ranges = _match_ranges(names, sample.name, kind in _DATE_KINDS)
-        return ranges or _match_values(names, sample.name, distinct, kind)
+        spellings = _with_none_as_zero(names, distinct) if kind in _NUMBER_KINDS else names
+        labels = _match_ranges(spellings, sample.name, kind in _DATE_KINDS)
+        return replace(labels or _match_values(spellings, sample.name, distinct, kind), names=tuple(names))
     labels = _match_values(names, sample.name, distinct, kind)
     if len(distinct) and (labels.index_of(distinct) < 0).all():
         return _match_ranges_of_text(names, sample.name, distinct) or labels
     return labels
+
+
+def _distinct(sample: pd.Series) -> tuple[pd.Series, str]:
+    """The known values, and what pandas infers them to be."""
+    distinct = pd.Series(pd.factorize(sample)[1])
+    if isinstance(distinct.dtype, pd.CategoricalDtype):
+        distinct = distinct.astype(object)
+    return distinct, pd.api.types.infer_dtype(distinct)
+
+
+def _with_none_as_zero(names: Sequence[Any], distinct: pd.Series) -> Sequence[Any]:
+    """Among counts, "None" is a zero that no other label takes, and otherwise a null."""
+    is_none = [isinstance(name, str) and spelling_key(name) == "none" for name in names]
+    if not any(is_none) or not (distinct == 0).any():
+        return names
+    zero = Span(0.0, 0.0, True, True)
+    if any(isinstance(span, Span) and share_a_value(span, zero) for span in read_each(names, distinct)):
+        return names
+    return [0 if marked else name for name, marked in zip(names, is_none, strict=True)]
 
 
 def _match_ranges_of_text(names: Sequence[Any], column: Hashable, distinct: pd.Series) -> MarginLabels | None:
@@ -98,59 +124,84 @@ def _match_ranges_of_text(names: Sequence[Any], column: Hashable, distinct: pd.S
     return None
 
 
-def spelling_key(value: Any) -> Hashable:
-    """Equal for values that differ only in type, case or spacing, such as 1, 1.0 and " 01"."""
-    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
-    if "_" in text:
-        # Python would read "18_24" as 1824.
-        return text
-    try:
-        number = Decimal(text)
-    except InvalidOperation:
-        return _TRUTH_WORDS.get(text, text)
-    return number if number.is_finite() else text
-
-
-def _means_null(name: Any) -> bool:
-    if isinstance(name, str):
-        return name.strip().casefold() in _NULL_WORDS
-    return pd.isna(name) is True
-
-
 def _match_values(names: Sequence[Any], column: Hashable, distinct: pd.Series, kind: str) -> MarginLabels:
-    """Read each label as one value. `kind` is what pandas infers the column's `distinct` values to be."""
+    """Read each label as one value, or several. `kind` is what pandas infers the `distinct` values to be."""
+    meanings = _meanings(names, column, distinct, kind)
+    named: dict[Any, Any] = {}
+    for name, meaning in zip(names, meanings, strict=True):
+        for value in members_of(meaning):
+            if value in named:
+                raise InputError(
+                    f"The labels {named[value]!r} and {name!r} of column {column!r} mean the same. Give it once."
+                )
+            named[value] = name
+    return MarginLabels(column, tuple(names), tuple(meanings))
+
+
+def _meanings(names: Sequence[Any], column: Hashable, distinct: pd.Series, kind: str) -> list[Any]:
+    """What each label stands for, whatever the others do."""
     exact = {value: value for value in distinct}
     alike: dict[Hashable, list[Any]] = {}
+    bands = {}
     if any(name not in exact for name in names):
         for value in exact:
             alike.setdefault(spelling_key(value), []).append(value)
+        bands = read_bands(list(exact)) if kind not in _NUMBER_KINDS | _DATE_KINDS else {}
+    strays = {}
 
     def meaning(name: Any) -> Any:
         if pd.isna(name) is True:
             return None
         if name in exact:
             return exact[name]
-        key = spelling_key(name)
-        matches = alike.get(key, [])
+        matches = alike.get(spelling_key(name), [])
         if len(matches) > 1:
             raise InputError(
                 f"The label {name!r} could mean any of {matches} in column {column!r}. Spell it as one."
             )
         if matches:
             return matches[0]
-        if _means_null(name):
+        if means_null(name) or means_unstated(name):
             return None
-        return _unseen_value(name, column, distinct, kind)
+        members = bands_within(name, bands, column)
+        if not members and isinstance(name, str):
+            members, parts = listed_values(name, alike)
+            if members and parts:
+                strays[name] = parts[0]
+        if len(members) > 1:
+            return Several(members)
+        return members[0] if members else _unseen_value(name, column, distinct, kind)
 
-    named: dict[Any, Any] = {}
-    for name in names:
-        value = meaning(name)
-        if value in named:
+    meanings = list(map(meaning, names))
+    for name, part in strays.items():
+        # "Bachelor or higher" may mean some of the values that no label has taken.
+        place = list(names).index(name)
+        others = {value for one in meanings[:place] + meanings[place + 1 :] for value in members_of(one)}
+        left = [value for value in exact if value not in others and value not in members_of(meanings[place])]
+        if others.intersection(members_of(meanings[place])):
+            meanings[place] = _unseen_value(name, column, distinct, kind)
+        elif left:
             raise InputError(
-                f"The labels {named[value]!r} and {name!r} of column {column!r} mean the same. Give it once."
+                f"In the label {name!r} of column {column!r}, {part!r} is no value of the sample, and "
+                f"{some(left)} have no label. List the values that it joins."
             )
-        named[value] = name
-    return MarginLabels(column, tuple(names), tuple(named))
+    return meanings
+
+
+def read_each(names: Sequence[Any], sample: pd.Series) -> list[Span | set[Any] | None]:
+    """For labels that may overlap: each one's range or values, or None if it is a null or cannot be read."""
+    distinct, kind = _distinct(sample)
+    if kind not in _NUMBER_KINDS | _DATE_KINDS:
+        meanings = _meanings(names, sample.name, distinct, kind)
+        return [None if one is None else set(members_of(one)) for one in meanings]
+    dates = kind in _DATE_KINDS
+    return [
+        None if _is_null(name) else read_span(name, dates) or _single_point(name, dates) for name in names
+    ]
+
+
+def _is_null(name: Any) -> bool:
+    return means_null(name) or means_unstated(name)
 
 
 def _unseen_value(name: Any, column: Hashable, distinct: pd.Series, kind: str) -> Any:
@@ -167,13 +218,20 @@ def _unseen_value(name: Any, column: Hashable, distinct: pd.Series, kind: str) -
 
 def _match_ranges(names: Sequence[Any], column: Hashable, dates: bool) -> MarginLabels | None:
     """Read the labels as ranges of numbers or of dates. None for numbers of which none is a range."""
-    spans = {index: read_span(name, dates) for index, name in enumerate(names) if not _means_null(name)}
+    spans = {index: read_span(name, dates) for index, name in enumerate(names) if not _is_null(name)}
     if not dates and not any(spans.values()):
         return None
     if len(names) - len(spans) > 1:
         raise InputError(f"Column {column!r} has several labels for a missing value. Give one.")
     _require_one_unit([span for span in spans.values() if span], column)
-    complete = [span or _single_point(names[index], column, dates) for index, span in spans.items()]
+    complete = []
+    for index, span in spans.items():
+        read = span or _single_point(names[index], dates)
+        if read is None:
+            raise _unreadable(
+                names[index], column, "dates, to be written as 2024-12-31" if dates else "numbers"
+            )
+        complete.append(read)
     intervals = dict(zip(spans, settle(complete, [names[index] for index in spans], column), strict=True))
     return MarginLabels(column, tuple(names), tuple(map(intervals.get, range(len(names)))), ranged=True)
 
@@ -186,14 +244,14 @@ def _require_one_unit(spans: list[Span], column: Hashable) -> None:
         )
 
 
-def _single_point(name: Any, column: Hashable, dates: bool) -> Span:
+def _single_point(name: Any, dates: bool) -> Span | None:
     """A label that is one number or one time, among others that are ranges."""
     readable = (str, datetime.date, np.datetime64) if dates else (str, Number)
     if isinstance(name, readable):
         point = _as_points(pd.Series([name]), dates)[0]
         if not pd.isna(point):
             return Span(point, point, True, True)
-    raise _unreadable(name, column, "dates, to be written as 2024-12-31" if dates else "numbers")
+    return None
 
 
 def _unreadable(name: Any, column: Hashable, contents: str) -> InputError:
@@ -222,8 +280,3 @@ def positions_in(ids: pd.Series | pd.Index, values: pd.Series | pd.Index) -> np.
         by_key = dict(zip(keys[is_unambiguous], np.flatnonzero(is_unambiguous), strict=True))
         positions[is_lost] = [by_key.get(spelling_key(value), -1) for value in pd.Index(values)[is_lost]]
     return positions
-
-
-def is_sum_word(label: Any) -> bool:
-    """Whether a label is such as "Total" or "All", which published tables give to the sum of the other rows."""
-    return isinstance(label, str) and spelling_key(label) in _SUM_WORDS

@@ -1,155 +1,150 @@
-"""One margin as it was given, matched to the sample but not yet reconciled with the others."""
+"""One table as it was given, matched to the sample but not yet reconciled with the others."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE, sum_to_100, sums_to_one, totals_agree
-from sdv_nogan2.ipf.totals.amounts import are_percentages, as_numbers
-from sdv_nogan2.ipf.totals.apportioning import Unlisted
+from sdv_nogan2.ipf.figures import Figures
+from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE, most_exact, sum_to_100, sums_to_one
+from sdv_nogan2.ipf.totals.amounts import are_percentages, read_figures
+from sdv_nogan2.ipf.totals.apportioning import Unlisted, guessed_sum
 from sdv_nogan2.ipf.totals.checks import some
-from sdv_nogan2.ipf.totals.coverage import MISSING, REST, covering, read_labels
 from sdv_nogan2.ipf.totals.forms import Entries
-from sdv_nogan2.ipf.totals.labels import is_sum_word
+from sdv_nogan2.ipf.totals.layout import Section, TableLayout
 from sdv_nogan2.ipf.totals.margins import Margin
-
-MAX_MARGIN_CELLS = 1_000_000
+from sdv_nogan2.ipf.totals.words import MISSING, REST
 
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """A margin whose last two entries, the rest and the nulls, have no target yet."""
+    """`figures`, `given` and `unstated` go by the table's rows."""
 
-    margin: Margin
+    entries: Entries
+    layout: TableLayout
+    margin: Margin  # of the cells, then the rest and the nulls, with no figures yet
     sizes: np.ndarray  # the sample's rows in each entry
-    unlisted: Unlisted
-    amounts: np.ndarray
-    stated: float | None  # by a "Total" row
-    are_shares: bool
+    shares: np.ndarray  # and their weight
+    figures: Figures
+    given: np.ndarray
+    unstated: np.ndarray  # as from `TableLayout.tidied`
+    has_percent_signs: bool
+    stated: Figures | None = None  # by a "Total" row
+    are_shares: bool = False
 
     @property
-    def total(self) -> float:
-        return self.stated or float(self.amounts.sum())
+    def cells(self) -> Figures:
+        return self.figures[self.layout.cells.rows]
+
+    @property
+    def unlisted(self) -> Unlisted:
+        return Unlisted(rest=self.shares[-2], nulls=self.shares[-1])
+
+    @cached_property
+    def listed(self) -> Figures:
+        """The sum of the cells, which subtotals may tell better than the cells do."""
+        sums = [self.cells.total()]
+        for section in self.layout.subtotals:
+            if not section.is_nested and (self.holders(section) >= 0).all():
+                sums.append(self.figures[section.rows].total())
+        return _best_of(sums)
+
+    def holders(self, section: Section) -> np.ndarray:
+        """For each cell, the place in `section` of its subtotal, or -1."""
+        cells = self.layout.cells
+        codes = tuple(np.zeros(len(cells.rows), int) if own is None else own for own in cells.codes)
+        return section.grid()[codes]
+
+    @cached_property
+    def total(self) -> Figures:
+        """What it counts in all. Suppressed cells that nothing binds keep their share of the sample."""
+        listed = self.listed
+        if self.stated is not None:
+            covers_everyone = not any(self.unlisted) and not self.are_shares
+            return _best_of([self.stated, listed]) if covers_everyone else self.stated
+        if not listed.is_free[0]:
+            return listed
+        return listed.aimed_at(guessed_sum(self.cells[:, None], self.shares[:-2]))
+
+    @property
+    def size(self) -> float:
+        return float(self.total.targets[0])
 
     @property
     def counts_people(self) -> bool:
         """Whether it gives a number of people. Shares do too, if a "Total" says of how many."""
-        return not self.are_shares or (self.stated or 0) > 1 + TOTAL_TOLERANCE
+        if self.are_shares:
+            return self.stated is not None and self.size > 1 + TOTAL_TOLERANCE
+        return self.size > 0
 
     @property
     def is_whole(self) -> bool:
         """Whether its total is that of everyone."""
-        return self.stated is not None or not any(self.unlisted)
+        return self.stated is not None or not (any(self.unlisted) or np.isinf(self.listed.high[0]))
+
+    def tidied(self) -> "Listing":
+        """As a table of plain counts or shares: its unstated answers shared out, and its grand total set aside."""
+        figures, unstated = self.layout.tidied(self.figures)
+        stated = None
+        if self.layout.grand is not None and figures.targets[self.layout.grand.rows[0]] > 0:
+            stated = figures[self.layout.grand.rows]
+        listing = replace(self, figures=figures, unstated=unstated, stated=stated)
+        cells = listing.cells
+        if not cells.high.any() and not self.unlisted.rest:
+            raise InputError(f"No amount in {self.layout.what} is above zero. Give counts or shares.")
+        is_of_100 = stated is not None and sum_to_100(stated.targets)
+        if self.has_percent_signs:
+            # A "Total" of 100 beside percentages is no count.
+            return replace(listing, stated=None if is_of_100 else stated, are_shares=True)
+        # Under a "Total" of 100, small numbers are percentages.
+        return replace(listing, are_shares=not is_of_100 and _look_like_shares(cells, self.unlisted))
+
+
+def _best_of(sums: list[Figures]) -> Figures:
+    """Several accounts of one sum, as one. Where they do not agree, the first that has a figure stands."""
+    every = Figures.joined(sums)
+    known = every[~every.is_free]
+    low = every.low.max(keepdims=True)
+    high = every.high.min(keepdims=True)
+    if low > high:
+        return known[:1] if len(known) else sums[0]
+    return Figures(np.clip([most_exact(known) if len(known) else np.nan], low, high), low, high)
 
 
 def read_listing(entries: Entries, sample: pd.DataFrame, weights: np.ndarray) -> Listing:
-    """Check a margin's amounts, set its "Total" rows aside, and find the sample's rows in each entry."""
+    """Check a table's amounts, and find the sample's rows in each of its cells."""
     what = f"the totals for {some(entries.columns)}"
-    amounts = as_numbers(entries.amounts.set_axis(_as_index(entries.labels)), f"In {what}, the amount for")
-    is_listed, stated = _without_sums(entries, amounts, sample)
-    amounts = amounts[is_listed]
-    is_percent = are_percentages(entries.amounts)[is_listed]
-    if is_percent.any() and (amounts[~is_percent] > 1).any():
+    if entries.amounts.empty:
+        raise InputError(f"No amount in {what} is above zero. Give counts or shares.")
+    figures = read_figures(entries.labelled_amounts(), f"In {what}, the amount for")
+    layout = TableLayout(entries.labels, [sample[column] for column in entries.columns], figures.targets)
+    cells = layout.cells
+    is_percent = are_percentages(entries.amounts)[cells.rows]
+    if is_percent.any() and (figures.targets[cells.rows][~is_percent] > 1).any():
         raise InputError(f"Some of {what} are percentages and some are not. Give all of them in one way.")
-    no_amount = InputError(f"No amount in {what} is above zero. Give counts or shares.")
-    if not len(amounts):
-        raise no_amount
+    if np.isinf(figures.high).all() and not figures.low.any():
+        raise InputError(f"No amount in {what} is a number. Give counts or shares.")
 
-    listed = Entries(entries.columns, [labels[is_listed] for labels in entries.labels], pd.Series(amounts))
-    margin = _as_margin(listed, sample, what)
+    n_entries = len(cells.rows) + 2
+    unknown = Figures.free(n_entries)
+    grid = cells.grid(rest=n_entries - 2, null=n_entries - 1)
+    margin = Margin(cells.labels, grid, [*cells.names, REST, MISSING], unknown, unknown.targets)
     found = margin.entries(sample)
-    sizes = np.bincount(found, minlength=len(margin.given))
-    shares = np.bincount(found, weights / weights.sum(), len(margin.given))
-    unlisted = Unlisted(rest=shares[-2], nulls=shares[-1])
-    if not amounts.any() and not unlisted.rest:
-        raise no_amount
-
-    if is_percent.any():
-        # A "Total" of 100 beside percentages is no count.
-        if sum_to_100(stated or 0):
-            stated = None
-        return Listing(margin, sizes, unlisted, amounts, stated, are_shares=True)
-    return Listing(margin, sizes, unlisted, amounts, stated, _look_like_shares(amounts, stated, unlisted))
+    sizes = np.bincount(found, minlength=n_entries)
+    shares = np.bincount(found, weights / weights.sum(), n_entries)
+    unstated = np.zeros(len(figures))
+    return Listing(
+        entries, layout, margin, sizes, shares, figures, figures.targets, unstated, is_percent.any()
+    )
 
 
-def _look_like_shares(amounts: np.ndarray, stated: float | None, unlisted: Unlisted) -> bool:
+def _look_like_shares(cells: Figures, unlisted: Unlisted) -> bool:
     """Whether amounts with no percent sign are shares of 1."""
-    if sum_to_100(stated or 0):
-        return False  # under a "Total" of 100, small numbers are percentages
-    if amounts.sum() == amounts.max() == 1 and unlisted.rest > 0:
+    amounts = cells.least
+    if amounts.sum() == amounts.max() == 1 and (unlisted.rest > 0 or cells.is_free.any()):
         return False  # a count of one row, among others that are not listed
+    if cells.is_free.any() and not amounts.any():
+        return bool(cells.high.min() < 1)
     return bool(amounts.max() < 1 or sums_to_one(amounts.sum()))
-
-
-def _as_index(labels: list[pd.Series]) -> pd.Index:
-    if len(labels) == 1:
-        return pd.Index(labels[0])
-    return pd.MultiIndex.from_arrays(labels)
-
-
-def _without_sums(
-    entries: Entries, amounts: np.ndarray, sample: pd.DataFrame
-) -> tuple[np.ndarray, float | None]:
-    """The entries outside "Total" rows, as cross-tabs and published tables have, and the total that those state."""
-    marks = [
-        _is_sum(labels, sample[column])
-        for column, labels in zip(entries.columns, entries.labels, strict=True)
-    ]
-    n_marks = np.sum(marks, axis=0)
-    is_listed = n_marks == 0
-    is_grand_total = n_marks == len(marks)
-    listed = amounts[is_listed].sum()
-    for column, mark in zip(entries.columns, marks, strict=True):
-        stated = amounts[mark & (n_marks == 1)].sum()
-        # A grand total may count labels that are not listed.
-        may_exceed = is_grand_total.any() and stated > listed
-        if mark.any() and not may_exceed and not totals_agree(stated, listed, TOTAL_TOLERANCE):
-            raise InputError(
-                f"The total row of the totals for {column!r} is not the sum of the others. Correct it, or leave it out."
-            )
-    if not is_grand_total.any():
-        return is_listed, None
-    return is_listed, float(amounts[is_grand_total][0])
-
-
-def _is_sum(labels: pd.Series, column: pd.Series) -> np.ndarray:
-    """Marks the entries under the first label such as "Total" that is not a value of the sample's column."""
-    words = [label for label in labels.unique() if is_sum_word(label) and not column.isin([label]).any()]
-    return labels.isin(words[:1]).to_numpy()
-
-
-def _as_margin(entries: Entries, sample: pd.DataFrame, what: str) -> Margin:
-    """A margin of these entries, then one for the rest and one for the nulls."""
-    codes, names = zip(*(pd.factorize(one, use_na_sentinel=False) for one in entries.labels), strict=True)
-    n_cells = math.prod(map(len, names))
-    if n_cells > MAX_MARGIN_CELLS:
-        raise InputError(
-            f"There are {n_cells:,} combinations in {what}, and the limit is {MAX_MARGIN_CELLS:,}. "
-            "Merge labels, or give several margins over fewer columns."
-        )
-    is_repeat = pd.DataFrame(np.transpose(codes)).duplicated()
-    if is_repeat.any():
-        repeated = _as_index(entries.labels)[is_repeat][:1]
-        raise InputError(f"In {what}, {some(repeated)} appears twice. Give each label once.")
-
-    labels = []
-    spellings = []
-    for column, own_names, own_codes in zip(entries.columns, names, codes, strict=True):
-        labels.append(covering(read_labels(list(own_names), sample[column]), sample[column]))
-        spellings.append(np.array(list(map(str, own_names)), object)[own_codes])
-    entry_names = [*map(", ".join, zip(*spellings, strict=True)), REST, MISSING]
-
-    n_listed = len(entries.amounts)
-    rest_entry = n_listed
-    null_entry = n_listed + 1
-    grid = np.full(list(map(len, labels)), rest_entry)
-    for axis, own in enumerate(labels):
-        is_null_unlisted = own.null >= len(names[axis])
-        if is_null_unlisted:
-            np.moveaxis(grid, axis, 0)[own.null] = null_entry
-    grid[codes] = np.arange(n_listed)
-    given = np.r_[entries.amounts, np.nan, np.nan]
-    return Margin(tuple(labels), grid, entry_names, given, given)

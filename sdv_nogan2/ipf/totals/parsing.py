@@ -1,19 +1,38 @@
 """From a user's control totals to margins that agree on the number of rows."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sdv_nogan2.common.warning import warn_user
-from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.reconciling import FLOAT_SLACK, TOTAL_TOLERANCE, common_total, sum_to_100
-from sdv_nogan2.ipf.totals.apportioning import Portions, apportion, may_be_percentages
+from sdv_nogan2.ipf.figures import Figures
+from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE, agreed_total, sum_to_100
+from sdv_nogan2.ipf.totals.conditional import conditional_margins, conditional_reading
 from sdv_nogan2.ipf.totals.forms import Entries, flatten
 from sdv_nogan2.ipf.totals.listing import Listing, read_listing
-from sdv_nogan2.ipf.totals.margins import Margin, Marginals
-from sdv_nogan2.ipf.totals.statistics import Statistic
+from sdv_nogan2.ipf.totals.margins import Margin
+from sdv_nogan2.ipf.totals.rounded import base_errors, last_digit_errors
+from sdv_nogan2.ipf.totals.scaling import scaled_margins
+from sdv_nogan2.ipf.totals.statistics import Statistic, read_statistics
+
+
+class Marginals(NamedTuple):
+    """All of a table's control totals, which agree on the number of rows."""
+
+    margins: list[Margin]
+    statistics: list[Statistic]
+    total: float
+    """That of the counts. If all are shares, that of the sample's weights."""
+    has_counts: bool
+    leeway: tuple[float, float] = (0.0, 0.0)
+    """How far the total may fall, and rise, in a conflict."""
+
+    @property
+    def total_figure(self) -> Figures:
+        fall, rise = self.leeway
+        return Figures(*np.array([[self.total], [self.total - fall], [self.total + rise]]))
 
 
 def parse_marginals(
@@ -26,22 +45,43 @@ def parse_marginals(
 
     `marginals` is a margin, a list of margins, or a dict of them by column name or tuple of names. A margin
     is a labelled Series, a long or cross-tab DataFrame, or a dict, of counts or shares. A key such as
-    "mean(income)" or "sum(income)" takes one number.
+    "mean(income)" takes one number, and one such as "mean(income) by region" a number for each label.
     """
     if weights is None:
         weights = np.ones(len(sample))
-    items = list(flatten(marginals, sample.columns))
-    listings = [read_listing(item, sample, weights) for item in items if isinstance(item, Entries)]
-    largest = max((listing.total for listing in listings if listing.counts_people), default=0)
-    listings = [_as_shares_if_small(listing, largest) for listing in listings]
+    tables = list(flatten(marginals, sample.columns))
+    counting = [entries for entries in tables if entries.function in ("count", "share")]
+    listings, conditionals = _read_listings(counting, sample, weights, total_tolerance)
+    largest = max((listing.size for listing in listings if listing.counts_people), default=0)
+    listings = _with_bases([_as_shares_if_small(listing, largest) for listing in listings])
     counted = _counted_total(listings, total_tolerance)
     total = counted or float(weights.sum())
 
-    statistics = [item for item in items if isinstance(item, Statistic)]
+    summing = [entries for entries in tables if entries.function in ("mean", "sum")]
+    statistics = [statistic for entries in summing for statistic in read_statistics(entries, sample)]
     for statistic in statistics:
-        statistic.require_reachable(sample[statistic.column], total)
-    margins = [_scaled_to(total, listing, total_tolerance) for listing in listings]
-    return Marginals(margins, statistics, total, has_counts=counted is not None)
+        statistic.require_reachable(sample, total)
+    margins = [margin for listing in listings for margin in scaled_margins(listing, total, total_tolerance)]
+    return Marginals(margins + conditionals, statistics, total, counted is not None, _leeway(listings, total))
+
+
+def _read_listings(
+    tables: list[Entries], sample: pd.DataFrame, weights: np.ndarray, tolerance: float
+) -> tuple[list[Listing], list[Margin]]:
+    """The tables of plain counts or shares, and the margins of those that hold conditional shares."""
+    read = [read_listing(entries, sample, weights) for entries in tables]
+    listings = []
+    conditionals = []
+    for listing in read:
+        counted = [float(other.cells.least.sum()) for other in read if other is not listing]
+        reading = conditional_reading(listing, counted)
+        if reading is None:
+            listings.append(listing)
+            continue
+        margins, counts = conditional_margins(listing, *reading, sample, tolerance)
+        conditionals += margins
+        listings += [read_listing(entries, sample, weights) for entries in counts]
+    return [listing.tidied() for listing in listings], conditionals
 
 
 def _as_shares_if_small(listing: Listing, largest: float) -> Listing:
@@ -51,84 +91,59 @@ def _as_shares_if_small(listing: Listing, largest: float) -> Listing:
     if largest == 1:
         return replace(listing, are_shares=True)
     covers_known_values = listing.is_whole or not listing.unlisted.rest
-    is_far_smaller = largest * (1 - listing.unlisted.nulls) > 2 * listing.total
-    if covers_known_values and sum_to_100(listing.total) and is_far_smaller:
+    is_far_smaller = largest * (1 - listing.unlisted.nulls) > 2 * listing.size
+    if covers_known_values and sum_to_100(listing.size) and is_far_smaller:
         warn_user(f"The totals for {listing.margin.name!r} sum to 100, so they are read as percentages.")
-        return replace(listing, amounts=listing.amounts / 100, stated=None, are_shares=True)
+        return replace(
+            listing,
+            figures=listing.figures * 0.01,
+            given=listing.given / 100,
+            unstated=listing.unstated / 100,
+            stated=None,
+            are_shares=True,
+        )
     return listing
 
 
+def _with_bases(listings: list[Listing]) -> list[Listing]:
+    """With the intervals of counts that are rounded to a base."""
+    counts = [listing for listing in listings if not listing.are_shares]
+    widened = {}
+    for listing, error in zip(counts, base_errors([listing.given for listing in counts]), strict=True):
+        figures = listing.figures.give_or_take(error)
+        stated = listing.stated
+        if stated is not None and listing.layout.grand is not None:
+            stated = figures[listing.layout.grand.rows]
+        widened[listing] = replace(listing, figures=figures, stated=stated)
+    return [widened.get(listing, listing) for listing in listings]
+
+
 def _counted_total(listings: list[Listing], tolerance: float) -> float | None:
-    """The first margin that counts everyone sets the total, or else the largest. None if all are shares."""
+    """The margins that count everyone set the total, or else the largest does. None if all are shares."""
     counted = [listing for listing in listings if listing.counts_people]
     if not counted:
         return None
     whole = [listing for listing in counted if listing.is_whole]
-    first = whole[0] if whole else max(counted, key=lambda listing: listing.total)
-    rivals = [one for one in counted if one is not first and (one.is_whole or one.total > first.total)]
-    totals = [listing.total for listing in (first, *rivals)]
-    names = [repr(listing.margin.name) for listing in (first, *rivals)]
-    return common_total(totals, names, tolerance)
+    # Suppressed cells leave a guess, which serves only if no table has a figure.
+    setters = [listing for listing in whole if listing.stated is not None or not listing.listed.is_free[0]]
+    setters = setters or whole[:1] or [max(counted, key=lambda listing: listing.size)]
+    others = [listing for listing in counted if listing not in setters]
+    totals = [listing.total for listing in setters]
+    for listing in others:
+        high = listing.total.high if listing.is_whole else np.array([np.inf])
+        totals.append(Figures(np.array([np.nan]), listing.listed.low, high))
+    names = [repr(listing.margin.name) for listing in (*setters, *others)]
+    return agreed_total(Figures.joined(totals), names, tolerance)
 
 
-def _scaled_to(total: float, listing: Listing, tolerance: float) -> Margin:
-    """The margin with a target for every entry, which together make `total`."""
-    factor = 1.0
-    if listing.are_shares:
-        _require_sum(listing, 1.0, tolerance)
-    elif listing.is_whole:
-        _require_sum(listing, listing.total, tolerance)
-        factor = total / listing.total
-    else:
-        _require_sum(listing, total, tolerance)
-    listed = np.array([listing.amounts.sum() * factor])
-    portions = apportion(listed, np.array([total]), listing.unlisted, listing.are_shares, tolerance)
-    _warn_of_surprises(listing, portions, total, tolerance)
-    targets = np.r_[listing.amounts * factor * portions.scale, portions.rest, portions.nulls]
-
-    # The rest and the nulls are entries only if the sample has some.
-    margin = listing.margin
-    is_kept = np.r_[np.ones(len(listing.amounts), bool), listing.sizes[-2:] > 0]
-    renumbered = np.where(is_kept, np.cumsum(is_kept) - 1, -1)
-    names = [name for name, kept in zip(margin.entry_names, is_kept, strict=True) if kept]
-    return Margin(margin.labels, renumbered[margin.grid], names, targets[is_kept], margin.given[is_kept])
-
-
-def _require_sum(listing: Listing, whole: float, tolerance: float) -> None:
-    """Refuse amounts that exceed `whole`, or that fall short of it with no rows left to make up the difference."""
-    listed = float(listing.amounts.sum())
-    allowed = (tolerance + FLOAT_SLACK) * whole
-    if not listing.are_shares:
-        allowed += 1  # for rounding
-    is_off = abs(listed - whole) > allowed
-    if is_off and (listed > whole or not any(listing.unlisted)):
-        what = "shares" if listing.are_shares else "total row"
-        raise InputError(
-            f"The {what} of {listing.margin.name!r} must be {whole:,.10g} in all, and that is not the sum of the "
-            f"amounts, {listed:,.10g}. Correct them, add any label that is left out, or raise total_tolerance from "
-            f"{tolerance}."
-        )
-
-
-def _warn_of_surprises(listing: Listing, portions: Portions, total: float, tolerance: float) -> None:
-    """Warn of counts that may be percentages, of rows that are dropped, and of counts that nulls scale down."""
-    name = listing.margin.name
-    listed = float(listing.amounts.sum())
-    n_rest, n_nulls = listing.sizes[-2:]
-    are_counts = not listing.are_shares
-    if are_counts and may_be_percentages(np.array([listed]), np.array([total]), listing.unlisted):
-        warn_user(
-            f"The totals for {name!r} are read as counts: {listed:,.10g} of {total:,.10g}, far fewer than the "
-            "sample suggests. If they are percentages, write them as '51%' or 0.51."
-        )
-    if listing.unlisted.rest and not portions.rest[0]:
-        warn_user(
-            f"The totals for {name!r} reach the whole without the labels of {n_rest:,} of the "
-            f"sample's {listing.sizes.sum():,} rows, so those rows are dropped. To keep them, list their labels "
-            "or 'Other', add a 'Total', or give shares that sum to less than 1."
-        )
-    if are_counts and listing.unlisted.nulls and portions.scale[0] < 1 - tolerance:
-        warn_user(
-            f"{n_nulls:,} rows have a null in {name!r}. They keep their share, so its counts are "
-            f"scaled by {portions.scale[0]:.3g}. To set that share, give None an amount."
-        )
+def _leeway(listings: list[Listing], total: float) -> tuple[float, float]:
+    """What every table that counts everyone allows, down to the rounding of its last digits."""
+    totals = []
+    for listing in listings:
+        if listing.counts_people and listing.is_whole:
+            counts = listing.cells if listing.stated is None else listing.stated
+            error = last_digit_errors(counts.targets, are_shares=False).sum()
+            totals.append(listing.total.give_or_take(error))
+    fall = min((total - one.low[0] for one in totals), default=0.0)
+    rise = min((one.high[0] - total for one in totals), default=0.0)
+    return max(fall, 0.0), max(rise, 0.0)

@@ -1,6 +1,7 @@
 """Labels that stand for a range of numbers or dates: intervals, pairs, periods, and text such as "65+"."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.errors import InputError
-from sdv_nogan2.ipf.totals.amounts import MULTIPLES
+from sdv_nogan2.ipf.totals.phrases import read_phrase
 
 _NUMBER = r"-?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?(?:e[-+]?\d+)?|-?inf"
 _DATE = r"\d{4}(?:q[1-4]|-\d\d(?:-\d\d(?:[ t]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)?)?"
@@ -30,11 +31,6 @@ _SPELLINGS = (
     (r"(?:<|under|below|less than|fewer than|younger than|before) ?HIGH", True, False),
 )
 
-_MULTIPLE = rf" ?({'|'.join(MULTIPLES)})\b"
-_KEYWORDS = {word for spelling, *_ in _SPELLINGS for word in re.findall("[a-z]{2,}", spelling)}
-_ABBREVIATIONS = {"yr": "year", "y": "year", "hr": "hour", "people": "person"}
-_FILLER = re.compile(r"^age[ds]? | (?:old|of age)\b")
-_WORD = re.compile(r"[^\W\d_]+")
 _CLOSED_SIDES = {
     (True, True): "both",
     (True, False): "left",
@@ -70,16 +66,13 @@ class Span:
 
 def read_span(label: Any, dates: bool) -> Span | None:
     """The range that `label` stands for on a column of numbers or of dates, if it stands for one."""
-    ends = _ends_of(label, dates)
-    if ends is None:
-        if isinstance(label, str) and not dates:
-            return _read_with_words(label)
-        return None
-    try:
-        span = _date_span(ends) if dates else _number_span(ends)
-    except (TypeError, ValueError):
-        return None
-    if span.low > span.high:
+    span = None
+    if ends := _ends_of(label, dates):
+        with suppress(TypeError, ValueError):
+            span = _date_span(ends) if dates else _number_span(ends)
+    elif isinstance(label, str) and not dates and (phrase := read_phrase(label)):
+        span = Span(*phrase[:4], unit=phrase.unit, step=phrase.step)
+    if span and span.low > span.high:
         raise InputError(f"The range {label!r} runs backwards. Put its low end first.")
     return span
 
@@ -108,8 +101,7 @@ def settle(spans: list[Span], names: list[Any], column: Any) -> list[pd.Interval
         lower = spans[below]
         upper = spans[above]
         _join(lower, upper)
-        share_an_end = lower.high == upper.low and lower.has_high and upper.has_low
-        if lower.high > upper.low or share_an_end:
+        if overlap(lower, upper):
             raise InputError(
                 f"The labels {names[below]!r} and {names[above]!r} of column {column!r} overlap. "
                 "Give ranges that share no value."
@@ -129,58 +121,50 @@ def _join(lower: Span, upper: Span) -> None:
             upper.has_low = not lower.has_high
         if lower.has_high is None:
             lower.has_high = not upper.has_low
-    elif lower.has_high is None and upper.has_low is not False and _are_consecutive(lower, upper):
+    elif _may_reach_further(lower) and upper.has_low is not False and _are_consecutive(lower, upper):
         lower.high = upper.low
         lower.has_high = False
 
 
+def _may_reach_further(span: Span) -> bool:
+    """As "5 to 9" and "4 and under" do, to take in 9.5 and 4.5."""
+    return span.has_high is None or (span.has_high and span.low == -np.inf)
+
+
 def _are_consecutive(lower: Span, upper: Span) -> bool:
-    return (
-        isinstance(lower.high, float)
-        and lower.high.is_integer()
-        and upper.low - lower.high in (1, lower.step)
+    """Whether one begins at the next number that can be written after the other, as 1.01 does after 1.00."""
+    if not isinstance(lower.high, float):
+        return False
+    gap = upper.low - lower.high
+    return any(
+        np.isclose(gap, step) and np.isclose(lower.high / step, round(lower.high / step))
+        for step in (lower.step, 1, 0.1, 0.01)
     )
 
 
-def _read_with_words(label: str) -> Span | None:
-    """Numbers with a unit or a multiple, as in "18 to 24 years", "2 persons" and "$25-50k"."""
-    text = _FILLER.sub("", " ".join(label.casefold().split()))
-    multiples = re.findall(rf"\d{_MULTIPLE}", text)
-    text = _multiplied_out(text)
-    words = set(_WORD.findall(text)) - _KEYWORDS
-    units = set(map(_unit_of, words))
-    is_worded = units or multiples or _FILLER.search(label.casefold()) or re.search("[$€£]", text)
-    if len(units) > 1 or not is_worded:
-        return None
-    # A word before the first number, as in "not 5" or "about 5", is no unit.
-    if words.intersection(_WORD.findall(re.split(r"\d", text)[0])):
-        return None
-
-    text = _WORD.sub(lambda word: "" if word[0] in words else word[0], text)
-    text = " ".join(text.split())
-    if re.fullmatch(_NUMBER, text):
-        text = f"[{text}, {text}]"
-    if not _read_text(text, dates=False):
-        return None
-    span = read_span(text, dates=False)
-    step = MULTIPLES[multiples[-1]] if multiples else 1.0
-    return span and replace(span, unit="".join(units), step=step)
+def overlap(first: Span, second: Span) -> bool:
+    """Whether they would share a value, even with their undecided ends settled."""
+    lower, upper = sorted((replace(first), replace(second)), key=lambda span: (span.low, span.high))
+    _join(lower, upper)
+    return bool(lower.high > upper.low or (lower.high == upper.low and lower.has_high and upper.has_low))
 
 
-def _multiplied_out(text: str) -> str:
-    """With digits in place of multiples. In "25-50k" the multiple is that of both ends, unlike in "500-2k"."""
-    pair = re.fullmatch(rf"\D?([\d.]+) ?(?:-|–|—|to) ?\D?(\d+\.?\d*){_MULTIPLE}.*", text)
-    if pair:
-        low, high, multiple = pair.groups()
-        if re.fullmatch(_NUMBER, low) and float(low) <= float(high):
-            text = text[: pair.end(1)] + multiple + text[pair.end(1) :]
-    return re.sub(rf"(\d*\.?\d+){_MULTIPLE}", lambda one: f"{float(one[1]) * MULTIPLES[one[2]]:.15g}", text)
+def share_a_value(first: Span, second: Span) -> bool:
+    """Whether they overlap as they are written. Unlike in `overlap`, "15-19" does not give way to "15"."""
+    for point, other in ((first, second), (second, first)):
+        is_on_an_end = (point.low, None) in ((other.low, other.has_low), (other.high, other.has_high))
+        if point.low == point.high and is_on_an_end:
+            return True
+    return overlap(first, second)
 
 
-def _unit_of(word: str) -> str:
-    """The same for "years", "year" and "yrs"."""
-    singular = word.removesuffix("s")
-    return _ABBREVIATIONS.get(singular, singular)
+def follows(lower: Span, upper: Span) -> bool:
+    """Whether `upper` begins where `lower` ends."""
+    if upper.low < lower.low or upper.high < lower.high or overlap(lower, upper):
+        return False
+    if isinstance(lower.high, pd.Timestamp):
+        return bool(upper.low <= lower.high + pd.Timedelta(1, "s"))
+    return lower.high == upper.low or _are_consecutive(lower, upper)
 
 
 def _read_text(label: str, dates: bool) -> _Ends | None:
@@ -191,10 +175,6 @@ def _read_text(label: str, dates: bool) -> _Ends | None:
         pattern = spelling.replace("LOW", f"(?P<low>{end})").replace("HIGH", f"(?P<high>{end})")
         if found := re.fullmatch(pattern, text):
             return _Ends(found.groupdict().get("low"), found.groupdict().get("high"), has_low, has_high)
-    # A census writes "18 and 19 years". Numbers further apart are a list, and no range.
-    pair = re.fullmatch(r"(\d+) (?:and|or|&) (\d+)", text)
-    if pair and int(pair[2]) - int(pair[1]) == 1:
-        return _Ends(pair[1], pair[2])
     return None
 
 

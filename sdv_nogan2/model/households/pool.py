@@ -7,7 +7,7 @@ import pandas as pd
 
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.population.sample import HOUSEHOLDS, PERSONS, HouseholdSample
-from sdv_nogan2.ipf.totals.forms import require_columns
+from sdv_nogan2.ipf.totals.checks import require_columns
 from sdv_nogan2.model.households.drawing import draw_households
 
 _FEWEST_TO_LEARN = 50

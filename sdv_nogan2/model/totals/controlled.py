@@ -1,8 +1,10 @@
 """The columns that have totals, and those totals restated over the columns' levels."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from sdv_nogan2.engine.calibration.seeding import CellMargin
+from sdv_nogan2.engine.calibration.cell_margins import CellMargin
 from sdv_nogan2.engine.counts.ordering import with_inputs
 from sdv_nogan2.ipf.totals import Margin, Marginals, MarginLabels, Statistic
 from sdv_nogan2.model.totals.levels import examples_of, levels_of, make_levels, means_of
@@ -21,7 +23,7 @@ class ControlledColumns:
         averaged = [self._place(statistic.column) for statistic in totals.statistics]
         # Two margins may cut one column differently, so a column has a labelling for each margin that it is in.
         self._labellings: dict[int, list[MarginLabels]] = {column: [] for column in averaged}
-        for margin in totals.margins:
+        for margin in (*totals.margins, *(statistic.by for statistic in totals.statistics)):
             for labels in margin.labels:
                 self._labellings.setdefault(self._place(labels.column), []).append(labels)
         self.columns = list(self._labellings)
@@ -53,11 +55,11 @@ class ControlledColumns:
         return np.array(found)
 
     def cell_margins(self) -> list[CellMargin]:
-        """The margins, then the means. If there are only means, a margin of one entry holds the total."""
+        """The margins, then the means and sums. If none holds every row, a margin of one entry does."""
         margins = [self._of_margin(margin) for margin in self._totals.margins]
-        if not margins:
+        if not any(margin.holds_every_row for margin in margins):
             one_label = np.zeros(len(self.levels[0]), int)
-            margins.append(CellMargin("All rows", [""], [0], [one_label], np.ones(1)))
+            margins.insert(0, CellMargin("All rows", [""], [0], [one_label], np.ones(1)))
         return margins + [self._of_statistic(statistic) for statistic in self._totals.statistics]
 
     def _place(self, label: object) -> int:
@@ -67,18 +69,39 @@ class ControlledColumns:
         return self.columns.index(self._place(label))
 
     def _of_margin(self, margin: Margin) -> CellMargin:
-        axes = [self._axis(column) for column in margin.columns]
-        labels = [one.index_of(self.examples[str(one.column)]) for one in margin.labels]
-        scale = 1 if self._totals.has_counts else self._totals.total
-        return CellMargin(margin.name, margin.entry_names, axes, labels, margin.targets / scale, margin.grid)
+        """With no counts among the totals, a margin's figures are shares."""
+        total = self._totals.total
+        if self._totals.has_counts or margin.groups is not None:
+            return self._restated(margin, total)
+        return self._restated(replace(margin, figures=margin.figures * (1 / total)), 1.0)
+
+    def _restated(self, margin: Margin, total: float) -> CellMargin:
+        figures = margin.figures
+        return CellMargin(
+            margin.name,
+            margin.entry_names,
+            [self._axis(column) for column in margin.columns],
+            [one.index_of(self.examples[str(one.column)]) for one in margin.labels],
+            figures.targets,
+            margin.grid,
+            intervals=np.array([figures.low, figures.high]),
+            total=total,
+            groups=margin.groups,
+            is_partial=margin.is_partial,
+        )
 
     def _of_statistic(self, statistic: Statistic) -> CellMargin:
-        """A sum is the mean of its values times the number of rows."""
+        """Its column is a first axis, with one label for all the levels that count."""
         axis = self._axis(statistic.column)
         means = means_of(self.levels[axis], self.training.codecs[self.columns[axis]])
         amounts = statistic.values(means)
-        if not statistic.is_mean:
-            amounts = amounts * self._totals.total
-        labels = np.where(np.isnan(amounts), -1, 0)
-        target = np.array([statistic.amount])
-        return CellMargin(statistic.name, [""], [axis], [labels], target, amounts=np.nan_to_num(amounts))
+        groups = self._restated(statistic.by, self._totals.total)
+        return replace(
+            groups,
+            name=statistic.name,
+            axes=[axis, *groups.axes],
+            labels=[np.where(np.isnan(amounts), -1, 0), *groups.labels],
+            grid=statistic.by.grid[None],
+            amounts=np.nan_to_num(amounts),
+            is_sum=not statistic.is_mean,
+        )

@@ -24,12 +24,14 @@ def fitted_table(model: TableModel, calibration: Calibration) -> pd.Series:
 
 
 def diagnostics(stream: Stream, calibration: Calibration) -> pd.DataFrame:
-    """For each label of each margin: its target, and what the fitted shares and a sample's rows give."""
+    """For each label of each margin: its target and interval, and what the fitted shares and a sample's rows give."""
     controls = calibration.controls
     cells, counts = _sampled_cells(stream, calibration)
     entries = [(one.name, entry) for one in controls for entry in one.entry_names]
     return pd.DataFrame(entries, columns=["Margin", "Label"]).assign(
         Target=np.concatenate([one.targets.ravel() for one in controls]),
+        Low=np.concatenate([one.wanted.low for one in controls]),
+        High=np.concatenate([one.wanted.high for one in controls]),
         Fitted=np.concatenate([one.figures(calibration.cells, calibration.shares) for one in controls]),
         Sampled=np.concatenate([one.figures(cells, counts) for one in controls]),
     )
@@ -41,7 +43,7 @@ def _sampled_cells(stream: Stream, calibration: Calibration) -> tuple[np.ndarray
         return calibration.cells, stream.latest_plan
     model = stream.model
     rng = np.random.default_rng(stream.seed)
-    total = calibration.controls[0].targets.sum()
+    total = calibration.controls[0].n_rows
     are_counts = total > 1.5  # shares sum to 1
     counts = model.engine.plan(round(total) if are_counts else model.engine.n_trained, rng)
     if counts is not None:

@@ -9,6 +9,7 @@ from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
 from sdv_nogan2.engine.calibration.levels import Levels
 from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.ipf.totals import MarginLabels
+from sdv_nogan2.ipf.totals.labels import members_of
 
 _LEVELS_OF_A_MEAN = 24
 _POINTS = (np.arange(4096) + 0.5) / 4096
@@ -61,7 +62,7 @@ def make_levels(column: int, codec: Codec, labellings: list[MarginLabels], has_m
     for labels in labellings:
         present = [labels.rest, *labels.index_of(examples_of(levels, codec))]
         for missing in np.setdiff1d(np.arange(len(labels)), present):
-            levels = _with_novelty(levels, codec, _novel_value(codec, labels.values[missing]))
+            levels = _with_novelty(levels, codec, _novel_value(codec, members_of(labels.values[missing])[0]))
     return levels
 
 
@@ -71,7 +72,7 @@ def _borders(codec: QuantityCodec, labellings: list[MarginLabels], has_mean: boo
     for labels in labellings:
         for place, value in enumerate(labels.values):
             if place not in (labels.null, labels.rest):
-                cuts.extend(codec.bound(_as_interval(value)))
+                cuts.extend(cut for one in members_of(value) for cut in codec.bound(_as_interval(one)))
     if has_mean:
         cuts.extend(_fine_cuts(codec))
     return np.unique(cuts).astype(float)

@@ -56,7 +56,8 @@ class Totals(Method):
             return people
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # `learn` reads the totals again, and warns then
-            margins = self._parse(frame).margins
+            totals = self._parse(frame)
+        margins = [*totals.margins, *(statistic.by for statistic in totals.statistics)]
         controlled = suspected & {str(column) for margin in margins for column in margin.columns}
         if not controlled:
             return people
@@ -114,7 +115,7 @@ class Totals(Method):
         raked = None
         if is_reweighted:
             design = row_weights / row_weights.sum()
-            raked = space.rake(real_cells, design, calibration.matrix @ calibration.shares)
+            raked = space.rake(real_cells, design, space.figures_of(calibration.cells, calibration.shares))
             chain = tilted(chain, calibration, space, RakedSample(encoded, real_cells, design, raked), rng)
         return Learnt(CalibratedEngine(chain, calibration, is_reweighted), calibration, weights=raked)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec
+from sdv_nogan2.ipf.figures import Figures
 from sdv_nogan2.ipf.totals import Margin, Marginals, MarginLabels
 from sdv_nogan2.model.encoding import Protected
 from sdv_nogan2.model.totals.weights import WEIGHT_CLASS
@@ -46,4 +47,6 @@ def _one_way(codec: CategoryCodec, values: pd.Series, weights: np.ndarray) -> Ma
     if codec.has_null:
         categories = (None, *categories[1:])
     labels = MarginLabels(codec.name, categories, categories)
-    return Margin((labels,), np.arange(len(categories)), list(map(str, categories)), targets, targets)
+    return Margin(
+        (labels,), np.arange(len(categories)), list(map(str, categories)), Figures.exact(targets), targets
+    )

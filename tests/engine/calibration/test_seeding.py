@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdv_nogan2.engine.calibration.calibration import Calibration
+from sdv_nogan2.engine.calibration.cell_margins import CellMargin, control_matrix
 from sdv_nogan2.engine.calibration.cross_validation import cross_validate
-from sdv_nogan2.engine.calibration.seeding import CellMargin, CellSpace, LevelRows, Support, control_matrix
+from sdv_nogan2.engine.calibration.seeding import CellSpace, LevelRows, Support
 from sdv_nogan2.engine.units import MIN_GROUP
 
 CELLS = np.indices((3, 3)).reshape(2, -1)

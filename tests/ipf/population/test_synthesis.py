@@ -291,7 +291,8 @@ def test_every_zone_has_its_exact_total_whatever_its_controls(seed, beta):
         ),
         (by_zone({"households": 10, "size > 1": 12}), {}, "10 by 'households' and 12"),
         (by_zone({"size=1": 5, "size=7": 1}), {}, "'size=7' is 1 in zone 'A'"),
-        (by_zone({"size=1": [5, None], "size=2": 3}, ["A", "B"]), {}, "'size=1' of zone 'B' is nan"),
+        (by_zone({"size=1": [5, "many"], "size=2": 3}, ["A", "B"]), {}, "'size=1' of zone 'B' is 'many'"),
+        (by_zone({"households": [5, "x"]}, ["A", "B"]), {}, "zone 'B' is blank or suppressed"),
         (by_zone({"size=1": -5}), {}, "is -5"),
         (by_zone({"size=1": 0.5, "size=2": 0.5}), {}, "are shares"),
         (by_zone({"tenure=own": 5, "tenure=rnt": 5}), {}, "'rnt'.*'rent'"),
@@ -337,3 +338,53 @@ def test_larger_areas_must_agree_with_their_zones(town):
     ]:
         with pytest.raises(InputError, match=message):
             expand_households(town.households, totals, **town.options)
+
+
+@pytest.mark.parametrize("in_batches", [False, True])
+def test_rounded_and_suppressed_zones_agree_with_their_tracts(town, monkeypatch, in_batches):
+    if in_batches:
+        monkeypatch.setattr(batching, "MAX_BLOCK_ENTRIES", 50)
+        monkeypatch.setattr(batching, "BATCH_ENTRIES", 50)
+    rng = np.random.default_rng(0)
+    counts = town.totals["zone"].set_index(["zone", "tract"]).filter(like="size")
+    counts["households"] = counts.sum(axis=1)
+
+    def published(table):
+        rounded = (table + rng.integers(5, size=table.shape)) // 5 * 5
+        return rounded.astype(object).mask((table > 0) & (table < 10), "<10").reset_index()
+
+    zones = published(counts)
+    zones.iloc[5, 2:] = "x"
+    tracts = published(counts.groupby("tract").sum()[["households", "size=1"]])
+    tracts.loc[3, "size=1"] = "10 to 999"
+    made = expand_households(town.households, {"zone": zones, "tract": tracts})
+    assert made.zones["converged"].all()
+    assert made.fit["result"].between(made.fit["low"] - 1, made.fit["high"] + 1).all()
+    assert not ((made.fit["fitted"] - made.fit["given"]).abs() > 4.001).any()
+    assert (made.households["zone"] == 5).sum() == pytest.approx(counts["households"].iloc[5], abs=16)
+
+
+def test_a_mean_or_a_share_by_group_needs_the_groups_count(town):
+    ratios = {
+        "mean(income) by size=1": 25,
+        "share(cars=0) by size=2+": "20%",
+        "sum(income) by size > 1": 2000,
+    }
+    sizes = {"size=1": 40, "size=2": 30, "size=3+": 30}
+    weights = np.array(weights_of(town.households, sizes | ratios))
+    made = weight_households(town.households, by_zone(sizes | ratios)).weights
+    homes = town.households.iloc[made["sample_row"]]
+    is_alone = (homes["size"] == 1).to_numpy()
+    assert np.average(homes["income"][is_alone], weights=weights[is_alone]) == pytest.approx(25)
+    assert weights[~is_alone] @ np.c_[homes["cars"] == 0, homes["income"]][~is_alone] == pytest.approx(
+        [12, 2000]
+    )
+    with pytest.raises(InputError, match="within 'size=1', but no control"):
+        weights_of(town.households, {"households": 100} | ratios)
+
+
+def test_suppressed_persons_are_left_free(town):
+    totals = by_zone({"households": 100, "age=0-17": [30, "x"], "age=18+": [200, ".."]}, ["A", "B"])
+    made = expand_households(town.households, totals, **town.options)
+    assert made.zones["converged"].all()
+    assert made.persons["zone"].value_counts().to_dict() == {"A": 230, "B": pytest.approx(250, abs=15)}

@@ -73,6 +73,81 @@ def test_ranges_of_numbers(names, values, expected):
     assert positions(names, values) == expected
 
 
+@pytest.mark.parametrize(
+    ("label", "inside", "outside"),
+    [
+        ("Y25-34", [25, 34], [24, 35]),
+        ("Y25_34", [25, 34], [24, 35]),
+        ("Y_LT5", [0, 4], [5]),
+        ("Y_LE15", [15], [16]),
+        ("Y_GE85", [85, 99], [84]),
+        ("Y_GT64", [65], [64]),
+        ("Y75_MAX", [75, 99], [74]),
+        ("Y7", [7], [6, 8]),
+        ("GE6", [6, 9], [5]),
+        ("From 25 to 34 years", [25, 34], [24, 35]),
+        ("From 10 000 to 19 999 inhabitants", [10_000, 19_999], [9999, 20_000]),
+        ("Less than 1 year", [0, 0.9], [1]),
+        ("85 years or over", [85], [84]),
+        ("Individuals, 15 years old or less", [15], [16]),
+        ("Aged 4 years and under", [0, 4], [5]),
+        ("18 years and over but under 65", [18, 64], [17, 65]),
+        ("Over 0.5 and up to 1.0 persons per room", [0.6, 1], [0.5, 1.1]),
+        ("2km to less than 5km", [2, 4.9], [1.9, 5]),
+        ("At least 5 but less than 10 years", [5, 9], [4, 10]),
+        ("Not more than 5", [5], [6]),
+        ("No less than 5", [5, 6], [4]),
+        ("Part-time: 16 to 30 hours worked", [16, 30], [15, 31]),
+        ("Usually worked 35 or more hours per week", [35], [34]),
+        ("No cars or vans in household", [0], [1]),
+        ("No vehicle available", [0], [1]),
+        ("Without children", [0], [1]),
+        ("None", [0], [1]),
+        ("1 car or van in household", [1], [0, 2]),
+        ("One-person household", [1], [0, 2]),
+        ("7-or-more person household", [7, 9], [6]),
+        ("Three or more dependent children", [3, 4], [2]),
+        ("2 or 3 bedrooms", [2, 3], [1, 4]),
+        ("4, 5 or 6 rooms", [4, 5, 6], [3, 7]),
+        ("1 or 5", [1, 5], [3]),
+        ("Built 1939 or earlier", [1900, 1939], [1940]),
+        ("Built 2020 or later", [2020], [2019]),
+        ("Moved in 2010 to 2014", [2010, 2014], [2009, 2015]),
+        ("$200,000 or more", [200_000], [199_999]),
+        ("-10 to -5 degrees", [-10, -5], [-11, -4]),
+    ],
+)
+def test_labels_of_censuses_and_of_eurostat(label, inside, outside):
+    assert positions([label], inside + outside) == [0] * len(inside) + [-1] * len(outside)
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["About 5", "1 child under 18", "2 children under school age", "6 months to 2 years", "5 rooms, 2 baths"],
+)
+def test_a_label_that_is_no_plain_range_is_not_guessed_at(label):
+    with pytest.raises(InputError, match="does not suit"):
+        positions([label], range(20))
+
+
+@pytest.mark.parametrize(
+    ("names", "values", "expected"),
+    [
+        (["0.50 or less", "0.51 to 1.00", "1.01 or more"], [0.5, 0.505, 1.005, 1.01], [0, 0, 1, 2]),
+        (["Not stated", "1 child", "2 children"], [1, 2, None], [1, 2, 0]),
+        (["None", "0", "1+"], [0, 1, None], [1, 2, 0]),
+        (["Male:", "Bachelor or Graduate"], ["Graduate", "Male", "Bachelor", "Other"], [1, 0, 1, -1]),
+        (["Separated, divorced or widowed", "Wed"], ["Divorced", "Separated", "Wed"], [0, 0, 1]),
+        (["Wed, absent/Widowed", "Wed"], ["Wed", "Wed, absent", "Widowed"], [1, 0, 0]),
+        (["Under 35 years", "Y_GE35"], ["18-24", "25 to 34", "35-64", "65+"], [0, 0, 1, 1]),
+        (["No children", "1 child", "2 or more"], ["0", "1", "2", "3+"], [0, 1, 2, 2]),
+        (["A1", "C1"], ["A1", "B1"], [0, -1]),
+    ],
+)
+def test_labels_that_join_values(names, values, expected):
+    assert positions(names, values) == expected
+
+
 @pytest.mark.parametrize("values", [TIMES, TIMES.tz_localize("Asia/Tokyo"), TIMES.date, DAYS])
 @pytest.mark.parametrize(
     ("names", "expected"),
@@ -100,8 +175,11 @@ def test_an_unseen_label_takes_the_type_of_the_sample():
     [
         (["0-10", "5-20"], [1], "'0-10' and '5-20' of column 'x' overlap"),
         (["6 to 11 months", "12-20 years"], [1], "mix the units"),
-        (["1 and 5"], [1], "does not suit"),
+        (["1 and 5", "6+"], [1], "does not suit"),
         (["not 5"], [1], "does not suit"),
+        (["18-30"], ["18-24", "25-34"], "cuts through the value '25-34'"),
+        (["Bachelor or higher"], ["Bachelor", "Master"], "'higher' is no value.*'Master' have no label"),
+        (["a or b", "b or c"], [*"abc"], "mean the same"),
         (["10-0"], [1], "backwards"),
         (["young"], [1], "'young' does not suit column 'x'"),
         (["young", "65+"], [1], "'young' does not suit column 'x'"),

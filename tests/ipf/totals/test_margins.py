@@ -16,7 +16,7 @@ CROSS_TAB = SERIES.unstack()
 
 
 def target_of_each_row(marginals):
-    (margin,) = parse_marginals(marginals, SAMPLE).margins
+    margin = parse_marginals(marginals, SAMPLE).margins[0]
     return margin.targets[margin.entries(SAMPLE)].tolist()
 
 
@@ -140,7 +140,7 @@ def test_other_is_a_label_where_the_sample_has_it_and_the_rest_of_numbers_too():
     assert (kind.entries(sample).tolist(), age.entries(sample).tolist()) == ([0, 1, 2], [0, 1, 0])
 
 
-@pytest.mark.parametrize(("label", "value"), [("Femal", "Female"), ("F", "Female"), ("18 to 24", "18-24")])
+@pytest.mark.parametrize(("label", "value"), [("Femal", "Female"), ("F", "Female"), ("Region 7", "Area 7")])
 def test_a_likely_slip_shows_both_labels(label, value):
     sample = pd.DataFrame({"x": [value, "z"]})
     with pytest.raises(InputError, match=f"{label!r}.*{value!r}"):
@@ -180,7 +180,7 @@ def test_rounded_totals_are_scaled_to_the_first_and_both_reported():
         ({"sex": {1: 5, 2: 5}}, "labelled 1, 2.*holds 'F', 'M'"),
         ({"sex": {"F": -1, "M": 5}}, "'F' is -1"),
         ({"sex": {"F": "many"}}, "'F' is 'many'"),
-        ({"sex": {"F": np.nan, "M": 1}}, "'F' is nan"),
+        ({"sex": {"F": np.nan, "M": ".."}}, "No amount.* is a number"),
         ({"sex": {}}, "above zero"),
         ({"sex": [5, 5]}, "type list"),
         ({"sex": {"F": 5, "M": 5, "Total": 20}}, "not the sum"),

@@ -15,6 +15,8 @@ from sdv_nogan2.ipf.population.sample import unroll
 
 # Far below any tolerance, but it keeps the kinds that a zero would rule out.
 _NEARLY_ZERO = 1e-9
+# A sum of weights that is so near a total meets it.
+_MET = 1e-4
 # In rounding, a numeric total gives way to the counts.
 _NUMERIC_IMPORTANCE = 1e-3
 
@@ -54,7 +56,9 @@ def _rounded_zones(
     fitted = np.array([kinds.incidence @ own for kinds, own in zip(areas, weights, strict=True)])
     # Of a target that the weights cannot meet, rounding seeks only as much as they reached.
     reached = np.bincount(block.rows.ravel(), fitted.ravel(), len(block.targets))
-    aims = np.where(block.figures.is_free, reached, block.targets)
+    # One whose interval holds other whole numbers stays where the weights put it, which suits the others.
+    has_moved = (block.figures.high - block.figures.low > 1) & (np.abs(block.figures.excess(reached)) < _MET)
+    aims = np.where(block.figures.is_free | has_moved, reached, block.targets)
     remaining = np.clip(aims, np.floor(reached), np.ceil(reached)) + owed
     n_waiting = np.bincount(block.rows.ravel(), minlength=len(remaining))
     for index in np.argsort([own.sum() for own in weights], kind="stable"):

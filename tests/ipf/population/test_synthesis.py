@@ -359,7 +359,7 @@ def test_rounded_and_suppressed_zones_agree_with_their_tracts(town, monkeypatch,
     tracts.loc[3, "size=1"] = "10 to 999"
     made = expand_households(town.households, {"zone": zones, "tract": tracts})
     assert made.zones["converged"].all()
-    assert made.fit["result"].between(made.fit["low"] - 1, made.fit["high"] + 1).all()
+    assert made.fit.query("result < low - 1.001 or result > high + 1.001").to_numpy().tolist() == []
     assert not ((made.fit["fitted"] - made.fit["given"]).abs() > 4.001).any()
     assert (made.households["zone"] == 5).sum() == pytest.approx(counts["households"].iloc[5], abs=16)
 

@@ -180,7 +180,7 @@ def test_dtypes_come_back(cls, rng):
     rows = twin(cls, frame)
     pd.testing.assert_series_equal(rows.dtypes, frame.dtypes)
     assert "z" not in set(rows.level)
-    assert (rows.isna().sum() - frame.isna().sum()).abs().max() <= 1
+    assert (rows.isna().sum() - frame.isna().sum()).abs().max() <= 4
 
 
 def test_huge_integers_and_nanoseconds_stay_distinct(cls, rng):

@@ -22,8 +22,9 @@ class KeptCounts:
             for other in model.balanced[: tuning.KEPT_PAIRS]
             if column in first.positions
         ]
-        self._n_tables = 2 * len(self.columns) + len(self._pairs)
-        self.wanted = self.count(first)
+        n_tables = 2 * len(self.columns) + len(self._pairs)
+        self.at_first = np.bincount(self.cells(first).ravel(), minlength=n_tables * MAX_CODES)
+        self.wanted = self.at_first.astype(float)
         if not engine.n_joint:
             tables = self.wanted.reshape(-1, MAX_CODES)
             for place, column in enumerate(self.columns):
@@ -44,6 +45,3 @@ class KeptCounts:
             codes.append(encoded.contexts(column) * np.uint8(MAX_CONTEXTS) + encoded.contexts(other))
         firsts = np.arange(len(codes), dtype=np.int32) * MAX_CODES
         return np.ascontiguousarray(np.array(codes).T) + firsts
-
-    def count(self, encoded: EncodedTable) -> np.ndarray:
-        return np.bincount(self.cells(encoded).ravel(), minlength=self._n_tables * MAX_CODES).astype(float)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.sizes import family_numbers, first_rows
-from sdv_nogan2.engine.units import MIN_GROUP
+from sdv_nogan2.engine.units import MIN_GROUP, Units
 
 
 class RareLabels:
@@ -15,15 +15,14 @@ class RareLabels:
     def __init__(
         self, drawn: EncodedTable, columns: Iterable[int], sizes: np.ndarray, rng: np.random.Generator
     ) -> None:
-        units = family_numbers(sizes)
+        units = Units.labelled(family_numbers(sizes))
         self._marks = {}
         for column in columns:
             binning = drawn.binnings[column]
             if binning.marginal.ordered:
                 continue
             n_labels = len(binning.bins)
-            held = np.unique(units * n_labels + drawn.segments(column)) % n_labels
-            is_rare = np.bincount(held, minlength=n_labels) < MIN_GROUP
+            is_rare = units.count(drawn.segments(column), n_labels) < MIN_GROUP
             if is_rare.any():
                 self._marks[column] = is_rare * rng.integers(2**40, size=n_labels)
 

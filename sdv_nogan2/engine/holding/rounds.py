@@ -60,7 +60,7 @@ def row_seats(engine: Engine, asked: EncodedTable, key: Sequence[int], rng: np.r
 
 
 class Holder:
-    """Holds one block of a sample."""
+    """Holds one block of a sample. Its `counts` are made from the same `draw`."""
 
     def __init__(
         self, targets: Sequence[HeldTargets], counts: KeptCounts, draw: Draw, rng: np.random.Generator
@@ -79,7 +79,7 @@ class Holder:
         )
         self._errors = lanes.zeros(lanes.padded(len(self._scales)))
         self._errors[: len(self._scales)] = np.concatenate(sums) * self._scales
-        self._count_errors = (counts.count(draw.drawn) - counts.wanted).astype(np.float32)
+        self._count_errors = (counts.at_first - counts.wanted).astype(np.float32)
         # A block that is larger than the real table need be no closer to it than one of its size.
         self._allowed = [tuning.HELD_TOLERANCE**2 * max(n_rows / one.n_rows, 1) for one in targets]
 

@@ -28,6 +28,8 @@ _RIDGE = 0.05
 _LEAST_VARIANCE = 0.1
 """Added to that of a product, so that one which hardly varies does not outweigh the rest."""
 
+_CACHED_CELLS = 100_000
+
 
 class HoldingRequest(NamedTuple):
     """What to hold of a real table."""
@@ -94,21 +96,31 @@ def fit_statistics(
     if len(products) > budget:
         trial = scores.transform @ read_all(everything, draw_trial())
         gaps = _gaps(real_scores, trial, shares, products)
-        is_bend = scores.is_departure[products[:, :2]].any(1)
-        gaps[is_bend] *= tuning.DEPARTURE_WORTH
+        gaps[scores.is_departure[products[:, :2]].any(1)] *= tuning.DEPARTURE_WORTH
         products = products[np.argsort(-gaps, kind="stable")[:budget]]
     factors = np.vstack([means, products])
-    terms = real_scores[factors[:, 0]] * real_scores[factors[:, 1]] * real_scores[factors[:, 2]]
-    centres = terms @ shares.astype(np.float32)
-    terms -= centres[:, None]
-    squares = np.square(terms, out=terms)
-    scales = 1 / np.sqrt(squares @ shares.astype(np.float32) + _LEAST_VARIANCE)
-    scales *= _priorities(factors, scores)
-    is_shared = _largest_part(squares, real.units) < tuning.LARGEST_PART
+    centres, variances, largest_parts = _measure(real_scores, factors, shares, real.units)
+    scales = (_priorities(factors, scores) / np.sqrt(variances + _LEAST_VARIANCE)).astype(np.float32)
+    is_shared = largest_parts < tuning.LARGEST_PART
     is_shared[: len(means)] = True
     return HeldStatistics(
         everything, scores.transform, factors[is_shared], centres[is_shared], scales[is_shared], n_rows
     )
+
+
+def _measure(scores: np.ndarray, factors: np.ndarray, shares: np.ndarray, units: Units) -> np.ndarray:
+    """(3, statistics): each one's mean, its variance, and the largest part of that which one unit makes."""
+    weights = shares.astype(np.float32)
+    n_at_once = _CACHED_CELLS // len(weights) + 1
+    parts = []
+    for start in range(0, len(factors), n_at_once):
+        first, second, third = factors[start : start + n_at_once].T
+        terms = scores[first] * scores[second] * scores[third]
+        centres = terms @ weights
+        terms -= centres[:, None]
+        squares = np.square(terms, out=terms)
+        parts.append([centres, squares @ weights, _largest_part(squares, units)])
+    return np.hstack(parts)
 
 
 def _usable(

@@ -1,7 +1,7 @@
 """TPC-H in and out, beside a plain dump and restore: python benchmarks/databases.py [--server URL] [SCALE ...]
 
-It needs tpchgen-cli and the sqlite3 program. To measure PostgreSQL too, give the URL of a server on which the databases
-tpch_real, tpch_restored and tpch_synthetic may be made and dropped, such as postgresql://localhost/.
+It needs Linux, tpchgen-cli and the sqlite3 program. To measure PostgreSQL instead, give the URL of an idle server on
+this machine, such as postgresql://localhost/, as a superuser. Databases named tpch_* are made there, and dropped.
 """
 
 import argparse
@@ -22,14 +22,24 @@ COUNT = "SELECT " + " + ".join(f"(SELECT count(*) FROM {table})" for table in TA
 
 
 class Cost(NamedTuple):
-    """CPU time and memory are the client's alone."""
+    """CPU time includes the server's. Memory is the client's."""
 
     seconds: float
     cpu_seconds: float
     megabytes: float
 
 
-def measure(*commands: list) -> Cost:
+def server_cpu_seconds(pid: str | None) -> float:
+    """Of the connections that have ended."""
+    if pid is None:
+        return 0
+    time.sleep(1)  # for the last of them to end
+    user_ticks, system_ticks = Path(f"/proc/{pid}/stat").read_text().split()[15:17]
+    return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def measure(*commands: list, server_pid: str | None = None) -> Cost:
+    before = server_cpu_seconds(server_pid)
     start = time.perf_counter()
     usages = []
     for command in commands:
@@ -38,8 +48,10 @@ def measure(*commands: list) -> Cost:
         if status:
             raise SystemExit(f"{command[0]} failed.")
         usages.append(usage)
+    seconds = time.perf_counter() - start
     cpu_seconds = sum(usage.ru_utime + usage.ru_stime for usage in usages)
-    return Cost(time.perf_counter() - start, cpu_seconds, max(usage.ru_maxrss for usage in usages) / 1024)
+    cpu_seconds += server_cpu_seconds(server_pid) - before
+    return Cost(seconds, cpu_seconds, max(usage.ru_maxrss for usage in usages) / 1024)
 
 
 def output_of(*command: object) -> str:
@@ -72,6 +84,8 @@ def in_postgresql(folder: Path, server: str) -> dict[str, float]:
     psql = ["psql", "-qAt", "-v", "ON_ERROR_STOP=1"]
     names = ["tpch_real", "tpch_restored", "tpch_synthetic"]
     real, restored, synthetic = (server + name for name in names)
+    data = output_of(*psql, server + "postgres", "-c", "SHOW data_directory").strip()
+    pid = Path(data, "postmaster.pid").read_text().split()[0]
     with ExitStack() as stack:
         for name in names:
             output_of(*psql, server + "postgres", "-c", f"CREATE DATABASE {name}")
@@ -80,31 +94,37 @@ def in_postgresql(folder: Path, server: str) -> dict[str, float]:
         # The real rows are known to be sound, and to check each one's keys would take most of the run.
         output_of(*psql, real, "-f", SCHEMA, "-c", "SET session_replication_role = replica", *copies)
         dump = folder / "dump.sql"
-        plain = measure(["pg_dump", real, "-f", dump], [*psql, restored, "-1", "-f", dump])
-        ours = measure(["sdv-nogan2", "synthesize", real, "-o", synthetic])
+        plain = measure(["pg_dump", real, "-f", dump], [*psql, restored, "-1", "-f", dump], server_pid=pid)
+        ours = measure(["sdv-nogan2", "synthesize", real, "-o", synthetic], server_pid=pid)
         return figures(
             plain, ours, output_of(*psql, real, "-c", COUNT), output_of(*psql, synthetic, "-c", COUNT)
         )
 
 
+def record(row: dict) -> None:
+    """In place of any earlier result for that database and scale."""
+    results = pd.DataFrame([row]).round(1).assign(scale=row["scale"])
+    if RESULTS.exists():
+        results = pd.concat([pd.read_csv(RESULTS), results])
+    case = ["database", "scale"]
+    results.drop_duplicates(case, keep="last").sort_values(case).to_csv(RESULTS, index=False)
+    print(row, flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scales", nargs="*", type=float)
+    parser.add_argument("scales", nargs="*", type=float, default=[0.1, 1])
     parser.add_argument("--server", metavar="URL")
     options = parser.parse_args()
-    rows = []
-    for scale in options.scales or [0.1, 1]:
+    for scale in options.scales:
         with TemporaryDirectory() as folder:
             output_of("tpchgen-cli", "csv", "-s", scale, "--output-dir", folder)
-            rows.append({"database": "SQLite", "scale": scale} | in_sqlite(Path(folder)))
-            print(rows[-1], flush=True)
             if options.server:
-                rows.append(
+                record(
                     {"database": "PostgreSQL", "scale": scale} | in_postgresql(Path(folder), options.server)
                 )
-                print(rows[-1], flush=True)
-    if not options.scales:
-        pd.DataFrame(rows).round(1).to_csv(RESULTS, index=False)
+            else:
+                record({"database": "SQLite", "scale": scale} | in_sqlite(Path(folder)))
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ def _is_time(column: int, sample: Sample) -> bool:
 
 def _is_wave(column: int, subjects: Units, sample: Sample) -> bool:
     n_rows = len(sample.rows)
-    n_cells = len(subjects) * sample.n_values[column] * n_rows / len(sample.profiles[column].codes)
+    n_cells = float(len(subjects)) * sample.n_values[column] * n_rows / len(sample.profiles[column].codes)
     if n_rows < _FULL * n_cells or not _is_time(column, sample):
         return False
     return subjects.count(sample.codes[column] + 1).sum() == n_rows

@@ -46,17 +46,24 @@ class Endings:
 
     def stretch(self, ticks: np.ndarray) -> np.ndarray:
         """Where each tick begins on the stretched line."""
-        bands = np.searchsorted(self.borders, ticks, "right")
+        bands = self.borders.searchsorted(ticks, "right")
         return self._within(ticks, bands) + self._shifts[bands]
+
+    @cached_property
+    def _stretched_borders(self) -> np.ndarray:
+        return self.stretch(self.borders)
+
+    @cached_property
+    def _end_to_end(self) -> np.ndarray:
+        """Where each ending stops, with the bands in a row so that one search serves them all."""
+        return (self._below[:, 1:] + self.period * np.arange(len(self.weights))[:, None]).ravel()
 
     def shrink(self, places: np.ndarray) -> np.ndarray:
         """The tick in which each place of the stretched line lies."""
         period = self.period
-        bands = np.searchsorted(self.stretch(self.borders), places, "right")
+        bands = self._stretched_borders.searchsorted(places, "right")
         turns, rest = np.divmod(places - self._shifts[bands], period)
-        # With the bands end to end, one search serves them all.
-        end_to_end = (self._below[:, 1:] + period * np.arange(len(self.weights))[:, None]).ravel()
-        endings = np.searchsorted(end_to_end, rest + period * bands, "right") - period * bands
+        endings = self._end_to_end.searchsorted(rest + period * bands, "right") - period * bands
         return turns.astype(np.int64) * period + np.minimum(endings, period - 1)
 
     def shares(self, segments: Segments, period: int) -> np.ndarray:

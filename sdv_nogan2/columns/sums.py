@@ -31,7 +31,7 @@ class Curve(NamedTuple):
     def sums(self) -> np.ndarray:
         """Of the rows below each place."""
         middles = self.places[:-1] / 2 + self.places[1:] / 2
-        return np.append(0.0, np.cumsum(middles * np.diff(self.rows)))
+        return np.concatenate(([0.0], (middles * (self.rows[1:] - self.rows[:-1])).cumsum()))
 
 
 class Tally(NamedTuple):

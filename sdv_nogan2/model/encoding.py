@@ -116,7 +116,7 @@ class EngineInput(NamedTuple):
             for j in training.positions
         ]
         encoded = EncodedTable(binnings, len(training.rows), training.positions, training.units)
-        constant = [j for j in simplest_first(binnings) if is_constant(training.values[j], training.units)]
+        constant = [j for j in simplest_first(binnings) if training.is_constant(j)]
         grouping = None
         if size is not None:
             columns = order_columns(training.rules, [size], constant)

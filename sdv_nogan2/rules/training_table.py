@@ -1,5 +1,6 @@
 """A table's model columns while its rules are being found."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.codec_choice import fit_codec
 from sdv_nogan2.columns.codecs import Codec, Formatting, QuantityCodec
+from sdv_nogan2.columns.constants import are_constant
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.factors import Factors
@@ -58,6 +60,7 @@ class TrainingTable:
         codes = [factors.renumbered() for factors in self._factors]
         self.codes = np.array(codes, np.int32).reshape(len(codes), len(rows))
         """(columns, rows): a number for each distinct value, and 0 for a null."""
+        self._room_for_codes = self.codes
         self._amounts: dict[int, np.ndarray] = {}
 
     def _fit(self, column: Column) -> tuple[Codec, Factors, np.ndarray]:
@@ -108,6 +111,10 @@ class TrainingTable:
         """Whether it has every row, and not only the learning rows."""
         return column < len(self.columns)
 
+    def is_constant(self, column: int) -> bool:
+        """Whether each unit keeps one value."""
+        return are_constant(self.codes[column], self.units)
+
     def is_computed(self, column: int) -> bool:
         return any(column in rule.results for rule in self.rules)
 
@@ -133,12 +140,19 @@ class TrainingTable:
 
     def downstream_of(self, target: int) -> set[int]:
         """The target, and the columns that are computed from it."""
-        found = {target}
-        latest = {target}
-        while latest:
-            users = [rule for rule in self.rules if not latest.isdisjoint(rule.columns)]
-            latest = {column for rule in users for column in rule.results} - found
-            found |= latest
+        return self.downstream_of_each([target])[target]
+
+    def downstream_of_each(self, targets: Iterable[int]) -> dict[int, set[int]]:
+        results_of: dict[int, set[int]] = defaultdict(set)
+        for rule in self.rules:
+            for result in rule.results:
+                for column in rule.columns:
+                    results_of[column].add(result)
+        found = {target: {target} for target in targets}
+        for reached in found.values():
+            latest = reached
+            while latest := {result for column in latest for result in results_of[column]} - reached:
+                reached |= latest
         return found
 
     def depends_on(self, columns: Iterable[int], target: int) -> bool:
@@ -151,8 +165,13 @@ class TrainingTable:
         self.codecs.append(codec)
         self.values.append(values)
         self._factors.append(factors)
-        self.codes = np.vstack([self.codes, factors.renumbered()])
-        return len(self.codecs) - 1
+        column = len(self.codes)
+        if column == len(self._room_for_codes):
+            # Growing by a share spares a wide table a copy for each helper.
+            self._room_for_codes = np.pad(self.codes, [(0, 1 + column // 4), (0, 0)])
+        self._room_for_codes[column] = factors.renumbered()
+        self.codes = self._room_for_codes[: column + 1]
+        return column
 
     def add_whole(self, column: Column) -> int:
         """Add a helper that has every row, and so can take part in lookups. These come before any other helper."""

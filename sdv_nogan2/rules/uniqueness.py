@@ -8,7 +8,6 @@ from itertools import combinations
 import numpy as np
 
 from sdv_nogan2.columns.codecs import Codec, QuantityCodec
-from sdv_nogan2.columns.constants import is_constant
 from sdv_nogan2.compiled import kernel
 from sdv_nogan2.engine.encoded_table import EncodedTable
 from sdv_nogan2.engine.labelling import label_columns
@@ -152,7 +151,7 @@ def _possible_members(training: TrainingTable, codes: np.ndarray, wholes: dict[i
         and codes[column].min() > 0  # no nulls
         and (column < training.n_own or column in wholes)
         and column not in wholes.values()
-        and not is_constant(training.values[column], training.units)
+        and not training.is_constant(column)
     ]
 
 

@@ -11,10 +11,11 @@ from sdv_nogan2.checks.rule_audit import Audit
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.endings import Endings
 from sdv_nogan2.columns.segments import Segments
+from sdv_nogan2.common.expressions import Variable
 from sdv_nogan2.engine.counts.empty_cells import weigh_empty_cells
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.rules.date_parts import parts_of
-from sdv_nogan2.rules.formulas.proposals import count_results
+from sdv_nogan2.rules.formulas.proposals import Terms, count_results, from_functions
 from sdv_nogan2.rules.uniqueness import spread_out
 
 seeds = st.integers(0, 2**32)
@@ -111,3 +112,17 @@ def test_empty_cells_are_weighed_as_by_whole_margins(seed):
     weighed = weigh_empty_cells(table, table.sum(1), table.sum(0))
     np.testing.assert_allclose(weighed[0], missed)
     assert (weighed[1] == excluded).all()
+
+
+def test_a_function_on_a_short_scale_must_round_to_its_result():
+    rng = np.random.default_rng(0)
+    terms = Terms([Variable(1)], rng.uniform(1, 400, (1, 300)))
+    logs = np.log(terms.values[0])
+
+    def proposed(target, tolerance):
+        return [one.expression.describe() for one in from_functions(target, terms, tolerance)]
+
+    assert "log(1)" in proposed(logs.round(), 0.5001)
+    assert proposed(rng.integers(1, 8, 300).astype(float), 0.5001) == []
+    # On a long scale, the input may have been rounded afterwards.
+    assert "log(1)" in proposed((logs + rng.choice([-0.001, 0.001], 300)).round(3), 0.0005)

@@ -73,7 +73,7 @@ def _rough(number: float) -> str:
 
 def _mean(rows: Rows, numbers: np.ndarray) -> float:
     is_known = ~np.isnan(numbers)
-    return float(np.average(numbers[is_known], weights=rows.weights[is_known]))
+    return float(numbers[is_known] @ rows.weights[is_known] / (rows.weights @ is_known))
 
 
 def _influence(rows: Rows, numbers: np.ndarray) -> np.ndarray:

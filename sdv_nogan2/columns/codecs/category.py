@@ -129,7 +129,7 @@ class CategoryCodec:
 
     @cached_property
     def decimals(self) -> int | None:
-        return NumberForm.learn(pd.Series(self._amounts[self.has_null :]), rounding=True).decimals
+        return NumberForm.learn(pd.Series(self._amounts), rounding=True).decimals
 
     @cached_property
     def resolution(self) -> float:

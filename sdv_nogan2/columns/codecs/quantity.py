@@ -190,7 +190,9 @@ class QuantityCodec:
     def measure(self, positions: np.ndarray) -> np.ndarray:
         """The amounts at these positions."""
         amounts = self.form.amounts(self._in_ticks(self._steps_at(positions)))
-        return np.where(positions < self.has_null, np.nan, amounts)
+        if self.has_null:
+            amounts[positions < 1] = np.nan
+        return amounts
 
     def locate(self, amounts: np.ndarray) -> np.ndarray:
         """The positions of the nearest amounts that the marginal holds."""
@@ -296,7 +298,7 @@ class QuantityCodec:
         if self.endings is None:
             passed = distance(steps, self.low[segments]) + through * self._step_width
             return passed / np.where(self._widths > 0, self._widths, 1)[segments]
-        start, stop = self._stretched[:, segments]
+        start, stop = self._stretched.take(segments, 1)
         steps = steps.clip(self.low[0] - 1, self.high[-1] + 1)
         places = (1 - through) * self.endings.stretch(steps) + through * self.endings.stretch(steps + 1)
         return (places - start) / np.maximum(stop - start, 1e-9)
@@ -309,7 +311,7 @@ class QuantityCodec:
         across = positions - whole
         segments = whole - self.has_null
         if self.endings is not None:
-            start, stop = self._stretched[:, segments]
+            start, stop = self._stretched.take(segments, 1)
             places = start + np.clip(across, 1e-6, 1 - 1e-6) * (stop - start)
             return self.endings.shrink(places).clip(self.low[segments], self.high[segments])
         offsets = across * self._widths[segments]

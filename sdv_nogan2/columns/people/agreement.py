@@ -193,14 +193,20 @@ def twins_are_ordinary(sample: Sample, agreement: Agreement) -> bool:
 
 def _underived(sample: Sample, columns: list[int], records: np.ndarray) -> list[int]:
     kept = []
-    ranks = [np.ones(len(records))]
+    n_numbers = 0
+    directions = np.empty(
+        (0, len(records))
+    )  # orthonormal, and spanning the ranks of the numbers that are kept
     for column in sorted(columns, key=lambda column: -sample.chances[column]):
         if sample.profiles[column].sdtype == "numerical":
-            own = sample.ranks(column, records)
-            misses = own - np.transpose(ranks) @ np.linalg.lstsq(np.transpose(ranks), own, rcond=None)[0]
-            if len(records) > 4 * len(ranks) and misses.var() < (1 - _DERIVED) * own.var():
+            own = sample.ranks(column, records) - (len(records) + 1) / 2
+            misses = own - directions @ own @ directions
+            unexplained = misses @ misses
+            if len(records) > 4 * (1 + n_numbers) and unexplained < (1 - _DERIVED) * (own @ own):
                 continue
-            ranks.append(own)
+            n_numbers += 1
+            if unexplained > 1e-9 * (own @ own):
+                directions = np.vstack([directions, misses / unexplained**0.5])
         kept.append(column)
     return kept
 

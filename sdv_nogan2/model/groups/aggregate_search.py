@@ -128,7 +128,7 @@ class _AggregateSearch:
     def _in_step_with(self, picked: Iterable[np.ndarray]) -> Iterator[str]:
         """The parent's columns that change from parent to parent where one of these does, but for slips."""
         changes = _changes(np.array([*picked])[:, self.has_child])
-        n_out_of_step = (changes[:, None] != self._changes).sum(2).min(0)
+        n_out_of_step = np.bitwise_count(changes[:, None] ^ self._changes).sum(2).min(0)
         # A slip may be in the match or in the translation, and each has two neighbours.
         return compress(self.parent.codecs, n_out_of_step <= 4 * (1 - NEARLY_ALL) * self.n_parents)
 
@@ -171,8 +171,8 @@ class _AggregateSearch:
 
 
 def _changes(columns: np.ndarray) -> np.ndarray:
-    """(columns, rows - 1): whether each value differs from the one before."""
-    return ~are_equal(columns[:, 1:], columns[:, :-1])
+    """(columns, bytes), with a bit for whether each value differs from the one before."""
+    return np.packbits(~are_equal(columns[:, 1:], columns[:, :-1]), axis=1)
 
 
 def _kind(codec: Codec) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codecs import CategoryCodec, Codec, QuantityCodec
-from sdv_nogan2.columns.constants import is_constant
+from sdv_nogan2.columns.constants import are_constant
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.engine.rule import rules_by_column
 from sdv_nogan2.engine.sizes import places_in
@@ -39,9 +39,7 @@ class PanelFit:
         """`inner_keys` number the groups within units."""
         self._training = training
         self._settings = settings
-        constant = [
-            column for column in range(n_shown) if is_constant(training.values[column], training.units)
-        ]
+        constant = [column for column in range(n_shown) if training.is_constant(column)]
         varying = [column for column in range(n_shown) if column not in constant]
         of_rows = _table(training, varying)
 
@@ -82,9 +80,7 @@ class PanelFit:
         training = self._training
         if not self._times:
             return None
-        known = {
-            column for column, values in enumerate(training.values) if is_constant(values, training.units)
-        }
+        known = {column for column in range(len(training.codecs)) if training.is_constant(column)}
         rules_of = rules_by_column(training.rules)
         drawn: list[RealTimes] = []
         for times in self._times:
@@ -170,7 +166,7 @@ def _inner_columns(training: TrainingTable, varying: list[int], inner_keys: pd.S
     if inner_keys is None:
         return []
     groups = Units.labelled(inner_keys.to_numpy()[training.rows])
-    return [column for column in varying if is_constant(training.values[column], groups)]
+    return [column for column in varying if are_constant(training.codes[column], groups)]
 
 
 def _find_aggregates(training: TrainingTable, of_units: ValueTable, of_rows: ValueTable) -> list[Aggregate]:

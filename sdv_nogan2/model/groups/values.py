@@ -84,7 +84,7 @@ def to_amounts(codec: Codec, values: np.ndarray) -> np.ndarray:
     """For labels that are numbers, those numbers in place of their codes."""
     if isinstance(codec, QuantityCodec):
         return values
-    return np.where(np.isnan(values), np.nan, codec.measure(np.nan_to_num(values)))
+    return np.where(np.isnan(values), np.nan, codec.measure(np.fmax(values, 0)))
 
 
 def from_amounts(codec: Codec, amounts: np.ndarray) -> np.ndarray:

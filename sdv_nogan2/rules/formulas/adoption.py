@@ -31,7 +31,11 @@ def adopt(training: TrainingTable, candidate: Candidate) -> Formula | None:
 
 
 def _formula_of(training: TrainingTable, candidate: Candidate) -> Formula | None:
-    result, proposal, piles, step, caps, _ = candidate
+    result = candidate.result
+    proposal = candidate.proposal
+    piles = candidate.piles
+    step = candidate.step
+    caps = candidate.caps
     amounts = training.amounts(result)
     baseline = Baseline(
         evaluate(proposal.expression, training.amounts_of(candidate.inputs)), proposal.is_factor

@@ -1,9 +1,9 @@
 """The formulas that one column may follow. One half of the units proposes expressions, and the other judges them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
-from typing import NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,8 @@ _USUAL_PLACES = 0.9
 """Of the rows, that must keep to a number of decimal places for it to count as the column's."""
 
 
-class Candidate(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Candidate:
     result: int
     proposal: Proposal
     piles: Piles
@@ -46,21 +47,21 @@ class Candidate(NamedTuple):
     caps: tuple[float, float]
     is_sound: bool  # nearly all rows keep it, and it is not another rule backwards
 
-    @property
+    @cached_property
     def inputs(self) -> tuple[int, ...]:
         return self.proposal.expression.variables
 
-    @property
+    @cached_property
     def members(self) -> frozenset[int]:
         return frozenset([self.result, *self.inputs])
 
-    @property
+    @cached_property
     def length(self) -> int:
         """The operations that it takes to write down."""
         remainder = self.piles.remainders[0] if self.piles.remainders else np.nan
         return count_operations(tidied(self.proposal.with_remainder(remainder)))
 
-    @property
+    @cached_property
     def worth(self) -> float:
         n_terms = len(self.inputs) + self.proposal.is_factor / 10 + 2 * self.proposal.is_fitted
         return self.piles.gain - _TERM_PRICE * n_terms * (1.01 - self.piles.share)
@@ -213,7 +214,7 @@ class _ColumnSearch:
     @cached_property
     def _target(self) -> Target:
         amounts = self.search.judging[self.result]
-        tolerance = np.maximum(self.codec.tolerance(np.nan_to_num(amounts)), self.tolerance)
+        tolerance = np.maximum(self.codec.tolerance(np.fmax(np.abs(amounts), 0)), self.tolerance)
         grid = self.step * np.ceil(1.99 * quantile(tolerance, 0.5) / self.step)
         if len(self.values) < len(amounts) / 4:
             common = np.sort(self.values[: max(5, len(self.values) // 4)])

@@ -34,9 +34,7 @@ def find_formulas(training: TrainingTable) -> None:
 
 def _adopt_best(search: FormulaSearch, masses: Masses, results: Iterable[int]) -> None:
     training = search.training
-    found = [
-        one for result in results if training.may_compute(result) for one in search.candidates(result, [])
-    ]
+    found = [one for result in filter(training.may_compute, results) for one in _allowed(search, result, [])]
     while found := _widest_shares(training, _best_ways_round(_still_possible(training, found))):
         _rank(found, masses)
         best = found.pop()
@@ -46,14 +44,18 @@ def _adopt_best(search: FormulaSearch, masses: Masses, results: Iterable[int]) -
         if best.is_sound:
             masses.keep(formula)
         for part, rate in _rates_of_the_rest(training, formula):
-            found += search.candidates(part, [rate])
+            found += _allowed(search, part, [rate])
 
 
 def _still_possible(training: TrainingTable, found: list[Candidate]) -> list[Candidate]:
-    results = {candidate.result for candidate in found}
-    barred = {result: training.downstream_of(result) for result in results if training.may_compute(result)}
-    acyclic = [one for one in found if one.result in barred and barred[one.result].isdisjoint(one.inputs)]
-    return [one for one in acyclic if not _is_struck_out(training, one)]
+    computed = {result for rule in training.rules for result in rule.results}
+    barred = training.downstream_of_each({candidate.result for candidate in found} - computed)
+    return [one for one in found if one.result in barred and barred[one.result].isdisjoint(one.inputs)]
+
+
+def _allowed(search: FormulaSearch, result: int, further: list[Proposal]) -> list[Candidate]:
+    """A column's candidates, without those that are struck out."""
+    return [one for one in search.candidates(result, further) if not _is_struck_out(search.training, one)]
 
 
 def _is_struck_out(training: TrainingTable, candidate: Candidate) -> bool:

@@ -3,6 +3,7 @@
 from sdv_nogan2.columns.codecs import CategoryCodec, QuantityCodec
 from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.columns.endings import Endings
+from sdv_nogan2.columns.made_up.documents import Choice, Documents, Items, Leaves, Members
 from sdv_nogan2.columns.made_up.faked import Faked
 from sdv_nogan2.columns.made_up.numbering import Numbering
 from sdv_nogan2.columns.made_up.phrases import Phrases
@@ -15,11 +16,16 @@ from sdv_nogan2.columns.reading import Reading
 
 RECORDS = (
     CategoryCodec,
+    Choice,
     Codes,
     DateForm,
+    Documents,
     Endings,
     Faked,
+    Items,
+    Leaves,
     MadeUp,
+    Members,
     NumberForm,
     Numbering,
     NumeralForm,

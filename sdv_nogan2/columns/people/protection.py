@@ -14,6 +14,7 @@ import pandas as pd
 
 from sdv_nogan2.columns.made_up.faked import Faked
 from sdv_nogan2.columns.made_up.shapes import Codes
+from sdv_nogan2.columns.people.documents_fit import learn_documents
 from sdv_nogan2.columns.people.findings import Personal
 from sdv_nogan2.columns.people.looks import PERSONAL_LOOKS
 from sdv_nogan2.columns.people.makers import Maker, learn_maker
@@ -123,7 +124,7 @@ def make_up(
 ) -> tuple[MadeUp, pd.Series]:
     """How to make up a column, and its stand-in. A `given` maker is the user's, and makes its own nulls."""
     profile = personal.profile
-    maker = given or learn_maker(personal, locales)
+    maker = given or learn_documents(personal, units, locales) or learn_maker(personal, locales)
     is_faked = isinstance(maker, Faked)
     dtype = profile.values.dtype
     dtype = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype

@@ -7,14 +7,24 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.made_up.faked import Faked
-from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
+from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES, metadata_for
 from sdv_nogan2.common.database_schema import ColumnSchema, TableSchema
+from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.model.metadata import Described
 from sdv_nogan2.model.related.reduction.cells import holds_text, names_a_secret
 from sdv_nogan2.model.related.reduction.sql_conditions import columns_in
+from sdv_nogan2.model.related.reduction.typed_text import TypedText
 
 _N_PROBES = 100
 _SELDOM = 0.1
+_SDTYPES_OF_TYPES = {
+    "inet": "ipv4_address",
+    "cidr": "ipv4_address",
+    "macaddr": "mac_address",
+    "macaddr8": "mac_address",
+}
+_ANY_UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_RANDOM_UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"
 
 
 def suited_to_constraints(
@@ -26,21 +36,47 @@ def suited_to_constraints(
     columns = {}
     for name, column in table["columns"].items():
         declared = schema.column(name)
-        sdtype = column["sdtype"]
-        needs_own_layout = False
-        if holds_text(frame[name]) and not declared.labels and sdtype != "id":
-            is_faked = sdtype not in (*MODELLED_SDTYPES, "unknown") and column.get("pii", True)
-            needs_own_layout = is_faked and (name in checked or _overflows(Faked(sdtype, locales), declared))
-            needs_own_layout |= sdtype == "categorical" and (name in unique or names_a_secret(name))
-        columns[name] = {"sdtype": "id"} if needs_own_layout else column
+        columns[name] = column
+        if holds_text(frame[name]) and not declared.labels and "regex_format" not in column:
+            columns[name] = _of_text(frame[name], column, declared, name in unique, name in checked, locales)
 
     keys = [name for name in columns if name in unique and columns[name]["sdtype"] not in MODELLED_SDTYPES]
     keys = [name for name in (*table.get("alternate_keys", []), *keys) if name != table.get("primary_key")]
     return {**table, "columns": columns, "alternate_keys": list(dict.fromkeys(keys))}
 
 
-def _overflows(maker: Faked, column: ColumnSchema) -> bool:
-    if column.length is None:
+def _of_text(
+    values: pd.Series,
+    column: Described,
+    declared: ColumnSchema,
+    is_unique: bool,
+    is_checked: bool,
+    locales: list[str],
+) -> Described:
+    sdtype = column["sdtype"]
+    if declared.kind == "other" and declared.declared in _SDTYPES_OF_TYPES:
+        return metadata_for(_SDTYPES_OF_TYPES[declared.declared])
+    if declared.kind == "uuid" or (
+        sdtype == "id" and values.dropna().head(_N_PROBES).str.fullmatch(_ANY_UUID).all()
+    ):
+        return {"sdtype": "id", "regex_format": _RANDOM_UUID}
+    if sdtype == "categorical":
+        needs_own_layout = is_unique or names_a_secret(declared.name)
+    elif TypedText.of(declared) or declared.kind == "json":
+        needs_own_layout = True
+    else:
+        is_faked = sdtype not in (*MODELLED_SDTYPES, "id", "unknown") and column.get("pii", True)
+        needs_own_layout = is_faked and (is_checked or _overflows(Faked(sdtype, locales), values, declared))
+    return {"sdtype": "id"} if needs_own_layout else column
+
+
+def _overflows(maker: Faked, real: pd.Series, column: ColumnSchema) -> bool:
+    """Whether its values are often longer than the column allows, or than real ones that all have one length."""
+    real_lengths = real.dropna().str.len()
+    limit = (
+        real_lengths.max() if real_lengths.nunique() == 1 and real.nunique() >= MIN_GROUP else column.length
+    )
+    if limit is None:
         return False
     lengths = np.array([len(str(value)) for value in maker.make(np.arange(_N_PROBES), 0)])
-    return bool(np.mean(lengths > column.length) > _SELDOM)
+    return bool(np.mean(lengths > limit) > _SELDOM)

@@ -35,6 +35,7 @@ from sdv_nogan2.model.related.reduction.roles import Casting, RoleFinder
 from sdv_nogan2.model.related.reduction.serial_order import find_serial_order
 from sdv_nogan2.model.related.reduction.spelled_names import find_spelled_names
 from sdv_nogan2.model.related.reduction.structure import read_structure
+from sdv_nogan2.model.related.reduction.typed_text import TypedText
 from sdv_nogan2.model.related.schema import Link, Schema, Tables
 from sdv_nogan2.model.settings import Settings
 from sdv_nogan2.rules.declared import Ascending
@@ -120,6 +121,9 @@ class _Reducer:
         orders = impose(
             self._wishes.rules, self._tables, self._described, early, self._with_role(roles.MASKED)
         )
+        for name, frame in self._tables.items():
+            for typed in self._typed_texts(name):
+                frame[typed.column] = typed.as_documents(frame[typed.column])
         late_links = [LateLink.learn(link, self._tables, early, early + late) for link in late]
         for late_link in late_links:
             for (name, column), values in late_link.hidden_columns(self._tables).items():
@@ -222,6 +226,13 @@ class _Reducer:
             return []
         foreign = self._structure.foreign_columns(name)
         return [column for column in _binary_columns(self._real[name]) if column not in foreign]
+
+    def _typed_texts(self, name: str) -> list[TypedText]:
+        if name in self._with_role(roles.KEPT, roles.LOOKUP):
+            return []
+        foreign = self._structure.foreign_columns(name)
+        own = [column for column in self._structure.tables[name].columns if column.name not in foreign]
+        return list(filter(None, map(TypedText.of, own)))
 
     def _describe(self, name: str) -> Described:
         """The table's own columns, and its foreign keys of one column, which the schema knows for what they are."""
@@ -339,6 +350,7 @@ class _Reducer:
         edits: list[Edit] = [RandomBytes.learn(real[column]) for column in self._blobs(name)]
         if not is_real and name not in self._wishes.wraps:
             edits += self._edits(name, schema.tables[name], own)
+        documents = [ParsedDocuments(column) for column, values in real.items() if holds_documents(values)]
         return TablePlan(
             columns=list(real),
             blanks=_dtypes(real[self._blanks(name)]),
@@ -347,7 +359,7 @@ class _Reducer:
             relations=sorted(relations, key=lambda one: (one.link in late, len(one.columns))),
             copies=copies,
             guarantees=guarantees,
-            documents=[ParsedDocuments(column) for column, values in real.items() if holds_documents(values)],
+            documents=[*documents, *self._typed_texts(name)],
         )
 
     def _edits(self, name: str, table: Described, own: Mapping[str, Any]) -> list[Edit]:

@@ -24,6 +24,7 @@ from sdv_nogan2.model.related.reduction.relations import Relation, as_index
 from sdv_nogan2.model.related.reduction.roles import Casting
 from sdv_nogan2.model.related.reduction.serial_order import SerialOrder
 from sdv_nogan2.model.related.reduction.spelled_names import SpelledName
+from sdv_nogan2.model.related.reduction.typed_text import TypedText
 from sdv_nogan2.model.related.schema import LabelCopy, Tables
 from sdv_nogan2.model.saved import records
 
@@ -41,7 +42,7 @@ class TablePlan:
     relations: list[Relation]
     copies: list[LabelCopy]
     guarantees: Guarantees | None  # None for real rows, which meet them already
-    documents: list[ParsedDocuments]
+    documents: list[ParsedDocuments | TypedText]
 
     def bundles(self) -> dict[str, list[str]]:
         """For each column of a foreign key, those that change with it. Keys that overlap change together."""
@@ -280,6 +281,7 @@ records.register(
     ParsedDocuments,
     SerialOrder,
     SpelledName,
+    TypedText,
     DatabaseSchema,
     TableSchema,
     ColumnSchema,

@@ -9,7 +9,7 @@ from sdv_nogan2.columns.hints import Hint
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.related.kinds import TableKind, hint_of_table
 from sdv_nogan2.model.related.reduction.lookups import FEW_ROWS, is_a_lookup
-from sdv_nogan2.model.related.reduction.relations import is_one_to_one
+from sdv_nogan2.model.related.reduction.relations import Relation, is_one_to_one
 from sdv_nogan2.model.related.reduction.structure import Structure
 from sdv_nogan2.model.related.schema import Tables
 
@@ -94,10 +94,23 @@ class RoleFinder:
         return name in self._found and self._found[name].role in roles
 
     def _is_a_lookup(self, name: str) -> bool:
-        parents = {one.parent for one in self._structure.relations_from(name)} - {name}
-        if not all(self._has_role(parent, LOOKUP, KEPT) for parent in parents):
+        if not all(self._has_role(parent, LOOKUP, KEPT) for parent in self._parents[name]):
             return False
-        return is_a_lookup(name, self._tables[name], self._described[name], self._structure)
+        is_a_list = is_a_lookup(name, self._tables[name], self._described[name], self._structure)
+        return is_a_list and not any(map(self._is_a_series, self._structure.relations_to(name)))
+
+    def _is_a_series(self, relation: Relation) -> bool:
+        """Whether the child is its one parent's course in time, as a station's readings are. It must own those."""
+        child = relation.child
+        if self._parents[child] != {relation.parent} or self._kinds[child] == TableKind.PEOPLE:
+            return False
+        frame = self._tables[child]
+        columns = self._described[child]["columns"]
+        return any(
+            2 * frame[name].nunique() <= len(frame) and not frame.duplicated([*relation.columns, name]).any()
+            for name in frame
+            if columns[name]["sdtype"] == "datetime"
+        )
 
     def _is_an_attribute(self, name: str) -> bool:
         """An address: nearly every row is referred to, each just once, and by no row that takes its key for its own."""
@@ -141,7 +154,7 @@ class RoleFinder:
         """Whether its rows are people or a catalogue in their own right, or belong to some longer table."""
         n_rows = len(self._tables[parent])
         kind = self._kinds[child]
-        is_a_catalogue = kind == TableKind.THINGS and bool(self._children[child])
+        is_a_catalogue = TableKind.THINGS in (kind, self._kinds[parent]) and bool(self._children[child])
         if (kind == TableKind.PEOPLE or is_a_catalogue) and len(self._tables[child]) >= max(
             FEW_ROWS, 2 * n_rows
         ):

@@ -10,15 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.hints import names_a_key
 from sdv_nogan2.common.database_schema import ColumnSchema, DatabaseSchema, TableSchema, UniqueKey
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.metadata import Described
 from sdv_nogan2.model.related.reduction.implicit_keys import composite_key, find_implicit_relations
 from sdv_nogan2.model.related.reduction.relations import Relation, is_one_to_one
 from sdv_nogan2.model.related.schema import Schema, Tables
-
-_MANY_VALUES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,12 +98,12 @@ def _table_schema(
     given: TableSchema | None,
     relations: list[Relation],
 ) -> TableSchema:
-    """What was declared, and what the rows add: a column with no null gets none, nor one of fixed width longer text."""
+    """What was declared, and what the rows add: a column with no null gets none."""
     schema = given or TableSchema(name, ())
     declared = {column.name: column for column in schema.columns}
     columns = []
     for column, values in frame.items():
-        one = declared.get(column) or ColumnSchema(column, length=_fixed_width(values))
+        one = declared.get(column) or ColumnSchema(column)
         columns.append(replace(one, not_null=not values.hasnans))
 
     keys: list[tuple[str, ...]] = [(table["primary_key"],)] if "primary_key" in table else []
@@ -119,15 +116,6 @@ def _table_schema(
     unique_keys = dict.fromkeys([*map(UniqueKey, keys), *schema.unique_keys])
     primary_key = keys[0] if keys else ()
     return replace(schema, columns=tuple(columns), primary_key=primary_key, unique_keys=tuple(unique_keys))
-
-
-def _fixed_width(values: pd.Series) -> int | None:
-    if pd.api.types.infer_dtype(values) != "string" or values.nunique() < _MANY_VALUES:
-        return None
-    lengths = values.dropna().str.len()
-    # Keys may need more room in a larger sample.
-    has_one_layout = lengths.nunique() == 1 and not names_a_key(str(values.name))
-    return int(lengths.iloc[0]) if has_one_layout else None
 
 
 def _break_circles(rows: Mapping[Relation, np.ndarray], tables: Mapping[str, TableSchema]) -> list[Relation]:

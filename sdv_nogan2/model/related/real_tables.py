@@ -1,13 +1,24 @@
 """The real tables during a fit, and what has been learnt of those that came earlier."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from sdv_nogan2.columns.codecs import Codec
 from sdv_nogan2.engine.units import Units
-from sdv_nogan2.model.groups.families import take
+from sdv_nogan2.model.groups.families import gather, take
 from sdv_nogan2.model.groups.values import Given, Values, sdtype_of_codec
 from sdv_nogan2.model.related.kinds import TableKind
-from sdv_nogan2.model.related.kinship import Ancestors, Kinship, Path, inherited_name, nearest_first
+from sdv_nogan2.model.related.kinship import (
+    HIDDEN,
+    Ancestors,
+    Kinship,
+    Path,
+    count_of,
+    inherited_name,
+    nearest_first,
+)
+from sdv_nogan2.model.related.relevance import relevant, screening_rows
 from sdv_nogan2.model.related.schema import Link, Schema, Tables
 
 
@@ -50,8 +61,21 @@ class RealTables:
                 return Units.labelled(self.parents[link])
         return None
 
-    def inherited(self, name: str, ancestors: Ancestors) -> dict[str, Given]:
-        """The ancestors' columns for each of the table's rows, the nearest first."""
+    def inherited(
+        self, name: str, ancestors: Ancestors, own: Values, needed: Collection[str] = ()
+    ) -> dict[str, Given]:
+        """The ancestors' columns for each of the table's rows, the nearest first.
+
+        These are the parents' own columns, the `needed` ones, and any others that bear on the table's `own`.
+        """
+        sample = screening_rows(len(self.tables[name]))
+        wanted = {
+            *needed,
+            *relevant(self.columns_at(ancestors, sample), [values[sample] for values in own.values()]),
+        }
+        owner = self.owners.get(name)
+        if owner:
+            wanted.add(inherited_name((owner.foreign_key,), count_of(owner)))
         found = {}
         for path in nearest_first(ancestors):
             table, rows = ancestors[path]
@@ -59,12 +83,22 @@ class RealTables:
             if table not in self.schema.kept and not self._belongs_along(name, path):
                 holders = np.r_[self.units[table], -1][rows]
             for column, values in self.kinship.values[table].items():
+                is_a_parents_own = len(path) == 1 and (
+                    table in self.schema.kept or not column.startswith(HIDDEN)
+                )
+                if not is_a_parents_own and inherited_name(path, column) not in wanted:
+                    continue
                 if codec := self.codecs[table].get(column):
                     given = Given(take(values, rows), sdtype_of_codec(codec), holders)
                 else:
                     given = Given.of_scores(take(values, rows))
                 found[inherited_name(path, column)] = given
         return found
+
+    def columns_at(self, ancestors: Ancestors, rows: np.ndarray) -> Values:
+        """All of the ancestors' columns, for some of the children."""
+        known = self.kinship.known_of(ancestors)
+        return gather(known, {name for one in known for name in one.values}, rows)
 
     def _belongs_along(self, name: str, path: Path) -> bool:
         for key in path:

@@ -1,6 +1,5 @@
 """Learn a table's `ParentReference`s, and which traits its rows look for in those parents."""
 
-from collections.abc import Collection
 from itertools import product
 
 import numpy as np
@@ -11,14 +10,16 @@ from sdv_nogan2.columns.codecs import CategoryCodec, Codec
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.model.encoding import Protected
+from sdv_nogan2.model.groups.families import take_rows
 from sdv_nogan2.model.groups.siblings import Siblings
 from sdv_nogan2.model.groups.siblings_fit import RealFamilies, fit_siblings
-from sdv_nogan2.model.groups.values import to_values
+from sdv_nogan2.model.groups.values import Values, to_values
 from sdv_nogan2.model.related.agreement import agreement
 from sdv_nogan2.model.related.kinship import Ancestors, count_of
 from sdv_nogan2.model.related.matching import repeats
 from sdv_nogan2.model.related.real_tables import RealTables
 from sdv_nogan2.model.related.references import ParentReference, SharedAncestor, grade
+from sdv_nogan2.model.related.relevance import relevant, screening_rows
 from sdv_nogan2.model.related.schema import Link
 from sdv_nogan2.model.settings import Settings
 
@@ -70,8 +71,6 @@ def _with_shared_ancestor(
 def _reference(real: RealTables, link: Link, families: np.ndarray, earlier: list[Link]) -> ParentReference:
     parents = real.parents[link]
     has_parent = parents >= 0
-    codecs = real.codecs[link.parent]
-    traits = [name for name, codec in codecs.items() if len(codec.marginal) > 1 and name != count_of(link)]
     n_repeats = repeats(families[has_parent], parents[has_parent]).sum()
     is_unique = np.bincount(parents[has_parent]).max(initial=0) == 1
     # No flight lands where it took off, and no team plays itself.
@@ -81,18 +80,60 @@ def _reference(real: RealTables, link: Link, families: np.ndarray, earlier: list
         if other.parent == link.parent and not np.any((real.parents[other] == parents) & has_parent)
     )
     repeat_share = float(n_repeats / max(has_parent.sum(), 1))
-    return ParentReference(link, traits[:_MOST_TRAITS], repeat_share, bool(is_unique), avoids=avoids)
+    return ParentReference(link, [], repeat_share, bool(is_unique), avoids=avoids)
+
+
+def with_traits(
+    real: RealTables,
+    references: list[ParentReference],
+    owned: Ancestors,
+    families: np.ndarray,
+    order: np.ndarray,
+) -> list[ParentReference]:
+    """A trait is worth drawing if it goes with the row's owners, its place, its siblings' or its other parents'.
+
+    The row's own columns need none, as they are drawn once the parent is known.
+    """
+    chosen = [one.link for one in references if not one.path]
+    if not chosen:
+        return references
+    places = screening_rows(len(order))
+    rows = order[places]
+    elders = order[places - 1]
+    sizes = np.bincount(families)[families[rows]]
+    ranks = places - np.searchsorted(families[order], families[rows])
+    around = [*real.columns_at(owned, rows).values(), sizes, ranks]
+    grades = {link: _grades(real, link, rows) for link in chosen}
+    traits = {}
+    for link in chosen:
+        others = [values for other in chosen if other != link for values in grades[other].values()]
+        found = relevant(grades[link], around + others)
+        for trait, values in _grades(real, link, elders).items():
+            found += relevant({trait: grades[link][trait]}, [np.where(ranks > 0, values, -1)])
+        traits[link] = [trait for trait in grades[link] if trait in found][:_MOST_TRAITS]
+    return [one._replace(traits=traits.get(one.link, [])) for one in references]
+
+
+def _grades(real: RealTables, link: Link, rows: np.ndarray) -> Values:
+    """Of the parents of some rows, with 0 where there is none."""
+    values = real.kinship.values[link.parent]
+    return {
+        name: np.r_[grade(codec, values[name]), 0][real.parents[link][rows]]
+        for name, codec in real.codecs[link.parent].items()
+        if len(codec.marginal) > 1 and name != count_of(link)
+    }
 
 
 def fit_parent_traits(
     real: RealTables,
+    table_name: str,
     references: list[ParentReference],
     families: RealFamilies,
-    owned: Collection[str],
+    owned: Ancestors,
     order: np.ndarray,
     settings: Settings,
 ) -> Siblings:
-    """Given only the `owned` ones of the inherited columns. `order` puts the table's rows in their `families`."""
+    """Given the columns of the `owned` ancestors alone. `order` puts the table's rows in their `families`."""
     columns = {}
     for reference in references:
         parent = reference.link.parent
@@ -107,7 +148,12 @@ def fit_parent_traits(
     codecs: dict[str, Codec] = {name: CategoryCodec.fit(frame[name], ordered=True) for name in frame}
     table = Protected(frame, {name: Description("ordinal") for name in frame}, Protection())
     values = {name: to_values(codec, frame[name]) for name, codec in codecs.items()}
-    inherited = {name: given for name, given in families.inherited.items() if name in owned}
+    inherited = {}
+    if values:
+        unordered = take_rows(values, np.argsort(order))
+        inherited = {
+            name: one.take(order) for name, one in real.inherited(table_name, owned, unordered).items()
+        }
     return fit_siblings(
         RealFamilies(table, codecs, values, inherited, families.sizes, families.units), settings
     )

@@ -1,6 +1,6 @@
 """Learn one of several related tables, once its parents are learnt. Whatever protects someone counts root entities."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -31,7 +31,12 @@ from sdv_nogan2.model.related.kinship import HIDDEN, count_of, inherited_name
 from sdv_nogan2.model.related.parts import DrawnTable, ParentAggregate
 from sdv_nogan2.model.related.real_tables import RealTables
 from sdv_nogan2.model.related.references import ParentReference
-from sdv_nogan2.model.related.references_fit import find_references, fit_parent_traits, most_telling_first
+from sdv_nogan2.model.related.references_fit import (
+    find_references,
+    fit_parent_traits,
+    most_telling_first,
+    with_traits,
+)
 from sdv_nogan2.model.related.schema import Link
 from sdv_nogan2.model.related.spells import find_spell
 from sdv_nogan2.model.settings import Settings
@@ -81,7 +86,8 @@ def learn_table(
 
     owned = real.through(owner) if owner else {}
     references, ancestors = find_references(real, name, owned, families)
-    joined = _join(table, units, real.inherited(name, ancestors), settings)
+    ordered = {column for order in declared for column in order.names}
+    joined = _join(table, units, partial(real.inherited, name, ancestors, needed=ordered), settings)
     references = [_with_spell(reference, real, joined) for reference in references]
     real.add(name, joined.codecs, joined.values, ancestors)
 
@@ -99,7 +105,8 @@ def learn_table(
         longest=int(real.codecs[owner.parent][count_of(owner)].extent[1]) if owner else 1,
     )
 
-    traits = fit_parent_traits(real, references, real_families, real.inherited(name, owned), order, settings)
+    references = with_traits(real, references, owned, families, order)
+    traits = fit_parent_traits(real, name, references, real_families, owned, order, settings)
     rows = fit_siblings(real_families, settings)
     if owner:
         real.kinship.summarise(owner, rows.context)
@@ -198,13 +205,16 @@ def _modelled_columns(real: RealTables, name: str) -> ValueTable:
     return ValueTable(codecs, {column: to_values(codec, frame[column]) for column, codec in codecs.items()})
 
 
-def _join(table: Protected, units: Units, inherited: dict[str, Given], settings: Settings) -> _Joined:
+def _join(
+    table: Protected, units: Units, inherit: Callable[[Values], dict[str, Given]], settings: Settings
+) -> _Joined:
     codecs = {}
     own = {}
     for name, column in table.frame.items():
         codecs[name] = fit_codec(column, table.description(name, settings.public), units, settings.formatting)
         own[name] = Given(to_values(codecs[name], column), sdtype_of_codec(codecs[name]))
 
+    inherited = inherit({name: given.values for name, given in own.items()})
     joined = _Joined(table, units, codecs, own, inherited, {})
     for name, source in find_copies(joined.shown, joined.shown_inherited).items():
         joined.copies[name] = source

@@ -53,7 +53,7 @@ CREATE TABLE stays (id INTEGER PRIMARY KEY, patient_id INTEGER NOT NULL REFERENC
     admitted DATE NOT NULL, discharged DATE NOT NULL, rate NUMERIC NOT NULL);
 CREATE TABLE vendors (id INTEGER PRIMARY KEY, contact TEXT NOT NULL, phone TEXT NOT NULL);
 CREATE TABLE drugs (id INTEGER PRIMARY KEY, title TEXT NOT NULL, price NUMERIC NOT NULL,
-    vendor_id INTEGER NOT NULL REFERENCES vendors, vendor_phone TEXT NOT NULL,
+    vendor_id INTEGER NOT NULL REFERENCES vendors, vendor_phone TEXT NOT NULL, buyer TEXT,
     tried_by INTEGER REFERENCES patients);
 CREATE TABLE doses (stay_id INTEGER NOT NULL REFERENCES stays, line INTEGER NOT NULL,
     drug_id INTEGER NOT NULL REFERENCES drugs, price NUMERIC NOT NULL, PRIMARY KEY (stay_id, line));
@@ -183,6 +183,7 @@ def hospital(path):
     drugs = pd.DataFrame({"id": range(90), "title": [faker.lexify("?????ol") for _ in range(90)]})
     drugs = drugs.assign(price=rng.gamma(2, 20, 90).round(2), vendor_id=np.arange(90) % 35)
     drugs["vendor_phone"] = vendors.phone.to_numpy()[drugs.vendor_id]
+    drugs["buyer"] = rng.choice([faker.email() for _ in range(6)], 90)
     drugs["tried_by"] = rng.integers(300, size=90)
     doses = pd.DataFrame({"stay_id": np.repeat(range(800), rng.integers(1, 4, 800))})
     doses["line"] = doses.groupby("stay_id").cumcount() + 1

@@ -146,7 +146,10 @@ def test_a_kept_catalogue_publishes_nobody(hospital, tmp_path):
 
     synthesizer.save(tmp_path / "model.pkl")
     saved = (tmp_path / "model.pkl").read_bytes()
-    assert not any(text.encode() in saved for text in (*real["vendors"].phone, *real["doctors"].full_name))
+    assert not any(
+        text.encode() in saved
+        for text in (*real["drugs"].buyer, *real["vendors"].phone, *real["doctors"].full_name)
+    )
 
 
 def test_rules_across_two_parents_hold(hospital):

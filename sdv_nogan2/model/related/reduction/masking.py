@@ -5,17 +5,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from sdv_nogan2.columns.hints import PARTY_HINTS
 from sdv_nogan2.columns.people.looks import Look, are_small_numbers, look_of
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.model.fitting import Wrap, fit_table, unchanged
-from sdv_nogan2.model.related.reduction.cells import holds_text
+from sdv_nogan2.model.related.agreement import agreement
+from sdv_nogan2.model.related.kinds import hint_of_table
+from sdv_nogan2.model.related.kinship import Ancestors, Kinship
+from sdv_nogan2.model.related.reduction.cells import holds_text, names_a_secret
 from sdv_nogan2.model.related.reduction.lookups import FEW_ROWS, are_plain_labels
+from sdv_nogan2.model.related.schema import Link, Schema, Tables
 from sdv_nogan2.model.settings import Settings
 
 _LARGEST_SERIAL = 1_000_000
 _LONGEST_FLAG = 2
+_CONTACT_SDTYPES = ("email", "phone_number", "ssn", "first_name", "last_name", "iban", "credit_card_number")
 
 
 def mask(
@@ -40,6 +47,36 @@ def mask(
     if key and frame[key].dtype.kind in "iu" and frame[key].max() < _LARGEST_SERIAL:
         masked[key] = frame[key]
     return masked
+
+
+def contact_columns(name: str, frame: pd.DataFrame, table: Mapping[str, Any]) -> list[str]:
+    """Those of a catalogue that are someone's all the same. Whoever keeps a table of parties means to show them."""
+    if hint_of_table(name) in PARTY_HINTS:
+        return []
+    return [
+        column
+        for column, one in table["columns"].items()
+        if column != table.get("primary_key") and holds_text(frame[column])
+        if one["sdtype"] in _CONTACT_SDTYPES
+        or names_a_secret(column)
+        or look_of(pd.Index(frame[column].dropna().unique())) is Look.EMAIL
+    ]
+
+
+def shapes_other_tables(link: Link, schema: Schema, tables: Tables) -> bool:
+    """Whether children agree with this key of their parent, as a stay's bed is in its doctor's ward."""
+    kinship = Kinship()
+    for name in schema.order(tables):
+        ancestors: Ancestors = {}
+        for one in schema.links_from(name):
+            ancestors |= kinship.through(one, one.rows(tables))
+        kinship.add(name, len(tables[name]), {}, ancestors)
+    for child in schema.links_to(link.child):
+        reached = np.r_[link.rows(tables), -1][child.rows(tables)]
+        for path, (table, rows) in kinship.ancestors[child.child].items():
+            if table == link.parent and path[0] != child.foreign_key and agreement(rows, reached):
+                return True
+    return False
 
 
 def _may_tell(values: pd.Series, column: Mapping[str, Any]) -> bool:

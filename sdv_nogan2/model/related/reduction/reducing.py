@@ -28,7 +28,7 @@ from sdv_nogan2.model.related.reduction.cross_rules import CrossRule, impose
 from sdv_nogan2.model.related.reduction.descriptions import suited_to_constraints
 from sdv_nogan2.model.related.reduction.guarantees import Guarantees
 from sdv_nogan2.model.related.reduction.late_links import LateLink
-from sdv_nogan2.model.related.reduction.masking import mask
+from sdv_nogan2.model.related.reduction.masking import contact_columns, mask, shapes_other_tables
 from sdv_nogan2.model.related.reduction.relations import Relation
 from sdv_nogan2.model.related.reduction.restoration import Edit, Restoration, TablePlan
 from sdv_nogan2.model.related.reduction.roles import Casting, RoleFinder
@@ -227,6 +227,18 @@ class _Reducer:
         foreign = self._structure.foreign_columns(name)
         return [column for column in _binary_columns(self._real[name]) if column not in foreign]
 
+    def _contacts(self, name: str) -> list[str]:
+        """The columns of a kept table that are made up."""
+        if name not in self._with_role(roles.KEPT):
+            return []
+        public = self._wishes.own_settings.get(name, self._wishes.shared).public
+        staying = {*public, *self._structure.foreign_columns(name)}
+        return [
+            one
+            for one in contact_columns(name, self._tables[name], self._described[name])
+            if one not in staying
+        ]
+
     def _typed_texts(self, name: str) -> list[TypedText]:
         if name in self._with_role(roles.KEPT, roles.LOOKUP):
             return []
@@ -247,7 +259,7 @@ class _Reducer:
             if one not in self._structure.circular and (name not in self._fixed or one.parent in self._fixed)
         }
         columns = {column: one for column, one in table["columns"].items() if column not in absent}
-        columns |= {column: {"sdtype": "id"} for column in self._blobs(name)}
+        columns |= {column: {"sdtype": "id"} for column in (*self._blobs(name), *self._contacts(name))}
         table = {**table, "columns": columns}
         table["alternate_keys"] = [key for key in table.get("alternate_keys", []) if key in columns]
         if table.get("primary_key") not in columns:
@@ -310,27 +322,41 @@ class _Reducer:
     def _withhold(self, name: str, schema: Schema, settings: Settings) -> None:
         """Take out of a fixed table all that is not to be published. The model stores what is left."""
         frame = self._tables[name]
-        for copy in schema.label_copies:
-            if copy.link.child == name and copy.flag and name not in schema.masked:
-                frame[copy.column] = frame[copy.column].astype(object).mask(frame[copy.flag])
-        if name not in schema.masked:
-            for column, values in self._real[name].items():
-                if holds_bytes(values):
-                    frame[column] = np.arange(len(frame)) if column in self._blobs(name) else values
-            return
-        for column, values in mask(
-            frame, schema.own_table(name), settings, self._wishes.wraps.get(name)
-        ).items():
+        own = schema.own_table(name)
+        if name in schema.masked:
+            masked = mask(frame, own, settings, self._wishes.wraps.get(name))
+            self._shuffle_facts(name, schema)
+        else:
+            contacts = {
+                column: {"sdtype": "id"} for column in self._contacts(name) if column in own["columns"]
+            }
+            masked = mask(frame, {"columns": contacts}, replace(settings, public=(), rules=()), None)
+            for column in _binary_columns(self._real[name]):
+                frame[column] = (
+                    np.arange(len(frame)) if column in self._blobs(name) else self._real[name][column]
+                )
+            for copy in schema.label_copies:
+                if copy.link.child == name and copy.flag:
+                    frame[copy.column] = frame[copy.column].astype(object).mask(frame[copy.flag])
+        for column, values in masked.items():
             frame[column] = values
-        if self._kinds[name] == TableKind.PEOPLE:
-            # A key to a lookup is a fact of the person's, like any category.
-            rng = secret_generator(pd.Index(pd.util.hash_pandas_object(readable(self._real[name]))))
-            keyed = {column for key in self._structure.tables[name].unique_keys for column in key.columns}
-            for relation in self._structure.relations_from(name):
-                if relation.parent in self._with_role(roles.LOOKUP) and keyed.isdisjoint(relation.columns):
-                    frame[relation.link.row_column] = rng.permutation(
-                        frame[relation.link.row_column].to_numpy()
-                    )
+
+    def _shuffle_facts(self, name: str, schema: Schema) -> None:
+        """A person's key to a lookup is a fact like any category, and is not to stay beside their real key."""
+        if self._kinds[name] != TableKind.PEOPLE:
+            return
+        frame = self._tables[name]
+        rng = secret_generator(pd.Index(pd.util.hash_pandas_object(readable(self._real[name]))))
+        keyed = {column for key in self._structure.tables[name].unique_keys for column in key.columns}
+        # A department that names its head is no mere category.
+        categories = set(self._with_role(roles.LOOKUP)) - {
+            one.child for one in self._structure.relations_to(name)
+        }
+        for relation in self._structure.relations_from(name):
+            link = relation.link
+            is_a_fact = link.parent in categories and keyed.isdisjoint(relation.columns)
+            if is_a_fact and not shapes_other_tables(link, schema, self._tables):
+                frame[link.row_column] = rng.permutation(link.rows(self._tables))
 
     # The way back
 
@@ -345,7 +371,7 @@ class _Reducer:
         ]
         is_real = name in self._with_role(roles.KEPT, roles.LOOKUP)
         guarantees = None
-        if not is_real or copies or any(one.link in late for one in relations):
+        if not is_real or copies or self._contacts(name) or any(one.link in late for one in relations):
             guarantees = self._guarantees(name, own, relations)
         edits: list[Edit] = [RandomBytes.learn(real[column]) for column in self._blobs(name)]
         if not is_real and name not in self._wishes.wraps:

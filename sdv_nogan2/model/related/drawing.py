@@ -19,7 +19,7 @@ from sdv_nogan2.model.groups.values import Values, to_column, to_values
 from sdv_nogan2.model.related.kinship import Ancestors, Kinship, count_of
 from sdv_nogan2.model.related.matching import apportion
 from sdv_nogan2.model.related.model import RelatedModel
-from sdv_nogan2.model.related.parent_choice import ParentChoice, groups_of_parents
+from sdv_nogan2.model.related.parent_choice import ParentChoice, interchangeable_parents
 from sdv_nogan2.model.related.parts import DrawnTable, KeptTable, ParentAggregate
 from sdv_nogan2.model.related.references import ParentReference
 from sdv_nogan2.model.related.ripples import computed_from, tied_to
@@ -75,7 +75,7 @@ class Drawing:
         else:
             values |= part.rows.draw(self._ancestors(name), sizes, self.rng, self._pinned(name))
         for reference in part.references:
-            if reference.spell:
+            if reference.spell and len(sizes) and self._kinship.sizes[reference.link.parent]:
                 self._take_turns(name, reference, *reference.spell)
         values |= gather(self._ancestors(name), part.copies, np.arange(sizes.sum()))
         self._made_up[name] = self._make_up(name, part, sizes)
@@ -140,7 +140,7 @@ class Drawing:
         ancestors = self._kinship.ancestors[name]
         part = self._parts[name]
         _, before = ancestors[(reference.link.foreign_key,)]
-        bounds = groups_of_parents(reference, self._kinship)
+        bounds = interchangeable_parents(reference, part, self._kinship)
         parents, values[end] = take_turns(values[start], values[end], before, bounds, self.rng)
         ancestors |= self._kinship.through(reference.link, parents)
 

@@ -80,7 +80,7 @@ class ParentChoice:
         counts = parent.counts if isinstance(parent, KeptTable) else values
         grades = {trait: grade(parent.codecs[trait], values[trait]) for trait in reference.traits}
         return PossibleParents(
-            grades, counts[count_of(reference.link)], groups_of_parents(reference, self._kinship)
+            grades, counts[count_of(reference.link)], _groups_of_parents(reference, self._kinship)
         )
 
     def _rivals(self, reference: ParentReference) -> np.ndarray | None:
@@ -108,7 +108,7 @@ class ParentChoice:
         return ancestors, sizes[sizes > 0]
 
 
-def groups_of_parents(reference: ParentReference, kinship: Kinship) -> np.ndarray:
+def _groups_of_parents(reference: ParentReference, kinship: Kinship) -> np.ndarray:
     """Each possible parent's shared ancestor. Without one, all are in one group."""
     parent = reference.link.parent
     if reference.shared is None:
@@ -116,3 +116,12 @@ def groups_of_parents(reference: ParentReference, kinship: Kinship) -> np.ndarra
     if not reference.shared.parents_path:
         return np.arange(kinship.sizes[parent])
     return kinship.ancestors[parent][reference.shared.parents_path][1]
+
+
+def interchangeable_parents(reference: ParentReference, part: DrawnTable, kinship: Kinship) -> np.ndarray:
+    """A label for the parents among which a row may change, and still agree with its other parents."""
+    groups = [_groups_of_parents(reference, kinship)]
+    for other in part.references:
+        if other.shared and other.shared.path[0] == reference.link.foreign_key and other.shared.path[1:]:
+            groups.append(kinship.ancestors[reference.link.parent][other.shared.path[1:]][1])
+    return label_columns(np.array(groups))

@@ -67,7 +67,8 @@ _OPTIONS = (
         "rules",
         metavar="FORMULA",
         multiple=True,
-        help="What every row must keep, such as 'total = price * units'. Repeatable.",
+        help="What every row must keep, such as 'total = price * units'; of related tables, such as "
+        "'orders.placed >= customers.joined'. Repeatable.",
     ),
     click.option(
         "--ignore-rule",

@@ -146,7 +146,7 @@ class FitRequest:
             "--method beta-ipf": self.method != "nogan2",
             "--epsilon": self.is_private,
             "--loss": self.loss,
-            "--rule": self.rules,
+            "--rule": self.rules and not self.source.is_related,
             "--ignore-rule": self.ignore_rules,
             "--no-rules": self.no_rules,
             "--preserve": self.preserve,

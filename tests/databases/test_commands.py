@@ -101,11 +101,21 @@ def test_roles_and_metadata_are_saved_and_given_back(shop):
     assert query("copy.db", "SELECT * FROM clerks") == query(shop, "SELECT * FROM clerks")
 
 
-def test_a_sample_of_subjects_gives_a_copy_of_full_size():
-    execute("large.db", shop_script(3000))
-    assert "of 15,006 rows" in run("synthesize", "large.db", "-o", "copy.db", "--fit-rows", 3000)
-    assert query("copy.db", "SELECT count(*) FROM customers") == [(3000,)]
-    assert query("copy.db", "SELECT count(*) FROM orders")[0][0] == pytest.approx(12_000, rel=0.05)
+@pytest.mark.parametrize("n_customers", [900, 3000], ids=["all subjects", "some subjects"])
+def test_a_fit_on_some_rows_gives_a_copy_of_full_size(n_customers):
+    execute("large.db", shop_script(n_customers))
+    said = run("synthesize", "large.db", "-o", "copy.db", "--fit-rows", 2000)
+    assert f"of {5 * n_customers + 6:,} rows" in said
+    assert query("copy.db", "SELECT count(*) FROM customers") == [(n_customers,)]
+    assert query("copy.db", "SELECT count(*) FROM orders")[0][0] == pytest.approx(4 * n_customers, rel=0.05)
+
+
+def test_a_rule_across_tables_is_kept(shop):
+    execute(shop, "UPDATE orders SET total = min(total, (SELECT age FROM customers WHERE id = customer))")
+    run("synthesize", shop, "-o", "copy.db", "--rule", "orders.total <= customers.age", "--no-check")
+    assert query("copy.db", "SELECT min(total <= age) FROM orders JOIN customers c ON c.id = customer") == [
+        (1,)
+    ]
 
 
 def test_files_and_databases_give_each_other(shop):

@@ -135,8 +135,7 @@ def test_rows_written_meanwhile_are_not_seen(monkeypatch):
 
 def test_what_cannot_be_read_is_a_plain_error():
     Path("text.db").write_text("a,b\n" * 50)
-    execute("loose.db", "CREATE TABLE a (x REFERENCES gone (id))")
-    for source, reason in [("absent.db", "no file"), ("text.db", "not a database"), ("loose.db", r"a\(x\)")]:
+    for source, reason in [("absent.db", "no file"), ("text.db", "not a database")]:
         with pytest.raises(InputError, match=reason):
             read_database(source)
     assert not Path("absent.db").exists()
@@ -171,3 +170,22 @@ def test_keys_that_name_no_row_are_mended():
     write_database(tables, "copy.db", schema)
     assert query("copy.db", "SELECT * FROM sales JOIN lines") == [(1, "1", 1)]
     assert len(read_database("loose.db", keep_orphans=True)[0]["lines"]) == 3
+
+
+def test_a_reference_that_sqlite_could_not_enforce_is_kept_if_the_rows_allow():
+    script = """
+        CREATE TABLE towns (name, land);
+        CREATE TABLE trips (town REFERENCES towns (name), land REFERENCES towns (land), car REFERENCES gone (id));
+        INSERT INTO towns VALUES ('Bath', 'UK'), ('Ely', 'UK'); INSERT INTO trips VALUES ('Ely', 'UK', 7);
+    """
+    with pytest.warns(UserWarning, match=r"trips\((land|car)\) .* read as a plain column"):
+        tables, schema = read_database(execute("loose.db", script))
+    assert schema.by_name["trips"].foreign_keys == (ForeignKey(("town",), "towns", ("name",)),)
+    assert write_database(tables, "copy.db", schema) == {"towns": 2, "trips": 1}
+    with pytest.raises(InputError, match=r"trips\(town\)"):
+        write_database(tables | {"towns": tables["towns"].head(1)}, "other.db", schema)
+
+
+def test_a_progress_bar_counts_the_rows(shop, capsys):
+    write_database(shop[0], "copy.db", shop[1], verbose=True)
+    assert "Writing: 5" in capsys.readouterr().err

@@ -31,7 +31,14 @@ def fit(request: FitRequest, tables: Tables, metadata: Described) -> Outcome:
     shared = read_settings(NO_TABLE, **arguments)
     declared = request.source.schema
     fitted = fit_tables(
-        tables, metadata, shared, kept=kept, roles=request.roles, declared=declared, own_settings=own_settings
+        tables,
+        metadata,
+        shared,
+        kept=kept,
+        roles=request.roles,
+        declared=declared,
+        cross_rules=request.rules,
+        own_settings=own_settings,
     )
     show_roles(fitted.role_summary())
     if request.save_roles is not None:
@@ -41,7 +48,11 @@ def fit(request: FitRequest, tables: Tables, metadata: Described) -> Outcome:
         say(f"Kept as they are, real rows and all: {', '.join(kept)}.")
     recipe = Recipe(
         metadata,
-        arguments | {"keep_tables": kept} | given_arguments(roles=request.roles or None, schema=declared),
+        arguments
+        | {"keep_tables": kept}
+        | given_arguments(
+            roles=request.roles or None, schema=declared, cross_table_rules=list(request.rules) or None
+        ),
         table_parameters,
     )
     return Outcome(fitted, "NoGAN2MultiTableSynthesizer", recipe)

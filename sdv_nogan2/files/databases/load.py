@@ -4,7 +4,7 @@ from typing import Protocol
 
 import pandas as pd
 
-from sdv_nogan2.common.database_schema import Definition, TableSchema
+from sdv_nogan2.common.database_schema import DatabaseSchema, Definition, TableSchema
 
 
 class Load(Protocol):
@@ -14,3 +14,6 @@ class Load(Protocol):
 
     def insert(self, table: TableSchema, rows: pd.DataFrame) -> None:
         """`table` lists only the columns to write."""
+
+    def finish(self, schema: DatabaseSchema) -> None:
+        """Whatever must wait for every row and object."""

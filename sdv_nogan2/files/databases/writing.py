@@ -65,6 +65,7 @@ def write_database(
                 _insert(load, by_name[name], frame, bar)
                 counts[name] += len(frame)
         _define(load, schema, follows_rows=True)
+        load.finish(schema)
     return counts
 
 

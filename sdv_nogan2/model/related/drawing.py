@@ -108,6 +108,8 @@ class Drawing:
         counts = np.nan_to_num(self._kinship.values[owner.parent][count_of(owner)]).astype(np.int64)
         if part.n_lacking and len(counts):
             counts += apportion(counts**2.0, round(part.n_lacking * len(counts)), self.rng)
+        if part.growth != 1:
+            counts = apportion(counts.astype(float), round(part.growth * counts.sum()), self.rng)
         everyone = self._kinship.through(owner, np.arange(len(counts)))
         counts = part.rows.sizes_that_fit(
             self._kinship.known_of(everyone), counts, self.request.beginnings.get(name)

@@ -11,6 +11,9 @@ from sdv_nogan2.model.related.references import ParentReference, SharedAncestor
 from sdv_nogan2.model.related.schema import LabelCopy, Link
 from sdv_nogan2.model.saved import records
 
+_BY_CHANCE = 1.2
+"""In a sample of whole families, their mean size may be off by this factor."""
+
 
 @dataclass(frozen=True, eq=False)
 class RelatedModel:
@@ -38,8 +41,14 @@ class RelatedModel:
         parts = dict(self.parts)
         for name, part in self.drawn.items():
             factor = factors.get(name, 1.0)
+            growth = factor / factors.get(part.owner.parent, factor) if part.owner else 1.0
+            if 1 / _BY_CHANCE < growth < _BY_CHANCE:
+                growth = 1.0
             parts[name] = replace(
-                part, n_rows=round(part.n_rows * factor), n_unowned=round(part.n_unowned * factor)
+                part,
+                n_rows=round(part.n_rows * factor),
+                n_unowned=round(part.n_unowned * factor),
+                growth=growth,
             )
         return replace(self, parts=parts)
 

@@ -44,6 +44,7 @@ class DrawnTable:
     aggregates: list[ParentAggregate]
     distinct: Sequence[tuple[str, ...]] = ()  # foreign keys that no two rows have all the same
     n_lacking: float = 0.0  # for each parent, the rows that its protected number of children falls short by
+    growth: float = 1.0  # of its families, where the fit saw only a part of each
 
     def path_along(self, link: Link) -> Path:
         """The way to the parent that this link names."""

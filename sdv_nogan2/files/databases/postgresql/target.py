@@ -12,7 +12,7 @@ from psycopg.sql import SQL, Identifier
 from pyarrow import csv
 
 from sdv_nogan2.common.database_address import DatabaseAddress
-from sdv_nogan2.common.database_schema import Definition, TableSchema
+from sdv_nogan2.common.database_schema import DatabaseSchema, Definition, TableSchema
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.databases import queries
 from sdv_nogan2.files.databases.postgresql.catalogue import USERS_RELATIONS
@@ -41,6 +41,9 @@ class PostgresqlLoad:
         ):
             copy.write(memoryview(content.getvalue()))
 
+    def finish(self, schema: DatabaseSchema) -> None:
+        advance_sequences(self._driver)
+
 
 def check_target(address: DatabaseAddress) -> None:
     parameters = parameters_of(address)
@@ -59,7 +62,6 @@ def load_into(address: DatabaseAddress) -> Iterator[PostgresqlLoad]:
         with connect(parameters) as connection, connection.begin():
             _check_empty(connection, address)
             yield PostgresqlLoad(connection, address)
-            advance_sequences(driver_of(connection))
 
 
 def _check_empty(connection: sa.Connection, address: DatabaseAddress) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 
 from sdv_nogan2.common.database_schema import (
     ColumnKind,
@@ -20,7 +20,8 @@ from sdv_nogan2.common.database_schema import (
     TableSchema,
     UniqueKey,
 )
-from sdv_nogan2.errors import InputError
+from sdv_nogan2.common.warning import warn_user
+from sdv_nogan2.files.databases.queries import clause_of
 from sdv_nogan2.files.databases.sqlite import statements
 
 # A type is any words. The first of these patterns that it holds gives its kind.
@@ -127,11 +128,22 @@ def _foreign_keys(
         spelt = {column.name.lower(): column.name for column in parent.columns}
         named = tuple(spelt.get(name.lower(), name) for _, name in pairs if name is not None)
         parent_columns = named or parent.primary_key
-        keys = [parent.primary_key, *(key.columns for key in parent.unique_keys if key.where is None)]
-        if len(parent_columns) != len(columns) or set(parent_columns) not in map(set, keys):
-            raise InputError(
+        if len(parent_columns) == len(columns) and _is_a_key(connection, parent, parent_columns):
+            yield ForeignKey(columns, parent.name, parent_columns)
+        else:
+            warn_user(
                 f"The foreign key {table.name}({', '.join(columns)}) refers to {parent_name}"
-                f"({', '.join(parent_columns)}), which is no primary or unique key, so SQLite cannot enforce it. "
-                "Mend the key, or drop it."
+                f"({', '.join(parent_columns)}), which is absent or not unique. It is read as a plain column."
             )
-        yield ForeignKey(columns, parent.name, parent_columns)
+
+
+def _is_a_key(connection: Connection, table: TableSchema, columns: tuple[str, ...]) -> bool:
+    """SQLite takes any reference at all, and finds it wanting only when asked to enforce it."""
+    declared = [table.primary_key, *(key.columns for key in table.unique_keys if key.where is None)]
+    if set(columns) in map(set, declared):
+        return True
+    if not set(columns) <= {column.name for column in table.columns}:
+        return False
+    key = clause_of(table).c[columns]
+    repeated = select(*key).group_by(*key).having(func.count(key[0]) > 1)
+    return connection.execute(repeated.limit(1)).first() is None

@@ -9,7 +9,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from sdv_nogan2.common.database_address import DatabaseAddress
-from sdv_nogan2.common.database_schema import Definition, TableSchema
+from sdv_nogan2.common.database_schema import DatabaseSchema, Definition, ForeignKey, TableSchema
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.files.databases import queries
 from sdv_nogan2.files.databases.sqlite.source import connect
@@ -36,17 +36,28 @@ class SqliteLoad:
         with _plain_errors(f"{self._failure}. In the table {table.name}"):
             self._connection.connection.cursor().executemany(statement, zip(*columns, strict=True))  # type: ignore[arg-type]
 
-    def check_foreign_keys(self) -> None:
-        """All at once. Row by row, SQLite would search a child's table for each parent that came after it."""
-        orphan = self._connection.exec_driver_sql("PRAGMA foreign_key_check").first()
-        if orphan is None:
-            return
-        query = 'SELECT "from" FROM pragma_foreign_key_list(?) WHERE id = ? ORDER BY seq'
-        columns = self._connection.exec_driver_sql(query, (orphan.table, orphan.fkid)).scalars()
-        raise InputError(
-            f"{self._failure}. FOREIGN KEY constraint failed: {orphan.table}({', '.join(columns)}) holds a key "
-            f"that {orphan.parent} lacks."
-        )
+    def finish(self, schema: DatabaseSchema) -> None:
+        """Test the foreign keys. Row by row, SQLite would search a child's table for each parent that came later."""
+        tables = schema.by_name
+        for table in schema.tables:
+            for key in table.foreign_keys:
+                if self._connection.execute(_first_orphan(table, key, tables[key.parent])).first():
+                    raise InputError(
+                        f"{self._failure}. FOREIGN KEY constraint failed: {table.name}({', '.join(key.columns)}) "
+                        f"holds a key that {key.parent} lacks."
+                    )
+
+
+def _first_orphan(table: TableSchema, key: ForeignKey, parent: TableSchema) -> sa.Select:
+    """SQLite's own test would refuse a whole table for one key whose parent's columns are not declared unique."""
+    children = queries.clause_of(table).alias()
+    parents = queries.clause_of(parent).alias()
+    own = children.c[key.columns]
+    referred = parents.c[key.parent_columns]
+    matches = [theirs == ours for theirs, ours in zip(referred, own, strict=True)]
+    joined = children.outerjoin(parents, sa.and_(*matches))
+    are_present = [column.is_not(None) for column in own]
+    return sa.select(*own).select_from(joined).where(referred[0].is_(None), *are_present).limit(1)
 
 
 def check_target(address: DatabaseAddress) -> None:
@@ -70,9 +81,7 @@ def load_into(address: DatabaseAddress) -> Iterator[SqliteLoad]:
         with connect(temporary, "rwc") as connection:
             connection.exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
             connection.exec_driver_sql("BEGIN")
-            load = SqliteLoad(connection, address)
-            yield load
-            load.check_foreign_keys()
+            yield SqliteLoad(connection, address)
             connection.commit()
         check_target(address)  # a long load gives others time to write there
 

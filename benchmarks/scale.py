@@ -55,6 +55,20 @@ def generated(n_rows: int, n_columns: int) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
+def cumulative(n_rows: int, n_columns: int) -> pd.DataFrame:
+    """Running totals, so that every pair of columns is in order."""
+    steps = np.random.default_rng(0).gamma(2, 10, (n_rows, n_columns))
+    return pd.DataFrame(steps.cumsum(1).round(2)).add_prefix("c")
+
+
+def near_copies(n_rows: int, n_columns: int) -> pd.DataFrame:
+    """One amount in every column, but for a twentieth of the cells."""
+    rng = np.random.default_rng(0)
+    shared = rng.gamma(4, 50, (n_rows, 1))
+    is_own = rng.random((n_rows, n_columns)) < 0.05
+    return pd.DataFrame(np.where(is_own, rng.gamma(4, 50, is_own.shape), shared).round(2)).add_prefix("c")
+
+
 def new(frame: pd.DataFrame, cls: type = NoGAN2Synthesizer, **options: Any) -> Any:
     kinds = {"f": "numerical", "i": "numerical", "b": "boolean"}
     columns = {name: {"sdtype": kinds.get(frame[name].dtype.kind, "categorical")} for name in frame}
@@ -105,6 +119,15 @@ def growth(_: str | None) -> Figures:
     for name, times in (("fit", fits), ("sample", samples)):
         for table, before, after in zip(tables[1:], times, times[1:], strict=False):
             yield f"{name}: {len(table):,} rows over a tenth as many", after / before
+
+
+def columns(_: str | None) -> Figures:
+    def fit_and_sample(frame: pd.DataFrame) -> float:
+        return seconds(lambda: fitted(frame, n_jobs=1).sample(len(frame)))
+
+    for make in (generated, cumulative, near_copies):
+        narrow = min(fit_and_sample(make(2000, 20)) for _ in range(2))
+        yield f"{make.__name__}: fit and sample 200 columns over 20", fit_and_sample(make(2000, 200)) / narrow
 
 
 def threads(_: str | None) -> Figures:
@@ -241,6 +264,7 @@ CASES = {
         tall,
         wide,
         growth,
+        columns,
         threads,
         stream,
         start_up,

@@ -19,6 +19,10 @@ from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.sizes import first_rows, rows_of
 
 
+_SHORTLISTED_ONE_IN = 16
+"""Of a large block, since each round reads all of it."""
+
+
 class Draw(NamedTuple):
     """Some rows, before and after they were filled."""
 
@@ -86,10 +90,11 @@ class Holder:
     def hold(self, seats: Seats) -> None:
         n_units = len(seats.sizes)
         unit_size = seats.sizes.mean()
-        n_listed = max(int(tuning.SHORTLIST_ROWS / unit_size), 4)
+        n_listed = max(int(tuning.SHORTLIST_ROWS / unit_size), n_units // _SHORTLISTED_ONE_IN, 4)
         rare = RareLabels(self.draw.drawn, self._counts.columns, seats.sizes, self._rng)
-        # Errors are in standard errors, so the exchanges that they need grow only with the root of the units.
-        n_counted = min(n_units, np.sqrt(n_units * tuning.FULLY_HELD_UNITS))
+        # A model's errors shrink with the root of its real units, and so does the share to exchange.
+        n_real = self._targets[0].n_rows / unit_size
+        n_counted = n_units * min(1, np.sqrt(tuning.FULLY_HELD_UNITS / n_real))
         n_drawn = 0
         while (n_left := self._most_spare() * n_counted - n_drawn) >= 1:
             # The errors' length, for one row, says how choosy the exchange must be.

@@ -18,7 +18,6 @@ from sdv_nogan2.engine.labelling import label_columns
 from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.sizes import first_rows, rows_of
 
-
 _SHORTLISTED_ONE_IN = 16
 """Of a large block, since each round reads all of it."""
 

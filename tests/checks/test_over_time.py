@@ -41,6 +41,15 @@ def test_our_series_keeps_them_in_each_copy(readings):
     assert result.over_time.synthetic.tolist() == pytest.approx(result.over_time.real.tolist(), abs=0.12)
 
 
+@pytest.mark.parametrize("frequency", ["M", "Q"])
+def test_a_full_calendar_is_no_leak(readings, frequency):
+    periods = pd.period_range("1950", periods=200, freq=frequency).astype(str)
+    real, fresh = (
+        readings[start : start + 200].drop(columns="at").assign(period=periods) for start in (0, 240)
+    )
+    assert "leak" not in check(real, fresh).faults["kind"].tolist()
+
+
 def test_lone_rows_have_none(readings):
     assert check(readings.drop(columns="at"), readings.drop(columns="at")).over_time.empty
 

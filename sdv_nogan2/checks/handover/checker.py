@@ -19,7 +19,7 @@ from sdv_nogan2.checks.handover.in_time import Course, Courses
 from sdv_nogan2.checks.handover.near_copies import near_copies
 from sdv_nogan2.checks.handover.secrets import returned_secrets
 from sdv_nogan2.checks.handover.strays import stray_values
-from sdv_nogan2.checks.handover.timelines import Timeline
+from sdv_nogan2.checks.handover.timelines import Timeline, fills_a_calendar
 from sdv_nogan2.checks.handover.units import lost_units, units_by_ids, without_placeholders
 from sdv_nogan2.checks.leaks import find_secrets
 from sdv_nogan2.columns.description import Description, read_descriptions
@@ -199,6 +199,8 @@ class Checker:
         for name in made:
             # Copied rows would otherwise be told once more for each column.
             if name in public or (copied and name in compared):
+                continue
+            if name in compared and fills_a_calendar(self.real[name], self.descriptions[name]):
                 continue
             faults = list(copies.copied_values(coded[name], units))
             if faults and not (name in self.made_up and copies.is_serial(self.real[name])):

@@ -6,14 +6,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.checks.faults.columns import ComparedColumn
+from sdv_nogan2.checks.faults.columns import ComparedColumn, as_floats
 from sdv_nogan2.checks.handover.units import units_by_ids
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.hints import names_a_time
+from sdv_nogan2.columns.reading import read_text
 
 _FULL = 0.5
 """Of all combinations of a series and a time, where no unit names the series."""
 
 _MOST_KEYS = 8
+_FEWEST_TIMES = 12
+_EVEN = 0.75
+"""Of the steps between times. Working days have four in five of one day."""
 
 
 class Timeline(NamedTuple):
@@ -59,6 +64,23 @@ class Timeline(NamedTuple):
         if self.time:
             times = np.asarray(self.time.read(frame[self.time.name]).numbers)
         return units_by_ids(ids).of_rows, times
+
+
+def fills_a_calendar(values: pd.Series, description: Description) -> bool:
+    """Whether they are dates or periods at even steps, so that any sample has them, and none tells of anyone."""
+    distinct = values.dropna().drop_duplicates()
+    times: np.ndarray | None = None
+    if description.sdtype == "datetime" or (
+        description.sdtype == "numerical" and names_a_time(str(values.name))
+    ):
+        times = as_floats(distinct, description)
+    elif names_a_time(str(values.name)):
+        labels = distinct.to_numpy(object)
+        times = read_text(labels).places(labels)
+    if times is None or len(times) < _FEWEST_TIMES:
+        return False
+    gaps = np.diff(np.sort(times))
+    return bool(np.mean(np.abs(gaps - np.median(gaps)) < np.median(gaps) / 5) > _EVEN)
 
 
 def _varies_within(real: pd.DataFrame, name: str, keys: list[str]) -> bool:

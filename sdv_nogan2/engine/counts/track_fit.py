@@ -21,7 +21,7 @@ _WINDOW = 250
 """So many successive places of a long unit are read together."""
 
 _MOST_LAGS = 14
-_FEWEST_PAIRS = 30
+_FEWEST_PAIRS = 20
 _EVIDENCE = 3.0
 """Standard errors by which real rows must be more alike than independent draws, or less."""
 

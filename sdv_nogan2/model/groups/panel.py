@@ -64,6 +64,9 @@ class Panel:
         if groups is not None:
             self._settle_inner(encoded, engine, groups, rng)
         self.lay_tracks(encoded, sizes, rng)
+        for column, track in self.tracks.items():
+            if self.skeleton and track.is_ordered:
+                self.skeleton.centre(encoded.noise[column], layout)
 
     def lay_tracks(self, encoded: EncodedTable, sizes: np.ndarray, rng: np.random.Generator) -> None:
         places = places_in(sizes)

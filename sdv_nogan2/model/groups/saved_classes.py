@@ -10,7 +10,7 @@ from sdv_nogan2.model.groups.panel_times import PanelTimes
 from sdv_nogan2.model.groups.process import OpenLabels, Process
 from sdv_nogan2.model.groups.repeats import Repeat
 from sdv_nogan2.model.groups.siblings import Siblings
-from sdv_nogan2.model.groups.skeleton import Skeleton
+from sdv_nogan2.model.groups.skeleton import OneWay, Skeleton
 from sdv_nogan2.model.groups.steps import Step
 from sdv_nogan2.model.groups.time_effects import CalendarPart, Expectation, Period, TimeEffect, Usual
 from sdv_nogan2.rules.declared import Ascending
@@ -25,6 +25,7 @@ RECORDS = (
     Filter,
     History,
     Memory,
+    OneWay,
     OpenLabels,
     Outcomes,
     Panel,

@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.codec_choice import fit_codec
-from sdv_nogan2.columns.constants import is_constant
+from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.people.protection import Protection
 from sdv_nogan2.engine.sizes import family_numbers, first_rows, places_in
 from sdv_nogan2.engine.units import Units
 from sdv_nogan2.model.encoding import EngineInput
+from sdv_nogan2.model.groups.copies import are_equal
+from sdv_nogan2.model.groups.history import go_one_way
 from sdv_nogan2.model.groups.innovations import Innovations
 from sdv_nogan2.model.groups.panel import Panel
-from sdv_nogan2.model.groups.skeleton import Skeleton
+from sdv_nogan2.model.groups.skeleton import OneWay, Skeleton
 from sdv_nogan2.model.groups.skeleton_search import RealSeries, find_series
 from sdv_nogan2.model.groups.usual_fit import add_usual_columns
 from sdv_nogan2.model.groups.values import to_values
@@ -35,13 +37,15 @@ class SkeletonFit:
         self._training = training
         self._series = series
         self._sizes = np.bincount(series.of_rows)
-        self._known = [*series.keys, series.time]
+        self._clocks = list(series.clocks)
+        if len(series.clocks) > 1:
+            times = pd.Series(series.times, name="time in years")
+            self._clocks.insert(
+                0, training.add_whole(Column(times, Description("numerical", is_computed=True)))
+            )
+        self._known = [*series.keys, *self._clocks]
         if is_public:
-            groups = Units.labelled(series.of_rows)
-            others = [column for column in shown if column not in self._known]
-            self._known += [
-                column for column in others if is_constant(training.columns[column].values, groups)
-            ]
+            self._known += [column for column in shown if column not in self._known and self._is_fact(column)]
         self._free = [column for column in shown if column not in self._known]
         for column in self._known:
             values, description = training.columns[column]
@@ -77,21 +81,34 @@ class SkeletonFit:
     def sizes(self) -> np.ndarray:
         return self._sizes
 
+    def _values(self, column: int) -> np.ndarray:
+        return to_values(self._training.codecs[column], self._training.columns[column].values)
+
+    def _is_fact(self, column: int) -> bool:
+        values = self._values(column)[self.order]
+        return bool(are_equal(values, np.repeat(values[first_rows(self._sizes)], self._sizes)).all())
+
     def finish(self) -> Panel:
-        training = self._training
         series = self._series
-        add_usual_columns(training, series.time, self._free, series.of_rows, series.keys)
-        values = {
-            column: to_values(training.codecs[column], training.columns[column].values)
-            for column in self._known
-        }
-        dates, ticks = np.unique(values[series.time], return_inverse=True)
-        cells = _without_repeats(series.of_rows * len(dates) + ticks, len(self._sizes) * len(dates))
+        time = self._clocks[0]
+        add_usual_columns(self._training, time, self._free, series.of_rows, series.keys)
+        self._add_one_ways(time)
+
+        _, firsts, ticks = np.unique(series.times, return_index=True, return_inverse=True)
+        cells = _without_repeats(series.of_rows * len(firsts) + ticks, len(self._sizes) * len(firsts))
         order = np.argsort(cells, kind="stable")
-        of_rows, ticks = np.divmod(cells[order], len(dates))
+        of_rows, ticks = np.divmod(cells[order], len(firsts))
         examples = series.order[first_rows(self._sizes)][of_rows]
-        known = {column: own[examples] for column, own in values.items()} | {series.time: dates[ticks]}
-        return Panel(series.time, None, None, [], skeleton=Skeleton(known, np.bincount(of_rows), order))
+        known = {column: self._values(column)[examples] for column in self._known}
+        known |= {column: self._values(column)[firsts[ticks]] for column in self._clocks}
+        return Panel(time, None, None, [], skeleton=Skeleton(known, np.bincount(of_rows), order, series.keys))
+
+    def _add_one_ways(self, time: int) -> None:
+        training = self._training
+        for column in training.rulers.keys() & self._free:
+            steps = np.diff(self._values(column)[self.order])[places_in(self._sizes)[1:] > 0]
+            if go_one_way(steps[~np.isnan(steps)]) and not training.is_computed(column):
+                training.rules.append(OneWay(column, time, self._series.keys, bool(np.nanmax(steps) > 0)))
 
     def adapt(self, engine_input: EngineInput) -> EngineInput:
         engine_input.encoded.units = self._stretches()
@@ -102,8 +119,7 @@ class SkeletonFit:
         return engine_input._replace(smoothest=sorted(numbers, key=self._roughness))
 
     def _roughness(self, column: int) -> float:
-        ranks = self._training.columns[column].values.take(self.order)
-        ranks = pd.Series(to_values(self._training.codecs[column], ranks)).rank(pct=True)
+        ranks = pd.Series(self._values(column)[self.order]).rank(pct=True)
         return float(np.nan_to_num(ranks.diff()[places_in(self._sizes) > 0].abs().mean(), nan=1))
 
     def _stretches(self) -> Units:

@@ -1,7 +1,7 @@
 """Find whether a table with no units is a set of series: an even time, and the labels under which it runs."""
 
 from collections.abc import Iterator, Mapping
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from sdv_nogan2.model.groups.values import scores, sdtype_of_codec, to_amounts, 
 from sdv_nogan2.rules.training_table import TrainingTable
 
 _FEWEST_TIMES = 3
+_PARTS_OF_A_YEAR = (4, 12, 52, 53)
 _MOST_PAIRED = 6
 _SIZE_LAGS = 10
 _EVIDENCE = 4.0
@@ -25,7 +26,8 @@ _EVIDENCE = 4.0
 
 
 class RealSeries(NamedTuple):
-    time: int
+    clocks: list[int]  # the time; or a year, and the month or quarter within it
+    times: np.ndarray
     keys: list[int]  # the columns that name a series; none if there is one alone
     of_rows: np.ndarray  # each row's series
     order: np.ndarray  # of the rows: series by series, each in order of time
@@ -35,26 +37,37 @@ def find_series(
     training: TrainingTable, shown: Mapping[int, Codec], coded: list[int], chosen_time: str | None
 ) -> RealSeries | None:
     """`shown` are the columns that samples show as they are, and `coded` those whose numbers may be names."""
-    for time, times in _times(training, shown, chosen_time):
+    for clocks, times in _times(training, shown, chosen_time):
         dates, ticks = np.unique(times, return_inverse=True)
         if len(dates) < _FEWEST_TIMES or not even_step(dates):
             continue
-        for keys, of_rows in _keys(training, shown, coded, time, len(dates)):
+        for keys, of_rows in _keys(training, shown, coded, clocks, len(dates)):
             order = np.lexsort((ticks, of_rows))
             later = np.flatnonzero(np.diff(of_rows[order]) == 0) + 1
             steps = ticks[order[later]] - ticks[order[later - 1]]
             is_full = len(later) >= len(times) / 2 and np.mean(steps == 1) >= EVEN
             if is_full and np.mean(steps > 0) >= NEARLY_ALL:
-                others = {column: codec for column, codec in shown.items() if column not in (time, *keys)}
+                others = {column: codec for column, codec in shown.items() if column not in (*clocks, *keys)}
                 if _any_persists(training, others, order):
-                    return RealSeries(time, keys, of_rows, order)
+                    return RealSeries(clocks, times, keys, of_rows, order)
     return None
 
 
 def _times(
     training: TrainingTable, shown: Mapping[int, Codec], chosen: str | None
+) -> Iterator[tuple[list[int], np.ndarray]]:
+    """The columns that could be the time, with its values: a year and its part, and then each one, finest first."""
+    found = dict(_clocks(training, shown, chosen))
+    years = [column for column, times in found.items() if are_times(times) and not (times % 1).any()]
+    for year, part in product(years, found):
+        if found[part].min() == 1 and found[part].max() in _PARTS_OF_A_YEAR:
+            yield [year, part], (found[year] + (found[part] - 1) / found[part].max()).round(6)
+    yield from (([column], times) for column, times in found.items())
+
+
+def _clocks(
+    training: TrainingTable, shown: Mapping[int, Codec], chosen: str | None
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """The columns that could be the time, with their values. Those with the most values come first."""
     for column in sorted(shown, key=lambda column: -training.codes[column].max()):
         codec = shown[column]
         is_unordered = isinstance(codec, CategoryCodec) and not (codec.ordered or codec.is_number)
@@ -67,12 +80,14 @@ def _times(
 
 
 def _keys(
-    training: TrainingTable, shown: Mapping[int, Codec], coded: list[int], time: int, n_times: int
+    training: TrainingTable, shown: Mapping[int, Codec], coded: list[int], clocks: list[int], n_times: int
 ) -> Iterator[tuple[list[int], np.ndarray]]:
     """No column, each one and then pairs, where they have enough values to tell the series apart."""
     n_rows = len(training.all_units.of_rows)
     labels = [column for column, codec in shown.items() if isinstance(codec, CategoryCodec)]
-    sizes = {column: int(training.codes[column].max()) for column in (*coded, *labels) if column != time}
+    sizes = {
+        column: int(training.codes[column].max()) for column in (*coded, *labels) if column not in clocks
+    }
     usable = [column for column, size in sizes.items() if size > 1 and not shown[column].has_null]
     finest = sorted(usable, key=lambda column: -sizes[column])[:_MOST_PAIRED]
     for keys in ([], *([column] for column in usable), *map(list, combinations(finest, 2))):

@@ -12,6 +12,7 @@ from sdv_nogan2.engine.interface import BlockLayout
 from sdv_nogan2.engine.marginal import Strata
 from sdv_nogan2.engine.sizes import family_numbers, rows_of
 from sdv_nogan2.model.groups.panel_aggregates import PanelAggregates
+from sdv_nogan2.model.groups.skeleton import OneWay
 from sdv_nogan2.model.holding import Show
 from sdv_nogan2.rules.uniqueness import key_of
 
@@ -55,7 +56,8 @@ class BlockDrawer:
         # Units must together fill the cells of any totals, and keep any key.
         if sizes is not None and self.layout.cells is None and not key:
             holder.hold(self._unit_seats(sizes, rng))
-        if not (model.panel and model.panel.aggregates):
+        is_sorted = any(isinstance(rule, OneWay) for rule in model.engine.rules)
+        if not (model.panel and model.panel.aggregates) and not is_sorted:
             holder.hold(row_seats(model.engine, holder.draw.asked, key, rng))
         return holder.draw
 

@@ -101,6 +101,20 @@ def test_a_lone_series_keeps_its_cycle_trend_and_memory_but_not_its_path(rng):
     assert abs(drawn.corr(own)) < 0.25
 
 
+def test_a_year_and_its_month_are_one_time_and_a_running_count_never_falls(rng):
+    index = pd.MultiIndex.from_product(
+        [STATES, range(2010, 2018), range(1, 13)], names=["state", "year", "month"]
+    )
+    real = index.to_frame(index=False)
+    real["cases"] = rng.poisson(rng.integers(5, 50, (10, 1)), (10, 96)).cumsum(1).ravel()
+    real["has_law"] = (np.arange(96) > rng.integers(20, 70, (10, 1))).ravel()
+    made = synthetic(real)
+    pd.testing.assert_frame_equal(made[index.names], real[index.names])
+    assert made.groupby("state").cases.diff().min() >= 0
+    assert made.cases.corr(real.cases) > 0.9
+    assert made.has_law.mean() == pytest.approx(real.has_law.mean(), abs=0.03)
+
+
 def test_a_cycle_of_any_length_is_found(rng):
     wave = np.sin(np.arange(900) * 2 * np.pi / 37.3)
     made = synthetic(

@@ -142,7 +142,10 @@ def _times(training: TrainingTable, of_rows: ValueTable, candidates: list[int]) 
         if np.mean(steps > 0) >= NEARLY_ALL:
             rising.append(read(name))
         elif isinstance(of_rows.codecs[name], QuantityCodec) and go_one_way(steps):
-            one_way.append(read(name))
+            reached = pd.Series(values[rows][1:][are_siblings][steps != 0])
+            # Steps would miss the value to which a column switches, as a dose does to 0.
+            if reached.value_counts(normalize=True).max() < 0.5:
+                one_way.append(read(name))
     rising.sort(key=lambda one: (sdtype_of_codec(one.codec) != "datetime", len(pd.unique(one.amounts))))
     return (rising + one_way)[:_MOST_TIMES]
 

@@ -158,7 +158,9 @@ class _TextColumn:
             return None
         if not self._all_fit("numbers", fits[mark], spellings):
             return None
-        self._check_mark(tidy, mark, is_guess=all_fit_other and not decimal)
+        # Among totals, "4,901" is a count, as it is in Python.
+        is_count = self.options.are_totals and self.is_point_usual
+        self._check_mark(tidy, mark, is_guess=all_fit_other and not decimal and not is_count)
         if unit:
             self._note(f"dropped the unit {unit!r}")
         return numbers.to_numbers(tidy, mark)

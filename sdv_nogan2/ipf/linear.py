@@ -15,6 +15,8 @@ from sdv_nogan2.ipf.solver import Solution, solve
 _TOTAL_IMPORTANCE = 1e4
 """Where totals conflict, the sum of the weights is held so many times harder than any other."""
 
+_MOST_ROUNDS = 8
+
 
 @dataclass(frozen=True, eq=False)
 class LinearTotals:
@@ -97,8 +99,21 @@ class TotalsSolver:
         figures = self.totals.figures
         has_moved = figures.is_free | ~np.isclose(self.totals.results(solution.weights), figures.targets)
         if (self.totals.is_ratio & has_moved & (figures.low < figures.high)).any():
-            solution = self._solve(seed, beta, usable, solution.weights, options)
+            for _ in range(_MOST_ROUNDS):
+                guess = solution.weights
+                solution = self._solve(seed, beta, usable, guess, options)
+                if self._has_settled(solution, guess):
+                    break
         return solution
+
+    def _has_settled(self, solution: Solution, guess: np.ndarray) -> bool:
+        """Whether every ratio is in its interval, or the bases are as they were guessed."""
+        totals = self.totals
+        results = totals.results(solution.weights)
+        is_outside = (results < totals.figures.low) | (results > totals.figures.high)
+        if solution.converged and not (is_outside & totals.is_ratio).any():
+            return True
+        return bool(np.allclose(totals.bases @ solution.weights, totals.bases @ guess, rtol=1e-4))
 
     def _solve(
         self,

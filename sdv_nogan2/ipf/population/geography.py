@@ -160,4 +160,21 @@ def _geography(
             earlier = geography.columns.setdefault(header, values)
             if earlier is not values and list(map(spelling_key, earlier)) != list(map(spelling_key, values)):
                 raise InputError(f"Two tables by {name!r} differ in their column {str(header)!r}. Keep one.")
+    _refuse_a_sum_of_zones(geography, keys)
     return geography
+
+
+def _refuse_a_sum_of_zones(geography: Geography, keys: list[Hashable]) -> None:
+    """A published table may have a row for the whole area, under its own name. Few or small counts sum so by chance."""
+    columns = [values for header, values in geography.columns.items() if header not in keys]
+    counts = np.array(
+        [one.to_numpy(float, na_value=np.nan) for one in columns if pd.api.types.is_numeric_dtype(one)]
+    )
+    counts = counts[~np.isnan(counts).any(axis=-1)] if len(counts) else counts
+    if len(counts) < 2 or counts.max() < 100 or counts.any(axis=0).sum() < 4:
+        return
+    largest = int(counts.sum(axis=0).argmax())
+    if np.allclose(2 * counts[:, largest], counts.sum(axis=1), rtol=0.001):
+        raise InputError(
+            f"{geography.zone_name(largest)} is the sum of the others in every column. Remove its row."
+        )

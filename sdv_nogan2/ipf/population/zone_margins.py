@@ -58,7 +58,7 @@ class ZoneMargin:
         self.figures = Figures.joined([figures_under(header, geography) for header in members], np.stack)
         self.is_percent = [bool(are_percentages(geography.columns[header]).any()) for header in members]
         labels = [pd.Series(own, dtype=object) for own in zip(*members.values(), strict=True)]
-        self.layout = TableLayout(labels, self.values, self.figures.least.max(axis=1))
+        self.layout = TableLayout(labels, self.values, self.figures.targets)
 
     def _look_up(self, section: Section, grid: np.ndarray) -> np.ndarray:
         return grid[

@@ -24,7 +24,11 @@ _SUPPRESSED = re.compile(
 )
 """A mark is punctuation, a few letters, or both: "..", "x", "(X)", ": c"."""
 
-_FLAGGED = re.compile(r"(.*[\d%])(?: [a-z]{1,3}| ?[(\[][a-z]{1,3}[)\]]| ?[*†‡]+|e)")
+_FLAGGED = re.compile(
+    r"(.*[\d%])(?: [a-z]{1,3}| ?[(\[](?:[a-z]{1,3}|note \d+)[)\]]| ?[*†‡]+|[eprsuᴱᵖʳ])|[*#^]+ ?(\d.*)"
+)
+"""The Australian Bureau of Statistics puts its flags first."""
+
 _WITH_ERROR = re.compile(r"(.+?) ?\(?(?:±|\+/?-) ?(.+?)\)?")
 _BELOW = re.compile(r"(?P<sign><=|≤|<|less than|fewer than|under) ?(?P<end>.+)")
 _ABOVE = re.compile(r"(?:>=?|≥) ?(.+)|(.+)\+")
@@ -62,6 +66,8 @@ def _figure(amount: Any, least: float) -> tuple[float, float, float]:
     if not isinstance(amount, str) or not np.isnan(number):
         return number, number, number
     text = " ".join(amount.casefold().split())
+    if text == "nil":
+        return 0.0, 0.0, 0.0
     if _SUPPRESSED.fullmatch(text):
         return np.nan, least, np.inf
     if found := _WITH_ERROR.fullmatch(text):
@@ -91,7 +97,7 @@ def _number(amount: Any) -> float:
         return float(_typed_number(amount))
     except (TypeError, ValueError):
         flagged = isinstance(amount, str) and _FLAGGED.fullmatch(amount.strip().casefold())
-        return _number(flagged[1]) if flagged else np.nan
+        return _number(flagged[1] or flagged[2]) if flagged else np.nan
 
 
 def as_numbers(amounts: pd.Series, what: str, *, signed: bool = False) -> np.ndarray:

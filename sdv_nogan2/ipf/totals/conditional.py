@@ -32,9 +32,17 @@ def grouping_axes(layout: TableLayout, figures: Figures, whole: float) -> list[t
         allowed = np.maximum(errors.summed(groups, len(distinct)).targets, whole / 100) + FLOAT_SLACK
         is_whole = np.abs(sums - whole) <= allowed
         fits = is_whole | (sums == 0) | (is_open & (sums < whole))
-        if fits.all() and is_whole.any() and (sums > 0).sum(axis=0).max() > 1:
+        is_shown = is_whole.any() or _states_wholes(layout, figures, by, whole)
+        if fits.all() and is_shown and (sums > 0).sum(axis=0).max() > 1:
             found.append(by)
     return found
+
+
+def _states_wholes(layout: TableLayout, figures: Figures, by: tuple[int, ...], whole: float) -> bool:
+    """Whether the table's own total of each group is `whole`."""
+    subject = set(range(len(layout.cells.labels))) - set(by)
+    totals = [one for one in layout.subtotals if one.summed == subject and not one.is_nested]
+    return any((figures.targets[one.rows] == whole).all() for one in totals)
 
 
 def choose_axes(candidates: list[tuple[int, ...]], layout: TableLayout) -> tuple[int, ...]:
@@ -147,6 +155,8 @@ def _shares_within(
             f"The shares of {margin.name!r} reach the whole without the labels of {n_dropped:,} rows, so those rows "
             "are dropped. To keep them, list their labels or 'Other'."
         )
+    # That the shares sum to 1 needs no bound, which could hold only for one size of the group.
+    spread = spread.where(~(spread.is_free & rounded.is_free), margin.figures)
     has_figure = np.where(rounded.is_free, np.nan, 1)
     spread = spread.reaching(rounded.low * has_figure, rounded.high * has_figure)
     return Margin(margin.labels, margin.grid, margin.entry_names, spread, margin.given, True, margin.groups)

@@ -11,7 +11,7 @@ import pandas as pd
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.totals.checks import some
 from sdv_nogan2.ipf.totals.labels import MarginLabels, match_labels
-from sdv_nogan2.ipf.totals.words import MISSING, REST, means_rest
+from sdv_nogan2.ipf.totals.words import MISSING, REST, means_rest, spelling_key
 
 _SIMILAR = 0.75
 """Two spellings are similar if `difflib` finds this share of them alike."""
@@ -44,11 +44,18 @@ def read_labels(names: Sequence[Any], sample: pd.Series) -> MarginLabels:
 
 
 def _place_of_other(names: Sequence[Any], distinct: pd.Series) -> int | None:
-    """The position of the first label such as "Other", unless the sample has such a value itself."""
+    """The position of the first label such as "Other", unless the sample has such a value itself.
+
+    "All other" takes that value in.
+    """
     places = [place for place, name in enumerate(names) if means_rest(name)]
-    if places and not any(map(means_rest, distinct)):
-        return places[0]
-    return None
+    if not places:
+        return None
+    held = {spelling_key(value) for value in distinct if means_rest(value)}
+    if held:
+        keys = [str(spelling_key(name)) for name in names]
+        places = [place for place in places if keys[place].startswith("all ") and keys[place] not in held]
+    return next(iter(places), None)
 
 
 def covering(labels: MarginLabels, sample: pd.Series) -> MarginLabels:

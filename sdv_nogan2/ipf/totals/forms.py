@@ -10,10 +10,14 @@ import pandas as pd
 from sdv_nogan2.common.summaries import read_summary
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.totals.checks import require_columns, some
+from sdv_nogan2.ipf.totals.words import spelling_key
 
 Columns = tuple[Hashable, ...]
 
 _MARGIN_OF_ERROR = {"moe", "margin of error", "margin_of_error", "±"}
+_AMOUNTS = {"obs_value", "value", "observation", "estimate", "number", "count", "n"}
+_BESIDE_AMOUNTS = re.compile(r".*(?:code|flag|status|symbol|vector|coordinate|%|per ?cent|margin of error).*")
+_PERCENT = re.compile(r"%|per ?cent(?:ages?)?|pct|.*\((?:%|per ?cent)\)")
 
 
 class Entries(NamedTuple):
@@ -91,20 +95,26 @@ def _under_key(key: Any, item: Any, known: pd.Index) -> Entries:
     columns = (key,)
     if isinstance(key, tuple) and key not in known:
         columns = key
+    if key not in known and re.match(r"\w+\(.+\)", str(key)):
+        raise InputError(
+            f"{key!r} is no column, and no mean, sum or share. Give a median or another quantile as the share "
+            "below it: {'age': {'<38': '50%'}}."
+        )
     require_columns(columns, known)
     return _entries(item, columns, known)
 
 
 def _with_errors_folded_in(frame: pd.DataFrame, known: pd.Index) -> pd.DataFrame:
     """A column of margins of error belongs to the amounts before it. A mark in place of one is none."""
-    last = frame.columns[-1] if frame.shape[1] > 1 else None
-    if last in known or str(last).strip().casefold() not in _MARGIN_OF_ERROR:
+    is_error = [name not in known and spelling_key(name) in _MARGIN_OF_ERROR for name in frame.columns]
+    if not any(is_error[1:]):
         return frame
-    amounts = frame.iloc[:, -2].astype(object)
-    errors = frame[last].astype(str).str.lstrip("±+/- ")
+    place = is_error.index(True, 1)
+    amounts = frame.iloc[:, place - 1].astype(object)
+    errors = frame.iloc[:, place].astype(str).str.lstrip("±+/- ")
     has_both = errors.str.match(r"[\d.]*\d", na=False) & amounts.astype(str).str.contains(r"\d", na=False)
-    folded = frame.iloc[:, :-1].copy()
-    folded[frame.columns[-2]] = amounts.where(~has_both, amounts.astype(str) + " ± " + errors)
+    folded = frame.iloc[:, np.arange(frame.shape[1]) != place].copy()
+    folded[frame.columns[place - 1]] = amounts.where(~has_both, amounts.astype(str) + " ± " + errors)
     return folded
 
 
@@ -237,13 +247,49 @@ def _from_frame(frame: pd.DataFrame, columns: Columns | None, known: pd.Index) -
 def _from_long(frame: pd.DataFrame, labelling: list[Hashable]) -> Entries:
     """From a table with columns of labels and one of amounts."""
     counting = [name for name in frame.columns if name not in labelling]
+    if labelling and len(counting) > 1:
+        counting = _amounts_of_download(frame, labelling, counting)
     if len(counting) != 1 or not labelling:
         raise InputError(
             f"A table of totals has the columns {some(frame.columns)}. Give columns named as in the sample "
             "and one column of amounts; or just three, for a column's name, a label and an amount; or name both "
             "axes of a cross-tab, which in a file is done in its corner: 'age/sex'."
         )
-    return Entries(tuple(labelling), [frame[name] for name in labelling], frame[counting[0]])
+    return Entries(tuple(labelling), [frame[name] for name in labelling], _as_headed(frame[counting[0]]))
+
+
+def _amounts_of_download(
+    frame: pd.DataFrame, labelling: list[Hashable], others: list[Hashable]
+) -> list[Hashable]:
+    """An office's file has codes, flags, percentages and constants beside its column of amounts."""
+    amounts = [name for name in others if spelling_key(name) in _AMOUNTS]
+    if len(amounts) != 1:
+        return others
+    varying = [
+        name
+        for name in others
+        if name not in amounts
+        and not _BESIDE_AMOUNTS.fullmatch(str(name).casefold())
+        and frame[name].nunique() > 1
+    ]
+    if varying:
+        raise InputError(
+            f"The totals for {some(labelling)} also vary by {some(varying)}, which the sample lacks. Name that as in "
+            "the sample, keep the rows of one of its values, or leave it out."
+        )
+    return amounts
+
+
+def _as_headed(amounts: pd.Series) -> pd.Series:
+    """Under a heading such as "Percent", with their signs. Fractions of 1, and a count in all, are left as they are."""
+    if not _PERCENT.fullmatch(str(spelling_key(amounts.name))):
+        return amounts
+    text = amounts.astype(str)
+    first = pd.to_numeric(text.str.replace(",", "").str.extract(r"(\d*\.?\d+)")[0])
+    if not (first > 1).any():
+        return amounts
+    is_bare = (first <= 100) & ~text.str.contains("%", na=False)
+    return amounts.astype(object).where(~is_bare, text.str.replace(r"(\d*\.?\d+)", r"\1%", regex=True))
 
 
 def _from_cross_tab(frame: pd.DataFrame, columns: Columns | None) -> Entries:

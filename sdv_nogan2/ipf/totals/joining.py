@@ -43,6 +43,10 @@ def read_bands(values: list[Any]) -> dict[Any, Span]:
             bands[value] = span
         elif not isinstance(key, str | int):
             bands[value] = Span(float(str(key)), float(str(key)), True, True)
+    starts = {band.low for band in bands.values() if band.low < band.high and band.has_low is not False}
+    for band in bands.values():
+        if band.has_high is None and band.high in starts:
+            band.has_high = False
     has_ranges = any(band.low < band.high for band in bands.values())
     return bands if has_ranges and 2 * len(bands) >= len(values) else {}
 

@@ -1,6 +1,7 @@
 """Which of a sample's values each label of a control total stands for."""
 
 import datetime
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -15,10 +16,12 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.totals.checks import some
 from sdv_nogan2.ipf.totals.joining import bands_within, listed_values, read_bands
 from sdv_nogan2.ipf.totals.ranges import Span, read_span, settle, share_a_value
-from sdv_nogan2.ipf.totals.words import means_null, means_unstated, spelling_key
+from sdv_nogan2.ipf.totals.words import means_null, means_unstated, spelling_key, without_footnotes
 
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _DATE_KINDS = {"datetime64", "datetime", "date"}
+_AN_M = r"(?<=\d) ?[mM]\b"
+_FAR_BELOW_A_MILLION = 10_000
 
 
 class Several(tuple[Any, ...]):
@@ -86,7 +89,9 @@ def match_labels(names: Sequence[Any], sample: pd.Series) -> MarginLabels:
     """
     distinct, kind = _distinct(sample)
     if kind in _NUMBER_KINDS | _DATE_KINDS:
-        spellings = _with_none_as_zero(names, distinct) if kind in _NUMBER_KINDS else names
+        spellings = names
+        if kind in _NUMBER_KINDS:
+            spellings = _with_none_as_zero(_on_the_scale_of(distinct, names), distinct)
         labels = _match_ranges(spellings, sample.name, kind in _DATE_KINDS)
         return replace(labels or _match_values(spellings, sample.name, distinct, kind), names=tuple(names))
     labels = _match_values(names, sample.name, distinct, kind)
@@ -101,6 +106,21 @@ def _distinct(sample: pd.Series) -> tuple[pd.Series, str]:
     if isinstance(distinct.dtype, pd.CategoricalDtype):
         distinct = distinct.astype(object)
     return distinct, pd.api.types.infer_dtype(distinct)
+
+
+def _on_the_scale_of(distinct: pd.Series, names: Sequence[Any]) -> Sequence[Any]:
+    """The sample tells whether "10.000" is ten or ten thousand, and whether the "m" of "15m" is a million."""
+    text = " ; ".join(name for name in names if isinstance(name, str))
+    dotted = re.findall(r"\d*\.[\d.]*\d", text)
+    marks = []
+    may_be_grouped = all(re.fullmatch(r"[1-9]\d{0,2}(?:\.\d{3})+", number) for number in dotted)
+    if dotted and may_be_grouped and distinct.astype(float).abs().median() >= 1000:
+        marks.append(r"(?<=\d)\.(?=\d)")
+    if re.search(_AN_M, text) and distinct.astype(float).abs().max() < _FAR_BELOW_A_MILLION:
+        marks.append(_AN_M)
+    if not marks:
+        return names
+    return [re.sub("|".join(marks), "", name) if isinstance(name, str) else name for name in names]
 
 
 def _with_none_as_zero(names: Sequence[Any], distinct: pd.Series) -> Sequence[Any]:
@@ -148,6 +168,7 @@ def _meanings(names: Sequence[Any], column: Hashable, distinct: pd.Series, kind:
             alike.setdefault(spelling_key(value), []).append(value)
         bands = read_bands(list(exact)) if kind not in _NUMBER_KINDS | _DATE_KINDS else {}
     strays = {}
+    keys = set(map(spelling_key, names)) if alike else set()
 
     def meaning(name: Any) -> Any:
         if pd.isna(name) is True:
@@ -155,13 +176,17 @@ def _meanings(names: Sequence[Any], column: Hashable, distinct: pd.Series, kind:
         if name in exact:
             return exact[name]
         matches = alike.get(spelling_key(name), [])
+        if not matches and isinstance(name, str):
+            matches = next(
+                (alike[key] for key in _plainer_keys(name) if key in alike and key not in keys), []
+            )
         if len(matches) > 1:
             raise InputError(
                 f"The label {name!r} could mean any of {matches} in column {column!r}. Spell it as one."
             )
         if matches:
             return matches[0]
-        if means_null(name) or means_unstated(name):
+        if means_null(name) or (means_unstated(name) and not listed_values(name, alike)[0]):
             return None
         members = bands_within(name, bands, column)
         if not members and isinstance(name, str):
@@ -188,6 +213,12 @@ def _meanings(names: Sequence[Any], column: Hashable, distinct: pd.Series, kind:
     return meanings
 
 
+def _plainer_keys(name: str) -> list[Hashable]:
+    """Those of the label without its footnotes, and then in the singular."""
+    plain = without_footnotes(name).strip()
+    return [spelling_key(plain), spelling_key(re.sub(r"(?<=[^\W\d]{3})[sS]:?$", "", plain))]
+
+
 def read_each(names: Sequence[Any], sample: pd.Series) -> list[Span | set[Any] | None]:
     """For labels that may overlap: each one's range or values, or None if it is a null or cannot be read."""
     distinct, kind = _distinct(sample)
@@ -195,6 +226,8 @@ def read_each(names: Sequence[Any], sample: pd.Series) -> list[Span | set[Any] |
         meanings = _meanings(names, sample.name, distinct, kind)
         return [None if one is None else set(members_of(one)) for one in meanings]
     dates = kind in _DATE_KINDS
+    if not dates:
+        names = _on_the_scale_of(distinct, names)
     return [
         None if _is_null(name) else read_span(name, dates) or _single_point(name, dates) for name in names
     ]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +13,18 @@ from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.figures import Figures
 from sdv_nogan2.ipf.totals.checks import some
 from sdv_nogan2.ipf.totals.coverage import covering, read_labels
-from sdv_nogan2.ipf.totals.labels import MarginLabels, match_labels
+from sdv_nogan2.ipf.totals.hierarchy import named_subtotals
+from sdv_nogan2.ipf.totals.joining import listed_values
+from sdv_nogan2.ipf.totals.labels import MarginLabels, Several, match_labels, members_of
 from sdv_nogan2.ipf.totals.nesting import nested_labels
-from sdv_nogan2.ipf.totals.words import is_sum_word, may_be_sum, means_null, means_unstated, spelling_key
+from sdv_nogan2.ipf.totals.words import (
+    is_sum_word,
+    may_be_sum,
+    means_null,
+    means_outside,
+    means_unstated,
+    spelling_key,
+)
 
 MAX_MARGIN_CELLS = 1_000_000
 
@@ -68,6 +77,7 @@ class _Heading(NamedTuple):
     codes: np.ndarray  # for each row, its place in `names`. Labels that all mean a null have the first one's.
     roles: np.ndarray  # for each name
     beside: dict[int, list[int]]  # as from `nested_labels`
+    parts: dict[int, list[int]]  # as from `named_subtotals`
 
     def read(self, role: int) -> tuple[MarginLabels, np.ndarray, int]:
         """The labels for rows of this role, each name's place among them, and that of an unlisted null."""
@@ -76,27 +86,43 @@ class _Heading(NamedTuple):
             nulls = [place for place in used if _stands_for_null(self.names[place], self.distinct)]
             used = [role, *self.beside[role], *nulls]
         reader = read_labels if role < 0 and used else match_labels
-        labels = covering(reader([self.names[place] for place in used], self.distinct), self.distinct)
+        labels = reader([self.names[place] for place in used], self.distinct)
+        if role in self.parts:
+            labels = replace(labels, values=(self._values_under(self.parts[role]), *labels.values[1:]))
+        labels = covering(labels, self.distinct)
         places = np.full(len(self.names), -1)
         places[used] = range(len(used))
         return labels, places, labels.null if labels.null >= len(used) else -1
+
+    def _values_under(self, parts: list[int]) -> Several:
+        labels, places, _ = self.read(_PLAIN)
+        own = [place for place in places[parts] if place >= 0]
+        listed = [value for place in own for value in members_of(labels.values[place])]
+        held = self.distinct[np.isin(labels.index_of(self.distinct), own)]
+        return Several(dict.fromkeys([*listed, *held]))
 
 
 class TableLayout:
     """`cells` is the finest section. `grand` is the row of the grand total, if there is one."""
 
-    def __init__(self, labels: Sequence[pd.Series], columns: Sequence[pd.Series], sizes: np.ndarray) -> None:
-        """`labels` has each row's for each of the sample's `columns`. `sizes` are the rows' amounts, or NaN."""
+    def __init__(
+        self, labels: Sequence[pd.Series], columns: Sequence[pd.Series], amounts: np.ndarray
+    ) -> None:
+        """`labels` has each row's for each of the sample's `columns`. `amounts` are (rows, zones), or NaN."""
         self.what = f"the totals for {some(column.name for column in columns)}"
         factorized = [pd.factorize(own, use_na_sentinel=False) for own in labels]
         _check_labels(factorized, self.what)
+        sizes = np.nan_to_num(amounts).max(axis=1)
         # Percentages of groups are no larger in the group of everyone.
         are_percentages = len(columns) > 1 and not (sizes > 100).any()
-        is_largest = are_percentages | (sizes == np.nanmax(sizes, initial=0))
+        is_largest = are_percentages | (sizes == sizes.max(initial=0))
         self._headings = [
             _read_heading(codes, list(names), column, is_largest)
             for (codes, names), column in zip(factorized, columns, strict=True)
         ]
+        for axis, column in enumerate(columns):
+            across = self.keys(other for other in range(len(columns)) if other != axis)
+            self._headings[axis] = _with_named_subtotals(self._headings[axis], column, across, amounts)
         self._roles = np.transpose([heading.roles[heading.codes] for heading in self._headings])
         keys = self.keys(range(len(columns)))
         self._firsts = np.unique(keys, return_index=True)[1][keys]
@@ -116,7 +142,7 @@ class TableLayout:
 
     def keys(self, axes: Iterable[int]) -> np.ndarray:
         """A number from 0 for each row, shared by those with the same labels on these axes."""
-        keys = np.zeros(len(self._roles), np.int64)
+        keys = np.zeros(len(self._headings[0].codes), np.int64)
         for axis in axes:
             heading = self._headings[axis]
             keys = pd.factorize(keys * len(heading.names) + heading.codes)[0]
@@ -135,11 +161,14 @@ class TableLayout:
         figures = figures.summed(self._firsts, len(figures))
         unstated = np.zeros(figures.targets.shape)
         every_axis = range(len(self._headings))
-        for axis in every_axis if axes is None else axes:
+        axes = list(every_axis if axes is None else axes)
+        for axis in axes:
             roles = self._roles[:, axis]
             if not (roles == _UNSTATED).any():
                 continue
             keys = self.keys(other for other in every_axis if other != axis)
+            if len(every_axis) == len(axes):
+                figures = self._without_outsiders(figures, axis, keys)
             unknown, plain, whole = (
                 figures.summed(np.where(roles == role, keys, -1), len(keys))[keys]
                 for role in (_UNSTATED, _PLAIN, _SUM)
@@ -153,6 +182,25 @@ class TableLayout:
             if added.any():
                 self._warn_of_sharing(axis)
         return figures, unstated
+
+    def _without_outsiders(self, figures: Figures, axis: int, keys: np.ndarray) -> Figures:
+        """Counts of those to whom a column does not apply, and whom the sample lacks, leave the table's totals."""
+        heading = self._headings[axis]
+        roles = self._roles[:, axis]
+        is_outside = np.array(list(map(means_outside, heading.names)))[heading.codes] & (roles == _UNSTATED)
+        may_be_shares = figures.least[self.finest_rows()].sum(axis=0).max() <= 101
+        if may_be_shares or not figures.least[is_outside].any():
+            return figures
+        warn_user(
+            f"The sample has no null in {heading.distinct.name!r}, so those to whom it does not apply are left out."
+        )
+        outside = Figures.exact(figures.least).summed(np.where(is_outside, keys, -1), len(keys)).targets[keys]
+        outside[roles != _SUM] = 0
+        left = Figures(
+            *(np.maximum(part - outside, 0) for part in (figures.targets, figures.low, figures.high))
+        )
+        is_inside = np.expand_dims(~is_outside, tuple(range(1, outside.ndim)))
+        return left.where(is_inside, Figures.exact(np.zeros(outside.shape)))
 
     def _warn_of_sharing(self, axis: int) -> None:
         heading = self._headings[axis]
@@ -191,17 +239,33 @@ def _check_labels(factorized: list[tuple[np.ndarray, Any]], what: str) -> None:
         raise InputError(f"In {what}, {repeated} appears twice. Give each label once.")
 
 
+def _cover(names: list[Any], known: pd.Series) -> bool:
+    """Whether every one of the `known` values has a label."""
+    labels = read_labels([name for name in names if not _stands_for_null(name, known)], known)
+    return bool((labels.index_of(known) >= 0).all())
+
+
 def _is_held(name: Any, distinct: pd.Series) -> bool:
-    """Whether the sample has this very text."""
+    """Whether the sample has this very text, or a value that it lists."""
     if pd.api.types.is_numeric_dtype(distinct) or not isinstance(name, str):
         return False
-    return spelling_key(name) in {spelling_key(value) for value in distinct if isinstance(value, str)}
+    alike = {spelling_key(value): [value] for value in distinct if isinstance(value, str)}
+    return spelling_key(name) in alike or (means_unstated(name) and bool(listed_values(name, alike)[0]))
 
 
 def _stands_for_null(name: Any, distinct: pd.Series) -> bool:
     """On numbers, "None" may be a zero."""
     may_be_zero = spelling_key(name) == "none" and isinstance(name, str) and (distinct == 0).any()
     return (means_null(name) or means_unstated(name)) and not may_be_zero and not _is_held(name, distinct)
+
+
+def _unanswered(names: list[Any], distinct: pd.Series) -> list[str]:
+    """The sample's own words for no answer, such as "Refused", that no label has."""
+    return [
+        value
+        for value in filter(means_unstated, distinct)
+        if not any(_is_held(name, pd.Series([value])) for name in names)
+    ]
 
 
 def _read_heading(codes: np.ndarray, names: list[Any], column: pd.Series, is_largest: np.ndarray) -> _Heading:
@@ -214,8 +278,13 @@ def _read_heading(codes: np.ndarray, names: list[Any], column: pd.Series, is_lar
     roles[[place for place in sums if not _is_held(names[place], distinct)][:1]] = _SUM
 
     nulls = [place for place, name in enumerate(names) if _stands_for_null(name, distinct)]
-    if not distinct.hasnans:
-        roles[[place for place in nulls if means_unstated(names[place])]] = _UNSTATED
+    unstated = [place for place in nulls if means_unstated(names[place])]
+    if unstated and not distinct.hasnans and (unanswered := _unanswered(names, distinct)):
+        names[unstated[0]] = " or ".join(unanswered)
+        codes = np.where(np.isin(codes, unstated), unstated[0], codes)
+        nulls.remove(unstated[0])
+    elif not distinct.hasnans:
+        roles[unstated] = _UNSTATED
     elif len(nulls) > 1:
         names[nulls[0]] = None
         codes = np.where(np.isin(codes, nulls), nulls[0], codes)
@@ -224,4 +293,33 @@ def _read_heading(codes: np.ndarray, names: list[Any], column: pd.Series, is_lar
     nested = nested_labels([names[place] for place in plain], distinct)
     beside = {plain[place]: [plain[other] for other in others] for place, others in nested.items()}
     roles[list(beside)] = list(beside)
-    return _Heading(distinct, names, codes, roles, beside)
+    return _Heading(distinct, names, codes, roles, beside, {})
+
+
+def _with_named_subtotals(
+    heading: _Heading, column: pd.Series, others: np.ndarray, amounts: np.ndarray
+) -> _Heading:
+    """`others` has each row's key for its labels in the other columns."""
+    roles = heading.roles.copy()
+    places = np.intersect1d(np.flatnonzero((roles == _PLAIN) | (roles == _UNSTATED)), heading.codes)
+    names = [heading.names[place] for place in places]
+    if pd.api.types.is_numeric_dtype(column) or set(names) <= set(heading.distinct):
+        return heading
+    table = np.zeros((len(roles), others.max() + 1, amounts.shape[1]))
+    np.add.at(table, (heading.codes, others), amounts)
+    found = named_subtotals(names, table[places].reshape(len(places), -1), column)
+    cells = [name for place, name in enumerate(names) if place not in found]
+    parts = {}
+    for place, own in found.items():
+        warn_user(
+            f"The sample has no {names[place]!r} in {column.name!r}, and its amount is that of "
+            f"{some(names[one] for one in own)}, so it is read as their subtotal."
+        )
+        is_of_all = len(own) == len(cells) and _SUM not in roles
+        if is_of_all and _cover(cells, heading.distinct.dropna()):
+            roles[places[place]] = _SUM
+        else:
+            roles[places[place]] = places[place]
+            parts[int(places[place])] = places[own].tolist()
+    beside: dict[int, list[int]] = heading.beside | {place: [] for place in parts}
+    return heading._replace(roles=roles, beside=beside, parts=parts)

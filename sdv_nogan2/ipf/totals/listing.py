@@ -15,6 +15,7 @@ from sdv_nogan2.ipf.totals.checks import some
 from sdv_nogan2.ipf.totals.forms import Entries
 from sdv_nogan2.ipf.totals.layout import Section, TableLayout
 from sdv_nogan2.ipf.totals.margins import Margin
+from sdv_nogan2.ipf.totals.nesting import parts_of
 from sdv_nogan2.ipf.totals.words import MISSING, REST
 
 
@@ -45,11 +46,33 @@ class Listing:
     @cached_property
     def listed(self) -> Figures:
         """The sum of the cells, which subtotals may tell better than the cells do."""
-        sums = [self.cells.total()]
+        sums = [self._sum_through_nested()]
         for section in self.layout.subtotals:
             if not section.is_nested and (self.holders(section) >= 0).all():
                 sums.append(self.figures[section.rows].total())
         return _best_of(sums)
+
+    def _sum_through_nested(self) -> Figures:
+        """The sum of the cells, with a subtotal such as "15-64" in place of those that include suppressed ones."""
+        cells = self.cells
+        is_left = np.ones(len(cells), bool)
+        subtotals = []
+        nested = [one for one in self.layout.subtotals if one.is_nested and cells.is_free.any()]
+        groups = [(row, self._under(one, place)) for one in nested for place, row in enumerate(one.rows)]
+        for row, is_under in sorted(groups, key=lambda group: -group[1].sum()):
+            if is_left[is_under].all() and cells.is_free[is_under].any() and not self.figures.is_free[row]:
+                subtotals.append(row)
+                is_left &= ~is_under
+        return self.figures[np.r_[self.layout.cells.rows[is_left], subtotals].astype(int)].total()
+
+    def _under(self, section: Section, place: int) -> np.ndarray:
+        """A mark on the cells that make up one row of `section`."""
+        cells = self.layout.cells
+        is_under = np.ones(len(cells.rows), bool)
+        for axis, (codes, own) in enumerate(zip(section.codes, cells.codes, strict=True)):
+            if codes is not None and own is not None:
+                is_under &= parts_of(section.labels[axis].values[codes[place]], cells.labels[axis])[own]
+        return is_under
 
     def holders(self, section: Section) -> np.ndarray:
         """For each cell, the place in `section` of its subtotal, or -1."""
@@ -119,7 +142,9 @@ def read_listing(entries: Entries, sample: pd.DataFrame, weights: np.ndarray) ->
     if entries.amounts.empty:
         raise InputError(f"No amount in {what} is above zero. Give counts or shares.")
     figures = read_figures(entries.labelled_amounts(), f"In {what}, the amount for")
-    layout = TableLayout(entries.labels, [sample[column] for column in entries.columns], figures.targets)
+    layout = TableLayout(
+        entries.labels, [sample[column] for column in entries.columns], figures.targets[:, None]
+    )
     cells = layout.cells
     is_percent = are_percentages(entries.amounts)[cells.rows]
     if is_percent.any() and (figures.targets[cells.rows][~is_percent] > 1).any():

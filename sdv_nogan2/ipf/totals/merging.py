@@ -10,6 +10,7 @@ from sdv_nogan2.common.warning import warn_user
 from sdv_nogan2.common.wording import listed
 from sdv_nogan2.ipf.figures import Figures
 from sdv_nogan2.ipf.totals.labels import MarginLabels
+from sdv_nogan2.ipf.totals.words import REST, means_rest
 
 _MOST_NAMED = 5
 
@@ -38,6 +39,7 @@ def find_mergers(
     place_of = dict(zip(entries.tolist(), places.tolist(), strict=True))
     axes = sorted(range(grid.ndim), key=lambda axis: (not labels[axis].ranged, -len(labels[axis])))
     orders = {axis: _order_of(labels[axis]) for axis in axes}
+    others = {axis: _place_of_other(labels[axis]) for axis in axes}
     can_take = np.append(can_take, False)  # for the -1 of no entry
     has_taken = np.zeros(len(is_thin), bool)
     mergers: list[Merger] = []
@@ -45,7 +47,7 @@ def find_mergers(
         if has_taken[thin] or len(is_thin) - len(mergers) <= 2:
             continue
         cell = np.unravel_index(place_of[thin], grid.shape)
-        for neighbour, axis in _outwards(grid, cell, orders):
+        for neighbour, axis in _outwards(grid, cell, orders, others):
             if (
                 neighbour != thin
                 and can_take[neighbour]
@@ -56,6 +58,13 @@ def find_mergers(
                 can_take[thin] = False
                 break
     return mergers
+
+
+def _place_of_other(labels: MarginLabels) -> int | None:
+    """Among categories, a listed "Other" is where one that the sample lacks would have been counted."""
+    if not any(isinstance(value, str) and value != REST for value in labels.values):
+        return None
+    return next((place for place, name in enumerate(labels.names) if name != REST and means_rest(name)), None)
 
 
 def _order_of(labels: MarginLabels) -> list[int]:
@@ -70,13 +79,15 @@ def _order_of(labels: MarginLabels) -> list[int]:
 
 
 def _outwards(
-    grid: np.ndarray, cell: tuple[np.intp, ...], orders: dict[int, list[int]]
+    grid: np.ndarray, cell: tuple[np.intp, ...], orders: dict[int, list[int]], others: dict[int, Any]
 ) -> Iterator[tuple[int, int]]:
     """The entries in line with a cell, nearest first, each with the axis on which it lies."""
     for axis, order in orders.items():
         index: Any = (*cell[:axis], order, *cell[axis + 1 :])
         line = grid[index]
         start = order.index(int(cell[axis]))
+        if others[axis] is not None:
+            yield int(line[order.index(others[axis])]), axis
         for distance in range(1, len(order)):
             for place in (start - distance, start + distance):
                 if 0 <= place < len(order):

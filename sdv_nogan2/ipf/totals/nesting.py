@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from sdv_nogan2.ipf.totals.labels import read_each
+from sdv_nogan2.ipf.totals.labels import MarginLabels, members_of, read_each
 from sdv_nogan2.ipf.totals.ranges import Span, follows, share_a_value
 
 
@@ -22,6 +23,19 @@ def nested_labels(names: Sequence[Any], sample: pd.Series) -> dict[int, list[int
     left = [place for place in spans if place not in aside]
     beside = {place: [one for one in left if not share_a_value(spans[one], spans[place])] for place in aside}
     return beside | {place: [] for place in _nested_sets(sets)}
+
+
+def parts_of(whole: Any, labels: MarginLabels) -> np.ndarray:
+    """A mark on the labels that make up a range or several values. None is marked if one reaches beyond it."""
+    if isinstance(whole, pd.Interval):
+        ranges = [one if isinstance(one, pd.Interval) else None for one in labels.values]
+        touch = [one is not None and one.overlaps(whole) for one in ranges]
+        inside = [one is not None and whole.left <= one.left and one.right <= whole.right for one in ranges]
+    else:
+        values = set(members_of(whole))
+        touch = [not values.isdisjoint(members_of(one)) for one in labels.values]
+        inside = [values.issuperset(members_of(one)) for one in labels.values]
+    return np.array(touch) & (np.array(inside) >= touch).all()
 
 
 def _clusters(spans: dict[int, Span]) -> list[list[int]]:

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdv_nogan2.errors import InputError
 from sdv_nogan2.ipf.totals.amounts import MULTIPLES
+from sdv_nogan2.ipf.totals.words import without_footnotes
 
 _SPELT = [
     "zero",
@@ -68,7 +70,19 @@ class Phrase(NamedTuple):
 
 
 def read_phrase(label: str) -> Phrase | None:
-    """None if the label is no range, or is a bare number."""
+    """None if the label is no range, or is a bare number. The range may stand before brackets, or within them."""
+    plain = without_footnotes(label)
+    phrase = _read_words(plain) or _read_words(label)
+    bracketed = re.fullmatch(r"([^()]+)\(([^()]+)\)\s*", plain)
+    if phrase or not bracketed:
+        return phrase
+    outer, inner = bracketed.groups()
+    if _read_words(outer) and _read_words(inner):
+        raise InputError(f"The label {label!r} gives two ranges. Keep the one in the sample's unit.")
+    return None if re.search(rf"\d|{_NOT}|\b(?:non|except|other)\b", outer.casefold()) else _read_words(inner)
+
+
+def _read_words(label: str) -> Phrase | None:
     text = _in_plain_words(label)
     found = list(_NUMBER.finditer(text))
     gaps = _NUMBER.sub("#", text).split("#")
@@ -92,6 +106,8 @@ def _in_plain_words(label: str) -> str:
     text = re.sub(rf"\b(?:{'|'.join(_SPELT)})\b", lambda word: str(_SPELT.index(word[0])), text)
     text = re.sub(r"-(?= ?[^\W\d])|(?<=or)-|(?<=to)-", " ", text)
     if not re.search(r"\d", text):
+        text = re.sub(r"^negative(?: ?/ ?| or )(?:nil|no)\b", "at most 0", text)
+        text = re.sub(r"^negative\b", "under 0", text)
         text = re.sub(r"^(?:no|none|nil|without)\b", "0", text)
     return " ".join(text.split())
 
@@ -133,7 +149,10 @@ def _of_one(number: float, before: str, after: str) -> Phrase | None:
         return None
     if re.search(r"(?:^|\s)-$", before):
         number = -number
-    if n_upwards:
+    is_decade = number % 10 == 0 and re.match(r"['’]?s\b", after)
+    if is_decade and not sign and not n_upwards:
+        return Phrase(-np.inf if n_downwards else number, number + 10, True, False)
+    if n_upwards or re.match(r" ?-(?! ?\w)", after):
         return Phrase(low=number, has_low=None) if sign in ("", ">=") else None
     if n_downwards:
         return Phrase(high=number) if sign in ("", "<=") else None

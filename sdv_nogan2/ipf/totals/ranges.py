@@ -72,6 +72,10 @@ def read_span(label: Any, dates: bool) -> Span | None:
             span = _date_span(ends) if dates else _number_span(ends)
     elif isinstance(label, str) and not dates and (phrase := read_phrase(label)):
         span = Span(*phrase[:4], unit=phrase.unit, step=phrase.step)
+    if span and not dates and isinstance(label, str) and re.search(r"\b[12]\d{3} ?[-–] ?\d\d\b", label):
+        # The last year of "1970-89" has the century of the first. "2015-16" may be one fiscal year.
+        last = span.high + span.low // 100 * 100
+        span.high = last if last > span.low + 1 else span.high
     if span and span.low > span.high:
         raise InputError(f"The range {label!r} runs backwards. Put its low end first.")
     return span

@@ -75,7 +75,9 @@ def read_statistics(entries: Entries, sample: pd.DataFrame) -> list[Statistic]:
     figures = to_last_digit(read_figures(entries.labelled_amounts(), f"{what} for", signed=True))
     if not entries.columns:
         return [Statistic(is_mean, column, _of_everyone(figures))]
-    layout = TableLayout(entries.labels, [sample[name] for name in entries.columns], np.ones(len(figures)))
+    layout = TableLayout(
+        entries.labels, [sample[name] for name in entries.columns], np.ones((len(figures), 1))
+    )
     margins = []
     for section in layout.sections:
         own = figures[section.rows]

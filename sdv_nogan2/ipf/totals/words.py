@@ -17,10 +17,19 @@ _SUM_WORDS = {"all", "total", "totals", "grand total", "sum", "total population"
 _LIKE_A_SUM = re.compile(r"(?:all|both|totals?)\b(?! other).*|.*\btotal|_?t|persons|people|everyone|overall")
 _REST = re.compile(rf"(?:all )?others?|(?:the )?rest|{re.escape(REST)}|y_open|open-ended.*")
 _UNSTATED = re.compile(
-    r"(?:\w+ )?(?:not (?:stated|reported|specified|known|answered|given|recorded|applicable|available)"
-    r"|un(?:known|stated|specified|reported|classified))"
+    r"(?:\w+ )*(?:not (?:stated|reported|specified|known|answered|given|recorded)|inadequately described)"
+    r"|(?:\w+ )?(?:not (?:applicable|available)|un(?:known|stated|specified|reported|classified))"
     r"|no(?:n-?| )(?:answer|response|reply)|does not apply|don.?t know|refused|prefer not to \w+|unk|nrp|nap|_u"
 )
+_OUTSIDE = re.compile(r"not applicable|does not apply|nap")
+_FOOTNOTES = re.compile(
+    r"(?<=\S)(?: ?(?:\((?:[a-z]|\d\d?)\)|\[(?:[a-z]|(?:note )?\d\d?)\]|[*†‡]+))+:?\s*$", re.IGNORECASE
+)
+
+
+def without_footnotes(label: str) -> str:
+    """Without marks at its end such as "(a)", "[note 3]" or "*"."""
+    return _FOOTNOTES.sub("", label)
 
 
 def spelling_key(value: Any) -> Hashable:
@@ -37,7 +46,7 @@ def spelling_key(value: Any) -> Hashable:
 
 
 def _matches(pattern: re.Pattern[str], label: Any) -> bool:
-    return isinstance(label, str) and bool(pattern.fullmatch(str(spelling_key(label))))
+    return isinstance(label, str) and bool(pattern.fullmatch(str(spelling_key(without_footnotes(label)))))
 
 
 def means_null(label: Any) -> bool:
@@ -48,8 +57,15 @@ def means_null(label: Any) -> bool:
 
 
 def means_unstated(label: Any) -> bool:
-    """Whether it is such as "Not stated" or "Age unknown"."""
-    return _matches(_UNSTATED, label)
+    """Whether it is such as "Not stated", "Age unknown" or "Don't know/Refused"."""
+    if not isinstance(label, str):
+        return False
+    return all(_matches(_UNSTATED, part) for part in re.split(r"[/,;]| or | and ", label))
+
+
+def means_outside(label: Any) -> bool:
+    """Whether it is such as "Does not apply": those whom the question was not put to."""
+    return _matches(_OUTSIDE, label)
 
 
 def means_rest(label: Any) -> bool:
@@ -59,7 +75,7 @@ def means_rest(label: Any) -> bool:
 
 def is_sum_word(label: Any) -> bool:
     """Whether it is such as "Total" or "All", which published tables give to the sum of the other rows."""
-    return isinstance(label, str) and spelling_key(label) in _SUM_WORDS
+    return isinstance(label, str) and spelling_key(without_footnotes(label)) in _SUM_WORDS
 
 
 def may_be_sum(label: Any) -> bool:

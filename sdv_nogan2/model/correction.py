@@ -11,6 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 from sdv_nogan2.checks.faults import Fault
 from sdv_nogan2.engine.rule import Rule, rules_by_column
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.rules.formulas import Formula
 from sdv_nogan2.rules.struck_out import StruckOut
 
 Fitted = TypeVar("Fitted")
@@ -97,7 +98,8 @@ class Corrector(Generic[Fitted]):
 def find_suspects(rulebook: Rulebook, faults: Sequence[Fault]) -> list[Rule]:
     """The rules that could give way, and that shape a faulty column or one that it is computed from.
 
-    A rule that users are shown is worth more than a relation, and so answers only for its own columns' values.
+    A rule that users are shown is worth more than a relation, and so answers only for its own columns' values. So is
+    the gap between two dates.
     """
     shaping = rules_by_column(rule for rule in rulebook.rules if rule.results or not rule.is_firm)
     columns = {name: column for column, name in enumerate(rulebook.names)}
@@ -105,7 +107,8 @@ def find_suspects(rulebook: Rulebook, faults: Sequence[Fault]) -> list[Rule]:
     for fault in faults:
         faulty = [columns[name] for name in fault.columns if name in columns]
         for rule in _soft_rules_behind(faulty, shaping):
-            if fault.kind != "relation" or rule not in rulebook.listed:
+            is_gap = isinstance(rule, Formula) and rule.is_gap
+            if fault.kind != "relation" or not (is_gap or rule in rulebook.listed):
                 suspects[rule] = None
     return list(suspects)
 

@@ -1,5 +1,7 @@
 """The gap between two columns as a column of its own, so that a week's stay remains a week."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sdv_nogan2.columns.numbers import NumberForm
@@ -27,7 +29,19 @@ def narrowness(training: TrainingTable, earlier: int, later: int) -> float:
     own_spreads = [inner_range(training.amounts(column)[rows], 0.05) for column in (earlier, later)]
     if spread < _NARROW * min(own_spreads):
         return spread
+    if later in training.dates and _usual_gap(training, gaps) is not None:
+        return spread
     return np.inf
+
+
+def _usual_gap(training: TrainingTable, gaps: np.ndarray) -> float | None:
+    """The one that most rows have, if there is such, as when a follow-up ends on the day of a death."""
+    known = gaps[~np.isnan(gaps)]
+    middle = float(np.median(known))
+    is_usual = gaps == middle
+    if 2 * is_usual.sum() > len(known) and training.units.count_marked(is_usual) >= MIN_GROUP:
+        return middle
+    return None
 
 
 def add_gap(training: TrainingTable, earlier: int, later: int) -> None:
@@ -39,11 +53,21 @@ def add_gap(training: TrainingTable, earlier: int, later: int) -> None:
         is_fine = any(training.dates[column].form.tick in ("ms", "us", "ns") for column in (earlier, later))
         remainder = add_remainder(training, later, gaps * SECONDS_IN_A_DAY, 6 * is_fine, clock="seconds")
     else:
-        remainder = add_remainder(training, later, gaps, _most_decimals(training, [earlier, later]))
+        remainder = add_remainder(
+            training,
+            later,
+            gaps,
+            _most_decimals(training, [earlier, later]),
+            name=f"({training.names[later]} - {training.names[earlier]})",
+        )
     if remainder is None:
         return
     gap: Expression = remainder / SECONDS_IN_A_DAY if is_in_seconds else remainder
-    training.rules.append(make_formula(training, later, Variable(earlier) + gap, remainder))
+    formula = make_formula(training, later, Variable(earlier) + gap, remainder)
+    if formula.is_gap and not is_in_seconds and (usual := _usual_gap(training, gaps)) is not None:
+        share = np.count_nonzero(gaps == usual) / np.count_nonzero(~np.isnan(training.amounts(later)))
+        formula = replace(formula, share=float(share), piles=[usual])
+    training.rules.append(formula)
 
 
 def _most_decimals(training: TrainingTable, columns: list[int]) -> int | None:

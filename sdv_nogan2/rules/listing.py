@@ -10,8 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from sdv_nogan2.columns.codecs import Codec, QuantityCodec
-from sdv_nogan2.columns.dates import DateForm
+from sdv_nogan2.columns.codecs import Codec
 from sdv_nogan2.common.expressions import Variable
 from sdv_nogan2.engine.rule import NEARLY_EXACT, Rule
 from sdv_nogan2.rules.dummies import Dummies
@@ -39,6 +38,11 @@ def worth_listing(rules: Sequence[Rule], codecs: Sequence[Codec], n_shown: int) 
     """In their own order. The first `n_shown` codecs are of the columns that samples show."""
     stamps = _of_kind(Timestamp, rules)
     familiar = {*range(n_shown), *(column for stamp in stamps for column in stamp.columns)}
+    # A gap in days is named for its two dates.
+    gaps = [rule for rule in _of_kind(Formula, rules) if rule.is_gap and rule.result < n_shown]
+    familiar.update(
+        part.key for gap in gaps for part in summands(gap.expression)[0] if isinstance(part, Variable)
+    )
     about_shown = [rule for rule in rules if max(rule.subjects, default=0) < n_shown]
     stated = [rule for rule in about_shown if _states_something(rule, codecs, familiar)]
     implied = _implied(stated)
@@ -101,8 +105,7 @@ def _states_something(rule: Rule, codecs: Sequence[Codec], familiar: set[int]) -
     if not isinstance(rule, Formula) or rule.is_declared:
         return True
     if rule.has_free_remainder:
-        result = codecs[rule.result]
-        return isinstance(result, QuantityCodec) and isinstance(result.form, DateForm)
+        return False
     return rule.share >= _least_share(rule, codecs[rule.result]) and familiar.issuperset(rule.named)
 
 

@@ -118,7 +118,10 @@ def split_times(training: TrainingTable) -> Times:
     """Add the parts of each timestamp, and choose the earlier date that each later one follows."""
     times = Times({}, {})
     dates = [column for column in training.dates if not training.columns[column].description.is_computed]
-    dates.sort(key=lambda column: np.nanmedian(training.amounts(column)))
+    n_known = {column: np.count_nonzero(~np.isnan(training.amounts(column))) for column in dates}
+    # The date of a rare event follows one that most rows have, whichever of the two is earlier.
+    rare = {column for column in dates if 2 * n_known[column] < max(n_known.values())}
+    dates.sort(key=lambda column: (column in rare, np.nanmedian(training.amounts(column))))
     for place, column in enumerate(dates):
         amounts = training.amounts(column)
         source = _closest(training, dates[:place], column)

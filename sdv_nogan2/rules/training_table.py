@@ -1,7 +1,7 @@
 """A table's model columns while its rules are being found."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -124,13 +124,28 @@ class TrainingTable:
         return not is_spoken_for and not self.is_computed(column)
 
     def is_ignored(self, columns: Iterable[int]) -> bool:
-        """Whether the user struck out the rules among just these columns."""
-        return frozenset(self.codecs[column].name for column in columns) in self.struck_out.by_user
+        """Whether the user struck out the rules among just these columns, or those that they restate.
 
-    def is_struck_out(self, columns: Iterable[int]) -> bool:
+        Otherwise an order would come back between the squares.
+        """
+        if not self.struck_out.by_user:
+            return False
+        pairs = [rule for rule in self.rules if len(rule.results) == 1 and len(rule.columns) == 2]
+        sources = {
+            rule.results[0]: column for rule in pairs for column in rule.columns if column not in rule.results
+        }
+        roots = {self.codecs[column].name: source for column, source in sources.items()}
+        roots = {codec.name: column for column, codec in enumerate(self.codecs)} | roots
+        names = frozenset(self.codecs[column].name for column in columns)
+        if names in self.struck_out.by_user:
+            return True
+        own = {roots[name] for name in names}
+        return len(own) > 1 and any(own == set(map(roots.get, struck)) for struck in self.struck_out.by_user)
+
+    def is_struck_out(self, columns: Collection[int]) -> bool:
         """Whether the user did, or a trial."""
         names = frozenset(self.codecs[column].name for column in columns)
-        return names in self.struck_out.by_user or names in self.struck_out.by_trial
+        return names in self.struck_out.by_trial or self.is_ignored(columns)
 
     def may_give(self, inputs: Sequence[int], column: int) -> bool:
         """Whether a rule that was found may give it from these, with no column then depending on itself."""

@@ -229,3 +229,41 @@ def test_exchange_rates_are_no_place():
     walks = np.random.default_rng(10).normal(0, 0.003, (1500, 2)).cumsum(0) + [0.5, 0.8]
     real = pd.DataFrame(walks.round(4), columns=["mark", "dollar"])
     assert "place" not in set(fit(NoGAN2Synthesizer, real).get_rules().Kind)
+
+
+def test_percentages_of_a_whole_that_they_are_unrelated_to(rng):
+    frame = pd.DataFrame({"all": rng.lognormal(15, 1, 600).round()})
+    richness = rng.normal(size=600)
+    for kind in "abcdefghijkl":
+        frame[kind] = (frame["all"] * np.exp(richness + rng.normal(-7, 1, 600))).round()
+        frame[f"percent_{kind}"] = (100 * frame[kind] / frame["all"]).round(2)
+    rows = sample(fit(NoGAN2Synthesizer, frame), 600)
+    for kind in "abcdefghijkl":
+        assert np.allclose(rows[f"percent_{kind}"], 100 * rows[kind] / rows["all"], atol=0.01), kind
+
+
+def test_a_struck_order_does_not_hold_through_squares(rng):
+    frame = pd.DataFrame({"tenure": rng.integers(1, 30, 500)})
+    frame["as_chief"] = rng.integers(0, frame.tenure + 1)
+    frame = frame.assign(tenure_squared=frame.tenure**2, as_chief_squared=frame.as_chief**2)
+    rows = sample(fit(NoGAN2Synthesizer, frame, ignore_rules=["as_chief <= tenure"]), 2000)
+    assert (rows.as_chief > rows.tenure).any()
+    assert (rows.as_chief_squared == rows.as_chief**2).all()
+
+
+def test_the_date_of_a_rare_event_follows_the_last_visit(rng):
+    def days(high):
+        return pd.to_timedelta(rng.integers(0, high, 400), "D")
+
+    frame = pd.DataFrame({"last": pd.Timestamp("2020-01-01") + days(900)})
+    frame["operated"] = (frame["last"] - days(30)).where(frame.index < 30)
+    frame["died"] = (frame["last"] + days(900) * (rng.random(400) < 0.3)).where(frame.index >= 340)
+    frame["waited"] = (frame["last"] - frame.operated).dt.days
+    synthesizer = fit(NoGAN2Synthesizer, frame)
+    share = (frame.died == frame["last"]).sum() / frame.died.count()
+    rules = synthesizer.get_rules().set_index("Rule")
+    assert rules.Share["died = last"] == pytest.approx(share)
+    assert not rules.index.str.contains("of its own|remainder").any()
+    assert rules.index.str.startswith("waited = ").any()
+    rows = sample(synthesizer, 4000)
+    assert (rows.died == rows["last"]).sum() / rows.died.count() == pytest.approx(share, abs=0.1)

@@ -34,6 +34,10 @@ _ISOLATION = 3
 _DERIVED = 0.8
 """A number of which coarser ones explain this much, as an amount and a rate do an instalment, is no further fact."""
 
+_IN_STEP = 0.7
+"""From each value of one figure to the next, the share of another's steps that go its way, less those that do not.
+Figures that merely go together have next to 0."""
+
 _ORDINARY = 0.4
 """Standard deviations by which twinned records may hold commoner values than the others."""
 
@@ -133,7 +137,18 @@ def _agreement(
     if not is_twinned.any() or len(records) < MIN_LEVELS / 2:
         return None
     facts = sample.facts(groups, _underived(sample, columns, records[:_MAX_RECORDS]))
+    if _are_in_step(sample, facts, records[is_twinned][:_MAX_RECORDS]):
+        facts = sample.facts(groups, facts.fine[:1])
     return Agreement(groups, records, is_twinned, facts._replace(fixed=columns))
+
+
+def _are_in_step(sample: Sample, facts: Facts, twinned: np.ndarray) -> bool:
+    """Whether one figure gives all the twins' facts, as an income does a fixed fee's share of it."""
+    if len(facts.fine) < 2 or facts.separate != facts.fine or len(twinned) < MIN_LEVELS / 2:
+        return False
+    ranks = np.array([sample.ranks(column, twinned) for column in facts.fine])
+    directions = np.sign(np.diff(ranks[:, ranks[0].argsort()]))
+    return bool(np.all(np.abs(directions.mean(axis=1)) > _IN_STEP))
 
 
 def exact_groups(sample: Sample, columns: list[int]) -> np.ndarray:

@@ -15,13 +15,18 @@ from sdv_nogan2.rules.training_table import TrainingTable
 
 
 def add_remainder(
-    training: TrainingTable, result: int, remainders: np.ndarray, decimals: int | None, clock: str = ""
+    training: TrainingTable,
+    result: int,
+    remainders: np.ndarray,
+    decimals: int | None,
+    clock: str = "",
+    name: str = "",
 ) -> Variable | None:
     """A helper that is protected like any number. It is NaN in the rows that follow no rule.
 
     None if too few units have one.
     """
-    values = _named(remainders, training, result)
+    values = _named(remainders, training, result, name)
     factors = Factors.of(values)
     form = NumberForm(np.dtype(float), decimals, False, clock=clock)
     codec = QuantityCodec.fit(factors, form, training.units, training.formatting._replace(within_range=True))
@@ -40,8 +45,8 @@ def add_shared_remainder(training: TrainingTable, result: int, remainders: np.nd
     return Variable(training.add(values, codec, factors))
 
 
-def _named(remainders: np.ndarray, training: TrainingTable, result: int) -> pd.Series:
-    return pd.Series(remainders, name=f"remainder of {training.names[result]}")
+def _named(remainders: np.ndarray, training: TrainingTable, result: int, name: str = "") -> pd.Series:
+    return pd.Series(remainders, name=name or f"remainder of {training.names[result]}")
 
 
 def make_formula(

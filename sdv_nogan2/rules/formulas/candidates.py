@@ -15,7 +15,7 @@ from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.rules.formulas.algebra import HALF, count_operations, evaluate, tidied
 from sdv_nogan2.rules.formulas.piles import FEWEST_VALUES, Piles, Target, judge
 from sdv_nogan2.rules.formulas.proposals import Proposal, Terms, from_functions, from_piles, with_another_term
-from sdv_nogan2.rules.formulas.regression import from_logarithms, from_sums
+from sdv_nogan2.rules.formulas.regression import from_logarithms, from_quotients, from_sums
 from sdv_nogan2.rules.formulas.remainders import Baseline, own_chances
 from sdv_nogan2.rules.formulas.rule import NO_CAPS
 from sdv_nogan2.rules.training_table import TrainingTable
@@ -160,6 +160,7 @@ class _ColumnSearch:
             uncapped = _without(self.telling, self.possible_caps)
             proposals += from_sums(uncapped, self.terms, related, self.tolerance)
             proposals += from_logarithms(uncapped, related)
+            proposals += from_quotients(uncapped, self.terms, related)
         return proposals
 
     def _most_related(self) -> Terms:

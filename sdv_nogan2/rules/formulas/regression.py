@@ -13,6 +13,10 @@ from sdv_nogan2.rules.formulas.proposals import MOST_FACTORS, Proposal, Terms
 _SLACK = 4
 """The standard errors by which a coefficient may be rounded."""
 
+_QUOTIENT_ROWS = 16
+_STEADY = 0.01
+"""The part by which a quotient's rate may differ between two rows."""
+
 
 class _Fraction(NamedTuple):
     above: float
@@ -50,6 +54,21 @@ def from_logarithms(target: np.ndarray, terms: Terms) -> Iterator[Proposal]:
         above, below = _as_a_ratio(target / (whole - target), logs)
     if len(above) == len(below) == 1:
         yield Proposal(tidied(call("*", whole, above[0])) / (above[0] + below[0]))
+
+
+def from_quotients(target: np.ndarray, terms: Terms, related: Terms) -> Iterator[Proposal]:
+    """A rate times a related term over any other. A percentage need not be related to its whole at all."""
+    # Rounding blurs the greatest values least.
+    rows = np.argsort(-np.abs(target))[:_QUOTIENT_ROWS]
+    parts = related.first(MOST_FACTORS)
+    if np.count_nonzero(~np.isnan(target)) < _QUOTIENT_ROWS or not parts.expressions:
+        return
+    with np.errstate(all="ignore"):
+        rates = (target[rows] / parts.values[:, rows])[:, None] * terms.values[:, rows]
+        n_steady = np.count_nonzero(np.abs(rates[..., 1:] / rates[..., :-1] - 1) < _STEADY, axis=2)
+    part, whole = divmod(int(n_steady.argmax()), len(terms.expressions))
+    if n_steady[part, whole] > 0.75 * _QUOTIENT_ROWS and parts.expressions[part] != terms.expressions[whole]:
+        yield Proposal(parts.expressions[part] / terms.expressions[whole], is_factor=True)
 
 
 def _as_a_ratio(values: np.ndarray, logs: Terms) -> tuple[list[Expression], list[Expression]]:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sdv_nogan2.columns.codecs import Codec
+from sdv_nogan2.columns.codecs import Codec, QuantityCodec
+from sdv_nogan2.columns.dates import DateForm
 from sdv_nogan2.common.expressions import Constant, Expression, Variable, call
 from sdv_nogan2.engine.counts.limits import Limits
 from sdv_nogan2.engine.encoded_table import EncodedTable
@@ -68,6 +69,13 @@ class Formula(Rule):
     def has_free_remainder(self) -> bool:
         """If so it says how the result is drawn, and any row would keep it."""
         return self.remainder is not None and not self.piles
+
+    @property
+    def is_gap(self) -> bool:
+        """Whether it draws a date as another one and the time between them."""
+        result = self.codecs[self.result]
+        is_date = isinstance(result, QuantityCodec) and isinstance(result.form, DateForm)
+        return is_date and self.remainder is not None
 
     @property
     def _inputs(self) -> tuple[int, ...]:

@@ -183,7 +183,8 @@ def _make_scores(
     means = values[:n_plain] @ shares
     centred = values[:n_plain] - means[:, None]
     covariance = (centred * shares) @ centred.T
-    spreads = np.sqrt(np.diag(covariance)) + 1e-30
+    # Totals may leave next to no weight on the rows in which a regressor varies.
+    spreads = np.maximum(np.sqrt(np.diag(covariance)), centred.std(1) / len(shares)) + 1e-30
     plain = np.zeros((n_plain, len(values)))
     plain[:, :n_plain] = np.diag(1 / spreads)
     plain[:, -1] = -means / spreads

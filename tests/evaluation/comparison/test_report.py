@@ -79,7 +79,7 @@ def test_draws_offline_in_a_browser_with_text_as_text(result, tmp_path):
         playwright.expect(tab.locator(".chart:not(:has(svg))")).to_have_count(0)
 
         assert tab.inner_text("h1") == MARKUP
-        assert tab.locator("h2").count() == 8
+        assert tab.locator("h2").count() == 9
         assert MARKUP in tab.locator("h3").all_inner_texts()
         drawn = set(tab.locator("svg text").all_text_contents())
         assert {"<b>%{x}</b>", "<u>mine</u>", "<i>Generator</i> Loss"} <= drawn

@@ -9,6 +9,8 @@ _MOST_ROWS = 20_000
 _FEW_VALUES = 32
 _N_BINS = 6
 _FALSE_ALARMS = 0.02
+_FEW_CANDIDATES = 20
+"""Past so many the test grows stricter, or the false alarms alone would grow with the number of tables."""
 
 
 def screening_rows(n_rows: int) -> np.ndarray:
@@ -19,13 +21,12 @@ def screening_rows(n_rows: int) -> np.ndarray:
 def relevant(candidates: Mapping[str, np.ndarray], targets: Collection[np.ndarray]) -> list[str]:
     """Those that depend on any target, by Pearson's test on coarse bins: the most closely first."""
     binned_targets = [_binned(values) for values in targets]
+    level = _FALSE_ALARMS * _FEW_CANDIDATES / max(len(candidates), _FEW_CANDIDATES)
     strengths = {}
     for name, values in candidates.items():
         bins = _binned(values)
         tests = [_pearson(bins, target) for target in binned_targets]
-        if any(
-            n_free and chdtrc(n_free, statistic) * len(tests) < _FALSE_ALARMS for statistic, n_free in tests
-        ):
+        if any(n_free and chdtrc(n_free, statistic) * len(tests) < level for statistic, n_free in tests):
             strengths[name] = max(statistic - n_free for statistic, n_free in tests)
     return sorted(strengths, key=lambda name: -strengths[name])
 

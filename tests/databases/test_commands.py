@@ -98,7 +98,8 @@ def test_roles_and_metadata_are_saved_and_given_back(shop):
     assert (roles["customers"], roles["clerks"]) == ("subject", "masked")
     Path("roles.json").write_text(json.dumps(roles | {"clerks": "kept"}))
     run("synthesize", shop, "-o", "copy.db", "--roles", "roles.json", "--metadata", "shop.json", "--no-check")
-    assert query("copy.db", "SELECT * FROM clerks") == query(shop, "SELECT * FROM clerks")
+    assert query("copy.db", "SELECT id, boss FROM clerks") == query(shop, "SELECT id, boss FROM clerks")
+    assert not query("copy.db", "SELECT * FROM clerks WHERE email LIKE '%@shop.org'")
 
 
 @pytest.mark.parametrize("n_customers", [900, 3000], ids=["all subjects", "some subjects"])

@@ -45,7 +45,7 @@ def fit(request: FitRequest, tables: Tables, metadata: Described) -> Outcome:
         save_roles(fitted.roles, request.save_roles)
     show_tables(fitted, protects_rows=request.unit is False)
     if kept:
-        say(f"Kept as they are, real rows and all: {', '.join(kept)}.")
+        say(f"Kept with their real rows, but for secrets and contacts: {', '.join(kept)}.")
     recipe = Recipe(
         metadata,
         arguments

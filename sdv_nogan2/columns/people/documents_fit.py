@@ -12,6 +12,7 @@ from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.columns.made_up.documents import Choice, Documents, Items, Leaves, Members
+from sdv_nogan2.columns.people.credentials import names_a_secret
 from sdv_nogan2.columns.people.findings import Personal, find_people
 from sdv_nogan2.columns.people.looks import look_personal
 from sdv_nogan2.columns.people.makers import learn_maker
@@ -109,7 +110,8 @@ class _DocumentLearner:
         units = _units_of(held)
         table = detect_table(frame)
         is_text = isinstance(held[0][0], str)
-        if is_text and table["columns"][name]["sdtype"] == "categorical" and len(units) < 2 * MIN_GROUP:
+        are_few = table["columns"][name]["sdtype"] == "categorical" and len(units) < 2 * MIN_GROUP
+        if is_text and (are_few or names_a_secret(name)):
             table = {"columns": {name: {"sdtype": "id"}}}
         people = find_people(frame, table, units)
         if personal := people.personal.get(name):

@@ -84,7 +84,7 @@ def test_chunks_meet_them_together(request, database, tmp_path, monkeypatch):
 
 def test_roles(tracker, hospital):
     assert tracker[2].get_roles() == {
-        "settings": "masked", "audit": "kept", "plans": "lookup", "tenants": "subject",
+        "settings": "lookup", "audit": "kept", "plans": "lookup", "tenants": "subject",
         **dict.fromkeys(["users", "projects", "tasks", "friends", "logins"], "owned"),
     }  # fmt: skip
     assert hospital[2].get_roles() == {

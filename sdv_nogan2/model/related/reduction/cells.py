@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from dataclasses import dataclass
 
 import pandas as pd
@@ -25,11 +24,6 @@ def holds_text(values: pd.Series) -> bool:
 
 def _first_is(values: pd.Series, types: tuple[type, ...]) -> bool:
     return values.dtype == object and any(isinstance(cell, types) for cell in values.dropna().head(100))
-
-
-def names_a_secret(name: str) -> bool:
-    """Such a value is made up however many rows share it, as they may a first password."""
-    return bool(re.search(r"(?i)passw|pwd|secret(?!ar)|token$|api.?key|salt$|hash$", name))
 
 
 def readable(frame: pd.DataFrame) -> pd.DataFrame:

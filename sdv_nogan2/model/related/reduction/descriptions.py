@@ -7,11 +7,15 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.made_up.faked import Faked
+from sdv_nogan2.columns.people.credentials import (
+    holds_a_credential,
+    names_a_secret,
+)
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES, metadata_for
 from sdv_nogan2.common.database_schema import ColumnSchema, TableSchema
 from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.model.metadata import Described
-from sdv_nogan2.model.related.reduction.cells import holds_text, names_a_secret
+from sdv_nogan2.model.related.reduction.cells import holds_text
 from sdv_nogan2.model.related.reduction.sql_conditions import columns_in
 from sdv_nogan2.model.related.reduction.typed_text import TypedText
 
@@ -61,7 +65,8 @@ def _of_text(
     ):
         return {"sdtype": "id", "regex_format": _RANDOM_UUID}
     if sdtype == "categorical":
-        needs_own_layout = is_unique or names_a_secret(declared.name)
+        labels = values.dropna().drop_duplicates().head(_N_PROBES)
+        needs_own_layout = is_unique or names_a_secret(declared.name) or any(map(holds_a_credential, labels))
     elif TypedText.of(declared) or declared.kind == "json":
         needs_own_layout = True
     else:

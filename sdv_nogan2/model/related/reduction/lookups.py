@@ -8,6 +8,10 @@ import numpy as np
 import pandas as pd
 
 from sdv_nogan2.columns.hints import PARTY_HINTS, PUBLIC_HINTS, Hint, names_a_trait, read_name
+from sdv_nogan2.columns.people.credentials import (
+    holds_a_credential,
+    names_a_secret,
+)
 from sdv_nogan2.columns.people.looks import (
     PLAINLY_PRIVATE,
     PRIVATE_LOOKS,
@@ -22,7 +26,8 @@ from sdv_nogan2.columns.people.looks import (
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.model.related.kinds import TableKind, hint_of_table, kind_of
-from sdv_nogan2.model.related.reduction.cells import holds_text, names_a_secret
+from sdv_nogan2.model.related.reduction.cells import holds_text
+from sdv_nogan2.model.related.reduction.private_cells import PrivateCells, names_an_editor
 from sdv_nogan2.model.related.reduction.structure import Structure
 
 FEW_ROWS = 30
@@ -34,8 +39,13 @@ _BOOKKEEPING = re.compile(r"(?i)updat|modif|creat|valid|insert")
 _PRIVATE_HINTS = (*PARTY_HINTS, Hint.GIVEN_NAME, Hint.FAMILY_NAME, Hint.FULL_NAME, Hint.ADDRESS)
 
 
-def is_a_lookup(name: str, frame: pd.DataFrame, table: Mapping[str, Any], structure: Structure) -> bool:
-    """Going by its own columns and its use. Its parents must be lookups too."""
+def is_a_lookup(
+    name: str, frame: pd.DataFrame, table: Mapping[str, Any], structure: Structure, private: PrivateCells
+) -> bool:
+    """Going by its use, and by what is left of its own columns without the `private` cells.
+
+    Its parents must be lookups too.
+    """
     hint = hint_of_table(name)
     used = [structure.rows[one] for one in structure.relations_to(name) if one.child != name]
     is_public = hint in PUBLIC_HINTS
@@ -48,6 +58,11 @@ def is_a_lookup(name: str, frame: pd.DataFrame, table: Mapping[str, Any], struct
 
     foreign = structure.foreign_columns(name)
     own = {column: frame[column].dropna() for column in frame if column not in foreign}
+    for column, marks in private.of(name).items():
+        is_a_key = column in structure.tables[name].primary_key
+        if is_a_key or not (is_public or _is_incidental(frame[column], marks)):
+            return False
+        own[column] = frame[column][~marks].dropna()
     own = {column: values for column, values in own.items() if len(values)}
     has_labels = any(holds_text(values) and 2 * values.nunique() > len(frame) for values in own.values())
     is_short = len(frame) <= FEW_ROWS or hint is Hint.REGION
@@ -55,6 +70,14 @@ def is_a_lookup(name: str, frame: pd.DataFrame, table: Mapping[str, Any], struct
         _is_harmless(values, table["columns"][column]["sdtype"], is_public, is_short)
         for column, values in own.items()
     )
+
+
+def _is_incidental(values: pd.Series, is_private: np.ndarray) -> bool:
+    """Rows that each have a contact or a password of their own are somebody, whatever their table is called."""
+    if names_an_editor(str(values.name)) or 2 * is_private.sum() < values.count():
+        return True
+    is_a_link = values[is_private].astype(str).str.contains(r"://|^\{")
+    return bool(is_a_link.all() and marked(holds_a_credential, values[is_private].tolist()).all())
 
 
 def _is_shared(rows: np.ndarray) -> bool:
@@ -86,7 +109,9 @@ def are_plain_labels(values: pd.Series, is_public: bool) -> bool:
     if (
         read_name(name).hint in _PRIVATE_HINTS
         or names_a_secret(name)
+        or names_an_editor(name)
         or marked(holds_contact, list(labels)).any()
+        or marked(holds_a_credential, list(labels)).any()
     ):
         return False
     if look is Look.REGION:

@@ -8,21 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdv_nogan2.columns.hints import PARTY_HINTS
+from sdv_nogan2.columns.people.credentials import (
+    names_a_secret,
+    with_credentials_scrambled,
+)
 from sdv_nogan2.columns.people.looks import Look, are_small_numbers, look_of
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.model.fitting import Wrap, fit_table, unchanged
 from sdv_nogan2.model.related.agreement import agreement
-from sdv_nogan2.model.related.kinds import hint_of_table
 from sdv_nogan2.model.related.kinship import Ancestors, Kinship
-from sdv_nogan2.model.related.reduction.cells import holds_text, names_a_secret
+from sdv_nogan2.model.related.reduction.cells import holds_text
 from sdv_nogan2.model.related.reduction.lookups import FEW_ROWS, are_plain_labels
 from sdv_nogan2.model.related.schema import Link, Schema, Tables
 from sdv_nogan2.model.settings import Settings
 
 _LARGEST_SERIAL = 1_000_000
 _LONGEST_FLAG = 2
-_CONTACT_SDTYPES = ("email", "phone_number", "ssn", "first_name", "last_name", "iban", "credit_card_number")
 
 
 def mask(
@@ -38,6 +39,13 @@ def mask(
             for name, one in table["columns"].items()
         }
         table = {**table, "columns": columns}
+    frame = frame.assign(
+        **{
+            name: frame[name].map(with_credentials_scrambled, "ignore")
+            for name, one in table["columns"].items()
+            if one["sdtype"] == "id" and holds_text(frame[name])
+        }
+    )
     with warnings.catch_warnings():
         # They are about how well so few rows can be imitated, which is not the aim.
         warnings.simplefilter("ignore")
@@ -49,18 +57,15 @@ def mask(
     return masked
 
 
-def contact_columns(name: str, frame: pd.DataFrame, table: Mapping[str, Any]) -> list[str]:
-    """Those of a catalogue that are someone's all the same. Whoever keeps a table of parties means to show them."""
-    if hint_of_table(name) in PARTY_HINTS:
-        return []
-    return [
-        column
-        for column, one in table["columns"].items()
-        if column != table.get("primary_key") and holds_text(frame[column])
-        if one["sdtype"] in _CONTACT_SDTYPES
-        or names_a_secret(column)
-        or look_of(pd.Index(frame[column].dropna().unique())) is Look.EMAIL
-    ]
+def mask_cells(values: pd.Series, is_private: np.ndarray, settings: Settings) -> pd.Series:
+    """A column of a copied table, with some of its cells made up."""
+    private = values[is_private].to_frame().reset_index(drop=True)
+    table = {"columns": {values.name: {"sdtype": "id"}}}
+    made_up = mask(private, table, replace(settings, public=(), rules=()), None)
+    cells = values.to_numpy(object, copy=True)
+    cells[is_private] = made_up[values.name].to_numpy(object)
+    dtype = "category" if values.dtype == "category" else values.dtype
+    return pd.Series(cells, values.index).astype(dtype, errors="ignore")
 
 
 def shapes_other_tables(link: Link, schema: Schema, tables: Tables) -> bool:
@@ -81,6 +86,8 @@ def shapes_other_tables(link: Link, schema: Schema, tables: Tables) -> bool:
 
 def _may_tell(values: pd.Series, column: Mapping[str, Any]) -> bool:
     """Among so few rows no label has a crowd to hide in. Only flags stay, and plain words that rows share."""
+    if names_a_secret(str(values.name)) and values.dtype.kind in "iuf" and values.max() > 1:
+        return True
     if column["sdtype"] == "datetime" or column["sdtype"] not in MODELLED_SDTYPES or not holds_text(values):
         return False
     values = values.dropna()

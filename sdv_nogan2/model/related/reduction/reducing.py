@@ -28,7 +28,8 @@ from sdv_nogan2.model.related.reduction.cross_rules import CrossRule, impose
 from sdv_nogan2.model.related.reduction.descriptions import suited_to_constraints
 from sdv_nogan2.model.related.reduction.guarantees import Guarantees
 from sdv_nogan2.model.related.reduction.late_links import LateLink
-from sdv_nogan2.model.related.reduction.masking import contact_columns, mask, shapes_other_tables
+from sdv_nogan2.model.related.reduction.masking import mask, mask_cells, shapes_other_tables
+from sdv_nogan2.model.related.reduction.private_cells import PrivateCells
 from sdv_nogan2.model.related.reduction.relations import Relation
 from sdv_nogan2.model.related.reduction.restoration import Edit, Restoration, TablePlan
 from sdv_nogan2.model.related.reduction.roles import Casting, RoleFinder
@@ -104,9 +105,9 @@ class _Reducer:
         unbinary = {
             name: self._tables[name].drop(columns=_binary_columns(self._real[name])) for name in self._tables
         }
-        self._castings = RoleFinder(unbinary, self._described, self._structure, self._kinds).find(
-            wishes.roles
-        )
+        self._private = PrivateCells(unbinary, self._described, self._structure)
+        finder = RoleFinder(unbinary, self._described, self._structure, self._kinds, self._private)
+        self._castings = finder.find(wishes.roles)
         self._fixed = self._with_role(*roles.FIXED_ROLES)
         self._hidden: dict[str, list[str]] = {name: [] for name in self._tables}
         for relation, rows in self._structure.rows.items():
@@ -202,7 +203,10 @@ class _Reducer:
             if name not in self._tables:
                 castings[name] = Casting(roles.KEPT, "it has no rows")
             elif name in self._with_role(roles.ATTRIBUTE, *roles.FIXED_ROLES):
-                castings[name] = self._castings[name]
+                role, reason = self._castings[name]
+                if private := self._private_cells(name):
+                    reason += f", with made-up values in {', '.join(private)}"
+                castings[name] = Casting(role, reason)
             elif name in owners and owners[name].parent not in schema.implied:
                 castings[name] = Casting(roles.OWNED, f"each row belongs to one of {owners[name].parent}")
             else:
@@ -227,17 +231,13 @@ class _Reducer:
         foreign = self._structure.foreign_columns(name)
         return [column for column in _binary_columns(self._real[name]) if column not in foreign]
 
-    def _contacts(self, name: str) -> list[str]:
-        """The columns of a kept table that are made up."""
-        if name not in self._with_role(roles.KEPT):
-            return []
-        public = self._wishes.own_settings.get(name, self._wishes.shared).public
-        staying = {*public, *self._structure.foreign_columns(name)}
-        return [
-            one
-            for one in contact_columns(name, self._tables[name], self._described[name])
-            if one not in staying
-        ]
+    def _private_cells(self, name: str) -> dict[str, np.ndarray]:
+        """Those of a copied table that are made up. Its key stays, since its children hold that."""
+        if name not in self._with_role(roles.KEPT, roles.LOOKUP):
+            return {}
+        staying = {*self._wishes.own_settings.get(name, self._wishes.shared).public}
+        staying.update(column for one in self._structure.relations_to(name) for column in one.parent_columns)
+        return {column: marks for column, marks in self._private.of(name).items() if column not in staying}
 
     def _typed_texts(self, name: str) -> list[TypedText]:
         if name in self._with_role(roles.KEPT, roles.LOOKUP):
@@ -259,7 +259,7 @@ class _Reducer:
             if one not in self._structure.circular and (name not in self._fixed or one.parent in self._fixed)
         }
         columns = {column: one for column, one in table["columns"].items() if column not in absent}
-        columns |= {column: {"sdtype": "id"} for column in (*self._blobs(name), *self._contacts(name))}
+        columns |= {column: {"sdtype": "id"} for column in (*self._blobs(name), *self._private_cells(name))}
         table = {**table, "columns": columns}
         table["alternate_keys"] = [key for key in table.get("alternate_keys", []) if key in columns]
         if table.get("primary_key") not in columns:
@@ -327,10 +327,11 @@ class _Reducer:
             masked = mask(frame, own, settings, self._wishes.wraps.get(name))
             self._shuffle_facts(name, schema)
         else:
-            contacts = {
-                column: {"sdtype": "id"} for column in self._contacts(name) if column in own["columns"]
+            masked = {
+                column: mask_cells(frame[column], marks, settings)
+                for column, marks in self._private_cells(name).items()
+                if column in own["columns"]
             }
-            masked = mask(frame, {"columns": contacts}, replace(settings, public=(), rules=()), None)
             for column in _binary_columns(self._real[name]):
                 frame[column] = (
                     np.arange(len(frame)) if column in self._blobs(name) else self._real[name][column]
@@ -371,7 +372,7 @@ class _Reducer:
         ]
         is_real = name in self._with_role(roles.KEPT, roles.LOOKUP)
         guarantees = None
-        if not is_real or copies or self._contacts(name) or any(one.link in late for one in relations):
+        if not is_real or copies or self._private_cells(name) or any(one.link in late for one in relations):
             guarantees = self._guarantees(name, own, relations)
         edits: list[Edit] = [RandomBytes.learn(real[column]) for column in self._blobs(name)]
         if not is_real and name not in self._wishes.wraps:

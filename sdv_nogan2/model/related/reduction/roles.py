@@ -9,7 +9,9 @@ from sdv_nogan2.columns.hints import Hint
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.related.kinds import TableKind, hint_of_table
 from sdv_nogan2.model.related.reduction.lookups import FEW_ROWS, is_a_lookup
+from sdv_nogan2.model.related.reduction.private_cells import PrivateCells
 from sdv_nogan2.model.related.reduction.relations import Relation, is_one_to_one
+from sdv_nogan2.model.related.reduction.state_tables import is_a_register, settings_columns
 from sdv_nogan2.model.related.reduction.structure import Structure
 from sdv_nogan2.model.related.schema import Tables
 
@@ -52,7 +54,9 @@ class RoleFinder:
         described: Mapping[str, Any],
         structure: Structure,
         kinds: Mapping[str, TableKind],
+        private: PrivateCells,
     ) -> None:
+        self._private = private
         self._tables = tables
         self._described = described
         self._structure = structure
@@ -70,7 +74,7 @@ class RoleFinder:
             name: Casting(role, "as you asked") for name, role in given.items() if name in self._tables
         }
         tests = [
-            (self._is_a_lookup, LOOKUP, "a closed list that names nobody: its rows are copied"),
+            (self._is_a_lookup, LOOKUP, "a closed list, or the application's own state: its rows are copied"),
             (self._is_an_attribute, ATTRIBUTE, "each row belongs to the one that refers to it"),
             (self._has_few_parties, MASKED, "few parties: each keeps its share, and all else is made up"),
             (self._is_needed, MASKED, "a kept table needs its keys, and all else is made up"),
@@ -96,7 +100,14 @@ class RoleFinder:
     def _is_a_lookup(self, name: str) -> bool:
         if not all(self._has_role(parent, LOOKUP, KEPT) for parent in self._parents[name]):
             return False
-        is_a_list = is_a_lookup(name, self._tables[name], self._described[name], self._structure)
+        frame = self._tables[name]
+        is_state = is_a_register(name, frame, self._structure.foreign_columns(name)) or settings_columns(
+            name, frame
+        )
+        is_of_lists = all(self._has_role(parent, LOOKUP) for parent in self._parents[name])
+        if is_state and is_of_lists and self._kinds[name] != TableKind.PEOPLE:
+            return True
+        is_a_list = is_a_lookup(name, frame, self._described[name], self._structure, self._private)
         return is_a_list and not any(map(self._is_a_series, self._structure.relations_to(name)))
 
     def _is_a_series(self, relation: Relation) -> bool:

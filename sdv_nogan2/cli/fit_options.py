@@ -102,7 +102,7 @@ _OPTIONS = (
     click.option(
         "--sample-weight",
         metavar="COLUMN",
-        help="For beta-ipf: design weights. Samples follow the weighted table.",
+        help="For beta-ipf: design weights. Samples follow the weighted table, and leave the column out.",
     ),
     click.option(
         "--structural-zero",

@@ -188,6 +188,8 @@ class FitRequest:
             say(f"Wrote {self.save_metadata}")
         outcome = import_quickly(f"sdv_nogan2.cli.fits.{self._fit_module()}").fit(self, data, metadata)
         layout.forget_withheld_labels(outcome.fitted)
+        if self.sample_weight is not None:
+            data = data.drop(columns=self.sample_weight)
         return outcome._replace(real=data)
 
     def _check_side_outputs(self, output: Path | None) -> None:

@@ -183,6 +183,7 @@ def test_design_weights_structural_zeros_and_a_tolerance_reach_the_fit(real, tmp
     assert "more than rounding" in run(command, status=1)
     run(f"{command} --total-tolerance 0.1 --sample-weight w --structural-zero 'size=<50 & region=EU'")
     rows = read_table("out.csv")
+    assert list(rows) == list(real)
     assert rows["region"][rows["size"] < 50].value_counts().to_dict() == {"NA": 200}
     assert (rows["zip"] == "01067").mean() == pytest.approx(0.9, abs=0.05)
 

@@ -21,7 +21,14 @@ from sdv_nogan2.model.saved.payload import Recipe
 
 
 def fit(request: FitRequest, frame: pd.DataFrame, metadata: Described) -> Outcome:
-    (table,) = metadata["tables"].values()
+    ((name, table),) = metadata["tables"].items()
+    if request.sample_weight is not None:
+        # The rows follow the weighted table, so a weight among them would be applied twice.
+        columns = {
+            column: kind for column, kind in table["columns"].items() if column != request.sample_weight
+        }
+        table = {**table, "columns": columns}
+        metadata = {**metadata, "tables": {name: table}}
     arguments = request.shared_arguments()
     arguments |= given_arguments(public_columns=request.public_columns, rules=list(request.rules) or None)
     arguments |= given_arguments(ignore_rules=list(request.ignore_rules) or None)
@@ -43,7 +50,7 @@ def fit(request: FitRequest, frame: pd.DataFrame, metadata: Described) -> Outcom
         say(f"Fitting on {len(frame):,} of the {n_rows:,} rows, drawn at random.")
     if request.sample_weight is not None:
         weights = read_weights(frame, request.sample_weight, "--sample-weight")
-        frame = frame[weights > 0]
+        frame = frame[weights > 0].drop(columns=request.sample_weight)
         method = replace(read_totals(**method_arguments), weights=weights[weights > 0])
     fitted = fit_table(frame, table, settings, method)
     show_columns(fitted.column_summary(), "--unit, --no-unit or --public")

@@ -27,6 +27,8 @@ from sdv_nogan2.files.spelling.table import Spelling
 # Read as CSV, a record of these would become the header, which the output repeats.
 _MARKUP = re.compile(rb'(?i)\s*((\[\s*)?\{\s*"[^"]*"\s*:|<(\?xml|!doctype|html|table))')
 
+_LAST_NOTES = re.compile(rb'(?im)^(?:"?(?:sources?|(?:foot)?notes?) ?:[^\r\n]*(?:[\r\n]\s*|\Z))+\Z')
+
 _ROW_BYTES = 2**24
 """The longest row that is sure to be read. Left alone, Python's reader stops at 128 kB, and Arrow's at 1 MB."""
 
@@ -42,6 +44,8 @@ def _as_grid(content: bytes, options: ReadOptions) -> tuple[list[pa.ChunkedArray
     """The columns from the header down, and the separator."""
     if _MARKUP.match(content):
         raise InputError("It is JSON, XML or HTML. Save it as CSV or, for JSON Lines, give --format jsonl.")
+    if options.are_totals:
+        content = _LAST_NOTES.sub(b"", content)
     n_skipped = options.skip_rows or 0
     separator = options.separator or _find_separator(content, n_skipped)
     reader = _rows(content, separator, 0, None)

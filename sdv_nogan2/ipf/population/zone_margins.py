@@ -143,7 +143,7 @@ class ZoneMargin:
         sums = shares.summed(groups, groups.max() + 1).targets[groups]
         if not section.is_nested:
             shares = shares.aimed_at(shares.targets / np.where(sums > 0, sums, 1))
-        grid = replace(section, nulls=(-1,) * len(section.nulls)).grid_of(groups, by)
+        grid = replace(section, nulls=([],) * len(section.nulls)).grid_of(groups, by)
         in_groups = self._look_up(section, grid)
         conditional = []
         for place, measure in enumerate(measures):

@@ -10,9 +10,12 @@ from sdv_nogan2.ipf.figures import Figures
 from sdv_nogan2.ipf.raking.problem import KnownTotals, WeightProblem
 from sdv_nogan2.ipf.totals import Margin
 from sdv_nogan2.ipf.totals.merging import Merger, find_mergers, loosened_by, merged_names, merged_places
+from sdv_nogan2.ipf.totals.words import means_rest
 
 _FEW_ROWS = 30
 """A cell with more rows that is out of the bounds is so by bias, and not by chance."""
+
+_LARGE_SHARE = 0.1
 
 ThinTest = Callable[[WeightProblem, KnownTotals, np.ndarray], np.ndarray]
 """Marks the entries of a margin to merge, from the number of rows in each."""
@@ -63,6 +66,7 @@ def merge_thin_cells(problem: WeightProblem, is_thin: ThinTest) -> tuple[WeightP
             )
             if not mergers:
                 break
+            _refuse_large(margin, mergers, rows, problem.totals.total)
             names = margin.entry_names
             phrases += [
                 f"{names[one.thin]!r} of {margin.name!r} with {names[one.neighbour]!r}" for one in mergers
@@ -73,6 +77,21 @@ def merge_thin_cells(problem: WeightProblem, is_thin: ThinTest) -> tuple[WeightP
             margins[place] = _merged(margin, mergers, rows)
             problem = problem.with_margins(margins)
     return problem, phrases
+
+
+def _refuse_large(margin: Margin, mergers: list[Merger], rows: np.ndarray, total: float) -> None:
+    """Chance leaves no large label without a row. Only "Other" may be where the sample has counted its people."""
+    if len(margin.labels) > 1:
+        return
+    for thin, neighbour, _ in mergers:
+        share = margin.figures.least[thin] / total
+        is_large = share >= _LARGE_SHARE and share * rows.sum() >= _FEW_ROWS
+        if is_large and not rows[thin] and not means_rest(margin.entry_names[neighbour].split(" + ")[0]):
+            raise InputError(
+                f"The sample has no row for {margin.entry_names[thin]!r} of {margin.name!r}, which is {share:.0%} of "
+                "the totals. If it is a subtotal, or a group that the survey did not cover, leave it out of them. "
+                "If the sample counts it under another label, add it to that one."
+            )
 
 
 def _merged(margin: Margin, mergers: list[Merger], rows: np.ndarray) -> Margin:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sdv_nogan2.common.summaries import read_summary
 from sdv_nogan2.errors import InputError
+from sdv_nogan2.ipf.reconciling import TOTAL_TOLERANCE
 from sdv_nogan2.ipf.totals.checks import require_columns, some
 from sdv_nogan2.ipf.totals.words import spelling_key
 
@@ -40,7 +41,7 @@ class Entries(NamedTuple):
 def flatten(marginals: Any, known: pd.Index) -> Iterator[Entries]:
     """Every table in `marginals`. `known` holds the sample's column names."""
     if isinstance(marginals, pd.DataFrame):
-        marginals = _with_errors_folded_in(marginals, known)
+        marginals = _with_errors_folded_in(_without_notes(marginals), known)
     if isinstance(marginals, list | tuple):
         for item in marginals:
             yield from flatten(item, known)
@@ -81,7 +82,7 @@ def column_labels(text: str, odd_names: Iterable[str] = ()) -> list[tuple[str, s
 def _under_key(key: Any, item: Any, known: pd.Index) -> Entries:
     """The total under a key, which names a column, a tuple of columns or a summary."""
     if isinstance(item, pd.DataFrame):
-        item = _with_errors_folded_in(item, known)
+        item = _with_errors_folded_in(_without_notes(item), known)
     summary = key not in known and read_summary(key)
     if summary:
         subject = named_columns([summary.outcome], known)
@@ -102,6 +103,17 @@ def _under_key(key: Any, item: Any, known: pd.Index) -> Entries:
         )
     require_columns(columns, known)
     return _entries(item, columns, known)
+
+
+def _without_notes(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows above one such as "Source: Census 2021"."""
+    if frame.shape[1] < 2:
+        return frame
+    is_note = frame.iloc[:, 0].astype(str).str.match(r"(?:sources?|(?:foot)?notes?) ?:", case=False, na=False)
+    is_below = is_note.cummax()
+    if frame.iloc[is_below.to_numpy(), 1:].notna().any(axis=None):
+        return frame
+    return frame[~is_below.to_numpy()]
 
 
 def _with_errors_folded_in(frame: pd.DataFrame, known: pd.Index) -> pd.DataFrame:
@@ -255,7 +267,11 @@ def _from_long(frame: pd.DataFrame, labelling: list[Hashable]) -> Entries:
             "and one column of amounts; or just three, for a column's name, a label and an amount; or name both "
             "axes of a cross-tab, which in a file is done in its corner: 'age/sex'."
         )
-    return Entries(tuple(labelling), [frame[name] for name in labelling], _as_headed(frame[counting[0]]))
+    labels = [frame[name] for name in labelling]
+    if frame.duplicated(labelling).any():
+        # A spreadsheet's merged cell has its label in the first of its rows.
+        labels[:-1] = [outer.ffill() for outer in labels[:-1]]
+    return Entries(tuple(labelling), labels, _as_headed(frame[counting[0]]))
 
 
 def _amounts_of_download(
@@ -281,12 +297,12 @@ def _amounts_of_download(
 
 
 def _as_headed(amounts: pd.Series) -> pd.Series:
-    """Under a heading such as "Percent", with their signs. Fractions of 1, and a count in all, are left as they are."""
+    """Under a heading such as "Percent", with their signs. Fractions that reach 1, and a count in all, are left."""
     if not _PERCENT.fullmatch(str(spelling_key(amounts.name))):
         return amounts
     text = amounts.astype(str)
     first = pd.to_numeric(text.str.replace(",", "").str.extract(r"(\d*\.?\d+)")[0])
-    if not (first > 1).any():
+    if not (first > 1).any() and first.sum() >= 1 - TOTAL_TOLERANCE:
         return amounts
     is_bare = (first <= 100) & ~text.str.contains("%", na=False)
     return amounts.astype(object).where(~is_bare, text.str.replace(r"(\d*\.?\d+)", r"\1%", regex=True))

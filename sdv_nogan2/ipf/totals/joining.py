@@ -12,9 +12,19 @@ _SEPARATOR = re.compile(r"(,? (?:and|or|&|\+) |\s*[,;/|]\s*)", re.IGNORECASE)
 _MOST_BANDS = 300
 
 
+class Unjoined(str):
+    """A label that is a category of its own, though it is worded as a list of others."""
+
+    __slots__ = ()
+
+
+def parts_of_label(label: str) -> list[str]:
+    return _SEPARATOR.split(label)[::2]
+
+
 def listed_values(label: str, alike: Mapping[Hashable, list[Any]]) -> tuple[list[Any], list[str]]:
     """The values that the label lists, and its other parts. `alike` has the sample's values by `spelling_key`."""
-    pieces = _SEPARATOR.split(label)
+    pieces = [label] if isinstance(label, Unjoined) else _SEPARATOR.split(label)
     values = []
     strays = []
     start = 0

@@ -91,7 +91,7 @@ def match_labels(names: Sequence[Any], sample: pd.Series) -> MarginLabels:
     if kind in _NUMBER_KINDS | _DATE_KINDS:
         spellings = names
         if kind in _NUMBER_KINDS:
-            spellings = _with_none_as_zero(_on_the_scale_of(distinct, names), distinct)
+            spellings = _with_none_as_zero(_as_the_sample_tells(distinct, names), distinct)
         labels = _match_ranges(spellings, sample.name, kind in _DATE_KINDS)
         return replace(labels or _match_values(spellings, sample.name, distinct, kind), names=tuple(names))
     labels = _match_values(names, sample.name, distinct, kind)
@@ -106,6 +106,29 @@ def _distinct(sample: pd.Series) -> tuple[pd.Series, str]:
     if isinstance(distinct.dtype, pd.CategoricalDtype):
         distinct = distinct.astype(object)
     return distinct, pd.api.types.infer_dtype(distinct)
+
+
+def _as_the_sample_tells(distinct: pd.Series, names: Sequence[Any]) -> Sequence[Any]:
+    """The labels of numbers, in words that need no sample to be read."""
+    names = _on_the_scale_of(distinct, names)
+    return [_opened_below(name, names, distinct) if isinstance(name, str) else name for name in names]
+
+
+def _opened_below(name: str, names: Sequence[Any], distinct: pd.Series) -> str:
+    """With no low end, for "-24" before "25-34" if no value is negative, and for "$1 to $99 or loss" if one is."""
+    if found := re.fullmatch(r"[-–] ?(\d+)", name.strip()):
+        is_followed = any(re.match(rf"{int(found[1]) + 1} ?[-–+]", str(other)) for other in names)
+        return f"up to {found[1]}" if is_followed and distinct.min() >= 0 else name
+    found = re.fullmatch(r".*\d ?(?:to|-|–) ?(.+) or loss", name.strip(), re.IGNORECASE)
+    if not found or distinct.min() >= 0:
+        return name
+    spans = [read_span(other, False) or _single_point(other, False) for other in names if other != name]
+    if (distinct == 0).any() or any(span and span.low <= 0 for span in spans):
+        raise InputError(
+            f"The label {name!r} takes in values on both sides of zero, but not zero. Join it with the total for "
+            f"zero, as '{found[1]} or less'."
+        )
+    return f"{found[1]} or less"
 
 
 def _on_the_scale_of(distinct: pd.Series, names: Sequence[Any]) -> Sequence[Any]:
@@ -227,7 +250,7 @@ def read_each(names: Sequence[Any], sample: pd.Series) -> list[Span | set[Any] |
         return [None if one is None else set(members_of(one)) for one in meanings]
     dates = kind in _DATE_KINDS
     if not dates:
-        names = _on_the_scale_of(distinct, names)
+        names = _as_the_sample_tells(distinct, names)
     return [
         None if _is_null(name) else read_span(name, dates) or _single_point(name, dates) for name in names
     ]

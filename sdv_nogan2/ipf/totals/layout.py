@@ -14,7 +14,7 @@ from sdv_nogan2.ipf.figures import Figures
 from sdv_nogan2.ipf.totals.checks import some
 from sdv_nogan2.ipf.totals.coverage import covering, read_labels
 from sdv_nogan2.ipf.totals.hierarchy import named_subtotals
-from sdv_nogan2.ipf.totals.joining import listed_values
+from sdv_nogan2.ipf.totals.joining import Unjoined, listed_values, parts_of_label
 from sdv_nogan2.ipf.totals.labels import MarginLabels, Several, match_labels, members_of
 from sdv_nogan2.ipf.totals.nesting import nested_labels
 from sdv_nogan2.ipf.totals.words import (
@@ -43,8 +43,8 @@ class Section:
     labels: tuple[MarginLabels, ...]
     codes: tuple[np.ndarray | None, ...]
     """For each column, each row's place among its labels. None for a column that is summed over."""
-    nulls: tuple[int, ...]
-    """For each column, the place of the label for nulls if the table does not list them, or else -1."""
+    nulls: tuple[list[int], ...]
+    """For each column, the places of the labels for nulls and for no answer that the table does not list."""
     is_nested: bool  # whether a label of it overlaps those of the cells
 
     @property
@@ -63,9 +63,8 @@ class Section:
         everyone = np.zeros(len(entries), int)
         small[tuple(own if axis in axes else everyone for axis, own in enumerate(self.codes))] = entries
         grid = np.broadcast_to(small, shape).copy()
-        for axis, place in enumerate(self.nulls):
-            if place >= 0:
-                np.moveaxis(grid, axis, 0)[place] = null
+        for axis, places in enumerate(self.nulls):
+            np.moveaxis(grid, axis, 0)[places] = null
         return grid
 
 
@@ -79,8 +78,8 @@ class _Heading(NamedTuple):
     beside: dict[int, list[int]]  # as from `nested_labels`
     parts: dict[int, list[int]]  # as from `named_subtotals`
 
-    def read(self, role: int) -> tuple[MarginLabels, np.ndarray, int]:
-        """The labels for rows of this role, each name's place among them, and that of an unlisted null."""
+    def read(self, role: int) -> tuple[MarginLabels, np.ndarray, list[int]]:
+        """The labels for rows of this role, each name's place among them, and those of unlisted nulls."""
         used = np.intersect1d(np.flatnonzero(self.roles == _PLAIN), self.codes).tolist()
         if role >= 0:
             nulls = [place for place in used if _stands_for_null(self.names[place], self.distinct)]
@@ -92,7 +91,12 @@ class _Heading(NamedTuple):
         labels = covering(labels, self.distinct)
         places = np.full(len(self.names), -1)
         places[used] = range(len(used))
-        return labels, places, labels.null if labels.null >= len(used) else -1
+        nulls = [labels.null]
+        rest = self.distinct[labels.index_of(self.distinct) == labels.rest]
+        if all(means_unstated(value) and not means_outside(value) for value in rest):
+            # Those who refused to answer are people of the listed labels, as those with a null are.
+            nulls.append(labels.rest)
+        return labels, places, [place for place in nulls if place >= len(used)]
 
     def _values_under(self, parts: list[int]) -> Several:
         labels, places, _ = self.read(_PLAIN)
@@ -117,7 +121,14 @@ class TableLayout:
         are_percentages = len(columns) > 1 and not (sizes > 100).any()
         is_largest = are_percentages | (sizes == sizes.max(initial=0))
         self._headings = [
-            _read_heading(codes, list(names), column, is_largest)
+            _read_heading(
+                codes,
+                list(names)
+                if are_percentages
+                else _with_own_categories(list(names), np.bincount(codes, sizes)),
+                column,
+                is_largest,
+            )
             for (codes, names), column in zip(factorized, columns, strict=True)
         ]
         for axis, column in enumerate(columns):
@@ -268,6 +279,16 @@ def _unanswered(names: list[Any], distinct: pd.Series) -> list[str]:
     ]
 
 
+def _with_own_categories(names: list[Any], sizes: np.ndarray) -> list[Any]:
+    """The label "English and French" is no sum of "English" and "French" if it is smaller than one of them."""
+    size_of = dict(zip(map(spelling_key, names), sizes, strict=True))
+    marked = []
+    for name, size in zip(names, sizes, strict=True):
+        parts = [size_of.get(spelling_key(part), np.nan) for part in parts_of_label(str(name))]
+        marked.append(Unjoined(name) if 0 < size < np.max(parts) else name)
+    return marked
+
+
 def _read_heading(codes: np.ndarray, names: list[Any], column: pd.Series, is_largest: np.ndarray) -> _Heading:
     distinct = column.drop_duplicates()
     roles = np.full(len(names), _PLAIN)
@@ -307,17 +328,22 @@ def _with_named_subtotals(
         return heading
     table = np.zeros((len(roles), others.max() + 1, amounts.shape[1]))
     np.add.at(table, (heading.codes, others), amounts)
-    found = named_subtotals(names, table[places].reshape(len(places), -1), column)
+    found = named_subtotals(names, table[places].reshape(len(places), -1), column, table[roles == _SUM].sum())
     cells = [name for place, name in enumerate(names) if place not in found]
     parts = {}
     for place, own in found.items():
         warn_user(
             f"The sample has no {names[place]!r} in {column.name!r}, and its amount is that of "
-            f"{some(names[one] for one in own)}, so it is read as their subtotal."
+            f"{some(names[one] for one in own)}, so it is read as their subtotal. If it is none, add a 'Total'."
         )
         is_of_all = len(own) == len(cells) and _SUM not in roles
         if is_of_all and _cover(cells, heading.distinct.dropna()):
             roles[places[place]] = _SUM
+        elif (roles[places[own]] == _UNSTATED).any():
+            raise InputError(
+                f"The subtotal {names[place]!r} of {column.name!r} includes answers that were not stated, which "
+                "the sample lacks. Leave that subtotal out."
+            )
         else:
             roles[places[place]] = places[place]
             parts[int(places[place])] = places[own].tolist()

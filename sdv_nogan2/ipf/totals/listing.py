@@ -142,6 +142,7 @@ def read_listing(entries: Entries, sample: pd.DataFrame, weights: np.ndarray) ->
     if entries.amounts.empty:
         raise InputError(f"No amount in {what} is above zero. Give counts or shares.")
     figures = read_figures(entries.labelled_amounts(), f"In {what}, the amount for")
+    _refuse_points_for_thousands(figures.targets, what)
     layout = TableLayout(
         entries.labels, [sample[column] for column in entries.columns], figures.targets[:, None]
     )
@@ -163,6 +164,23 @@ def read_listing(entries: Entries, sample: pd.DataFrame, weights: np.ndarray) ->
     return Listing(
         entries, layout, margin, sizes, shares, figures, figures.targets, unstated, is_percent.any()
     )
+
+
+def _refuse_points_for_thousands(amounts: np.ndarray, what: str) -> None:
+    """In 2.804, 512 and 1.377, all that is small has three decimals, and all that is large has none."""
+    known = amounts[amounts > 0]
+    is_whole = known == known.round()
+    dotted = known[~is_whole]
+    if not len(dotted) or not is_whole.any():
+        return
+    has_three = np.allclose(dotted, dotted.round(3), 0, 1e-9) and not np.allclose(
+        dotted, dotted.round(2), 0, 1e-9
+    )
+    if has_three and dotted.min() > 1 and max(2 * dotted.sum(), 100) < known.max() < 1000:
+        raise InputError(
+            f"In {what}, {dotted[0]:.3f} stands beside {known.max():.0f}, so its point may set off thousands. Write "
+            "the amounts without such points, or read their file with a decimal comma. If it is a fraction, round it."
+        )
 
 
 def _look_like_shares(cells: Figures, unlisted: Unlisted) -> bool:

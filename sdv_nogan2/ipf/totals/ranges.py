@@ -62,6 +62,8 @@ class Span:
     """The word for what its numbers count, such as "year"."""
     step: float = 1.0
     """What its high end is written in: a thousand for "25k-49k", which reaches up to "50k+"."""
+    is_loose: bool = False
+    """Whether it is such as "Over 65", which is often written for "65 and over"."""
 
 
 def read_span(label: Any, dates: bool) -> Span | None:
@@ -76,6 +78,8 @@ def read_span(label: Any, dates: bool) -> Span | None:
         # The last year of "1970-89" has the century of the first. "2015-16" may be one fiscal year.
         last = span.high + span.low // 100 * 100
         span.high = last if last > span.low + 1 else span.high
+    if span and not dates and span.high == np.inf and span.low > 0:
+        span.is_loose = bool(re.search(r"\b(?:over|above|older than)\b", str(label).casefold()))
     if span and span.low > span.high:
         raise InputError(f"The range {label!r} runs backwards. Put its low end first.")
     return span
@@ -120,6 +124,9 @@ def _join(lower: Span, upper: Span) -> None:
     """Decide, in place, the undecided ends at which two neighbouring ranges meet."""
     if lower.shared_high == upper.low:
         lower.high = upper.low
+    stops_short = lower.high == upper.low and lower.has_high is False
+    if upper.is_loose and (stops_short or (_may_reach_further(lower) and _are_consecutive(lower, upper))):
+        upper.has_low = True
     if lower.high == upper.low:
         if upper.has_low is None:
             upper.has_low = not lower.has_high

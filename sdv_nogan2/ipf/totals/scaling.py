@@ -122,6 +122,6 @@ def _warn_of_surprises(listing: Listing, portions: Portions, total: float, toler
         )
     if are_counts and unlisted.nulls and portions.scale[0] < 1 - tolerance:
         warn_user(
-            f"{n_nulls:,} rows have a null in {name!r}. They keep their share, so its counts are "
-            f"scaled by {portions.scale[0]:.3g}. To set that share, give None an amount."
+            f"{n_nulls:,} rows have a null in {name!r}, or no answer. They keep their share, so its counts are "
+            f"scaled by {portions.scale[0]:.3g}. To set that share, give None, or their label, an amount."
         )

@@ -32,6 +32,8 @@ def describe_database(tables: Mapping[str, pd.DataFrame], schema: DatabaseSchema
         return {"tables": described, "relationships": _plain_relationships(schema, described)}
 
     metadata = detect_tables(tables)
+    # A key that names no row is no fault where nothing was declared. The fit finds such relationships by itself.
+    metadata["relationships"] = [one for one in metadata["relationships"] if _has_no_orphans(one, tables)]
     keys = [(one["parent_table_name"], one["parent_primary_key"]) for one in metadata["relationships"]]
     foreign = [(one["child_table_name"], one["child_foreign_key"]) for one in metadata["relationships"]]
     described = {table.name: _describe_table(tables[table.name], table) for table in schema.tables}
@@ -40,6 +42,12 @@ def describe_database(tables: Mapping[str, pd.DataFrame], schema: DatabaseSchema
     for name, column in keys:
         described[name]["primary_key"] = column
     return metadata | {"tables": described}
+
+
+def _has_no_orphans(relationship: Mapping[str, str], tables: Mapping[str, pd.DataFrame]) -> bool:
+    values = tables[relationship["child_table_name"]][relationship["child_foreign_key"]]
+    keys = tables[relationship["parent_table_name"]][relationship["parent_primary_key"]]
+    return bool(values.dropna().isin(keys).all())
 
 
 def describe_declared(schema: DatabaseSchema) -> Described:

@@ -12,11 +12,11 @@ from sdv_nogan2.columns.hints import names_a_key
 from sdv_nogan2.model.related.kinds import singulars
 from sdv_nogan2.model.related.reduction.cells import readable
 
-_FOUND = 0.9
+FOUND = 0.9
 """With this share of its values among a parent's keys, a column refers to it. The rest are orphans, to be reported."""
 
 TELLING_CODES = 20
-_TABLE_PREFIX = re.compile(r"(?i)^(.*\.)?((raw|stg|src|dim|fact|fct|tbl|tb|t)_)?")
+_TABLE_PREFIX = re.compile(r"(?i)^(.*\.)?((raw|stg|src|dim|fact|fct|tbl|auth|app|[a-z]{1,2})_)?")
 _KEY_WORDS = ("id", "key", "code", "no", "number")
 
 
@@ -130,6 +130,6 @@ def _strength(
     if not (by_name or is_code) or (is_own_key and by_name < 3 and not is_code):
         return 0
     distinct = values.dropna().drop_duplicates()
-    if distinct.empty or values.dropna().isin(keys).mean() < _FOUND:
+    if distinct.empty or values.dropna().isin(keys).mean() < FOUND:
         return 0
     return by_name or int(len(distinct) >= TELLING_CODES)

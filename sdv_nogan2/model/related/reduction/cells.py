@@ -8,6 +8,7 @@ import pandas as pd
 
 _LONGEST_BLOB = 1024
 _CODE_BYTES = 16
+_SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF89a", b"%PDF-", b"PK\x03\x04")
 
 
 def holds_bytes(values: pd.Series) -> bool:
@@ -53,6 +54,7 @@ class RandomBytes:
 
     column: str
     length: int
+    signature: bytes = b""  # of a file format, which every real value begins with
 
     @classmethod
     def learn(cls, real: pd.Series) -> "RandomBytes":
@@ -61,11 +63,18 @@ class RandomBytes:
         length = int(lengths.median())
         if lengths.nunique() > 1:
             length = 1 << max(length.bit_length() - 1, 0)
-        return cls(str(real.name), min(length, _LONGEST_BLOB))
+        openings = {
+            bytes(cell[:8]) for cell in real.dropna() if isinstance(cell, bytes | bytearray | memoryview)
+        }
+        shared = (one for one in _SIGNATURES if all(opening.startswith(one) for opening in openings))
+        return cls(str(real.name), min(length, _LONGEST_BLOB), next(shared, b""))
 
     def apply(self, frame: pd.DataFrame) -> pd.Series:
         codes = frame[self.column].astype(object)
-        return codes.map(lambda code: hashlib.shake_128(str(code).encode()).digest(self.length), "ignore")
+        length = max(self.length - len(self.signature), 0)
+        return codes.map(
+            lambda code: self.signature + hashlib.shake_128(str(code).encode()).digest(length), "ignore"
+        )
 
 
 @dataclass(frozen=True)

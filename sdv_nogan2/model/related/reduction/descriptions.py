@@ -11,7 +11,7 @@ from sdv_nogan2.columns.people.credentials import (
     holds_a_credential,
     names_a_secret,
 )
-from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES, metadata_for
+from sdv_nogan2.columns.sdtypes import LONG_NUMBER_SDTYPES, MODELLED_SDTYPES, metadata_for
 from sdv_nogan2.common.database_schema import ColumnSchema, TableSchema
 from sdv_nogan2.engine.units import MIN_GROUP
 from sdv_nogan2.model.metadata import Described
@@ -37,10 +37,15 @@ def suited_to_constraints(
     """As an id, text is made up in the real values' own layout, and never comes twice."""
     unique = {key.columns[0] for key in schema.unique_keys if len(key.columns) == 1 and key.where is None}
     checked = {name for check in schema.checks for name in columns_in(check.sql, list(frame))}
-    columns = {}
-    for name, column in table["columns"].items():
-        declared = schema.column(name)
-        columns[name] = column
+    columns = dict(table["columns"])
+    for declared in schema.columns:
+        name = declared.name
+        if name not in columns:
+            continue
+        column = columns[name]
+        # Faker writes such numbers with dashes.
+        if declared.kind == "integer" and column["sdtype"] in LONG_NUMBER_SDTYPES:
+            columns[name] = {"sdtype": "id"}
         if holds_text(frame[name]) and not declared.labels and "regex_format" not in column:
             columns[name] = _of_text(frame[name], column, declared, name in unique, name in checked, locales)
 

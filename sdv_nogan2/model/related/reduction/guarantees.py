@@ -19,6 +19,7 @@ from sdv_nogan2.model.related.reduction.cells import holds_text
 from sdv_nogan2.model.related.reduction.sql_conditions import columns_in, evaluate, in_sqlite
 
 _TRIES = 6
+_VACANCY_TRIES = 12
 _MOST_TESTED = 5000
 _MOST_DROPPED = 0.25
 
@@ -173,6 +174,7 @@ class Mender:
         """Returns the rows that still repeat another."""
         is_repeat = self._repeats(distinctness, earlier, is_kept)
         columns = [*distinctness.columns, *columns_in(distinctness.where or "", list(self._frame))]
+        is_repeat = self._fill_vacancies(distinctness, earlier, is_kept, is_repeat)
         for mover, attempt in self._attempts(columns):
             rows = np.flatnonzero(is_repeat)
             if not len(rows):
@@ -195,8 +197,41 @@ class Mender:
             self._check_loss(distinctness.name, distinctness.columns, is_repeat)
         return is_repeat
 
+    def _fill_vacancies(
+        self, distinctness: Distinctness, earlier: np.ndarray, is_kept: np.ndarray, is_repeat: np.ndarray
+    ) -> np.ndarray:
+        """A key of several modelled columns, as a date's parts are, first takes a free combination of drawn values.
+
+        Returns the rows that still repeat another.
+        """
+        own = self._modelled(distinctness.columns)
+        donors = np.flatnonzero(is_kept)
+        for attempt in range(_VACANCY_TRIES if len(own) > 1 else 0):
+            rows = np.flatnonzero(is_repeat)
+            if not len(rows):
+                break
+            # At first only the last column changes. Few rows get many tries each, for the last few vacancies.
+            mover = own[-1 - attempt // 2 :]
+            rows = np.repeat(rows, np.clip(len(donors) // len(rows), 1, _MOST_TESTED))
+            varied = self._frame.take(rows)
+            for name in mover:
+                varied[name] = self._frame[name].array.take(self._rng.choice(donors, len(rows)))
+            hashes = distinctness.hashes(varied)
+            taken = np.r_[earlier, distinctness.hashes(self._frame)]
+            free = np.flatnonzero(~np.isin(hashes, taken) & ~pd.Index(hashes).duplicated())
+            free = free[~pd.Index(rows[free]).duplicated()]
+            self._adopt(rows[free], varied.take(free), mover)
+            is_repeat = self._repeats(distinctness, earlier, is_kept)
+        return is_repeat
+
+    def _modelled(self, columns: Collection[str]) -> list[str]:
+        unfree = {*self._bundles, *self._given, *self._guarantees.codes}
+        return [name for name in columns if name not in unfree]
+
     def _attempts(self, columns: list[str]) -> Iterator[tuple[list[str], int]]:
-        for mover in self._movers(columns):
+        """Of several numbers only the first may leave its range: there is always another year, but no 32nd day."""
+        numbers = [name for name in self._modelled(columns) if self._frame[name].dtype.kind in "iuf"]
+        for mover in self._movers([name for name in columns if name not in numbers[1:]]):
             for attempt in range(3 * _TRIES):
                 yield mover, attempt
 
@@ -281,7 +316,9 @@ class Mender:
             remedy = (
                 "Give values that meet it."
                 if is_given
-                else ("Ask for fewer rows, keep the table, or name its columns in public_columns.")
+                else (
+                    "Ask for fewer rows. Or, only if they hold nothing private, name its columns in public_columns."
+                )
             )
             raise InputError(
                 f"{n_lost:,} of {len(is_lost):,} rows of table {self._guarantees.table!r} cannot be made to meet "

@@ -41,6 +41,16 @@ def find_implicit_relations(
     return found
 
 
+def find_polymorphic_relations(
+    tables: Tables, described: Mapping[str, Any], known: list[Relation]
+) -> list[Relation]:
+    """Even a database that declares all the keys it can has no way to declare these."""
+    keys = {name: table["primary_key"] for name, table in described.items() if "primary_key" in table}
+    taken = {(one.child, column) for one in known for column in one.columns} | set(keys.items())
+    free = [(name, column) for name in tables for column in tables[name] if (name, column) not in taken]
+    return [relation for name, column in free for relation in _polymorphic(tables, name, column, keys)]
+
+
 def composite_key(frame: pd.DataFrame, name: str, relations: list[Relation]) -> tuple[str, ...]:
     """For a table with no key of its own: its foreign keys or else its first two columns, if no two rows share them."""
     own = [one for one in relations if one.child == name and not one.is_partial]

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_extension_array_dtype
 
+from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.columns.made_up.numbering import secret_generator
+from sdv_nogan2.columns.people.credentials import names_a_secret
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.common.database_schema import DatabaseSchema
 from sdv_nogan2.model.fitting import Wrap
@@ -27,8 +29,11 @@ from sdv_nogan2.model.related.reduction.cells import (
 from sdv_nogan2.model.related.reduction.cross_rules import CrossRule, impose
 from sdv_nogan2.model.related.reduction.descriptions import suited_to_constraints
 from sdv_nogan2.model.related.reduction.guarantees import Guarantees
+from sdv_nogan2.model.related.reduction.keyed_values import KeyedValues
 from sdv_nogan2.model.related.reduction.late_links import LateLink
 from sdv_nogan2.model.related.reduction.masking import mask, mask_cells, shapes_other_tables
+from sdv_nogan2.model.related.reduction.numberings import CountingOff, find_numberings
+from sdv_nogan2.model.related.reduction.odd_dates import read_odd_dates
 from sdv_nogan2.model.related.reduction.private_cells import PrivateCells
 from sdv_nogan2.model.related.reduction.relations import Relation
 from sdv_nogan2.model.related.reduction.restoration import Edit, Restoration, TablePlan
@@ -110,6 +115,7 @@ class _Reducer:
         self._castings = finder.find(wishes.roles)
         self._fixed = self._with_role(*roles.FIXED_ROLES)
         self._hidden: dict[str, list[str]] = {name: [] for name in self._tables}
+        self._readings: dict[str, list[Edit]] = {name: [] for name in self._tables}
         for relation, rows in self._structure.rows.items():
             self._tables[relation.child][relation.link.row_column] = rows
 
@@ -119,6 +125,10 @@ class _Reducer:
 
     def run(self) -> Reduced:
         early, late = self._sort_links()
+        for name in self._tables:
+            if name not in (*self._wishes.exempt, *self._with_role(roles.KEPT, roles.LOOKUP)):
+                self._read_odd_dates(name)
+                self._spread_keyed_values(name)
         orders = impose(
             self._wishes.rules, self._tables, self._described, early, self._with_role(roles.MASKED)
         )
@@ -218,6 +228,43 @@ class _Reducer:
     def _hide(self, name: str, column: str, values: np.ndarray) -> None:
         self._tables[name][column] = values
         self._hidden[name].append(column)
+
+    def _redescribe(self, name: str, columns: Mapping[str, Any]) -> None:
+        table = self._described[name]
+        self._described[name] = {**table, "columns": {**table["columns"], **columns}}
+
+    def _free_columns(self, name: str) -> list[str]:
+        """Those that are in no foreign key, and are no key by themselves."""
+        keys = [key.columns[0] for key in self._structure.tables[name].unique_keys if len(key.columns) == 1]
+        taken = {*self._structure.foreign_columns(name), *keys}
+        return [column for column in self._real[name] if column not in taken]
+
+    def _read_odd_dates(self, name: str) -> None:
+        frame = self._tables[name]
+        for column in self._free_columns(name):
+            is_unread = self._described[name]["columns"][column] in (
+                {"sdtype": "id"},
+                {"sdtype": "categorical"},
+            )
+            if is_unread and (found := read_odd_dates(frame[column])):
+                frame[column], pattern, placeholders = found
+                self._redescribe(name, {column: {"sdtype": "datetime", "datetime_format": pattern}})
+                self._readings[name].append(placeholders)
+
+    def _spread_keyed_values(self, name: str) -> None:
+        frame = self._tables[name]
+        parents = [self._structure.rows[one] for one in self._structure.relations_from(name)]
+        if name in self._fixed or not parents:
+            return
+        keyed = KeyedValues.find(frame[self._free_columns(name)], max(parents, key=np.max))
+        if keyed is None or self._described[name]["columns"][keyed.key]["sdtype"] != "categorical":
+            return
+        spread = pd.DataFrame(keyed.spread(frame))
+        self._tables[name] = frame.assign(**spread)
+        columns = detect_table(spread)["columns"]
+        columns |= {part: {"sdtype": "id"} for key, part in keyed.parts.items() if names_a_secret(key)}
+        self._redescribe(name, columns)
+        self._readings[name].append(keyed)
 
     def _blanks(self, name: str) -> list[str]:
         if name in self._wishes.exempt:
@@ -377,6 +424,7 @@ class _Reducer:
         edits: list[Edit] = [RandomBytes.learn(real[column]) for column in self._blobs(name)]
         if not is_real and name not in self._wishes.wraps:
             edits += self._edits(name, schema.tables[name], own)
+        edits += self._readings[name]
         documents = [ParsedDocuments(column) for column, values in real.items() if holds_documents(values)]
         return TablePlan(
             columns=list(real),
@@ -387,7 +435,20 @@ class _Reducer:
             copies=copies,
             guarantees=guarantees,
             documents=[*documents, *self._typed_texts(name)],
+            numberings=self._numberings(name, schema),
         )
+
+    def _numberings(self, name: str, schema: Schema) -> list[CountingOff]:
+        """Within parents that are drawn, and so are whole in each chunk, but that the rows do not belong to."""
+        if name in (*self._fixed, *self._wishes.exempt):
+            return []
+        relations = [one for one in self._structure.relations_from(name) if one.parent not in self._fixed]
+        if len(relations) < 2:
+            return []
+        owner = schema.owners(self._tables).get(name)
+        foreign = {column for one in relations if one.link != owner for column in one.columns}
+        keys = self._structure.tables[name].unique_keys
+        return list(find_numberings(self._tables[name], keys, schema.own_table(name)["columns"], foreign))
 
     def _edits(self, name: str, table: Described, own: Mapping[str, Any]) -> list[Edit]:
         frame = self._tables[name]
@@ -410,7 +471,7 @@ class _Reducer:
 
     def _guarantees(self, name: str, own: Mapping[str, Any], relations: list[Relation]) -> Guarantees:
         real = self._real[name]
-        codes = [column for column, one in own.items() if one["sdtype"] not in MODELLED_SDTYPES]
+        codes = [column for column in real if column in own and own[column]["sdtype"] not in MODELLED_SDTYPES]
         fresh = [column for column in codes if real[column].dtype.kind in "iu" and real[column].is_unique]
         fresh += [
             one.columns[0] for one in relations if one.parent not in self._fixed and len(one.columns) == 1

@@ -19,6 +19,7 @@ class Relation(NamedTuple):
         None  # the column that says which table is meant, and its label for this one
     )
     is_qualified: bool = False  # its columns alone would not tell it apart
+    blank: int | None = None  # what a row with no parent holds in place of a null
 
     @property
     def link(self) -> Link:

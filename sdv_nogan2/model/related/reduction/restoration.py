@@ -19,7 +19,10 @@ from sdv_nogan2.common.database_schema import (
 from sdv_nogan2.model.related.drawing import values_at
 from sdv_nogan2.model.related.reduction.cells import ParsedDocuments, RandomBytes
 from sdv_nogan2.model.related.reduction.guarantees import Distinctness, Guarantees, Mender, RowCondition, Seen
+from sdv_nogan2.model.related.reduction.keyed_values import KeyedValues
 from sdv_nogan2.model.related.reduction.late_links import CommonGround, Hierarchy, LateLink
+from sdv_nogan2.model.related.reduction.numberings import CountingOff
+from sdv_nogan2.model.related.reduction.odd_dates import OddDates
 from sdv_nogan2.model.related.reduction.relations import Relation, as_index
 from sdv_nogan2.model.related.reduction.roles import Casting
 from sdv_nogan2.model.related.reduction.serial_order import SerialOrder
@@ -28,7 +31,7 @@ from sdv_nogan2.model.related.reduction.typed_text import TypedText
 from sdv_nogan2.model.related.schema import LabelCopy, Tables
 from sdv_nogan2.model.saved import records
 
-Edit = RandomBytes | SerialOrder | SpelledName
+Edit = KeyedValues | OddDates | RandomBytes | SerialOrder | SpelledName
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,7 @@ class TablePlan:
     copies: list[LabelCopy]
     guarantees: Guarantees | None  # None for real rows, which meet them already
     documents: list[ParsedDocuments | TypedText]
+    numberings: list[CountingOff] = field(default_factory=list)
 
     def bundles(self) -> dict[str, list[str]]:
         """For each column of a foreign key, those that change with it. Keys that overlap change together."""
@@ -121,6 +125,9 @@ class _Restorer:
             self._edit(name, plan)
         for name, plan in self._plans.items():
             self._fill(name, plan)
+            for numbering in plan.numberings:
+                if numbering.column not in self._given.get(name, ()):
+                    self._tables[name][numbering.column] = numbering.apply(self._tables[name])
             self._mend(name, plan)
         self._settle_circles()
         self._earlier.fixed.update({name: self._tables[name] for name in self._restoration.fixed})
@@ -175,6 +182,8 @@ class _Restorer:
             if isinstance(dtypes.get(column), pd.api.extensions.ExtensionDtype) and keys.dtype.kind in "iu":
                 keys = keys.convert_dtypes()
             values = values_at(keys, rows)
+            if relation.blank is not None:
+                values = _where(rows >= 0, values, pd.Series(relation.blank, frame.index))
             frame[column] = _where(rows >= 0, values, frame[column]) if column in frame else values
         if relation.when:
             column, label = relation.when
@@ -277,6 +286,9 @@ records.register(
     Guarantees,
     RowCondition,
     Distinctness,
+    KeyedValues,
+    CountingOff,
+    OddDates,
     RandomBytes,
     ParsedDocuments,
     SerialOrder,

@@ -13,8 +13,13 @@ import pandas as pd
 from sdv_nogan2.common.database_schema import ColumnSchema, DatabaseSchema, TableSchema, UniqueKey
 from sdv_nogan2.errors import InputError
 from sdv_nogan2.model.metadata import Described
-from sdv_nogan2.model.related.reduction.implicit_keys import composite_key, find_implicit_relations
+from sdv_nogan2.model.related.reduction.implicit_keys import (
+    composite_key,
+    find_implicit_relations,
+    find_polymorphic_relations,
+)
 from sdv_nogan2.model.related.reduction.relations import Relation, is_one_to_one
+from sdv_nogan2.model.related.reduction.undeclared_keys import find_undeclared_relations
 from sdv_nogan2.model.related.schema import Schema, Tables
 
 
@@ -52,10 +57,13 @@ def read_structure(
         for key in table.foreign_keys
     ]
     relations = [one for one in dict.fromkeys(relations) if one.child in filled]
+    descriptions = {name: metadata["tables"][name] for name in filled}
     if not any(table.foreign_keys for table in given.values()):
-        relations += find_implicit_relations(
-            filled, {name: metadata["tables"][name] for name in filled}, relations
-        )
+        relations += find_implicit_relations(filled, descriptions, relations)
+    else:
+        relations += find_polymorphic_relations(filled, descriptions, relations)
+    if given:
+        relations += list(find_undeclared_relations(filled, descriptions, relations))
 
     n_alike = Counter((one.child, one.columns) for one in relations)
     rows = {}

@@ -74,7 +74,7 @@ def read_sample(
         # A workbook often has a sheet of notes too.
         likeliest = max(made, key=lambda one: len(frame.columns.intersection(made[one].columns)))
         made[name] = made.pop(likeliest)
-    if others := [name for name in made if name not in real]:
+    if others := [name for name in made if name not in real and len(made[name])]:
         say(f"Warning: Not checked, since the real data lacks them: {', '.join(others)}.")
     for name in made.keys() & real.keys():
         if made[name].empty:

@@ -3,6 +3,9 @@
 import hashlib
 import re
 
+import pandas as pd
+
+_N_EXAMPLES = 200
 _SECRET_NAME = re.compile(
     r"(?i)passw|pass.?(code|phrase)|pwd|secret(?!ar)|credential|(token|salt|hash)$"
     r"|(api|access|private|signing|licen[cs]e|encryption).?key"
@@ -23,6 +26,11 @@ def names_a_secret(name: str) -> bool:
 
 def holds_a_credential(label: str) -> bool:
     return bool(_CREDENTIAL.search(label))
+
+
+def holds_credentials(texts: pd.Series) -> bool:
+    """Going by its commonest labels, as only what rows share is ever learnt."""
+    return any(map(holds_a_credential, texts.value_counts().index[:_N_EXAMPLES]))
 
 
 def with_credentials_scrambled(label: str) -> str:

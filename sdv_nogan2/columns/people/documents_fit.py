@@ -12,7 +12,11 @@ from sdv_nogan2.columns.codecs import Formatting
 from sdv_nogan2.columns.description import Description
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.columns.made_up.documents import Choice, Documents, Items, Leaves, Members
-from sdv_nogan2.columns.people.credentials import names_a_secret
+from sdv_nogan2.columns.people.credentials import (
+    holds_credentials,
+    names_a_secret,
+    with_credentials_scrambled,
+)
 from sdv_nogan2.columns.people.findings import Personal, find_people
 from sdv_nogan2.columns.people.looks import look_personal
 from sdv_nogan2.columns.people.makers import learn_maker
@@ -106,12 +110,15 @@ class _DocumentLearner:
     def _leaves(self, name: str, held: Held) -> Leaves:
         """Of numbers, or of text."""
         frame = pd.DataFrame({name: [value for value, _ in held]})
+        is_text = isinstance(held[0][0], str)
+        has_credentials = is_text and holds_credentials(frame[name])
+        if has_credentials:
+            frame[name] = frame[name].map(with_credentials_scrambled)
         values = frame[name]
         units = _units_of(held)
         table = detect_table(frame)
-        is_text = isinstance(held[0][0], str)
         are_few = table["columns"][name]["sdtype"] == "categorical" and len(units) < 2 * MIN_GROUP
-        if is_text and (are_few or names_a_secret(name)):
+        if is_text and (are_few or has_credentials or names_a_secret(name)):
             table = {"columns": {name: {"sdtype": "id"}}}
         people = find_people(frame, table, units)
         if personal := people.personal.get(name):

@@ -58,7 +58,7 @@ def read_database(
         for name in keep_tables:
             if name not in schema.by_name:
                 raise InputError(
-                    f"keep_tables names {name!r}, which is no table. Choose from {list(schema.by_name)}."
+                    f"keep_tables or a role names {name!r}, which is no table. Choose from {list(schema.by_name)}."
                 )
         counts = {table.name: snapshot.count(table) for table in schema.tables}
         plan = plan_sample(schema, counts, max_rows, keep_tables)

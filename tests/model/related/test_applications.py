@@ -219,3 +219,18 @@ def test_the_parts_of_a_full_key_stay_in_their_ranges(tmp_path, rng):
     weather = copy_database(tmp_path, statement, {"weather": real})["weather"]
     assert len(weather) == 240 and weather.day.between(1, 10).all() and weather.hour.between(0, 23).all()
     assert (weather.year == 2013).mean() > 0.95
+
+
+@pytest.mark.parametrize("has_owners", [False, True])
+def test_secrets_and_logins_that_many_rows_share_are_made_up(has_owners, tmp_path, rng):
+    jobs = pd.DataFrame({"created_by": "okafor", "signature": LOGINS[:3] * 100, "pin": 48151623})
+    jobs["dsn"] = [f"pg://app:tiger@db/{row % 8}" for row in range(300)]
+    jobs["config"] = [json.dumps({"password": "hunter2", "url": dsn}) for dsn in jobs.dsn]
+    jobs["hours"] = rng.gamma(4, 5, 300).round(1)
+    if has_owners:
+        jobs["user_id"] = rng.integers(120, size=300)
+    _, sample, saved = copy_of(with_users("statuses", {}) | {"jobs": jobs}, tmp_path)
+    for secret in ("okafor", LOGINS[0], "48151623", "tiger", "hunter2"):
+        assert secret not in sample["jobs"].to_csv() and secret.encode() not in saved
+    assert len(sample["jobs"]) == pytest.approx(300, abs=30) and sample["jobs"].signature.nunique() == 3
+    assert sample["jobs"].hours.std() == pytest.approx(jobs.hours.std(), rel=0.2)

@@ -8,7 +8,6 @@ import pandas as pd
 
 from sdv_nogan2.columns.made_up.faked import Faked
 from sdv_nogan2.columns.people.credentials import (
-    holds_a_credential,
     names_a_secret,
 )
 from sdv_nogan2.columns.sdtypes import LONG_NUMBER_SDTYPES, MODELLED_SDTYPES, metadata_for
@@ -70,8 +69,7 @@ def _of_text(
     ):
         return {"sdtype": "id", "regex_format": _RANDOM_UUID}
     if sdtype == "categorical":
-        labels = values.dropna().drop_duplicates().head(_N_PROBES)
-        needs_own_layout = is_unique or names_a_secret(declared.name) or any(map(holds_a_credential, labels))
+        needs_own_layout = is_unique or names_a_secret(declared.name)
     elif TypedText.of(declared) or declared.kind == "json":
         needs_own_layout = True
     else:

@@ -1,4 +1,4 @@
-"""The cells that are made up even in a table whose rows are copied: secrets, contacts, and who changed a row."""
+"""The cells that are made up even where rows are copied, or share them: secrets, contacts, and who changed a row."""
 
 import re
 from collections.abc import Mapping
@@ -22,6 +22,7 @@ from sdv_nogan2.model.related.reduction.structure import Structure
 from sdv_nogan2.model.related.schema import Tables
 
 _CONTACT_SDTYPES = ("email", "phone_number", "ssn", "first_name", "last_name", "iban", "credit_card_number")
+_SMALLEST_PIN = 1000
 _EDITOR = re.compile(r"(?i)(ed|made|written).?by(.?(user|name|login))*$|whodunnit")
 _CONTACT = re.compile(r"(?i)contact(.?(name|person))?$")
 _TITLE = re.compile(r"(?i)(name|title|label)$")
@@ -56,6 +57,20 @@ class PrivateCells:
                 marks[setting.value] = _are_guarded(frame[setting.key], frame[setting.value])
             self._found[name] = {column: one for column, one in marks.items() if one.any()}
         return self._found[name]
+
+    def shared_by_rows(self, name: str) -> list[str]:
+        """Columns that a model would replay, since many rows share each value: a clerk's login, or a first PIN."""
+        found = []
+        for column, values in self._tables[name].items():
+            sdtype = self._described[name]["columns"][column]["sdtype"]
+            if sdtype == "categorical" and holds_text(values):
+                is_private = names_an_editor(column) or self._are_logins(pd.Index(values.dropna().unique()))
+            else:
+                is_a_number = sdtype in ("categorical", "numerical") and values.dtype.kind in "iu"
+                is_private = is_a_number and names_a_secret(column) and values.median() >= _SMALLEST_PIN
+            if is_private and column not in self._structure.foreign_columns(name):
+                found.append(column)
+        return found
 
     def _marks(self, name: str, values: pd.Series) -> np.ndarray:
         column = str(values.name)
@@ -93,6 +108,9 @@ class PrivateCells:
         is_a_title = _TITLE.search(column) and read_name(column).hint not in PARTY_HINTS
         if not is_a_title and look_of(labels) is Look.FULL_NAME:
             return True
+        return self._are_logins(labels)
+
+    def _are_logins(self, labels: pd.Index) -> bool:
         return bool(np.mean(self._logins.get_indexer(labels.astype(object)) >= 0) > 0.5)
 
     @cached_property

@@ -10,7 +10,11 @@ from pandas.api.types import is_extension_array_dtype
 
 from sdv_nogan2.columns.detection import detect_table
 from sdv_nogan2.columns.made_up.numbering import secret_generator
-from sdv_nogan2.columns.people.credentials import names_a_secret
+from sdv_nogan2.columns.people.credentials import (
+    holds_credentials,
+    names_a_secret,
+    with_credentials_scrambled,
+)
 from sdv_nogan2.columns.sdtypes import MODELLED_SDTYPES
 from sdv_nogan2.common.database_schema import DatabaseSchema
 from sdv_nogan2.model.fitting import Wrap
@@ -24,6 +28,7 @@ from sdv_nogan2.model.related.reduction.cells import (
     RandomBytes,
     holds_bytes,
     holds_documents,
+    holds_text,
     readable,
 )
 from sdv_nogan2.model.related.reduction.cross_rules import CrossRule, impose
@@ -126,7 +131,10 @@ class _Reducer:
     def run(self) -> Reduced:
         early, late = self._sort_links()
         for name in self._tables:
-            if name not in (*self._wishes.exempt, *self._with_role(roles.KEPT, roles.LOOKUP)):
+            if name in (*self._wishes.wraps, *self._with_role(roles.KEPT, roles.LOOKUP)):
+                continue
+            self._guard_shared_secrets(name)
+            if name not in self._wishes.exempt:
                 self._read_odd_dates(name)
                 self._spread_keyed_values(name)
         orders = impose(
@@ -238,6 +246,19 @@ class _Reducer:
         keys = [key.columns[0] for key in self._structure.tables[name].unique_keys if len(key.columns) == 1]
         taken = {*self._structure.foreign_columns(name), *keys}
         return [column for column in self._real[name] if column not in taken]
+
+    def _guard_shared_secrets(self, name: str) -> None:
+        frame = self._tables[name]
+        public = self._wishes.own_settings.get(name, self._wishes.shared).public
+        staying = {*public, *self._structure.foreign_columns(name)}
+        free = [column for column in self._real[name] if column not in staying]
+        shared = [column for column in self._private.shared_by_rows(name) if column in free]
+        self._redescribe(name, {column: {"sdtype": "id"} for column in shared})
+        for column in free:
+            if holds_text(frame[column]) and holds_credentials(frame[column]):
+                frame[column] = frame[column].map(with_credentials_scrambled, "ignore")
+                if self._described[name]["columns"][column]["sdtype"] == "categorical":
+                    self._redescribe(name, {column: {"sdtype": "id"}})
 
     def _read_odd_dates(self, name: str) -> None:
         frame = self._tables[name]

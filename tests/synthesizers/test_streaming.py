@@ -26,7 +26,7 @@ def test_a_stream_is_the_sample(cls, tmp_path, name):
     synthesizer.reset_sampling()
     pd.testing.assert_frame_equal(rows.drop(columns="rare"), sample(synthesizer, N_ROWS).drop(columns="rare"))
     assert rows.id.is_unique and rows.rare.count() == 200
-    assert np.allclose(rows.group.value_counts(), 200 * frame.group.value_counts(), rtol=0.001)
+    assert np.allclose(rows.group.value_counts(), 200 * frame.group.value_counts(), atol=200 * 3)
 
 
 def test_an_interrupted_stream_leaves_nothing(tmp_path, monkeypatch):

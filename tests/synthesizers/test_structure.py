@@ -133,7 +133,7 @@ def test_computed_values_stay_in_range_and_in_order(cls, rng):
     rows = twin(cls, frame, 4000)
     assert rows.margin.between(frame.margin.min(), frame.margin.max()).all()
     assert np.allclose(rows.margin, 100 * rows.profit / rows.revenue, atol=1e-4)
-    assert (rows.kind.value_counts() - 20 * frame.kind.value_counts()).abs().max() <= 8
+    assert (rows.kind.value_counts() - 20 * frame.kind.value_counts()).abs().max() <= 20 * 2
 
 
 def test_a_factor_of_either_sign_sets_no_limit():

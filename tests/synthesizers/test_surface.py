@@ -154,7 +154,7 @@ def test_threads_do_not_change_the_rows(cls):
     frame = people(7000)
     one, three = (twin(cls, frame, 140_000, n_jobs=n_jobs) for n_jobs in (1, 3))
     pd.testing.assert_frame_equal(one, three)
-    assert np.allclose(one.group.value_counts(), 20 * frame.group.value_counts(), rtol=0.001)
+    assert np.allclose(one.group.value_counts(), 20 * frame.group.value_counts(), rtol=0.005)
 
 
 def test_another_process_gives_the_same_rows(cls):

@@ -83,9 +83,10 @@ def test_a_sample_that_check_faults_is_not_approved_however_real_it_looks():
 
     result = quietly(people(1000), synthesizers=[Careless])
     assert result.loc["Careless", "inspection"] < 0.6
-    assert result.loc["Careless", "fault_kinds"] == "total"
+    assert result.loc["Careless", "fault_kinds"] == "impossible total"
     assert result.verdict.choice is None
-    assert "Gross faults: The mean of 'pay' is" in result.verdict.findings["Careless"]
+    assert "Gross faults:" in result.verdict.findings["Careless"]
+    assert "The mean of 'pay' is" in result.loc["Careless", "faults"]
     assert quietly(people(1000), synthesizers=[Careless, Perfect]).verdict.choice == "Perfect"
 
 

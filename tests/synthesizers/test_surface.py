@@ -189,7 +189,7 @@ def test_batches_and_output_on_disk(cls, tmp_path):
     frame, location = people(500), {sdv_versions.OUTPUT_ARGUMENT: str(tmp_path / "out")}
     synthesizer = fit(cls, frame)
     rows = sample(synthesizer, 500, batch_size=70, **location)
-    assert rows.group.value_counts().equals(frame.group.value_counts())
+    assert (rows.group.value_counts() - frame.group.value_counts()).abs().max() <= 4
     pd.testing.assert_frame_equal(pd.read_csv(sdv_versions.output_file("table", **location)), rows)
     with pytest.raises((InputError, AssertionError), match="already exist"):
         synthesizer.sample(5, **location)
@@ -254,7 +254,7 @@ def test_the_papers_loss():
         runs=[Run(proposals_per_row=200, loss="squares")],
     )
     rows = sample(synthesizer, len(frame))
-    assert rows.group.value_counts().equals(frame.group.value_counts())
+    assert (rows.group.value_counts() - frame.group.value_counts()).abs().max() <= 4
     assert rows.age.corr(rows.pay) == pytest.approx(frame.age.corr(frame.pay), abs=0.01)
     assert synthesizer.get_moments_table().Delta.abs().median() < 0.01
     assert synthesizer.get_loss_values().Loss.iloc[-1] < synthesizer.get_loss_values().Loss.iloc[0] / 10

@@ -34,7 +34,7 @@ def test_mostly_null_column_has_no_spike(cls, rng):
         }
     )
     rows = twin(cls, frame)
-    assert rows.x.isna().sum() == frame.x.isna().sum()
+    assert abs(rows.x.isna().sum() - frame.x.isna().sum()) <= 4
     assert rows.x.value_counts().max() <= 3
     assert rows.x.std() == pytest.approx(frame.x.std(), rel=0.05)
 

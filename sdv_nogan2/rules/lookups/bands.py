@@ -38,9 +38,10 @@ def _has_many_values(ruler: QuantityCodec) -> bool:
 
 def _may_be_bands(training: TrainingTable, source: int, sizes: np.ndarray) -> list[int]:
     """The columns that change seldom along the source, in the first rows. `sizes` are their numbers of values."""
-    columns = np.flatnonzero(sizes <= _MOST_BANDS)
-    sizes = sizes[columns]
     amounts = training.amounts(source)
+    # Several rows must share each band.
+    columns = np.flatnonzero(sizes <= min(_MOST_BANDS, len(amounts) // MIN_GROUP + 1))
+    sizes = sizes[columns]
     rows = np.flatnonzero(~np.isnan(amounts))[:_GLANCE_ROWS]
     codes = training.codes[columns[:, None], rows[np.argsort(amounts[rows], kind="stable")]]
     n_changes = np.count_nonzero(np.diff(codes), 1)

@@ -267,3 +267,11 @@ def test_the_date_of_a_rare_event_follows_the_last_visit(rng):
     assert rules.index.str.startswith("waited = ").any()
     rows = sample(synthesizer, 4000)
     assert (rows.died == rows["last"]).sum() / rows.died.count() == pytest.approx(share, abs=0.1)
+
+
+def test_a_rounded_share_of_two_skewed_counts_is_computed_from_them(rng):
+    eligible = rng.lognormal(6, 1.5, 1500).round() + 50
+    joined = (eligible * np.minimum(rng.normal(1, 0.2, 1500), 1)).round()
+    frame = pd.DataFrame({"rate": (100 * joined / eligible).round(1), "joined": joined, "eligible": eligible})
+    rows = sample(fit(NoGAN2Synthesizer, frame), 1500)
+    assert ((rows.rate - 100 * rows.joined / rows.eligible).abs() < 0.051).mean() > 0.995

@@ -251,8 +251,9 @@ class _ColumnSearch:
         amounts = self._target.amounts
         errors = computed - amounts
         # An error that all rows share comes from a rounded constant, and says nothing of the inputs.
-        spread = np.nanmedian(np.abs(errors - np.nanmedian(errors)))
-        return bool(1e-11 * np.nanmax(np.abs(amounts)) < spread < 0.1 * self.step)
+        # Many rows may have none, as where a share is often whole.
+        spread = np.nanquantile(np.abs(errors - np.nanmedian(errors)), 0.8)
+        return bool(1e-11 * np.nanmax(np.abs(amounts)) < spread < 0.16 * self.step)
 
     def _caps(self, computed: np.ndarray) -> tuple[float, float]:
         """The ends at which the result stays where the expression passes them."""
@@ -281,7 +282,7 @@ def _usual_step(amounts: np.ndarray, codec: Codec) -> float:
     """Cents, say, though a few rows have more places. Amounts that are not rounded get the precision of floats."""
     amounts = amounts[~np.isnan(amounts)]
     precision = codec.tolerance(amounts) - codec.tolerance(0 * amounts)
-    for step in 10.0 ** -np.arange(2, 7):
+    for step in 10.0 ** -np.arange(1, 7):
         if step <= 10 * codec.resolution:
             break
         if np.mean(np.abs(np.rint(amounts / step) * step - amounts) <= precision) > _USUAL_PLACES:

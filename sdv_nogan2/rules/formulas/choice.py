@@ -34,7 +34,9 @@ def find_formulas(training: TrainingTable) -> None:
 
 def _adopt_best(search: FormulaSearch, masses: Masses, results: Iterable[int]) -> None:
     training = search.training
-    found = [one for result in filter(training.may_compute, results) for one in _allowed(search, result, [])]
+    results = list(filter(training.may_compute, results))
+    found = [one for result in results for one in _allowed(search, result, [])]
+    found += _other_ways_round(search, found, results)
     while found := _widest_shares(training, _best_ways_round(_still_possible(training, found))):
         _rank(found, masses)
         best = found.pop()
@@ -65,6 +67,21 @@ def _is_struck_out(training: TrainingTable, candidate: Candidate) -> bool:
     if has_remainder and any(names < refused for refused in training.struck_out.by_user):
         return True
     return training.is_struck_out(candidate.members)
+
+
+def _other_ways_round(search: FormulaSearch, found: list[Candidate], results: list[int]) -> list[Candidate]:
+    """A ratio may be unrelated to both its parts. It then shows only as a product that gives one of them roughly."""
+    rough = [
+        one for one in found if one.proposal.is_factor and len(one.inputs) == 2 and one.piles.share > 0.5
+    ]
+    sound = {one.members for one in found if one.is_sound}
+    turned = []
+    for members in dict.fromkeys(one.members for one in rough if one.members not in sound):
+        for result in sorted(members.intersection(results)):
+            first, second = map(Variable, sorted(members - {result}))
+            ratios = [Proposal(first / second, is_factor=True), Proposal(second / first, is_factor=True)]
+            turned += [one for one in _allowed(search, result, ratios) if one.is_sound]
+    return [one for one in turned if one.members not in sound]
 
 
 def _best_ways_round(found: list[Candidate]) -> list[Candidate]:
